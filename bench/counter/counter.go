@@ -1,0 +1,56 @@
+// Package counter says what it means to count the instructions of a command.
+// The packages beneath it do the counting, and none of them knows about LLVM.
+package counter
+
+import (
+	"context"
+	"os"
+	"syscall"
+)
+
+// A Counter counts the instructions that a command and all its descendants
+// execute in user space. It is safe for concurrent use.
+type Counter interface {
+	// Name is the value of --counter that selects it.
+	Name() string
+	// Identity changes whenever the same command could get another count.
+	// Counts are comparable only when their identities are equal.
+	Identity() string
+	// Count runs cmd to its end. A command that fails or crashes is a Result,
+	// not an error. When ctx ends, Count kills the whole process tree and
+	// returns ctx.Err(). No process outlives the call, or the calling process.
+	Count(ctx context.Context, cmd Command) (Result, error)
+	// Close frees what the counter shares between commands.
+	Close() error
+}
+
+// A Command is one invocation, spelled out in full: nothing is inherited.
+type Command struct {
+	Path string   // the executable; PATH is not searched
+	Args []string // the whole argv, Args[0] included
+	Env  []string
+	Dir  string // empty for the caller's own
+
+	// Regular files give repeatable counts; a pipe's reads vary in size.
+	// A nil file is the null device.
+	Stdin, Stdout, Stderr *os.File
+
+	// Isolated also resets what a process inherits besides its environment,
+	// such as its stack limit and ignored signals, as far as the counter can.
+	Isolated bool
+}
+
+// A Result is what one command cost, and how its first process ended.
+type Result struct {
+	Instructions uint64
+	ExitCode     int            // -1 when a signal ended it
+	Signal       syscall.Signal // 0 when it exited
+}
+
+// A Refusal is the error for a program that a counter cannot count exactly.
+// It is about that program: other commands can still be counted.
+type Refusal struct {
+	Reason string
+}
+
+func (r *Refusal) Error() string { return "cannot count this program: " + r.Reason }
