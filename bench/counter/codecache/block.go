@@ -1,0 +1,108 @@
+package codecache
+
+import (
+	"io"
+
+	"tracker/bench/counter/x86"
+)
+
+type blockID int32
+
+// A block is a straight run of the program's instructions: a body that is
+// copied as it is, and an end that is rewritten. Blocks may overlap, except that
+// a call is always a block of its own: its return address has only one landing.
+type block struct {
+	addr   uint32
+	target uint32 // of a direct jump, branch or call
+	module int32
+	copy   copyID // the newest
+	size   uint16 // of the body
+	insts  uint8  // with the end
+
+	// end has no length if the body holds the last instruction or runs on into another block.
+	end       x86.Inst
+	flags     x86.FlagUse // of the first instruction that does not keep them
+	relocates bool        // the body has a RIP-relative operand
+	foreign   bool        // it is empty, and stands for an address in another module
+	afterCall bool
+	planning  bool
+}
+
+const maxBlockInsts = 250
+
+func (b *block) endAddr() uint32 { return b.addr + uint32(b.size) }
+
+// follower is the address after the block.
+func (b *block) follower() uint32 { return b.endAddr() + uint32(b.end.Len) }
+
+// blockAt finds or decodes a block. It gives 0 if the code cannot be read.
+func (c *Cache) blockAt(m *Module, addr uint32, process io.ReaderAt) blockID {
+	id := m.blocks[addr]
+	if id != 0 {
+		return id
+	}
+	b := block{addr: addr, module: m.index, foreign: !m.Contains(uint64(addr))}
+	if !b.foreign && !c.decode(&b, m, process) {
+		return 0
+	}
+	id = c.blocks.add(b)
+	m.blocks[addr] = id
+	return id
+}
+
+func (c *Cache) decode(b *block, m *Module, process io.ReaderAt) bool {
+	b.end.Kind = x86.Plain
+	for b.insts < maxBlockInsts && m.Contains(uint64(b.endAddr())) {
+		addr := b.endAddr()
+		if !m.load(addr, process) {
+			return false
+		}
+		code := m.code(addr)
+		inst := c.decoder.Decode(code)
+		if b.size > 0 && (inst.Kind == x86.Call || inst.Kind == x86.IndirectCall) {
+			break
+		}
+		if inst.RIPAt != 0 && inst.RIPOperand(code, uint64(addr)) > CodeBase+1<<31-1 {
+			inst.Kind = x86.Invalid // out of the cache's reach, and of any program's
+		}
+		b.insts++
+		if b.flags == x86.KeepsFlags {
+			b.flags = inst.Flags
+		}
+		switch inst.Kind {
+		case x86.Plain, x86.Trap, x86.Syscall:
+			b.size += uint16(inst.Len)
+			b.relocates = b.relocates || inst.RIPAt != 0
+			if b.end.Kind = inst.Kind; inst.Kind == x86.Plain {
+				continue
+			}
+		case x86.Jump, x86.Branch, x86.CountBranch, x86.Call:
+			b.target = uint32(inst.Target(code, uint64(addr)))
+			fallthrough
+		default:
+			b.end = inst
+		}
+		break
+	}
+	return true
+}
+
+// flagsDead proves that the program overwrites the flags before it reads them,
+// from the start of a block on. It assumes nothing about calling conventions.
+func (c *Cache) flagsDead(id blockID, process io.ReaderAt) bool {
+	const lookahead = 6
+	for range lookahead {
+		b := c.blocks.at(id)
+		switch {
+		case b.flags != x86.KeepsFlags:
+			return b.flags == x86.OverwritesFlags
+		case b.end.Kind == x86.Plain:
+			id = c.blockAt(c.modules[b.module], b.follower(), process)
+		case b.end.Kind == x86.Jump, b.end.Kind == x86.Call:
+			id = c.blockAt(c.modules[b.module], b.target, process)
+		default:
+			return false
+		}
+	}
+	return false
+}

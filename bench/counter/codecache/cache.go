@@ -1,0 +1,133 @@
+// Package codecache translates x86-64 code into code that counts its own
+// instructions, and keeps it in one file that any number of processes map and
+// none can write. It knows nothing of how those processes are controlled.
+package codecache
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/bench/counter/x86"
+)
+
+// ErrFull means that the cache has no room left, not even in its reserve.
+var ErrFull = errors.New("its translated code does not fit the code cache")
+
+// A Cache holds the translations for one executable and all that it loads.
+// It only grows, so a thread can stay in code that has since been replaced.
+// It is safe for concurrent use.
+type Cache struct {
+	mu       sync.Mutex
+	fd       int
+	reserved []byte // address space that contains file
+	file     []byte
+	limit    int
+
+	decoder   x86.Decoder
+	asm       x86.Assembler
+	trapAt    uint32 // the address after the gate's system call
+	hugeUpTo  int
+	tablesEnd uint64
+
+	modules  []*Module
+	blocks   list[blockID, block]
+	copies   list[copyID, blockCopy]
+	exits    list[exitID, exit]
+	marks    list[int32, mark]
+	counters counters
+}
+
+// DefaultLimit leaves two thirds of the cache in reserve, for processes that
+// cannot move to a new cache because they have several threads.
+const DefaultLimit = CodeSize / 3
+
+const hugePage = 2 << 20
+
+// New makes an empty cache, which is Full after limit bytes of code.
+func New(limit int) (*Cache, error) {
+	fd, err := unix.MemfdCreate("code-cache", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, fmt.Errorf("creating the code cache: %w", err)
+	}
+	c := &Cache{fd: fd, limit: limit}
+	if err := c.mapAndSeal(); err != nil {
+		c.Close()
+		return nil, fmt.Errorf("mapping the code cache (it needs address space: see ulimit -v): %w", err)
+	}
+	c.asm = x86.Assembler{Code: c.file[:0:CodeSize], Base: CodeBase}
+	c.emitGate()
+	return c, nil
+}
+
+// mapAndSeal makes the only writable mapping that the file will ever have.
+func (c *Cache) mapAndSeal() (err error) {
+	const size = CodeSize + TablesSize
+	if err := unix.Ftruncate(c.fd, size); err != nil {
+		return err
+	}
+	if c.reserved, err = unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS); err != nil {
+		return err
+	}
+	c.file = c.reserved[-uintptr(unsafe.Pointer(&c.reserved[0]))%hugePage:][:size]
+	if _, err := unix.MmapPtr(c.fd, 0, unsafe.Pointer(&c.file[0]), size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_FIXED); err != nil {
+		return err
+	}
+	_, err = unix.FcntlInt(uintptr(c.fd), unix.F_ADD_SEALS, unix.F_SEAL_FUTURE_WRITE|unix.F_SEAL_SHRINK|unix.F_SEAL_GROW|unix.F_SEAL_SEAL)
+	return err
+}
+
+// Close frees the cache. Processes that still map it keep their view.
+func (c *Cache) Close() error {
+	errs := []error{unix.Close(c.fd)}
+	if c.reserved != nil {
+		errs = append(errs, unix.Munmap(c.reserved))
+	}
+	for _, m := range c.modules {
+		errs = append(errs, unix.Munmap(m.text))
+	}
+	return errors.Join(errs...)
+}
+
+// FD is the descriptor of the cache's file.
+func (c *Cache) FD() int { return c.fd }
+
+// Size is the number of bytes of translated code.
+func (c *Cache) Size() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.asm.Code)
+}
+
+// Full reports that processes should move on to a new cache.
+func (c *Cache) Full() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.full()
+}
+
+func (c *Cache) full() bool {
+	return len(c.asm.Code) > c.limit || len(c.counters.weights) > maxCounters/3 || c.tablesEnd > TablesSize/2
+}
+
+func (c *Cache) exhausted() bool {
+	return len(c.asm.Code) > CodeSize/6*5 || len(c.counters.weights) > maxCounters/6*5
+}
+
+// useHugePages backs the code with huge pages once there is enough of it, which
+// saves each process most of its page faults. Kernels before 6.1 decline.
+func (c *Cache) useHugePages() {
+	for len(c.asm.Code) > max(c.hugeUpTo, hugePage/2) {
+		_ = unix.Madvise(c.file[c.hugeUpTo:][:hugePage], unix.MADV_COLLAPSE)
+		c.hugeUpTo += hugePage
+	}
+}
+
+// publish changes four bytes of the file that other processes may be using.
+func (c *Cache) publish(offset uint64, value uint32) {
+	atomic.StoreUint32((*uint32)(unsafe.Pointer(&c.file[offset])), value)
+}

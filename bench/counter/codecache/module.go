@@ -1,0 +1,103 @@
+package codecache
+
+import (
+	"io"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/bench/counter/x86"
+)
+
+// A FileID identifies a file's content without reading it.
+type FileID struct {
+	Device, Inode     uint64
+	Size              int64
+	Modified, Changed unix.Timespec
+}
+
+// A Segment is a read-only, executable mapping of a file, below ProgramEnd.
+type Segment struct {
+	File       FileID
+	Offset     uint64
+	Start, End uint64
+}
+
+// A Module holds the translations of one Segment. Its code reaches other
+// modules only through the lookup table, so a process can use a module whatever
+// else it has loaded, and loses it by unmapping the module's part of the table.
+type Module struct {
+	Segment
+	// TableOffset is where in the file's tables this module's part starts.
+	TableOffset uint64
+
+	index   int32
+	text    []byte // the segment's bytes, read on demand
+	loaded  []bool
+	blocks  map[uint32]blockID
+	callers map[uint32]exitID // the last of the calls that wait for each function
+}
+
+const textChunk = 4096
+
+// TablePart is where a process maps the module's part of the table.
+func (m *Module) TablePart() (addr, size uint64) {
+	return TableBase + m.Start*entrySize, (m.End - m.Start) * entrySize
+}
+
+// Module finds or makes the module for a segment.
+func (c *Cache) Module(s Segment) (*Module, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, m := range c.modules {
+		if m.Segment == s {
+			return m, nil
+		}
+	}
+	size := int(s.End - s.Start)
+	// The gap keeps the kernel from joining two parts, which a program could see.
+	m := &Module{Segment: s, TableOffset: c.tablesEnd + textChunk, index: int32(len(c.modules))}
+	end := m.TableOffset + uint64(size)*entrySize
+	if end > TablesSize {
+		return nil, ErrFull
+	}
+	var err error
+	m.text, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
+	if err != nil {
+		return nil, err
+	}
+	m.loaded = make([]bool, size/textChunk)
+	m.blocks, m.callers = map[uint32]blockID{}, map[uint32]exitID{}
+	c.modules, c.tablesEnd = append(c.modules, m), end
+	return m, nil
+}
+
+// Contains reports whether addr is in the segment.
+func (s Segment) Contains(addr uint64) bool { return addr >= s.Start && addr < s.End }
+
+// code gives the bytes from addr on, of which the first instruction's are valid.
+func (m *Module) code(addr uint32) []byte { return m.text[uint64(addr)-m.Start:] }
+
+// load reads the instruction at addr from a process that maps the module.
+// With no process, only what was read before is available.
+func (m *Module) load(addr uint32, process io.ReaderAt) bool {
+	offset := int(uint64(addr) - m.Start)
+	last := min((offset+x86.MaxLen)/textChunk, len(m.loaded)-1)
+	for chunk := offset / textChunk; chunk <= last; chunk++ {
+		if m.loaded[chunk] {
+			continue
+		}
+		if process == nil {
+			return false
+		}
+		if _, err := process.ReadAt(m.text[chunk*textChunk:][:textChunk], int64(m.Start)+int64(chunk)*textChunk); err != nil {
+			return false
+		}
+		m.loaded[chunk] = true
+	}
+	return true
+}
+
+// entry is the offset in the cache's file of the table entry for addr.
+func (m *Module) entry(addr uint32) uint64 {
+	return CodeSize + m.TableOffset + (uint64(addr)-m.Start)*entrySize
+}

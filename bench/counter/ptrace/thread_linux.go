@@ -1,0 +1,100 @@
+package ptrace
+
+import (
+	"fmt"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Thread is a traced thread, by its ID.
+type Thread int
+
+// A Pace says how far a resumed thread runs before it stops again.
+type Pace int
+
+const (
+	Freely    Pace = unix.PTRACE_CONT
+	ToSyscall Pace = unix.PTRACE_SYSCALL
+	OneStep   Pace = unix.PTRACE_SINGLESTEP
+)
+
+// Resume lets a stopped thread go on, with a signal if it stopped for one.
+func (t Thread) Resume(pace Pace, signal syscall.Signal) error {
+	return errno(unix.RawSyscall6(unix.SYS_PTRACE, uintptr(pace), uintptr(t), 0, uintptr(signal), 0, 0))
+}
+
+// request makes a ptrace call that never blocks, so Go's scheduler need not know.
+func (t Thread) request(request int, addr uintptr, data unsafe.Pointer) error {
+	return errno(unix.RawSyscall6(unix.SYS_PTRACE, uintptr(request), uintptr(t), addr, uintptr(data), 0, 0))
+}
+
+func errno(_, _ uintptr, err syscall.Errno) error {
+	if err != 0 {
+		return err
+	}
+	return nil
+}
+
+func (t Thread) kill() { _ = unix.Kill(int(t), unix.SIGKILL) }
+
+// Proc is the path of one of the thread's files in /proc.
+func (t Thread) Proc(name string) string { return fmt.Sprintf("/proc/%d/%s", t, name) }
+
+// A SignalSet has bit n-1 set for signal n.
+type SignalSet uint64
+
+// Only is the set of just one signal.
+func Only(signal syscall.Signal) SignalSet { return 1 << (signal - 1) }
+
+func (t Thread) Blocked() (set SignalSet, err error) {
+	err = t.request(unix.PTRACE_GETSIGMASK, unsafe.Sizeof(set), unsafe.Pointer(&set))
+	return set, err
+}
+
+func (t Thread) SetBlocked(set SignalSet) error {
+	return t.request(unix.PTRACE_SETSIGMASK, unsafe.Sizeof(set), unsafe.Pointer(&set))
+}
+
+// A SignalInfo is the kernel's siginfo_t.
+type SignalInfo struct {
+	Signal, Errno, Code, _ int32
+	// Source is the address of a fault, or else has the sender's ID in its low half.
+	Source uint64
+	_      [104]byte
+}
+
+func (t Thread) SignalInfo() (info SignalInfo, err error) {
+	err = t.request(unix.PTRACE_GETSIGINFO, 0, unsafe.Pointer(&info))
+	return info, err
+}
+
+func (t Thread) SetSignalInfo(info SignalInfo) error {
+	return t.request(unix.PTRACE_SETSIGINFO, 0, unsafe.Pointer(&info))
+}
+
+// ReadAt reads the thread's memory.
+func (t Thread) ReadAt(data []byte, addr int64) (int, error) {
+	return t.transfer(unix.ProcessVMReadv, data, addr)
+}
+
+// WriteAt writes the thread's memory, where the thread itself could.
+func (t Thread) WriteAt(data []byte, addr int64) (int, error) {
+	return t.transfer(unix.ProcessVMWritev, data, addr)
+}
+
+type transferCall func(pid int, local []unix.Iovec, remote []unix.RemoteIovec, flags uint) (int, error)
+
+func (t Thread) transfer(call transferCall, data []byte, addr int64) (int, error) {
+	if len(data) == 0 {
+		return 0, nil
+	}
+	local := unix.Iovec{Base: &data[0]}
+	local.SetLen(len(data))
+	n, err := call(int(t), []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(addr), Len: len(data)}}, 0)
+	if err == nil && n < len(data) {
+		err = unix.EFAULT
+	}
+	return max(n, 0), err
+}

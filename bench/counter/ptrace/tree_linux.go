@@ -1,0 +1,296 @@
+// Package ptrace runs a command and follows every thread and process that it
+// starts. None of them outlives the run, or the tracing process.
+package ptrace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/bench/counter"
+)
+
+// A Kind says why a thread stopped.
+type Kind uint8
+
+const (
+	Exec     Kind = iota // it has loaded a program; Other is its ID from before
+	Spawn                // it has started the thread or process Other, which is stopped too
+	Seccomp              // it is about to make a system call that a filter selected
+	Syscall              // it enters or leaves a system call, after being resumed with ToSyscall
+	Signaled             // it is about to receive Signal; 0 if there is nothing to deliver
+	Exiting              // it is about to end, and still has its memory
+	Gone                 // it has ended; this is the one kind that needs no Resume
+)
+
+// A Stop is one event in the tree.
+type Stop struct {
+	Thread Thread
+	Kind   Kind
+	Other  Thread
+	Signal syscall.Signal
+}
+
+// A Tree is a running command with all its descendants.
+type Tree struct {
+	Root Thread
+
+	mu     sync.Mutex
+	live   map[Thread]bool
+	killed bool
+
+	early    map[Thread]bool // stopped before their parent told of them
+	deferred []report
+	result   counter.Result
+}
+
+type report struct {
+	thread Thread
+	status unix.WaitStatus
+}
+
+// Options that callers may add. Each costs more stops.
+const (
+	WithSeccomp = unix.PTRACE_O_TRACESECCOMP
+	WithExiting = unix.PTRACE_O_TRACEEXIT
+)
+
+const alwaysOptions = unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACEEXEC |
+	unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK
+
+// Run starts cmd and calls handle for each stop, from the first Exec until the
+// last thread is gone. Only handle may use the threads, and it must resume them.
+// The result holds no count. An error from handle kills the tree, except for
+// ESRCH: any thread can be killed at any time, and is then reported again.
+func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tree, Stop) error) (counter.Result, error) {
+	// The kernel takes ptrace requests only from the thread that attached.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := ctx.Err(); err != nil {
+		return counter.Result{}, err
+	}
+	root, err := start(cmd)
+	if err != nil {
+		return counter.Result{}, err
+	}
+	t := &Tree{Root: root, live: map[Thread]bool{root: true}, early: map[Thread]bool{}}
+	defer t.reap()
+	defer context.AfterFunc(ctx, t.kill)()
+
+	stop := Stop{Thread: root, Kind: Exec, Other: root}
+	for err = unix.PtraceSetOptions(int(root), alwaysOptions|options); err == nil; stop, err = t.next() {
+		if err = handle(t, stop); err != nil && !errors.Is(err, unix.ESRCH) || len(t.live) == 0 {
+			break
+		}
+	}
+	if ctx.Err() != nil {
+		return counter.Result{}, ctx.Err()
+	}
+	return t.result, err
+}
+
+// ErrForbidden means that this process may not trace its own children.
+var ErrForbidden = errors.New("ptrace is forbidden here: set the sysctl kernel.yama.ptrace_scope to 0 or 1, " +
+	"allow ptrace in the container's seccomp profile, and do not run under another tracer such as strace -f")
+
+func start(cmd counter.Command) (Thread, error) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer null.Close()
+	var files []uintptr
+	for _, f := range []*os.File{cmd.Stdin, cmd.Stdout, cmd.Stderr} {
+		if f == nil {
+			f = null
+		}
+		files = append(files, f.Fd())
+	}
+	// Pdeathsig covers the moment before PTRACE_O_EXITKILL is set.
+	sys := &syscall.SysProcAttr{Ptrace: true, Pdeathsig: unix.SIGKILL}
+	pid, err := syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Dir: cmd.Dir, Env: cmd.Env, Files: files, Sys: sys})
+	runtime.KeepAlive(cmd)
+	if err == unix.EPERM || err == unix.ENOSYS {
+		return 0, ErrForbidden
+	} else if err != nil {
+		return 0, fmt.Errorf("starting %s: %w", cmd.Path, err)
+	}
+	for {
+		r, err := wait(pid, unix.WALL)
+		switch {
+		case err != nil:
+			return 0, err
+		case r.status.Signal() == unix.SIGSYS:
+			return 0, ErrForbidden
+		case !r.status.Stopped():
+			return 0, fmt.Errorf("starting %s: it was killed before its first instruction", cmd.Path)
+		case r.status.StopSignal() == unix.SIGTRAP:
+			return Thread(pid), nil
+		}
+		_ = Thread(pid).Resume(Freely, r.status.StopSignal()) // the next wait tells of any failure
+	}
+}
+
+// ownTracees selects this thread's tracees, and leaves alone the ordinary
+// children that other goroutines may have started from the same thread.
+const ownTracees = unix.WCLONE | unix.WNOTHREAD
+
+func wait(pid, options int) (report, error) {
+	for {
+		var status unix.WaitStatus
+		if id, err := unix.Wait4(pid, &status, options, nil); err != unix.EINTR {
+			return report{Thread(id), status}, err
+		}
+	}
+}
+
+func (t *Tree) next() (Stop, error) {
+	for {
+		var r report
+		var err error
+		if len(t.deferred) > 0 {
+			r, t.deferred = t.deferred[0], t.deferred[1:]
+		} else if r, err = wait(-1, ownTracees); err != nil {
+			return Stop{}, fmt.Errorf("waiting for the command: %w", err)
+		}
+		if stop, ok := t.interpret(r); ok {
+			return stop, nil
+		}
+	}
+}
+
+// interpret gives false for a report that the caller need not hear of.
+func (t *Tree) interpret(r report) (stop Stop, ok bool) {
+	stop.Thread = r.thread
+	event := int(r.status >> 16)
+	switch {
+	case !r.status.Stopped():
+		return Stop{Thread: r.thread, Kind: Gone}, t.forget(r)
+	case event == unix.PTRACE_EVENT_EXEC:
+		former, err := unix.PtraceGetEventMsg(int(r.thread))
+		stop.Kind, stop.Other = Exec, Thread(former)
+		if err == nil && stop.Other != r.thread {
+			t.setLive(stop.Other, false)
+		}
+		return stop, err == nil
+	case !t.live[r.thread] && event == unix.PTRACE_EVENT_EXIT:
+		_ = r.thread.Resume(Freely, 0)
+		return stop, false
+	case !t.live[r.thread]:
+		t.early[r.thread] = true
+		return stop, false
+	case event == unix.PTRACE_EVENT_SECCOMP:
+		stop.Kind = Seccomp
+	case event == unix.PTRACE_EVENT_EXIT:
+		stop.Kind = Exiting
+	case event != 0:
+		child, err := unix.PtraceGetEventMsg(int(r.thread))
+		if err != nil {
+			return stop, false
+		}
+		stop.Kind, stop.Other = Spawn, Thread(child)
+		t.adopt(stop.Other)
+	case r.status.StopSignal() == unix.SIGTRAP|0x80:
+		stop.Kind = Syscall
+	default:
+		stop.Kind, stop.Signal = Signaled, r.status.StopSignal()
+		if stop.Signal >= unix.SIGSTOP && stop.Signal <= unix.SIGTTOU {
+			stop.Signal = 0 // a stopped tracee could never be told to go on
+		}
+	}
+	return stop, true
+}
+
+// adopt waits until a new thread has made its first stop.
+func (t *Tree) adopt(child Thread) {
+	if !t.early[child] {
+		if _, err := t.Await(child); errors.Is(err, unix.ECHILD) {
+			return
+		}
+	}
+	delete(t.early, child)
+	t.setLive(child, true)
+}
+
+// Await waits for one thread, which was resumed, to stop, and gives the signal
+// that stopped it; 0 for a seccomp stop. Run reports it if it is ending instead.
+func (t *Tree) Await(thread Thread) (syscall.Signal, error) {
+	r, err := wait(int(thread), unix.WALL)
+	switch event := r.status >> 16; {
+	case err != nil:
+		return 0, err
+	case r.status.Stopped() && event == 0:
+		return r.status.StopSignal(), nil
+	case event == unix.PTRACE_EVENT_SECCOMP:
+		return 0, nil
+	}
+	t.deferred = append(t.deferred, r)
+	return 0, unix.ESRCH
+}
+
+func (t *Tree) forget(r report) (known bool) {
+	known = t.live[r.thread]
+	t.setLive(r.thread, false)
+	delete(t.early, r.thread)
+	if r.thread == t.Root {
+		t.result.ExitCode = r.status.ExitStatus()
+		if r.status.Signaled() {
+			t.result.Signal = r.status.Signal()
+		}
+	}
+	return known
+}
+
+func (t *Tree) setLive(thread Thread, live bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !live {
+		delete(t.live, thread)
+		return
+	}
+	t.live[thread] = true
+	if t.killed {
+		thread.kill()
+	}
+}
+
+func (t *Tree) kill() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.killed = true
+	for thread := range t.live {
+		thread.kill()
+	}
+}
+
+// reap ends whatever is left.
+func (t *Tree) reap() {
+	for _, r := range t.deferred {
+		if !r.status.Stopped() {
+			t.setLive(r.thread, false)
+		}
+	}
+	for thread := range t.early {
+		t.setLive(thread, true)
+	}
+	t.kill()
+	for thread := range t.live {
+		_ = thread.Resume(Freely, 0) // a kill does not end the Exiting stop
+	}
+	for {
+		r, err := wait(-1, ownTracees)
+		if err != nil {
+			return
+		}
+		t.setLive(r.thread, r.status.Stopped())
+		if r.status.Stopped() {
+			_ = r.thread.Resume(Freely, 0)
+		}
+	}
+}

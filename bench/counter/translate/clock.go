@@ -1,0 +1,136 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A clock stands in for the clocks of elapsed time, whose low digits programs
+// take for random: glibc makes temporary names of them. It moves by a tick at
+// each reading and by each timeout that expires. It catches up with real time
+// only in whole seconds, so its fractions repeat from run to run. The date is real.
+type clock struct {
+	now     time.Duration
+	started time.Time
+}
+
+const (
+	clockStart = time.Second
+	clockTick  = 10 * time.Microsecond
+)
+
+func (c *clock) read() time.Duration {
+	if c.started.IsZero() {
+		c.started, c.now = time.Now(), clockStart
+	}
+	behind := clockStart + time.Since(c.started) - c.now
+	c.now += clockTick + max(behind, 0).Truncate(time.Second)
+	return c.now
+}
+
+func tellsDate(clockID uint64) bool {
+	switch int32(clockID) {
+	case unix.CLOCK_REALTIME, unix.CLOCK_REALTIME_COARSE, unix.CLOCK_REALTIME_ALARM, unix.CLOCK_TAI:
+		return true
+	}
+	return false
+}
+
+func getTime(t *task) error {
+	if tellsDate(t.arg(0)) {
+		return nil
+	}
+	if poke(t, t.arg(1), unix.NsecToTimespec(int64(t.run.clock.read()))) != nil {
+		return t.fail(unix.EFAULT)
+	}
+	return t.answer(0)
+}
+
+// A timeout describes a system call that waits for at most some time.
+type timeout struct {
+	arg     int
+	unit    time.Duration // of a number of milliseconds, or of a struct's second field
+	expired syscall.Errno // the result when the time ran out
+}
+
+func addClockRules(rules map[uint64]rule) {
+	rules[unix.SYS_CLOCK_GETTIME] = rule{apply: getTime, when: nonZero(0)}
+	for number, w := range map[uint64]timeout{
+		unix.SYS_NANOSLEEP:       {0, time.Nanosecond, 0},
+		unix.SYS_CLOCK_NANOSLEEP: {2, time.Nanosecond, 0},
+		unix.SYS_FUTEX:           {3, time.Nanosecond, unix.ETIMEDOUT},
+		unix.SYS_RT_SIGTIMEDWAIT: {2, time.Nanosecond, unix.EAGAIN},
+		unix.SYS_SELECT:          {4, time.Microsecond, 0},
+		unix.SYS_PSELECT6:        {4, time.Nanosecond, 0},
+		unix.SYS_POLL:            {2, time.Millisecond, 0},
+		unix.SYS_PPOLL:           {2, time.Nanosecond, 0},
+		unix.SYS_EPOLL_WAIT:      {3, time.Millisecond, 0},
+		unix.SYS_EPOLL_PWAIT:     {3, time.Millisecond, 0},
+	} {
+		rules[number] = rule{apply: w.wait, when: nonZero(w.arg)}
+	}
+}
+
+func (w timeout) wait(t *task) error {
+	limit, ok := w.limit(t)
+	if !ok {
+		return nil
+	}
+	c := &t.run.clock
+	now := c.read()
+	if deadline, date := isDeadline(t); date {
+		limit = time.Until(time.Unix(0, int64(limit)))
+	} else if deadline {
+		limit -= now
+		var real unix.Timespec
+		if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &real); err != nil {
+			return err
+		}
+		t.setArg(w.arg, t.scratch())
+		if err := poke(t, t.scratch(), unix.NsecToTimespec(real.Nano()+int64(max(limit, 0)))); err != nil {
+			return err
+		}
+	}
+	t.onReturn(func() error {
+		if t.regs.Rax == -uint64(w.expired) {
+			c.now = max(c.now, now+limit)
+		}
+		return nil
+	})
+	return nil
+}
+
+// limit reads the call's timeout, if it has one that can expire.
+func (w timeout) limit(t *task) (time.Duration, bool) {
+	const waitOp, opMask = 0, 0x7f
+	if op := t.arg(1) & opMask; t.regs.Orig_rax == unix.SYS_FUTEX && op != waitOp && op != futexWaitUntil {
+		return 0, false
+	}
+	if w.unit == time.Millisecond {
+		return time.Duration(int32(t.arg(w.arg))) * w.unit, int32(t.arg(w.arg)) > 0
+	}
+	const century = 100 * 365 * 24 * 3600
+	value, err := peek[[2]uint64](t, t.arg(w.arg))
+	fraction := time.Duration(value[1]) * w.unit
+	return time.Duration(value[0])*time.Second + fraction, err == nil && value[0] < century && value[1] < uint64(time.Second/w.unit)
+}
+
+const futexWaitUntil = 9
+
+// isDeadline reports whether the call's timeout is a point in time, and whether that is a date.
+func isDeadline(t *task) (deadline, date bool) {
+	const futexRealtime = 256
+	switch t.regs.Orig_rax {
+	case unix.SYS_CLOCK_NANOSLEEP:
+		deadline = t.arg(1)&unix.TIMER_ABSTIME != 0
+		return deadline, deadline && tellsDate(t.arg(0))
+	case unix.SYS_FUTEX:
+		deadline = t.arg(1)&0x7f == futexWaitUntil
+		return deadline, deadline && t.arg(1)&futexRealtime != 0
+	}
+	return false, false
+}

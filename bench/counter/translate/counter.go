@@ -1,0 +1,62 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sys/cpu"
+
+	"tracker/bench/counter"
+	"tracker/bench/counter/codecache"
+	"tracker/bench/counter/ptrace"
+)
+
+// machine names all that a program is shown: the CPU, the addresses, the random
+// bytes and the system-call rules. Change it with any of them.
+const machine = "x86-64-v2/1"
+
+// A Counter implements counter.Counter.
+type Counter struct {
+	name   string
+	caches *cachePool
+	engine engine
+}
+
+// New makes the translating counter. It does nothing until the first Count.
+func New() (*Counter, error) { return newWithLimit(codecache.DefaultLimit) }
+
+func newWithLimit(cacheLimit int) (*Counter, error) {
+	caches := &cachePool{limit: cacheLimit}
+	return &Counter{name: Name, caches: caches, engine: translator{caches}}, checkHost()
+}
+
+// NewStepper makes a counter that shows programs the same machine, but runs
+// their own code and lets the CPU stop after each instruction. It is some
+// 50,000 times slower, and is there to check the other.
+func NewStepper() (*Counter, error) {
+	return &Counter{name: "single-step", caches: new(cachePool), engine: stepper{}}, checkHost()
+}
+
+func checkHost() error {
+	if x := cpu.X86; !x.HasSSE42 || !x.HasSSSE3 || !x.HasPOPCNT || !x.HasCX16 {
+		return errors.New("the translate counter needs an x86-64-v2 CPU (SSE4.2): give this virtual machine the host's CPU model")
+	}
+	return nil
+}
+
+func (c *Counter) Name() string     { return c.name }
+func (c *Counter) Identity() string { return c.name + "/" + machine }
+func (c *Counter) Close() error     { return c.caches.close() }
+
+func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+	r := newRun(c.engine, cmd.Isolated)
+	defer r.release()
+	result, err := ptrace.Run(ctx, cmd, ptrace.WithSeccomp|ptrace.WithExiting, r.handle)
+	if err != nil {
+		return counter.Result{}, err
+	}
+	result.Instructions = r.instructions
+	return result, nil
+}

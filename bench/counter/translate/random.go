@@ -1,0 +1,41 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+
+	"golang.org/x/sys/unix"
+)
+
+// randomStream differs between the threads and programs of a run, so that
+// their temporary names do, and is the same in every run.
+func randomStream(id int32, programs int) *rand.ChaCha8 {
+	var seed [32]byte
+	binary.LittleEndian.PutUint32(seed[0:], uint32(id))
+	binary.LittleEndian.PutUint32(seed[4:], uint32(programs))
+	return rand.NewChaCha8(seed)
+}
+
+// answerRandom fills a buffer, as far as one call of the kernel's would.
+func (t *task) answerRandom(addr, size uint64) error {
+	data := make([]byte, min(size, 32<<20))
+	t.random.Read(data)
+	if _, err := t.WriteAt(data, int64(addr)); err != nil {
+		return t.fail(unix.EFAULT)
+	}
+	return t.answer(uint64(len(data)))
+}
+
+func getRandom(t *task) error { return t.answerRandom(t.arg(0), t.arg(1)) }
+
+func readRandom(t *task) error {
+	var stat unix.Stat_t
+	err := unix.Stat(t.Proc(fmt.Sprint("fd/", int32(t.arg(0)))), &stat)
+	if err != nil || stat.Mode&unix.S_IFMT != unix.S_IFCHR || stat.Rdev != unix.Mkdev(1, 8) && stat.Rdev != unix.Mkdev(1, 9) {
+		return nil
+	}
+	return t.answerRandom(t.arg(1), t.arg(2))
+}

@@ -1,0 +1,89 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// A condition is BPF code that skips the one instruction after it when a call
+// does not need its rule.
+type condition []unix.SockFilter
+
+// Offsets in the kernel's seccomp_data.
+const (
+	seccompNumber = 0
+	seccompPCHigh = 12
+	seccompArgs   = 16
+)
+
+func load(offset int) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: uint32(offset)}
+}
+
+func skip(test uint16, value uint32, ifTrue, ifFalse int) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_JMP | test, K: value, Jt: uint8(ifTrue), Jf: uint8(ifFalse)}
+}
+
+func verdict(action uint32) unix.SockFilter { return unix.SockFilter{Code: unix.BPF_RET, K: action} }
+
+func belowHeap(arg int) condition {
+	return condition{load(seccompArgs + arg*8 + 4), skip(unix.BPF_JGE, heapBase>>32, 1, 0)}
+}
+
+func nonZero(arg int) condition {
+	return condition{
+		load(seccompArgs + arg*8), skip(unix.BPF_JEQ, 0, 0, 2),
+		load(seccompArgs + arg*8 + 4), skip(unix.BPF_JEQ, 0, 1, 0),
+	}
+}
+
+// filter selects the calls that have a rule in the set, unless they are injected.
+func filter(set ruleSet) []unix.SockFilter {
+	allow := verdict(unix.SECCOMP_RET_ALLOW)
+	program, toTrace := []unix.SockFilter{load(seccompNumber)}, []int{}
+	for _, number := range slices.Sorted(maps.Keys(rules)) {
+		if r := rules[number]; cmp.Or(r.set, always) == set {
+			program = append(program, skip(unix.BPF_JEQ, uint32(number), 0, len(r.when)+2))
+			program = append(program, r.when...)
+			toTrace = append(toTrace, len(program))
+			program = append(program, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JA}, allow)
+		}
+	}
+	program = append(program, allow)
+	for _, jump := range toTrace {
+		program[jump].K = uint32(len(program) - jump - 1)
+	}
+	return append(program, load(seccompPCHigh), skip(unix.BPF_JEQ, serviceBase>>32, 1, 0), verdict(unix.SECCOMP_RET_TRACE), allow)
+}
+
+// watch makes the task's process, and all that it starts, stop for a set of rules.
+func (t *task) watch(set ruleSet) error {
+	if *t.filters&set != 0 {
+		return nil
+	}
+	const programAt = callsBase + pageSize
+	program := filter(set)
+	if err := poke(t, programAt, program); err != nil {
+		return err
+	}
+	const headerAt = programAt - 16
+	if err := poke(t, headerAt, []uint64{uint64(len(program)), programAt}); err != nil {
+		return err
+	}
+	// Without SPEC_ALLOW, older kernels slow a filtered process down as if it were a sandbox.
+	const flags = unix.SECCOMP_FILTER_FLAG_TSYNC | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
+	_, err := t.inject(
+		call{unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1},
+		call{unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, headerAt})
+	if isInjectedError(err) {
+		return fmt.Errorf("the counter needs seccomp filters (Linux 5.1 or later, and a container that allows them): %w", err)
+	}
+	*t.filters |= set
+	return err
+}

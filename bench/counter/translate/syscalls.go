@@ -1,0 +1,171 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/bench/counter/codecache"
+)
+
+// A rule stands between a program and one of its system calls. All calls
+// without a rule go straight to the kernel.
+type rule struct {
+	apply func(*task) error
+	when  condition
+	set   ruleSet // always, unless it says otherwise
+}
+
+// A ruleSet names rules that get a seccomp filter together. Those that most
+// programs never need are installed when one first might.
+type ruleSet uint8
+
+const (
+	always           ruleSet = 1 << iota
+	oncePIDKnown             // calls that take a path, which may be in /proc/PID
+	onceRandomIsOpen         // reads
+)
+
+var rules map[uint64]rule
+
+// The rules install filters, which are built from the rules, so a plain
+// initializer would be a cycle.
+func init() {
+	rules = map[uint64]rule{
+		codecache.TrapSyscall: {apply: getProcessID},
+
+		unix.SYS_MMAP:          {apply: mapMemory},
+		unix.SYS_MUNMAP:        {apply: unmapMemory, when: belowHeap(0)},
+		unix.SYS_MPROTECT:      {apply: protectMemory, when: belowHeap(0)},
+		unix.SYS_PKEY_MPROTECT: {apply: protectMemory, when: belowHeap(0)},
+		unix.SYS_MREMAP:        {apply: remapMemory},
+		unix.SYS_BRK:           {apply: moveBreak},
+
+		unix.SYS_CLONE:        {apply: startThread},
+		unix.SYS_FORK:         {apply: startThread},
+		unix.SYS_VFORK:        {apply: startThread},
+		unix.SYS_EXECVE:       {apply: loadProgram},
+		unix.SYS_EXECVEAT:     {apply: loadProgram},
+		unix.SYS_EXIT:         {apply: (*task).tally},
+		unix.SYS_EXIT_GROUP:   {apply: (*task).tally},
+		unix.SYS_RT_SIGRETURN: {apply: returnFromSignal},
+		unix.SYS_ARCH_PRCTL:   {apply: guardGS},
+
+		// Kernels and containers differ in having these, and libc does without.
+		unix.SYS_CLONE3: {apply: notImplemented},
+		unix.SYS_RSEQ:   {apply: notImplemented},
+
+		unix.SYS_OPEN:      {apply: openFile(0)},
+		unix.SYS_OPENAT:    {apply: openFile(1)},
+		unix.SYS_GETRANDOM: {apply: getRandom},
+		unix.SYS_READ:      {apply: readRandom, set: onceRandomIsOpen},
+		unix.SYS_PREAD64:   {apply: readRandom, set: onceRandomIsOpen},
+	}
+	addProcessIDRules(rules)
+	addClockRules(rules)
+}
+
+func (t *task) applyRule() error {
+	r, ok := rules[t.regs.Orig_rax]
+	if !ok { // a filter of the program's own asked for a tracer
+		return notImplemented(t)
+	}
+	return r.apply(t)
+}
+
+func argument(regs *unix.PtraceRegs, i int) *uint64 {
+	return [...]*uint64{&regs.Rdi, &regs.Rsi, &regs.Rdx, &regs.R10, &regs.R8, &regs.R9}[i]
+}
+
+func (t *task) arg(i int) uint64 { return *argument(&t.regs, i) }
+
+// setArg changes an argument for the kernel, but not for the program.
+func (t *task) setArg(i int, value uint64) {
+	own := t.arg(i)
+	t.onReturn(func() error { *argument(&t.regs, i) = own; return nil })
+	*argument(&t.regs, i) = value
+}
+
+func (t *task) onReturn(action func() error) { t.afterSyscall = append(t.afterSyscall, action) }
+
+func (t *task) finishSyscall() error {
+	actions := t.afterSyscall
+	t.afterSyscall = nil
+	for _, action := range slices.Backward(actions) {
+		if err := action(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// answer gives the call a result without making it.
+func (t *task) answer(result uint64) error {
+	t.regs.Orig_rax, t.regs.Rax = noSyscall, result
+	return nil
+}
+
+func (t *task) fail(errno syscall.Errno) error { return t.answer(-uint64(errno)) }
+
+func notImplemented(t *task) error { return t.fail(unix.ENOSYS) }
+
+func (t *task) cloneFlags() uint64 {
+	switch t.regs.Orig_rax {
+	case unix.SYS_FORK:
+		return 0
+	case unix.SYS_VFORK:
+		return unix.CLONE_VM
+	}
+	return t.arg(0)
+}
+
+func startThread(t *task) error {
+	if t.cloneFlags()&(unix.CLONE_UNTRACED|unix.CLONE_NEWPID) != 0 {
+		return refuse("it starts a process that the counter cannot follow (untraced, or in another PID namespace)")
+	}
+	return returnsID(t)
+}
+
+func loadProgram(t *task) error {
+	// Only a failed exec returns.
+	t.onReturn(func() error { t.ending = false; return nil })
+	return t.tally()
+}
+
+var errUsesGS = refuse("it uses the gs segment register, which the counter needs for itself")
+
+func guardGS(t *task) error {
+	const setGS, getGS = 0x1001, 0x1004
+	if t.arg(0) == setGS || t.arg(0) == getGS {
+		return errUsesGS
+	}
+	return nil
+}
+
+// shortPath reads a path argument that fits the scratch space, or gives "".
+func (t *task) shortPath(arg int) string {
+	buffer := make([]byte, scratchSize)
+	n, _ := t.ReadAt(buffer, int64(t.arg(arg)))
+	if path, _, found := bytes.Cut(buffer[:n], []byte{0}); found {
+		return string(path)
+	}
+	return ""
+}
+
+func openFile(pathArg int) func(*task) error {
+	return func(t *task) error {
+		path := t.shortPath(pathArg)
+		switch writes := t.arg(pathArg+1)&unix.O_ACCMODE != unix.O_RDONLY; {
+		case path == "/dev/urandom" || path == "/dev/random":
+			t.onReturn(func() error { return t.watch(onceRandomIsOpen) })
+		case writes && strings.HasPrefix(path, "/proc/") && strings.HasSuffix(path, "/mem"):
+			return refuse("it opens %s to write, which may change code at run time", path)
+		}
+		return t.rewritePath(pathArg, path)
+	}
+}

@@ -1,0 +1,130 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/bench/counter/ptrace"
+)
+
+// A task is one thread, for as long as it runs one program.
+type task struct {
+	ptrace.Thread
+	run      *run
+	space    *space
+	slot     int      // its place among the threads of the address space
+	filters  *ruleSet // the rules that its process has a seccomp filter for
+	programs int      // how many it ran before this one
+	random   *rand.ChaCha8
+
+	// regs are read at each stop, and written when the thread is resumed.
+	regs      unix.PtraceRegs
+	inSyscall bool
+	// afterSyscall runs, last first, when the present system call returns.
+	afterSyscall []func() error
+	// outside is set while the thread is not the engine's: on its way into a
+	// signal handler, or about to fault on an address that holds no code.
+	outside bool
+	// ownBlocked is the program's signal mask, while the thread has another.
+	ownBlocked *ptrace.SignalSet
+
+	counted uint64 // by the tracer; wraps around when the engine has counted ahead
+	ending  bool   // final is valid
+	final   uint64
+
+	translation translatorState
+	stepping    stepperState
+}
+
+// join adds the task to its run and an address space. It has run nothing yet.
+func (t *task) join(s *space) error {
+	t.space, t.ending = s, true
+	if t.slot = slices.Index(s.threads, nil); t.slot < 0 {
+		t.slot, s.threads = len(s.threads), append(s.threads, nil)
+	}
+	s.threads[t.slot], t.run.tasks[t.Thread] = t, t
+	t.random = randomStream(t.run.ids.virtual(int32(t.Thread)), t.programs)
+	if t.slot >= maxThreads {
+		return refuse("it has more than %d threads at once", maxThreads)
+	}
+	return nil
+}
+
+func (t *task) quit() {
+	delete(t.run.tasks, t.Thread)
+	if t.space.threads[t.slot] = nil; t.space.users() == 0 {
+		t.run.engine.release(t.space)
+	}
+}
+
+// tally reads the thread's count, as it is about to end or to load a program.
+func (t *task) tally() error {
+	executed, err := t.run.engine.executed(t)
+	t.final, t.ending = t.counted+executed, err == nil
+	return err
+}
+
+func (t *task) enter() error {
+	t.outside, t.regs.Orig_rax = false, noSyscall
+	return t.run.engine.enter(t)
+}
+
+func (t *task) resume(signal syscall.Signal) (err error) {
+	var pace ptrace.Pace
+	switch {
+	case t.outside:
+		pace = ptrace.OneStep
+	case t.inSyscall && len(t.afterSyscall) > 0:
+		pace = ptrace.ToSyscall
+	default:
+		if pace, err = t.run.engine.pace(t); err != nil {
+			return err
+		}
+	}
+	if err := t.SetRegisters(&t.regs); err != nil {
+		return err
+	}
+	return t.Resume(pace, signal)
+}
+
+// mask changes which signals are blocked, until unmask.
+func (t *task) mask(block, unblock ptrace.SignalSet) error {
+	own, err := t.Blocked()
+	if err != nil {
+		return err
+	}
+	t.ownBlocked = &own
+	return t.SetBlocked(own&^unblock | block)
+}
+
+func (t *task) unmask() error {
+	own := t.ownBlocked
+	if t.ownBlocked = nil; own == nil {
+		return nil
+	}
+	return t.SetBlocked(*own)
+}
+
+// peek reads a value of fixed size from the task's memory.
+func peek[T any](t *task, addr uint64) (value T, err error) {
+	data := make([]byte, binary.Size(value))
+	if _, err = t.ReadAt(data, int64(addr)); err == nil {
+		_, err = binary.Decode(data, binary.LittleEndian, &value)
+	}
+	return value, err
+}
+
+// poke writes a value of fixed size, or a slice of them, to the task's memory.
+func poke[T any](t *task, addr uint64, value T) error {
+	data, err := binary.Append(nil, binary.LittleEndian, value)
+	if err == nil {
+		_, err = t.WriteAt(data, int64(addr))
+	}
+	return err
+}

@@ -1,0 +1,176 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/bench/counter/codecache"
+	"tracker/bench/counter/ptrace"
+)
+
+// translator is the engine that runs a program from a code cache.
+type translator struct {
+	caches *cachePool
+}
+
+func (e translator) enter(t *task) error {
+	addr := t.regs.Rip
+	segment, ok := t.space.code(addr)
+	if !ok {
+		return t.enterNothing()
+	}
+	module, err := t.attach(segment)
+	if err == nil {
+		t.regs.Rip, err = t.space.cache.Landing(module, addr, t)
+	}
+	if err != nil {
+		return refusalOf(err)
+	}
+	t.regs.Rsp -= codecache.Slot
+	return poke(t, t.area(), t.regs.Rax)
+}
+
+func refusalOf(err error) error {
+	if errors.Is(err, codecache.ErrFull) || errors.Is(err, codecache.ErrUnreadable) {
+		return refuse("%v", err)
+	}
+	return err
+}
+
+// enterNothing deals with a jump to an address that has no code to translate.
+// Unless the CPU would run something there, the thread is left to fault.
+func (t *task) enterNothing() error {
+	r, err := t.regionAt(t.regs.Rip)
+	switch {
+	case err != nil:
+		return err
+	case r.end == 0 || r.permissions[2] != 'x' || reserved(t.regs.Rip, 1):
+		if codecache.Inside(t.regs.Rip) {
+			t.regs.Rip = codecache.TableBase // which is as little the program's, and cannot run
+		}
+		t.outside = true
+		return nil
+	case r.start >= codecache.ProgramEnd && r.permissions == "r-xp" && r.path != "":
+		return errTooLarge
+	}
+	return refuse("it runs code that was written at run time, at %s", t.describe(t.regs.Rip))
+}
+
+func (t *task) regionAt(addr uint64) (region, error) {
+	regions, err := t.regions()
+	if i := slices.IndexFunc(regions, func(r region) bool { return addr >= r.start && addr < r.end }); i >= 0 {
+		return regions[i], nil
+	}
+	return region{}, err
+}
+
+func (t *task) describe(addr uint64) string {
+	if r, _ := t.regionAt(addr); r.path != "" {
+		return fmt.Sprintf("%s+%#x", r.path, addr-r.start+r.offset)
+	}
+	return fmt.Sprintf("%#x", addr)
+}
+
+func (e translator) pace(t *task) (ptrace.Pace, error) {
+	if t.ownBlocked != nil {
+		return ptrace.OneStep, nil
+	}
+	return ptrace.Freely, nil
+}
+
+func (e translator) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
+	cache := t.space.cache
+	switch {
+	case t.outside:
+		return false, nil
+	case stop.Kind == ptrace.Seccomp:
+		t.observeNowAndThen()
+		if !cache.Trapped(t.regs.Rip) {
+			return false, nil
+		}
+		return true, e.serve(t)
+	case t.ownBlocked != nil && isStep(signal):
+		if cache.Locate(t.regs.Rip).Exact {
+			return true, t.unmask()
+		}
+		return true, nil
+	case stop.Signal == unix.SIGSEGV && isFault(signal):
+		position := cache.Locate(t.regs.Rip)
+		if !position.Wild {
+			return false, nil
+		}
+		position.Addr = t.regs.Rax
+		if err := t.restore(position); err != nil {
+			return true, err
+		}
+		return true, t.enter()
+	}
+	return false, nil
+}
+
+// serve answers a trap from translated code.
+func (e translator) serve(t *task) error {
+	s := t.space
+	header, err := peek[codecache.Header](t, t.area())
+	if err != nil {
+		return err
+	}
+	trap, err := s.cache.Trap(header, t.regs.Rsp, t)
+	if err != nil {
+		return err
+	}
+	t.regs.Rax, t.regs.Rcx, t.regs.R11, t.regs.Orig_rax = header.RAX, header.RCX, header.R11, noSyscall
+	moving := len(s.threads) == 1 && s.cache.Full()
+	if !trap.Asks && !moving && slices.Contains(s.attached, trap.Module) {
+		t.regs.Rip, err = s.cache.Link(trap, t)
+		return refusalOf(err)
+	}
+	t.regs.Rip, t.regs.Rsp = trap.Addr, t.regs.Rsp+trap.Slots*codecache.Slot
+	t.counted -= trap.Owed
+	if trap.Asks {
+		err = t.emulate(trap.Inst)
+	}
+	if moving && err == nil {
+		err = e.moveToNewCache(t)
+	}
+	if err != nil {
+		return err
+	}
+	return t.enter()
+}
+
+func (e translator) leave(t *task, signal *ptrace.SignalInfo) (bool, error) {
+	pc := t.regs.Rip
+	position := t.space.cache.Locate(pc)
+	if !position.Exact && !isFault(*signal) {
+		// The kernel queues a signal again if it is blocked when the thread goes
+		// on. The thread steps to an exact position, where claim unblocks it.
+		if signal.Signal == int32(unix.SIGTRAP) {
+			return false, refuse("it handles a SIGTRAP that was sent from outside")
+		}
+		return false, t.mask(^faults|ptrace.Only(syscall.Signal(signal.Signal)), ptrace.Only(unix.SIGTRAP))
+	}
+	if isFault(*signal) && signal.Source == pc {
+		signal.Source = position.Addr
+	}
+	if t.regs.Rcx == pc { // just after a system call
+		t.regs.Rcx = position.Addr
+	}
+	return true, t.restore(position)
+}
+
+// restore gives the task the program's registers at a position.
+func (t *task) restore(p codecache.Position) (err error) {
+	if p.RAXParked {
+		t.regs.Rax, err = peek[uint64](t, t.area())
+	}
+	t.regs.Rip, t.regs.Rsp = p.Addr, t.regs.Rsp+p.Slots*codecache.Slot
+	t.counted -= p.Owed
+	return err
+}

@@ -1,0 +1,20 @@
+//go:build !linux || !amd64
+
+package translate
+
+import (
+	"errors"
+
+	"tracker/bench/counter"
+)
+
+var errPlatform = errors.New("the translate counter needs Linux on x86-64")
+
+// Counter cannot be made on this platform.
+type Counter struct{ counter.Counter }
+
+// New fails on this platform.
+func New() (*Counter, error) { return nil, errPlatform }
+
+// NewStepper fails on this platform.
+func NewStepper() (*Counter, error) { return nil, errPlatform }

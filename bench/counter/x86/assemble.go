@@ -1,0 +1,203 @@
+package x86
+
+import "encoding/binary"
+
+// A Reg is a general register, numbered as instructions encode it.
+type Reg uint8
+
+const (
+	RAX Reg = iota
+	RCX
+	RDX
+	RBX
+	RSP
+	RBP
+	RSI
+	RDI
+	R8
+	R9
+	R10
+	R11
+)
+
+// A Condition is the low half of a conditional branch's opcode.
+type Condition uint8
+
+const NotZero Condition = 5
+
+func (c Condition) Negated() Condition { return c ^ 1 }
+
+// A Mem is a memory operand.
+type Mem struct {
+	form memForm
+	reg  Reg
+	disp int32
+}
+
+type memForm uint8
+
+const (
+	based memForm = iota
+	indexed
+	behindGS
+)
+
+// At is [base+disp].
+func At(base Reg, disp int32) Mem { return Mem{based, base, disp} }
+
+// Entry is [table+index*4].
+func Entry(table int32, index Reg) Mem { return Mem{indexed, index, table} }
+
+// GS is gs:[offset].
+func GS(offset int32) Mem { return Mem{form: behindGS, disp: offset} }
+
+// An Assembler appends instructions to Code, which runs at Base, below 2 GiB.
+// Of its instructions only Inc and Dec change flags.
+type Assembler struct {
+	Code []byte
+	Base uint32
+}
+
+// PC is the address of the next instruction.
+func (a *Assembler) PC() uint32 { return a.Base + uint32(len(a.Code)) }
+
+func (a *Assembler) Load(to Reg, from Mem)    { a.memory(rexW, 0x8b, to, from) }
+func (a *Assembler) Load32(to Reg, from Mem)  { a.memory(0, 0x8b, to, from) }
+func (a *Assembler) Store(to Mem, from Reg)   { a.memory(rexW, 0x89, from, to) }
+func (a *Assembler) Lea(to Reg, address Mem)  { a.memory(rexW, 0x8d, to, address) }
+func (a *Assembler) Lea32(to Reg, addr Mem)   { a.memory(0, 0x8d, to, addr) }
+func (a *Assembler) Inc(counter Mem)          { a.memory(rexW, 0xff, 0, counter) }
+func (a *Assembler) Dec(r Reg)                { a.bytes(rexW|byte(r>>3), 0xff, 0xc8|byte(r&7)) }
+func (a *Assembler) Push(r Reg)               { a.short(0x50, r) }
+func (a *Assembler) Set(to Reg, value uint32) { a.short(0xb8, to); a.long(value) }
+func (a *Assembler) PushValue(value uint32)   { a.bytes(0x68); a.long(value) }
+func (a *Assembler) JumpRAX()                 { a.bytes(0xff, 0xe0) }
+func (a *Assembler) CallRAX()                 { a.bytes(0xff, 0xd0) }
+func (a *Assembler) Ret()                     { a.bytes(0xc3) }
+func (a *Assembler) Syscall()                 { a.bytes(0x0f, 0x05) }
+func (a *Assembler) Breakpoint()              { a.bytes(0xcc) }
+
+// IdlePrefix emits one byte that repeats the gs prefix of the next instruction,
+// which can then be entered at two addresses.
+func (a *Assembler) IdlePrefix() { a.bytes(0x65) }
+
+// Nop emits size bytes, at most three, that do nothing.
+func (a *Assembler) Nop(size int) { a.bytes([]byte{0x66, 0x66, 0x90}[3-size:]...) }
+
+// A Site is the address of a jump's 32-bit displacement, its last four bytes.
+type Site uint32
+
+// Displacement is what the site must hold to lead to target.
+func (s Site) Displacement(target uint32) uint32 { return target - (uint32(s) + 4) }
+
+func (a *Assembler) Jump(target uint32) Site { a.bytes(0xe9); return a.site(target) }
+func (a *Assembler) Call(target uint32) Site { a.bytes(0xe8); return a.site(target) }
+
+func (a *Assembler) Branch(c Condition, target uint32) Site {
+	a.bytes(0x0f, 0x80|byte(c))
+	return a.site(target)
+}
+
+// CountBranch emits the loop or jrcxz in code with a long reach.
+func (a *Assembler) CountBranch(code []byte, target uint32) Site {
+	const shortJumpLen, jumpLen = 2, 5
+	a.bytes(code[:len(code)-1]...)
+	a.bytes(shortJumpLen, 0xeb, jumpLen)
+	return a.Jump(target)
+}
+
+// Link points a site at target. Nothing may be running the code yet.
+func (a *Assembler) Link(s Site, target uint32) {
+	binary.LittleEndian.PutUint32(a.Code[uint32(s)-a.Base:], s.Displacement(target))
+}
+
+// Copy emits the instruction in code, which was at addr, with the same meaning.
+func (a *Assembler) Copy(inst Inst, code []byte, addr uint64) {
+	start := len(a.Code)
+	a.bytes(code[:inst.Len]...)
+	if inst.RIPAt != 0 {
+		binary.LittleEndian.PutUint32(a.Code[start+int(inst.RIPAt):], uint32(inst.RIPOperand(code, addr))-a.PC())
+	}
+}
+
+// LoadTarget loads into rax the target of the indirect jump or call in code at addr.
+func (a *Assembler) LoadTarget(inst Inst, code []byte, addr uint64) {
+	rex := byte(rexW)
+	for _, prefix := range code[:inst.OpcodeAt] {
+		switch {
+		case isREX(prefix):
+			rex |= prefix & 3 // the extensions of base and index
+		case prefix == 0x64, prefix == 0x67: // fs, 32-bit address
+			a.bytes(prefix)
+		}
+	}
+	operand := code[inst.OpcodeAt+1 : inst.Len]
+	a.bytes(rex, 0x8b, operand[0]&0xc7)
+	if inst.RIPAt != 0 {
+		a.site(uint32(inst.RIPOperand(code, addr)))
+	} else {
+		a.bytes(operand[1:]...)
+	}
+}
+
+const (
+	rexW = 0x48
+	rexR = 0x44
+	rexX = 0x42
+	rexB = 0x41
+)
+
+func (a *Assembler) bytes(b ...byte) { a.Code = append(a.Code, b...) }
+func (a *Assembler) long(v uint32)   { a.Code = binary.LittleEndian.AppendUint32(a.Code, v) }
+
+func (a *Assembler) site(target uint32) Site {
+	s := Site(a.PC())
+	a.long(s.Displacement(target))
+	return s
+}
+
+func (a *Assembler) short(opcode byte, r Reg) {
+	if r >= R8 {
+		a.bytes(rexB)
+	}
+	a.bytes(opcode | byte(r&7))
+}
+
+func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {
+	if r >= R8 {
+		rex |= rexR
+	}
+	switch {
+	case m.form == behindGS:
+		a.bytes(0x65)
+	case m.reg >= R8 && m.form == based:
+		rex |= rexB
+	case m.reg >= R8:
+		rex |= rexX
+	}
+	if rex != 0 {
+		a.bytes(rex)
+	}
+	modRM, reg := byte(r&7)<<3, byte(m.reg&7)
+	switch m.form {
+	case behindGS: // relative to rip, which is a byte shorter than absolute
+		a.bytes(opcode, modRM|5)
+		a.site(uint32(m.disp))
+	case indexed:
+		a.bytes(opcode, modRM|4, 0x85|reg<<3)
+		a.long(uint32(m.disp))
+	case based:
+		mode, size := byte(2), 4
+		if m.disp == 0 && Reg(reg) != RBP {
+			mode, size = 0, 0
+		} else if m.disp == int32(int8(m.disp)) {
+			mode, size = 1, 1
+		}
+		a.bytes(opcode, mode<<6|modRM|reg)
+		if Reg(reg) == RSP {
+			a.bytes(0x24)
+		}
+		a.long(uint32(m.disp))
+		a.Code = a.Code[:len(a.Code)-4+size]
+	}
+}

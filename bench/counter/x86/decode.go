@@ -1,0 +1,151 @@
+// Package x86 decodes and assembles the little of x86-64 that a translator
+// from x86-64 to itself must understand.
+package x86
+
+import (
+	"encoding/binary"
+
+	"golang.org/x/arch/x86/x86asm"
+)
+
+// MaxLen is the length of the longest instruction.
+const MaxLen = 15
+
+// A Kind says what an instruction needs from the translator.
+type Kind uint8
+
+const (
+	Invalid      Kind = iota // unknown, or cut short
+	Plain                    // runs anywhere, once a RIP-relative operand is adjusted
+	Trap                     // like Plain, but always raises a signal
+	Syscall                  // like Plain, but may not come back
+	Jump                     // to a relative address
+	Branch                   // on flags
+	CountBranch              // on rcx: loop and jrcxz, which have only a short form
+	Call                     // to a relative address
+	IndirectJump             // through a register or memory
+	IndirectCall
+	Return
+	CPUID // this one and the next three ask about the machine
+	XGETBV
+	RDTSC
+	RDTSCP
+	UsesGS     // the translator keeps its own state behind gs
+	LeavesMode // far transfers, 16-bit branches and 32-bit system calls
+	Unpinnable // hardware randomness and transactions
+)
+
+// A FlagUse says what an instruction does with the flags that inc changes,
+// which are all arithmetic flags but carry.
+type FlagUse uint8
+
+const (
+	KeepsFlags FlagUse = iota // leaves at least one as it was
+	ReadsFlags
+	OverwritesFlags
+)
+
+// An Inst is the shape of an instruction. Its operands stay in its bytes.
+type Inst struct {
+	Len      uint8
+	Kind     Kind
+	Flags    FlagUse
+	OpcodeAt uint8 // offset of the last opcode byte; a ModRM byte follows it
+	RIPAt    uint8 // offset of a RIP-relative displacement, or 0
+	Repeats  bool  // a string instruction under rep
+}
+
+// Target is where the Jump, Branch, CountBranch or Call in code at addr leads.
+func (i Inst) Target(code []byte, addr uint64) uint64 {
+	operand, end := code[i.OpcodeAt+1:i.Len], addr+uint64(i.Len)
+	if len(operand) == 1 {
+		return end + uint64(int8(operand[0]))
+	}
+	return end + uint64(int32(binary.LittleEndian.Uint32(operand)))
+}
+
+// RIPOperand is the address that the RIP-relative operand of code at addr names.
+func (i Inst) RIPOperand(code []byte, addr uint64) uint64 {
+	return addr + uint64(i.Len) + uint64(int32(binary.LittleEndian.Uint32(code[i.RIPAt:])))
+}
+
+// Condition is the condition of the Branch in code.
+func (i Inst) Condition(code []byte) Condition { return Condition(code[i.OpcodeAt] & 15) }
+
+// Popped is how many bytes of arguments the Return in code removes.
+func (i Inst) Popped(code []byte) int32 {
+	if i.Len == i.OpcodeAt+1 {
+		return 0
+	}
+	return int32(binary.LittleEndian.Uint16(code[i.OpcodeAt+1:]))
+}
+
+// A Decoder remembers shapes by the bytes that determine them, because x86asm
+// takes far longer over an instruction than the rest of its translation does.
+// The zero value is ready, for one goroutine at a time.
+type Decoder struct {
+	known [1 << memoBits]struct {
+		key  uint64
+		inst Inst
+	}
+}
+
+const memoBits = 15
+
+// Decode gives the shape of the first instruction in code.
+func (d *Decoder) Decode(code []byte) Inst {
+	if len(code) < paddedLen {
+		var padded [paddedLen]byte
+		copy(padded[:], code)
+		if inst := d.Decode(padded[:]); int(inst.Len) <= len(code) {
+			return inst
+		}
+		return Inst{}
+	}
+	enc := scan(code)
+	key, fits := enc.key(code)
+	if !fits {
+		return decode(code, enc)
+	}
+	entry := &d.known[key*0x9e3779b97f4a7c15>>(64-memoBits)]
+	if entry.key != key {
+		entry.key, entry.inst = key, decode(code, enc)
+	}
+	return entry.inst
+}
+
+func decode(code []byte, enc encoding) Inst {
+	inst := Inst{Kind: Plain, OpcodeAt: uint8(enc.opcodeAt)}
+	length, hasModRM := enc.regularLength(code)
+	if length == 0 {
+		full, err := x86asm.Decode(code, 64)
+		// x86asm reports some unknown instructions as a lone prefix, with no error.
+		if err != nil || full.Op == 0 || enc.vector {
+			return Inst{}
+		}
+		length = full.Len
+		inst.Kind, inst.Flags = classify(full)
+		inst.Repeats = enc.repeat && isString(enc.opcodeMap, code[enc.opcodeAt])
+		for _, arg := range full.Args {
+			if mem, ok := arg.(x86asm.Mem); ok && (mem.Base == x86asm.RIP || mem.Base == x86asm.EIP) {
+				hasModRM = true
+			}
+		}
+	} else {
+		inst.Kind, inst.Flags = classifyRegular(code, enc)
+	}
+	if length > MaxLen {
+		return Inst{}
+	}
+	inst.Len = uint8(length)
+	if hasModRM && code[enc.opcodeAt+1]&0xc7 == 0x05 {
+		inst.RIPAt = inst.OpcodeAt + 2
+	}
+	switch {
+	case enc.gs:
+		inst.Kind = UsesGS
+	case enc.narrow && inst.Kind >= Jump && inst.Kind <= Return:
+		inst.Kind = LeavesMode
+	}
+	return inst
+}
