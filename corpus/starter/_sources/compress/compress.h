@@ -61,3 +61,15 @@ bool huffman_build_decoder(Decoder *decoder, const uint8_t *lengths, int count);
 
 void compress(const uint8_t *input, size_t size, Level level, Buffer *output);
 bool decompress(const uint8_t *input, size_t size, Buffer *output);
+
+/* Reversible transforms that make particular kinds of data compress better. */
+
+/* residuals needs height * (row_bytes + 1) bytes. */
+void filter_image(const uint8_t *pixels, size_t row_bytes, size_t height, size_t pixel_bytes,
+                  uint8_t *residuals);
+bool unfilter_image(const uint8_t *residuals, size_t row_bytes, size_t height, size_t pixel_bytes,
+                    uint8_t *pixels);
+
+/* Burrows-Wheeler, then move-to-front. Undoing it needs the returned row. */
+uint32_t sort_block(const uint8_t *input, uint32_t size, uint8_t *output);
+bool unsort_block(const uint8_t *input, uint32_t size, uint32_t row, uint8_t *output);

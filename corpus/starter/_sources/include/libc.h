@@ -14,7 +14,6 @@ extern "C" {
 #endif
 
 void *malloc(size_t size) NOTHROW;
-void *calloc(size_t count, size_t size) NOTHROW;
 void *realloc(void *block, size_t size) NOTHROW;
 void free(void *block) NOTHROW;
 __attribute__((noreturn)) void abort(void) NOTHROW;
@@ -22,7 +21,6 @@ double strtod(const char *text, char **end) NOTHROW;
 int snprintf(char *out, size_t size, const char *format, ...) NOTHROW;
 
 void *memcpy(void *to, const void *from, size_t size) NOTHROW;
-void *memmove(void *to, const void *from, size_t size) NOTHROW;
 void *memset(void *to, int byte, size_t size) NOTHROW;
 int memcmp(const void *a, const void *b, size_t size) NOTHROW;
 size_t strlen(const char *text) NOTHROW;
