@@ -1,0 +1,37 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"tracker/bench"
+	"tracker/store"
+)
+
+func newCompareCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare A B",
+		Short: "Print a comparison from stored measurements",
+		Long: `Print a comparison from stored measurements. Nothing is built or measured.
+
+It takes the names, flags and tracker.toml of the run that measured them.`,
+		Example: `  tracker compare llvm-19 llvm-22 --format json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return errors.New("name both sides, as in: tracker compare HEAD~1 HEAD")
+			}
+			s, err := loadSettings(cmd.Flags())
+			if err != nil {
+				return err
+			}
+			if !store.Exists(s.Data) {
+				return fmt.Errorf("%s holds no measurements; use tracker run first, or name its folder with --data", s.Data)
+			}
+			return s.report(cmd, args[0], args[1], (*bench.Bench).Load)
+		},
+	}
+	new(settings).bind(cmd.Flags())
+	return cmd
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"tracker/bench"
+)
+
+func newRunCommand() *cobra.Command {
+	var from, to string
+	cmd := &cobra.Command{
+		Use:   "run --from A --to B",
+		Short: "Build and measure what is missing, then print the comparison",
+		Long: `Build and measure what is missing, then print the comparison.
+
+A and B are each a git revision of --repo, "worktree" for its uncommitted state,
+the path of an opt or of a build or install folder, or an installed release
+such as llvm-19. Settings can also stand in ./tracker.toml; flags win.`,
+		Example: `  tracker run --from llvm-19 --to llvm-22 --html report.html
+  tracker run --from HEAD --to worktree --build 'make -j8' --bin build/bin
+  tracker run --from llvm-19 --to llvm-19 --to-arg -inline-threshold=500`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if from == "" || to == "" {
+				return errors.New("name both sides, as in: tracker run --from HEAD~1 --to HEAD")
+			}
+			s, err := loadSettings(cmd.Flags())
+			if err != nil {
+				return err
+			}
+			return s.report(cmd, from, to, (*bench.Bench).Run)
+		},
+	}
+	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A`")
+	cmd.Flags().StringVar(&to, "to", "", "the new toolchain, `B`")
+	new(settings).bind(cmd.Flags())
+	return cmd
+}

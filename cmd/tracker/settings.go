@@ -1,0 +1,146 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"tracker/bench"
+	"tracker/corpus"
+	"tracker/pipeline"
+	"tracker/reports"
+)
+
+const (
+	settingsFile = "tracker.toml"
+	dataVariable = "TRACKER_DATA"
+
+	counterUsage = "the `NAME` of what counts instructions"
+	formatUsage  = "print the result as `FORMAT`: text or json"
+)
+
+// settings are what run and compare share. Each key is spelled as its flag.
+type settings struct {
+	Data        string   `toml:"data"`
+	Repo        string   `toml:"repo"`
+	Build       string   `toml:"build"`
+	Bin         string   `toml:"bin"`
+	Each        bool     `toml:"each"`
+	Corpus      string   `toml:"corpus"`
+	Pipelines   []string `toml:"pipeline"`
+	Passes      []string `toml:"passes"`
+	Args        []string `toml:"arg"`
+	FromArgs    []string `toml:"from-arg"`
+	ToArgs      []string `toml:"to-arg"`
+	Counter     string   `toml:"counter"`
+	Timeout     string   `toml:"timeout"`
+	Jobs        int      `toml:"jobs"`
+	RetryFailed bool     `toml:"retry-failed"`
+	Format      string   `toml:"format"`
+	HTML        string   `toml:"html"`
+}
+
+// bind defines the flags, and sets s to their defaults.
+func (s *settings) bind(flags *pflag.FlagSet) {
+	flags.SortFlags = false
+	flags.BoolVar(&s.Each, "each", false, "also every first-parent commit between the two")
+	flags.StringVar(&s.Repo, "repo", ".", "the git repository, `DIR`, that revisions belong to")
+	flags.StringVar(&s.Build, "build", "", "the shell `COMMAND` that builds a revision, run at the top of a private checkout")
+	flags.StringVar(&s.Bin, "bin", "build/bin", "the `DIR` of that checkout in which opt then is")
+	flags.StringVar(&s.Corpus, "corpus", corpus.Starter, "a `DIR` of .ll and .bc files, each subfolder a benchmark, or one such file")
+	flags.StringArrayVar(&s.Pipelines, "pipeline", nil, fmt.Sprintf("a pipeline's `NAME`: %s; repeatable (default %s)", strings.Join(pipeline.Names(), ", "), pipeline.Default))
+	flags.StringArrayVar(&s.Passes, "passes", nil, "any `PIPELINE` that opt -passes takes; repeatable")
+	flags.StringArrayVar(&s.Args, "arg", nil, "one more `ARG` for opt; repeatable")
+	flags.StringArrayVar(&s.FromArgs, "from-arg", nil, "one more `ARG` for the old side only; repeatable")
+	flags.StringArrayVar(&s.ToArgs, "to-arg", nil, "one more `ARG` for the new side only; repeatable")
+	flags.StringVar(&s.Format, "format", string(reports.Text), formatUsage)
+	flags.StringVar(&s.HTML, "html", "", "also write the comparison as a page, to `FILE`")
+	flags.StringVar(&s.Counter, "counter", bench.DefaultCounter, counterUsage)
+	flags.StringVar(&s.Timeout, "timeout", "", "wall `TIME` per file, such as 90s (default 60s, or 20 times the other side's if that is more)")
+	flags.IntVar(&s.Jobs, "jobs", runtime.GOMAXPROCS(0), "measure `N` files at once")
+	flags.BoolVar(&s.RetryFailed, "retry-failed", false, "repeat the builds and files that failed before")
+	flags.StringVar(&s.Data, "data", ".tracker", "the `DIR` for the database and caches; also "+dataVariable)
+}
+
+// loadSettings lays the file over the defaults, then the environment, then the given flags.
+func loadSettings(given *pflag.FlagSet) (*settings, error) {
+	s, merged := new(settings), pflag.NewFlagSet("", pflag.ContinueOnError)
+	s.bind(merged)
+	if err := s.readFile(); err != nil {
+		return nil, err
+	}
+	s.Data = cmp.Or(os.Getenv(dataVariable), s.Data)
+	// These two are one choice, so either flag replaces both keys.
+	if given.Changed("pipeline") || given.Changed("passes") {
+		s.Pipelines, s.Passes = nil, nil
+	}
+	var err error
+	merged.VisitAll(func(flag *pflag.Flag) {
+		if !given.Changed(flag.Name) {
+			return
+		}
+		value := given.Lookup(flag.Name).Value
+		if list, ok := value.(pflag.SliceValue); ok {
+			err = errors.Join(err, flag.Value.(pflag.SliceValue).Replace(list.GetSlice()))
+		} else {
+			err = errors.Join(err, flag.Value.Set(value.String()))
+		}
+	})
+	return s, cmp.Or(err, s.check())
+}
+
+func (s *settings) readFile() error {
+	file, err := os.Open(settingsFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	err = toml.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).DisallowUnknownFields().Decode(s)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run, but for from and to", settingsFile, line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := malformed.Position()
+		return fmt.Errorf("%s:%d:%d: %w; text goes in quotes, and a repeatable flag is a list, as in pipeline = [\"O2\"]", settingsFile, line, column, err)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", settingsFile, err)
+	}
+	return nil
+}
+
+func (s *settings) check() error {
+	if s.Jobs < 1 {
+		return fmt.Errorf("--jobs is %d; give 1 or more", s.Jobs)
+	}
+	if s.Data == "" {
+		return errors.New("--data is empty; name a folder")
+	}
+	return cmp.Or(reports.Format(s.Format).Check(), checkDestination("--html", s.HTML))
+}
+
+// timeout returns 0 if none is set.
+func (s *settings) timeout() (time.Duration, error) {
+	if s.Timeout == "" {
+		return 0, nil
+	}
+	limit, err := time.ParseDuration(s.Timeout)
+	if err != nil || limit <= 0 {
+		return 0, fmt.Errorf("--timeout is %q; give a time above zero with its unit, such as 90s or 5m", s.Timeout)
+	}
+	return limit, nil
+}

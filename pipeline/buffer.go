@@ -1,0 +1,45 @@
+package pipeline
+
+import (
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/pipeline/toolchain"
+)
+
+// A Buffer is a regular file in memory. A tool reads and writes one the same
+// way on every machine, which is true neither of a pipe nor of a file on disk.
+type Buffer struct {
+	*os.File
+}
+
+// Content reads the buffer from its start, whatever its offset.
+func (b Buffer) Content() (*io.SectionReader, error) {
+	info, err := b.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return io.NewSectionReader(b, 0, info.Size()), nil
+}
+
+// Rewind readies the buffer to be a tool's stdin.
+func (b Buffer) Rewind() error {
+	_, err := b.Seek(0, io.SeekStart)
+	return err
+}
+
+// Tail returns the end of a tool's stderr: enough for all its statistics.
+func (b Buffer) Tail() (string, error) { return toolchain.Tail(b.File, 1<<20) }
+
+// NewBuffer returns an empty buffer that lasts until the runner is closed.
+func (r *Runner) NewBuffer() (Buffer, error) {
+	fd, err := unix.MemfdCreate("ir", unix.MFD_CLOEXEC)
+	if err != nil {
+		return Buffer{}, os.NewSyscallError("memfd_create", err)
+	}
+	buffer := Buffer{os.NewFile(uintptr(fd), "ir")}
+	r.buffers = append(r.buffers, buffer)
+	return buffer, nil
+}

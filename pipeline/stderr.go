@@ -1,0 +1,55 @@
+package pipeline
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"tracker/pipeline/toolchain"
+)
+
+// Timers share the list, but their values have a fraction.
+var statisticLine = regexp.MustCompile(`(?m)^\t"([^"\n]+)": (\d+),?$`)
+
+// Statistics returns the counters that -stats-json printed among other messages.
+// It is no JSON parser because two source files may declare the same name.
+func Statistics(stderr string) map[string]int64 {
+	counters := map[string]int64{}
+	for _, match := range statisticLine.FindAllStringSubmatch(stderr, -1) {
+		if value, err := strconv.ParseInt(match[2], 10, 64); err == nil {
+			counters[match[1]] += value
+		}
+	}
+	return counters
+}
+
+var (
+	stackFrame = regexp.MustCompile(`^( *#\d+ 0x|\d+ +\S+ +0x[0-9a-f]{8,}|\S*\[0x[0-9a-f]+\]$)`)
+	crashNotes = regexp.MustCompile(`^(PLEASE submit a bug report|Stack dump|\d+\.\tProgram arguments:)`)
+)
+
+// Complaint returns the end of a failed run's stderr, without the stack frames
+// that would push the cause out of it.
+func Complaint(stderr string) string {
+	const maxLines, maxWidth = 20, 400
+	var lines []string
+	for line := range strings.SplitSeq(toolchain.Readable(stderr), "\n") {
+		if line != "" && !stackFrame.MatchString(line) && !crashNotes.MatchString(line) {
+			lines = append(lines, strings.ToValidUTF8(line[:min(len(line), maxWidth)], "?"))
+		}
+	}
+	return strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
+}
+
+var versionClash = regexp.MustCompile(`Producer: 'LLVM(\d+)[^']*' Reader: 'LLVM (\d+)`)
+
+// TooNew reports whether opt failed on bitcode from a later release than its own.
+func TooNew(complaint string) (producer, reader int, tooNew bool) {
+	match := versionClash.FindStringSubmatch(complaint)
+	if match == nil {
+		return 0, 0, false
+	}
+	producer, _ = strconv.Atoi(match[1])
+	reader, _ = strconv.Atoi(match[2])
+	return producer, reader, producer > reader
+}

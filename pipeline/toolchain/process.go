@@ -1,0 +1,70 @@
+package toolchain
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+)
+
+// runTied runs a command that has no children of its own, and dies with us.
+func runTied(cmd *exec.Cmd) error {
+	// The signal comes when the forking thread ends, so keep that thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return cmd.Run()
+}
+
+// output returns what cmd prints. If it fails, the error is what it complained of.
+func output(cmd *exec.Cmd) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := runTied(cmd)
+	if err != nil && stderr.Len() > 0 {
+		err = errors.New(strings.TrimSpace(stderr.String()))
+	}
+	return strings.TrimSuffix(stdout.String(), "\n"), err
+}
+
+//go:embed watchdog.sh
+var watchdog string
+
+// runWatched runs a shell command and returns its status as a shell gives it.
+// Its descendants end when it does, when ctx does, or when we are killed.
+func runWatched(ctx context.Context, command, dir string, log *os.File) (status int, err error) {
+	statusIn, statusOut, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer statusIn.Close()
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", watchdog, "watchdog", command)
+	cmd.Dir, cmd.Env = dir, environmentOutsideGit()
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = log, log, []*os.File{statusOut}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	lifeline, err := cmd.StdinPipe()
+	if err == nil {
+		cmd.Cancel = lifeline.Close
+		err = cmd.Start()
+	}
+	statusOut.Close()
+	if err != nil {
+		return 0, err
+	}
+	_, err = fmt.Fscan(statusIn, &status)
+	lifeline.Close()
+	err = errors.Join(err, cmd.Wait())
+	if ctx.Err() != nil {
+		return 0, ctx.Err()
+	}
+	if err != nil {
+		return 0, fmt.Errorf("the build was killed from outside: %w", err)
+	}
+	return status, nil
+}

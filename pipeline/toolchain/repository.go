@@ -1,0 +1,119 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// A repository is the user's git checkout. It is only ever read.
+type repository struct {
+	dir string
+}
+
+// environmentOutsideGit drops what a git hook inherits, which would aim our
+// git commands, and a build's, at the user's repository.
+func environmentOutsideGit() []string {
+	local := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
+		"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"}
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(local, name)
+	})
+}
+
+func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	quiet := []string{"-C", dir, "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"}
+	cmd := exec.CommandContext(ctx, "git", append(quiet, args...)...)
+	cmd.Env = environmentOutsideGit()
+	return cmd
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	return output(gitCommand(ctx, dir, args...))
+}
+
+// commit returns the source for a revision.
+func (r repository) commit(ctx context.Context, revision string) (Source, error) {
+	hash, err := git(ctx, r.dir, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	if err != nil {
+		return Source{}, err
+	}
+	commits, err := r.list(ctx, "--max-count=1", hash)
+	if err != nil {
+		return Source{}, err
+	}
+	commits[0].Name = revision
+	return commits[0], nil
+}
+
+// between returns the first-parent commits after from and up to to, oldest first.
+func (r repository) between(ctx context.Context, from, to Source) ([]Source, error) {
+	if _, err := git(ctx, r.dir, "merge-base", "--is-ancestor", from.Commit, to.Commit); err != nil {
+		return nil, fmt.Errorf("--each needs %s to be an ancestor of %s; swap them, or start from their merge base", from.Name, to.Name)
+	}
+	return r.list(ctx, "--first-parent", "--reverse", from.Commit+".."+to.Commit)
+}
+
+// list returns commits, each named by its tag or else by its short hash.
+func (r repository) list(ctx context.Context, selection ...string) ([]Source, error) {
+	args := []string{"log", "--no-show-signature", "--decorate=short", "--decorate-refs=refs/tags", "--format=%H%x00%D%x00%s"}
+	listing, err := git(ctx, r.dir, append(append(args, selection...), "--")...)
+	if err != nil {
+		return nil, err
+	}
+	var commits []Source
+	for line := range strings.Lines(listing) {
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 3)
+		name, _, _ := strings.Cut(strings.TrimPrefix(fields[1], "tag: "), ", ")
+		if name == "" {
+			name = fields[0][:12]
+		}
+		commits = append(commits, Source{Name: name, Commit: fields[0], Subject: fields[2]})
+	}
+	return commits, nil
+}
+
+func (r repository) objects(ctx context.Context) (string, error) {
+	return git(ctx, r.dir, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+}
+
+// uncommitted records the checkout's edits and new files as a tree, and
+// returns "" if there are none. It writes only to scratch and objects.
+func (r repository) uncommitted(ctx context.Context, head, scratch, objects string) (tree string, err error) {
+	top, err := git(ctx, r.dir, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return "", err
+	}
+	status, err := git(ctx, top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
+	if err != nil || status == "" {
+		return "", err
+	}
+	var paths strings.Builder
+	for entry := range strings.SplitSeq(strings.TrimSuffix(status, "\x00"), "\x00") {
+		if !strings.HasSuffix(entry, "/") { // a repository inside this one
+			paths.WriteString(entry[len("XY "):] + "\x00")
+		}
+	}
+	private := func(args ...string) *exec.Cmd {
+		cmd := gitCommand(ctx, top, append([]string{"-c", "core.splitIndex=false", "-c", "index.sparse=false"}, args...)...)
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+scratch+"/index")
+		return cmd
+	}
+	// The steps that write cannot see the user's objects: git touches an
+	// object that it finds it already has.
+	update := private("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	update.Stdin = strings.NewReader(paths.String())
+	write := private("write-tree", "--missing-ok")
+	update.Env = append(update.Env, "GIT_OBJECT_DIRECTORY="+objects)
+	write.Env = update.Env
+	for _, cmd := range []*exec.Cmd{private("read-tree", "--no-sparse-checkout", head), update, write} {
+		if tree, err = output(cmd); err != nil {
+			return "", err
+		}
+	}
+	return tree, nil
+}

@@ -1,0 +1,104 @@
+package compare
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"tracker/bench"
+	"tracker/pipeline/toolchain"
+)
+
+// New compares the first side that was measured with the last.
+func New(results *bench.Results) (*Comparison, error) {
+	measured := slices.DeleteFunc(slices.Clone(results.Sides), func(side *bench.Side) bool { return side.Problem != nil })
+	if len(measured) < 2 {
+		failed := slices.IndexFunc(results.Sides, func(side *bench.Side) bool { return side.Problem != nil })
+		return nil, fmt.Errorf("fewer than two commits could be measured: %w", results.Sides[failed].Problem)
+	}
+	from, to := measured[0], measured[len(measured)-1]
+	c := &Comparison{From: describe(from), To: describe(to), Corpus: results.Corpus.Name, Counter: results.Counter}
+	c.Pipelines = comparePipelines(results.Corpus, from, to)
+	if results.Each {
+		c.Commits = commits(results)
+	}
+	c.Warnings = warnings(c)
+	return c, nil
+}
+
+// Unusable returns an error if some pipeline succeeded on no file at all.
+func (c *Comparison) Unusable() error {
+	for _, p := range c.Pipelines {
+		counted := func(f File) bool { return f.From != nil || f.To != nil }
+		if p.FilesCompared == 0 && !slices.ContainsFunc(p.Failed, counted) {
+			return fmt.Errorf("no file of %s succeeded under %s on either side; the report gives each file's reason", c.Corpus, p.Name)
+		}
+	}
+	return nil
+}
+
+func describe(side *bench.Side) Toolchain {
+	t := Toolchain{
+		Name: side.Source.Name, Args: append([]string{}, side.Args...),
+		Version: side.Toolchain.Version, Fingerprint: side.Toolchain.Fingerprint, HasStatistics: side.Toolchain.HasStatistics,
+	}
+	if side.Source.Commit != "" {
+		t.Commit, t.Subject = &side.Source.Commit, &side.Source.Subject
+	}
+	return t
+}
+
+func commits(results *bench.Results) []Commit {
+	var all []Commit
+	var previous *bench.Side
+	for _, side := range results.Sides {
+		commit := Commit{Name: side.Source.Name, Commit: side.Source.Commit, Subject: side.Source.Subject, Status: Measured}
+		if failure, ok := errors.AsType[*toolchain.BuildFailure](side.Problem); ok {
+			commit.Status, commit.Log = BuildFailed, failure.Log
+		} else if side.Problem != nil {
+			commit.Status, commit.Message = Unmeasured, side.Problem.Error()
+		} else {
+			commit.Pipelines, previous = steps(results, previous, side), side
+		}
+		all = append(all, commit)
+	}
+	return all
+}
+
+func steps(results *bench.Results, previous, side *bench.Side) []Step {
+	var all []Step
+	for _, alone := range comparePipelines(results.Corpus, side, side) {
+		all = append(all, Step{Name: alone.Name, Geomean: alone.GeomeanTo, FilesFailed: len(alone.Failed)})
+	}
+	if previous != nil {
+		for i, p := range comparePipelines(results.Corpus, previous, side) {
+			all[i].GeomeanPercent, all[i].OutputsChanged = p.GeomeanPercent, p.OutputsChanged
+		}
+	}
+	return all
+}
+
+func warnings(c *Comparison) []string {
+	all := []string{}
+	warn := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
+	for i, commit := range c.Commits {
+		if isEnd := i == 0 || i == len(c.Commits)-1; isEnd && commit.Status != Measured {
+			warn("%s did not build, so the comparison is from %s to %s.", commit.Name, c.From.Name, c.To.Name)
+		}
+	}
+	if c.From.Fingerprint == c.To.Fingerprint && slices.Equal(c.From.Args, c.To.Args) {
+		warn("Both sides are the same toolchain, byte for byte, with the same arguments.")
+	}
+	if c.From.Version != c.To.Version {
+		warn("The sides are different releases, and each prints IR its own way: an output counts as changed even if only its spelling did.")
+	}
+	if c.From.HasStatistics != c.To.HasStatistics {
+		warn("Only one side is built with statistics or assertions, which cost instructions of their own; build both alike.")
+	}
+	for _, p := range c.Pipelines {
+		if failed := len(p.Failed); failed > 0 {
+			warn("%s: the sums leave out %d of %d files, which failed on one side or both.", p.Name, failed, failed+p.FilesCompared)
+		}
+	}
+	return all
+}

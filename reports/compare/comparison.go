@@ -1,0 +1,119 @@
+// Package compare turns measurements into one Comparison. It reads and runs
+// nothing, and every report renders its result.
+package compare
+
+import "tracker/store"
+
+// A Comparison pairs two toolchains. Whatever was not measured is nil.
+type Comparison struct {
+	From      Toolchain  `json:"from"`
+	To        Toolchain  `json:"to"`
+	Corpus    string     `json:"corpus"`
+	Counter   string     `json:"counter"`
+	Warnings  []string   `json:"warnings"`
+	Pipelines []Pipeline `json:"pipelines"`
+	Commits   []Commit   `json:"commits,omitempty"`
+}
+
+// A Toolchain describes one side.
+type Toolchain struct {
+	Name          string   `json:"name"`
+	Commit        *string  `json:"commit"`
+	Subject       *string  `json:"subject"`
+	Version       string   `json:"version"`
+	Fingerprint   string   `json:"fingerprint"`
+	Args          []string `json:"args"`
+	HasStatistics bool     `json:"has_statistics"`
+}
+
+// A Change is one quantity on both sides.
+type Change struct {
+	From    *int64   `json:"from"`
+	To      *int64   `json:"to"`
+	Percent *float64 `json:"percent"`
+}
+
+// A Pipeline is the comparison under one pipeline. Its totals cover the files
+// that succeeded on both sides.
+type Pipeline struct {
+	Name           string   `json:"name"`
+	GeomeanFrom    *int64   `json:"geomean_from"`
+	GeomeanTo      *int64   `json:"geomean_to"`
+	GeomeanPercent *float64 `json:"geomean_percent"`
+
+	FilesCompared  int    `json:"files_compared"`
+	OutputsChanged *int   `json:"outputs_changed"`
+	IRAfter        Change `json:"ir_instructions_after"`
+	OutputSize     Change `json:"output_size"`
+
+	Benchmarks []Benchmark `json:"benchmarks"`
+	// Statistics is nil unless both builds have them. The largest changes come first.
+	Statistics []Statistic `json:"statistics"`
+
+	// Views of the above, for people.
+	Moved             []File      `json:"-"` // by instructions gained or lost
+	Changed           []File      `json:"-"`
+	Failed            []File      `json:"-"`
+	ChangedStatistics []Statistic `json:"-"`
+}
+
+// Geomean returns the geometric mean over the benchmarks.
+func (p Pipeline) Geomean() Change { return Change{p.GeomeanFrom, p.GeomeanTo, p.GeomeanPercent} }
+
+// A Benchmark is the sum of its files that succeeded on both sides.
+type Benchmark struct {
+	Name string `json:"name"`
+	Change
+	Files []File `json:"files"`
+}
+
+// A File pairs two measurements. Its Change is in executed instructions.
+type File struct {
+	Benchmark string `json:"-"`
+	Name      string `json:"name"`
+	Change
+	OutputChanged *bool        `json:"output_changed"`
+	FromStatus    store.Status `json:"from_status"`
+	ToStatus      store.Status `json:"to_status"`
+	FromMessage   string       `json:"from_message,omitempty"`
+	ToMessage     string       `json:"to_message,omitempty"`
+	IRBefore      Change       `json:"ir_instructions_before"`
+	IRAfter       Change       `json:"ir_instructions_after"`
+	OutputSize    Change       `json:"output_size"`
+}
+
+// Path names the file within the corpus.
+func (f File) Path() string { return f.Benchmark + "/" + f.Name }
+
+// A Statistic is one of LLVM's -stats counters, over all compared files.
+type Statistic struct {
+	Name string `json:"name"`
+	Change
+}
+
+// What became of a commit.
+const (
+	Measured    = "ok"
+	BuildFailed = "failed"
+	Unmeasured  = "unmeasured"
+)
+
+// A Commit is one step of a range.
+type Commit struct {
+	Name      string `json:"name"`
+	Commit    string `json:"commit"`
+	Subject   string `json:"subject"`
+	Status    string `json:"status"`
+	Log       string `json:"log,omitempty"`     // of a failed build
+	Message   string `json:"message,omitempty"` // why it is unmeasured
+	Pipelines []Step `json:"pipelines"`
+}
+
+// A Step is a commit's change from the measured commit before it.
+type Step struct {
+	Name           string   `json:"name"`
+	Geomean        *int64   `json:"geomean"`
+	GeomeanPercent *float64 `json:"geomean_percent"`
+	OutputsChanged *int     `json:"outputs_changed"`
+	FilesFailed    int      `json:"files_failed"`
+}

@@ -1,0 +1,32 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/bench/counter"
+)
+
+type countReport struct {
+	Instructions uint64  `json:"instructions"`
+	ExitCode     *int    `json:"exit_code"`
+	Signal       *string `json:"signal"`
+	Counter      string  `json:"counter"`
+}
+
+// WriteCount renders what one command cost.
+func (f Format) WriteCount(w io.Writer, counterName string, result counter.Result) error {
+	report := countReport{Instructions: result.Instructions, ExitCode: &result.ExitCode, Counter: counterName}
+	ending := fmt.Sprintf("exit status %d", result.ExitCode)
+	if result.Signal != 0 {
+		report.ExitCode, report.Signal = nil, new(unix.SignalName(result.Signal))
+		ending = "killed by " + *report.Signal
+	}
+	if f == JSON {
+		return writeJSON(w, report)
+	}
+	_, err := fmt.Fprintf(w, "%d instructions (%s counter, %s)\n", result.Instructions, counterName, ending)
+	return err
+}

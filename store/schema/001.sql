@@ -1,0 +1,74 @@
+CREATE TABLE toolchains (
+    fingerprint    TEXT PRIMARY KEY,
+    version        TEXT NOT NULL,
+    has_statistics INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE builds (
+    recipe       TEXT NOT NULL,              -- hash of the build command, host compiler and --bin
+    source       TEXT NOT NULL,              -- a commit, or commit+tree for uncommitted work
+    subject      TEXT NOT NULL,
+    toolchain    TEXT REFERENCES toolchains, -- NULL when the build failed
+    log          TEXT NOT NULL,              -- relative to the data folder
+    PRIMARY KEY (recipe, source)
+) WITHOUT ROWID;
+
+CREATE TABLE setups (
+    id         INTEGER PRIMARY KEY,
+    toolchain  TEXT NOT NULL REFERENCES toolchains,
+    invocation TEXT NOT NULL,
+    counter    TEXT NOT NULL,
+    UNIQUE (toolchain, invocation, counter)
+);
+
+CREATE TABLE measurements (
+    id           INTEGER PRIMARY KEY,
+    setup        INTEGER NOT NULL REFERENCES setups,
+    input        TEXT NOT NULL,
+    status       TEXT NOT NULL CHECK (status IN ('ok', 'error', 'crash', 'timeout')),
+    message      TEXT NOT NULL,
+    limit_ns     INTEGER NOT NULL,
+    wall_ns      INTEGER,
+    instructions INTEGER,
+    ir_before    INTEGER,
+    ir_after     INTEGER,
+    output_size  INTEGER,
+    output_hash  TEXT,
+    UNIQUE (setup, input),
+    CHECK ((status = 'ok') = (instructions IS NOT NULL))
+);
+
+CREATE TABLE input_names (
+    input     TEXT NOT NULL,
+    benchmark TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    PRIMARY KEY (input, benchmark, name)
+) WITHOUT ROWID;
+
+CREATE TABLE statistic_names (
+    id   INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE
+);
+
+CREATE TABLE statistics (
+    measurement INTEGER NOT NULL REFERENCES measurements ON DELETE CASCADE,
+    name        INTEGER NOT NULL REFERENCES statistic_names,
+    value       INTEGER NOT NULL,
+    PRIMARY KEY (measurement, name)
+) WITHOUT ROWID;
+
+-- The last two tables only save time, and may be emptied.
+
+CREATE TABLE modules (
+    bitcode         TEXT NOT NULL,
+    reader          TEXT NOT NULL,
+    ir_instructions INTEGER NOT NULL,
+    text_hash       TEXT NOT NULL,
+    PRIMARY KEY (bitcode, reader)
+) WITHOUT ROWID;
+
+CREATE TABLE file_hashes (
+    inode TEXT PRIMARY KEY,
+    state TEXT NOT NULL,
+    hash  TEXT NOT NULL
+) WITHOUT ROWID;

@@ -1,0 +1,173 @@
+// Package store keeps the data folder: a SQLite database, and files by hash.
+// Several processes may use one folder at once.
+package store
+
+import (
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/jmoiron/sqlx"
+	_ "github.com/mattn/go-sqlite3" // the database driver
+)
+
+// Migrations run in the order of their names. A released one never changes.
+//
+//go:embed schema/*.sql
+var migrations embed.FS
+
+const (
+	databaseName    = "tracker.db"
+	databaseOptions = "_journal_mode=WAL&_synchronous=NORMAL&_busy_timeout=60000&_txlock=immediate&_foreign_keys=on"
+	scratchName     = "tracker.tmp"
+)
+
+// A Store is an open data folder. It is safe for concurrent use.
+type Store struct {
+	dir   string
+	db    *sqlx.DB
+	inUse *flock.Flock
+}
+
+// Exists reports whether dir is a data folder.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, databaseName))
+	return err == nil
+}
+
+// Open opens the data folder dir, and creates it if need be.
+func Open(dir string) (*Store, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{dir: absolute, inUse: flock.New(filepath.Join(absolute, "use.lock"))}
+	if err := s.open(); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("cannot use the data folder %s: %w; mend that, or name another folder with --data", dir, err)
+	}
+	return s, nil
+}
+
+func (s *Store) open() error {
+	if err := s.makeFolder(); err != nil {
+		return err
+	}
+	// SQLite does not wait for another process that is switching to WAL.
+	opening := flock.New(s.Path("open.lock"))
+	if err := opening.Lock(); err != nil {
+		return err
+	}
+	defer opening.Unlock()
+
+	address := url.URL{Scheme: "file", Path: s.Path(databaseName), RawQuery: databaseOptions}
+	db, err := sqlx.Connect("sqlite3", address.String())
+	if err != nil {
+		return err
+	}
+	s.db = db
+	db.SetMaxOpenConns(1)
+	if err := s.transact(migrate); err != nil {
+		return err
+	}
+	return s.joinScratch()
+}
+
+// makeFolder hides a new folder from git, but not one that holds other files.
+func (s *Store) makeFolder() error {
+	if err := os.MkdirAll(s.dir, 0o777); err != nil {
+		return err
+	}
+	if entries, err := os.ReadDir(s.dir); err != nil || len(entries) > 0 {
+		return err
+	}
+	return os.WriteFile(s.Path(".gitignore"), []byte("*\n"), 0o666)
+}
+
+// joinScratch clears what killed runs left behind, unless another run is live.
+func (s *Store) joinScratch() error {
+	alone, err := s.inUse.TryLock()
+	if err != nil {
+		return err
+	}
+	if alone {
+		if err := errors.Join(os.RemoveAll(s.Path(scratchName)), s.inUse.Unlock()); err != nil {
+			return err
+		}
+	}
+	return errors.Join(s.inUse.RLock(), os.MkdirAll(s.Path(scratchName), 0o777))
+}
+
+func migrate(tx *sqlx.Tx) error {
+	names, err := fs.Glob(migrations, "schema/*.sql")
+	if err != nil {
+		return err
+	}
+	var version int
+	if err := tx.Get(&version, "PRAGMA user_version"); err != nil {
+		return err
+	}
+	if version > len(names) {
+		return fmt.Errorf("its schema is version %d and this tracker knows up to %d, so it needs a newer tracker", version, len(names))
+	}
+	for ; version < len(names); version++ {
+		script, err := migrations.ReadFile(names[version])
+		if err != nil {
+			return err
+		}
+		if _, err := tx.Exec(fmt.Sprintf("%s\nPRAGMA user_version = %d", script, version+1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close releases the folder.
+func (s *Store) Close() error {
+	var err error
+	if s.db != nil {
+		err = s.db.Close()
+	}
+	return errors.Join(err, s.inUse.Unlock())
+}
+
+// Path returns the absolute path of something in the data folder.
+func (s *Store) Path(elements ...string) string {
+	return filepath.Join(s.dir, filepath.Join(elements...))
+}
+
+// TempDir makes a folder whose contents can be renamed into the data folder.
+// The caller removes it; after a kill, a later Open does.
+func (s *Store) TempDir() (string, error) {
+	return os.MkdirTemp(s.Path(scratchName), "")
+}
+
+func (s *Store) transact(work func(*sqlx.Tx) error) error {
+	tx, err := s.db.Beginx()
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback()
+	if err := work(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// findRow returns the one row that query selects, or nil.
+func findRow[Row any](s *Store, query string, keys ...any) (*Row, error) {
+	var row Row
+	switch err := s.db.Get(&row, query, keys...); {
+	case errors.Is(err, sql.ErrNoRows):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return &row, nil
+}
