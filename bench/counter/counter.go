@@ -45,6 +45,12 @@ type Result struct {
 	Instructions uint64
 	ExitCode     int            // -1 when a signal ended it
 	Signal       syscall.Signal // 0 when it exited
+	Hardware     *Hardware      // nil unless the counter reads the CPU's own counters
+}
+
+// Hardware is what else the CPU counted in user space.
+type Hardware struct {
+	Cycles, Branches, BranchMisses uint64
 }
 
 // A Refusal is the error for a program that a counter cannot count exactly.

@@ -12,12 +12,13 @@ type blockID int32
 // copied as it is, and an end that is rewritten. Blocks may overlap, except that
 // a call is always a block of its own: its return address has only one landing.
 type block struct {
-	addr   uint32
-	target uint32 // of a direct jump, branch or call
-	module int32
-	copy   copyID // the newest
-	size   uint16 // of the body
-	insts  uint8  // with the end
+	addr      uint32
+	target    uint32 // of a direct jump, branch or call
+	module    int32
+	copy      copyID  // the newest
+	neighbour blockID // the block before it in its bucket
+	size      uint16  // of the body
+	insts     uint8   // with the end
 
 	// end has no length if the body holds the last instruction or runs on into another block.
 	end       x86.Inst
@@ -37,16 +38,33 @@ func (b *block) follower() uint32 { return b.endAddr() + uint32(b.end.Len) }
 
 // blockAt finds or decodes a block. It gives 0 if the code cannot be read.
 func (c *Cache) blockAt(m *Module, addr uint32, process io.ReaderAt) blockID {
-	id := m.blocks[addr]
+	id := c.decoded(m, addr)
 	if id != 0 {
 		return id
 	}
 	b := block{addr: addr, module: m.index, foreign: !m.Contains(uint64(addr))}
-	if !b.foreign && !c.decode(&b, m, process) {
+	if b.foreign {
+		m.foreign[addr] = c.blocks.add(b)
+		return m.foreign[addr]
+	}
+	if !c.decode(&b, m, process) {
 		return 0
 	}
-	id = c.blocks.add(b)
-	m.blocks[addr] = id
+	bucket := m.bucket(addr)
+	b.neighbour = *bucket
+	*bucket = c.blocks.add(b)
+	return *bucket
+}
+
+// decoded is the block at addr, or 0 if there is none yet.
+func (c *Cache) decoded(m *Module, addr uint32) blockID {
+	if !m.Contains(uint64(addr)) {
+		return m.foreign[addr]
+	}
+	id := *m.bucket(addr)
+	for id != 0 && c.blocks.at(id).addr != addr {
+		id = c.blocks.at(id).neighbour
+	}
 	return id
 }
 

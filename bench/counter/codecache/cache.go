@@ -26,7 +26,7 @@ type Cache struct {
 	fd       int
 	reserved []byte // address space that contains file
 	file     []byte
-	limit    int
+	limits   Limits
 
 	decoder   x86.Decoder
 	asm       x86.Assembler
@@ -34,6 +34,7 @@ type Cache struct {
 	hugeUpTo  int
 	tablesEnd uint64
 
+	memory   arena
 	modules  []*Module
 	blocks   list[blockID, block]
 	copies   list[copyID, blockCopy]
@@ -42,20 +43,34 @@ type Cache struct {
 	counters counters
 }
 
-// DefaultLimit leaves two thirds of the cache in reserve, for processes that
-// cannot move to a new cache because they have several threads.
-const DefaultLimit = CodeSize / 3
+// Limits say when a cache changes its ways. They affect no count.
+type Limits struct {
+	// Code is the size in bytes at which it is Full.
+	Code int
+	// Reorganize is the number of observed instructions at which it first does so.
+	Reorganize uint64
+}
+
+// DefaultLimits keep two thirds of the cache in reserve, for processes that
+// cannot move to a new one because they have several threads, and reorganize
+// after about as much work as reorganizing takes.
+var DefaultLimits = Limits{Code: CodeSize / 3, Reorganize: 1 << 30}
 
 const hugePage = 2 << 20
 
-// New makes an empty cache, which is Full after limit bytes of code.
-func New(limit int) (*Cache, error) {
+// New makes an empty cache.
+func New(limits Limits) (*Cache, error) {
 	fd, err := unix.MemfdCreate("code-cache", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
 	if err != nil {
 		return nil, fmt.Errorf("creating the code cache: %w", err)
 	}
-	c := &Cache{fd: fd, limit: limit}
-	if err := c.mapAndSeal(); err != nil {
+	c := &Cache{fd: fd, limits: limits}
+	c.blocks.reserve(&c.memory, maxCounters)
+	c.copies.reserve(&c.memory, 2*maxCounters)
+	c.exits.reserve(&c.memory, maxCounters/2)
+	c.marks.reserve(&c.memory, 4*maxCounters)
+	c.counters.reserve(&c.memory)
+	if err := errors.Join(c.memory.err, c.mapAndSeal()); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("mapping the code cache (it needs address space: see ulimit -v): %w", err)
 	}
@@ -83,12 +98,9 @@ func (c *Cache) mapAndSeal() (err error) {
 
 // Close frees the cache. Processes that still map it keep their view.
 func (c *Cache) Close() error {
-	errs := []error{unix.Close(c.fd)}
+	errs := []error{unix.Close(c.fd), c.memory.free()}
 	if c.reserved != nil {
 		errs = append(errs, unix.Munmap(c.reserved))
-	}
-	for _, m := range c.modules {
-		errs = append(errs, unix.Munmap(m.text))
 	}
 	return errors.Join(errs...)
 }
@@ -111,11 +123,14 @@ func (c *Cache) Full() bool {
 }
 
 func (c *Cache) full() bool {
-	return len(c.asm.Code) > c.limit || len(c.counters.weights) > maxCounters/3 || c.tablesEnd > TablesSize/2
+	return len(c.asm.Code) > c.limits.Code || c.fill() > 1.0/3 || c.tablesEnd > TablesSize/2
 }
 
-func (c *Cache) exhausted() bool {
-	return len(c.asm.Code) > CodeSize/6*5 || len(c.counters.weights) > maxCounters/6*5
+// exhausted leaves room for the largest batch.
+func (c *Cache) exhausted() bool { return c.fill() > 5.0/6 }
+
+func (c *Cache) fill() float64 {
+	return max(float64(len(c.asm.Code))/CodeSize, c.blocks.fill(), c.copies.fill(), c.exits.fill(), c.marks.fill(), c.counters.doors.fill())
 }
 
 // useHugePages backs the code with huge pages once there is enough of it, which

@@ -14,6 +14,11 @@ type countedDoor struct {
 	byLookup bool
 }
 
+func (k *counters) reserve(a *arena) {
+	k.weights, k.seen = allocate[int32](a, maxCounters)[:0], allocate[uint64](a, maxCounters)
+	k.doors.reserve(a, maxCounters)
+}
+
 // addCounter gives the offset of a new counter in each thread's area.
 func (c *Cache) addCounter(d door, to copyID) int32 {
 	k := &c.counters
@@ -48,7 +53,6 @@ func (c *Cache) Observe(first int, counts []uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	k := &c.counters
-	k.seen = append(k.seen, make([]uint64, len(k.weights)-len(k.seen))...)
 	seen, weights := k.seen[first:][:len(counts)], k.weights[first:][:len(counts)]
 	var sum uint64
 	for i, count := range counts {

@@ -33,11 +33,15 @@ type Module struct {
 	index   int32
 	text    []byte // the segment's bytes, read on demand
 	loaded  []bool
-	blocks  map[uint32]blockID
+	buckets []blockID // the last block to start in each stretch of text
+	foreign map[uint32]blockID
 	callers map[uint32]exitID // the last of the calls that wait for each function
 }
 
-const textChunk = 4096
+const (
+	textChunk  = 4096
+	bucketSize = 32
+)
 
 // TablePart is where a process maps the module's part of the table.
 func (m *Module) TablePart() (addr, size uint64) {
@@ -60,13 +64,12 @@ func (c *Cache) Module(s Segment) (*Module, error) {
 	if end > TablesSize {
 		return nil, ErrFull
 	}
-	var err error
-	m.text, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
-	if err != nil {
-		return nil, err
+	m.text, m.buckets = allocate[byte](&c.memory, size), allocate[blockID](&c.memory, size/bucketSize)
+	if c.memory.err != nil {
+		return nil, c.memory.err
 	}
 	m.loaded = make([]bool, size/textChunk)
-	m.blocks, m.callers = map[uint32]blockID{}, map[uint32]exitID{}
+	m.foreign, m.callers = map[uint32]blockID{}, map[uint32]exitID{}
 	c.modules, c.tablesEnd = append(c.modules, m), end
 	return m, nil
 }
@@ -101,3 +104,5 @@ func (m *Module) load(addr uint32, process io.ReaderAt) bool {
 func (m *Module) entry(addr uint32) uint64 {
 	return CodeSize + m.TableOffset + (uint64(addr)-m.Start)*entrySize
 }
+
+func (m *Module) bucket(addr uint32) *blockID { return &m.buckets[(uint64(addr)-m.Start)/bucketSize] }

@@ -80,7 +80,7 @@ func (t *batch) usualSuccessor(id blockID) blockID {
 
 // translated is the block at addr if it has a copy, or else 0.
 func (c *Cache) translated(m *Module, addr uint32) blockID {
-	if id := m.blocks[addr]; c.blocks.at(id).copy != 0 {
+	if id := c.decoded(m, addr); c.blocks.at(id).copy != 0 {
 		return id
 	}
 	return 0

@@ -12,12 +12,8 @@ type blockProfile struct {
 	lookups     uint64 // entries through the table, until it has a new landing
 }
 
-const (
-	// firstReorganization is about the work that takes as long as reorganizing.
-	firstReorganization = 1 << 30
-	// reorganizationGrowth is how much more must be seen before the next one.
-	reorganizationGrowth = 8
-)
+// reorganizationGrowth is how much more must be seen before each further reorganization.
+const reorganizationGrowth = 8
 
 // Reorganize translates again all that has run, if enough has been observed
 // since the last time. The hot side of each branch then has no counter, and hot
@@ -26,7 +22,7 @@ func (c *Cache) Reorganize() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	k := &c.counters
-	if int64(k.total) >= int64(max(firstReorganization, k.planned*reorganizationGrowth)) && !c.full() {
+	if int64(k.total) >= int64(max(c.limits.Reorganize, k.planned*reorganizationGrowth)) && !c.full() {
 		k.planned = k.total
 		c.reorganize()
 	}
@@ -55,7 +51,7 @@ func (c *Cache) profile() *profile {
 			p.blocks[id].taken += count
 		}
 	}
-	for i, count := range c.counters.seen {
+	for i, count := range c.counters.seen[:len(c.counters.weights)] {
 		if count == 0 {
 			continue
 		}

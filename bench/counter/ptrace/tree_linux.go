@@ -37,6 +37,17 @@ type Stop struct {
 	Signal syscall.Signal
 }
 
+// Continue lets the threads of a stop go on as if they were not traced.
+func (s Stop) Continue() error {
+	switch s.Kind {
+	case Gone:
+		return nil
+	case Spawn:
+		return errors.Join(s.Other.Resume(Freely, 0), s.Thread.Resume(Freely, 0))
+	}
+	return s.Thread.Resume(Freely, s.Signal)
+}
+
 // A Tree is a running command with all its descendants.
 type Tree struct {
 	Root Thread

@@ -25,16 +25,16 @@ type Counter struct {
 }
 
 // New makes the translating counter. It does nothing until the first Count.
-func New() (*Counter, error) { return newWithLimit(codecache.DefaultLimit) }
+func New() (*Counter, error) { return newWithLimits(codecache.DefaultLimits) }
 
-func newWithLimit(cacheLimit int) (*Counter, error) {
-	caches := &cachePool{limit: cacheLimit}
+func newWithLimits(limits codecache.Limits) (*Counter, error) {
+	caches := &cachePool{limits: limits}
 	return &Counter{name: Name, caches: caches, engine: translator{caches}}, checkHost()
 }
 
 // NewStepper makes a counter that shows programs the same machine, but runs
 // their own code and lets the CPU stop after each instruction. It is some
-// 50,000 times slower, and is there to check the other.
+// 100,000 times slower, and is there to check the other.
 func NewStepper() (*Counter, error) {
 	return &Counter{name: "single-step", caches: new(cachePool), engine: stepper{}}, checkHost()
 }

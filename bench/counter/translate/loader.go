@@ -6,9 +6,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -24,30 +22,6 @@ const (
 	atPlatform, atFeatures, atClockTicks, atSecure     = 15, 16, 17, 23
 	atRandom, atFeatures2, atFileName, atSignalStack   = 25, 26, 31, 51
 )
-
-// A region is one line of a process's maps file.
-type region struct {
-	start, end, offset uint64
-	permissions, path  string
-}
-
-func (t *task) regions() ([]region, error) {
-	maps, err := os.ReadFile(t.Proc("maps"))
-	if err != nil {
-		return nil, err
-	}
-	var regions []region
-	for line := range strings.Lines(string(maps)) {
-		fields := strings.SplitN(line, " ", 6)
-		hex := func(s string) uint64 { n, _ := strconv.ParseUint(s, 16, 64); return n }
-		start, end, _ := strings.Cut(fields[0], "-")
-		regions = append(regions, region{hex(start), hex(end), hex(fields[2]), fields[1], strings.TrimSpace(fields[5])})
-	}
-	if len(regions) == 0 {
-		return nil, unix.ESRCH
-	}
-	return regions, nil
-}
 
 // placeProgram moves what exec has loaded to fixed addresses, and builds a new stack.
 func (t *task) placeProgram(first bool) error {
@@ -85,7 +59,7 @@ func (t *task) placeProgram(first bool) error {
 	content := start.build(t)
 	t.regs.Rsp, t.regs.Rax = stackTop-uint64(len(content)), 0
 	size, protection := roundUp(uint64(len(content)), pageSize)+stackRoom, uint64(readWrite)
-	if stack.permissions[2] == 'x' {
+	if stack.executable() {
 		protection |= unix.PROT_EXEC
 	}
 	calls = append(calls, mapZeros(stackTop-size, size, protection, unix.MAP_FIXED|unix.MAP_GROWSDOWN))
@@ -153,7 +127,7 @@ func (s *space) place(image []region, file codecache.FileID) (calls []call, move
 		s.record(mapping{
 			Segment:    codecache.Segment{File: file, Offset: r.offset, Start: r.start + moved, End: r.end + moved},
 			pristine:   strings.HasPrefix(r.path, "/") && r.permissions[1] != 'w',
-			executable: r.permissions[2] == 'x',
+			executable: r.executable(),
 		})
 	}
 	return calls, moved, nil

@@ -67,7 +67,6 @@ func addProcessIDRules(rules map[uint64]rule) {
 	}
 	for number, arg := range map[uint64]int{
 		unix.SYS_PRLIMIT64: 0, unix.SYS_GETPRIORITY: 1, unix.SYS_SETPRIORITY: 1,
-		unix.SYS_SCHED_GETAFFINITY: 0, unix.SYS_SCHED_SETAFFINITY: 0,
 		unix.SYS_SCHED_GETSCHEDULER: 0, unix.SYS_SCHED_SETSCHEDULER: 0,
 		unix.SYS_SCHED_GETPARAM: 0, unix.SYS_SCHED_SETPARAM: 0,
 	} {

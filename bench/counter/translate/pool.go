@@ -13,7 +13,7 @@ import (
 // A cachePool keeps one code cache for each executable that has run lately.
 type cachePool struct {
 	mu     sync.Mutex
-	limit  int
+	limits codecache.Limits
 	caches []*sharedCache // the least recently used first
 }
 
@@ -41,7 +41,7 @@ func (p *cachePool) acquire(executable codecache.FileID) (*sharedCache, error) {
 		}
 	}
 	p.evict()
-	cache, err := codecache.New(p.limit)
+	cache, err := codecache.New(p.limits)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func (t *task) receive(info ptrace.SignalInfo) error {
 }
 
 func (t *task) enterHandler(step ptrace.SignalInfo) error {
-	if step.Code != steppedIntoHandler {
+	if step.Code == steppedInstruction {
 		t.counted++ // another thread removed the handler just in time
 	}
 	return t.enter()

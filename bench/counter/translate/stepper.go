@@ -75,7 +75,7 @@ func (stepper) pace(t *task) (ptrace.Pace, error) {
 		switch {
 		case s.inst.Kind == x86.Syscall:
 			return ptrace.ToSyscall, t.unmask()
-		case s.inst.Kind >= x86.CPUID:
+		case s.inst.Kind >= x86.CPUID && t.canExecute():
 			if err := t.emulate(s.inst); err != nil {
 				return 0, err
 			}
@@ -86,4 +86,9 @@ func (stepper) pace(t *task) (ptrace.Pace, error) {
 			return ptrace.OneStep, nil
 		}
 	}
+}
+
+func (t *task) canExecute() bool {
+	r, _ := t.regionAt(t.regs.Rip)
+	return r.executable()
 }

@@ -56,6 +56,9 @@ func init() {
 		unix.SYS_RT_SIGRETURN: {apply: returnFromSignal},
 		unix.SYS_ARCH_PRCTL:   {apply: guardGS},
 
+		unix.SYS_SCHED_GETAFFINITY: {apply: askAboutCPUs},
+		unix.SYS_SCHED_SETAFFINITY: {apply: askAboutCPUs},
+
 		// Kernels and containers differ in having these, and libc does without.
 		unix.SYS_CLONE3: {apply: notImplemented},
 		unix.SYS_RSEQ:   {apply: notImplemented},
@@ -128,6 +131,7 @@ func startThread(t *task) error {
 	if t.cloneFlags()&(unix.CLONE_UNTRACED|unix.CLONE_NEWPID) != 0 {
 		return refuse("it starts a process that the counter cannot follow (untraced, or in another PID namespace)")
 	}
+	t.run.lease.end()
 	return returnsID(t)
 }
 

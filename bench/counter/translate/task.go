@@ -90,6 +90,7 @@ func (t *task) resume(signal syscall.Signal) (err error) {
 	if err := t.SetRegisters(&t.regs); err != nil {
 		return err
 	}
+	t.run.lease.resumed(t.Thread)
 	return t.Resume(pace, signal)
 }
 

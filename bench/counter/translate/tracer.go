@@ -46,6 +46,7 @@ type run struct {
 	tasks        map[ptrace.Thread]*task
 	ids          processIDs
 	clock        clock
+	lease        lease
 	instructions uint64 // of the threads and programs that have ended
 }
 
@@ -71,6 +72,9 @@ func (r *run) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
 	}
 	if err := t.Registers(&t.regs); err != nil {
 		return err
+	}
+	if stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Signaled {
+		r.lease.stopped(t.Thread)
 	}
 	t.inSyscall = stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Spawn || stop.Kind == ptrace.Syscall && !t.inSyscall
 	signal, err := r.respond(t, stop)
@@ -181,6 +185,7 @@ func (r *run) end(t *task) error {
 }
 
 func (r *run) release() {
+	r.lease.end()
 	for _, t := range r.tasks {
 		t.quit()
 	}

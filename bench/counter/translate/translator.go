@@ -4,7 +4,6 @@ package translate
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"syscall"
 
@@ -50,7 +49,7 @@ func (t *task) enterNothing() error {
 	switch {
 	case err != nil:
 		return err
-	case r.end == 0 || r.permissions[2] != 'x' || reserved(t.regs.Rip, 1):
+	case !r.executable() || reserved(t.regs.Rip, 1):
 		if codecache.Inside(t.regs.Rip) {
 			t.regs.Rip = codecache.TableBase // which is as little the program's, and cannot run
 		}
@@ -60,21 +59,6 @@ func (t *task) enterNothing() error {
 		return errTooLarge
 	}
 	return refuse("it runs code that was written at run time, at %s", t.describe(t.regs.Rip))
-}
-
-func (t *task) regionAt(addr uint64) (region, error) {
-	regions, err := t.regions()
-	if i := slices.IndexFunc(regions, func(r region) bool { return addr >= r.start && addr < r.end }); i >= 0 {
-		return regions[i], nil
-	}
-	return region{}, err
-}
-
-func (t *task) describe(addr uint64) string {
-	if r, _ := t.regionAt(addr); r.path != "" {
-		return fmt.Sprintf("%s+%#x", r.path, addr-r.start+r.offset)
-	}
-	return fmt.Sprintf("%#x", addr)
 }
 
 func (e translator) pace(t *task) (ptrace.Pace, error) {

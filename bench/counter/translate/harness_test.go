@@ -1,0 +1,127 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"tracker/bench/counter"
+	"tracker/bench/counter/codecache"
+)
+
+// eager reorganizes after every program, however small.
+var eager = codecache.Limits{Code: codecache.DefaultLimits.Code, Reorganize: 1}
+
+func translating(t *testing.T, limits codecache.Limits) *Counter {
+	c, err := newWithLimits(limits)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { c.Close() })
+	return c
+}
+
+func stepping(t *testing.T) *Counter {
+	c, err := NewStepper()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func compile(t *testing.T, source string, flags ...string) string {
+	t.Helper()
+	if !filepath.IsAbs(source) {
+		source = filepath.Join("testdata", source)
+	}
+	compiler, program := "gcc", filepath.Join(t.TempDir(), "program")
+	switch filepath.Ext(source) {
+	case ".cpp":
+		compiler = "g++"
+	case ".s":
+		flags = append(flags, "-nostdlib", "-static")
+	}
+	if out, err := exec.Command(compiler, append([]string{"-O2", "-w", "-o", program, source}, flags...)...).CombinedOutput(); err != nil {
+		t.Fatalf("%s %s: %v\n%s", compiler, source, err, out)
+	}
+	return program
+}
+
+func installedOpt(t *testing.T) string {
+	tools, _ := filepath.Glob("/usr/lib/llvm-*/bin/opt")
+	if len(tools) == 0 {
+		t.Fatal("no LLVM release is installed: run make test")
+	}
+	return tools[len(tools)-1]
+}
+
+// An outcome is all that a test can see of a run.
+type outcome struct {
+	counter.Result
+	output string
+}
+
+func (o outcome) behaviour() outcome {
+	o.Instructions = 0
+	return o
+}
+
+func tryCount(t *testing.T, c counter.Counter, args ...string) (outcome, error) {
+	dir := t.TempDir()
+	out, err := os.Create(filepath.Join(dir, "output"))
+	if err != nil {
+		return outcome{}, err
+	}
+	defer out.Close()
+	result, err := c.Count(t.Context(), counter.Command{Path: args[0], Args: args, Dir: dir, Stdout: out, Stderr: out, Isolated: true})
+	output, _ := os.ReadFile(out.Name())
+	return outcome{result, string(output)}, err
+}
+
+func count(t *testing.T, c counter.Counter, args ...string) outcome {
+	t.Helper()
+	o, err := tryCount(t, c, args...)
+	if err != nil {
+		t.Fatalf("%s %s: %v\n%s", c.Name(), strings.Join(args, " "), err, o.output)
+	}
+	return o
+}
+
+func native(t *testing.T, args ...string) outcome {
+	t.Helper()
+	var output bytes.Buffer
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = []string{}, t.TempDir(), &output, &output
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	o := outcome{counter.Result{ExitCode: cmd.ProcessState.ExitCode()}, output.String()}
+	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		o.Signal = status.Signal()
+	}
+	return o
+}
+
+// checkExact runs a program from an empty cache, a reorganized one, and caches
+// so small that it must move many times. Each must behave as it does natively,
+// and count what single-stepping counts.
+func checkExact(t *testing.T, args ...string) {
+	t.Helper()
+	want := native(t, args...)
+	want.Instructions = count(t, stepping(t), args...).Instructions
+	roomy, cramped := translating(t, eager), translating(t, codecache.Limits{Code: 4 << 10, Reorganize: 1})
+	for _, attempt := range []struct {
+		name string
+		*Counter
+	}{{"empty", roomy}, {"reorganized", roomy}, {"full", cramped}} {
+		if got := count(t, attempt, args...); got != want {
+			t.Errorf("%s cache:\n got %+v\nwant %+v", attempt.name, got, want)
+		}
+	}
+}

@@ -1,0 +1,35 @@
+// Elapsed time passes in each kind of wait, and the program sees all its CPUs.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+static long now(clockid_t clock) {
+  struct timespec t;
+  clock_gettime(clock, &t);
+  return t.tv_sec * 1000000000 + t.tv_nsec;
+}
+
+int main(void) {
+  const long wait = 30000000;
+  sem_t never;
+  sem_init(&never, 0, 0);
+  for (int how = 0; how < 4; how++) {
+    long date = now(CLOCK_REALTIME), start = now(CLOCK_MONOTONIC);
+    struct timespec deadline = {(start + wait) / 1000000000, (start + wait) % 1000000000};
+    switch (how) {
+    case 0: usleep(wait / 1000); break;
+    case 1: poll(NULL, 0, wait / 1000000); break;
+    case 2: clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL); break;
+    case 3: sem_clockwait(&never, CLOCK_MONOTONIC, &deadline); break;
+    }
+    printf("%d %d\n", now(CLOCK_MONOTONIC) - start >= wait, now(CLOCK_REALTIME) - date >= wait * 9 / 10);
+  }
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  printf("%d CPUs\n", CPU_COUNT(&cpus));
+}

@@ -1,0 +1,97 @@
+// Package valgrind counts with cachegrind, on any CPU that valgrind knows.
+package valgrind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"tracker/bench/counter"
+	"tracker/bench/counter/ptrace"
+)
+
+// Name selects this counter.
+const Name = "valgrind"
+
+// A Counter implements counter.Counter.
+type Counter struct {
+	path, identity string
+}
+
+// New fails, with the reason, if valgrind is not installed.
+func New() (*Counter, error) {
+	path, err := exec.LookPath("valgrind")
+	if err != nil {
+		return nil, errors.New("valgrind is not installed: install the valgrind package")
+	}
+	// Debian's is a shell script, which would put the working folder into the environment.
+	if _, err := os.Stat(path + ".bin"); err == nil {
+		path += ".bin"
+	}
+	version, err := exec.Command(path, "--version").Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s --version: %w", path, err)
+	}
+	cpu, err := counter.HostCPU()
+	return &Counter{path, strings.TrimSpace(string(version)) + "/" + cpu}, err
+}
+
+func (c *Counter) Name() string     { return Name }
+func (c *Counter) Identity() string { return c.identity }
+func (c *Counter) Close() error     { return nil }
+
+var summary = regexp.MustCompile(`(?m)^summary: (\d+)`)
+
+// Count gives the program its path as argv[0], as valgrind always does.
+func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+	dir, err := os.MkdirTemp("", "cachegrind")
+	if err != nil {
+		return counter.Result{}, err
+	}
+	defer os.RemoveAll(dir)
+	counts, log := filepath.Join(dir, "counts"), filepath.Join(dir, "log")
+	literal := strings.NewReplacer("%", "%%").Replace
+	cmd.Args = append([]string{c.path, "--command-line-only=yes", "--tool=cachegrind", "--cache-sim=no", "--vgdb=no", "--quiet",
+		"--cachegrind-out-file=" + literal(counts), "--log-file=" + literal(log), "--", cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = c.path
+	result, err := ptrace.Run(ctx, cmd, 0, oneProcess())
+	if err != nil {
+		return counter.Result{}, err
+	}
+	report, _ := os.ReadFile(counts)
+	match := summary.FindSubmatch(report)
+	if match == nil {
+		text, _ := os.ReadFile(log)
+		return counter.Result{}, &counter.Refusal{Reason: fmt.Sprintf("valgrind ended with no count "+
+			"(before 3.20 it cannot read clang's DWARF 5: build with -gdwarf-4, or strip): %s", text[max(0, len(text)-500):])}
+	}
+	result.Instructions, err = strconv.ParseUint(string(match[1]), 10, 64)
+	return result, err
+}
+
+// oneProcess refuses what cachegrind would miscount: after a fork it counts the
+// parent's past twice, and at an exec it drops what it has.
+func oneProcess() func(*ptrace.Tree, ptrace.Stop) error {
+	counting := false
+	return func(tree *ptrace.Tree, stop ptrace.Stop) error {
+		another := counting && stop.Kind == ptrace.Exec
+		if counting && stop.Kind == ptrace.Spawn {
+			process, err := stop.Other.Status("Tgid", 10)
+			another = err == nil && ptrace.Thread(process) != tree.Root
+		}
+		if another {
+			return &counter.Refusal{Reason: "it starts another process or program, and valgrind counts only one: use --counter translate or perf"}
+		}
+		if stop.Kind == ptrace.Exec {
+			executable, _ := os.Readlink(stop.Thread.Proc("exe"))
+			counting = strings.HasPrefix(filepath.Base(executable), "cachegrind")
+		}
+		return stop.Continue()
+	}
+}
