@@ -1,0 +1,31 @@
+PREFIX ?= /usr/local
+
+# scripts/install-missing puts Go in build/_go when the machine's is too old.
+# With a shell of its own choosing, make looks commands up in the PATH set here.
+SHELL := /bin/bash
+export PATH := $(CURDIR)/build/_go/bin:$(PATH)
+export GOTOOLCHAIN := auto
+export CGO_ENABLED := 1
+
+.PHONY: build test lint demo install
+
+build:
+	@scripts/install-missing build
+	go build -o build/tracker ./cmd/tracker
+
+test:
+	@scripts/install-missing test
+	go test ./...
+
+lint:
+	@scripts/install-missing build
+	@! "$$(go env GOROOT)/bin/gofmt" -l bench cmd corpus pipeline reports store | sed 's/$$/: needs gofmt/' | grep .
+	go vet ./...
+	go tool staticcheck ./...
+
+demo: build
+	@scripts/install-missing demo
+	set -- $$(scripts/llvm-releases | tail -n 2); build/tracker run --from llvm-$$1 --to llvm-$$2 --html build/demo.html
+
+install: build
+	$(shell mkdir -p '$(DESTDIR)$(PREFIX)/bin' 2>/dev/null && test -w '$(DESTDIR)$(PREFIX)/bin' || echo sudo) install -D build/tracker '$(DESTDIR)$(PREFIX)/bin/tracker'
