@@ -3,6 +3,7 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -60,7 +61,7 @@ func Select(names, passes []string) ([]Pipeline, error) {
 	}
 	for _, text := range passes {
 		if strings.TrimSpace(text) == "" {
-			return nil, fmt.Errorf("--passes is empty; give a pipeline such as 'dse' or 'default<O2>'")
+			return nil, errors.New("--passes is empty; give a pipeline such as 'dse' or 'default<O2>'")
 		}
 		add(Pipeline{Name: text, Passes: text})
 	}

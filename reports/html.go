@@ -16,7 +16,7 @@ var pageFiles embed.FS
 func WriteHTML(w io.Writer, c *compare.Comparison) error {
 	page, err := template.New("page.html").Funcs(template.FuncMap{
 		"millions": millions, "whole": whole, "percent": percent, "direction": direction, "plural": plural,
-		"identity": identity, "shortHash": shortHash, "plain": Plain, "failures": failures,
+		"identity": identity, "plain": Plain, "failures": failures,
 		"outputsSummary": outputsSummary, "statisticsSummary": statisticsSummary,
 		"stepNote": stepNote, "commitProblem": commitProblem, "commitsSummary": commitsSummary,
 		"firstFiles": firstOf[compare.File], "barWidth": barWidth, "isTrue": func(b *bool) bool { return *b },

@@ -1,5 +1,5 @@
 // Package reports renders a comparison. Every format shows the same one, and
-// none computes anything.
+// none draws conclusions of its own.
 package reports
 
 import (

@@ -31,7 +31,8 @@ func writeText(w io.Writer, c *compare.Comparison) error {
 		r.commits(c.Commits, i)
 		r.pipeline(p)
 	}
-	_, err := io.WriteString(w, r.String())
+	// Tables end with a blank line, which the next heading or the end does not need.
+	_, err := io.WriteString(w, strings.TrimRight(strings.ReplaceAll(r.String(), "\n\n\n", "\n\n"), "\n")+"\n")
 	return err
 }
 
@@ -90,7 +91,7 @@ func (r *textReport) pipeline(p compare.Pipeline) {
 	changes(r, "Files that moved most", millions, movedShown, firstOf(movedShown, p.Moved), func(f compare.File) (string, compare.Change) { return f.Path(), f.Change })
 
 	r.line("%s.", outputsSummary(p))
-	changes(r, "IR instructions in", whole, listedShown, p.Changed, func(f compare.File) (string, compare.Change) { return f.Path(), f.IRAfter })
+	changes(r, "IR instructions after", whole, listedShown, p.Changed, func(f compare.File) (string, compare.Change) { return f.Path(), f.IRAfter })
 	r.line("%s.", statisticsSummary(p))
 	changes(r, "Statistic", whole, listedShown, p.ChangedStatistics, func(s compare.Statistic) (string, compare.Change) { return s.Name, s.Change })
 

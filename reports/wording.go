@@ -68,10 +68,10 @@ func withPercent(value string, p *float64) string {
 	return value + " (" + percent(p) + ")"
 }
 
-// direction is "up" or "down" for a change that shows in two decimals.
+// direction is "up" or "down" for a change beyond what a rebuild alone tends to cause.
 func direction(p *float64) string {
 	switch {
-	case p == nil || math.Abs(*p) < 0.005:
+	case p == nil || math.Abs(*p) < 0.05:
 		return "flat"
 	case *p > 0:
 		return "up"

@@ -68,7 +68,12 @@ func commits(results *bench.Results) []Commit {
 func steps(results *bench.Results, previous, side *bench.Side) []Step {
 	var all []Step
 	for _, alone := range comparePipelines(results.Corpus, side, side) {
-		all = append(all, Step{Name: alone.Name, Geomean: alone.GeomeanTo, FilesFailed: len(alone.Failed)})
+		step := Step{Name: alone.Name, FilesFailed: len(alone.Failed)}
+		// A geomean over fewer files would look like a change beside the others.
+		if step.FilesFailed == 0 {
+			step.Geomean = alone.GeomeanTo
+		}
+		all = append(all, step)
 	}
 	if previous != nil {
 		for i, p := range comparePipelines(results.Corpus, previous, side) {

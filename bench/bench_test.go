@@ -1,0 +1,114 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"tracker/bench/counter"
+	"tracker/corpus"
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
+	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store"
+)
+
+// A faultyCounter ends every command in one way that is hard to bring about for real.
+type faultyCounter struct {
+	counter.Counter
+	result counter.Result
+	err    error
+	calls  atomic.Int64
+}
+
+func (c *faultyCounter) Count(context.Context, counter.Command) (counter.Result, error) {
+	c.calls.Add(1)
+	return c.result, c.err
+}
+
+type silence struct{}
+
+func (silence) Measuring(string, int, int64) func() { return func() {} }
+func (silence) Measured(int64)                      {}
+
+func setUp(t *testing.T, c *faultyCounter) (*Bench, Request) {
+	data, err := store.Open(t.TempDir())
+	llvmtest.Must(t, err)
+	t.Cleanup(func() { data.Close() })
+	c.Counter, err = NewCounter(DefaultCounter)
+	llvmtest.Must(t, err)
+	t.Cleanup(func() { c.Close() })
+	inputs, err := corpus.Load(llvmtest.Write(t, t.TempDir(), "f.ll", "define void @f() { ret void }"))
+	llvmtest.Must(t, err)
+	_, newest := llvmtest.Releases(t)
+	return &Bench{Data: data, Toolchains: &toolchain.Provider{Data: data}, Counter: c, Progress: silence{}, Jobs: 2},
+		Request{From: newest.Name, To: newest.Name, Corpus: inputs, Pipelines: []pipeline.Pipeline{{Name: "dse", Passes: "dse"}}}
+}
+
+func TestOnlyWhatWouldHappenAgainIsStored(t *testing.T) {
+	for name, test := range map[string]struct {
+		counter *faultyCounter
+		status  store.Status // none if the run must end
+		stored  bool
+	}{
+		"crash":     {&faultyCounter{result: counter.Result{Instructions: 9, ExitCode: -1, Signal: syscall.SIGSEGV}}, store.Crash, true},
+		"failure":   {&faultyCounter{result: counter.Result{Instructions: 9, ExitCode: 1}}, store.Error, true},
+		"no output": {&faultyCounter{result: counter.Result{Instructions: 9}}, store.Error, true},
+		"refusal":   {&faultyCounter{err: &counter.Refusal{Reason: "it writes code"}}, store.Error, true},
+		"killed":    {&faultyCounter{result: counter.Result{ExitCode: -1, Signal: syscall.SIGKILL}}, store.Crash, false},
+		"no ptrace": {&faultyCounter{err: errors.New("ptrace is forbidden")}, "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, request := setUp(t, test.counter)
+			results, err := b.Run(t.Context(), request)
+			if test.status == "" {
+				if !errors.Is(err, test.counter.err) {
+					t.Errorf("the run ended with %v", err)
+				}
+			} else {
+				llvmtest.Must(t, err)
+				if m := results.Sides[1].Series[0].ByInput[request.Corpus.Files[0].Hash]; m.Status != test.status || m.Instructions != nil {
+					t.Errorf("got %+v, want %s and no count", m, test.status)
+				}
+			}
+			if _, err := b.Load(t.Context(), request); (err == nil) != test.stored {
+				t.Errorf("loading it again: %v", err)
+			}
+		})
+	}
+}
+
+func TestATimeoutIsRepeatedOnlyUnderAHigherLimitOrOnRequest(t *testing.T) {
+	c := &faultyCounter{}
+	b, request := setUp(t, c)
+	c.result.ExitCode = 1
+	results, err := b.Run(t.Context(), request)
+	llvmtest.Must(t, err)
+	timedOut := store.Measurement{Input: request.Corpus.Files[0].Hash, Status: store.Timeout, Limit: time.Hour}
+	for _, step := range []struct {
+		limit time.Duration
+		retry bool
+		calls int64
+	}{{time.Hour, false, 0}, {time.Minute, false, 0}, {2 * time.Hour, false, 1}, {time.Hour, true, 1}} {
+		llvmtest.Must(t, b.Data.SaveMeasurement(results.Sides[0].Series[0].setup, "", "", timedOut))
+		c.calls.Store(0)
+		b.Timeout, b.RetryFailed = step.limit, step.retry
+		if _, err := b.Run(t.Context(), request); err != nil || c.calls.Load() != step.calls {
+			t.Errorf("%+v: %d calls, %v", step, c.calls.Load(), err)
+		}
+	}
+}
+
+func TestTheDefaultLimitFollowsTheOtherSide(t *testing.T) {
+	taking := func(wall time.Duration) *Side {
+		return &Side{Series: []*Series{{ByInput: map[string]store.Measurement{"f": {Wall: &wall}}}}}
+	}
+	r := &run{Bench: &Bench{}, ends: []*Side{taking(time.Second), taking(10 * time.Second)}}
+	file := corpus.File{Hash: "f"}
+	if from, to := r.limit(r.ends[0], 0, file), r.limit(r.ends[1], 0, file); from != 200*time.Second || to != time.Minute {
+		t.Errorf("limits %v and %v", from, to)
+	}
+}

@@ -1,0 +1,113 @@
+package pipeline
+
+import (
+	_ "embed"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"pgregory.net/rapid"
+
+	"tracker/pipeline/toolchain/llvmtest"
+)
+
+//go:embed testdata/shapes.ll
+var shapes string
+
+func onBothReleases(t *testing.T, test func(t *testing.T, print func(ir string) string)) {
+	oldest, newest := llvmtest.Releases(t)
+	for _, release := range []llvmtest.Release{oldest, newest} {
+		t.Run(release.Name, func(t *testing.T) {
+			test(t, func(ir string) string { return llvmtest.Run(t, ir, release.Opt, "-S") })
+		})
+	}
+}
+
+func TestReadTextCountsInstructionsAndIgnoresOrigins(t *testing.T) {
+	onBothReleases(t, func(t *testing.T, print func(string) string) {
+		read := func(ir string) Text {
+			text, err := ReadText(strings.NewReader(print(ir)))
+			llvmtest.Must(t, err)
+			return text
+		}
+		original := read(shapes)
+		if original.IRInstructions != 17 {
+			t.Errorf("counted %d instructions, want 17", original.IRInstructions)
+		}
+		moved := "source_filename = \"other.c\"\n" + strings.NewReplacer("PRODUCER", "another clang", "PATH", "else/where").Replace(shapes)
+		if read(moved) != original {
+			t.Error("a producer or a path changed the hash")
+		}
+		for _, edit := range [][2]string{{"shl i32", "shl nsw i32"}, {"line: 1", "line: 2"}, {`"hot"`, `"cold"`}} {
+			if read(strings.Replace(shapes, edit[0], edit[1], 1)).Hash == original.Hash {
+				t.Errorf("%q left the hash as it was", edit[1])
+			}
+		}
+	})
+}
+
+func TestEveryByteOfALongLineIsHashed(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// Where a piece of this line starts, it looks like a comment or an instruction.
+		filler := rapid.SampledFrom([]string{";", "  x"}).Draw(t, "filler")
+		line := []byte(`@g = c"` + strings.Repeat(filler, rapid.IntRange(1, 2*linePrefix).Draw(t, "length")) + "\"\n")
+		before, _ := ReadText(strings.NewReader(string(line)))
+		piecemeal, _ := ReadText(iotest.HalfReader(strings.NewReader(string(line))))
+		line[rapid.IntRange(1, len(line)-2).Draw(t, "position")] = 'Z'
+		after, _ := ReadText(strings.NewReader(string(line)))
+		if before != piecemeal || before.Hash == after.Hash || before.IRInstructions != 0 {
+			t.Fatalf("before %v, in pieces %v, after an edit %v", before, piecemeal, after)
+		}
+	})
+}
+
+func TestSizeAttributesReachEveryDefinitionButOptnone(t *testing.T) {
+	onBothReleases(t, func(t *testing.T, print func(string) string) {
+		var edited strings.Builder
+		llvmtest.Must(t, addAttributes(strings.NewReader(print(shapes)), &edited, "minsize optsize"))
+		if text := print(edited.String()); strings.Count(text, "; Function Attrs: minsize optsize\ndefine") != 2 {
+			t.Errorf("want the attributes on two functions:\n%s", text)
+		}
+	})
+}
+
+func TestStatisticsSumDuplicatesAndSkipTimers(t *testing.T) {
+	got := Statistics("warning: x\n{\n\t\"dse.NumFastStores\": 2,\n\t\"a.N\": 1,\n\t\"time.pass.wall\": 1.5e-03,\n\t\"a.N\": 4\n}\n")
+	if want := map[string]int64{"dse.NumFastStores": 2, "a.N": 5}; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestComplaintKeepsTheCauseOfADeepCrash(t *testing.T) {
+	cause := "LLVM ERROR: no\n1.\tRunning pass \"dse\""
+	frames := strings.Repeat(" #7 0x00007f00deadbeef f()\n12 libLLVM.so.19.1 0x00007f00deadbeef\n", 200)
+	if got := Complaint(cause + "\n" + frames); got != cause {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOnlyALaterProducerIsTooNew(t *testing.T) {
+	for complaint, want := range map[string]bool{
+		"Unknown attribute kind (91) (Producer: 'LLVM22.1.8' Reader: 'LLVM 15.0.6')": true,
+		"Invalid record (Producer: 'LLVM9.0.1' Reader: 'LLVM 15.0.6')":               false,
+		"expected instruction opcode":                                                false,
+	} {
+		if _, _, got := TooNew(complaint); got != want {
+			t.Errorf("%s: got %v", complaint, got)
+		}
+	}
+}
+
+func TestSelectKeepsCommasAndDropsRepeats(t *testing.T) {
+	selected, err := Select([]string{"Oz", "Oz"}, []string{"dse,gvn"})
+	llvmtest.Must(t, err)
+	if len(selected) != 2 || selected[0].Preparation() != "minsize optsize" || selected[1].Passes != "dse,gvn" {
+		t.Errorf("got %+v", selected)
+	}
+	paths := selected[1].With([]string{"-load-pass-plugin=/a.so", "-load", "/b=c.so", "@/args", "-n=1"}).NamedPaths()
+	if !slices.Equal(paths, []string{"/a.so", "/b=c.so", "/args"}) {
+		t.Errorf("named paths: %q", paths)
+	}
+}

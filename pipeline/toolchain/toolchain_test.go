@@ -1,0 +1,218 @@
+package toolchain
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store"
+)
+
+type fixture struct {
+	*Provider
+	t      *testing.T
+	repo   *llvmtest.Repo
+	builds int
+}
+
+func newFixture(t *testing.T) *fixture {
+	data, err := store.Open(filepath.Join(t.TempDir(), "dätä földer"))
+	llvmtest.Must(t, err)
+	t.Cleanup(func() { data.Close() })
+	f := &fixture{t: t, repo: llvmtest.NewRepo(t)}
+	f.Provider = &Provider{Data: data, Repo: f.repo.Dir, Build: f.repo.Build, Bin: "build/bin",
+		Building: func(string, string) func() { f.builds++; return func() {} }}
+	return f
+}
+
+func (f *fixture) try(name string) (*Toolchain, error) {
+	source, err := f.Resolve(f.t.Context(), name)
+	if err != nil {
+		return nil, err
+	}
+	return f.Get(f.t.Context(), source)
+}
+
+func (f *fixture) get(name string) *Toolchain {
+	f.t.Helper()
+	tools, err := f.try(name)
+	llvmtest.Must(f.t, err)
+	return tools
+}
+
+// expectRounds checks which library a toolchain really loads.
+func (f *fixture) expectRounds(tools *Toolchain, want int) {
+	f.t.Helper()
+	job, err := tools.NewJob()
+	llvmtest.Must(f.t, err)
+	defer job.Close()
+	var stderr strings.Builder
+	llvmtest.Must(f.t, job.RunOpt(f.t.Context(), []string{"--version"}, nil, io.Discard, &stderr))
+	if stderr.String() != fmt.Sprintf("rounds: %d\n", want) {
+		f.t.Errorf("opt printed %q, want %d rounds", &stderr, want)
+	}
+}
+
+func (f *fixture) buildByHand() string {
+	llvmtest.Run(f.t, "", "sh", "-c", `cd "$0" && `+f.repo.Build, f.repo.Dir)
+	return filepath.Join(f.repo.Dir, "build")
+}
+
+func TestRevisionsBuildIncrementallyAndKeepTheirOwnLibraries(t *testing.T) {
+	f := newFixture(t)
+	f.repo.Commit("next", "2")
+	base, next := f.get("base"), f.get("next")
+	f.expectRounds(base, 1)
+	f.expectRounds(next, 2)
+
+	build, err := f.Data.Build(f.recipe(t.Context()), f.repo.Git("rev-parse", "next"))
+	llvmtest.Must(t, err)
+	if log := LogTail(f.Data.Path(build.Log), 20); !strings.Contains(log, "work.c") || strings.Contains(log, "opt.c") {
+		t.Errorf("the second build should compile work.c alone:\n%s", log)
+	}
+	llvmtest.Must(t, os.RemoveAll(f.Data.Path("builds")))
+	f.expectRounds(f.get("base"), 1)
+	if f.builds != 2 {
+		t.Errorf("%d builds for two commits", f.builds)
+	}
+
+	sameFile := func(name string) bool {
+		a, errA := os.Stat(filepath.Join(folderOf(f.Data, base.Fingerprint), name))
+		b, errB := os.Stat(filepath.Join(folderOf(f.Data, next.Fingerprint), name))
+		llvmtest.Must(t, errors.Join(errA, errB))
+		return os.SameFile(a, b)
+	}
+	if !sameFile("lib/libc.so.6") || sameFile(loaderFile) {
+		t.Error("toolchains should share libc, and not the loader")
+	}
+}
+
+func TestAPathIsIdentifiedByContent(t *testing.T) {
+	f := newFixture(t)
+	folder := f.buildByHand()
+	before := f.get(folder)
+	if f.get(folder+"/bin/opt").Fingerprint != before.Fingerprint {
+		t.Error("a folder and its opt are different toolchains")
+	}
+	f.repo.Edit("7")
+	f.buildByHand()
+	f.expectRounds(f.get(folder), 7)
+	f.expectRounds(before, 1)
+}
+
+func TestAStaticToolRunsWithoutALoader(t *testing.T) {
+	f := newFixture(t)
+	_, newest := llvmtest.Releases(t)
+	f.Build = fmt.Sprintf(`gcc -static -DREAL_OPT='"%s"' opt.c work.c -o opt`, newest.Opt)
+	f.Bin = "."
+	f.expectRounds(f.get("base"), 1)
+}
+
+func describeTree(t *testing.T, dir string) string {
+	var listing strings.Builder
+	llvmtest.Must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+		changed, err := changeTime(path)
+		fmt.Fprintln(&listing, path, changed)
+		return err
+	}))
+	return listing.String()
+}
+
+func TestWorktreeTakesEditsAndLeavesTheRepositoryAlone(t *testing.T) {
+	f := newFixture(t)
+	if f.get(Worktree).Fingerprint != f.get("HEAD").Fingerprint || f.builds != 1 {
+		t.Errorf("a clean worktree should be HEAD, but took %d builds", f.builds)
+	}
+	llvmtest.Write(t, f.repo.Dir, "new dir/untracked.h", "#define ROUNDS 5\n")
+	llvmtest.Write(t, f.repo.Dir, "rounds.h", "#include \"new dir/untracked.h\"\n")
+	llvmtest.Write(t, f.repo.Dir, "same as a committed file", "#define ROUNDS 1\n")
+	t.Setenv("GIT_INDEX_FILE", filepath.Join(f.repo.Dir, ".git", "index")) // as in a hook
+
+	before := describeTree(t, f.repo.Dir)
+	f.expectRounds(f.get(Worktree), 5)
+	f.expectRounds(f.get(Worktree), 5)
+	if f.builds != 2 {
+		t.Errorf("%d builds for two states", f.builds)
+	}
+	if after := describeTree(t, f.repo.Dir); after != before {
+		t.Errorf("the repository was touched:\n%s\nbecame\n%s", before, after)
+	}
+
+	llvmtest.Must(t, os.Remove(filepath.Join(f.repo.Dir, "work.c")))
+	if _, err := f.try(Worktree); err == nil {
+		t.Error("a deleted source is still built")
+	}
+}
+
+func TestAFailedBuildIsRememberedUntilRetried(t *testing.T) {
+	f := newFixture(t)
+	f.repo.Commit("broken", "no_such_name")
+	for _, step := range []struct {
+		retry  bool
+		builds int
+	}{{false, 1}, {false, 1}, {true, 2}} {
+		f.RetryFailed = step.retry
+		_, err := f.try("broken")
+		if _, ok := errors.AsType[*BuildFailure](err); !ok || !strings.Contains(err.Error(), "no_such_name") || f.builds != step.builds {
+			t.Fatalf("%+v: after %d builds: %v", step, f.builds, err)
+		}
+	}
+	f.expectRounds(f.get("base"), 1)
+}
+
+func TestAFullDiskIsNotBlamedOnTheCommit(t *testing.T) {
+	f := newFixture(t)
+	full := llvmtest.Write(t, t.TempDir(), "full", "")
+	f.Build = "if [ -e " + full + " ]; then echo No space left on device; exit 2; fi; " + f.Build
+	if _, err := f.try("base"); err == nil {
+		t.Fatal("the build succeeded")
+	}
+	llvmtest.Must(t, os.Remove(full))
+	f.expectRounds(f.get("base"), 1)
+}
+
+func TestUnusableToolsAreRefusedByName(t *testing.T) {
+	f := newFixture(t)
+	orphaned := f.buildByHand()
+	llvmtest.Must(t, os.Remove(filepath.Join(orphaned, "lib", "libwork.so")))
+	for name, want := range map[string]string{
+		llvmtest.Write(t, t.TempDir(), "opt", "#!/bin/sh\nexec opt \"$@\"\n"): "wrapper script",
+		"/bin/true": "names no LLVM version",
+		t.TempDir(): "neither opt nor bin/opt",
+		orphaned:    "libwork.so",
+		"llvm-999":  "apt-get install llvm-999",
+		"--all":     "unknown revision",
+	} {
+		if _, err := f.try(name); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", name, err, want)
+		}
+	}
+}
+
+func TestBetweenFollowsFirstParents(t *testing.T) {
+	f := newFixture(t)
+	f.repo.Git("switch", "--quiet", "--create", "side")
+	f.repo.Commit("aside", "1")
+	f.repo.Git("switch", "--quiet", "-")
+	f.repo.Commit("first", "2")
+	f.repo.Git("merge", "--quiet", "--no-ff", "--message", "Merge", "side")
+	merge := f.repo.Git("rev-parse", "HEAD")
+	f.repo.Commit("last", "3")
+
+	from, errFrom := f.Resolve(t.Context(), "base")
+	to, errTo := f.Resolve(t.Context(), "last")
+	between, err := f.Between(t.Context(), from, to)
+	llvmtest.Must(t, errors.Join(errFrom, errTo, err))
+	if len(between) != 2 || between[0].Name != "first" || between[1].Commit != merge {
+		t.Errorf("got %+v", between)
+	}
+	if _, err := f.Between(t.Context(), to, from); err == nil {
+		t.Error("a backward range was taken")
+	}
+}

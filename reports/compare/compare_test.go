@@ -1,0 +1,101 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"tracker/bench"
+	"tracker/corpus"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// inputs has two files in benchmark a, and one in b.
+var inputs = &corpus.Corpus{Files: []corpus.File{
+	{Benchmark: "a", Name: "0", Hash: "0"}, {Benchmark: "a", Name: "1", Hash: "1"}, {Benchmark: "b", Name: "2", Hash: "2"},
+}}
+
+const crashed = 0
+
+func side(counts ...int64) *bench.Side {
+	series := &bench.Series{ByInput: map[string]store.Measurement{}}
+	for i, count := range counts {
+		m := store.Measurement{Status: store.Crash}
+		if count != crashed {
+			m = store.Measurement{Status: store.OK, Instructions: &count, IRAfter: &count, OutputSize: &count, OutputHash: new("same"),
+				Statistics: map[string]int64{"p.NumThings": count, "p.MaxDepth": count, fmt.Sprint("p.Only", count): 1}}
+		}
+		series.ByInput[fmt.Sprint(i)] = m
+	}
+	return &bench.Side{Toolchain: &toolchain.Toolchain{Toolchain: store.Toolchain{HasStatistics: true}}, Series: []*bench.Series{series}}
+}
+
+func pair(from, to *bench.Side) Pipeline { return comparePipelines(inputs, from, to)[0] }
+
+func TestTheGeomeanIsOverBenchmarkSums(t *testing.T) {
+	p := pair(side(10, 90, 400), side(310, 90, 400))
+	if *p.GeomeanFrom != 200 || *p.GeomeanTo != 400 || math.Abs(*p.GeomeanPercent-100) > 1e-9 {
+		t.Errorf("geomean %d to %d, %v%%", *p.GeomeanFrom, *p.GeomeanTo, *p.GeomeanPercent)
+	}
+	if len(p.Moved) != 1 || p.Moved[0].Path() != "a/0" || *p.OutputsChanged != 0 {
+		t.Errorf("moved %+v, %d outputs changed", p.Moved, *p.OutputsChanged)
+	}
+}
+
+func TestAFailureLeavesBothSums(t *testing.T) {
+	p := pair(side(10, 90, crashed), side(crashed, 99, 400))
+	if want := change(new(int64(90)), new(int64(99))); !reflect.DeepEqual(p.Benchmarks[0].Change, want) || p.Benchmarks[1].Change != (Change{}) {
+		t.Errorf("benchmarks: %+v", p.Benchmarks)
+	}
+	if math.Abs(*p.GeomeanPercent-10) > 1e-9 || len(p.Failed) != 2 {
+		t.Errorf("geomean %v%%, %d failed", *p.GeomeanPercent, len(p.Failed))
+	}
+}
+
+func TestStatisticsAreSummedButForMaxima(t *testing.T) {
+	from, to := side(1, 2, 3), side(1, 2, 4)
+	got := map[string][2]int64{}
+	for _, s := range pair(from, to).ChangedStatistics {
+		got[s.Name] = [2]int64{*s.From, *s.To}
+	}
+	if want := map[string][2]int64{"p.NumThings": {6, 7}, "p.MaxDepth": {3, 4}, "p.Only3": {1, 0}, "p.Only4": {0, 1}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	from.Toolchain.HasStatistics = false
+	if pair(from, to).Statistics != nil {
+		t.Error("a build without statistics was compared as zeros")
+	}
+}
+
+func TestSwappingTheSidesInvertsTheGeomean(t *testing.T) {
+	counts := rapid.SliceOfN(rapid.OneOf(rapid.Just[int64](crashed), rapid.Int64Range(1e7, 1e11)), 3, 3)
+	rapid.Check(t, func(t *rapid.T) {
+		a, b := side(counts.Draw(t, "a")...), side(counts.Draw(t, "b")...)
+		forth, back := pair(a, b), pair(b, a)
+		if forth.FilesCompared == 0 {
+			if forth.Geomean() != (Change{}) || forth.OutputsChanged != nil {
+				t.Fatalf("figures from no files: %+v", forth)
+			}
+		} else if product := (1 + *forth.GeomeanPercent/100) * (1 + *back.GeomeanPercent/100); math.Abs(product-1) > 1e-9 {
+			t.Fatalf("there and back is %v", product)
+		}
+	})
+}
+
+func TestARangeWhoseEndFailedIsComparedUpToItsLastGoodCommit(t *testing.T) {
+	failed := &bench.Side{Problem: &toolchain.BuildFailure{Log: "the.log"}}
+	c, err := New(&bench.Results{Corpus: inputs, Each: true, Sides: []*bench.Side{side(1, 1, 2), failed, side(2, 2, 4), failed}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if step := c.Commits[2].Pipelines[0]; math.Abs(*step.GeomeanPercent-100) > 1e-9 || c.Commits[3].Log != "the.log" || *c.Pipelines[0].GeomeanTo != 4 {
+		t.Errorf("got %+v", c)
+	}
+	if _, err := New(&bench.Results{Corpus: inputs, Each: true, Sides: []*bench.Side{side(1, 1, 2), failed}}); err == nil {
+		t.Error("one commit made a comparison")
+	}
+}
