@@ -20,7 +20,8 @@ type Counter interface {
 	// not an error. When ctx ends, Count kills the whole process tree and
 	// returns ctx.Err(). No process outlives the call, or the calling process.
 	Count(ctx context.Context, cmd Command) (Result, error)
-	// Close frees what the counter shares between commands.
+	// Close frees what the counter shares between commands, while none runs.
+	// A later Count starts afresh.
 	Close() error
 }
 

@@ -22,11 +22,10 @@ var ErrFull = errors.New("its translated code does not fit the code cache")
 // It only grows, so a thread can stay in code that has since been replaced.
 // It is safe for concurrent use.
 type Cache struct {
-	mu       sync.Mutex
-	fd       int
-	reserved []byte // address space that contains file
-	file     []byte
-	limits   Limits
+	mu     sync.Mutex
+	fd     int
+	file   []byte
+	limits Limits
 
 	decoder   x86.Decoder
 	asm       x86.Assembler
@@ -56,13 +55,11 @@ type Limits struct {
 // after about as much work as reorganizing takes.
 var DefaultLimits = Limits{Code: CodeSize / 3, Reorganize: 1 << 30}
 
-const hugePage = 2 << 20
-
 // New makes an empty cache.
 func New(limits Limits) (*Cache, error) {
-	fd, err := unix.MemfdCreate("code-cache", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	fd, err := newFile("code-cache", CodeSize+TablesSize)
 	if err != nil {
-		return nil, fmt.Errorf("creating the code cache: %w", err)
+		return nil, fmt.Errorf("creating the code cache (a large sparse file: see ulimit -f): %w", err)
 	}
 	c := &Cache{fd: fd, limits: limits}
 	c.blocks.reserve(&c.memory, maxCounters)
@@ -81,29 +78,14 @@ func New(limits Limits) (*Cache, error) {
 
 // mapAndSeal makes the only writable mapping that the file will ever have.
 func (c *Cache) mapAndSeal() (err error) {
-	const size = CodeSize + TablesSize
-	if err := unix.Ftruncate(c.fd, size); err != nil {
+	if c.file, err = c.memory.share(c.fd, 0, CodeSize+TablesSize); err != nil {
 		return err
 	}
-	if c.reserved, err = unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS); err != nil {
-		return err
-	}
-	c.file = c.reserved[-uintptr(unsafe.Pointer(&c.reserved[0]))%hugePage:][:size]
-	if _, err := unix.MmapPtr(c.fd, 0, unsafe.Pointer(&c.file[0]), size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_FIXED); err != nil {
-		return err
-	}
-	_, err = unix.FcntlInt(uintptr(c.fd), unix.F_ADD_SEALS, unix.F_SEAL_FUTURE_WRITE|unix.F_SEAL_SHRINK|unix.F_SEAL_GROW|unix.F_SEAL_SEAL)
-	return err
+	return seal(c.fd, unix.F_SEAL_FUTURE_WRITE)
 }
 
 // Close frees the cache. Processes that still map it keep their view.
-func (c *Cache) Close() error {
-	errs := []error{unix.Close(c.fd), c.memory.free()}
-	if c.reserved != nil {
-		errs = append(errs, unix.Munmap(c.reserved))
-	}
-	return errors.Join(errs...)
-}
+func (c *Cache) Close() error { return errors.Join(unix.Close(c.fd), c.memory.free()) }
 
 // FD is the descriptor of the cache's file.
 func (c *Cache) FD() int { return c.fd }
@@ -131,15 +113,6 @@ func (c *Cache) exhausted() bool { return c.fill() > 5.0/6 }
 
 func (c *Cache) fill() float64 {
 	return max(float64(len(c.asm.Code))/CodeSize, c.blocks.fill(), c.copies.fill(), c.exits.fill(), c.marks.fill(), c.counters.doors.fill())
-}
-
-// useHugePages backs the code with huge pages once there is enough of it, which
-// saves each process most of its page faults. Kernels before 6.1 decline.
-func (c *Cache) useHugePages() {
-	for len(c.asm.Code) > max(c.hugeUpTo, hugePage/2) {
-		_ = unix.Madvise(c.file[c.hugeUpTo:][:hugePage], unix.MADV_COLLAPSE)
-		c.hugeUpTo += hugePage
-	}
 }
 
 // publish changes four bytes of the file that other processes may be using.

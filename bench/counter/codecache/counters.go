@@ -1,5 +1,7 @@
 package codecache
 
+import "golang.org/x/sys/unix"
+
 // counters describes each door's counter, in the order of a thread's area.
 type counters struct {
 	weights []int32 // instructions per count
@@ -28,36 +30,42 @@ func (c *Cache) addCounter(d door, to copyID) int32 {
 	return int32(CountersAt + (len(k.weights)-1)*counterSize)
 }
 
-// Counters is how many counters a thread's area has by now.
-func (c *Cache) Counters() int {
+// Prepare readies an area for a thread that is about to run from the cache.
+func (c *Cache) Prepare(a *Area) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	return len(c.counters.weights)
-}
-
-// Instructions is what a thread's counters, from the first'th on, stand for.
-// A part of them may stand for a negative number, which wraps around.
-func (c *Cache) Instructions(first int, counts []uint64) (sum uint64) {
-	c.mu.Lock()
-	weights := c.counters.weights[first:][:len(counts)]
+	used := CountersAt + len(c.counters.weights)*counterSize
 	c.mu.Unlock()
-	for i, count := range counts {
-		sum += count * uint64(weights[i])
+	if a.keep {
+		a.hugeUpTo = useHugePages(a.memory, a.hugeUpTo, used)
 	}
-	return sum
 }
 
-// Observe adds a thread's counters, from the first'th on, to the profile.
-// It affects only speed.
-func (c *Cache) Observe(first int, counts []uint64) {
+// Collect gives the instructions that a thread has counted, and clears its area.
+// The thread must not be running. The cache learns from the counts.
+func (c *Cache) Collect(a *Area) uint64 {
+	instructions, used := c.observe(a)
+	if a.keep || unix.Madvise(a.memory, unix.MADV_REMOVE) != nil {
+		clear(a.counts[:used])
+	}
+	return instructions
+}
+
+// Observe lets the cache learn from a thread that may still be running.
+func (c *Cache) Observe(a *Area) {
+	c.observe(a)
+	c.Prepare(a)
+}
+
+func (c *Cache) observe(a *Area) (instructions uint64, used int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	k := &c.counters
-	seen, weights := k.seen[first:][:len(counts)], k.weights[first:][:len(counts)]
-	var sum uint64
-	for i, count := range counts {
-		seen[i] += count
-		sum += count * uint64(weights[i])
+	weights := k.weights
+	counts, seen := a.counts[:len(weights)], k.seen[:len(weights)]
+	for i, weight := range weights {
+		seen[i] += counts[i]
+		instructions += counts[i] * uint64(weight) // a negative weight wraps around
 	}
-	k.total += sum
+	k.total += instructions
+	return instructions, len(weights)
 }

@@ -104,7 +104,7 @@ func (t *batch) finish() {
 		}
 		t.emitQueued(d)
 	}
-	t.useHugePages()
+	t.hugeUpTo = useHugePages(t.file, t.hugeUpTo, len(t.asm.Code))
 	for _, l := range t.landings {
 		b := t.blocks.at(l.block)
 		t.publish(t.modules[b.module].entry(b.addr), l.at-CodeBase)

@@ -96,7 +96,7 @@ type Trap struct {
 func (c *Cache) Trapped(pc uint64) bool { return pc == uint64(c.trapAt) }
 
 // Trap explains why a thread with the given header and stack pointer trapped.
-func (c *Cache) Trap(h Header, sp uint64, process io.ReaderAt) (Trap, error) {
+func (c *Cache) Trap(h *Header, sp uint64, process io.ReaderAt) (Trap, error) {
 	switch h.Reason {
 	case jumpMiss:
 		return Trap{Addr: h.Target, Slots: 1}, nil

@@ -1,6 +1,7 @@
 package ptrace
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -12,8 +13,10 @@ import (
 // Status is the first word of one line of the thread's status file, as a number.
 func (t Thread) Status(name string, base int) (uint64, error) {
 	status, err := os.ReadFile(t.Proc("status"))
-	if err != nil {
-		return 0, fmt.Errorf("%v: %w", err, unix.ESRCH)
+	if errors.Is(err, os.ErrNotExist) {
+		return 0, unix.ESRCH
+	} else if err != nil {
+		return 0, err
 	}
 	_, rest, found := strings.Cut(string(status), "\n"+name+":")
 	if !found {

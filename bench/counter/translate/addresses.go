@@ -2,6 +2,8 @@
 
 package translate
 
+import "tracker/bench/counter/codecache"
+
 // Every address that a program sees is chosen here, not by the kernel, so counts
 // repeat whether or not the system randomizes addresses. The range from
 // serviceBase to stackTop is one that the kernel never picks by itself. Four
@@ -18,7 +20,7 @@ const (
 	callsBase   = serviceBase + pageSize
 	scratchBase = serviceBase + 16*pageSize
 	scratchSize = 256
-	maxThreads  = 1 << 14
+	maxThreads  = codecache.MaxAreas
 	serviceEnd  = scratchBase + maxThreads*scratchSize
 	tablesBase  = 0x3c10_0000_0000 // all modules' parts of the lookup table
 	areasBase   = 0x3d00_0000_0000 // each thread's counters

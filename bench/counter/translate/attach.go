@@ -6,64 +6,102 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"tracker/bench/counter/codecache"
 )
 
-// load maps the executable's code cache, read-only, with an empty lookup table.
-func (e translator) load(t *task) (err error) {
-	s := t.space
-	if s.cache, err = e.caches.acquire(s.executable); err != nil {
-		return err
+func (e *translator) adopt(t *task) (err error) {
+	if e.areas == nil {
+		if e.areas, err = e.pool.takeAreas(); err != nil {
+			return err
+		}
 	}
-	if err := poke(t, t.scratch(), fmt.Appendf(nil, "/proc/%d/fd/%d\x00", os.Getpid(), s.cache.FD())); err != nil {
-		return err
+	const firstObservation = 400 * time.Millisecond
+	t.regs.Gs_base = areasBase + uint64(t.slot)*codecache.AreaSize
+	t.translation = translatorState{started: time.Now(), interval: firstObservation}
+	if t.translation.area, err = e.areas.At(t.slot); err == nil && t.space.cache != nil {
+		e.pool.share(t.space.cache, +1)
+		t.space.cache.Prepare(t.translation.area)
 	}
-	fd, err := t.inject(call{unix.SYS_OPEN, t.scratch(), unix.O_RDONLY})
-	if isInjectedError(err) {
-		return refuse("it cannot open the code cache, perhaps after changing its user or root (%v)", err)
-	} else if err != nil {
-		return err
-	}
-	const shared = unix.MAP_SHARED | unix.MAP_FIXED
-	_, err = t.inject(append(t.newArea(),
-		call{unix.SYS_MMAP, codecache.CodeBase, codecache.CodeSize, unix.PROT_READ | unix.PROT_EXEC, shared, fd},
-		call{unix.SYS_MMAP, tablesBase, codecache.TablesSize, unix.PROT_READ, shared, fd, codecache.CodeSize},
-		call{unix.SYS_CLOSE, fd},
-		emptyTable(codecache.TableBase, codecache.TableSize))...)
 	return err
+}
+
+// load maps the executable's code cache, read-only, with an empty lookup table.
+func (e *translator) load(t *task) error {
+	cache, err := e.pool.acquire(t.space.executable)
+	if err != nil {
+		return err
+	}
+	t.space.cache, t.space.attached = cache, nil
+	cache.Reorganize()
+	cache.Prepare(t.translation.area)
+	cacheFile, err := t.borrow(cache.FD(), unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	areasFile, err := t.borrow(e.areas.FD(), unix.O_RDWR)
+	if err != nil {
+		return err
+	}
+	_, err = t.inject(slices.Concat(
+		mapShared(codecache.CodeBase, codecache.CodeSize, unix.PROT_READ|unix.PROT_EXEC, cacheFile, 0),
+		mapShared(tablesBase, codecache.TablesSize, unix.PROT_READ, cacheFile, codecache.CodeSize),
+		mapShared(areasBase, codecache.MaxAreas*codecache.AreaSize, readWrite, areasFile, 0),
+		[]call{{unix.SYS_CLOSE, cacheFile}, {unix.SYS_CLOSE, areasFile}, emptyTable(codecache.TableBase, codecache.TableSize)})...)
+	return err
+}
+
+// borrow opens one of the tracer's files in the task.
+func (t *task) borrow(fd int, mode uint64) (uint64, error) {
+	if err := poke(t, t.scratch(), fmt.Appendf(nil, "/proc/%d/fd/%d\x00", os.Getpid(), fd)); err != nil {
+		return 0, err
+	}
+	own, err := t.inject(call{unix.SYS_OPEN, t.scratch(), mode})
+	if isInjectedError(err) {
+		return 0, refuse("it cannot open the code cache, perhaps after changing its user or root (%v)", err)
+	}
+	return own, err
+}
+
+// mapShared keeps the mapping out of core dumps, which would fill all its holes.
+func mapShared(addr, size, protection, fd, offset uint64) []call {
+	return []call{
+		{unix.SYS_MMAP, addr, size, protection, unix.MAP_SHARED | unix.MAP_FIXED, fd, offset},
+		advice(addr, size, unix.MADV_DONTDUMP),
+	}
 }
 
 func emptyTable(addr, size uint64) call {
 	return mapZeros(addr, size, unix.PROT_READ, unix.MAP_FIXED|unix.MAP_NORESERVE)
 }
 
-func (e translator) adopt(t *task, forked bool) error {
-	if forked {
-		e.caches.share(t.space.cache, +1)
+// collect goes by the registers of the thread's last stop.
+func (e *translator) collect(t *task) {
+	cache := t.space.cache
+	if cache == nil || t.translation.area == nil {
+		return
 	}
-	_, err := t.inject(t.newArea()...)
-	return err
+	t.counted += cache.Collect(t.translation.area)
+	if !t.outside && codecache.Inside(t.regs.Rip) {
+		t.counted -= cache.Locate(t.regs.Rip).Owed
+	}
+	e.pool.share(cache, -1)
 }
 
-func (e translator) release(s *space) {
-	if s.cache != nil {
-		e.caches.share(s.cache, -1)
+func (e *translator) close() {
+	if e.areas != nil {
+		e.pool.returnAreas(e.areas)
 	}
-	s.cache, s.attached = nil, nil
 }
 
 // moveToNewCache takes the only thread of a process out of a cache that is
 // full. Its registers are the program's.
-func (e translator) moveToNewCache(t *task) error {
-	executed, err := t.readCounters()
-	if err != nil {
-		return err
-	}
-	t.counted += executed
-	e.release(t.space)
+func (e *translator) moveToNewCache(t *task) error {
+	e.collect(t)
+	t.space.cache = nil
 	return e.load(t)
 }
 
@@ -85,7 +123,7 @@ func (t *task) attach(segment codecache.Segment) (*codecache.Module, error) {
 }
 
 // unmapped detaches the modules whose segments are no longer as they were.
-func (e translator) unmapped(t *task) error {
+func (e *translator) unmapped(t *task) error {
 	var calls []call
 	t.space.attached = slices.DeleteFunc(t.space.attached, func(m *codecache.Module) bool {
 		segment, _ := t.space.code(m.Start)

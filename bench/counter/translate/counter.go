@@ -19,24 +19,24 @@ const machine = "x86-64-v2/1"
 
 // A Counter implements counter.Counter.
 type Counter struct {
-	name   string
-	caches *cachePool
-	engine engine
+	name      string
+	pool      *pool
+	newEngine func(*pool) engine
 }
 
 // New makes the translating counter. It does nothing until the first Count.
 func New() (*Counter, error) { return newWithLimits(codecache.DefaultLimits) }
 
 func newWithLimits(limits codecache.Limits) (*Counter, error) {
-	caches := &cachePool{limits: limits}
-	return &Counter{name: Name, caches: caches, engine: translator{caches}}, checkHost()
+	newEngine := func(p *pool) engine { return &translator{pool: p} }
+	return &Counter{Name, &pool{limits: limits}, newEngine}, checkHost()
 }
 
 // NewStepper makes a counter that shows programs the same machine, but runs
 // their own code and lets the CPU stop after each instruction. It is some
 // 100,000 times slower, and is there to check the other.
 func NewStepper() (*Counter, error) {
-	return &Counter{name: "single-step", caches: new(cachePool), engine: stepper{}}, checkHost()
+	return &Counter{"single-step", new(pool), func(*pool) engine { return stepper{} }}, checkHost()
 }
 
 func checkHost() error {
@@ -48,11 +48,11 @@ func checkHost() error {
 
 func (c *Counter) Name() string     { return c.name }
 func (c *Counter) Identity() string { return c.name + "/" + machine }
-func (c *Counter) Close() error     { return c.caches.close() }
+func (c *Counter) Close() error     { return c.pool.close() }
 
 func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Result, error) {
-	r := newRun(c.engine, cmd.Isolated)
-	defer r.release()
+	r := newRun(c.newEngine(c.pool), cmd.Isolated)
+	defer r.close()
 	result, err := ptrace.Run(ctx, cmd, ptrace.WithSeccomp|ptrace.WithExiting, r.handle)
 	if err != nil {
 		return counter.Result{}, err

@@ -28,6 +28,7 @@ func mapMemory(t *task) error {
 		file, err := fileID(path)
 		m.File, m.Offset, m.pristine = file, t.arg(5), err == nil
 	}
+	t.space.avoid(addr, size)
 	if flags&(unix.MAP_FIXED|unix.MAP_FIXED_NOREPLACE) != 0 {
 		m.Start, m.End = addr, addr+size
 		return t.changeMemory(addr, size, func() { t.space.record(m) })
@@ -113,6 +114,7 @@ func remapMemory(t *task) error {
 	oldSize, size, flags, to := roundUp(t.arg(1), pageSize), roundUp(t.arg(2), pageSize), t.arg(3), t.arg(4)
 	switch {
 	case flags&unix.MREMAP_FIXED != 0:
+		t.space.avoid(to, size)
 		taken := mapping{Segment: codecache.Segment{Start: to, End: to + size}}
 		if err := t.changeMemory(to, size, func() { t.space.record(taken) }); err != nil {
 			return err
@@ -142,7 +144,7 @@ func moveBreak(t *task) error {
 		return t.answer(heapBase + s.heap)
 	case mapped > s.heapMapped:
 		addr, more := heapBase+s.heapMapped, mapped-s.heapMapped
-		calls = []call{mapZeros(addr, more, readWrite, unix.MAP_FIXED), advice(addr, more, unix.MADV_HUGEPAGE)}
+		calls = []call{mapZeros(addr, more, readWrite, unix.MAP_FIXED_NOREPLACE), advice(addr, more, unix.MADV_HUGEPAGE)}
 	case kept < s.heap:
 		calls = []call{advice(heapBase+kept, roundUp(s.heap, pageSize)-kept, unix.MADV_DONTNEED)}
 	}

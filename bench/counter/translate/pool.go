@@ -10,11 +10,13 @@ import (
 	"tracker/bench/counter/codecache"
 )
 
-// A cachePool keeps one code cache for each executable that has run lately.
-type cachePool struct {
+// A pool keeps one code cache for each executable that has run lately, and the
+// counters of finished runs, whose memory is ready for the next.
+type pool struct {
 	mu     sync.Mutex
 	limits codecache.Limits
 	caches []*sharedCache // the least recently used first
+	areas  []*codecache.Areas
 }
 
 type sharedCache struct {
@@ -23,14 +25,14 @@ type sharedCache struct {
 	users      int
 }
 
-// Idle caches are dropped beyond these bounds, which hold a shell, a driver, a
-// compiler and a linker, or two builds of opt.
+// Idle caches are dropped beyond these bounds, which hold the tools of a build:
+// a shell, a compiler and a linker.
 const (
 	maxIdleCaches = 64
-	maxIdleCode   = 160 << 20
+	maxIdleCode   = 128 << 20
 )
 
-func (p *cachePool) acquire(executable codecache.FileID) (*sharedCache, error) {
+func (p *pool) acquire(executable codecache.FileID) (*sharedCache, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, c := range p.caches {
@@ -50,13 +52,13 @@ func (p *cachePool) acquire(executable codecache.FileID) (*sharedCache, error) {
 	return c, nil
 }
 
-func (p *cachePool) share(c *sharedCache, users int) {
+func (p *pool) share(c *sharedCache, users int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c.users += users
 }
 
-func (p *cachePool) evict() {
+func (p *pool) evict() {
 	idle, code := 0, 0
 	for i := len(p.caches) - 1; i >= 0; i-- {
 		c := p.caches[i]
@@ -72,12 +74,32 @@ func (p *cachePool) evict() {
 	}
 }
 
-func (p *cachePool) close() (err error) {
+func (p *pool) takeAreas() (*codecache.Areas, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.areas) == 0 {
+		return codecache.NewAreas()
+	}
+	areas := p.areas[0]
+	p.areas = p.areas[1:]
+	return areas, nil
+}
+
+func (p *pool) returnAreas(areas *codecache.Areas) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.areas = append(p.areas, areas)
+}
+
+func (p *pool) close() (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, c := range p.caches {
 		err = errors.Join(err, c.Close())
 	}
-	p.caches = nil
+	for _, areas := range p.areas {
+		err = errors.Join(err, areas.Close())
+	}
+	p.caches, p.areas = nil, nil
 	return err
 }

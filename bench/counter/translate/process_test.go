@@ -138,3 +138,13 @@ func TestOptUnderTheCounter(t *testing.T) {
 		t.Errorf("no crash report: %+v", crashed)
 	}
 }
+
+func TestKillsWithinTheTreeLoseNoCount(t *testing.T) {
+	c := translating(t, eager)
+	idle := count(t, c, "/bin/sh", "-c", ":").Instructions
+	// Each victim is killed at another point of its start, often while the tracer holds it.
+	script := "for i in $(seq 150); do sleep 100 & j=0; while [ $j -lt $((i * 8)) ]; do j=$((j + 1)); done; kill -9 $!; done; wait"
+	if got := count(t, c, "/bin/sh", "-c", script); got.ExitCode != 0 || got.Instructions < 100*idle || got.Instructions > 1<<32 {
+		t.Errorf("got %+v, and %d for an idle shell", got, idle)
+	}
+}

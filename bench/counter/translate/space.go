@@ -14,7 +14,7 @@ import (
 // A space is what the tracer knows of one address space.
 type space struct {
 	executable codecache.FileID
-	threads    []*task   // by slot; nil where one has ended
+	threads    int
 	low        []mapping // those below codecache.ProgramEnd, in order
 	mapped     uint64    // how much from mapsBase on has been handed out
 	heap       uint64    // the size that the program has asked for
@@ -40,18 +40,9 @@ func fileID(path string) (codecache.FileID, error) {
 	return codecache.FileID{Device: stat.Dev, Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim, Changed: stat.Ctim}, nil
 }
 
-func (s *space) users() (n int) {
-	for _, t := range s.threads {
-		if t != nil {
-			n++
-		}
-	}
-	return n
-}
-
 func (s *space) fork() *space {
 	child := *s
-	child.threads, child.low, child.attached = nil, slices.Clone(s.low), slices.Clone(s.attached)
+	child.threads, child.low, child.attached = 0, slices.Clone(s.low), slices.Clone(s.attached)
 	return &child
 }
 
@@ -117,6 +108,13 @@ func (s *space) lowRoom(size, alignment uint64) (addr uint64, ok bool) {
 		addr = max(addr, roundUp(m.End, alignment))
 	}
 	return addr, size < codecache.ProgramEnd && addr+size <= codecache.ProgramEnd
+}
+
+// avoid keeps highRoom clear of a place that the program has chosen for itself.
+func (s *space) avoid(addr, size uint64) {
+	if addr < mapsEnd && addr+size > mapsBase+s.mapped {
+		s.mapped = min(addr+size, mapsEnd) - mapsBase
+	}
 }
 
 // highRoom hands out a place for data. Addresses are not used twice: there are

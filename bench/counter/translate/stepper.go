@@ -20,11 +20,11 @@ type stepperState struct {
 	restarted bool // the kernel is repeating a system call that only the tracing interrupted
 }
 
-func (stepper) load(*task) error               { return nil }
-func (stepper) adopt(*task, bool) error        { return nil }
-func (stepper) release(*space)                 {}
-func (stepper) unmapped(*task) error           { return nil }
-func (stepper) executed(*task) (uint64, error) { return 0, nil }
+func (stepper) adopt(*task) error    { return nil }
+func (stepper) load(*task) error     { return nil }
+func (stepper) unmapped(*task) error { return nil }
+func (stepper) collect(*task)        {}
+func (stepper) close()               {}
 
 func (stepper) enter(t *task) error {
 	t.stepping.restarted = false

@@ -44,15 +44,14 @@ func init() {
 		unix.SYS_MPROTECT:      {apply: protectMemory, when: belowHeap(0)},
 		unix.SYS_PKEY_MPROTECT: {apply: protectMemory, when: belowHeap(0)},
 		unix.SYS_MREMAP:        {apply: remapMemory},
+		unix.SYS_MLOCKALL:      {apply: lockNothing},
 		unix.SYS_BRK:           {apply: moveBreak},
 
 		unix.SYS_CLONE:        {apply: startThread},
 		unix.SYS_FORK:         {apply: startThread},
 		unix.SYS_VFORK:        {apply: startThread},
-		unix.SYS_EXECVE:       {apply: loadProgram},
-		unix.SYS_EXECVEAT:     {apply: loadProgram},
-		unix.SYS_EXIT:         {apply: (*task).tally},
-		unix.SYS_EXIT_GROUP:   {apply: (*task).tally},
+		unix.SYS_EXIT:         {apply: noteExit},
+		unix.SYS_EXIT_GROUP:   {apply: noteExit},
 		unix.SYS_RT_SIGRETURN: {apply: returnFromSignal},
 		unix.SYS_ARCH_PRCTL:   {apply: guardGS},
 
@@ -135,11 +134,12 @@ func startThread(t *task) error {
 	return returnsID(t)
 }
 
-func loadProgram(t *task) error {
-	// Only a failed exec returns.
-	t.onReturn(func() error { t.ending = false; return nil })
-	return t.tally()
-}
+// noteExit only stops the thread, so that the tracer knows where it ended even
+// if a kill robs it of its last stop.
+func noteExit(*task) error { return nil }
+
+// lockNothing keeps a program from making the counter's sparse files resident.
+func lockNothing(t *task) error { return t.answer(0) }
 
 var errUsesGS = refuse("it uses the gs segment register, which the counter needs for itself")
 

@@ -18,7 +18,7 @@ type task struct {
 	ptrace.Thread
 	run      *run
 	space    *space
-	slot     int      // its place among the threads of the address space
+	slot     int      // its place among the threads of the run
 	filters  *ruleSet // the rules that its process has a seccomp filter for
 	programs int      // how many it ran before this one
 	random   *rand.ChaCha8
@@ -35,39 +35,34 @@ type task struct {
 	ownBlocked *ptrace.SignalSet
 
 	counted uint64 // by the tracer; wraps around when the engine has counted ahead
-	ending  bool   // final is valid
-	final   uint64
 
 	translation translatorState
 	stepping    stepperState
 }
 
-// join adds the task to its run and an address space. It has run nothing yet.
+// join adds the task to its run and an address space.
 func (t *task) join(s *space) error {
-	t.space, t.ending = s, true
-	if t.slot = slices.Index(s.threads, nil); t.slot < 0 {
-		t.slot, s.threads = len(s.threads), append(s.threads, nil)
+	r := t.run
+	if t.slot = slices.Index(r.slots, nil); t.slot < 0 {
+		t.slot, r.slots = len(r.slots), append(r.slots, nil)
 	}
-	s.threads[t.slot], t.run.tasks[t.Thread] = t, t
-	t.random = randomStream(t.run.ids.virtual(int32(t.Thread)), t.programs)
 	if t.slot >= maxThreads {
 		return refuse("it has more than %d threads at once", maxThreads)
 	}
-	return nil
+	r.slots[t.slot], r.tasks[t.Thread], t.space = t, t, s
+	t.random = randomStream(r.ids.virtual(int32(t.Thread)), t.programs)
+	s.threads++
+	return r.engine.adopt(t)
 }
 
+// quit accounts for a thread that is gone, or that runs another program now.
 func (t *task) quit() {
-	delete(t.run.tasks, t.Thread)
-	if t.space.threads[t.slot] = nil; t.space.users() == 0 {
-		t.run.engine.release(t.space)
-	}
-}
-
-// tally reads the thread's count, as it is about to end or to load a program.
-func (t *task) tally() error {
-	executed, err := t.run.engine.executed(t)
-	t.final, t.ending = t.counted+executed, err == nil
-	return err
+	r := t.run
+	delete(r.tasks, t.Thread)
+	r.slots[t.slot] = nil
+	t.space.threads--
+	r.engine.collect(t)
+	r.instructions += t.counted
 }
 
 func (t *task) enter() error {

@@ -16,12 +16,14 @@ import (
 // An engine executes the program's instructions, and counts them. All else
 // about a run is the same for every engine.
 type engine interface {
+	// adopt prepares a thread that has joined an address space.
+	adopt(t *task) error
 	// load prepares a new address space, whose only thread is t.
 	load(t *task) error
-	// adopt prepares a new thread, whose address space is new too if forked.
-	adopt(t *task, forked bool) error
-	// release gives up an address space that has no thread left.
-	release(s *space)
+	// collect completes t.counted for a thread that has left its address space.
+	collect(t *task)
+	// close ends the run, when no thread is left.
+	close()
 	// unmapped tells that code may have gone from the address space.
 	unmapped(t *task) error
 
@@ -34,8 +36,6 @@ type engine interface {
 	claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error)
 	// pace says how to resume a thread that runs the program's instructions.
 	pace(t *task) (ptrace.Pace, error)
-	// executed is what the thread has run in its present program, beyond t.counted.
-	executed(t *task) (uint64, error)
 }
 
 // A run is one command being counted.
@@ -44,6 +44,7 @@ type run struct {
 	isolated     bool
 	tree         *ptrace.Tree
 	tasks        map[ptrace.Thread]*task
+	slots        []*task // nil where one has ended
 	ids          processIDs
 	clock        clock
 	lease        lease
@@ -64,7 +65,8 @@ func (r *run) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
 	case ptrace.Exec:
 		return r.exec(stop)
 	case ptrace.Gone:
-		return r.end(r.tasks[stop.Thread])
+		r.end(stop.Thread)
+		return nil
 	}
 	t := r.tasks[stop.Thread]
 	if t == nil { // killed before it was adopted, so it ran nothing
@@ -111,10 +113,6 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 		if stop.Signal != 0 {
 			return stop.Signal, t.receive(info)
 		}
-	case ptrace.Exiting:
-		if !t.ending {
-			return 0, t.tally()
-		}
 	}
 	return 0, nil
 }
@@ -124,15 +122,14 @@ func (r *run) exec(stop ptrace.Stop) error {
 	before, first := r.tasks[stop.Other], len(r.tasks) == 0
 	if !first {
 		t.filters, t.programs = before.filters, before.programs+1
-		// A thread that calls exec takes the place of its process's first.
-		if err := errors.Join(r.end(before), r.end(r.tasks[stop.Thread])); err != nil {
-			return err
-		}
-	}
-	if err := t.join(new(space)); err != nil {
-		return err
+		before.outside = true // of any code, so it owes nothing
+		r.end(stop.Other)
+		r.end(stop.Thread) // a thread that calls exec takes the place of its process's first
 	}
 	if err := t.Registers(&t.regs); err != nil {
+		return err
+	}
+	if err := t.join(new(space)); err != nil {
 		return err
 	}
 	if err := t.placeProgram(first); err != nil {
@@ -144,7 +141,6 @@ func (r *run) exec(stop ptrace.Stop) error {
 	if err := t.enter(); err != nil {
 		return err
 	}
-	t.ending = false
 	return t.resume(0)
 }
 
@@ -164,29 +160,19 @@ func (r *run) spawn(parent *task, thread ptrace.Thread) error {
 	if err := t.join(s); err != nil {
 		return err
 	}
-	if err := r.engine.adopt(t, s != parent.space); err != nil {
-		return err
-	}
-	t.ending = false
 	return t.resume(0)
 }
 
-// end accounts for a thread that is gone, or that runs another program now.
-func (r *run) end(t *task) error {
-	if t == nil {
-		return nil
-	}
-	t.quit()
-	r.instructions += t.final
-	if !t.ending {
-		return refuse("one of its threads was killed before its count could be read")
-	}
-	return nil
-}
-
-func (r *run) release() {
-	r.lease.end()
-	for _, t := range r.tasks {
+func (r *run) end(thread ptrace.Thread) {
+	if t := r.tasks[thread]; t != nil {
 		t.quit()
 	}
+}
+
+func (r *run) close() {
+	r.lease.end()
+	for thread := range r.tasks {
+		r.end(thread)
+	}
+	r.engine.close()
 }

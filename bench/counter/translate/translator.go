@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -15,10 +16,17 @@ import (
 
 // translator is the engine that runs a program from a code cache.
 type translator struct {
-	caches *cachePool
+	pool  *pool
+	areas *codecache.Areas // of this run's threads
 }
 
-func (e translator) enter(t *task) error {
+type translatorState struct {
+	area     *codecache.Area
+	started  time.Time
+	interval time.Duration // from then until the counters are next observed
+}
+
+func (e *translator) enter(t *task) error {
 	addr := t.regs.Rip
 	segment, ok := t.space.code(addr)
 	if !ok {
@@ -32,7 +40,8 @@ func (e translator) enter(t *task) error {
 		return refusalOf(err)
 	}
 	t.regs.Rsp -= codecache.Slot
-	return poke(t, t.area(), t.regs.Rax)
+	t.translation.area.RAX = t.regs.Rax
+	return nil
 }
 
 func refusalOf(err error) error {
@@ -61,14 +70,14 @@ func (t *task) enterNothing() error {
 	return refuse("it runs code that was written at run time, at %s", t.describe(t.regs.Rip))
 }
 
-func (e translator) pace(t *task) (ptrace.Pace, error) {
+func (e *translator) pace(t *task) (ptrace.Pace, error) {
 	if t.ownBlocked != nil {
 		return ptrace.OneStep, nil
 	}
 	return ptrace.Freely, nil
 }
 
-func (e translator) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
+func (e *translator) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
 	cache := t.space.cache
 	switch {
 	case t.outside:
@@ -90,27 +99,21 @@ func (e translator) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (
 			return false, nil
 		}
 		position.Addr = t.regs.Rax
-		if err := t.restore(position); err != nil {
-			return true, err
-		}
+		t.restore(position)
 		return true, t.enter()
 	}
 	return false, nil
 }
 
 // serve answers a trap from translated code.
-func (e translator) serve(t *task) error {
-	s := t.space
-	header, err := peek[codecache.Header](t, t.area())
-	if err != nil {
-		return err
-	}
+func (e *translator) serve(t *task) error {
+	s, header := t.space, t.translation.area.Header
 	trap, err := s.cache.Trap(header, t.regs.Rsp, t)
 	if err != nil {
 		return err
 	}
 	t.regs.Rax, t.regs.Rcx, t.regs.R11, t.regs.Orig_rax = header.RAX, header.RCX, header.R11, noSyscall
-	moving := len(s.threads) == 1 && s.cache.Full()
+	moving := s.threads == 1 && s.cache.Full()
 	if !trap.Asks && !moving && slices.Contains(s.attached, trap.Module) {
 		t.regs.Rip, err = s.cache.Link(trap, t)
 		return refusalOf(err)
@@ -129,7 +132,7 @@ func (e translator) serve(t *task) error {
 	return t.enter()
 }
 
-func (e translator) leave(t *task, signal *ptrace.SignalInfo) (bool, error) {
+func (e *translator) leave(t *task, signal *ptrace.SignalInfo) (bool, error) {
 	pc := t.regs.Rip
 	position := t.space.cache.Locate(pc)
 	if !position.Exact && !isFault(*signal) {
@@ -146,15 +149,24 @@ func (e translator) leave(t *task, signal *ptrace.SignalInfo) (bool, error) {
 	if t.regs.Rcx == pc { // just after a system call
 		t.regs.Rcx = position.Addr
 	}
-	return true, t.restore(position)
+	t.restore(position)
+	return true, nil
 }
 
 // restore gives the task the program's registers at a position.
-func (t *task) restore(p codecache.Position) (err error) {
+func (t *task) restore(p codecache.Position) {
 	if p.RAXParked {
-		t.regs.Rax, err = peek[uint64](t, t.area())
+		t.regs.Rax = t.translation.area.RAX
 	}
 	t.regs.Rip, t.regs.Rsp = p.Addr, t.regs.Rsp+p.Slots*codecache.Slot
 	t.counted -= p.Owed
-	return err
+}
+
+// observeNowAndThen lets a long process gain from its own profile.
+func (t *task) observeNowAndThen() {
+	if s := &t.translation; time.Since(s.started) > s.interval {
+		s.interval = 4 * time.Since(s.started)
+		t.space.cache.Observe(s.area)
+		t.space.cache.Reorganize()
+	}
 }

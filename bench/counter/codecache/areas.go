@@ -1,0 +1,63 @@
+package codecache
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Areas is a file of threads' areas. The processes of one command map it, and so
+// does their tracer, which can thus read a count even after a thread is killed.
+type Areas struct {
+	fd     int
+	memory arena
+	areas  []*Area
+}
+
+// MaxAreas is how many threads a command can have at once.
+const MaxAreas = 1 << 14
+
+func NewAreas() (*Areas, error) {
+	fd, err := newFile("counters", MaxAreas*AreaSize)
+	if err == nil {
+		err = seal(fd, 0)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("creating the counters: %w", err)
+	}
+	return &Areas{fd: fd}, nil
+}
+
+// FD is the descriptor of the file, in which the areas follow one another.
+func (a *Areas) FD() int { return a.fd }
+
+func (a *Areas) Close() error { return errors.Join(unix.Close(a.fd), a.memory.free()) }
+
+// An Area is one thread's memory behind gs.
+type Area struct {
+	*Header
+	memory   []byte
+	counts   []uint64
+	hugeUpTo int
+	keep     bool // its memory, for the next thread
+}
+
+// At gives the area at an index, which is at most one past the highest so far.
+func (a *Areas) At(index int) (*Area, error) {
+	if index < len(a.areas) {
+		return a.areas[index], nil
+	}
+	memory, err := a.memory.share(a.fd, int64(index)*AreaSize, AreaSize)
+	if err != nil {
+		return nil, fmt.Errorf("mapping the counters: %w", err)
+	}
+	const usualThreads = 4
+	a.areas = append(a.areas, &Area{
+		Header: (*Header)(unsafe.Pointer(&memory[0])),
+		counts: unsafe.Slice((*uint64)(unsafe.Pointer(&memory[CountersAt])), maxCounters),
+		memory: memory, keep: index < usualThreads,
+	})
+	return a.areas[index], nil
+}

@@ -1,0 +1,75 @@
+package speed
+
+import (
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"tracker/bench/counter"
+)
+
+func sideBySide(b *testing.B, c counter.Counter, jobs []job) (translate time.Duration) {
+	var native time.Duration
+	jobs[0].native(b) // for the tool to be in the page cache
+	for _, j := range jobs {
+		native += j.native(b)
+		translate += j.counted(b, c)
+	}
+	report(b, native, translate)
+	b.ReportMetric(float64(len(jobs)), "files")
+	return translate
+}
+
+func BenchmarkOptO3(b *testing.B) {
+	sideBySide(b, cold(b, "translate"), optJobs(b, filesIn(b, *corpusDir, ".bc")))
+}
+
+func BenchmarkOptO3Sample(b *testing.B) {
+	const size = 20
+	all := optJobs(b, filesIn(b, *corpusDir, ".bc"))
+	var sample []job
+	for i := range min(size, len(all)) {
+		sample = append(sample, all[i*len(all)/min(size, len(all))])
+	}
+	translate, valgrind := sideBySide(b, cold(b, "translate"), sample), cold(b, "valgrind")
+	var cachegrind time.Duration
+	for _, j := range sample {
+		cachegrind += j.counted(b, valgrind)
+	}
+	b.ReportMetric(cachegrind.Seconds(), "cachegrind-sec")
+	b.ReportMetric(cachegrind.Seconds()/translate.Seconds(), "x-faster-than-cachegrind")
+}
+
+func BenchmarkClangO3(b *testing.B) { sideBySide(b, cold(b, "translate"), clangJobs(b, "-O3")) }
+
+func BenchmarkClangO0g(b *testing.B) { sideBySide(b, cold(b, "translate"), clangJobs(b, "-O0", "-g")) }
+
+func BenchmarkSmallFileWarm(b *testing.B) {
+	c, jobs := cold(b, "translate"), smallJobs(b)
+	jobs[0].counted(b, c)
+	sideBySide(b, c, jobs)
+}
+
+// BenchmarkTwoJobs also runs natively, since two cores may not be worth two.
+func BenchmarkTwoJobs(b *testing.B) {
+	jobs := optJobs(b, filesIn(b, *corpusDir, ".bc"))
+	inParallel := func(width int, run func(job) error) float64 {
+		var group errgroup.Group
+		group.SetLimit(width)
+		return timed(b, func() error {
+			for _, j := range jobs {
+				group.Go(func() error { return run(j) })
+			}
+			return group.Wait()
+		}).Seconds()
+	}
+	counted := func(width int) float64 {
+		c := cold(b, "translate")
+		return inParallel(width, func(j job) error { return j.count(b, c) })
+	}
+	native := func(j job) error { return j.command().Run() }
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(counted(1)/counted(2), "translate-speedup")
+	b.ReportMetric(inParallel(1, native)/inParallel(2, native), "native-speedup")
+}

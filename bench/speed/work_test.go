@@ -1,0 +1,124 @@
+package speed
+
+import (
+	"flag"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"tracker/bench"
+	"tracker/bench/counter"
+)
+
+var (
+	optName     = flag.String("opt", "opt-19", "the opt to run")
+	clangName   = flag.String("clang", "clang-19", "the clang to run")
+	corpusDir   = flag.String("corpus", "../../corpus/starter/bitcode", "a folder of .bc files")
+	sourcesDir  = flag.String("sources", "../../corpus/starter/_sources", "a folder of .c and .cpp files, or of .rsp files that each name a source and its flags")
+	trackerPath = flag.String("tracker", "../../build/tracker", "the tracker executable")
+)
+
+func check[T any](value T, err error) func(*testing.B) T {
+	return func(b *testing.B) T {
+		b.Helper()
+		if err != nil {
+			b.Fatal(err)
+		}
+		return value
+	}
+}
+
+func filesIn(b *testing.B, dir string, extensions ...string) (files []string) {
+	err := filepath.WalkDir(check(filepath.Abs(dir))(b), func(path string, _ fs.DirEntry, err error) error {
+		if slices.Contains(extensions, filepath.Ext(path)) {
+			files = append(files, path)
+		}
+		return err
+	})
+	if err != nil || len(files) == 0 {
+		b.Fatalf("no %v files in %s: %v", extensions, dir, err)
+	}
+	return files
+}
+
+// A job is one command line, which prints nothing that matters.
+type job []string
+
+func optJobs(b *testing.B, files []string) (jobs []job) {
+	opt := check(exec.LookPath(*optName))(b)
+	for _, file := range files {
+		jobs = append(jobs, job{opt, "-passes=default<O3>", "-disable-verify", file})
+	}
+	return jobs
+}
+
+func clangJobs(b *testing.B, flags ...string) (jobs []job) {
+	clang := check(exec.LookPath(*clangName))(b)
+	for _, file := range filesIn(b, *sourcesDir, ".c", ".cpp", ".rsp") {
+		input := []string{file}
+		switch filepath.Ext(file) {
+		case ".rsp":
+			input = []string{"@" + file}
+		case ".cpp":
+			input = []string{"-std=c++17", file}
+		}
+		jobs = append(jobs, slices.Concat([]string{clang, "-c", "-o", "-"}, input, flags))
+	}
+	return jobs
+}
+
+// smallJobs is opt on one short function, a hundred times.
+func smallJobs(b *testing.B) []job {
+	file := filepath.Join(b.TempDir(), "small.ll")
+	if err := os.WriteFile(file, []byte("define i32 @twice(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}\n"), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	return optJobs(b, slices.Repeat([]string{file}, 100))
+}
+
+func (j job) command() *exec.Cmd {
+	cmd := exec.Command(j[0], j[1:]...)
+	cmd.Env = []string{}
+	return cmd
+}
+
+func timed(b *testing.B, run func() error) time.Duration {
+	b.Helper()
+	start := time.Now()
+	if err := run(); err != nil {
+		b.Fatal(err)
+	}
+	return time.Since(start)
+}
+
+func (j job) native(b *testing.B) time.Duration { return timed(b, j.command().Run) }
+
+func (j job) count(b *testing.B, c counter.Counter) error {
+	result, err := c.Count(b.Context(), counter.Command{Path: j[0], Args: j, Isolated: true})
+	if err == nil && result.ExitCode != 0 {
+		b.Errorf("%v ended with %+v", j, result)
+	}
+	return err
+}
+
+func (j job) counted(b *testing.B, c counter.Counter) time.Duration {
+	return timed(b, func() error { return j.count(b, c) })
+}
+
+// cold gives a counter that has translated nothing.
+func cold(b *testing.B, name string) counter.Counter {
+	c := check(bench.NewCounter(name))(b)
+	b.Cleanup(func() { c.Close() })
+	return c
+}
+
+func report(b *testing.B, native, translate time.Duration) {
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(native.Seconds(), "native-sec")
+	b.ReportMetric(translate.Seconds(), "translate-sec")
+	b.ReportMetric(translate.Seconds()/native.Seconds(), "x-native")
+}
