@@ -11,7 +11,7 @@ export CGO_ENABLED := 1
 
 build:
 	@scripts/install-missing build
-	go build -o build/tracker ./cmd/tracker
+	go build -buildvcs=false -o build/tracker ./cmd/tracker
 
 test:
 	@scripts/install-missing test

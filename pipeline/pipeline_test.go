@@ -83,7 +83,7 @@ func TestStatisticsSumDuplicatesAndSkipTimers(t *testing.T) {
 func TestComplaintKeepsTheCauseOfADeepCrash(t *testing.T) {
 	cause := "LLVM ERROR: no\n1.\tRunning pass \"dse\""
 	frames := strings.Repeat(" #7 0x00007f00deadbeef f()\n12 libLLVM.so.19.1 0x00007f00deadbeef\n", 200)
-	if got := Complaint(cause + "\n" + frames); got != cause {
+	if got := Complaint(cause + "\n" + frames); !strings.HasPrefix(got, cause+"\n #7") {
 		t.Errorf("got %q", got)
 	}
 }

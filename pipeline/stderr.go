@@ -28,13 +28,19 @@ var (
 	crashNotes = regexp.MustCompile(`^(PLEASE submit a bug report|Stack dump|\d+\.\tProgram arguments:)`)
 )
 
-// Complaint returns the end of a failed run's stderr, without the stack frames
-// that would push the cause out of it.
+// Complaint returns the end of a failed run's stderr, without the outer stack
+// frames, which would push the cause out of it.
 func Complaint(stderr string) string {
-	const maxLines, maxWidth = 20, 400
+	const maxLines, maxFrames, maxWidth = 24, 10, 400
 	var lines []string
+	frames := 0
 	for line := range strings.SplitSeq(toolchain.Readable(stderr), "\n") {
-		if line != "" && !stackFrame.MatchString(line) && !crashNotes.MatchString(line) {
+		if stackFrame.MatchString(line) {
+			if frames++; frames > maxFrames {
+				continue
+			}
+		}
+		if line != "" && !crashNotes.MatchString(line) {
 			lines = append(lines, strings.ToValidUTF8(line[:min(len(line), maxWidth)], "?"))
 		}
 	}

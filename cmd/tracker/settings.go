@@ -115,7 +115,7 @@ func (s *settings) readFile() error {
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()
-		return fmt.Errorf("%s:%d:%d: %w; text goes in quotes, and a repeatable flag is a list, as in pipeline = [\"O2\"]", settingsFile, line, column, err)
+		return fmt.Errorf("%s:%d:%d: %w; text goes in quotes, a number does not, and a repeatable flag is a list, as in pipeline = [\"O2\"]", settingsFile, line, column, err)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", settingsFile, err)
