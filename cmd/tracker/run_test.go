@@ -74,6 +74,27 @@ func TestEachCommitOfARange(t *testing.T) {
 	contains(t, message, "1 of the 1 files", "tracker run")
 }
 
+// No packaged release has statistics, so this build prints one itself.
+func TestStatisticsAreRecordedWhereTheBuildHasThem(t *testing.T) {
+	u := newUser(t)
+	repo := u.useRepo("")
+	llvmtest.Write(t, repo.Dir, "work.c", `#include <stdio.h>
+		#include "rounds.h"
+		void work(void) { fprintf(stderr, "{\n\t\"work.NumRounds\": %d\n}\n", ROUNDS); }`)
+	repo.Commit("three", "3")
+	repo.Edit("5")
+	u.expect(0, "run", "--from=three", "--to=worktree")
+	c, _ := u.comparison("compare", "three", "worktree")
+	if s := c.Pipelines[0].Statistics; len(s) != 1 || s[0].Name != "work.NumRounds" || *s[0].From != 3 || *s[0].To != 5 {
+		t.Errorf("got %+v", s)
+	}
+	c, warnings := u.comparison("run", "--from=base", "--to=three")
+	contains(t, warnings, "Only one side is built with statistics")
+	if c.Pipelines[0].Statistics != nil {
+		t.Error("a build without statistics was compared as zeros")
+	}
+}
+
 func TestArgumentsAndSizeAttributesReachOpt(t *testing.T) {
 	u := newUser(t)
 	c, _ := u.comparison(u.onNewest("--passes=dse", "--from-arg=-dse-memoryssa-scanlimit=0")...)
