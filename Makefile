@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/build/_go/bin:$(PATH)
 export GOTOOLCHAIN := auto
 export CGO_ENABLED := 1
 
-.PHONY: build test lint demo install
+.PHONY: build test lint bench demo install
 
 build:
 	@scripts/install-missing build
@@ -22,6 +22,12 @@ lint:
 	@! "$$(go env GOROOT)/bin/gofmt" -l bench cmd corpus pipeline reports store | sed 's/$$/: needs gofmt/' | grep .
 	go vet ./...
 	go tool staticcheck ./...
+
+# ARGS can name other tools and inputs: see docs/performance.md.
+BENCH ?= .
+bench: build
+	@scripts/install-missing test
+	set -- $$(scripts/llvm-releases | tail -n 1); go test ./bench/speed -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -args -opt opt-$$1 -clang clang-14 $(ARGS)
 
 demo: build
 	@scripts/install-missing demo

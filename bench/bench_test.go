@@ -38,7 +38,7 @@ func setUp(t *testing.T, c *faultyCounter) (*Bench, Request) {
 	data, err := store.Open(t.TempDir())
 	llvmtest.Must(t, err)
 	t.Cleanup(func() { data.Close() })
-	c.Counter, err = NewCounter(DefaultCounter)
+	c.Counter, err = NewCounter("")
 	llvmtest.Must(t, err)
 	t.Cleanup(func() { c.Close() })
 	inputs, err := corpus.Load(llvmtest.Write(t, t.TempDir(), "f.ll", "define void @f() { ret void }"))

@@ -1,23 +1,39 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"tracker/bench/counter"
+	"tracker/bench/counter/perf"
 	"tracker/bench/counter/translate"
+	"tracker/bench/counter/valgrind"
 )
 
-// DefaultCounter is the counter that is used when none is named.
-const DefaultCounter = "translate"
+// CounterNames are the values of --counter, the best first.
+var CounterNames = []string{translate.Name, perf.Name, valgrind.Name}
 
-// NewCounter returns the counter that --counter names. The caller closes it.
+// NewCounter returns the counter of that name, or with no name the best that
+// this machine has. The caller closes it.
 func NewCounter(name string) (counter.Counter, error) {
-	if name != DefaultCounter {
-		return nil, fmt.Errorf("unknown counter %q; use --counter %s", name, DefaultCounter)
+	switch name {
+	case translate.Name:
+		return translate.New()
+	case perf.Name:
+		return perf.New()
+	case valgrind.Name:
+		return valgrind.New()
+	case "":
+		var reasons []error
+		for _, name := range CounterNames {
+			c, err := NewCounter(name)
+			if err == nil {
+				return c, nil
+			}
+			reasons = append(reasons, err)
+		}
+		return nil, fmt.Errorf("no counter works here: %w", errors.Join(reasons...))
 	}
-	c, err := translate.New()
-	if err != nil {
-		return nil, err
-	}
-	return c, nil
+	return nil, fmt.Errorf("unknown counter %q; choose from %s", name, strings.Join(CounterNames, ", "))
 }

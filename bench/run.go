@@ -29,6 +29,7 @@ type run struct {
 	ends    []*Side
 
 	attempted map[attempt]bool // what this run has measured itself
+	warm      string           // the toolchain that the counter ran last
 }
 
 type attempt struct {
@@ -126,6 +127,13 @@ func (r *run) measureSide(ctx context.Context, side *Side) error {
 func (r *run) measureSeries(ctx context.Context, side *Side, series *Series, tasks []task) error {
 	if len(tasks) == 0 {
 		return nil
+	}
+	// What the counter keeps of one toolchain is large, and of no use for the next.
+	if r.warm != series.setup.Toolchain {
+		r.warm = series.setup.Toolchain
+		if err := r.Counter.Close(); err != nil {
+			return err
+		}
 	}
 	var bytes int64
 	for _, t := range tasks {

@@ -59,12 +59,12 @@ func optJobs(b *testing.B, files []string) (jobs []job) {
 func clangJobs(b *testing.B, flags ...string) (jobs []job) {
 	clang := check(exec.LookPath(*clangName))(b)
 	for _, file := range filesIn(b, *sourcesDir, ".c", ".cpp", ".rsp") {
-		input := []string{file}
+		input := []string{"-I", filepath.Join(*sourcesDir, "include"), file}
 		switch filepath.Ext(file) {
 		case ".rsp":
 			input = []string{"@" + file}
 		case ".cpp":
-			input = []string{"-std=c++17", file}
+			input = append(input, "-std=c++17")
 		}
 		jobs = append(jobs, slices.Concat([]string{clang, "-c", "-o", "-"}, input, flags))
 	}

@@ -68,7 +68,7 @@ if one ended it), or 2 with no result if it could not be counted.`,
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
-	cmd.Flags().StringVar(&counterName, "counter", bench.DefaultCounter, counterUsage)
+	cmd.Flags().StringVar(&counterName, "counter", "", counterUsage)
 	cmd.Flags().StringVar(&format, "format", string(reports.Text), formatUsage)
 	cmd.Flags().StringVar(&output, "output", "", "write the result to `FILE` in place of stderr")
 	return cmd

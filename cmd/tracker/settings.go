@@ -15,7 +15,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"tracker/bench"
 	"tracker/corpus"
 	"tracker/pipeline"
 	"tracker/reports"
@@ -25,7 +24,7 @@ const (
 	settingsFile = "tracker.toml"
 	dataVariable = "TRACKER_DATA"
 
-	counterUsage = "the `NAME` of what counts instructions"
+	counterUsage = "the `NAME` of what counts instructions: translate, perf or valgrind (default the first that this machine has)"
 	formatUsage  = "print the result as `FORMAT`: text or json"
 )
 
@@ -65,7 +64,7 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.ToArgs, "to-arg", nil, "one more `ARG` for the new side only; repeatable")
 	flags.StringVar(&s.Format, "format", string(reports.Text), formatUsage)
 	flags.StringVar(&s.HTML, "html", "", "also write the comparison as a page, to `FILE`")
-	flags.StringVar(&s.Counter, "counter", bench.DefaultCounter, counterUsage)
+	flags.StringVar(&s.Counter, "counter", "", counterUsage)
 	flags.StringVar(&s.Timeout, "timeout", "", "wall `TIME` per file, such as 90s (default 60s, or 20 times the other side's if that is more)")
 	flags.IntVar(&s.Jobs, "jobs", runtime.GOMAXPROCS(0), "measure `N` files at once")
 	flags.BoolVar(&s.RetryFailed, "retry-failed", false, "repeat the builds and files that failed before")

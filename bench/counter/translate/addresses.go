@@ -13,8 +13,6 @@ const (
 	pageSize = 4096
 	hugePage = 2 << 20
 
-	firstModule = 0x40_0000
-
 	// The tracer's own memory in each process.
 	serviceBase = 0x3c00_0000_0000 // one page of code; see inject.go
 	callsBase   = serviceBase + pageSize

@@ -49,6 +49,8 @@ func mapMemory(t *task) error {
 	m.Start, m.End = addr, addr+size
 	t.space.record(m)
 	t.setArg(0, addr)
+	// As a hint the address would not do: the kernel wants room to align a large file.
+	t.setArg(3, t.arg(3)|unix.MAP_FIXED_NOREPLACE)
 	t.onReturn(func() error {
 		if t.regs.Rax != addr {
 			t.space.forget(m.Start, m.End)

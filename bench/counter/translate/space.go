@@ -98,16 +98,18 @@ func (s *space) protect(start, end, protection uint64) {
 	}
 }
 
-// lowRoom finds the first free place for code.
+// lowRoom finds the highest free place for code. The lowest addresses stay free
+// for an executable that must have them, which a loader may yet map.
 func (s *space) lowRoom(size, alignment uint64) (addr uint64, ok bool) {
-	addr = firstModule
-	for _, m := range s.low {
-		if m.Start >= addr+size {
+	end := uint64(codecache.ProgramEnd)
+	for _, m := range slices.Backward(s.low) {
+		if size > end || m.End <= (end-size)&^(alignment-1) {
 			break
 		}
-		addr = max(addr, roundUp(m.End, alignment))
+		end = m.Start
 	}
-	return addr, size < codecache.ProgramEnd && addr+size <= codecache.ProgramEnd
+	addr = (end - size) &^ (alignment - 1)
+	return addr, size <= end && addr >= hugePage
 }
 
 // avoid keeps highRoom clear of a place that the program has chosen for itself.
