@@ -41,7 +41,7 @@ func setUp(t *testing.T, c *faultyCounter) (*Bench, Request) {
 	c.Counter, err = NewCounter("")
 	llvmtest.Must(t, err)
 	t.Cleanup(func() { c.Close() })
-	inputs, err := corpus.Load(llvmtest.Write(t, t.TempDir(), "f.ll", "define void @f() { ret void }"))
+	inputs, err := corpus.Load(llvmtest.Write(t, t.TempDir(), "f.ll", "define void @f() { ret void }"), data)
 	llvmtest.Must(t, err)
 	_, newest := llvmtest.Releases(t)
 	return &Bench{Data: data, Toolchains: &toolchain.Provider{Data: data}, Counter: c, Progress: silence{}, Jobs: 2},

@@ -8,25 +8,35 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"tracker/corpus/starter"
 	"tracker/store"
 )
 
 // Starter is the name of the built-in corpus.
 const Starter = "starter"
 
-// A Corpus is a set of files, ordered by benchmark and then by path.
+// The paths in a frozen command line. They are constant because the length of
+// a path moves a count, and absolute because clang wants some of them so.
+const (
+	// Root is where a job shows Corpus.Tree.
+	Root = "/proc/self/cwd/corpus"
+	// ResourceInclude is where a job shows the measured clang's own headers.
+	ResourceInclude = "/proc/self/cwd/clang/resource/include"
+)
+
+// A Corpus is a set of files, grouped by benchmark in the order of display.
 type Corpus struct {
-	Name  string
-	Files []File
+	Name     string
+	Files    []File
+	Links    []Link
+	Tree     string   // the frozen sources, headers and libraries; empty if there is only IR
+	Target   string   // a triple; empty if unknown
+	Warnings []string // why measuring this corpus would mislead
+
+	inUse *os.File // its lock keeps a frozen corpus on disk, even if it is replaced meanwhile
 }
 
 // A File is one module of IR, as text or as bitcode.
@@ -35,117 +45,47 @@ type File struct {
 	Name      string // unique within the benchmark
 	Hash      string
 	Size      int64
+	Source    *Source // nil if there is only IR
 
 	folder fs.FS
 	path   string
 }
 
-// Load reads the starter corpus, a folder or a single file. Each subfolder is
-// a benchmark, and the files beside them form one named after the folder.
-func Load(name string) (*Corpus, error) {
-	files, err := find(name)
+// A Source says how clang compiles a file from the frozen tree.
+type Source struct {
+	Hash string   // of Args and the whole tree
+	Args []string // all but the output, and the flags for optimization, debug info and LTO
+}
+
+// A Link says how ld.lld makes a program or a shared library from the frozen tree.
+type Link struct {
+	Benchmark string
+	Name      string
+	Hash      string   // of Args, the objects' sources and the whole tree
+	Objects   []int    // indices in Corpus.Files
+	Args      []string // all but the output
+}
+
+// ObjectName is what Link.Args calls the object of Files[i], relative to the job's folder.
+func ObjectName(i int) string { return fmt.Sprintf("%d.o", i) }
+
+// Load reads the starter corpus, a corpus frozen in data, a folder or a single
+// file. A frozen corpus hides a folder of its name, which ./name still reaches.
+func Load(name string, data *store.Store) (*Corpus, error) {
+	if isFrozen(name, data) {
+		return loadFrozen(name, data)
+	}
+	files, err := FindIR(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the corpus %s: %w; --corpus takes %q, a folder of .ll and .bc files, or one such file", name, err, Starter)
+		return nil, fmt.Errorf("cannot read the corpus %s: %w; --corpus takes %q, a name from tracker corpus list, a folder of .ll and .bc files, or one such file", name, err, Starter)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the corpus %s: %w", name, err)
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("the corpus %s has no .ll or .bc files; make some with clang -O3 -Xclang -disable-llvm-passes -emit-llvm -c", name)
+		return nil, fmt.Errorf("the corpus %s has no .ll or .bc files; for sources or a build folder, first run: tracker corpus add NAME %[1]s", name)
 	}
-	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Benchmark, b.Benchmark) })
-	shortenNames(files)
 	return &Corpus{Name: name, Files: files}, nil
-}
-
-func find(name string) ([]File, error) {
-	if name == Starter {
-		return findInFolder(starter.Files(), Starter)
-	}
-	info, err := os.Stat(name)
-	if err != nil {
-		return nil, err
-	}
-	absolute, err := filepath.Abs(name)
-	if err != nil {
-		return nil, err
-	}
-	base := filepath.Base(absolute)
-	if info.IsDir() {
-		return findInFolder(os.DirFS(absolute), base)
-	}
-	return walk(os.DirFS(filepath.Dir(absolute)), base, strings.TrimSuffix(base, path.Ext(base)))
-}
-
-func findInFolder(folder fs.FS, folderName string) ([]File, error) {
-	entries, err := fs.ReadDir(folder, ".")
-	if err != nil {
-		return nil, err
-	}
-	looseBenchmark := folderName
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == folderName }) {
-		looseBenchmark = "."
-	}
-	var files []File
-	for _, entry := range entries {
-		benchmark := looseBenchmark
-		info, err := fs.Stat(folder, entry.Name())
-		if isDir := err == nil && info.IsDir(); isDir {
-			benchmark = entry.Name()
-		} else if !isIR(entry.Name()) {
-			continue
-		}
-		found, err := walk(folder, entry.Name(), benchmark)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, found...)
-	}
-	return files, nil
-}
-
-// walk returns the IR files at or beneath root, hidden ones aside.
-func walk(folder fs.FS, root, benchmark string) (files []File, err error) {
-	err = fs.WalkDir(folder, root, func(found string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		hidden := strings.HasPrefix(entry.Name(), ".")
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if hidden || !isIR(found) {
-			return nil
-		}
-		info, err := fs.Stat(folder, found)
-		if err != nil || !info.Mode().IsRegular() {
-			return err
-		}
-		file := File{Benchmark: benchmark, Name: strings.TrimPrefix(found, root+"/"), Size: info.Size(), folder: folder, path: found}
-		file.Hash, err = file.read(io.Discard)
-		files = append(files, file)
-		return err
-	})
-	return files, err
-}
-
-func isIR(name string) bool {
-	extension := strings.ToLower(path.Ext(name))
-	return extension == ".ll" || extension == ".bc"
-}
-
-// shortenNames turns lvm.c.bc into lvm.c, unless lvm.c.ll is beside it.
-func shortenNames(files []File) {
-	stem := func(f File) string { return strings.TrimSuffix(f.Name, path.Ext(f.Name)) }
-	uses := map[string]int{}
-	for _, f := range files {
-		uses[f.Benchmark+"/"+stem(f)]++
-	}
-	for i, f := range files {
-		if short := stem(f); path.Ext(short) != "" && !isIR(short) && uses[f.Benchmark+"/"+short] == 1 {
-			files[i].Name = short
-		}
-	}
 }
 
 // CopyTo writes the content that f.Hash stands for, or fails.

@@ -9,11 +9,19 @@ import (
 	"testing"
 
 	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store"
 )
+
+func newStore(t *testing.T) *store.Store {
+	data, err := store.Open(t.TempDir())
+	llvmtest.Must(t, err)
+	t.Cleanup(func() { data.Close() })
+	return data
+}
 
 func load(t *testing.T, name string) *Corpus {
 	t.Helper()
-	c, err := Load(name)
+	c, err := Load(name, newStore(t))
 	llvmtest.Must(t, err)
 	return c
 }

@@ -57,9 +57,6 @@ func (s *settings) results(cmd *cobra.Command, from, to string, answer answerer)
 	if request.Pipelines, err = pipeline.Select(s.Pipelines, s.Passes); err != nil {
 		return nil, err
 	}
-	if request.Corpus, err = corpus.Load(s.Corpus); err != nil {
-		return nil, err
-	}
 	counter, err := bench.NewCounter(s.Counter)
 	if err != nil {
 		return nil, err
@@ -70,6 +67,9 @@ func (s *settings) results(cmd *cobra.Command, from, to string, answer answerer)
 		return nil, err
 	}
 	defer data.Close()
+	if request.Corpus, err = corpus.Load(s.Corpus, data); err != nil {
+		return nil, err
+	}
 
 	progress := reports.NewProgress(cmd.ErrOrStderr())
 	return answer(&bench.Bench{

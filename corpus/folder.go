@@ -1,0 +1,115 @@
+package corpus
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tracker/corpus/starter"
+)
+
+// FindIR returns the IR files of a folder, or the one file that name is. Each
+// subfolder is a benchmark, and the files beside them form one named after the folder.
+func FindIR(name string) ([]File, error) {
+	files, err := find(name)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Benchmark, b.Benchmark) })
+	shortenNames(files)
+	return files, nil
+}
+
+func find(name string) ([]File, error) {
+	if name == Starter {
+		return findInFolder(starter.Files(), Starter)
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	absolute, err := filepath.Abs(name)
+	if err != nil {
+		return nil, err
+	}
+	base := filepath.Base(absolute)
+	if info.IsDir() {
+		return findInFolder(os.DirFS(absolute), base)
+	}
+	return walk(os.DirFS(filepath.Dir(absolute)), base, strings.TrimSuffix(base, path.Ext(base)))
+}
+
+func findInFolder(folder fs.FS, folderName string) ([]File, error) {
+	entries, err := fs.ReadDir(folder, ".")
+	if err != nil {
+		return nil, err
+	}
+	looseBenchmark := folderName
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == folderName }) {
+		looseBenchmark = "."
+	}
+	var files []File
+	for _, entry := range entries {
+		benchmark := looseBenchmark
+		info, err := fs.Stat(folder, entry.Name())
+		if isDir := err == nil && info.IsDir(); isDir {
+			benchmark = entry.Name()
+		} else if !isIR(entry.Name()) {
+			continue
+		}
+		found, err := walk(folder, entry.Name(), benchmark)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}
+
+// walk returns the IR files at or beneath root, hidden ones aside.
+func walk(folder fs.FS, root, benchmark string) (files []File, err error) {
+	err = fs.WalkDir(folder, root, func(found string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		hidden := strings.HasPrefix(entry.Name(), ".")
+		if hidden && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if hidden || !isIR(found) {
+			return nil
+		}
+		info, err := fs.Stat(folder, found)
+		if err != nil || !info.Mode().IsRegular() {
+			return err
+		}
+		file := File{Benchmark: benchmark, Name: strings.TrimPrefix(found, root+"/"), Size: info.Size(), folder: folder, path: found}
+		file.Hash, err = file.read(io.Discard)
+		files = append(files, file)
+		return err
+	})
+	return files, err
+}
+
+func isIR(name string) bool {
+	extension := strings.ToLower(path.Ext(name))
+	return extension == ".ll" || extension == ".bc"
+}
+
+// shortenNames turns lvm.c.bc into lvm.c, unless lvm.c.ll is beside it.
+func shortenNames(files []File) {
+	stem := func(f File) string { return strings.TrimSuffix(f.Name, path.Ext(f.Name)) }
+	uses := map[string]int{}
+	for _, f := range files {
+		uses[f.Benchmark+"/"+stem(f)]++
+	}
+	for i, f := range files {
+		if short := stem(f); path.Ext(short) != "" && !isIR(short) && uses[f.Benchmark+"/"+short] == 1 {
+			files[i].Name = short
+		}
+	}
+}

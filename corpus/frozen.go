@@ -1,0 +1,203 @@
+package corpus
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
+
+	"tracker/store"
+)
+
+// A name in corporaDir is a symbolic link into contentDir, so that one rename
+// replaces a corpus, and a run that has loaded the older one can finish.
+const (
+	corporaDir = "corpora"
+	contentDir = ".content"
+)
+
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.+-]{0,59}$`)
+
+// CheckName says why a frozen corpus cannot have this name, if it cannot.
+func CheckName(name string) error {
+	if name == Starter {
+		return fmt.Errorf("%s is the built-in corpus; choose another name", Starter)
+	}
+	if !validName.MatchString(name) {
+		return fmt.Errorf("%q cannot name a corpus; use up to 60 letters, digits and _.+- and start with a letter or digit", name)
+	}
+	return nil
+}
+
+func isFrozen(name string, data *store.Store) bool {
+	if CheckName(name) != nil {
+		return false
+	}
+	_, err := os.Lstat(data.Path(corporaDir, name))
+	return err == nil
+}
+
+// whileLocked keeps other processes from changing the names.
+func whileLocked(data *store.Store, work func() error) error {
+	if err := os.MkdirAll(data.Path(corporaDir, contentDir), 0o777); err != nil {
+		return err
+	}
+	lock := flock.New(data.Path(corporaDir, ".lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Unlock()
+	return work()
+}
+
+func loadFrozen(name string, data *store.Store) (c *Corpus, err error) {
+	err = whileLocked(data, func() error {
+		content, err := os.Readlink(data.Path(corporaDir, name))
+		if err != nil {
+			return err
+		}
+		dir := data.Path(corporaDir, content)
+		manifest, err := manifestIn(dir)
+		if err != nil {
+			return err
+		}
+		c = manifest.corpus(name, dir)
+		c.inUse, err = lockFolder(dir, unix.LOCK_SH)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the corpus %s: %w", name, err)
+	}
+	return c, nil
+}
+
+func manifestIn(dir string) (*Manifest, error) {
+	file, err := os.Open(filepath.Join(dir, manifestFile))
+	if err != nil {
+		return nil, fmt.Errorf("%w; add the corpus again", err)
+	}
+	defer file.Close()
+	return readManifest(file)
+}
+
+func lockFolder(dir string, how int) (*os.File, error) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(folder.Fd()), how); err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return folder, nil
+}
+
+// Install makes draft, a folder from data.TempDir that holds TreeDir and IRDir,
+// the corpus of this name. An older one stays whole until the new one is.
+func Install(name, draft string, manifest *Manifest, data *store.Store) error {
+	manifest.Version = manifestVersion
+	encoded, err := json.Marshal(manifest)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(draft, manifestFile), encoded, 0o444); err != nil {
+		return err
+	}
+	content := filepath.Join(contentDir, store.Key(string(encoded))[:16])
+	return whileLocked(data, func() error {
+		err := os.Rename(draft, data.Path(corporaDir, content))
+		if errors.Is(err, fs.ErrExist) {
+			// The same corpus again, which mends a copy that was damaged.
+			err = unix.Renameat2(unix.AT_FDCWD, draft, unix.AT_FDCWD, data.Path(corporaDir, content), unix.RENAME_EXCHANGE)
+		}
+		if err != nil {
+			return err
+		}
+		link := draft + ".link"
+		if err := os.Symlink(content, link); err != nil {
+			return err
+		}
+		if err := os.Rename(link, data.Path(corporaDir, name)); err != nil {
+			return err
+		}
+		return sweep(data)
+	})
+}
+
+// Remove deletes a frozen corpus. Its measurements stay.
+func Remove(name string, data *store.Store) error {
+	if name == Starter {
+		return fmt.Errorf("%s is built in, and cannot be removed", Starter)
+	}
+	if !isFrozen(name, data) {
+		return fmt.Errorf("there is no corpus %s in %s; tracker corpus list shows the names", name, data.Path())
+	}
+	return whileLocked(data, func() error {
+		if err := os.Remove(data.Path(corporaDir, name)); err != nil {
+			return err
+		}
+		return sweep(data)
+	})
+}
+
+// sweep deletes the content that has no name and that no run has loaded.
+func sweep(data *store.Store) error {
+	names, err := frozenNames(data)
+	if err != nil {
+		return err
+	}
+	named := map[string]bool{}
+	for _, name := range names {
+		content, err := os.Readlink(data.Path(corporaDir, name))
+		if err != nil {
+			return err
+		}
+		named[filepath.Base(content)] = true
+	}
+	contents, err := os.ReadDir(data.Path(corporaDir, contentDir))
+	for _, content := range contents {
+		if named[content.Name()] {
+			continue
+		}
+		dir := data.Path(corporaDir, contentDir, content.Name())
+		if unused, busy := lockFolder(dir, unix.LOCK_EX|unix.LOCK_NB); busy == nil {
+			err = errors.Join(err, os.RemoveAll(dir), unused.Close())
+		}
+	}
+	return err
+}
+
+func frozenNames(data *store.Store) (names []string, err error) {
+	entries, err := os.ReadDir(data.Path(corporaDir))
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSymlink {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// A Listing is a frozen corpus's manifest, or why it cannot be read.
+type Listing struct {
+	Name     string
+	Manifest *Manifest
+	Err      error
+}
+
+// List returns the frozen corpora, by name.
+func List(data *store.Store) (listings []Listing, err error) {
+	err = whileLocked(data, func() error {
+		names, err := frozenNames(data)
+		for _, name := range names {
+			manifest, err := manifestIn(data.Path(corporaDir, name))
+			listings = append(listings, Listing{name, manifest, err})
+		}
+		return err
+	})
+	return listings, err
+}
