@@ -44,7 +44,7 @@ func setUp(t *testing.T, c *faultyCounter) (*Bench, Request) {
 	inputs, err := corpus.Load(llvmtest.Write(t, t.TempDir(), "f.ll", "define void @f() { ret void }"), data)
 	llvmtest.Must(t, err)
 	_, newest := llvmtest.Releases(t)
-	return &Bench{Data: data, Toolchains: &toolchain.Provider{Data: data}, Counter: c, Progress: silence{}, Jobs: 2},
+	return &Bench{Data: data, Toolchains: &toolchain.Provider{Data: data, Needs: toolchain.Needs{Tools: []toolchain.Tool{toolchain.Opt}}}, Counter: c, Progress: silence{}, Jobs: 2},
 		Request{From: newest.Name, To: newest.Name, Corpus: inputs, Pipelines: []pipeline.Pipeline{{Name: "dse", Passes: "dse"}}}
 }
 

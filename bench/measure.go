@@ -9,6 +9,7 @@ import (
 
 	"tracker/bench/counter"
 	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -91,7 +92,7 @@ func (m *measurer) count(ctx context.Context, input, output pipeline.Buffer) (in
 		return 0, nil, err
 	}
 	job := m.runner.Job
-	argv := job.Opt(m.pipeline.CountedArgs(m.side.Toolchain.HasStatistics)...)
+	argv := job.Command(toolchain.Opt, m.pipeline.CountedArgs(m.side.Toolchain.HasStatistics(toolchain.Opt))...)
 	var result counter.Result
 	err = m.runner.Limited(ctx, func(ctx context.Context) (err error) {
 		result, err = m.Counter.Count(ctx, counter.Command{

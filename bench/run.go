@@ -12,6 +12,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -62,7 +63,7 @@ func check(ctx context.Context, side *Side, p pipeline.Pipeline) error {
 		return err
 	}
 	defer runner.Close()
-	return runner.Check(ctx, side.Toolchain.HasStatistics)
+	return runner.Check(ctx, side.Toolchain.HasStatistics(toolchain.Opt))
 }
 
 // A task is one file to measure.

@@ -6,6 +6,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -13,7 +14,7 @@ import (
 func (b *Bench) loadSeries(request Request, side *Side) error {
 	for _, p := range request.Pipelines {
 		series := &Series{Pipeline: p.With(side.Args)}
-		invocation, err := b.invocation(series.Pipeline, side.Toolchain.HasStatistics)
+		invocation, err := b.invocation(series.Pipeline, side.Toolchain.HasStatistics(toolchain.Opt))
 		if err != nil {
 			return err
 		}

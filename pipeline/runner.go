@@ -134,7 +134,7 @@ func (r *Runner) opt(ctx context.Context, args []string, stdin io.Reader, stdout
 		return err
 	}
 	err = r.Limited(ctx, func(ctx context.Context) error {
-		return r.Job.RunOpt(ctx, args, stdin, stdout, stderr.File)
+		return r.Job.Run(ctx, toolchain.Opt, args, stdin, stdout, stderr.File)
 	})
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		var signal syscall.Signal

@@ -29,7 +29,7 @@ func example(t *testing.T, words string) *compare.Comparison {
 	side := func(name string, big, small store.Measurement) *bench.Side {
 		return &bench.Side{
 			Source:    toolchain.Source{Name: name, Commit: strings.Repeat("ab", 20), Subject: words},
-			Toolchain: &toolchain.Toolchain{Toolchain: store.Toolchain{Fingerprint: name, Version: "LLVM version 19.1.7", HasStatistics: true}},
+			Toolchain: &toolchain.Toolchain{Fingerprint: name, Version: "LLVM version 19.1.7", Tools: map[toolchain.Tool]store.Tool{toolchain.Opt: {HasStatistics: true}}},
 			Series:    []*bench.Series{{Pipeline: pipeline.Pipeline{Name: "O3"}, ByInput: map[string]store.Measurement{"big": big, "small": small}}},
 		}
 	}

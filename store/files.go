@@ -14,6 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const filesDir = "files"
+
 // A file changed this recently could change again without a new timestamp.
 const settleTime = 2 * time.Second
 
@@ -63,7 +65,7 @@ func (s *Store) HashFile(path string) (string, error) {
 
 // LinkFile makes target a hard link to the store's one copy of source.
 func (s *Store) LinkFile(source, hash, target string) error {
-	kept := s.Path("files", hash)
+	kept := s.Path(filesDir, hash)
 	if err := os.Link(kept, target); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

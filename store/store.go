@@ -3,6 +3,7 @@
 package store
 
 import (
+	"crypto/rand"
 	"database/sql"
 	"embed"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/gofrs/flock"
 	"github.com/jmoiron/sqlx"
@@ -33,6 +35,9 @@ type Store struct {
 	dir   string
 	db    *sqlx.DB
 	inUse *flock.Flock
+
+	holding sync.Mutex
+	held    []lock
 }
 
 // Exists reports whether dir is a data folder.
@@ -130,6 +135,12 @@ func migrate(tx *sqlx.Tx) error {
 
 // Close releases the folder.
 func (s *Store) Close() error {
+	s.holding.Lock()
+	defer s.holding.Unlock()
+	for _, l := range s.held {
+		l.release()
+	}
+	s.held = nil
 	var err error
 	if s.db != nil {
 		err = s.db.Close()
@@ -145,7 +156,9 @@ func (s *Store) Path(elements ...string) string {
 // TempDir makes a folder whose contents can be renamed into the data folder.
 // The caller removes it; after a kill, a later Open does.
 func (s *Store) TempDir() (string, error) {
-	return os.MkdirTemp(s.Path(scratchName), "")
+	// Unlike MkdirTemp's, these names have one length, so they move no count.
+	dir := s.Path(scratchName, rand.Text())
+	return dir, os.Mkdir(dir, 0o777)
 }
 
 func (s *Store) transact(work func(*sqlx.Tx) error) error {

@@ -23,7 +23,6 @@ func open(t *testing.T, dir string) *Store {
 
 func TestTheLastMeasurementSavedIsReadBack(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "a?b#c%20 é"))
-	llvmtest.Must(t, s.SaveToolchain(Toolchain{Fingerprint: "tools"}))
 	rapid.Check(t, func(t *rapid.T) {
 		pick := func(label string) string { return rapid.SampledFrom([]string{"a", "b"}).Draw(t, label) }
 		setup := Setup{"tools", pick("invocation"), pick("counter")}

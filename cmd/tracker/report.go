@@ -76,6 +76,8 @@ func (s *settings) results(cmd *cobra.Command, from, to string, answer answerer)
 		Data: data, Counter: counter, Progress: progress, Jobs: s.Jobs, Timeout: timeout, RetryFailed: s.RetryFailed,
 		Toolchains: &toolchain.Provider{
 			Data: data, Repo: s.Repo, Build: s.Build, Bin: s.Bin, RetryFailed: s.RetryFailed, Building: progress.Building,
+			Needs: toolchain.Needs{Tools: []toolchain.Tool{toolchain.Opt}},
+			Warn:  func(message string) { cmd.PrintErrln("Warning:", message) },
 		},
 	}, cmd.Context(), request)
 }

@@ -5,133 +5,114 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"tracker/store"
 )
 
-// A BuildFailure is the error for code that does not build.
+// A BuildFailure is the error for code that does not build into working tools.
 type BuildFailure struct {
-	Name string
-	Log  string
+	Name   string
+	Log    string
+	Reason string // empty when the build command failed
 
 	transient bool // it says nothing about the code, so it is not recorded
 }
 
 func (f *BuildFailure) Error() string {
+	if f.Reason != "" {
+		return fmt.Sprintf("the build of %s %s. Its log is %s, and --retry-failed builds it again", f.Name, f.Reason, f.Log)
+	}
 	return fmt.Sprintf("the build of %s failed; mend the code or --build, or add --retry-failed if the fault was this machine's. Its log, %s, ends:\n%s",
-		f.Name, f.Log, LogTail(f.Log, 8))
+		f.Name, f.Log, cmp.Or(LogTail(f.Log, 8), "(it is empty, or tracker gc has removed it)"))
 }
 
-// LogTail returns the last lines of a log, or "" if it is gone.
-func LogTail(path string, lines int) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	text, _ := Tail(file, 4<<10)
-	all := strings.Split(strings.TrimSpace(text), "\n")
-	return strings.Join(all[max(0, len(all)-lines):], "\n")
+// A build is the work of getting some components out of one revision.
+type build struct {
+	gathering
+	source   Source
+	recipe   recipe
+	record   store.Build
+	wanted   []component
+	products string // names wanted: opt may build where clang does not
 }
 
-// Tail returns up to limit bytes from the end of a file.
-func Tail(file *os.File, limit int64) (string, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return "", err
-	}
-	tail := make([]byte, min(limit, info.Size()))
-	n, err := file.ReadAt(tail, info.Size()-int64(len(tail)))
-	return string(tail[:n]), err
-}
-
-var compilerName = regexp.MustCompile(`[\w./+-]*\b(?:clang\+\+|g\+\+|clang|gcc)(?:-\d+)?`)
-
-// buildKey names a build folder: the command, and the compilers it may call.
-func (p *Provider) buildKey(ctx context.Context) string {
-	if p.hostKey != "" {
-		return p.hostKey
-	}
-	parts := []string{p.Build}
-	for _, name := range []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"} {
-		parts = append(parts, os.Getenv(name))
-	}
-	compilers := append([]string{"cc", "c++", "gcc", "g++", os.Getenv("CC"), os.Getenv("CXX")}, compilerName.FindAllString(p.Build, -1)...)
-	for _, compiler := range compilers {
-		if words := strings.Fields(compiler); len(words) > 0 {
-			// Ask, since the file may be ccache. An absent compiler has an empty version.
-			cmd := exec.CommandContext(ctx, words[0], append(words[1:], "--version")...)
-			cmd.Env = append(os.Environ(), "LC_ALL=C")
-			version, _ := output(cmd)
-			parts = append(parts, version)
+func (g gathering) addBuilt(ctx context.Context, source Source, wanted []component) error {
+	for _, c := range wanted {
+		if c.plugin != "" && !filepath.IsLocal(c.plugin) {
+			return fmt.Errorf("the plugin %s is outside the checkout that is built; give its path within the checkout, or an absolute one", c.plugin)
 		}
 	}
-	p.hostKey = store.Key(parts...)[:16]
-	return p.hostKey
+	r, err := g.recipe(ctx, source)
+	if err != nil {
+		return err
+	}
+	b := build{g, source, r, store.Build{Recipe: r.id, Source: source.id(), Subject: source.Subject}, wanted, fmt.Sprint(wanted)}
+	if missing, err := b.reuse(); len(missing) == 0 {
+		return err
+	}
+	if !g.toRun {
+		return errUnknown
+	}
+	return b.make(ctx)
 }
 
-// recipe names all that decides what a commit is built into.
-func (p *Provider) recipe(ctx context.Context) string {
-	return store.Key(p.buildKey(ctx), filepath.Clean(p.Bin))[:16]
-}
-
-// MachineFault matches complaints that say nothing about the code at hand.
-var MachineFault = regexp.MustCompile(`No space left on device|Disk quota exceeded|Cannot allocate memory|out of memory|Killed signal|unable to execute command: Killed`)
-
-func (p *Provider) build(ctx context.Context, source Source) (*Toolchain, error) {
-	record := store.Build{Recipe: p.recipe(ctx), Source: source.id(), Subject: source.Subject}
-	record.Log = filepath.Join("logs", record.Recipe, record.Source+".log")
-	log := p.Data.Path(record.Log)
-	defer p.Building(source.Name, log)()
-
-	folder, err := lockBuildFolder(ctx, p.Data.Path("builds", p.buildKey(ctx)))
+// reuse takes the outcome of earlier builds, and returns what is still to be built.
+func (b build) reuse() (missing []component, err error) {
+	if missing, err = b.addProducts(b.record, b.wanted); len(missing) == 0 || b.RetryFailed && b.toRun {
+		return missing, err
+	}
+	failed, err := b.Data.FailedBuild(b.record, b.products)
 	if err != nil {
 		return nil, err
 	}
-	defer folder.unlock()
+	if failed != nil {
+		return nil, &BuildFailure{Name: b.source.Name, Log: b.Data.Path(failed.Log), Reason: failed.Reason}
+	}
+	return missing, nil
+}
+
+func (b build) make(ctx context.Context) error {
+	folder := &buildFolder{b.Data.Path(store.BuildsDir, b.recipe.folder)}
+	argv, err := b.recipe.command(folder.checkout(), b.wanted)
+	if err != nil {
+		return err
+	}
+	log := logName(b.record, b.products)
+	defer b.Building(b.source.Name, b.Data.Path(log))()
+	unlock, err := store.LockFolder(ctx, folder.dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	// The run that held the lock may have built the same commit.
-	if built, err := p.reusable(ctx, source); built != nil || err != nil {
-		return built, err
+	missing, err := b.reuse()
+	if len(missing) == 0 {
+		return err
 	}
-	if err := p.runBuild(ctx, folder, source, log); err != nil {
-		if failure, ok := errors.AsType[*BuildFailure](err); ok && !failure.transient {
-			return nil, cmp.Or(p.Data.SaveBuild(record), err)
-		}
-		return nil, err
+	if err = b.run(ctx, folder, argv); err == nil {
+		err = b.collect(ctx, folder.checkout(), missing)
 	}
-	opt, err := findOpt(filepath.Join(folder.checkout(), p.Bin))
-	if err != nil {
-		return nil, fmt.Errorf("the build of %s left no opt in %s; set --bin to the folder, within %s, where --build puts it", source.Name, p.Bin, folder.checkout())
+	if err == nil {
+		return b.Data.ForgetFailedBuild(b.record, b.products)
 	}
-	built, err := importOpt(ctx, p.Data, opt)
-	if err != nil {
-		return nil, err
+	if failure, ok := errors.AsType[*BuildFailure](err); ok && !failure.transient {
+		return cmp.Or(b.Data.SaveFailedBuild(store.FailedBuild{Build: b.record, Products: b.products, Reason: failure.Reason, Log: log}), err)
 	}
-	record.Toolchain = &built.Fingerprint
-	return built, p.Data.SaveBuild(record)
+	return err
 }
 
-func (p *Provider) runBuild(ctx context.Context, folder *buildFolder, source Source, logPath string) error {
-	if err := os.MkdirAll(filepath.Dir(logPath), 0o777); err != nil {
-		return err
-	}
-	log, err := os.Create(logPath)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
+func (b build) log() string { return b.Data.Path(logName(b.record, b.products)) }
+
+func (b build) run(ctx context.Context, folder *buildFolder, argv []string) error {
 	if err := folder.begin(); err != nil {
 		return err
 	}
-	if err := folder.checkOut(ctx, repository{p.Repo}, p.Data.Path(uncommittedObjects), source); err != nil {
-		return fmt.Errorf("cannot check out %s: %w; if %s is a partial clone, check that commit out there once to fetch its files", source.Name, err, p.Repo)
+	if err := folder.checkOut(ctx, repository{b.Repo}, b.Data.Path(uncommittedObjects), b.source); err != nil {
+		return fmt.Errorf("cannot check out %s: %w; if %s is a partial clone, check that commit out there once to fetch its files", b.source.Name, err, b.Repo)
 	}
-	status, err := runWatched(ctx, p.Build, folder.checkout(), log)
+	status, err := b.runLogged(ctx, argv, folder.checkout(), b.log())
 	if err != nil {
 		return err
 	}
@@ -139,12 +120,48 @@ func (p *Provider) runBuild(ctx context.Context, folder *buildFolder, source Sou
 		return folder.finish()
 	}
 	// From 126 up, the shell could not start the command or a signal ended it.
-	failure := &BuildFailure{Name: source.Name, Log: logPath}
-	failure.transient = status >= 126 || MachineFault.MatchString(LogTail(logPath, 50))
+	failure := &BuildFailure{Name: b.source.Name, Log: b.log()}
+	failure.transient = status >= 126 || MachineFault.MatchString(LogTail(b.log(), 50))
 	if !failure.transient {
 		if err := folder.finish(); err != nil {
 			return err
 		}
 	}
 	return failure
+}
+
+// collect imports what a build has left. Code can build and still give nothing that works.
+func (b build) collect(ctx context.Context, checkout string, missing []component) error {
+	for _, c := range missing {
+		file, reason := b.locate(checkout, c)
+		if reason == "" {
+			err := b.keepProduct(ctx, b.record, c, file)
+			if _, blamed := errors.AsType[unusable](err); blamed && ctx.Err() == nil {
+				reason = fmt.Sprintf("left no working %s: %v", c, err)
+			} else if err != nil {
+				return err
+			}
+		}
+		if reason != "" {
+			transient := MachineFault.MatchString(reason) || strings.Contains(reason, "signal: killed")
+			return cmp.Or(appendLine(b.log(), "tracker: the build "+reason),
+				error(&BuildFailure{Name: b.source.Name, Log: b.log(), Reason: reason, transient: transient}))
+		}
+	}
+	return nil
+}
+
+// locate returns a component's file, or else what to say of the build.
+func (b build) locate(checkout string, c component) (file, reason string) {
+	if c.plugin != "" {
+		if file = filepath.Join(checkout, c.plugin); !isFile(file) {
+			reason = fmt.Sprintf("left no %s; give the path, within %s, where --build puts it", c, checkout)
+		}
+		return file, reason
+	}
+	file, err := findInPath(filepath.Join(checkout, b.recipe.bin), c.tool)
+	if err != nil {
+		reason = fmt.Sprintf("left no %s in %s; have --build make it, and set --bin to its folder within %s, or set llvm if the repository holds only plugins", c, b.recipe.bin, checkout)
+	}
+	return file, reason
 }

@@ -7,35 +7,25 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 )
 
 // A buildFolder is the tracker's own checkout, in which one commit after
 // another is built. It borrows the user's git objects and never writes there.
 type buildFolder struct {
-	dir  string
-	lock *flock.Flock
+	dir string
 }
 
-func lockBuildFolder(ctx context.Context, dir string) (*buildFolder, error) {
-	folder := &buildFolder{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
-	if err := os.MkdirAll(folder.checkout(), 0o777); err != nil {
-		return nil, err
-	}
-	_, err := folder.lock.TryLockContext(ctx, 100*time.Millisecond)
-	return folder, err
-}
-
-func (f *buildFolder) unlock()          { f.lock.Unlock() }
 func (f *buildFolder) checkout() string { return filepath.Join(f.dir, "checkout") }
 
 // marker exists from begin to finish, so finding it means a build was killed.
 func (f *buildFolder) marker() string { return filepath.Join(f.dir, "unfinished") }
 
 func (f *buildFolder) begin() error {
+	if err := os.MkdirAll(f.checkout(), 0o777); err != nil {
+		return err
+	}
 	if started, err := changeTime(f.marker()); err == nil {
 		if err := f.discardSince(started); err != nil {
 			return err

@@ -36,17 +36,18 @@ func output(cmd *exec.Cmd) (string, error) {
 //go:embed watchdog.sh
 var watchdog string
 
-// runWatched runs a shell command and returns its status as a shell gives it.
-// Its descendants end when it does, when ctx does, or when we are killed.
-func runWatched(ctx context.Context, command, dir string, log *os.File) (status int, err error) {
+// RunWatched runs a command that may start others, and returns its status as a
+// shell gives it. All its descendants end when it does, when ctx does, or when
+// we are killed. Of command it uses Args, Dir, Env, Stdout and Stderr.
+func RunWatched(ctx context.Context, command *exec.Cmd) (status int, err error) {
 	statusIn, statusOut, err := os.Pipe()
 	if err != nil {
 		return 0, err
 	}
 	defer statusIn.Close()
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", watchdog, "watchdog", command)
-	cmd.Dir, cmd.Env = dir, environmentOutsideGit()
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = log, log, []*os.File{statusOut}
+	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", watchdog, "watchdog"}, command.Args...)...)
+	cmd.Dir, cmd.Env = command.Dir, command.Env
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = command.Stdout, command.Stderr, []*os.File{statusOut}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	lifeline, err := cmd.StdinPipe()
 	if err == nil {
@@ -64,7 +65,7 @@ func runWatched(ctx context.Context, command, dir string, log *os.File) (status 
 		return 0, ctx.Err()
 	}
 	if err != nil {
-		return 0, fmt.Errorf("the build was killed from outside: %w", err)
+		return 0, fmt.Errorf("%s was killed from outside: %w", command.Args[0], err)
 	}
 	return status, nil
 }

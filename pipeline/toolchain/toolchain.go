@@ -1,102 +1,76 @@
-// Package toolchain turns a name (a revision, a path, a release) into a
-// fingerprinted copy of LLVM's tools that runs the same way from any folder.
+// Package toolchain turns a name (a revision, a path, a release, a snapshot)
+// into a fingerprinted copy of LLVM's tools that runs the same way from any folder.
+//
+// Each tool and plugin is a component with a folder and a fingerprint of its
+// own, so none depends on which others were asked for.
 package toolchain
 
 import (
-	"context"
-	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"path"
-	"path/filepath"
-	"strings"
-
 	"tracker/store"
 )
 
-// The layout of a toolchain's folder, and how a job reaches it.
+// The layout of a component's folder.
 const (
-	optFile    = "bin/opt"
+	programDir = "bin"
 	libraryDir = "lib"
 	loaderFile = "ld.so"
-
-	linkName = "toolchain"
-	jobRoot  = "/proc/self/cwd/" + linkName
+	headerDir  = "resource/include"
 )
 
-// A Toolchain is one build of LLVM's tools, with all the libraries they load.
+// A Toolchain is the tools and plugins of one side that a run needs.
 type Toolchain struct {
-	store.Toolchain
-	data *store.Store
+	Fingerprint string // of all of them
+	Version     string // such as "Debian LLVM version 19.1.7"
+	Vendor      string // empty for a plain build
+	Assertions  bool
+	Tools       map[Tool]store.Tool
+
+	fingerprints map[component]string
+	data         *store.Store
 }
+
+func newToolchain(data *store.Store) *Toolchain {
+	return &Toolchain{Tools: map[Tool]store.Tool{}, fingerprints: map[component]string{}, data: data}
+}
+
+// add takes in a component, and reports false for a tool that was never probed.
+func (t *Toolchain) add(c component, fingerprint string) (known bool, err error) {
+	if c.tool != "" {
+		record, err := t.data.Tool(fingerprint)
+		if record == nil {
+			return false, err
+		}
+		t.Tools[c.tool] = *record
+	}
+	t.fingerprints[c] = fingerprint
+	return true, nil
+}
+
+// summarize fills in what holds for the whole, once every need is added.
+func (t *Toolchain) summarize(n Needs) {
+	t.Fingerprint = t.Key(n)
+	for _, tool := range allTools {
+		if record, ok := t.Tools[tool]; ok {
+			if t.Version == "" {
+				t.Version, t.Vendor = record.Version, record.Vendor
+			}
+			t.Assertions = t.Assertions || record.Assertions
+		}
+	}
+}
+
+// Key returns the fingerprint of just the tools and plugins in n.
+func (t *Toolchain) Key(n Needs) string {
+	var fingerprints []string
+	for _, c := range n.components() {
+		fingerprints = append(fingerprints, t.fingerprints[c])
+	}
+	return store.Key(fingerprints...)
+}
+
+// HasStatistics reports whether a tool prints counters under -stats.
+func (t *Toolchain) HasStatistics(tool Tool) bool { return t.Tools[tool].HasStatistics }
 
 func folderOf(data *store.Store, fingerprint string) string {
-	return data.Path("toolchains", fingerprint)
-}
-
-// A Job is a private folder in which a toolchain runs. Every path that the
-// tool sees is constant, because the length of a path moves its count.
-type Job struct {
-	Dir string
-	Env []string
-
-	launcher []string
-}
-
-// NewJob makes a job. The caller closes it.
-func (t *Toolchain) NewJob() (*Job, error) {
-	return newJob(t.data, folderOf(t.data, t.Fingerprint))
-}
-
-func newJob(data *store.Store, folder string) (*Job, error) {
-	libraries, err := os.ReadDir(filepath.Join(folder, libraryDir))
-	if err != nil {
-		return nil, err
-	}
-	dir, err := data.TempDir()
-	if err != nil {
-		return nil, err
-	}
-	job := &Job{Dir: dir, Env: []string{"LC_ALL=C", "LLVM_DISABLE_SYMBOLIZATION=1"}}
-	if len(libraries) > 0 {
-		// An RPATH would lead back to the build folder. The loader knows each
-		// library by its path, and the program by the empty name.
-		objects := []string{""}
-		for _, library := range libraries {
-			objects = append(objects, path.Join(jobRoot, libraryDir, library.Name()))
-		}
-		job.launcher = []string{
-			path.Join(jobRoot, loaderFile), "--inhibit-cache",
-			"--inhibit-rpath", strings.Join(objects, ":"),
-			"--library-path", path.Join(jobRoot, libraryDir),
-		}
-	}
-	return job, os.Symlink(folder, filepath.Join(dir, linkName))
-}
-
-// Close removes the job's folder.
-func (j *Job) Close() error { return os.RemoveAll(j.Dir) }
-
-// Opt returns the whole command line that runs opt with args in j.Dir.
-func (j *Job) Opt(args ...string) []string {
-	argv := append([]string{}, j.launcher...)
-	return append(append(argv, path.Join(jobRoot, optFile)), args...)
-}
-
-// RunOpt runs opt without counting it.
-func (j *Job) RunOpt(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
-	argv := j.Opt(args...)
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = j.Dir, j.Env
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
-	if err := runTied(cmd); err != nil {
-		return fmt.Errorf("running opt: %w", err)
-	}
-	return nil
-}
-
-// Readable rewrites a tool's message without the paths that only a job has.
-func Readable(message string) string {
-	return strings.TrimSpace(strings.NewReplacer(jobRoot+"/bin/", "", jobRoot+"/lib/", "").Replace(message))
+	return data.Path(store.ToolchainsDir, fingerprint)
 }

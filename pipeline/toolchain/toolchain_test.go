@@ -19,6 +19,7 @@ type fixture struct {
 	t      *testing.T
 	repo   *llvmtest.Repo
 	builds int
+	log    string // of the last build
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -26,8 +27,8 @@ func newFixture(t *testing.T) *fixture {
 	llvmtest.Must(t, err)
 	t.Cleanup(func() { data.Close() })
 	f := &fixture{t: t, repo: llvmtest.NewRepo(t)}
-	f.Provider = &Provider{Data: data, Repo: f.repo.Dir, Build: f.repo.Build, Bin: "build/bin",
-		Building: func(string, string) func() { f.builds++; return func() {} }}
+	f.Provider = &Provider{Data: data, Repo: f.repo.Dir, Build: f.repo.Build, Bin: "build/bin", Needs: Needs{Tools: []Tool{Opt}},
+		Building: func(_, log string) func() { f.builds, f.log = f.builds+1, log; return func() {} }}
 	return f
 }
 
@@ -53,7 +54,7 @@ func (f *fixture) expectRounds(tools *Toolchain, want int) {
 	llvmtest.Must(f.t, err)
 	defer job.Close()
 	var stderr strings.Builder
-	llvmtest.Must(f.t, job.RunOpt(f.t.Context(), []string{"--version"}, nil, io.Discard, &stderr))
+	llvmtest.Must(f.t, job.Run(f.t.Context(), Opt, []string{"--version"}, nil, io.Discard, &stderr))
 	if stderr.String() != fmt.Sprintf("rounds: %d\n", want) {
 		f.t.Errorf("opt printed %q, want %d rounds", &stderr, want)
 	}
@@ -71,9 +72,7 @@ func TestRevisionsBuildIncrementallyAndKeepTheirOwnLibraries(t *testing.T) {
 	f.expectRounds(base, 1)
 	f.expectRounds(next, 2)
 
-	build, err := f.Data.Build(f.recipe(t.Context()), f.repo.Git("rev-parse", "next"))
-	llvmtest.Must(t, err)
-	if log := LogTail(f.Data.Path(build.Log), 20); !strings.Contains(log, "work.c") || strings.Contains(log, "opt.c") {
+	if log := LogTail(f.log, 20); !strings.Contains(log, "work.c") || strings.Contains(log, "opt.c") {
 		t.Errorf("the second build should compile work.c alone:\n%s", log)
 	}
 	llvmtest.Must(t, os.RemoveAll(f.Data.Path("builds")))
@@ -83,8 +82,8 @@ func TestRevisionsBuildIncrementallyAndKeepTheirOwnLibraries(t *testing.T) {
 	}
 
 	sameFile := func(name string) bool {
-		a, errA := os.Stat(filepath.Join(folderOf(f.Data, base.Fingerprint), name))
-		b, errB := os.Stat(filepath.Join(folderOf(f.Data, next.Fingerprint), name))
+		a, errA := os.Stat(filepath.Join(folderOf(f.Data, base.Tools[Opt].Fingerprint), name))
+		b, errB := os.Stat(filepath.Join(folderOf(f.Data, next.Tools[Opt].Fingerprint), name))
 		llvmtest.Must(t, errors.Join(errA, errB))
 		return os.SameFile(a, b)
 	}

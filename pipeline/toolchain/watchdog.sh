@@ -1,8 +1,8 @@
-# Leads a session: runs the command $1 and writes its status to descriptor 3.
+# Leads a session: runs its arguments and writes their status to descriptor 3.
 # Once standard input closes, kills the rest of the session. A process group
 # would not do, because ninja gives every compiler a group of its own.
 
-{ /bin/sh -c "$1" 3>&-; echo $? >&3; } </dev/null &
+{ "$@" 3>&-; echo $? >&3; } </dev/null &
 exec 3>&- 2>/dev/null
 read -r _
 

@@ -40,7 +40,7 @@ func (c *Comparison) Unusable() error {
 func describe(side *bench.Side) Toolchain {
 	t := Toolchain{
 		Name: side.Source.Name, Args: append([]string{}, side.Args...),
-		Version: side.Toolchain.Version, Fingerprint: side.Toolchain.Fingerprint, HasStatistics: side.Toolchain.HasStatistics,
+		Version: side.Toolchain.Version, Fingerprint: side.Toolchain.Fingerprint, HasStatistics: side.Toolchain.HasStatistics(toolchain.Opt),
 	}
 	if side.Source.Commit != "" {
 		t.Commit, t.Subject = &side.Source.Commit, &side.Source.Subject

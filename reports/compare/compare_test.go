@@ -31,7 +31,7 @@ func side(counts ...int64) *bench.Side {
 		}
 		series.ByInput[fmt.Sprint(i)] = m
 	}
-	return &bench.Side{Toolchain: &toolchain.Toolchain{Toolchain: store.Toolchain{HasStatistics: true}}, Series: []*bench.Series{series}}
+	return &bench.Side{Toolchain: &toolchain.Toolchain{Tools: map[toolchain.Tool]store.Tool{toolchain.Opt: {HasStatistics: true}}}, Series: []*bench.Series{series}}
 }
 
 func pair(from, to *bench.Side) Pipeline { return comparePipelines(inputs, from, to)[0] }
@@ -65,7 +65,7 @@ func TestStatisticsAreSummedButForMaxima(t *testing.T) {
 	if want := map[string][2]int64{"p.NumThings": {6, 7}, "p.MaxDepth": {3, 4}, "p.Only3": {1, 0}, "p.Only4": {0, 1}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	from.Toolchain.HasStatistics = false
+	from.Toolchain.Tools = nil
 	if pair(from, to).Statistics != nil {
 		t.Error("a build without statistics was compared as zeros")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"tracker/bench"
 	"tracker/corpus"
+	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -16,7 +17,7 @@ func comparePipelines(inputs *corpus.Corpus, from, to *bench.Side) []Pipeline {
 	var pipelines []Pipeline
 	for i := range from.Series {
 		p := comparePipeline(inputs, from.Series[i], to.Series[i])
-		if from.Toolchain.HasStatistics && to.Toolchain.HasStatistics {
+		if from.Toolchain.HasStatistics(toolchain.Opt) && to.Toolchain.HasStatistics(toolchain.Opt) {
 			p.Statistics = compareStatistics(inputs, from.Series[i], to.Series[i])
 			p.ChangedStatistics = slices.DeleteFunc(slices.Clone(p.Statistics), func(s Statistic) bool { return s.distance() == 0 })
 		}

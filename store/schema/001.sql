@@ -1,21 +1,49 @@
-CREATE TABLE toolchains (
+CREATE TABLE tools (
     fingerprint    TEXT PRIMARY KEY,
     version        TEXT NOT NULL,
-    has_statistics INTEGER NOT NULL
+    vendor         TEXT NOT NULL,
+    assertions     INTEGER NOT NULL,
+    has_statistics INTEGER NOT NULL,
+    arguments      TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE tool_targets (
+    tool   TEXT NOT NULL REFERENCES tools,
+    triple TEXT NOT NULL,
+    PRIMARY KEY (tool, triple)
 ) WITHOUT ROWID;
 
 CREATE TABLE builds (
-    recipe       TEXT NOT NULL,              -- hash of the build command, host compiler and --bin
-    source       TEXT NOT NULL,              -- a commit, or commit+tree for uncommitted work
-    subject      TEXT NOT NULL,
-    toolchain    TEXT REFERENCES toolchains, -- NULL when the build failed
-    log          TEXT NOT NULL,              -- relative to the data folder
-    PRIMARY KEY (recipe, source)
+    recipe      TEXT NOT NULL, -- hash of the build command, host compiler and --bin; or conda-forge
+    source      TEXT NOT NULL, -- a commit, commit+tree for uncommitted work, or a version
+    product     TEXT NOT NULL, -- a tool or a plugin
+    subject     TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    PRIMARY KEY (recipe, source, product)
+) WITHOUT ROWID;
+
+CREATE TABLE failed_builds (
+    recipe   TEXT NOT NULL,
+    source   TEXT NOT NULL,
+    subject  TEXT NOT NULL,
+    products TEXT NOT NULL,
+    reason   TEXT NOT NULL,
+    log      TEXT NOT NULL, -- relative to the data folder
+    PRIMARY KEY (recipe, source, products)
+) WITHOUT ROWID;
+
+CREATE TABLE snapshots (
+    snapshot    TEXT NOT NULL,
+    tool        TEXT NOT NULL,
+    fingerprint TEXT NOT NULL REFERENCES tools,
+    origin      TEXT NOT NULL,
+    taken_s     INTEGER NOT NULL,
+    PRIMARY KEY (snapshot, tool)
 ) WITHOUT ROWID;
 
 CREATE TABLE setups (
     id         INTEGER PRIMARY KEY,
-    toolchain  TEXT NOT NULL REFERENCES toolchains,
+    toolchain  TEXT NOT NULL, -- hash of the fingerprints of the tools and plugins that it uses
     invocation TEXT NOT NULL,
     counter    TEXT NOT NULL,
     UNIQUE (toolchain, invocation, counter)

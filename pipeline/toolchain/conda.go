@@ -1,0 +1,101 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"tracker/store"
+)
+
+const (
+	condaPrefix  = "conda:"
+	condaChannel = "conda-forge"
+)
+
+var condaVersion = regexp.MustCompile(`^\d{1,3}(\.\w+){0,3}$`)
+
+func checkCondaVersion(version string) error {
+	if !condaVersion.MatchString(version) {
+		return fmt.Errorf("%q is not a version of LLVM; write it as in conda:12.0.1", version)
+	}
+	return nil
+}
+
+// condaPackage returns the smallest package that has a tool, and the tool's name in it.
+func condaPackage(tool Tool, version string) (name, program string) {
+	majorText, _, _ := strings.Cut(version, ".")
+	major, _ := strconv.Atoi(majorText)
+	switch {
+	case tool == LLD:
+		return "lld", string(tool)
+	case tool == Clang && major >= 11:
+		return "clang-" + majorText, "clang-" + majorText
+	case tool == Clang:
+		return "clangdev", string(tool)
+	case major >= 8:
+		return "llvm-tools", string(tool)
+	}
+	return "llvmdev", string(tool)
+}
+
+func findCondaClient(name string) (string, error) {
+	for _, client := range []string{"micromamba", "mamba", "conda"} {
+		if path, err := exec.LookPath(client); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s needs micromamba, mamba or conda, and none is on the PATH; install one, or name an installed release such as llvm-19", name)
+}
+
+// addFromConda installs a tool by itself, so that its libraries do not depend
+// on which other tools are wanted. Only the imported copy is kept.
+func (g gathering) addFromConda(ctx context.Context, source Source, c component) error {
+	record := store.Build{Recipe: condaChannel, Source: source.conda}
+	if missing, err := g.addProducts(record, []component{c}); len(missing) == 0 {
+		return err
+	}
+	if !g.toRun {
+		return errUnknown
+	}
+	client, err := findCondaClient(source.Name)
+	if err != nil {
+		return err
+	}
+	log := g.Data.Path(logName(record, c.String()))
+	defer g.Building(fmt.Sprintf("%s of %s", c, source.Name), log)()
+
+	// The client writes the prefix into some libraries, so it is the same each time.
+	folder := g.Data.Path(store.CondaDir, source.conda+"-"+c.String())
+	unlock, err := store.LockFolder(ctx, folder)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if missing, err := g.addProducts(record, []component{c}); len(missing) == 0 {
+		return err
+	}
+	prefix := filepath.Join(folder, "prefix")
+	if err := os.RemoveAll(prefix); err != nil {
+		return err
+	}
+	defer os.RemoveAll(prefix)
+
+	name, program := condaPackage(c.tool, source.conda)
+	spec := name + "=" + source.conda
+	status, err := g.runLogged(ctx, []string{client, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", condaChannel, spec}, folder, log)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(prefix, "bin", program)
+	if status != 0 || !isFile(file) {
+		return fmt.Errorf("cannot install %s from %s's %s; check the network, and the versions that `%s search -c %[2]s %[5]s` lists. The log, %s, ends:\n%s",
+			c, condaChannel, spec, filepath.Base(client), name, log, LogTail(log, 8))
+	}
+	return g.keepProduct(ctx, record, c, file)
+}

@@ -1,0 +1,62 @@
+package toolchain
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// findInRelease returns a tool as Debian and apt.llvm.org install it.
+func findInRelease(major string, tool Tool) (string, error) {
+	name := string(tool) + "-" + major
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", fmt.Errorf("llvm-%s has no %s: there is no %s on the PATH; install it (apt-get install %s-%[1]s), or use conda:%[1]s or the path of a build", major, tool, name, tool.project())
+	}
+	return path, nil
+}
+
+// findInPath takes the path of a tool, of the tools' folder, or of the folder above.
+func findInPath(path string, tool Tool) (string, error) {
+	folders := []string{path, filepath.Join(path, "bin")}
+	if isFile(path) {
+		if toolNamed(path) == tool {
+			return filepath.Abs(path)
+		}
+		// Beside /usr/bin/opt-19 is some other release's clang.
+		real, err := filepath.EvalSymlinks(path)
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Dir(real)
+		folders = []string{path}
+	}
+	for _, folder := range folders {
+		for _, name := range []string{string(tool), tool.program()} {
+			if file := filepath.Join(folder, name); isFile(file) {
+				return filepath.Abs(file)
+			}
+		}
+	}
+	return "", fmt.Errorf("%s holds neither %s nor bin/%[2]s; build %s there, or choose pipelines that do not use it", path, tool, tool.program())
+}
+
+// toolNamed says which tool a file is, going by names such as clang-19 and my-opt.
+func toolNamed(file string) Tool {
+	for _, tool := range allTools {
+		if strings.Contains(filepath.Base(file), tool.program()) {
+			return tool
+		}
+	}
+	return Opt
+}
+
+// findPlugin returns a plugin that no revision builds.
+func findPlugin(plugin string) (string, error) {
+	file, err := filepath.Abs(plugin)
+	if err == nil && !isFile(file) {
+		err = fmt.Errorf("there is no plugin %s; build it, or mend its path in the pipeline", file)
+	}
+	return file, err
+}

@@ -1,0 +1,121 @@
+package toolchain
+
+import (
+	"context"
+	"debug/elf"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tracker/store"
+)
+
+// An unusable error blames a tool or a plugin, and not the tracker or the machine.
+type unusable struct{ error }
+
+func unusablef(format string, args ...any) error { return unusable{fmt.Errorf(format, args...)} }
+
+// An original is a component where it was built or installed.
+type original struct {
+	component
+	path        string // with no symbolic links, as $ORIGIN has none
+	parts       []part
+	absent      []string // libraries of a plugin that only its tool can supply
+	fingerprint string
+}
+
+// A part is one file of a component.
+type part struct {
+	name   string // within the component's folder
+	source string
+	hash   string
+	// ownInode is for the file that is executed, by which a counter tells
+	// programs apart, and for headers, which clang tells apart in the same way.
+	ownInode bool
+}
+
+// examine lists and fingerprints all that makes up the component in file.
+func examine(ctx context.Context, data *store.Store, c component, file string) (o *original, err error) {
+	o = &original{component: c}
+	if o.path, err = filepath.EvalSymlinks(file); err != nil {
+		return nil, err
+	}
+	if c.tool != "" {
+		err = o.addTool(ctx)
+	} else {
+		err = o.addPlugin(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(o.parts, func(a, b part) int { return strings.Compare(a.name, b.name) })
+	identity := slices.Clone(isolatingArguments[c.tool])
+	for i, p := range o.parts {
+		if o.parts[i].hash, err = data.HashFile(p.source); err != nil {
+			return nil, err
+		}
+		identity = append(identity, p.name, o.parts[i].hash)
+	}
+	o.fingerprint = store.Key(identity...)
+	return o, nil
+}
+
+func (o *original) addTool(ctx context.Context) error {
+	loader, err := loaderOf(o.path)
+	if err != nil {
+		return err
+	}
+	o.parts = append(o.parts, part{name: o.file(), source: o.path, ownInode: loader == ""})
+	if loader != "" {
+		o.parts = append(o.parts, part{name: loaderFile, source: loader, ownInode: true})
+		if err := o.addLibraries(ctx, o.path, loader, "--list"); err != nil {
+			return err
+		}
+	}
+	if o.tool == Clang {
+		return o.addHeaders(ctx)
+	}
+	return nil
+}
+
+func (o *original) addPlugin(ctx context.Context) error {
+	library, err := elf.Open(o.path)
+	if err == nil {
+		defer library.Close()
+	}
+	if err != nil || library.Type != elf.ET_DYN {
+		return unusablef("the plugin %s is not a shared library; name the .so file that its build makes", o.path)
+	}
+	o.parts = append(o.parts, part{name: o.file(), source: o.path})
+	return o.addLibraries(ctx, o.path, "ldd")
+}
+
+// addHeaders asks clang for its folder: a build folder may also hold an older release's.
+func (o *original) addHeaders(ctx context.Context) error {
+	cmd := exec.CommandContext(ctx, o.path, "-print-resource-dir")
+	cmd.Args[0] = string(Clang)
+	resources, err := output(cmd)
+	if err != nil {
+		return unusablef("%s does not work as clang: %w; name a build or install folder of LLVM", o.path, err)
+	}
+	include := filepath.Join(resources, "include")
+	if !isFile(filepath.Join(include, "stddef.h")) {
+		return unusablef("the headers of %s are not in %s; install them, or build the target clang-resource-headers", o.path, include)
+	}
+	return fs.WalkDir(os.DirFS(include), ".", func(name string, _ fs.DirEntry, err error) error {
+		if source := filepath.Join(include, name); err == nil && isFile(source) {
+			o.parts = append(o.parts, part{name: path.Join(headerDir, name), source: source, ownInode: true})
+		}
+		return err
+	})
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -1,0 +1,169 @@
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"tracker/store"
+)
+
+const probeLimit = time.Minute
+
+// Only lld cannot read text, and it reads the bitcode of any older release.
+//
+//go:generate sh -c "opt-14 <probe.ll >probe.bc"
+var (
+	//go:embed probe.bc
+	probeBitcode string
+	//go:embed probe.ll
+	probeIR string
+)
+
+// isolatingArguments keep a tool from looking at where it is, and at what else
+// the machine has. A build is given those of them that it accepts.
+var isolatingArguments = map[Tool][]string{Clang: {
+	"-no-canonical-prefixes", "--no-default-config", "-resource-dir=" + ResourceDir, "-fintegrated-cc1",
+	// Each is a search of the machine, which finds nothing in this folder.
+	"--start-no-unused-arguments",
+	"--gcc-toolchain=" + ResourceDir, "--cuda-path=" + ResourceDir, "--rocm-path=" + ResourceDir,
+	"--end-no-unused-arguments",
+}}
+
+// A trial is a small compilation.
+type trial struct {
+	args  []string
+	input string
+	// prefix goes before each option that is meant for LLVM's libraries.
+	prefix []string
+}
+
+func trialOf(tool Tool) trial {
+	switch tool {
+	case Clang:
+		return trial{[]string{"-O2", "-S", "-x", "c", "-", "-o", "-"}, "int twice(int n) { int a[1] = {n}; return a[0] + n; }", []string{"-mllvm"}}
+	case LLD:
+		return trial{[]string{"-shared", "/dev/stdin", "-o", "probe.so"}, probeBitcode, []string{"-mllvm"}}
+	case LLC:
+		return trial{input: probeIR}
+	}
+	return trial{args: []string{"-passes=dse,instcombine", "-disable-output"}, input: probeIR}
+}
+
+// A prober puts questions to one tool.
+type prober struct {
+	job  *Job
+	tool Tool
+}
+
+// ask returns all that the tool prints.
+func (p prober) ask(ctx context.Context, input string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	var printed strings.Builder
+	err := p.job.Run(ctx, p.tool, args, strings.NewReader(input), &printed, &printed)
+	return printed.String(), err
+}
+
+// try returns what the trial prints under some of LLVM's options. A tool that
+// crashes here is still worth measuring, so how it ends does not matter.
+func (p prober) try(ctx context.Context, options ...string) string {
+	t := trialOf(p.tool)
+	for _, option := range options {
+		t.args = slices.Concat(t.args, t.prefix, []string{option})
+	}
+	printed, _ := p.ask(ctx, t.input, t.args...)
+	return printed
+}
+
+var versionLine = regexp.MustCompile(`(?m)^ *(.*?) *(?:LLVM version|clang version|LLD) (\d\S*)`)
+
+// probe asks the copy of a tool in folder what it is and what it can do.
+func probe(ctx context.Context, data *store.Store, o *original, folder string) (record store.Tool, err error) {
+	job, err := newJob(data)
+	if err != nil {
+		return record, err
+	}
+	defer job.Close()
+	if err := job.link(o.component, folder); err != nil {
+		return record, err
+	}
+	p := prober{job, o.tool}
+	banner, err := p.ask(ctx, "", "--version")
+	if err != nil {
+		return record, unusablef("%s does not work as LLVM's %s: %w: %s; name a working one, or its build or install folder", o.path, o.tool, err, Readable(banner))
+	}
+	version := versionLine.FindStringSubmatch(banner)
+	if version == nil {
+		return record, unusablef("%s does not work as LLVM's %s: its --version names no LLVM version; name a working one, or its build or install folder", o.path, o.tool)
+	}
+	record = store.Tool{Fingerprint: o.fingerprint, Vendor: version[1], Version: strings.TrimSpace(version[1] + " LLVM version " + version[2])}
+	if _, err := os.Stat(filepath.Join(o.path, "..", "..", "conda-meta")); err == nil && record.Vendor == "" {
+		record.Vendor = condaChannel
+	}
+	record.Arguments = strings.Join(p.accepted(ctx, isolatingArguments[o.tool]), " ")
+	job.tools = map[Tool]store.Tool{o.tool: record}
+	record.Assertions = strings.Contains(p.try(ctx, "--version"), "with assertions")
+	// The banner cannot tell: statistics can be forced on without assertions.
+	record.HasStatistics = strings.Contains(p.try(ctx, "-stats", "-stats-json"), "{\n\t\"")
+	return record, ctx.Err()
+}
+
+// accepted goes by the driver's complaints, since old ones exit with 0 under -###.
+func (p prober) accepted(ctx context.Context, candidates []string) []string {
+	return slices.DeleteFunc(slices.Clone(candidates), func(arg string) bool {
+		printed, _ := p.ask(ctx, "", arg, "-###", "-fsyntax-only", "-x", "c", "-")
+		return strings.Contains(printed, "error:")
+	})
+}
+
+func (p prober) hasTarget(ctx context.Context, triple string) bool {
+	if p.tool == Clang {
+		_, err := p.ask(ctx, "", "--target="+triple, "-S", "-x", "c", "-", "-o", "-")
+		return err == nil
+	}
+	// Without the target opt carries on in silence. With it, it checks the CPU.
+	printed, _ := p.ask(ctx, "", "-mtriple="+triple, "-mcpu=no-such-cpu", "-o", os.DevNull)
+	return strings.Contains(printed, "not a recognized processor")
+}
+
+// checkTarget refuses a toolchain that cannot compile for triple. Only bitcode
+// for that target could test lld, and the clang that makes it is tested.
+func (t *Toolchain) checkTarget(ctx context.Context, name, triple string) error {
+	for _, tool := range []Tool{Opt, LLC, Clang} {
+		record, needed := t.Tools[tool]
+		if !needed {
+			continue
+		}
+		known, err := t.data.KnowsTarget(record.Fingerprint, triple)
+		if err != nil {
+			return err
+		}
+		if known {
+			continue
+		}
+		job, err := t.NewJob()
+		if err != nil {
+			return err
+		}
+		supported := prober{job, tool}.hasTarget(ctx, triple)
+		if err := cmp.Or(job.Close(), ctx.Err()); err != nil {
+			return err
+		}
+		if !supported {
+			return fmt.Errorf("the %s of %s cannot compile for %s, the corpus's target; build it with %s in LLVM_TARGETS_TO_BUILD, or use a corpus for another target",
+				tool, name, triple, cmp.Or(backendOf(triple), "that target"))
+		}
+		if err := t.data.SaveTarget(record.Fingerprint, triple); err != nil {
+			return err
+		}
+	}
+	return nil
+}

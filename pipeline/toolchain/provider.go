@@ -1,0 +1,176 @@
+package toolchain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"tracker/store"
+)
+
+// A Provider finds, builds and keeps toolchains. It serves one goroutine.
+type Provider struct {
+	Data  *store.Store
+	Needs Needs // only these are built, installed and copied
+
+	Repo        string
+	Build       string // a shell command, run at the top of a checkout; empty for the preset
+	Bin         string // where Build leaves the tools, relative to the checkout
+	LLVM        string // if set, names the tools, and revisions build only plugins
+	RetryFailed bool
+
+	// Building is told of each build or installation, and its result is called at the end.
+	Building func(name, log string) (done func())
+	// Warn, if set, is told why a build will be slower than it could be.
+	Warn func(message string)
+
+	compilers []string // see hostCompilers
+}
+
+// errUnknown ends a look-up that may only use what is recorded.
+var errUnknown = errors.New("not recorded")
+
+// Stored returns the toolchain that Get last gave for source as it is now, or
+// nil. It builds and copies nothing, and the toolchain's files may be gone: it
+// serves to find measurements, not to run. A build that failed is a *BuildFailure.
+func (p *Provider) Stored(ctx context.Context, source Source) (*Toolchain, error) {
+	t, err := p.gather(ctx, source, false)
+	if errors.Is(err, errUnknown) {
+		return nil, nil
+	}
+	return t, err
+}
+
+// Get returns the toolchain for source, ready to run until the store is closed,
+// and builds it if need be. Code that does not build gives a *BuildFailure.
+func (p *Provider) Get(ctx context.Context, source Source) (*Toolchain, error) {
+	t, err := p.gather(ctx, source, true)
+	if err == nil && p.Needs.Target != "" {
+		err = t.checkTarget(ctx, source.Name, p.Needs.Target)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// A gathering collects the components of one toolchain.
+type gathering struct {
+	*Provider
+	toolchain *Toolchain
+	toRun     bool // the files are wanted, and not only the records
+}
+
+func (p *Provider) gather(ctx context.Context, source Source, toRun bool) (*Toolchain, error) {
+	g := gathering{p, newToolchain(p.Data), toRun}
+	isRevision, tools := source.Commit != "", source
+	if isRevision && p.LLVM != "" {
+		var err error
+		if tools, err = p.Resolve(ctx, p.LLVM); err != nil {
+			return nil, fmt.Errorf("the setting llvm: %w", err)
+		}
+		if tools.Commit != "" {
+			return nil, fmt.Errorf("the setting llvm is the revision %s; give it a release such as llvm-19 or conda:19.1.7, a snapshot or a path", p.LLVM)
+		}
+	}
+	var built []component
+	pluginFiles := map[component]string{}
+	for _, c := range p.Needs.components() {
+		switch {
+		case c.tool != "" && tools.Commit == "":
+			if err := g.addExistingTool(ctx, tools, c); err != nil {
+				return nil, err
+			}
+		case isRevision && !filepath.IsAbs(c.plugin):
+			built = append(built, c)
+		default:
+			// A wrong path should show before a long build.
+			file, err := findPlugin(c.plugin)
+			if err != nil {
+				return nil, err
+			}
+			pluginFiles[c] = file
+		}
+	}
+	if len(built) > 0 {
+		if err := g.addBuilt(ctx, source, built); err != nil {
+			return nil, err
+		}
+	}
+	// These come last because they may need the tools' libraries.
+	for c, file := range pluginFiles {
+		if err := g.addFile(ctx, c, file); err != nil {
+			return nil, err
+		}
+	}
+	g.toolchain.summarize(p.Needs)
+	return g.toolchain, nil
+}
+
+func (g gathering) addExistingTool(ctx context.Context, source Source, c component) (err error) {
+	var file string
+	switch {
+	case source.snapshot != nil:
+		return g.addFromSnapshot(source.snapshot, c)
+	case source.conda != "":
+		return g.addFromConda(ctx, source, c)
+	case source.release != "":
+		file, err = findInRelease(source.release, c.tool)
+	default:
+		file, err = findInPath(source.path, c.tool)
+	}
+	if err != nil {
+		return err
+	}
+	return g.addFile(ctx, c, file)
+}
+
+// addFile adds a component that lies outside the data folder, as it is now.
+func (g gathering) addFile(ctx context.Context, c component, file string) error {
+	if g.toRun {
+		return g.toolchain.importFile(ctx, c, file)
+	}
+	o, err := examine(ctx, g.Data, c, file)
+	if err != nil {
+		return err
+	}
+	if known, err := g.addKnown(c, o.fingerprint); known || err != nil {
+		return err
+	}
+	return errUnknown
+}
+
+// addKnown adds an imported component, if what is wanted of it is still there.
+func (g gathering) addKnown(c component, fingerprint string) (bool, error) {
+	if g.toRun {
+		return g.toolchain.addReady(c, fingerprint)
+	}
+	return g.toolchain.add(c, fingerprint)
+}
+
+// addProducts adds what an earlier build or installation gave, and returns the rest.
+func (g gathering) addProducts(build store.Build, wanted []component) (missing []component, err error) {
+	for _, c := range wanted {
+		fingerprint, err := g.Data.Product(build, c.String())
+		added := false
+		if fingerprint != nil {
+			added, err = g.addKnown(c, *fingerprint)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !added {
+			missing = append(missing, c)
+		}
+	}
+	return missing, nil
+}
+
+// keepProduct imports and records what a build or installation left in file.
+func (g gathering) keepProduct(ctx context.Context, build store.Build, c component, file string) error {
+	if err := g.toolchain.importFile(ctx, c, file); err != nil {
+		return err
+	}
+	return g.Data.SaveProduct(build, c.String(), g.toolchain.fingerprints[c])
+}

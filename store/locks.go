@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// The folders whose entries Evict may remove, unless they are held or locked.
+const (
+	ToolchainsDir = "toolchains"
+	BuildsDir     = "builds"
+	CondaDir      = "conda"
+	LogsDir       = "logs"
+	OutputsDir    = "outputs"
+)
+
+// A lock is on a file or folder itself, and follows it through a rename.
+type lock struct{ *os.File }
+
+// lockEntry gives fs.ErrNotExist also for what was evicted while it waited.
+func lockEntry(path string, how int) (lock, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return lock{}, err
+	}
+	if err := unix.Flock(int(file.Fd()), how); err != nil {
+		file.Close()
+		return lock{}, err
+	}
+	l := lock{file}
+	locked, errLocked := file.Stat()
+	named, errNamed := os.Stat(path)
+	if errLocked != nil || errNamed != nil || !os.SameFile(locked, named) {
+		l.release()
+		return lock{}, fs.ErrNotExist
+	}
+	return l, nil
+}
+
+// release unlocks first, since a child that is being started shares the descriptor.
+func (l lock) release() {
+	_ = unix.Flock(int(l.Fd()), unix.LOCK_UN)
+	l.Close()
+}
+
+func markUsed(path string) error { return os.Chtimes(path, time.Time{}, time.Now()) }
+
+// Hold reports whether a file or folder exists. If so, it counts as just used,
+// and is safe from Evict until the store is closed.
+func (s *Store) Hold(path string) (bool, error) {
+	l, err := lockEntry(path, unix.LOCK_SH)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	s.holding.Lock()
+	defer s.holding.Unlock()
+	s.held = append(s.held, l)
+	return true, markUsed(path)
+}
+
+// LockFolder waits to have a folder to itself, and creates it if need be.
+func LockFolder(ctx context.Context, dir string) (unlock func(), err error) {
+	for {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return nil, err
+		}
+		l, err := lockEntry(dir, unix.LOCK_EX|unix.LOCK_NB)
+		if err == nil {
+			// The time of use only orders evictions.
+			return func() { _ = markUsed(dir); l.release() }, nil
+		}
+		if !errors.Is(err, unix.EWOULDBLOCK) && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
