@@ -14,11 +14,23 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// The folders whose entries Evict may remove, unless they are held or locked.
+const (
+	ToolchainsDir = "toolchains"
+	BuildsDir     = "builds"
+	CondaDir      = "conda"
+	LogsDir       = "logs"
+	OutputsDir    = "outputs"
+)
+
+// CacheDirs lists those folders.
+var CacheDirs = []string{ToolchainsDir, BuildsDir, CondaDir, LogsDir, OutputsDir}
+
 // An Eviction says what Evict did. Sizes are bytes of disk.
 type Eviction struct {
-	Before, After int64 // of the cache: all that could ever be evicted
-	Removed       []Evicted
-	InUse         int // entries that were due, but that a live run holds
+	After   int64 // of the cache: all that could ever be evicted
+	Removed []Evicted
+	InUse   int // entries that were due, but that a live run holds
 }
 
 // An Evicted entry is a file or folder, named relative to the data folder.
@@ -49,7 +61,7 @@ func (s *Store) Evict(ctx context.Context, limit int64) (Eviction, error) {
 	if err != nil {
 		return Eviction{}, err
 	}
-	result := Eviction{Before: size, After: size}
+	result := Eviction{After: size}
 	for _, entry := range c.entries {
 		if result.After <= limit || ctx.Err() != nil {
 			break
@@ -75,7 +87,7 @@ func (s *Store) surveyCache(ctx context.Context) (c *cache, size int64, err erro
 		return nil, 0, err
 	}
 	var kept []uint64
-	for _, dir := range []string{ToolchainsDir, BuildsDir, CondaDir, LogsDir, OutputsDir} {
+	for _, dir := range CacheDirs {
 		children, err := os.ReadDir(s.Path(dir))
 		if ignoreAbsent(err) != nil {
 			return nil, 0, err

@@ -10,15 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The folders whose entries Evict may remove, unless they are held or locked.
-const (
-	ToolchainsDir = "toolchains"
-	BuildsDir     = "builds"
-	CondaDir      = "conda"
-	LogsDir       = "logs"
-	OutputsDir    = "outputs"
-)
-
 // A lock is on a file or folder itself, and follows it through a rename.
 type lock struct{ *os.File }
 

@@ -84,7 +84,8 @@ func (p *Provider) presetLauncher() (string, error) {
 		}
 	}
 	if _, err := exec.LookPath("ccache"); err != nil {
-		if p.Warn != nil {
+		if p.Warn != nil && !p.warned {
+			p.warned = true
 			p.Warn("ccache is not on the PATH, so going back to an earlier commit compiles its files again; apt-get install ccache")
 		}
 		return "", nil

@@ -26,6 +26,7 @@ type Provider struct {
 	Warn func(message string)
 
 	compilers []string // see hostCompilers
+	warned    bool
 }
 
 // errUnknown ends a look-up that may only use what is recorded.

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"tracker/reports"
+	"tracker/store"
+)
+
+// Enough for a build folder of clang and lld, and some dozens of their builds.
+const defaultCacheLimit = "20GB"
+
+func newGCCommand() *cobra.Command {
+	var maxSize string
+	cmd := &cobra.Command{
+		Use:   "gc",
+		Short: "Free disk by removing what was used least recently",
+		Long: `Remove toolchains, build folders, logs and outputs, the least recently used
+first, until the rest fit in --max-size. They are made again when a run needs them.
+
+Counts, snapshots and corpora are never removed, nor is what a live run uses.`,
+		Example: `  tracker gc
+  tracker gc --max-size 0`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			limit, err := humanize.ParseBytes(maxSize)
+			if err != nil {
+				return fmt.Errorf("--max-size is %q; give a size such as 5GB or 500MiB, or 0 to empty the cache", maxSize)
+			}
+			s, err := loadSettings(cmd.Flags())
+			if err != nil {
+				return err
+			}
+			data, err := openExistingData(s.Data)
+			if err != nil {
+				return err
+			}
+			defer data.Close()
+			eviction, err := data.Evict(cmd.Context(), int64(min(limit, math.MaxInt64)))
+			if err != nil {
+				return err
+			}
+			return reports.WriteEviction(cmd.OutOrStdout(), eviction, limit)
+		},
+	}
+	cmd.Flags().StringVar(&maxSize, "max-size", defaultCacheLimit, "the `SIZE` that the cache may keep, such as 5GB")
+	shareFlags(cmd, "data")
+	return cmd
+}
+
+// openExistingData is for commands that have no reason to create a data folder.
+func openExistingData(dir string) (*store.Store, error) {
+	if !store.Exists(dir) {
+		return nil, fmt.Errorf("there is no data folder %s; run this where you use tracker, or name the folder with --data", dir)
+	}
+	return store.Open(dir)
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"tracker/pipeline/toolchain"
+	"tracker/reports"
+	"tracker/store"
+)
+
+func newSnapshotCommand() *cobra.Command {
+	var remove bool
+	cmd := &cobra.Command{
+		Use:   "snapshot [NAME DIR | --remove NAME]",
+		Short: "Keep a copy of an existing build's tools, under a name",
+		Long: `Copy the opt, llc, clang and ld.lld of a build or install folder, under a name
+that --from and --to accept. A snapshot that has the name already is replaced.
+
+With no arguments, list the snapshots.`,
+		Example: `  tracker snapshot before build
+  ninja -C build opt   # after an edit
+  tracker run --from before --to build`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			taking := !remove && len(args) == 2
+			if !taking && (remove && len(args) != 1 || !remove && len(args) != 0) {
+				return errors.New("give a name and a folder, as in: tracker snapshot before build; or --remove NAME; or nothing, for a list")
+			}
+			s, err := loadSettings(cmd.Flags())
+			if err != nil {
+				return err
+			}
+			open := openExistingData
+			if taking {
+				open = store.Open
+			}
+			data, err := open(s.Data)
+			if err != nil {
+				return err
+			}
+			defer data.Close()
+			provider := &toolchain.Provider{Data: data, Repo: s.Repo}
+			switch {
+			case remove:
+				return provider.RemoveSnapshot(args[0])
+			case taking:
+				taken, replaced, err := provider.TakeSnapshot(cmd.Context(), args[0], args[1])
+				if err != nil {
+					return err
+				}
+				return reports.WriteSnapshotTaken(cmd.OutOrStdout(), taken, replaced)
+			}
+			snapshots, err := provider.Snapshots()
+			if err != nil {
+				return err
+			}
+			return reports.WriteSnapshots(cmd.OutOrStdout(), snapshots)
+		},
+	}
+	cmd.Flags().BoolVar(&remove, "remove", false, "forget the snapshot NAME; its counts stay")
+	shareFlags(cmd, "repo", "data")
+	return cmd
+}
+
+// shareFlags gives a command some of the flags of run, for loadSettings to read.
+func shareFlags(cmd *cobra.Command, names ...string) {
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	new(settings).bind(all)
+	for _, name := range names {
+		cmd.Flags().AddFlag(all.Lookup(name))
+	}
+}
