@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -35,8 +34,6 @@ type Corpus struct {
 	Tree     string   // the frozen sources, headers and libraries; empty if there is only IR
 	Target   string   // a triple; empty if unknown
 	Warnings []string // why measuring this corpus would mislead
-
-	inUse *os.File // its lock keeps a frozen corpus on disk, even if it is replaced meanwhile
 }
 
 // A File is one module of IR, as text or as bitcode.
@@ -71,6 +68,7 @@ func ObjectName(i int) string { return fmt.Sprintf("%d.o", i) }
 
 // Load reads the starter corpus, a corpus frozen in data, a folder or a single
 // file. A frozen corpus hides a folder of its name, which ./name still reaches.
+// It stays on disk until data is closed, even if it is replaced meanwhile.
 func Load(name string, data *store.Store) (*Corpus, error) {
 	if isFrozen(name, data) {
 		return loadFrozen(name, data)

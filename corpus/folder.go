@@ -12,21 +12,27 @@ import (
 	"tracker/corpus/starter"
 )
 
-// FindIR returns the IR files of a folder, or the one file that name is. Each
-// subfolder is a benchmark, and the files beside them form one named after the folder.
+// FindIR returns the .ll and .bc files that Find finds.
 func FindIR(name string) ([]File, error) {
-	files, err := find(name)
-	if err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Benchmark, b.Benchmark) })
+	files, err := Find(name, isIR)
 	shortenNames(files)
-	return files, nil
+	return files, err
 }
 
-func find(name string) ([]File, error) {
+// Find returns the wanted files of a folder, or the one file that name is. Each
+// subfolder is a benchmark, and the files beside them form one named after the folder.
+func Find(name string, wanted func(name string) bool) ([]File, error) {
+	files, err := find(name, wanted)
+	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Benchmark, b.Benchmark) })
+	return files, err
+}
+
+// Path returns where Find found f, relative to the folder.
+func (f File) Path() string { return f.path }
+
+func find(name string, wanted func(string) bool) ([]File, error) {
 	if name == Starter {
-		return findInFolder(starter.Files(), Starter)
+		return findInFolder(starter.Files(), Starter, wanted)
 	}
 	info, err := os.Stat(name)
 	if err != nil {
@@ -38,12 +44,12 @@ func find(name string) ([]File, error) {
 	}
 	base := filepath.Base(absolute)
 	if info.IsDir() {
-		return findInFolder(os.DirFS(absolute), base)
+		return findInFolder(os.DirFS(absolute), base, wanted)
 	}
-	return walk(os.DirFS(filepath.Dir(absolute)), base, strings.TrimSuffix(base, path.Ext(base)))
+	return walk(os.DirFS(filepath.Dir(absolute)), base, strings.TrimSuffix(base, path.Ext(base)), wanted)
 }
 
-func findInFolder(folder fs.FS, folderName string) ([]File, error) {
+func findInFolder(folder fs.FS, folderName string, wanted func(string) bool) ([]File, error) {
 	entries, err := fs.ReadDir(folder, ".")
 	if err != nil {
 		return nil, err
@@ -58,10 +64,10 @@ func findInFolder(folder fs.FS, folderName string) ([]File, error) {
 		info, err := fs.Stat(folder, entry.Name())
 		if isDir := err == nil && info.IsDir(); isDir {
 			benchmark = entry.Name()
-		} else if !isIR(entry.Name()) {
+		} else if !wanted(entry.Name()) {
 			continue
 		}
-		found, err := walk(folder, entry.Name(), benchmark)
+		found, err := walk(folder, entry.Name(), benchmark, wanted)
 		if err != nil {
 			return nil, err
 		}
@@ -70,8 +76,8 @@ func findInFolder(folder fs.FS, folderName string) ([]File, error) {
 	return files, nil
 }
 
-// walk returns the IR files at or beneath root, hidden ones aside.
-func walk(folder fs.FS, root, benchmark string) (files []File, err error) {
+// walk returns the wanted files at or beneath root, hidden ones aside.
+func walk(folder fs.FS, root, benchmark string, wanted func(string) bool) (files []File, err error) {
 	err = fs.WalkDir(folder, root, func(found string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -80,7 +86,7 @@ func walk(folder fs.FS, root, benchmark string) (files []File, err error) {
 		if hidden && entry.IsDir() {
 			return fs.SkipDir
 		}
-		if hidden || !isIR(found) {
+		if hidden || !wanted(found) {
 			return nil
 		}
 		info, err := fs.Stat(folder, found)

@@ -68,7 +68,7 @@ func loadFrozen(name string, data *store.Store) (c *Corpus, err error) {
 			return err
 		}
 		c = manifest.corpus(name, dir)
-		c.inUse, err = lockFolder(dir, unix.LOCK_SH)
+		_, err = data.Hold(dir)
 		return err
 	})
 	if err != nil {
@@ -86,17 +86,6 @@ func manifestIn(dir string) (*Manifest, error) {
 	return readManifest(file)
 }
 
-func lockFolder(dir string, how int) (*os.File, error) {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	if err := unix.Flock(int(folder.Fd()), how); err != nil {
-		return nil, errors.Join(err, folder.Close())
-	}
-	return folder, nil
-}
-
 // Install makes draft, a folder from data.TempDir that holds TreeDir and IRDir,
 // the corpus of this name. An older one stays whole until the new one is.
 func Install(name, draft string, manifest *Manifest, data *store.Store) error {
@@ -112,8 +101,7 @@ func Install(name, draft string, manifest *Manifest, data *store.Store) error {
 	return whileLocked(data, func() error {
 		err := os.Rename(draft, data.Path(corporaDir, content))
 		if errors.Is(err, fs.ErrExist) {
-			// The same corpus again, which mends a copy that was damaged.
-			err = unix.Renameat2(unix.AT_FDCWD, draft, unix.AT_FDCWD, data.Path(corporaDir, content), unix.RENAME_EXCHANGE)
+			err = exchangeContents(draft, data.Path(corporaDir, content))
 		}
 		if err != nil {
 			return err
@@ -127,6 +115,21 @@ func Install(name, draft string, manifest *Manifest, data *store.Store) error {
 		}
 		return sweep(data)
 	})
+}
+
+// exchangeContents takes the same corpus again, which mends a damaged copy.
+// The folder itself stays, because runs hold it.
+func exchangeContents(draft, dir string) error {
+	entries, err := os.ReadDir(draft)
+	for _, entry := range entries {
+		fresh, old := filepath.Join(draft, entry.Name()), filepath.Join(dir, entry.Name())
+		if _, missing := os.Lstat(old); missing != nil {
+			err = errors.Join(err, os.Rename(fresh, old))
+		} else {
+			err = errors.Join(err, unix.Renameat2(unix.AT_FDCWD, fresh, unix.AT_FDCWD, old, unix.RENAME_EXCHANGE))
+		}
+	}
+	return err
 }
 
 // Remove deletes a frozen corpus. Its measurements stay.
@@ -165,8 +168,9 @@ func sweep(data *store.Store) error {
 			continue
 		}
 		dir := data.Path(corporaDir, contentDir, content.Name())
-		if unused, busy := lockFolder(dir, unix.LOCK_EX|unix.LOCK_NB); busy == nil {
-			err = errors.Join(err, os.RemoveAll(dir), unused.Close())
+		lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+		if unused, _ := lock.TryLock(); unused {
+			err = errors.Join(err, os.RemoveAll(dir), lock.Unlock())
 		}
 	}
 	return err
@@ -189,8 +193,17 @@ type Listing struct {
 	Err      error
 }
 
-// List returns the frozen corpora, by name.
-func List(data *store.Store) (listings []Listing, err error) {
+// List returns the starter corpus, and then the frozen ones by name.
+func List(data *store.Store) ([]Listing, error) {
+	files, err := FindIR(Starter)
+	if err != nil {
+		return nil, err
+	}
+	builtIn := &Manifest{Origin: "built in"}
+	for _, file := range files {
+		builtIn.Files = append(builtIn.Files, FrozenFile{Benchmark: file.Benchmark, Name: file.Name})
+	}
+	listings := []Listing{{Name: Starter, Manifest: builtIn}}
 	err = whileLocked(data, func() error {
 		names, err := frozenNames(data)
 		for _, name := range names {

@@ -39,6 +39,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.AddCommand(newRunCommand(), newCompareCommand(), newCountCommand())
 	root.AddCommand(newSnapshotCommand(), newGCCommand())
+	root.AddCommand(newCorpusCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})

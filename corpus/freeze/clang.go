@@ -1,0 +1,193 @@
+package freeze
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"tracker/corpus/compiledb"
+	"tracker/store"
+)
+
+// A clang is the compiler that freezes a corpus.
+type clang struct {
+	path, version string
+	resourceDir   string
+
+	setups  memo[*setup]
+	lock    sync.Mutex
+	dropped map[string]bool // by droppedKey
+}
+
+// A setup is what clang makes of a set of flags on this machine.
+type setup struct {
+	flags           []string // the plain flags that it takes, with defaults pinned
+	triple          string
+	systemFolders   []string
+	resourceInclude string // the one among them that belongs to clang
+}
+
+var (
+	clangVersion = regexp.MustCompile(`clang version (\d+[.\d]*)`)
+	targetLine   = regexp.MustCompile(`(?m)^Target: (.+)$`)
+	searchList   = regexp.MustCompile(`(?s)#include <\.\.\.> search starts here:\n(.*)End of search list`)
+	nativeFlag   = oneOf(`-m(arch|cpu|tune)=native`)
+	targetCPU    = regexp.MustCompile(` -target-cpu (\S+)`)
+	// Each names a flag or its value in quotes. An unused flag is an error to some releases.
+	flagComplaint = regexp.MustCompile(`(?m)(?:unknown argument|unsupported option|unsupported argument|argument unused during compilation|optimization flag|unknown target CPU|unknown FP unit|invalid value|the clang compiler does not support|Unknown command line argument|option):? '(.+?)'`)
+)
+
+// triple takes a bare CPU to mean Linux, for which clang would find no headers.
+func (r Request) triple() string {
+	if r.Target != "" && !strings.Contains(r.Target, "-") {
+		return r.Target + "-linux-gnu"
+	}
+	return r.Target
+}
+
+// findClang prefers the oldest release, whose bitcode every later one reads.
+func (f *freezer) findClang(ctx context.Context) error {
+	if f.clang != nil {
+		return nil
+	}
+	name := f.Clang
+	if major, ok := strings.CutPrefix(name, "llvm-"); ok && !exists(name) {
+		name = "clang-" + major
+	} else if name == "" {
+		all := installed("clang")
+		if len(all) == 0 {
+			return errors.New("freezing sources needs clang, and there is none on the PATH; install the oldest release that you will compare (apt-get install clang-14), or name one with --clang")
+		}
+		name = all[0]
+	}
+	path, err := exec.LookPath(name)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; --clang takes a name such as clang-14, or the path of a clang", err)
+	}
+	c := &clang{path: path, dropped: map[string]bool{}}
+	banner, _ := c.output(ctx, "--version")
+	version := clangVersion.FindStringSubmatch(banner)
+	if version == nil {
+		return fmt.Errorf("%s --version does not say that it is clang; --clang takes a name such as clang-14, or the path of a clang", path)
+	}
+	if c.resourceDir, err = c.output(ctx, "-print-resource-dir"); err != nil {
+		return err
+	}
+	if f.Target != "" {
+		if _, err := c.output(ctx, "--target="+f.triple(), "-fsyntax-only", "-x", "c", os.DevNull); err != nil {
+			return fmt.Errorf("%s cannot compile for %s (%w); --target takes a triple such as aarch64-linux-gnu", path, f.Target, err)
+		}
+	}
+	c.version, c.resourceDir = version[1], compiledb.ResolveDir("/", c.resourceDir)
+	f.clang = c
+	return nil
+}
+
+// command leaves out the user's environment, where CPATH and its like would add headers.
+func (c *clang) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, c.path, args...)
+	cmd.Dir, cmd.Env = "/", []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH"), "PWD=/proc/self/cwd", "CCACHE_DISABLE=1"}
+	return cmd
+}
+
+func (c *clang) output(ctx context.Context, args ...string) (string, error) {
+	var stdout strings.Builder
+	cmd := c.command(ctx, args...)
+	cmd.Stdout = &stdout
+	_, err := run(cmd)
+	return strings.TrimSpace(stdout.String()), err
+}
+
+// setupFor asks clang once about each distinct set of flags.
+func (c *clang) setupFor(ctx context.Context, f flags) (*setup, error) {
+	fixed := slices.Concat([]string{"-v", "-fsyntax-only", "-fno-caret-diagnostics", "-x", f.language, os.DevNull}, f.machine)
+	return c.setups.get(store.Key(slices.Concat(fixed, slices.Concat(f.plain...))...), func() (*setup, error) {
+		accepted, report, err := c.tryFlags(ctx, f.language, fixed, f.plain)
+		if err != nil {
+			return nil, err
+		}
+		target := targetLine.FindStringSubmatch(report)
+		if target == nil {
+			return nil, fmt.Errorf("%s -v names no target", c.path)
+		}
+		s := &setup{flags: accepted, triple: target[1], resourceInclude: compiledb.ResolveDir(c.resourceDir, "include")}
+		if list := searchList.FindStringSubmatch(report); list != nil {
+			for line := range strings.Lines(list[1]) {
+				s.systemFolders = append(s.systemFolders, compiledb.ResolveDir("/", strings.TrimSpace(line)))
+			}
+		}
+		for i, flag := range s.flags {
+			if cpu := targetCPU.FindStringSubmatch(report); cpu != nil && nativeFlag.MatchString(flag) {
+				s.flags[i] = strings.TrimSuffix(flag, "native") + cpu[1]
+			}
+		}
+		// Whether this is the default is up to whoever built clang.
+		if strings.Contains(s.triple, "-linux") && !slices.ContainsFunc(s.flags, picFlag.MatchString) {
+			s.flags = append(s.flags, "-fPIE")
+		}
+		return s, nil
+	})
+}
+
+// tryFlags runs clang until it complains of none of the options, and returns
+// the rest with what it printed. What it refused is remembered for this purpose.
+func (c *clang) tryFlags(ctx context.Context, purpose string, fixed []string, options []option) (accepted []string, stderr string, err error) {
+	options = slices.DeleteFunc(slices.Clone(options), func(o option) bool {
+		return c.isDropped(purpose, o) || unfreezable.MatchString(o[0]) && c.drop(purpose, o)
+	})
+	for {
+		accepted = slices.Concat(options...)
+		stderr, err = run(c.command(ctx, slices.Concat(fixed, accepted)...))
+		before := len(options)
+		for _, complaint := range flagComplaint.FindAllStringSubmatch(stderr, -1) {
+			options = slices.DeleteFunc(options, func(o option) bool { return o.isNamedBy(complaint[1]) && c.drop(purpose, o) })
+		}
+		if len(options) == before {
+			return accepted, stderr, err
+		}
+	}
+}
+
+// isNamedBy reports whether a complaint is about o. Without its standard a file would be another program.
+func (o option) isNamedBy(quoted string) bool {
+	flag, value, _ := strings.Cut(o.value(), "=")
+	return flag != "-std" && (quoted == strings.Join(o, " ") || quoted == o.value() || quoted == value || quoted == flag+"=")
+}
+
+func droppedKey(purpose string, o option) string { return purpose + " " + strings.Join(o, " ") }
+
+func (c *clang) isDropped(purpose string, o option) bool {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	return c.dropped[droppedKey(purpose, o)]
+}
+
+func (c *clang) drop(purpose string, o option) bool {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	c.dropped[droppedKey(purpose, o)] = true
+	return true
+}
+
+// droppedFlags returns the flags that were dropped from compiles. A link repeats
+// those, and many more that have no use there.
+func (c *clang) droppedFlags() []string {
+	flags := map[string]bool{}
+	for key := range c.dropped {
+		if purpose, flag, _ := strings.Cut(key, " "); purpose != linking {
+			flags[flag] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(flags))
+}

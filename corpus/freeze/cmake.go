@@ -1,0 +1,86 @@
+package freeze
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"tracker/corpus/compiledb"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// configure runs CMake in a scratch folder. The folder's path gets into command
+// lines, so it is the same each time: adding again keeps the measurements.
+func (f *freezer) configure(ctx context.Context) (p *project, err error) {
+	if _, err := exec.LookPath("cmake"); err != nil {
+		return nil, fmt.Errorf("%s is a CMake project, and there is no cmake on the PATH; install it (apt-get install cmake)", f.Path)
+	}
+	if err := f.findClang(ctx); err != nil {
+		return nil, err
+	}
+	folder := filepath.Join(filepath.Dir(f.scratch), "cmake-"+f.Name)
+	unlock, err := store.LockFolder(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	release := func() {
+		os.RemoveAll(folder)
+		unlock()
+	}
+	if p, err = f.configureIn(ctx, filepath.Join(folder, "build")); err != nil {
+		release()
+		return nil, err
+	}
+	p.close = release
+	return p, nil
+}
+
+func (f *freezer) configureIn(ctx context.Context, dir string) (*project, error) {
+	if err := os.RemoveAll(dir); err != nil {
+		return nil, err
+	}
+	f.Progress("Configuring with CMake", 0, 0)
+	args := []string{"cmake", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF"}
+	if f.Target != "" {
+		cpu, _, _ := strings.Cut(f.Target, "-")
+		args = append(args, "-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR="+cpu)
+		for _, language := range []string{"C", "CXX", "ASM"} {
+			args = append(args, "-DCMAKE_"+language+"_COMPILER_TARGET="+f.triple())
+		}
+	}
+	// The last -S and -B win, and the environment gives way to the user's arguments.
+	args = append(append(args, f.Extra...), "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-S", f.Path, "-B", dir)
+	compiler := shellquote.Join(f.clang.path)
+	env := append(os.Environ(), "CC="+compiler, "CXX="+compiler+" --driver-mode=g++")
+	if _, err := exec.LookPath("ninja"); err == nil {
+		env = append(env, "CMAKE_GENERATOR=Ninja")
+	}
+	var complaints bytes.Buffer
+	status, err := toolchain.RunWatched(ctx, &exec.Cmd{Args: args, Env: env, Stderr: &complaints})
+	if err != nil {
+		return nil, err
+	}
+	if status != 0 {
+		return nil, fmt.Errorf("cannot configure %s; give CMake what it needs after --, or configure a build folder and add that. CMake said:\n%s", f.Path, firstCMakeError(complaints.String()))
+	}
+	if exists(dir, compiledb.FileName) {
+		p, err := f.readBuild(ctx, filepath.Join(dir, compiledb.FileName))
+		if err != nil || len(p.units) > 0 {
+			return p, err
+		}
+	}
+	return nil, fmt.Errorf("the CMake project %s compiles nothing as it is configured; switch its targets on with arguments after --", f.Path)
+}
+
+func firstCMakeError(complaints string) string {
+	const most = 20
+	lines := strings.Split(strings.TrimSpace(complaints[max(0, strings.Index(complaints, "CMake Error")):]), "\n")
+	return strings.Join(lines[:min(most, len(lines))], "\n")
+}

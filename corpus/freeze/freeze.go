@@ -1,0 +1,209 @@
+// Package freeze copies a project's sources, headers, libraries and command
+// lines into the data folder, so that measuring it needs nothing else.
+package freeze
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"tracker/corpus"
+	"tracker/corpus/compiledb"
+	"tracker/corpus/ircheck"
+	"tracker/store"
+)
+
+// A Request says what to freeze.
+type Request struct {
+	Name, Path string
+	Clang      string   // empty for the oldest that is installed
+	Target     string   // empty for the build's own
+	Extra      []string // CMake's arguments, or the compiler's for a folder of sources
+	Jobs       int
+
+	// Progress hears of each stage, before each of its files.
+	Progress func(stage string, done, total int)
+}
+
+// A Result is a new corpus, and how it differs from the build.
+type Result struct {
+	Manifest     *corpus.Manifest
+	LeftOut      []Omission
+	DroppedFlags []string
+	Notes        []string
+}
+
+// An Omission is a file or link that is not in the corpus.
+type Omission struct{ Name, Reason string }
+
+// A unit is one file on its way into the corpus.
+type unit struct {
+	corpus.FrozenFile
+	ir      *corpus.File       // if there is only IR
+	compile *compiledb.Compile // otherwise
+	aliases []string           // the objects of other entries that compile the same
+	flags   flags
+
+	triple  string
+	problem ircheck.Problem
+	leftOut error
+}
+
+func (u *unit) label() string { return u.Benchmark + "/" + u.Name }
+
+// A fault is the machine's, and ends the import. Other errors leave one file out.
+type fault struct{ error }
+
+func (f fault) Unwrap() error { return f.error }
+
+func faultOf(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault{err}
+}
+
+func isFault(err error) bool {
+	_, ok := errors.AsType[fault](err)
+	return ok
+}
+
+// A freezer is one import.
+type freezer struct {
+	Request
+	scratch string // holds the draft, and is the job folder of the frozen compiles
+	draft   string
+	tree    *tree
+	clang   *clang
+	result  Result
+}
+
+// Add freezes a corpus. Unless it succeeds, an older one of that name stays.
+func Add(ctx context.Context, data *store.Store, request Request) (*Result, error) {
+	if err := corpus.CheckName(request.Name); err != nil {
+		return nil, err
+	}
+	scratch, err := data.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	f := &freezer{Request: request, scratch: scratch, draft: filepath.Join(scratch, "draft")}
+	f.tree = newTree(filepath.Join(f.draft, corpus.TreeDir))
+	if f.Path, err = filepath.Abs(f.Path); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Join(f.draft, corpus.IRDir), 0o777); err != nil {
+		return nil, err
+	}
+	project, err := f.openProject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer project.close()
+	if err := f.freeze(ctx, project); err != nil {
+		return nil, err
+	}
+	return &f.result, corpus.Install(f.Name, f.draft, f.result.Manifest, data)
+}
+
+func (f *freezer) freeze(ctx context.Context, p *project) error {
+	modules := slices.DeleteFunc(slices.Clone(p.units), func(u *unit) bool { return u.ir == nil })
+	sources := slices.DeleteFunc(slices.Clone(p.units), func(u *unit) bool { return u.ir != nil })
+	if err := f.freezeModules(ctx, modules); err != nil {
+		return err
+	}
+	if err := f.freezeSources(ctx, sources); err != nil {
+		return err
+	}
+	var kept []*unit
+	for _, u := range p.units {
+		if u.leftOut == nil {
+			kept = append(kept, u)
+		} else {
+			f.result.LeftOut = append(f.result.LeftOut, Omission{u.label(), u.leftOut.Error()})
+		}
+	}
+	if len(kept) == 0 {
+		first := f.result.LeftOut[0]
+		return fmt.Errorf("no file of %s can be used, so nothing was added; mend the first and try again: %s: %s", f.Path, first.Name, first.Reason)
+	}
+	manifest := f.describe(kept)
+	if f.clang != nil {
+		var err error
+		if manifest.Links, err = f.freezeLinks(ctx, p, kept); err != nil {
+			return err
+		}
+		manifest.Clang, manifest.TreeHash = f.clang.version, f.tree.hash()
+		f.result.DroppedFlags = f.clang.droppedFlags()
+	}
+	f.result.Manifest = manifest
+	return nil
+}
+
+// each does the work for every unit that is still in, several at once.
+func (f *freezer) each(ctx context.Context, stage string, units []*unit, work func(context.Context, *unit) error) error {
+	units = slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return u.leftOut != nil })
+	group, stopped := errgroup.WithContext(ctx)
+	group.SetLimit(f.Jobs)
+	for i, u := range units {
+		if stopped.Err() != nil {
+			break
+		}
+		f.Progress(stage, i, len(units))
+		group.Go(func() error {
+			u.leftOut = work(stopped, u)
+			if isFault(u.leftOut) {
+				return fmt.Errorf("%s: %w", u.label(), u.leftOut)
+			}
+			return nil
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+func (f *freezer) describe(units []*unit) *corpus.Manifest {
+	manifest := &corpus.Manifest{Origin: f.Path, Target: units[0].triple}
+	flagIndex := map[string]int{}
+	for _, u := range units {
+		if u.triple != manifest.Target {
+			manifest.Target = ""
+		}
+		if u.compile != nil {
+			args := u.flags.frozen()
+			key := store.Key(args...)
+			if _, known := flagIndex[key]; !known {
+				flagIndex[key] = len(manifest.Flags)
+				manifest.Flags = append(manifest.Flags, args)
+			}
+			u.Flags = flagIndex[key]
+		}
+		manifest.Files = append(manifest.Files, u.FrozenFile)
+	}
+	manifest.Warnings, f.result.Notes = judge(units)
+	return manifest
+}
+
+// judge warns of what would mislead. Most real programs have a few sources that
+// their configuration empties, which is worth saying once but not at every run.
+func judge(units []*unit) (warnings, notes []string) {
+	hasCode := map[string]bool{}
+	for _, u := range units {
+		hasCode[u.Benchmark] = hasCode[u.Benchmark] || u.problem != ircheck.Empty
+	}
+	lasting, passing := ircheck.Findings{}, ircheck.Findings{}
+	for _, u := range units {
+		if u.problem == ircheck.Empty && u.compile != nil && hasCode[u.Benchmark] {
+			passing.Add(u.problem, u.label())
+		} else {
+			lasting.Add(u.problem, u.label())
+		}
+	}
+	return lasting.Warnings(), passing.Warnings()
+}

@@ -1,0 +1,87 @@
+package freeze
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"tracker/corpus"
+	"tracker/corpus/ircheck"
+	"tracker/store"
+)
+
+// freezeModules keeps the IR files that some installed release can read.
+func (f *freezer) freezeModules(ctx context.Context, units []*unit) error {
+	readers := installed("opt")
+	if len(units) > 0 && len(readers) == 0 {
+		return errors.New("checking IR needs opt, and there is none on the PATH; install LLVM, or put a build's bin folder on the PATH")
+	}
+	slices.Reverse(readers)
+	return f.each(ctx, "Checking IR", units, func(ctx context.Context, u *unit) error {
+		if u.ir.Size == 0 {
+			return errors.New("the file is empty")
+		}
+		var firstErr error
+		for _, opt := range readers {
+			err := u.check(func(text io.Writer) error {
+				var module bytes.Buffer
+				if err := u.ir.CopyTo(&module); err != nil {
+					return err
+				}
+				cmd := exec.CommandContext(ctx, opt, "-S")
+				cmd.Stdin, cmd.Stdout = &module, text
+				_, err := run(cmd)
+				return err
+			})
+			if err == nil {
+				return f.keepIR(u, u.ir.CopyTo)
+			}
+			if isFault(err) {
+				return err
+			}
+			firstErr = cmp.Or(firstErr, err)
+		}
+		return firstErr
+	})
+}
+
+// check judges the IR that print writes.
+func (u *unit) check(print func(text io.Writer) error) error {
+	var text lineWriter
+	err := print(&text)
+	text.module.Line(text.partial)
+	u.triple, u.problem = text.module.Triple, text.module.Problem()
+	return err
+}
+
+type lineWriter struct {
+	module  ircheck.Module
+	partial []byte
+}
+
+func (w *lineWriter) Write(text []byte) (int, error) {
+	for line := range bytes.Lines(text) {
+		if w.partial = append(w.partial, line...); line[len(line)-1] == '\n' {
+			w.module.Line(w.partial)
+			w.partial = w.partial[:0]
+		}
+	}
+	return len(text), nil
+}
+
+// keepIR stores, by its hash, the module that produce writes.
+func (f *freezer) keepIR(u *unit, produce func(io.Writer) error) error {
+	var module bytes.Buffer
+	if err := produce(&module); err != nil {
+		return err
+	}
+	u.Size = int64(module.Len())
+	u.Hash, _ = store.Hash(bytes.NewReader(module.Bytes()))
+	return faultOf(os.WriteFile(filepath.Join(f.draft, corpus.IRDir, u.Hash), module.Bytes(), 0o666))
+}

@@ -1,0 +1,63 @@
+package freeze
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"tracker/pipeline/toolchain"
+)
+
+// run runs a tool that starts no others and dies with us, and returns its
+// stderr. If it fails, the error is its first complaint.
+func run(cmd *exec.Cmd) (stderr string, err error) {
+	// The signal comes when the forking thread ends, so keep that thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var complaints strings.Builder
+	cmd.Stderr, cmd.SysProcAttr = &complaints, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	err = cmd.Run()
+	stderr = complaints.String()
+	exit, ran := errors.AsType[*exec.ExitError](err)
+	switch {
+	case !ran:
+		return stderr, faultOf(err)
+	case exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL:
+		return stderr, fault{fmt.Errorf("%s was killed, perhaps for lack of memory; try fewer --jobs", cmd.Path)}
+	case toolchain.MachineFault.MatchString(firstComplaint(stderr)):
+		return stderr, fault{errors.New(firstComplaint(stderr))}
+	case strings.TrimSpace(stderr) == "":
+		return stderr, fmt.Errorf("%s: %w", cmd.Path, err)
+	}
+	return stderr, errors.New(firstComplaint(stderr))
+}
+
+func firstComplaint(stderr string) string {
+	lines := strings.Split(strings.TrimSpace(stderr), "\n")
+	for _, line := range lines {
+		if strings.Contains(line, "error: ") {
+			return line
+		}
+	}
+	return lines[0]
+}
+
+// The releases whose tools are looked for on the PATH.
+const oldestRelease, newestRelease = 14, 22
+
+// installed returns the releases of a tool from the oldest on, and then the unnumbered one.
+func installed(tool string) (paths []string) {
+	var names []string
+	for major := oldestRelease; major <= newestRelease; major++ {
+		names = append(names, fmt.Sprint(tool, "-", major))
+	}
+	for _, name := range append(names, tool) {
+		if path, err := exec.LookPath(name); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}

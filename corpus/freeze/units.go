@@ -1,0 +1,131 @@
+package freeze
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"tracker/corpus"
+	"tracker/corpus/compiledb"
+	"tracker/corpus/ctmark"
+	"tracker/store"
+)
+
+// unitsOf groups a build's files into benchmarks, and names them.
+func (f *freezer) unitsOf(build *compiledb.Build) []*unit {
+	benchmarks, order := ctmark.Recognize(build.Compiles), func(a, b string) int {
+		return slices.Index(ctmark.Benchmarks, a) - slices.Index(ctmark.Benchmarks, b)
+	}
+	if benchmarks == nil {
+		benchmarks, order = f.targetsOf(build), strings.Compare
+	}
+	headers, lastToWrite := map[string]string{}, map[[2]string]int{}
+	for i, compile := range build.Compiles {
+		if compile.IsHeader() {
+			headers[compile.Output] = compile.Source
+		}
+		lastToWrite[[2]string{compile.Source, compile.Output}] = i
+	}
+	var units []*unit
+	tops := map[string]string{}
+	for i, compile := range build.Compiles {
+		// A database that was appended to holds stale entries.
+		stale := compile.Output != "" && lastToWrite[[2]string{compile.Source, compile.Output}] != i
+		if benchmarks[i] != "" && !compile.IsHeader() && !stale {
+			units = append(units, f.newUnit(benchmarks[i], "", &build.Compiles[i], headers))
+			tops[benchmarks[i]] = commonFolder(tops[benchmarks[i]], filepath.Dir(compile.Source))
+		}
+	}
+	for _, u := range units {
+		u.Name, _ = filepath.Rel(tops[u.Benchmark], u.compile.Source)
+	}
+	return arrange(withoutRepeats(units), order)
+}
+
+// targetsOf falls back on the folder in which make compiled a file.
+func (f *freezer) targetsOf(build *compiledb.Build) []string {
+	var top string
+	for _, compile := range build.Compiles {
+		top = commonFolder(top, compile.Dir)
+	}
+	targets := build.Targets()
+	for i, compile := range build.Compiles {
+		folder, _ := filepath.Rel(top, compile.Dir)
+		if folder == "." {
+			folder = f.Name
+		}
+		targets[i] = cmp.Or(targets[i], folder)
+	}
+	return targets
+}
+
+// commonFolder returns the deepest folder that holds both. An empty top is no folder yet.
+func commonFolder(top, dir string) string {
+	top = cmp.Or(top, dir)
+	for top != filepath.Dir(top) && !isWithin(top, dir) {
+		top = filepath.Dir(top)
+	}
+	return top
+}
+
+func isWithin(dir, path string) bool { return strings.HasPrefix(path+"/", dir+"/") }
+
+func (f *freezer) newUnit(benchmark, name string, compile *compiledb.Compile, headers map[string]string) *unit {
+	u := &unit{FrozenFile: corpus.FrozenFile{Benchmark: benchmark, Name: name}, compile: compile}
+	switch language := compile.Language(); {
+	case compile.Err != nil:
+		u.leftOut = compile.Err
+	case language != compiledb.C && language != compiledb.CXX:
+		u.leftOut = fmt.Errorf("it is %s, and only C and C++ are measured", cmp.Or(strings.TrimSuffix(language, "-with-cpp"), "in an unknown language"))
+	case !utf8.ValidString(compile.Source + strings.Join(compile.Args, " ")):
+		u.leftOut = errors.New("its path or flags are not UTF-8; rename it")
+	case !exists(compile.Source):
+		u.leftOut = fmt.Errorf("there is no %s; if the build generates it, build first and add the build folder", compile.Source)
+	default:
+		u.flags = readFlags(compile, f.triple(), headers)
+	}
+	return u
+}
+
+// withoutRepeats keeps the first of a benchmark's compiles that differ only in
+// position independence, since libtool compiles every file both ways.
+func withoutRepeats(units []*unit) []*unit {
+	first := map[string]*unit{}
+	return slices.DeleteFunc(units, func(u *unit) bool {
+		args := slices.DeleteFunc(u.flags.original(), func(arg string) bool { return arg == "-DPIC" || picFlag.MatchString(arg) })
+		key := store.Key(append(args, u.Benchmark, u.compile.Source)...)
+		if kept, ok := first[key]; ok {
+			kept.aliases = append(kept.aliases, u.compile.Output)
+			return true
+		}
+		first[key] = u
+		return false
+	})
+}
+
+// arrange sorts the units, and numbers those that share a name.
+func arrange(units []*unit, order func(a, b string) int) []*unit {
+	slices.SortStableFunc(units, func(a, b *unit) int {
+		return cmp.Or(order(a.Benchmark, b.Benchmark), strings.Compare(a.Name, b.Name))
+	})
+	taken := names{}
+	for _, u := range units {
+		u.Name = taken.unique(u.Benchmark, u.Name)
+	}
+	return units
+}
+
+// names counts the uses of each name in each benchmark.
+type names map[[2]string]int
+
+func (n names) unique(benchmark, name string) string {
+	key := [2]string{benchmark, name}
+	if n[key]++; n[key] > 1 {
+		return fmt.Sprintf("%s (%d)", name, n[key])
+	}
+	return name
+}
