@@ -3,7 +3,6 @@ package toolchain
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,59 +10,7 @@ import (
 	"testing"
 
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/store"
 )
-
-type fixture struct {
-	*Provider
-	t      *testing.T
-	repo   *llvmtest.Repo
-	builds int
-	log    string // of the last build
-}
-
-func newFixture(t *testing.T) *fixture {
-	data, err := store.Open(filepath.Join(t.TempDir(), "dätä földer"))
-	llvmtest.Must(t, err)
-	t.Cleanup(func() { data.Close() })
-	f := &fixture{t: t, repo: llvmtest.NewRepo(t)}
-	f.Provider = &Provider{Data: data, Repo: f.repo.Dir, Build: f.repo.Build, Bin: "build/bin", Needs: Needs{Tools: []Tool{Opt}},
-		Building: func(_, log string) func() { f.builds, f.log = f.builds+1, log; return func() {} }}
-	return f
-}
-
-func (f *fixture) try(name string) (*Toolchain, error) {
-	source, err := f.Resolve(f.t.Context(), name)
-	if err != nil {
-		return nil, err
-	}
-	return f.Get(f.t.Context(), source)
-}
-
-func (f *fixture) get(name string) *Toolchain {
-	f.t.Helper()
-	tools, err := f.try(name)
-	llvmtest.Must(f.t, err)
-	return tools
-}
-
-// expectRounds checks which library a toolchain really loads.
-func (f *fixture) expectRounds(tools *Toolchain, want int) {
-	f.t.Helper()
-	job, err := tools.NewJob()
-	llvmtest.Must(f.t, err)
-	defer job.Close()
-	var stderr strings.Builder
-	llvmtest.Must(f.t, job.Run(f.t.Context(), Opt, []string{"--version"}, nil, io.Discard, &stderr))
-	if stderr.String() != fmt.Sprintf("rounds: %d\n", want) {
-		f.t.Errorf("opt printed %q, want %d rounds", &stderr, want)
-	}
-}
-
-func (f *fixture) buildByHand() string {
-	llvmtest.Run(f.t, "", "sh", "-c", `cd "$0" && `+f.repo.Build, f.repo.Dir)
-	return filepath.Join(f.repo.Dir, "build")
-}
 
 func TestRevisionsBuildIncrementallyAndKeepTheirOwnLibraries(t *testing.T) {
 	f := newFixture(t)
@@ -182,15 +129,15 @@ func TestUnusableToolsAreRefusedByName(t *testing.T) {
 	llvmtest.Must(t, os.Remove(filepath.Join(orphaned, "lib", "libwork.so")))
 	for name, want := range map[string]string{
 		llvmtest.Write(t, t.TempDir(), "opt", "#!/bin/sh\nexec opt \"$@\"\n"): "wrapper script",
-		"/bin/true": "names no LLVM version",
-		t.TempDir(): "neither opt nor bin/opt",
-		orphaned:    "libwork.so",
-		"llvm-999":  "apt-get install llvm-999",
-		"--all":     "unknown revision",
+		"/bin/true":       "names no LLVM version",
+		t.TempDir():       "neither opt nor bin/opt",
+		orphaned:          "libwork.so",
+		"llvm-999":        "apt-get install llvm-999",
+		"conda:12 -c":     "as in conda:12.0.1",
+		"snapshot:absent": "no snapshot",
+		"--all":           "unknown revision",
 	} {
-		if _, err := f.try(name); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", name, err, want)
-		}
+		f.expectRefusal(name, want)
 	}
 }
 
@@ -213,5 +160,38 @@ func TestBetweenFollowsFirstParents(t *testing.T) {
 	}
 	if _, err := f.Between(t.Context(), to, from); err == nil {
 		t.Error("a backward range was taken")
+	}
+}
+
+func TestACommitThatBuildsNoWorkingToolHasFailed(t *testing.T) {
+	f := newFixture(t)
+	llvmtest.Write(t, f.repo.Dir, "work.c", "#include <stdlib.h>\nvoid work(void) { abort(); }")
+	f.repo.Commit("aborts", "1")
+	llvmtest.Write(t, f.repo.Dir, "Makefile", "all:\n\trm -r build\n")
+	f.repo.Commit("nothing", "1")
+	for range 2 {
+		for _, test := range [][2]string{{"aborts", "left no working opt"}, {"nothing", "set --bin"}} {
+			_, err := f.try(test[0])
+			failure, ok := errors.AsType[*BuildFailure](err)
+			if !ok || !strings.Contains(err.Error(), test[1]) || !strings.Contains(LogTail(failure.Log, 3), test[1]) {
+				t.Fatalf("%s: %v", test[0], err)
+			}
+		}
+	}
+	if f.builds != 2 {
+		t.Errorf("%d builds for two commits", f.builds)
+	}
+}
+
+func TestEvictedToolsAreStillKnownAndAreBuiltAgain(t *testing.T) {
+	f := newFixture(t)
+	built := f.get("base")
+	f.evictAll()
+	if stored := f.stored("base"); stored == nil || stored.Fingerprint != built.Fingerprint || stored.Version != built.Version {
+		t.Errorf("built %+v, stored %+v", built, stored)
+	}
+	f.expectRounds(f.get("base"), 1)
+	if f.builds != 2 {
+		t.Errorf("%d builds", f.builds)
 	}
 }

@@ -89,13 +89,19 @@ type Repo struct {
 // NewRepo returns a repository with one commit, tagged base.
 func NewRepo(t testing.TB) *Repo {
 	_, newest := Releases(t)
-	r := &Repo{Dir: t.TempDir(), Build: "make REAL_OPT=" + newest.Opt, t: t}
-	files, err := fs.Sub(project, "_project")
+	r := newRepo(t, project, "_project")
+	r.Build = "make REAL_OPT=" + newest.Opt
+	r.Commit("base", "1")
+	return r
+}
+
+func newRepo(t testing.TB, embedded embed.FS, folder string) *Repo {
+	r := &Repo{Dir: t.TempDir(), t: t}
+	files, err := fs.Sub(embedded, folder)
 	Must(t, err)
 	Must(t, os.CopyFS(r.Dir, files))
 	Write(t, r.Dir, ".gitignore", "build/\n")
 	r.Git("init", "--quiet")
-	r.Commit("base", "1")
 	return r
 }
 

@@ -1,0 +1,1 @@
+add_tool(lld ${REAL_LLD})

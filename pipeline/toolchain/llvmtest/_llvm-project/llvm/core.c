@@ -1,0 +1,1 @@
+const int rounds = 1;

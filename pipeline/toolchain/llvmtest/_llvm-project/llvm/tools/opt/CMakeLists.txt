@@ -1,0 +1,1 @@
+add_tool(opt ${REAL_OPT})

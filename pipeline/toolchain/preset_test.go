@@ -1,0 +1,101 @@
+package toolchain
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"tracker/pipeline/toolchain/llvmtest"
+)
+
+func newPresetFixture(t *testing.T) *fixture {
+	f := newFixture(t)
+	f.repo = llvmtest.NewLLVMProject(t)
+	f.Repo, f.Build = f.repo.Dir, ""
+	t.Setenv("CCACHE_DIR", t.TempDir())
+	return f
+}
+
+var compiledObject = regexp.MustCompile(`Building C object .*CMakeFiles/(\w+)\.dir`)
+
+// expectCompiled checks which targets the last build compiled, and whether it configured.
+func (f *fixture) expectCompiled(want string, configured bool) {
+	f.t.Helper()
+	log := LogTail(f.log, 100)
+	var targets []string
+	for _, match := range compiledObject.FindAllStringSubmatch(log, -1) {
+		targets = append(targets, match[1])
+	}
+	slices.Sort(targets)
+	if strings.Join(targets, " ") != want || strings.Contains(log, "Configuring done") != configured {
+		f.t.Errorf("want %q compiled, and configuring %v:\n%s", want, configured, log)
+	}
+}
+
+func TestThePresetBuildsOnlyWhatIsNeededAndOnlyOnce(t *testing.T) {
+	f := newPresetFixture(t)
+	f.Warn = func(message string) { t.Error(message) }
+	llvmtest.Write(t, f.repo.Dir, "llvm/core.c", "const int rounds = 2;")
+	f.repo.Commit("next", "2")
+
+	f.expectStderr(f.get("base"), Opt, "rounds: 1, targets: X86")
+	f.expectCompiled("core opt targets", true)
+	if cached, _ := filepath.Glob(filepath.Join(os.Getenv("CCACHE_DIR"), "?")); len(cached) == 0 {
+		t.Error("ccache was not used")
+	}
+	optAlone, next := f.Needs, f.get("next")
+	f.expectStderr(next, Opt, "rounds: 2, targets: X86")
+	f.expectCompiled("core", false)
+
+	f.Needs = Needs{Tools: []Tool{Opt, LLD}, Target: "x86_64-pc-linux-gnu"}
+	withLLD := f.get("next")
+	f.expectCompiled("lld", true)
+	f.expectStderr(withLLD, LLD, "rounds: 2, targets: X86")
+	if withLLD.Key(optAlone) != next.Key(optAlone) {
+		t.Error("building lld changed opt")
+	}
+	f.Needs = Needs{Tools: []Tool{LLC}}
+	f.get("next")
+	f.expectCompiled("llc", false)
+
+	f.Needs = Needs{Tools: []Tool{Opt}, Target: "aarch64-linux-gnu"}
+	f.expectStderr(f.get("next"), Opt, "rounds: 2, targets: X86 AArch64")
+	f.expectCompiled("targets", true)
+
+	f.Needs, f.builds = optAlone, 0
+	if f.get("next").Fingerprint != next.Fingerprint || f.builds != 0 {
+		t.Error("another target's build replaced the first")
+	}
+	f.Needs.Target = "kalimba-unknown-unknown"
+	f.expectRefusal("next", "give a --build command")
+}
+
+func TestThePresetSaysWhatTheMachineLacks(t *testing.T) {
+	f := newPresetFixture(t)
+	var warnings []string
+	f.Warn = func(message string) { warnings = append(warnings, message) }
+	programs := map[string]string{}
+	for _, name := range strings.Fields("git cmake cc as ld ar ranlib uname cat rm ninja") {
+		path, err := exec.LookPath(name)
+		llvmtest.Must(t, err)
+		programs[name] = path
+	}
+	bin := t.TempDir()
+	t.Setenv("PATH", bin)
+	for name, path := range programs {
+		if name != "ninja" {
+			llvmtest.Must(t, os.Symlink(path, filepath.Join(bin, name)))
+		}
+	}
+	f.expectRefusal("base", "needs ninja")
+
+	llvmtest.Must(t, os.Symlink(programs["ninja"], filepath.Join(bin, "ninja")))
+	f.expectStderr(f.get("base"), Opt, "rounds: 1, targets: X86")
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "ccache") {
+		t.Errorf("warned %q", warnings)
+	}
+}
