@@ -23,6 +23,19 @@ type Request struct {
 	Pipelines        []pipeline.Pipeline
 	Args             []string
 	FromArgs, ToArgs []string
+	Stat             Stat
+	Samples          int // rounds of native runs of the two ends
+}
+
+// Needs returns what the request uses of each toolchain.
+func (r Request) Needs() toolchain.Needs {
+	var all []pipeline.Pipeline
+	for _, p := range r.Pipelines {
+		all = append(all, p.With(slices.Concat(r.Args, r.FromArgs, r.ToArgs)))
+	}
+	needs := pipeline.Needs(all...)
+	needs.Target = r.Corpus.Target
+	return needs
 }
 
 // Results holds the measurements that answer a request.
@@ -31,7 +44,13 @@ type Results struct {
 	Corpus  *corpus.Corpus
 	Each    bool
 	Sides   []*Side // From first, To last
+	Stat    Stat
+	// Rounds are the native runs of the two ends, for each pipeline by input.
+	Rounds []map[string][]store.Round
 }
+
+// Ends returns the first and the last side.
+func (r *Results) Ends() (from, to *Side) { return r.Sides[0], r.Sides[len(r.Sides)-1] }
 
 // A Side is one toolchain's part of the results.
 type Side struct {
@@ -43,14 +62,6 @@ type Side struct {
 	// Only with Request.Each can a side have no measurements, for this reason:
 	// a *toolchain.BuildFailure or a *pipeline.Rejection.
 	Problem error
-}
-
-// A Series is one pipeline's measurements on one side.
-type Series struct {
-	Pipeline pipeline.Pipeline
-	ByInput  map[string]store.Measurement // by the hash of a corpus file
-
-	setup store.Setup
 }
 
 // Progress hears how the work on one series goes, from any goroutine.
@@ -79,8 +90,7 @@ func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	last := len(results.Sides) - 1
-	from, to := results.Sides[0], results.Sides[last]
+	from, to := results.Ends()
 	run := &run{Bench: b, request: request, ends: []*Side{from, to}, attempted: map[attempt]bool{}}
 
 	// Both ends come first, so that a mistake shows before the long work.
@@ -95,7 +105,7 @@ func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
 			return nil, err
 		}
 	}
-	for _, side := range results.Sides[1:last] {
+	for _, side := range results.Sides[1 : len(results.Sides)-1] {
 		err := run.prepare(ctx, side)
 		if _, rejected := errors.AsType[*pipeline.Rejection](err); rejected {
 			side.Problem, side.Series = err, nil
@@ -106,7 +116,10 @@ func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
 			return nil, err
 		}
 	}
-	return results, nil
+	if request.Samples > 0 {
+		err = run.sample(ctx, results)
+	}
+	return results, err
 }
 
 // Load answers from stored measurements alone.
@@ -123,6 +136,15 @@ func (b *Bench) Load(ctx context.Context, request Request) (*Results, error) {
 		} else if err != nil && !request.survives(side, err) {
 			return nil, err
 		}
+	}
+	if request.Samples == 0 {
+		return results, nil
+	}
+	if err := b.loadRounds(results, request.Samples); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(results.Rounds, func(byInput map[string][]store.Round) bool { return len(byInput) == 0 }) {
+		return nil, &unmeasured{"these two have not been timed against each other on this machine"}
 	}
 	return results, nil
 }
@@ -144,13 +166,13 @@ func (b *Bench) loadComplete(ctx context.Context, request Request, side *Side) (
 		return err
 	}
 	for _, series := range side.Series {
-		missing := slices.DeleteFunc(slices.Clone(request.Corpus.Files), func(file corpus.File) bool {
-			_, stored := series.ByInput[file.Hash]
+		missing := slices.DeleteFunc(slices.Clone(series.Inputs), func(in pipeline.Input) bool {
+			_, stored := series.ByInput[in.Hash]
 			return stored
 		})
 		if len(missing) > 0 {
 			return &unmeasured{fmt.Sprintf("%d of the %d files of %s have not been measured with %s on %s",
-				len(missing), len(request.Corpus.Files), request.Corpus.Name, series.Pipeline.Name, side.Source.Name)}
+				len(missing), len(series.Inputs), request.Corpus.Name, series.Name, side.Source.Name)}
 		}
 	}
 	return nil
@@ -170,6 +192,15 @@ func (b *Bench) plan(ctx context.Context, request Request) (*Results, error) {
 	if request.Each && len(request.FromArgs)+len(request.ToArgs) > 0 {
 		return nil, errors.New("--each gives every commit the same arguments; use --arg in place of --from-arg and --to-arg")
 	}
+	if err := request.Stat.check(request, b.Counter.Name()); err != nil {
+		return nil, err
+	}
+	for _, p := range request.Pipelines {
+		if _, err := p.Inputs(request.Corpus); err != nil {
+			return nil, err
+		}
+	}
+	b.Toolchains.Needs = request.Needs()
 	from, err := b.Toolchains.Resolve(ctx, request.From)
 	if err != nil {
 		return nil, err
@@ -189,5 +220,5 @@ func (b *Bench) plan(ctx context.Context, request Request) (*Results, error) {
 		}
 	}
 	sides = append(sides, &Side{Source: to, Args: slices.Concat(request.Args, request.ToArgs)})
-	return &Results{Counter: b.Counter.Name(), Corpus: request.Corpus, Each: request.Each, Sides: sides}, nil
+	return &Results{Counter: b.Counter.Name(), Corpus: request.Corpus, Each: request.Each, Sides: sides, Stat: request.Stat}, nil
 }

@@ -45,7 +45,7 @@ func setUp(t *testing.T, c *faultyCounter) (*Bench, Request) {
 	llvmtest.Must(t, err)
 	_, newest := llvmtest.Releases(t)
 	return &Bench{Data: data, Toolchains: &toolchain.Provider{Data: data, Needs: toolchain.Needs{Tools: []toolchain.Tool{toolchain.Opt}}}, Counter: c, Progress: silence{}, Jobs: 2},
-		Request{From: newest.Name, To: newest.Name, Corpus: inputs, Pipelines: []pipeline.Pipeline{{Name: "dse", Passes: "dse"}}}
+		Request{From: newest.Name, To: newest.Name, Corpus: inputs, Pipelines: []pipeline.Pipeline{{Name: "dse", Tool: toolchain.Opt, Passes: "dse"}}}
 }
 
 func TestOnlyWhatWouldHappenAgainIsStored(t *testing.T) {
@@ -107,7 +107,7 @@ func TestTheDefaultLimitFollowsTheOtherSide(t *testing.T) {
 		return &Side{Series: []*Series{{ByInput: map[string]store.Measurement{"f": {Wall: &wall}}}}}
 	}
 	r := &run{Bench: &Bench{}, ends: []*Side{taking(time.Second), taking(10 * time.Second)}}
-	file := corpus.File{Hash: "f"}
+	file := pipeline.Input{Hash: "f"}
 	if from, to := r.limit(r.ends[0], 0, file), r.limit(r.ends[1], 0, file); from != 200*time.Second || to != time.Minute {
 		t.Errorf("limits %v and %v", from, to)
 	}

@@ -10,9 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"tracker/corpus"
 	"tracker/pipeline"
-	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -21,6 +19,7 @@ import (
 const (
 	baseLimit   = 60 * time.Second
 	limitFactor = 20
+	linkLimit   = 10 * baseLimit // a link optimizes a whole program
 )
 
 // A run is the work on one request.
@@ -30,7 +29,7 @@ type run struct {
 	ends    []*Side
 
 	attempted map[attempt]bool // what this run has measured itself
-	warm      string           // the toolchain that the counter ran last
+	warm      string           // the tool that the counter ran last
 }
 
 type attempt struct {
@@ -49,7 +48,7 @@ func (r *run) prepare(ctx context.Context, side *Side) (err error) {
 	}
 	for i, series := range side.Series {
 		if len(r.due(side, i)) > 0 {
-			if err := check(ctx, side, series.Pipeline); err != nil {
+			if err := check(ctx, series.Plan); err != nil {
 				return fmt.Errorf("%s: %w", side.Source.Name, err)
 			}
 		}
@@ -57,49 +56,49 @@ func (r *run) prepare(ctx context.Context, side *Side) (err error) {
 	return nil
 }
 
-func check(ctx context.Context, side *Side, p pipeline.Pipeline) error {
-	runner, err := pipeline.NewRunner(side.Toolchain, p, baseLimit)
+func check(ctx context.Context, p pipeline.Plan) error {
+	runner, err := p.NewRunner(baseLimit)
 	if err != nil {
 		return err
 	}
 	defer runner.Close()
-	return runner.Check(ctx, side.Toolchain.HasStatistics(toolchain.Opt))
+	return runner.Check(ctx)
 }
 
-// A task is one file to measure.
+// A task is one input to measure.
 type task struct {
-	file  corpus.File
+	pipeline.Input
 	limit time.Duration
 }
 
-// due returns what a side's i-th series lacks, big files first so that the
+// due returns what a side's i-th series lacks, big inputs first so that the
 // jobs end together.
 func (r *run) due(side *Side, i int) []task {
 	series := side.Series[i]
 	var tasks []task
-	planned := map[string]bool{}
-	for _, file := range r.request.Corpus.Files {
-		limit := r.limit(side, i, file)
-		m, stored := series.ByInput[file.Hash]
-		attempted := r.attempted[attempt{series.setup, file.Hash}]
-		again := m.Status == store.Timeout && m.Limit < limit || m.Status != store.OK && r.RetryFailed && !attempted
-		if (!stored || again) && !planned[file.Hash] {
-			planned[file.Hash] = true
-			tasks = append(tasks, task{file, limit})
+	for _, in := range distinct(series.Inputs) {
+		limit := r.limit(side, i, in)
+		m, stored := series.ByInput[in.Hash]
+		attempted := r.attempted[attempt{series.setup, in.Hash}]
+		if again := m.Status == store.Timeout && m.Limit < limit || m.Status != store.OK && r.RetryFailed && !attempted; !stored || again {
+			tasks = append(tasks, task{in, limit})
 		}
 	}
-	slices.SortStableFunc(tasks, func(a, b task) int { return cmp.Compare(b.file.Size, a.file.Size) })
+	slices.SortStableFunc(tasks, func(a, b task) int { return cmp.Compare(b.Size, a.Size) })
 	return tasks
 }
 
-func (r *run) limit(side *Side, i int, file corpus.File) time.Duration {
+func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
 	if r.Timeout > 0 {
 		return r.Timeout
 	}
 	limit := baseLimit
+	if in.IsLink {
+		limit = linkLimit
+	}
 	for _, other := range r.ends {
 		if other != side && i < len(other.Series) {
-			if wall := other.Series[i].ByInput[file.Hash].Wall; wall != nil {
+			if wall := other.Series[i].ByInput[in.Hash].Wall; wall != nil {
 				limit = max(limit, limitFactor**wall)
 			}
 		}
@@ -129,26 +128,49 @@ func (r *run) measureSeries(ctx context.Context, side *Side, series *Series, tas
 	if len(tasks) == 0 {
 		return nil
 	}
-	// What the counter keeps of one toolchain is large, and of no use for the next.
-	if r.warm != series.setup.Toolchain {
-		r.warm = series.setup.Toolchain
-		if err := r.Counter.Close(); err != nil {
-			return err
-		}
-	}
 	var bytes int64
 	for _, t := range tasks {
-		bytes += t.file.Size
+		bytes += t.Size
 	}
-	defer r.Progress.Measuring(series.Pipeline.Name+" on "+side.Source.Name, len(tasks), bytes)()
+	defer r.Progress.Measuring(series.Name+" on "+side.Source.Name, len(tasks), bytes)()
 
+	return r.inScratch(func() error {
+		// Files leave their objects for the links.
+		for _, links := range []bool{false, true} {
+			stage := slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return t.IsLink != links })
+			if len(stage) == 0 {
+				continue
+			}
+			if err := r.warmFor(series.setup.Toolchain, links); err != nil {
+				return err
+			}
+			if err := r.measureAll(ctx, side, series, stage); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, series)
+}
+
+// warmFor has the counter drop what it keeps of one tool, which is large and of
+// no use for the next.
+func (r *run) warmFor(toolchain string, links bool) error {
+	tool := fmt.Sprint(toolchain, links)
+	if r.warm == tool {
+		return nil
+	}
+	r.warm = tool
+	return r.Counter.Close()
+}
+
+func (r *run) measureAll(ctx context.Context, side *Side, series *Series, tasks []task) error {
 	measured := make([]store.Measurement, len(tasks))
 	jobs, ctx := errgroup.WithContext(ctx)
 	jobs.SetLimit(r.Jobs)
 	for i, t := range tasks {
 		jobs.Go(func() (err error) {
 			if measured[i], err = r.measure(ctx, side, series, t); err == nil {
-				r.Progress.Measured(t.file.Size)
+				r.Progress.Measured(t.Size)
 			}
 			return err
 		})

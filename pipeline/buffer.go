@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"debug/elf"
 	"io"
 	"os"
 
@@ -23,6 +24,18 @@ func (b Buffer) Content() (*io.SectionReader, error) {
 	}
 	return io.NewSectionReader(b, 0, info.Size()), nil
 }
+
+func (b Buffer) magic() string {
+	start := make([]byte, 4)
+	n, _ := b.ReadAt(start, 0)
+	return string(start[:n])
+}
+
+// IsBitcode reports whether the buffer starts as bitcode does, plain or wrapped.
+func (b Buffer) IsBitcode() bool { return b.magic() == "BC\xc0\xde" || b.magic() == "\xde\xc0\x17\x0b" }
+
+// IsELF reports whether the buffer starts as an object file does.
+func (b Buffer) IsELF() bool { return b.magic() == elf.ELFMAG }
 
 // Rewind readies the buffer to be a tool's stdin.
 func (b Buffer) Rewind() error {

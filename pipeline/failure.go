@@ -13,7 +13,7 @@ import (
 	"tracker/store"
 )
 
-// A Failure is the error for one file on which opt did not succeed.
+// A Failure is the error for one file on which a tool did not succeed.
 type Failure struct {
 	Status  store.Status
 	Message string
@@ -23,10 +23,12 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
+func errorFailure(message string) *Failure { return &Failure{Status: store.Error, Message: message} }
+
 var outsideSignals = []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGXCPU, syscall.SIGXFSZ}
 
-// Failed describes a run that a signal ended, or else that exited with a failure.
-func Failed(exitCode int, signal syscall.Signal, stderr Buffer) error {
+// failed describes a run that a signal ended, or else that exited with a failure.
+func failed(exitCode int, signal syscall.Signal, stderr Buffer) error {
 	tail, err := stderr.Tail()
 	if err != nil {
 		return err
@@ -43,7 +45,7 @@ func Failed(exitCode int, signal syscall.Signal, stderr Buffer) error {
 	return &Failure{Status: status, Message: complaint, Transient: transient}
 }
 
-// TimedOut describes a run that was ended at its limit.
-func TimedOut(limit time.Duration) *Failure {
+// timedOut describes a run that was ended at its limit.
+func timedOut(limit time.Duration) *Failure {
 	return &Failure{Status: store.Timeout, Message: fmt.Sprintf("still running after %v; --timeout sets the limit", limit.Round(time.Millisecond))}
 }

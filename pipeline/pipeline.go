@@ -3,69 +3,27 @@
 package pipeline
 
 import (
-	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"tracker/pipeline/toolchain"
 )
 
-// Default is the pipeline that runs when none is named.
-const Default = "O3"
-
-// A Pipeline is one way to run opt.
+// A Pipeline is one way to run opt, llc or clang.
 type Pipeline struct {
-	Name   string
-	Passes string
-	Args   []string // the user's own
+	Name     string
+	Tool     toolchain.Tool
+	Passes   string   // for opt; with none, its arguments say what it does
+	Args     []string // for the tool
+	LinkArgs []string // for lld; a pipeline with none does not link
+	Plugins  []string
 
 	// sizeAttributes go on each function first. Passes learn from these, not
 	// from the pipeline, that size is the goal.
 	sizeAttributes string
-}
-
-var named = []Pipeline{
-	{Name: "O1", Passes: "default<O1>"},
-	{Name: "O2", Passes: "default<O2>"},
-	{Name: "O3", Passes: "default<O3>"},
-	{Name: "Os", Passes: "default<Os>", sizeAttributes: "optsize"},
-	{Name: "Oz", Passes: "default<Oz>", sizeAttributes: "minsize optsize"},
-}
-
-// Names lists the named pipelines.
-func Names() []string {
-	var names []string
-	for _, p := range named {
-		names = append(names, p.Name)
-	}
-	return names
-}
-
-// Select returns the named pipelines, then one for each -passes text, each once.
-func Select(names, passes []string) ([]Pipeline, error) {
-	if len(names)+len(passes) == 0 {
-		names = []string{Default}
-	}
-	var selected []Pipeline
-	add := func(p Pipeline) {
-		if !slices.ContainsFunc(selected, func(other Pipeline) bool { return other.Name == p.Name }) {
-			selected = append(selected, p)
-		}
-	}
-	for _, name := range names {
-		i := slices.Index(Names(), name)
-		if i < 0 {
-			return nil, fmt.Errorf("unknown pipeline %q; choose from %s, or give opt's passes with --passes", name, strings.Join(Names(), ", "))
-		}
-		add(named[i])
-	}
-	for _, text := range passes {
-		if strings.TrimSpace(text) == "" {
-			return nil, errors.New("--passes is empty; give a pipeline such as 'dse' or 'default<O2>'")
-		}
-		add(Pipeline{Name: text, Passes: text})
-	}
-	return selected, nil
+	// optimizeFirst is what opt runs first, for llc to get the IR it usually gets.
+	optimizeFirst string
 }
 
 // With returns p with more arguments.
@@ -74,18 +32,91 @@ func (p Pipeline) With(args []string) Pipeline {
 	return p
 }
 
-// CountedArgs returns the arguments of the run that is counted, which turns
-// bitcode on stdin into bitcode on stdout.
-func (p Pipeline) CountedArgs(statistics bool) []string {
-	args := []string{"-passes=" + p.Passes, "-disable-verify"}
-	if statistics {
-		args = append(args, "-stats", "-stats-json")
+func (p Pipeline) links() bool { return len(p.LinkArgs) > 0 }
+
+// MakesObjects reports whether some of the pipeline's outputs are machine code.
+func (p Pipeline) MakesObjects() bool { return p.Tool != toolchain.Opt }
+
+// Needs returns what pipelines use. opt is the reader of all bitcode.
+func Needs(pipelines ...Pipeline) (needs toolchain.Needs) {
+	for _, p := range pipelines {
+		needs.Tools = append(needs.Tools, p.Tool)
+		if p.Tool == toolchain.LLC || p.Tool == toolchain.Clang && p.makesBitcode() {
+			needs.Tools = append(needs.Tools, toolchain.Opt)
+		}
+		if p.links() {
+			needs.Tools = append(needs.Tools, toolchain.LLD)
+		}
+		needs.Plugins = append(needs.Plugins, p.Plugins...)
 	}
-	return append(args, p.Args...)
+	slices.Sort(needs.Tools)
+	slices.Sort(needs.Plugins)
+	return toolchain.Needs{Tools: slices.Compact(needs.Tools), Plugins: slices.Compact(needs.Plugins)}
 }
 
-// Preparation names what is done to an input before the count, if anything.
-func (p Pipeline) Preparation() string { return p.sizeAttributes }
+func (p Pipeline) makesBitcode() bool {
+	return slices.ContainsFunc(p.Args, func(arg string) bool { return strings.HasPrefix(arg, "-flto") || arg == "-emit-llvm" })
+}
+
+// countedArgs returns the arguments with which the tool writes one file's
+// result to stdout. opt and llc read bitcode from stdin.
+func (p Pipeline) countedArgs(tools *toolchain.Toolchain) (args []string) {
+	for _, plugin := range p.Plugins {
+		for _, flag := range pluginFlags[p.Tool] {
+			args = append(args, flag+toolchain.PluginPath(plugin))
+		}
+	}
+	if p.Passes != "" {
+		args = append(args, "-passes="+p.Passes)
+	}
+	switch p.Tool {
+	case toolchain.Opt:
+		args = append(args, "-disable-verify")
+	case toolchain.LLC:
+		args = append(args, "-disable-verify", "-filetype=obj")
+	case toolchain.Clang:
+		args = append(args, "-c", "-o", "-")
+	}
+	return slices.Concat(args, statisticsArgs(tools, p.Tool), p.Args)
+}
+
+// With -load as well, older releases know a plugin's own options.
+var pluginFlags = map[toolchain.Tool][]string{
+	toolchain.Opt:   {"-load=", "-load-pass-plugin="},
+	toolchain.LLC:   {"-load="},
+	toolchain.Clang: {"-fplugin=", "-fpass-plugin="},
+}
+
+// linkArgs ask for one thread, because a count depends on how threads meet.
+func (p Pipeline) linkArgs(tools *toolchain.Toolchain) []string {
+	return slices.Concat([]string{"--threads=1", "-o", "-"}, statisticsArgs(tools, toolchain.LLD), p.LinkArgs)
+}
+
+func statisticsArgs(tools *toolchain.Toolchain, tool toolchain.Tool) []string {
+	switch {
+	case !tools.HasStatistics(tool):
+		return nil
+	case tool == toolchain.Clang || tool == toolchain.LLD:
+		return []string{"-mllvm", "-stats", "-mllvm", "-stats-json"}
+	}
+	return []string{"-stats", "-stats-json"}
+}
+
+// Steps spells out, command by command, all that decides a measurement besides
+// the toolchain's files and the input.
+func (p Pipeline) Steps(tools *toolchain.Toolchain) (steps [][]string) {
+	if p.sizeAttributes != "" {
+		steps = append(steps, append([]string{"add-attributes"}, strings.Fields(p.sizeAttributes)...))
+	}
+	if p.optimizeFirst != "" {
+		steps = append(steps, []string{string(toolchain.Opt), "-passes=" + p.optimizeFirst})
+	}
+	steps = append(steps, append([]string{string(p.Tool)}, p.countedArgs(tools)...))
+	if p.links() {
+		steps = append(steps, append([]string{string(toolchain.LLD)}, p.linkArgs(tools)...))
+	}
+	return steps
+}
 
 // ReaderArgs returns the arguments without which opt might not read the IR.
 func (p Pipeline) ReaderArgs() []string {
@@ -94,10 +125,10 @@ func (p Pipeline) ReaderArgs() []string {
 	})
 }
 
-// NamedPaths returns the absolute paths in the arguments, such as a plugin's.
+// NamedPaths returns the absolute paths in the arguments, such as a profile's.
 func (p Pipeline) NamedPaths() []string {
 	var paths []string
-	for _, arg := range p.Args {
+	for _, arg := range slices.Concat(p.Args, p.LinkArgs) {
 		if _, value, found := strings.Cut(arg, "="); found && strings.HasPrefix(arg, "-") {
 			arg = value
 		}

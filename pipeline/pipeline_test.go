@@ -2,7 +2,10 @@ package pipeline
 
 import (
 	_ "embed"
+	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -101,13 +104,51 @@ func TestOnlyALaterProducerIsTooNew(t *testing.T) {
 }
 
 func TestSelectKeepsCommasAndDropsRepeats(t *testing.T) {
-	selected, err := Select([]string{"Oz", "Oz"}, []string{"dse,gvn"})
+	selected, err := Select([]string{"Oz", "Oz"}, []string{"dse,gvn"}, nil)
 	llvmtest.Must(t, err)
-	if len(selected) != 2 || selected[0].Preparation() != "minsize optsize" || selected[1].Passes != "dse,gvn" {
+	if len(selected) != 2 || selected[0].sizeAttributes != "minsize optsize" || selected[1].Passes != "dse,gvn" {
 		t.Errorf("got %+v", selected)
 	}
 	paths := selected[1].With([]string{"-load-pass-plugin=/a.so", "-load", "/b=c.so", "@/args", "-n=1"}).NamedPaths()
 	if !slices.Equal(paths, []string{"/a.so", "/b=c.so", "/args"}) {
 		t.Errorf("named paths: %q", paths)
+	}
+}
+
+func TestObjectSizesAreThoseOfSizeAndTheHashIgnoresTheProducer(t *testing.T) {
+	const source = "int zeros[300]; long set[] = {1, 2, 3}; const char *greet(void) { return \"hello\"; }"
+	read := func(source, producer string) (Object, string) {
+		path := filepath.Join(t.TempDir(), "a.o")
+		ir := llvmtest.Run(t, source, "clang-14", "-g", "-O1", "-S", "-emit-llvm", "-x", "c", "-", "-o", "-")
+		llvmtest.Run(t, strings.ReplaceAll(ir, "clang version 14", producer), "clang-14", "-c", "-x", "ir", "-", "-o", path)
+		file, err := os.Open(path)
+		llvmtest.Must(t, err)
+		defer file.Close()
+		object, err := ReadObject(file)
+		llvmtest.Must(t, err)
+		return object, strings.Join(strings.Fields(llvmtest.Run(t, "", "size", path))[6:9], " ")
+	}
+	object, sizes := read(source, "clang version 14")
+	if got := fmt.Sprint(object.Text, object.Data, object.BSS); got != sizes || object.BSS != 1200 {
+		t.Errorf("got %s, and size prints %s", got, sizes)
+	}
+	if other, _ := read(source, "clang version 99"); other != object {
+		t.Error("the producer changed the hash")
+	}
+	if other, _ := read(strings.Replace(source, "hello", "howdy", 1), "clang version 14"); other.Hash == object.Hash {
+		t.Error("another string left the hash as it was")
+	}
+}
+
+func TestFaultyDefinitionsAreNamed(t *testing.T) {
+	for want, definition := range map[string]Definition{
+		"unknown base":  {Base: "O9"},
+		"only opt":      {Base: "clang-O3", Passes: "dse"},
+		"does not link": {Base: "clang-O3", LinkArgs: []string{"--icf=all"}},
+		"runs nothing":  {Plugins: []string{"a.so"}},
+	} {
+		if _, err := Select(nil, nil, map[string]Definition{"mine": definition}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v: got %v, want %q", definition, err, want)
+		}
 	}
 }

@@ -3,34 +3,48 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"os"
 	"os/exec"
-	"strings"
+	"path/filepath"
 	"syscall"
 	"time"
 
+	"tracker/bench/counter"
+	"tracker/corpus"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
-// A Runner does the uncounted work around one measurement. Where opt does not
-// succeed, its methods return a *Failure.
-type Runner struct {
-	Job *toolchain.Job
-
-	pipeline Pipeline
-	limit    time.Duration
-	buffers  []Buffer
+// A Plan is a pipeline on one toolchain and corpus.
+type Plan struct {
+	Pipeline
+	Tools  *toolchain.Toolchain
+	Corpus *corpus.Corpus
+	// Objects is a folder in which the objects of files wait for their links.
+	Objects string
 }
 
-// NewRunner returns a runner that gives each run of opt this long.
-func NewRunner(tools *toolchain.Toolchain, p Pipeline, limit time.Duration) (*Runner, error) {
-	job, err := tools.NewJob()
+// A Runner does the work around one measurement, in a folder of its own. Where
+// a tool does not succeed, its methods return a *Failure.
+type Runner struct {
+	Plan
+	job     *toolchain.Job
+	limit   time.Duration
+	buffers []Buffer
+}
+
+// NewRunner returns a runner that gives each run of a tool this long.
+func (p Plan) NewRunner(limit time.Duration) (*Runner, error) {
+	job, err := p.Tools.NewJob()
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{Job: job, pipeline: p, limit: limit}, nil
+	if p.Corpus.Tree != "" {
+		if err := os.Symlink(p.Corpus.Tree, filepath.Join(job.Dir, filepath.Base(corpus.Root))); err != nil {
+			return nil, errors.Join(err, job.Close())
+		}
+	}
+	return &Runner{Plan: p, job: job, limit: limit}, nil
 }
 
 // Close frees the job's folder and all buffers.
@@ -38,123 +52,84 @@ func (r *Runner) Close() error {
 	for _, buffer := range r.buffers {
 		buffer.Close()
 	}
-	return r.Job.Close()
+	return r.job.Close()
 }
 
-// A Rejection is the error for passes or arguments that a toolchain does not take.
-type Rejection struct {
-	Pipeline, Reason string
+// A Step is the command that is counted, with all that it reads in place.
+type Step struct {
+	IR Buffer // its stdin; has no file if the step starts from sources or objects
+
+	tool toolchain.Tool
+	args []string
 }
 
-func (r *Rejection) Error() string {
-	return fmt.Sprintf("opt rejects the pipeline %s: %s; mend --passes or --arg (opt -print-passes lists the passes)", r.Pipeline, r.Reason)
-}
+// A Meter runs a command, and measures it in some way.
+type Meter func(context.Context, counter.Command) (counter.Result, error)
 
-// Check tries the pipeline on an empty module, and may return a *Rejection.
-func (r *Runner) Check(ctx context.Context, statistics bool) error {
-	var output strings.Builder
-	err := r.opt(ctx, r.pipeline.CountedArgs(statistics), nil, &output)
-	failure, failed := errors.AsType[*Failure](err)
-	switch {
-	case failed && failure.Status == store.Error:
-		return &Rejection{r.pipeline.Name, failure.Message}
-	case failed: // a crash or a hang is a finding, which the files will show
-		return nil
-	case err == nil && output.Len() == 0:
-		return &Rejection{r.pipeline.Name, "with these arguments it writes nothing to stdout, so there is no output to compare"}
+// Run runs a step through a meter. The caller may close the output early.
+func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer, messages string, err error) {
+	output, err = r.NewBuffer()
+	stderr, stderrErr := r.NewBuffer()
+	if err := errors.Join(err, stderrErr); err != nil {
+		return output, "", err
 	}
-	return err
-}
-
-// Prepare returns the bitcode that the counted run reads.
-func (r *Runner) Prepare(ctx context.Context, input Buffer) (Buffer, error) {
-	magic := make([]byte, 4)
-	if n, _ := input.ReadAt(magic, 0); n == 0 {
-		return Buffer{}, &Failure{Status: store.Error, Message: "the file is empty"}
-	}
-	isBitcode := string(magic) == "BC\xc0\xde" || string(magic) == "\xde\xc0\x17\x0b"
-	if attributes := r.pipeline.sizeAttributes; attributes != "" {
-		text, err := r.NewBuffer()
-		if err != nil {
-			return Buffer{}, err
+	defer stderr.Close()
+	if step.IR.File != nil {
+		if err := step.IR.Rewind(); err != nil {
+			return output, "", err
 		}
-		err = r.print(ctx, input, func(printed io.Reader) error { return addAttributes(printed, text, attributes) })
-		if err != nil {
-			return Buffer{}, err
-		}
-		input, isBitcode = text, false
 	}
-	if isBitcode {
-		return input, nil
-	}
-	bitcode, err := r.NewBuffer()
-	if err != nil {
-		return Buffer{}, err
-	}
-	return bitcode, r.convert(ctx, input, bitcode.File)
-}
-
-// Inspect verifies a module and sums up its text, in one run of opt.
-func (r *Runner) Inspect(ctx context.Context, module Buffer) (text Text, err error) {
-	err = r.print(ctx, module, func(printed io.Reader) (err error) {
-		text, err = ReadText(printed)
+	argv := r.job.Command(step.tool, step.args...)
+	var result counter.Result
+	err = r.limited(ctx, func(ctx context.Context) (err error) {
+		result, err = meter(ctx, counter.Command{
+			Path: argv[0], Args: argv, Env: r.job.Env, Dir: r.job.Dir, Isolated: true,
+			Stdin: step.IR.File, Stdout: output.File, Stderr: stderr.File,
+		})
 		return err
 	})
-	return text, err
-}
-
-// print streams a module's text to consume.
-func (r *Runner) print(ctx context.Context, module Buffer, consume func(io.Reader) error) error {
-	reader, writer := io.Pipe()
-	consumed := make(chan error)
-	go func() {
-		err := consume(reader)
-		reader.Close()
-		consumed <- err
-	}()
-	err := r.convert(ctx, module, writer, "-S")
-	writer.Close()
-	if consumeErr := <-consumed; consumeErr != nil {
-		return consumeErr
+	if refusal, ok := errors.AsType[*counter.Refusal](err); ok {
+		return output, "", errorFailure(refusal.Error())
 	}
-	return err
-}
-
-// convert reads, verifies and writes a module, with no passes.
-func (r *Runner) convert(ctx context.Context, module Buffer, out io.Writer, args ...string) error {
-	if err := module.Rewind(); err != nil {
-		return err
+	if err != nil {
+		return output, "", err
 	}
-	return r.opt(ctx, append(args, r.pipeline.ReaderArgs()...), module.File, out)
+	if result.ExitCode != 0 {
+		return output, "", failed(result.ExitCode, result.Signal, stderr)
+	}
+	messages, err = stderr.Tail()
+	return output, messages, err
 }
 
-func (r *Runner) opt(ctx context.Context, args []string, stdin io.Reader, stdout io.Writer) error {
+// uncounted runs a tool with no meter.
+func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []string, stdin io.Reader, stdout io.Writer) error {
 	stderr, err := r.NewBuffer()
 	if err != nil {
 		return err
 	}
-	err = r.Limited(ctx, func(ctx context.Context) error {
-		return r.Job.Run(ctx, toolchain.Opt, args, stdin, stdout, stderr.File)
+	defer stderr.Close()
+	err = r.limited(ctx, func(ctx context.Context) error {
+		return r.job.Run(ctx, tool, args, stdin, stdout, stderr.File)
 	})
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		var signal syscall.Signal
 		if status := exit.Sys().(syscall.WaitStatus); status.Signaled() {
 			signal = status.Signal()
 		}
-		return Failed(exit.ExitCode(), signal, stderr)
+		return failed(exit.ExitCode(), signal, stderr)
 	}
 	return err
 }
 
-// Limited gives run a context that ends at the runner's time limit.
-func (r *Runner) Limited(ctx context.Context, run func(context.Context) error) error {
+// limited gives run a context that ends at the runner's time limit.
+func (r *Runner) limited(ctx context.Context, run func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, r.limit)
 	defer cancel()
 	switch err := run(limited); {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil && limited.Err() != nil:
-		return TimedOut(r.limit)
+		return timedOut(r.limit)
 	default:
 		return err
 	}

@@ -8,12 +8,15 @@ import (
 	"errors"
 	"io"
 	"regexp"
+
+	"tracker/corpus/ircheck"
 )
 
 // Text sums up a module as opt prints it.
 type Text struct {
 	IRInstructions int64  // debug intrinsics aside, since newer releases have none
 	Hash           string // blind to comments, producers and paths
+	Problem        ircheck.Problem
 }
 
 // Only this much of a line is held at once; initializers can be far longer.
@@ -28,6 +31,7 @@ var (
 func ReadText(printed io.Reader) (Text, error) {
 	var (
 		text       Text
+		module     ircheck.Module
 		digest     = sha256.New()
 		reader     = bufio.NewReaderSize(printed, linePrefix)
 		normaliser = normaliser{identNodes: map[string]bool{}}
@@ -35,7 +39,7 @@ func ReadText(printed io.Reader) (Text, error) {
 	for midLine, keep := false, false; ; {
 		piece, more, err := reader.ReadLine()
 		if errors.Is(err, io.EOF) {
-			text.Hash = hex.EncodeToString(digest.Sum(nil))
+			text.Hash, text.Problem = hex.EncodeToString(digest.Sum(nil)), module.Problem()
 			return text, nil
 		}
 		if err != nil {
@@ -45,6 +49,7 @@ func ReadText(printed io.Reader) (Text, error) {
 			if isInstruction(piece) {
 				text.IRInstructions++
 			}
+			module.Line(piece)
 			piece = normaliser.line(piece)
 			keep = len(piece) > 0
 		}

@@ -14,11 +14,12 @@ type countReport struct {
 	ExitCode     *int    `json:"exit_code"`
 	Signal       *string `json:"signal"`
 	Counter      string  `json:"counter"`
+	*counter.Hardware
 }
 
 // WriteCount renders what one command cost.
 func (f Format) WriteCount(w io.Writer, counterName string, result counter.Result) error {
-	report := countReport{Instructions: result.Instructions, ExitCode: &result.ExitCode, Counter: counterName}
+	report := countReport{Instructions: result.Instructions, ExitCode: &result.ExitCode, Counter: counterName, Hardware: result.Hardware}
 	ending := fmt.Sprintf("exit status %d", result.ExitCode)
 	if result.Signal != 0 {
 		report.ExitCode, report.Signal = nil, new(unix.SignalName(result.Signal))
@@ -27,6 +28,10 @@ func (f Format) WriteCount(w io.Writer, counterName string, result counter.Resul
 	if f == JSON {
 		return writeJSON(w, report)
 	}
-	_, err := fmt.Fprintf(w, "%d instructions (%s counter, %s)\n", result.Instructions, counterName, ending)
+	counts := fmt.Sprint(result.Instructions, " instructions")
+	if h := result.Hardware; h != nil {
+		counts += fmt.Sprintf(", %d cycles, %d branches, %d branch misses", h.Cycles, h.Branches, h.BranchMisses)
+	}
+	_, err := fmt.Fprintf(w, "%s (%s counter, %s)\n", counts, counterName, ending)
 	return err
 }

@@ -6,16 +6,26 @@ import (
 	"io"
 	"math"
 
+	"tracker/bench"
 	"tracker/reports/compare"
 )
 
 //go:embed page.html page.css
 var pageFiles embed.FS
 
+// A listing is a table of some of a pipeline's files.
+type listing struct {
+	Pipeline compare.Pipeline
+	Files    []compare.File
+}
+
 // WriteHTML renders c as one page that needs no other file, and no script.
 func WriteHTML(w io.Writer, c *compare.Comparison) error {
 	page, err := template.New("page.html").Funcs(template.FuncMap{
-		"millions": millions, "whole": whole, "percent": percent, "direction": direction, "plural": plural,
+		"figure": formatter(c.Unit), "figureIn": func(unit bench.Unit, value *int64) string { return formatter(unit)(value) },
+		"subject": subject, "chance": chance, "tone": tone, "stat": func() string { return c.Stat },
+		"sizeHeading": sizeHeading, "outputSize": outputSize, "listing": func(p compare.Pipeline, files []compare.File) listing { return listing{p, files} },
+		"whole": whole, "percent": percent, "direction": direction, "plural": plural,
 		"identity": identity, "plain": Plain, "failures": failures,
 		"outputsSummary": outputsSummary, "statisticsSummary": statisticsSummary,
 		"stepNote": stepNote, "commitProblem": commitProblem, "commitsSummary": commitsSummary,
@@ -37,4 +47,12 @@ func barWidth(p compare.Pipeline, change *float64) float64 {
 		}
 	}
 	return math.Round(500*math.Abs(*change)/full) / 10
+}
+
+// tone is a change's direction, unless its samples may differ by chance.
+func tone(c compare.Change) string {
+	if c.Test != nil && !c.Test.Significant {
+		return direction(nil)
+	}
+	return direction(c.Percent)
 }

@@ -30,12 +30,16 @@ func example(t *testing.T, words string) *compare.Comparison {
 		return &bench.Side{
 			Source:    toolchain.Source{Name: name, Commit: strings.Repeat("ab", 20), Subject: words},
 			Toolchain: &toolchain.Toolchain{Fingerprint: name, Version: "LLVM version 19.1.7", Tools: map[toolchain.Tool]store.Tool{toolchain.Opt: {HasStatistics: true}}},
-			Series:    []*bench.Series{{Pipeline: pipeline.Pipeline{Name: "O3"}, ByInput: map[string]store.Measurement{"big": big, "small": small}}},
+			Series: []*bench.Series{{
+				Plan: pipeline.Plan{Pipeline: pipeline.Pipeline{Name: "O3", Tool: toolchain.Opt}}, HasStatistics: true,
+				Inputs:  []pipeline.Input{{Benchmark: "lua", Name: words, Hash: "big"}, {Benchmark: words, Name: "b.c", Hash: "small"}},
+				ByInput: map[string]store.Measurement{"big": big, "small": small},
+			}},
 		}
 	}
 	c, err := compare.New(&bench.Results{
 		Counter: "translate", Each: true,
-		Corpus: &corpus.Corpus{Name: words, Files: []corpus.File{{Benchmark: "lua", Name: words, Hash: "big"}, {Benchmark: words, Name: "b.c", Hash: "small"}}},
+		Corpus: &corpus.Corpus{Name: words}, Stat: bench.Stats[0],
 		Sides: []*bench.Side{
 			side("old", ok(60_872e6, 80, "x"), ok(31e6, 5, "y")),
 			{Source: toolchain.Source{Name: "broken", Subject: words}, Problem: &toolchain.BuildFailure{Log: "/logs/" + words}},

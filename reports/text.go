@@ -20,12 +20,13 @@ const (
 
 type textReport struct {
 	strings.Builder
+	figure func(*int64) string // prints the comparison's stat
 }
 
 func writeText(w io.Writer, c *compare.Comparison) error {
-	var r textReport
+	r := textReport{figure: formatter(c.Unit)}
 	r.table("", []string{"Old:", c.From.Name, identity(c.From)}, []string{"New:", c.To.Name, identity(c.To)})
-	r.line("Instructions executed on %s, by the %s counter", oneLine(c.Corpus), c.Counter)
+	r.line("%s", subject(c))
 	for i, p := range c.Pipelines {
 		r.line("\n%s:\n", oneLine(p.Name))
 		r.commits(c.Commits, i)
@@ -69,13 +70,29 @@ func changes[Item any](r *textReport, heading string, unit func(*int64) string, 
 	if len(items) == 0 {
 		return
 	}
-	rows := [][]string{{heading, "Old", "New"}}
+	rows := [][]string{{heading, "Old", "New", ""}}
 	for _, item := range firstOf(shown, items) {
 		name, c := describe(item)
-		rows = append(rows, []string{name, unit(c.From), withPercent(unit(c.To), c.Percent)})
+		rows = append(rows, changeRow(name, unit, c))
 	}
 	r.table("lrr", rows...)
 	r.more(len(items) - shown)
+	r.line("")
+}
+
+func changeRow(name string, unit func(*int64) string, c compare.Change) []string {
+	return []string{name, unit(c.From), withPercent(unit(c.To), c.Percent), chance(c.Test)}
+}
+
+func (r *textReport) native(all []compare.Native) {
+	if len(all) == 0 {
+		return
+	}
+	rows := [][]string{{"Native runs, geomean", "Old", "New", ""}}
+	for _, n := range all {
+		rows = append(rows, changeRow(n.Name, formatter(n.Unit), n.Change))
+	}
+	r.table("lrr", rows...)
 	r.line("")
 }
 
@@ -87,11 +104,12 @@ func (r *textReport) more(hidden int) {
 
 func (r *textReport) pipeline(p compare.Pipeline) {
 	rows := append(slices.Clone(p.Benchmarks), compare.Benchmark{Name: "geomean", Change: p.Geomean()})
-	changes(r, "Benchmark", millions, len(rows), rows, func(b compare.Benchmark) (string, compare.Change) { return b.Name, b.Change })
-	changes(r, "Files that moved most", millions, movedShown, firstOf(movedShown, p.Moved), func(f compare.File) (string, compare.Change) { return f.Path(), f.Change })
+	changes(r, "Benchmark", r.figure, len(rows), rows, func(b compare.Benchmark) (string, compare.Change) { return b.Name, b.Change })
+	changes(r, "Files that moved most", r.figure, movedShown, firstOf(movedShown, p.Moved), func(f compare.File) (string, compare.Change) { return f.Path(), f.Change })
+	r.native(p.Native)
 
 	r.line("%s.", outputsSummary(p))
-	changes(r, "IR instructions after", whole, listedShown, p.Changed, func(f compare.File) (string, compare.Change) { return f.Path(), f.IRAfter })
+	changes(r, sizeHeading(p), whole, listedShown, p.Changed, func(f compare.File) (string, compare.Change) { return f.Path(), outputSize(p, f) })
 	r.line("%s.", statisticsSummary(p))
 	changes(r, "Statistic", whole, listedShown, p.ChangedStatistics, func(s compare.Statistic) (string, compare.Change) { return s.Name, s.Change })
 
@@ -119,7 +137,7 @@ func (r *textReport) commits(commits []compare.Commit, pipeline int) {
 		cost, note := commit.Status, ""
 		if commit.Status == compare.Measured {
 			step := commit.Pipelines[pipeline]
-			cost, note = withPercent(millions(step.Geomean), step.GeomeanPercent), stepNote(step)
+			cost, note = withPercent(r.figure(step.Geomean), step.GeomeanPercent), stepNote(step)
 		} else {
 			problems = append(problems, commit)
 		}

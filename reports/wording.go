@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"tracker/bench"
 	"tracker/reports/compare"
 	"tracker/store"
 )
@@ -41,6 +42,52 @@ func millions(count *int64) string {
 		return fmt.Sprintf("%.2fM", float64(*count)/1e6)
 	}
 	return fmt.Sprintf("%.0fM", float64(*count)/1e6)
+}
+
+// formatter gives the way to print a unit's figures.
+func formatter(unit bench.Unit) func(*int64) string {
+	scaled := func(size float64, format string) func(*int64) string {
+		return func(value *int64) string {
+			if value == nil {
+				return absent
+			}
+			return fmt.Sprintf(format, float64(*value)/size)
+		}
+	}
+	switch unit {
+	case bench.Nanoseconds:
+		return scaled(1e6, "%.1fms")
+	case bench.PeakBytes:
+		return scaled(1<<20, "%.1fMiB")
+	case bench.OutputBytes:
+		return scaled(1<<10, "%.2fKiB")
+	}
+	return millions
+}
+
+// subject says what a comparison's figures are.
+func subject(c *compare.Comparison) string {
+	corpus := oneLine(c.Corpus)
+	switch {
+	case c.Stat == bench.Stats[0].Name:
+		return fmt.Sprintf("Instructions executed on %s, by the %s counter", corpus, c.Counter)
+	case c.Unit == bench.Events:
+		return fmt.Sprintf("%s on %s, by the %s counter", c.Stat, corpus, c.Counter)
+	case c.Unit == bench.OutputBytes:
+		return fmt.Sprintf("%s of the outputs on %s", c.Stat, corpus)
+	}
+	return fmt.Sprintf("%s on %s, as the median of native runs", c.Stat, corpus)
+}
+
+// chance says how far a sampled change can be trusted, and is empty for a count.
+func chance(test *compare.Test) string {
+	switch {
+	case test == nil:
+		return ""
+	case test.Significant:
+		return fmt.Sprintf("significant, p=%.3f n=%d", test.P, test.Samples)
+	}
+	return fmt.Sprintf("may be noise, p=%.3f n=%d", test.P, test.Samples)
 }
 
 func whole(count *int64) string {
@@ -170,3 +217,18 @@ func commitsSummary(commits []compare.Commit) string {
 
 // firstOf returns at most n items.
 func firstOf[Item any](n int, items []Item) []Item { return items[:min(n, len(items))] }
+
+// Outputs are sized in IR instructions where all of them are IR, and else in bytes.
+func sizeHeading(p compare.Pipeline) string {
+	if p.MakesObjects {
+		return "Bytes of output"
+	}
+	return "IR instructions after"
+}
+
+func outputSize(p compare.Pipeline, f compare.File) compare.Change {
+	if p.MakesObjects {
+		return f.OutputSize
+	}
+	return f.IRAfter
+}

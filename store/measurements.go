@@ -1,6 +1,7 @@
 package store
 
 import (
+	"regexp"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -34,22 +35,36 @@ type Measurement struct {
 
 	Wall         *time.Duration `db:"wall_ns"` // under the counter: good for time limits only
 	Instructions *int64         `db:"instructions"`
-	IRBefore     *int64         `db:"ir_before"`
-	IRAfter      *int64         `db:"ir_after"`
 	OutputSize   *int64         `db:"output_size"`
 	OutputHash   *string        `db:"output_hash"`
 
+	// From hardware counters only.
+	Cycles       *int64 `db:"cycles"`
+	Branches     *int64 `db:"branches"`
+	BranchMisses *int64 `db:"branch_misses"`
+
+	// Where the input or the output is IR.
+	IRBefore *int64 `db:"ir_before"`
+	IRAfter  *int64 `db:"ir_after"`
+	Problem  string `db:"problem"` // why the input misleads
+
+	// Where the output is an ELF file.
+	SizeText *int64 `db:"size_text"`
+	SizeData *int64 `db:"size_data"`
+	SizeBSS  *int64 `db:"size_bss"`
+
 	Statistics map[string]int64 `db:"-"` // LLVM's -stats counters that fired
 }
+
+const measurementColumns = `input, status, message, limit_ns, wall_ns, instructions, output_size, output_hash,
+	cycles, branches, branch_misses, ir_before, ir_after, problem, size_text, size_data, size_bss`
 
 const setupID = `(SELECT id FROM setups WHERE toolchain = ? AND invocation = ? AND counter = ?)`
 
 // Measurements returns all that is stored for setup, by input.
 func (s *Store) Measurements(setup Setup) (map[string]Measurement, error) {
 	var rows []Measurement
-	err := s.db.Select(&rows, `
-		SELECT input, status, message, limit_ns, wall_ns, instructions, ir_before, ir_after, output_size, output_hash
-		FROM measurements WHERE setup = `+setupID, setup.Toolchain, setup.Invocation, setup.Counter)
+	err := s.db.Select(&rows, `SELECT `+measurementColumns+` FROM measurements WHERE setup = `+setupID, setup.Toolchain, setup.Invocation, setup.Counter)
 	if err != nil {
 		return nil, err
 	}
@@ -90,20 +105,36 @@ func (s *Store) statistics(setup Setup) (map[string]map[string]int64, error) {
 	return byInput, rows.Err()
 }
 
+var insertMeasurement = `INSERT OR REPLACE INTO measurements (setup, ` + measurementColumns + `) VALUES (:setup, ` +
+	regexp.MustCompile(`\w+`).ReplaceAllString(measurementColumns, ":$0") + `)`
+
+func saveSetup(tx *sqlx.Tx, setup Setup) (id int64, err error) {
+	if _, err := tx.NamedExec(`INSERT OR IGNORE INTO setups VALUES (NULL, :toolchain, :invocation, :counter)`, setup); err != nil {
+		return 0, err
+	}
+	err = tx.Get(&id, `SELECT `+setupID, setup.Toolchain, setup.Invocation, setup.Counter)
+	return id, err
+}
+
 // SaveMeasurement commits m in place of any earlier attempt. The names are for
 // people who query the database: they are no part of the key.
 func (s *Store) SaveMeasurement(setup Setup, benchmark, file string, m Measurement) error {
 	return s.transact(func(tx *sqlx.Tx) error {
-		if _, err := tx.NamedExec(`INSERT OR IGNORE INTO setups VALUES (NULL, :toolchain, :invocation, :counter)`, setup); err != nil {
+		setupID, err := saveSetup(tx, setup)
+		if err != nil {
 			return err
 		}
 		if _, err := tx.Exec(`INSERT OR IGNORE INTO input_names VALUES (?, ?, ?)`, m.Input, benchmark, file); err != nil {
 			return err
 		}
-		var id int64
-		err := tx.Get(&id, `INSERT OR REPLACE INTO measurements VALUES (NULL, `+setupID+`, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-			setup.Toolchain, setup.Invocation, setup.Counter,
-			m.Input, m.Status, m.Message, m.Limit, m.Wall, m.Instructions, m.IRBefore, m.IRAfter, m.OutputSize, m.OutputHash)
+		saved, err := tx.NamedExec(insertMeasurement, struct {
+			Setup int64 `db:"setup"`
+			Measurement
+		}{setupID, m})
+		if err != nil {
+			return err
+		}
+		id, err := saved.LastInsertId()
 		if err != nil {
 			return err
 		}

@@ -51,7 +51,9 @@ type Result struct {
 
 // Hardware is what else the CPU counted in user space.
 type Hardware struct {
-	Cycles, Branches, BranchMisses uint64
+	Cycles       uint64 `json:"cycles"`
+	Branches     uint64 `json:"branches"`
+	BranchMisses uint64 `json:"branch_misses"`
 }
 
 // A Refusal is the error for a program that a counter cannot count exactly.

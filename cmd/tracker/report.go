@@ -54,8 +54,14 @@ func (s *settings) results(cmd *cobra.Command, from, to string, answer answerer)
 		return nil, err
 	}
 	request := bench.Request{From: from, To: to, Each: s.Each, Args: s.Args, FromArgs: s.FromArgs, ToArgs: s.ToArgs}
-	if request.Pipelines, err = pipeline.Select(s.Pipelines, s.Passes); err != nil {
+	if request.Pipelines, err = pipeline.Select(s.Pipelines, s.Passes, s.Defined); err != nil {
 		return nil, err
+	}
+	if request.Stat, err = bench.StatNamed(s.Stat); err != nil {
+		return nil, err
+	}
+	if request.Samples = s.Samples; s.Samples == 0 && request.Stat.OfSample != nil {
+		request.Samples = bench.DefaultSamples
 	}
 	counter, err := bench.NewCounter(s.Counter)
 	if err != nil {
@@ -75,9 +81,8 @@ func (s *settings) results(cmd *cobra.Command, from, to string, answer answerer)
 	return answer(&bench.Bench{
 		Data: data, Counter: counter, Progress: progress, Jobs: s.Jobs, Timeout: timeout, RetryFailed: s.RetryFailed,
 		Toolchains: &toolchain.Provider{
-			Data: data, Repo: s.Repo, Build: s.Build, Bin: s.Bin, RetryFailed: s.RetryFailed, Building: progress.Building,
-			Needs: toolchain.Needs{Tools: []toolchain.Tool{toolchain.Opt}},
-			Warn:  func(message string) { cmd.PrintErrln("Warning:", message) },
+			Data: data, Repo: s.Repo, Build: s.Build, Bin: s.Bin, LLVM: s.LLVM, RetryFailed: s.RetryFailed, Building: progress.Building,
+			Warn: func(message string) { cmd.PrintErrln("Warning:", message) },
 		},
 	}, cmd.Context(), request)
 }

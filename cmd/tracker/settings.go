@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"tracker/bench"
 	"tracker/corpus"
 	"tracker/pipeline"
 	"tracker/reports"
@@ -34,6 +35,7 @@ type settings struct {
 	Repo        string   `toml:"repo"`
 	Build       string   `toml:"build"`
 	Bin         string   `toml:"bin"`
+	LLVM        string   `toml:"llvm"`
 	Each        bool     `toml:"each"`
 	Corpus      string   `toml:"corpus"`
 	Pipelines   []string `toml:"pipeline"`
@@ -42,11 +44,15 @@ type settings struct {
 	FromArgs    []string `toml:"from-arg"`
 	ToArgs      []string `toml:"to-arg"`
 	Counter     string   `toml:"counter"`
+	Stat        string   `toml:"stat"`
+	Samples     int      `toml:"samples"`
 	Timeout     string   `toml:"timeout"`
 	Jobs        int      `toml:"jobs"`
 	RetryFailed bool     `toml:"retry-failed"`
 	Format      string   `toml:"format"`
 	HTML        string   `toml:"html"`
+
+	Defined map[string]pipeline.Definition `toml:"pipelines"`
 }
 
 // bind defines the flags, and sets s to their defaults.
@@ -54,17 +60,20 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.BoolVar(&s.Each, "each", false, "also every first-parent commit between the two")
 	flags.StringVar(&s.Repo, "repo", ".", "the git repository, `DIR`, that revisions belong to")
-	flags.StringVar(&s.Build, "build", "", "the shell `COMMAND` that builds a revision, run at the top of a private checkout")
-	flags.StringVar(&s.Bin, "bin", "build/bin", "the `DIR` of that checkout in which opt then is")
-	flags.StringVar(&s.Corpus, "corpus", corpus.Starter, "a `DIR` of .ll and .bc files, each subfolder a benchmark, or one such file")
-	flags.StringArrayVar(&s.Pipelines, "pipeline", nil, fmt.Sprintf("a pipeline's `NAME`: %s; repeatable (default %s)", strings.Join(pipeline.Names(), ", "), pipeline.Default))
+	flags.StringVar(&s.Build, "build", "", "the shell `COMMAND` that builds a revision, run at the top of a private checkout (default a preset, in llvm-project)")
+	flags.StringVar(&s.Bin, "bin", "build/bin", "the `DIR` of that checkout in which the tools then are")
+	flags.StringVar(&s.LLVM, "llvm", "", "the `TOOLCHAIN` that runs the plugins, when revisions build nothing else")
+	flags.StringVar(&s.Corpus, "corpus", corpus.Starter, "a frozen corpus's `NAME`, or a folder of .ll and .bc files, or one such file")
+	flags.StringArrayVar(&s.Pipelines, "pipeline", nil, fmt.Sprintf("a pipeline's `NAME`: %s, or one from "+settingsFile+"; repeatable (default %s)", strings.Join(pipeline.Names(), ", "), pipeline.Default))
 	flags.StringArrayVar(&s.Passes, "passes", nil, "any `PIPELINE` that opt -passes takes; repeatable")
-	flags.StringArrayVar(&s.Args, "arg", nil, "one more `ARG` for opt; repeatable")
+	flags.StringArrayVar(&s.Args, "arg", nil, "one more `ARG` for the tool; repeatable")
 	flags.StringArrayVar(&s.FromArgs, "from-arg", nil, "one more `ARG` for the old side only; repeatable")
 	flags.StringArrayVar(&s.ToArgs, "to-arg", nil, "one more `ARG` for the new side only; repeatable")
 	flags.StringVar(&s.Format, "format", string(reports.Text), formatUsage)
 	flags.StringVar(&s.HTML, "html", "", "also write the comparison as a page, to `FILE`")
 	flags.StringVar(&s.Counter, "counter", "", counterUsage)
+	flags.StringVar(&s.Stat, "stat", bench.Stats[0].Name, "the `NAME` of what to compare: "+strings.Join(bench.StatNames(), ", "))
+	flags.IntVar(&s.Samples, "samples", 0, fmt.Sprintf("also time `N` native runs of each side, turn about (default %d for a stat that needs them)", bench.DefaultSamples))
 	flags.StringVar(&s.Timeout, "timeout", "", "wall `TIME` per file, such as 90s (default 60s, or 20 times the other side's if that is more)")
 	flags.IntVar(&s.Jobs, "jobs", runtime.GOMAXPROCS(0), "measure `N` files at once")
 	flags.BoolVar(&s.RetryFailed, "retry-failed", false, "repeat the builds and files that failed before")
@@ -110,7 +119,8 @@ func (s *settings) readFile() error {
 	err = toml.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).DisallowUnknownFields().Decode(s)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run, but for from and to", settingsFile, line, strings.Join(unknown.Errors[0].Key(), "."))
+		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run but for from and to, "+
+			"and under [pipelines.NAME]: base, passes, arg, link-arg and plugin", settingsFile, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()
@@ -125,6 +135,9 @@ func (s *settings) readFile() error {
 func (s *settings) check() error {
 	if s.Jobs < 1 {
 		return fmt.Errorf("--jobs is %d; give 1 or more", s.Jobs)
+	}
+	if s.Samples < 0 {
+		return fmt.Errorf("--samples is %d; give 0 or more", s.Samples)
 	}
 	if s.Data == "" {
 		return errors.New("--data is empty; name a folder")

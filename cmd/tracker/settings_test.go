@@ -35,9 +35,11 @@ func TestFlagsWinOverTheEnvironmentAndTheFile(t *testing.T) {
 
 func TestAMistakeInTheFileIsLocated(t *testing.T) {
 	for file, want := range map[string]string{
-		"jobs = 1\npipelines = ['O1']": `tracker.toml:2: unknown key "pipelines"`,
-		"\njobs = 'many'":              "tracker.toml:2:",
-		"build = make":                 "tracker.toml:1:",
+		"jobs = 1\npass = ['dse']":       `tracker.toml:2: unknown key "pass"`,
+		"jobs = 1\npipelines = ['O1']":   "tracker.toml:2:",
+		"[pipelines.mine]\nplugins = []": `tracker.toml:2: unknown key "pipelines.mine.plugins"`,
+		"\njobs = 'many'":                "tracker.toml:2:",
+		"build = make":                   "tracker.toml:1:",
 	} {
 		_, err := settingsFrom(t, file)
 		contains(t, fmt.Sprint(err), want)
@@ -47,7 +49,7 @@ func TestAMistakeInTheFileIsLocated(t *testing.T) {
 func TestEveryFlagIsAKey(t *testing.T) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	new(settings).bind(flags)
-	var names, keys []string
+	names, keys := []string{"pipelines"}, []string{} // definitions have no flag
 	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 	for field := range reflect.TypeFor[settings]().Fields() {
 		keys = append(keys, field.Tag.Get("toml"))

@@ -7,6 +7,7 @@ import (
 
 	"tracker/bench"
 	"tracker/pipeline/toolchain"
+	"tracker/store"
 )
 
 // New compares the first side that was measured with the last.
@@ -17,19 +18,19 @@ func New(results *bench.Results) (*Comparison, error) {
 		return nil, fmt.Errorf("fewer than two commits could be measured: %w", results.Sides[failed].Problem)
 	}
 	from, to := measured[0], measured[len(measured)-1]
-	c := &Comparison{From: describe(from), To: describe(to), Corpus: results.Corpus.Name, Counter: results.Counter}
-	c.Pipelines = comparePipelines(results.Corpus, from, to)
+	c := &Comparison{From: describe(from), To: describe(to), Corpus: results.Corpus.Name, Counter: results.Counter, Stat: results.Stat.Name, Unit: results.Stat.Unit}
+	c.Pipelines = comparePipelines(results.Stat, from, to, results.Rounds)
 	if results.Each {
 		c.Commits = commits(results)
 	}
-	c.Warnings = warnings(c)
+	c.Warnings = append(warnings(c), corpusWarnings(results.Corpus, to)...)
 	return c, nil
 }
 
 // Unusable returns an error if some pipeline succeeded on no file at all.
 func (c *Comparison) Unusable() error {
 	for _, p := range c.Pipelines {
-		counted := func(f File) bool { return f.From != nil || f.To != nil }
+		counted := func(f File) bool { return f.FromStatus == store.OK || f.ToStatus == store.OK }
 		if p.FilesCompared == 0 && !slices.ContainsFunc(p.Failed, counted) {
 			return fmt.Errorf("no file of %s succeeded under %s on either side; the report gives each file's reason", c.Corpus, p.Name)
 		}
@@ -40,7 +41,8 @@ func (c *Comparison) Unusable() error {
 func describe(side *bench.Side) Toolchain {
 	t := Toolchain{
 		Name: side.Source.Name, Args: append([]string{}, side.Args...),
-		Version: side.Toolchain.Version, Fingerprint: side.Toolchain.Fingerprint, HasStatistics: side.Toolchain.HasStatistics(toolchain.Opt),
+		Version: side.Toolchain.Version, Vendor: side.Toolchain.Vendor, Assertions: side.Toolchain.Assertions, Fingerprint: side.Toolchain.Fingerprint,
+		HasStatistics: slices.ContainsFunc(side.Series, func(s *bench.Series) bool { return s.HasStatistics }),
 	}
 	if side.Source.Commit != "" {
 		t.Commit, t.Subject = &side.Source.Commit, &side.Source.Subject
@@ -67,7 +69,7 @@ func commits(results *bench.Results) []Commit {
 
 func steps(results *bench.Results, previous, side *bench.Side) []Step {
 	var all []Step
-	for _, alone := range comparePipelines(results.Corpus, side, side) {
+	for _, alone := range comparePipelines(results.Stat, side, side, nil) {
 		step := Step{Name: alone.Name, FilesFailed: len(alone.Failed)}
 		// A geomean over fewer files would look like a change beside the others.
 		if step.FilesFailed == 0 {
@@ -76,33 +78,8 @@ func steps(results *bench.Results, previous, side *bench.Side) []Step {
 		all = append(all, step)
 	}
 	if previous != nil {
-		for i, p := range comparePipelines(results.Corpus, previous, side) {
+		for i, p := range comparePipelines(results.Stat, previous, side, nil) {
 			all[i].GeomeanPercent, all[i].OutputsChanged = p.GeomeanPercent, p.OutputsChanged
-		}
-	}
-	return all
-}
-
-func warnings(c *Comparison) []string {
-	all := []string{}
-	warn := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
-	for i, commit := range c.Commits {
-		if isEnd := i == 0 || i == len(c.Commits)-1; isEnd && commit.Status != Measured {
-			warn("%s did not build, so the comparison is from %s to %s.", commit.Name, c.From.Name, c.To.Name)
-		}
-	}
-	if c.From.Fingerprint == c.To.Fingerprint && slices.Equal(c.From.Args, c.To.Args) {
-		warn("Both sides are the same toolchain, byte for byte, with the same arguments.")
-	}
-	if c.From.Version != c.To.Version {
-		warn("The sides are different releases, and each prints IR its own way: an output counts as changed even if only its spelling did.")
-	}
-	if c.From.HasStatistics != c.To.HasStatistics {
-		warn("Only one side is built with statistics or assertions, which cost instructions of their own; build both alike.")
-	}
-	for _, p := range c.Pipelines {
-		if failed := len(p.Failed); failed > 0 {
-			warn("%s: the sums leave out %d of %d files, which failed on one side or both.", p.Name, failed, failed+p.FilesCompared)
 		}
 	}
 	return all

@@ -4,25 +4,27 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"tracker/bench"
 	"tracker/corpus"
+	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
 // inputs has two files in benchmark a, and one in b.
-var inputs = &corpus.Corpus{Files: []corpus.File{
+var inputs = []pipeline.Input{
 	{Benchmark: "a", Name: "0", Hash: "0"}, {Benchmark: "a", Name: "1", Hash: "1"}, {Benchmark: "b", Name: "2", Hash: "2"},
-}}
+}
 
 const crashed = 0
 
 func side(counts ...int64) *bench.Side {
-	series := &bench.Series{ByInput: map[string]store.Measurement{}}
+	series := &bench.Series{Inputs: slices.Clone(inputs), HasStatistics: true, ByInput: map[string]store.Measurement{}}
 	for i, count := range counts {
 		m := store.Measurement{Status: store.Crash}
 		if count != crashed {
@@ -31,13 +33,15 @@ func side(counts ...int64) *bench.Side {
 		}
 		series.ByInput[fmt.Sprint(i)] = m
 	}
-	return &bench.Side{Toolchain: &toolchain.Toolchain{Tools: map[toolchain.Tool]store.Tool{toolchain.Opt: {HasStatistics: true}}}, Series: []*bench.Series{series}}
+	return &bench.Side{Toolchain: new(toolchain.Toolchain), Series: []*bench.Series{series}}
 }
 
-func pair(from, to *bench.Side) Pipeline { return comparePipelines(inputs, from, to)[0] }
+func compared(from, to *bench.Side) Pipeline {
+	return comparePipelines(bench.Stats[0], from, to, nil)[0]
+}
 
 func TestTheGeomeanIsOverBenchmarkSums(t *testing.T) {
-	p := pair(side(10, 90, 400), side(310, 90, 400))
+	p := compared(side(10, 90, 400), side(310, 90, 400))
 	if *p.GeomeanFrom != 200 || *p.GeomeanTo != 400 || math.Abs(*p.GeomeanPercent-100) > 1e-9 {
 		t.Errorf("geomean %d to %d, %v%%", *p.GeomeanFrom, *p.GeomeanTo, *p.GeomeanPercent)
 	}
@@ -47,7 +51,7 @@ func TestTheGeomeanIsOverBenchmarkSums(t *testing.T) {
 }
 
 func TestAFailureLeavesBothSums(t *testing.T) {
-	p := pair(side(10, 90, crashed), side(crashed, 99, 400))
+	p := compared(side(10, 90, crashed), side(crashed, 99, 400))
 	if want := change(new(int64(90)), new(int64(99))); !reflect.DeepEqual(p.Benchmarks[0].Change, want) || p.Benchmarks[1].Change != (Change{}) {
 		t.Errorf("benchmarks: %+v", p.Benchmarks)
 	}
@@ -59,14 +63,14 @@ func TestAFailureLeavesBothSums(t *testing.T) {
 func TestStatisticsAreSummedButForMaxima(t *testing.T) {
 	from, to := side(1, 2, 3), side(1, 2, 4)
 	got := map[string][2]int64{}
-	for _, s := range pair(from, to).ChangedStatistics {
+	for _, s := range compared(from, to).ChangedStatistics {
 		got[s.Name] = [2]int64{*s.From, *s.To}
 	}
 	if want := map[string][2]int64{"p.NumThings": {6, 7}, "p.MaxDepth": {3, 4}, "p.Only3": {1, 0}, "p.Only4": {0, 1}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	from.Toolchain.Tools = nil
-	if pair(from, to).Statistics != nil {
+	from.Series[0].HasStatistics = false
+	if compared(from, to).Statistics != nil {
 		t.Error("a build without statistics was compared as zeros")
 	}
 }
@@ -75,7 +79,7 @@ func TestSwappingTheSidesInvertsTheGeomean(t *testing.T) {
 	counts := rapid.SliceOfN(rapid.OneOf(rapid.Just[int64](crashed), rapid.Int64Range(1e7, 1e11)), 3, 3)
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := side(counts.Draw(t, "a")...), side(counts.Draw(t, "b")...)
-		forth, back := pair(a, b), pair(b, a)
+		forth, back := compared(a, b), compared(b, a)
 		if forth.FilesCompared == 0 {
 			if forth.Geomean() != (Change{}) || forth.OutputsChanged != nil {
 				t.Fatalf("figures from no files: %+v", forth)
@@ -88,14 +92,52 @@ func TestSwappingTheSidesInvertsTheGeomean(t *testing.T) {
 
 func TestARangeWhoseEndFailedIsComparedUpToItsLastGoodCommit(t *testing.T) {
 	failed := &bench.Side{Problem: &toolchain.BuildFailure{Log: "the.log"}}
-	c, err := New(&bench.Results{Corpus: inputs, Each: true, Sides: []*bench.Side{side(1, 1, 2), failed, side(2, 2, 4), failed}})
+	c, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Stats[0], Each: true, Sides: []*bench.Side{side(1, 1, 2), failed, side(2, 2, 4), failed}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	if step := c.Commits[2].Pipelines[0]; math.Abs(*step.GeomeanPercent-100) > 1e-9 || c.Commits[3].Log != "the.log" || *c.Pipelines[0].GeomeanTo != 4 {
 		t.Errorf("got %+v", c)
 	}
-	if _, err := New(&bench.Results{Corpus: inputs, Each: true, Sides: []*bench.Side{side(1, 1, 2), failed}}); err == nil {
+	if _, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Stats[0], Each: true, Sides: []*bench.Side{side(1, 1, 2), failed}}); err == nil {
 		t.Error("one commit made a comparison")
+	}
+}
+
+func stat(t *testing.T, name string) bench.Stat {
+	s, err := bench.StatNamed(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestSamplesAreSummedByRoundAndTested(t *testing.T) {
+	rounds := map[string][]store.Round{}
+	for _, jitter := range []int64{0, 3, 1, 4, 2} {
+		old, slower := store.Sample{WallTime: 100 + jitter, TaskClock: 50 + jitter, MaxRSS: 7}, store.Sample{WallTime: 200 + jitter, TaskClock: 54 - jitter, MaxRSS: 9}
+		rounds["0"], rounds["1"] = append(rounds["0"], store.Round{old, slower}), append(rounds["1"], store.Round{old, old})
+	}
+	rounds["2"] = rounds["1"][:2]
+	p := comparePipelines(stat(t, "wall-time"), side(1, 1, 1), side(1, 1, 1), []map[string][]store.Round{rounds})[0]
+	if a := p.Benchmarks[0]; *a.From != 204 || *a.To != 304 || !a.Test.Significant || a.Test.Samples != 5 || a.Files[1].Test.Significant {
+		t.Errorf("got %+v", a)
+	}
+	if p.Benchmarks[1].Change != (Change{}) || p.Unsampled != 1 || *p.GeomeanTo != 304 {
+		t.Errorf("a file that lacks rounds was counted: %+v", p)
+	}
+	if clock, memory := p.Native[1], p.Native[2]; clock.Test.Significant || *memory.From != 7 || *memory.To != 9 {
+		t.Errorf("task-clock %+v, max-rss %+v", clock, memory)
+	}
+}
+
+func TestAProgramsSizeIsThatOfItsLink(t *testing.T) {
+	from, to := side(10, 90, 400), side(20, 99, 400)
+	from.Series[0].Inputs[1].IsLink = true
+	if a := comparePipelines(stat(t, "size-file"), from, to, nil)[0].Benchmarks[0]; *a.From != 90 || *a.To != 99 {
+		t.Errorf("got %+v", a)
+	}
+	if p := comparePipelines(stat(t, "size-text"), from, to, nil)[0]; p.Geomean() != (Change{}) || p.FilesCompared != 3 {
+		t.Errorf("sizes that were not measured gave %+v", p)
 	}
 }

@@ -2,7 +2,10 @@
 // nothing, and every report renders its result.
 package compare
 
-import "tracker/store"
+import (
+	"tracker/bench"
+	"tracker/store"
+)
 
 // A Comparison pairs two toolchains. Whatever was not measured is nil.
 type Comparison struct {
@@ -10,6 +13,8 @@ type Comparison struct {
 	To        Toolchain  `json:"to"`
 	Corpus    string     `json:"corpus"`
 	Counter   string     `json:"counter"`
+	Stat      string     `json:"stat"` // what the figures of benchmarks and files are
+	Unit      bench.Unit `json:"-"`
 	Warnings  []string   `json:"warnings"`
 	Pipelines []Pipeline `json:"pipelines"`
 	Commits   []Commit   `json:"commits,omitempty"`
@@ -21,6 +26,8 @@ type Toolchain struct {
 	Commit        *string  `json:"commit"`
 	Subject       *string  `json:"subject"`
 	Version       string   `json:"version"`
+	Vendor        string   `json:"vendor"`
+	Assertions    bool     `json:"assertions"`
 	Fingerprint   string   `json:"fingerprint"`
 	Args          []string `json:"args"`
 	HasStatistics bool     `json:"has_statistics"`
@@ -31,6 +38,14 @@ type Change struct {
 	From    *int64   `json:"from"`
 	To      *int64   `json:"to"`
 	Percent *float64 `json:"percent"`
+	Test    *Test    `json:"test,omitempty"` // for a quantity that is sampled
+}
+
+// A Test says whether two sets of samples differ by more than chance.
+type Test struct {
+	Samples     int     `json:"samples"` // of each side
+	P           float64 `json:"p"`
+	Significant bool    `json:"significant"`
 }
 
 // A Pipeline is the comparison under one pipeline. Its totals cover the files
@@ -40,6 +55,9 @@ type Pipeline struct {
 	GeomeanFrom    *int64   `json:"geomean_from"`
 	GeomeanTo      *int64   `json:"geomean_to"`
 	GeomeanPercent *float64 `json:"geomean_percent"`
+	GeomeanTest    *Test    `json:"geomean_test,omitempty"`
+	// Native holds the geomean of each sampled quantity.
+	Native []Native `json:"native,omitempty"`
 
 	FilesCompared  int    `json:"files_compared"`
 	OutputsChanged *int   `json:"outputs_changed"`
@@ -51,14 +69,25 @@ type Pipeline struct {
 	Statistics []Statistic `json:"statistics"`
 
 	// Views of the above, for people.
-	Moved             []File      `json:"-"` // by instructions gained or lost
+	Moved             []File      `json:"-"` // by what they gained or lost
 	Changed           []File      `json:"-"`
 	Failed            []File      `json:"-"`
 	ChangedStatistics []Statistic `json:"-"`
+	MakesObjects      bool        `json:"-"`
+	Unsampled         int         `json:"-"` // files that lack native runs
 }
 
 // Geomean returns the geometric mean over the benchmarks.
-func (p Pipeline) Geomean() Change { return Change{p.GeomeanFrom, p.GeomeanTo, p.GeomeanPercent} }
+func (p Pipeline) Geomean() Change {
+	return Change{p.GeomeanFrom, p.GeomeanTo, p.GeomeanPercent, p.GeomeanTest}
+}
+
+// A Native is one quantity of the native runs.
+type Native struct {
+	Name string     `json:"name"`
+	Unit bench.Unit `json:"-"`
+	Change
+}
 
 // A Benchmark is the sum of its files that succeeded on both sides.
 type Benchmark struct {
@@ -67,7 +96,7 @@ type Benchmark struct {
 	Files []File `json:"files"`
 }
 
-// A File pairs two measurements. Its Change is in executed instructions.
+// A File pairs two measurements. Its Change is of the comparison's stat.
 type File struct {
 	Benchmark string `json:"-"`
 	Name      string `json:"name"`

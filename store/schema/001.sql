@@ -58,13 +58,35 @@ CREATE TABLE measurements (
     limit_ns     INTEGER NOT NULL,
     wall_ns      INTEGER,
     instructions INTEGER,
-    ir_before    INTEGER,
-    ir_after     INTEGER,
     output_size  INTEGER,
     output_hash  TEXT,
+    cycles       INTEGER,
+    branches     INTEGER,
+    branch_misses INTEGER,
+    ir_before    INTEGER,
+    ir_after     INTEGER,
+    problem      TEXT NOT NULL,
+    size_text    INTEGER,
+    size_data    INTEGER,
+    size_bss     INTEGER,
     UNIQUE (setup, input),
     CHECK ((status = 'ok') = (instructions IS NOT NULL))
 );
+
+-- Native runs. Those of one setup are comparable only with those that were
+-- taken turn about with them, of the setup that they are against.
+CREATE TABLE samples (
+    setup         INTEGER NOT NULL REFERENCES setups,
+    against       INTEGER NOT NULL REFERENCES setups,
+    twin          INTEGER NOT NULL, -- 1 for the second side of a setup against itself
+    machine       TEXT NOT NULL,
+    input         TEXT NOT NULL,
+    round         INTEGER NOT NULL,
+    wall_time_ns  INTEGER NOT NULL,
+    task_clock_ns INTEGER NOT NULL,
+    max_rss       INTEGER NOT NULL,
+    PRIMARY KEY (setup, against, twin, machine, input, round)
+) WITHOUT ROWID;
 
 CREATE TABLE input_names (
     input     TEXT NOT NULL,
@@ -92,6 +114,7 @@ CREATE TABLE modules (
     reader          TEXT NOT NULL,
     ir_instructions INTEGER NOT NULL,
     text_hash       TEXT NOT NULL,
+    problem         TEXT NOT NULL,
     PRIMARY KEY (bitcode, reader)
 ) WITHOUT ROWID;
 

@@ -1,0 +1,155 @@
+// Package doctor finds out which counters and tools work on this machine.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"tracker/bench"
+	"tracker/bench/counter"
+	"tracker/bench/counter/translate"
+	"tracker/pipeline/toolchain"
+)
+
+// A Finding says whether one thing works, and if not, how to mend it.
+type Finding struct {
+	Name   string `json:"name"`
+	Works  bool   `json:"works"`
+	Detail string `json:"detail"`
+}
+
+// A Report is all findings.
+type Report struct {
+	Counters []Finding `json:"counters"`
+	LLVM     []Finding `json:"llvm"`
+	Programs []Finding `json:"programs"`
+
+	miscounts bool
+}
+
+// Err says why no count from this machine could be trusted, if that is so.
+func (r *Report) Err() error {
+	if r.miscounts {
+		return errors.New("the translate counter miscounts on this machine; use --counter perf or valgrind, and report this with the kernel and CPU")
+	}
+	if !slices.ContainsFunc(r.Counters, func(f Finding) bool { return f.Works }) {
+		return errors.New("no counter works on this machine; mend one of them as shown")
+	}
+	return nil
+}
+
+const patience = 2 * time.Minute
+
+// Examine runs each counter and tool once.
+func Examine(ctx context.Context) (*Report, error) {
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	r := new(Report)
+	for _, name := range bench.CounterNames {
+		detail, err := r.tryCounter(limited, name)
+		if err != nil {
+			detail = err.Error()
+		}
+		r.Counters = append(r.Counters, Finding{name, err == nil, detail})
+	}
+	r.LLVM = releases(limited)
+	for _, p := range programs {
+		r.Programs = append(r.Programs, p.find())
+	}
+	return r, ctx.Err()
+}
+
+func (r *Report) tryCounter(ctx context.Context, name string) (string, error) {
+	c, err := bench.NewCounter(name)
+	if err != nil {
+		return "", err
+	}
+	counted, err := countTrue(ctx, c)
+	detail := fmt.Sprintf("true takes %d instructions", counted)
+	if err != nil || name != translate.Name {
+		return detail, err
+	}
+	stepper, err := translate.NewStepper()
+	if err != nil {
+		return "", err
+	}
+	stepped, err := countTrue(ctx, stepper)
+	if err != nil {
+		return fmt.Sprintf("%s; single-stepping could not check that: %v", detail, err), nil
+	}
+	if r.miscounts = stepped != counted; r.miscounts {
+		return "", fmt.Errorf("%s, but %d when single-stepped", detail, stepped)
+	}
+	return detail + ", and the same when single-stepped", nil
+}
+
+func countTrue(ctx context.Context, c counter.Counter) (uint64, error) {
+	defer c.Close()
+	result, err := c.Count(ctx, counter.Command{Path: "/bin/true", Args: []string{"true"}, Isolated: true})
+	if err == nil && result.ExitCode != 0 {
+		err = fmt.Errorf("true ended with status %d, signal %d", result.ExitCode, result.Signal)
+	}
+	return result.Instructions, err
+}
+
+// releases reports on each installed release that has at least one tool.
+func releases(ctx context.Context) (findings []Finding) {
+	const oldest, newest = 5, 40
+	packages := map[toolchain.Tool]string{toolchain.Opt: "llvm", toolchain.LLC: "llvm", toolchain.Clang: "clang", toolchain.LLD: "lld"}
+	for release := oldest; release <= newest; release++ {
+		var working, problems []string
+		installed := false
+		for _, tool := range []toolchain.Tool{toolchain.Opt, toolchain.LLC, toolchain.Clang, toolchain.LLD} {
+			err := exec.CommandContext(ctx, fmt.Sprint(tool, "-", release), "--version").Run()
+			mend := fmt.Sprintf("apt-get install %s-%d", packages[tool], release)
+			switch {
+			case errors.Is(err, exec.ErrNotFound):
+				problems = append(problems, fmt.Sprintf("no %s (%s)", tool, mend))
+				continue
+			case err != nil:
+				problems = append(problems, fmt.Sprintf("%s fails with %v (%s --reinstall)", tool, err, mend))
+			default:
+				working = append(working, string(tool))
+			}
+			installed = true
+		}
+		if len(working) > 0 {
+			problems = slices.Insert(problems, 0, strings.Join(working, ", "))
+		}
+		if installed {
+			findings = append(findings, Finding{fmt.Sprint("llvm-", release), len(working) > 0, strings.Join(problems, "; ")})
+		}
+	}
+	if findings == nil {
+		return []Finding{{"llvm", false, "no release is installed: apt-get install llvm-19, or name a build folder or conda:VERSION"}}
+	}
+	return findings
+}
+
+type program struct {
+	names   []string // any one will do
+	purpose string
+	mend    string
+}
+
+var programs = []program{
+	{[]string{"git"}, "to build revisions", "apt-get install git"},
+	{[]string{"cmake"}, "to build llvm-project, and to import a CMake project", "apt-get install cmake"},
+	{[]string{"ninja"}, "to build llvm-project", "apt-get install ninja-build"},
+	{[]string{"ccache"}, "to rebuild llvm-project quickly", "apt-get install ccache"},
+	{[]string{"micromamba", "mamba", "conda"}, "for conda:VERSION", "install micromamba, mamba or conda"},
+}
+
+func (p program) find() Finding {
+	for _, name := range p.names {
+		if _, err := exec.LookPath(name); err == nil {
+			return Finding{name, true, p.purpose}
+		}
+	}
+	return Finding{p.names[0], false, "needed " + p.purpose + ": " + p.mend}
+}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"tracker/bench/doctor"
+	"tracker/reports"
+)
+
+func newDoctorCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Say which counters and LLVM tools work here, and how to mend the rest",
+		Long: `Say which counters and LLVM tools work here, and how to mend the rest.
+
+It also checks the translate counter against single-stepping, which takes a few
+seconds. The exit status is 2 if no counter works, or if that check fails.`,
+		Example: `  tracker doctor`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := reports.Format(format).Check(); err != nil {
+				return err
+			}
+			report, err := doctor.Examine(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return cmp.Or(reports.Format(format).WriteFindings(cmd.OutOrStdout(), report), report.Err())
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", string(reports.Text), formatUsage)
+	return cmd
+}

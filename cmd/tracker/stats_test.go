@@ -1,0 +1,73 @@
+package main
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+
+	"tracker/bench/doctor"
+	"tracker/pipeline/toolchain/llvmtest"
+)
+
+func TestNativeSamplesAreKeptAndToppedUp(t *testing.T) {
+	u := newUser(t)
+	oldest, newest := llvmtest.Releases(t)
+	flags := []string{"--corpus=ir", "--passes=dse", "--stat=max-rss"}
+	run := append([]string{"run", "--from", oldest.Name, "--to", newest.Name}, flags...)
+	_, warnings := u.comparison(append(run, "--samples=2")...)
+	contains(t, warnings, "fewer than 4 samples")
+
+	c, _ := u.comparison(run...)
+	p := c.Pipelines[0]
+	if c.Stat != "max-rss" || *p.GeomeanTo < 10<<20 || *p.GeomeanTo > 1<<30 || p.GeomeanTest.Samples != 6 || len(p.Native) != 3 || *p.Native[0].From <= 0 {
+		t.Errorf("got %+v", p)
+	}
+	again, progress := u.comparison(run...)
+	if !reflect.DeepEqual(again, c) || strings.Contains(progress, "Measuring") {
+		t.Errorf("a repeated run sampled again: %s", progress)
+	}
+	if reversed, _ := u.comparison(append([]string{"compare", newest.Name, oldest.Name}, flags...)...); *reversed.Pipelines[0].GeomeanFrom != *p.GeomeanTo {
+		t.Errorf("reversed: %+v", reversed.Pipelines[0])
+	}
+
+	report, _ := u.expect(0, u.onNewest("--passes=dse", "--samples=4", "--html=page.html")...)
+	contains(t, report, "Instructions executed", "Native runs, geomean", "task-clock", "n=4")
+	contains(t, u.read("page.html"), "Native runs", "MiB")
+	_, message := u.expect(2, "compare", oldest.Name, oldest.Name, "--corpus=ir", "--passes=dse", "--stat=wall-time")
+	contains(t, message, "have not been timed")
+}
+
+func TestValgrindIsASecondOpinionThatIsKeptApart(t *testing.T) {
+	u := newUser(t)
+	translated, _ := u.comparison(u.onNewest("--passes=dse")...)
+	second, progress := u.comparison(u.onNewest("--passes=dse", "--counter=valgrind")...)
+	contains(t, progress, "Measuring")
+	if ratio := float64(*second.Pipelines[0].GeomeanTo) / float64(*translated.Pipelines[0].GeomeanTo); second.Counter != "valgrind" || ratio < 0.9 || ratio > 1.1 {
+		t.Errorf("%s counted %.3f times as much", second.Counter, ratio)
+	}
+}
+
+func TestStatsThatWouldNotBeMeasuredAreRefusedFirst(t *testing.T) {
+	u := newUser(t)
+	for stat, want := range map[string]string{"cycles": "--counter perf", "size-text": "writes bitcode", "speed": "choose from instructions"} {
+		_, message := u.expect(2, u.onNewest("--stat", stat)...)
+		contains(t, message, want)
+	}
+}
+
+func TestDoctorChecksTheCounterAndNamesWhatIsMissing(t *testing.T) {
+	u := newUser(t)
+	_, newest := llvmtest.Releases(t)
+	stdout, _ := u.expect(0, "doctor", "--format=json")
+	var report doctor.Report
+	llvmtest.Must(t, json.Unmarshal([]byte(stdout), &report))
+	contains(t, report.Counters[0].Detail, "the same when single-stepped")
+	if last := report.LLVM[len(report.LLVM)-1]; last.Name != newest.Name || !last.Works {
+		t.Errorf("got %+v", report.LLVM)
+	}
+
+	u.env = append(u.env, "PATH="+u.dir)
+	stdout, _ = u.expect(0, "doctor")
+	contains(t, stdout, "no release is installed", "apt-get install git", "install the valgrind package")
+}

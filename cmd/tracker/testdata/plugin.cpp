@@ -1,0 +1,28 @@
+// A pass plugin that marks every function with ROUNDS.
+#include "llvm/Passes/PassBuilder.h"
+#if __has_include("llvm/Plugins/PassPlugin.h")
+#include "llvm/Plugins/PassPlugin.h"
+#else
+#include "llvm/Passes/PassPlugin.h"
+#endif
+
+#include "rounds.h"
+
+using namespace llvm;
+
+struct Mark : PassInfoMixin<Mark> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    F.addFnAttr("rounds", std::to_string(ROUNDS));
+    return PreservedAnalyses::all();
+  }
+};
+
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "mark", "1", [](PassBuilder &Builder) {
+            Builder.registerPipelineParsingCallback([](StringRef Name, FunctionPassManager &Passes, auto) {
+              if (Name == "mark")
+                Passes.addPass(Mark());
+              return Name == "mark";
+            });
+          }};
+}

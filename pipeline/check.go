@@ -1,0 +1,75 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// A Rejection is the error for passes or arguments that a toolchain does not take.
+type Rejection struct {
+	Tool             toolchain.Tool
+	Pipeline, Reason string
+}
+
+func (r *Rejection) Error() string {
+	mend := "mend its arguments"
+	if r.Tool == toolchain.Opt {
+		mend = "mend --passes or --arg (opt -print-passes lists the passes)"
+	}
+	return fmt.Sprintf("%s rejects the pipeline %s: %s; %s", r.Tool, r.Pipeline, r.Reason, mend)
+}
+
+// Check tries the pipeline on an empty input, and may return a *Rejection.
+func (r *Runner) Check(ctx context.Context) error {
+	if err := r.checkOldPassFlags(ctx); err != nil {
+		return err
+	}
+	args := r.countedArgs(r.Tools)
+	if r.Tool == toolchain.Clang {
+		if args = append(args, "-x", "c", "-", "-w"); r.Corpus.Target != "" {
+			args = append(args, "--target="+r.Corpus.Target)
+		}
+	}
+	var output strings.Builder
+	err := r.uncounted(ctx, r.Tool, args, nil, &output)
+	failure, failed := errors.AsType[*Failure](err)
+	switch {
+	case failed && failure.Status == store.Error:
+		return &Rejection{r.Tool, r.Name, failure.Message}
+	case failed: // a crash or a hang is a finding, which the files will show
+		return nil
+	case err == nil && output.Len() == 0:
+		return &Rejection{r.Tool, r.Name, "with these arguments it writes nothing to stdout, so there is no output to compare"}
+	}
+	return err
+}
+
+var oldPassFlag = regexp.MustCompile(`^--?(O[0-3sz]|[a-z][\w-]*)$`)
+
+// checkOldPassFlags finds flags such as -licm, which some releases silently
+// ignore beside -passes. Their help lists them, indented, under one heading.
+func (r *Runner) checkOldPassFlags(ctx context.Context) error {
+	var help strings.Builder
+	for _, arg := range r.Args {
+		flag := oldPassFlag.FindStringSubmatch(arg)
+		if flag == nil || r.Passes == "" {
+			continue
+		}
+		if help.Len() == 0 {
+			if err := r.uncounted(ctx, toolchain.Opt, []string{"--help"}, nil, &help); err != nil {
+				return err
+			}
+		}
+		listed := regexp.MustCompile(`(?m)^ +Optimizations available.*\n(    .*\n)*?    +--?` + flag[1] + ` `)
+		if flag[1][0] == 'O' || listed.MatchString(help.String()) {
+			return &Rejection{r.Tool, r.Name, fmt.Sprintf("%s chooses passes, and so does the pipeline; to run the arguments alone, add --pipeline %s", arg, argumentsOnly)}
+		}
+	}
+	return nil
+}

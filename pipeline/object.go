@@ -1,0 +1,67 @@
+package pipeline
+
+import (
+	"crypto/sha256"
+	"debug/elf"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+)
+
+// An Object sums up an ELF file. Its sizes are those that size(1) prints.
+type Object struct {
+	Text, Data, BSS int64
+	Hash            string // blind to the compiler's version
+}
+
+var producer = regexp.MustCompile(`[^\x00]*clang version [^\x00]*`)
+
+// ReadObject sums up an object file, a shared library or a program.
+func ReadObject(content io.ReaderAt) (o Object, err error) {
+	file, err := elf.NewFile(content)
+	if err != nil {
+		return o, errorFailure("it is no valid ELF file: " + err.Error())
+	}
+	// These name the tools, or hold hashes of what does.
+	ignored := []string{".comment", ".note.gnu.build-id"}
+	if file.Type != elf.ET_REL {
+		ignored = append(ignored, ".symtab", ".strtab")
+	}
+	digest := sha256.New()
+	for _, section := range file.Sections {
+		o.add(section.SectionHeader)
+		if slices.Contains(ignored, section.Name) {
+			continue
+		}
+		fmt.Fprintln(digest, section.Name, section.Type, section.Flags)
+		switch {
+		case section.Type == elf.SHT_NOBITS:
+			fmt.Fprintln(digest, section.Size)
+		case section.Name == ".debug_str":
+			var strings []byte
+			strings, err = section.Data()
+			digest.Write(producer.ReplaceAll(strings, nil))
+		default:
+			_, err = io.Copy(digest, section.Open())
+		}
+		if err != nil {
+			return o, errorFailure(fmt.Sprintf("its section %s is damaged: %v", section.Name, err))
+		}
+	}
+	o.Hash = hex.EncodeToString(digest.Sum(nil))
+	return o, nil
+}
+
+func (o *Object) add(section elf.SectionHeader) {
+	switch size := int64(section.Size); {
+	case section.Flags&elf.SHF_ALLOC == 0:
+	case section.Flags&elf.SHF_EXECINSTR != 0 || section.Flags&elf.SHF_WRITE == 0:
+		o.Text += size
+	case section.Type == elf.SHT_NOBITS:
+		o.BSS += size
+	default:
+		o.Data += size
+	}
+}

@@ -1,0 +1,140 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"tracker/corpus"
+	"tracker/pipeline/toolchain"
+)
+
+// Stage does all that comes before the count of an input.
+func (r *Runner) Stage(ctx context.Context, in Input) (step Step, err error) {
+	switch {
+	case in.IsLink:
+		return r.stageLink(ctx, r.Corpus.Links[in.index])
+	case r.Tool == toolchain.Clang:
+		return r.compileStep(in.index), nil
+	}
+	step = Step{tool: r.Tool, args: r.countedArgs(r.Tools)}
+	step.IR, err = r.stageIR(ctx, r.Corpus.Files[in.index])
+	return step, err
+}
+
+func (r *Runner) compileStep(file int) Step {
+	return Step{tool: r.Tool, args: slices.Concat(r.Corpus.Files[file].Source.Args, r.countedArgs(r.Tools))}
+}
+
+func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) {
+	input, err := r.filled(func(b Buffer) error { return file.CopyTo(b) })
+	if err != nil {
+		return input, err
+	}
+	if input.magic() == "" {
+		return input, errorFailure("the file is empty")
+	}
+	if r.sizeAttributes != "" {
+		original := input
+		input, err = r.filled(func(text Buffer) error {
+			return r.print(ctx, original, func(printed io.Reader) error { return addAttributes(printed, text, r.sizeAttributes) })
+		})
+	}
+	if err != nil || input.IsBitcode() && r.optimizeFirst == "" {
+		return input, err
+	}
+	var args []string
+	if r.optimizeFirst != "" {
+		args = []string{"-passes=" + r.optimizeFirst}
+	}
+	return r.filled(func(bitcode Buffer) error { return r.convert(ctx, input, bitcode.File, args...) })
+}
+
+func (r *Runner) filled(fill func(Buffer) error) (Buffer, error) {
+	buffer, err := r.NewBuffer()
+	if err != nil {
+		return buffer, err
+	}
+	return buffer, fill(buffer)
+}
+
+// stageLink compiles again, uncounted, the objects that were not kept in this run.
+func (r *Runner) stageLink(ctx context.Context, link corpus.Link) (Step, error) {
+	for _, file := range link.Objects {
+		in := r.fileInput(r.Corpus, file)
+		kept := filepath.Join(r.Objects, in.Hash)
+		if _, err := os.Stat(kept); err != nil {
+			step := r.compileStep(file)
+			object, err := r.filled(func(b Buffer) error { return r.uncounted(ctx, step.tool, step.args, nil, b.File) })
+			if err == nil {
+				err = errors.Join(r.Keep(in, object), object.Close())
+			}
+			if err != nil {
+				return Step{}, fmt.Errorf("it needs %s, which failed: %w", in.Path(), err)
+			}
+		}
+		if err := os.Symlink(kept, filepath.Join(r.job.Dir, corpus.ObjectName(file))); err != nil && !errors.Is(err, os.ErrExist) {
+			return Step{}, err
+		}
+	}
+	return Step{tool: toolchain.LLD, args: slices.Concat(link.Args, r.linkArgs(r.Tools))}, nil
+}
+
+// Keep saves a file's output if links may need it.
+func (r *Runner) Keep(in Input, output Buffer) error {
+	if !r.links() || in.IsLink || len(r.Corpus.Links) == 0 {
+		return nil
+	}
+	content, err := output.Content()
+	if err != nil {
+		return err
+	}
+	// Two links may need one object at once, and neither must see half of it.
+	draft, err := os.CreateTemp(r.Objects, "draft")
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(draft, content)
+	if err := errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), filepath.Join(r.Objects, in.Hash))
+}
+
+// Inspect verifies a module and sums up its text, in one run of opt.
+func (r *Runner) Inspect(ctx context.Context, module Buffer) (text Text, err error) {
+	err = r.print(ctx, module, func(printed io.Reader) (err error) {
+		text, err = ReadText(printed)
+		return err
+	})
+	return text, err
+}
+
+// print streams a module's text to consume.
+func (r *Runner) print(ctx context.Context, module Buffer, consume func(io.Reader) error) error {
+	reader, writer := io.Pipe()
+	consumed := make(chan error)
+	go func() {
+		err := consume(reader)
+		reader.Close()
+		consumed <- err
+	}()
+	err := r.convert(ctx, module, writer, "-S")
+	writer.Close()
+	if consumeErr := <-consumed; consumeErr != nil {
+		return consumeErr
+	}
+	return err
+}
+
+// convert has opt read, verify and write a module.
+func (r *Runner) convert(ctx context.Context, module Buffer, out io.Writer, args ...string) error {
+	if err := module.Rewind(); err != nil {
+		return err
+	}
+	return r.uncounted(ctx, toolchain.Opt, append(args, r.ReaderArgs()...), module.File, out)
+}
