@@ -37,7 +37,8 @@ type Command struct {
 	Stdin, Stdout, Stderr *os.File
 
 	// Isolated also resets what a process inherits besides its environment,
-	// such as its stack limit and ignored signals, as far as the counter can.
+	// such as its stack limit and ignored signals, and hides where Dir and the
+	// links in it really are, as far as the counter can.
 	Isolated bool
 }
 

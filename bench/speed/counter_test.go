@@ -1,6 +1,9 @@
 package speed
 
 import (
+	"cmp"
+	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -26,11 +29,10 @@ func BenchmarkOptO3(b *testing.B) {
 }
 
 func BenchmarkOptO3Sample(b *testing.B) {
-	const size = 20
 	all := optJobs(b, filesIn(b, *corpusDir, ".bc"))
 	var sample []job
-	for i := range min(size, len(all)) {
-		sample = append(sample, all[i*len(all)/min(size, len(all))])
+	for i := 0; i < len(all); i += (len(all) + *sampleSize - 1) / *sampleSize {
+		sample = append(sample, all[i])
 	}
 	translate, valgrind := sideBySide(b, cold(b, "translate"), sample), cold(b, "valgrind")
 	var cachegrind time.Duration
@@ -53,7 +55,11 @@ func BenchmarkSmallFileWarm(b *testing.B) {
 
 // BenchmarkTwoJobs also runs natively, since two cores may not be worth two.
 func BenchmarkTwoJobs(b *testing.B) {
-	jobs := optJobs(b, filesIn(b, *corpusDir, ".bc"))
+	files := filesIn(b, *corpusDir, ".bc")
+	size := func(file string) int64 { return check(os.Stat(file))(b).Size() }
+	// As in a run, big files go first so that the jobs end together.
+	slices.SortFunc(files, func(x, y string) int { return cmp.Compare(size(y), size(x)) })
+	jobs := optJobs(b, files)
 	inParallel := func(width int, run func(job) error) float64 {
 		var group errgroup.Group
 		group.SetLimit(width)

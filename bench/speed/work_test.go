@@ -19,6 +19,7 @@ var (
 	clangName   = flag.String("clang", "clang-19", "the clang to run")
 	corpusDir   = flag.String("corpus", "../../corpus/starter/bitcode", "a folder of .bc files")
 	sourcesDir  = flag.String("sources", "../../corpus/starter/_sources", "a folder of .c and .cpp files, or of .rsp files that each name a source and its flags")
+	sampleSize  = flag.Int("sample", 20, "about how many files, evenly spaced, cachegrind runs")
 	trackerPath = flag.String("tracker", "../../build/tracker", "the tracker executable")
 )
 

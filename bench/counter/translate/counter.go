@@ -50,10 +50,15 @@ func (c *Counter) Name() string     { return c.name }
 func (c *Counter) Identity() string { return c.name + "/" + machine }
 func (c *Counter) Close() error     { return c.pool.close() }
 
-func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Result, error) {
-	r := newRun(c.newEngine(c.pool), cmd.Isolated)
+func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {
+	r := &run{engine: c.newEngine(c.pool), tasks: map[ptrace.Thread]*task{}}
+	if cmd.Isolated {
+		if r.view, err = newFolderView(cmd.Dir); err != nil {
+			return result, err
+		}
+	}
 	defer r.close()
-	result, err := ptrace.Run(ctx, cmd, ptrace.WithSeccomp|ptrace.WithExiting, r.handle)
+	result, err = ptrace.Run(ctx, cmd, ptrace.WithSeccomp|ptrace.WithExiting, r.handle)
 	if err != nil {
 		return counter.Result{}, err
 	}

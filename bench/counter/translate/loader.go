@@ -42,11 +42,12 @@ func (t *task) placeProgram(first bool) error {
 		return fmt.Errorf("preparing the process for counting: %w", err)
 	}
 	if first {
-		if t.filters = new(ruleSet); t.run.isolated {
-			err = t.isolate()
+		rules := always
+		if t.filters = new(ruleSet); t.run.view != nil {
+			rules, err = always|whenIsolated, t.isolate()
 		}
 		if err == nil {
-			err = t.watch(always)
+			err = t.watch(rules)
 		}
 		if err != nil {
 			return err

@@ -73,8 +73,8 @@ func addProcessIDRules(rules map[uint64]rule) {
 		rules[number] = rule{apply: takesIDs(arg), when: nonZero(arg)}
 	}
 	for number, arg := range map[uint64]int{
-		unix.SYS_STAT: 0, unix.SYS_LSTAT: 0, unix.SYS_ACCESS: 0, unix.SYS_READLINK: 0, unix.SYS_CHDIR: 0,
-		unix.SYS_NEWFSTATAT: 1, unix.SYS_STATX: 1, unix.SYS_READLINKAT: 1, unix.SYS_FACCESSAT: 1, unix.SYS_FACCESSAT2: 1,
+		unix.SYS_ACCESS: 0, unix.SYS_CHDIR: 0,
+		unix.SYS_STATX: 1, unix.SYS_FACCESSAT: 1, unix.SYS_FACCESSAT2: 1,
 	} {
 		rules[number] = rule{apply: func(t *task) error { return t.rewritePath(arg, t.shortPath(arg)) }, set: oncePIDKnown}
 	}

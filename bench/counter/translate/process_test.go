@@ -148,3 +148,17 @@ func TestKillsWithinTheTreeLoseNoCount(t *testing.T) {
 		t.Errorf("got %+v, and %d for an idle shell", got, idle)
 	}
 }
+
+func TestAnIsolatedCommandCannotTellWhereItIs(t *testing.T) {
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	if err := errors.Join(os.Symlink(elsewhere, filepath.Join(dir, "link")), os.WriteFile(filepath.Join(elsewhere, "f"), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	out := must(os.Create(filepath.Join(t.TempDir(), "output")))
+	defer out.Close()
+	script := "pwd -P; realpath link/f; readlink /proc/self/fd/0 <link/f"
+	must(translating(t, eager).Count(t.Context(), counter.Command{Path: "/bin/sh", Args: []string{"sh", "-c", script}, Dir: dir, Stdout: out, Isolated: true}))
+	if got := string(must(os.ReadFile(out.Name()))); got != "/proc/self/cwd\n/proc/self/cwd/link/f\n/proc/self/cwd/link/f\n" {
+		t.Errorf("got %q", got)
+	}
+}

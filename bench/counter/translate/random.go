@@ -23,10 +23,7 @@ func randomStream(id int32, programs int) *rand.ChaCha8 {
 func (t *task) answerRandom(addr, size uint64) error {
 	data := make([]byte, min(size, 32<<20))
 	t.random.Read(data)
-	if _, err := t.WriteAt(data, int64(addr)); err != nil {
-		return t.fail(unix.EFAULT)
-	}
-	return t.answer(uint64(len(data)))
+	return t.answerBytes(addr, data)
 }
 
 func getRandom(t *task) error { return t.answerRandom(t.arg(0), t.arg(1)) }

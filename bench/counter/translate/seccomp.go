@@ -48,7 +48,7 @@ func filter(set ruleSet) []unix.SockFilter {
 	allow := verdict(unix.SECCOMP_RET_ALLOW)
 	program, toTrace := []unix.SockFilter{load(seccompNumber)}, []int{}
 	for _, number := range slices.Sorted(maps.Keys(rules)) {
-		if r := rules[number]; cmp.Or(r.set, always) == set {
+		if r := rules[number]; cmp.Or(r.set, always)&set != 0 {
 			program = append(program, skip(unix.BPF_JEQ, uint32(number), 0, len(r.when)+2))
 			program = append(program, r.when...)
 			toTrace = append(toTrace, len(program))
@@ -64,7 +64,7 @@ func filter(set ruleSet) []unix.SockFilter {
 
 // watch makes the task's process, and all that it starts, stop for a set of rules.
 func (t *task) watch(set ruleSet) error {
-	if *t.filters&set != 0 {
+	if *t.filters&set == set {
 		return nil
 	}
 	const programAt = callsBase + pageSize

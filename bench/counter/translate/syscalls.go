@@ -26,9 +26,10 @@ type rule struct {
 type ruleSet uint8
 
 const (
-	always           ruleSet = 1 << iota
-	oncePIDKnown             // calls that take a path, which may be in /proc/PID
-	onceRandomIsOpen         // reads
+	always ruleSet = 1 << iota
+	whenIsolated
+	oncePIDKnown     // calls that take a path, which may be in /proc/PID
+	onceRandomIsOpen // reads
 )
 
 var rules map[uint64]rule
@@ -62,11 +63,18 @@ func init() {
 		unix.SYS_CLONE3: {apply: notImplemented},
 		unix.SYS_RSEQ:   {apply: notImplemented},
 
-		unix.SYS_OPEN:      {apply: openFile(0)},
-		unix.SYS_OPENAT:    {apply: openFile(1)},
-		unix.SYS_GETRANDOM: {apply: getRandom},
-		unix.SYS_READ:      {apply: readRandom, set: onceRandomIsOpen},
-		unix.SYS_PREAD64:   {apply: readRandom, set: onceRandomIsOpen},
+		unix.SYS_OPEN:       {apply: openFile(0)},
+		unix.SYS_OPENAT:     {apply: openFile(1)},
+		unix.SYS_READLINK:   {apply: readLink(0), set: whenIsolated | oncePIDKnown},
+		unix.SYS_READLINKAT: {apply: readLink(1), set: whenIsolated | oncePIDKnown},
+		unix.SYS_STAT:       {apply: getStatus(0, 1), set: whenIsolated | oncePIDKnown},
+		unix.SYS_LSTAT:      {apply: getStatus(0, 1), set: whenIsolated | oncePIDKnown},
+		unix.SYS_NEWFSTATAT: {apply: getStatus(1, 2), set: whenIsolated | oncePIDKnown},
+		unix.SYS_FSTAT:      {apply: getStatus(-1, 1), set: whenIsolated},
+		unix.SYS_GETCWD:     {apply: getFolder, set: whenIsolated},
+		unix.SYS_GETRANDOM:  {apply: getRandom},
+		unix.SYS_READ:       {apply: readRandom, set: onceRandomIsOpen},
+		unix.SYS_PREAD64:    {apply: readRandom, set: onceRandomIsOpen},
 	}
 	addProcessIDRules(rules)
 	addClockRules(rules)
@@ -110,6 +118,14 @@ func (t *task) finishSyscall() error {
 func (t *task) answer(result uint64) error {
 	t.regs.Orig_rax, t.regs.Rax = noSyscall, result
 	return nil
+}
+
+// answerBytes fills a buffer, and gives the call the length as its result.
+func (t *task) answerBytes(addr uint64, data []byte) error {
+	if _, err := t.WriteAt(data, int64(addr)); err != nil {
+		return t.fail(unix.EFAULT)
+	}
+	return t.answer(uint64(len(data)))
 }
 
 func (t *task) fail(errno syscall.Errno) error { return t.answer(-uint64(errno)) }

@@ -41,7 +41,7 @@ type engine interface {
 // A run is one command being counted.
 type run struct {
 	engine       engine
-	isolated     bool
+	view         *folderView // nil unless the command is isolated
 	tree         *ptrace.Tree
 	tasks        map[ptrace.Thread]*task
 	slots        []*task // nil where one has ended
@@ -49,10 +49,6 @@ type run struct {
 	clock        clock
 	lease        lease
 	instructions uint64 // of the threads and programs that have ended
-}
-
-func newRun(e engine, isolated bool) *run {
-	return &run{engine: e, isolated: isolated, tasks: map[ptrace.Thread]*task{}}
 }
 
 func refuse(format string, args ...any) error {
