@@ -39,7 +39,8 @@ func (l lock) release() {
 	l.Close()
 }
 
-func markUsed(path string) error { return os.Chtimes(path, time.Time{}, time.Now()) }
+// markUsed only orders evictions, so another user's folder may refuse it.
+func markUsed(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
 
 // Hold reports whether a file or folder exists. If so, it counts as just used,
 // and is safe from Evict until the store is closed.
@@ -54,7 +55,8 @@ func (s *Store) Hold(path string) (bool, error) {
 	s.holding.Lock()
 	defer s.holding.Unlock()
 	s.held = append(s.held, l)
-	return true, markUsed(path)
+	markUsed(path)
+	return true, nil
 }
 
 // LockFolder waits to have a folder to itself, and creates it if need be.
@@ -65,8 +67,7 @@ func LockFolder(ctx context.Context, dir string) (unlock func(), err error) {
 		}
 		l, err := lockEntry(dir, unix.LOCK_EX|unix.LOCK_NB)
 		if err == nil {
-			// The time of use only orders evictions.
-			return func() { _ = markUsed(dir); l.release() }, nil
+			return func() { markUsed(dir); l.release() }, nil
 		}
 		if !errors.Is(err, unix.EWOULDBLOCK) && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err

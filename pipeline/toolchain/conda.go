@@ -36,6 +36,8 @@ func condaPackage(tool Tool, version string) (name, program string) {
 		return "lld", string(tool)
 	case tool == Clang && major >= 11:
 		return "clang-" + majorText, "clang-" + majorText
+	case tool == Clang && major >= 8:
+		return "clang", string(tool)
 	case tool == Clang:
 		return "clangdev", string(tool)
 	case major >= 8:

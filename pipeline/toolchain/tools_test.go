@@ -107,3 +107,20 @@ func TestVendorAndAssertionsComeFromTheBanner(t *testing.T) {
 		t.Errorf("%+v", tools)
 	}
 }
+
+// No packaged release has statistics or assertions, so a probe that never
+// reached LLVM's libraries would go unnoticed.
+func TestEachToolsTrialRunsAndTakesLLVMsOptions(t *testing.T) {
+	f := newFixture(t)
+	f.Needs.Tools = allTools
+	job := f.newJob(f.get(llvmtest.WithTools(t, "llc", "clang", "ld.lld").Name))
+	for _, tool := range allTools {
+		p := prober{job, tool}
+		if banner := p.try(t.Context(), "--version"); !strings.Contains(banner, "Optimized build") {
+			t.Errorf("%s printed no banner:\n%s", tool, banner)
+		}
+		if printed := p.try(t.Context(), "-print-after-all"); !strings.Contains(printed, "IR Dump After") {
+			t.Errorf("%s ran no pass:\n%s", tool, printed)
+		}
+	}
+}
