@@ -24,7 +24,7 @@ type clang struct {
 
 	setups  memo[*setup]
 	lock    sync.Mutex
-	dropped map[string]bool // by droppedKey
+	dropped map[string]bool // from compiles
 }
 
 // A setup is what clang makes of a set of flags on this machine.
@@ -111,12 +111,13 @@ func (c *clang) output(ctx context.Context, args ...string) (string, error) {
 
 // setupFor asks clang once about each distinct set of flags.
 func (c *clang) setupFor(ctx context.Context, f flags) (*setup, error) {
-	fixed := slices.Concat([]string{"-v", "-fsyntax-only", "-fno-caret-diagnostics", "-x", f.language, os.DevNull}, f.machine)
+	fixed := slices.Concat([]string{"-v", "-c", "-o", "-", "-fno-caret-diagnostics", "-x", f.language, os.DevNull}, f.machine)
 	return c.setups.get(store.Key(slices.Concat(fixed, slices.Concat(f.plain...))...), func() (*setup, error) {
-		accepted, report, err := c.tryFlags(ctx, f.language, fixed, f.plain)
+		accepted, refused, report, err := c.tryFlags(ctx, fixed, f.plain)
 		if err != nil {
 			return nil, err
 		}
+		c.noteDropped(refused)
 		target := targetLine.FindStringSubmatch(report)
 		if target == nil {
 			return nil, fmt.Errorf("%s -v names no target", c.path)
@@ -140,21 +141,26 @@ func (c *clang) setupFor(ctx context.Context, f flags) (*setup, error) {
 	})
 }
 
-// tryFlags runs clang until it complains of none of the options, and returns
-// the rest with what it printed. What it refused is remembered for this purpose.
-func (c *clang) tryFlags(ctx context.Context, purpose string, fixed []string, options []option) (accepted []string, stderr string, err error) {
-	options = slices.DeleteFunc(slices.Clone(options), func(o option) bool {
-		return c.isDropped(purpose, o) || unfreezable.MatchString(o[0]) && c.drop(purpose, o)
-	})
+// tryFlags runs clang until it complains of none of the options, and returns what it then printed.
+func (c *clang) tryFlags(ctx context.Context, fixed []string, options []option) (accepted []string, refused []option, stderr string, err error) {
+	isRefused := func(o option) bool { return unfreezable.MatchString(o[0]) }
 	for {
-		accepted = slices.Concat(options...)
-		stderr, err = run(c.command(ctx, slices.Concat(fixed, accepted)...))
-		before := len(options)
-		for _, complaint := range flagComplaint.FindAllStringSubmatch(stderr, -1) {
-			options = slices.DeleteFunc(options, func(o option) bool { return o.isNamedBy(complaint[1]) && c.drop(purpose, o) })
+		var kept []option
+		for _, o := range options {
+			if isRefused(o) {
+				refused = append(refused, o)
+			} else {
+				kept = append(kept, o)
+			}
 		}
-		if len(options) == before {
-			return accepted, stderr, err
+		options, accepted = kept, slices.Concat(kept...)
+		stderr, err = run(c.command(ctx, slices.Concat(fixed, accepted)...))
+		complaints := flagComplaint.FindAllStringSubmatch(stderr, -1)
+		isRefused = func(o option) bool {
+			return slices.ContainsFunc(complaints, func(complaint []string) bool { return o.isNamedBy(complaint[1]) })
+		}
+		if !slices.ContainsFunc(options, isRefused) {
+			return accepted, refused, stderr, err
 		}
 	}
 }
@@ -165,29 +171,12 @@ func (o option) isNamedBy(quoted string) bool {
 	return flag != "-std" && (quoted == strings.Join(o, " ") || quoted == o.value() || quoted == value || quoted == flag+"=")
 }
 
-func droppedKey(purpose string, o option) string { return purpose + " " + strings.Join(o, " ") }
-
-func (c *clang) isDropped(purpose string, o option) bool {
+func (c *clang) noteDropped(options []option) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	return c.dropped[droppedKey(purpose, o)]
-}
-
-func (c *clang) drop(purpose string, o option) bool {
-	c.lock.Lock()
-	defer c.lock.Unlock()
-	c.dropped[droppedKey(purpose, o)] = true
-	return true
-}
-
-// droppedFlags returns the flags that were dropped from compiles. A link repeats
-// those, and many more that have no use there.
-func (c *clang) droppedFlags() []string {
-	flags := map[string]bool{}
-	for key := range c.dropped {
-		if purpose, flag, _ := strings.Cut(key, " "); purpose != linking {
-			flags[flag] = true
-		}
+	for _, o := range options {
+		c.dropped[strings.Join(o, " ")] = true
 	}
-	return slices.Sorted(maps.Keys(flags))
 }
+
+func (c *clang) droppedFlags() []string { return slices.Sorted(maps.Keys(c.dropped)) }

@@ -15,8 +15,6 @@ import (
 	"tracker/corpus/compiledb"
 )
 
-const linking = "link"
-
 // products are the files that a build would make.
 type products struct {
 	kept     []*unit
@@ -155,7 +153,7 @@ func (f *freezer) linkerLine(ctx context.Context, command compiledb.Command, mad
 	if !slices.ContainsFunc(options, func(o option) bool { return choosesPosition.MatchString(o[0]) }) {
 		fixed = append(fixed, position)
 	}
-	_, report, err := f.clang.tryFlags(ctx, linking, fixed, options)
+	_, _, report, err := f.clang.tryFlags(ctx, fixed, options)
 	if err != nil {
 		return nil, err
 	}
