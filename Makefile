@@ -27,7 +27,7 @@ lint:
 BENCH ?= .
 bench: build
 	@scripts/install-missing test
-	set -- $$(scripts/llvm-releases | tail -n 1); go test ./bench/speed -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -args -opt opt-$$1 -clang clang-14 $(ARGS)
+	set -- $$(scripts/llvm-releases | tail -n 1); go test ./bench/speed -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -args -opt opt-$$1 -clang clang-$$1 $(ARGS)
 
 demo: build
 	@scripts/install-missing demo

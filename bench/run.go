@@ -40,6 +40,11 @@ type attempt struct {
 // prepare gets a side's toolchain and stored measurements, and checks the
 // pipelines that still have to run.
 func (r *run) prepare(ctx context.Context, side *Side) (err error) {
+	// Counts outlive a toolchain's files, which need no rebuild just to be compared.
+	if r.loadComplete(ctx, r.request, side) == nil && r.request.Samples == 0 && !slices.ContainsFunc(side.Series, r.mayRepeat) {
+		return nil
+	}
+	side.Series = nil
 	if side.Toolchain, err = r.Toolchains.Get(ctx, side.Source); err != nil {
 		return err
 	}
@@ -54,6 +59,14 @@ func (r *run) prepare(ctx context.Context, side *Side) (err error) {
 		}
 	}
 	return nil
+}
+
+// mayRepeat reports whether some of a complete series could yet become due.
+func (r *run) mayRepeat(series *Series) bool {
+	return slices.ContainsFunc(series.Inputs, func(in pipeline.Input) bool {
+		status := series.ByInput[in.Hash].Status
+		return status == store.Timeout || status != store.OK && r.RetryFailed
+	})
 }
 
 func check(ctx context.Context, p pipeline.Plan) error {

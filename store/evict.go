@@ -20,11 +20,10 @@ const (
 	BuildsDir     = "builds"
 	CondaDir      = "conda"
 	LogsDir       = "logs"
-	OutputsDir    = "outputs"
 )
 
 // CacheDirs lists those folders.
-var CacheDirs = []string{ToolchainsDir, BuildsDir, CondaDir, LogsDir, OutputsDir}
+var CacheDirs = []string{ToolchainsDir, BuildsDir, CondaDir, LogsDir}
 
 // An Eviction says what Evict did. Sizes are bytes of disk.
 type Eviction struct {
@@ -54,7 +53,7 @@ type cache struct {
 }
 
 // Evict removes the least recently used toolchains, build folders, conda
-// installations, logs and outputs until the rest fit in limit. It leaves what a
+// installations and logs until the rest fit in limit. It leaves what a
 // live run holds, snapshots, and everything outside those folders.
 func (s *Store) Evict(ctx context.Context, limit int64) (Eviction, error) {
 	c, size, err := s.surveyCache(ctx)

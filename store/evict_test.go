@@ -48,7 +48,7 @@ func TestTheLeastRecentlyUsedGoFirst(t *testing.T) {
 	fill(t, run, "corpora/mine", "f.bc", 8)
 	fill(t, run, "logs/old.log", "", 5)
 	fill(t, run, "builds/key", "checkout/f.o", 4)
-	fill(t, run, "outputs/hash", "", 3)
+	fill(t, run, "logs/loose", "", 3)
 	fill(t, run, "conda/12-opt", "prefix/opt", 2)
 	_, err := run.Hold(run.Path("toolchains/used-again"))
 	llvmtest.Must(t, errors.Join(err, run.Close()))
@@ -56,7 +56,7 @@ func TestTheLeastRecentlyUsedGoFirst(t *testing.T) {
 	s := open(t, dir)
 	expectEvicted(t, s, 6*megabyte)
 	expectEvicted(t, s, 3.5*megabyte, "logs/old.log", "builds/key")
-	if e := expectEvicted(t, s, 0, "outputs/hash", "conda/12-opt", "toolchains/used-again"); e.After != 0 {
+	if e := expectEvicted(t, s, 0, "logs/loose", "conda/12-opt", "toolchains/used-again"); e.After != 0 {
 		t.Errorf("%d bytes are left", e.After)
 	}
 	if _, err := os.Stat(s.Path("corpora/mine/f.bc")); err != nil {

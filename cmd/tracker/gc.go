@@ -19,7 +19,7 @@ func newGCCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Free disk by removing what was used least recently",
-		Long: `Remove toolchains, build folders, logs and outputs, the least recently used
+		Long: `Remove toolchains, build folders and logs, the least recently used
 first, until the rest fit in --max-size. They are made again when a run needs them.
 
 Counts, snapshots and corpora are never removed, nor is what a live run uses.`,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"tracker/bench"
 	"tracker/corpus"
@@ -24,7 +25,7 @@ func warnings(c *Comparison) []string {
 	if c.From.Fingerprint == c.To.Fingerprint && slices.Equal(c.From.Args, c.To.Args) {
 		warn("Both sides are the same toolchain, byte for byte, with the same arguments.")
 	}
-	if c.From.Version != c.To.Version {
+	if release(c.From) != release(c.To) {
 		warn("The sides are different releases, and each prints IR its own way: an output counts as changed even if only its spelling did.")
 	}
 	if c.From.Vendor != c.To.Vendor {
@@ -52,6 +53,8 @@ func warnings(c *Comparison) []string {
 	}
 	return all
 }
+
+func release(t Toolchain) string { return t.Version[strings.LastIndex(t.Version, " ")+1:] }
 
 // corpusWarnings say why the corpus would mislead. A frozen one knows; for any
 // other it shows when the IR is read.

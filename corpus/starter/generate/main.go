@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
@@ -16,7 +17,8 @@ import (
 const (
 	sourceDir  = "_sources" // The underscore hides the C files from the Go tool.
 	bitcodeDir = "bitcode"
-	clang      = "clang-14"
+	// digestFile lets a test tell, without clang 14, that the bitcode is up to date.
+	digestFile = "generate/sources.sha256"
 )
 
 var commonFlags = []string{
@@ -34,15 +36,37 @@ var commonFlags = []string{
 var standardByExtension = map[string]string{".c": "-std=c11", ".cpp": "-std=c++17"}
 
 func main() {
-	if err := generate(sourceDir, bitcodeDir); err != nil {
+	sum, err := digest(sourceDir)
+	if err == nil {
+		err = generate("clang-14", sourceDir, bitcodeDir)
+	}
+	if err == nil {
+		err = os.WriteFile(digestFile, sum, 0o644)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "generate:", err)
 		os.Exit(1)
 	}
 }
 
+// digest sums up all that the bitcode is made from.
+func digest(sources string) ([]byte, error) {
+	hash, files := sha256.New(), os.DirFS(sources)
+	fmt.Fprintln(hash, commonFlags, standardByExtension)
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(files, name)
+		fmt.Fprintf(hash, "%q %q\n", name, content)
+		return err
+	})
+	return fmt.Appendf(nil, "%x\n", hash.Sum(nil)), err
+}
+
 // generate replaces output with the bitcode of sources. It compiles everything
 // first, so that a compile error leaves output as it was.
-func generate(sources, output string) error {
+func generate(clang, sources, output string) error {
 	names, err := fs.Glob(os.DirFS(sources), "*/*")
 	if err != nil {
 		return err
@@ -53,7 +77,7 @@ func generate(sources, output string) error {
 		if !isSource {
 			continue
 		}
-		if bitcode[name], err = compile(sources, name, standard); err != nil {
+		if bitcode[name], err = compile(clang, sources, name, standard); err != nil {
 			return err
 		}
 	}
@@ -76,7 +100,7 @@ func generate(sources, output string) error {
 }
 
 // compile runs clang inside sources because bitcode records the name as given.
-func compile(sources, name, standard string) ([]byte, error) {
+func compile(clang, sources, name, standard string) ([]byte, error) {
 	if _, err := exec.LookPath(clang); err != nil {
 		return nil, fmt.Errorf("%w; install the %s package", err, clang)
 	}

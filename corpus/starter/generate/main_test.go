@@ -3,34 +3,21 @@ package main
 import (
 	"bytes"
 	"io/fs"
-	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"tracker/corpus/starter"
+	"tracker/pipeline/toolchain/llvmtest"
 )
 
 func TestEmbeddedBitcodeMatchesSources(t *testing.T) {
-	sources, output := filepath.Join("..", sourceDir), t.TempDir()
-	// Listing the folders ties go test's cached result to the headers and
-	// sources, which only clang opens.
-	listFiles(t, os.DirFS(sources))
-	if err := generate(sources, output); err != nil {
-		t.Fatal(err)
-	}
-	fresh, embedded := disassemble(t, os.DirFS(output)), disassemble(t, starter.Files())
-	for _, name := range slices.Sorted(maps.Keys(fresh)) {
-		if fresh[name] != embedded[name] {
-			t.Errorf("%s is missing or out of date; run go generate ./corpus/starter", name)
-		}
-		delete(embedded, name)
-	}
-	for name := range embedded {
-		t.Errorf("%s has no source; run go generate ./corpus/starter", name)
+	sum, err := digest(filepath.Join("..", sourceDir))
+	llvmtest.Must(t, err)
+	if recorded, _ := os.ReadFile(filepath.Join("..", digestFile)); !bytes.Equal(sum, recorded) {
+		t.Error("the sources have changed; run go generate ./corpus/starter")
 	}
 }
 
@@ -43,7 +30,7 @@ func TestEmbeddedBitcodeIsReadyToOptimize(t *testing.T) {
 			`source_filename = "` + strings.TrimSuffix(name, ".bc") + `"`,
 			`target triple = "x86_64-unknown-linux-gnu"`,
 			"!tbaa",
-			".start.p0i8", // Lifetime markers, and the typed pointers that opt 14 needs.
+			"llvm.lifetime.start",
 		} {
 			if !strings.Contains(text, wanted) {
 				t.Errorf("%s lacks %s", name, wanted)
@@ -63,7 +50,7 @@ func TestEmbeddedBitcodeIsReadyToOptimize(t *testing.T) {
 
 func TestGenerateReplacesOutputOnlyOnSuccess(t *testing.T) {
 	sources, output := t.TempDir(), t.TempDir()
-	writeFile(t, filepath.Join(output, "old", "stale.c.bc"), "")
+	llvmtest.Write(t, output, "old/stale.c.bc", "")
 	for _, step := range []struct {
 		source string
 		fails  bool
@@ -72,8 +59,8 @@ func TestGenerateReplacesOutputOnlyOnSuccess(t *testing.T) {
 		{source: "int answer(void) {", fails: true, want: "old/stale.c.bc"},
 		{source: "int answer(void) { return 42; }", want: "new/answer.c.bc"},
 	} {
-		writeFile(t, filepath.Join(sources, "new", "answer.c"), step.source)
-		if err := generate(sources, output); (err != nil) != step.fails {
+		llvmtest.Write(t, sources, "new/answer.c", step.source)
+		if err := generate(llvmtest.WithTools(t, "clang").Tool("clang"), sources, output); (err != nil) != step.fails {
 			t.Fatalf("%q: got error %v, want failure: %t", step.source, err, step.fails)
 		}
 		if got := listFiles(t, os.DirFS(output)); !slices.Equal(got, []string{step.want}) {
@@ -82,23 +69,14 @@ func TestGenerateReplacesOutputOnlyOnSuccess(t *testing.T) {
 	}
 }
 
-// disassemble returns the text of each file. Unlike the bitcode, the text does
-// not record which build of clang 14 made it.
 func disassemble(t *testing.T, files fs.FS) map[string]string {
 	t.Helper()
+	oldest, _ := llvmtest.Releases(t)
 	texts := map[string]string{}
 	for _, name := range listFiles(t, files) {
 		bitcode, err := fs.ReadFile(files, name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		cmd := exec.Command("llvm-dis-14")
-		cmd.Stdin = bytes.NewReader(bitcode)
-		text, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("llvm-dis-14 (from the llvm-14 package) on %s: %v\n%s", name, err, text)
-		}
-		texts[name] = string(text)
+		llvmtest.Must(t, err)
+		texts[name] = llvmtest.Run(t, string(bitcode), oldest.Opt, "-S")
 	}
 	return texts
 }
@@ -116,14 +94,4 @@ func listFiles(t *testing.T, files fs.FS) []string {
 		t.Fatal(err)
 	}
 	return names
-}
-
-func writeFile(t *testing.T, name, content string) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
-		t.Fatal(err)
-	}
 }
