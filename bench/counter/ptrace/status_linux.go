@@ -24,3 +24,15 @@ func (t Thread) Status(name string, base int) (uint64, error) {
 	}
 	return strconv.ParseUint(strings.Fields(rest)[0], base, 64)
 }
+
+// killed reports whether the thread has acted on a fatal signal.
+func (t Thread) killed() bool {
+	const flagsField, signaled = 6, 0x400 // after the name; PF_SIGNALED
+	stat, _ := os.ReadFile(t.Proc(fmt.Sprintf("task/%d/stat", t)))
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	if len(fields) <= flagsField {
+		return false
+	}
+	flags, _ := strconv.ParseUint(fields[flagsField], 10, 64)
+	return flags&signaled != 0
+}

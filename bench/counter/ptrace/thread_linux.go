@@ -37,7 +37,11 @@ func errno(_, _ uintptr, err syscall.Errno) error {
 	return nil
 }
 
-func (t Thread) kill() { _ = unix.Kill(int(t), unix.SIGKILL) }
+func (t Thread) kill() {
+	if t > 0 { // anything else would name a whole group
+		_ = unix.Kill(int(t), unix.SIGKILL)
+	}
+}
 
 // Proc is the path of one of the thread's files in /proc.
 func (t Thread) Proc(name string) string { return fmt.Sprintf("/proc/%d/%s", t, name) }

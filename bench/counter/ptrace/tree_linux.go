@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"sync"
 	"syscall"
@@ -55,6 +54,7 @@ type Tree struct {
 	mu     sync.Mutex
 	live   map[Thread]bool
 	killed bool
+	seized bool
 
 	early    map[Thread]bool // stopped before their parent told of them
 	deferred []report
@@ -65,6 +65,8 @@ type report struct {
 	thread Thread
 	status unix.WaitStatus
 }
+
+func (r report) event() int { return int(r.status >> 16) }
 
 // Options that callers may add. Each costs more stops.
 const (
@@ -94,8 +96,11 @@ func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tre
 	defer t.reap()
 	defer context.AfterFunc(ctx, t.kill)()
 
-	stop := Stop{Thread: root, Kind: Exec, Other: root}
-	for err = unix.PtraceSetOptions(int(root), alwaysOptions|options); err == nil; stop, err = t.next() {
+	if err = root.seize(alwaysOptions | options); err != nil {
+		err = fmt.Errorf("starting %s: %w", cmd.Path, err)
+	}
+	t.seized = err == nil
+	for stop := (Stop{Thread: root, Kind: Exec, Other: root}); err == nil; stop, err = t.next() {
 		if err = handle(t, stop); err != nil && !errors.Is(err, unix.ESRCH) || len(t.live) == 0 {
 			break
 		}
@@ -104,48 +109,6 @@ func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tre
 		return counter.Result{}, ctx.Err()
 	}
 	return t.result, err
-}
-
-// ErrForbidden means that this process may not trace its own children.
-var ErrForbidden = errors.New("ptrace is forbidden here: set the sysctl kernel.yama.ptrace_scope to 0 or 1, " +
-	"allow ptrace in the container's seccomp profile, and do not run under another tracer such as strace -f")
-
-func start(cmd counter.Command) (Thread, error) {
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return 0, err
-	}
-	defer null.Close()
-	var files []uintptr
-	for _, f := range []*os.File{cmd.Stdin, cmd.Stdout, cmd.Stderr} {
-		if f == nil {
-			f = null
-		}
-		files = append(files, f.Fd())
-	}
-	// Pdeathsig covers the moment before PTRACE_O_EXITKILL is set.
-	sys := &syscall.SysProcAttr{Ptrace: true, Pdeathsig: unix.SIGKILL}
-	pid, err := syscall.ForkExec(cmd.Path, cmd.Args, &syscall.ProcAttr{Dir: cmd.Dir, Env: cmd.Env, Files: files, Sys: sys})
-	runtime.KeepAlive(cmd)
-	if err == unix.EPERM || err == unix.ENOSYS {
-		return 0, ErrForbidden
-	} else if err != nil {
-		return 0, fmt.Errorf("starting %s: %w", cmd.Path, err)
-	}
-	for {
-		r, err := wait(pid, unix.WALL)
-		switch {
-		case err != nil:
-			return 0, err
-		case r.status.Signal() == unix.SIGSYS:
-			return 0, ErrForbidden
-		case !r.status.Stopped():
-			return 0, fmt.Errorf("starting %s: it was killed before its first instruction", cmd.Path)
-		case r.status.StopSignal() == unix.SIGTRAP:
-			return Thread(pid), nil
-		}
-		_ = Thread(pid).Resume(Freely, r.status.StopSignal()) // the next wait tells of any failure
-	}
 }
 
 // ownTracees selects this thread's tracees, and leaves alone the ordinary
@@ -179,13 +142,13 @@ func (t *Tree) next() (Stop, error) {
 // interpret gives false for a report that the caller need not hear of.
 func (t *Tree) interpret(r report) (stop Stop, ok bool) {
 	stop.Thread = r.thread
-	event := int(r.status >> 16)
+	event := r.event()
 	switch {
 	case !r.status.Stopped():
 		return Stop{Thread: r.thread, Kind: Gone}, t.forget(r)
 	case event == unix.PTRACE_EVENT_EXEC:
-		former, err := unix.PtraceGetEventMsg(int(r.thread))
-		stop.Kind, stop.Other = Exec, Thread(former)
+		former, err := r.subject()
+		stop.Kind, stop.Other = Exec, former
 		if err == nil && stop.Other != r.thread {
 			t.setLive(stop.Other, false)
 		}
@@ -200,28 +163,44 @@ func (t *Tree) interpret(r report) (stop Stop, ok bool) {
 		stop.Kind = Seccomp
 	case event == unix.PTRACE_EVENT_EXIT:
 		stop.Kind = Exiting
+	case event == unix.PTRACE_EVENT_STOP && r.status.StopSignal() != unix.SIGTRAP:
+		_ = r.thread.Resume(unix.PTRACE_LISTEN, 0) // suspended until a SIGCONT
+		return stop, false
+	case event == unix.PTRACE_EVENT_STOP:
+		stop.Kind = Signaled
 	case event != 0:
-		child, err := unix.PtraceGetEventMsg(int(r.thread))
+		child, err := r.subject()
 		if err != nil {
 			return stop, false
 		}
-		stop.Kind, stop.Other = Spawn, Thread(child)
-		t.adopt(stop.Other)
+		stop.Kind, stop.Other = Spawn, child
+		t.Adopt(stop.Other)
 	case r.status.StopSignal() == unix.SIGTRAP|0x80:
 		stop.Kind = Syscall
 	default:
 		stop.Kind, stop.Signal = Signaled, r.status.StopSignal()
-		if stop.Signal >= unix.SIGSTOP && stop.Signal <= unix.SIGTTOU {
-			stop.Signal = 0 // a stopped tracee could never be told to go on
-		}
 	}
 	return stop, true
 }
 
-// adopt waits until a new thread has made its first stop.
-func (t *Tree) adopt(child Thread) {
-	if !t.early[child] {
-		if _, err := t.Await(child); errors.Is(err, unix.ECHILD) {
+// subject is the thread that an event tells of. A thread that was killed since
+// has moved on to its Exiting stop, whose message is an exit status.
+func (r report) subject() (Thread, error) {
+	message, err := unix.PtraceGetEventMsg(int(r.thread))
+	if err != nil {
+		return 0, err
+	}
+	if info, err := r.thread.SignalInfo(); err != nil || info.Code != int32(r.status>>8) {
+		return 0, unix.ESRCH
+	}
+	return Thread(message), nil
+}
+
+// Adopt waits until a new thread has made its first stop. Run does this before a
+// Spawn, but there is none if the parent is killed first.
+func (t *Tree) Adopt(child Thread) {
+	if !t.early[child] && !t.live[child] {
+		if _, err := t.await(child); errors.Is(err, unix.ECHILD) {
 			return
 		}
 	}
@@ -230,15 +209,24 @@ func (t *Tree) adopt(child Thread) {
 }
 
 // Await waits for one thread, which was resumed, to stop, and gives the signal
-// that stopped it; 0 for a seccomp stop. Run reports it if it is ending instead.
+// that stopped it; 0 for a stop that has none. Run reports it if it is ending instead.
 func (t *Tree) Await(thread Thread) (syscall.Signal, error) {
+	// A killed thread may have been resumed from an Exiting stop that nobody saw. The
+	// first of a process is then not reported until all the others have been.
+	if thread.killed() {
+		return 0, unix.ESRCH
+	}
+	return t.await(thread)
+}
+
+func (t *Tree) await(thread Thread) (syscall.Signal, error) {
 	r, err := wait(int(thread), unix.WALL)
-	switch event := r.status >> 16; {
+	switch event := r.event(); {
 	case err != nil:
 		return 0, err
 	case r.status.Stopped() && event == 0:
 		return r.status.StopSignal(), nil
-	case event == unix.PTRACE_EVENT_SECCOMP:
+	case event == unix.PTRACE_EVENT_SECCOMP, event == unix.PTRACE_EVENT_STOP:
 		return 0, nil
 	}
 	t.deferred = append(t.deferred, r)
@@ -293,6 +281,9 @@ func (t *Tree) reap() {
 	t.kill()
 	for thread := range t.live {
 		_ = thread.Resume(Freely, 0) // a kill does not end the Exiting stop
+	}
+	if t.live[t.Root] && !t.seized {
+		_, _ = wait(int(t.Root), unix.WALL) // as an ordinary child, perhaps
 	}
 	for {
 		r, err := wait(-1, ownTracees)

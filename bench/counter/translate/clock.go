@@ -73,6 +73,9 @@ func addClockRules(rules map[uint64]rule) {
 	} {
 		rules[number] = rule{apply: w.wait, when: nonZero(w.arg)}
 	}
+	signalWait := rules[unix.SYS_RT_SIGTIMEDWAIT].apply
+	rules[unix.SYS_RT_SIGTIMEDWAIT] = rule{apply: func(t *task) error { awaitSignal(t); return signalWait(t) }}
+	rules[unix.SYS_RESTART_SYSCALL] = rule{apply: awaitExpiry}
 }
 
 func (w timeout) wait(t *task) error {
@@ -80,10 +83,9 @@ func (w timeout) wait(t *task) error {
 	if !ok {
 		return nil
 	}
-	c := &t.run.clock
-	now := c.read()
+	now := t.run.clock.read()
 	if deadline, date := isDeadline(t); date {
-		limit = time.Until(time.Unix(0, int64(limit)))
+		limit = (time.Until(time.Unix(0, int64(limit))) + time.Millisecond).Truncate(time.Millisecond)
 	} else if deadline {
 		limit -= now
 		var real unix.Timespec
@@ -95,9 +97,20 @@ func (w timeout) wait(t *task) error {
 			return err
 		}
 	}
+	t.expiry = expiry{now + limit, w.expired}
+	return awaitExpiry(t)
+}
+
+// An expiry is when a wait ends if nothing happens, and with what result.
+type expiry struct {
+	at     time.Duration
+	result syscall.Errno
+}
+
+func awaitExpiry(t *task) error {
 	t.onReturn(func() error {
-		if t.regs.Rax == -uint64(w.expired) {
-			c.now = max(c.now, now+limit)
+		if c := &t.run.clock; t.regs.Rax == -uint64(t.expiry.result) {
+			c.now = max(c.now, t.expiry.at)
 		}
 		return nil
 	})
@@ -106,8 +119,7 @@ func (w timeout) wait(t *task) error {
 
 // limit reads the call's timeout, if it has one that can expire.
 func (w timeout) limit(t *task) (time.Duration, bool) {
-	const waitOp, opMask = 0, 0x7f
-	if op := t.arg(1) & opMask; t.regs.Orig_rax == unix.SYS_FUTEX && op != waitOp && op != futexWaitUntil {
+	if op := t.arg(1) & futexOperation; t.regs.Orig_rax == unix.SYS_FUTEX && op != futexWait && op != futexWaitUntil {
 		return 0, false
 	}
 	if w.unit == time.Millisecond {
@@ -119,7 +131,7 @@ func (w timeout) limit(t *task) (time.Duration, bool) {
 	return time.Duration(value[0])*time.Second + fraction, err == nil && value[0] < century && value[1] < uint64(time.Second/w.unit)
 }
 
-const futexWaitUntil = 9
+const futexOperation, futexWait, futexWaitUntil = 0x7f, 0, 9
 
 // isDeadline reports whether the call's timeout is a point in time, and whether that is a date.
 func isDeadline(t *task) (deadline, date bool) {
@@ -129,7 +141,7 @@ func isDeadline(t *task) (deadline, date bool) {
 		deadline = t.arg(1)&unix.TIMER_ABSTIME != 0
 		return deadline, deadline && tellsDate(t.arg(0))
 	case unix.SYS_FUTEX:
-		deadline = t.arg(1)&0x7f == futexWaitUntil
+		deadline = t.arg(1)&futexOperation == futexWaitUntil
 		return deadline, deadline && t.arg(1)&futexRealtime != 0
 	}
 	return false, false

@@ -50,8 +50,8 @@ func TestFixedExecutableStartedThroughItsLoader(t *testing.T) {
 	checkExact(t, "/lib64/ld-linux-x86-64.so.2", compile(t, "control.c", "-no-pie"))
 }
 
-func TestSharedLibrariesUnwindAndWait(t *testing.T) {
-	for _, source := range []string{"unwind.cpp", "waits.c"} {
+func TestProgramsBehaveAsTheyDoNatively(t *testing.T) {
+	for _, source := range []string{"unwind.cpp", "waits.c", "senders.c"} {
 		program := compile(t, source)
 		if got, want := count(t, translating(t, eager), program).behaviour(), native(t, program); got != want {
 			t.Errorf("%s:\n got %+v\nwant %+v", source, got, want)
@@ -128,6 +128,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{[]string{program, "jit"}, "written at run time"},
 		{[]string{program, "double"}, "written at run time"},
+		{[]string{program, "copy"}, "written at run time"},
 		{[]string{program, "patch"}, "written at run time"},
 		{[]string{program, "gs"}, "gs segment"},
 		{[]string{program, "int"}, "32-bit system call"},

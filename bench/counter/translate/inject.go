@@ -120,11 +120,11 @@ func (t *task) runToBreakpoint(regs unix.PtraceRegs) error {
 	if err := errors.Join(t.SetBlocked(^ptrace.Only(unix.SIGTRAP)), t.SetRegisters(&regs)); err != nil {
 		return err
 	}
-	for {
-		if err := t.Resume(ptrace.Freely, 0); err != nil {
+	for signal := syscall.Signal(0); ; {
+		if err := t.Resume(ptrace.Freely, signal); err != nil {
 			return err
 		}
-		switch signal, err := t.run.tree.Await(t.Thread); {
+		switch signal, err = t.run.tree.Await(t.Thread); {
 		case err != nil:
 			return err
 		case signal == unix.SIGTRAP:

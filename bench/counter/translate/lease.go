@@ -99,8 +99,12 @@ func (l *lease) setCPUs(holder, tracer *unix.CPUSet) {
 	_ = unix.SchedSetaffinity(l.tracer, tracer)
 }
 
+// askAboutCPUs tells an isolated command that it has one.
 func askAboutCPUs(t *task) error {
 	t.run.lease.end()
+	if t.run.view != nil && t.regs.Orig_rax == unix.SYS_SCHED_GETAFFINITY && t.arg(1) >= 8 {
+		return t.answerBytes(t.arg(2), []byte{0: 1, 7: 0})
+	}
 	t.takeID(0)
 	return nil
 }

@@ -26,12 +26,21 @@ func mapMemory(t *task) error {
 	path := t.Proc(fmt.Sprint("fd/", int32(t.arg(4))))
 	if flags&(unix.MAP_ANONYMOUS|unix.MAP_SHARED) == 0 && protection&unix.PROT_WRITE == 0 {
 		file, err := fileID(path)
-		m.File, m.Offset, m.pristine = file, t.arg(5), err == nil
+		m.File, m.Offset, m.pristine = file, t.arg(5), err == nil && !openForWriting(path)
 	}
 	t.space.avoid(addr, size)
-	if flags&(unix.MAP_FIXED|unix.MAP_FIXED_NOREPLACE) != 0 {
-		m.Start, m.End = addr, addr+size
+	m.Start, m.End = addr, addr+size
+	if flags&unix.MAP_FIXED != 0 {
 		return t.changeMemory(addr, size, func() { t.space.record(m) })
+	}
+	if flags&unix.MAP_FIXED_NOREPLACE != 0 {
+		t.onReturn(func() error {
+			if t.regs.Rax == addr {
+				t.space.record(m)
+			}
+			return nil
+		})
+		return nil
 	}
 	if addr != 0 && !reserved(addr, size) && addr >= codecache.ProgramEnd {
 		return nil // the program chooses for itself
@@ -39,6 +48,9 @@ func mapMemory(t *task) error {
 	ok := false
 	if flags&unix.MAP_32BIT != 0 || mayHoldCode(m, protection, flags, size, path) {
 		addr, ok = t.space.lowRoom(size, libraryAlignment)
+		t.space.cramped = t.space.cramped || !ok && m.pristine
+		// What only looks like a library's reservation must leave room for real ones.
+		ok = ok && (protection != unix.PROT_NONE || addr >= codecache.ProgramEnd/2 || flags&unix.MAP_32BIT != 0)
 	}
 	if !ok {
 		if addr, ok = t.space.highRoom(size); ok {
@@ -58,6 +70,12 @@ func mapMemory(t *task) error {
 		return nil
 	})
 	return nil
+}
+
+// openForWriting reads a descriptor's access mode from its link in /proc.
+func openForWriting(link string) bool {
+	info, err := os.Lstat(link)
+	return err != nil || info.Mode()&unix.S_IWUSR != 0
 }
 
 // mayHoldCode recognises the first mapping that a loader makes for a library.
@@ -104,7 +122,13 @@ func (t *task) changeMemory(addr, size uint64, change func()) error {
 
 func unmapMemory(t *task) error {
 	addr, size := t.arg(0), roundUp(t.arg(1), pageSize)
-	return t.changeMemory(addr, size, func() { t.space.forget(addr, addr+size) })
+	return t.changeMemory(addr, size, func() {
+		// It holds no code from now on, but another thread cannot have it until the call is done.
+		t.space.protect(addr, addr+size, unix.PROT_WRITE)
+		if addr < codecache.ProgramEnd {
+			t.onReturn(func() error { t.space.forget(addr, addr+size); return nil })
+		}
+	})
 }
 
 func protectMemory(t *task) error {

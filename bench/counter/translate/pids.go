@@ -22,7 +22,7 @@ type processIDs struct {
 const firstVirtualID = 5_000_001
 
 func (p *processIDs) virtual(id int32) int32 {
-	if id <= 0 {
+	if id <= 0 || id >= firstVirtualID { // sigqueue sends the ID that the program knows
 		return id
 	}
 	if p.virtuals == nil {
@@ -79,6 +79,8 @@ func addProcessIDRules(rules map[uint64]rule) {
 		rules[number] = rule{apply: func(t *task) error { return t.rewritePath(arg, t.shortPath(arg)) }, set: oncePIDKnown}
 	}
 	rules[unix.SYS_WAIT4] = rule{apply: func(t *task) error { t.takeID(0); return returnsID(t) }}
+	rules[unix.SYS_CAPGET] = rule{apply: ownCapabilities}
+	rules[unix.SYS_CAPSET] = rule{apply: ownCapabilities}
 	rules[unix.SYS_WAITID] = rule{apply: waitByID}
 	rules[unix.SYS_GETPGRP] = rule{apply: returnsGroup}
 	rules[unix.SYS_GETPGID] = rule{apply: func(t *task) error { t.takeID(0); return returnsGroup(t) }}
@@ -124,18 +126,41 @@ func getProcessID(t *task) error {
 	return returnsID(t)
 }
 
+const senderAt = 16 // in siginfo_t
+
 func waitByID(t *task) error {
-	const childAt = 16 // in siginfo_t
 	t.takeID(1)
 	info := t.arg(2)
 	t.onReturn(func() error {
-		id, err := peek[int32](t, info+childAt)
+		id, err := peek[int32](t, info+senderAt)
 		if t.regs.Rax != 0 || err != nil {
 			return nil
 		}
-		return poke(t, info+childAt, t.run.ids.virtual(id))
+		return poke(t, info+senderAt, t.run.ids.virtual(id))
 	})
 	return nil
+}
+
+func ownCapabilities(t *task) error {
+	header, err := peek[[2]int32](t, t.arg(0)) // a version, and an ID
+	if err != nil || t.run.ids.real(header[1]) == header[1] {
+		return nil
+	}
+	t.setArg(0, t.scratch())
+	return poke(t, t.scratch(), [2]int32{header[0], t.run.ids.real(header[1])})
+}
+
+// awaitSignal rewrites the sender of the signal that sigwaitinfo takes.
+func awaitSignal(t *task) {
+	at := t.arg(1)
+	t.onReturn(func() error {
+		info, err := peek[ptrace.SignalInfo](t, at)
+		if failed(t.regs.Rax) || err != nil {
+			return nil
+		}
+		t.run.ids.rewriteSender(&info)
+		return poke(t, at+senderAt, info.Source)
+	})
 }
 
 // rewritePath gives the kernel the real IDs in a path under /proc.

@@ -162,3 +162,25 @@ func TestAnIsolatedCommandCannotTellWhereItIs(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestRacesWithinTheTree(t *testing.T) {
+	program := compile(t, "races.c")
+	for _, race := range []string{"threads", "fork", "heap", "continue", "mmap"} {
+		t.Run(race, func(t *testing.T) {
+			t.Parallel()
+			if got := count(t, translating(t, codecache.DefaultLimits), program, race); got.ExitCode != 0 || got.output != "done\n" {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}
+
+func TestAProgramSeesItsOwnCPUsUnlessIsolated(t *testing.T) {
+	self := native(t, must(os.Executable()), "count", "/usr/bin/nproc")
+	out := must(os.Create(filepath.Join(t.TempDir(), "output")))
+	defer out.Close()
+	must(translating(t, eager).Count(t.Context(), counter.Command{Path: "/usr/bin/nproc", Args: []string{"nproc"}, Stdout: out}))
+	if got := string(must(os.ReadFile(out.Name()))); got != native(t, "/usr/bin/nproc").output || !strings.HasPrefix(self.output, "1\n") {
+		t.Errorf("got %q, and isolated %q", got, self.output)
+	}
+}

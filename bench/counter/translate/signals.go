@@ -3,6 +3,8 @@
 package translate
 
 import (
+	"errors"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -33,21 +35,27 @@ func isFault(info ptrace.SignalInfo) bool {
 // receive prepares the delivery of a signal. A handler gets the program's own
 // registers in its frame, and the thread is taken back at the handler's first
 // instruction. Without a handler the kernel acts, and the registers can stay.
-func (t *task) receive(info ptrace.SignalInfo) error {
-	if err := t.unmask(); err != nil {
-		return err
-	}
+func (t *task) receive(info ptrace.SignalInfo) (syscall.Signal, error) {
+	signal := syscall.Signal(info.Signal)
 	caught, err := t.Status("SigCgt", 16)
-	if err != nil || ptrace.SignalSet(caught)&ptrace.Only(syscall.Signal(info.Signal)) == 0 {
-		return err
+	if err != nil {
+		return 0, err
 	}
-	if !t.outside {
-		if t.outside, err = t.run.engine.leave(t, &info); !t.outside {
-			return err
+	switch {
+	case ptrace.SignalSet(caught)&ptrace.Only(signal) == 0:
+		// Untraced, a signal that is ignored would not have ended the wait.
+		const restartUnlessHandled = 514
+		if t.regs.Orig_rax != noSyscall && -t.regs.Rax == uint64(unix.EINTR) {
+			t.regs.Rax = ^uint64(restartUnlessHandled - 1)
 		}
+	case !t.outside && !t.run.engine.leave(t, &info):
+		t.held = slices.Insert(t.held, 0, info)
+		return 0, nil
+	default:
+		t.outside = true
+		t.run.ids.rewriteSender(&info)
 	}
-	t.run.ids.rewriteSender(&info)
-	return t.SetSignalInfo(info)
+	return signal, errors.Join(t.unmask(), t.SetSignalInfo(info))
 }
 
 func (t *task) enterHandler(step ptrace.SignalInfo) error {

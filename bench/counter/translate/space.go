@@ -17,6 +17,7 @@ type space struct {
 	threads    int
 	low        []mapping // those below codecache.ProgramEnd, in order
 	mapped     uint64    // how much from mapsBase on has been handed out
+	cramped    bool      // a library has found no room below codecache.ProgramEnd
 	heap       uint64    // the size that the program has asked for
 	heapMapped uint64
 
@@ -55,9 +56,9 @@ func (s *space) code(addr uint64) (codecache.Segment, bool) {
 	return s.low[i].Segment, true
 }
 
-// isolate splits mappings so that low[from:to] are just those from start to end.
-func (s *space) isolate(start, end uint64) (from, to int) {
-	split := func(addr uint64) int {
+// split cuts mappings so that low[from:to] are just those from start to end.
+func (s *space) split(start, end uint64) (from, to int) {
+	cutAt := func(addr uint64) int {
 		i, _ := slices.BinarySearchFunc(s.low, addr, func(m mapping, addr uint64) int {
 			if m.End <= addr {
 				return -1
@@ -72,12 +73,12 @@ func (s *space) isolate(start, end uint64) (from, to int) {
 		s.low = slices.Insert(s.low, i+1, upper)
 		return i + 1
 	}
-	from = split(start)
-	return from, split(end)
+	from = cutAt(start)
+	return from, cutAt(end)
 }
 
 func (s *space) forget(start, end uint64) (at int) {
-	from, to := s.isolate(start, end)
+	from, to := s.split(start, end)
 	s.low = slices.Delete(s.low, from, to)
 	return from
 }
@@ -90,7 +91,7 @@ func (s *space) record(m mapping) {
 }
 
 func (s *space) protect(start, end, protection uint64) {
-	from, to := s.isolate(start, end)
+	from, to := s.split(start, end)
 	for i := from; i < to; i++ {
 		m := &s.low[i]
 		m.pristine = m.pristine && protection&unix.PROT_WRITE == 0

@@ -31,7 +31,7 @@ func (stepper) enter(t *task) error {
 	return nil
 }
 
-func (stepper) leave(*task, *ptrace.SignalInfo) (bool, error) { return true, nil }
+func (stepper) leave(*task, *ptrace.SignalInfo) bool { return true }
 
 func (stepper) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
 	s := &t.stepping
@@ -75,15 +75,13 @@ func (stepper) pace(t *task) (ptrace.Pace, error) {
 		switch {
 		case s.inst.Kind == x86.Syscall:
 			return ptrace.ToSyscall, t.unmask()
-		case s.inst.Kind >= x86.CPUID && t.canExecute():
+		case s.inst.Kind.NeedsTracer() && t.canExecute():
 			if err := t.emulate(s.inst); err != nil {
 				return 0, err
 			}
-		case t.ownBlocked == nil:
+		default:
 			// A step would reset the program's handler for SIGTRAP if that were blocked.
 			return ptrace.OneStep, t.mask(0, ptrace.Only(unix.SIGTRAP))
-		default:
-			return ptrace.OneStep, nil
 		}
 	}
 }

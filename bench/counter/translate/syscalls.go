@@ -38,7 +38,7 @@ var rules map[uint64]rule
 // initializer would be a cycle.
 func init() {
 	rules = map[uint64]rule{
-		codecache.TrapSyscall: {apply: getProcessID},
+		codecache.TrapSyscall: {apply: getProcessID}, // when it is no trap
 
 		unix.SYS_MMAP:          {apply: mapMemory},
 		unix.SYS_MUNMAP:        {apply: unmapMemory, when: belowHeap(0)},
@@ -53,6 +53,8 @@ func init() {
 		unix.SYS_VFORK:        {apply: startThread},
 		unix.SYS_EXIT:         {apply: noteExit},
 		unix.SYS_EXIT_GROUP:   {apply: noteExit},
+		unix.SYS_EXECVE:       {apply: loadProgram(0)},
+		unix.SYS_EXECVEAT:     {apply: loadProgram(1)},
 		unix.SYS_RT_SIGRETURN: {apply: returnFromSignal},
 		unix.SYS_ARCH_PRCTL:   {apply: guardGS},
 
@@ -147,7 +149,16 @@ func startThread(t *task) error {
 		return refuse("it starts a process that the counter cannot follow (untraced, or in another PID namespace)")
 	}
 	t.run.lease.end()
+	t.forking = t.cloneFlags()&unix.CLONE_THREAD == 0
+	t.onReturn(func() error { t.forking = false; return nil })
 	return returnsID(t)
+}
+
+func loadProgram(pathArg int) func(*task) error {
+	return func(t *task) error {
+		t.run.lease.end() // exec gives any thread but the first another ID
+		return t.rewritePath(pathArg, t.shortPath(pathArg))
+	}
 }
 
 // noteExit only stops the thread, so that the tracer knows where it ended even

@@ -26,11 +26,15 @@ type task struct {
 	// regs are read at each stop, and written when the thread is resumed.
 	regs      unix.PtraceRegs
 	inSyscall bool
+	forking   bool // it is starting a process, which the tracer has yet to meet
 	// afterSyscall runs, last first, when the present system call returns.
 	afterSyscall []func() error
 	// outside is set while the thread is not the engine's: on its way into a
 	// signal handler, or about to fault on an address that holds no code.
 	outside bool
+	// held signals wait while the thread steps to where a handler can interrupt it.
+	held   []ptrace.SignalInfo
+	expiry expiry // of its last wait
 	// ownBlocked is the program's signal mask, while the thread has another.
 	ownBlocked *ptrace.SignalSet
 
@@ -75,6 +79,11 @@ func (t *task) resume(signal syscall.Signal) (err error) {
 	switch {
 	case t.outside:
 		pace = ptrace.OneStep
+	case len(t.held) > 0:
+		if err := t.mask(^faults, ptrace.Only(unix.SIGTRAP)); err != nil {
+			return err
+		}
+		pace = ptrace.OneStep
 	case t.inSyscall && len(t.afterSyscall) > 0:
 		pace = ptrace.ToSyscall
 	default:
@@ -91,6 +100,9 @@ func (t *task) resume(signal syscall.Signal) (err error) {
 
 // mask changes which signals are blocked, until unmask.
 func (t *task) mask(block, unblock ptrace.SignalSet) error {
+	if t.ownBlocked != nil {
+		return nil
+	}
 	own, err := t.Blocked()
 	if err != nil {
 		return err

@@ -29,9 +29,9 @@ type engine interface {
 
 	// enter takes over a thread whose registers are the program's.
 	enter(t *task) error
-	// leave makes the registers the program's, for a signal handler to see. If
-	// it cannot yet, it gives false, and sees to it that the signal comes again.
-	leave(t *task, signal *ptrace.SignalInfo) (bool, error)
+	// leave makes the registers the program's, for a signal handler to see. It
+	// gives false if the thread must first take another step.
+	leave(t *task, signal *ptrace.SignalInfo) bool
 	// claim handles a stop of the engine's own, and gives false for any other.
 	claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error)
 	// pace says how to resume a thread that runs the program's instructions.
@@ -93,6 +93,10 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 	if t.outside && isStep(info) {
 		return 0, t.enterHandler(info)
 	}
+	if len(t.held) > 0 && isStep(info) {
+		info, t.held = t.held[0], t.held[1:]
+		return t.receive(info)
+	}
 	if claimed, err := r.engine.claim(t, stop, info); claimed || err != nil {
 		return 0, err
 	}
@@ -101,13 +105,21 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 		return 0, t.applyRule()
 	case ptrace.Syscall:
 		return 0, t.finishSyscall()
+	case ptrace.Exiting:
+		if child := ptrace.Thread(t.regs.Rax); t.forking && child > 0 { // killed before it could tell of its child
+			r.tree.Adopt(child)
+			if err := r.spawn(t, child); !errors.Is(err, unix.ESRCH) {
+				return 0, err
+			}
+		}
 	case ptrace.Spawn:
+		t.forking = false
 		if err := r.spawn(t, stop.Other); !errors.Is(err, unix.ESRCH) {
 			return 0, err
 		}
 	case ptrace.Signaled:
 		if stop.Signal != 0 {
-			return stop.Signal, t.receive(info)
+			return t.receive(info)
 		}
 	}
 	return 0, nil
@@ -118,7 +130,6 @@ func (r *run) exec(stop ptrace.Stop) error {
 	before, first := r.tasks[stop.Other], len(r.tasks) == 0
 	if !first {
 		t.filters, t.programs = before.filters, before.programs+1
-		before.outside = true // of any code, so it owes nothing
 		r.end(stop.Other)
 		r.end(stop.Thread) // a thread that calls exec takes the place of its process's first
 	}

@@ -5,7 +5,6 @@ package translate
 import (
 	"errors"
 	"slices"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -64,18 +63,13 @@ func (t *task) enterNothing() error {
 		}
 		t.outside = true
 		return nil
-	case r.start >= codecache.ProgramEnd && r.permissions == "r-xp" && r.path != "":
+	case t.space.cramped && r.start >= codecache.ProgramEnd && r.path != "":
 		return errTooLarge
 	}
 	return refuse("it runs code that was written at run time, at %s", t.describe(t.regs.Rip))
 }
 
-func (e *translator) pace(t *task) (ptrace.Pace, error) {
-	if t.ownBlocked != nil {
-		return ptrace.OneStep, nil
-	}
-	return ptrace.Freely, nil
-}
+func (e *translator) pace(*task) (ptrace.Pace, error) { return ptrace.Freely, nil }
 
 func (e *translator) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
 	cache := t.space.cache
@@ -88,11 +82,6 @@ func (e *translator) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) 
 			return false, nil
 		}
 		return true, e.serve(t)
-	case t.ownBlocked != nil && isStep(signal):
-		if cache.Locate(t.regs.Rip).Exact {
-			return true, t.unmask()
-		}
-		return true, nil
 	case stop.Signal == unix.SIGSEGV && isFault(signal):
 		position := cache.Locate(t.regs.Rip)
 		if !position.Wild {
@@ -132,16 +121,11 @@ func (e *translator) serve(t *task) error {
 	return t.enter()
 }
 
-func (e *translator) leave(t *task, signal *ptrace.SignalInfo) (bool, error) {
+func (e *translator) leave(t *task, signal *ptrace.SignalInfo) bool {
 	pc := t.regs.Rip
 	position := t.space.cache.Locate(pc)
 	if !position.Exact && !isFault(*signal) {
-		// The kernel queues a signal again if it is blocked when the thread goes
-		// on. The thread steps to an exact position, where claim unblocks it.
-		if signal.Signal == int32(unix.SIGTRAP) {
-			return false, refuse("it handles a SIGTRAP that was sent from outside")
-		}
-		return false, t.mask(^faults|ptrace.Only(syscall.Signal(signal.Signal)), ptrace.Only(unix.SIGTRAP))
+		return false
 	}
 	if isFault(*signal) && signal.Source == pc {
 		signal.Source = position.Addr
@@ -150,7 +134,7 @@ func (e *translator) leave(t *task, signal *ptrace.SignalInfo) (bool, error) {
 		t.regs.Rcx = position.Addr
 	}
 	t.restore(position)
-	return true, nil
+	return true
 }
 
 // restore gives the task the program's registers at a position.

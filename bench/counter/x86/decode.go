@@ -35,6 +35,11 @@ const (
 	Unpinnable // hardware randomness and transactions
 )
 
+// NeedsTracer reports that the instruction must be answered or refused, not run.
+func (k Kind) NeedsTracer() bool { return k >= CPUID }
+
+func (k Kind) transfers() bool { return k >= Jump && k <= Return }
+
 // A FlagUse says what an instruction does with the flags that inc changes,
 // which are all arithmetic flags but carry.
 type FlagUse uint8
@@ -144,7 +149,7 @@ func decode(code []byte, enc encoding) Inst {
 	switch {
 	case enc.gs:
 		inst.Kind = UsesGS
-	case enc.narrow && inst.Kind >= Jump && inst.Kind <= Return:
+	case enc.narrow && inst.Kind.transfers():
 		inst.Kind = LeavesMode
 	}
 	return inst

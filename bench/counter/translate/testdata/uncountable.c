@@ -21,11 +21,12 @@ int main(int argc, char **argv) {
     mprotect(code, 4096, PROT_READ | PROT_EXEC);
     ((void (*)(void))code)();
     break;
-  case 'd': { // one file mapped twice, to write and to run
+  case 'd':
+  case 'c': { // one file mapped twice, to write and to run: directly, or copy-on-write
     int fd = memfd_create("jit", 0);
     ftruncate(fd, 4096);
     *(char *)mmap(NULL, 4096, PROT_WRITE, MAP_SHARED, fd, 0) = ret;
-    ((void (*)(void))mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_SHARED, fd, 0))();
+    ((void (*)(void))mmap(NULL, 4096, PROT_READ | PROT_EXEC, argv[1][0] == 'd' ? MAP_SHARED : MAP_PRIVATE, fd, 0))();
     break;
   }
   case 'p': // its own code, after it has run

@@ -1,10 +1,10 @@
-// Elapsed time passes in each kind of wait, and the program sees all its CPUs.
+// Elapsed time passes in each kind of wait, also when an ignored signal comes.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <poll.h>
-#include <sched.h>
 #include <semaphore.h>
 #include <stdio.h>
+#include <sys/epoll.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,7 +18,9 @@ int main(void) {
   const long wait = 30000000;
   sem_t never;
   sem_init(&never, 0, 0);
-  for (int how = 0; how < 4; how++) {
+  for (int how = 0; how < 5; how++) {
+    if (fork() == 0)
+      _exit(usleep(wait / 10000));
     long date = now(CLOCK_REALTIME), start = now(CLOCK_MONOTONIC);
     struct timespec deadline = {(start + wait) / 1000000000, (start + wait) % 1000000000};
     switch (how) {
@@ -26,10 +28,8 @@ int main(void) {
     case 1: poll(NULL, 0, wait / 1000000); break;
     case 2: clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL); break;
     case 3: sem_clockwait(&never, CLOCK_MONOTONIC, &deadline); break;
+    case 4: epoll_wait(epoll_create(1), &(struct epoll_event){0}, 1, wait / 1000000); break;
     }
     printf("%d %d\n", now(CLOCK_MONOTONIC) - start >= wait, now(CLOCK_REALTIME) - date >= wait * 9 / 10);
   }
-  cpu_set_t cpus;
-  sched_getaffinity(0, sizeof cpus, &cpus);
-  printf("%d CPUs\n", CPU_COUNT(&cpus));
 }
