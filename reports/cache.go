@@ -5,7 +5,6 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -20,12 +19,11 @@ func WriteSnapshots(w io.Writer, snapshots []*toolchain.Snapshot) error {
 		_, err := fmt.Fprintln(w, "There are no snapshots; take one with: tracker snapshot NAME DIR")
 		return err
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Snapshot\tTaken\tTools\tFrom")
+	rows := [][]string{{"Snapshot", "Taken", "Tools", "From"}}
 	for _, s := range snapshots {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", s.Name, s.Taken.Format(time.DateTime), toolsOf(s), oneLine(s.Origin))
+		rows = append(rows, []string{s.Name, s.Taken.Format(time.DateTime), toolsOf(s), s.Origin})
 	}
-	return table.Flush()
+	return writeTable(w, rows)
 }
 
 // WriteSnapshotTaken says what a snapshot holds, and what it replaced, if anything.

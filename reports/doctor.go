@@ -20,8 +20,5 @@ func (f Format) WriteFindings(w io.Writer, report *doctor.Report) error {
 		}
 		rows = append(rows, []string{state, finding.Name, finding.Detail})
 	}
-	var r textReport
-	r.table("", rows...)
-	_, err := io.WriteString(w, r.String())
-	return err
+	return writeTable(w, rows)
 }

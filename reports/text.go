@@ -65,6 +65,14 @@ func (r *textReport) table(alignment string, rows ...[]string) {
 	}
 }
 
+// writeTable writes a table that stands alone.
+func writeTable(w io.Writer, rows [][]string) error {
+	var r textReport
+	r.table("", rows...)
+	_, err := io.WriteString(w, r.String())
+	return err
+}
+
 // changes writes a table of old and new values for the first items of a list.
 func changes[Item any](r *textReport, heading string, unit func(*int64) string, shown int, items []Item, describe func(Item) (string, compare.Change)) {
 	if len(items) == 0 {

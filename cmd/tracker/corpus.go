@@ -2,9 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -39,7 +36,7 @@ func newCorpusListCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return writeCorpora(cmd.OutOrStdout(), listings)
+				return reports.WriteCorpora(cmd.OutOrStdout(), listings)
 			})
 		},
 	}
@@ -69,25 +66,4 @@ func withCorpora(cmd *cobra.Command, work func(*settings, *store.Store) error) e
 	}
 	defer data.Close()
 	return work(s, data)
-}
-
-func writeCorpora(w io.Writer, listings []corpus.Listing) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Name\tBenchmarks\tFiles\tLinks\tTarget\tClang\tFrom")
-	for _, listing := range listings {
-		if m := listing.Manifest; listing.Err == nil {
-			fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\t%s\t%s\n", cell(listing.Name), len(m.Benchmarks()), len(m.Files), len(m.Links), cell(m.Target), cell(m.Clang), cell(m.Origin))
-		} else {
-			fmt.Fprintf(table, "%s\t-\t-\t-\t-\t-\tunreadable: %s\n", cell(listing.Name), cell(listing.Err.Error()))
-		}
-	}
-	return table.Flush()
-}
-
-// cell keeps users' text to one line and one column.
-func cell(text string) string {
-	if text == "" {
-		return "-"
-	}
-	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(reports.Plain(text))
 }

@@ -2,14 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"runtime"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"tracker/corpus/freeze"
+	"tracker/reports"
 	"tracker/store"
 )
 
@@ -34,7 +32,7 @@ replaces an older one of that name. Nothing is written in PATH.`,
 			if len(args) != 2 || args[1] == "" {
 				return errors.New("give a name and a path, as in: tracker corpus add mine build/compile_commands.json")
 			}
-			request.Name, request.Path, request.Progress = args[0], args[1], freezeProgress(cmd)
+			request.Name, request.Path, request.Progress = args[0], args[1], reports.FreezeProgress(cmd.ErrOrStderr())
 			return withCorpora(cmd, func(s *settings, data *store.Store) error {
 				request.Jobs = s.Jobs
 				result, err := freeze.Add(cmd.Context(), data, request)
@@ -45,7 +43,7 @@ replaces an older one of that name. Nothing is written in PATH.`,
 				if err != nil {
 					return err
 				}
-				return printFrozen(cmd, request.Name, result)
+				return reports.WriteFrozen(cmd.OutOrStdout(), cmd.ErrOrStderr(), request.Name, result)
 			})
 		},
 	}
@@ -53,47 +51,4 @@ replaces an older one of that name. Nothing is written in PATH.`,
 	cmd.Flags().StringVar(&request.Target, "target", "", "freeze for this `TRIPLE`, such as aarch64-linux-gnu (default the build's)")
 	cmd.Flags().Int("jobs", runtime.GOMAXPROCS(0), "compile `N` files at once")
 	return cmd
-}
-
-func freezeProgress(cmd *cobra.Command) func(stage string, done, total int) {
-	const interval = 10 * time.Second
-	var last time.Time
-	return func(stage string, done, total int) {
-		if done == 0 {
-			cmd.PrintErrln(stage)
-			last = time.Now()
-		} else if time.Since(last) > interval {
-			cmd.PrintErrf("  %d of %d\n", done, total)
-			last = time.Now()
-		}
-	}
-}
-
-func printFrozen(cmd *cobra.Command, name string, result *freeze.Result) error {
-	m := result.Manifest
-	for _, omission := range result.LeftOut {
-		cmd.PrintErrf("Left out %s: %s\n", cell(omission.Name), cell(omission.Reason))
-	}
-	if len(result.DroppedFlags) > 0 {
-		cmd.PrintErrf("Dropped flags that clang %s does not use or that cannot be frozen: %s\n", m.Clang, cell(strings.Join(result.DroppedFlags, " ")))
-	}
-	for _, note := range result.Notes {
-		cmd.PrintErrln("Note:", cell(note))
-	}
-	for _, warning := range m.Warnings {
-		cmd.PrintErrln("Warning:", cell(warning))
-	}
-	summary := fmt.Sprintf("%s and %s in %s", counted(len(m.Files), "file"), counted(len(m.Links), "link"), counted(len(m.Benchmarks()), "benchmark"))
-	if len(result.LeftOut) > 0 {
-		summary += fmt.Sprintf(", with %d left out", len(result.LeftOut))
-	}
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "Froze %s: %s. Measure it with --corpus %[1]s\n", name, summary)
-	return err
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

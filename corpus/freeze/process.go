@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"runtime"
 	"strings"
 	"syscall"
 
@@ -14,12 +13,9 @@ import (
 // run runs a tool that starts no others and dies with us, and returns its
 // stderr. If it fails, the error is its first complaint.
 func run(cmd *exec.Cmd) (stderr string, err error) {
-	// The signal comes when the forking thread ends, so keep that thread.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	var complaints strings.Builder
-	cmd.Stderr, cmd.SysProcAttr = &complaints, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	err = cmd.Run()
+	cmd.Stderr = &complaints
+	err = toolchain.RunTied(cmd)
 	stderr = complaints.String()
 	exit, ran := errors.AsType[*exec.ExitError](err)
 	switch {

@@ -124,7 +124,7 @@ func (j *Job) Run(ctx context.Context, tool Tool, args []string, stdin io.Reader
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = j.Dir, j.Env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
-	if err := runTied(cmd); err != nil {
+	if err := RunTied(cmd); err != nil {
 		return fmt.Errorf("running %s: %w", tool, err)
 	}
 	return nil

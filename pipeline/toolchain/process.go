@@ -13,8 +13,8 @@ import (
 	"syscall"
 )
 
-// runTied runs a command that has no children of its own, and dies with us.
-func runTied(cmd *exec.Cmd) error {
+// RunTied runs a command that has no children of its own, and dies with us.
+func RunTied(cmd *exec.Cmd) error {
 	// The signal comes when the forking thread ends, so keep that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -26,7 +26,7 @@ func runTied(cmd *exec.Cmd) error {
 func output(cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := runTied(cmd)
+	err := RunTied(cmd)
 	if err != nil && stderr.Len() > 0 {
 		err = errors.New(strings.TrimSpace(stderr.String()))
 	}

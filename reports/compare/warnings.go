@@ -56,8 +56,8 @@ func warnings(c *Comparison) []string {
 
 func release(t Toolchain) string { return t.Version[strings.LastIndex(t.Version, " ")+1:] }
 
-// corpusWarnings say why the corpus would mislead. A frozen one knows; for any
-// other it shows when the IR is read.
+// corpusWarnings say why the corpus would mislead. One frozen from sources knows;
+// for any other it shows when the IR is read.
 func corpusWarnings(inputs *corpus.Corpus, side *bench.Side) (all []string) {
 	problems := inputs.Warnings
 	for _, series := range side.Series {
@@ -66,7 +66,7 @@ func corpusWarnings(inputs *corpus.Corpus, side *bench.Side) (all []string) {
 		for _, in := range series.Inputs {
 			findings.Add(ircheck.Problem(series.ByInput[in.Hash].Problem), in.Path())
 		}
-		if len(problems) == 0 {
+		if len(problems) == 0 && inputs.Tree == "" {
 			problems = findings.Warnings()
 		}
 	}
