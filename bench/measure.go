@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tracker/bench/counter"
+	"tracker/corpus/ircheck"
 	"tracker/pipeline"
 	"tracker/store"
 )
@@ -58,6 +59,14 @@ func (r measurer) measure(ctx context.Context, in pipeline.Input) (m store.Measu
 			return m, err
 		}
 		m.IRBefore, m.Problem = &before.IRInstructions, before.Problem
+		// A corpus that knows its target has been refused by now.
+		if m.Problem == "" && r.runner.Corpus.Target == "" {
+			if tool, err := r.runner.Tools.Lacking(ctx, before.Triple); err != nil {
+				return m, err
+			} else if tool != "" {
+				m.Problem = string(ircheck.NoBackend)
+			}
+		}
 	}
 	output, messages, err := r.runner.Run(ctx, step, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
 		started := time.Now()
@@ -121,6 +130,6 @@ func (r measurer) inspectIR(ctx context.Context, module pipeline.Buffer) (m stor
 	if err != nil {
 		return m, err
 	}
-	m.IRInstructions, m.TextHash, m.Problem = text.IRInstructions, text.Hash, string(text.Problem)
+	m.IRInstructions, m.TextHash, m.Triple, m.Problem = text.IRInstructions, text.Hash, text.Triple, string(text.Problem)
 	return m, r.Data.SaveModule(m)
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"tracker/corpus/starter"
 	"tracker/store"
 )
 
@@ -33,16 +34,18 @@ type Corpus struct {
 	Links    []Link
 	Tree     string   // the frozen sources, headers and libraries; empty if there is only IR
 	Target   string   // a triple; empty if unknown
+	Clang    string   // the version that made the bitcode; empty if unknown
 	Warnings []string // why measuring this corpus would mislead
 }
 
 // A File is one module of IR, as text or as bitcode.
 type File struct {
-	Benchmark string
-	Name      string // unique within the benchmark
-	Hash      string
-	Size      int64
-	Source    *Source // nil if there is only IR
+	Benchmark  string
+	Name       string // unique within the benchmark
+	Hash       string
+	Size       int64
+	Source     *Source // nil if there is only IR
+	Unreadable error   // if so, Hash stands for this
 
 	folder fs.FS
 	path   string
@@ -83,7 +86,11 @@ func Load(name string, data *store.Store) (*Corpus, error) {
 	if len(files) == 0 {
 		return nil, fmt.Errorf("the corpus %s has no .ll or .bc files; for sources or a build folder, first run: tracker corpus add NAME %[1]s", name)
 	}
-	return &Corpus{Name: name, Files: files}, nil
+	c := &Corpus{Name: name, Files: files}
+	if name == Starter {
+		c.Target = starter.Target
+	}
+	return c, nil
 }
 
 // CopyTo writes the content that f.Hash stands for, or fails.

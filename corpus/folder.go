@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"tracker/corpus/starter"
+	"tracker/store"
 )
 
 // FindIR returns the .ll and .bc files that Find finds.
@@ -89,14 +90,19 @@ func walk(folder fs.FS, root, benchmark string, wanted func(string) bool) (files
 		if hidden || !wanted(found) {
 			return nil
 		}
+		file := File{Benchmark: benchmark, Name: strings.TrimPrefix(found, root+"/"), folder: folder, path: found}
 		info, err := fs.Stat(folder, found)
-		if err != nil || !info.Mode().IsRegular() {
-			return err
+		if err == nil && !info.Mode().IsRegular() {
+			return nil
+		} else if err == nil {
+			file.Size = info.Size()
+			file.Hash, err = file.read(io.Discard)
 		}
-		file := File{Benchmark: benchmark, Name: strings.TrimPrefix(found, root+"/"), Size: info.Size(), folder: folder, path: found}
-		file.Hash, err = file.read(io.Discard)
+		if err != nil {
+			file.Hash, file.Unreadable = store.Key(err.Error()), err
+		}
 		files = append(files, file)
-		return err
+		return nil
 	})
 	return files, err
 }

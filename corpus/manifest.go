@@ -96,7 +96,7 @@ func (m *Manifest) check() error {
 
 // corpus returns what m describes, given the folder that it is in.
 func (m *Manifest) corpus(name, dir string) *Corpus {
-	c := &Corpus{Name: name, Target: m.Target, Warnings: m.Warnings, Files: make([]File, len(m.Files))}
+	c := &Corpus{Name: name, Target: m.Target, Clang: m.Clang, Warnings: m.Warnings, Files: make([]File, len(m.Files))}
 	if m.TreeHash != "" {
 		c.Tree = filepath.Join(dir, TreeDir)
 	}

@@ -38,6 +38,9 @@ func failed(exitCode int, signal syscall.Signal, stderr Buffer) error {
 	if signal != 0 {
 		status, ending = store.Crash, "killed by "+unix.SignalName(signal)
 	}
+	if toolchain.DriverCrash.MatchString(tail) {
+		status = store.Crash
+	}
 	if signal != 0 || complaint == "" {
 		complaint = strings.TrimSpace(complaint + "\n" + ending)
 	}

@@ -3,7 +3,7 @@
 package pipeline
 
 import (
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -125,16 +125,15 @@ func (p Pipeline) ReaderArgs() []string {
 	})
 }
 
-// NamedPaths returns the absolute paths in the arguments, such as a profile's.
-func (p Pipeline) NamedPaths() []string {
-	var paths []string
-	for _, arg := range slices.Concat(p.Args, p.LinkArgs) {
-		if _, value, found := strings.Cut(arg, "="); found && strings.HasPrefix(arg, "-") {
-			arg = value
-		}
-		if arg = strings.TrimPrefix(arg, "@"); filepath.IsAbs(arg) {
-			paths = append(paths, arg)
+// A path may follow its flag directly, and may stand in a list or among a pass's parameters.
+var absolutePath = regexp.MustCompile(`/[^,;<>()]*`)
+
+// NamedPaths returns what may be absolute paths in the arguments, such as a profile's.
+func (p Pipeline) NamedPaths() (paths []string) {
+	for _, arg := range slices.Concat(p.Args, p.LinkArgs, []string{p.Passes}) {
+		if start := strings.IndexByte(arg, '/'); start >= 0 {
+			paths = append(append(paths, arg[start:]), absolutePath.FindAllString(arg, -1)...)
 		}
 	}
-	return paths
+	return slices.Compact(paths)
 }

@@ -31,6 +31,9 @@ func (r *Runner) compileStep(file int) Step {
 }
 
 func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) {
+	if file.Unreadable != nil {
+		return Buffer{}, errorFailure("it cannot be read: " + file.Unreadable.Error())
+	}
 	input, err := r.filled(func(b Buffer) error { return file.CopyTo(b) })
 	if err != nil {
 		return input, err

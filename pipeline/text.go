@@ -16,6 +16,7 @@ import (
 type Text struct {
 	IRInstructions int64  // debug intrinsics aside, since newer releases have none
 	Hash           string // blind to comments, producers and paths
+	Triple         string
 	Problem        ircheck.Problem
 }
 
@@ -39,7 +40,7 @@ func ReadText(printed io.Reader) (Text, error) {
 	for midLine, keep := false, false; ; {
 		piece, more, err := reader.ReadLine()
 		if errors.Is(err, io.EOF) {
-			text.Hash, text.Problem = hex.EncodeToString(digest.Sum(nil)), module.Problem()
+			text.Hash, text.Triple, text.Problem = hex.EncodeToString(digest.Sum(nil)), module.Triple, module.Problem()
 			return text, nil
 		}
 		if err != nil {

@@ -6,6 +6,7 @@ type Module struct {
 	Reader         string `db:"reader"`  // releases upgrade and print IR differently
 	IRInstructions int64  `db:"ir_instructions"`
 	TextHash       string `db:"text_hash"`
+	Triple         string `db:"triple"`
 	Problem        string `db:"problem"` // why its counts would mislead
 }
 
@@ -16,6 +17,6 @@ func (s *Store) Module(bitcode, reader string) (*Module, error) {
 
 // SaveModule records m.
 func (s *Store) SaveModule(m Module) error {
-	_, err := s.db.NamedExec(`INSERT OR IGNORE INTO modules VALUES (:bitcode, :reader, :ir_instructions, :text_hash, :problem)`, m)
+	_, err := s.db.NamedExec(`INSERT OR IGNORE INTO modules VALUES (:bitcode, :reader, :ir_instructions, :text_hash, :triple, :problem)`, m)
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -27,6 +28,7 @@ var migrations embed.FS
 const (
 	databaseName    = "tracker.db"
 	databaseOptions = "_journal_mode=WAL&_synchronous=NORMAL&_busy_timeout=60000&_txlock=immediate&_foreign_keys=on"
+	openLockName    = "open.lock"
 	scratchName     = "tracker.tmp"
 )
 
@@ -65,7 +67,7 @@ func (s *Store) open() error {
 		return err
 	}
 	// SQLite does not wait for another process that is switching to WAL.
-	opening := flock.New(s.Path("open.lock"))
+	opening := flock.New(s.Path(openLockName))
 	if err := opening.Lock(); err != nil {
 		return err
 	}
@@ -85,11 +87,20 @@ func (s *Store) open() error {
 }
 
 // makeFolder hides a new folder from git, but not one that holds other files.
+// It refuses one whose files gc would take for its own.
 func (s *Store) makeFolder() error {
 	if err := os.MkdirAll(s.dir, 0o777); err != nil {
 		return err
 	}
-	if entries, err := os.ReadDir(s.dir); err != nil || len(entries) > 0 {
+	entries, err := os.ReadDir(s.dir)
+	holds := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	own := append([]string{filesDir}, CacheDirs...)
+	if i := slices.IndexFunc(own, holds); i >= 0 && !holds(openLockName) {
+		return fmt.Errorf("it holds %s, which is not the tracker's and which gc would delete", own[i])
+	}
+	if err != nil || len(entries) > 0 {
 		return err
 	}
 	return os.WriteFile(s.Path(".gitignore"), []byte("*\n"), 0o666)

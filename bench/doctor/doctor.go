@@ -100,13 +100,12 @@ func countTrue(ctx context.Context, c counter.Counter) (uint64, error) {
 // releases reports on each installed release that has at least one tool.
 func releases(ctx context.Context) (findings []Finding) {
 	const oldest, newest = 5, 40
-	packages := map[toolchain.Tool]string{toolchain.Opt: "llvm", toolchain.LLC: "llvm", toolchain.Clang: "clang", toolchain.LLD: "lld"}
 	for release := oldest; release <= newest; release++ {
 		var working, problems []string
 		installed := false
-		for _, tool := range []toolchain.Tool{toolchain.Opt, toolchain.LLC, toolchain.Clang, toolchain.LLD} {
+		for _, tool := range toolchain.AllTools {
 			err := exec.CommandContext(ctx, fmt.Sprint(tool, "-", release), "--version").Run()
-			mend := fmt.Sprintf("apt-get install %s-%d", packages[tool], release)
+			mend := fmt.Sprintf("apt-get install %s-%d", tool.Project(), release)
 			switch {
 			case errors.Is(err, exec.ErrNotFound):
 				problems = append(problems, fmt.Sprintf("no %s (%s)", tool, mend))

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"tracker/corpus"
 	"tracker/reports"
@@ -19,9 +18,7 @@ func newCorpusCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newCorpusAddCommand(), newCorpusListCommand(), newCorpusRemoveCommand())
-	shared := pflag.NewFlagSet("", pflag.ContinueOnError)
-	new(settings).bind(shared)
-	cmd.PersistentFlags().AddFlag(shared.Lookup("data"))
+	shareFlags(cmd, "data")
 	return cmd
 }
 

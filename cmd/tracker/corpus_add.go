@@ -21,7 +21,7 @@ func newCorpusAddCommand() *cobra.Command {
 PATH is a compile_commands.json or its folder, a CMake project, or a folder of
 IR or of sources. The arguments after -- go to CMake, or for a folder of sources
 to clang. The corpus holds its own copy of every source, header and library, and
-replaces an older one of that name. Nothing is written in PATH.`,
+replaces an older one of that name. Nothing is written but in the data folder.`,
 		Example: `  tracker corpus add ctmark test-suite/build
   tracker corpus add mine ~/src/mine -- -DBUILD_TESTING=OFF
   tracker corpus add mine-arm ~/src/mine/build --target aarch64-linux-gnu`,

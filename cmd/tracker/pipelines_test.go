@@ -98,14 +98,30 @@ func TestAFileThatFailsFailsItsLink(t *testing.T) {
 	contains(t, files[2].ToMessage, "it needs sums/sums.c")
 }
 
+func TestAHeaderInAnArgumentIsPartOfTheKeyAndACrashOfClangIsOne(t *testing.T) {
+	u := newUser(t)
+	u.addProject()
+	run := u.onNewest("--corpus=p", "--pipeline=clang-O3", "--to-arg=-include"+u.write("extra.h", ""))
+	if c, _ := u.comparison(run...); c.Pipelines[0].FilesCompared != 2 {
+		t.Errorf("got %+v", c.Pipelines[0])
+	}
+	u.write("extra.h", "#pragma clang __debug crash\n")
+	c, _ := u.comparison(run...)
+	if files, _ := allFiles(c.Pipelines[0]); files[0].ToStatus != store.Crash {
+		t.Errorf("got %+v", files[0])
+	}
+}
+
 func TestPipelinesThatCannotRunAreRefusedFirst(t *testing.T) {
 	u := newUser(t)
 	u.addProject()
+	u.write("patched", "")
 	for args, want := range map[string]string{
 		"--pipeline=clang-O3":                         "has only IR",
 		"--pipeline=clang-O3 --corpus=p --arg=-fnope": "clang rejects the pipeline clang-O3",
 		"--pipeline=llc-O2 --arg=-nope":               "llc rejects",
-		"--arg=-O2":                                   "--pipeline none",
+		"--pipeline=clang-O3 --corpus=p --to=patched": "does not say which tool",
+		"--arg=-O2": "--pipeline none",
 	} {
 		_, message := u.expect(2, u.onNewest(strings.Fields(args)...)...)
 		contains(t, message, want)
@@ -118,8 +134,9 @@ func TestPipelinesThatCannotRunAreRefusedFirst(t *testing.T) {
 func TestAMisleadingFolderOfIRIsNamed(t *testing.T) {
 	u := newUser(t)
 	u.write("ir/stores/skipped.ll", strings.Replace(deadStore, "%v) {", "%v) noinline optnone {", 1))
+	u.write("ir/stores/foreign.ll", "target triple = \"kalimba\"\n"+deadStore)
 	_, warnings := u.comparison(u.onNewest("--passes=dse")...)
-	contains(t, warnings, "optnone in stores/skipped.ll", "no target triple in stores/dead.ll")
+	contains(t, warnings, "lacks the target of stores/foreign.ll", "optnone in stores/skipped.ll", "no target triple in stores/dead.ll")
 }
 
 //go:embed testdata/plugin.cpp

@@ -134,6 +134,7 @@ func TestABadFileIsReportedAndTheRestGoOn(t *testing.T) {
 	u.write("ir/wrong/empty.bc", "")
 	u.write("ir/wrong/invalid.ll", "define i32 @f() {\n %a = add i32 %b, 1\n %b = add i32 1, 1\n ret i32 %a\n}")
 	u.write("ir/wrong/syntax.ll", "define nonsense")
+	llvmtest.Must(t, os.Symlink("nowhere", filepath.Join(u.dir, "ir/wrong/dangling.ll")))
 	u.write("ir/wrong/truncated.bc", "BC\xc0\xde\x35\x14")
 	c, _ := u.comparison(u.onNewest("--passes=dse")...)
 	p := c.Pipelines[0]
@@ -142,10 +143,10 @@ func TestABadFileIsReportedAndTheRestGoOn(t *testing.T) {
 			t.Errorf("%+v", f)
 		}
 	}
-	if p.FilesCompared != 1 || len(p.Benchmarks[1].Files) != 4 || *p.GeomeanTo != *p.Benchmarks[0].To {
+	if p.FilesCompared != 1 || len(p.Benchmarks[1].Files) != 5 || *p.GeomeanTo != *p.Benchmarks[0].To {
 		t.Errorf("%+v", p)
 	}
-	contains(t, strings.Join(c.Warnings, "\n"), "leave out 4 of 5 files")
+	contains(t, strings.Join(c.Warnings, "\n"), "leave out 5 of 6 files")
 
 	report, message := u.expect(2, u.onNewest("--passes=gvn", "--timeout=1ms", "--corpus=ir/stores")...)
 	contains(t, report, "dead.ll: timeout on both sides")
@@ -173,6 +174,7 @@ func TestBadInputGetsOneMessage(t *testing.T) {
 	oldest, newest := llvmtest.Releases(t)
 	repo := llvmtest.NewRepo(t)
 	u.write("none/notes.txt", "")
+	u.write("home/logs/mine.txt", "")
 	u.write("new/f.bc", unreadableBitcode(t, oldest, newest))
 	for want, args := range map[string][]string{
 		`unknown revision "nope"`:    {"--repo", repo.Dir, "--to=nope"},
@@ -193,6 +195,7 @@ func TestBadInputGetsOneMessage(t *testing.T) {
 		"give 1 or more":             {"--jobs=0"},
 		"cannot write absent/r.html": {"--html=absent/r.html"},
 		"cannot use the data folder": {"--data=none/notes.txt"},
+		"gc would delete":            {"--data=home"},
 		"see tracker run --help":     {"--nope"},
 	} {
 		stdout, stderr := u.expect(2, u.onNewest(args...)...)
@@ -200,5 +203,17 @@ func TestBadInputGetsOneMessage(t *testing.T) {
 		if stdout != "" || strings.Count(stderr, "tracker: ") != 1 {
 			t.Errorf("%q printed:\n%s%s", args, stdout, stderr)
 		}
+	}
+}
+
+func TestAShallowCloneWithAReportInIt(t *testing.T) {
+	u := newUser(t)
+	repo := u.useRepo("git log >/dev/null || exit")
+	repo.Commit("second", "2")
+	repo.Git("clone", "--quiet", "--depth=1", "file://"+repo.Dir, filepath.Join(u.dir, "shallow"))
+	u.write("shallow/rounds.h", "#define ROUNDS 3")
+	report, _ := u.expect(0, "run", "--repo=shallow", "--from=HEAD", "--to=worktree", "--html=shallow/report.html")
+	if again, _ := u.expect(0, "compare", "--repo=shallow", "HEAD", "worktree"); again != report {
+		t.Errorf("compare printed\n%s\nafter run printed\n%s", again, report)
 	}
 }

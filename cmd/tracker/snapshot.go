@@ -69,6 +69,6 @@ func shareFlags(cmd *cobra.Command, names ...string) {
 	all := pflag.NewFlagSet("", pflag.ContinueOnError)
 	new(settings).bind(all)
 	for _, name := range names {
-		cmd.Flags().AddFlag(all.Lookup(name))
+		cmd.PersistentFlags().AddFlag(all.Lookup(name))
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,7 +64,7 @@ func TestDoctorChecksTheCounterAndNamesWhatIsMissing(t *testing.T) {
 	var report doctor.Report
 	llvmtest.Must(t, json.Unmarshal([]byte(stdout), &report))
 	contains(t, report.Counters[0].Detail, "the same when single-stepped")
-	if last := report.LLVM[len(report.LLVM)-1]; last.Name != newest.Name || !last.Works {
+	if !slices.ContainsFunc(report.LLVM, func(f doctor.Finding) bool { return f.Name == newest.Name && f.Works }) {
 		t.Errorf("got %+v", report.LLVM)
 	}
 

@@ -48,7 +48,7 @@ var (
 		`-f(no-)?(color-diagnostics|ansi-escape-codes|diagnostics-.*|message-length.*|max-errors.*|error-limit.*|syntax-only|pch-.*|deps-.*|module-mapper.*|modules-ts)`,
 		`-f(no-)?(time-trace.*|time-report.*|stack-usage|save-optimization-record.*|optimization-record.*|\w+-prefix-map=.*|\w+-compilation-dir.*|integrated-(as|cc1))`, `-(no-)?canonical-prefixes`, `-no-integrated-as`)
 	// These change the code, but rest on files that belong to one compiler or one machine.
-	unfreezable = oneOf(`-f(pass-)?plugin.*`, `-(load|plugin|add-plugin|plugin-arg-.*|ivfsoverlay|resource-dir(=.*)?)`, `--?specs(=.*)?`, `--config(=.*)?`, `--?coverage`, `-f(test-coverage|profile-arcs|auto-profile.*|profile-(instr-|sample-)?use.*)`)
+	unfreezable = oneOf(`-f(pass-)?plugin.*`, `-(load|plugin|add-plugin|plugin-arg-.*|ivfsoverlay|resource-dir(=.*)?)`, `--?specs(=.*)?`, `--config(=.*)?`, `--?coverage`, `-f(test-coverage|coverage-mapping|profile-arcs|(cs-)?profile-(instr-)?generate.*|auto-profile.*|profile-(instr-|sample-)?use.*)`)
 
 	picFlag = oneOf(`-f(no-)?(pic|PIC|pie|PIE)`)
 	// Clang 14 knows these standards only by their working names, which newer ones still take.

@@ -111,15 +111,7 @@ func (w *workshop) listing(name string) (lines []string) {
 
 // newest returns a tool of the newest release that has both clang and lld.
 func newest(t testing.TB, tool string) string {
-	for major := newestRelease; major >= oldestRelease; major-- {
-		_, noClang := exec.LookPath(fmt.Sprint("clang-", major))
-		_, noLinker := exec.LookPath(fmt.Sprint("ld.lld-", major))
-		if noClang == nil && noLinker == nil {
-			return fmt.Sprint(tool, "-", major)
-		}
-	}
-	t.Fatal("the tests need clang and lld of one release; make test installs them")
-	return ""
+	return llvmtest.WithTools(t, "clang", "ld.lld").Tool(tool)
 }
 
 // A job uses a corpus as a pipeline does, with the newest tools.

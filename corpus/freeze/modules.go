@@ -25,7 +25,7 @@ func (f *freezer) freezeModules(ctx context.Context, units []*unit) error {
 	slices.Reverse(readers)
 	return f.each(ctx, "Checking IR", units, func(ctx context.Context, u *unit) error {
 		if u.ir.Size == 0 {
-			return errors.New("the file is empty")
+			return cmp.Or(u.ir.Unreadable, errors.New("the file is empty"))
 		}
 		var firstErr error
 		for _, opt := range readers {

@@ -18,6 +18,8 @@ const (
 	OptNone  Problem = "optnone"
 	NoInline Problem = "noinline"
 	NoTriple Problem = "no-triple"
+	// NoBackend is found not in the module, but by asking a toolchain about its Triple.
+	NoBackend Problem = "no-backend"
 )
 
 // A Module sums up the lines of one module. The zero value is ready to use.
@@ -123,6 +125,7 @@ func (f Findings) Warnings() (warnings []string) {
 		{OptNone, "most functions are optnone in %s, so passes skip them; " + remake},
 		{NoInline, "every function is noinline in %s, so the inliner has nothing to do; leave out -O0 and -fno-inline"},
 		{NoTriple, "there is no target triple in %s, so nothing is vectorized or tuned for a CPU; add a target triple line"},
+		{NoBackend, "a side lacks the target of %s, so nothing is vectorized or tuned for a CPU; add it to LLVM_TARGETS_TO_BUILD"},
 		{Empty, "the module is empty in %s, so passes have nothing to work on"},
 	} {
 		if files := f[known.problem]; len(files) > 0 {

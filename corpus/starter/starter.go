@@ -13,6 +13,9 @@ import (
 
 //go:generate go run ./generate
 
+// Target is the triple of every file.
+const Target = "x86_64-unknown-linux-gnu"
+
 //go:embed bitcode
 var embedded embed.FS
 

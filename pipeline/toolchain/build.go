@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"tracker/store"
@@ -105,6 +106,9 @@ func (b build) make(ctx context.Context) error {
 
 func (b build) log() string { return b.Data.Path(logName(b.record, b.products)) }
 
+// lacksCommand matches how make and ninja report a step whose command is not installed.
+var lacksCommand = regexp.MustCompile(`(?m)\] Error 127$|sh: .*: (command )?not found$`)
+
 func (b build) run(ctx context.Context, folder *buildFolder, argv []string) error {
 	if err := folder.begin(); err != nil {
 		return err
@@ -121,7 +125,8 @@ func (b build) run(ctx context.Context, folder *buildFolder, argv []string) erro
 	}
 	// From 126 up, the shell could not start the command or a signal ended it.
 	failure := &BuildFailure{Name: b.source.Name, Log: b.log()}
-	failure.transient = status >= 126 || MachineFault.MatchString(LogTail(b.log(), 50))
+	tail := LogTail(b.log(), 50)
+	failure.transient = status >= 126 || MachineFault.MatchString(tail) || lacksCommand.MatchString(tail)
 	if !failure.transient {
 		if err := folder.finish(); err != nil {
 			return err

@@ -87,6 +87,14 @@ func (f *buildFolder) checkOut(ctx context.Context, repo repository, uncommitted
 	if err != nil {
 		return err
 	}
+	// Without the list of where a shallow clone's history ends, a build's git log fails.
+	shallow, _ := os.ReadFile(filepath.Join(objects, "..", "shallow"))
+	if err = os.RemoveAll(filepath.Join(gitDir, "shallow")); err == nil && len(shallow) > 0 {
+		err = os.WriteFile(filepath.Join(gitDir, "shallow"), shallow, 0o666)
+	}
+	if err != nil {
+		return err
+	}
 	// Naming the repository keeps git from ever climbing to one around the data folder.
 	_, err = git(ctx, f.checkout(), "--git-dir=.git", "--work-tree=.", "read-tree", "--reset", "-u", cmp.Or(source.tree, source.Commit))
 	return err

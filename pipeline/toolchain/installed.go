@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // findInRelease returns a tool as Debian and apt.llvm.org install it.
@@ -12,7 +14,7 @@ func findInRelease(major string, tool Tool) (string, error) {
 	name := string(tool) + "-" + major
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", fmt.Errorf("llvm-%s has no %s: there is no %s on the PATH; install it (apt-get install %s-%[1]s), or use conda:%[1]s or the path of a build", major, tool, name, tool.project())
+		return "", fmt.Errorf("llvm-%s has no %s: there is no %s on the PATH; install it (apt-get install %s-%[1]s), or use conda:%[1]s or the path of a build", major, tool, name, tool.Project())
 	}
 	return path, nil
 }
@@ -21,8 +23,11 @@ func findInRelease(major string, tool Tool) (string, error) {
 func findInPath(path string, tool Tool) (string, error) {
 	folders := []string{path, filepath.Join(path, "bin")}
 	if isFile(path) {
-		if toolNamed(path) == tool {
+		switch named, known := toolNamed(path); {
+		case named == tool:
 			return filepath.Abs(path)
+		case !known:
+			return "", fmt.Errorf("%s is needed, and the name of %s does not say which tool it is; name its folder, or put %[1]s in its name", tool.program(), path)
 		}
 		// Beside /usr/bin/opt-19 is some other release's clang.
 		real, err := filepath.EvalSymlinks(path)
@@ -43,13 +48,15 @@ func findInPath(path string, tool Tool) (string, error) {
 }
 
 // toolNamed says which tool a file is, going by names such as clang-19 and my-opt.
-func toolNamed(file string) Tool {
-	for _, tool := range allTools {
-		if strings.Contains(filepath.Base(file), tool.program()) {
-			return tool
+// Any other name is taken for opt.
+func toolNamed(file string) (tool Tool, known bool) {
+	words := strings.FieldsFunc(filepath.Base(file), func(r rune) bool { return !unicode.IsLetter(r) })
+	for _, tool := range slices.Backward(AllTools) { // clang-opt is a clang
+		if slices.Contains(words, tool.program()) {
+			return tool, true
 		}
 	}
-	return Opt
+	return Opt, false
 }
 
 // findPlugin returns a plugin that no revision builds.

@@ -18,10 +18,11 @@ const (
 	LLD   Tool = "ld.lld"
 )
 
-var allTools = []Tool{Opt, LLC, Clang, LLD}
+// AllTools lists them.
+var AllTools = []Tool{Opt, LLC, Clang, LLD}
 
-// project returns the part of llvm-project, and so the Debian package, that holds the tool.
-func (t Tool) project() string {
+// Project returns the part of llvm-project, and so the Debian package, that holds the tool.
+func (t Tool) Project() string {
 	switch t {
 	case Clang:
 		return "clang"
@@ -58,7 +59,7 @@ type component struct {
 // components lists each need once, tools first.
 func (n Needs) components() []component {
 	var all []component
-	for _, tool := range allTools {
+	for _, tool := range AllTools {
 		if slices.Contains(n.Tools, tool) {
 			all = append(all, component{tool: tool})
 		}

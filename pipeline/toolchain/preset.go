@@ -110,7 +110,7 @@ func projects(checkout string, wanted []component) []string {
 	var names []string
 	for _, tool := range []Tool{Clang, LLD} {
 		if slices.Contains(wanted, component{tool: tool}) || isFile(filepath.Join(checkout, presetBin, tool.program())) {
-			names = append(names, tool.project())
+			names = append(names, tool.Project())
 		}
 	}
 	return names

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -124,19 +126,28 @@ func (p prober) accepted(ctx context.Context, candidates []string) []string {
 	})
 }
 
-func (p prober) hasTarget(ctx context.Context, triple string) bool {
-	if p.tool == Clang {
-		_, err := p.ask(ctx, "", "--target="+triple, "-S", "-x", "c", "-", "-o", "-")
-		return err == nil
-	}
+// hasTarget is sure only if the tool ran to its end.
+func (p prober) hasTarget(ctx context.Context, triple string) (has, sure bool) {
 	// Without the target opt carries on in silence. With it, it checks the CPU.
-	printed, _ := p.ask(ctx, "", "-mtriple="+triple, "-mcpu=no-such-cpu", "-o", os.DevNull)
-	return strings.Contains(printed, "not a recognized processor")
+	args := []string{"-mtriple=" + triple, "-mcpu=no-such-cpu", "-o", os.DevNull}
+	if p.tool == Clang {
+		args = []string{"--target=" + triple, "-S", "-x", "c", "-", "-o", "-"}
+	}
+	printed, err := p.ask(ctx, "", args...)
+	if p.tool == Clang && err == nil || strings.Contains(printed, "not a recognized processor") {
+		return true, true
+	}
+	exit, failed := errors.AsType[*exec.ExitError](err)
+	return false, !failed || exit.Exited() && !DriverCrash.MatchString(printed)
 }
 
-// checkTarget refuses a toolchain that cannot compile for triple. Only bitcode
-// for that target could test lld, and the clang that makes it is tested.
-func (t *Toolchain) checkTarget(ctx context.Context, name, triple string) error {
+// DriverCrash matches what clang prints when it has crashed and yet exits by itself.
+var DriverCrash = regexp.MustCompile(`command failed (with exit code 1[3-9]\d|due to signal)`)
+
+// Lacking returns a tool that cannot compile for triple, or "". Only bitcode for
+// that target could test lld, and the clang that makes it is tested. A tool that
+// crashes passes, so that the files show the crash.
+func (t *Toolchain) Lacking(ctx context.Context, triple string) (Tool, error) {
 	for _, tool := range []Tool{Opt, LLC, Clang} {
 		record, needed := t.Tools[tool]
 		if !needed {
@@ -144,26 +155,33 @@ func (t *Toolchain) checkTarget(ctx context.Context, name, triple string) error 
 		}
 		known, err := t.data.KnowsTarget(record.Fingerprint, triple)
 		if err != nil {
-			return err
+			return "", err
 		}
 		if known {
 			continue
 		}
 		job, err := t.NewJob()
 		if err != nil {
-			return err
+			return "", err
 		}
-		supported := prober{job, tool}.hasTarget(ctx, triple)
-		if err := cmp.Or(job.Close(), ctx.Err()); err != nil {
-			return err
+		has, sure := prober{job, tool}.hasTarget(ctx, triple)
+		if err := cmp.Or(job.Close(), ctx.Err()); err != nil || sure && !has {
+			return tool, err
 		}
-		if !supported {
-			return fmt.Errorf("the %s of %s cannot compile for %s, the corpus's target; build it with %s in LLVM_TARGETS_TO_BUILD, or use a corpus for another target",
-				tool, name, triple, cmp.Or(backendOf(triple), "that target"))
-		}
-		if err := t.data.SaveTarget(record.Fingerprint, triple); err != nil {
-			return err
+		if has {
+			if err := t.data.SaveTarget(record.Fingerprint, triple); err != nil {
+				return "", err
+			}
 		}
 	}
-	return nil
+	return "", nil
+}
+
+func (t *Toolchain) checkTarget(ctx context.Context, name, triple string) error {
+	tool, err := t.Lacking(ctx, triple)
+	if err != nil || tool == "" {
+		return err
+	}
+	return fmt.Errorf("the %s of %s cannot compile for %s, the corpus's target; build it with %s in LLVM_TARGETS_TO_BUILD, or use a corpus for another target",
+		tool, name, triple, cmp.Or(backendOf(triple), "that target"))
 }

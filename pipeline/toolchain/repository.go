@@ -94,9 +94,13 @@ func (r repository) uncommitted(ctx context.Context, head, scratch, objects stri
 	}
 	var paths strings.Builder
 	for entry := range strings.SplitSeq(strings.TrimSuffix(status, "\x00"), "\x00") {
-		if !strings.HasSuffix(entry, "/") { // a repository inside this one
+		// Neither a repository inside this one nor a report is part of what is built.
+		if report := strings.HasPrefix(entry, "??") && strings.HasSuffix(entry, ".html"); !report && !strings.HasSuffix(entry, "/") {
 			paths.WriteString(entry[len("XY "):] + "\x00")
 		}
+	}
+	if paths.Len() == 0 {
+		return "", nil
 	}
 	private := func(args ...string) *exec.Cmd {
 		cmd := gitCommand(ctx, top, append([]string{"-c", "core.splitIndex=false", "-c", "index.sparse=false"}, args...)...)

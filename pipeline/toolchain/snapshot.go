@@ -29,7 +29,7 @@ type Snapshot struct {
 
 // Tools lists the tools that the snapshot holds.
 func (s *Snapshot) Tools() []Tool {
-	return slices.DeleteFunc(slices.Clone(allTools), func(tool Tool) bool { return s.fingerprints[tool] == "" })
+	return slices.DeleteFunc(slices.Clone(AllTools), func(tool Tool) bool { return s.fingerprints[tool] == "" })
 }
 
 // Snapshots returns all snapshots, the oldest first.
@@ -109,7 +109,7 @@ func (p *Provider) TakeSnapshot(ctx context.Context, name, path string) (taken, 
 	}
 	tools, now := newToolchain(p.Data), time.Now().Unix()
 	var rows []store.SnapshotTool
-	for _, tool := range allTools {
+	for _, tool := range AllTools {
 		if file, err := findInPath(origin, tool); err == nil {
 			if err := tools.importFile(ctx, component{tool: tool}, file); err != nil {
 				return nil, nil, err

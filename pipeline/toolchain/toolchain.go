@@ -49,7 +49,7 @@ func (t *Toolchain) add(c component, fingerprint string) (known bool, err error)
 // summarize fills in what holds for the whole, once every need is added.
 func (t *Toolchain) summarize(n Needs) {
 	t.Fingerprint = t.Key(n)
-	for _, tool := range allTools {
+	for _, tool := range AllTools {
 		if record, ok := t.Tools[tool]; ok {
 			if t.Version == "" {
 				t.Version, t.Vendor = record.Version, record.Vendor

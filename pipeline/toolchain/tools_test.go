@@ -112,9 +112,9 @@ func TestVendorAndAssertionsComeFromTheBanner(t *testing.T) {
 // reached LLVM's libraries would go unnoticed.
 func TestEachToolsTrialRunsAndTakesLLVMsOptions(t *testing.T) {
 	f := newFixture(t)
-	f.Needs.Tools = allTools
+	f.Needs.Tools = AllTools
 	job := f.newJob(f.get(llvmtest.WithTools(t, "llc", "clang", "ld.lld").Name))
-	for _, tool := range allTools {
+	for _, tool := range AllTools {
 		p := prober{job, tool}
 		if banner := p.try(t.Context(), "--version"); !strings.Contains(banner, "Optimized build") {
 			t.Errorf("%s printed no banner:\n%s", tool, banner)

@@ -23,7 +23,7 @@ func New(results *bench.Results) (*Comparison, error) {
 	if results.Each {
 		c.Commits = commits(results)
 	}
-	c.Warnings = append(warnings(c), corpusWarnings(results.Corpus, to)...)
+	c.Warnings = append(warnings(c), corpusWarnings(results.Corpus, from, to)...)
 	return c, nil
 }
 

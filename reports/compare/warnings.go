@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"tracker/bench"
 	"tracker/corpus"
 	"tracker/corpus/ircheck"
+	"tracker/pipeline/toolchain"
 )
 
 // fewestSamples is how many a side needs before any difference can be significant.
@@ -25,7 +27,7 @@ func warnings(c *Comparison) []string {
 	if c.From.Fingerprint == c.To.Fingerprint && slices.Equal(c.From.Args, c.To.Args) {
 		warn("Both sides are the same toolchain, byte for byte, with the same arguments.")
 	}
-	if release(c.From) != release(c.To) {
+	if release(c.From.Version) != release(c.To.Version) {
 		warn("The sides are different releases, and each prints IR its own way: an output counts as changed even if only its spelling did.")
 	}
 	if c.From.Vendor != c.To.Vendor {
@@ -54,24 +56,37 @@ func warnings(c *Comparison) []string {
 	return all
 }
 
-func release(t Toolchain) string { return t.Version[strings.LastIndex(t.Version, " ")+1:] }
+// release gives 19.1.7 for "Debian LLVM version 19.1.7".
+func release(version string) string { return version[strings.LastIndex(version, " ")+1:] }
+
+func major(version string) int {
+	first, _, _ := strings.Cut(release(version), ".")
+	number, _ := strconv.Atoi(first)
+	return number
+}
 
 // corpusWarnings say why the corpus would mislead. One frozen from sources knows;
 // for any other it shows when the IR is read.
-func corpusWarnings(inputs *corpus.Corpus, side *bench.Side) (all []string) {
-	problems := inputs.Warnings
-	for _, series := range side.Series {
-		all = append(all, series.Warnings(inputs)...)
-		findings := ircheck.Findings{}
-		for _, in := range series.Inputs {
-			findings.Add(ircheck.Problem(series.ByInput[in.Hash].Problem), in.Path())
-		}
-		if len(problems) == 0 && inputs.Tree == "" {
-			problems = findings.Warnings()
+func corpusWarnings(inputs *corpus.Corpus, from, to *bench.Side) (all []string) {
+	problems := slices.Clone(inputs.Warnings)
+	for _, side := range []*bench.Side{from, to} {
+		for _, series := range side.Series {
+			all = append(all, series.Warnings(inputs)...)
+			if series.Tool != toolchain.Clang && major(inputs.Clang) > major(side.Toolchain.Version) {
+				problems = append(problems, fmt.Sprintf("its bitcode is from clang %s, newer than %s, which may misread it; add it again with an older --clang", inputs.Clang, side.Source.Name))
+			}
+			findings := ircheck.Findings{}
+			for _, in := range series.Inputs {
+				if problem := ircheck.Problem(series.ByInput[in.Hash].Problem); inputs.Tree == "" {
+					findings.Add(problem, in.Path())
+				}
+			}
+			problems = append(problems, findings.Warnings()...)
 		}
 	}
 	for _, problem := range problems {
 		all = append(all, "This corpus may mislead: "+problem+".")
 	}
-	return all
+	slices.Sort(all)
+	return slices.Compact(all)
 }

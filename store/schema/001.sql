@@ -114,6 +114,7 @@ CREATE TABLE modules (
     reader          TEXT NOT NULL,
     ir_instructions INTEGER NOT NULL,
     text_hash       TEXT NOT NULL,
+    triple          TEXT NOT NULL,
     problem         TEXT NOT NULL,
     PRIMARY KEY (bitcode, reader)
 ) WITHOUT ROWID;
