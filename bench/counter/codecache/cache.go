@@ -52,8 +52,8 @@ type Limits struct {
 
 // DefaultLimits keep two thirds of the cache in reserve, for processes that
 // cannot move to a new one because they have several threads, and reorganize
-// after about as much work as reorganizing takes.
-var DefaultLimits = Limits{Code: CodeSize / 3, Reorganize: 1 << 30}
+// once what that would have saved so far is about what it costs.
+var DefaultLimits = Limits{Code: CodeSize / 3, Reorganize: 12 << 30}
 
 // New makes an empty cache.
 func New(limits Limits) (*Cache, error) {

@@ -41,7 +41,7 @@ type landing struct {
 
 // speculation balances the cost of a trap against that of translating side
 // paths that never run.
-const speculation = 400
+const speculation = 1500
 
 func (c *Cache) newBatch(process io.ReaderAt, p *profile) *batch {
 	return &batch{Cache: c, process: process, profile: p, older: c.copies.last, budget: speculation}

@@ -33,8 +33,8 @@ type doorQueue struct {
 	cold []door
 }
 
-// nearShare is the least share of a block's runs that keeps a side path close.
-const nearShare = 16
+// A side path stays close to a block that takes it once in nearShare runs.
+const nearShare = 128
 
 func (q *doorQueue) push(d door, sourceRuns uint64) {
 	switch {
