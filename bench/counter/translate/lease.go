@@ -24,14 +24,16 @@ type lease struct {
 	holderCPUs     unix.CPUSet
 	tracerCPUs     unix.CPUSet
 	expiry         *time.Timer
+	burst          int // stops of lastThread in a row
 	lastThread     ptrace.Thread
 	lastResumption time.Time
 }
 
 const (
 	leaseTime = 20 * time.Millisecond
-	// Stops of one thread this close together are likely to be followed by more.
-	burstGap = 500 * time.Microsecond
+	// So many stops of one thread, this close together, are likely to be followed by more.
+	burstStops = 3
+	burstGap   = 500 * time.Microsecond
 )
 
 // leasedCPUs keeps the runs of this process apart.
@@ -40,13 +42,17 @@ var leasedCPUs struct {
 	unix.CPUSet
 }
 
-// stopped takes a lease for a thread that stops often.
+// stopped gives the lease to a thread that stops often.
 func (l *lease) stopped(thread ptrace.Thread) {
+	if l.burst++; thread != l.lastThread || time.Since(l.lastResumption) > burstGap {
+		l.burst = 0
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.holder != 0 || thread != l.lastThread || time.Since(l.lastResumption) > burstGap {
+	if l.holder == thread || l.burst < burstStops {
 		return
 	}
+	l.release()
 	l.tracer = unix.Gettid()
 	if unix.SchedGetaffinity(int(thread), &l.holderCPUs) != nil || unix.SchedGetaffinity(l.tracer, &l.tracerCPUs) != nil {
 		return
@@ -82,6 +88,10 @@ func (l *lease) resumed(thread ptrace.Thread) { l.lastThread, l.lastResumption =
 func (l *lease) end() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.release()
+}
+
+func (l *lease) release() {
 	if l.holder == 0 {
 		return
 	}
