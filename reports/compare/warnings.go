@@ -27,7 +27,8 @@ func warnings(c *Comparison) []string {
 	if c.From.Fingerprint == c.To.Fingerprint && slices.Equal(c.From.Args, c.To.Args) {
 		warn("Both sides are the same toolchain, byte for byte, with the same arguments.")
 	}
-	if release(c.From.Version) != release(c.To.Version) {
+	writesIR := slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return p.IRAfter.To != nil })
+	if writesIR && release(c.From.Version) != release(c.To.Version) {
 		warn("The sides are different releases, and each prints IR its own way: an output counts as changed even if only its spelling did.")
 	}
 	if c.From.Vendor != c.To.Vendor {

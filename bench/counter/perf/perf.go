@@ -128,6 +128,9 @@ func pinAddresses() (restore func(), err error) {
 	}, nil
 }
 
+var errForbidden = errors.New("hardware counters are forbidden here: set the sysctl kernel.perf_event_paranoid to 2, " +
+	"and allow perf_event_open in a container")
+
 func (e events) open(pid int) (files []*os.File, err error) {
 	for _, event := range e {
 		attr := unix.PerfEventAttr{
@@ -138,8 +141,7 @@ func (e events) open(pid int) (files []*os.File, err error) {
 		fd, err := unix.PerfEventOpen(&attr, pid, -1, -1, unix.PERF_FLAG_FD_CLOEXEC)
 		switch {
 		case errors.Is(err, os.ErrPermission):
-			return files, errors.New("hardware counters are forbidden here: set the sysctl kernel.perf_event_paranoid to 2, " +
-				"and allow perf_event_open in a container")
+			return files, errForbidden
 		case err == unix.ENOENT, err == unix.ENODEV, err == unix.EOPNOTSUPP, err == unix.ENOSYS:
 			return files, errors.New("this machine has no hardware counters: use bare metal, or a virtual machine that passes them through")
 		case err != nil:

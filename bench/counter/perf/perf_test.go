@@ -15,6 +15,10 @@ var faults = event{unix.PERF_TYPE_SOFTWARE, unix.PERF_COUNT_SW_PAGE_FAULTS}
 
 func count(t *testing.T, script string) (counter.Result, string) {
 	c, err := newFor(events{faults, {unix.PERF_TYPE_SOFTWARE, unix.PERF_COUNT_SW_TASK_CLOCK}, faults, faults})
+	// Debian and Ubuntu forbid even these events to ordinary users, and no package mends that.
+	if err == errForbidden && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
