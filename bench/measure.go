@@ -13,33 +13,33 @@ import (
 	"tracker/store"
 )
 
-// measure runs one task and commits its outcome. An error ends the whole run.
-func (b *Bench) measure(ctx context.Context, side *Side, series *Series, t task) (store.Measurement, error) {
+// measure runs one input and commits its outcome. An error ends the whole run.
+func (b *Bench) measure(ctx context.Context, side *Side, series *Series, in pipeline.Input, limit time.Duration) (store.Measurement, error) {
 	if err := ctx.Err(); err != nil {
 		return store.Measurement{}, err
 	}
-	runner, err := series.NewRunner(t.limit)
+	runner, err := series.NewRunner(limit)
 	if err != nil {
 		return store.Measurement{}, err
 	}
 	defer runner.Close()
 
-	m, err := measurer{b, runner}.measure(ctx, t.Input)
+	m, err := measurer{b, runner}.measure(ctx, in)
 	failure, failed := errors.AsType[*pipeline.Failure](err)
 	if failed {
 		if producer, reader, tooNew := pipeline.TooNew(failure.Message); tooNew {
 			return m, fmt.Errorf("%s is bitcode from LLVM %d, too new for %s, which is LLVM %d; make the corpus with clang %[4]d or older",
-				t.Path(), producer, side.Source.Name, reader)
+				in.Path(), producer, side.Source.Name, reader)
 		}
 		m = store.Measurement{Status: failure.Status, Message: err.Error()}
 	} else if err != nil {
 		return m, err
 	}
-	m.Input, m.Limit = t.Hash, t.limit
+	m.Input, m.Limit = in.Hash, limit
 	if failed && failure.Transient {
 		return m, nil
 	}
-	return m, b.Data.SaveMeasurement(series.setup, t.Benchmark, t.Name, m)
+	return m, b.Data.SaveMeasurement(series.setup, in.Benchmark, in.Name, m)
 }
 
 // A measurer takes one input through one pipeline.

@@ -78,27 +78,18 @@ func check(ctx context.Context, p pipeline.Plan) error {
 	return runner.Check(ctx)
 }
 
-// A task is one input to measure.
-type task struct {
-	pipeline.Input
-	limit time.Duration
-}
-
 // due returns what a side's i-th series lacks, big inputs first so that the
 // jobs end together.
-func (r *run) due(side *Side, i int) []task {
+func (r *run) due(side *Side, i int) []pipeline.Input {
 	series := side.Series[i]
-	var tasks []task
-	for _, in := range distinct(series.Inputs) {
-		limit := r.limit(side, i, in)
+	inputs := slices.DeleteFunc(distinct(series.Inputs), func(in pipeline.Input) bool {
 		m, stored := series.ByInput[in.Hash]
 		attempted := r.attempted[attempt{series.setup, in.Hash}]
-		if again := m.Status == store.Timeout && m.Limit < limit || m.Status != store.OK && r.RetryFailed && !attempted; !stored || again {
-			tasks = append(tasks, task{in, limit})
-		}
-	}
-	slices.SortStableFunc(tasks, func(a, b task) int { return cmp.Compare(b.Size, a.Size) })
-	return tasks
+		again := m.Status == store.Timeout && m.Limit < r.limit(side, i, in) || m.Status != store.OK && r.RetryFailed && !attempted
+		return stored && !again
+	})
+	slices.SortStableFunc(inputs, func(a, b pipeline.Input) int { return cmp.Compare(b.Size, a.Size) })
+	return inputs
 }
 
 func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
@@ -130,34 +121,31 @@ func (r *run) measureSide(ctx context.Context, side *Side) error {
 			return err
 		}
 		maps.Copy(series.ByInput, stored)
-		if err := r.measureSeries(ctx, side, series, r.due(side, i)); err != nil {
+		if err := r.measureSeries(ctx, side, i); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) measureSeries(ctx context.Context, side *Side, series *Series, tasks []task) error {
-	if len(tasks) == 0 {
+func (r *run) measureSeries(ctx context.Context, side *Side, i int) error {
+	series, due := side.Series[i], r.due(side, i)
+	if len(due) == 0 {
 		return nil
 	}
-	var bytes int64
-	for _, t := range tasks {
-		bytes += t.Size
-	}
-	defer r.Progress.Measuring(series.Name+" on "+side.Source.Name, len(tasks), bytes)()
+	defer r.Progress.Measuring(series.Name+" on "+side.Source.Name, len(due), totalSize(due))()
 
 	return r.inScratch(func() error {
 		// Files leave their objects for the links.
 		for _, links := range []bool{false, true} {
-			stage := slices.DeleteFunc(slices.Clone(tasks), func(t task) bool { return t.IsLink != links })
+			stage := slices.DeleteFunc(slices.Clone(due), func(in pipeline.Input) bool { return in.IsLink != links })
 			if len(stage) == 0 {
 				continue
 			}
 			if err := r.warmFor(series.setup.Toolchain, links); err != nil {
 				return err
 			}
-			if err := r.measureAll(ctx, side, series, stage); err != nil {
+			if err := r.measureAll(ctx, side, i, stage); err != nil {
 				return err
 			}
 		}
@@ -176,14 +164,14 @@ func (r *run) warmFor(toolchain string, links bool) error {
 	return r.Counter.Close()
 }
 
-func (r *run) measureAll(ctx context.Context, side *Side, series *Series, tasks []task) error {
-	measured := make([]store.Measurement, len(tasks))
+func (r *run) measureAll(ctx context.Context, side *Side, i int, inputs []pipeline.Input) error {
+	series, measured := side.Series[i], make([]store.Measurement, len(inputs))
 	jobs, ctx := errgroup.WithContext(ctx)
 	jobs.SetLimit(r.Jobs)
-	for i, t := range tasks {
+	for n, in := range inputs {
 		jobs.Go(func() (err error) {
-			if measured[i], err = r.measure(ctx, side, series, t); err == nil {
-				r.Progress.Measured(t.Size)
+			if measured[n], err = r.measure(ctx, side, series, in, r.limit(side, i, in)); err == nil {
+				r.Progress.Measured(in.Size)
 			}
 			return err
 		})

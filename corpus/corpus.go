@@ -11,7 +11,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"tracker/bench/counter"
 	"tracker/corpus/starter"
+	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -22,9 +24,9 @@ const Starter = "starter"
 // a path moves a count, and absolute because clang wants some of them so.
 const (
 	// Root is where a job shows Corpus.Tree.
-	Root = "/proc/self/cwd/corpus"
+	Root = counter.IsolatedDir + "/corpus"
 	// ResourceInclude is where a job shows the measured clang's own headers.
-	ResourceInclude = "/proc/self/cwd/clang/resource/include"
+	ResourceInclude = toolchain.ResourceDir + "/include"
 )
 
 // A Corpus is a set of files, grouped by benchmark in the order of display.

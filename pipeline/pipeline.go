@@ -49,9 +49,7 @@ func Needs(pipelines ...Pipeline) (needs toolchain.Needs) {
 		}
 		needs.Plugins = append(needs.Plugins, p.Plugins...)
 	}
-	slices.Sort(needs.Tools)
-	slices.Sort(needs.Plugins)
-	return toolchain.Needs{Tools: slices.Compact(needs.Tools), Plugins: slices.Compact(needs.Plugins)}
+	return needs
 }
 
 func (p Pipeline) makesBitcode() bool {

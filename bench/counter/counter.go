@@ -42,6 +42,9 @@ type Command struct {
 	Isolated bool
 }
 
+// IsolatedDir is the path by which an isolated command knows its Dir, wherever that is.
+const IsolatedDir = "/proc/self/cwd"
+
 // A Result is what one command cost, and how its first process ended.
 type Result struct {
 	Instructions uint64

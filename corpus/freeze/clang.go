@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"tracker/bench/counter"
 	"tracker/corpus/compiledb"
 	"tracker/store"
 )
@@ -97,7 +98,7 @@ func (f *freezer) findClang(ctx context.Context) error {
 // command leaves out the user's environment, where CPATH and its like would add headers.
 func (c *clang) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.path, args...)
-	cmd.Dir, cmd.Env = "/", []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH"), "PWD=/proc/self/cwd", "CCACHE_DISABLE=1"}
+	cmd.Dir, cmd.Env = "/", []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH"), "PWD=" + counter.IsolatedDir, "CCACHE_DISABLE=1"}
 	return cmd
 }
 

@@ -13,10 +13,11 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/bench/counter"
 	"tracker/store"
 )
 
-const jobRoot = "/proc/self/cwd"
+const jobRoot = counter.IsolatedDir
 
 // ResourceDir holds clang's own headers, in include/, as a job sees them.
 const ResourceDir = jobRoot + "/clang/resource"

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-)
 
-// shownDir is where an isolated command finds its folder to be.
-const shownDir = "/proc/self/cwd"
+	"tracker/bench/counter"
+)
 
 // A folderView hides where an isolated command's folder really is, and where
 // the links in it lead: they look like folders and files of its own. clang asks
@@ -35,9 +34,9 @@ func newFolderView(dir string) (*folderView, error) {
 	}
 	hide := func(name string) {
 		if real, err := filepath.EvalSymlinks(filepath.Join(dir, name)); err == nil && v.shown[real] == "" {
-			v.shown[real] = filepath.Join(shownDir, name)
+			v.shown[real] = filepath.Join(counter.IsolatedDir, name)
 		}
-		v.links[filepath.Join(shownDir, name)] = true
+		v.links[filepath.Join(counter.IsolatedDir, name)] = true
 	}
 	hide("")
 	for _, entry := range entries {

@@ -108,15 +108,11 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 	case ptrace.Exiting:
 		if child := ptrace.Thread(t.regs.Rax); t.forking && child > 0 { // killed before it could tell of its child
 			r.tree.Adopt(child)
-			if err := r.spawn(t, child); !errors.Is(err, unix.ESRCH) {
-				return 0, err
-			}
+			return 0, r.spawn(t, child)
 		}
 	case ptrace.Spawn:
 		t.forking = false
-		if err := r.spawn(t, stop.Other); !errors.Is(err, unix.ESRCH) {
-			return 0, err
-		}
+		return 0, r.spawn(t, stop.Other)
 	case ptrace.Signaled:
 		if stop.Signal != 0 {
 			return t.receive(info)
@@ -151,7 +147,15 @@ func (r *run) exec(stop ptrace.Stop) error {
 	return t.resume(0)
 }
 
+// spawn lets the parent go on even if its child has been killed already.
 func (r *run) spawn(parent *task, thread ptrace.Thread) error {
+	if err := r.startChild(parent, thread); !errors.Is(err, unix.ESRCH) {
+		return err
+	}
+	return nil
+}
+
+func (r *run) startChild(parent *task, thread ptrace.Thread) error {
 	t := &task{Thread: thread, run: r, filters: parent.filters}
 	if err := t.Registers(&t.regs); err != nil {
 		return err
