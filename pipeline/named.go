@@ -22,10 +22,10 @@ var builtIn = []Pipeline{
 	{Name: "O1", Tool: toolchain.Opt, Passes: "default<O1>"},
 	{Name: "O2", Tool: toolchain.Opt, Passes: "default<O2>"},
 	{Name: "O3", Tool: toolchain.Opt, Passes: "default<O3>"},
-	{Name: "Os", Tool: toolchain.Opt, Passes: "default<Os>", sizeAttributes: "optsize"},
-	{Name: "Oz", Tool: toolchain.Opt, Passes: "default<Oz>", sizeAttributes: "minsize optsize"},
+	{Name: "Os", Tool: toolchain.Opt, Passes: "default<Os>", SizeAttributes: "optsize"},
+	{Name: "Oz", Tool: toolchain.Opt, Passes: "default<Oz>", SizeAttributes: "minsize optsize"},
 	{Name: argumentsOnly, Tool: toolchain.Opt},
-	{Name: "llc-O2", Tool: toolchain.LLC, Args: []string{"-O2", "-relocation-model=pic"}, optimizeFirst: "default<O2>"},
+	{Name: "llc-O2", Tool: toolchain.LLC, Args: []string{"-O2", "-relocation-model=pic"}, OptimizeFirst: "default<O2>"},
 
 	// The configurations of llvm-compile-time-tracker.
 	{Name: "clang-O3", Tool: toolchain.Clang, Args: []string{"-O3"}},

@@ -19,11 +19,11 @@ type Pipeline struct {
 	LinkArgs []string // for lld; a pipeline with none does not link
 	Plugins  []string
 
-	// sizeAttributes go on each function first. Passes learn from these, not
+	// SizeAttributes go on each function first. Passes learn from these, not
 	// from the pipeline, that size is the goal.
-	sizeAttributes string
-	// optimizeFirst is what opt runs first, for llc to get the IR it usually gets.
-	optimizeFirst string
+	SizeAttributes string
+	// OptimizeFirst is what opt runs first, for llc to get the IR it usually gets.
+	OptimizeFirst string
 }
 
 // With returns p with more arguments.
@@ -103,11 +103,11 @@ func statisticsArgs(tools *toolchain.Toolchain, tool toolchain.Tool) []string {
 // Steps spells out, command by command, all that decides a measurement besides
 // the toolchain's files and the input.
 func (p Pipeline) Steps(tools *toolchain.Toolchain) (steps [][]string) {
-	if p.sizeAttributes != "" {
-		steps = append(steps, append([]string{"add-attributes"}, strings.Fields(p.sizeAttributes)...))
+	if p.SizeAttributes != "" {
+		steps = append(steps, append([]string{"add-attributes"}, strings.Fields(p.SizeAttributes)...))
 	}
-	if p.optimizeFirst != "" {
-		steps = append(steps, []string{string(toolchain.Opt), "-passes=" + p.optimizeFirst})
+	if p.OptimizeFirst != "" {
+		steps = append(steps, []string{string(toolchain.Opt), "-passes=" + p.OptimizeFirst})
 	}
 	steps = append(steps, append([]string{string(p.Tool)}, p.countedArgs(tools)...))
 	if p.links() {

@@ -106,7 +106,7 @@ func TestOnlyALaterProducerIsTooNew(t *testing.T) {
 func TestSelectKeepsCommasAndDropsRepeats(t *testing.T) {
 	selected, err := Select([]string{"Oz", "Oz"}, []string{"dse,gvn"}, nil)
 	llvmtest.Must(t, err)
-	if len(selected) != 2 || selected[0].sizeAttributes != "minsize optsize" || selected[1].Passes != "dse,gvn" {
+	if len(selected) != 2 || selected[0].SizeAttributes != "minsize optsize" || selected[1].Passes != "dse,gvn" {
 		t.Errorf("got %+v", selected)
 	}
 	paths := selected[1].With([]string{"-load-pass-plugin=/a.so", "-load", "/b=c.so", "@/args", "-n=1", "-include/h.h", "-Wl,-T,/s.ld,-z"}).NamedPaths()

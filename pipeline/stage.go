@@ -41,18 +41,18 @@ func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) 
 	if input.magic() == "" {
 		return input, errorFailure("the file is empty")
 	}
-	if r.sizeAttributes != "" {
+	if r.SizeAttributes != "" {
 		original := input
 		input, err = r.filled(func(text Buffer) error {
-			return r.print(ctx, original, func(printed io.Reader) error { return addAttributes(printed, text, r.sizeAttributes) })
+			return r.print(ctx, original, func(printed io.Reader) error { return addAttributes(printed, text, r.SizeAttributes) })
 		})
 	}
-	if err != nil || input.IsBitcode() && r.optimizeFirst == "" {
+	if err != nil || input.IsBitcode() && r.OptimizeFirst == "" {
 		return input, err
 	}
 	var args []string
-	if r.optimizeFirst != "" {
-		args = []string{"-passes=" + r.optimizeFirst}
+	if r.OptimizeFirst != "" {
+		args = []string{"-passes=" + r.OptimizeFirst}
 	}
 	return r.filled(func(bitcode Buffer) error { return r.convert(ctx, input, bitcode.File, args...) })
 }

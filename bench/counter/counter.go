@@ -16,6 +16,8 @@ type Counter interface {
 	// Identity changes whenever the same command could get another count.
 	// Counts are comparable only when their identities are equal.
 	Identity() string
+	// Explains reports whether it heeds a Command's Profile, Layout and Clock.
+	Explains() bool
 	// Count runs cmd to its end. A command that fails or crashes is a Result,
 	// not an error. When ctx ends, Count kills the whole process tree and
 	// returns ctx.Err(). No process outlives the call, or the calling process.
@@ -40,6 +42,15 @@ type Command struct {
 	// such as its stack limit and ignored signals, and hides where Dir and the
 	// links in it really are, as far as the counter can.
 	Isolated bool
+
+	// Profile asks for Result.Functions, and changes no count.
+	Profile bool
+	// Layout picks where the heap, the stack and the mappings lie. Zero is the
+	// usual place, and each other number a fixed place of its own.
+	Layout int
+	// Clock makes every clock, the date too, show one microsecond for each
+	// instruction that the thread has executed.
+	Clock bool
 }
 
 // IsolatedDir is the path by which an isolated command knows its Dir, wherever that is.
@@ -51,6 +62,24 @@ type Result struct {
 	ExitCode     int            // -1 when a signal ended it
 	Signal       syscall.Signal // 0 when it exited
 	Hardware     *Hardware      // nil unless the counter reads the CPU's own counters
+	// Functions are those that ran, each Symbol once. They add up to Instructions.
+	Functions []Function
+}
+
+// A Symbol identifies a function of a program, whatever its address.
+type Symbol struct {
+	// Name is demangled, and has no parameters, so overloads share it. All the
+	// code of one file that has no symbol shares a name that says so.
+	Name string
+	// Code is a hash of its instructions, or zero for code that has no symbol.
+	Code uint64
+}
+
+// A Function is what one function cost, without those that it called.
+type Function struct {
+	Symbol
+	Instructions uint64
+	Entries      uint64
 }
 
 // Hardware is what else the CPU counted in user space.

@@ -60,6 +60,7 @@ func newFor(events events) (*Counter, error) {
 	return c, err
 }
 
+func (c *Counter) Explains() bool   { return false }
 func (c *Counter) Name() string     { return Name }
 func (c *Counter) Identity() string { return Name + "/" + c.cpu }
 func (c *Counter) Close() error     { return nil }

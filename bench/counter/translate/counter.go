@@ -48,6 +48,7 @@ func checkHost() error {
 
 func (c *Counter) Name() string     { return c.name }
 func (c *Counter) Identity() string { return c.name + "/" + machine }
+func (c *Counter) Explains() bool   { return c.name == Name }
 func (c *Counter) Close() error     { return c.pool.close() }
 
 func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {

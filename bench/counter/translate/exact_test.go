@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -53,7 +54,7 @@ func TestFixedExecutableStartedThroughItsLoader(t *testing.T) {
 func TestProgramsBehaveAsTheyDoNatively(t *testing.T) {
 	for _, source := range []string{"unwind.cpp", "waits.c", "senders.c"} {
 		program := compile(t, source)
-		if got, want := count(t, translating(t, eager), program).behaviour(), native(t, program); got != want {
+		if got, want := count(t, translating(t, eager), program).behaviour(), native(t, program); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", source, got, want)
 		}
 	}

@@ -42,6 +42,7 @@ func New() (*Counter, error) {
 	return &Counter{path, strings.TrimSpace(string(version)) + "/" + cpu}, err
 }
 
+func (c *Counter) Explains() bool   { return false }
 func (c *Counter) Name() string     { return Name }
 func (c *Counter) Identity() string { return c.identity }
 func (c *Counter) Close() error     { return nil }
