@@ -14,8 +14,9 @@ import (
 
 // Text sums up a module as opt prints it.
 type Text struct {
-	IRInstructions int64  // debug intrinsics aside, since newer releases have none
-	Hash           string // blind to comments, producers and paths
+	IRInstructions int64            // debug intrinsics aside, since newer releases have none
+	Opcodes        map[string]int64 // the same, by opcode
+	Hash           string           // blind to comments, producers and paths
 	Triple         string
 	Problem        ircheck.Problem
 }
@@ -30,34 +31,52 @@ var (
 
 // ReadText sums up the output of opt -S.
 func ReadText(printed io.Reader) (Text, error) {
-	var (
-		text       Text
-		module     ircheck.Module
-		digest     = sha256.New()
-		reader     = bufio.NewReaderSize(printed, linePrefix)
-		normaliser = normaliser{identNodes: map[string]bool{}}
-	)
+	var module ircheck.Module
+	opcodes, digest := map[string]*int64{}, sha256.New()
+	err := normalise(printed, digest, func(line []byte) {
+		module.Line(line)
+		if name := opcode(line); name != nil {
+			count := opcodes[string(name)]
+			if count == nil {
+				count = new(int64)
+				opcodes[string(name)] = count
+			}
+			*count++
+		}
+	})
+	if err != nil {
+		return Text{}, err
+	}
+	text := Text{Opcodes: map[string]int64{}, Hash: hex.EncodeToString(digest.Sum(nil)), Triple: module.Triple, Problem: module.Problem()}
+	for name, count := range opcodes {
+		text.Opcodes[name] = *count
+		text.IRInstructions += *count
+	}
+	return text, nil
+}
+
+// normalise copies what matters of a printed module, and shows the start of
+// each line, as it was printed, to see.
+func normalise(printed io.Reader, to io.Writer, see func(line []byte)) error {
+	reader, kept := bufio.NewReaderSize(printed, linePrefix), bufio.NewWriter(to)
+	normaliser := normaliser{identNodes: map[string]bool{}}
 	for midLine, keep := false, false; ; {
 		piece, more, err := reader.ReadLine()
 		if errors.Is(err, io.EOF) {
-			text.Hash, text.Triple, text.Problem = hex.EncodeToString(digest.Sum(nil)), module.Triple, module.Problem()
-			return text, nil
+			return kept.Flush()
 		}
 		if err != nil {
-			return Text{}, err
+			return err
 		}
 		if !midLine {
-			if isInstruction(piece) {
-				text.IRInstructions++
-			}
-			module.Line(piece)
+			see(piece)
 			piece = normaliser.line(piece)
 			keep = len(piece) > 0
 		}
 		if keep {
-			digest.Write(piece)
+			kept.Write(piece)
 			if !more {
-				digest.Write([]byte{'\n'})
+				kept.WriteByte('\n')
 			}
 		}
 		midLine = more
@@ -66,14 +85,29 @@ func ReadText(printed io.Reader) (Text, error) {
 
 func hasPrefix(line []byte, prefix string) bool { return bytes.HasPrefix(line, []byte(prefix)) }
 
-// isInstruction relies on the printer's layout: only instructions are indented
-// by exactly two spaces, but for the end of a switch and debug records.
-func isInstruction(line []byte) bool {
+// opcode returns nil for a line that is no instruction. It relies on the
+// printer's layout: only instructions are indented by exactly two spaces, but
+// for the end of a switch and debug records.
+func opcode(line []byte) []byte {
 	body, indented := bytes.CutPrefix(line, []byte("  "))
 	if !indented || len(body) == 0 || body[0] == ' ' || body[0] == ']' || body[0] == '#' {
-		return false
+		return nil
 	}
-	return !hasPrefix(bytes.TrimPrefix(body, []byte("tail ")), "call void @llvm.dbg.")
+	if body[0] == '%' {
+		afterName := " = "
+		if hasPrefix(body, `%"`) {
+			afterName = `" = `
+		}
+		_, body, _ = bytes.Cut(body, []byte(afterName))
+	}
+	word, rest, _ := bytes.Cut(body, []byte(" "))
+	if bytes.HasSuffix(word, []byte("tail")) { // also musttail and notail
+		word, rest, _ = bytes.Cut(rest, []byte(" "))
+	}
+	if hasPrefix(rest, "void @llvm.dbg.") {
+		return nil
+	}
+	return bytes.TrimSuffix(word, []byte(",")) // as in "unreachable, !dbg !1"
 }
 
 type normaliser struct {
