@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -17,8 +18,11 @@ import (
 	"tracker/store"
 )
 
-// Starter is the name of the built-in corpus.
-const Starter = "starter"
+// The built-in corpora.
+const (
+	Starter = "starter" // ordinary programs
+	Stress  = "stress"  // each family of package stress, at one size
+)
 
 // The paths in a frozen command line. They are constant because the length of
 // a path moves a count, and absolute because clang wants some of them so.
@@ -48,9 +52,11 @@ type File struct {
 	Size       int64
 	Source     *Source // nil if there is only IR
 	Unreadable error   // if so, Hash stands for this
+	Pipeline   string  // the one that it is made for, if any
 
-	folder fs.FS
-	path   string
+	folder  fs.FS // nil if the content is in memory
+	path    string
+	content string
 }
 
 // A Source says how clang compiles a file from the frozen tree.
@@ -71,16 +77,19 @@ type Link struct {
 // ObjectName is what Link.Args calls the object of Files[i], relative to the job's folder.
 func ObjectName(i int) string { return fmt.Sprintf("%d.o", i) }
 
-// Load reads the starter corpus, a corpus frozen in data, a folder or a single
+// Load reads a built-in corpus, a corpus frozen in data, a folder or a single
 // file. A frozen corpus hides a folder of its name, which ./name still reaches.
 // It stays on disk until data is closed, even if it is replaced meanwhile.
 func Load(name string, data *store.Store) (*Corpus, error) {
+	if name == Stress {
+		return stressCorpus(), nil
+	}
 	if isFrozen(name, data) {
 		return loadFrozen(name, data)
 	}
 	files, err := FindIR(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the corpus %s: %w; --corpus takes %q, a name from tracker corpus list, a folder of .ll and .bc files, or one such file", name, err, Starter)
+		return nil, fmt.Errorf("cannot read the corpus %s: %w; --corpus takes a name from tracker corpus list, a folder of .ll and .bc files, or one such file", name, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the corpus %s: %w", name, err)
@@ -106,10 +115,14 @@ func (f File) CopyTo(w io.Writer) error {
 
 // read copies the file to w without a byte-order mark, which LLVM would reject.
 func (f File) read(w io.Writer) (hash string, err error) {
-	file, err := f.folder.Open(f.path)
-	if err != nil {
-		return "", err
+	var content io.Reader = strings.NewReader(f.content)
+	if f.folder != nil {
+		file, err := f.folder.Open(f.path)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		content = file
 	}
-	defer file.Close()
-	return store.Hash(io.TeeReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), w))
+	return store.Hash(io.TeeReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), w))
 }

@@ -32,6 +32,9 @@ func (p Pipeline) Inputs(c *corpus.Corpus) (inputs []Input, err error) {
 		links[link.Benchmark] = append(links[link.Benchmark], in)
 	}
 	for i, file := range c.Files {
+		if p.OwnFilesOnly && file.Pipeline != p.Name {
+			continue
+		}
 		if p.Tool == toolchain.Clang && file.Source == nil {
 			return nil, fmt.Errorf("%s compiles sources, and the corpus %s has only IR; freeze a project with tracker corpus add NAME PATH, then give --corpus NAME", p.Name, c.Name)
 		}

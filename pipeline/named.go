@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/corpus"
 	"tracker/pipeline/toolchain"
 )
 
@@ -18,6 +19,17 @@ const (
 	argumentsOnly = "none"
 )
 
+// What comes before a single pass. InstCombine is left out: it deletes the
+// allocations that DSE would judge, and newer releases abort where one round of
+// it is not enough, unless told otherwise in a spelling that older ones reject.
+const (
+	promoted = "function(lower-expect,sroa,early-cse)"
+	// It leaves blocks unmerged, because DSE's limits count within a block.
+	inlined    = "inferattrs," + promoted + ",cgscc(inline,function-attrs,function(sroa,early-cse))"
+	simplified = inlined + ",function(simplifycfg)"
+	rotated    = simplified + ",function(loop(loop-rotate))"
+)
+
 var builtIn = []Pipeline{
 	{Name: "O1", Tool: toolchain.Opt, Passes: "default<O1>"},
 	{Name: "O2", Tool: toolchain.Opt, Passes: "default<O2>"},
@@ -26,6 +38,14 @@ var builtIn = []Pipeline{
 	{Name: "Oz", Tool: toolchain.Opt, Passes: "default<Oz>", SizeAttributes: "minsize optsize"},
 	{Name: argumentsOnly, Tool: toolchain.Opt},
 	{Name: "llc-O2", Tool: toolchain.LLC, Args: []string{"-O2", "-relocation-model=pic"}, OptimizeFirst: "default<O2>"},
+
+	// Single passes, in spellings that LLVM 12 to 22 all take.
+	{Name: "dse", Tool: toolchain.Opt, Passes: "dse", OptimizeFirst: inlined},
+	{Name: "licm", Tool: toolchain.Opt, Passes: "loop-mssa(licm)", OptimizeFirst: rotated},
+	{Name: "attributor", Tool: toolchain.Opt, Passes: "attributor", OptimizeFirst: "inferattrs," + promoted + ",function(simplifycfg)"},
+	{Name: "memoryssa", Tool: toolchain.Opt, Passes: "loop-mssa(simple-loop-unswitch)", Args: []string{"-enable-nontrivial-unswitch"},
+		OptimizeFirst: rotated + ",function(loop-mssa(licm))"},
+	{Name: "newgvn", Tool: toolchain.Opt, Passes: "newgvn", OptimizeFirst: simplified},
 
 	// The configurations of llvm-compile-time-tracker.
 	{Name: "clang-O3", Tool: toolchain.Clang, Args: []string{"-O3"}},
@@ -78,6 +98,25 @@ func (d Definition) pipeline(name string) (p Pipeline, err error) {
 	return p, nil
 }
 
+// SelectFor is Select, except that a corpus whose files are made for certain
+// pipelines brings those as the default, each for its own files.
+func SelectFor(c *corpus.Corpus, names, passes []string, defined map[string]Definition) ([]Pipeline, error) {
+	var own []string
+	for _, file := range c.Files {
+		if file.Pipeline != "" {
+			own = append(own, file.Pipeline)
+		}
+	}
+	if len(names)+len(passes) > 0 || len(own) == 0 {
+		return Select(names, passes, defined)
+	}
+	selected, err := Select(own, nil, defined)
+	for i := range selected {
+		selected[i].OwnFilesOnly = true
+	}
+	return selected, err
+}
+
 // Select returns the named pipelines, then one for each -passes text, each once.
 func Select(names, passes []string, defined map[string]Definition) (selected []Pipeline, err error) {
 	known, knownNames := slices.Clone(builtIn), Names()
@@ -107,7 +146,11 @@ func Select(names, passes []string, defined map[string]Definition) (selected []P
 		if strings.TrimSpace(text) == "" {
 			return nil, errors.New("--passes is empty; give a pipeline such as 'dse' or 'default<O2>'")
 		}
-		add(Pipeline{Name: text, Tool: toolchain.Opt, Passes: text})
+		p := Pipeline{Name: text, Tool: toolchain.Opt, Passes: text}
+		if slices.Contains(names, text) { // the pipeline dse is more than the pass dse
+			p.Name = "-passes=" + text
+		}
+		add(p)
 	}
 	return selected, nil
 }

@@ -22,8 +22,10 @@ type Pipeline struct {
 	// SizeAttributes go on each function first. Passes learn from these, not
 	// from the pipeline, that size is the goal.
 	SizeAttributes string
-	// OptimizeFirst is what opt runs first, for llc to get the IR it usually gets.
+	// OptimizeFirst is what opt runs first, for llc or a single pass to get the IR it usually gets.
 	OptimizeFirst string
+	// OwnFilesOnly leaves out the files that are not made for this pipeline.
+	OwnFilesOnly bool
 }
 
 // With returns p with more arguments.

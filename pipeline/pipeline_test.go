@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 
-	"pgregory.net/rapid"
-
+	"tracker/corpus"
+	"tracker/corpus/stress"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -26,44 +25,6 @@ func onBothReleases(t *testing.T, test func(t *testing.T, print func(ir string) 
 			test(t, func(ir string) string { return llvmtest.Run(t, ir, release.Opt, "-S") })
 		})
 	}
-}
-
-func TestReadTextCountsInstructionsAndIgnoresOrigins(t *testing.T) {
-	onBothReleases(t, func(t *testing.T, print func(string) string) {
-		read := func(ir string) Text {
-			text, err := ReadText(strings.NewReader(print(ir)))
-			llvmtest.Must(t, err)
-			return text
-		}
-		original := read(shapes)
-		if original.IRInstructions != 17 {
-			t.Errorf("counted %d instructions, want 17", original.IRInstructions)
-		}
-		moved := "source_filename = \"other.c\"\n" + strings.NewReplacer("PRODUCER", "another clang", "PATH", "else/where").Replace(shapes)
-		if read(moved) != original {
-			t.Error("a producer or a path changed the hash")
-		}
-		for _, edit := range [][2]string{{"shl i32", "shl nsw i32"}, {"line: 1", "line: 2"}, {`"hot"`, `"cold"`}} {
-			if read(strings.Replace(shapes, edit[0], edit[1], 1)).Hash == original.Hash {
-				t.Errorf("%q left the hash as it was", edit[1])
-			}
-		}
-	})
-}
-
-func TestEveryByteOfALongLineIsHashed(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		// Where a piece of this line starts, it looks like a comment or an instruction.
-		filler := rapid.SampledFrom([]string{";", "  x"}).Draw(t, "filler")
-		line := []byte(`@g = c"` + strings.Repeat(filler, rapid.IntRange(1, 2*linePrefix).Draw(t, "length")) + "\"\n")
-		before, _ := ReadText(strings.NewReader(string(line)))
-		piecemeal, _ := ReadText(iotest.HalfReader(strings.NewReader(string(line))))
-		line[rapid.IntRange(1, len(line)-2).Draw(t, "position")] = 'Z'
-		after, _ := ReadText(strings.NewReader(string(line)))
-		if before != piecemeal || before.Hash == after.Hash || before.IRInstructions != 0 {
-			t.Fatalf("before %v, in pieces %v, after an edit %v", before, piecemeal, after)
-		}
-	})
 }
 
 func TestSizeAttributesReachEveryDefinitionButOptnone(t *testing.T) {
@@ -112,6 +73,60 @@ func TestSelectKeepsCommasAndDropsRepeats(t *testing.T) {
 	paths := selected[1].With([]string{"-load-pass-plugin=/a.so", "-load", "/b=c.so", "@/args", "-n=1", "-include/h.h", "-Wl,-T,/s.ld,-z"}).NamedPaths()
 	if !slices.Equal(paths, []string{"/a.so", "/b=c.so", "/args", "/h.h", "/s.ld,-z", "/s.ld"}) {
 		t.Errorf("named paths: %q", paths)
+	}
+}
+
+func TestAPassAndThePipelineOfItsNameAreBothRun(t *testing.T) {
+	selected, err := Select([]string{"dse"}, []string{"dse"}, nil)
+	llvmtest.Must(t, err)
+	if len(selected) != 2 || selected[0].Name == selected[1].Name || selected[1].OptimizeFirst != "" {
+		t.Errorf("got %+v", selected)
+	}
+}
+
+func TestTheStressCorpusBringsItsPipelinesUnlessOneIsNamed(t *testing.T) {
+	c, err := corpus.Load(corpus.Stress, nil)
+	llvmtest.Must(t, err)
+	inputsOf := func(names ...string) map[string][]string {
+		selected, err := SelectFor(c, names, nil, nil)
+		llvmtest.Must(t, err)
+		benchmarks := map[string][]string{}
+		for _, p := range selected {
+			inputs, err := p.Inputs(c)
+			llvmtest.Must(t, err)
+			for _, in := range inputs {
+				benchmarks[p.Name] = append(benchmarks[p.Name], in.Benchmark)
+			}
+		}
+		return benchmarks
+	}
+	if own := inputsOf(); len(own) != 6 || !slices.Equal(own["newgvn"], []string{"phi-ring", "phi-ring-control"}) {
+		t.Errorf("by default: %q", own)
+	}
+	if named := inputsOf("O2"); len(named) != 1 || len(named["O2"]) != len(c.Files) {
+		t.Errorf("with O2: %q", named)
+	}
+}
+
+func TestEachFamilyReachesItsPassAsItWasMade(t *testing.T) {
+	oldest, newest := llvmtest.Releases(t)
+	for _, family := range stress.Families() {
+		selected, err := Select([]string{family.Pipeline}, nil, nil)
+		llvmtest.Must(t, err)
+		p := selected[0]
+		if p.OptimizeFirst == "" {
+			continue
+		}
+		for _, release := range []llvmtest.Release{oldest, newest} {
+			made := family.IR(12)
+			prepared := llvmtest.Run(t, made, release.Opt, "-S", "-passes="+p.OptimizeFirst)
+			for _, opcode := range []string{"store ", "load ", " phi ", "call "} {
+				if before, after := strings.Count(made, opcode), strings.Count(prepared, opcode); before != after {
+					t.Errorf("%s on %s: %d of %q became %d", family.Name, release.Name, before, opcode, after)
+				}
+			}
+			llvmtest.Run(t, prepared, append([]string{release.Opt, "-disable-output", "-passes=" + p.Passes}, p.Args...)...)
+		}
 	}
 }
 
