@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,10 @@ type Request struct {
 	FromArgs, ToArgs []string
 	Stat             Stat
 	Samples          int // rounds of native runs of the two ends
+
+	Only      []string // if not nil, the paths of the only inputs to measure
+	Calibrate int      // layouts in which to count every input again; 0 for a sample
+	Explain   Depth
 }
 
 // Needs returns what the request uses of each toolchain.
@@ -47,10 +52,22 @@ type Results struct {
 	Stat    Stat
 	// Rounds are the native runs of the two ends, for each pipeline by input.
 	Rounds []map[string][]store.Round
+	// Evidence is about the two measured ends, for each pipeline.
+	Evidence []Evidence
 }
 
 // Ends returns the first and the last side.
 func (r *Results) Ends() (from, to *Side) { return r.Sides[0], r.Sides[len(r.Sides)-1] }
+
+// MeasuredEnds returns the first and the last side that have measurements, or nils.
+func (r *Results) MeasuredEnds() (from, to *Side) {
+	for _, side := range r.Sides {
+		if side.Problem == nil {
+			from, to = cmp.Or(from, side), side
+		}
+	}
+	return from, to
+}
 
 // A Side is one toolchain's part of the results.
 type Side struct {
@@ -62,6 +79,8 @@ type Side struct {
 	// Only with Request.Each can a side have no measurements, for this reason:
 	// a *toolchain.BuildFailure or a *pipeline.Rejection.
 	Problem error
+
+	runnable bool // the toolchain's files are there
 }
 
 // Progress hears how the work on one series goes, from any goroutine.
@@ -78,20 +97,28 @@ type Bench struct {
 	Toolchains *toolchain.Provider
 	Counter    counter.Counter
 	Progress   Progress
+	Executor   Executor // this machine, if nil
 
 	Jobs        int
 	Timeout     time.Duration // 0 lets each file's limit follow the other side's time
 	RetryFailed bool
 }
 
-// Run builds and measures what is missing.
+func (b *Bench) executor() Executor {
+	if b.Executor == nil {
+		b.Executor = &Local{Data: b.Data, Toolchains: b.Toolchains, Counter: b.Counter, Jobs: b.Jobs}
+	}
+	return b.Executor
+}
+
+// Run builds and measures what is missing, and looks for the causes of what changed.
 func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
 	results, err := b.plan(ctx, request)
 	if err != nil {
 		return nil, err
 	}
 	from, to := results.Ends()
-	run := &run{Bench: b, request: request, ends: []*Side{from, to}, attempted: map[attempt]bool{}}
+	run := b.newRun(request, from, to)
 
 	// Both ends come first, so that a mistake shows before the long work.
 	for _, side := range run.ends {
@@ -99,27 +126,39 @@ func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
 			return nil, err
 		}
 	}
-	// From comes again because To's times may have raised its limits.
-	for _, side := range []*Side{from, to, from} {
-		if err := run.measureSide(ctx, side); err != nil {
+	if err := run.measureEnds(ctx, from, to); err != nil {
+		return nil, err
+	}
+	for _, side := range results.Sides[1 : len(results.Sides)-1] {
+		if err := run.measureOne(ctx, side); err != nil {
 			return nil, err
 		}
 	}
-	for _, side := range results.Sides[1 : len(results.Sides)-1] {
-		err := run.prepare(ctx, side)
-		if _, rejected := errors.AsType[*pipeline.Rejection](err); rejected {
-			side.Problem, side.Series = err, nil
-		} else if err != nil && !request.survives(side, err) {
-			return nil, err
-		}
-		if err := run.measureSide(ctx, side); err != nil {
+	if from, to := results.MeasuredEnds(); from != to {
+		if err := run.explain(ctx, from, to); err != nil {
 			return nil, err
 		}
 	}
 	if request.Samples > 0 {
-		err = run.sample(ctx, results)
+		if err := run.sample(ctx, results); err != nil {
+			return nil, err
+		}
 	}
-	return results, err
+	return results, b.LoadEvidence(results)
+}
+
+// Measure builds and measures one toolchain, with the arguments that the
+// request gives both sides. A failed build is the side's Problem.
+func (b *Bench) Measure(ctx context.Context, request Request, source toolchain.Source) (*Side, error) {
+	b.Toolchains.Needs = request.Needs()
+	side := &Side{Source: source, Args: request.Args}
+	return side, b.newRun(request).measureOne(ctx, side)
+}
+
+// Knows reports whether Measure would answer from what is stored.
+func (b *Bench) Knows(ctx context.Context, request Request, source toolchain.Source) bool {
+	b.Toolchains.Needs = request.Needs()
+	return b.loadComplete(ctx, request, &Side{Source: source, Args: request.Args}) == nil
 }
 
 // Load answers from stored measurements alone.
@@ -137,8 +176,8 @@ func (b *Bench) Load(ctx context.Context, request Request) (*Results, error) {
 			return nil, err
 		}
 	}
-	if request.Samples == 0 {
-		return results, nil
+	if err := b.LoadEvidence(results); err != nil || request.Samples == 0 {
+		return results, err
 	}
 	if err := b.loadRounds(results, request.Samples); err != nil {
 		return nil, err

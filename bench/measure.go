@@ -2,7 +2,6 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,78 +12,60 @@ import (
 	"tracker/store"
 )
 
-// measure runs one input and commits its outcome. An error ends the whole run.
-func (b *Bench) measure(ctx context.Context, side *Side, series *Series, in pipeline.Input, limit time.Duration) (store.Measurement, error) {
-	if err := ctx.Err(); err != nil {
-		return store.Measurement{}, err
-	}
-	runner, err := series.NewRunner(limit)
-	if err != nil {
-		return store.Measurement{}, err
-	}
-	defer runner.Close()
-
-	m, err := measurer{b, runner}.measure(ctx, in)
-	failure, failed := errors.AsType[*pipeline.Failure](err)
-	if failed {
-		if producer, reader, tooNew := pipeline.TooNew(failure.Message); tooNew {
-			return m, fmt.Errorf("%s is bitcode from LLVM %d, too new for %s, which is LLVM %d; make the corpus with clang %[4]d or older",
-				in.Path(), producer, side.Source.Name, reader)
-		}
-		m = store.Measurement{Status: failure.Status, Message: err.Error()}
-	} else if err != nil {
-		return m, err
-	}
-	m.Input, m.Limit = in.Hash, limit
-	if failed && failure.Transient {
-		return m, nil
-	}
-	return m, b.Data.SaveMeasurement(series.setup, in.Benchmark, in.Name, m)
-}
-
 // A measurer takes one input through one pipeline.
 type measurer struct {
-	*Bench
+	*Local
 	runner *pipeline.Runner
 }
 
-func (r measurer) measure(ctx context.Context, in pipeline.Input) (m store.Measurement, err error) {
+func (r measurer) measure(ctx context.Context, in pipeline.Input) (outcome Outcome, err error) {
+	m := &outcome.Measurement
 	step, err := r.runner.Stage(ctx, in)
 	if err != nil {
-		return m, err
+		return outcome, err
 	}
 	if step.IR.File != nil {
 		before, err := r.inspectIR(ctx, step.IR)
 		if err != nil {
-			return m, err
+			return outcome, err
 		}
 		m.IRBefore, m.Problem = &before.IRInstructions, before.Problem
 		// A corpus that knows its target has been refused by now.
 		if m.Problem == "" && r.runner.Corpus.Target == "" {
 			if tool, err := r.runner.Tools.Lacking(ctx, before.Triple); err != nil {
-				return m, err
+				return outcome, err
 			} else if tool != "" {
 				m.Problem = string(ircheck.NoBackend)
 			}
 		}
 	}
-	output, messages, err := r.runner.Run(ctx, step, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
-		started := time.Now()
+	output, messages, err := r.runner.Run(ctx, step, r.meter(&outcome, 0))
+	if err != nil {
+		return outcome, err
+	}
+	if err := r.inspectOutput(ctx, output, m); err != nil {
+		return outcome, fmt.Errorf("the output could not be verified: %w", err)
+	}
+	m.Statistics = pipeline.Statistics(messages)
+	return outcome, r.runner.Keep(in, output)
+}
+
+// meter counts a command into an outcome.
+func (r measurer) meter(outcome *Outcome, layout int) pipeline.Meter {
+	return func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+		cmd.Profile, cmd.Layout = true, layout
+		started, m := time.Now(), &outcome.Measurement
 		result, err := r.Counter.Count(ctx, cmd)
-		m.Wall, m.Instructions = new(time.Since(started)), new(int64(result.Instructions))
+		m.Wall, m.Instructions, outcome.Functions = new(time.Since(started)), new(int64(result.Instructions)), result.Functions
 		if h := result.Hardware; h != nil {
 			m.Cycles, m.Branches, m.BranchMisses = new(int64(h.Cycles)), new(int64(h.Branches)), new(int64(h.BranchMisses))
 		}
 		return result, err
-	})
-	if err != nil {
-		return m, err
 	}
-	if err := r.inspectOutput(ctx, output, &m); err != nil {
-		return m, fmt.Errorf("the output could not be verified: %w", err)
-	}
-	m.Status, m.Statistics = store.OK, pipeline.Statistics(messages)
-	return m, r.runner.Keep(in, output)
+}
+
+func (r measurer) isIR(output pipeline.Buffer) bool {
+	return output.IsBitcode() || !r.runner.MakesObjects()
 }
 
 func (r measurer) inspectOutput(ctx context.Context, output pipeline.Buffer, m *store.Measurement) error {
@@ -96,9 +77,9 @@ func (r measurer) inspectOutput(ctx context.Context, output pipeline.Buffer, m *
 	switch {
 	case content.Size() == 0:
 		return &pipeline.Failure{Status: store.Error, Message: "nothing was written"}
-	case output.IsBitcode() || !r.runner.MakesObjects():
+	case r.isIR(output):
 		after, err := r.inspectIR(ctx, output)
-		m.IRAfter, m.OutputHash = &after.IRInstructions, &after.TextHash
+		m.IRAfter, m.OutputHash, m.Opcodes = &after.IRInstructions, &after.TextHash, after.Opcodes
 		return err
 	case output.IsELF():
 		object, err := pipeline.ReadObject(content)
@@ -131,5 +112,6 @@ func (r measurer) inspectIR(ctx context.Context, module pipeline.Buffer) (m stor
 		return m, err
 	}
 	m.IRInstructions, m.TextHash, m.Triple, m.Problem = text.IRInstructions, text.Hash, text.Triple, string(text.Problem)
+	m.Opcodes = text.Opcodes
 	return m, r.Data.SaveModule(m)
 }

@@ -1,16 +1,16 @@
 package bench
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -29,12 +29,15 @@ type run struct {
 	ends    []*Side
 
 	attempted map[attempt]bool // what this run has measured itself
-	warm      string           // the tool that the counter ran last
 }
 
 type attempt struct {
 	setup store.Setup
 	input string
+}
+
+func (b *Bench) newRun(request Request, ends ...*Side) *run {
+	return &run{Bench: b, request: request, ends: ends, attempted: map[attempt]bool{}}
 }
 
 // prepare gets a side's toolchain and stored measurements, and checks the
@@ -45,9 +48,10 @@ func (r *run) prepare(ctx context.Context, side *Side) (err error) {
 		return nil
 	}
 	side.Series = nil
-	if side.Toolchain, err = r.Toolchains.Get(ctx, side.Source); err != nil {
+	if side.Toolchain, err = r.executor().Build(ctx, side.Source); err != nil {
 		return err
 	}
+	side.runnable = true
 	if err := r.loadSeries(r.request, side); err != nil {
 		return err
 	}
@@ -78,18 +82,15 @@ func check(ctx context.Context, p pipeline.Plan) error {
 	return runner.Check(ctx)
 }
 
-// due returns what a side's i-th series lacks, big inputs first so that the
-// jobs end together.
+// due returns what a side's i-th series lacks.
 func (r *run) due(side *Side, i int) []pipeline.Input {
 	series := side.Series[i]
-	inputs := slices.DeleteFunc(distinct(series.Inputs), func(in pipeline.Input) bool {
+	return slices.DeleteFunc(distinct(series.Inputs), func(in pipeline.Input) bool {
 		m, stored := series.ByInput[in.Hash]
 		attempted := r.attempted[attempt{series.setup, in.Hash}]
 		again := m.Status == store.Timeout && m.Limit < r.limit(side, i, in) || m.Status != store.OK && r.RetryFailed && !attempted
 		return stored && !again
 	})
-	slices.SortStableFunc(inputs, func(a, b pipeline.Input) int { return cmp.Compare(b.Size, a.Size) })
-	return inputs
 }
 
 func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
@@ -110,6 +111,45 @@ func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
 	return limit
 }
 
+func (r *run) measureEnds(ctx context.Context, from, to *Side) error {
+	if err := r.measureSide(ctx, from); err != nil {
+		return err
+	}
+	// The old side has the trials: it is the one that the next run shares.
+	for _, series := range from.Series {
+		if err := r.calibrate(ctx, from, series); err != nil {
+			return err
+		}
+	}
+	// It comes again because the new side's times may have raised its limits.
+	for _, side := range []*Side{to, from} {
+		if err := r.measureSide(ctx, side); err != nil {
+			return err
+		}
+	}
+	if from.Problem == nil {
+		if err := r.confirmTimeouts(ctx, from, to); err != nil {
+			return err
+		}
+	}
+	return errors.Join(r.keep(from), r.keep(to))
+}
+
+// measureOne notes on the side what keeps it from being measured.
+func (r *run) measureOne(ctx context.Context, side *Side) error {
+	err := r.prepare(ctx, side)
+	_, rejected := errors.AsType[*pipeline.Rejection](err)
+	if _, failed := errors.AsType[*toolchain.BuildFailure](err); failed || rejected {
+		side.Problem, side.Series = err, nil
+	} else if err != nil {
+		return err
+	}
+	if err := r.measureSide(ctx, side); err != nil {
+		return err
+	}
+	return r.keep(side)
+}
+
 func (r *run) measureSide(ctx context.Context, side *Side) error {
 	for i, series := range side.Series {
 		if len(r.due(side, i)) == 0 {
@@ -121,67 +161,84 @@ func (r *run) measureSide(ctx context.Context, side *Side) error {
 			return err
 		}
 		maps.Copy(series.ByInput, stored)
-		if err := r.measureSeries(ctx, side, i); err != nil {
+		if err := r.count(ctx, side, i, r.due(side, i), false); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) measureSeries(ctx context.Context, side *Side, i int) error {
-	series, due := side.Series[i], r.due(side, i)
-	if len(due) == 0 {
-		return nil
-	}
-	defer r.Progress.Measuring(series.Name+" on "+side.Source.Name, len(due), totalSize(due))()
-
-	return r.inScratch(func() error {
-		// Files leave their objects for the links.
-		for _, links := range []bool{false, true} {
-			stage := slices.DeleteFunc(slices.Clone(due), func(in pipeline.Input) bool { return in.IsLink != links })
-			if len(stage) == 0 {
-				continue
-			}
-			if err := r.warmFor(series.setup.Toolchain, links); err != nil {
-				return err
-			}
-			if err := r.measureAll(ctx, side, i, stage); err != nil {
-				return err
-			}
-		}
-		return nil
-	}, series)
-}
-
-// warmFor has the counter drop what it keeps of one tool, which is large and of
-// no use for the next.
-func (r *run) warmFor(toolchain string, links bool) error {
-	tool := fmt.Sprint(toolchain, links)
-	if r.warm == tool {
-		return nil
-	}
-	r.warm = tool
-	return r.Counter.Close()
-}
-
-func (r *run) measureAll(ctx context.Context, side *Side, i int, inputs []pipeline.Input) error {
-	series, measured := side.Series[i], make([]store.Measurement, len(inputs))
-	jobs, ctx := errgroup.WithContext(ctx)
-	jobs.SetLimit(r.Jobs)
-	for n, in := range inputs {
-		jobs.Go(func() (err error) {
-			if measured[n], err = r.measure(ctx, side, series, in, r.limit(side, i, in)); err == nil {
-				r.Progress.Measured(in.Size)
-			}
-			return err
+// confirmTimeouts gives each input that timed out only on the new side another
+// try with nothing beside it, since a busy machine is not the commit's fault.
+func (r *run) confirmTimeouts(ctx context.Context, from, to *Side) error {
+	for i, series := range to.Series {
+		doubtful := slices.DeleteFunc(from.Series[i].succeeded(), func(in pipeline.Input) bool {
+			m := series.ByInput[in.Hash]
+			return m.Status != store.Timeout || m.Alone
 		})
-	}
-	if err := jobs.Wait(); err != nil {
-		return err
-	}
-	for _, m := range measured {
-		series.ByInput[m.Input] = m
-		r.attempted[attempt{series.setup, m.Input}] = true
+		if err := r.count(ctx, to, i, doubtful, true); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// count measures some inputs of a side's i-th series, and commits each outcome as it comes.
+func (r *run) count(ctx context.Context, side *Side, i int, inputs []pipeline.Input, alone bool) error {
+	series, batch := side.Series[i], Batch{Kind: Counting, Alone: alone || len(inputs) == 1}
+	for _, in := range largestFirst(inputs) {
+		batch.Tasks = append(batch.Tasks, Task{Input: in, Limit: r.limit(side, i, in)})
+	}
+	var noting sync.Mutex
+	return r.execute(ctx, "", side, series, batch, func(task Task, outcome Outcome) error {
+		m, in := outcome.Measurement, task.Input
+		if producer, reader, tooNew := pipeline.TooNew(m.Message); tooNew {
+			return fmt.Errorf("%s is bitcode from LLVM %d, too new for %s, which is LLVM %d; make the corpus with clang %[4]d or older",
+				in.Path(), producer, side.Source.Name, reader)
+		}
+		m.Alone = m.Status == store.Timeout && batch.Alone
+		noting.Lock()
+		series.ByInput[in.Hash], r.attempted[attempt{series.setup, in.Hash}] = m, true
+		noting.Unlock()
+		if m.Transient {
+			return nil
+		}
+		// The profile comes first, so that no kill leaves a count without one.
+		if err := r.Data.SaveProfile(series.setup, in.Hash, 0, outcome.Functions); err != nil {
+			return err
+		}
+		return r.Data.SaveMeasurement(series.setup, in.Benchmark, in.Name, m)
+	})
+}
+
+// execute has a batch of a series done, and shows its progress.
+func (r *run) execute(ctx context.Context, what string, side *Side, series *Series, batch Batch, done func(Task, Outcome) error) error {
+	if len(batch.Tasks) == 0 {
+		return nil
+	}
+	var bytes int64
+	for _, task := range batch.Tasks {
+		bytes += task.Input.Size
+	}
+	defer r.Progress.Measuring(what+series.Name+" on "+side.Source.Name, len(batch.Tasks), bytes)()
+	batch.Plan = series.Plan
+	return r.executor().Execute(ctx, batch, func(task Task, outcome Outcome) error {
+		defer r.Progress.Measured(task.Input.Size)
+		return done(task, outcome)
+	})
+}
+
+// keep stores what outlives the details of a side that is done.
+func (r *run) keep(side *Side) error {
+	if r.request.Only != nil {
+		return nil
+	}
+	for _, series := range side.Series {
+		for _, inputs := range byBenchmark(series) {
+			if err := r.Data.KeepProfile(series.setup, inputs); err != nil {
+				return err
+			}
+		}
+	}
+	return r.record(r.request, side)
 }

@@ -59,7 +59,7 @@ func (r *run) sample(ctx context.Context, results *Results) error {
 		if len(due) == 0 {
 			continue
 		}
-		err := r.inScratch(func() error {
+		err := inScratch(r.Data, []*pipeline.Plan{&series[0].Plan, &series[1].Plan}, func() error {
 			defer r.Progress.Measuring(series[0].Name+" natively", len(due), totalSize(due))()
 			for _, in := range due {
 				if err := r.sampleInput(ctx, i, in, len(stored[in.Hash])); err != nil {
@@ -68,7 +68,7 @@ func (r *run) sample(ctx context.Context, results *Results) error {
 				r.Progress.Measured(in.Size)
 			}
 			return nil
-		}, series[:]...)
+		})
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -28,6 +29,9 @@ func (b *Bench) loadSeries(request Request, side *Side) (err error) {
 		series.HasStatistics = side.Toolchain.HasStatistics(p.Tool)
 		if series.Inputs, err = p.Inputs(request.Corpus); err != nil {
 			return err
+		}
+		if request.Only != nil {
+			series.Inputs = slices.DeleteFunc(series.Inputs, func(in pipeline.Input) bool { return !slices.Contains(request.Only, in.Path()) })
 		}
 		invocation, err := b.invocation(series.Plan)
 		if err != nil {
@@ -61,15 +65,43 @@ func (b *Bench) invocation(p pipeline.Plan) (string, error) {
 	return text, nil
 }
 
-// inScratch runs work while each series has a folder for its objects.
-func (b *Bench) inScratch(work func() error, all ...*Series) (err error) {
-	for _, series := range all {
-		if series.Objects, err = b.Data.TempDir(); err != nil {
-			return err
-		}
-		defer os.RemoveAll(series.Objects)
+// succeeded returns the distinct inputs that have a count.
+func (s *Series) succeeded() []pipeline.Input {
+	return slices.DeleteFunc(distinct(s.Inputs), func(in pipeline.Input) bool { return s.ByInput[in.Hash].Status != store.OK })
+}
+
+// cost sums the counts of inputs that have one.
+func (s *Series) cost(inputs ...pipeline.Input) (instructions float64) {
+	for _, in := range inputs {
+		instructions += float64(*s.ByInput[in.Hash].Instructions)
 	}
-	return work()
+	return instructions
+}
+
+// within takes each input in turn that still fits a budget of instructions.
+func (s *Series) within(budget float64, inputs []pipeline.Input) (taken []pipeline.Input) {
+	for _, in := range inputs {
+		if cost := s.cost(in); cost <= budget {
+			taken, budget = append(taken, in), budget-cost
+		}
+	}
+	return taken
+}
+
+// byBenchmark returns the hashes of the inputs that succeeded in all of some series.
+func byBenchmark(all ...*Series) map[string][]string {
+	hashes := map[string][]string{}
+	for _, in := range all[0].Inputs {
+		if !slices.ContainsFunc(all, func(s *Series) bool { return s.ByInput[in.Hash].Status != store.OK }) {
+			hashes[in.Benchmark] = append(hashes[in.Benchmark], in.Hash)
+		}
+	}
+	return hashes
+}
+
+// largestFirst orders work so that the jobs end together.
+func largestFirst(inputs []pipeline.Input) []pipeline.Input {
+	return slices.SortedStableFunc(slices.Values(inputs), func(a, b pipeline.Input) int { return cmp.Compare(b.Size, a.Size) })
 }
 
 // distinct returns inputs without those that repeat an earlier one's content.

@@ -13,6 +13,8 @@ import (
 type Stat struct {
 	Name string
 	Unit Unit
+	// Noise is how much more a count moves between builds than instructions do. Sizes have none.
+	Noise float64
 
 	// Of reads it from a measurement, where it may be nil. Or else
 	// OfSample reads it from a native run.
@@ -35,10 +37,10 @@ const (
 
 // Stats are the values of --stat, the default first.
 var Stats = []Stat{
-	{Name: "instructions", Of: func(m store.Measurement) *int64 { return m.Instructions }},
-	{Name: "cycles", Of: func(m store.Measurement) *int64 { return m.Cycles }, hardware: true},
-	{Name: "branches", Of: func(m store.Measurement) *int64 { return m.Branches }, hardware: true},
-	{Name: "branch-misses", Of: func(m store.Measurement) *int64 { return m.BranchMisses }, hardware: true},
+	{Name: "instructions", Noise: 1, Of: func(m store.Measurement) *int64 { return m.Instructions }},
+	{Name: "cycles", Noise: 24, Of: func(m store.Measurement) *int64 { return m.Cycles }, hardware: true},
+	{Name: "branches", Noise: 1, Of: func(m store.Measurement) *int64 { return m.Branches }, hardware: true},
+	{Name: "branch-misses", Noise: 9, Of: func(m store.Measurement) *int64 { return m.BranchMisses }, hardware: true},
 	{Name: "wall-time", Unit: Nanoseconds, OfSample: func(s store.Sample) int64 { return s.WallTime }},
 	{Name: "task-clock", Unit: Nanoseconds, OfSample: func(s store.Sample) int64 { return s.TaskClock }},
 	{Name: "max-rss", Unit: PeakBytes, OfSample: func(s store.Sample) int64 { return s.MaxRSS }},

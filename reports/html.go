@@ -23,7 +23,7 @@ type listing struct {
 func WriteHTML(w io.Writer, c *compare.Comparison) error {
 	page, err := template.New("page.html").Funcs(template.FuncMap{
 		"figure": formatter(c.Unit), "figureIn": func(unit bench.Unit, value *int64) string { return formatter(unit)(value) },
-		"subject": subject, "chance": chance, "tone": tone, "stat": func() string { return c.Stat },
+		"moved": compare.Moved, "subject": subject, "chance": chance, "tone": tone, "stat": func() string { return c.Stat },
 		"sizeHeading": sizeHeading, "outputSize": outputSize, "listing": func(p compare.Pipeline, files []compare.File) listing { return listing{p, files} },
 		"whole": whole, "percent": percent, "direction": direction, "plural": plural,
 		"identity": identity, "plain": Plain, "failures": failures,

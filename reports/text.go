@@ -119,7 +119,7 @@ func (r *textReport) pipeline(p compare.Pipeline) {
 	r.line("%s.", outputsSummary(p))
 	changes(r, sizeHeading(p), whole, listedShown, p.Changed, func(f compare.File) (string, compare.Change) { return f.Path(), outputSize(p, f) })
 	r.line("%s.", statisticsSummary(p))
-	changes(r, "Statistic", whole, listedShown, p.ChangedStatistics, func(s compare.Statistic) (string, compare.Change) { return s.Name, s.Change })
+	changes(r, "Statistic", whole, listedShown, compare.Moved(p.Statistics), func(s compare.Statistic) (string, compare.Change) { return s.Name, s.Change })
 
 	if len(p.Failed) > 0 {
 		r.line("\nLeft out of the sums:")

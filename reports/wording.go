@@ -161,7 +161,7 @@ func statisticsSummary(p compare.Pipeline) string {
 	if p.Statistics == nil {
 		return "Statistics are unavailable: -stats needs both sides built with assertions or -DLLVM_FORCE_ENABLE_STATS=ON"
 	}
-	return fmt.Sprintf("%d of %s changed", len(p.ChangedStatistics), plural(len(p.Statistics), "statistic"))
+	return fmt.Sprintf("%d of %s changed", len(compare.Moved(p.Statistics)), plural(len(p.Statistics), "statistic"))
 }
 
 // A failure is one way in which a file failed.

@@ -20,10 +20,11 @@ const (
 	BuildsDir     = "builds"
 	CondaDir      = "conda"
 	LogsDir       = "logs"
+	DetailsDir    = "details"
 )
 
 // CacheDirs lists those folders.
-var CacheDirs = []string{ToolchainsDir, BuildsDir, CondaDir, LogsDir}
+var CacheDirs = []string{ToolchainsDir, BuildsDir, CondaDir, LogsDir, DetailsDir}
 
 // An Eviction says what Evict did. Sizes are bytes of disk.
 type Eviction struct {
@@ -53,7 +54,7 @@ type cache struct {
 }
 
 // Evict removes the least recently used toolchains, build folders, conda
-// installations and logs until the rest fit in limit. It leaves what a
+// installations, logs and details until the rest fit in limit. It leaves what a
 // live run holds, snapshots, and everything outside those folders.
 func (s *Store) Evict(ctx context.Context, limit int64) (Eviction, error) {
 	c, size, err := s.surveyCache(ctx)

@@ -32,6 +32,9 @@ type Measurement struct {
 	Status  Status        `db:"status"`
 	Message string        `db:"message"` // why it failed
 	Limit   time.Duration `db:"limit_ns"`
+	Alone   bool          `db:"alone"` // it timed out with nothing running beside it
+	// Transient is set for a failure that came from outside. It is never stored.
+	Transient bool `db:"-"`
 
 	Wall         *time.Duration `db:"wall_ns"` // under the counter: good for time limits only
 	Instructions *int64         `db:"instructions"`
@@ -44,9 +47,10 @@ type Measurement struct {
 	BranchMisses *int64 `db:"branch_misses"`
 
 	// Where the input or the output is IR.
-	IRBefore *int64 `db:"ir_before"`
-	IRAfter  *int64 `db:"ir_after"`
-	Problem  string `db:"problem"` // why the input misleads
+	IRBefore *int64  `db:"ir_before"`
+	IRAfter  *int64  `db:"ir_after"`
+	Problem  string  `db:"problem"` // why the input misleads
+	Opcodes  Opcodes `db:"opcodes"` // of the output
 
 	// Where the output is an ELF file.
 	SizeText *int64 `db:"size_text"`
@@ -56,7 +60,7 @@ type Measurement struct {
 	Statistics map[string]int64 `db:"-"` // LLVM's -stats counters that fired
 }
 
-const measurementColumns = `input, status, message, limit_ns, wall_ns, instructions, output_size, output_hash,
+const measurementColumns = `input, status, message, limit_ns, alone, wall_ns, instructions, output_size, output_hash,
 	cycles, branches, branch_misses, ir_before, ir_after, problem, size_text, size_data, size_bss`
 
 const setupID = `(SELECT id FROM setups WHERE toolchain = ? AND invocation = ? AND counter = ?)`
@@ -64,7 +68,8 @@ const setupID = `(SELECT id FROM setups WHERE toolchain = ? AND invocation = ? A
 // Measurements returns all that is stored for setup, by input.
 func (s *Store) Measurements(setup Setup) (map[string]Measurement, error) {
 	var rows []Measurement
-	err := s.db.Select(&rows, `SELECT `+measurementColumns+` FROM measurements WHERE setup = `+setupID, setup.Toolchain, setup.Invocation, setup.Counter)
+	err := s.db.Select(&rows, `SELECT `+measurementColumns+`, counts AS opcodes
+		FROM measurements LEFT JOIN opcodes ON text_hash = output_hash WHERE setup = `+setupID, setup.Toolchain, setup.Invocation, setup.Counter)
 	if err != nil {
 		return nil, err
 	}
@@ -137,6 +142,11 @@ func (s *Store) SaveMeasurement(setup Setup, benchmark, file string, m Measureme
 		id, err := saved.LastInsertId()
 		if err != nil {
 			return err
+		}
+		if m.Opcodes != nil {
+			if err := saveOpcodes(tx, *m.OutputHash, m.Opcodes); err != nil {
+				return err
+			}
 		}
 		for name, value := range m.Statistics {
 			_, err := tx.Exec(`

@@ -1,22 +1,56 @@
 package store
 
+import (
+	"database/sql/driver"
+	"encoding/json"
+
+	"github.com/jmoiron/sqlx"
+)
+
 // A Module is what reading one valid bitcode file showed.
 type Module struct {
-	Bitcode        string `db:"bitcode"` // the hash of the file
-	Reader         string `db:"reader"`  // releases upgrade and print IR differently
-	IRInstructions int64  `db:"ir_instructions"`
-	TextHash       string `db:"text_hash"`
-	Triple         string `db:"triple"`
-	Problem        string `db:"problem"` // why its counts would mislead
+	Bitcode        string  `db:"bitcode"` // the hash of the file
+	Reader         string  `db:"reader"`  // releases upgrade and print IR differently
+	IRInstructions int64   `db:"ir_instructions"`
+	TextHash       string  `db:"text_hash"`
+	Triple         string  `db:"triple"`
+	Problem        string  `db:"problem"` // why its counts would mislead
+	Opcodes        Opcodes `db:"opcodes"`
+}
+
+// Opcodes count a module's IR instructions by name. They are nil if unknown.
+type Opcodes map[string]int64
+
+// Value implements driver.Valuer.
+func (o Opcodes) Value() (driver.Value, error) {
+	encoded, err := json.Marshal(o)
+	return string(encoded), err
+}
+
+// Scan implements sql.Scanner.
+func (o *Opcodes) Scan(column any) error {
+	if encoded, ok := column.(string); ok {
+		return json.Unmarshal([]byte(encoded), o)
+	}
+	return nil
+}
+
+func saveOpcodes(tx *sqlx.Tx, textHash string, opcodes Opcodes) error {
+	_, err := tx.Exec(`INSERT OR IGNORE INTO opcodes VALUES (?, ?)`, textHash, opcodes)
+	return err
 }
 
 // Module returns what reader saw in the file with the hash bitcode, or nil.
 func (s *Store) Module(bitcode, reader string) (*Module, error) {
-	return findRow[Module](s, `SELECT * FROM modules WHERE bitcode = ? AND reader = ?`, bitcode, reader)
+	return findRow[Module](s, `SELECT m.*, counts AS opcodes FROM modules m JOIN opcodes USING (text_hash) WHERE bitcode = ? AND reader = ?`, bitcode, reader)
 }
 
 // SaveModule records m.
 func (s *Store) SaveModule(m Module) error {
-	_, err := s.db.NamedExec(`INSERT OR IGNORE INTO modules VALUES (:bitcode, :reader, :ir_instructions, :text_hash, :triple, :problem)`, m)
-	return err
+	return s.transact(func(tx *sqlx.Tx) error {
+		if _, err := tx.NamedExec(`INSERT OR IGNORE INTO modules VALUES (:bitcode, :reader, :ir_instructions, :text_hash, :triple, :problem)`, m); err != nil {
+			return err
+		}
+		return saveOpcodes(tx, m.TextHash, m.Opcodes)
+	})
 }

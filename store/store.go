@@ -40,6 +40,8 @@ type Store struct {
 
 	holding sync.Mutex
 	held    []lock
+
+	symbols symbolTable
 }
 
 // Exists reports whether dir is a data folder.

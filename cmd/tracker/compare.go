@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -29,9 +30,9 @@ It takes the names, flags and tracker.toml of the run that measured them.`,
 			if !store.Exists(s.Data) {
 				return fmt.Errorf("%s holds no measurements; use tracker run first, or name its folder with --data", s.Data)
 			}
-			return s.report(cmd, args[0], args[1], (*bench.Bench).Load)
+			return s.inSession(cmd, func(s *session) error { return s.report(args[0], args[1], (*bench.Bench).Load) })
 		},
 	}
-	new(settings).bind(cmd.Flags())
+	shareFlags(cmd, slices.Concat([]string{"each"}, runFlags, workFlags)...)
 	return cmd
 }

@@ -37,7 +37,8 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newCompareCommand(), newCountCommand(), newCorpusCommand(),
+	root.AddCommand(newRunCommand(), newCompareCommand(), newExplainCommand(), newScaleCommand(), newReduceCommand(),
+		newHistoryCommand(), newServeCommand(), newWorkerCommand(), newCountCommand(), newCorpusCommand(),
 		newSnapshotCommand(), newGCCommand(), newDoctorCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

@@ -8,83 +8,90 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/spf13/cobra"
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/pflag"
 	"golang.org/x/sys/unix"
 
 	"tracker/bench"
-	"tracker/corpus"
-	"tracker/pipeline"
-	"tracker/pipeline/toolchain"
 	"tracker/reports"
 	"tracker/reports/compare"
-	"tracker/store"
 )
 
 // An answerer is Bench.Run or Bench.Load.
 type answerer func(*bench.Bench, context.Context, bench.Request) (*bench.Results, error)
 
 // report gets the results for two toolchains, and prints their comparison.
-func (s *settings) report(cmd *cobra.Command, from, to string, answer answerer) error {
-	results, err := s.results(cmd, from, to, answer)
+func (s *session) report(from, to string, answer answerer) error {
+	comparison, err := s.comparison(from, to, answer)
 	if err != nil {
 		return err
 	}
-	comparison, err := compare.New(results)
-	if err != nil {
+	if err := s.print(comparison); err != nil {
 		return err
-	}
-	if err := reports.Format(s.Format).Write(cmd.OutOrStdout(), comparison); err != nil {
-		return err
-	}
-	for _, warning := range comparison.Warnings {
-		cmd.PrintErrln("Warning:", reports.Plain(warning))
-	}
-	if s.HTML != "" {
-		if err := writeFile(s.HTML, func(w io.Writer) error { return reports.WriteHTML(w, comparison) }); err != nil {
-			return err
-		}
-		cmd.PrintErrln("Wrote", reports.Plain(s.HTML))
 	}
 	return comparison.Unusable()
 }
 
-func (s *settings) results(cmd *cobra.Command, from, to string, answer answerer) (*bench.Results, error) {
-	timeout, err := s.timeout()
+func (s *session) comparison(from, to string, answer answerer) (*compare.Comparison, error) {
+	s.request.From, s.request.To = from, to
+	results, err := answer(s.bench, s.cmd.Context(), s.request)
 	if err != nil {
 		return nil, err
 	}
-	request := bench.Request{From: from, To: to, Each: s.Each, Args: s.Args, FromArgs: s.FromArgs, ToArgs: s.ToArgs}
-	if request.Pipelines, err = pipeline.Select(s.Pipelines, s.Passes, s.Defined); err != nil {
-		return nil, err
-	}
-	if request.Stat, err = bench.StatNamed(s.Stat); err != nil {
-		return nil, err
-	}
-	if request.Samples = s.Samples; s.Samples == 0 && request.Stat.OfSample != nil {
-		request.Samples = bench.DefaultSamples
-	}
-	counter, err := bench.NewCounter(s.Counter)
-	if err != nil {
-		return nil, err
-	}
-	defer counter.Close()
-	data, err := store.Open(s.Data)
-	if err != nil {
-		return nil, err
-	}
-	defer data.Close()
-	if request.Corpus, err = corpus.Load(s.Corpus, data); err != nil {
-		return nil, err
-	}
+	return s.compare(results)
+}
 
-	progress := reports.NewProgress(cmd.ErrOrStderr())
-	return answer(&bench.Bench{
-		Data: data, Counter: counter, Progress: progress, Jobs: s.Jobs, Timeout: timeout, RetryFailed: s.RetryFailed,
-		Toolchains: &toolchain.Provider{
-			Data: data, Repo: s.Repo, Build: s.Build, Bin: s.Bin, LLVM: s.LLVM, RetryFailed: s.RetryFailed, Building: progress.Building,
-			Warn: func(message string) { cmd.PrintErrln("Warning:", message) },
-		},
-	}, cmd.Context(), request)
+func (s *session) compare(results *bench.Results) (*compare.Comparison, error) {
+	c, err := compare.New(results, s.Rules)
+	if err != nil {
+		return nil, err
+	}
+	from, to := results.Ends()
+	c.Command = s.command("run", "--from", from.Source.Lasting(), "--to", to.Source.Lasting())
+	return c, nil
+}
+
+// command spells out a command of the tracker's, with the settings that are not the default.
+func (s *settings) command(words ...string) string {
+	for _, name := range append([]string{"each"}, runFlags...) {
+		flag := s.flags.Lookup(name)
+		list, isList := flag.Value.(pflag.SliceValue)
+		switch {
+		case isList:
+			for _, value := range list.GetSlice() {
+				words = append(words, "--"+name, value)
+			}
+		case flag.Value.String() == flag.DefValue:
+		case flag.NoOptDefVal != "":
+			words = append(words, "--"+name)
+		default:
+			words = append(words, "--"+name, flag.Value.String())
+		}
+	}
+	return "tracker " + shellquote.Join(words...)
+}
+
+// print writes a comparison in the chosen format, its warnings and its page.
+func (s *session) print(comparison *compare.Comparison) error {
+	if err := reports.Format(s.Format).Write(s.cmd.OutOrStdout(), comparison); err != nil {
+		return err
+	}
+	return s.printBeside(comparison)
+}
+
+// printBeside writes what of a comparison does not go to stdout.
+func (s *session) printBeside(comparison *compare.Comparison) error {
+	for _, warning := range comparison.Warnings {
+		s.warn(warning)
+	}
+	if s.HTML == "" {
+		return nil
+	}
+	if err := writeFile(s.HTML, func(w io.Writer) error { return reports.WriteHTML(w, comparison) }); err != nil {
+		return err
+	}
+	s.cmd.PrintErrln("Wrote", reports.Plain(s.HTML))
+	return nil
 }
 
 // checkDestination finds, before the long work, a file that could not be written after it.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,15 +27,11 @@ such as llvm-19. Settings can also stand in ./tracker.toml; flags win.`,
 			if from == "" || to == "" {
 				return errors.New("name both sides, as in: tracker run --from HEAD~1 --to HEAD")
 			}
-			s, err := loadSettings(cmd.Flags())
-			if err != nil {
-				return err
-			}
-			return s.report(cmd, from, to, (*bench.Bench).Run)
+			return inSession(cmd, func(s *session) error { return s.report(from, to, (*bench.Bench).Run) })
 		},
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A`")
 	cmd.Flags().StringVar(&to, "to", "", "the new toolchain, `B`")
-	new(settings).bind(cmd.Flags())
+	shareFlags(cmd, slices.Concat([]string{"each"}, runFlags, workFlags, clusterFlags)...)
 	return cmd
 }

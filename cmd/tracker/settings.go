@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,11 +21,13 @@ import (
 	"tracker/corpus"
 	"tracker/pipeline"
 	"tracker/reports"
+	"tracker/reports/compare"
 )
 
 const (
 	settingsFile = "tracker.toml"
 	dataVariable = "TRACKER_DATA"
+	maxLayouts   = 100
 
 	counterUsage = "the `NAME` of what counts instructions: translate, perf or valgrind (default the first that this machine has)"
 	formatUsage  = "print the result as `FORMAT`: text or json"
@@ -52,12 +56,20 @@ type settings struct {
 	Format      string   `toml:"format"`
 	HTML        string   `toml:"html"`
 
+	Explain   string `toml:"explain"`
+	Calibrate int    `toml:"calibrate"`
+	compare.Rules
+	clusterSettings
+	scaleSettings
+
 	Defined map[string]pipeline.Definition `toml:"pipelines"`
+
+	flags *pflag.FlagSet // holds the same values
 }
 
 // bind defines the flags, and sets s to their defaults.
 func (s *settings) bind(flags *pflag.FlagSet) {
-	flags.SortFlags = false
+	s.flags, flags.SortFlags = flags, false
 	flags.BoolVar(&s.Each, "each", false, "also every first-parent commit between the two")
 	flags.StringVar(&s.Repo, "repo", ".", "the git repository, `DIR`, that revisions belong to")
 	flags.StringVar(&s.Build, "build", "", "the shell `COMMAND` that builds a revision, run at the top of a private checkout (default a preset, in llvm-project)")
@@ -69,15 +81,42 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.Args, "arg", nil, "one more `ARG` for the tool; repeatable")
 	flags.StringArrayVar(&s.FromArgs, "from-arg", nil, "one more `ARG` for the old side only; repeatable")
 	flags.StringArrayVar(&s.ToArgs, "to-arg", nil, "one more `ARG` for the new side only; repeatable")
-	flags.StringVar(&s.Format, "format", string(reports.Text), formatUsage)
+	flags.StringVar(&s.Format, "format", string(reports.Text), formatUsage+", and for a comparison also markdown, csv, benchfmt or lit")
 	flags.StringVar(&s.HTML, "html", "", "also write the comparison as a page, to `FILE`")
 	flags.StringVar(&s.Counter, "counter", "", counterUsage)
 	flags.StringVar(&s.Stat, "stat", bench.Stats[0].Name, "the `NAME` of what to compare: "+strings.Join(bench.StatNames(), ", "))
 	flags.IntVar(&s.Samples, "samples", 0, fmt.Sprintf("also time `N` native runs of each side, turn about (default %d for a stat that needs them)", bench.DefaultSamples))
+	flags.StringVar(&s.Explain, "explain", string(bench.ExplainMoved), "the `FILES` whose passes and outputs are looked into: moved (those that moved most, or all of a small corpus), all or none")
+	flags.IntVar(&s.Calibrate, "calibrate", 0, "learn the noise by counting every file in `N` more memory layouts (default a sample)")
+	flags.Float64Var(&s.Limits.Geomean, "limit-geomean", compare.DefaultLimits.Geomean, "a significant change of the geomean matters from this `PERCENT`")
+	flags.Float64Var(&s.Limits.Benchmark, "limit-benchmark", compare.DefaultLimits.Benchmark, "that of a benchmark from this `PERCENT`")
+	flags.Float64Var(&s.Limits.File, "limit-file", compare.DefaultLimits.File, "that of a file from this `PERCENT`,")
+	flags.Int64Var(&s.Limits.FileInstructions, "limit-file-instructions", compare.DefaultLimits.FileInstructions, "if it is also this `NUMBER` of instructions")
 	flags.StringVar(&s.Timeout, "timeout", "", "wall `TIME` per file, such as 90s (default 60s, or 20 times the other side's if that is more)")
 	flags.IntVar(&s.Jobs, "jobs", runtime.GOMAXPROCS(0), "measure `N` files at once")
 	flags.BoolVar(&s.RetryFailed, "retry-failed", false, "repeat the builds and files that failed before")
 	flags.StringVar(&s.Data, "data", ".tracker", "the `DIR` for the database and caches; also "+dataVariable)
+	s.clusterSettings.bind(flags)
+	s.scaleSettings.bind(flags)
+}
+
+// runFlags are the settings that decide what is measured and how it is judged.
+var runFlags = []string{
+	"repo", "build", "bin", "llvm", "corpus", "pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "stat", "samples",
+	"explain", "calibrate", "limit-geomean", "limit-benchmark", "limit-file", "limit-file-instructions", "timeout",
+}
+
+// workFlags say how the work is done and shown.
+var workFlags = []string{"format", "html", "jobs", "retry-failed", "data"}
+
+// shareFlags gives a command the flags of some settings, for loadSettings to read.
+func shareFlags(cmd *cobra.Command, names ...string) {
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	new(settings).bind(all)
+	cmd.Flags().SortFlags, cmd.PersistentFlags().SortFlags = false, false
+	for _, name := range names {
+		cmd.PersistentFlags().AddFlag(all.Lookup(name))
+	}
 }
 
 // loadSettings lays the file over the defaults, then the environment, then the given flags.
@@ -119,8 +158,8 @@ func (s *settings) readFile() error {
 	err = toml.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).DisallowUnknownFields().Decode(s)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run but for from and to, "+
-			"and under [pipelines.NAME]: base, passes, arg, link-arg and plugin", settingsFile, line, strings.Join(unknown.Errors[0].Key(), "."))
+		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run and gate but for from and to; "+
+			"under [pipelines.NAME]: base, passes, arg, link-arg and plugin; and under [[accept]]: reason, up-to, pipeline, benchmark and file", settingsFile, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()
@@ -139,10 +178,16 @@ func (s *settings) check() error {
 	if s.Samples < 0 {
 		return fmt.Errorf("--samples is %d; give 0 or more", s.Samples)
 	}
+	if s.Calibrate < 0 || s.Calibrate > maxLayouts {
+		return fmt.Errorf("--calibrate is %d; give 0 to %d", s.Calibrate, maxLayouts)
+	}
+	if !slices.Contains(bench.Depths, bench.Depth(s.Explain)) {
+		return fmt.Errorf("--explain is %q; choose from %q", s.Explain, bench.Depths)
+	}
 	if s.Data == "" {
 		return errors.New("--data is empty; name a folder")
 	}
-	return cmp.Or(reports.Format(s.Format).Check(), checkDestination("--html", s.HTML))
+	return cmp.Or(s.Rules.Check(), reports.Format(s.Format).Check(), checkDestination("--html", s.HTML))
 }
 
 // timeout returns 0 if none is set.

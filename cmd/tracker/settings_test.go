@@ -14,9 +14,9 @@ import (
 func settingsFrom(t *testing.T, file string, args ...string) (*settings, error) {
 	t.Chdir(t.TempDir())
 	llvmtest.Write(t, ".", settingsFile, file)
-	flags := newRunCommand().Flags()
-	llvmtest.Must(t, flags.Parse(args))
-	return loadSettings(flags)
+	cmd := newRunCommand()
+	llvmtest.Must(t, cmd.ParseFlags(args))
+	return loadSettings(cmd.Flags())
 }
 
 func TestFlagsWinOverTheEnvironmentAndTheFile(t *testing.T) {
@@ -49,10 +49,12 @@ func TestAMistakeInTheFileIsLocated(t *testing.T) {
 func TestEveryFlagIsAKey(t *testing.T) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	new(settings).bind(flags)
-	names, keys := []string{"pipelines"}, []string{} // definitions have no flag
+	names, keys := []string{"pipelines", "accept"}, []string{} // tables have no flag
 	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	for field := range reflect.TypeFor[settings]().Fields() {
-		keys = append(keys, field.Tag.Get("toml"))
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[settings]()) {
+		if field.IsExported() && !field.Anonymous {
+			keys = append(keys, field.Tag.Get("toml"))
+		}
 	}
 	slices.Sort(names)
 	slices.Sort(keys)

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"tracker/pipeline/toolchain"
 	"tracker/reports"
@@ -62,13 +61,4 @@ With no arguments, list the snapshots.`,
 	cmd.Flags().BoolVar(&remove, "remove", false, "forget the snapshot NAME; its counts stay")
 	shareFlags(cmd, "repo", "data")
 	return cmd
-}
-
-// shareFlags gives a command some of the flags of run, for loadSettings to read.
-func shareFlags(cmd *cobra.Command, names ...string) {
-	all := pflag.NewFlagSet("", pflag.ContinueOnError)
-	new(settings).bind(all)
-	for _, name := range names {
-		cmd.PersistentFlags().AddFlag(all.Lookup(name))
-	}
 }

@@ -53,7 +53,7 @@ func (g gathering) addBuilt(ctx context.Context, source Source, wanted []compone
 	if missing, err := b.reuse(); len(missing) == 0 {
 		return err
 	}
-	if !g.toRun {
+	if !g.mayMake {
 		return errUnknown
 	}
 	return b.make(ctx)
@@ -61,7 +61,7 @@ func (g gathering) addBuilt(ctx context.Context, source Source, wanted []compone
 
 // reuse takes the outcome of earlier builds, and returns what is still to be built.
 func (b build) reuse() (missing []component, err error) {
-	if missing, err = b.addProducts(b.record, b.wanted); len(missing) == 0 || b.RetryFailed && b.toRun {
+	if missing, err = b.addProducts(b.record, b.wanted); len(missing) == 0 || b.RetryFailed && b.mayMake {
 		return missing, err
 	}
 	failed, err := b.Data.FailedBuild(b.record, b.products)

@@ -62,7 +62,7 @@ func (g gathering) addFromConda(ctx context.Context, source Source, c component)
 	if missing, err := g.addProducts(record, []component{c}); len(missing) == 0 {
 		return err
 	}
-	if !g.toRun {
+	if !g.mayMake {
 		return errUnknown
 	}
 	client, err := findCondaClient(source.Name)

@@ -36,7 +36,7 @@ var errUnknown = errors.New("not recorded")
 // nil. It builds and copies nothing, and the toolchain's files may be gone: it
 // serves to find measurements, not to run. A build that failed is a *BuildFailure.
 func (p *Provider) Stored(ctx context.Context, source Source) (*Toolchain, error) {
-	t, err := p.gather(ctx, source, false)
+	t, err := gathering{Provider: p}.gather(ctx, source)
 	if errors.Is(err, errUnknown) {
 		return nil, nil
 	}
@@ -46,9 +46,22 @@ func (p *Provider) Stored(ctx context.Context, source Source) (*Toolchain, error
 // Get returns the toolchain for source, ready to run until the store is closed,
 // and builds it if need be. Code that does not build gives a *BuildFailure.
 func (p *Provider) Get(ctx context.Context, source Source) (*Toolchain, error) {
-	t, err := p.gather(ctx, source, true)
-	if err == nil && p.Needs.Target != "" {
-		err = t.checkTarget(ctx, source.Name, p.Needs.Target)
+	return gathering{Provider: p, toRun: true, mayMake: true}.ready(ctx, source)
+}
+
+// AtHand is Get, but gives nil where that would build or install.
+func (p *Provider) AtHand(ctx context.Context, source Source) (*Toolchain, error) {
+	t, err := gathering{Provider: p, toRun: true}.ready(ctx, source)
+	if errors.Is(err, errUnknown) {
+		return nil, nil
+	}
+	return t, err
+}
+
+func (g gathering) ready(ctx context.Context, source Source) (*Toolchain, error) {
+	t, err := g.gather(ctx, source)
+	if err == nil && g.Needs.Target != "" {
+		err = t.checkTarget(ctx, source.Name, g.Needs.Target)
 	}
 	if err != nil {
 		return nil, err
@@ -61,10 +74,12 @@ type gathering struct {
 	*Provider
 	toolchain *Toolchain
 	toRun     bool // the files are wanted, and not only the records
+	mayMake   bool // by a build or an installation
 }
 
-func (p *Provider) gather(ctx context.Context, source Source, toRun bool) (*Toolchain, error) {
-	g := gathering{p, newToolchain(p.Data), toRun}
+func (g gathering) gather(ctx context.Context, source Source) (*Toolchain, error) {
+	p := g.Provider
+	g.toolchain = newToolchain(p.Data)
 	isRevision, tools := source.Commit != "", source
 	if isRevision && p.LLVM != "" {
 		var err error

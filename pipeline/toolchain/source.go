@@ -38,6 +38,14 @@ func (s Source) id() string {
 	return s.Commit
 }
 
+// Lasting returns a name that will still mean this source after branches have moved.
+func (s Source) Lasting() string {
+	if s.Commit != "" && s.tree == "" {
+		return s.Commit[:12]
+	}
+	return s.Name
+}
+
 var releaseName = regexp.MustCompile(`^llvm-(\d+)$`)
 
 // Resolve says what a name stands for: Worktree, a release, a snapshot, a

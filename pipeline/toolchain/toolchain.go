@@ -6,6 +6,11 @@
 package toolchain
 
 import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
 	"tracker/store"
 )
 
@@ -70,6 +75,32 @@ func (t *Toolchain) Key(n Needs) string {
 
 // HasStatistics reports whether a tool prints counters under -stats.
 func (t *Toolchain) HasStatistics(tool Tool) bool { return t.Tools[tool].HasStatistics }
+
+// Files lists the programs, libraries and plugins in n, for a toolchain that is ready to run.
+func (t *Toolchain) Files(n Needs) (files []string, err error) {
+	for _, c := range n.components() {
+		folder := folderOf(t.data, t.fingerprints[c])
+		libraries, err := os.ReadDir(filepath.Join(folder, libraryDir))
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, filepath.Join(folder, c.file()))
+		for _, library := range libraries {
+			files = append(files, filepath.Join(folder, libraryDir, library.Name()))
+		}
+	}
+	return files, nil
+}
+
+// Major returns the number of the release: 19 for "Debian LLVM version 19.1.7".
+func Major(version string) int {
+	first, _, _ := strings.Cut(Release(version), ".")
+	number, _ := strconv.Atoi(first)
+	return number
+}
+
+// Release returns 19.1.7 for "Debian LLVM version 19.1.7".
+func Release(version string) string { return version[strings.LastIndex(version, " ")+1:] }
 
 func folderOf(data *store.Store, fingerprint string) string {
 	return data.Path(store.ToolchainsDir, fingerprint)

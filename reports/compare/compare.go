@@ -11,19 +11,30 @@ import (
 )
 
 // New compares the first side that was measured with the last.
-func New(results *bench.Results) (*Comparison, error) {
-	measured := slices.DeleteFunc(slices.Clone(results.Sides), func(side *bench.Side) bool { return side.Problem != nil })
-	if len(measured) < 2 {
+func New(results *bench.Results, rules Rules) (*Comparison, error) {
+	from, to := results.MeasuredEnds()
+	if from == to {
 		failed := slices.IndexFunc(results.Sides, func(side *bench.Side) bool { return side.Problem != nil })
 		return nil, fmt.Errorf("fewer than two commits could be measured: %w", results.Sides[failed].Problem)
 	}
-	from, to := measured[0], measured[len(measured)-1]
-	c := &Comparison{From: describe(from), To: describe(to), Corpus: results.Corpus.Name, Counter: results.Counter, Stat: results.Stat.Name, Unit: results.Stat.Unit}
-	c.Pipelines = comparePipelines(results.Stat, from, to, results.Rounds)
-	if results.Each {
-		c.Commits = commits(results)
+	c := &Comparison{
+		From: describe(from), To: describe(to), Findings: []Finding{}, Limits: rules.Limits,
+		Corpus: results.Corpus.Name, Counter: results.Counter, Stat: results.Stat.Name, Unit: results.Stat.Unit,
 	}
-	c.Warnings = append(warnings(c), corpusWarnings(results.Corpus, from, to)...)
+	for _, pair := range pairs(results, from, to) {
+		p := pair.inFull(results.Stat)
+		findings := rules.findings(p, c.Unit)
+		p.Verdict = verdictOf(findings, p.GeomeanPercent != nil)
+		c.Pipelines = append(c.Pipelines, p)
+		c.Add(findings...)
+	}
+	if results.Each {
+		c.Commits = commits(results, rules)
+	}
+	c.Warnings = slices.Concat(warnings(c), evidenceWarnings(c, results.Evidence), unusedAcceptances(c, rules), corpusWarnings(results.Corpus, from, to))
+	if c.Warnings == nil {
+		c.Warnings = []string{}
+	}
 	return c, nil
 }
 
@@ -50,7 +61,7 @@ func describe(side *bench.Side) Toolchain {
 	return t
 }
 
-func commits(results *bench.Results) []Commit {
+func commits(results *bench.Results, rules Rules) []Commit {
 	var all []Commit
 	var previous *bench.Side
 	for _, side := range results.Sides {
@@ -60,16 +71,23 @@ func commits(results *bench.Results) []Commit {
 		} else if side.Problem != nil {
 			commit.Status, commit.Message = Unmeasured, side.Problem.Error()
 		} else {
-			commit.Pipelines, previous = steps(results, previous, side), side
+			commit.Pipelines, previous = steps(results, rules, previous, side), side
 		}
 		all = append(all, commit)
 	}
 	return all
 }
 
-func steps(results *bench.Results, previous, side *bench.Side) []Step {
-	var all []Step
-	for _, alone := range comparePipelines(results.Stat, side, side, nil) {
+func steps(results *bench.Results, rules Rules, previous, side *bench.Side) (all []Step) {
+	listed := func(from *bench.Side) (pipelines []Pipeline) {
+		for _, pair := range pairs(results, from, side) {
+			p := pair.figures(results.Stat)
+			p.list()
+			pipelines = append(pipelines, p)
+		}
+		return pipelines
+	}
+	for _, alone := range listed(side) {
 		step := Step{Name: alone.Name, FilesFailed: len(alone.Failed)}
 		// A geomean over fewer files would look like a change beside the others.
 		if step.FilesFailed == 0 {
@@ -78,8 +96,9 @@ func steps(results *bench.Results, previous, side *bench.Side) []Step {
 		all = append(all, step)
 	}
 	if previous != nil {
-		for i, p := range comparePipelines(results.Stat, previous, side, nil) {
-			all[i].GeomeanPercent, all[i].OutputsChanged = p.GeomeanPercent, p.OutputsChanged
+		for i, p := range listed(previous) {
+			all[i].GeomeanPercent, all[i].Significant, all[i].OutputsChanged = p.GeomeanPercent, p.Significant, p.OutputsChanged
+			all[i].Verdict = verdictOf(rules.findings(p, results.Stat.Unit), p.GeomeanPercent != nil)
 		}
 	}
 	return all

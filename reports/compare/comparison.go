@@ -3,12 +3,22 @@
 package compare
 
 import (
+	"cmp"
+
 	"tracker/bench"
 	"tracker/store"
 )
 
 // A Comparison pairs two toolchains. Whatever was not measured is nil.
 type Comparison struct {
+	Verdict Verdict `json:"verdict"`
+	Gate    *Gate   `json:"gate,omitempty"` // from the gate only
+	// Findings decide the verdict. The worst comes first, and so leads a report.
+	Findings []Finding `json:"findings"`
+	Limits   Limits    `json:"limits"`
+	// Command repeats the comparison in a shell.
+	Command string `json:"command"`
+
 	From      Toolchain  `json:"from"`
 	To        Toolchain  `json:"to"`
 	Corpus    string     `json:"corpus"`
@@ -38,7 +48,10 @@ type Change struct {
 	From    *int64   `json:"from"`
 	To      *int64   `json:"to"`
 	Percent *float64 `json:"percent"`
-	Test    *Test    `json:"test,omitempty"` // for a quantity that is sampled
+	// Noise is the largest change, in percent, that a rebuild alone is taken to cause.
+	Noise       *float64 `json:"noise_percent,omitempty"`
+	Significant bool     `json:"significant"`
+	Test        *Test    `json:"test,omitempty"` // for a quantity that is sampled
 }
 
 // A Test says whether two sets of samples differ by more than chance.
@@ -52,10 +65,16 @@ type Test struct {
 // that succeeded on both sides.
 type Pipeline struct {
 	Name           string   `json:"name"`
+	Verdict        Verdict  `json:"verdict"`
 	GeomeanFrom    *int64   `json:"geomean_from"`
 	GeomeanTo      *int64   `json:"geomean_to"`
 	GeomeanPercent *float64 `json:"geomean_percent"`
-	GeomeanTest    *Test    `json:"geomean_test,omitempty"`
+	GeomeanNoise   *float64 `json:"geomean_noise_percent"`
+	Significant    bool     `json:"significant"` // of the geomean
+	Noise          Noise    `json:"noise"`
+	// Cause is that of the geomean, or if that is not significant, of the largest real change below it.
+	Cause       Cause `json:"cause"`
+	GeomeanTest *Test `json:"geomean_test,omitempty"`
 	// Native holds the geomean of each sampled quantity.
 	Native []Native `json:"native,omitempty"`
 
@@ -65,21 +84,38 @@ type Pipeline struct {
 	OutputSize     Change `json:"output_size"`
 
 	Benchmarks []Benchmark `json:"benchmarks"`
-	// Statistics is nil unless both builds have them. The largest changes come first.
-	Statistics []Statistic `json:"statistics"`
+
+	// Each of these tables is nil if it was not measured. Significant rows come first, then large changes.
+	Passes           []Pass      `json:"passes"`
+	PassCoverage     Coverage    `json:"passes_cover"`
+	Functions        []Function  `json:"functions"` // the significant ones, and the head of the rest
+	FunctionCoverage Coverage    `json:"functions_cover"`
+	Reach            *Reach      `json:"reach"`
+	Statistics       []Statistic `json:"statistics"` // both builds must have them
+	Opcodes          []Statistic `json:"opcodes"`    // of the outputs
+	Remarks          []Statistic `json:"remarks"`    // on some of the files whose output changed
+	RemarkFiles      int         `json:"remark_files"`
 
 	// Views of the above, for people.
-	Moved             []File      `json:"-"` // by what they gained or lost
-	Changed           []File      `json:"-"`
-	Failed            []File      `json:"-"`
-	ChangedStatistics []Statistic `json:"-"`
-	MakesObjects      bool        `json:"-"`
-	Unsampled         int         `json:"-"` // files that lack native runs
+	Moved        []File   `json:"-"` // significant ones first, then by what they gained or lost
+	Changed      []File   `json:"-"` // those with a diff first
+	Failed       []File   `json:"-"`
+	Metrics      []Metric `json:"-"` // every stat that has a geomean
+	MakesObjects bool     `json:"-"`
+	Unsampled    int      `json:"-"` // files that lack native runs
 }
 
 // Geomean returns the geometric mean over the benchmarks.
 func (p Pipeline) Geomean() Change {
-	return Change{p.GeomeanFrom, p.GeomeanTo, p.GeomeanPercent, p.GeomeanTest}
+	return Change{p.GeomeanFrom, p.GeomeanTo, p.GeomeanPercent, p.GeomeanNoise, p.Significant, p.GeomeanTest}
+}
+
+// A Metric is a pipeline's figures in one stat, without their causes.
+type Metric struct {
+	Name       string
+	Unit       bench.Unit
+	Geomean    Change
+	Benchmarks []Benchmark
 }
 
 // A Native is one quantity of the native runs.
@@ -93,6 +129,7 @@ type Native struct {
 type Benchmark struct {
 	Name string `json:"name"`
 	Change
+	Cause Cause  `json:"cause"`
 	Files []File `json:"files"`
 }
 
@@ -102,19 +139,27 @@ type File struct {
 	Name      string `json:"name"`
 	Change
 	OutputChanged *bool        `json:"output_changed"`
+	Output        *Output      `json:"output,omitempty"` // if it changed
+	Cause         *Cause       `json:"cause,omitempty"`  // for some of those that moved most
 	FromStatus    store.Status `json:"from_status"`
 	ToStatus      store.Status `json:"to_status"`
 	FromMessage   string       `json:"from_message,omitempty"`
 	ToMessage     string       `json:"to_message,omitempty"`
+	Disturbed     bool         `json:"disturbed,omitempty"` // it failed for a reason outside the compiler
 	IRBefore      Change       `json:"ir_instructions_before"`
 	IRAfter       Change       `json:"ir_instructions_after"`
 	OutputSize    Change       `json:"output_size"`
+
+	hash   string
+	summed bool
 }
+
+func (f File) cause() Cause { return *cmp.Or(f.Cause, new(Cause)) }
 
 // Path names the file within the corpus.
 func (f File) Path() string { return f.Benchmark + "/" + f.Name }
 
-// A Statistic is one of LLVM's -stats counters, over all compared files.
+// A Statistic is one of LLVM's -stats counters, an opcode or a kind of remark, over all compared files.
 type Statistic struct {
 	Name string `json:"name"`
 	Change
@@ -143,6 +188,8 @@ type Step struct {
 	Name           string   `json:"name"`
 	Geomean        *int64   `json:"geomean"`
 	GeomeanPercent *float64 `json:"geomean_percent"`
+	Significant    bool     `json:"significant"`
+	Verdict        Verdict  `json:"verdict,omitempty"`
 	OutputsChanged *int     `json:"outputs_changed"`
 	FilesFailed    int      `json:"files_failed"`
 }

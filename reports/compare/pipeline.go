@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"slices"
 
 	"tracker/bench"
@@ -9,93 +8,143 @@ import (
 	"tracker/store"
 )
 
-// comparePipelines takes the rounds of the two sides, if they were sampled.
-func comparePipelines(stat bench.Stat, from, to *bench.Side, rounds []map[string][]store.Round) []Pipeline {
-	var pipelines []Pipeline
-	for i := range from.Series {
-		pair := pair{from: from.Series[i], to: to.Series[i]}
-		if i < len(rounds) {
-			pair.setRounds(rounds[i])
-		}
-		p := pair.compare(stat)
-		if pair.from.HasStatistics && pair.to.HasStatistics {
-			p.Statistics = compareStatistics(pair.from, pair.to)
-			p.ChangedStatistics = slices.DeleteFunc(slices.Clone(p.Statistics), func(s Statistic) bool { return s.distance() == 0 })
-		}
-		for _, sampled := range bench.Stats {
-			if sampled.OfSample != nil && pair.samples > 0 {
-				p.Native = append(p.Native, Native{sampled.Name, sampled.Unit, pair.compare(sampled).Geomean()})
-			}
-		}
-		pipelines = append(pipelines, p)
-	}
-	return pipelines
-}
-
 // A pair is one pipeline on both sides.
 type pair struct {
 	from, to *bench.Series
+	evidence bench.Evidence
+	noise    noiseModel
 	rounds   map[string][]store.Round
 	samples  int // the rounds that an input must have to count
 }
 
-func (p *pair) setRounds(rounds map[string][]store.Round) {
-	p.rounds = rounds
-	for _, in := range p.from.Inputs {
-		p.samples = max(p.samples, len(rounds[in.Hash]))
+// pairs gives each pipeline of two sides what else the results hold of it.
+func pairs(results *bench.Results, from, to *bench.Side) (all []pair) {
+	for i := range from.Series {
+		p := pair{from: from.Series[i], to: to.Series[i]}
+		if i < len(results.Evidence) {
+			p.evidence = results.Evidence[i]
+		}
+		if p.noise = newNoiseModel(p.evidence); i < len(results.Rounds) {
+			p.rounds = results.Rounds[i]
+		}
+		for _, in := range p.from.Inputs {
+			p.samples = max(p.samples, len(p.rounds[in.Hash]))
+		}
+		all = append(all, p)
 	}
+	return all
 }
 
-func (p pair) compare(stat bench.Stat) Pipeline {
-	result := Pipeline{Name: p.from.Name, MakesObjects: p.from.MakesObjects()}
-	var totals []values
+// inFull gives the figures of a stat, with their causes and the other stats beside them.
+func (p pair) inFull(stat bench.Stat) Pipeline {
+	result := p.figures(stat)
+	p.explain(&result, stat)
+	p.addCounters(&result)
+	result.list()
+	for _, other := range bench.Stats {
+		if other.OfSample != nil && p.samples == 0 {
+			continue
+		}
+		figures := p.figures(other)
+		if other.OfSample != nil {
+			result.Native = append(result.Native, Native{other.Name, other.Unit, figures.Geomean()})
+		}
+		if figures.GeomeanPercent != nil {
+			result.Metrics = append(result.Metrics, Metric{other.Name, other.Unit, figures.Geomean(), figures.Benchmarks})
+		}
+	}
+	return result
+}
+
+// figures compares the files, the benchmarks and the geomean.
+func (p pair) figures(stat bench.Stat) Pipeline {
+	result := Pipeline{Name: p.from.Name, MakesObjects: p.from.MakesObjects(), Noise: p.noise.Noise}
+	var (
+		totals []values
+		shares []share
+	)
 	for inputs := p.from.Inputs; len(inputs) > 0; {
 		n := slices.IndexFunc(inputs, func(in pipeline.Input) bool { return in.Benchmark != inputs[0].Benchmark })
 		if n < 0 {
 			n = len(inputs)
 		}
-		totals, inputs = append(totals, p.addBenchmark(&result, stat, inputs[:n])), inputs[n:]
+		total, summed := p.addBenchmark(&result, stat, inputs[:n])
+		totals, shares, inputs = append(totals, total), append(shares, summed), inputs[n:]
 	}
-	slices.SortStableFunc(result.Moved, func(a, b File) int { return cmp.Compare(b.distance(), a.distance()) })
-	if result.FilesCompared > 0 {
-		result.OutputsChanged = new(len(result.Changed))
+	var benchmarks, squaredWeights float64
+	for i, s := range shares {
+		b := &result.Benchmarks[i]
+		if b.setNoise(sigmas(len(shares)) * p.noise.ofBenchmark(stat, b.Name, s.squaredWeights())); s.files > 0 {
+			benchmarks, squaredWeights = benchmarks+1, squaredWeights+s.squaredWeights()
+		}
 	}
 	mean := geomean(totals).change(stat)
+	mean.setNoise(sigmas(1) * p.noise.ofGeomean(stat, squaredWeights/max(square(benchmarks), 1)))
 	result.GeomeanFrom, result.GeomeanTo, result.GeomeanPercent, result.GeomeanTest = mean.From, mean.To, mean.Percent, mean.Test
+	result.GeomeanNoise, result.Significant = mean.Noise, mean.Significant
 	return result
 }
 
-func (p pair) addBenchmark(result *Pipeline, stat bench.Stat, inputs []pipeline.Input) (total values) {
+func (p pair) addBenchmark(result *Pipeline, stat bench.Stat, inputs []pipeline.Input) (total values, summed share) {
 	benchmark := Benchmark{Name: inputs[0].Benchmark}
 	// A program's size is not the sum of its own and its objects'.
 	linksOnly := stat.Unit == bench.OutputBytes && inputs[len(inputs)-1].IsLink
+	threshold := sigmas(len(p.from.Inputs)) * p.noise.ofFile(stat)
 	for _, in := range inputs {
 		file, own := compareFile(in, p.from.ByInput[in.Hash], p.to.ByInput[in.Hash]), p.values(stat, in)
 		file.Change = own.change(stat)
-		benchmark.Files = append(benchmark.Files, file)
-		if file.OutputChanged == nil {
-			result.Failed = append(result.Failed, file)
-			continue
-		}
-		result.FilesCompared++
-		result.IRAfter.add(file.IRAfter)
-		result.OutputSize.add(file.OutputSize)
-		if len(p.rounds[in.Hash]) < p.samples {
-			result.Unsampled++
-		}
-		if *file.OutputChanged {
-			result.Changed = append(result.Changed, file)
-		}
-		if own.complete() && (in.IsLink || !linksOnly) {
-			total.add(own, stat.Unit)
-			if file.distance() > 0 {
-				result.Moved = append(result.Moved, file)
+		file.setNoise(threshold)
+		if file.OutputChanged != nil {
+			if len(p.rounds[in.Hash]) < p.samples {
+				result.Unsampled++
+			}
+			if file.summed = own.complete() && (in.IsLink || !linksOnly); file.summed {
+				total.add(own, stat.Unit)
+				summed.add(own[0][0])
 			}
 		}
+		benchmark.Files = append(benchmark.Files, file)
 	}
 	benchmark.Change = total.change(stat)
 	result.Benchmarks = append(result.Benchmarks, benchmark)
-	return total
+	return total, summed
+}
+
+// list fills in the totals and the views of the files.
+func (p *Pipeline) list() {
+	for _, benchmark := range p.Benchmarks {
+		for _, file := range benchmark.Files {
+			if file.OutputChanged == nil {
+				p.Failed = append(p.Failed, file)
+				continue
+			}
+			p.FilesCompared++
+			p.IRAfter.add(file.IRAfter)
+			p.OutputSize.add(file.OutputSize)
+			if *file.OutputChanged {
+				p.Changed = append(p.Changed, file)
+			}
+			if file.summed && file.distance() > 0 {
+				p.Moved = append(p.Moved, file)
+			}
+		}
+	}
+	slices.SortStableFunc(p.Moved, func(a, b File) int { return byImportance(a.Change, b.Change) })
+	hasDiff := func(f File) bool { return f.Output != nil && f.Output.Diff != "" }
+	slices.SortStableFunc(p.Changed, func(a, b File) int { return trueFirst(hasDiff(a), hasDiff(b)) })
+	if p.FilesCompared > 0 {
+		p.OutputsChanged = new(len(p.Changed))
+	}
+}
+
+// Blamed counts the changed outputs that have this blame.
+func (p Pipeline) Blamed(blame Blame) (files int) {
+	for _, file := range p.Changed {
+		if file.Output != nil && file.Output.Blame == blame {
+			files++
+		}
+	}
+	return files
 }
 
 func (p pair) values(stat bench.Stat, in pipeline.Input) (v values) {
@@ -115,8 +164,9 @@ func (p pair) values(stat bench.Stat, in pipeline.Input) (v values) {
 
 func compareFile(in pipeline.Input, from, to store.Measurement) File {
 	file := File{
-		Benchmark: in.Benchmark, Name: in.Name,
+		Benchmark: in.Benchmark, Name: in.Name, hash: in.Hash,
 		FromStatus: from.Status, ToStatus: to.Status, FromMessage: from.Message, ToMessage: to.Message,
+		Disturbed:  from.Transient || to.Transient,
 		IRBefore:   change(from.IRBefore, to.IRBefore),
 		IRAfter:    change(from.IRAfter, to.IRAfter),
 		OutputSize: change(from.OutputSize, to.OutputSize),

@@ -6,23 +6,31 @@ import (
 	"regexp"
 	"slices"
 
-	"tracker/bench"
 	"tracker/store"
 )
 
 // LLVM does not mark the counters that are maxima, but names them so.
 var maximumName = regexp.MustCompile(`\.(Max|Largest)[A-Z]`)
 
-// compareStatistics takes a counter that a run did not print as zero, as LLVM means it.
-func compareStatistics(from, to *bench.Series) []Statistic {
+// counters are named numbers of one file, on the old and the new side.
+type counters = [2]map[string]int64
+
+// compareCounters takes a counter that a side does not have as zero, as LLVM
+// means it. It leaves out the files for which of gives no counters on some side.
+func (p pair) compareCounters(of func(input string, from, to store.Measurement) (counters, bool)) (statistics []Statistic, files int) {
 	totals := map[string]*[2]int64{}
-	for _, input := range from.Inputs {
-		pair := [2]store.Measurement{from.ByInput[input.Hash], to.ByInput[input.Hash]}
-		if pair[0].Status != store.OK || pair[1].Status != store.OK {
+	for _, input := range p.from.Inputs {
+		from, to := p.from.ByInput[input.Hash], p.to.ByInput[input.Hash]
+		if from.Status != store.OK || to.Status != store.OK {
 			continue
 		}
-		for side, m := range pair {
-			for name, value := range m.Statistics {
+		both, known := of(input.Hash, from, to)
+		if !known {
+			continue
+		}
+		files++
+		for side, byName := range both {
+			for name, value := range byName {
 				if totals[name] == nil {
 					totals[name] = new([2]int64)
 				}
@@ -34,10 +42,38 @@ func compareStatistics(from, to *bench.Series) []Statistic {
 			}
 		}
 	}
-	statistics := []Statistic{}
+	if files == 0 {
+		return nil, 0
+	}
+	statistics = []Statistic{}
 	for _, name := range slices.Sorted(maps.Keys(totals)) {
-		statistics = append(statistics, Statistic{name, change(&totals[name][0], &totals[name][1])})
+		c := change(&totals[name][0], &totals[name][1])
+		c.Significant = c.distance() > 0
+		statistics = append(statistics, Statistic{name, c})
 	}
 	slices.SortStableFunc(statistics, func(a, b Statistic) int { return cmp.Compare(b.distance(), a.distance()) })
-	return statistics
+	return statistics, files
+}
+
+// addCounters says what the change did: to statistics, opcodes and remarks.
+func (p pair) addCounters(result *Pipeline) {
+	hasStatistics := p.from.HasStatistics && p.to.HasStatistics
+	result.Statistics, _ = p.compareCounters(func(_ string, from, to store.Measurement) (counters, bool) {
+		return counters{from.Statistics, to.Statistics}, hasStatistics
+	})
+	result.Opcodes, _ = p.compareCounters(func(_ string, from, to store.Measurement) (counters, bool) {
+		return counters{from.Opcodes, to.Opcodes}, from.Opcodes != nil && to.Opcodes != nil
+	})
+	result.Remarks, result.RemarkFiles = p.compareCounters(func(input string, _, _ store.Measurement) (counters, bool) {
+		review := p.evidence.Reviews[input]
+		if review == nil {
+			return counters{}, false
+		}
+		return review.Remarks, review.Remarks[0] != nil && review.Remarks[1] != nil
+	})
+}
+
+// Moved returns the counters that differ.
+func Moved(statistics []Statistic) []Statistic {
+	return slices.DeleteFunc(slices.Clone(statistics), func(s Statistic) bool { return !s.Significant })
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"tracker/bench"
 	"tracker/corpus"
@@ -27,9 +25,9 @@ func warnings(c *Comparison) []string {
 	if c.From.Fingerprint == c.To.Fingerprint && slices.Equal(c.From.Args, c.To.Args) {
 		warn("Both sides are the same toolchain, byte for byte, with the same arguments.")
 	}
-	writesIR := slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return p.IRAfter.To != nil })
-	if writesIR && release(c.From.Version) != release(c.To.Version) {
-		warn("The sides are different releases, and each prints IR its own way: an output counts as changed even if only its spelling did.")
+	unchecked := slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return p.IRAfter.To != nil && p.Blamed(Unchecked) > 0 })
+	if unchecked && toolchain.Release(c.From.Version) != toolchain.Release(c.To.Version) {
+		warn("The sides are different releases, and each prints IR its own way: an unchecked output counts as changed even if only its spelling did. --explain all checks every one.")
 	}
 	if c.From.Vendor != c.To.Vendor {
 		warn("The sides come from different vendors (%s and %s), whose build settings alone move counts by several percent.",
@@ -57,13 +55,34 @@ func warnings(c *Comparison) []string {
 	return all
 }
 
-// release gives 19.1.7 for "Debian LLVM version 19.1.7".
-func release(version string) string { return version[strings.LastIndex(version, " ")+1:] }
+// evidenceWarnings say what limits the account of the causes.
+func evidenceWarnings(c *Comparison, evidence []bench.Evidence) (all []string) {
+	for i, e := range evidence {
+		p := c.Pipelines[i]
+		warn := func(format string, args ...any) { all = append(all, p.Name+": "+fmt.Sprintf(format, args...)) }
+		if lacking := p.FilesCompared - p.FunctionCoverage.Files; e.Explains && lacking > 0 {
+			warn("the profiles of %d of %d files are gone, so the table of functions leaves them out.", lacking, p.FilesCompared)
+		}
+		if len(e.Problems) > 0 {
+			warn("%d runs to explain the change failed, first for %s", len(e.Problems), e.Problems[0])
+		}
+		if unstable := p.Blamed(Unstable); unstable > 0 {
+			warn("for %d files a side does not agree with itself, so their changed outputs are no evidence against the commit.", unstable)
+		}
+		if p.Reach != nil && p.Reach.Changed > 0 && len(p.Reach.Ran) == 0 {
+			warn("none of the %d functions that changed ran on this corpus, so the comparison is no evidence about them.", p.Reach.Changed)
+		}
+	}
+	return all
+}
 
-func major(version string) int {
-	first, _, _ := strings.Cut(release(version), ".")
-	number, _ := strconv.Atoi(first)
-	return number
+func unusedAcceptances(c *Comparison, rules Rules) (all []string) {
+	for _, a := range rules.Accept {
+		if !slices.ContainsFunc(c.Findings, a.covers) {
+			all = append(all, fmt.Sprintf("The acceptance %q covers nothing here. Remove it once its change has landed, or it will hide the next regression.", a.Reason))
+		}
+	}
+	return all
 }
 
 // corpusWarnings say why the corpus would mislead. One frozen from sources knows;
@@ -73,7 +92,7 @@ func corpusWarnings(inputs *corpus.Corpus, from, to *bench.Side) (all []string) 
 	for _, side := range []*bench.Side{from, to} {
 		for _, series := range side.Series {
 			all = append(all, series.Warnings(inputs)...)
-			if series.Tool != toolchain.Clang && major(inputs.Clang) > major(side.Toolchain.Version) {
+			if series.Tool != toolchain.Clang && toolchain.Major(inputs.Clang) > toolchain.Major(side.Toolchain.Version) {
 				problems = append(problems, fmt.Sprintf("its bitcode is from clang %s, newer than %s, which may misread it; add it again with an older --clang", inputs.Clang, side.Source.Name))
 			}
 			findings := ircheck.Findings{}

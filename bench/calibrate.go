@@ -1,0 +1,54 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"tracker/pipeline"
+	"tracker/store"
+)
+
+// Without Request.Calibrate, trials cost a share of one side's instructions, or
+// on a small corpus about what starting the counter does.
+const (
+	trialShare   = 0.10
+	trialMinimum = 2e9
+	trialLayouts = 2
+)
+
+// calibrate counts some inputs again with moved addresses.
+func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
+	stored, err := r.Data.Trials(series.setup)
+	if err != nil || !r.Counter.Explains() {
+		return err
+	}
+	type trial struct {
+		input  string
+		layout int
+	}
+	tried := map[trial]bool{}
+	for _, t := range stored {
+		tried[trial{t.Input, t.Layout}] = true
+	}
+	inputs, layouts := series.succeeded(), r.request.Calibrate
+	if layouts == 0 {
+		// Hashes give an order that favours no kind of file, and is the same in each run.
+		slices.SortFunc(inputs, func(a, b pipeline.Input) int { return cmp.Compare(a.Hash, b.Hash) })
+		inputs, layouts = series.within(max(trialShare*series.cost(inputs...), trialMinimum)/trialLayouts, inputs), trialLayouts
+	}
+	batch := Batch{Kind: Trying}
+	for _, in := range largestFirst(inputs) {
+		for layout := 1; layout <= layouts; layout++ {
+			if !tried[trial{in.Hash, layout}] {
+				batch.Tasks = append(batch.Tasks, Task{in, r.secondLimit(in, series), layout})
+			}
+		}
+	}
+	return r.executeExtra(ctx, "Noise of ", side, series, batch, func(task Task, outcome Outcome) error {
+		if err := r.Data.SaveProfile(series.setup, task.Input.Hash, task.Layout, outcome.Functions); err != nil {
+			return err
+		}
+		return r.Data.SaveTrial(series.setup, store.Trial{Input: task.Input.Hash, Layout: task.Layout, Instructions: outcome.Measurement.Instructions})
+	})
+}

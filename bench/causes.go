@@ -1,0 +1,192 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"tracker/pipeline"
+	"tracker/store"
+)
+
+// A Depth says for which files the cause of a change is looked for.
+type Depth string
+
+// The values of --explain.
+const (
+	ExplainMoved Depth = "moved" // those that moved most, or all of a small corpus
+	ExplainAll   Depth = "all"
+	ExplainNone  Depth = "none"
+)
+
+// Depths lists them, the default first.
+var Depths = []Depth{ExplainMoved, ExplainAll, ExplainNone}
+
+// These are in instructions of one side, so that every run picks the same files.
+const (
+	smallCorpus = 25e9
+	traceShare  = 0.04
+	reviewShare = 0.03
+)
+
+// secondFactor allows for tracing, which is slower than counting.
+const secondFactor = 10
+
+// secondLimit is the time limit for more work on an input that has been counted.
+func (r *run) secondLimit(in pipeline.Input, all ...*Series) time.Duration {
+	limit := max(r.Timeout, baseLimit)
+	for _, series := range all {
+		limit = max(limit, secondFactor**series.ByInput[in.Hash].Wall)
+	}
+	return limit
+}
+
+// A pair is one pipeline on the old and the new side.
+type pair [2]*Series
+
+// compared returns the inputs that succeeded on both sides, those first whose
+// cost moved by the largest part.
+func (p pair) compared() []pipeline.Input {
+	inputs := slices.DeleteFunc(p[0].succeeded(), func(in pipeline.Input) bool { return p[1].ByInput[in.Hash].Status != store.OK })
+	moved := func(in pipeline.Input) float64 { return math.Abs(math.Log(p[1].cost(in) / p[0].cost(in))) }
+	slices.SortStableFunc(inputs, func(a, b pipeline.Input) int { return cmp.Compare(moved(b), moved(a)) })
+	return inputs
+}
+
+func (p pair) outputChanged(in pipeline.Input) bool {
+	return *p[0].ByInput[in.Hash].OutputHash != *p[1].ByInput[in.Hash].OutputHash
+}
+
+// pick returns the candidates that a depth pays for. The first is always one of them.
+func (p pair) pick(depth Depth, share float64, candidates []pipeline.Input) []pipeline.Input {
+	total := p[0].cost(p.compared()...)
+	switch {
+	case depth == ExplainNone || len(candidates) == 0:
+		return nil
+	case depth == ExplainAll || total <= smallCorpus:
+		return candidates
+	}
+	return append(candidates[:1:1], p[0].within(share*total-p[0].cost(candidates[0]), candidates[1:])...)
+}
+
+func (p pair) toTrace(depth Depth) []pipeline.Input { return p.pick(depth, traceShare, p.compared()) }
+
+func (p pair) toReview(depth Depth) []pipeline.Input {
+	return p.pick(depth, reviewShare, slices.DeleteFunc(p.compared(), func(in pipeline.Input) bool { return !p.outputChanged(in) }))
+}
+
+// An Extra is the result of more work on an input, or the reason that there is none.
+type Extra[Result any] struct {
+	Result  Result
+	Problem string
+}
+
+func traceName(in pipeline.Input) string { return "passes " + in.Hash }
+
+func (p pair) reviewName(in pipeline.Input) string {
+	return fmt.Sprint("review ", in.Hash, " against ", p[0].setup.Key())
+}
+
+// explain finds the causes of what changed between two sides.
+func (r *run) explain(ctx context.Context, from, to *Side) error {
+	for i := range from.Series {
+		p := pair{from.Series[i], to.Series[i]}
+		if p[0].setup == p[1].setup && r.request.Explain != ExplainAll {
+			continue
+		}
+		// The new side comes first, while the counter is warm for it.
+		err := r.trace(ctx, to, p[1], p.toTrace(r.request.Explain))
+		if err == nil {
+			err = r.trace(ctx, from, p[0], p.toTrace(r.request.Explain))
+		}
+		if err == nil {
+			err = r.review(ctx, from, to, p)
+		}
+		if err == nil {
+			err = r.findEdits(ctx, from, to, p)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pipeline.Input) error {
+	if !r.Counter.Explains() {
+		return nil
+	}
+	tasks, err := missing[[]pipeline.PassCost](r, inputs, traceName, series)
+	if err != nil {
+		return err
+	}
+	return r.executeExtra(ctx, "Passes of ", side, series, Batch{Kind: Tracing, Tasks: tasks}, func(task Task, outcome Outcome) error {
+		return store.SaveDetail(r.Data, series.setup, traceName(task.Input), Extra[[]pipeline.PassCost]{outcome.Passes, outcome.Measurement.Message})
+	})
+}
+
+func (r *run) review(ctx context.Context, from, to *Side, p pair) error {
+	tasks, err := missing[*Review](r, p.toReview(r.request.Explain), p.reviewName, p[1], p[0])
+	if err != nil || len(tasks) == 0 {
+		return err
+	}
+	if ready, err := r.ready(ctx, from); !ready {
+		return err
+	}
+	return r.executeExtra(ctx, "Outputs of ", to, p[1], Batch{Kind: Reviewing, Old: &p[0].Plan, Tasks: tasks}, func(task Task, outcome Outcome) error {
+		return store.SaveDetail(r.Data, p[1].setup, p.reviewName(task.Input), Extra[*Review]{outcome.Review, outcome.Measurement.Message})
+	})
+}
+
+// missing returns tasks for the inputs that lack a detail of the first series.
+func missing[Result any](r *run, inputs []pipeline.Input, name func(pipeline.Input) string, series ...*Series) (tasks []Task, err error) {
+	for _, in := range largestFirst(inputs) {
+		stored, err := store.Detail[Extra[Result]](r.Data, series[0].setup, name(in))
+		if err != nil {
+			return nil, err
+		}
+		if stored == nil || stored.Problem != "" && r.RetryFailed {
+			tasks = append(tasks, Task{Input: in, Limit: r.secondLimit(in, series...)})
+		}
+	}
+	return tasks, nil
+}
+
+// executeExtra does work that a comparison can go without, unless that needs a
+// build that no one asked for. It saves only what would happen again.
+func (r *run) executeExtra(ctx context.Context, what string, side *Side, series *Series, batch Batch, save func(Task, Outcome) error) error {
+	if len(batch.Tasks) == 0 {
+		return nil
+	}
+	if ready, err := r.ready(ctx, side); !ready {
+		return err
+	}
+	return r.execute(ctx, what, side, series, batch, func(task Task, outcome Outcome) error {
+		if outcome.Measurement.Transient {
+			return nil
+		}
+		return save(task, outcome)
+	})
+}
+
+// ready makes a side that was only looked up fit to run, if it can.
+func (r *run) ready(ctx context.Context, side *Side) (bool, error) {
+	if side.runnable {
+		return true, nil
+	}
+	tools, err := r.Toolchains.AtHand(ctx, side.Source)
+	if tools == nil && err == nil && (r.request.Explain == ExplainAll || r.request.Calibrate > 0) {
+		tools, err = r.executor().Build(ctx, side.Source)
+	}
+	if tools == nil || tools.Fingerprint != side.Toolchain.Fingerprint {
+		return false, err
+	}
+	side.Toolchain, side.runnable = tools, true
+	for _, series := range side.Series {
+		series.Tools = tools
+	}
+	return true, nil
+}

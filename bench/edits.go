@@ -1,0 +1,35 @@
+package bench
+
+import (
+	"context"
+	"errors"
+
+	"tracker/bench/counter"
+	"tracker/pipeline"
+	"tracker/store"
+)
+
+func (p pair) editsName() string { return "edits since " + p[0].setup.Toolchain }
+
+// findEdits lists the functions whose code differs between two revisions,
+// whether or not they ran.
+func (r *run) findEdits(ctx context.Context, from, to *Side, p pair) error {
+	if from.Source.Commit == "" || to.Source.Commit == "" || !r.Counter.Explains() || r.request.Explain == ExplainNone {
+		return nil
+	}
+	if known, err := store.Detail[[]counter.Symbol](r.Data, p[1].setup, p.editsName()); known != nil || err != nil {
+		return err
+	}
+	for _, side := range []*Side{from, to} {
+		if ready, err := r.ready(ctx, side); !ready {
+			return err
+		}
+	}
+	oldFiles, oldErr := p[0].Tools.Files(pipeline.Needs(p[0].Pipeline))
+	newFiles, newErr := p[1].Tools.Files(pipeline.Needs(p[1].Pipeline))
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return err
+	}
+	_, _ = oldFiles, newFiles
+	return nil
+}

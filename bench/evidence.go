@@ -1,0 +1,160 @@
+package bench
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"tracker/bench/counter"
+	"tracker/pipeline"
+	"tracker/store"
+)
+
+// Evidence is what is known of one pipeline on the two ends, beyond the
+// measurements. Any of it may be missing. Pairs are old, then new.
+type Evidence struct {
+	// Profiles are by benchmark, over its files that succeeded on both sides.
+	Profiles map[string][2]store.Profile
+	// The next three are by an input's hash, and cover some of the inputs.
+	FileProfiles map[string][2]store.Profile
+	Passes       map[string][2][]pipeline.PassCost
+	Reviews      map[string]*Review
+	// Problems say why a trace or a review is missing.
+	Problems []string
+	// Explains is false for a counter that gives neither profiles nor passes.
+	Explains bool
+
+	// Edits are the new side's functions whose code the old side lacks. Nil is unknown.
+	Edits *[]counter.Symbol
+
+	Trials []Trial
+	Past   []PastStep
+}
+
+// A Trial is what moving the addresses once did to some inputs, on one side.
+type Trial struct {
+	Counts   [][2]int64       // of each input: as measured, and moved
+	Profiles [2]store.Profile // likewise, of all of them together
+}
+
+// profiledFiles is how many of the files that moved most, by each of two orders, get their own cause.
+const profiledFiles = 6
+
+// LoadEvidence gives results all that is stored about their two measured ends.
+func (b *Bench) LoadEvidence(results *Results) error {
+	from, to := results.MeasuredEnds()
+	if from == to {
+		return nil
+	}
+	results.Evidence = make([]Evidence, len(from.Series))
+	for i := range results.Evidence {
+		e, p := &results.Evidence[i], pair{from.Series[i], to.Series[i]}
+		e.Explains = results.Counter == CounterNames[0]
+		var editsErr, pastErr error
+		e.Edits, editsErr = store.Detail[[]counter.Symbol](b.Data, p[1].setup, p.editsName())
+		e.Past, pastErr = b.pastSteps(from, to, i)
+		if err := errors.Join(editsErr, pastErr, b.loadProfiles(e, p), b.loadExtras(e, p), b.loadTrials(e, p)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Bench) loadProfiles(e *Evidence, p pair) error {
+	load := func(into map[string][2]store.Profile, key string, inputs ...string) error {
+		from, fromErr := b.Data.Profile(p[0].setup, inputs, 0)
+		to, toErr := b.Data.Profile(p[1].setup, inputs, 0)
+		if from != nil && to != nil {
+			into[key] = [2]store.Profile{from, to}
+		}
+		return errors.Join(fromErr, toErr)
+	}
+	e.Profiles, e.FileProfiles = map[string][2]store.Profile{}, map[string][2]store.Profile{}
+	for benchmark, inputs := range byBenchmark(p[:]...) {
+		if err := load(e.Profiles, benchmark, inputs...); err != nil {
+			return err
+		}
+	}
+	byPart := p.compared()
+	distance := func(in pipeline.Input) float64 { return math.Abs(p[1].cost(in) - p[0].cost(in)) }
+	byAmount := slices.SortedStableFunc(slices.Values(byPart), func(a, b pipeline.Input) int { return cmp.Compare(distance(b), distance(a)) })
+	n := min(profiledFiles, len(byPart))
+	for _, in := range distinct(slices.Concat(byPart[:n], byAmount[:n])) {
+		if err := load(e.FileProfiles, in.Hash, in.Hash); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Bench) loadExtras(e *Evidence, p pair) error {
+	e.Passes, e.Reviews = map[string][2][]pipeline.PassCost{}, map[string]*Review{}
+	note := func(in pipeline.Input, what, problem string) {
+		if problem != "" {
+			e.Problems = append(e.Problems, what+" of "+in.Path()+": "+problem)
+		}
+	}
+	for _, in := range p.compared() {
+		var passes [2][]pipeline.PassCost
+		for side, series := range p {
+			trace, err := store.Detail[Extra[[]pipeline.PassCost]](b.Data, series.setup, traceName(in))
+			if err != nil {
+				return err
+			}
+			if trace == nil {
+				break
+			}
+			passes[side] = trace.Result
+			note(in, "the passes", trace.Problem)
+		}
+		if passes[0] != nil && passes[1] != nil {
+			e.Passes[in.Hash] = passes
+		}
+		if !p.outputChanged(in) {
+			continue
+		}
+		if review, err := store.Detail[Extra[*Review]](b.Data, p[1].setup, p.reviewName(in)); err != nil {
+			return err
+		} else if review != nil && review.Result != nil {
+			e.Reviews[in.Hash] = review.Result
+		} else if review != nil {
+			note(in, "the output", review.Problem)
+		}
+	}
+	return nil
+}
+
+// loadTrials takes the old side's, or failing that the new side's.
+func (b *Bench) loadTrials(e *Evidence, p pair) error {
+	for _, series := range p {
+		stored, err := b.Data.Trials(series.setup)
+		if err != nil {
+			return err
+		}
+		counts, inputs := map[int][][2]int64{}, map[int][]string{}
+		wanted := map[string]bool{}
+		for _, in := range series.succeeded() {
+			wanted[in.Hash] = true
+		}
+		var layouts []int
+		for _, t := range stored {
+			if t.Instructions != nil && wanted[t.Input] {
+				counts[t.Layout] = append(counts[t.Layout], [2]int64{*series.ByInput[t.Input].Instructions, *t.Instructions})
+				inputs[t.Layout], layouts = append(inputs[t.Layout], t.Input), append(layouts, t.Layout)
+			}
+		}
+		for _, layout := range slices.Compact(layouts) {
+			usual, usualErr := b.Data.Profile(series.setup, inputs[layout], 0)
+			moved, movedErr := b.Data.Profile(series.setup, inputs[layout], layout)
+			if err := errors.Join(usualErr, movedErr); err != nil {
+				return err
+			}
+			e.Trials = append(e.Trials, Trial{counts[layout], [2]store.Profile{usual, moved}})
+		}
+		if len(e.Trials) > 0 {
+			break
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package bench
+
+import (
+	"context"
+	"errors"
+
+	"tracker/bench/counter"
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// perform does one task. A tool's failure is an outcome; an error ends the whole run.
+func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Outcome, err error) {
+	if err := ctx.Err(); err != nil {
+		return outcome, err
+	}
+	runner, err := batch.Plan.NewRunner(task.Limit)
+	if err != nil {
+		return outcome, err
+	}
+	defer runner.Close()
+
+	switch r := (measurer{l, runner}); batch.Kind {
+	case Counting:
+		outcome, err = r.measure(ctx, task.Input)
+	case Trying:
+		outcome, err = r.try(ctx, task)
+	case Tracing:
+		outcome.Passes, err = r.trace(ctx, task.Input)
+	case Reviewing:
+		outcome.Review, err = r.review(ctx, *batch.Old, task)
+	}
+	outcome.Measurement.Status = store.OK
+	if failure, failed := errors.AsType[*pipeline.Failure](err); failed {
+		outcome, err = Outcome{Measurement: store.Measurement{Status: failure.Status, Message: err.Error(), Transient: failure.Transient}}, nil
+	}
+	outcome.Measurement.Input, outcome.Measurement.Limit = task.Input.Hash, task.Limit
+	return outcome, err
+}
+
+func (r measurer) try(ctx context.Context, task Task) (outcome Outcome, err error) {
+	step, err := r.runner.Stage(ctx, task.Input)
+	if err == nil {
+		_, _, err = r.runner.Run(ctx, step, r.meter(&outcome, task.Layout))
+	}
+	return outcome, err
+}
+
+func (r measurer) trace(ctx context.Context, in pipeline.Input) ([]pipeline.PassCost, error) {
+	step, err := r.runner.Stage(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	trace, err := r.runner.Trace(ctx, step, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+		return r.Counter.Count(ctx, cmd)
+	})
+	if trace == nil {
+		return nil, err
+	}
+	return trace.Passes(), err
+}
+
+func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Review, error) {
+	oldRunner, err := old.NewRunner(task.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer oldRunner.Close()
+	var (
+		review  Review
+		outputs [2]pipeline.Buffer
+	)
+	for i, side := range []measurer{{r.Local, oldRunner}, r} {
+		step, err := side.runner.Stage(ctx, task.Input)
+		if err != nil {
+			return nil, err
+		}
+		if outputs[i], review.Remarks[i], err = side.runner.Rerun(ctx, step); err != nil {
+			return nil, err
+		}
+		var again store.Measurement
+		if err := side.inspectOutput(ctx, outputs[i], &again); err != nil {
+			return nil, err
+		}
+		review.OutputHashes[i] = *again.OutputHash
+	}
+	if !r.isIR(outputs[0]) || !r.isIR(outputs[1]) {
+		return &review, nil
+	}
+	// A release reads the bitcode of those before it.
+	reader := r.runner
+	if toolchain.Major(old.Tools.Version) > toolchain.Major(reader.Tools.Version) {
+		reader = oldRunner
+	}
+	diff, err := reader.Diff(ctx, outputs[0], outputs[1])
+	if _, unreadable := errors.AsType[*pipeline.Failure](err); unreadable {
+		return &review, nil
+	}
+	review.Diff = &diff
+	return &review, err
+}

@@ -1,0 +1,64 @@
+package bench
+
+import (
+	"context"
+	"time"
+
+	"tracker/bench/counter"
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// An Executor does the slow work, here or on other machines. A Bench decides
+// what is to be done, and records what comes back.
+type Executor interface {
+	// Build is toolchain.Provider.Get.
+	Build(ctx context.Context, source toolchain.Source) (*toolchain.Toolchain, error)
+	// Execute does a batch's tasks, earlier ones first, and calls done once
+	// for each, from any goroutine. An error from done ends the batch.
+	Execute(ctx context.Context, batch Batch, done func(Task, Outcome) error) error
+}
+
+// A Kind says what is done to the inputs of a batch.
+type Kind string
+
+// The kinds of work.
+const (
+	Counting  Kind = "counting"
+	Trying    Kind = "trying"    // counting in another layout, with no look at the output
+	Tracing   Kind = "tracing"   // for the cost of each pass
+	Reviewing Kind = "reviewing" // running both sides again, to look at their outputs
+)
+
+// A Batch is one kind of work on one toolchain and pipeline.
+type Batch struct {
+	Kind  Kind
+	Plan  pipeline.Plan
+	Old   *pipeline.Plan // for Reviewing, the side that Plan is compared with
+	Alone bool           // nothing may run beside a task
+	Tasks []Task
+}
+
+// A Task is the work on one input.
+type Task struct {
+	Input  pipeline.Input
+	Limit  time.Duration
+	Layout int
+}
+
+// An Outcome is what came of a task. Whatever the kind, its Measurement has
+// the status, and the message of a failure.
+type Outcome struct {
+	Measurement store.Measurement
+	Functions   []counter.Function
+	Passes      []pipeline.PassCost
+	Review      *Review
+}
+
+// A Review is a second look at an input on both sides.
+type Review struct {
+	OutputHashes [2]string           // of the old and the new side, this time
+	Remarks      [2]map[string]int64 // nil where the tool gives none
+	Diff         *pipeline.Diff      // nil unless both outputs are IR that one side reads
+}

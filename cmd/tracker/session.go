@@ -1,0 +1,84 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tracker/bench"
+	"tracker/corpus"
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
+	"tracker/reports"
+	"tracker/store"
+)
+
+// A session is a command at work on a data folder, with all that its settings name.
+type session struct {
+	*settings
+	cmd     *cobra.Command
+	bench   *bench.Bench
+	request bench.Request // but for its two sides
+}
+
+// inSession reads a command's settings, and does its work.
+func inSession(cmd *cobra.Command, work func(*session) error) error {
+	s, err := loadSettings(cmd.Flags())
+	if err != nil {
+		return err
+	}
+	return s.inSession(cmd, work)
+}
+
+func (s *settings) inSession(cmd *cobra.Command, work func(*session) error) error {
+	timeout, err := s.timeout()
+	if err != nil {
+		return err
+	}
+	open := &session{settings: s, cmd: cmd}
+	if open.request, err = s.newRequest(); err != nil {
+		return err
+	}
+	counter, err := bench.NewCounter(s.Counter)
+	if err != nil {
+		return err
+	}
+	defer counter.Close()
+	data, err := store.Open(s.Data)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	if open.request.Corpus, err = corpus.Load(s.Corpus, data); err != nil {
+		return err
+	}
+	open.bench = open.newBench(data, timeout)
+	open.bench.Counter = counter
+	return open.withCluster(work)
+}
+
+func (s *settings) newRequest() (request bench.Request, err error) {
+	request = bench.Request{
+		Each: s.Each, Args: s.Args, FromArgs: s.FromArgs, ToArgs: s.ToArgs,
+		Samples: s.Samples, Calibrate: s.Calibrate, Explain: bench.Depth(s.Explain),
+	}
+	if request.Pipelines, err = pipeline.Select(s.Pipelines, s.Passes, s.Defined); err != nil {
+		return request, err
+	}
+	if request.Stat, err = bench.StatNamed(s.Stat); s.Samples == 0 && request.Stat.OfSample != nil {
+		request.Samples = bench.DefaultSamples
+	}
+	return request, err
+}
+
+func (s *session) newBench(data *store.Store, timeout time.Duration) *bench.Bench {
+	progress := reports.NewProgress(s.cmd.ErrOrStderr())
+	return &bench.Bench{
+		Data: data, Progress: progress, Jobs: s.Jobs, Timeout: timeout, RetryFailed: s.RetryFailed,
+		Toolchains: &toolchain.Provider{
+			Data: data, Repo: s.Repo, Build: s.Build, Bin: s.Bin, LLVM: s.LLVM, RetryFailed: s.RetryFailed, Building: progress.Building, Warn: s.warn,
+		},
+	}
+}
+
+func (s *session) warn(message string) { s.cmd.PrintErrln("Warning:", reports.Plain(message)) }

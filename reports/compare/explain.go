@@ -1,0 +1,135 @@
+package compare
+
+import (
+	"slices"
+
+	"tracker/bench"
+	"tracker/pipeline"
+	"tracker/store"
+)
+
+// A share is a set of compared files, weighed by the old side's instructions.
+type share struct {
+	files          int
+	total, squares float64
+	traces         [][2][]pipeline.PassCost
+}
+
+func (s *share) add(weight float64) {
+	s.files, s.total, s.squares = s.files+1, s.total+weight, s.squares+square(weight)
+}
+
+// squaredWeights is 1 for one file, and nears 0 for many of like size.
+func (s share) squaredWeights() float64 { return s.squares / max(square(s.total), 1) }
+
+func (s share) coverage(whole share) Coverage {
+	return Coverage{s.files, 100 * s.total / max(whole.total, 1)}
+}
+
+func (s share) passes() []Pass {
+	if s.files == 0 {
+		return nil
+	}
+	return comparePasses(s.total, s.squaredWeights(), s.traces...)
+}
+
+// explain adds what the evidence says to a pipeline's figures.
+func (p pair) explain(result *Pipeline, stat bench.Stat) {
+	// Instructions are no cause of a size.
+	isCost := stat.Unit == bench.Events || stat.Unit == bench.Nanoseconds
+	var (
+		e                       = p.evidence
+		judge                   = newFunctionJudge(e.Trials)
+		whole, traced, profiled share
+		profiles                [][2]store.Profile
+	)
+	for b := range result.Benchmarks {
+		benchmark := &result.Benchmarks[b]
+		profile, hasProfile := e.Profiles[benchmark.Name]
+		var own, ownTraced share
+		for f := range benchmark.Files {
+			file := &benchmark.Files[f]
+			if file.OutputChanged == nil {
+				continue
+			}
+			weight := float64(*p.from.ByInput[file.hash].Instructions)
+			whole.add(weight)
+			if own.add(weight); hasProfile {
+				profiled.add(weight)
+			}
+			var alone share
+			if trace, ok := e.Passes[file.hash]; ok {
+				for _, s := range []*share{&traced, &ownTraced, &alone} {
+					s.add(weight)
+					s.traces = append(s.traces, trace)
+				}
+			}
+			var functions []Function
+			if profile, ok := e.FileProfiles[file.hash]; ok && file.Significant {
+				functions = judge.functions(1, profile)
+			}
+			if cause := causeOf(file.Change, alone.passes(), functions); cause != (Cause{}) && file.Significant && isCost {
+				file.Cause = &cause
+			}
+			p.reviewOutput(file)
+		}
+		var functions []Function
+		if hasProfile {
+			if profiles = append(profiles, profile); benchmark.Significant {
+				functions = judge.functions(own.squaredWeights(), profile)
+			}
+		}
+		if benchmark.Significant && isCost {
+			benchmark.Cause = causeOf(benchmark.Change, ownTraced.passes(), functions)
+		}
+	}
+	result.Passes, result.PassCoverage, result.FunctionCoverage = traced.passes(), traced.coverage(whole), profiled.coverage(whole)
+	if profiles != nil {
+		result.Functions = judge.functions(profiled.squaredWeights(), profiles...)
+		if e.Edits != nil && profiled.files == whole.files {
+			result.Reach = reach(*e.Edits, profiles)
+		}
+	}
+	direction := result.Geomean()
+	if !direction.Significant {
+		direction = Change{}
+	}
+	if isCost {
+		result.Cause = causeOf(direction, result.Passes, result.Functions)
+	}
+}
+
+// causeOf takes the first significant rows that went the way of a change, or
+// either way if there is none.
+func causeOf(c Change, passes []Pass, functions []Function) (cause Cause) {
+	agrees := func(row Change) bool {
+		return row.Significant && (c.Percent == nil || (*row.To > *row.From) == (*c.Percent > 0))
+	}
+	if i := slices.IndexFunc(passes, func(p Pass) bool { return agrees(p.Change) }); i >= 0 {
+		cause.Pass = new(passes[i])
+	}
+	if i := slices.IndexFunc(functions, func(f Function) bool { return agrees(f.Change) }); i >= 0 {
+		cause.Function = new(functions[i])
+	}
+	return cause
+}
+
+// reviewOutput says who is to blame for a changed output.
+func (p pair) reviewOutput(file *File) {
+	if !*file.OutputChanged {
+		return
+	}
+	review := p.evidence.Reviews[file.hash]
+	switch file.Output = new(Output); {
+	case review == nil:
+		file.Output.Blame = Unchecked
+	case review.OutputHashes != [2]string{*p.from.ByInput[file.hash].OutputHash, *p.to.ByInput[file.hash].OutputHash}:
+		file.Output.Blame = Unstable
+	case review.Diff == nil:
+		file.Output.Blame = ByPasses
+	case review.Diff.Same:
+		file.Output.Blame = ByPrinter
+	default:
+		file.Output = &Output{ByPasses, review.Diff.Functions, review.Diff.Text, review.Diff.Truncated}
+	}
+}

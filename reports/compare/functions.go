@@ -1,0 +1,160 @@
+package compare
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"tracker/bench"
+	"tracker/bench/counter"
+	"tracker/store"
+)
+
+// What a function must gain or lose to be significant, in percent of the whole
+// cost. docs/verdicts.md has the measurements.
+const (
+	// workFloor holds where its code changed, or how often it is entered accounts for the change.
+	workFloor = 0.005
+	// loopFloor holds where it only loops more, as hash tables do when addresses move.
+	loopFloor = 0.1
+)
+
+// functionsListed is how many functions a comparison lists besides the significant ones.
+const functionsListed = 100
+
+// A tally is one name on both sides. Overloads and copies share it.
+type tally struct {
+	instructions, entries [2]float64
+	codes                 [2][]uint64
+}
+
+type tallies map[string]*tally
+
+func tallyOf(pairs ...[2]store.Profile) tallies {
+	all := tallies{}
+	for _, pair := range pairs {
+		for side, profile := range pair {
+			for _, f := range profile {
+				t := all[f.Name]
+				if t == nil {
+					t = new(tally)
+					all[f.Name] = t
+				}
+				t.instructions[side] += float64(f.Instructions)
+				t.entries[side] += float64(f.Entries)
+				if f.Code != 0 && !slices.Contains(t.codes[side], f.Code) {
+					t.codes[side] = append(t.codes[side], f.Code)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// codeChanged wants each side to have code that the other lacks: an overload
+// that ran on one side only is no edit.
+func (t *tally) codeChanged() *bool {
+	if len(t.codes[0]) == 0 || len(t.codes[1]) == 0 {
+		return nil
+	}
+	hasOwn := func(side int) bool {
+		return slices.ContainsFunc(t.codes[side], func(code uint64) bool { return !slices.Contains(t.codes[1-side], code) })
+	}
+	return new(hasOwn(0) && hasOwn(1))
+}
+
+// byEntries is the part of the change that the change in entries accounts for.
+func (t *tally) byEntries() float64 {
+	if t.entries[0] == 0 || t.entries[1] == 0 {
+		return t.instructions[1] - t.instructions[0]
+	}
+	return (t.entries[1] - t.entries[0]) * max(t.instructions[0]/t.entries[0], t.instructions[1]/t.entries[1])
+}
+
+// A functionJudge knows by what part of its cost each function moved in the trials.
+type functionJudge struct {
+	moved map[string]float64
+}
+
+func newFunctionJudge(trials []bench.Trial) functionJudge {
+	moved := map[string]float64{}
+	for _, trial := range trials {
+		if trial.Profiles[0] == nil || trial.Profiles[1] == nil {
+			continue
+		}
+		for name, t := range tallyOf(trial.Profiles) {
+			moved[name] = max(moved[name], math.Abs(t.instructions[1]-t.instructions[0])/max(t.instructions[0], t.instructions[1], 1))
+		}
+	}
+	return functionJudge{moved}
+}
+
+// functions compares profiles whose files have these squared weights in all.
+func (j functionJudge) functions(squaredWeights float64, pairs ...[2]store.Profile) []Function {
+	all, total := tallyOf(pairs...), 0.0
+	for _, t := range all {
+		total += t.instructions[0]
+	}
+	// Few files average less out.
+	widen := math.Sqrt(square(commonFloor)+square(fileFloor)*squaredWeights) / commonFloor
+	functions := []Function{}
+	for name, t := range all {
+		moved := t.instructions[1] - t.instructions[0]
+		if moved == 0 {
+			continue
+		}
+		f := Function{Name: name, Impact: 100 * moved / total, FromEntries: int64(t.entries[0]), ToEntries: int64(t.entries[1]), CodeChanged: t.codeChanged()}
+		floor := loopFloor
+		if edited := f.CodeChanged != nil && *f.CodeChanged; edited || t.byEntries()/moved > 0.5 {
+			floor = workFloor
+		}
+		threshold := max(floor*widen*total/100, sigmas(1)*j.moved[name]*t.instructions[0])
+		f.Change = judged(t.instructions, threshold)
+		functions = append(functions, f)
+	}
+	slices.SortFunc(functions, func(a, b Function) int { return cmp.Or(byImportance(a.Change, b.Change), cmp.Compare(a.Name, b.Name)) })
+	significant := slices.IndexFunc(functions, func(f Function) bool { return !f.Significant })
+	if significant < 0 {
+		return functions
+	}
+	return slices.Clone(functions[:min(len(functions), significant+functionsListed)])
+}
+
+// judged compares two costs against a threshold in instructions.
+func judged(costs [2]float64, threshold float64) Change {
+	c := change(new(int64(costs[0])), new(int64(costs[1])))
+	if c.Significant = math.Abs(costs[1]-costs[0]) > threshold; costs[0] > 0 {
+		c.Noise = new(100 * threshold / costs[0])
+	}
+	return c
+}
+
+// byImportance puts significant changes first, and then large ones.
+func byImportance(a, b Change) int {
+	return cmp.Or(trueFirst(a.Significant, b.Significant), cmp.Compare(b.distance(), a.distance()))
+}
+
+// reach looks for edited functions in the new side's profiles.
+func reach(edits []counter.Symbol, profiles [][2]store.Profile) *Reach {
+	files := map[counter.Symbol]int{}
+	for _, pair := range profiles {
+		for _, f := range pair[1] {
+			files[f.Symbol] += f.Files
+		}
+	}
+	byName := map[string]int{}
+	for _, symbol := range edits {
+		byName[symbol.Name] = max(byName[symbol.Name], files[symbol])
+	}
+	r := &Reach{Changed: len(byName), Ran: []Reached{}, NotRun: []string{}}
+	for name, count := range byName {
+		if count > 0 {
+			r.Ran = append(r.Ran, Reached{name, count})
+		} else {
+			r.NotRun = append(r.NotRun, name)
+		}
+	}
+	slices.Sort(r.NotRun)
+	slices.SortFunc(r.Ran, func(a, b Reached) int { return cmp.Or(cmp.Compare(b.Files, a.Files), cmp.Compare(a.Name, b.Name)) })
+	return r
+}

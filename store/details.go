@@ -1,0 +1,73 @@
+package store
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// Details explain measurements: profiles, costs per pass, diffs. They are
+// compressed files in a folder for each setup, which Evict may remove at any time.
+
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest)) // only a bad option fails
+		return encoder
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil)
+		return decoder
+	})
+)
+
+// Key names a setup in one word.
+func (s Setup) Key() string { return Key(s.Toolchain, s.Invocation, s.Counter) }
+
+func (s *Store) detailPath(setup Setup, name string) string {
+	return s.Path(DetailsDir, setup.Key()[:32], Key(name)[:32])
+}
+
+func (s *Store) writeDetail(setup Setup, name string, content []byte) error {
+	draft, path := s.Path(scratchName, rand.Text()), s.detailPath(setup, name)
+	if err := errors.Join(os.WriteFile(draft, compressor().EncodeAll(content, nil), 0o666), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+		os.Remove(draft)
+		return err
+	}
+	return ignoreAbsent(os.Rename(draft, path))
+}
+
+// readDetail gives nil for a detail that is absent, or that a power cut has left in part.
+func (s *Store) readDetail(setup Setup, name string) ([]byte, error) {
+	compressed, err := os.ReadFile(s.detailPath(setup, name))
+	if err != nil {
+		return nil, ignoreAbsent(err)
+	}
+	if content, err := decompressor().DecodeAll(compressed, nil); err == nil {
+		return content, nil
+	}
+	return nil, nil
+}
+
+// SaveDetail keeps a value under a name, beside the measurements of setup.
+func SaveDetail[Value any](s *Store, setup Setup, name string, value Value) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.writeDetail(setup, name, content)
+}
+
+// Detail returns what SaveDetail kept, or nil.
+func Detail[Value any](s *Store, setup Setup, name string) (*Value, error) {
+	content, err := s.readDetail(setup, name)
+	if len(content) == 0 {
+		return nil, err
+	}
+	value := new(Value)
+	return value, json.Unmarshal(content, value)
+}
