@@ -37,7 +37,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newCompareCommand(), newExplainCommand(), newScaleCommand(), newReduceCommand(),
+	root.AddCommand(newRunCommand(), newCompareCommand(), newGateCommand(), newBisectCommand(), newExplainCommand(), newScaleCommand(), newReduceCommand(),
 		newHistoryCommand(), newServeCommand(), newWorkerCommand(), newCountCommand(), newCorpusCommand(),
 		newSnapshotCommand(), newGCCommand(), newDoctorCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

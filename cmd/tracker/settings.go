@@ -36,6 +36,7 @@ const (
 // settings are what run and compare share. Each key is spelled as its flag.
 type settings struct {
 	Data        string   `toml:"data"`
+	Base        string   `toml:"base"`
 	Repo        string   `toml:"repo"`
 	Build       string   `toml:"build"`
 	Bin         string   `toml:"bin"`
@@ -72,6 +73,7 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 	s.flags, flags.SortFlags = flags, false
 	flags.BoolVar(&s.Each, "each", false, "also every first-parent commit between the two")
 	flags.StringVar(&s.Repo, "repo", ".", "the git repository, `DIR`, that revisions belong to")
+	flags.StringVar(&s.Base, "base", "", "the `BRANCH` whose merge base is the old side (default the pull request's target, or else the default branch)")
 	flags.StringVar(&s.Build, "build", "", "the shell `COMMAND` that builds a revision, run at the top of a private checkout (default a preset, in llvm-project)")
 	flags.StringVar(&s.Bin, "bin", "build/bin", "the `DIR` of that checkout in which the tools then are")
 	flags.StringVar(&s.LLVM, "llvm", "", "the `TOOLCHAIN` that runs the plugins, when revisions build nothing else")

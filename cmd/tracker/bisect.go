@@ -1,0 +1,55 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"tracker/bench/bisect"
+	"tracker/reports"
+)
+
+func newBisectCommand() *cobra.Command {
+	var from, to string
+	cmd := &cobra.Command{
+		Use:   "bisect --from A --to B",
+		Short: "Find the commit at which a regression appears",
+		Long: `Find the commit at which a regression appears.
+
+It compares A and B, picks the few files that show the worst regression or new
+failure, and measures only those on the first-parent commits in between. It
+steps around commits that do not build, and ends with the culprit's comparison.`,
+		Example: `  tracker bisect --from HEAD~200 --to HEAD
+  tracker bisect --from v1 --to v2 --corpus slow.ll --passes dse`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if from == "" || to == "" {
+				return errors.New("name a good and a bad commit, as in: tracker bisect --from HEAD~20 --to HEAD")
+			}
+			return inSession(cmd, func(s *session) error { return s.bisect(from, to) })
+		},
+	}
+	cmd.Flags().StringVar(&from, "from", "", "a good commit, `A`")
+	cmd.Flags().StringVar(&to, "to", "", "a bad commit after it, `B`")
+	shareFlags(cmd, slices.Concat(runFlags, workFlags, clusterFlags)...)
+	return cmd
+}
+
+func (s *session) bisect(from, to string) error {
+	s.Each, s.request.From, s.request.To = false, from, to
+	result, err := bisect.Run(s.cmd.Context(), s.bench, s.request, s.Rules, func(step bisect.Step) { s.cmd.PrintErrln(reports.BisectionStep(step)) })
+	if err != nil {
+		return err
+	}
+	c, err := s.compare(result.Results)
+	if err != nil {
+		return err
+	}
+	c.Corpus = fmt.Sprintf("%d of the files of %s", len(result.Files), c.Corpus)
+	if err := reports.Format(s.Format).WriteBisection(s.cmd.OutOrStdout(), result, c); err != nil {
+		return err
+	}
+	return s.printBeside(c)
+}
