@@ -30,6 +30,7 @@ type Request struct {
 	Only      []string // if not nil, the paths of the only inputs to measure
 	Calibrate int      // layouts in which to count every input again; 0 for a sample
 	Explain   Depth
+	BaseLimit time.Duration // in place of the usual 60 s, for inputs that are known to be quick
 }
 
 // Needs returns what the request uses of each toolchain.

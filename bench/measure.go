@@ -24,9 +24,9 @@ func (r measurer) measure(ctx context.Context, in pipeline.Input) (outcome Outco
 	if err != nil {
 		return outcome, err
 	}
+	var before store.Module
 	if step.IR.File != nil {
-		before, err := r.inspectIR(ctx, step.IR)
-		if err != nil {
+		if before, err = r.inspectIR(ctx, step.IR); err != nil {
 			return outcome, err
 		}
 		m.IRBefore, m.Problem = &before.IRInstructions, before.Problem
@@ -45,6 +45,9 @@ func (r measurer) measure(ctx context.Context, in pipeline.Input) (outcome Outco
 	}
 	if err := r.inspectOutput(ctx, output, m); err != nil {
 		return outcome, fmt.Errorf("the output could not be verified: %w", err)
+	}
+	if m.IRBefore != nil && m.IRAfter != nil {
+		m.IRChanged = new(before.TextHash != *m.OutputHash)
 	}
 	m.Statistics = pipeline.Statistics(messages)
 	return outcome, r.runner.Keep(in, output)

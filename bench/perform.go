@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"tracker/bench/counter"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"

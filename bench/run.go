@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,9 @@ import (
 // Without --timeout, a file gets the larger of a base and a multiple of the
 // time that it took on the other side.
 const (
-	baseLimit   = 60 * time.Second
+	baseLimit = 60 * time.Second
+	// QuickLimit is a base for inputs that are made to take under a second.
+	QuickLimit  = 10 * time.Second
 	limitFactor = 20
 	linkLimit   = 10 * baseLimit // a link optimizes a whole program
 )
@@ -97,7 +100,7 @@ func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
 	if r.Timeout > 0 {
 		return r.Timeout
 	}
-	limit := baseLimit
+	limit := cmp.Or(r.request.BaseLimit, baseLimit)
 	if in.IsLink {
 		limit = linkLimit
 	}

@@ -47,10 +47,11 @@ type Measurement struct {
 	BranchMisses *int64 `db:"branch_misses"`
 
 	// Where the input or the output is IR.
-	IRBefore *int64  `db:"ir_before"`
-	IRAfter  *int64  `db:"ir_after"`
-	Problem  string  `db:"problem"` // why the input misleads
-	Opcodes  Opcodes `db:"opcodes"` // of the output
+	IRBefore  *int64  `db:"ir_before"`
+	IRAfter   *int64  `db:"ir_after"`
+	IRChanged *bool   `db:"ir_changed"` // from the input to the output
+	Problem   string  `db:"problem"`    // why the input misleads
+	Opcodes   Opcodes `db:"opcodes"`    // of the output
 
 	// Where the output is an ELF file.
 	SizeText *int64 `db:"size_text"`
@@ -61,7 +62,7 @@ type Measurement struct {
 }
 
 const measurementColumns = `input, status, message, limit_ns, alone, wall_ns, instructions, output_size, output_hash,
-	cycles, branches, branch_misses, ir_before, ir_after, problem, size_text, size_data, size_bss`
+	cycles, branches, branch_misses, ir_before, ir_after, ir_changed, problem, size_text, size_data, size_bss`
 
 const setupID = `(SELECT id FROM setups WHERE toolchain = ? AND invocation = ? AND counter = ?)`
 

@@ -36,9 +36,6 @@ func (s *settings) inSession(cmd *cobra.Command, work func(*session) error) erro
 		return err
 	}
 	open := &session{settings: s, cmd: cmd}
-	if open.request, err = s.newRequest(); err != nil {
-		return err
-	}
 	counter, err := bench.NewCounter(s.Counter)
 	if err != nil {
 		return err
@@ -49,7 +46,7 @@ func (s *settings) inSession(cmd *cobra.Command, work func(*session) error) erro
 		return err
 	}
 	defer data.Close()
-	if open.request.Corpus, err = corpus.Load(s.Corpus, data); err != nil {
+	if open.request, err = s.newRequest(data); err != nil {
 		return err
 	}
 	open.bench = open.newBench(data, timeout)
@@ -57,12 +54,18 @@ func (s *settings) inSession(cmd *cobra.Command, work func(*session) error) erro
 	return open.withCluster(work)
 }
 
-func (s *settings) newRequest() (request bench.Request, err error) {
+func (s *settings) newRequest(data *store.Store) (request bench.Request, err error) {
 	request = bench.Request{
 		Each: s.Each, Args: s.Args, FromArgs: s.FromArgs, ToArgs: s.ToArgs,
 		Samples: s.Samples, Calibrate: s.Calibrate, Explain: bench.Depth(s.Explain),
 	}
-	if request.Pipelines, err = pipeline.Select(s.Pipelines, s.Passes, s.Defined); err != nil {
+	if request.Corpus, err = corpus.Load(s.Corpus, data); err != nil {
+		return request, err
+	}
+	if s.Corpus == corpus.Stress {
+		request.BaseLimit = bench.QuickLimit
+	}
+	if request.Pipelines, err = pipeline.SelectFor(request.Corpus, s.Pipelines, s.Passes, s.Defined); err != nil {
 		return request, err
 	}
 	if request.Stat, err = bench.StatNamed(s.Stat); s.Samples == 0 && request.Stat.OfSample != nil {

@@ -77,7 +77,7 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Build, "build", "", "the shell `COMMAND` that builds a revision, run at the top of a private checkout (default a preset, in llvm-project)")
 	flags.StringVar(&s.Bin, "bin", "build/bin", "the `DIR` of that checkout in which the tools then are")
 	flags.StringVar(&s.LLVM, "llvm", "", "the `TOOLCHAIN` that runs the plugins, when revisions build nothing else")
-	flags.StringVar(&s.Corpus, "corpus", corpus.Starter, "a frozen corpus's `NAME`, or a folder of .ll and .bc files, or one such file")
+	flags.StringVar(&s.Corpus, "corpus", corpus.Starter, "the `NAME` of a corpus: starter, stress or one that was added; or a folder of .ll and .bc files, or one such file")
 	flags.StringArrayVar(&s.Pipelines, "pipeline", nil, fmt.Sprintf("a pipeline's `NAME`: %s, or one from "+settingsFile+"; repeatable (default %s)", strings.Join(pipeline.Names(), ", "), pipeline.Default))
 	flags.StringArrayVar(&s.Passes, "passes", nil, "any `PIPELINE` that opt -passes takes; repeatable")
 	flags.StringArrayVar(&s.Args, "arg", nil, "one more `ARG` for the tool; repeatable")

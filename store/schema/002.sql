@@ -1,5 +1,7 @@
 -- Whether nothing else was running when it timed out.
 ALTER TABLE measurements ADD COLUMN alone INTEGER NOT NULL DEFAULT 0;
+-- Whether the output's text differs from the prepared input's.
+ALTER TABLE measurements ADD COLUMN ir_changed INTEGER;
 
 -- The compiler's functions. Profiles refer to them by id.
 CREATE TABLE symbols (
