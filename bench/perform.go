@@ -51,13 +51,14 @@ func (r measurer) trace(ctx context.Context, in pipeline.Input) ([]pipeline.Pass
 	if err != nil {
 		return nil, err
 	}
-	trace, err := r.runner.Trace(ctx, step, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
-		return r.Counter.Count(ctx, cmd)
-	})
-	if trace == nil {
+	trace, err := r.runner.Trace(ctx, step, r.Counter.Count)
+	if errors.Is(err, pipeline.ErrNoTrace) {
+		return nil, nil
+	}
+	if err != nil {
 		return nil, err
 	}
-	return trace.Passes(), err
+	return trace.Passes(), nil
 }
 
 func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Review, error) {

@@ -88,7 +88,8 @@ type Pipeline struct {
 	// Each of these tables is nil if it was not measured. Significant rows come first, then large changes.
 	Passes           []Pass      `json:"passes"`
 	PassCoverage     Coverage    `json:"passes_cover"`
-	Functions        []Function  `json:"functions"` // the significant ones, and the head of the rest
+	AnalysesApart    bool        `json:"analyses_apart"` // else a pass's cost includes the analyses that it asked for
+	Functions        []Function  `json:"functions"`      // the significant ones, and the head of the rest
 	FunctionCoverage Coverage    `json:"functions_cover"`
 	Reach            *Reach      `json:"reach"`
 	Statistics       []Statistic `json:"statistics"` // both builds must have them

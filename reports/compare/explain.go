@@ -59,6 +59,8 @@ func (p pair) explain(result *Pipeline, stat bench.Stat) {
 			}
 			var alone share
 			if trace, ok := e.Passes[file.hash]; ok {
+				trace[0], trace[1], _ = pipeline.Comparable(trace[0], trace[1])
+				result.AnalysesApart = result.AnalysesApart || pipeline.HasAnalyses(trace[0])
 				for _, s := range []*share{&traced, &ownTraced, &alone} {
 					s.add(weight)
 					s.traces = append(s.traces, trace)
