@@ -32,6 +32,7 @@ func (o *Opcodes) Scan(column any) error {
 	if encoded, ok := column.(string); ok {
 		return json.Unmarshal([]byte(encoded), o)
 	}
+	*o = nil
 	return nil
 }
 

@@ -19,8 +19,9 @@ func newGCCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Free disk by removing what was used least recently",
-		Long: `Remove toolchains, build folders and logs, the least recently used
-first, until the rest fit in --max-size. They are made again when a run needs them.
+		Long: `Remove toolchains, build folders, logs and the details that explain counts, the
+least recently used first, until the rest fit in --max-size. They are made again
+when a run needs them.
 
 Counts, snapshots and corpora are never removed, nor is what a live run uses.`,
 		Example: `  tracker gc

@@ -37,7 +37,7 @@ func side(counts ...int64) *bench.Side {
 }
 
 func compared(from, to *bench.Side) Pipeline {
-	return comparePipelines(bench.Stats[0], from, to, nil)[0]
+	return pairs(new(bench.Results), from, to)[0].inFull(bench.Stats[0])
 }
 
 func TestTheGeomeanIsOverBenchmarkSums(t *testing.T) {
@@ -52,7 +52,7 @@ func TestTheGeomeanIsOverBenchmarkSums(t *testing.T) {
 
 func TestAFailureLeavesBothSums(t *testing.T) {
 	p := compared(side(10, 90, crashed), side(crashed, 99, 400))
-	if want := change(new(int64(90)), new(int64(99))); !reflect.DeepEqual(p.Benchmarks[0].Change, want) || p.Benchmarks[1].Change != (Change{}) {
+	if a := p.Benchmarks[0]; *a.From != 90 || *a.To != 99 || p.Benchmarks[1].Change != (Change{}) {
 		t.Errorf("benchmarks: %+v", p.Benchmarks)
 	}
 	if math.Abs(*p.GeomeanPercent-10) > 1e-9 || len(p.Failed) != 2 {
@@ -63,7 +63,7 @@ func TestAFailureLeavesBothSums(t *testing.T) {
 func TestStatisticsAreSummedButForMaxima(t *testing.T) {
 	from, to := side(1, 2, 3), side(1, 2, 4)
 	got := map[string][2]int64{}
-	for _, s := range compared(from, to).ChangedStatistics {
+	for _, s := range Moved(compared(from, to).Statistics) {
 		got[s.Name] = [2]int64{*s.From, *s.To}
 	}
 	if want := map[string][2]int64{"p.NumThings": {6, 7}, "p.MaxDepth": {3, 4}, "p.Only3": {1, 0}, "p.Only4": {0, 1}}; !reflect.DeepEqual(got, want) {
@@ -92,14 +92,14 @@ func TestSwappingTheSidesInvertsTheGeomean(t *testing.T) {
 
 func TestARangeWhoseEndFailedIsComparedUpToItsLastGoodCommit(t *testing.T) {
 	failed := &bench.Side{Problem: &toolchain.BuildFailure{Log: "the.log"}}
-	c, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Stats[0], Each: true, Sides: []*bench.Side{side(1, 1, 2), failed, side(2, 2, 4), failed}})
+	c, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Stats[0], Each: true, Sides: []*bench.Side{side(1, 1, 2), failed, side(2, 2, 4), failed}}, Rules{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	if step := c.Commits[2].Pipelines[0]; math.Abs(*step.GeomeanPercent-100) > 1e-9 || c.Commits[3].Log != "the.log" || *c.Pipelines[0].GeomeanTo != 4 {
 		t.Errorf("got %+v", c)
 	}
-	if _, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Stats[0], Each: true, Sides: []*bench.Side{side(1, 1, 2), failed}}); err == nil {
+	if _, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Stats[0], Each: true, Sides: []*bench.Side{side(1, 1, 2), failed}}, Rules{}); err == nil {
 		t.Error("one commit made a comparison")
 	}
 }
@@ -119,7 +119,7 @@ func TestSamplesAreSummedByRoundAndTested(t *testing.T) {
 		rounds["0"], rounds["1"] = append(rounds["0"], store.Round{old, slower}), append(rounds["1"], store.Round{old, old})
 	}
 	rounds["2"] = rounds["1"][:2]
-	p := comparePipelines(stat(t, "wall-time"), side(1, 1, 1), side(1, 1, 1), []map[string][]store.Round{rounds})[0]
+	p := pairs(&bench.Results{Rounds: []map[string][]store.Round{rounds}}, side(1, 1, 1), side(1, 1, 1))[0].inFull(stat(t, "wall-time"))
 	if a := p.Benchmarks[0]; *a.From != 204 || *a.To != 304 || !a.Test.Significant || a.Test.Samples != 5 || a.Files[1].Test.Significant {
 		t.Errorf("got %+v", a)
 	}
@@ -134,10 +134,10 @@ func TestSamplesAreSummedByRoundAndTested(t *testing.T) {
 func TestAProgramsSizeIsThatOfItsLink(t *testing.T) {
 	from, to := side(10, 90, 400), side(20, 99, 400)
 	from.Series[0].Inputs[1].IsLink = true
-	if a := comparePipelines(stat(t, "size-file"), from, to, nil)[0].Benchmarks[0]; *a.From != 90 || *a.To != 99 {
+	if a := pairs(new(bench.Results), from, to)[0].inFull(stat(t, "size-file")).Benchmarks[0]; *a.From != 90 || *a.To != 99 {
 		t.Errorf("got %+v", a)
 	}
-	if p := comparePipelines(stat(t, "size-text"), from, to, nil)[0]; p.Geomean() != (Change{}) || p.FilesCompared != 3 {
+	if p := pairs(new(bench.Results), from, to)[0].inFull(stat(t, "size-text")); p.Geomean() != (Change{}) || p.FilesCompared != 3 {
 		t.Errorf("sizes that were not measured gave %+v", p)
 	}
 }

@@ -1,0 +1,154 @@
+package compare
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"tracker/bench"
+	"tracker/bench/counter"
+	"tracker/corpus"
+	"tracker/pipeline"
+	"tracker/store"
+)
+
+func judge(t *testing.T, rules Rules, evidence bench.Evidence, from, to *bench.Side) *Comparison {
+	t.Helper()
+	c, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Stats[0], Sides: []*bench.Side{from, to}, Evidence: []bench.Evidence{evidence}}, rules)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Judge()
+	return c
+}
+
+var usualRules = Rules{Limits: DefaultLimits}
+
+func TestVerdicts(t *testing.T) {
+	for name, test := range map[string]struct {
+		from, to *bench.Side
+		verdict  Verdict
+		gate     GateResult
+		first    Subject
+	}{
+		"noise":               {side(1e9, 1e9, 1e9), side(1.0005e9, 1.0005e9, 1.0005e9), Unchanged, Passed, ""},
+		"all slower":          {side(1e9, 1e9, 1e9), side(1.004e9, 1.004e9, 1.004e9), Regression, Failed, OfGeomean},
+		"all faster":          {side(1e9, 1e9, 1e9), side(0.996e9, 0.996e9, 0.996e9), Improvement, Passed, OfGeomean},
+		"each its own way":    {side(1e9, 1e9, 1e9), side(1.01e9, 1.01e9, 0.99e9), Mixed, Failed, OfBenchmark},
+		"one small file":      {side(1e12, 1e8, 1e9), side(1e12, 1.6e8, 1e9), Regression, Failed, OfFile},
+		"one tiny file":       {side(1e12, 1e6, 1e9), side(1e12, 1.6e6, 1e9), Unchanged, Passed, ""},
+		"a new crash":         {side(1e9, 1e9, 1e9), side(1e9, crashed, 1e9), Regression, Failed, OfFailure},
+		"a crash is mended":   {side(1e9, crashed, 1e9), side(1e9, 1e9, 1e9), Improvement, Passed, OfFailure},
+		"an old crash":        {side(1e9, crashed, 1e9), side(1e9, crashed, 1e9), Unchanged, Passed, ""},
+		"nothing is measured": {side(crashed, crashed, crashed), side(crashed, crashed, crashed), Unknown, Undecided, ""},
+		"nothing to compare":  {side(crashed, crashed, crashed), side(1e9, 1e9, 1e9), Improvement, Undecided, OfFailure},
+	} {
+		c := judge(t, usualRules, bench.Evidence{}, test.from, test.to)
+		var first Subject
+		if len(c.Findings) > 0 {
+			first = c.Findings[0].Subject
+		}
+		if c.Verdict != test.verdict || c.Gate.Result != test.gate || first != test.first {
+			t.Errorf("%s: %s, %s, first a finding of %q", name, c.Verdict, c.Gate.Result, first)
+		}
+	}
+}
+
+func TestAKillFromOutsideIsNoFindingAndNoPass(t *testing.T) {
+	to := side(1e9, 1e9, 1e9)
+	to.Series[0].ByInput["1"] = store.Measurement{Status: store.Crash, Transient: true}
+	if c := judge(t, usualRules, bench.Evidence{}, side(1e9, 1e9, 1e9), to); len(c.Findings) > 0 || c.Gate.Result != Undecided {
+		t.Errorf("%+v, %+v", c.Findings, c.Gate)
+	}
+}
+
+func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
+	for _, test := range []struct {
+		accept Acceptance
+		to     *bench.Side
+		gate   GateResult
+	}{
+		{Acceptance{UpTo: 70, File: "a/1"}, side(1e12, 1.6e8, 1e9), Passed},
+		{Acceptance{UpTo: 70, Benchmark: "a"}, side(1e12, 1.6e8, 1e9), Passed},
+		{Acceptance{UpTo: 50, File: "a/1"}, side(1e12, 1.6e8, 1e9), Failed},
+		{Acceptance{UpTo: 70, Benchmark: "b"}, side(1e12, 1.6e8, 1e9), Failed},
+		{Acceptance{UpTo: 70, Pipeline: "other"}, side(1e12, 1.6e8, 1e9), Failed},
+		{Acceptance{UpTo: 70}, side(1e12, crashed, 1e9), Failed},
+	} {
+		test.accept.Reason = "why"
+		if c := judge(t, Rules{DefaultLimits, []Acceptance{test.accept}}, bench.Evidence{}, side(1e12, 1e8, 1e9), test.to); c.Gate.Result != test.gate {
+			t.Errorf("%+v: the gate %s", test.accept, c.Gate.Result)
+		}
+	}
+}
+
+func pastWith(deviation float64) (e bench.Evidence) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 60 {
+		e.Past = append(e.Past, bench.PastStep{Geomean: deviation * random.NormFloat64()})
+	}
+	e.Past[7].Geomean, e.Past[30].Geomean = 3, -9 // real changes
+	return e
+}
+
+func TestHistoryReplacesTheFloorAndTrialsBoundIt(t *testing.T) {
+	significant := func(e bench.Evidence, to int64) bool {
+		return judge(t, usualRules, e, side(1e9, 1e9, 1e9), side(to, to, to)).Pipelines[0].Significant
+	}
+	quiet, noisy := pastWith(0.005), pastWith(0.3)
+	if significant(bench.Evidence{}, 1.0005e9) || !significant(quiet, 1.0005e9) {
+		t.Error("a quiet history should resolve what the floor cannot")
+	}
+	if !significant(bench.Evidence{}, 1.005e9) || significant(noisy, 1.005e9) {
+		t.Error("a noisy history should raise the threshold")
+	}
+	quiet.Trials = []bench.Trial{{Counts: [][2]int64{{1e9, 1.001e9}, {1e9, 0.999e9}}}}
+	if significant(quiet, 1.0005e9) {
+		t.Error("no threshold may be below what moved addresses alone do")
+	}
+}
+
+func TestAFunctionCountsIfItsCodeOrItsEntriesChanged(t *testing.T) {
+	var profiles [2]store.Profile
+	add := func(name string, codes, instructions, entries [2]uint64) {
+		for side := range profiles {
+			f := counter.Function{Symbol: counter.Symbol{Name: name, Code: codes[side]}, Instructions: instructions[side], Entries: entries[side]}
+			profiles[side] = append(profiles[side], store.FunctionCost{Function: f, Files: 1})
+		}
+	}
+	type two = [2]uint64
+	add("rest", two{1, 1}, two{9e8, 9e8}, two{9, 9})
+	add("probes more", two{2, 2}, two{2e7, 2.08e7}, two{1000, 1000})
+	add("edited", two{3, 4}, two{1e6, 1.5e6}, two{10, 10})
+	add("called more", two{5, 5}, two{1e6, 1.4e6}, two{1000, 1400})
+	add("barely edited", two{6, 7}, two{1e6, 1.001e6}, two{10, 10})
+	add("quadratic", two{8, 8}, two{1e6, 5e7}, two{10, 10})
+	evidence := bench.Evidence{Profiles: map[string][2]store.Profile{"a": profiles}, Edits: &[]counter.Symbol{{Name: "edited", Code: 4}, {Name: "idle", Code: 9}}}
+	evidence.Profiles["b"] = [2]store.Profile{}
+	p := judge(t, usualRules, evidence, side(3e8, 3e8, 3e8), side(3e8, 3e8, 3e8)).Pipelines[0]
+	for i, name := range []string{"quadratic", "edited", "called more", "probes more", "barely edited"} {
+		if f := p.Functions[i]; f.Name != name || f.Significant != (i < 3) {
+			t.Errorf("row %d is %s, significant: %v", i, f.Name, f.Significant)
+		}
+	}
+	if r := p.Reach; r.Changed != 2 || len(r.Ran) != 1 || r.Ran[0] != (Reached{"edited", 1}) || r.NotRun[0] != "idle" {
+		t.Errorf("reach: %+v", r)
+	}
+}
+
+func TestAChangedOutputIsBlamedOnlyOnceChecked(t *testing.T) {
+	to := side(1e9, 1e9, 1e9)
+	m := to.Series[0].ByInput["0"]
+	m.OutputHash = new("other")
+	to.Series[0].ByInput["0"] = m
+	for blame, review := range map[Blame]*bench.Review{
+		Unchecked: nil,
+		Unstable:  {OutputHashes: [2]string{"third", "other"}, Diff: &pipeline.Diff{Text: "-"}},
+		ByPrinter: {OutputHashes: [2]string{"same", "other"}, Diff: &pipeline.Diff{Same: true}},
+		ByPasses:  {OutputHashes: [2]string{"same", "other"}, Diff: &pipeline.Diff{Text: "-"}},
+	} {
+		p := judge(t, usualRules, bench.Evidence{Reviews: map[string]*bench.Review{"0": review}}, side(1e9, 1e9, 1e9), to).Pipelines[0]
+		if p.Blamed(blame) != 1 {
+			t.Errorf("want %s, got %+v", blame, p.Changed[0].Output)
+		}
+	}
+}

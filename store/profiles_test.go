@@ -1,0 +1,81 @@
+package store
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"tracker/bench/counter"
+)
+
+func TestProfilesAddUpAndTheirSumOutlivesThem(t *testing.T) {
+	s, err := Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	setups := 0
+	rapid.Check(t, func(t *rapid.T) {
+		setups++
+		setup, inputs, want := Setup{Toolchain: fmt.Sprint(setups)}, []string{"a", "b", "c"}, map[counter.Symbol]FunctionCost{}
+		for _, input := range inputs {
+			var functions []counter.Function
+			for _, code := range rapid.SliceOfNDistinct(rapid.Uint64(), 1, 8, rapid.ID).Draw(t, "codes") {
+				f := counter.Function{Symbol: counter.Symbol{Name: fmt.Sprint("f", code%3), Code: code}, Instructions: rapid.Uint64Max(1<<50).Draw(t, "cost"), Entries: code % 5}
+				sum := want[f.Symbol]
+				sum.Symbol, sum.Instructions, sum.Entries, sum.Files = f.Symbol, sum.Instructions+f.Instructions, sum.Entries+f.Entries, sum.Files+1
+				want[f.Symbol], functions = sum, append(functions, f)
+			}
+			if err := s.SaveProfile(setup, input, 0, functions); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := s.KeepProfile(setup, inputs); err != nil {
+			t.Fatal(err)
+		}
+		os.RemoveAll(s.Path(DetailsDir))
+		profile, err := s.Profile(setup, inputs, 0)
+		got := map[counter.Symbol]FunctionCost{}
+		for _, f := range profile {
+			got[f.Symbol] = f
+		}
+		if part, _ := s.Profile(setup, inputs[:2], 0); err != nil || !maps.Equal(got, want) || part != nil {
+			t.Fatalf("got %v, %v; and of two files %v", got, err, part)
+		}
+	})
+}
+
+func TestATornDetailIsAnAbsentOne(t *testing.T) {
+	s, err := Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	if err := SaveDetail(s, Setup{}, "name", []int{1, 2, 3}); err != nil {
+		t.Fatal(err)
+	}
+	if kept, err := Detail[[]int](s, Setup{}, "name"); err != nil || len(*kept) != 3 {
+		t.Fatal(kept, err)
+	}
+	files, _ := filepath.Glob(s.Path(DetailsDir, "*", "*"))
+	for _, size := range []int64{12, 0} {
+		os.Truncate(files[0], size)
+		if kept, err := Detail[[]int](s, Setup{}, "name"); kept != nil || err != nil {
+			t.Errorf("cut to %d bytes: %v, %v", size, kept, err)
+		}
+	}
+}
+
+func FuzzDecodeProfile(f *testing.F) {
+	f.Add(encodeProfile([]profileRow{{1, 2, 3, 4}, {300, 1 << 40, 0, 1}}))
+	f.Fuzz(func(t *testing.T, encoded []byte) {
+		rows, err := decodeProfile(encoded)
+		if again, _ := decodeProfile(encodeProfile(rows)); err == nil && fmt.Sprint(again) != fmt.Sprint(rows) {
+			t.Errorf("%v came back as %v", rows, again)
+		}
+	})
+}
