@@ -62,7 +62,7 @@ type Result struct {
 	ExitCode     int            // -1 when a signal ended it
 	Signal       syscall.Signal // 0 when it exited
 	Hardware     *Hardware      // nil unless the counter reads the CPU's own counters
-	// Functions are those that ran, each Symbol once. They add up to Instructions.
+	// Functions are those that ran, each Symbol once, in no order. They add up to Instructions.
 	Functions []Function
 }
 

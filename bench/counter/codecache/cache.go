@@ -6,6 +6,7 @@ package codecache
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -40,6 +41,9 @@ type Cache struct {
 	exits    list[exitID, exit]
 	marks    list[int32, mark]
 	counters counters
+	ledger   ledger
+
+	symbolFiles []*os.File
 }
 
 // Limits say when a cache changes its ways. They affect no count.
@@ -67,6 +71,7 @@ func New(limits Limits) (*Cache, error) {
 	c.exits.reserve(&c.memory, maxCounters/2)
 	c.marks.reserve(&c.memory, 4*maxCounters)
 	c.counters.reserve(&c.memory)
+	c.ledger.reserve(&c.memory)
 	if err := errors.Join(c.memory.err, c.mapAndSeal()); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("mapping the code cache (it needs address space: see ulimit -v): %w", err)
@@ -85,7 +90,12 @@ func (c *Cache) mapAndSeal() (err error) {
 }
 
 // Close frees the cache. Processes that still map it keep their view.
-func (c *Cache) Close() error { return errors.Join(unix.Close(c.fd), c.memory.free()) }
+func (c *Cache) Close() error {
+	for _, file := range c.symbolFiles {
+		file.Close()
+	}
+	return errors.Join(unix.Close(c.fd), c.memory.free())
+}
 
 // FD is the descriptor of the cache's file.
 func (c *Cache) FD() int { return c.fd }

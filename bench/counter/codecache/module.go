@@ -2,9 +2,12 @@ package codecache
 
 import (
 	"io"
+	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"tracker/bench/counter/symbols"
 	"tracker/bench/counter/x86"
 )
 
@@ -31,7 +34,8 @@ type Module struct {
 	TableOffset uint64
 
 	index   int32
-	text    []byte // the segment's bytes, read on demand
+	symbols *symbols.File // nil until a profile needs them
+	text    []byte        // the segment's bytes, read on demand
 	loaded  []bool
 	buckets []blockID // the last block to start in each stretch of text
 	foreign map[uint32]blockID
@@ -73,6 +77,29 @@ func (c *Cache) Module(s Segment) (*Module, error) {
 	c.modules, c.tablesEnd = append(c.modules, m), end
 	return m, nil
 }
+
+// ReadSymbols gives a module its symbols, unless it has them. The cache keeps
+// the file that open gives, which is nil for one that is gone.
+func (c *Cache) ReadSymbols(m *Module, open func(Segment) (path string, file *os.File, err error)) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if m.symbols != nil {
+		return nil
+	}
+	path, file, err := open(m.Segment)
+	switch {
+	case err != nil:
+		return err
+	case file == nil:
+		m.symbols = symbols.Read(path, strings.NewReader(""))
+	default:
+		m.symbols, c.symbolFiles = symbols.Read(path, file), append(c.symbolFiles, file)
+	}
+	return nil
+}
+
+// offset is where addr is in the segment's file.
+func (s Segment) offset(addr uint32) uint64 { return uint64(addr) - s.Start + s.Offset }
 
 // Contains reports whether addr is in the segment.
 func (s Segment) Contains(addr uint64) bool { return addr >= s.Start && addr < s.End }

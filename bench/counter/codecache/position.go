@@ -27,8 +27,7 @@ func (c *Cache) addMark(id copyID) {
 
 // A Position says what a thread's place in the cache means for the program.
 type Position struct {
-	// Owed instructions were counted, but have not run.
-	Owed uint64
+	Owed Debt
 	// Exact is set when all registers but rip are the program's, which is at Addr.
 	Exact bool
 	Addr  uint64
@@ -51,11 +50,11 @@ func (c *Cache) Locate(pc uint64) Position {
 	if m.copy <= 0 {
 		// The start of what follows a system call or a trap is also the end of its body.
 		if before := c.marks.at(max(index-1, 0)); uint64(m.at) == pc && before.copy > 0 {
-			if p := c.inCopy(before.copy, pc); p.Exact && p.Owed == 0 {
+			if p := c.inCopy(before.copy, pc); p.Exact && p.Owed.Instructions == 0 {
 				return p
 			}
 		}
-		return Position{Owed: uint64(c.copies.at(-m.copy).ahead)}
+		return Position{Owed: c.wholePath(-m.copy)}
 	}
 	return c.inCopy(m.copy, pc)
 }
@@ -64,8 +63,8 @@ func (c *Cache) inCopy(id copyID, pc uint64) Position {
 	copied := c.copies.at(id)
 	b, offset := c.blocks.at(copied.block), pc-uint64(copied.body)
 	done := min(offset, uint64(b.size))
-	p := Position{Owed: uint64(copied.ahead), Exact: offset == done, Addr: uint64(b.addr) + done}
-	for at := uint32(0); uint64(at) < done; p.Owed-- {
+	p := Position{Owed: c.wholePath(id), Exact: offset == done, Addr: uint64(b.addr) + done}
+	for at := uint32(0); uint64(at) < done; p.Owed.Instructions-- {
 		at += uint32(c.decoder.Decode(c.modules[b.module].code(b.addr + at)).Len)
 	}
 	if p.Exact {
@@ -76,7 +75,7 @@ func (c *Cache) inCopy(id copyID, pc uint64) Position {
 	p.RAXParked = b.end.Kind != x86.Call
 	switch kind := c.decoder.Decode(code).Kind; {
 	case bytes.HasPrefix(code, tableLoad):
-		if p.Wild, p.Owed = true, 0; !calls {
+		if p.Wild, p.Owed = true, (Debt{}); !calls {
 			p.Slots = 1
 		}
 	case kind == x86.Call, kind == x86.IndirectCall:

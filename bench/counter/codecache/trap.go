@@ -80,12 +80,12 @@ func (c *Cache) emitUnlinked(d door) uint32 {
 // A Trap is a thread's request, in the program's terms. All the thread's
 // registers are the program's but rax, rcx and r11, which are in its Header.
 type Trap struct {
-	Addr   uint64  // where the program is
-	Slots  uint64  // extra stack slots that the thread holds
-	Owed   uint64  // instructions that were counted but have not run
+	Addr   uint64 // where the program is
+	Slots  uint64 // extra stack slots that the thread holds
+	Owed   Debt
 	Module *Module // that Addr was reached in; nil if the table had no entry
 
-	// Asks is set when the instruction at Addr cannot run as it is.
+	// Asks is set when the instruction at Addr cannot run as it is. It has been counted.
 	Asks bool
 	Inst x86.Inst
 
@@ -113,10 +113,10 @@ func (c *Cache) Trap(h *Header, sp uint64, process io.ReaderAt) (Trap, error) {
 	e := c.exits.at(exitID(h.Reason))
 	trap := Trap{Module: c.modules[e.module], exit: exitID(h.Reason)}
 	if b := c.blocks.at(e.asks); e.asks != 0 {
-		trap.Addr, trap.Owed, trap.Asks, trap.Inst = uint64(b.endAddr()), 1, true, b.end
+		trap.Addr, trap.Asks, trap.Inst = uint64(b.endAddr()), true, b.end
 		return trap, nil
 	}
-	trap.Addr, trap.Owed = uint64(e.addr), uint64(c.copies.at(c.copies.at(e.from).next).ahead)
+	trap.Addr, trap.Owed = uint64(e.addr), c.wholePath(c.copies.at(e.from).next)
 	if e.kind == byCall {
 		trap.Slots = 1
 	}

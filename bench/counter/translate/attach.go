@@ -84,10 +84,14 @@ func (e *translator) collect(t *task) {
 	if cache == nil || t.translation.area == nil {
 		return
 	}
-	t.counted += cache.Collect(t.translation.area)
 	if !t.outside && codecache.Inside(t.regs.Rip) {
-		t.counted -= cache.Locate(t.regs.Rip).Owed
+		t.takeBack(cache.Locate(t.regs.Rip).Owed)
 	}
+	if profile := t.run.profile; profile != nil {
+		profile.add(cache.Functions(t.translation.area, t.translation.debts)...)
+		clear(t.translation.debts)
+	}
+	t.counted += cache.Collect(t.translation.area)
 	e.pool.share(cache, -1)
 }
 
@@ -112,6 +116,9 @@ func (t *task) attach(segment codecache.Segment) (*codecache.Module, error) {
 		return s.attached[i], nil
 	}
 	module, err := s.cache.Module(segment)
+	if err == nil && t.run.profile != nil {
+		err = s.cache.ReadSymbols(module, t.fileOf)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -53,6 +53,9 @@ func (c *Counter) Close() error     { return c.pool.close() }
 
 func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {
 	r := &run{engine: c.newEngine(c.pool), tasks: map[ptrace.Thread]*task{}}
+	if cmd.Profile && c.Explains() {
+		r.profile = new(profile)
+	}
 	if cmd.Isolated {
 		if r.view, err = newFolderView(cmd.Dir); err != nil {
 			return result, err
@@ -64,5 +67,8 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 		return counter.Result{}, err
 	}
 	result.Instructions = r.instructions
+	if r.profile != nil {
+		result.Functions = r.profile.balanced(r.instructions)
+	}
 	return result, nil
 }

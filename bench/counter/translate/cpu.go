@@ -35,7 +35,7 @@ func cpuid(leaf uint32) [4]uint32 {
 	return [4]uint32{}
 }
 
-// emulate performs and counts the instruction at rip, which asks about the
+// emulate performs the instruction at rip, which asks about the
 // machine. It refuses one that can neither be answered nor run.
 func (t *task) emulate(inst x86.Inst) error {
 	r := &t.regs
@@ -61,6 +61,5 @@ func (t *task) emulate(inst x86.Inst) error {
 		return refuse("the counter does not know the instruction at %s", t.describe(r.Rip))
 	}
 	r.Rip += uint64(inst.Len)
-	t.counted++
 	return nil
 }

@@ -63,8 +63,15 @@ func installedOpt(t *testing.T) string {
 
 // An outcome is all that a test can see of a run.
 type outcome struct {
-	counter.Result
-	output string
+	Instructions uint64
+	ExitCode     int
+	Signal       syscall.Signal
+	output       string
+}
+
+type explained struct {
+	outcome
+	functions []counter.Function
 }
 
 func (o outcome) behaviour() outcome {
@@ -73,20 +80,39 @@ func (o outcome) behaviour() outcome {
 }
 
 func tryCount(t *testing.T, c counter.Counter, args ...string) (outcome, error) {
+	e, err := tryCountAs(t, c, counter.Command{}, args...)
+	return e.outcome, err
+}
+
+// tryCountAs completes a command, and checks that any profile adds up.
+func tryCountAs(t *testing.T, c counter.Counter, cmd counter.Command, args ...string) (explained, error) {
 	dir := t.TempDir()
 	out, err := os.Create(filepath.Join(dir, "output"))
 	if err != nil {
-		return outcome{}, err
+		return explained{}, err
 	}
 	defer out.Close()
-	result, err := c.Count(t.Context(), counter.Command{Path: args[0], Args: args, Dir: dir, Stdout: out, Stderr: out, Isolated: true})
+	cmd.Path, cmd.Args, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Isolated = args[0], args, dir, out, out, true
+	result, err := c.Count(t.Context(), cmd)
+	var sum uint64
+	for _, f := range result.Functions {
+		sum += f.Instructions
+	}
+	if cmd.Profile && sum != result.Instructions {
+		t.Errorf("the functions add up to %d of %d instructions", sum, result.Instructions)
+	}
 	output, _ := os.ReadFile(out.Name())
-	return outcome{result, string(output)}, err
+	return explained{outcome{result.Instructions, result.ExitCode, result.Signal, string(output)}, result.Functions}, err
 }
 
 func count(t *testing.T, c counter.Counter, args ...string) outcome {
 	t.Helper()
-	o, err := tryCount(t, c, args...)
+	return countAs(t, c, counter.Command{}, args...).outcome
+}
+
+func countAs(t *testing.T, c counter.Counter, cmd counter.Command, args ...string) explained {
+	t.Helper()
+	o, err := tryCountAs(t, c, cmd, args...)
 	if err != nil {
 		t.Fatalf("%s %s: %v\n%s", c.Name(), strings.Join(args, " "), err, o.output)
 	}
@@ -101,7 +127,7 @@ func native(t *testing.T, args ...string) outcome {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	o := outcome{counter.Result{ExitCode: cmd.ProcessState.ExitCode()}, output.String()}
+	o := outcome{ExitCode: cmd.ProcessState.ExitCode(), output: output.String()}
 	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 		o.Signal = status.Signal()
 	}
@@ -110,18 +136,21 @@ func native(t *testing.T, args ...string) outcome {
 
 // checkExact runs a program from an empty cache, a reorganized one, and caches
 // so small that it must move many times. Each must behave as it does natively,
-// and count what single-stepping counts.
+// and count what single-stepping counts, in each function.
 func checkExact(t *testing.T, args ...string) {
 	t.Helper()
 	want := native(t, args...)
-	want.Instructions = count(t, stepping(t), args...).Instructions
+	var functions map[counter.Symbol]counter.Function
+	want.Instructions, functions = profileByStepping(t, args...)
 	roomy, cramped := translating(t, eager), translating(t, codecache.Limits{Code: 4 << 10, Reorganize: 1})
 	for _, attempt := range []struct {
 		name string
 		*Counter
 	}{{"empty", roomy}, {"reorganized", roomy}, {"full", cramped}} {
-		if got := count(t, attempt, args...); got != want {
-			t.Errorf("%s cache:\n got %+v\nwant %+v", attempt.name, got, want)
+		got := countAs(t, attempt, counter.Command{Profile: true}, args...)
+		if got.outcome != want {
+			t.Errorf("%s cache:\n got %+v\nwant %+v", attempt.name, got.outcome, want)
 		}
+		checkFunctions(t, got.functions, functions)
 	}
 }

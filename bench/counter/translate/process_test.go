@@ -123,7 +123,7 @@ func TestOptUnderTheCounter(t *testing.T) {
 	args := []string{opt, "-passes=default<O3>", "-S", inputs[0]}
 	first := count(t, c, args...)
 	if first.behaviour() != native(t, args...) || first.ExitCode != 0 {
-		t.Errorf("the output differs from a native run's: %+v", first.Result)
+		t.Errorf("the output differs from a native run's: %+v", first)
 	}
 	if again := count(t, c, args...); again != first {
 		t.Errorf("counted %d, then %d", first.Instructions, again.Instructions)

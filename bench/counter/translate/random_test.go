@@ -116,8 +116,9 @@ func randomProgram(seed uint64) string {
 	g.emit("mov $1, %%eax; mov $1, %%edi; lea data(%%rip), %%rsi; mov $384, %%edx; syscall")
 	g.emit("mov $231, %%eax; xor %%edi, %%edi; syscall")
 	for f := range randomFunctions {
-		g.emit("f%d:", f)
+		g.emit(".type f%d, @function; f%[1]d:", f)
 		g.sequence(f, 0)
+		g.emit(".size f%d, . - f%[1]d", f) // the rest has no symbol
 		g.sequence(f, 0)
 		g.emit("ret")
 	}
@@ -138,7 +139,7 @@ func TestRandomInstructions(t *testing.T) {
 			}
 			program := compile(t, source)
 			if o := native(t, program); len(o.output) != 384 {
-				t.Fatalf("the program itself is wrong: %+v", o.Result)
+				t.Fatalf("the program itself is wrong: %+v", o)
 			}
 			checkExact(t, program)
 		})

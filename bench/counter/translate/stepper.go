@@ -76,6 +76,7 @@ func (stepper) pace(t *task) (ptrace.Pace, error) {
 		case s.inst.Kind == x86.Syscall:
 			return ptrace.ToSyscall, t.unmask()
 		case s.inst.Kind.NeedsTracer() && t.canExecute():
+			t.counted++
 			if err := t.emulate(s.inst); err != nil {
 				return 0, err
 			}

@@ -42,6 +42,7 @@ type engine interface {
 type run struct {
 	engine       engine
 	view         *folderView // nil unless the command is isolated
+	profile      *profile    // nil unless the command asks for it
 	tree         *ptrace.Tree
 	tasks        map[ptrace.Thread]*task
 	slots        []*task // nil where one has ended

@@ -21,6 +21,7 @@ type translator struct {
 
 type translatorState struct {
 	area     *codecache.Area
+	debts    map[codecache.Debt]uint64 // how often each was taken back, for the profile
 	started  time.Time
 	interval time.Duration // from then until the counters are next observed
 }
@@ -108,7 +109,7 @@ func (e *translator) serve(t *task) error {
 		return refusalOf(err)
 	}
 	t.regs.Rip, t.regs.Rsp = trap.Addr, t.regs.Rsp+trap.Slots*codecache.Slot
-	t.counted -= trap.Owed
+	t.takeBack(trap.Owed)
 	if trap.Asks {
 		err = t.emulate(trap.Inst)
 	}
@@ -143,7 +144,7 @@ func (t *task) restore(p codecache.Position) {
 		t.regs.Rax = t.translation.area.RAX
 	}
 	t.regs.Rip, t.regs.Rsp = p.Addr, t.regs.Rsp+p.Slots*codecache.Slot
-	t.counted -= p.Owed
+	t.takeBack(p.Owed)
 }
 
 // observeNowAndThen lets a long process gain from its own profile.

@@ -38,6 +38,9 @@ const (
 // NeedsTracer reports that the instruction must be answered or refused, not run.
 func (k Kind) NeedsTracer() bool { return k >= CPUID }
 
+// HasTarget reports that the instruction holds the distance to where it leads.
+func (k Kind) HasTarget() bool { return k >= Jump && k <= Call }
+
 func (k Kind) transfers() bool { return k >= Jump && k <= Return }
 
 // A FlagUse says what an instruction does with the flags that inc changes,
@@ -57,6 +60,7 @@ type Inst struct {
 	Flags    FlagUse
 	OpcodeAt uint8 // offset of the last opcode byte; a ModRM byte follows it
 	RIPAt    uint8 // offset of a RIP-relative displacement, or 0
+	Memory   bool  // its ModRM byte names memory
 	Repeats  bool  // a string instruction under rep
 }
 
@@ -132,9 +136,12 @@ func decode(code []byte, enc encoding) Inst {
 		inst.Kind, inst.Flags = classify(full)
 		inst.Repeats = enc.repeat && isString(enc.opcodeMap, code[enc.opcodeAt])
 		for _, arg := range full.Args {
-			if mem, ok := arg.(x86asm.Mem); ok && (mem.Base == x86asm.RIP || mem.Base == x86asm.EIP) {
+			if _, ok := arg.(x86asm.Mem); ok {
 				hasModRM = true
 			}
+		}
+		if opcode := code[enc.opcodeAt]; enc.opcodeMap == 0 && opcode&0xfc == 0xa0 || length == enc.opcodeAt+1 {
+			hasModRM = false // the address is absolute, or implied
 		}
 	} else {
 		inst.Kind, inst.Flags = classifyRegular(code, enc)
@@ -143,6 +150,7 @@ func decode(code []byte, enc encoding) Inst {
 		return Inst{}
 	}
 	inst.Len = uint8(length)
+	inst.Memory = hasModRM && code[enc.opcodeAt+1] < 0xc0
 	if hasModRM && code[enc.opcodeAt+1]&0xc7 == 0x05 {
 		inst.RIPAt = inst.OpcodeAt + 2
 	}

@@ -1,0 +1,191 @@
+// Package symbols says which function a place in an x86-64 ELF file belongs to,
+// in terms that hold from one build to the next.
+package symbols
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"encoding/binary"
+	"io"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"tracker/bench/counter"
+)
+
+// A File names the code of an executable or a library. It demangles and hashes a
+// function only when asked for it, and is for one goroutine at a time.
+type File struct {
+	content   io.ReaderAt
+	parts     []part // in order, and apart
+	functions []function
+	unnamed   counter.Symbol
+	image     span // the addresses that it must be loaded at, if any
+}
+
+type span struct{ start, end uint64 }
+
+func (s span) contains(n uint64) bool { return n >= s.start && n < s.end }
+
+// A part is the code of one ELF symbol, by its offsets in the file.
+type part struct {
+	span
+	name     []byte
+	function int32
+	sibling  int32 // the part before it in the same function, or -1
+}
+
+// A function is a symbol with the clones and fragments that the compiler made of it.
+type function struct {
+	mangled  []byte
+	lastPart int32
+	symbol   counter.Symbol // as far as it has been worked out
+}
+
+// An Extent is the code from some offset on that belongs to one function.
+type Extent struct {
+	counter.Symbol
+	End   uint64 // an offset in the file
+	Entry bool   // the function starts here
+}
+
+// Read reads the symbols of the file at path. What cannot be read as ELF has
+// none. The content must stay readable while the File is in use.
+func Read(path string, content io.ReaderAt) *File {
+	f := &File{content: content}
+	file, err := elf.NewFile(content)
+	if err != nil || file.Class != elf.ELFCLASS64 || file.Machine != elf.EM_X86_64 {
+		f.unnamed.Name = unnamedPrefix + shortName(path)
+		return f
+	}
+	if sonames, _ := file.DynString(elf.DT_SONAME); len(sonames) > 0 {
+		path = sonames[0]
+	}
+	f.unnamed.Name = unnamedPrefix + shortName(path)
+	if file.Type == elf.ET_EXEC {
+		f.image = imageOf(file)
+	}
+	f.parts = separate(append(symbolParts(file), stubParts(file, stubsPrefix+shortName(path))...))
+	f.gatherFunctions()
+	return f
+}
+
+// At gives the extent that holds an offset in the file.
+func (f *File) At(offset uint64) Extent {
+	i := sort.Search(len(f.parts), func(i int) bool { return f.parts[i].end > offset })
+	if i == len(f.parts) {
+		return Extent{Symbol: f.unnamed, End: math.MaxUint64}
+	}
+	p := &f.parts[i]
+	if offset < p.start {
+		return Extent{Symbol: f.unnamed, End: p.start}
+	}
+	symbol := f.symbol(&f.functions[p.function])
+	return Extent{symbol, p.end, offset == p.start && symbol.Code != 0 && !isFragment(p.name)}
+}
+
+func (f *File) symbol(fn *function) counter.Symbol {
+	if fn.symbol.Name == "" {
+		fn.symbol = counter.Symbol{Name: readable(string(fn.mangled)), Code: f.code(fn)}
+	}
+	return fn.symbol
+}
+
+func imageOf(file *elf.File) span {
+	image := span{start: math.MaxUint64}
+	for _, p := range file.Progs {
+		if p.Type == elf.PT_LOAD {
+			// The address just past the last array is an address too.
+			image = span{min(image.start, p.Vaddr), max(image.end, p.Vaddr+p.Memsz+1)}
+		}
+	}
+	return image
+}
+
+// symbolParts reads the table itself: elf.File.Symbols would copy every name.
+func symbolParts(file *elf.File) []part {
+	table := cmp.Or(file.SectionByType(elf.SHT_SYMTAB), file.SectionByType(elf.SHT_DYNSYM))
+	if table == nil || int(table.Link) >= len(file.Sections) {
+		return nil
+	}
+	entries, _ := table.Data()
+	names, _ := file.Sections[table.Link].Data()
+	parts, le := make([]part, 0, len(entries)/elf.Sym64Size), binary.LittleEndian
+	for ; len(entries) >= elf.Sym64Size; entries = entries[elf.Sym64Size:] {
+		nameAt, kind, index := le.Uint32(entries), elf.ST_TYPE(entries[4]), int(le.Uint16(entries[6:]))
+		addr, size := le.Uint64(entries[8:]), le.Uint64(entries[16:])
+		if kind != elf.STT_FUNC && kind != elf.STT_GNU_IFUNC || index >= len(file.Sections) || int(nameAt) >= len(names) {
+			continue
+		}
+		section := file.Sections[index]
+		name, _, _ := bytes.Cut(names[nameAt:], []byte{0})
+		name, _, _ = bytes.Cut(name, []byte("@")) // a version
+		if at := addr - section.Addr; section.Flags&elf.SHF_EXECINSTR != 0 && len(name) > 0 && at < section.Size && size <= section.Size-at {
+			parts = append(parts, part{span: span{section.Offset + at, section.Offset + at + size}, name: name})
+		}
+	}
+	return parts
+}
+
+func stubParts(file *elf.File, name string) (parts []part) {
+	for _, s := range file.Sections {
+		if s.Name == ".plt" || s.Name == ".iplt" || strings.HasPrefix(s.Name, ".plt.") {
+			parts = append(parts, part{span: span{s.Offset, s.Offset + s.Size}, name: []byte(name)})
+		}
+	}
+	return parts
+}
+
+// separate sorts parts, and drops those that are empty, aliases or inside another.
+func separate(parts []part) []part {
+	slices.SortFunc(parts, func(a, b part) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return cmp.Or(cmp.Compare(b.end, a.end), compareAliases(a.name, b.name))
+	})
+	kept := parts[:0]
+	for _, p := range parts {
+		if p.end <= p.start {
+			continue
+		}
+		if len(kept) > 0 {
+			last := &kept[len(kept)-1]
+			if p.end <= last.end {
+				continue
+			}
+			last.end = min(last.end, p.start)
+		}
+		kept = append(kept, p)
+	}
+	return kept
+}
+
+// gatherFunctions joins the parts that are named after one symbol.
+func (f *File) gatherFunctions() {
+	const unseen = -1
+	families := map[string]int32{}
+	for _, p := range f.parts {
+		if parent := parentName(p.name); len(parent) < len(p.name) {
+			families[string(parent)] = unseen
+		}
+	}
+	f.functions = make([]function, 0, len(f.parts))
+	for i := range f.parts {
+		p := &f.parts[i]
+		parent := parentName(p.name)
+		index, related := families[string(parent)]
+		if !related || index == unseen {
+			index = int32(len(f.functions))
+			f.functions = append(f.functions, function{mangled: parent, lastPart: -1})
+			if related {
+				families[string(parent)] = index
+			}
+		}
+		fn := &f.functions[index]
+		p.function, p.sibling, fn.lastPart = index, fn.lastPart, int32(i)
+	}
+}

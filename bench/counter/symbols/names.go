@@ -1,0 +1,70 @@
+package symbols
+
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// These start the names of code that is no function. The file's name follows.
+const (
+	unnamedPrefix = "(no symbol) in "
+	stubsPrefix   = "(PLT stubs) in "
+)
+
+var versionSuffix = regexp.MustCompile(`(-[0-9][0-9.]*(git|svn|rc[0-9]*)?)?(\.so(\..*)?)?$`)
+
+// shortName is a file's name in every release and folder.
+func shortName(path string) string {
+	name := filepath.Base(path)
+	if strings.HasPrefix(name, "ld-linux") {
+		return "ld.so"
+	}
+	return versionSuffix.ReplaceAllString(name, "")
+}
+
+// parentName drops the suffixes that GCC and LLVM give to clones and fragments.
+func parentName(name []byte) []byte {
+	if bytes.IndexByte(name, '.') < 0 { // far quicker than a search from the end
+		return name
+	}
+	for {
+		dot := bytes.LastIndexByte(name, '.')
+		if dot <= 0 {
+			return name
+		}
+		switch string(bytes.TrimRight(name[dot+1:], "0123456789")) {
+		case "", "cold", "part", "isra", "constprop", "lto_priv", "localalias",
+			"llvm", "__uniq", "specialized", "__part", "eh", "warm", "org":
+			name = name[:dot]
+		default:
+			return name
+		}
+	}
+}
+
+// isFragment reports whether a part is reached only from the rest of its function.
+func isFragment(name []byte) bool {
+	for word := range bytes.SplitSeq(name[len(parentName(name)):], []byte(".")) {
+		switch string(word) {
+		case "cold", "warm", "eh", "__part":
+			return true
+		}
+	}
+	return false
+}
+
+// compareAliases puts first the name that people know: malloc before __libc_malloc.
+func compareAliases(a, b []byte) int {
+	underscores := func(name []byte) int { return len(name) - len(bytes.TrimLeft(name, "_")) }
+	return cmp.Or(underscores(a)-underscores(b), len(a)-len(b), bytes.Compare(a, b))
+}
+
+func readable(mangled string) string {
+	const longestName = 12 // as a power of two: templates can expand without bound
+	return demangle.Filter(mangled, demangle.NoParams, demangle.NoEnclosingParams, demangle.MaxLength(longestName))
+}
