@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"tracker/bench/counter"
+	"tracker/bench/counter/symbols"
 	"tracker/pipeline"
 	"tracker/store"
 )
@@ -30,6 +31,9 @@ func (r *run) findEdits(ctx context.Context, from, to *Side, p pair) error {
 	if err := errors.Join(oldErr, newErr); err != nil {
 		return err
 	}
-	_, _ = oldFiles, newFiles
-	return nil
+	edits, err := symbols.Changed(oldFiles, newFiles)
+	if err != nil {
+		return err
+	}
+	return store.SaveDetail(r.Data, p[1].setup, p.editsName(), edits)
 }
