@@ -1,0 +1,54 @@
+// Package page is the frame of every HTML page: one file with its style and
+// script inside, under a policy that lets nothing else run or load.
+package page
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"sync"
+)
+
+var (
+	//go:embed frame.html
+	frameSource string
+	//go:embed page.css
+	sharedStyle string
+	//go:embed page.js
+	sharedScript string
+
+	frame = sync.OnceValue(func() *template.Template { return template.Must(template.New("frame").Parse(frameSource)) })
+)
+
+// A Link leads to another page.
+type Link struct {
+	Text, URL string
+	Current   bool
+}
+
+// A Page is what goes into the frame. The policy forbids style attributes and
+// event handlers in Body: use classes, and SVG for what depends on data.
+type Page struct {
+	Title  string
+	Links  []Link // for the bar at the top
+	Body   template.HTML
+	Style  template.CSS // after the shared style
+	Script template.JS  // after the shared script; both run at the end of the body
+}
+
+// Write renders the page.
+func (p Page) Write(w io.Writer) error {
+	p.Style, p.Script = template.CSS(sharedStyle)+p.Style, template.JS(sharedScript)+p.Script
+	return frame().Execute(w, struct {
+		Page
+		Policy string
+	}{p, "default-src 'none'; base-uri 'none'; form-action 'self'; connect-src 'self'; img-src data:; " +
+		"style-src " + hashSource(string(p.Style)) + "; script-src " + hashSource(string(p.Script))})
+}
+
+func hashSource(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
