@@ -49,7 +49,9 @@ type Command struct {
 	// usual place, and each other number a fixed place of its own.
 	Layout int
 	// Clock makes every clock, the date too, show one microsecond for each
-	// instruction that the thread has executed.
+	// instruction that the thread has executed. That is also getrusage's user time.
+	// Its system time is 100 microseconds for each earlier getrusage of the
+	// thread, which tells how timers nest, and the rest is zero.
 	Clock bool
 }
 

@@ -25,7 +25,7 @@ const (
 // its counters. Threads share no counter, so none needs a lock.
 const (
 	AreaSize   = 128 << 20
-	CountersAt = 64
+	CountersAt = 128
 
 	counterSize = 8
 	maxCounters = (AreaSize - CountersAt) / counterSize
@@ -37,14 +37,25 @@ type Header struct {
 	Target   uint64 // of the last indirect jump or call
 	Reason   uint64 // for the last trap; see Cache.Trap
 	RCX, R11 uint64 // at the last trap
+
+	// In a clocked cache, the clock shows the sum of these.
+	Total       uint64 // what Collect would give
+	TotalBefore uint64 // for the tracer to set
+
+	SystemTime uint64 // what getrusage shows next, in microseconds
+	Flags      uint64
 }
 
 var (
-	parkedRAX  = x86.GS(0)
-	lastTarget = x86.GS(8)
-	trapReason = x86.GS(16)
-	parkedRCX  = x86.GS(24)
-	parkedR11  = x86.GS(32)
+	parkedRAX   = x86.GS(0)
+	lastTarget  = x86.GS(8)
+	trapReason  = x86.GS(16)
+	parkedRCX   = x86.GS(24)
+	parkedR11   = x86.GS(32)
+	total       = x86.GS(40)
+	totalBefore = x86.GS(48)
+	systemTime  = x86.GS(56)
+	parkedFlags = x86.GS(64)
 )
 
 // Slot is the size of the one extra stack slot that a thread holds on its way

@@ -11,6 +11,7 @@ type blockID int32
 // A block is a straight run of the program's instructions: a body that is
 // copied as it is, and an end that is rewritten. Blocks may overlap, except that
 // a call is always a block of its own: its return address has only one landing.
+// So is a system call, which a clocked cache may answer in its place.
 type block struct {
 	addr      uint32
 	target    uint32 // of a direct jump, branch or call
@@ -77,7 +78,7 @@ func (c *Cache) decode(b *block, m *Module, process io.ReaderAt) bool {
 		}
 		code := m.code(addr)
 		inst := c.decoder.Decode(code)
-		if b.size > 0 && (inst.Kind == x86.Call || inst.Kind == x86.IndirectCall) {
+		if b.size > 0 && (inst.Kind == x86.Call || inst.Kind == x86.IndirectCall || inst.Kind == x86.Syscall) {
 			break
 		}
 		if inst.RIPAt != 0 && inst.RIPOperand(code, uint64(addr)) > CodeBase+1<<31-1 {
@@ -105,22 +106,22 @@ func (c *Cache) decode(b *block, m *Module, process io.ReaderAt) bool {
 	return true
 }
 
-// flagsDead proves that the program overwrites the flags before it reads them,
-// from the start of a block on. It assumes nothing about calling conventions.
-func (c *Cache) flagsDead(id blockID, process io.ReaderAt) bool {
+// flagsAhead is what the program does first with the flags from the start of a
+// block on, or may do. It assumes nothing about calling conventions.
+func (c *Cache) flagsAhead(id blockID, process io.ReaderAt) x86.FlagUse {
 	const lookahead = 6
 	for range lookahead {
 		b := c.blocks.at(id)
 		switch {
 		case b.flags != x86.KeepsFlags:
-			return b.flags == x86.OverwritesFlags
+			return b.flags
 		case b.end.Kind == x86.Plain:
 			id = c.blockAt(c.modules[b.module], b.follower(), process)
 		case b.end.Kind == x86.Jump, b.end.Kind == x86.Call:
 			id = c.blockAt(c.modules[b.module], b.target, process)
 		default:
-			return false
+			return x86.ReadsFlags
 		}
 	}
-	return false
+	return x86.ReadsFlags
 }

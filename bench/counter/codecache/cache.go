@@ -23,10 +23,11 @@ var ErrFull = errors.New("its translated code does not fit the code cache")
 // It only grows, so a thread can stay in code that has since been replaced.
 // It is safe for concurrent use.
 type Cache struct {
-	mu     sync.Mutex
-	fd     int
-	file   []byte
-	limits Limits
+	mu      sync.Mutex
+	fd      int
+	file    []byte
+	limits  Limits
+	clocked bool
 
 	decoder   x86.Decoder
 	asm       x86.Assembler
@@ -59,13 +60,13 @@ type Limits struct {
 // once what that would have saved so far is about what it costs.
 var DefaultLimits = Limits{Code: CodeSize / 3, Reorganize: 12 << 30}
 
-// New makes an empty cache.
-func New(limits Limits) (*Cache, error) {
+// New makes an empty cache. A clocked one is slower, and tells a thread its count at any time.
+func New(limits Limits, clocked bool) (*Cache, error) {
 	fd, err := newFile("code-cache", CodeSize+TablesSize)
 	if err != nil {
 		return nil, fmt.Errorf("creating the code cache (a large sparse file: see ulimit -f): %w", err)
 	}
-	c := &Cache{fd: fd, limits: limits}
+	c := &Cache{fd: fd, limits: limits, clocked: clocked}
 	c.blocks.reserve(&c.memory, maxCounters)
 	c.copies.reserve(&c.memory, 2*maxCounters)
 	c.exits.reserve(&c.memory, maxCounters/2)

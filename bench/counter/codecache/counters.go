@@ -21,13 +21,14 @@ func (k *counters) reserve(a *arena) {
 	k.doors.reserve(a, maxCounters)
 }
 
-// addCounter gives the offset of a new counter in each thread's area.
-func (c *Cache) addCounter(d door, to copyID) int32 {
+// addCounter gives the offset of a new counter in each thread's area, and its weight.
+func (c *Cache) addCounter(d door, to copyID) (offset, weight int32) {
 	k := &c.counters
 	left := c.copies.at(c.copies.at(d.from).next).ahead
-	k.weights = append(k.weights, int32(c.copies.at(to).ahead-left))
+	weight = int32(c.copies.at(to).ahead - left)
+	k.weights = append(k.weights, weight)
 	k.doors.add(countedDoor{d.from, to, d.kind == byLookup})
-	return int32(CountersAt + (len(k.weights)-1)*counterSize)
+	return int32(CountersAt + (len(k.weights)-1)*counterSize), weight
 }
 
 // Prepare readies an area for a thread that is about to run from the cache.
@@ -44,6 +45,7 @@ func (c *Cache) Prepare(a *Area) {
 // The thread must not be running. The cache learns from the counts.
 func (c *Cache) Collect(a *Area) uint64 {
 	instructions, used := c.observe(a)
+	*a.Header = Header{}
 	if a.keep || unix.Madvise(a.memory, unix.MADV_REMOVE) != nil {
 		clear(a.counts[:used])
 	}

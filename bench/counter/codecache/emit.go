@@ -65,23 +65,36 @@ func (t *batch) emitDoor(d door, to copyID) {
 
 func (t *batch) emitCount(d door, to copyID) {
 	a, id := &t.asm, t.copies.at(to).block
-	counter := x86.GS(t.addCounter(d, to))
+	offset, weight := t.addCounter(d, to)
 	if d.kind == byLookup {
 		t.landings = append(t.landings, landing{id, a.PC()})
 		a.IdlePrefix() // see emitGate
 	}
-	if t.flagsDead(id, t.process) {
-		a.Inc(counter)
-		return
+	parked := d.kind == byLookup
+	addKeepingFlags := func(sum x86.Mem, n int32) {
+		if !parked {
+			a.Store(parkedRAX, rax)
+		}
+		parked = true
+		a.Load(rax, sum)
+		a.Lea(rax, x86.At(rax, n))
+		a.Store(sum, rax)
 	}
-	if d.kind != byLookup {
-		a.Store(parkedRAX, rax)
+	flags := t.flagsAhead(id, t.process)
+	if flags >= x86.OverwritesFlags {
+		a.Inc(x86.GS(offset))
+	} else {
+		addKeepingFlags(x86.GS(offset), 1)
 	}
-	a.Load(rax, counter)
-	a.Lea(rax, x86.At(rax, 1))
-	a.Store(counter, rax)
-	if d.kind != byLookup {
-		t.markPath(to)
+	t.markPath(to)
+	switch {
+	case !t.clocked || weight == 0:
+	case flags == x86.OverwritesCarryToo:
+		a.AddValue(total, weight)
+	default:
+		addKeepingFlags(total, weight)
+	}
+	if parked && d.kind != byLookup {
 		a.Load(rax, parkedRAX)
 	}
 }
@@ -95,8 +108,12 @@ func (t *batch) emitPath(id copyID) {
 			return
 		}
 		c.body = t.asm.PC()
+		b := t.blocks.at(c.block)
+		if t.clocked && b.end.Kind == x86.Syscall {
+			t.emitClock(id)
+		}
 		t.markBody(id)
-		t.emitBody(t.blocks.at(c.block))
+		t.emitBody(b)
 		id = t.emitEnd(id)
 	}
 }

@@ -35,6 +35,7 @@ type Module struct {
 
 	index   int32
 	symbols *symbols.File // nil until a profile needs them
+	teacher *Module       // which has text to copy, while the cache learns from another
 	text    []byte        // the segment's bytes, read on demand
 	loaded  []bool
 	buckets []blockID // the last block to start in each stretch of text
@@ -116,10 +117,12 @@ func (m *Module) load(addr uint32, process io.ReaderAt) bool {
 		if m.loaded[chunk] {
 			continue
 		}
-		if process == nil {
+		text := m.text[chunk*textChunk:][:textChunk]
+		if m.teacher != nil && m.teacher.loaded[chunk] {
+			copy(text, m.teacher.text[chunk*textChunk:])
+		} else if process == nil {
 			return false
-		}
-		if _, err := process.ReadAt(m.text[chunk*textChunk:][:textChunk], int64(m.Start)+int64(chunk)*textChunk); err != nil {
+		} else if _, err := process.ReadAt(text, int64(m.Start)+int64(chunk)*textChunk); err != nil {
 			return false
 		}
 		m.loaded[chunk] = true

@@ -78,9 +78,9 @@ func (t *batch) usualSuccessor(id blockID) blockID {
 	return 0
 }
 
-// translated is the block at addr if it has a copy, or else 0.
-func (c *Cache) translated(m *Module, addr uint32) blockID {
-	if id := c.decoded(m, addr); c.blocks.at(id).copy != 0 {
+// translated is the block at addr if it has a copy or the profile calls for one, or else 0.
+func (t *batch) translated(m *Module, addr uint32) blockID {
+	if id := t.decoded(m, addr); t.blocks.at(id).copy != 0 || t.profile.runs(id) > 0 {
 		return id
 	}
 	return 0

@@ -35,6 +35,7 @@ type Position struct {
 	// The rest tells how to get there from a fault at a place that is not exact.
 	RAXParked bool
 	Slots     uint64 // to drop from the stack
+	Syscall   uint64 // the clock could not store its answer, and the thread must make the call at this pc
 	Wild      bool   // the jump is done, and the program is at the address in rax
 }
 
@@ -50,20 +51,25 @@ func (c *Cache) Locate(pc uint64) Position {
 	if m.copy <= 0 {
 		// The start of what follows a system call or a trap is also the end of its body.
 		if before := c.marks.at(max(index-1, 0)); uint64(m.at) == pc && before.copy > 0 {
-			if p := c.inCopy(before.copy, pc); p.Exact && p.Owed.Instructions == 0 {
+			if p := c.inCopy(before, pc); p.Exact && p.Owed.Instructions == 0 {
 				return p
 			}
 		}
-		return Position{Owed: c.wholePath(-m.copy)}
+		p := Position{Owed: c.wholePath(-m.copy)}
+		if c.clocked && c.blocks.at(c.copies.at(-m.copy).block).end.Kind == x86.Syscall {
+			if body := c.marks.at(index + 1); body.copy == -m.copy {
+				p.Syscall = uint64(body.at)
+			}
+		}
+		return p
 	}
-	return c.inCopy(m.copy, pc)
+	return c.inCopy(m, pc)
 }
 
-func (c *Cache) inCopy(id copyID, pc uint64) Position {
-	copied := c.copies.at(id)
-	b, offset := c.blocks.at(copied.block), pc-uint64(copied.body)
+func (c *Cache) inCopy(m *mark, pc uint64) Position {
+	b, offset := c.blocks.at(c.copies.at(m.copy).block), pc-uint64(m.at)
 	done := min(offset, uint64(b.size))
-	p := Position{Owed: c.wholePath(id), Exact: offset == done, Addr: uint64(b.addr) + done}
+	p := Position{Owed: c.wholePath(m.copy), Exact: offset == done, Addr: uint64(b.addr) + done}
 	for at := uint32(0); uint64(at) < done; p.Owed.Instructions-- {
 		at += uint32(c.decoder.Decode(c.modules[b.module].code(b.addr + at)).Len)
 	}

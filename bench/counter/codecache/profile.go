@@ -24,12 +24,12 @@ func (c *Cache) Reorganize() {
 	k := &c.counters
 	if int64(k.total) >= int64(max(c.limits.Reorganize, k.planned*reorganizationGrowth)) && !c.full() {
 		k.planned = k.total
-		c.reorganize()
+		c.reorganize(c.profile())
 	}
 }
 
-func (c *Cache) reorganize() {
-	t := c.newBatch(nil, c.profile())
+func (c *Cache) reorganize(p *profile) {
+	t := c.newBatch(nil, p)
 	t.budget = 0
 	for id, p := range t.profile.blocks {
 		// A return address gets its landing when its call is emitted.

@@ -31,7 +31,7 @@ func (e *translator) adopt(t *task) (err error) {
 
 // load maps the executable's code cache, read-only, with an empty lookup table.
 func (e *translator) load(t *task) error {
-	cache, err := e.pool.acquire(t.space.executable)
+	cache, err := e.pool.acquire(t.space.executable, t.run.clocked)
 	if err != nil {
 		return err
 	}
@@ -95,6 +95,8 @@ func (e *translator) collect(t *task) {
 	e.pool.share(cache, -1)
 }
 
+func (e *translator) uncollected(t *task) uint64 { return t.translation.area.Total }
+
 func (e *translator) close() {
 	if e.areas != nil {
 		e.pool.returnAreas(e.areas)
@@ -104,8 +106,9 @@ func (e *translator) close() {
 // moveToNewCache takes the only thread of a process out of a cache that is
 // full. Its registers are the program's.
 func (e *translator) moveToNewCache(t *task) error {
+	systemTime := t.translation.area.SystemTime
 	e.collect(t)
-	t.space.cache = nil
+	t.space.cache, t.translation.area.SystemTime = nil, systemTime
 	return e.load(t)
 }
 

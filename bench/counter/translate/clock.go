@@ -41,10 +41,10 @@ func tellsDate(clockID uint64) bool {
 }
 
 func getTime(t *task) error {
-	if tellsDate(t.arg(0)) {
+	if tellsDate(t.arg(0)) && !t.run.clocked {
 		return nil
 	}
-	if poke(t, t.arg(1), unix.NsecToTimespec(int64(t.run.clock.read()))) != nil {
+	if poke(t, t.arg(1), unix.NsecToTimespec(int64(t.now()))) != nil {
 		return t.fail(unix.EFAULT)
 	}
 	return t.answer(0)
@@ -58,7 +58,7 @@ type timeout struct {
 }
 
 func addClockRules(rules map[uint64]rule) {
-	rules[unix.SYS_CLOCK_GETTIME] = rule{apply: getTime, when: nonZero(0)}
+	rules[unix.SYS_CLOCK_GETTIME] = rule{apply: getTime, when: nonZero(0), set: always | whenClocked}
 	for number, w := range map[uint64]timeout{
 		unix.SYS_NANOSLEEP:       {0, time.Nanosecond, 0},
 		unix.SYS_CLOCK_NANOSLEEP: {2, time.Nanosecond, 0},
@@ -83,13 +83,17 @@ func (w timeout) wait(t *task) error {
 	if !ok {
 		return nil
 	}
-	now := t.run.clock.read()
-	if deadline, date := isDeadline(t); date {
+	now := t.now()
+	if deadline, date := isDeadline(t); date && !t.run.clocked {
 		limit = (time.Until(time.Unix(0, int64(limit))) + time.Millisecond).Truncate(time.Millisecond)
 	} else if deadline {
 		limit -= now
 		var real unix.Timespec
-		if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &real); err != nil {
+		kernelClock := int32(unix.CLOCK_MONOTONIC)
+		if date {
+			kernelClock = unix.CLOCK_REALTIME
+		}
+		if err := unix.ClockGettime(kernelClock, &real); err != nil {
 			return err
 		}
 		t.setArg(w.arg, t.scratch())

@@ -52,7 +52,7 @@ func (c *Counter) Explains() bool   { return c.name == Name }
 func (c *Counter) Close() error     { return c.pool.close() }
 
 func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {
-	r := &run{engine: c.newEngine(c.pool), tasks: map[ptrace.Thread]*task{}}
+	r := &run{engine: c.newEngine(c.pool), layout: newLayout(cmd.Layout), clocked: cmd.Clock, tasks: map[ptrace.Thread]*task{}}
 	if cmd.Profile && c.Explains() {
 		r.profile = new(profile)
 	}

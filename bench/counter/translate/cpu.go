@@ -49,7 +49,7 @@ func (t *task) emulate(inst x86.Inst) error {
 		r.Rcx = 0
 		fallthrough
 	case x86.RDTSC:
-		cycles := uint64(t.run.clock.read())
+		cycles := uint64(t.now())
 		r.Rax, r.Rdx = uint64(uint32(cycles)), cycles>>32
 	case x86.UsesGS:
 		return errUsesGS

@@ -146,8 +146,9 @@ func checkExact(t *testing.T, args ...string) {
 	for _, attempt := range []struct {
 		name string
 		*Counter
-	}{{"empty", roomy}, {"reorganized", roomy}, {"full", cramped}} {
-		got := countAs(t, attempt, counter.Command{Profile: true}, args...)
+		clock bool
+	}{{"empty", roomy, false}, {"reorganized", roomy, false}, {"clocked", roomy, true}, {"relearned", roomy, false}, {"full", cramped, false}} {
+		got := countAs(t, attempt, counter.Command{Profile: true, Clock: attempt.clock}, args...)
 		if got.outcome != want {
 			t.Errorf("%s cache:\n got %+v\nwant %+v", attempt.name, got.outcome, want)
 		}

@@ -43,8 +43,11 @@ func (t *task) placeProgram(first bool) error {
 	}
 	if first {
 		rules := always
+		if t.run.clocked {
+			rules |= whenClocked
+		}
 		if t.filters = new(ruleSet); t.run.view != nil {
-			rules, err = always|whenIsolated, t.isolate()
+			rules, err = rules|whenIsolated, t.isolate()
 		}
 		if err == nil {
 			err = t.watch(rules)
@@ -174,7 +177,7 @@ func (s startup) build(t *task) []byte {
 	t.random.Read(random)
 	items := slices.Concat([]string{string(random), "x86_64"}, s.args, s.env, []string{s.fileName, ""})
 	data := []byte(strings.Join(items, "\x00"))
-	data = append(data, make([]byte, roundUp(uint64(len(data))+8, 16)-uint64(len(data)))...)
+	data = append(data, make([]byte, roundUp(uint64(len(data))+8, 16)-uint64(len(data))+t.run.layout.stack)...)
 	addr := stackTop - uint64(len(data))
 	next := func() (at uint64) { at, addr, items = addr, addr+uint64(len(items[0]))+1, items[1:]; return at }
 

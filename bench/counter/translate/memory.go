@@ -166,7 +166,7 @@ func moveBreak(t *task) error {
 	var calls []call
 	mapped := max(s.heapMapped, roundUp(size, step))
 	switch kept := roundUp(size, pageSize); {
-	case size > mapsBase-heapBase:
+	case size < t.run.layout.heap, size > mapsBase-heapBase:
 		return t.answer(heapBase + s.heap)
 	case mapped > s.heapMapped:
 		addr, more := heapBase+s.heapMapped, mapped-s.heapMapped

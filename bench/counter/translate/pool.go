@@ -23,6 +23,9 @@ type sharedCache struct {
 	*codecache.Cache
 	executable codecache.FileID
 	users      int
+	// Clocked runs usually come last, so the cache that theirs learned from is
+	// superseded. Once that has proved wrong, the new one is not.
+	superseded, relearned bool
 }
 
 // Idle caches are dropped beyond these bounds, which hold the tools of a build:
@@ -32,24 +35,36 @@ const (
 	maxIdleCode   = 128 << 20
 )
 
-func (p *pool) acquire(executable codecache.FileID) (*sharedCache, error) {
+func (p *pool) acquire(executable codecache.FileID, clocked bool) (*sharedCache, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for i, c := range p.caches {
-		if c.executable == executable && !c.Full() {
-			c.users++
-			p.caches = append(slices.Delete(p.caches, i, i+1), c)
-			return c, nil
-		}
+	defer p.evict()
+	if i := p.find(executable, clocked); i >= 0 {
+		c := p.caches[i]
+		c.users, c.superseded = c.users+1, false
+		p.caches = append(slices.Delete(p.caches, i, i+1), c)
+		return c, nil
 	}
-	p.evict()
-	cache, err := codecache.New(p.limits)
+	cache, err := codecache.New(p.limits, clocked)
 	if err != nil {
 		return nil, err
 	}
 	c := &sharedCache{Cache: cache, executable: executable, users: 1}
+	if i := p.find(executable, !clocked); i >= 0 {
+		teacher := p.caches[i]
+		if err := c.LearnFrom(teacher.Cache); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+		teacher.superseded, c.relearned = clocked && !teacher.relearned, true
+	}
 	p.caches = append(p.caches, c)
 	return c, nil
+}
+
+func (p *pool) find(executable codecache.FileID, clocked bool) int {
+	return slices.IndexFunc(p.caches, func(c *sharedCache) bool {
+		return c.executable == executable && c.Clocked() == clocked && !c.Full()
+	})
 }
 
 func (p *pool) share(c *sharedCache, users int) {
@@ -65,7 +80,7 @@ func (p *pool) evict() {
 		if c.users > 0 {
 			continue
 		}
-		if size := c.Size(); !c.Full() && idle < maxIdleCaches && code+size <= maxIdleCode {
+		if size := c.Size(); !c.Full() && !c.superseded && idle < maxIdleCaches && code+size <= maxIdleCode {
 			idle, code = idle+1, code+size
 			continue
 		}

@@ -99,7 +99,7 @@ func TestKillingTheTracerKillsTheTree(t *testing.T) {
 }
 
 func TestNobodyElseCanWriteTheCache(t *testing.T) {
-	cache := must(codecache.New(codecache.DefaultLimits))
+	cache := must(codecache.New(codecache.DefaultLimits, false))
 	defer cache.Close()
 	file := must(os.OpenFile(fmt.Sprint("/proc/self/fd/", cache.FD()), os.O_RDWR, 0))
 	defer file.Close()

@@ -49,6 +49,9 @@ func filter(set ruleSet) []unix.SockFilter {
 	program, toTrace := []unix.SockFilter{load(seccompNumber)}, []int{}
 	for _, number := range slices.Sorted(maps.Keys(rules)) {
 		if r := rules[number]; cmp.Or(r.set, always)&set != 0 {
+			if r.set&set&whenClocked != 0 {
+				r.when = nil
+			}
 			program = append(program, skip(unix.BPF_JEQ, uint32(number), 0, len(r.when)+2))
 			program = append(program, r.when...)
 			toTrace = append(toTrace, len(program))

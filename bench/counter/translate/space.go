@@ -18,7 +18,7 @@ type space struct {
 	low        []mapping // those below codecache.ProgramEnd, in order
 	mapped     uint64    // how much from mapsBase on has been handed out
 	cramped    bool      // a library has found no room below codecache.ProgramEnd
-	heap       uint64    // the size that the program has asked for
+	heap       uint64    // how far past heapBase the program has put its end
 	heapMapped uint64
 
 	cache    *sharedCache

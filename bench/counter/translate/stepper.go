@@ -20,11 +20,12 @@ type stepperState struct {
 	restarted bool // the kernel is repeating a system call that only the tracing interrupted
 }
 
-func (stepper) adopt(*task) error    { return nil }
-func (stepper) load(*task) error     { return nil }
-func (stepper) unmapped(*task) error { return nil }
-func (stepper) collect(*task)        {}
-func (stepper) close()               {}
+func (stepper) adopt(*task) error        { return nil }
+func (stepper) load(*task) error         { return nil }
+func (stepper) unmapped(*task) error     { return nil }
+func (stepper) collect(*task)            {}
+func (stepper) uncollected(*task) uint64 { return 0 }
+func (stepper) close()                   {}
 
 func (stepper) enter(t *task) error {
 	t.stepping.restarted = false

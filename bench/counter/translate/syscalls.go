@@ -17,8 +17,8 @@ import (
 // without a rule go straight to the kernel.
 type rule struct {
 	apply func(*task) error
-	when  condition
-	set   ruleSet // always, unless it says otherwise
+	when  condition // unless the rule is there whenClocked
+	set   ruleSet   // always, unless it says otherwise
 }
 
 // A ruleSet names rules that get a seccomp filter together. Those that most
@@ -28,6 +28,7 @@ type ruleSet uint8
 const (
 	always ruleSet = 1 << iota
 	whenIsolated
+	whenClocked
 	oncePIDKnown     // calls that take a path, which may be in /proc/PID
 	onceRandomIsOpen // reads
 )
@@ -80,6 +81,7 @@ func init() {
 	}
 	addProcessIDRules(rules)
 	addClockRules(rules)
+	addInstructionClockRules(rules)
 }
 
 func (t *task) applyRule() error {

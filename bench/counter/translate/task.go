@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -38,7 +39,9 @@ type task struct {
 	// ownBlocked is the program's signal mask, while the thread has another.
 	ownBlocked *ptrace.SignalSet
 
-	counted uint64 // by the tracer; wraps around when the engine has counted ahead
+	counted        uint64        // by the tracer; wraps around when the engine has counted ahead
+	countedEarlier uint64        // in the programs that it ran before
+	systemTime     time.Duration // what getrusage shows next, where the tracer answers it
 
 	translation translatorState
 	stepping    stepperState

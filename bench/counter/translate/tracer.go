@@ -22,6 +22,9 @@ type engine interface {
 	load(t *task) error
 	// collect completes t.counted for a thread that has left its address space.
 	collect(t *task)
+	// uncollected is what t.counted lacks, for a thread of a clocked run that
+	// is in a system call or has the program's registers.
+	uncollected(t *task) uint64
 	// close ends the run, when no thread is left.
 	close()
 	// unmapped tells that code may have gone from the address space.
@@ -43,6 +46,8 @@ type run struct {
 	engine       engine
 	view         *folderView // nil unless the command is isolated
 	profile      *profile    // nil unless the command asks for it
+	layout       layout
+	clocked      bool // all clocks show instructions
 	tree         *ptrace.Tree
 	tasks        map[ptrace.Thread]*task
 	slots        []*task // nil where one has ended
@@ -129,11 +134,12 @@ func (r *run) exec(stop ptrace.Stop) error {
 		t.filters, t.programs = before.filters, before.programs+1
 		r.end(stop.Other)
 		r.end(stop.Thread) // a thread that calls exec takes the place of its process's first
+		t.countedEarlier = before.countedEarlier + before.counted
 	}
 	if err := t.Registers(&t.regs); err != nil {
 		return err
 	}
-	if err := t.join(new(space)); err != nil {
+	if err := t.join(&space{heap: r.layout.heap, mapped: r.layout.mappings}); err != nil {
 		return err
 	}
 	if err := t.placeProgram(first); err != nil {

@@ -40,7 +40,7 @@ func (e *translator) enter(t *task) error {
 		return refusalOf(err)
 	}
 	t.regs.Rsp -= codecache.Slot
-	t.translation.area.RAX = t.regs.Rax
+	t.translation.area.RAX, t.translation.area.TotalBefore = t.regs.Rax, t.countedEarlier+t.counted
 	return nil
 }
 
@@ -83,8 +83,12 @@ func (e *translator) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) 
 			return false, nil
 		}
 		return true, e.serve(t)
-	case stop.Signal == unix.SIGSEGV && isFault(signal):
+	case (stop.Signal == unix.SIGSEGV || stop.Signal == unix.SIGBUS) && isFault(signal):
 		position := cache.Locate(t.regs.Rip)
+		if position.Syscall != 0 {
+			t.regs.Rip = position.Syscall
+			return true, nil
+		}
 		if !position.Wild {
 			return false, nil
 		}

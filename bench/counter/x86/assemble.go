@@ -52,7 +52,7 @@ func Entry(table int32, index Reg) Mem { return Mem{indexed, index, table} }
 func GS(offset int32) Mem { return Mem{form: behindGS, disp: offset} }
 
 // An Assembler appends instructions to Code, which runs at Base, below 2 GiB.
-// Of its instructions only Inc and Dec change flags.
+// Of its instructions only those that do arithmetic change flags, and Lea is not one.
 type Assembler struct {
 	Code []byte
 	Base uint32
@@ -67,7 +67,7 @@ func (a *Assembler) Store(to Mem, from Reg)   { a.memory(rexW, 0x89, from, to) }
 func (a *Assembler) Lea(to Reg, address Mem)  { a.memory(rexW, 0x8d, to, address) }
 func (a *Assembler) Lea32(to Reg, addr Mem)   { a.memory(0, 0x8d, to, addr) }
 func (a *Assembler) Inc(counter Mem)          { a.memory(rexW, 0xff, 0, counter) }
-func (a *Assembler) Dec(r Reg)                { a.bytes(rexW|byte(r>>3), 0xff, 0xc8|byte(r&7)) }
+func (a *Assembler) Dec(r Reg)                { a.registers(0xff, 1, r) }
 func (a *Assembler) Push(r Reg)               { a.short(0x50, r) }
 func (a *Assembler) Set(to Reg, value uint32) { a.short(0xb8, to); a.long(value) }
 func (a *Assembler) PushValue(value uint32)   { a.bytes(0x68); a.long(value) }
@@ -76,6 +76,30 @@ func (a *Assembler) CallRAX()                 { a.bytes(0xff, 0xd0) }
 func (a *Assembler) Ret()                     { a.bytes(0xc3) }
 func (a *Assembler) Syscall()                 { a.bytes(0x0f, 0x05) }
 func (a *Assembler) Breakpoint()              { a.bytes(0xcc) }
+
+func (a *Assembler) Move(to, from Reg)    { a.registers(0x8b, to, from) }
+func (a *Assembler) Add(to Reg, from Mem) { a.memory(rexW, 0x03, to, from) }
+
+// AddValue adds to the 64 bits behind gs.
+func (a *Assembler) AddValue(to Mem, value int32) {
+	opcode, size := byte(0x81), int32(4)
+	if value == int32(int8(value)) {
+		opcode, size = 0x83, 1
+	}
+	a.memory(rexW, opcode, 0, GS(to.disp-size)) // rip will be past the value too
+	a.long(uint32(value))
+	a.Code = a.Code[:len(a.Code)-4+int(size)]
+}
+
+// Divide divides rdx:rax into a quotient in rax and a remainder in rdx.
+func (a *Assembler) Divide(by Reg) { a.registers(0xf7, 6, by) }
+
+func (a *Assembler) Multiply(to, from Reg, by uint32) { a.registers(0x69, to, from); a.long(by) }
+
+// FlagsToRAX (lahf; seto al) and FlagsFromRAX (add al, 127; sahf) keep the arithmetic
+// flags. Unlike pushf and popf, they need no stack, and miss a tracer's trap flag.
+func (a *Assembler) FlagsToRAX()   { a.bytes(0x9f, 0x0f, 0x90, 0xc0) }
+func (a *Assembler) FlagsFromRAX() { a.bytes(0x04, 0x7f, 0x9e) }
 
 // IdlePrefix emits one byte that repeats the gs prefix of the next instruction,
 // which can then be entered at two addresses.
@@ -104,6 +128,13 @@ func (a *Assembler) CountBranch(code []byte, target uint32) Site {
 	a.bytes(code[:len(code)-1]...)
 	a.bytes(shortJumpLen, 0xeb, jumpLen)
 	return a.Jump(target)
+}
+
+// JumpUnlessRCXZero gives a site to Link.
+func (a *Assembler) JumpUnlessRCXZero() Site {
+	const jrcxz, jumpLen = 0xe3, 5
+	a.bytes(jrcxz, jumpLen)
+	return a.Jump(0)
 }
 
 // Link points a site at target. Nothing may be running the code yet.
@@ -161,6 +192,10 @@ func (a *Assembler) short(opcode byte, r Reg) {
 		a.bytes(rexB)
 	}
 	a.bytes(opcode | byte(r&7))
+}
+
+func (a *Assembler) registers(opcode byte, r, operand Reg) {
+	a.bytes(rexW|byte(r>>3)<<2|byte(operand>>3), opcode, 0xc0|byte(r&7)<<3|byte(operand&7))
 }
 
 func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {

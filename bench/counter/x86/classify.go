@@ -39,13 +39,15 @@ func classify(inst x86asm.Inst) (Kind, FlagUse) {
 		return LeavesMode, ReadsFlags
 	case x86asm.XBEGIN:
 		return Unpinnable, ReadsFlags
-	case x86asm.PUSHF, x86asm.PUSHFD, x86asm.PUSHFQ, x86asm.LAHF,
-		x86asm.FCMOVE, x86asm.FCMOVNE, x86asm.FCMOVBE, x86asm.FCMOVNBE, x86asm.FCMOVU, x86asm.FCMOVNU:
+	case x86asm.PUSHF, x86asm.PUSHFD, x86asm.PUSHFQ, x86asm.LAHF, x86asm.RCL, x86asm.RCR,
+		x86asm.FCMOVB, x86asm.FCMOVNB, x86asm.FCMOVE, x86asm.FCMOVNE, x86asm.FCMOVBE, x86asm.FCMOVNBE, x86asm.FCMOVU, x86asm.FCMOVNU:
 		return Plain, ReadsFlags
-	case x86asm.ADD, x86asm.ADC, x86asm.SUB, x86asm.SBB, x86asm.CMP, x86asm.NEG, x86asm.INC, x86asm.DEC,
+	case x86asm.ADC, x86asm.SBB, x86asm.INC, x86asm.DEC:
+		return Plain, OverwritesFlags
+	case x86asm.ADD, x86asm.SUB, x86asm.CMP, x86asm.NEG,
 		x86asm.AND, x86asm.OR, x86asm.XOR, x86asm.TEST, x86asm.XADD, x86asm.CMPXCHG, x86asm.POPCNT,
 		x86asm.COMISS, x86asm.COMISD, x86asm.UCOMISS, x86asm.UCOMISD:
-		return Plain, OverwritesFlags
+		return Plain, OverwritesCarryToo
 	}
 	if relative {
 		return Branch, ReadsFlags

@@ -44,13 +44,14 @@ func (k Kind) HasTarget() bool { return k >= Jump && k <= Call }
 func (k Kind) transfers() bool { return k >= Jump && k <= Return }
 
 // A FlagUse says what an instruction does with the flags that inc changes,
-// which are all arithmetic flags but carry.
+// which are all arithmetic flags but carry. One that moves carry into data reads them.
 type FlagUse uint8
 
 const (
 	KeepsFlags FlagUse = iota // leaves at least one as it was
 	ReadsFlags
 	OverwritesFlags
+	OverwritesCarryToo // without reading it
 )
 
 // An Inst is the shape of an instruction. Its operands stay in its bytes.

@@ -84,6 +84,8 @@ func TestDecoderAgreesWithObjdump(t *testing.T) {
 	}
 }
 
+var needsCarry = regexp.MustCompile(`^(adc|sbb|inc|dec)`)
+
 func checkLine(t *testing.T, decoder *Decoder, fields []string) {
 	addr, _ := strconv.ParseUint(strings.Trim(fields[0], " :"), 16, 64)
 	code, _ := hex.DecodeString(strings.ReplaceAll(fields[1], " ", ""))
@@ -106,7 +108,8 @@ func checkLine(t *testing.T, decoder *Decoder, fields []string) {
 	case (inst.Kind == Jump || inst.Kind == Branch || inst.Kind == Call) && operands != strconv.FormatUint(inst.Target(code, addr), 16):
 		wrong("target")
 	case readsFlags.MatchString(mnemonic) && inst.Flags != ReadsFlags,
-		overwrites.MatchString(mnemonic) != (inst.Flags == OverwritesFlags):
+		overwrites.MatchString(mnemonic) != (inst.Flags >= OverwritesFlags),
+		inst.Flags == OverwritesCarryToo && needsCarry.MatchString(mnemonic):
 		wrong("use of flags")
 	}
 }
@@ -165,6 +168,8 @@ func FuzzDecode(f *testing.F) {
 		if inst.OpcodeAt >= inst.Len || int(inst.Len) > min(len(code), MaxLen) || inst.RIPAt != 0 && inst.RIPAt+4 > inst.Len {
 			t.Fatalf("%+v reaches outside itself", inst)
 		}
+		inst.Pads(code)
+		inst.WideOperands(code)
 		switch operand := inst.Len - inst.OpcodeAt - 1; inst.Kind {
 		case Jump, Branch, CountBranch, Call:
 			if operand != 1 && operand != 4 {
