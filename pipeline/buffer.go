@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"debug/elf"
+	"fmt"
 	"io"
 	"os"
 
@@ -45,6 +46,34 @@ func (b Buffer) Rewind() error {
 
 // Tail returns the end of a tool's stderr: enough for all its statistics.
 func (b Buffer) Tail() (string, error) { return toolchain.Tail(b.File, 1<<20) }
+
+// A quota is how much a tool may write to one file, which is held in memory.
+type quota struct {
+	file  *os.File
+	name  string
+	bytes int64
+}
+
+// Variables, so that tests need not write as much.
+var maxStdout, maxStderr int64 = 1 << 30, 256 << 20
+
+func quotas(stdout io.Writer, stderr Buffer) []quota {
+	all := []quota{{stderr.File, "stderr", maxStderr}}
+	if file, ok := stdout.(*os.File); ok {
+		all = append(all, quota{file, "stdout", maxStdout})
+	}
+	return all
+}
+
+// overflow returns the failure of a tool that is past one of its quotas, or nil.
+func overflow(quotas []quota) error {
+	for _, q := range quotas {
+		if info, err := q.file.Stat(); err == nil && info.Size() > q.bytes {
+			return errorFailure(fmt.Sprintf("it wrote more than %d MiB to %s, which is the limit; leave out any argument that makes it print, such as -print-after-all or -debug", q.bytes>>20, q.name))
+		}
+	}
+	return nil
+}
 
 // NewBuffer returns an empty buffer that lasts until the runner is closed.
 func (r *Runner) NewBuffer() (Buffer, error) {

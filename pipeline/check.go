@@ -36,15 +36,14 @@ func (r *Runner) Check(ctx context.Context) error {
 			args = append(args, "--target="+r.Corpus.Target)
 		}
 	}
-	var output strings.Builder
-	err := r.uncounted(ctx, r.Tool, args, nil, &output)
+	output, err := r.native(ctx, Step{tool: r.Tool, args: args})
 	failure, failed := errors.AsType[*Failure](err)
 	switch {
 	case failed && failure.Status == store.Error:
 		return &Rejection{r.Tool, r.Name, failure.Message}
 	case failed: // a crash or a hang is a finding, which the files will show
 		return nil
-	case err == nil && output.Len() == 0:
+	case err == nil && output.magic() == "":
 		return &Rejection{r.Tool, r.Name, "with these arguments it writes nothing to stdout, so there is no output to compare"}
 	}
 	return err

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -19,8 +20,15 @@ type Diff struct {
 // DiffLimit is the size past which Diff cuts its text.
 const DiffLimit = 16 << 10
 
+const outsideFunctions = "(outside functions)"
+
 // Diff compares two modules as this runner's opt prints them.
 func (r *Runner) Diff(ctx context.Context, old, new Buffer) (Diff, error) {
+	return r.DiffUpTo(ctx, old, new, DiffLimit)
+}
+
+// DiffUpTo is Diff with a text of at most so many bytes.
+func (r *Runner) DiffUpTo(ctx context.Context, old, new Buffer, limit int) (Diff, error) {
 	var texts [2]strings.Builder
 	for i, module := range []Buffer{old, new} {
 		err := r.print(ctx, module, func(printed io.Reader) error { return normalise(printed, &texts[i], func([]byte) {}) })
@@ -28,6 +36,60 @@ func (r *Runner) Diff(ctx context.Context, old, new Buffer) (Diff, error) {
 			return Diff{}, err
 		}
 	}
-	text := udiff.Unified("from", "to", texts[0].String(), texts[1].String())
-	return Diff{Same: text == "", Text: text[:min(len(text), DiffLimit)], Truncated: len(text) > DiffLimit}, nil
+	return diffModules(texts[0].String(), texts[1].String(), limit), nil
+}
+
+func diffModules(oldText, newText string, limit int) Diff {
+	diff := Diff{Same: oldText == newText, Functions: []string{}}
+	if diff.Same {
+		return diff
+	}
+	old, new := newListing(oldText), newListing(newText)
+	for _, name := range new.names {
+		if old.bodies[name] != new.bodies[name] {
+			diff.Functions = append(diff.Functions, name)
+		}
+	}
+	for _, name := range old.names {
+		if new.bodies[name] == "" {
+			diff.Functions = append(diff.Functions, name)
+		}
+	}
+
+	var text strings.Builder
+	// No function may crowd out the next few.
+	share := limit / max(1, min(len(diff.Functions), 4))
+	add := func(name string, sides func() (old, new string)) {
+		if limit-text.Len() < min(share, 1<<10) {
+			diff.Truncated = true
+			return
+		}
+		from, to := sides()
+		section, _ := udiff.ToUnified("from/"+name, "to/"+name, from, udiff.Lines(from, to), udiff.DefaultContextLines)
+		if room := min(share, limit-text.Len()); len(section) > room {
+			section, diff.Truncated = section[:strings.LastIndexByte(section[:room], '\n')+1], true
+		}
+		text.WriteString(section)
+	}
+	for _, name := range diff.Functions {
+		add(name, func() (string, string) { return renamedLike(old.bodies[name], new.bodies[name]), new.bodies[name] })
+	}
+	add(outsideFunctions, func() (string, string) { return unshared(old.rest, new.rest), unshared(new.rest, old.rest) })
+	if text.Len() == 0 && !diff.Truncated { // only order or numbering differs
+		add("(module)", func() (string, string) { return oldText, newText })
+	}
+	diff.Text = text.String()
+	return diff
+}
+
+// unshared returns the lines that others lacks, or has fewer of.
+func unshared(lines, others []string) string {
+	spare := map[string]int{}
+	for _, line := range others {
+		spare[line]++
+	}
+	return strings.Join(slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+		spare[line]--
+		return spare[line] >= 0
+	}), "")
 }

@@ -1,6 +1,10 @@
 package pipeline
 
-import "slices"
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
 
 // A PassCost is the self cost of a pass or an analysis, in instructions. All
 // its numbers can be summed over files.
@@ -11,6 +15,57 @@ type PassCost struct {
 	Runs         int64  `json:"runs"`
 	// Requested is the cost of the analyses that ran because a pass asked for them.
 	Requested int64 `json:"requested"`
+}
+
+// Passes returns the cost of each pass, analysis and phase, the dearest first.
+func (t *Trace) Passes() []PassCost {
+	return t.costsBy(func(*Span) string { return "" })[""]
+}
+
+// PassesByFunction returns the same for each function of the IR. The empty name
+// has the work on the whole module.
+func (t *Trace) PassesByFunction() map[string][]PassCost {
+	return t.costsBy(func(span *Span) string { return span.Function })
+}
+
+func (t *Trace) costsBy(groupOf func(*Span) string) map[string][]PassCost {
+	type key struct{ group, name string }
+	rows := map[key]*PassCost{}
+	// The row that pays for a span, and that of the nearest pass around it.
+	payers, requesters := make([]*PassCost, len(t.Spans)), make([]*PassCost, len(t.Spans))
+	for i := range t.Spans {
+		span := &t.Spans[i]
+		if span.Parent != noParent {
+			payers[i], requesters[i] = payers[span.Parent], requesters[span.Parent]
+		}
+		if span.Role.hasRow() {
+			k := key{groupOf(span), span.Name}
+			if rows[k] == nil {
+				rows[k] = &PassCost{Name: span.Name, Analysis: span.Role == Analysis}
+			}
+			payers[i] = rows[k]
+			payers[i].Runs++
+		}
+		switch span.Role {
+		case Wrapper:
+			payers[i], requesters[i] = nil, nil
+		case Pass:
+			requesters[i] = payers[i]
+		}
+		if payer := payers[i]; payer != nil {
+			payer.Instructions += span.Self
+			if payer.Analysis && requesters[i] != nil {
+				requesters[i].Requested += span.Self
+			}
+		}
+	}
+	groups := map[string][]PassCost{}
+	for _, k := range slices.SortedFunc(maps.Keys(rows), func(a, b key) int {
+		return cmp.Or(cmp.Compare(rows[b].Instructions, rows[a].Instructions), cmp.Compare(a.name, b.name))
+	}) {
+		groups[k.group] = append(groups[k.group], *rows[k])
+	}
+	return groups
 }
 
 // HasAnalyses reports whether analyses have rows of their own. Where they have

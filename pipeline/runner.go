@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -81,7 +82,7 @@ func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer
 	}
 	argv := r.job.Command(step.tool, step.args...)
 	var result counter.Result
-	err = r.limited(ctx, func(ctx context.Context) (err error) {
+	err = r.limited(ctx, quotas(output.File, stderr), func(ctx context.Context) (err error) {
 		result, err = meter(ctx, counter.Command{
 			Path: argv[0], Args: argv, Env: r.job.Env, Dir: r.job.Dir, Isolated: true,
 			Stdin: step.IR.File, Stdout: output.File, Stderr: stderr.File,
@@ -101,6 +102,20 @@ func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer
 	return output, messages, err
 }
 
+// native runs a step with no meter, and with more arguments.
+func (r *Runner) native(ctx context.Context, step Step, more ...string) (output Buffer, err error) {
+	var stdin io.Reader
+	if step.IR.File != nil {
+		if err := step.IR.Rewind(); err != nil {
+			return output, err
+		}
+		stdin = step.IR.File
+	}
+	return r.filled(func(b Buffer) error {
+		return r.uncounted(ctx, step.tool, slices.Concat(step.args, more), stdin, b.File)
+	})
+}
+
 // uncounted runs a tool with no meter.
 func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []string, stdin io.Reader, stdout io.Writer) error {
 	stderr, err := r.NewBuffer()
@@ -108,7 +123,7 @@ func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []stri
 		return err
 	}
 	defer stderr.Close()
-	err = r.limited(ctx, func(ctx context.Context) error {
+	err = r.limited(ctx, quotas(stdout, stderr), func(ctx context.Context) error {
 		return r.job.Run(ctx, tool, args, stdin, stdout, stderr.File)
 	})
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -121,16 +136,28 @@ func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []stri
 	return err
 }
 
-// limited gives run a context that ends at the runner's time limit.
-func (r *Runner) limited(ctx context.Context, run func(context.Context) error) error {
+// limited gives run a context that ends at the runner's time limit, or soon after a quota is spent.
+func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, r.limit)
 	defer cancel()
-	switch err := run(limited); {
+	go func() {
+		for ticks := time.Tick(50 * time.Millisecond); overflow(quotas) == nil; {
+			select {
+			case <-ticks:
+			case <-limited.Done():
+				return
+			}
+		}
+		cancel()
+	}()
+	err := run(limited)
+	switch overflowed := overflow(quotas); {
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case overflowed != nil:
+		return overflowed
 	case err != nil && limited.Err() != nil:
 		return timedOut(r.limit)
-	default:
-		return err
 	}
+	return err
 }

@@ -71,8 +71,7 @@ func (r *Runner) stageLink(ctx context.Context, link corpus.Link) (Step, error) 
 		in := r.fileInput(r.Corpus, file)
 		kept := filepath.Join(r.Objects, in.Hash)
 		if _, err := os.Stat(kept); err != nil {
-			step := r.compileStep(file)
-			object, err := r.filled(func(b Buffer) error { return r.uncounted(ctx, step.tool, step.args, nil, b.File) })
+			object, err := r.native(ctx, r.compileStep(file))
 			if err == nil {
 				err = errors.Join(r.Keep(in, object), object.Close())
 			}

@@ -2,68 +2,132 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 
 	"tracker/bench/counter"
+	"tracker/pipeline/toolchain"
 )
 
-// A Trace is what one run of a tool did, and when.
+// A Trace is what one run of a tool did, and when. Its unit is the instruction.
 type Trace struct {
-	passes []PassCost
+	Spans []Span // each after its parent
 }
+
+// A Span is one run of a pass, or of something else that LLVM times.
+type Span struct {
+	Name     string
+	Role     Role
+	Function string // of the IR; empty for work on the whole module, or where LLVM does not say
+	Parent   int    // an index, or noParent
+	Thread   int
+
+	Start, Duration int64
+	Self            int64 // what its children leave of its duration
+}
+
+const noParent = -1
 
 // ErrNoTrace is the error for a tool that ran, but did not say what its passes cost.
 var ErrNoTrace = errors.New("the tool wrote no trace of its passes")
 
-// Trace runs a step once more, with a clock that counts instructions.
+// Where a traced tool writes, within its job. clang and lld name the trace after
+// their output, which is the one way that all their releases share.
+const (
+	traceOutput = "tmp/traced"
+	timersFile  = "tmp/timers"
+)
+
+var tracing = map[toolchain.Tool]struct {
+	args []string
+	file string
+}{
+	toolchain.Opt:   {[]string{"-time-trace", "-time-trace-granularity=0", "-time-trace-file=" + traceOutput}, traceOutput},
+	toolchain.LLC:   {[]string{"-time-trace", "-time-trace-granularity=0", "-time-trace-file=" + traceOutput}, traceOutput},
+	toolchain.Clang: {[]string{"-ftime-trace", "-ftime-trace-granularity=0", "-o", traceOutput}, traceOutput + ".json"},
+	toolchain.LLD:   {[]string{"--time-trace", "--time-trace-granularity=0", "-o", traceOutput}, traceOutput + ".time-trace"},
+}
+
+var timerArgs = []string{"-time-passes-per-run", "-sort-timers=false", "-info-output-file=" + timersFile}
+
+// These releases leave analyses out of their time trace, and can list their timers in order.
+var needsTimers = regexp.MustCompile(`LLVM version 1[345]\.`)
+
+// Trace runs a step once more, with a clock that counts instructions, for the
+// cost of each pass. The spans may lack their functions and true starts.
 func (r *Runner) Trace(ctx context.Context, step Step, meter Meter) (*Trace, error) {
-	step.args = slices.Concat(step.args, []string{"-time-trace", "-time-trace-granularity=0", "-time-trace-file=tmp/trace"})
+	return r.trace(ctx, step, meter, false)
+}
+
+// Timeline is Trace with every span's function and start, which on some releases costs more.
+func (r *Runner) Timeline(ctx context.Context, step Step, meter Meter) (*Trace, error) {
+	return r.trace(ctx, step, meter, true)
+}
+
+func (r *Runner) trace(ctx context.Context, step Step, meter Meter, placed bool) (*Trace, error) {
+	withTimers := step.tool == toolchain.Opt && r.Passes != "" && needsTimers.MatchString(r.Tools.Tools[step.tool].Version)
+	withEvents := placed || !withTimers
+	if withTimers {
+		step.args = slices.Concat(step.args, timerArgs)
+	}
+	if withEvents {
+		step.args = slices.Concat(step.args, tracing[step.tool].args)
+	}
 	output, _, err := r.Run(ctx, step, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
 		cmd.Clock = true
 		return meter(ctx, cmd)
 	})
 	output.Close()
+
+	var spans []Span
+	if withEvents && err == nil {
+		spans, err = r.takeSpans(tracing[step.tool].file, readTimeTrace)
+	}
+	if withTimers && err == nil {
+		spans, err = r.takeSpans(timersFile, func(report io.Reader) ([]Span, error) { return readTimers(report, spans) })
+	}
 	if err != nil {
 		return nil, err
 	}
-	content, err := os.ReadFile(filepath.Join(r.job.Dir, "tmp/trace"))
-	var file struct {
-		TraceEvents []struct {
-			Ph, Name string
-			Ts, Dur  int64
-		}
-	}
-	if err != nil || json.Unmarshal(content, &file) != nil {
-		return nil, ErrNoTrace
-	}
-	var trace Trace
-	var ended [][2]int64
-	for _, e := range file.TraceEvents {
-		if e.Ph != "X" || strings.HasPrefix(e.Name, "Total ") {
-			continue
-		}
-		self := e.Dur
-		for ; len(ended) > 0 && ended[len(ended)-1][0] >= e.Ts; ended = ended[:len(ended)-1] {
-			self -= ended[len(ended)-1][1]
-		}
-		ended = append(ended, [2]int64{e.Ts, e.Dur})
-		if strings.Contains(e.Name, "PassManager") || strings.Contains(e.Name, "Adaptor") {
-			continue
-		}
-		i := slices.IndexFunc(trace.passes, func(p PassCost) bool { return p.Name == e.Name })
-		if i < 0 {
-			i, trace.passes = len(trace.passes), append(trace.passes, PassCost{Name: e.Name, Analysis: strings.HasSuffix(e.Name, "Analysis")})
-		}
-		trace.passes[i].Instructions += self
-		trace.passes[i].Runs++
-	}
-	return &trace, nil
+	return &Trace{spans}, nil
 }
 
-// Passes returns the cost of each pass and analysis.
-func (t *Trace) Passes() []PassCost { return t.passes }
+// takeSpans reads a file of the job, and removes it.
+func (r *Runner) takeSpans(name string, read func(io.Reader) ([]Span, error)) ([]Span, error) {
+	file, err := os.Open(filepath.Join(r.job.Dir, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNoTrace
+	} else if err != nil {
+		return nil, err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	spans, err := read(file)
+	if err == nil && !slices.ContainsFunc(spans, func(s Span) bool { return s.Role.hasRow() }) {
+		err = ErrNoTrace
+	}
+	return spans, err
+}
+
+func unreadableTrace(reason string) error {
+	return fmt.Errorf("%w that can be read: %s", ErrNoTrace, reason)
+}
+
+// takeOutChildren sets each span's self cost.
+func takeOutChildren(spans []Span) {
+	for i := range spans {
+		span := &spans[i]
+		span.Self = span.Duration
+		if span.Parent != noParent {
+			// Timers are rounded, so children can seem to outlast their parent.
+			parent := &spans[span.Parent]
+			parent.Self = max(0, parent.Self-span.Duration)
+		}
+	}
+}

@@ -1,0 +1,224 @@
+package pipeline
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The events by which the old pass manager reports a pass, whose name is then the detail.
+var oldPassEvents = []string{"RunPass", "RunLoopPass"}
+
+const (
+	frontend       = "Frontend"
+	oldModuleEvent = "OptModule"
+	oldModuleRow   = "Module passes of the old pass manager"
+)
+
+// readTimeTrace reads the JSON of LLVM's time trace. A decoder would take as
+// long as the compiler did, so it looks for keys instead: LLVM writes no
+// spaces, and a key with its quotes cannot occur in a string.
+func readTimeTrace(file io.Reader) ([]Span, error) {
+	var (
+		spans    []Span
+		pauses   pauses
+		titles   = titles{}
+		details  = map[string]string{}
+		complete bool
+	)
+	events := bufio.NewScanner(file)
+	events.Buffer(make([]byte, 256<<10), 64<<20)
+	events.Split(splitEvents)
+	for events.Scan() {
+		e := event(events.Bytes())
+		phase, name := string(e.text(`"ph":"`)), e.text(`"name":"`)
+		complete = phase == "M" // the names of the threads come last
+		if phase != "X" && phase != "b" && phase != "i" || hasPrefix(name, "Total ") {
+			continue
+		}
+		span := Span{Thread: int(e.number(`"tid":`)), Start: e.number(`"ts":`), Duration: e.number(`"dur":`)}
+		// Headers need not nest with anything, so their cost stays where it is.
+		if phase != "X" || string(name) == "Source" {
+			pauses.entry(span.Thread, noParent)
+			continue
+		}
+		pauses.entry(span.Thread, len(spans))
+		detail, title := e.text(`"detail":"`), titles.of(name)
+		if slices.Contains(oldPassEvents, title.name) {
+			if title, detail = titles.of(detail), nil; title.role != Wrapper {
+				title.role = Pass
+			}
+		}
+		span.Name, span.Role = title.name, title.role
+		if span.Function = details[string(detail)]; span.Function == "" && len(detail) > 0 {
+			span.Function = string(detail)
+			details[span.Function] = span.Function
+		}
+		spans = append(spans, span)
+	}
+	if err := events.Err(); err != nil {
+		return nil, err
+	}
+	if !complete {
+		return nil, unreadableTrace("it ends early")
+	}
+	// LLVM lists a span when it ends, so after its children.
+	slices.Reverse(spans)
+	nest(spans)
+	takeOutChildren(spans)
+	pauses.takeOut(spans)
+	settleRoles(spans)
+	settleFunctions(spans)
+	nameSteps(spans)
+	return spans, nil
+}
+
+var eventStart = []byte(`"pid":`)
+
+func splitEvents(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	if i := bytes.Index(data, eventStart); i >= 0 {
+		return i + len(eventStart), data[:i], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+// An event is the text of one object of the trace.
+type event []byte
+
+func (e event) number(key string) int64 {
+	_, rest, _ := bytes.Cut(e, []byte(key))
+	n, _ := strconv.ParseInt(string(rest[:max(0, bytes.IndexAny(rest, ",}"))]), 10, 64)
+	return n
+}
+
+func (e event) text(key string) []byte {
+	_, rest, _ := bytes.Cut(e, []byte(key))
+	plain, _, _ := bytes.Cut(rest, []byte(`"`))
+	if bytes.IndexByte(plain, '\\') < 0 {
+		return plain
+	}
+	var unescaped string
+	json.NewDecoder(bytes.NewReader(e[len(e)-len(rest)-1:])).Decode(&unescaped)
+	return []byte(unescaped)
+}
+
+func (s *Span) end() int64 { return s.Start + s.Duration }
+
+// nest finds the parents of spans that come before their children.
+func nest(spans []Span) {
+	for i := range spans {
+		span, parent := &spans[i], i-1
+		for parent != noParent && (spans[parent].Thread != span.Thread || spans[parent].Start > span.Start || spans[parent].end() < span.end()) {
+			parent = spans[parent].Parent
+		}
+		span.Parent = parent
+	}
+}
+
+// settleFunctions turns each span's detail into the function that it worked on.
+// Loops, and analyses of callees, belong to the function of the span around them.
+func settleFunctions(spans []Span) {
+	var module string // the detail of the outermost pass, which is the module's name
+	inFunction := make([]bool, len(spans))
+	for i := range spans {
+		span := &spans[i]
+		detail, outermost := span.Function, span.Parent == noParent || spans[span.Parent].Role == Phase
+		if span.Function = ""; span.Parent != noParent {
+			span.Function, inFunction[i] = spans[span.Parent].Function, inFunction[span.Parent]
+		}
+		switch {
+		case inFunction[i] || span.Role == Phase || span.Role == Part:
+		case outermost && span.Name != "OptFunction":
+			module = detail
+		case strings.HasPrefix(detail, "("): // functions that call each other, or just one
+			if span.Function = detail; !strings.Contains(detail, ", ") {
+				span.Function = strings.Trim(detail, "()")
+			}
+		case detail != "" && detail != module:
+			span.Function, inFunction[i] = detail, true
+		}
+	}
+}
+
+// nameSteps renames the phases whose own names would mislead among passes.
+func nameSteps(spans []Span) {
+	prefixed := map[string]string{}
+	for i := range spans {
+		switch span := &spans[i]; {
+		case span.Name == oldModuleEvent:
+			span.Name = oldModuleRow
+		case span.Role == Phase && span.Parent != noParent && strings.HasPrefix(spans[span.Parent].Name, frontend):
+			if prefixed[span.Name] == "" {
+				prefixed[span.Name] = frontend + ": " + span.Name
+			}
+			span.Name = prefixed[span.Name]
+		}
+	}
+}
+
+// pauses are the moments at which LLVM's list of events was full, and it copied
+// them all. That costs up to a few percent of the run, and falls on whichever
+// pass is running: another one as soon as the number of events changes.
+type pauses struct {
+	thread, entries, capacity int
+	all                       []pause
+}
+
+type pause struct {
+	after  int // the span that had just ended, as LLVM orders them
+	copied int64
+}
+
+// entry notes one more entry in a thread's list, which is a SmallVector<Entry, 128>.
+func (p *pauses) entry(thread, span int) {
+	if thread != p.thread || p.capacity == 0 {
+		p.thread, p.entries, p.capacity = thread, 0, 128
+	}
+	if p.entries == p.capacity {
+		p.capacity = 2*p.capacity + 1
+		if span != noParent {
+			p.all = append(p.all, pause{span, int64(p.entries)})
+		}
+	}
+	p.entries++
+}
+
+// takeOut subtracts the pauses from self costs. The price of copying one entry
+// is the least that any pause shows, since the time until the next reading of
+// the clock may hold real work too.
+func (p *pauses) takeOut(spans []Span) {
+	const fewest = 3
+	price, parents, gaps := math.Inf(1), []*Span{}, []int64{}
+	var copied []int64
+	for _, pause := range p.all {
+		i := len(spans) - 1 - pause.after
+		if spans[i].Parent == noParent {
+			continue
+		}
+		parent := &spans[spans[i].Parent]
+		next := parent.end()
+		if sibling := i - 1; sibling != spans[i].Parent {
+			for spans[sibling].Parent != spans[i].Parent {
+				sibling = spans[sibling].Parent
+			}
+			next = spans[sibling].Start
+		}
+		gap := next - spans[i].end()
+		price = min(price, float64(gap)/float64(pause.copied))
+		parents, gaps, copied = append(parents, parent), append(gaps, gap), append(copied, pause.copied)
+	}
+	if len(parents) < fewest {
+		return
+	}
+	for i, parent := range parents {
+		parent.Self = max(0, parent.Self-min(gaps[i], int64(price*float64(copied[i]))))
+	}
+}
