@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"tracker/bench/counter"
@@ -56,8 +55,11 @@ var tracing = map[toolchain.Tool]struct {
 
 var timerArgs = []string{"-time-passes-per-run", "-sort-timers=false", "-info-output-file=" + timersFile}
 
-// These releases leave analyses out of their time trace, and can list their timers in order.
-var needsTimers = regexp.MustCompile(`LLVM version 1[345]\.`)
+// needsTimers reports whether a release leaves analyses out of its time trace, and can list its timers in order.
+func needsTimers(version string) bool {
+	major := toolchain.Major(version)
+	return 13 <= major && major <= 15
+}
 
 // Trace runs a step once more, with a clock that counts instructions, for the
 // cost of each pass. The spans may lack their functions and true starts.
@@ -71,7 +73,7 @@ func (r *Runner) Timeline(ctx context.Context, step Step, meter Meter) (*Trace, 
 }
 
 func (r *Runner) trace(ctx context.Context, step Step, meter Meter, placed bool) (*Trace, error) {
-	withTimers := step.tool == toolchain.Opt && r.Passes != "" && needsTimers.MatchString(r.Tools.Tools[step.tool].Version)
+	withTimers := step.tool == toolchain.Opt && r.Passes != "" && needsTimers(r.Tools.Tools[step.tool].Version)
 	withEvents := placed || !withTimers
 	if withTimers {
 		step.args = slices.Concat(step.args, timerArgs)

@@ -1,0 +1,62 @@
+package pipeline
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// Reproduction fills a new folder with all that a step reads, and a script that
+// starts its tool as the runner does. It returns the shell command that runs the step in there.
+func (r *Runner) Reproduction(step Step, dir string) (command string, err error) {
+	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o777); err != nil {
+		return "", err
+	}
+	if err := r.copyLinks(dir); err != nil {
+		return "", err
+	}
+	argv := r.job.Command(step.tool, step.args...)
+	launcher := slices.Concat([]string{"exec", "env", "-i"}, r.job.Env, argv[:len(argv)-len(step.args)])
+	script := "run-" + string(step.tool)
+	if err := os.WriteFile(filepath.Join(dir, script), []byte("#!/bin/sh\n"+shellquote.Join(launcher...)+` "$@"`+"\n"), 0o777); err != nil {
+		return "", err
+	}
+	command = "./" + script + " " + shellquote.Join(step.args...)
+	if step.IR.File != nil {
+		command, err = command+" < input.bc", step.IR.saveAs(filepath.Join(dir, "input.bc"))
+	}
+	return command + " > output", err
+}
+
+// copyLinks repeats the job's links in a folder, but for those to objects, which do not outlast the run.
+func (r *Runner) copyLinks(dir string) error {
+	entries, err := os.ReadDir(r.job.Dir)
+	for _, entry := range entries {
+		target, notLink := os.Readlink(filepath.Join(r.job.Dir, entry.Name()))
+		switch name := filepath.Join(dir, entry.Name()); {
+		case notLink != nil:
+		case filepath.Dir(target) == r.Objects:
+			err = errors.Join(err, os.Link(target, name))
+		default:
+			err = errors.Join(err, os.Symlink(target, name))
+		}
+	}
+	return err
+}
+
+func (b Buffer) saveAs(path string) error {
+	content, err := b.Content()
+	if err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
