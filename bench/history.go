@@ -1,13 +1,283 @@
 package bench
 
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// A listing is what a comparison needs of a corpus.
+type listing struct {
+	Inputs   []pipeline.Input
+	Clang    string
+	Warnings []string
+	Frozen   bool
+	Links    int
+}
+
+// A definition is what a comparison needs of a pipeline.
+type definition struct {
+	Pipeline pipeline.Pipeline
+	Args     []string
+	Counter  string
+	Build    string
+}
+
+// A description is what a comparison needs of a toolchain.
+type description struct {
+	Fingerprint, Version, Vendor string
+	Assertions, HasStatistics    bool
+}
+
+// logLines is how much of a failed build's log the history keeps.
+const logLines = 60
+
+// inHistory leaves out uncommitted work, part of a corpus, and experiments with one side's flags.
+func (r Request) inHistory(side *Side) bool {
+	return side.Source.Committed() && r.Only == nil && len(r.FromArgs)+len(r.ToArgs) == 0
+}
+
+// record adds a side that is complete, or that failed to build, to the history.
+func (b *Bench) record(request Request, side *Side) error {
+	if !request.inHistory(side) {
+		return nil
+	}
+	// What has been measured is recorded even after Ctrl-C.
+	ctx := context.Background()
+	commit, err := b.Toolchains.Remember(ctx, side.Source.Commit)
+	if err != nil {
+		return err
+	}
+	// A name that is not the commit's own may be a branch that has moved.
+	moved := side.Source.Name != commit.Tag && !strings.HasPrefix(commit.Hash, side.Source.Name)
+	if side.Problem != nil {
+		moved, err = true, b.recordFailure(request, commit.ID, side.Problem)
+	}
+	for i := 0; i < len(side.Series) && err == nil; i++ {
+		var news bool
+		news, err = b.recordPoint(ctx, commit.ID, side, side.Series[i])
+		moved = moved || news
+	}
+	if err != nil || !moved {
+		return err
+	}
+	return b.Toolchains.RememberBranches(ctx, side.Source.Name)
+}
+
+func (b *Bench) recordFailure(request Request, commit int64, problem error) error {
+	failed := store.FailedCommit{Commit: commit, Reason: "its tools refused the pipeline", Log: problem.Error()}
+	if build, ok := errors.AsType[*toolchain.BuildFailure](problem); ok {
+		if build.Transient() {
+			return nil
+		}
+		failed.Reason, failed.Log = "the build "+cmp.Or(build.Reason, "failed"), toolchain.LogTail(build.Log, logLines)
+	}
+	for _, p := range request.Pipelines {
+		failed.Pipeline = p.Name
+		if err := b.Data.SaveFailedCommit(failed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Bench) recordPoint(ctx context.Context, commit int64, side *Side, series *Series) (news bool, err error) {
+	var failed store.Positions
+	for i, in := range series.Inputs {
+		switch m, measured := series.ByInput[in.Hash]; {
+		case !measured || m.Transient:
+			return false, nil
+		case m.Status != store.OK:
+			failed = failed.With(i)
+		}
+	}
+	configuration, id, err := b.configuration(ctx, side, series)
+	if id == 0 && err == nil {
+		id, err = b.saveConfiguration(configuration, side, series)
+	}
+	if err != nil || len(series.Inputs) == 0 {
+		return false, err
+	}
+	sums := map[string]store.Sums{}
+	for _, stat := range Stats {
+		if values := stat.sums(series.Inputs, series.ByInput); slices.Max(values) != store.NoSum || stat.Name == Stats[0].Name {
+			sums[stat.Name] = values
+		}
+	}
+	t := side.Toolchain
+	described, err := json.Marshal(description{t.Fingerprint, t.Version, t.Vendor, t.Assertions, series.HasStatistics})
+	if err != nil {
+		return false, err
+	}
+	return b.Data.SavePoint(store.PointKey{Configuration: id, Commit: commit}, series.setup, failed, described, sums)
+}
+
+// configuration gives the number 0 to one that is not stored.
+func (b *Bench) configuration(ctx context.Context, side *Side, series *Series) (c store.Configuration, id int64, err error) {
+	var inputs []string
+	for _, in := range series.Inputs {
+		inputs = append(inputs, in.Benchmark, in.Name, in.Hash)
+	}
+	c = store.Configuration{Pipeline: series.Name, Counter: series.setup.Counter, Invocation: series.setup.Invocation, Listing: store.Key(inputs...)}
+	if c.Recipe, err = b.Toolchains.Recipe(ctx, side.Source, side.Toolchain); err == nil {
+		id, err = b.Data.ConfigurationID(c)
+	}
+	return c, id, err
+}
+
+func (b *Bench) saveConfiguration(c store.Configuration, side *Side, series *Series) (int64, error) {
+	corpus := series.Corpus
+	names, namesErr := json.Marshal(benchmarkNames(series.Inputs))
+	content, contentErr := json.Marshal(listing{series.Inputs, corpus.Clang, corpus.Warnings, corpus.Tree != "", len(corpus.Links)})
+	defined, definedErr := json.Marshal(definition{series.Pipeline, side.Args, b.Counter.Name(), b.Toolchains.Build})
+	if err := errors.Join(namesErr, contentErr, definedErr); err != nil {
+		return 0, err
+	}
+	return b.Data.SaveConfiguration(c, store.Listing{Corpus: corpus.Name, Benchmarks: names, Content: content}, defined)
+}
+
+// benchmarksOf cuts inputs into those of each benchmark.
+func benchmarksOf(inputs []pipeline.Input) (benchmarks [][]pipeline.Input) {
+	start := 0
+	for i := range inputs {
+		if i+1 == len(inputs) || inputs[i+1].Benchmark != inputs[i].Benchmark {
+			benchmarks, start = append(benchmarks, inputs[start:i+1]), i+1
+		}
+	}
+	return benchmarks
+}
+
+func benchmarkNames(inputs []pipeline.Input) (names []string) {
+	for _, benchmark := range benchmarksOf(inputs) {
+		names = append(names, benchmark[0].Benchmark)
+	}
+	return names
+}
+
+// sums adds up each benchmark's measurements that have the stat.
+func (s Stat) sums(inputs []pipeline.Input, byInput map[string]store.Measurement) (sums store.Sums) {
+	for _, benchmark := range benchmarksOf(inputs) {
+		sum, linksOnly := int64(store.NoSum), s.Unit == OutputBytes && benchmark[len(benchmark)-1].IsLink
+		for _, in := range benchmark {
+			if s.Of == nil || linksOnly && !in.IsLink {
+				continue
+			}
+			if value := s.Of(byInput[in.Hash]); value != nil {
+				sum = max(sum, 0) + *value
+			}
+		}
+		sums = append(sums, sum)
+	}
+	return sums
+}
+
+// recordPasses gives a recorded side its sums per pass, where the request's
+// depth pays for tracing every file.
+func (r *run) recordPasses(ctx context.Context, side *Side) error {
+	if !r.request.inHistory(side) || !r.Counter.Explains() {
+		return nil
+	}
+	commit, err := r.Data.Commit(side.Source.Commit)
+	for i := 0; i < len(side.Series) && commit != nil && err == nil; i++ {
+		err = r.sumPasses(ctx, commit.ID, side, side.Series[i])
+	}
+	return err
+}
+
+func (r *run) sumPasses(ctx context.Context, commit int64, side *Side, series *Series) error {
+	inputs := pair{series, series}.toTrace(r.request.Explain)
+	if len(inputs) == 0 || len(inputs) < len(series.succeeded()) {
+		return nil
+	}
+	_, configuration, err := r.configuration(ctx, side, series)
+	if err != nil {
+		return err
+	}
+	key := store.PointKey{Configuration: configuration, Commit: commit}
+	if lacks, err := r.Data.LacksPassSums(key); !lacks {
+		return err
+	}
+	if err := r.trace(ctx, side, series, inputs); err != nil {
+		return err
+	}
+	sums, tracing := map[string]int64{}, store.PassesOnly
+	for _, in := range series.Inputs {
+		if series.ByInput[in.Hash].Status != store.OK {
+			continue
+		}
+		trace, err := store.Detail[Extra[[]pipeline.PassCost]](r.Data, series.setup, traceName(in))
+		if trace == nil || trace.Problem != "" {
+			return err
+		}
+		if pipeline.HasAnalyses(trace.Result) {
+			tracing = store.PassesAndAnalyses
+		}
+		for _, pass := range trace.Result {
+			sums[pass.Name] += pass.Instructions
+		}
+	}
+	return r.Data.SavePassSums(key, tracing, sums)
+}
+
 // A PastStep is how far the instructions moved from one commit to its child, in percent.
 type PastStep struct {
 	Geomean    float64
 	Benchmarks map[string]float64
 }
 
-// record adds a side that is complete, or that failed to build, to the history.
-func (b *Bench) record(request Request, side *Side) error { return nil }
+// NoiseSteps is how many steps of a history tell its noise.
+const NoiseSteps = 100
 
-// pastSteps returns recent steps of the series that the sides' i-th pipeline belongs to.
-func (b *Bench) pastSteps(from, to *Side, i int) ([]PastStep, error) { return nil, nil }
+// pastSteps returns the steps nearest in time to a comparison, of the series
+// that the sides' i-th pipeline belongs to.
+func (b *Bench) pastSteps(from, to *Side, i int) ([]PastStep, error) {
+	if from.Source.Commit == "" || to.Source.Commit == "" {
+		return nil, nil
+	}
+	// The old side has the configuration too when the new one has flags of its own.
+	_, configuration, err := b.configuration(context.Background(), from, from.Series[i])
+	if configuration == 0 {
+		return nil, err
+	}
+	return b.stepsNear(configuration, from.Series[i].Inputs, to.Source)
+}
+
+func (b *Bench) stepsNear(configuration int64, inputs []pipeline.Input, to toolchain.Source) (steps []PastStep, err error) {
+	commit, err := b.Data.Commit(to.Commit)
+	if err != nil {
+		return nil, err
+	}
+	date := cmp.Or(commit, &store.Commit{Date: math.MaxInt64 / 2}).Date
+	stored, err := b.Data.StepsAround(configuration, Stats[0].Name, date, to.Commit, NoiseSteps)
+	distance := func(step store.SumsStep) int64 { return max(step.Date-date, date-step.Date) }
+	slices.SortStableFunc(stored, func(a, b store.SumsStep) int { return cmp.Compare(distance(a), distance(b)) })
+	names := benchmarkNames(inputs)
+	for _, sums := range stored[:min(len(stored), NoiseSteps)] {
+		if step, known := NewPastStep(names, sums.From, sums.To); known {
+			steps = append(steps, step)
+		}
+	}
+	return steps, err
+}
+
+// NewPastStep compares the benchmarks that are above zero on both sides, if there are any.
+func NewPastStep(benchmarks []string, from, to store.Sums) (step PastStep, known bool) {
+	step.Benchmarks = make(map[string]float64, len(benchmarks))
+	logSum := 0.0
+	for i, name := range benchmarks {
+		if from[i] > 0 && to[i] > 0 {
+			ratio := float64(to[i]) / float64(from[i])
+			step.Benchmarks[name], logSum = 100*(ratio-1), logSum+math.Log(ratio)
+		}
+	}
+	step.Geomean = 100 * math.Expm1(logSum/float64(len(step.Benchmarks)))
+	return step, len(step.Benchmarks) > 0
+}

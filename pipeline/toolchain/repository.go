@@ -59,22 +59,12 @@ func (r repository) between(ctx context.Context, from, to Source) ([]Source, err
 }
 
 // list returns commits, each named by its tag or else by its short hash.
-func (r repository) list(ctx context.Context, selection ...string) ([]Source, error) {
-	args := []string{"log", "--no-show-signature", "--decorate=short", "--decorate-refs=refs/tags", "--format=%H%x00%D%x00%s"}
-	listing, err := git(ctx, r.dir, append(append(args, selection...), "--")...)
-	if err != nil {
-		return nil, err
+func (r repository) list(ctx context.Context, selection ...string) (sources []Source, err error) {
+	commits, err := r.log(ctx, selection...)
+	for _, c := range commits {
+		sources = append(sources, Source{Name: c.Name(), Commit: c.Hash, Subject: c.Subject})
 	}
-	var commits []Source
-	for line := range strings.Lines(listing) {
-		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 3)
-		name, _, _ := strings.Cut(strings.TrimPrefix(fields[1], "tag: "), ", ")
-		if name == "" {
-			name = fields[0][:12]
-		}
-		commits = append(commits, Source{Name: name, Commit: fields[0], Subject: fields[2]})
-	}
-	return commits, nil
+	return sources, err
 }
 
 func (r repository) objects(ctx context.Context) (string, error) {

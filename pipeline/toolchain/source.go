@@ -40,7 +40,7 @@ func (s Source) id() string {
 
 // Lasting returns a name that will still mean this source after branches have moved.
 func (s Source) Lasting() string {
-	if s.Commit != "" && s.tree == "" {
+	if s.Committed() {
 		return s.Commit[:12]
 	}
 	return s.Name

@@ -1,0 +1,147 @@
+package toolchain
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tracker/store"
+)
+
+// Committed reports whether the source is a commit with nothing on top.
+func (s Source) Committed() bool { return s.Commit != "" && s.tree == "" }
+
+// Transient reports whether the failure says nothing about the code.
+func (f *BuildFailure) Transient() bool { return f.transient }
+
+// Recipe names all that decides what a revision becomes, besides its code.
+func (p *Provider) Recipe(ctx context.Context, source Source, built *Toolchain) (string, error) {
+	r, err := p.recipe(ctx, source)
+	if p.LLVM != "" {
+		return r.id + " on " + built.Version, err
+	}
+	return r.id, err
+}
+
+// separateHistories bounds the unrelated lines of commits that are tried for a common ancestor.
+const separateHistories = 8
+
+// Remember stores a commit, with the first parents that join it to those already stored.
+func (p *Provider) Remember(ctx context.Context, hash string) (*store.Commit, error) {
+	if known, err := p.Data.Commit(hash); known != nil || err != nil {
+		return known, err
+	}
+	repo := repository{p.Repo}
+	commits, err := repo.log(ctx, "--max-count=1", hash)
+	if err != nil {
+		return nil, err
+	}
+	if parent, err := p.Data.Commit(commits[0].Parent); err != nil {
+		return nil, err
+	} else if parent == nil {
+		joining, err := p.joining(ctx, hash)
+		if err != nil {
+			return nil, err
+		}
+		commits = append(joining, commits...)
+	}
+	if err := p.Data.SaveCommits(commits); err != nil {
+		return nil, err
+	}
+	return p.Data.Commit(hash)
+}
+
+func (p *Provider) joining(ctx context.Context, hash string) (commits []store.Commit, err error) {
+	oldest, err := p.Data.OldestCommits(separateHistories)
+	if err != nil {
+		return nil, err
+	}
+	for _, old := range oldest {
+		// It may be of another repository, or have been pruned from this one.
+		base, err := git(ctx, p.Repo, "merge-base", hash, old.Hash)
+		if err != nil {
+			continue
+		}
+		between, err := repository{p.Repo}.log(ctx, "--first-parent", "--reverse", hash, old.Hash, "--not", base+"^@")
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, between...)
+	}
+	return commits, ctx.Err()
+}
+
+// RememberBranches stores where the local branches, the remotes' main
+// branches and the named one each meet the stored commits.
+func (p *Provider) RememberBranches(ctx context.Context, named string) error {
+	refs, err := git(ctx, p.Repo, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "--sort=-committerdate", "--count=200",
+		"refs/heads", "refs/remotes/*/main", "refs/remotes/*/master", "refs/remotes/"+named)
+	if err != nil {
+		return err
+	}
+	var heads, branches []store.Branch
+	for line := range strings.Lines(refs) {
+		tip, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		heads = append(heads, store.Branch{Name: name, Tip: tip})
+	}
+	parents, err := p.parentsSinceOldest(ctx, heads)
+	if err != nil {
+		return err
+	}
+	for _, branch := range heads {
+		for ; branch.Tip != ""; branch.Tip = parents[branch.Tip] {
+			if known, err := p.Data.Commit(branch.Tip); err != nil {
+				return err
+			} else if known != nil {
+				branches = append(branches, branch)
+				break
+			}
+		}
+	}
+	return p.Data.SaveBranches(branches)
+}
+
+// parentsSinceOldest maps commits to their first parents, from the heads back to the oldest stored commits.
+func (p *Provider) parentsSinceOldest(ctx context.Context, heads []store.Branch) (map[string]string, error) {
+	oldest, err := p.Data.OldestCommits(separateHistories)
+	if err != nil || len(heads) == 0 {
+		return nil, err
+	}
+	args := []string{"rev-list", "--first-parent", "--parents", "--ignore-missing"}
+	for _, head := range heads {
+		args = append(args, head.Tip)
+	}
+	for _, old := range oldest {
+		args = append(args, "^"+old.Hash)
+	}
+	listing, err := git(ctx, p.Repo, append(args, "--")...)
+	parents := map[string]string{}
+	for line := range strings.Lines(listing) {
+		if hashes := strings.Fields(line); len(hashes) > 1 {
+			parents[hashes[0]] = hashes[1]
+		}
+	}
+	return parents, err
+}
+
+// log describes the commits that git log selects.
+func (r repository) log(ctx context.Context, selection ...string) (commits []store.Commit, err error) {
+	args := []string{"log", "--no-show-signature", "--encoding=UTF-8", "--decorate=short", "--decorate-refs=refs/tags", "--format=%H%x00%P%x00%ct%x00%an%x00%D%x00%s"}
+	listing, err := git(ctx, r.dir, slices.Concat(args, selection, []string{"--"})...)
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(listing) {
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 6)
+		c := store.Commit{Hash: fields[0], Author: fields[3], Subject: fields[5]}
+		c.Parent, _, _ = strings.Cut(fields[1], " ")
+		c.Date, _ = strconv.ParseInt(fields[2], 10, 64) // git prints nothing for a malformed date
+		// A shallow clone adds a decoration of its own.
+		if _, tags, tagged := strings.Cut(fields[4], "tag: "); tagged {
+			c.Tag, _, _ = strings.Cut(tags, ", ")
+		}
+		commits = append(commits, c)
+	}
+	return commits, nil
+}
