@@ -120,6 +120,11 @@ func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
 	}
 	from, to := results.Ends()
 	run := b.newRun(request, from, to)
+	sources := []toolchain.Source{from.Source, to.Source}
+	for _, side := range results.Sides[1 : len(results.Sides)-1] {
+		sources = append(sources, side.Source)
+	}
+	b.Expect(ctx, request, sources)
 
 	// Both ends come first, so that a mistake shows before the long work.
 	for _, side := range run.ends {
@@ -154,6 +159,13 @@ func (b *Bench) Measure(ctx context.Context, request Request, source toolchain.S
 	b.Toolchains.Needs = request.Needs()
 	side := &Side{Source: source, Args: request.Args}
 	return side, b.newRun(request).measureOne(ctx, side)
+}
+
+// Expect lets other machines build ahead those of some toolchains that are still to be measured.
+func (b *Bench) Expect(ctx context.Context, request Request, sources []toolchain.Source) {
+	if _, local := b.executor().(*Local); !local {
+		b.Executor.Expect(slices.DeleteFunc(slices.Clone(sources), func(s toolchain.Source) bool { return b.Knows(ctx, request, s) }))
+	}
 }
 
 // Knows reports whether Measure would answer from what is stored.

@@ -13,7 +13,7 @@ import (
 // on a small corpus about what starting the counter does.
 const (
 	trialShare   = 0.10
-	trialMinimum = 2e9
+	trialMinimum = 3e9
 	trialLayouts = 2
 )
 
@@ -35,13 +35,16 @@ func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
 	if layouts == 0 {
 		// Hashes give an order that favours no kind of file, and is the same in each run.
 		slices.SortFunc(inputs, func(a, b pipeline.Input) int { return cmp.Compare(a.Hash, b.Hash) })
-		inputs, layouts = series.within(max(trialShare*series.cost(inputs...), trialMinimum)/trialLayouts, inputs), trialLayouts
+		budget := max(trialShare*series.cost(inputs...), trialMinimum) / trialLayouts
+		// Several small files tell more than one large one.
+		small := slices.DeleteFunc(slices.Clone(inputs), func(in pipeline.Input) bool { return series.cost(in) > budget/4 })
+		inputs, layouts = series.within(budget, distinct(append(small, inputs...))), trialLayouts
 	}
 	batch := Batch{Kind: Trying}
 	for _, in := range largestFirst(inputs) {
 		for layout := 1; layout <= layouts; layout++ {
 			if !tried[trial{in.Hash, layout}] {
-				batch.Tasks = append(batch.Tasks, Task{in, r.secondLimit(in, series), layout})
+				batch.Tasks = append(batch.Tasks, Task{Input: in, Limit: r.secondLimit(in, series), Layout: layout})
 			}
 		}
 	}

@@ -29,6 +29,9 @@ func (l *Local) Build(ctx context.Context, source toolchain.Source) (*toolchain.
 	return l.Toolchains.Get(ctx, source)
 }
 
+// Expect implements Executor. One machine builds nothing ahead.
+func (l *Local) Expect([]toolchain.Source) {}
+
 // Execute implements Executor.
 func (l *Local) Execute(ctx context.Context, batch Batch, done func(Task, Outcome) error) error {
 	plans := []*pipeline.Plan{&batch.Plan}

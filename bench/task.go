@@ -15,6 +15,8 @@ import (
 type Executor interface {
 	// Build is toolchain.Provider.Get.
 	Build(ctx context.Context, source toolchain.Source) (*toolchain.Toolchain, error)
+	// Expect says which builds will be asked for next, in order, in place of the last such list.
+	Expect(sources []toolchain.Source)
 	// Execute does a batch's tasks, earlier ones first, and calls done once
 	// for each, from any goroutine. An error from done ends the batch.
 	Execute(ctx context.Context, batch Batch, done func(Task, Outcome) error) error
@@ -42,9 +44,10 @@ type Batch struct {
 
 // A Task is the work on one input.
 type Task struct {
-	Input  pipeline.Input
-	Limit  time.Duration
-	Layout int
+	Input     pipeline.Input
+	Limit     time.Duration
+	Layout    int
+	DiffLimit int // for Reviewing, in bytes; 0 for the usual
 }
 
 // An Outcome is what came of a task. Whatever the kind, its Measurement has

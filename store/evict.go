@@ -21,10 +21,11 @@ const (
 	CondaDir      = "conda"
 	LogsDir       = "logs"
 	DetailsDir    = "details"
+	TransfersDir  = "transfers"
 )
 
 // CacheDirs lists those folders.
-var CacheDirs = []string{ToolchainsDir, BuildsDir, CondaDir, LogsDir, DetailsDir}
+var CacheDirs = []string{ToolchainsDir, BuildsDir, CondaDir, LogsDir, DetailsDir, TransfersDir}
 
 // An Eviction says what Evict did. Sizes are bytes of disk.
 type Eviction struct {

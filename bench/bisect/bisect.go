@@ -129,40 +129,40 @@ func span(ctx context.Context, toolchains *toolchain.Provider, request bench.Req
 // search narrows a range that starts good and ends bad, until only skipped
 // commits are inside it. It tries those that are known, and so free, first.
 func search(known []bool, try func(int) (State, error)) (good, bad int, err error) {
-	skipped := make([]bool, len(known))
+	var skipped []int
+	berth := 0 // a build stays broken for some commits, so each skip in a row steps further off
 	for good, bad = 0, len(known)-1; ; {
-		next, best := -1, 0
+		var open []int
 		for i := good + 1; i < bad; i++ {
-			if score := worth(i, good, bad, known, skipped); !skipped[i] && (next < 0 || score > best) {
-				next, best = i, score
+			if !slices.Contains(skipped, i) {
+				open = append(open, i)
 			}
 		}
-		if next < 0 {
+		if len(open) == 0 {
 			return good, bad, nil
 		}
+		open = preferring(open, func(i int) bool { return known[i] })
+		open = preferring(open, func(i int) bool {
+			return !slices.ContainsFunc(skipped, func(broken int) bool { return max(i-broken, broken-i) < berth })
+		})
+		next := open[len(open)/2]
 		switch state, err := try(next); {
 		case err != nil:
 			return 0, 0, err
 		case state == Good:
-			good = next
+			good, berth = next, 0
 		case state == Bad:
-			bad = next
+			bad, berth = next, 0
 		default:
-			skipped[next] = true
+			skipped, berth = append(skipped, next), min(2*berth+1, len(known))
 		}
 	}
 }
 
-// worth is a commit's distance from the nearest one that has been tried. So the
-// middle comes first, and after a broken build not its neighbour, which is
-// likely to be broken too.
-func worth(i, good, bad int, known, skipped []bool) int {
-	distance := 1
-	for i-distance > good && i+distance < bad && !skipped[i-distance] && !skipped[i+distance] {
-		distance++
+// preferring returns the commits that are liked, or all of them if none is.
+func preferring(commits []int, liked func(int) bool) []int {
+	if some := slices.DeleteFunc(slices.Clone(commits), func(i int) bool { return !liked(i) }); len(some) > 0 {
+		return some
 	}
-	if known[i] {
-		return distance + len(known)
-	}
-	return distance
+	return commits
 }

@@ -17,7 +17,7 @@ import (
 func TestTwoReleasesOnStarter(t *testing.T) {
 	u := newUser(t)
 	oldest, newest := llvmtest.Releases(t)
-	run := []string{"run", "--from", oldest.Name, "--to", newest.Name}
+	run := []string{"run", "--from", oldest.Name, "--to", newest.Name, "--explain=none"}
 	report, progress := u.expect(0, append(run, "--html=page.html")...)
 	contains(t, report, "O3:", "geomean", "Files that moved most", "outputs changed", "Statistics are unavailable")
 	contains(t, progress, "Measuring O3 on "+oldest.Name, "different releases")
