@@ -3,6 +3,7 @@ package speed
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -28,12 +29,16 @@ func BenchmarkOptO3(b *testing.B) {
 	sideBySide(b, cold(b, "translate"), optJobs(b, filesIn(b, *corpusDir, ".bc")))
 }
 
-func BenchmarkOptO3Sample(b *testing.B) {
+func sampleJobs(b *testing.B) (sample []job) {
 	all := optJobs(b, filesIn(b, *corpusDir, ".bc"))
-	var sample []job
 	for i := 0; i < len(all); i += (len(all) + *sampleSize - 1) / *sampleSize {
 		sample = append(sample, all[i])
 	}
+	return sample
+}
+
+func BenchmarkOptO3Sample(b *testing.B) {
+	sample := sampleJobs(b)
 	translate, valgrind := sideBySide(b, cold(b, "translate"), sample), cold(b, "valgrind")
 	var cachegrind time.Duration
 	for _, j := range sample {
@@ -41,6 +46,37 @@ func BenchmarkOptO3Sample(b *testing.B) {
 	}
 	b.ReportMetric(cachegrind.Seconds(), "cachegrind-sec")
 	b.ReportMetric(cachegrind.Seconds()/translate.Seconds(), "x-faster-than-cachegrind")
+}
+
+// BenchmarkProfile gives what a profile adds to a count: from a cold start, and
+// with all code translated and named.
+func BenchmarkProfile(b *testing.B) {
+	jobs, plain, profiling := sampleJobs(b), cold(b, "translate"), cold(b, "translate")
+	jobs[0].native(b) // for the tool to be in the page cache
+	for _, state := range []string{"cold", "warm"} {
+		var without, with time.Duration
+		for _, j := range jobs {
+			without += timed(b, func() error { return j.countAs(b, plain, counter.Command{}) })
+			with += j.counted(b, profiling)
+		}
+		b.ReportMetric(with.Seconds()/without.Seconds(), "x-unprofiled-"+state)
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkClock traces every pass after the ordinary runs, and includes the change of cache.
+func BenchmarkClock(b *testing.B) {
+	jobs, c := sampleJobs(b), cold(b, "translate")
+	for _, j := range jobs {
+		j.counted(b, c)
+	}
+	var native, translate time.Duration
+	for _, j := range jobs {
+		j = slices.Concat(j, job{"-time-trace", "-time-trace-granularity=0", "-time-trace-file=" + filepath.Join(b.TempDir(), "trace")})
+		native += j.native(b)
+		translate += timed(b, func() error { return j.countAs(b, c, counter.Command{Clock: true}) })
+	}
+	report(b, native, translate)
 }
 
 func BenchmarkClangO3(b *testing.B) { sideBySide(b, cold(b, "translate"), clangJobs(b, "-O3")) }

@@ -98,8 +98,14 @@ func timed(b *testing.B, run func() error) time.Duration {
 
 func (j job) native(b *testing.B) time.Duration { return timed(b, j.command().Run) }
 
+// count takes a profile, as a run does.
 func (j job) count(b *testing.B, c counter.Counter) error {
-	result, err := c.Count(b.Context(), counter.Command{Path: j[0], Args: j, Isolated: true})
+	return j.countAs(b, c, counter.Command{Profile: true})
+}
+
+func (j job) countAs(b *testing.B, c counter.Counter, cmd counter.Command) error {
+	cmd.Path, cmd.Args, cmd.Isolated = j[0], j, true
+	result, err := c.Count(b.Context(), cmd)
 	if err == nil && result.ExitCode != 0 {
 		b.Errorf("%v ended with %+v", j, result)
 	}

@@ -43,6 +43,8 @@ type Debt struct {
 
 func (c *Cache) wholePath(id copyID) Debt { return Debt{uint64(c.copies.at(id).ahead), id} }
 
+func (c *Cache) pathAfter(id copyID) Debt { return c.wholePath(c.copies.at(id).next) }
+
 func (l *ledger) reserve(a *arena) {
 	const most = 3 * maxCounters
 	l.stretches.reserve(a, most)

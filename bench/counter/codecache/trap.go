@@ -116,11 +116,29 @@ func (c *Cache) Trap(h *Header, sp uint64, process io.ReaderAt) (Trap, error) {
 		trap.Addr, trap.Asks, trap.Inst = uint64(b.endAddr()), true, b.end
 		return trap, nil
 	}
-	trap.Addr, trap.Owed = uint64(e.addr), c.wholePath(c.copies.at(e.from).next)
+	trap.Addr, trap.Owed = uint64(e.addr), c.pathAfter(e.from)
 	if e.kind == byCall {
 		trap.Slots = 1
 	}
 	return trap, nil
+}
+
+// OwedAtEnd is the debt of a thread that has ended at pc. In the gate it depends
+// on the trap, unless the tracer has settled that and cleared the Reason.
+func (c *Cache) OwedAtEnd(pc, rax uint64, h *Header) Debt {
+	if pc > uint64(c.trapAt) {
+		return c.Locate(pc).Owed
+	}
+	reason := h.Reason
+	if pc <= jumpMiss {
+		reason = rax
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if reason > uint64(c.exits.last) {
+		return Debt{}
+	}
+	return c.pathAfter(c.exits.at(exitID(reason)).from)
 }
 
 // ErrUnreadable means that the process no longer has the code to translate.

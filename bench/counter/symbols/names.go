@@ -21,7 +21,7 @@ var versionSuffix = regexp.MustCompile(`(-[0-9][0-9.]*(git|svn|rc[0-9]*)?)?(\.so
 // shortName is a file's name in every release and folder.
 func shortName(path string) string {
 	name := filepath.Base(path)
-	if strings.HasPrefix(name, "ld-linux") {
+	if name == "ld.so" || strings.HasPrefix(name, "ld-linux") {
 		return "ld.so"
 	}
 	return versionSuffix.ReplaceAllString(name, "")

@@ -85,7 +85,7 @@ func (e *translator) collect(t *task) {
 		return
 	}
 	if !t.outside && codecache.Inside(t.regs.Rip) {
-		t.takeBack(cache.Locate(t.regs.Rip).Owed)
+		t.takeBack(cache.OwedAtEnd(t.regs.Rip, t.regs.Rax, t.translation.area.Header))
 	}
 	if profile := t.run.profile; profile != nil {
 		profile.add(cache.Functions(t.translation.area, t.translation.debts)...)

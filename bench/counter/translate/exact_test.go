@@ -11,8 +11,11 @@ import (
 	"sync"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"tracker/bench/counter"
 	"tracker/bench/counter/codecache"
+	"tracker/bench/counter/ptrace"
 )
 
 func TestKnownCount(t *testing.T) {
@@ -143,5 +146,25 @@ func TestRefusals(t *testing.T) {
 		if !errors.As(err, &refusal) || !strings.Contains(refusal.Reason, test.reason) || o.Instructions != 0 {
 			t.Errorf("%v: got %+v, %v; want a refusal for %q", test.args, o, err, test.reason)
 		}
+	}
+}
+
+// A killer ends a program while it waits for more code.
+type killer struct{ *translator }
+
+func (k killer) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
+	if stop.Kind == ptrace.Seccomp && t.space.cache.Trapped(t.regs.Rip) {
+		if err := unix.Kill(int(t.Thread), unix.SIGKILL); err != nil {
+			return false, err
+		}
+	}
+	return k.translator.claim(t, stop, signal)
+}
+
+func TestKilledInATrap(t *testing.T) {
+	c := translating(t, eager)
+	c.newEngine = func(p *pool) engine { return killer{&translator{pool: p}} }
+	if got := countAs(t, c, counter.Command{Profile: true}, compile(t, "detour.s")); got.Instructions != 2 || got.Signal != unix.SIGKILL {
+		t.Errorf("got %+v, want 2 instructions", got)
 	}
 }

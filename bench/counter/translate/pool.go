@@ -38,19 +38,20 @@ const (
 func (p *pool) acquire(executable codecache.FileID, clocked bool) (*sharedCache, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	defer p.evict()
+	defer p.dropSuperseded()
 	if i := p.find(executable, clocked); i >= 0 {
 		c := p.caches[i]
 		c.users, c.superseded = c.users+1, false
 		p.caches = append(slices.Delete(p.caches, i, i+1), c)
 		return c, nil
 	}
+	defer p.evict()
 	cache, err := codecache.New(p.limits, clocked)
 	if err != nil {
 		return nil, err
 	}
 	c := &sharedCache{Cache: cache, executable: executable, users: 1}
-	if i := p.find(executable, !clocked); i >= 0 {
+	if i := p.find(executable, !clocked); i >= 0 && p.caches[i].Size() < p.limits.Code/2 { // so that it is not full at once
 		teacher := p.caches[i]
 		if err := c.LearnFrom(teacher.Cache); err != nil {
 			return nil, errors.Join(err, c.Close())
@@ -73,6 +74,16 @@ func (p *pool) share(c *sharedCache, users int) {
 	c.users += users
 }
 
+func (p *pool) dropSuperseded() {
+	p.caches = slices.DeleteFunc(p.caches, func(c *sharedCache) bool {
+		dropped := c.superseded && c.users == 0
+		if dropped {
+			c.Close()
+		}
+		return dropped
+	})
+}
+
 func (p *pool) evict() {
 	idle, code := 0, 0
 	for i := len(p.caches) - 1; i >= 0; i-- {
@@ -80,7 +91,7 @@ func (p *pool) evict() {
 		if c.users > 0 {
 			continue
 		}
-		if size := c.Size(); !c.Full() && !c.superseded && idle < maxIdleCaches && code+size <= maxIdleCode {
+		if size := c.Size(); !c.Full() && idle < maxIdleCaches && code+size <= maxIdleCode {
 			idle, code = idle+1, code+size
 			continue
 		}

@@ -114,6 +114,7 @@ func (e *translator) serve(t *task) error {
 	}
 	t.regs.Rip, t.regs.Rsp = trap.Addr, t.regs.Rsp+trap.Slots*codecache.Slot
 	t.takeBack(trap.Owed)
+	header.Reason = 0
 	if trap.Asks {
 		err = t.emulate(trap.Inst)
 	}

@@ -1,0 +1,8 @@
+# Leaves, after two instructions, a path so long that the side path is not translated with it.
+	.globl _start
+_start:	xor %edi, %edi
+	jz 1f
+	.fill 5000, 1, 0x90
+	ud2
+1:	mov $231, %eax
+	syscall
