@@ -80,10 +80,11 @@ func Comparable(from, to []PassCost) (fairFrom, fairTo []PassCost, folded bool) 
 	if HasAnalyses(from) == HasAnalyses(to) || len(from) == 0 || len(to) == 0 {
 		return from, to, false
 	}
-	return foldAnalyses(from), foldAnalyses(to), true
+	return FoldAnalyses(from), FoldAnalyses(to), true
 }
 
-func foldAnalyses(costs []PassCost) (passes []PassCost) {
+// FoldAnalyses charges each analysis to the pass that asked for it.
+func FoldAnalyses(costs []PassCost) (passes []PassCost) {
 	for _, cost := range costs {
 		if !cost.Analysis {
 			passes = append(passes, PassCost{Name: cost.Name, Instructions: cost.Instructions + cost.Requested, Runs: cost.Runs})

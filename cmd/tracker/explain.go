@@ -1,7 +1,113 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
+
+	"tracker/pipeline"
+	"tracker/reports"
+	"tracker/reports/compare"
 )
 
-func newExplainCommand() *cobra.Command { return &cobra.Command{Use: "explain", Hidden: true} }
+// explainFlags are those that only explain has.
+type explainFlags struct {
+	from, to           string
+	pprof, trace, diff string
+}
+
+// An export is a file that explain can write.
+type export struct {
+	flag, path string
+	write      func(io.Writer, *compare.Explanation) error
+}
+
+func (f explainFlags) exports() []export {
+	all := []export{{"--pprof", f.pprof, reports.WriteProfile}, {"--trace", f.trace, reports.WriteTrace}, {"--diff", f.diff, reports.WriteDiffs}}
+	return slices.DeleteFunc(all, func(e export) bool { return e.path == "" })
+}
+
+func newExplainCommand() *cobra.Command {
+	var flags explainFlags
+	cmd := &cobra.Command{
+		Use:   "explain --from A --to B FILE",
+		Short: "Show what changed for one file: passes, functions and IR",
+		Long: `Show what changed for one file: the cost of each pass, of each function of the
+IR and of each function of the compiler, the diff of the output, and the
+commands that repeat each side by hand.
+
+FILE is a file of IR, or a file of --corpus as reports name it.`,
+		Example: `  tracker explain --from llvm-19 --to llvm-22 slow.ll --passes dse
+  tracker explain --from HEAD~1 --to HEAD --corpus ctmark sqlite3/sqlite3.c
+  tracker explain --from HEAD --to worktree slow.bc --pprof diff.pb.gz --trace trace.json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if flags.from == "" || flags.to == "" || len(args) != 1 {
+				return errors.New("name both sides and one file, as in: tracker explain --from HEAD~1 --to HEAD slow.ll")
+			}
+			s, err := loadSettings(cmd.Flags())
+			for _, export := range flags.exports() {
+				err = cmp.Or(err, checkDestination(export.flag, export.path))
+			}
+			if err != nil {
+				return err
+			}
+			// A file on disk is its own corpus, unless the command names one.
+			info, err := os.Stat(args[0])
+			onDisk := err == nil && !info.IsDir() && !cmd.Flags().Changed("corpus")
+			if s.Each = false; onDisk {
+				s.Corpus = args[0]
+			}
+			return s.inSession(cmd, func(s *session) error {
+				if file := s.request.Corpus.Files[0]; onDisk {
+					return s.explain(flags, file.Benchmark+"/"+file.Name)
+				}
+				return s.explain(flags, args[0])
+			})
+		},
+	}
+	cmd.Flags().StringVar(&flags.from, "from", "", "the old toolchain, `A`")
+	cmd.Flags().StringVar(&flags.to, "to", "", "the new toolchain, `B`")
+	cmd.Flags().StringVar(&flags.pprof, "pprof", "", "write the difference of the two profiles to `FILE`, for go tool pprof")
+	cmd.Flags().StringVar(&flags.trace, "trace", "", "write both sides' passes over time to `FILE`, for Perfetto")
+	cmd.Flags().StringVar(&flags.diff, "diff", "", "write the whole diff of the IR to `FILE`, in place of its start to stdout")
+	shareFlags(cmd, slices.DeleteFunc(slices.Concat(runFlags, workFlags), func(name string) bool { return name == "explain" })...)
+	return cmd
+}
+
+func (s *session) explain(flags explainFlags, path string) error {
+	s.request.From, s.request.To = flags.from, flags.to
+	diffLimit := pipeline.DiffLimit
+	if flags.diff != "" {
+		diffLimit = math.MaxInt
+	}
+	found, err := s.bench.Explain(s.cmd.Context(), s.request, path, diffLimit)
+	if err != nil {
+		return err
+	}
+	c, err := s.compare(found.Results)
+	if err != nil {
+		return err
+	}
+	from, to := found.Ends()
+	c.Command = s.command("explain", "--from", from.Source.Lasting(), "--to", to.Source.Lasting()) + " " + shellquote.Join(found.Path)
+	e := compare.Explain(c, found)
+	if err := reports.Format(s.Format).WriteExplanation(s.cmd.OutOrStdout(), e, flags.diff == ""); err != nil {
+		return err
+	}
+	err = s.printBeside(c)
+	for _, export := range flags.exports() {
+		if failed := writeFile(export.path, func(w io.Writer) error { return export.write(w, e) }); failed != nil {
+			err = errors.Join(err, fmt.Errorf("%s was not written: %w", export.path, failed))
+		} else {
+			s.cmd.PrintErrln("Wrote", reports.Plain(export.path))
+		}
+	}
+	return errors.Join(err, c.Unusable())
+}

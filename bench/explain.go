@@ -1,0 +1,185 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"golang.org/x/sync/errgroup"
+
+	"tracker/pipeline"
+	"tracker/store"
+)
+
+// An Explanation is all that can be learned of one input.
+type Explanation struct {
+	*Results
+	Path  string
+	Looks [][2]Look // for each pipeline, the old and the new side
+}
+
+// A Look is one side's run of the input, from close up.
+type Look struct {
+	Trace   *pipeline.Trace // nil if the run failed, or gives none
+	Command string          // repeats the run in a shell; empty if the input could not be made ready
+}
+
+// Explain measures the input that path names under each pipeline that has it,
+// then traces and reviews it. A diff has at most diffLimit bytes.
+func (b *Bench) Explain(ctx context.Context, request Request, path string, diffLimit int) (*Explanation, error) {
+	request, err := request.narrowed(path)
+	if err != nil {
+		return nil, err
+	}
+	// The traces that a run makes know no IR functions, and are not kept whole.
+	request.Explain = ExplainNone
+	results, err := b.Run(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	request.Explain = ExplainAll
+	from, to := results.Ends()
+	run := b.newRun(request, from, to)
+	for _, side := range run.ends {
+		if ready, err := run.ready(ctx, side); err != nil {
+			return nil, err
+		} else if !ready {
+			return nil, fmt.Errorf("%s no longer gives the tools that were measured; run this again", side.Source.Name)
+		}
+	}
+	for i := range from.Series {
+		if err := run.findEdits(ctx, from, to, pair{from.Series[i], to.Series[i]}); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.LoadEvidence(results); err != nil {
+		return nil, err
+	}
+	e := &Explanation{Results: results, Path: request.Only[0], Looks: make([][2]Look, len(from.Series))}
+	for i := range e.Looks {
+		if e.Looks[i], err = run.lookAt(ctx, pair{from.Series[i], to.Series[i]}, &results.Evidence[i], diffLimit); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+// narrowed leaves a request one input, and the pipelines that run on it. The
+// benchmark can be left out of a name that only one input has.
+func (r Request) narrowed(path string) (Request, error) {
+	pipelines := map[string][]pipeline.Pipeline{}
+	var all, matches []string
+	for _, p := range r.Pipelines {
+		inputs, err := p.Inputs(r.Corpus)
+		if err != nil {
+			return r, err
+		}
+		for _, in := range inputs {
+			if pipelines[in.Path()] = append(pipelines[in.Path()], p); len(pipelines[in.Path()]) > 1 {
+				continue
+			}
+			if all = append(all, in.Path()); in.Name == path {
+				matches = append(matches, in.Path())
+			}
+		}
+	}
+	some := func(paths []string) string { return strings.Join(paths[:min(len(paths), 5)], ", ") }
+	switch {
+	case pipelines[path] != nil:
+	case len(matches) == 1:
+		path = matches[0]
+	case len(matches) > 1:
+		return r, fmt.Errorf("the corpus %s has %d files named %s; give the benchmark too, as in %s", r.Corpus.Name, len(matches), path, some(matches))
+	default:
+		near := slices.DeleteFunc(slices.Clone(all), func(other string) bool { return !strings.Contains(other, path) })
+		return r, fmt.Errorf("%s is neither a file of IR nor in the corpus %s; name the corpus with --corpus, and the file as reports do, such as %s",
+			path, r.Corpus.Name, cmp.Or(some(near), some(all)))
+	}
+	r.Only, r.Pipelines = []string{path}, pipelines[path]
+	return r, nil
+}
+
+// lookAt puts fresh traces and a review of a pair's one input in its evidence.
+func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (looks [2]Look, err error) {
+	in := p[0].Inputs[0]
+	task := Task{Input: in, Limit: max(r.Timeout, baseLimit)}
+	compared := len(p.compared()) > 0
+	if compared {
+		task.Limit = r.secondLimit(in, p[:]...)
+	}
+	defer r.Progress.Measuring("Passes of "+in.Path(), len(p), int64(len(p))*in.Size)()
+	var problems [2]error
+	plans := [2]pipeline.Plan{p[0].Plan, p[1].Plan}
+	err = inScratch(r.Data, []*pipeline.Plan{&plans[0], &plans[1]}, func() error {
+		sides, sideCtx := errgroup.WithContext(ctx)
+		sides.SetLimit(r.Jobs)
+		for i := range p {
+			sides.Go(func() (err error) {
+				defer r.Progress.Measured(in.Size)
+				looks[i], err = r.look(sideCtx, plans[i], task, p[i].setup, compared && r.Counter.Explains())
+				if _, failed := errors.AsType[*pipeline.Failure](err); failed || errors.Is(err, pipeline.ErrNoTrace) {
+					problems[i], err = err, nil
+				}
+				return err
+			})
+		}
+		if err := sides.Wait(); err != nil || !compared {
+			return err
+		}
+		local := &Local{Data: r.Data, Toolchains: r.Toolchains, Counter: r.Counter}
+		outcome, err := local.perform(ctx, Batch{Kind: Reviewing, Plan: plans[1], Old: &plans[0]}, task)
+		if e.Problems = nil; outcome.Review != nil {
+			e.Reviews[in.Hash] = outcome.Review
+		} else {
+			e.Problems = append(e.Problems, "the output of "+in.Path()+": "+outcome.Measurement.Message)
+		}
+		return err
+	})
+	if problem := cmp.Or(problems[:]...); problem != nil && compared {
+		e.Problems = append(e.Problems, "the passes of "+in.Path()+": "+problem.Error())
+	}
+	if looks[0].Trace != nil && looks[1].Trace != nil {
+		e.Passes[in.Hash] = [2][]pipeline.PassCost{looks[0].Trace.Passes(), looks[1].Trace.Passes()}
+	}
+	return looks, err
+}
+
+func (r *run) look(ctx context.Context, plan pipeline.Plan, task Task, setup store.Setup, trace bool) (look Look, err error) {
+	runner, err := plan.NewRunner(task.Limit)
+	if err != nil {
+		return look, err
+	}
+	defer runner.Close()
+	step, err := runner.Stage(ctx, task.Input)
+	if err != nil {
+		return look, err
+	}
+	if look.Command, err = r.reproduction(runner, step, store.Key(setup.Key(), task.Input.Hash)); err == nil && trace {
+		look.Trace, err = runner.Timeline(ctx, step, r.Counter.Count)
+	}
+	return look, err
+}
+
+// reproduction keeps a folder in which a step can be run by hand, and returns the command.
+// One that is there already stays, with whatever its user has put in it.
+func (b *Bench) reproduction(runner *pipeline.Runner, step pipeline.Step, key string) (string, error) {
+	draft, err := b.Data.TempDir()
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(draft)
+	command, err := runner.Reproduction(step, draft)
+	if err := errors.Join(err, os.MkdirAll(b.Data.Path(store.DetailsDir), 0o777)); err != nil {
+		return "", err
+	}
+	dir := b.Data.Path(store.DetailsDir, "run-"+key[:12])
+	if err := os.Rename(draft, dir); err != nil && !errors.Is(err, os.ErrExist) {
+		return "", err
+	}
+	return "cd " + shellquote.Join(dir) + " && " + command, nil
+}
