@@ -72,7 +72,9 @@ func diffModules(oldText, newText string, limit int) Diff {
 		text.WriteString(section)
 	}
 	for _, name := range diff.Functions {
-		add(name, func() (string, string) { return renamedLike(old.bodies[name], new.bodies[name]), new.bodies[name] })
+		add(name, func() (string, string) {
+			return withoutSharedStrings(renamedLike(old.bodies[name], new.bodies[name]), new.bodies[name])
+		})
 	}
 	add(outsideFunctions, func() (string, string) { return unshared(old.rest, new.rest), unshared(new.rest, old.rest) })
 	if text.Len() == 0 && !diff.Truncated { // only order or numbering differs

@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -153,8 +155,13 @@ func renamedLike(oldText, newText string) string {
 			pair(i, j)
 		}
 		// An instruction that was edited in place is still the same value.
-		for ; i < change.End && j < change.ReplEnd && string(opcode([]byte(old.lines[i]))) == string(opcode([]byte(new.lines[j]))); i, j = i+1, j+1 {
-			pair(i, j)
+		for ; j < change.ReplEnd; j++ {
+			const reach = 8
+			alike := func(line string) bool { return bytes.Equal(opcode([]byte(line)), opcode([]byte(new.lines[j]))) }
+			if skip := slices.IndexFunc(old.lines[i:min(i+reach, change.End)], alike); skip >= 0 {
+				pair(i+skip, j)
+				i += skip + 1
+			}
 		}
 		i, j = change.End, change.ReplEnd
 	}
@@ -171,4 +178,20 @@ func renamedLike(oldText, newText string) string {
 		return oldText
 	}
 	return text.String()
+}
+
+var stringAttribute = regexp.MustCompile(` "[^"]*"="[^"]*"`)
+
+// withoutSharedStrings drops from two functions' first lines the attributes in
+// quotes that both have, since those of the target alone fill several rows of a screen.
+func withoutSharedStrings(old, new string) (string, string) {
+	oldHead, oldRest, _ := strings.Cut(old, "\n")
+	newHead, newRest, _ := strings.Cut(new, "\n")
+	for _, attribute := range stringAttribute.FindAllString(oldHead, -1) {
+		if strings.Contains(newHead, attribute) {
+			oldHead, newHead = strings.Replace(oldHead, attribute, "", 1), strings.Replace(newHead, attribute, "", 1)
+			old, new = oldHead+"\n"+oldRest, newHead+"\n"+newRest
+		}
+	}
+	return old, new
 }

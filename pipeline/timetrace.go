@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,6 +73,7 @@ func readTimeTrace(file io.Reader) ([]Span, error) {
 	pauses.takeOut(spans)
 	settleRoles(spans)
 	settleFunctions(spans)
+	nameLoneFunctions(spans)
 	nameSteps(spans)
 	return spans, nil
 }
@@ -148,6 +148,26 @@ func settleFunctions(spans []Span) {
 	}
 }
 
+// nameLoneFunctions serves releases before 16, which do not say on which part of
+// the call graph the inliner runs. If the passes beside it all work on one function, that is it.
+func nameLoneFunctions(spans []Span) {
+	for i, span := range spans {
+		if span.Function != "" || span.Parent == noParent || spans[span.Parent].Name != "ModuleToPostOrderCGSCCPassAdaptor" {
+			continue
+		}
+		functions, end := map[string]bool{}, i+1
+		for ; end < len(spans) && spans[end].Parent >= i; end++ {
+			functions[spans[end].Function] = true
+		}
+		delete(functions, "")
+		for function := range functions {
+			for j := i; j < end && len(functions) == 1; j++ {
+				spans[j].Function = function
+			}
+		}
+	}
+}
+
 // nameSteps renames the phases whose own names would mislead among passes.
 func nameSteps(spans []Span) {
 	prefixed := map[string]string{}
@@ -164,61 +184,3 @@ func nameSteps(spans []Span) {
 	}
 }
 
-// pauses are the moments at which LLVM's list of events was full, and it copied
-// them all. That costs up to a few percent of the run, and falls on whichever
-// pass is running: another one as soon as the number of events changes.
-type pauses struct {
-	thread, entries, capacity int
-	all                       []pause
-}
-
-type pause struct {
-	after  int // the span that had just ended, as LLVM orders them
-	copied int64
-}
-
-// entry notes one more entry in a thread's list, which is a SmallVector<Entry, 128>.
-func (p *pauses) entry(thread, span int) {
-	if thread != p.thread || p.capacity == 0 {
-		p.thread, p.entries, p.capacity = thread, 0, 128
-	}
-	if p.entries == p.capacity {
-		p.capacity = 2*p.capacity + 1
-		if span != noParent {
-			p.all = append(p.all, pause{span, int64(p.entries)})
-		}
-	}
-	p.entries++
-}
-
-// takeOut subtracts the pauses from self costs. The price of copying one entry
-// is the least that any pause shows, since the time until the next reading of
-// the clock may hold real work too.
-func (p *pauses) takeOut(spans []Span) {
-	const fewest = 3
-	price, parents, gaps := math.Inf(1), []*Span{}, []int64{}
-	var copied []int64
-	for _, pause := range p.all {
-		i := len(spans) - 1 - pause.after
-		if spans[i].Parent == noParent {
-			continue
-		}
-		parent := &spans[spans[i].Parent]
-		next := parent.end()
-		if sibling := i - 1; sibling != spans[i].Parent {
-			for spans[sibling].Parent != spans[i].Parent {
-				sibling = spans[sibling].Parent
-			}
-			next = spans[sibling].Start
-		}
-		gap := next - spans[i].end()
-		price = min(price, float64(gap)/float64(pause.copied))
-		parents, gaps, copied = append(parents, parent), append(gaps, gap), append(copied, pause.copied)
-	}
-	if len(parents) < fewest {
-		return
-	}
-	for i, parent := range parents {
-		parent.Self = max(0, parent.Self-min(gaps[i], int64(price*float64(copied[i]))))
-	}
-}

@@ -111,7 +111,7 @@ func irFunctions(costs map[string][2][]pipeline.PassCost, total float64, file Fi
 		}
 		sum := comparePasses(total, 1, sums)[0]
 		f := IRFunction{
-			Name: name, Demangled: demangle.Filter(name, demangle.NoParams), Change: sum.Change, Impact: sum.Impact,
+			Name: name, Demangled: demangle.Filter(name), Change: sum.Change, Impact: sum.Impact,
 			Passes: comparePasses(total, 1, costs[name]),
 		}
 		if known && name[0] != '(' {

@@ -1,0 +1,52 @@
+package pipeline
+
+import (
+	"context"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"tracker/bench/counter"
+	"tracker/bench/counter/translate"
+	"tracker/corpus"
+	"tracker/pipeline/toolchain"
+	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store"
+)
+
+// staged returns a runner of an installed release, and its step for one module.
+func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Step) {
+	t.Helper()
+	data, err := store.Open(filepath.Join(t.TempDir(), "data"))
+	llvmtest.Must(t, err)
+	t.Cleanup(func() { data.Close() })
+	provider := &toolchain.Provider{Data: data, Needs: Needs(p)}
+	source, err := provider.Resolve(t.Context(), release)
+	llvmtest.Must(t, err)
+	plan := Plan{Pipeline: p, Corpus: &corpus.Corpus{Files: []corpus.File{corpus.InMemory("one", "one.ll", ir)}}}
+	plan.Tools, err = provider.Get(t.Context(), source)
+	llvmtest.Must(t, err)
+	runner, err := plan.NewRunner(5 * time.Minute)
+	llvmtest.Must(t, err)
+	t.Cleanup(func() { runner.Close() })
+	step, err := runner.Stage(t.Context(), plan.fileInput(plan.Corpus, 0))
+	llvmtest.Must(t, err)
+	return runner, step
+}
+
+func optimizer(passes string, args ...string) Pipeline {
+	return Pipeline{Name: passes, Tool: toolchain.Opt, Passes: passes, Args: args}
+}
+
+// counting returns the counter's meter, which keeps its latest count.
+func counting(t testing.TB) (meter Meter, latest *int64) {
+	c, err := translate.New()
+	llvmtest.Must(t, err)
+	t.Cleanup(func() { c.Close() })
+	latest = new(int64)
+	return func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+		result, err := c.Count(ctx, cmd)
+		*latest = int64(result.Instructions)
+		return result, err
+	}, latest
+}
