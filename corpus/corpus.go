@@ -24,6 +24,8 @@ const (
 	Stress  = "stress"  // each family of package stress, at one size
 )
 
+var builtIn = []string{Starter, Stress}
+
 // The paths in a frozen command line. They are constant because the length of
 // a path moves a count, and absolute because clang wants some of them so.
 const (
@@ -89,7 +91,7 @@ func Load(name string, data *store.Store) (*Corpus, error) {
 	}
 	files, err := FindIR(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the corpus %s: %w; --corpus takes a name from tracker corpus list, a folder of .ll and .bc files, or one such file", name, err)
+		return nil, fmt.Errorf("cannot read the corpus %s: %w; --corpus takes starter, stress, a name from tracker corpus list, a folder of .ll and .bc files, or one such file", name, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the corpus %s: %w", name, err)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
@@ -26,8 +27,8 @@ var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.+-]{0,59}$`)
 
 // CheckName says why a frozen corpus cannot have this name, if it cannot.
 func CheckName(name string) error {
-	if name == Starter {
-		return fmt.Errorf("%s is the built-in corpus; choose another name", Starter)
+	if slices.Contains(builtIn, name) {
+		return fmt.Errorf("%s is a built-in corpus; choose another name", name)
 	}
 	if !validName.MatchString(name) {
 		return fmt.Errorf("%q cannot name a corpus; use up to 60 letters, digits and _.+- and start with a letter or digit", name)
@@ -134,8 +135,8 @@ func exchangeContents(draft, dir string) error {
 
 // Remove deletes a frozen corpus. Its measurements stay.
 func Remove(name string, data *store.Store) error {
-	if name == Starter {
-		return fmt.Errorf("%s is built in, and cannot be removed", Starter)
+	if slices.Contains(builtIn, name) {
+		return fmt.Errorf("%s is built in, and cannot be removed", name)
 	}
 	if !isFrozen(name, data) {
 		return fmt.Errorf("there is no corpus %s in %s; tracker corpus list shows the names", name, data.Path())
@@ -193,17 +194,19 @@ type Listing struct {
 	Err      error
 }
 
-// List returns the starter corpus, and then the frozen ones by name.
-func List(data *store.Store) ([]Listing, error) {
-	files, err := FindIR(Starter)
-	if err != nil {
-		return nil, err
+// List returns the built-in corpora, and then the frozen ones by name.
+func List(data *store.Store) (listings []Listing, err error) {
+	for _, name := range builtIn {
+		c, err := Load(name, data)
+		if err != nil {
+			return nil, err
+		}
+		manifest := &Manifest{Origin: "built in"}
+		for _, file := range c.Files {
+			manifest.Files = append(manifest.Files, FrozenFile{Benchmark: file.Benchmark, Name: file.Name})
+		}
+		listings = append(listings, Listing{Name: name, Manifest: manifest})
 	}
-	builtIn := &Manifest{Origin: "built in"}
-	for _, file := range files {
-		builtIn.Files = append(builtIn.Files, FrozenFile{Benchmark: file.Benchmark, Name: file.Name})
-	}
-	listings := []Listing{{Name: Starter, Manifest: builtIn}}
 	err = whileLocked(data, func() error {
 		names, err := frozenNames(data)
 		for _, name := range names {

@@ -3,6 +3,8 @@ package corpus
 import (
 	"fmt"
 	"io"
+	"regexp"
+	"strings"
 
 	"tracker/corpus/stress"
 )
@@ -13,6 +15,17 @@ func InMemory(benchmark, name, content string) File {
 	f.Hash, f.Unreadable = f.read(io.Discard)
 	return f
 }
+
+var targetLine = regexp.MustCompile(`(?m)^target (triple|datalayout) *=.*\n`)
+
+// Idle returns a module for the same target as like, with one empty function.
+// What a pipeline costs on it is start-up.
+func Idle(like string) File {
+	return InMemory("start-up", "empty.ll", strings.Join(targetLine.FindAllString(like, 2), "")+"define void @f() {\n  ret void\n}\n")
+}
+
+// Of returns a corpus of one file.
+func Of(file File) *Corpus { return &Corpus{Name: file.Benchmark, Files: []File{file}} }
 
 // OfFamily returns a family's module of size n.
 func OfFamily(family stress.Family, n int) File {

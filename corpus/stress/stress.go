@@ -19,8 +19,8 @@ type Family struct {
 	Pipeline string // the built-in pipeline that it is made for
 	// Sizes are large enough to show its growth. The stress corpus takes the first.
 	Sizes []int
-	// Control names the family of the same size that misses the change, if there is one.
-	Control string
+	// ControlOf is set for a control, which is as large as that family but misses its change.
+	ControlOf string
 
 	build func(m *ir.Module, n int)
 }
@@ -61,23 +61,26 @@ func doubling(smallest int) []int { return []int{smallest, 2 * smallest, 4 * sma
 // withControl returns f and its control, which one function builds so that their sizes agree.
 func withControl(f Family, controlShape string, build func(m *ir.Module, n int, control bool)) []Family {
 	control := f
-	control.Name, control.Shape = f.Name+"-control", controlShape
+	control.Name, control.Shape, control.ControlOf = f.Name+"-control", controlShape, f.Name
 	control.build = func(m *ir.Module, n int) { build(m, n, true) }
-	f.Control = control.Name
 	f.build = func(m *ir.Module, n int) { build(m, n, false) }
 	return []Family{f, control}
 }
 
-// Named returns the family of this name.
-func Named(name string) (Family, error) {
-	var names []string
+// Select returns the named families and their controls, each once.
+func Select(names []string) (selected []Family, err error) {
+	var known []string
 	for _, f := range Families() {
-		if f.Name == name {
-			return f, nil
+		if known = append(known, f.Name); slices.Contains(names, f.Name) || f.ControlOf != "" && slices.Contains(names, f.ControlOf) {
+			selected = append(selected, f)
 		}
-		names = append(names, f.Name)
 	}
-	return Family{}, fmt.Errorf("unknown family %q; choose from %s", name, strings.Join(names, ", "))
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, fmt.Errorf("unknown family %q; choose from %s", name, strings.Join(known, ", "))
+		}
+	}
+	return selected, nil
 }
 
 // IR returns the module of size n, which is at least 1. Its pointers are typed,

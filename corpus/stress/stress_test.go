@@ -27,19 +27,18 @@ func TestSizeIsLinearInNAndTheSameInAControl(t *testing.T) {
 		if medium <= small || medium-small != large-medium {
 			t.Errorf("%s has %d, %d and %d instructions", family.Name, small, medium, large)
 		}
-		if family.Control == "" {
-			continue
-		}
-		control, err := Named(family.Control)
+		selected, err := Select([]string{family.Name})
 		llvmtest.Must(t, err)
-		if instructions(control, 30) != large || control.IR(30) == family.IR(30) {
-			t.Errorf("%s is no control for %s", control.Name, family.Name)
+		for _, control := range selected[1:] {
+			if instructions(control, 30) != large || control.IR(30) == family.IR(30) {
+				t.Errorf("%s is no control for %s", control.Name, family.Name)
+			}
 		}
 	}
 }
 
 func TestAnUnknownFamilyListsTheKnownOnes(t *testing.T) {
-	if _, err := Named("dse"); err == nil || !strings.Contains(err.Error(), "dse-chain") {
+	if _, err := Select([]string{"dse"}); err == nil || !strings.Contains(err.Error(), "dse-chain") {
 		t.Errorf("got %v", err)
 	}
 }

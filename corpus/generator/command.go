@@ -1,0 +1,212 @@
+package generator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"tracker/corpus"
+	"tracker/corpus/freeze"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// A Language is what a command prints.
+type Language string
+
+// The values of --language.
+const (
+	IR  Language = "ir"
+	C   Language = "c"
+	CXX Language = "c++"
+)
+
+var extensions = map[Language]string{IR: ".ll", C: ".c", CXX: ".cpp"}
+
+const (
+	// Name is what reports call a command's inputs.
+	Name        = "generator"
+	placeholder = "{n}"
+	maxOutput   = 256 << 20
+	idleSource  = "void f(void) {}\n"
+)
+
+// A Command is the Generator that runs a shell command. The caller closes it.
+type Command struct {
+	Text     string // with {n} for the size
+	Language Language
+	// ForClang says that the pipeline compiles sources, and so needs no IR.
+	ForClang bool
+	Clang    string        // what turns sources into IR, and finds their headers
+	Limit    time.Duration // for making one input
+	Data     *store.Store
+
+	scratch string
+	frozen  *store.Store // a data folder of its own, so that the user's list of corpora stays as it is
+	printed map[int]string
+	made    map[string]*corpus.Corpus // by name and content
+}
+
+// Open checks the fields, and makes c ready.
+func (c *Command) Open() (err error) {
+	switch _, known := extensions[c.Language]; {
+	case !strings.Contains(c.Text, placeholder):
+		return fmt.Errorf("--generator has no %s, so every size would get the same input; write it as in --generator './gen.py %[1]s'", placeholder)
+	case !known:
+		return fmt.Errorf("unknown language %q; use --language %s, %s or %s", c.Language, IR, C, CXX)
+	case c.ForClang && c.Language == IR:
+		return errors.New("a clang pipeline compiles sources, not IR; choose an opt pipeline, or use --language c or c++")
+	}
+	c.printed, c.made = map[int]string{}, map[string]*corpus.Corpus{}
+	c.scratch, err = c.Data.TempDir()
+	return err
+}
+
+// Close frees the inputs.
+func (c *Command) Close() (err error) {
+	if c.frozen != nil {
+		err = c.frozen.Close()
+	}
+	return errors.Join(err, os.RemoveAll(c.scratch))
+}
+
+// At implements Generator.
+func (c *Command) At(ctx context.Context, n int) (*corpus.Corpus, error) {
+	text, err := c.print(ctx, n)
+	if err != nil {
+		return nil, err
+	}
+	return c.corpusOf(ctx, strconv.Itoa(n), text)
+}
+
+// Idle implements Generator.
+func (c *Command) Idle(ctx context.Context, n int) (*corpus.Corpus, error) {
+	text, err := c.print(ctx, n)
+	if err != nil {
+		return nil, err
+	}
+	if c.Language == IR {
+		return corpus.Of(corpus.Idle(text)), nil
+	}
+	// Headers cost the same at every size, so they are part of start-up.
+	return c.corpusOf(ctx, "0", strings.Join(leadingIncludes.FindAllString(text, 1), "")+idleSource)
+}
+
+var leadingIncludes = regexp.MustCompile(`\A(\s*#\s*include\s*<.*\n)+`)
+
+func (c *Command) print(ctx context.Context, n int) (string, error) {
+	if text, known := c.printed[n]; known {
+		return text, nil
+	}
+	limited, cancel := context.WithTimeout(ctx, c.Limit)
+	defer cancel()
+	line := strings.ReplaceAll(c.Text, placeholder, strconv.Itoa(n))
+	stdout, stderr := &capped{full: cancel}, &capped{full: cancel}
+	cmd := exec.Command("/bin/sh", "-c", line)
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	status, err := toolchain.RunWatched(limited, cmd)
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case stdout.overflowed || stderr.overflowed:
+		err = fmt.Errorf("it prints more than %s; give smaller --sizes", humanize.IBytes(maxOutput))
+	case err != nil && limited.Err() != nil:
+		err = fmt.Errorf("it was still running after %v; --timeout sets the limit", c.Limit)
+	case err == nil && status != 0:
+		complaint := strings.TrimSpace(stderr.text.String())
+		err = fmt.Errorf("exit status %d\n%s", status, complaint[max(0, len(complaint)-2000):])
+	case err == nil && stdout.text.Len() == 0:
+		err = errors.New("it printed nothing; it must write its input to stdout")
+	}
+	if err != nil {
+		return "", fmt.Errorf("the generator failed: %s: %w", line, err)
+	}
+	c.printed[n] = stdout.text.String()
+	return c.printed[n], nil
+}
+
+// capped collects output, and calls full in place of taking too much.
+type capped struct {
+	text       strings.Builder
+	full       func()
+	overflowed bool
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	if c.overflowed = c.overflowed || c.text.Len()+len(p) > maxOutput; c.overflowed {
+		c.full()
+		return len(p), nil
+	}
+	return c.text.Write(p)
+}
+
+var readsFiles = regexp.MustCompile(`#\s*(include|import|embed)|__has_include`)
+
+func (c *Command) corpusOf(ctx context.Context, stem, text string) (made *corpus.Corpus, err error) {
+	name := stem + extensions[c.Language]
+	key := store.Key(name, text)
+	switch {
+	case c.made[key] != nil:
+		return c.made[key], nil
+	case c.Language == IR:
+		made = corpus.Of(corpus.InMemory(Name, name, text))
+	case c.ForClang && !readsFiles.MatchString(text):
+		made, err = c.standalone(name, text, key)
+	default:
+		made, err = c.freeze(ctx, name, text, key)
+	}
+	c.made[key] = made
+	return made, err
+}
+
+// standalone shows a source to no compiler but the measured ones, so that a
+// front end's hang or crash is a result.
+func (c *Command) standalone(name, text, key string) (*corpus.Corpus, error) {
+	file := corpus.InMemory(Name, name, text)
+	file.Source = &corpus.Source{Hash: key, Args: []string{corpus.Root + "/" + name}}
+	made := corpus.Of(file)
+	made.Tree = filepath.Join(c.scratch, key)
+	return made, errors.Join(os.Mkdir(made.Tree, 0o777), os.WriteFile(filepath.Join(made.Tree, name), []byte(text), 0o666))
+}
+
+// freeze gives a source its headers and its IR.
+func (c *Command) freeze(ctx context.Context, name, text, key string) (made *corpus.Corpus, err error) {
+	if c.frozen == nil {
+		if c.frozen, err = store.Open(filepath.Join(c.scratch, "frozen")); err != nil {
+			return nil, err
+		}
+	}
+	// A source's path is part of its hash, so the next run must choose the same one.
+	folder := filepath.Join(filepath.Dir(c.scratch), key)
+	unlock, err := store.LockFolder(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	path := filepath.Join(folder, name)
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		return nil, err
+	}
+	defer os.Remove(path)
+
+	limited, cancel := context.WithTimeout(ctx, c.Limit)
+	defer cancel()
+	_, err = freeze.Add(limited, c.frozen, freeze.Request{Name: Name, Path: path, Clang: c.Clang, Jobs: 1, Progress: func(string, int, int) {}})
+	if err != nil && limited.Err() != nil {
+		err = cmp.Or(ctx.Err(), fmt.Errorf("it was still running after %v; --timeout sets the limit", c.Limit))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("clang cannot read the generator's %s: %w", name, err)
+	}
+	return corpus.Load(Name, c.frozen)
+}

@@ -1,0 +1,262 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tracker/reports/compare"
+	"tracker/store"
+)
+
+const (
+	// inFull is how many families the terminal shows size by size. Of more, it shows those with a finding.
+	inFull     = 4
+	partsShown = 3
+)
+
+// WriteScaling renders the result of tracker scale.
+func (f Format) WriteScaling(w io.Writer, s *compare.Scaling) error {
+	if f == JSON {
+		return writeJSON(w, s)
+	}
+	var r textReport
+	for _, line := range scalingHeadlines(s) {
+		r.line("%s", oneLine(line))
+	}
+	r.line("")
+	var sides [][]string
+	for _, side := range sidesOf(s.Growth) {
+		sides = append(sides, []string{side.Label + ":", side.Name, identity(side.Toolchain)})
+	}
+	r.table("", sides...)
+	r.line("%s.", scalingSubject(s))
+	if len(s.Families) > inFull {
+		r.line("")
+		r.table("ll"+strings.Repeat("r", len(sides)), growthOverview(s)...)
+	}
+	for _, g := range s.Families {
+		if len(s.Families) <= inFull || hasFinding(s, g) {
+			r.growth(g)
+		}
+	}
+	_, err := io.WriteString(w, r.String())
+	return err
+}
+
+func (r *textReport) growth(g compare.Growth) {
+	r.line("\n%s under %s: %s\n", g.Name, oneLine(g.Pipeline), oneLine(g.Shape))
+	r.table("r"+strings.Repeat("rrl", len(g.Curves())), pointRows(g)...)
+	for _, side := range sidesOf(g) {
+		r.line("%s: %s.", side.Label, oneLine(curveSummary(side.Curve)))
+		if failure := side.Failure(); failure != nil {
+			r.line("    %s", strings.ReplaceAll(Plain(failure.Message), "\n", "\n    "))
+		}
+	}
+	if d := g.Difference; d != nil && len(d.Functions) > 0 {
+		rows := [][]string{{"Old", "New", fmt.Sprint("Functions that changed most at N = ", d.Size)}}
+		for _, f := range firstOf(partsShown, d.Functions) {
+			rows = append(rows, []string{millions(f.From), millions(f.To), f.Name})
+		}
+		r.line("")
+		r.table("rr", rows...)
+	}
+}
+
+// A labelledCurve knows which side it is.
+type labelledCurve struct {
+	Label string
+	*compare.Curve
+}
+
+func sidesOf(g compare.Growth) (sides []labelledCurve) {
+	if g.From == nil || g.To == nil {
+		return []labelledCurve{{"Cost", g.Latest()}}
+	}
+	return []labelledCurve{{"Old", g.From}, {"New", g.To}}
+}
+
+func scalingSubject(s *compare.Scaling) string {
+	return fmt.Sprintf("Instructions executed, net of start-up, by the %s counter", s.Counter)
+}
+
+func hasFinding(s *compare.Scaling, g compare.Growth) bool {
+	return slices.ContainsFunc(s.Findings, func(f compare.Finding) bool { return f.Benchmark == g.Name && f.Pipeline == g.Pipeline })
+}
+
+// scalingHeadlines say what grows faster than before, and what faster than linearly.
+func scalingHeadlines(s *compare.Scaling) (lines []string) {
+	for _, f := range s.Findings {
+		lines = append(lines, growthFinding(f))
+	}
+	if s.From != nil && s.To != nil && !slices.ContainsFunc(s.Findings, func(f compare.Finding) bool { return f.Worse }) {
+		if slices.ContainsFunc(s.Families, func(g compare.Growth) bool { return g.Difference != nil && g.Difference.ToExponent != nil }) {
+			lines = append(lines, "Nothing grows faster than before.")
+		}
+	}
+	var superlinear, unknown []string
+	for _, g := range s.Families {
+		if c := g.Latest(); c.Superlinear {
+			superlinear = append(superlinear, g.Name+" ("+power(c.Exponent)+")")
+		} else if c.Exponent == nil || c.Failure() != nil {
+			unknown = append(unknown, g.Name+" ("+curveOutcome(c)+")")
+		}
+	}
+	if len(superlinear) > 0 {
+		lines = append(lines, "Faster than linear on "+s.Latest().Name+": "+strings.Join(superlinear, ", ")+".")
+	}
+	if len(unknown) > 0 {
+		lines = append(lines, "Growth unknown on "+s.Latest().Name+": "+strings.Join(unknown, ", ")+".")
+	}
+	if len(superlinear)+len(unknown) == 0 {
+		lines = append(lines, "Nothing grows faster than linearly on "+s.Latest().Name+".")
+	}
+	return lines
+}
+
+func growthFinding(f compare.Finding) string {
+	verdict, side := "Better", "old"
+	if f.Worse {
+		verdict, side = "Worse", "new"
+	}
+	if f.Subject == compare.OfFailure {
+		return fmt.Sprintf("%s: %s ends in %s on the %s side only.", verdict, f.File, statusNoun(f.Status), side)
+	}
+	var where []string
+	if f.Cause.Pass != nil {
+		where = append(where, f.Cause.Pass.Name)
+	}
+	if f.Cause.Function != nil {
+		where = append(where, f.Cause.Function.Name)
+	}
+	return fmt.Sprintf("%s: %s%s.", verdict, f.Message, mostlyIn(where))
+}
+
+func statusNoun(status store.Status) string {
+	if status == store.Error {
+		return "an error"
+	}
+	return "a " + string(status)
+}
+
+func mostlyIn(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return "; look at " + strings.Join(names, " and ")
+}
+
+func power(exponent *float64) string {
+	if exponent == nil {
+		return absent
+	}
+	return fmt.Sprintf("N^%.2f", *exponent)
+}
+
+// curveOutcome gives the exponent, and what cut the curve short.
+func curveOutcome(c *compare.Curve) string {
+	var parts []string
+	if c.Exponent != nil {
+		parts = append(parts, power(c.Exponent))
+	}
+	if c.GaveUpAt != nil {
+		parts = append(parts, fmt.Sprint("gave up at N = ", *c.GaveUpAt))
+	}
+	if failure := c.Failure(); failure != nil {
+		parts = append(parts, fmt.Sprintf("%s at N = %d", failure.Status, failure.Size))
+	}
+	if len(parts) == 0 {
+		return "too small to tell"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func curveSummary(c *compare.Curve) string {
+	var where []string
+	for _, parts := range [][]compare.Part{c.Passes, c.Functions} {
+		if len(parts) > 0 {
+			where = append(where, fmt.Sprintf("%s (%.0f%% of the cost)", parts[0].Name, parts[0].Percent))
+		}
+	}
+	if len(where) == 0 {
+		return curveOutcome(c)
+	}
+	return curveOutcome(c) + "; most of all in " + strings.Join(where, " and ")
+}
+
+// growthOverview is a table of all families, its heading first.
+func growthOverview(s *compare.Scaling) [][]string {
+	heading := []string{"Family", "Pipeline"}
+	for _, side := range sidesOf(s.Growth) {
+		heading = append(heading, side.Label)
+	}
+	rows := [][]string{append(heading, "Grows most")}
+	for _, g := range s.Families {
+		row := []string{g.Name, g.Pipeline}
+		for _, c := range g.Curves() {
+			row = append(row, curveOutcome(c))
+		}
+		pass := ""
+		if c := g.Latest(); c.Superlinear && len(c.Passes) > 0 {
+			pass = c.Passes[0].Name
+		}
+		rows = append(rows, append(row, pass))
+	}
+	return rows
+}
+
+// pointRows is a table of one family's sizes, its heading first.
+func pointRows(g compare.Growth) [][]string {
+	heading, sizes := []string{"N"}, []compare.Point{}
+	for _, side := range sidesOf(g) {
+		if heading = append(heading, side.Label, "Exponent", "IR"); len(side.Points) > len(sizes) {
+			sizes = side.Points
+		}
+	}
+	twoSides := len(g.Curves()) == 2
+	if twoSides {
+		heading = append(heading, "Outputs")
+	}
+	rows := [][]string{heading}
+	for i, point := range sizes {
+		row := []string{strconv.Itoa(point.Size)}
+		for _, c := range g.Curves() {
+			row = append(row, pointCells(c, i)...)
+		}
+		if twoSides {
+			row = append(row, either(point.OutputChanged, "differ", "same"))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func pointCells(c *compare.Curve, i int) []string {
+	if i >= len(c.Points) {
+		return []string{absent, absent, absent}
+	}
+	p := c.Points[i]
+	if p.Status != store.OK {
+		return []string{string(p.Status), absent, absent}
+	}
+	exponent, ir := absent, either(p.IRChanged, "changed", "unchanged")
+	if p.Exponent != nil {
+		exponent = fmt.Sprintf("%.2f", *p.Exponent)
+	}
+	if p.IRChanged != nil && *p.IRChanged {
+		ir += fmt.Sprintf(", %d to %d", *p.IRBefore, *p.IRAfter)
+	}
+	return []string{millions(p.Instructions), exponent, ir}
+}
+
+func either(fact *bool, yes, no string) string {
+	switch {
+	case fact == nil:
+		return absent
+	case *fact:
+		return yes
+	}
+	return no
+}

@@ -1,0 +1,125 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"tracker/reports/compare"
+)
+
+// The edges of the plotting area, within a view box of 480 by 320.
+const (
+	plotLeft, plotRight = 56.0, 456.0
+	plotTop, plotBottom = 24.0, 272.0
+)
+
+// A growthPlot is cost against size on logarithmic axes, in the view box's coordinates.
+type growthPlot struct {
+	Left, Right, Top, Bottom float64
+	Sizes, Costs             []plotMark
+	Lines                    []plotLine
+	Linear                   string // the points of a line of slope 1
+}
+
+type plotMark struct {
+	X, Y   float64
+	Label  string
+	Hollow bool
+}
+
+type plotLine struct {
+	Class   string
+	Points  string
+	Dots    []plotMark
+	Failure *plotMark
+}
+
+// A logAxis maps a range of values to one of coordinates.
+type logAxis struct{ low, high, from, to float64 }
+
+func (a logAxis) at(value float64) float64 {
+	part := 0.5
+	if a.high > a.low {
+		part = math.Log(value/a.low) / math.Log(a.high/a.low)
+	}
+	return math.Round(10*(a.from+part*(a.to-a.from))) / 10
+}
+
+func plottable(p compare.Point) bool { return p.Instructions != nil && *p.Instructions > 0 }
+
+// newGrowthPlot returns nil if there is no cost to show.
+func newGrowthPlot(g compare.Growth) *growthPlot {
+	var sizes, costs []float64
+	var first *compare.Point
+	for _, c := range g.Curves() {
+		for _, p := range c.Points {
+			if sizes = append(sizes, float64(p.Size)); plottable(p) {
+				costs = append(costs, float64(*p.Instructions))
+				if first == nil {
+					first = &p
+				}
+			}
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	sizes = slices.Compact(slices.Sorted(slices.Values(sizes)))
+	largest := slices.Max(sizes)
+	linearEnd := float64(*first.Instructions) * largest / float64(first.Size)
+	ticks := roundTicks(slices.Min(costs), max(slices.Max(costs), linearEnd))
+	x, y := logAxis{sizes[0], largest, plotLeft + 16, plotRight - 16}, logAxis{ticks[0], slices.Max(ticks), plotBottom, plotTop}
+
+	plot := &growthPlot{Left: plotLeft, Right: plotRight, Top: plotTop, Bottom: plotBottom}
+	plot.Linear = fmt.Sprint(x.at(float64(first.Size)), y.at(float64(*first.Instructions)), x.at(largest), y.at(linearEnd))
+	for _, size := range sizes {
+		const labelWidth = 36
+		if last := len(plot.Sizes) - 1; last < 0 || x.at(size)-plot.Sizes[last].X >= labelWidth {
+			plot.Sizes = append(plot.Sizes, plotMark{X: x.at(size), Label: humanize.Commaf(size)})
+		}
+	}
+	for _, tick := range ticks {
+		plot.Costs = append(plot.Costs, plotMark{Y: y.at(tick), Label: strings.ReplaceAll(humanize.SIWithDigits(tick, 0, ""), " ", "")})
+	}
+	for _, side := range sidesOf(g) {
+		plot.Lines = append(plot.Lines, newPlotLine(side, x, y))
+	}
+	return plot
+}
+
+func newPlotLine(side labelledCurve, x, y logAxis) plotLine {
+	line := plotLine{Class: strings.ToLower(side.Label)}
+	for _, p := range side.Points {
+		if plottable(p) {
+			dot := plotMark{X: x.at(float64(p.Size)), Y: y.at(float64(*p.Instructions)), Hollow: p.IRChanged != nil && !*p.IRChanged}
+			dot.Label = fmt.Sprintf("%s: %s at N = %d", side.Label, millions(p.Instructions), p.Size)
+			line.Dots, line.Points = append(line.Dots, dot), line.Points+fmt.Sprint(dot.X, dot.Y, " ")
+		}
+	}
+	if failure := side.Failure(); failure != nil {
+		line.Failure = &plotMark{X: x.at(float64(failure.Size)), Y: plotTop, Label: string(failure.Status)}
+	}
+	return line
+}
+
+// roundTicks returns two or more round values that enclose a range from 1 up.
+func roundTicks(low, high float64) (ticks []float64) {
+	steps := []float64{1, 2, 5}
+	if high/low > 300 {
+		steps = steps[:1]
+	}
+	for decade := 1.0; ; decade *= 10 {
+		for _, step := range steps {
+			if step*decade <= low {
+				ticks = nil
+			}
+			if ticks = append(ticks, step*decade); step*decade >= high && len(ticks) > 1 {
+				return ticks
+			}
+		}
+	}
+}
