@@ -1,7 +1,150 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
 	"github.com/spf13/cobra"
+
+	"tracker/bench/reduce"
+	"tracker/corpus"
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
+	"tracker/reports"
 )
 
-func newReduceCommand() *cobra.Command { return &cobra.Command{Use: "reduce", Hidden: true} }
+// reduceOptions are the flags that only reduce has.
+type reduceOptions struct {
+	reduce.Request
+	from, to, output string
+}
+
+func newReduceCommand() *cobra.Command {
+	var o reduceOptions
+	cmd := &cobra.Command{
+		Use:   "reduce --from A --to B FILE",
+		Short: "Find a small input that keeps a slowdown, a new crash or a new timeout",
+		Long: `Find a small input that keeps a slowdown, a new crash or a new timeout.
+
+FILE is a .ll or .bc file, or benchmark/name in --corpus. llvm-reduce cuts it
+down, and each cut is counted on both sides, net of start-up. The best result so
+far is always in --output, headed by the command that reproduces it.`,
+		Example: `  tracker reduce --from llvm-14 --to llvm-15 --pipeline dse slow.ll
+  tracker reduce --from HEAD --to worktree --corpus ctmark sqlite3/sqlite3.c --time-limit 30m`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if o.from == "" || o.to == "" || len(args) != 1 {
+				return errors.New("name both sides and one file, as in: tracker reduce --from HEAD~1 --to HEAD slow.ll")
+			}
+			if err := o.check(args[0]); err != nil {
+				return err
+			}
+			return inSession(cmd, func(s *session) error { return s.reduce(o, args[0]) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.from, "from", "", "the old toolchain, `A`")
+	flags.StringVar(&o.to, "to", "", "the new toolchain, `B`")
+	flags.StringVarP(&o.output, "output", "o", "reduced.ll", "write the result to `FILE`")
+	flags.DurationVar(&o.TimeLimit, "time-limit", 3*time.Minute, "stop with the best result after this `TIME`")
+	flags.Float64Var(&o.Ratio, "ratio", 0, "the new side must stay this `NUMBER` of times as costly (default most of the largest slowdown so far, up to 2)")
+	flags.Int64Var(&o.Extra, "extra", reduce.DefaultExtra, "and must cost this `NUMBER` of instructions more")
+	flags.StringVar(&o.LLVMReduce, "llvm-reduce", "", "the `PROGRAM` that makes the cuts (default one that suits the toolchains)")
+	shareFlags(cmd, slices.Concat(sideFlags, []string{"corpus", "format", "jobs", "retry-failed", "data"})...)
+	return cmd
+}
+
+func (o reduceOptions) check(input string) error {
+	inputInfo, _ := os.Stat(input)
+	outputInfo, _ := os.Stat(o.output)
+	switch {
+	case o.TimeLimit <= 0:
+		return fmt.Errorf("--time-limit is %v; give a time above zero, such as 10m", o.TimeLimit)
+	case o.Ratio != 0 && !(o.Ratio > 1) || math.IsInf(o.Ratio, 0):
+		return fmt.Errorf("--ratio is %v; give a number above 1, such as 1.5 for 50%% slower", o.Ratio)
+	case o.Extra < 0:
+		return fmt.Errorf("--extra is %d; give 0 or more", o.Extra)
+	case filepath.Ext(o.output) != ".ll":
+		return fmt.Errorf("--output is %q; the result is IR as text, so give a name that ends in .ll", o.output)
+	case os.SameFile(inputInfo, outputInfo):
+		return fmt.Errorf("the result would replace its input, %s; name another file with --output", input)
+	}
+	return checkDestination("--output", o.output)
+}
+
+func (s *session) reduce(o reduceOptions, name string) (err error) {
+	format := reports.Format(s.Format)
+	if format != reports.Text && format != reports.JSON {
+		return fmt.Errorf("reduce has no format %s; use --format text or json", format)
+	}
+	request := o.Request
+	request.Request = s.request
+	request.From, request.To = o.from, o.to
+	if request.File, err = s.fileToReduce(name, &request); err != nil {
+		return err
+	}
+	if request.Pipelines, err = s.pipelineToReduce(request.File); err != nil {
+		return err
+	}
+	if err := s.flags.Set("corpus", o.output); err != nil {
+		return err
+	}
+	progress := reports.ReductionProgress(s.cmd.ErrOrStderr(), o.TimeLimit)
+	request.Improved = func(r *reduce.Result) error {
+		progress(r)
+		r.Output, r.Command = o.output, s.command("run", "--from", r.Sources[0].Lasting(), "--to", r.Sources[1].Lasting())
+		return os.WriteFile(o.output, reports.ReducedModule(r), 0o666)
+	}
+	result, err := reduce.Run(s.cmd.Context(), s.bench, request)
+	if err != nil {
+		return err
+	}
+	for _, warning := range result.Warnings {
+		s.warn(warning)
+	}
+	if err := format.WriteReduction(s.cmd.OutOrStdout(), result); err != nil || result.Stopped != reduce.Interrupted {
+		return err
+	}
+	return exitStatus(couldNotDoTheJob)
+}
+
+// fileToReduce takes a file on disk in place of the request's corpus, or else finds it there.
+func (s *session) fileToReduce(name string, request *reduce.Request) (corpus.File, error) {
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && name != corpus.Starter {
+		files, err := corpus.FindIR(name)
+		if err != nil {
+			return corpus.File{}, err
+		}
+		if len(files) == 0 {
+			return corpus.File{}, fmt.Errorf("%s is neither .ll nor .bc; make IR of a source with: clang -O3 -Xclang -disable-llvm-passes -S -emit-llvm", name)
+		}
+		request.Corpus = corpus.Of(files[0])
+		return files[0], nil
+	}
+	for _, file := range s.request.Corpus.Files {
+		if file.Benchmark+"/"+file.Name == name {
+			return file, nil
+		}
+	}
+	return corpus.File{}, fmt.Errorf("%s is no file here, and not in the corpus %s; give the path of a .ll or .bc file, or benchmark/name as a report spells it", name, s.Corpus)
+}
+
+func (s *session) pipelineToReduce(file corpus.File) ([]pipeline.Pipeline, error) {
+	if len(s.Pipelines)+len(s.Passes) == 0 && file.Pipeline != "" {
+		s.Pipelines = []string{file.Pipeline}
+	}
+	selected, err := pipeline.Select(s.Pipelines, s.Passes, s.Defined)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(selected) > 1:
+		return nil, errors.New("a reduction keeps the regression of one pipeline; choose it with one --pipeline or --passes")
+	case selected[0].Tool == toolchain.Clang:
+		return nil, fmt.Errorf("%s compiles sources, and llvm-reduce cuts IR; choose a pipeline of opt or llc, such as O3 or llc-O2", selected[0].Name)
+	}
+	return selected, nil
+}
