@@ -183,4 +183,3 @@ func nameSteps(spans []Span) {
 		}
 	}
 }
-

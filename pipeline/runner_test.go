@@ -1,0 +1,60 @@
+package pipeline
+
+import (
+	"errors"
+	"maps"
+	"strings"
+	"testing"
+	"time"
+
+	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store"
+)
+
+func TestRerunCountsRemarksAndGivesTheSameOutput(t *testing.T) {
+	oldest, newest := llvmtest.Releases(t)
+	for _, release := range []llvmtest.Release{oldest, newest} {
+		runner, step := staged(t, release.Name, optimizer("inline"), loopAndCall)
+		plain, err := runner.native(t.Context(), step)
+		llvmtest.Must(t, err)
+		again, remarks, err := runner.Rerun(t.Context(), step)
+		llvmtest.Must(t, err)
+		diff, err := runner.Diff(t.Context(), plain, again)
+		llvmtest.Must(t, err)
+		if want := map[string]int64{"inline.Inlined (passed)": 1}; !maps.Equal(remarks, want) || !diff.Same {
+			t.Errorf("%s gave %v, and an output that differs by:\n%s", release.Name, remarks, diff.Text)
+		}
+	}
+}
+
+func FuzzCountRemarks(f *testing.F) {
+	f.Add("--- !Missed\nPass:            gvn\nName:            LoadClobbered\nArgs:\n  - Name: x\n...\n")
+	f.Fuzz(func(t *testing.T, yaml string) {
+		counts, sum := map[string]int64{}, 0
+		llvmtest.Must(t, countRemarks(strings.NewReader(yaml), counts))
+		for _, count := range counts {
+			sum += int(count)
+		}
+		if want := strings.Count("\n"+yaml, "\nName:"); sum != want {
+			t.Fatalf("counted %d remarks of %d", sum, want)
+		}
+	})
+}
+
+func TestAToolThatPrintsWithoutEndIsStopped(t *testing.T) {
+	_, newest := llvmtest.Releases(t)
+	// Each round prints the whole module, and there is no time for them all.
+	endless := "@big = global [100000 x i8] c\"" + strings.Repeat("x", 100000) + "\"\n"
+	runner, step := staged(t, newest.Name, optimizer(strings.Repeat("print,", 20000)+"verify"), endless)
+	defer func(stdout, stderr int64) { maxStdout, maxStderr = stdout, stderr }(maxStdout, maxStderr)
+	maxStdout, maxStderr, runner.limit = 1<<10, 1<<20, time.Minute
+
+	meter, _ := counting(t)
+	_, _, printing := runner.Run(t.Context(), step, meter)
+	_, writing := runner.native(t.Context(), Step{IR: step.IR, tool: step.tool})
+	for want, err := range map[string]error{"1 MiB to stderr": printing, "to stdout": writing} {
+		if failure, failed := errors.AsType[*Failure](err); !failed || failure.Status != store.Error || failure.Transient || !strings.Contains(failure.Message, want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
