@@ -34,7 +34,11 @@ func (n timed) events(start int64, to *strings.Builder) {
 		next += child.duration()
 	}
 	name, _ := json.Marshal(n.name)
-	fmt.Fprintf(to, `{"pid":7,"tid":7,"ts":%d,"ph":"X","dur":%d,"name":%s,"args":{"detail":"\"pid\":1,\"dur\":1"}},`, start, n.duration(), name)
+	detail := "_ZN4llvm8Function4sizeEv"
+	if n.name == "APass" {
+		detail = `a name with "pid":1,"dur":1 in it`
+	}
+	fmt.Fprintf(to, `{"pid":7,"tid":7,"ts":%d,"ph":"X","dur":%d,"name":%s,"args":{"detail":%q}},`, start, n.duration(), name, detail)
 }
 
 func (n timed) timeTrace() string {
