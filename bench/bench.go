@@ -129,6 +129,10 @@ func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
 	// Both ends come first, so that a mistake shows before the long work.
 	for _, side := range run.ends {
 		if err := run.prepare(ctx, side); err != nil && !request.survives(side, err) {
+			if _, failed := errors.AsType[*toolchain.BuildFailure](err); failed {
+				side.Problem, side.Series = err, nil
+				err = errors.Join(err, run.keep(side))
+			}
 			return nil, err
 		}
 	}
@@ -261,7 +265,7 @@ func (b *Bench) plan(ctx context.Context, request Request) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	sides := []*Side{{Source: from, Args: slices.Concat(request.Args, request.FromArgs)}}
+	sides := []*Side{{Source: from, Args: request.ArgsOf(0)}}
 	if request.Each {
 		between, err := b.Toolchains.Between(ctx, from, to)
 		if err != nil {
@@ -271,6 +275,6 @@ func (b *Bench) plan(ctx context.Context, request Request) (*Results, error) {
 			sides = append(sides, &Side{Source: source, Args: request.Args})
 		}
 	}
-	sides = append(sides, &Side{Source: to, Args: slices.Concat(request.Args, request.ToArgs)})
+	sides = append(sides, &Side{Source: to, Args: request.ArgsOf(1)})
 	return &Results{Counter: b.Counter.Name(), Corpus: request.Corpus, Each: request.Each, Sides: sides, Stat: request.Stat}, nil
 }

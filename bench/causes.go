@@ -3,6 +3,7 @@ package bench
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -112,7 +113,7 @@ func (r *run) explain(ctx context.Context, from, to *Side) error {
 			return err
 		}
 	}
-	return nil
+	return errors.Join(r.recordPasses(ctx, from), r.recordPasses(ctx, to))
 }
 
 func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pipeline.Input) error {

@@ -60,7 +60,7 @@ func (r *run) prepare(ctx context.Context, side *Side) (err error) {
 	}
 	for i, series := range side.Series {
 		if len(r.due(side, i)) > 0 {
-			if err := check(ctx, series.Plan); err != nil {
+			if err := Check(ctx, series.Plan); err != nil {
 				return fmt.Errorf("%s: %w", side.Source.Name, err)
 			}
 		}
@@ -76,7 +76,8 @@ func (r *run) mayRepeat(series *Series) bool {
 	})
 }
 
-func check(ctx context.Context, p pipeline.Plan) error {
+// Check returns a *pipeline.Rejection if a plan's toolchain does not take its pipeline.
+func Check(ctx context.Context, p pipeline.Plan) error {
 	runner, err := p.NewRunner(baseLimit)
 	if err != nil {
 		return err
@@ -150,7 +151,10 @@ func (r *run) measureOne(ctx context.Context, side *Side) error {
 	if err := r.measureSide(ctx, side); err != nil {
 		return err
 	}
-	return r.keep(side)
+	if err := r.keep(side); err != nil || !r.request.Each {
+		return err
+	}
+	return r.recordPasses(ctx, side)
 }
 
 func (r *run) measureSide(ctx context.Context, side *Side) error {

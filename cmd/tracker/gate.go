@@ -38,7 +38,7 @@ job's summary.`,
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A` (default the merge base)")
 	cmd.Flags().StringVar(&to, "to", "HEAD", "the new toolchain, `B`")
-	shareFlags(cmd, slices.Concat([]string{"base"}, runFlags, workFlags, clusterFlags)...)
+	shareFlags(cmd, slices.Concat([]string{"base"}, runFlags, scaleFlags, workFlags, clusterFlags)...)
 	return cmd
 }
 
@@ -56,7 +56,13 @@ func (s *session) gate(from, to string) error {
 	if err != nil {
 		return err
 	}
+	growth, err := s.growthFindings(from, to)
+	if err != nil {
+		return err
+	}
+	c.Add(growth...)
 	c.Judge()
+	c.Command = s.command(append([]string{"gate", "--from", c.From.Lasting, "--to", c.To.Lasting}, s.spell(scaleFlags)...)...)
 	if err := errors.Join(s.print(c), appendSummary(c)); err != nil {
 		return err
 	}

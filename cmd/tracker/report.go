@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/pflag"
@@ -46,14 +47,17 @@ func (s *session) compare(results *bench.Results) (*compare.Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, to := results.Ends()
-	c.Command = s.command("run", "--from", from.Source.Lasting(), "--to", to.Source.Lasting())
+	c.Command = s.command("run", "--from", c.From.Lasting, "--to", c.To.Lasting)
 	return c, nil
 }
 
 // command spells out a command of the tracker's, with the settings that are not the default.
 func (s *settings) command(words ...string) string {
-	for _, name := range append([]string{"each"}, runFlags...) {
+	return "tracker " + shellquote.Join(slices.Concat(words, s.spell([]string{"each"}), s.spell(runFlags))...)
+}
+
+func (s *settings) spell(flags []string) (words []string) {
+	for _, name := range flags {
 		flag := s.flags.Lookup(name)
 		list, isList := flag.Value.(pflag.SliceValue)
 		switch {
@@ -68,7 +72,7 @@ func (s *settings) command(words ...string) string {
 			words = append(words, "--"+name, flag.Value.String())
 		}
 	}
-	return "tracker " + shellquote.Join(words...)
+	return words
 }
 
 // print writes a comparison in the chosen format, its warnings and its page.

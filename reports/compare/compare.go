@@ -51,7 +51,7 @@ func (c *Comparison) Unusable() error {
 
 func describe(side *bench.Side) Toolchain {
 	t := Toolchain{
-		Name: side.Source.Name, Args: append([]string{}, side.Args...),
+		Name: side.Source.Name, Lasting: side.Source.Lasting(), Args: append([]string{}, side.Args...),
 		Version: side.Toolchain.Version, Vendor: side.Toolchain.Vendor, Assertions: side.Toolchain.Assertions, Fingerprint: side.Toolchain.Fingerprint,
 		HasStatistics: slices.ContainsFunc(side.Series, func(s *bench.Series) bool { return s.HasStatistics }),
 	}

@@ -33,6 +33,7 @@ type Comparison struct {
 // A Toolchain describes one side.
 type Toolchain struct {
 	Name          string   `json:"name"`
+	Lasting       string   `json:"-"` // a name that no branch can move
 	Commit        *string  `json:"commit"`
 	Subject       *string  `json:"subject"`
 	Version       string   `json:"version"`

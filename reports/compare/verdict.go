@@ -129,11 +129,7 @@ func (r Rules) findings(p Pipeline, unit bench.Unit) (all []Finding) {
 			all = append(all, failure)
 		}
 	}
-	for i, f := range all {
-		if a := slices.IndexFunc(r.Accept, func(a Acceptance) bool { return a.covers(f) }); a >= 0 {
-			all[i].Accepted = r.Accept[a].Reason
-		}
-	}
+	r.accept(all)
 	return all
 }
 
