@@ -65,6 +65,9 @@ func (t *tally) codeChanged() *bool {
 
 // byEntries is the part of the change that the change in entries accounts for.
 func (t *tally) byEntries() float64 {
+	if t.entries == [2]float64{} { // as for code that has no symbol
+		return 0
+	}
 	if t.entries[0] == 0 || t.entries[1] == 0 {
 		return t.instructions[1] - t.instructions[0]
 	}
