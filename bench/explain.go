@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -112,7 +113,8 @@ func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (l
 	if compared {
 		task.Limit = r.secondLimit(in, p[:]...)
 	}
-	defer r.Progress.Measuring("Passes of "+in.Path(), len(p), int64(len(p))*in.Size)()
+	defer r.Progress.Measuring("Passes of "+p[0].Name+" on both sides", 1, in.Size)()
+	defer r.Progress.Measured(in.Size)
 	var problems [2]error
 	plans := [2]pipeline.Plan{p[0].Plan, p[1].Plan}
 	err = inScratch(r.Data, []*pipeline.Plan{&plans[0], &plans[1]}, func() error {
@@ -120,7 +122,6 @@ func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (l
 		sides.SetLimit(r.Jobs)
 		for i := range p {
 			sides.Go(func() (err error) {
-				defer r.Progress.Measured(in.Size)
 				looks[i], err = r.look(sideCtx, plans[i], task, p[i].setup, compared && r.Counter.Explains())
 				if _, failed := errors.AsType[*pipeline.Failure](err); failed || errors.Is(err, pipeline.ErrNoTrace) {
 					problems[i], err = err, nil
@@ -166,7 +167,7 @@ func (r *run) look(ctx context.Context, plan pipeline.Plan, task Task, setup sto
 }
 
 // reproduction keeps a folder in which a step can be run by hand, and returns the command.
-// One that is there already stays, with whatever its user has put in it.
+// What a user has added to that folder stays.
 func (b *Bench) reproduction(runner *pipeline.Runner, step pipeline.Step, key string) (string, error) {
 	draft, err := b.Data.TempDir()
 	if err != nil {
@@ -174,12 +175,15 @@ func (b *Bench) reproduction(runner *pipeline.Runner, step pipeline.Step, key st
 	}
 	defer os.RemoveAll(draft)
 	command, err := runner.Reproduction(step, draft)
-	if err := errors.Join(err, os.MkdirAll(b.Data.Path(store.DetailsDir), 0o777)); err != nil {
+	entries, listErr := os.ReadDir(draft)
+	dir := b.Data.Path(store.DetailsDir, "run-"+key[:12])
+	if err := errors.Join(err, listErr, os.MkdirAll(dir, 0o777)); err != nil {
 		return "", err
 	}
-	dir := b.Data.Path(store.DetailsDir, "run-"+key[:12])
-	if err := os.Rename(draft, dir); err != nil && !errors.Is(err, os.ErrExist) {
-		return "", err
+	for _, entry := range entries {
+		if err := os.Rename(filepath.Join(draft, entry.Name()), filepath.Join(dir, entry.Name())); err != nil && !errors.Is(err, os.ErrExist) {
+			return "", err
+		}
 	}
 	return "cd " + shellquote.Join(dir) + " && " + command, nil
 }

@@ -11,6 +11,8 @@ import (
 	"tracker/reports/compare"
 )
 
+const needsBothSides = "that takes a file that succeeds on both sides, and --counter translate"
+
 // WriteExplanation renders the comparison of one file, then what only one file can show.
 func (f Format) WriteExplanation(w io.Writer, e *compare.Explanation, withDiffs bool) error {
 	if f == JSON {

@@ -19,6 +19,7 @@ const (
 func WriteProfile(w io.Writer, e *compare.Explanation) error {
 	diff := &profile.Profile{
 		SampleType:        []*profile.ValueType{functionsView: {Type: "functions", Unit: "count"}, passesView: {Type: "passes", Unit: "count"}},
+		Mapping:           []*profile.Mapping{{ID: 1, File: "llvm", HasFunctions: true}}, // or pprof looks for a program to name them from
 		DefaultSampleType: "functions",
 		Comments:          []string{oneLine("Instructions of " + e.To.Name + " less those of " + e.From.Name + ", on " + e.File)},
 	}
@@ -32,7 +33,7 @@ func WriteProfile(w io.Writer, e *compare.Explanation) error {
 			if locations[name] == nil {
 				id := uint64(len(locations) + 1)
 				function := &profile.Function{ID: id, Name: oneLine(name)}
-				locations[name] = &profile.Location{ID: id, Line: []profile.Line{{Function: function}}}
+				locations[name] = &profile.Location{ID: id, Mapping: diff.Mapping[0], Line: []profile.Line{{Function: function}}}
 				diff.Function, diff.Location = append(diff.Function, function), append(diff.Location, locations[name])
 			}
 			sample.Location = append(sample.Location, locations[name])
@@ -46,14 +47,14 @@ func WriteProfile(w io.Writer, e *compare.Explanation) error {
 			}
 		}
 		for _, f := range p.IRFunctions {
-			for _, pass := range f.Passes {
+			for _, pass := range f.AllPasses {
 				add(passesView, 0, *pass.From, pass.Name, f.Demangled, p.Name)
 				add(passesView, 1, *pass.To, pass.Name, f.Demangled, p.Name)
 			}
 		}
 	}
 	if len(diff.Sample) == 0 {
-		return errors.New("nothing was profiled on both sides")
+		return errors.New("nothing was profiled: " + needsBothSides)
 	}
 	return diff.Write(w)
 }

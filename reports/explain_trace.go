@@ -51,7 +51,7 @@ func WriteTrace(w io.Writer, e *compare.Explanation) error {
 		}
 	}
 	if process == 0 {
-		return errors.New("no pass was traced")
+		return errors.New("no pass was traced: " + needsBothSides)
 	}
 	out.WriteString("]}\n")
 	return out.Flush()

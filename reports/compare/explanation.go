@@ -36,7 +36,8 @@ type ExplainedPipeline struct {
 func (p ExplainedPipeline) TheFile() File { return p.Benchmarks[0].Files[0] }
 
 // An IRFunction is what the passes spent on one function of the input, or on
-// some that call each other. It is zero on a side that did not work on it.
+// some that call each other. It is zero on a side that did not work on it, and
+// significant if its sum or one of its passes is.
 type IRFunction struct {
 	Name      string `json:"name"` // as the IR has it, or WholeModule
 	Demangled string `json:"demangled"`
@@ -44,8 +45,12 @@ type IRFunction struct {
 	// Impact is the change in percent of the file's whole cost.
 	Impact        float64 `json:"impact_percent"`
 	OutputChanged *bool   `json:"output_changed"`
-	Passes        []Pass  `json:"passes"`
+	Passes        []Pass  `json:"passes"` // the head of AllPasses
+	AllPasses     []Pass  `json:"-"`
 }
+
+// passesPerFunction keeps the JSON of a file with thousands of functions to a few megabytes.
+const passesPerFunction = 8
 
 // WholeModule names the work that is on no one function.
 const WholeModule = "(whole module)"
@@ -112,8 +117,10 @@ func irFunctions(costs map[string][2][]pipeline.PassCost, total float64, file Fi
 		sum := comparePasses(total, 1, sums)[0]
 		f := IRFunction{
 			Name: name, Demangled: demangle.Filter(name), Change: sum.Change, Impact: sum.Impact,
-			Passes: comparePasses(total, 1, costs[name]),
+			AllPasses: comparePasses(total, 1, costs[name]),
 		}
+		f.Passes = f.AllPasses[:min(len(f.AllPasses), passesPerFunction)]
+		f.Significant = f.Significant || len(f.Passes) > 0 && f.Passes[0].Significant
 		if known && name[0] != '(' {
 			f.OutputChanged = new(changed[name])
 		}
