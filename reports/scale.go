@@ -245,8 +245,8 @@ func pointCells(c *compare.Curve, i int) []string {
 	if p.Exponent != nil {
 		exponent = fmt.Sprintf("%.2f", *p.Exponent)
 	}
-	if p.IRChanged != nil && *p.IRChanged {
-		ir += fmt.Sprintf(", %d to %d", *p.IRBefore, *p.IRAfter)
+	if p.IRChanged != nil && *p.IRBefore != *p.IRAfter {
+		ir = fmt.Sprintf("%d → %d", *p.IRBefore, *p.IRAfter)
 	}
 	return []string{millions(p.Instructions), exponent, ir}
 }
