@@ -29,7 +29,7 @@ func (f Format) WriteScaling(w io.Writer, s *compare.Scaling) error {
 	r.line("")
 	var sides [][]string
 	for _, side := range sidesOf(s.Growth) {
-		sides = append(sides, []string{side.Label + ":", side.Name, identity(side.Toolchain)})
+		sides = append(sides, []string{side.Role + ":", side.Name, identity(side.Toolchain)})
 	}
 	r.table("", sides...)
 	r.line("%s.", scalingSubject(s))
@@ -67,15 +67,16 @@ func (r *textReport) growth(g compare.Growth) {
 
 // A labelledCurve knows which side it is.
 type labelledCurve struct {
-	Label string
+	Label string // beside its figures
+	Role  string // beside its name
 	*compare.Curve
 }
 
 func sidesOf(g compare.Growth) (sides []labelledCurve) {
 	if g.From == nil || g.To == nil {
-		return []labelledCurve{{"Cost", g.Latest()}}
+		return []labelledCurve{{"Cost", "Toolchain", g.Latest()}}
 	}
-	return []labelledCurve{{"Old", g.From}, {"New", g.To}}
+	return []labelledCurve{{"Old", "Old", g.From}, {"New", "New", g.To}}
 }
 
 func scalingSubject(s *compare.Scaling) string {

@@ -206,7 +206,7 @@ func (c *Command) freeze(ctx context.Context, name, text, key string) (made *cor
 		err = cmp.Or(ctx.Err(), fmt.Errorf("it was still running after %v; --timeout sets the limit", c.Limit))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("clang cannot read the generator's %s: %w", name, err)
+		return nil, fmt.Errorf("clang cannot read the generator's %s: %s", name, strings.ReplaceAll(err.Error(), folder+"/", ""))
 	}
 	return corpus.Load(Name, c.frozen)
 }
