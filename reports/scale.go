@@ -55,6 +55,14 @@ func (r *textReport) growth(g compare.Growth) {
 			r.line("    %s", strings.ReplaceAll(Plain(failure.Message), "\n", "\n    "))
 		}
 	}
+	if c := g.Latest(); c.Superlinear && len(c.Functions) > 0 {
+		rows := [][]string{{"Share", "Growth", "Functions that grow most on " + c.Name}}
+		for _, f := range firstOf(partsShown, c.Functions) {
+			rows = append(rows, []string{fmt.Sprintf("%.0f%%", f.Percent), power(f.Exponent), f.Name})
+		}
+		r.line("")
+		r.table("rr", rows...)
+	}
 	if d := g.Difference; d != nil && len(d.Functions) > 0 {
 		rows := [][]string{{"Old", "New", fmt.Sprint("Functions that changed most at N = ", d.Size)}}
 		for _, f := range firstOf(partsShown, d.Functions) {

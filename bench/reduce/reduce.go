@@ -38,9 +38,11 @@ type Result struct {
 	Stopped    Stop                `json:"stopped"`
 	LLVMReduce string              `json:"llvm_reduce"`
 	Warnings   []string            `json:"warnings"`
-	Output     string              `json:"output"`  // for the caller to fill in,
-	Command    string              `json:"command"` // like this
 	Sources    [2]toolchain.Source `json:"-"`
+
+	// These two are for Request.Improved to fill in.
+	Output  string `json:"output"`
+	Command string `json:"command"`
 }
 
 // A Stop says why a reduction ended.
@@ -184,17 +186,17 @@ func (r *reduction) judge(ctx context.Context, text string) (bool, error) {
 	return true, r.Improved(&r.result)
 }
 
-// confirmHang gives the result of a timeout the full limit, which the tries did not get.
+// confirmHang gives the result of a timeout more time than the tries got.
 func (r *reduction) confirmHang(ctx context.Context) error {
 	if r.result.Goal != Timeout || r.result.After.Text == r.result.Before.Text {
 		return nil
 	}
-	again, err := r.sides.measure(ctx, r.result.After.Text, r.sides.fullLimit)
+	again, err := r.sides.measure(ctx, r.result.After.Text, max(bench.QuickLimit, r.test.limit))
 	if err != nil {
 		return err
 	}
 	if r.result.After = again; again.ToStatus != store.Timeout {
-		r.result.Warnings = append(r.result.Warnings, "Given the full time limit, the reduced input does end: the new side is slow on it, and does not hang.")
+		r.result.Warnings = append(r.result.Warnings, "Given more time, the reduced input does end: the new side is slow on it, and does not hang.")
 	}
 	return nil
 }

@@ -98,7 +98,7 @@ type Difference struct {
 	FromExponent  *float64 `json:"from_exponent"`
 	ToExponent    *float64 `json:"to_exponent"`
 	OutputChanged bool     `json:"output_changed"`
-	// These list only what changed significantly.
+	// These list what changed significantly, and functions that are called far more or less often.
 	Passes    []Pass     `json:"passes"`
 	Functions []Function `json:"functions"`
 }

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"tracker/bench"
@@ -79,6 +80,14 @@ func (d *Difference) explain(from, to bench.Point) {
 	}
 	if from.Profile != nil && to.Profile != nil {
 		functions := newFunctionJudge(nil).functions(1, [2]store.Profile{from.Profile, to.Profile})
-		d.Functions = slices.DeleteFunc(functions, func(f Function) bool { return !f.Significant })
+		d.Functions = slices.DeleteFunc(functions, func(f Function) bool { return !f.Significant && !f.calledDifferently() })
 	}
+}
+
+// calledDifferently finds work that is too small for the whole to show. Moved
+// addresses change how long a function loops, but hardly how often it is called.
+func (f Function) calledDifferently() bool {
+	const part, instructions = 0.25, 1000
+	moved := func(from, to int64) bool { return math.Abs(float64(to-from)) >= part*float64(max(1, min(from, to))) }
+	return f.distance() >= instructions && moved(*f.From, *f.To) && moved(f.FromEntries, f.ToEntries)
 }

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"encoding/json"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/reports/compare"
+	"tracker/store"
+)
+
+func (u *user) scale(args ...string) (s compare.Scaling, stderr string) {
+	u.t.Helper()
+	stdout, stderr := u.expect(0, append([]string{"scale", "--format=json"}, args...)...)
+	llvmtest.Must(u.t, json.Unmarshal([]byte(stdout), &s))
+	return s, stderr
+}
+
+// troubledOpt builds an opt that runs a C statement where it meets a function named trouble.
+func (u *user) troubledOpt(statement string) string {
+	_, newest := llvmtest.Releases(u.t)
+	path := filepath.Join(u.t.TempDir(), "opt")
+	llvmtest.Run(u.t, "", "gcc", "testdata/troubled-opt.c", "-DTROUBLE="+statement, `-DREAL_OPT="`+newest.Opt+`"`, "-o", path)
+	return path
+}
+
+func TestDSETurnsQuadraticFrom14To15(t *testing.T) {
+	u := newUser(t)
+	pair := []string{"--from=llvm-14", "--to=llvm-15", "--family=dse-chain"}
+	s, _ := u.scale(append(pair, "--html=growth.html")...)
+	if *s.From.Exponent > 1.2 || *s.To.Exponent < 1.7 || s.To.Passes[0].Name != "DSEPass" || len(s.To.Points) != 4 {
+		t.Errorf("from %v to %v, in %+v", *s.From.Exponent, *s.To.Exponent, s.To.Passes)
+	}
+	if control := s.Families[1]; control.ControlOf != "dse-chain" || control.To.Superlinear || *control.To.Points[3].IRChanged {
+		t.Errorf("the control gave %+v", control.To)
+	}
+	contains(t, u.read("growth.html"), "<svg viewBox", "DSEPass")
+
+	stdout, stderr := u.expect(0, append([]string{"scale"}, pair...)...)
+	if contains(t, stdout, "Worse: dse-chain grows as N^1.", "DSEPass"); strings.Contains(stderr, "Measuring") {
+		t.Errorf("it measured again:\n%s", stderr)
+	}
+	gate := append(pair, "--corpus=ir", "--passes=dse", "--limit-geomean=100", "--limit-benchmark=100")
+	if c := u.gate(1, gate...); c.Findings[0].Subject != compare.OfGrowth {
+		t.Errorf("the gate found %+v", c.Findings)
+	}
+	u.gate(0, append(gate, "--limit-exponent=1")...)
+}
+
+func TestTheAttributorFollowsHopsFrom13To14(t *testing.T) {
+	s, _ := newUser(t).scale("--from=llvm-13", "--to=llvm-14", "--family=attributor-hops", "--sizes=10,20", "--explain=none")
+	removed := func(c *compare.Curve) int64 { return *c.Points[1].IRBefore - *c.Points[1].IRAfter }
+	control := s.Families[1]
+	if removed(s.To) <= removed(s.From) || removed(control.From) != 0 || removed(control.To) != 0 {
+		t.Errorf("removed %d then %d instructions, and of the control %d then %d", removed(s.From), removed(s.To), removed(control.From), removed(control.To))
+	}
+}
+
+func TestLICMPromotesCellsThatAreCapturedLaterFrom12To13(t *testing.T) {
+	if !slices.ContainsFunc([]string{"micromamba", "mamba", "conda"}, func(client string) bool {
+		_, err := exec.LookPath(client)
+		return err == nil
+	}) {
+		t.Skip("LLVM 12 comes from conda-forge, and there is no conda client")
+	}
+	s, _ := newUser(t).scale("--from=conda:12.0.1", "--to=llvm-13", "--family=licm-loops", "--sizes=50,100", "--explain=none")
+	promotes := func(c *compare.Curve) bool { return *c.Points[1].IRAfter > *c.Points[1].IRBefore }
+	if control := s.Families[1]; promotes(s.From) || !promotes(s.To) || !promotes(control.From) || !promotes(control.To) {
+		t.Errorf("promoted: %v then %v, and in the control %v then %v", promotes(s.From), promotes(s.To), promotes(control.From), promotes(control.To))
+	}
+}
+
+func TestAHangOrACrashEndsASeries(t *testing.T) {
+	for status, statement := range map[store.Status]string{store.Crash: "abort()", store.Timeout: "pause()"} {
+		t.Run(string(status), func(t *testing.T) {
+			u := newUser(t)
+			u.write("gen", `for i in $(seq $1); do echo "define void @f$i() { ret void }"; done
+				if [ $1 -ge 30 ]; then echo 'define void @trouble() { ret void }'; fi`)
+			args := []string{"--to", u.troubledOpt(statement), "--generator=sh gen {n}", "--passes=dse", "--sizes=10,20,30,40", "--explain=none"}
+			s, _ := u.scale(args...)
+			last := s.To.Points[len(s.To.Points)-1]
+			if s.From != nil || last.Size != 30 || last.Status != status || last.Instructions != nil || s.To.Exponent == nil || s.To.Superlinear {
+				t.Errorf("got %+v", s.To)
+			}
+		})
+	}
+}
+
+func TestAGeneratorMayPrintSources(t *testing.T) {
+	u := newUser(t)
+	release := llvmtest.WithTools(t, "clang")
+	u.write("gen", `echo "$2"; for i in $(seq $1); do echo "int f$i(int x) { return x * $i; }"; done`)
+	for _, args := range [][]string{
+		{"--generator=sh gen {n}", "--pipeline=clang-O0-g"},
+		{"--generator=sh gen {n} '#include <stdio.h>'", "--language=c++", "--passes=sroa", "--clang", release.Tool("clang")},
+	} {
+		s, _ := u.scale(append(args, "--to", release.Name, "--sizes=40,80", "--explain=none")...)
+		if e := s.To.Exponent; e == nil || *e < 0.8 || *e > 1.2 {
+			t.Errorf("%q gave %+v", args, s.To)
+		}
+	}
+	if stdout, _ := u.expect(0, "corpus", "list"); strings.Contains(stdout, "generator") {
+		t.Errorf("it left a corpus behind:\n%s", stdout)
+	}
+}
+
+func TestScaleRefusesWhatItCannotMeasure(t *testing.T) {
+	u := newUser(t)
+	_, newest := llvmtest.Releases(t)
+	for want, args := range map[string][]string{
+		"choose from dse-chain":  {"--family=dse"},
+		"two different sizes":    {"--sizes=5,5"},
+		"goes up to size":        {"--sizes=5,5000000"},
+		"give one of them":       {"--family=phi-ring", "--generator=echo {n}"},
+		"has no {n}":             {"--generator=echo"},
+		"unknown language":       {"--generator=echo {n}", "--language=go"},
+		"exit status 3\nno luck": {"--generator=echo no luck {n} >&2; exit 3"},
+		"printed nothing":        {"--generator=true {n}"},
+		"a family is IR":         {"--pipeline=clang-O3"},
+		"from 0 up":              {"--limit-exponent=-1"},
+		"even the smallest":      {"--generator=echo 'int x{n};'", "--passes=dse"},
+	} {
+		_, stderr := u.expect(2, append([]string{"scale", "--to", newest.Name}, args...)...)
+		contains(t, stderr, want)
+	}
+}
