@@ -65,11 +65,17 @@ func (s *Store) HashFile(path string) (string, error) {
 
 // LinkFile makes target a hard link to the store's one copy of source.
 func (s *Store) LinkFile(source, hash, target string) error {
+	return s.ShareFile(hash, target, func() error { return CopyFile(source, hash, target) })
+}
+
+// ShareFile makes target a hard link to the store's one copy of some content.
+// If there is none yet, create makes target, which becomes that copy.
+func (s *Store) ShareFile(hash, target string, create func() error) error {
 	kept := s.Path(filesDir, hash)
 	if err := os.Link(kept, target); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := CopyFile(source, hash, target); err != nil {
+	if err := create(); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(kept), 0o777); err != nil {

@@ -75,13 +75,16 @@ func (b build) reuse() (missing []component, err error) {
 }
 
 func (b build) make(ctx context.Context) error {
+	if b.Elsewhere != nil {
+		defer b.Building(b.source.Name, b.log())()
+		return b.settle(b.Elsewhere(ctx, &Order{b}))
+	}
 	folder := &buildFolder{b.Data.Path(store.BuildsDir, b.recipe.folder)}
 	argv, err := b.recipe.command(folder.checkout(), b.wanted)
 	if err != nil {
 		return err
 	}
-	log := logName(b.record, b.products)
-	defer b.Building(b.source.Name, b.Data.Path(log))()
+	defer b.Building(b.source.Name, b.log())()
 	unlock, err := store.LockFolder(ctx, folder.dir)
 	if err != nil {
 		return err
@@ -95,10 +98,16 @@ func (b build) make(ctx context.Context) error {
 	if err = b.run(ctx, folder, argv); err == nil {
 		err = b.collect(ctx, folder.checkout(), missing)
 	}
+	return b.settle(err)
+}
+
+// settle records how a build ended, and passes its error on.
+func (b build) settle(err error) error {
 	if err == nil {
 		return b.Data.ForgetFailedBuild(b.record, b.products)
 	}
 	if failure, ok := errors.AsType[*BuildFailure](err); ok && !failure.transient {
+		log := logName(b.record, b.products)
 		return cmp.Or(b.Data.SaveFailedBuild(store.FailedBuild{Build: b.record, Products: b.products, Reason: failure.Reason, Log: log}), err)
 	}
 	return err

@@ -2,8 +2,6 @@ package toolchain
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -48,36 +46,17 @@ func (t *Toolchain) hasLibrary(name string) bool {
 	return false
 }
 
-// copyInto gives the folder its name last, so that no one sees half of it.
 func (o *original) copyInto(ctx context.Context, data *store.Store) error {
-	staging, err := data.TempDir()
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(staging)
-	if _, err := data.Hold(staging); err != nil {
-		return err
-	}
-	if err := o.assemble(data, staging); err != nil {
-		return err
-	}
-	if o.tool != "" {
-		record, err := probe(ctx, data, o, staging)
+	return data.Install(folderOf(data, o.fingerprint), func(draft string) error {
+		if err := o.assemble(data, draft); err != nil || o.tool == "" {
+			return err
+		}
+		record, err := probe(ctx, data, o, draft)
 		if err != nil {
 			return err
 		}
-		if err := data.SaveTool(record); err != nil {
-			return err
-		}
-	}
-	folder := folderOf(data, o.fingerprint)
-	if err := os.MkdirAll(filepath.Dir(folder), 0o777); err != nil {
-		return err
-	}
-	if err := os.Rename(staging, folder); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
+		return data.SaveTool(record)
+	})
 }
 
 func (o *original) assemble(data *store.Store, folder string) error {

@@ -53,16 +53,23 @@ func examine(ctx context.Context, data *store.Store, c component, file string) (
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(o.parts, func(a, b part) int { return strings.Compare(a.name, b.name) })
-	identity := slices.Clone(isolatingArguments[c.tool])
 	for i, p := range o.parts {
 		if o.parts[i].hash, err = data.HashFile(p.source); err != nil {
 			return nil, err
 		}
-		identity = append(identity, p.name, o.parts[i].hash)
+	}
+	o.identify()
+	return o, nil
+}
+
+// identify gives a fingerprint to parts that have their hashes.
+func (o *original) identify() {
+	slices.SortFunc(o.parts, func(a, b part) int { return strings.Compare(a.name, b.name) })
+	identity := slices.Clone(isolatingArguments[o.tool])
+	for _, p := range o.parts {
+		identity = append(identity, p.name, p.hash)
 	}
 	o.fingerprint = store.Key(identity...)
-	return o, nil
 }
 
 func (o *original) addTool(ctx context.Context) error {

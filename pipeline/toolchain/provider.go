@@ -24,6 +24,8 @@ type Provider struct {
 	Building func(name, log string) (done func())
 	// Warn, if set, is told why a build will be slower than it could be.
 	Warn func(message string)
+	// Elsewhere, if set, has revisions built on another machine.
+	Elsewhere func(context.Context, *Order) error
 
 	compilers []string // see hostCompilers
 	warned    bool

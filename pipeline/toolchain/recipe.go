@@ -46,12 +46,14 @@ func (p *Provider) newRecipe(ctx context.Context, method, variant string) recipe
 
 var compilerName = regexp.MustCompile(`[\w./+-]*\b(?:clang\+\+|g\+\+|clang|gcc)(?:-\d+)?`)
 
+var compilerVariables = []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"}
+
 // hostCompilers describes the compilers that a build may call, and their flags.
 func (p *Provider) hostCompilers(ctx context.Context) []string {
 	if p.compilers != nil {
 		return p.compilers
 	}
-	for _, name := range []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"} {
+	for _, name := range compilerVariables {
 		p.compilers = append(p.compilers, os.Getenv(name))
 	}
 	commands := append([]string{"cc", "c++", "gcc", "g++", os.Getenv("CC"), os.Getenv("CXX")}, compilerName.FindAllString(p.Build, -1)...)

@@ -1,0 +1,164 @@
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tracker/store"
+)
+
+// An Order is a build that Provider.Elsewhere has another machine do: it sends
+// what Pack gives, and returns what Accept makes of the answer.
+type Order struct {
+	build build
+}
+
+// A PackedOrder is all that a machine without the repository needs for a build.
+type PackedOrder struct {
+	Revision    PackedRevision
+	Build, Bin  string
+	Needs       Needs
+	RetryFailed bool
+	Compilers   []string
+}
+
+// A Delivery is what came of a PackedOrder.
+type Delivery struct {
+	Products []Parcel
+	Log      string // its hash; empty if it is gone
+
+	Failed, Transient bool
+	Reason            string
+}
+
+// Name is that of the revision.
+func (o *Order) Name() string { return o.build.source.Name }
+
+// Pack puts the revision in a depot.
+func (o *Order) Pack(ctx context.Context, depot store.Depot) (PackedOrder, error) {
+	b := o.build
+	revision, err := b.packRevision(ctx, depot, b.source)
+	if err != nil {
+		return PackedOrder{}, fmt.Errorf("cannot send %s: %w", b.source.Name, err)
+	}
+	needs := Needs{Target: b.Needs.Target}
+	for _, c := range b.wanted {
+		needs.include(c)
+	}
+	return PackedOrder{revision, b.Build, b.Bin, needs, b.RetryFailed, b.hostCompilers(ctx)}, nil
+}
+
+func (n *Needs) include(c component) {
+	if c.tool != "" {
+		n.Tools = append(n.Tools, c.tool)
+	} else {
+		n.Plugins = append(n.Plugins, c.plugin)
+	}
+}
+
+// Accept takes in the products and the log. It gives a *BuildFailure as a build here would.
+func (o *Order) Accept(ctx context.Context, depot store.Depot, delivery Delivery) error {
+	b := o.build
+	if err := o.writeLog(func(path string) error {
+		if delivery.Log == "" {
+			return appendLine(path, "tracker: the machine that built this no longer has the log")
+		}
+		return depot.Get(ctx, delivery.Log, path)
+	}); err != nil {
+		return err
+	}
+	if delivery.Failed {
+		return &BuildFailure{Name: b.source.Name, Log: b.log(), Reason: delivery.Reason, transient: delivery.Transient}
+	}
+	if !slices.EqualFunc(delivery.Products, b.wanted, func(p Parcel, c component) bool { return p.component() == c }) {
+		return fmt.Errorf("the build of %s gave something other than %s", b.source.Name, b.products)
+	}
+	for _, product := range delivery.Products {
+		if err := b.toolchain.unpack(ctx, depot, product); err != nil {
+			return err
+		}
+		if err := b.Data.SaveProduct(b.record, product.component().String(), product.Fingerprint); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Fail gives the *BuildFailure, which is not recorded, for a build that no machine finished.
+func (o *Order) Fail(reason string) error {
+	err := o.writeLog(func(path string) error { return appendLine(path, "tracker: the build "+reason) })
+	return cmp.Or(err, error(&BuildFailure{Name: o.Name(), Log: o.build.log(), Reason: reason, transient: true}))
+}
+
+func (o *Order) writeLog(write func(path string) error) error {
+	scratch, err := o.build.Data.TempDir()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	draft := filepath.Join(scratch, "log")
+	return cmp.Or(write(draft), os.Chmod(draft, 0o644), os.MkdirAll(filepath.Dir(o.build.log()), 0o777), os.Rename(draft, o.build.log()))
+}
+
+// Fulfil builds an order here, unless data has its products, and puts them in the depot.
+func (order PackedOrder) Fulfil(ctx context.Context, data *store.Store, depot store.Depot, building func(name, log string) (done func())) (d Delivery, err error) {
+	p := &Provider{Data: data, Needs: order.Needs, Build: order.Build, Bin: order.Bin, RetryFailed: order.RetryFailed, Building: building}
+	if difference := CompilerDifference(p.hostCompilers(ctx), order.Compilers); difference != "" {
+		return d, errors.New("it would build differently: " + difference)
+	}
+	if p.Repo, err = data.TempDir(); err != nil {
+		return d, err
+	}
+	defer os.RemoveAll(p.Repo)
+	source, err := p.unpackRevision(ctx, depot, order.Revision)
+	if err != nil {
+		return d, err
+	}
+	r, err := p.recipe(ctx, source)
+	if err != nil {
+		return d, err
+	}
+	// Whether the tools suit the corpus is for the sender to say.
+	t, err := gathering{Provider: p, toRun: true, mayMake: true}.gather(ctx, source)
+	if failure, failed := errors.AsType[*BuildFailure](err); failed {
+		d, err = Delivery{Failed: true, Transient: failure.transient, Reason: failure.Reason}, nil
+	} else if err == nil {
+		d.Products, err = t.Pack(ctx, depot, order.Needs)
+	}
+	log := data.Path(logName(store.Build{Recipe: r.id, Source: source.id()}, fmt.Sprint(order.Needs.components())))
+	if err == nil && isFile(log) {
+		d.Log, err = data.Offer(ctx, depot, log)
+	}
+	return d, err
+}
+
+// HostCompilers describes this machine's compilers and their flags, as far as
+// that does not depend on the build command.
+func HostCompilers(ctx context.Context) []string { return new(Provider).hostCompilers(ctx) }
+
+// CompilerDifference says how a worker's compilers differ from its coordinator's, or gives "".
+func CompilerDifference(worker, coordinator []string) string {
+	for i := range min(len(worker), len(coordinator)) {
+		switch {
+		case worker[i] == coordinator[i]:
+		case i < len(compilerVariables):
+			return fmt.Sprintf("%s is %q on the worker and %q on the coordinator", compilerVariables[i], worker[i], coordinator[i])
+		default:
+			return fmt.Sprintf("the worker has %s where the coordinator has %s", describeCompiler(worker[i]), describeCompiler(coordinator[i]))
+		}
+	}
+	return ""
+}
+
+func describeCompiler(version string) string {
+	if first, _, _ := strings.Cut(version, "\n"); first != "" {
+		return first
+	}
+	return "no compiler"
+}
