@@ -1,0 +1,128 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+
+	"tracker/bench"
+	"tracker/corpus"
+	"tracker/pipeline"
+	"tracker/store"
+)
+
+// Execute implements bench.Executor.
+func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch, done func(bench.Task, bench.Outcome) error) error {
+	o := order{
+		queue: c.roster.self.taskQueue(),
+		pack:  func(ctx context.Context) (string, error) { return c.packBatch(ctx, batch) },
+		fill: func(j *job) {
+			for _, item := range j.Items {
+				j.Tasks = append(j.Tasks, batch.Tasks[item])
+			}
+		},
+		accept: func(_ context.Context, item int, worker string, body []byte) error {
+			outcome, err := decodeOutcome(body)
+			if err != nil {
+				return err
+			}
+			c.roster.credit(worker, 1, 0)
+			return done(batch.Tasks[item], outcome)
+		},
+		giveUp: func(item int, reason string) error {
+			task := batch.Tasks[item]
+			failure := store.Measurement{Input: task.Input.Hash, Limit: task.Limit, Status: store.Error, Message: "it " + reason, Transient: true}
+			return done(task, bench.Outcome{Measurement: failure})
+		},
+	}
+	for _, items := range divide(batch.Tasks) {
+		o.jobs = append(o.jobs, &sentJob{items: items, alone: batch.Alone})
+	}
+	return c.dispatch(ctx, o)
+}
+
+// A worker keeps its code cache between jobs, so a job need only outweigh its
+// round trips. Each takes a small share of what is left, so that the last ones
+// are single files and the workers end together.
+const (
+	sharesOfRest = 256
+	largestJob   = 32
+)
+
+// divide returns the indices of each job's tasks. A benchmark that is linked is
+// one job, or its objects would be compiled twice.
+func divide(tasks []bench.Task) (jobs [][]int) {
+	var rest int64
+	linked := map[string]int{} // the job of each such benchmark
+	for _, task := range tasks {
+		if _, known := linked[task.Input.Benchmark]; task.Input.IsLink && !known {
+			linked[task.Input.Benchmark], jobs = len(jobs), append(jobs, nil)
+		}
+		rest += task.Input.Size
+	}
+	var room int64
+	for i, task := range tasks {
+		in, last := task.Input, len(jobs)-1
+		if j, isLinked := linked[in.Benchmark]; isLinked {
+			jobs[j] = append(jobs[j], i)
+		} else if last >= len(linked) && in.Size < room && len(jobs[last]) < largestJob {
+			jobs[last], room = append(jobs[last], i), room-in.Size
+		} else {
+			jobs, room = append(jobs, []int{i}), rest/sharesOfRest-in.Size
+		}
+		rest -= in.Size
+	}
+	return jobs
+}
+
+// plansOf gives a batch its own copies of its plans, and returns them.
+func plansOf(batch *bench.Batch) []*pipeline.Plan {
+	if batch.Old == nil {
+		return []*pipeline.Plan{&batch.Plan}
+	}
+	batch.Old = new(*batch.Old)
+	return []*pipeline.Plan{&batch.Plan, batch.Old}
+}
+
+func (c *Coordinator) packBatch(ctx context.Context, batch bench.Batch) (hash string, err error) {
+	spec := batchSpec{Batch: batch, Named: map[string]string{}}
+	spec.Batch.Tasks = nil
+	if spec.Corpus, err = c.packCorpus(ctx, batch.Plan.Corpus); err != nil {
+		return "", err
+	}
+	for _, plan := range plansOf(&spec.Batch) {
+		parcels, err := plan.Tools.Pack(ctx, c.depot, pipeline.Needs(plan.Pipeline))
+		if err != nil {
+			return "", err
+		}
+		spec.Tools, plan.Tools, plan.Corpus = append(spec.Tools, parcels), nil, nil
+		for _, path := range plan.NamedPaths() {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				if spec.Named[path], err = c.Data.HashFile(path); err != nil {
+					return "", err
+				}
+			}
+		}
+	}
+	return putMessage(ctx, c.depot, spec)
+}
+
+type packedCorpus struct {
+	corpus.Packed
+	file string
+}
+
+func (c *Coordinator) packCorpus(ctx context.Context, content *corpus.Corpus) (_ corpus.Packed, err error) {
+	c.packing.Lock()
+	defer c.packing.Unlock()
+	packed, known := c.corpora[content]
+	if !known {
+		packed.file = filepath.Join(c.scratch, rand.Text())
+		if packed.Packed, err = content.Pack(c.Data, packed.file); err != nil {
+			return packed.Packed, err
+		}
+		c.corpora[content] = packed
+	}
+	return packed.Packed, c.depot.Put(ctx, packed.Archive, packed.file)
+}

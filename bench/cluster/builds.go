@@ -1,0 +1,138 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"tracker/pipeline/toolchain"
+)
+
+// A build is the getting of one revision's toolchain, which may start before anyone waits for it.
+type build struct {
+	source   toolchain.Source
+	needs    string
+	provider toolchain.Provider // its own, since a provider serves one goroutine
+
+	log  chan string // gets the log's path if there is something to build
+	done chan struct{}
+	// These are set once done is closed.
+	tools *toolchain.Toolchain
+	err   error
+}
+
+func (c *Coordinator) newBuild(source toolchain.Source) *build {
+	b := &build{source: source, needs: fmt.Sprint(c.Toolchains.Needs), provider: *c.Toolchains, log: make(chan string, 1), done: make(chan struct{})}
+	b.provider.Elsewhere = c.orderBuild
+	b.provider.Building = func(_, log string) func() {
+		select {
+		case b.log <- log:
+		default:
+		}
+		return func() {}
+	}
+	return b
+}
+
+func (b *build) is(other *build) bool { return b.source == other.source && b.needs == other.needs }
+
+func (b *build) hasEnded() bool {
+	select {
+	case <-b.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Expect implements bench.Executor.
+func (c *Coordinator) Expect(sources []toolchain.Source) {
+	var expected []*build
+	for _, source := range sources {
+		if source.Commit != "" {
+			expected = append(expected, c.newBuild(source))
+		}
+	}
+	c.lock.Lock()
+	c.upcoming = expected
+	c.started = slices.DeleteFunc(c.started, func(b *build) bool { return b.hasEnded() && !slices.ContainsFunc(expected, b.is) })
+	c.lock.Unlock()
+	c.buildAhead()
+}
+
+// buildAhead keeps one build going for each worker. More would only wait, and
+// would keep waiting a build that is wanted sooner.
+func (c *Coordinator) buildAhead() {
+	builders := c.roster.takers(c.roster.self.buildQueue())
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	for len(c.upcoming) > 0 && len(slices.DeleteFunc(slices.Clone(c.started), (*build).hasEnded)) < builders {
+		c.start(c.upcoming[0])
+	}
+}
+
+// start returns b, or its like if that has started. The caller holds the lock.
+func (c *Coordinator) start(b *build) *build {
+	c.upcoming = slices.DeleteFunc(c.upcoming, b.is)
+	if i := slices.IndexFunc(c.started, b.is); i >= 0 {
+		return c.started[i]
+	}
+	c.started = append(c.started, b)
+	if b.err = c.life.Err(); b.err != nil {
+		close(b.done)
+		return b
+	}
+	c.background.Go(func() {
+		b.tools, b.err = b.provider.Get(c.life, b.source)
+		close(b.done)
+		c.buildAhead()
+	})
+	return b
+}
+
+// Build implements bench.Executor. Tools that exist already are taken from this machine.
+func (c *Coordinator) Build(ctx context.Context, source toolchain.Source) (*toolchain.Toolchain, error) {
+	if source.Commit == "" {
+		return c.Toolchains.Get(ctx, source)
+	}
+	c.lock.Lock()
+	b := c.start(c.newBuild(source))
+	c.lock.Unlock()
+	for log := b.log; ; {
+		select {
+		case path := <-log:
+			log = nil
+			defer c.Toolchains.Building(source.Name, path)()
+		case <-b.done:
+			c.lock.Lock()
+			defer c.lock.Unlock()
+			c.started = slices.DeleteFunc(c.started, b.is)
+			return b.tools, b.err
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (c *Coordinator) orderBuild(ctx context.Context, o *toolchain.Order) error {
+	return c.dispatch(ctx, order{
+		queue: c.roster.self.buildQueue(),
+		jobs:  []*sentJob{{items: []int{0}}},
+		pack: func(ctx context.Context) (string, error) {
+			packed, err := o.Pack(ctx, c.depot)
+			if err != nil {
+				return "", err
+			}
+			return putMessage(ctx, c.depot, packed)
+		},
+		accept: func(ctx context.Context, _ int, worker string, body []byte) error {
+			delivery, err := decode[toolchain.Delivery](body)
+			if err != nil {
+				return err
+			}
+			c.roster.credit(worker, 0, 1)
+			return o.Accept(ctx, c.depot, delivery)
+		},
+		giveUp: func(_ int, reason string) error { return o.Fail(reason) },
+	})
+}

@@ -1,0 +1,137 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"tracker/bench/counter"
+	"tracker/corpus"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// A Display shows a coordinator's workers, from any goroutine.
+type Display interface {
+	// Note says that something has happened.
+	Note(message string)
+	// Workers is called now and then while there is work.
+	Workers([]WorkerState)
+}
+
+// A Coordinator is the bench.Executor that has workers do the work. Set its
+// exported fields, call Start, and at the end Close.
+type Coordinator struct {
+	Data       *store.Store
+	Toolchains *toolchain.Provider
+	Counter    counter.Counter // only for its identity
+	Display    Display
+	// WaitLimit is how long jobs may go with no worker to take them, or 0 for ever.
+	WaitLimit time.Duration
+
+	*link
+	depot   *depot
+	roster  *roster
+	scratch string
+
+	life       context.Context
+	end        context.CancelFunc
+	background sync.WaitGroup
+
+	lock     sync.Mutex
+	waiters  []*waiter
+	upcoming []*build // those that Expect has named, and that have not started
+	started  []*build
+
+	packing sync.Mutex
+	corpora map[*corpus.Corpus]packedCorpus
+}
+
+// Start connects to the cluster.
+func (c *Coordinator) Start(ctx context.Context, access Access) error {
+	self, err := identify(ctx, c.Data, c.Counter)
+	if err != nil {
+		return err
+	}
+	if c.scratch, err = c.Data.TempDir(); err != nil {
+		return err
+	}
+	if c.link, err = dial(ctx, access); err != nil {
+		return err
+	}
+	c.life, c.end = context.WithCancel(ctx)
+	c.depot, c.corpora = &depot{link: c.link}, map[*corpus.Corpus]packedCorpus{}
+	c.roster = &roster{link: c.link, self: self, note: c.Display.Note, arrived: c.buildAhead}
+	if err := c.roster.listen(); err != nil {
+		c.Close()
+		return err
+	}
+	c.background.Go(c.oversee)
+	return nil
+}
+
+// Close withdraws the builds that nobody has waited for, and returns what each worker did.
+func (c *Coordinator) Close() []WorkerState {
+	c.lock.Lock()
+	c.end()
+	c.lock.Unlock()
+	c.background.Wait()
+	c.conn.Close()
+	os.RemoveAll(c.scratch)
+	return c.roster.states()
+}
+
+// A waiter is an order that needs a worker.
+type waiter struct {
+	queue   string
+	since   time.Time
+	abandon context.CancelCauseFunc
+}
+
+func (c *Coordinator) watch(w *waiter) (done func()) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	c.waiters = append(c.waiters, w)
+	return func() {
+		c.lock.Lock()
+		defer c.lock.Unlock()
+		c.waiters = slices.DeleteFunc(c.waiters, func(other *waiter) bool { return other == w })
+	}
+}
+
+// In beats, how often the workers are shown, and how often their absence is repeated.
+const (
+	showEvery   = 3
+	remindEvery = 12
+)
+
+func (c *Coordinator) oversee() {
+	said := map[string]bool{}
+	for beat := 1; pause(c.life, c.beat()); beat++ {
+		c.roster.dropSilent()
+		if beat%remindEvery == 0 {
+			clear(said)
+		}
+		c.lock.Lock()
+		waiters := slices.Clone(c.waiters)
+		c.lock.Unlock()
+		for _, w := range waiters {
+			waited := c.roster.unattended(w.queue, w.since)
+			if waited < c.beat()/2 {
+				continue
+			}
+			if absence := c.roster.absence(w.queue); c.WaitLimit > 0 && waited >= c.WaitLimit {
+				w.abandon(fmt.Errorf("gave up after %v: %s; start workers or raise --worker-wait, and the same command resumes", c.WaitLimit, absence))
+			} else if !said[absence] {
+				said[absence] = true
+				c.Display.Note("Waiting: " + absence)
+			}
+		}
+		if len(waiters) > 0 && beat%showEvery == 0 {
+			c.Display.Workers(c.roster.states())
+		}
+	}
+}

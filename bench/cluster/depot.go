@@ -1,0 +1,170 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/singleflight"
+
+	"tracker/store"
+)
+
+// errMissing is for an object that has expired, or that was refused and so deleted.
+var errMissing = errors.New("not in the object store")
+
+// A depot is the object store as a store.Depot. An object is compressed, and is
+// named by the hash of its content, which the receiver checks.
+type depot struct {
+	*link
+	putting singleflight.Group
+}
+
+// Put implements store.Depot.
+func (d *depot) Put(ctx context.Context, hash, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return d.put(ctx, hash, file)
+}
+
+func (d *depot) putBytes(ctx context.Context, content []byte) (hash string, err error) {
+	if hash, err = store.Hash(bytes.NewReader(content)); err != nil {
+		return "", err
+	}
+	return hash, d.put(ctx, hash, bytes.NewReader(content))
+}
+
+func (d *depot) put(ctx context.Context, hash string, content io.ReaderAt) error {
+	for {
+		_, err, shared := d.putting.Do(hash, func() (any, error) {
+			return nil, d.persist(ctx, func(ctx context.Context) error { return d.upload(ctx, hash, content) })
+		})
+		if othersEnded := shared && errors.Is(err, context.Canceled) && ctx.Err() == nil; !othersEnded {
+			return err
+		}
+	}
+}
+
+func (d *depot) upload(ctx context.Context, hash string, content io.ReaderAt) error {
+	bucket, err := d.js.ObjectStore(ctx, objectBucket)
+	if err != nil {
+		return err
+	}
+	if info, err := bucket.GetInfo(ctx, hash); err == nil && time.Since(info.ModTime) < lifetime/2 {
+		return nil
+	}
+	compressed, sink := io.Pipe()
+	defer compressed.Close()
+	go func() {
+		encoder, _ := zstd.NewWriter(sink, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)) // only a bad option fails
+		_, err := io.Copy(encoder, io.NewSectionReader(content, 0, 1<<62))
+		sink.CloseWithError(errors.Join(err, encoder.Close()))
+	}()
+	if _, err := bucket.Put(ctx, jetstream.ObjectMeta{Name: hash}, compressed); err != nil {
+		return fmt.Errorf("cannot put a file on %s: %w", d.URL, err)
+	}
+	return nil
+}
+
+// Get implements store.Depot.
+func (d *depot) Get(ctx context.Context, hash, path string) error {
+	return d.persist(ctx, func(ctx context.Context) error {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o555)
+		if err != nil {
+			return err
+		}
+		if err = d.download(ctx, hash, file); err == nil {
+			err = file.Sync()
+		}
+		if err = errors.Join(err, file.Close()); err != nil {
+			os.Remove(path)
+		}
+		return err
+	})
+}
+
+func (d *depot) getBytes(ctx context.Context, hash string) ([]byte, error) {
+	var content bytes.Buffer
+	err := d.persist(ctx, func(ctx context.Context) error {
+		content.Reset()
+		return d.download(ctx, hash, &content)
+	})
+	return content.Bytes(), err
+}
+
+func (d *depot) download(ctx context.Context, hash string, w io.Writer) error {
+	bucket, err := d.js.ObjectStore(ctx, objectBucket)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	object, err := bucket.Get(slidingDeadline{ctx, requestLimit}, hash)
+	if errors.Is(err, jetstream.ErrObjectNotFound) {
+		return fmt.Errorf("%.12s is %w", hash, errMissing)
+	}
+	if err != nil {
+		return err
+	}
+	defer object.Close()
+	in, out := &watchedReader{Reader: object}, &watchedWriter{Writer: w}
+	decoder, _ := zstd.NewReader(in, zstd.WithDecoderConcurrency(1)) // only a bad option fails
+	defer decoder.Close()
+	got, err := store.Hash(io.TeeReader(decoder, out))
+	if err == nil && got == hash {
+		return nil
+	}
+	if err := errors.Join(ctx.Err(), in.err, out.err); err != nil {
+		return err
+	}
+	// Without it, the next Put mends the store.
+	if err := bucket.Delete(ctx, hash); err != nil && !errors.Is(err, jetstream.ErrObjectNotFound) {
+		return err
+	}
+	return fmt.Errorf("the object %.12s has the wrong digest, so it was refused and is now %w", hash, errMissing)
+}
+
+// slidingDeadline limits each read of an object rather than all of them. With
+// no deadline the library allows a few seconds in all.
+type slidingDeadline struct {
+	context.Context
+	limit time.Duration
+}
+
+func (s slidingDeadline) Deadline() (time.Time, bool) { return time.Now().Add(s.limit), true }
+
+// A watchedReader and a watchedWriter keep the errors that do not blame the content.
+type watchedReader struct {
+	io.Reader
+	err error
+}
+
+func (r *watchedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if n == 0 && err == nil && len(p) > 0 {
+		err = errors.New("a download has stalled")
+	}
+	if err != nil && err != io.EOF && !errors.Is(err, jetstream.ErrDigestMismatch) {
+		r.err = err
+	}
+	return n, err
+}
+
+type watchedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (n int, err error) {
+	n, w.err = w.Writer.Write(p)
+	return n, w.err
+}

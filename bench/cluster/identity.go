@@ -1,0 +1,59 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"tracker/bench/counter"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// An identity is all about a machine that decides what its work gives. Each
+// identity has queues of its own, so no job reaches a worker that differs.
+type identity struct {
+	Name       string
+	Executable string // its hash
+	Counter    string
+	Compilers  []string
+}
+
+func identify(ctx context.Context, data *store.Store, c counter.Counter) (id identity, err error) {
+	host, err := os.Hostname()
+	if err != nil {
+		return id, err
+	}
+	id = identity{Name: fmt.Sprintf("%s/%d", host, os.Getpid()), Counter: c.Identity(), Compilers: toolchain.HostCompilers(ctx)}
+	id.Executable, err = data.HashFile("/proc/self/exe")
+	return id, err
+}
+
+func (id identity) taskQueue() string { return "tasks-" + store.Key(id.Executable, id.Counter)[:16] }
+
+func (id identity) buildQueue() string {
+	return "builds-" + store.Key(slices.Concat([]string{id.taskQueue()}, id.Compilers)...)[:16]
+}
+
+// refusal says why a worker gets none of a coordinator's jobs, or gives "".
+func refusal(worker, coordinator identity) string {
+	switch {
+	case worker.Counter != coordinator.Counter:
+		return fmt.Sprintf("the worker counts with %s and the coordinator with %s; give both the same --counter and version", worker.Counter, coordinator.Counter)
+	case worker.Executable != coordinator.Executable:
+		return fmt.Sprintf("the worker's tracker is another build (SHA-256 %.12s) than the coordinator's (%.12s); copy one executable to both", worker.Executable, coordinator.Executable)
+	}
+	return ""
+}
+
+// objection says what a coordinator withholds from a worker and why, or gives "".
+func objection(worker, coordinator identity) string {
+	if reason := refusal(worker, coordinator); reason != "" {
+		return "is refused: " + reason
+	}
+	if difference := toolchain.CompilerDifference(worker.Compilers, coordinator.Compilers); difference != "" {
+		return "measures, but is refused builds: " + difference
+	}
+	return ""
+}

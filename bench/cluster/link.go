@@ -1,0 +1,213 @@
+// Package cluster does a bench's builds and tasks on other machines, through NATS JetStream.
+//
+// A Coordinator turns each build or batch into an order: some jobs on a work
+// queue, and a consumer of their results. A worker does a job for as long as
+// that consumer exists. The server holds nothing that cannot be sent again.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// DefaultPatience is the Access.Patience of all but tests.
+const DefaultPatience = 15 * time.Second
+
+// Access says how to reach a cluster.
+type Access struct {
+	URL   string
+	Token Token
+	// Patience is how long a worker may be silent before its jobs go to another.
+	Patience time.Duration
+	Warn     func(message string)
+}
+
+// beat is the time between signs of life.
+func (a Access) beat() time.Duration { return a.Patience / 3 }
+
+// parseURL never repeats the text, which may hold a secret.
+func parseURL(text string) (*url.URL, error) {
+	if strings.Contains(text, "@") {
+		return nil, errors.New("the URL of --cluster holds a credential, which a process list would show; put the token in a file, and give --token-file")
+	}
+	if !strings.Contains(text, "://") {
+		text = "nats://" + text
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "nats" && u.Scheme != "tls" || u.Hostname() == "" || strings.Contains(text, ",") || strings.TrimSuffix(text, "/") != u.Scheme+"://"+u.Host {
+		return nil, errors.New("--cluster takes one URL, such as nats://localhost:4222 or tls://HOST:4222")
+	}
+	return u, nil
+}
+
+func mayBePlain(u *url.URL) bool { return u.Scheme != "tls" && IsLoopback(u.Hostname()) }
+
+// A link is a connection that outlasts restarts of the server.
+type link struct {
+	Access
+	conn *nats.Conn
+	js   jetstream.JetStream
+
+	lock    sync.Mutex
+	changed context.Context // ends when the connection next drops or returns
+	change  context.CancelFunc
+}
+
+const (
+	redialWait   = 250 * time.Millisecond
+	requestLimit = 30 * time.Second
+)
+
+// unreachable is the error for a server that may yet start.
+type unreachable struct{ error }
+
+func dial(ctx context.Context, access Access) (*link, error) {
+	u, err := parseURL(access.URL)
+	if err != nil {
+		return nil, err
+	}
+	l := &link{Access: access}
+	l.noteChange()
+	options := nats.GetDefaultOptions()
+	options.Url, options.Token, options.Timeout = u.String(), access.Token.Secret(), 10*time.Second
+	options.IgnoreDiscoveredServers = true
+	options.MaxReconnect, options.ReconnectWait, options.ReconnectJitterTLS = -1, redialWait, redialWait
+	// What is sent while the server is away fails, rather than reach one that has forgotten its subject.
+	options.ReconnectBufSize = -1
+	options.PingInterval = DefaultPatience
+	options.DisconnectedErrCB = func(*nats.Conn, error) { l.noteChange() }
+	options.ReconnectedCB = func(*nats.Conn) { l.noteChange() }
+	options.ClosedCB = func(*nats.Conn) { l.noteChange() }
+	options.AsyncErrorCB = func(*nats.Conn, *nats.Subscription, error) {} // each also fails some call
+	var untrusted sync.Once
+	options.ReconnectErrCB = func(_ *nats.Conn, err error) {
+		if errors.Is(err, nats.ErrTLS) {
+			untrusted.Do(func() { l.Warn(l.explain(err).Error()) })
+		}
+	}
+	if mayBePlain(u) {
+		l.conn, err = options.Connect()
+	}
+	if !mayBePlain(u) || errors.Is(err, nats.ErrTLS) {
+		options.Secure, options.TLSConfig = true, access.Token.clientTLS(u.Hostname())
+		l.conn, err = options.Connect()
+	}
+	if err != nil {
+		return nil, l.explain(err)
+	}
+	if l.js, err = jetstream.New(l.conn, jetstream.WithDefaultTimeout(requestLimit)); err == nil {
+		err = l.persist(ctx, l.declare)
+	}
+	if err != nil {
+		l.conn.Close()
+		return nil, fmt.Errorf("cannot use JetStream at %s: %w; start that server with -js", l.URL, err)
+	}
+	if !l.conn.AuthRequired() {
+		l.Warn(l.URL + " asks for no credential, so whoever reaches it can run commands on every worker; give it a token")
+	}
+	return l, nil
+}
+
+func (l *link) explain(err error) error {
+	_, isNetwork := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, nats.ErrAuthorization) && l.Token.Secret() == "":
+		return fmt.Errorf("%s wants a token; give --token-file a copy of the coordinator's file", l.URL)
+	case errors.Is(err, nats.ErrAuthorization):
+		return fmt.Errorf("%s refuses the token; give --token-file a copy of the coordinator's file", l.URL)
+	case errors.Is(err, nats.ErrSecureConnWanted):
+		return fmt.Errorf("%s offers no TLS, without which nothing is sent beyond loopback; give that server a certificate", l.URL)
+	case errors.Is(err, nats.ErrTLS) && !isNetwork:
+		return fmt.Errorf("%s has not proved who it is (%w); for a tracker's own server give --token-file a copy of its token, and for another set SSL_CERT_FILE to its authority", l.URL, err)
+	}
+	return unreachable{fmt.Errorf("cannot reach %s: %w", l.URL, err)}
+}
+
+func (l *link) noteChange() {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if l.change != nil {
+		l.change()
+	}
+	l.changed, l.change = context.WithCancel(context.Background())
+}
+
+func (l *link) nextChange() context.Context {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return l.changed
+}
+
+// errDropped is the error of work that the loss of the connection cut short.
+var errDropped = errors.New("the connection dropped")
+
+// whileConnected waits for the connection, and then gives work a context that ends with it.
+func (l *link) whileConnected(ctx context.Context, work func(context.Context) error) error {
+	changed := l.nextChange()
+	for ; !l.conn.IsConnected(); changed = l.nextChange() {
+		if l.conn.IsClosed() {
+			return l.explain(cmp.Or(l.conn.LastError(), nats.ErrConnectionClosed))
+		}
+		select {
+		case <-changed.Done():
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	connected, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(changed, cancel)()
+	err := work(connected)
+	if err != nil && (changed.Err() != nil || !l.conn.IsConnected()) {
+		return cmp.Or(ctx.Err(), errDropped)
+	}
+	return err
+}
+
+const triesWhileConnected = 3
+
+// persist repeats work through any loss of the connection, and a few times
+// besides: the server may have come back without its streams.
+func (l *link) persist(ctx context.Context, work func(context.Context) error) error {
+	for tries := 1; ; {
+		err := l.whileConnected(ctx, func(ctx context.Context) error {
+			if tries > 1 {
+				if err := l.declare(ctx); err != nil {
+					return err
+				}
+			}
+			return work(ctx)
+		})
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, errDropped):
+		case tries == triesWhileConnected || errors.Is(err, errMissing):
+			return err
+		default:
+			tries++
+			pause(ctx, redialWait)
+		}
+	}
+}
+
+// pause reports whether ctx has lasted.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,130 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"fmt"
+
+	"github.com/klauspost/compress/s2"
+
+	"tracker/bench"
+	"tracker/bench/counter"
+	"tracker/corpus"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// These messages pass only between copies of one executable, so they need no versions.
+
+// A job is a part of an order.
+type job struct {
+	Order string
+	Spec  string // the hash of a batchSpec or a toolchain.PackedOrder
+	Items []int  // the order's numbers for Tasks; one number for a build
+	Tasks []bench.Task
+	Alone bool
+}
+
+// A batchSpec is what the jobs of a batch share.
+type batchSpec struct {
+	Batch  bench.Batch // but for its tasks, toolchains and corpus
+	Tools  [][]toolchain.Parcel
+	Corpus corpus.Packed
+	Named  map[string]string // the hashes of files that arguments name, by path
+}
+
+// A result is about one item of an order, or says why a job was not done.
+type result struct {
+	Worker string
+	Item   int
+
+	Error   string
+	Missing bool // the error is one that sending the job again mends
+
+	Hash string // of the body: an encoded outcome or toolchain.Delivery
+	Body []byte // compressed; nil if it is in the object store
+}
+
+func encode[Message any](m Message) ([]byte, error) {
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(m)
+	return encoded.Bytes(), err
+}
+
+func decode[Message any](encoded []byte) (m Message, err error) {
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&m); err != nil {
+		return m, fmt.Errorf("a message from the cluster cannot be read: %w", err)
+	}
+	return m, nil
+}
+
+func putMessage[Message any](ctx context.Context, d *depot, m Message) (hash string, err error) {
+	encoded, err := encode(m)
+	if err != nil {
+		return "", err
+	}
+	return d.putBytes(ctx, encoded)
+}
+
+func getMessage[Message any](ctx context.Context, d *depot, hash string) (m Message, err error) {
+	encoded, err := d.getBytes(ctx, hash)
+	if err != nil {
+		return m, err
+	}
+	return decode[Message](encoded)
+}
+
+// A packedOutcome has JSON for all but the profile, which is most of it: gob is
+// quicker, but would turn a pointer to 0 into nil.
+type packedOutcome struct {
+	Rest      []byte
+	Functions []counter.Function
+}
+
+func encodeOutcome(outcome bench.Outcome) (encoded []byte, err error) {
+	packed := packedOutcome{Functions: outcome.Functions}
+	outcome.Functions = nil
+	if packed.Rest, err = json.Marshal(outcome); err != nil {
+		return nil, err
+	}
+	return encode(packed)
+}
+
+func decodeOutcome(encoded []byte) (outcome bench.Outcome, err error) {
+	packed, err := decode[packedOutcome](encoded)
+	if err != nil {
+		return outcome, err
+	}
+	err = json.Unmarshal(packed.Rest, &outcome)
+	outcome.Functions = packed.Functions
+	return outcome, err
+}
+
+// roomForEnvelope is for all of a result's message but its Body.
+const roomForEnvelope = 16 << 10
+
+// attach gives a result its body. One that fits in the message saves the round trips of an object.
+func (d *depot) attach(ctx context.Context, r *result, body []byte) (err error) {
+	if r.Hash, err = store.Hash(bytes.NewReader(body)); err != nil {
+		return err
+	}
+	if r.Body = s2.Encode(nil, body); int64(len(r.Body)) <= d.conn.MaxPayload()-roomForEnvelope {
+		return nil
+	}
+	r.Body = nil
+	return d.put(ctx, r.Hash, bytes.NewReader(body))
+}
+
+// detach returns a result's body, if it has the right digest.
+func (d *depot) detach(ctx context.Context, r result) ([]byte, error) {
+	if r.Body == nil {
+		return d.getBytes(ctx, r.Hash)
+	}
+	body, err := s2.Decode(nil, r.Body)
+	if hash, _ := store.Hash(bytes.NewReader(body)); err != nil || hash != r.Hash {
+		return nil, fmt.Errorf("a result from %s has the wrong digest, and is refused; check that machine's memory", r.Worker)
+	}
+	return body, nil
+}

@@ -1,0 +1,257 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+)
+
+// An order is one build or one batch, as numbered items in jobs.
+type order struct {
+	queue string
+	jobs  []*sentJob
+	// pack puts in the depot all that the jobs need, and returns the hash of their spec.
+	pack func(context.Context) (string, error)
+	// fill, if set, completes a job from its Items.
+	fill func(*job)
+	// Just one of these two is called for each item, from any goroutine.
+	accept func(ctx context.Context, item int, worker string, body []byte) error
+	giveUp func(item int, reason string) error
+}
+
+// A sentJob is a job as its coordinator follows it.
+type sentJob struct {
+	items []int
+	alone bool
+
+	isolated bool // its items were in a job that no worker survived
+	losses   int
+	subject  string // empty while it is to be sent
+	sequence uint64
+}
+
+// A job is sent again this often after the server has lost it, or an object that it needs.
+const mostLosses = 5
+
+// A dispatch sees an order through. Only its accept calls are concurrent.
+type dispatch struct {
+	*Coordinator
+	order
+	id        string
+	open      map[int]bool // the items that have no result yet
+	sent      int
+	results   jetstream.Consumer
+	warned    map[string]bool
+	accepting *errgroup.Group
+	unfetched chan int // the items whose results named an object that the server had lost
+}
+
+func (c *Coordinator) dispatch(ctx context.Context, o order) error {
+	d := &dispatch{Coordinator: c, order: o, id: rand.Text(), open: map[int]bool{}, warned: map[string]bool{}}
+	defer d.withdraw(ctx)
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	defer c.watch(&waiter{queue: o.queue, since: time.Now(), abandon: abandon})()
+
+	for losses := 1; len(d.jobs) > 0; losses++ {
+		if err := d.complete(ctx); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		d.jobs = nil
+		for item := range d.unfetched {
+			d.jobs = append(d.jobs, &sentJob{items: []int{item}, losses: losses})
+		}
+	}
+	return nil
+}
+
+// complete returns once each item of the jobs has been dealt with, or is in unfetched.
+func (d *dispatch) complete(ctx context.Context) error {
+	for _, j := range d.jobs {
+		for _, item := range j.items {
+			d.open[item] = true
+		}
+	}
+	d.unfetched = make(chan int, len(d.open))
+	defer close(d.unfetched)
+	d.accepting, ctx = errgroup.WithContext(ctx)
+	d.accepting.SetLimit(2 * runtime.GOMAXPROCS(0))
+	err := d.follow(ctx)
+	return cmp.Or(d.accepting.Wait(), err)
+}
+
+func (d *dispatch) follow(ctx context.Context) error {
+	for len(d.open) > 0 {
+		if slices.ContainsFunc(d.jobs, func(j *sentJob) bool { return j.losses > mostLosses }) {
+			return fmt.Errorf("%s has lost a job or its files %d times; check that server's disk and its limits", d.URL, mostLosses+1)
+		}
+		if err := d.send(ctx); err != nil {
+			return err
+		}
+		if err := d.collect(ctx); err != nil || len(d.open) == 0 {
+			return err
+		}
+		if err := d.persist(ctx, d.audit); err != nil {
+			return fmt.Errorf("cannot follow the jobs on %s: %w", d.URL, err)
+		}
+	}
+	return nil
+}
+
+// unsent trims the jobs to their open items, and returns those that are to be sent.
+func (d *dispatch) unsent() (jobs []*sentJob) {
+	d.jobs = slices.DeleteFunc(d.jobs, func(j *sentJob) bool {
+		j.items = slices.DeleteFunc(j.items, func(item int) bool { return !d.open[item] })
+		return len(j.items) == 0
+	})
+	return slices.DeleteFunc(slices.Clone(d.jobs), func(j *sentJob) bool { return j.subject != "" })
+}
+
+func (d *dispatch) subjects() string { return jobPrefix + d.order.queue + "." + d.id + "." }
+
+func (d *dispatch) send(ctx context.Context) error {
+	if len(d.unsent()) == 0 {
+		return nil
+	}
+	spec, err := d.pack(ctx)
+	if err != nil {
+		return err
+	}
+	err = d.persist(ctx, func(ctx context.Context) (err error) {
+		d.results, err = d.js.CreateOrUpdateConsumer(ctx, resultStream, jetstream.ConsumerConfig{
+			Durable: d.id, FilterSubjects: []string{resultPrefix + d.id, exhaustedPrefix + d.order.queue},
+			AckWait: d.Patience, InactiveThreshold: 2 * d.Patience,
+		})
+		if err != nil {
+			return err
+		}
+		return d.publish(ctx, spec, d.unsent())
+	})
+	if err != nil {
+		return fmt.Errorf("cannot queue jobs on %s: %w", d.URL, err)
+	}
+	return nil
+}
+
+func (d *dispatch) publish(ctx context.Context, spec string, jobs []*sentJob) error {
+	for chunk := range slices.Chunk(jobs, 256) {
+		var receipts []jetstream.PubAckFuture
+		for _, j := range chunk {
+			message := job{Order: d.id, Spec: spec, Items: j.items, Alone: j.alone}
+			if d.fill != nil {
+				d.fill(&message)
+			}
+			encoded, err := encode(message)
+			if err != nil {
+				return err
+			}
+			d.sent++
+			receipt, err := d.js.PublishAsync(d.subjects()+strconv.Itoa(d.sent), encoded)
+			if err != nil {
+				return err
+			}
+			receipts = append(receipts, receipt)
+		}
+		for i, receipt := range receipts {
+			select {
+			case ack := <-receipt.Ok():
+				chunk[i].subject, chunk[i].sequence = receipt.Msg().Subject, ack.Sequence
+			case err := <-receipt.Err():
+				return err
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+	return nil
+}
+
+// collect takes results for one beat. A fetch that fails is for audit to explain.
+func (d *dispatch) collect(ctx context.Context) error {
+	for end := time.Now().Add(d.beat()); time.Until(end) > time.Millisecond; {
+		changed := d.nextChange()
+		batch, err := d.results.Fetch(32, jetstream.FetchMaxWait(max(time.Until(end), time.Millisecond)))
+		if err != nil {
+			pause(ctx, redialWait)
+			return nil
+		}
+		for more := true; more; {
+			var msg jetstream.Msg
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-changed.Done():
+				return nil
+			case msg, more = <-batch.Messages():
+			}
+			if more {
+				if err := d.take(ctx, msg); err != nil || len(d.open) == 0 {
+					return err
+				}
+			}
+		}
+		if batch.Error() != nil {
+			pause(ctx, redialWait)
+			break
+		}
+	}
+	return nil
+}
+
+// take acknowledges a result once it is recorded. If that is lost, the result comes again and is ignored.
+func (d *dispatch) take(ctx context.Context, msg jetstream.Msg) error {
+	if strings.HasPrefix(msg.Subject(), exhaustedPrefix) {
+		defer msg.Ack()
+		var advisory struct {
+			Sequence uint64 `json:"stream_seq"`
+		}
+		if err := json.Unmarshal(msg.Data(), &advisory); err != nil {
+			return err
+		}
+		return d.isolate(advisory.Sequence)
+	}
+	r, err := decode[result](msg.Data())
+	if err != nil {
+		return err
+	}
+	if r.Error != "" && !r.Missing {
+		return fmt.Errorf("worker %s: %s", r.Worker, r.Error)
+	}
+	if r.Error != "" || !d.open[r.Item] {
+		// audit sends again a job that has ended without its results.
+		if r.Missing && !d.warned[r.Error] {
+			d.warned[r.Error] = true
+			d.Warn(fmt.Sprintf("worker %s: %s; sending it again", r.Worker, r.Error))
+		}
+		_ = msg.Ack()
+		return nil
+	}
+	delete(d.open, r.Item)
+	d.accepting.Go(func() error {
+		body, err := d.depot.detach(ctx, r)
+		if err == nil {
+			err = d.accept(ctx, r.Item, r.Worker, body)
+		}
+		if errors.Is(err, errMissing) {
+			d.Warn(fmt.Sprintf("a result from worker %s: %v; asking for it again", r.Worker, err))
+			d.unfetched <- r.Item
+			err = nil
+		}
+		if err == nil {
+			_ = msg.Ack()
+		}
+		return err
+	})
+	return nil
+}

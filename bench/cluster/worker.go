@@ -1,0 +1,161 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
+
+	"tracker/bench/counter"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// A Worker does the jobs of every coordinator that has its identity: so many
+// tasks at once, and one build beside them.
+type Worker struct {
+	Dir        string // a data folder, for its caches
+	CacheLimit int64
+	Jobs       int
+	NewCounter func() (counter.Counter, error)
+	Note       func(message string)
+
+	*link
+	depot *depot
+	self  identity
+
+	quiet    sync.RWMutex // a job that must run alone has it to itself
+	busy     atomic.Int64
+	building atomic.Pointer[buildInProgress]
+
+	batches  keeper[*openBatch]
+	counters keeper[counter.Counter]
+}
+
+type buildInProgress struct{ name, log string }
+
+// Serve works until ctx ends. It waits for a server that is not there yet, or is restarting.
+func (w *Worker) Serve(ctx context.Context, access Access) error {
+	if err := w.join(ctx, access); err != nil {
+		return err
+	}
+	defer w.conn.Close()
+	defer w.counters.clear()
+	defer w.batches.clear()
+	if _, err := w.conn.Subscribe(greetingSubject, w.answerGreetings()); err != nil {
+		return err
+	}
+	w.Note(fmt.Sprintf("Worker %s takes jobs from %s, with --jobs %d", w.self.Name, w.URL, w.Jobs))
+	loops, ctx := errgroup.WithContext(ctx)
+	loops.Go(func() error { return (&intake{Worker: w, name: w.self.taskQueue(), do: w.measure}).serve(ctx, w.Jobs) })
+	loops.Go(func() error { return (&intake{Worker: w, name: w.self.buildQueue(), do: w.build}).serve(ctx, 1) })
+	loops.Go(func() error { return w.showLife(ctx) })
+	loops.Go(func() error { return w.tidy(ctx) })
+	defer w.announce(statusSubject, status{Identity: w.self, Slots: w.Jobs, Leaving: true})
+	return loops.Wait()
+}
+
+// withData opens the data folder just for some work, since all that it holds stays until it is closed.
+func (w *Worker) withData(work func(*store.Store) error) error {
+	data, err := store.Open(w.Dir)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	return work(data)
+}
+
+func (w *Worker) join(ctx context.Context, access Access) error {
+	c, err := w.NewCounter()
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	err = w.withData(func(data *store.Store) (err error) {
+		w.self, err = identify(ctx, data, c)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for first := true; ; first = false {
+		w.link, err = dial(ctx, access)
+		if _, mayCome := errors.AsType[unreachable](err); !mayCome || !pause(ctx, redialWait) {
+			w.depot = &depot{link: w.link}
+			return err
+		}
+		if first {
+			w.Note(fmt.Sprintf("Waiting: %v", err))
+		}
+	}
+}
+
+func (w *Worker) report() {
+	s := status{Identity: w.self, Slots: w.Jobs, Busy: int(w.busy.Load())}
+	if b := w.building.Load(); b != nil {
+		s.Building, s.LogLine = b.name, toolchain.LogTail(b.log, 1)
+	}
+	w.announce(statusSubject, s)
+}
+
+func (w *Worker) showLife(ctx context.Context) error {
+	for connected := true; ctx.Err() == nil; {
+		changed := w.nextChange()
+		if was := connected; was != w.conn.IsConnected() {
+			if connected = !was; connected {
+				w.Note("Connected again")
+			} else {
+				w.Note("Waiting: " + w.URL + " has gone")
+			}
+		}
+		w.report()
+		w.nextBeat(ctx, changed)
+	}
+	return ctx.Err()
+}
+
+// nextBeat comes early if the connection has changed. It reports whether ctx has lasted.
+func (w *Worker) nextBeat(ctx, changed context.Context) bool {
+	select {
+	case <-ctx.Done():
+	case <-changed.Done():
+	case <-time.After(w.beat()):
+	}
+	return ctx.Err() == nil
+}
+
+func (w *Worker) answerGreetings() nats.MsgHandler {
+	var said string
+	return func(msg *nats.Msg) {
+		var coordinator identity
+		if json.Unmarshal(msg.Data, &coordinator) != nil {
+			return
+		}
+		if reason := objection(w.self, coordinator); reason != "" && said != coordinator.Name {
+			said = coordinator.Name
+			w.Warn("for the run " + coordinator.Name + ", this worker " + reason)
+		}
+		w.report()
+	}
+}
+
+const tidyInterval = 10 * time.Minute
+
+func (w *Worker) tidy(ctx context.Context) error {
+	for pause(ctx, tidyInterval) {
+		err := w.withData(func(data *store.Store) error {
+			_, err := data.Evict(ctx, w.CacheLimit)
+			return err
+		})
+		if err != nil && ctx.Err() == nil {
+			w.Warn(fmt.Sprintf("cannot free disk: %v", err))
+		}
+	}
+	return ctx.Err()
+}
