@@ -28,9 +28,9 @@ Counts, snapshots and corpora are never removed, nor is what a live run uses.`,
   tracker gc --max-size 0`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			limit, err := humanize.ParseBytes(maxSize)
+			limit, err := parseCacheLimit(maxSize)
 			if err != nil {
-				return fmt.Errorf("--max-size is %q; give a size such as 5GB or 500MiB, or 0 to empty the cache", maxSize)
+				return err
 			}
 			s, err := loadSettings(cmd.Flags())
 			if err != nil {
@@ -41,16 +41,24 @@ Counts, snapshots and corpora are never removed, nor is what a live run uses.`,
 				return err
 			}
 			defer data.Close()
-			eviction, err := data.Evict(cmd.Context(), int64(min(limit, math.MaxInt64)))
+			eviction, err := data.Evict(cmd.Context(), limit)
 			if err != nil {
 				return err
 			}
-			return reports.WriteEviction(cmd.OutOrStdout(), eviction, limit)
+			return reports.WriteEviction(cmd.OutOrStdout(), eviction, uint64(limit))
 		},
 	}
 	cmd.Flags().StringVar(&maxSize, "max-size", defaultCacheLimit, "the `SIZE` that the cache may keep, such as 5GB")
 	shareFlags(cmd, "data")
 	return cmd
+}
+
+func parseCacheLimit(size string) (int64, error) {
+	limit, err := humanize.ParseBytes(size)
+	if err != nil {
+		return 0, fmt.Errorf("--max-size is %q; give a size such as 5GB or 500MiB, or 0 to empty the cache", size)
+	}
+	return int64(min(limit, math.MaxInt64)), nil
 }
 
 // openExistingData is for commands that have no reason to create a data folder.

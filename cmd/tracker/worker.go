@@ -1,18 +1,58 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
+
+	"tracker/bench"
+	"tracker/bench/cluster"
+	"tracker/bench/counter"
+	"tracker/reports"
 )
 
-func newWorkerCommand() *cobra.Command { return &cobra.Command{Use: "worker", Hidden: true} }
+func newWorkerCommand() *cobra.Command {
+	var maxSize string
+	cmd := &cobra.Command{
+		Use:   "worker --cluster URL",
+		Short: "Build and measure for runs on other machines",
+		Long: `Build and measure for the runs that name the same cluster, until stopped.
 
-// clusterSettings are the keys about other machines.
-type clusterSettings struct{}
-
-var clusterFlags []string
-
-func (s *clusterSettings) bind(*pflag.FlagSet) {}
-
-// withCluster does the work, on workers if the settings name a cluster.
-func (s *session) withCluster(work func(*session) error) error { return work(s) }
+A worker needs this same executable, the token and, for builds, git and the
+coordinator's compilers. Revisions, toolchains and corpora are sent to it. It
+runs whatever it is sent, and waits for a server that is not there yet.`,
+		Example: `  tracker run --from HEAD~20 --to HEAD --each --listen 0.0.0.0:4222 --token-file token
+  tracker worker --cluster tls://coordinator:4222 --token-file token`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			limit, err := parseCacheLimit(maxSize)
+			if err != nil {
+				return err
+			}
+			s, err := loadSettings(cmd.Flags())
+			if err != nil {
+				return err
+			}
+			if s.Cluster == "" {
+				return errors.New("name the cluster, as in: tracker worker --cluster tls://HOST:4222 --token-file FILE")
+			}
+			display := reports.NewCluster(cmd.ErrOrStderr())
+			access, err := s.access(display)
+			if err != nil {
+				return err
+			}
+			worker := &cluster.Worker{
+				Dir: s.Data, CacheLimit: limit, Jobs: s.Jobs, Note: display.Note,
+				NewCounter: func() (counter.Counter, error) { return bench.NewCounter(s.Counter) },
+			}
+			if err := worker.Serve(cmd.Context(), access); cmd.Context().Err() == nil {
+				return err
+			}
+			return nil
+		},
+	}
+	shareFlags(cmd, "cluster", "token-file", "jobs", "counter", "data")
+	cmd.PersistentFlags().Lookup("token-file").Usage = "a copy of the coordinator's token, in `FILE`"
+	cmd.Flags().StringVar(&maxSize, "max-size", defaultCacheLimit, "the `SIZE` to which the cache is cut back every ten minutes")
+	return cmd
+}
