@@ -48,7 +48,7 @@ func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
 			}
 		}
 	}
-	return r.executeExtra(ctx, "Noise of ", side, series, batch, func(task Task, outcome Outcome) error {
+	return r.executeExtra(ctx, "the noise of ", side, series, batch, func(task Task, outcome Outcome) error {
 		if err := r.Data.SaveProfile(series.setup, task.Input.Hash, task.Layout, outcome.Functions); err != nil {
 			return err
 		}

@@ -99,21 +99,49 @@ func (r *run) explain(ctx context.Context, from, to *Side) error {
 			continue
 		}
 		// The new side comes first, while the counter is warm for it.
-		err := r.trace(ctx, to, p[1], p.toTrace(r.request.Explain))
-		if err == nil {
-			err = r.trace(ctx, from, p[0], p.toTrace(r.request.Explain))
+		for _, end := range []int{1, 0} {
+			side := []*Side{from, to}[end]
+			if err := r.restoreProfiles(ctx, side, p[end], p); err != nil {
+				return err
+			}
+			if err := r.trace(ctx, side, p[end], p.toTrace(r.request.Explain)); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			err = r.review(ctx, from, to, p)
+		if err := r.review(ctx, from, to, p); err != nil {
+			return err
 		}
-		if err == nil {
-			err = r.findEdits(ctx, from, to, p)
-		}
-		if err != nil {
+		if err := r.findEdits(ctx, from, to, p); err != nil {
 			return err
 		}
 	}
 	return errors.Join(r.recordPasses(ctx, from), r.recordPasses(ctx, to))
+}
+
+// restoreProfiles counts again the files whose profiles a pair needs, and gc has taken.
+func (r *run) restoreProfiles(ctx context.Context, side *Side, series *Series, p pair) error {
+	if !r.Counter.Explains() || r.request.Explain == ExplainNone {
+		return nil
+	}
+	lacking := map[string]bool{}
+	for _, inputs := range byBenchmark(p[:]...) {
+		hashes, err := r.Data.LackProfiles(series.setup, inputs)
+		if err != nil {
+			return err
+		}
+		for _, hash := range hashes {
+			lacking[hash] = true
+		}
+	}
+	batch := Batch{Kind: Trying}
+	for _, in := range largestFirst(series.succeeded()) {
+		if lacking[in.Hash] {
+			batch.Tasks = append(batch.Tasks, Task{Input: in, Limit: r.secondLimit(in, series)})
+		}
+	}
+	return r.executeExtra(ctx, "the profiles of ", side, series, batch, func(task Task, outcome Outcome) error {
+		return r.Data.SaveProfile(series.setup, task.Input.Hash, 0, outcome.Functions)
+	})
 }
 
 func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pipeline.Input) error {
@@ -124,7 +152,7 @@ func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pi
 	if err != nil {
 		return err
 	}
-	return r.executeExtra(ctx, "Passes of ", side, series, Batch{Kind: Tracing, Tasks: tasks}, func(task Task, outcome Outcome) error {
+	return r.executeExtra(ctx, "the passes of ", side, series, Batch{Kind: Tracing, Tasks: tasks}, func(task Task, outcome Outcome) error {
 		return store.SaveDetail(r.Data, series.setup, traceName(task.Input), Extra[[]pipeline.PassCost]{outcome.Passes, outcome.Measurement.Message})
 	})
 }
@@ -137,7 +165,7 @@ func (r *run) review(ctx context.Context, from, to *Side, p pair) error {
 	if ready, err := r.ready(ctx, from); !ready {
 		return err
 	}
-	return r.executeExtra(ctx, "Outputs of ", to, p[1], Batch{Kind: Reviewing, Old: &p[0].Plan, Tasks: tasks}, func(task Task, outcome Outcome) error {
+	return r.executeExtra(ctx, "the outputs of ", to, p[1], Batch{Kind: Reviewing, Old: &p[0].Plan, Tasks: tasks}, func(task Task, outcome Outcome) error {
 		return store.SaveDetail(r.Data, p[1].setup, p.reviewName(task.Input), Extra[*Review]{outcome.Review, outcome.Measurement.Message})
 	})
 }

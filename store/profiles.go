@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/jmoiron/sqlx"
@@ -121,6 +122,17 @@ func (s *Store) Profile(setup Setup, inputs []string, layout int) (Profile, erro
 		return nil, err
 	}
 	return s.named(rows)
+}
+
+// LackProfiles returns the inputs that keep Profile from giving their sum.
+func (s *Store) LackProfiles(setup Setup, inputs []string) ([]string, error) {
+	if kept, err := s.keptSum(setup, inputs); kept != nil || err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(inputs), func(input string) bool {
+		_, err := os.Stat(s.detailPath(setup, profileName(input, 0)))
+		return err == nil
+	}), nil
 }
 
 // KeepProfile puts the sum over some inputs in the database, where it is never evicted.

@@ -11,7 +11,7 @@ import (
 // do the same work, in percent. docs/verdicts.md has the measurements.
 const (
 	commonFloor = 0.022 // shared by all files, so no sum averages it out
-	fileFloor   = 0.08  // of one file, apart from that
+	fileFloor   = 0.1   // of one file, apart from that
 )
 
 // falseAlarms is the chance that noise makes any row of a table significant.
@@ -52,8 +52,8 @@ func newNoiseModel(e bench.Evidence) (m noiseModel) {
 	}
 	m.Trials, m.trialOne = len(singles), rootMeanSquare(singles)
 	if m.Trials > 0 {
-		// Part of a sample's mean is only its files' own noise.
-		m.trialAll = math.Sqrt(max(0, square(rootMeanSquare(means))-square(m.trialOne)*float64(len(means))/float64(m.Trials)))
+		// This is to be a lower bound, so it takes off what the files' own noise could give a sample's mean.
+		m.trialAll = math.Sqrt(max(0, square(rootMeanSquare(means))-square(2*m.trialOne)*float64(len(means))/float64(m.Trials)))
 	}
 	if len(e.Past) >= fewestSteps {
 		m.History, m.past = len(e.Past), e.Past
@@ -93,7 +93,7 @@ func (m noiseModel) ofGeomean(stat bench.Stat, squaredWeights float64) float64 {
 }
 
 // spread estimates the deviation of steps of which a few are real changes. It
-// errs on the high side by two standard errors, which matters for a short history.
+// errs on the high side by 1.5 standard errors, which matters for a short history.
 func spread(steps []float64) float64 {
 	const outlier, medianToSigma = 5, 1.4826
 	sizes := make([]float64, len(steps))
@@ -104,7 +104,7 @@ func spread(steps []float64) float64 {
 	// Most commits of a busy project move next to nothing, so the median alone would call a rebuild an outlier.
 	bound := outlier * max(medianToSigma*sizes[len(sizes)/2], commonFloor)
 	sizes = slices.DeleteFunc(sizes, func(size float64) bool { return size > bound })
-	return rootMeanSquare(sizes) * (1 + 2/math.Sqrt(2*float64(len(sizes))))
+	return rootMeanSquare(sizes) * (1 + 1.5/math.Sqrt(2*float64(len(sizes))))
 }
 
 func square(x float64) float64 { return x * x }
