@@ -12,33 +12,118 @@ import (
 	"tracker/reports/compare"
 )
 
-// The terminal gets the head of each list; JSON and the page have the rest.
-const (
-	movedShown  = 5
-	listedShown = 10
-)
-
 type textReport struct {
 	strings.Builder
-	figure func(*int64) string // prints the comparison's stat
 }
 
 func writeText(w io.Writer, c *compare.Comparison) error {
-	r := textReport{figure: formatter(c.Unit)}
+	var r textReport
+	r.headline(c)
 	r.table("", []string{"Old:", c.From.Name, identity(c.From)}, []string{"New:", c.To.Name, identity(c.To)})
-	r.line("%s", subject(c))
+	r.line("%s. * marks a change beyond noise.", subject(c).plain(sentenceWidth))
+	r.section(findingsSection(c))
 	for i, p := range c.Pipelines {
-		r.line("\n%s:\n", oneLine(p.Name))
-		r.commits(c.Commits, i)
-		r.pipeline(p)
+		r.gap()
+		r.line("%s: %s", oneLine(p.Name), p.Verdict)
+		for _, s := range pipelineSections(c, i) {
+			r.section(s)
+		}
 	}
-	// Tables end with a blank line, which the next heading or the end does not need.
-	_, err := io.WriteString(w, strings.TrimRight(strings.ReplaceAll(r.String(), "\n\n\n", "\n\n"), "\n")+"\n")
+	_, err := io.WriteString(w, strings.TrimRight(r.String(), "\n")+"\n")
 	return err
 }
 
 func (r *textReport) line(format string, args ...any) {
 	fmt.Fprintf(r, format+"\n", args...)
+}
+
+// gap leaves one blank line.
+func (r *textReport) gap() {
+	if r.Len() > 0 && !strings.HasSuffix(r.String(), "\n\n") {
+		r.line("")
+	}
+}
+
+func (r *textReport) headline(c *compare.Comparison) {
+	h := headlineOf(c)
+	r.line("%s: %s", h.verdict, h.sentence.plain(sentenceWidth))
+	for _, n := range h.notes {
+		r.line("%s: %s", n.label, n.text.plain(sentenceWidth))
+	}
+	r.section(acceptedSection(c))
+	r.gap()
+}
+
+// section sets a table off by blank lines, and lets bare summaries follow each other.
+func (r *textReport) section(s section) {
+	// A summary may name a log, whose path is of no use unless it is whole.
+	const summaryWidth = 250
+	rows, more := s.head()
+	messages := slices.DeleteFunc(slices.Clone(s.excerpts), func(e excerpt) bool { return e.isDiff })
+	if len(rows)+len(messages) > 0 {
+		r.gap()
+		defer r.gap()
+	}
+	for _, sentence := range s.summary {
+		r.line("%s.", sentence.plain(summaryWidth))
+	}
+	if len(rows) > 0 {
+		r.grid(s.columns, rows)
+	}
+	if more > 0 {
+		r.line("... and %d more, in --html and --format json", more)
+	}
+	r.messages(messages)
+}
+
+func (r *textReport) grid(columns []column, rows []row) {
+	lines, alignment := make([][]string, 1+len(rows)), ""
+	for i, column := range columns {
+		marked := func(row row) bool { return column.numeric && (row[i].tone == toneUp || row[i].tone == toneDown) }
+		unmarked := ""
+		if slices.ContainsFunc(rows, marked) {
+			unmarked = "  "
+		}
+		lines[0] = append(lines[0], column.title+unmarked)
+		for j, row := range rows {
+			mark := unmarked
+			if marked(row) {
+				mark = " *"
+			}
+			lines[j+1] = append(lines[j+1], row[i].text.plain(cellWidth)+mark)
+		}
+		if column.numeric {
+			alignment += "r"
+		} else {
+			alignment += "l"
+		}
+	}
+	r.table(alignment, lines...)
+}
+
+// messages names every failure. Only the first ones that differ bring their messages.
+func (r *textReport) messages(all []excerpt) {
+	var gists []string
+	for _, e := range all {
+		r.line("%s", e.title.render(unchanged, unchanged))
+		if len(gists) < fewShown && !slices.Contains(gists, gist(e.text)) {
+			gists = append(gists, gist(e.text))
+			r.line("    %s", strings.ReplaceAll(abridged(e.text, manyShown), "\n", "\n    "))
+		}
+	}
+}
+
+// abridged keeps the first lines of a message, and the last, which says how the tool ended.
+func abridged(message string, kept int) string {
+	const lineWidth = 300
+	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
+	if left := len(lines) - kept - 1; left > 1 {
+		lines = append(lines[:kept], fmt.Sprintf("... %d more lines", left), lines[len(lines)-1])
+	}
+	for i, line := range lines {
+		lines[i] = snip(Plain(line), lineWidth)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // table aligns rows. Each letter of alignment is a column; "r" is to the right.
@@ -71,90 +156,4 @@ func writeTable(w io.Writer, rows [][]string) error {
 	r.table("", rows...)
 	_, err := io.WriteString(w, r.String())
 	return err
-}
-
-// changes writes a table of old and new values for the first items of a list.
-func changes[Item any](r *textReport, heading string, unit func(*int64) string, shown int, items []Item, describe func(Item) (string, compare.Change)) {
-	if len(items) == 0 {
-		return
-	}
-	rows := [][]string{{heading, "Old", "New", ""}}
-	for _, item := range firstOf(shown, items) {
-		name, c := describe(item)
-		rows = append(rows, changeRow(name, unit, c))
-	}
-	r.table("lrr", rows...)
-	r.more(len(items) - shown)
-	r.line("")
-}
-
-func changeRow(name string, unit func(*int64) string, c compare.Change) []string {
-	return []string{name, unit(c.From), withPercent(unit(c.To), c.Percent), chance(c.Test)}
-}
-
-func (r *textReport) native(all []compare.Native) {
-	if len(all) == 0 {
-		return
-	}
-	rows := [][]string{{"Native runs, geomean", "Old", "New", ""}}
-	for _, n := range all {
-		rows = append(rows, changeRow(n.Name, formatter(n.Unit), n.Change))
-	}
-	r.table("lrr", rows...)
-	r.line("")
-}
-
-func (r *textReport) more(hidden int) {
-	if hidden > 0 {
-		r.line("... and %d more, in --html and --format json", hidden)
-	}
-}
-
-func (r *textReport) pipeline(p compare.Pipeline) {
-	rows := append(slices.Clone(p.Benchmarks), compare.Benchmark{Name: "geomean", Change: p.Geomean()})
-	changes(r, "Benchmark", r.figure, len(rows), rows, func(b compare.Benchmark) (string, compare.Change) { return b.Name, b.Change })
-	changes(r, "Files that moved most", r.figure, movedShown, firstOf(movedShown, p.Moved), func(f compare.File) (string, compare.Change) { return f.Path(), f.Change })
-	r.native(p.Native)
-
-	r.line("%s.", outputsSummary(p))
-	changes(r, sizeHeading(p), whole, listedShown, p.Changed, func(f compare.File) (string, compare.Change) { return f.Path(), outputSize(p, f) })
-	r.line("%s.", statisticsSummary(p))
-	changes(r, "Statistic", whole, listedShown, compare.Moved(p.Statistics), func(s compare.Statistic) (string, compare.Change) { return s.Name, s.Change })
-
-	if len(p.Failed) > 0 {
-		r.line("\nLeft out of the sums:")
-	}
-	// Every failure is named; only the first ones bring their messages.
-	for i, file := range p.Failed {
-		for _, f := range failures(file) {
-			r.line("%s: %s on %s", oneLine(file.Path()), f.Status, f.Where)
-			if i < listedShown {
-				r.line("    %s", strings.ReplaceAll(Plain(f.Message), "\n", "\n    "))
-			}
-		}
-	}
-}
-
-func (r *textReport) commits(commits []compare.Commit, pipeline int) {
-	if len(commits) == 0 {
-		return
-	}
-	rows := [][]string{{"Commit", "Geomean", "Subject", ""}}
-	var problems []compare.Commit
-	for _, commit := range commits {
-		cost, note := commit.Status, ""
-		if commit.Status == compare.Measured {
-			step := commit.Pipelines[pipeline]
-			cost, note = withPercent(r.figure(step.Geomean), step.GeomeanPercent), stepNote(step)
-		} else {
-			problems = append(problems, commit)
-		}
-		rows = append(rows, []string{commit.Name, cost, text.Snip(oneLine(commit.Subject), 60, "..."), note})
-	}
-	r.table("", rows...)
-	r.line("%s. Each change is from the measured commit above.", commitsSummary(commits))
-	for _, commit := range problems {
-		r.line("%s: %s", oneLine(commit.Name), oneLine(commitProblem(commit)))
-	}
-	r.line("")
 }

@@ -5,40 +5,25 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"tracker/bench"
 	"tracker/reports/compare"
-	"tracker/store"
 )
 
 // absent stands for a value that was not measured.
 const absent = "-"
 
-// Plain spells out whatever in s a terminal would obey, but for line breaks and tabs.
-func Plain(s string) string {
-	var plain strings.Builder
-	for _, r := range s {
-		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
-			plain.WriteRune(r)
-		} else {
-			plain.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return plain.String()
-}
-
-// oneLine is Plain for a name, which must not break a table either.
-func oneLine(s string) string {
-	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(Plain(s))
-}
-
 // millions keeps decimals for small counts, where whole millions hide a change.
 func millions(count *int64) string {
-	switch {
-	case count == nil:
+	if count == nil {
 		return absent
-	case *count < 100e6:
+	}
+	switch size := max(*count, -*count); {
+	case size < 1e3:
+		return whole(count)
+	case size < 1e6:
+		return fmt.Sprintf("%.1fk", float64(*count)/1e3)
+	case size < 100e6:
 		return fmt.Sprintf("%.2fM", float64(*count)/1e6)
 	}
 	return fmt.Sprintf("%.0fM", float64(*count)/1e6)
@@ -65,31 +50,6 @@ func formatter(unit bench.Unit) func(*int64) string {
 	return millions
 }
 
-// subject says what a comparison's figures are.
-func subject(c *compare.Comparison) string {
-	corpus := oneLine(c.Corpus)
-	switch {
-	case c.Stat == bench.Stats[0].Name:
-		return fmt.Sprintf("Instructions executed on %s, by the %s counter", corpus, c.Counter)
-	case c.Unit == bench.Events:
-		return fmt.Sprintf("%s on %s, by the %s counter", c.Stat, corpus, c.Counter)
-	case c.Unit == bench.OutputBytes:
-		return fmt.Sprintf("%s of the outputs on %s", c.Stat, corpus)
-	}
-	return fmt.Sprintf("%s on %s, as the median of native runs", c.Stat, corpus)
-}
-
-// chance says how far a sampled change can be trusted, and is empty for a count.
-func chance(test *compare.Test) string {
-	switch {
-	case test == nil:
-		return ""
-	case test.Significant:
-		return fmt.Sprintf("significant, p=%.3f n=%d", test.P, test.Samples)
-	}
-	return fmt.Sprintf("may be noise, p=%.3f n=%d", test.P, test.Samples)
-}
-
 func whole(count *int64) string {
 	if count == nil {
 		return absent
@@ -97,40 +57,90 @@ func whole(count *int64) string {
 	return strconv.FormatInt(*count, 10)
 }
 
+// percent gives a small change a third decimal.
 func percent(p *float64) string {
+	if p != nil && *p != 0 && math.Abs(*p) < 0.1 {
+		return percentTo(3, p)
+	}
+	return percentTo(2, p)
+}
+
+// percentTo gives an exact tie no sign.
+func percentTo(decimals int, p *float64) string {
 	switch {
 	case p == nil:
 		return absent
 	case *p == 0:
-		return "0.00%"
+		return fmt.Sprintf("%.*f%%", decimals, 0.0)
 	}
-	return fmt.Sprintf("%+.2f%%", *p)
+	return fmt.Sprintf("%+.*f%%", decimals, *p)
 }
 
-// withPercent gives the form "60945M (+0.12%)".
-func withPercent(value string, p *float64) string {
-	if p == nil {
-		return value
-	}
-	return value + " (" + percent(p) + ")"
-}
+// magnitude is a percentage without its sign.
+func magnitude(p float64) string { return strings.TrimLeft(percent(&p), "+-") }
 
-// direction is "up" or "down" for a change beyond what a rebuild alone tends to cause.
-func direction(p *float64) string {
+// noiseOf says how far a change could be chance.
+func noiseOf(c compare.Change) string {
 	switch {
-	case p == nil || math.Abs(*p) < 0.05:
-		return "flat"
-	case *p > 0:
-		return "up"
+	case c.Test != nil:
+		return fmt.Sprintf("p=%.3f n=%d", c.Test.P, c.Test.Samples)
+	case c.Noise == nil:
+		return absent
+	case *c.Noise == 0:
+		return "none"
+	case *c.Noise >= 100:
+		return fmt.Sprintf("±%.0f%%", *c.Noise)
 	}
-	return "down"
+	return "±" + magnitude(*c.Noise)
+}
+
+// A tone is how a change or a verdict is marked. Its value is a class of the pages.
+type tone string
+
+const (
+	toneUp   tone = "up"
+	toneDown tone = "down"
+	toneWarn tone = "warn"
+)
+
+// toneOf is empty for a change that may be noise.
+func toneOf(c compare.Change) tone {
+	switch {
+	case !c.Significant || c.From == nil || c.To == nil:
+		return ""
+	case *c.To > *c.From || c.Percent != nil && *c.Percent > 0:
+		return toneUp
+	}
+	return toneDown
+}
+
+var verdictTones = map[compare.Verdict]tone{
+	compare.Regression: toneUp, compare.Improvement: toneDown, compare.Mixed: toneWarn, compare.Unknown: toneWarn,
 }
 
 func plural(n int, noun string) string {
-	if n != 1 {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "ss"):
+		noun += "es"
+	default:
 		noun += "s"
 	}
 	return fmt.Sprint(n, " ", noun)
+}
+
+// subject says what a comparison's figures are.
+func subject(c *compare.Comparison) prose {
+	corpus := quoted(c.Corpus)
+	switch {
+	case c.Stat == bench.Stats[0].Name:
+		return say("Instructions executed on %s, by the %s counter", corpus, c.Counter)
+	case c.Unit == bench.Events:
+		return say("%s on %s, by the %s counter", c.Stat, corpus, c.Counter)
+	case c.Unit == bench.OutputBytes:
+		return say("%s of the outputs on %s", c.Stat, corpus)
+	}
+	return say("%s on %s, as the median of native runs", c.Stat, corpus)
 }
 
 // identity says what a side is, beyond its name.
@@ -147,88 +157,14 @@ func identity(t compare.Toolchain) string {
 
 func shortHash(commit string) string { return fmt.Sprintf("%.12s", commit) }
 
-func outputsSummary(p compare.Pipeline) string {
-	switch {
-	case p.OutputsChanged == nil:
-		return "No file succeeded on both sides, so no output was compared"
-	case *p.OutputsChanged == 0:
-		return fmt.Sprintf("0 of %s changed: all are identical", plural(p.FilesCompared, "output"))
-	}
-	return fmt.Sprintf("%d of %s changed", *p.OutputsChanged, plural(p.FilesCompared, "output"))
-}
-
-func statisticsSummary(p compare.Pipeline) string {
-	if p.Statistics == nil {
-		return "Statistics are unavailable: -stats needs both sides built with assertions or -DLLVM_FORCE_ENABLE_STATS=ON"
-	}
-	return fmt.Sprintf("%d of %s changed", len(compare.Moved(p.Statistics)), plural(len(p.Statistics), "statistic"))
-}
-
-// A failure is one way in which a file failed.
-type failure struct {
-	Where   string
-	Status  store.Status
-	Message string
-}
-
-func failures(f compare.File) []failure {
-	if f.FromStatus == f.ToStatus && f.FromMessage == f.ToMessage {
-		return []failure{{"both sides", f.FromStatus, f.FromMessage}}
-	}
-	var all []failure
-	for _, side := range []failure{{"the old side", f.FromStatus, f.FromMessage}, {"the new side", f.ToStatus, f.ToMessage}} {
-		if side.Status != store.OK {
-			all = append(all, side)
-		}
-	}
-	return all
-}
-
-// stepNote says what a commit did besides its cost.
-func stepNote(step compare.Step) string {
-	var notes []string
-	if step.OutputsChanged != nil && *step.OutputsChanged > 0 {
-		notes = append(notes, plural(*step.OutputsChanged, "output")+" changed")
-	}
-	if step.FilesFailed > 0 {
-		notes = append(notes, plural(step.FilesFailed, "file")+" failed")
-	}
-	return strings.Join(notes, ", ")
-}
-
-func commitProblem(commit compare.Commit) string {
-	if commit.Status == compare.BuildFailed {
-		return "build failed, see " + commit.Log
-	}
-	return commit.Message
-}
-
-func commitsSummary(commits []compare.Commit) string {
-	byStatus := map[string]int{}
-	for _, commit := range commits {
-		byStatus[commit.Status]++
-	}
-	summary := plural(byStatus[compare.Measured], "commit") + " measured"
-	if failed := byStatus[compare.BuildFailed]; failed > 0 {
-		summary += fmt.Sprintf(", %d failed to build", failed)
-	}
-	return summary
-}
-
 // firstOf returns at most n items.
 func firstOf[Item any](n int, items []Item) []Item { return items[:min(n, len(items))] }
 
-// Outputs are sized in IR instructions where all of them are IR, and else in bytes.
-func sizeHeading(p compare.Pipeline) string {
-	if p.MakesObjects {
-		return "Bytes of output"
+func countOf[Item any](items []Item, holds func(Item) bool) (n int) {
+	for _, item := range items {
+		if holds(item) {
+			n++
+		}
 	}
-	return "IR instructions after"
-}
-
-func outputSize(p compare.Pipeline, f compare.File) compare.Change {
-	if p.MakesObjects {
-		return f.OutputSize
-	}
-	return f.IRAfter
+	return n
 }

@@ -32,7 +32,7 @@ function makeSortable(table, rows, show) {
 function enhance(table) {
   const folded = Number(table.dataset.fold ?? Infinity);
   const rows = [...table.tBodies[0].rows];
-  const words = new Map(rows.map(row => [row, [...row.cells].map(cell => cell.title || cell.textContent).join(" ").toLowerCase()]));
+  const words = new Map(rows.map(row => [row, [...row.cells].map(cell => cell.querySelector("[title]")?.title ?? cell.textContent).join(" ").toLowerCase()]));
   const isSignificant = row => row.querySelector(".up, .down");
   let open = false;
 

@@ -1,0 +1,230 @@
+package reports
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tracker/bench"
+	"tracker/reports/compare"
+	"tracker/store"
+)
+
+// A headline is how every format for people begins.
+type headline struct {
+	verdict  string // capitalised
+	sentence prose  // follows the verdict and a colon
+	notes    []note
+}
+
+// A note is a labelled sentence below the verdict.
+type note struct {
+	label string
+	text  prose
+}
+
+func headlineOf(c *compare.Comparison) headline {
+	h := headline{verdict: capitalised(string(c.Verdict))}
+	add := func(label string, text prose) {
+		if text != "" {
+			h.notes = append(h.notes, note{label, text})
+		}
+	}
+	if len(c.Findings) == 0 {
+		h.sentence = withoutFindings(c) + "."
+		add("Real, but below the limits", belowLimits(c))
+	} else {
+		first := c.Findings[0]
+		h.sentence = claim(c, first)
+		if better := slices.IndexFunc(c.Findings, func(f compare.Finding) bool { return !f.Worse }); better > 0 {
+			h.sentence += ", but " + claim(c, c.Findings[better])
+		}
+		h.sentence += "."
+		if first.Subject != compare.OfFailure {
+			add("Cause", causeSentence(first.Cause))
+		} else if first.Worse {
+			add("Message", quoted(gist(first.Message)))
+		}
+	}
+	add("Output", outputSentence(c))
+	add("Gate", gateSentence(c))
+	return h
+}
+
+func capitalised(word string) string {
+	return strings.ToUpper(word[:min(len(word), 1)]) + word[min(len(word), 1):]
+}
+
+var failureVerbs = map[store.Status]string{store.Error: "fails", store.Crash: "crashes", store.Timeout: "times out"}
+
+// claim puts a finding into words.
+func claim(c *compare.Comparison, f compare.Finding) prose {
+	under := " under " + quoted(f.Pipeline)
+	switch f.Subject {
+	case compare.OfGrowth:
+		return loose(strings.TrimSuffix(f.Message, "."))
+	case compare.OfFailure:
+		when := "no longer"
+		if f.Worse {
+			when = "now"
+		}
+		text := say("%s %s %s%s", quoted(f.File), when, failureVerbs[f.Status], under)
+		alike := func(other compare.Finding) bool {
+			return other.Subject == f.Subject && other.Worse == f.Worse && other.Status == f.Status && other.Pipeline == f.Pipeline
+		}
+		if others := countOf(c.Findings, alike) - 1; others > 0 {
+			text += say(", along with %s", plural(others, "other file"))
+		}
+		return text
+	case compare.OfGeomean:
+		return movement(c, quoted(f.Pipeline), *f.Percent)
+	}
+	return movement(c, quoted(cmp.Or(f.File, f.Benchmark)), *f.Percent) + under
+}
+
+// movement gives the form "O3 takes 0.38% more instructions".
+func movement(c *compare.Comparison, what prose, change float64) prose {
+	verb, amount := "takes", "more"
+	if c.Unit == bench.OutputBytes {
+		verb = "yields"
+	}
+	if change < 0 {
+		if amount = "less"; c.Unit == bench.Events {
+			amount = "fewer"
+		}
+	}
+	return say("%s %s %s %s %s", what, verb, magnitude(change), amount, c.Stat)
+}
+
+// withoutFindings speaks of the geomean that says most.
+func withoutFindings(c *compare.Comparison) prose {
+	var most *compare.Pipeline
+	for i, p := range c.Pipelines {
+		if p.GeomeanPercent == nil {
+			return say("no benchmark has a figure on both sides under %s", quoted(p.Name))
+		}
+		larger := most == nil || math.Abs(*p.GeomeanPercent) > math.Abs(*most.GeomeanPercent)
+		if most == nil || p.Significant && !most.Significant || p.Significant == most.Significant && larger {
+			most = &c.Pipelines[i]
+		}
+	}
+	switch {
+	case most == nil:
+		return "nothing was measured"
+	case *most.GeomeanPercent == 0 && len(c.Pipelines) > 1:
+		return say("every pipeline has the same geomean of %s on both sides", c.Stat)
+	case *most.GeomeanPercent == 0:
+		return say("%s has the same geomean of %s on both sides", quoted(most.Name), c.Stat)
+	}
+	text := movement(c, quoted(most.Name), *most.GeomeanPercent)
+	switch {
+	case most.Significant:
+		return text + say(", which is real but below the limit of %g%%", c.Limits.Geomean)
+	case len(c.Pipelines) > 1:
+		return text + say(", which is within noise (%s), as are the other pipelines", noiseOf(most.Geomean()))
+	}
+	return text + say(", which is within noise (%s)", noiseOf(most.Geomean()))
+}
+
+// belowLimits names the significant changes of the first pipeline that has any.
+func belowLimits(c *compare.Comparison) prose {
+	for _, p := range c.Pipelines {
+		var parts []prose
+		if p.Cause != (compare.Cause{}) {
+			parts = append(parts, causeClause(p.Cause))
+		}
+		if n := countOf(p.Benchmarks, func(b compare.Benchmark) bool { return b.Significant }); n > 0 {
+			parts = append(parts, prose(plural(n, "benchmark")))
+		}
+		if n := significantFiles(p); n > 0 {
+			parts = append(parts, prose(plural(n, "file")))
+		}
+		if text := joined(parts, "; "); text != "" && len(c.Pipelines) > 1 {
+			return say("under %s, %s.", quoted(p.Name), text)
+		} else if text != "" {
+			return text + "."
+		}
+	}
+	return ""
+}
+
+func significantFiles(p compare.Pipeline) int {
+	return countOf(p.Moved, func(f compare.File) bool { return f.Significant })
+}
+
+func causeSentence(cause compare.Cause) prose {
+	if cause == (compare.Cause{}) {
+		return ""
+	}
+	return causeClause(cause) + "."
+}
+
+func causeClause(cause compare.Cause) prose {
+	var parts []prose
+	if p := cause.Pass; p != nil {
+		parts = append(parts, say("the %s %s (%s of the total)", passKind(*p), quoted(p.Name), percent(&p.Impact)))
+	}
+	if f := cause.Function; f != nil {
+		parts = append(parts, say("the function %s (%s)", quoted(f.Name), joined([]prose{say("%s of the total", percent(&f.Impact)), functionChange(*f)}, "; ")))
+	}
+	return joined(parts, " and ")
+}
+
+// causeName is a cause in a table's cell.
+func causeName(cause *compare.Cause) prose {
+	switch {
+	case cause == nil:
+	case cause.Pass != nil:
+		return quoted(cause.Pass.Name)
+	case cause.Function != nil:
+		return quoted(cause.Function.Name)
+	}
+	return ""
+}
+
+var complaint = regexp.MustCompile(`(?m)^.*(LLVM ERROR|Assertion .* failed|UNREACHABLE|error:).*$`)
+
+// gist is the line of a failure's message that says most.
+func gist(message string) string {
+	first, _, _ := strings.Cut(message, "\n")
+	return cmp.Or(complaint.FindString(message), first)
+}
+
+func outputSentence(c *compare.Comparison) prose {
+	changed, compared, blameless := 0, 0, 0
+	for _, p := range c.Pipelines {
+		changed, compared = changed+len(p.Changed), compared+p.FilesCompared
+		blameless += p.Blamed(compare.ByPrinter) + p.Blamed(compare.Unstable)
+	}
+	switch {
+	case compared == 0:
+		return ""
+	case changed == 0:
+		return say("identical in %d of %d.", compared, compared)
+	case blameless > 0:
+		return say("changed in %d of %d, though in %d not by the passes.", changed, compared, blameless)
+	}
+	return say("changed in %d of %d.", changed, compared)
+}
+
+func gateSentence(c *compare.Comparison) prose {
+	if c.Gate == nil {
+		return ""
+	}
+	accepted := countOf(c.Findings, func(f compare.Finding) bool { return f.Accepted != "" })
+	open := slices.DeleteFunc(slices.Clone(c.Findings), func(f compare.Finding) bool { return !f.Worse || f.Accepted != "" })
+	switch {
+	case c.Gate.Result == compare.Undecided:
+		return "undecided, because " + loose(c.Gate.Reason) + "."
+	case c.Gate.Result == compare.Passed && accepted > 0:
+		return say("passed, with %s.", plural(accepted, "accepted regression"))
+	case c.Gate.Result == compare.Passed:
+		return "passed."
+	case slices.ContainsFunc(open, func(f compare.Finding) bool { return f.Percent == nil }):
+		return say("failed, on %s.", plural(len(open), "finding"))
+	}
+	return say("failed, on %s. If the cost is intended, add an %s with a reason and a bound to %s.",
+		plural(len(open), "finding"), quoted("[[accept]]"), quoted("tracker.toml"))
+}

@@ -1,0 +1,130 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"math"
+	"slices"
+	"strings"
+
+	"tracker/reports/compare"
+)
+
+// Pictures are SVG in percent of their box, so that they fit any width and need no script.
+
+func noiseWidth(c compare.Change) float64 { return *cmp.Or(c.Noise, new(0.0)) }
+
+// benchmarksHTML gives each row a bar, in front of the band of its noise.
+func benchmarksHTML(m compare.Metric) template.HTML {
+	var changes []compare.Change
+	for _, b := range m.Benchmarks {
+		changes = append(changes, b.Change)
+	}
+	changes = append(changes, m.Geomean)
+	// Twice the noise at the least, so that noise looks small.
+	full := math.SmallestNonzeroFloat32
+	for _, c := range changes {
+		full = max(full, math.Abs(*cmp.Or(c.Percent, new(0.0))), 2*noiseWidth(c))
+	}
+	bars := make([]string, len(changes))
+	for i, c := range changes {
+		if c.Percent != nil {
+			bar, band := 50**c.Percent/full, 50*noiseWidth(c)/full
+			bars[i] = fmt.Sprintf(`<svg aria-hidden="true"><rect class="band" x="%.2f%%" width="%.2f%%" height="100%%"/><line x1="50%%" x2="50%%" y2="100%%"/>`+
+				`<rect class="mark %s" x="%.2f%%" y="25%%" width="%.2f%%" height="50%%" rx="2"/></svg>`, 50-band, 2*band, toneOf(c), 50+min(bar, 0), math.Abs(bar))
+		}
+	}
+	return tableHTML(benchmarksSection(m), unlimited, bars)
+}
+
+// fileChart plots each file's change against its size, the costly changes first until room bytes are used.
+func fileChart(m compare.Metric, room int) template.HTML {
+	files := slices.DeleteFunc(filesOf(m), func(f compare.File) bool { return f.Percent == nil || *f.From <= 0 })
+	if len(files) < 2 || !slices.ContainsFunc(files, func(f compare.File) bool { return *f.Percent != 0 }) {
+		return ""
+	}
+	slices.SortStableFunc(files, func(a, b compare.File) int { return cmp.Compare(math.Abs(*b.Percent), math.Abs(*a.Percent)) })
+	noise := noiseWidth(files[0].Change)
+	changes, sizes := axis{-2 * noise, 2 * noise}, axis{math.Inf(1), math.Inf(-1)}
+	for _, f := range files {
+		changes.include(*f.Percent)
+		sizes.include(math.Log10(float64(*f.From)))
+	}
+	changes, sizes = changes.padded(0), sizes.padded(0.05)
+	y := func(change float64) float64 { return 100 - changes.place(change) }
+
+	var out strings.Builder
+	fmt.Fprintf(&out, `<figure class="chart"><svg role="img" aria-label="Each file's change against its old %s; the table below has the figures">`, m.Name)
+	fmt.Fprintf(&out, `<rect class="band" y="%.2f%%" width="100%%" height="%.2f%%"/>`, y(noise), y(-noise)-y(noise))
+	for _, tick := range changes.roundTicks() {
+		class, label := "grid", fmt.Sprintf("%+.6g%%", tick)
+		if tick == 0 {
+			class, label = "zero", "0"
+		}
+		fmt.Fprintf(&out, `<line class="%s" x2="100%%" y1="%.2f%%" y2="%.2[2]f%%"/><text class="y" x="-8" y="%.2[2]f%%">%s</text>`, class, y(tick), label)
+	}
+	for _, tick := range sizes.logTicks() {
+		label := strings.NewReplacer(".00", "", ".0m", "m", ".0M", "M", ".0k", "k").Replace(formatter(m.Unit)(new(int64(tick))))
+		fmt.Fprintf(&out, `<text x="%.2f%%" y="100%%" dy="18">%s</text>`, sizes.place(math.Log10(tick)), label)
+	}
+	radius, drawn := 4, 0
+	if len(files) > 100 {
+		radius = 3
+	}
+	for ; drawn < len(files) && (out.Len() < room || drawn < manyShown); drawn++ {
+		f := files[drawn]
+		fmt.Fprintf(&out, `<circle class="%s" cx="%.1f%%" cy="%.1f%%" r="%d"><title>%s %s</title></circle>`,
+			toneOf(f.Change), sizes.place(math.Log10(float64(*f.From))), y(*f.Percent), radius, escaped(snip(oneLine(f.Path()), cellWidth)), percent(f.Percent))
+	}
+	fmt.Fprintf(&out, "</svg><figcaption>Each file's change, against its old %s on a log scale. Filled dots are beyond noise", m.Name)
+	if noise > 0 {
+		out.WriteString(", which is the shaded band")
+	}
+	if drawn < len(files) {
+		fmt.Fprintf(&out, ". Only the %d largest changes are drawn", drawn)
+	}
+	return template.HTML(out.String() + ".</figcaption></figure>")
+}
+
+type axis struct{ low, high float64 }
+
+func (a *axis) include(value float64) { a.low, a.high = min(a.low, value), max(a.high, value) }
+
+func (a axis) padded(least float64) axis {
+	margin := max((a.high-a.low)/20, least)
+	return axis{a.low - margin, a.high + margin}
+}
+
+// place gives a value's distance from the low end, in percent.
+func (a axis) place(value float64) float64 { return 100 * (value - a.low) / (a.high - a.low) }
+
+// roundTicks are at most seven, and 1, 2 or 5 times a power of ten apart.
+func (a axis) roundTicks() (ticks []float64) {
+	least := (a.high - a.low) / 7
+	power := math.Pow(10, math.Floor(math.Log10(least)))
+	factors := []float64{1, 2, 5, 10}
+	step := power * factors[slices.IndexFunc(factors, func(factor float64) bool { return factor == 10 || factor*power >= least })]
+	for n := math.Ceil(a.low / step); n*step <= a.high; n++ {
+		ticks = append(ticks, n*step)
+	}
+	return ticks
+}
+
+// logTicks are round values on an axis of logarithms.
+func (a axis) logTicks() (ticks []float64) {
+	factors := []float64{1, 2, 5}
+	if a.high-a.low > 2 {
+		factors = factors[:1]
+	} else if a.high-a.low < 0.7 {
+		return slices.DeleteFunc(axis{math.Pow(10, a.low), math.Pow(10, a.high)}.roundTicks(), func(tick float64) bool { return tick < 1 })
+	}
+	for power := max(math.Floor(a.low), 0); power <= a.high; power++ {
+		for _, factor := range factors {
+			if at := power + math.Log10(factor); at >= a.low && at <= a.high {
+				ticks = append(ticks, factor*math.Pow(10, power))
+			}
+		}
+	}
+	return ticks
+}
