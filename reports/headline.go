@@ -38,14 +38,18 @@ func headlineOf(c *compare.Comparison) headline {
 	} else {
 		first := c.Findings[0]
 		h.sentence = claim(c, first)
+		label := "Cause"
 		if better := slices.IndexFunc(c.Findings, func(f compare.Finding) bool { return !f.Worse }); better > 0 {
 			h.sentence += ", but " + claim(c, c.Findings[better])
+			if label += " of the first"; c.Findings[better].Subject == compare.OfGeomean {
+				h.sentence += " overall"
+			}
 		}
 		h.sentence += "."
-		if first.Subject != compare.OfFailure {
-			add("Cause", causeSentence(first.Cause))
-		} else if first.Worse {
+		if first.Subject == compare.OfFailure && first.Worse {
 			add("Message", quoted(gist(first.Message)))
+		} else if first.Cause != (compare.Cause{}) {
+			add(label, causeClause(first.Cause, cmp.Or(wholes[first.Subject], "total"))+".")
 		}
 	}
 	add("Output", outputSentence(c))
@@ -133,7 +137,7 @@ func belowLimits(c *compare.Comparison) prose {
 	for _, p := range c.Pipelines {
 		var parts []prose
 		if p.Cause != (compare.Cause{}) {
-			parts = append(parts, causeClause(p.Cause))
+			parts = append(parts, causeClause(p.Cause, "total"))
 		}
 		if n := countOf(p.Benchmarks, func(b compare.Benchmark) bool { return b.Significant }); n > 0 {
 			parts = append(parts, prose(plural(n, "benchmark")))
@@ -154,20 +158,21 @@ func significantFiles(p compare.Pipeline) int {
 	return countOf(p.Moved, func(f compare.File) bool { return f.Significant })
 }
 
-func causeSentence(cause compare.Cause) prose {
-	if cause == (compare.Cause{}) {
-		return ""
-	}
-	return causeClause(cause) + "."
-}
+// wholes name what a cause's impact is a share of.
+var wholes = map[compare.Subject]string{compare.OfBenchmark: "benchmark", compare.OfFile: "file"}
 
-func causeClause(cause compare.Cause) prose {
+func causeClause(cause compare.Cause, whole string) prose {
 	var parts []prose
 	if p := cause.Pass; p != nil {
-		parts = append(parts, say("the %s %s (%s of the total)", passKind(*p), quoted(p.Name), percent(&p.Impact)))
+		parts = append(parts, say("the %s %s (%s of the %s)", passKind(*p), quoted(p.Name), percent(&p.Impact), whole))
 	}
 	if f := cause.Function; f != nil {
-		parts = append(parts, say("the function %s (%s)", quoted(f.Name), joined([]prose{say("%s of the total", percent(&f.Impact)), functionChange(*f)}, "; ")))
+		kind := "function"
+		if f.FromEntries == 0 && f.ToEntries == 0 {
+			kind = "code"
+		}
+		facts := joined([]prose{say("%s of the %s", percent(&f.Impact), whole), functionChange(*f)}, "; ")
+		parts = append(parts, say("the %s %s (%s)", kind, quoted(f.Name), facts))
 	}
 	return joined(parts, " and ")
 }
@@ -186,10 +191,9 @@ func causeName(cause *compare.Cause) prose {
 
 var complaint = regexp.MustCompile(`(?m)^.*(LLVM ERROR|Assertion .* failed|UNREACHABLE|error:).*$`)
 
-// gist is the line of a failure's message that says most.
+// gist is LLVM's complaint in a failure's message, or else its last line, which says how the tool ended.
 func gist(message string) string {
-	first, _, _ := strings.Cut(message, "\n")
-	return cmp.Or(complaint.FindString(message), first)
+	return cmp.Or(complaint.FindString(message), message[strings.LastIndex(message, "\n")+1:])
 }
 
 func outputSentence(c *compare.Comparison) prose {

@@ -72,7 +72,7 @@ func fileChart(m compare.Metric, room int) template.HTML {
 	if len(files) > 100 {
 		radius = 3
 	}
-	for ; drawn < len(files) && (out.Len() < room || drawn < manyShown); drawn++ {
+	for ; drawn < len(files) && (out.Len() < room || drawn < listedShown); drawn++ {
 		f := files[drawn]
 		fmt.Fprintf(&out, `<circle class="%s" cx="%.1f%%" cy="%.1f%%" r="%d"><title>%s %s</title></circle>`,
 			toneOf(f.Change), sizes.place(math.Log10(float64(*f.From))), y(*f.Percent), radius, escaped(snip(oneLine(f.Path()), cellWidth)), percent(f.Percent))

@@ -41,7 +41,7 @@ func tableHTML(s section, room int, bars []string) template.HTML {
 		return ""
 	}
 	var out strings.Builder
-	fold := manyShown
+	fold := listedShown
 	switch {
 	case s.shown >= len(s.rows):
 		fold = len(s.rows)

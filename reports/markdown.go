@@ -52,7 +52,7 @@ func (m *comment) write(w io.Writer, c *compare.Comparison) error {
 	}
 	m.add(important, "%s", markdownBody(overviewSection(c)))
 	if findings := findingsSection(c); !findings.empty() {
-		findings.shown = manyShown
+		findings.shown = listedShown
 		m.add(important, "%s", folded(plural(len(c.Findings), "finding")+" beyond the limits", c.Findings[0].Worse, markdownBody(findings)))
 	}
 	for _, warning := range c.Warnings {
@@ -85,14 +85,14 @@ func (m *comment) pipeline(c *compare.Comparison, index int) {
 		if p.Verdict == compare.Unchanged {
 			rank = optional
 		}
-		s.shown = max(s.shown, manyShown)
+		s.shown = max(s.shown, listedShown)
 		rows, _ := s.head()
 		switch {
 		case len(rows) > 0:
 			m.add(rank, "%s", folded(s.title, false, markdownBody(s)))
-			m.add(optional, "%s", folded("The first diffs", false, markdownExcerpts(s.excerpts, 3, 40)))
+			m.add(optional, "%s", folded("The first diffs", false, markdownExcerpts(s.excerpts)))
 		case len(s.excerpts) > 0:
-			m.add(important, "%s", folded(s.title, p.Verdict != compare.Unchanged, markdownBody(s)+"\n\n"+markdownExcerpts(s.excerpts, 3, manyShown)))
+			m.add(important, "%s", folded(s.title, p.Verdict != compare.Unchanged, markdownBody(s)+"\n\n"+markdownExcerpts(s.excerpts)))
 		default:
 			quiet = append(quiet, s.sentences())
 		}
@@ -176,7 +176,7 @@ func markdownCell(c cell) string {
 }
 
 // markdownExcerpts quotes the first few that differ, and names some more.
-func markdownExcerpts(all []excerpt, quotedInFull, lines int) string {
+func markdownExcerpts(all []excerpt) string {
 	const named = 20
 	var parts, gists []string
 	for i, e := range all {
@@ -184,11 +184,11 @@ func markdownExcerpts(all []excerpt, quotedInFull, lines int) string {
 		if e.isDiff {
 			language, key = "diff", e.text
 		}
-		switch fresh := len(gists) < quotedInFull && !slices.Contains(gists, key); {
-		case i == named || e.isDiff && len(gists) == quotedInFull:
+		switch fresh := len(gists) < excerptsShown && !slices.Contains(gists, key); {
+		case i == named || e.isDiff && len(gists) == excerptsShown:
 			return strings.Join(append(parts, fmt.Sprintf("… and %d more.", len(all)-i)), "\n\n")
 		case fresh:
-			gists, parts = append(gists, key), append(parts, e.title.markdown(), fenced(language, abridged(e.text, lines)))
+			gists, parts = append(gists, key), append(parts, e.title.markdown(), fenced(language, abridged(e.text)))
 		default:
 			parts = append(parts, e.title.markdown())
 		}

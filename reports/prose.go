@@ -121,10 +121,16 @@ const (
 	sentenceWidth = 100
 )
 
+var innerNamespaces = strings.NewReplacer("<llvm::", "<", " llvm::", " ", "(llvm::", "(")
+
 // shortName fits a name into width characters. A C++ name first loses its
 // template arguments, the innermost first, as its end is what tells it from others.
 func shortName(name string, width int) string {
 	const deepest = 3
+	if utf8.RuneCountInString(name) <= width {
+		return name
+	}
+	name = innerNamespaces.Replace(name)
 	short := name
 	for depth := deepest; depth > 0 && utf8.RuneCountInString(short) > width; depth-- {
 		short = withoutArguments(name, depth)

@@ -6,13 +6,10 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
-	"tracker/bench"
-	"tracker/corpus"
-	"tracker/pipeline"
-	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/reports/compare"
 	"tracker/store"
@@ -20,63 +17,66 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
 
-// example has something for every part of a report, and words wherever a user's can be.
-func example(t *testing.T, words string) *compare.Comparison {
-	ok := func(count, ir int64, hash string) store.Measurement {
-		return store.Measurement{Status: store.OK, Instructions: &count, IRBefore: new(int64(90)), IRAfter: &ir, OutputSize: new(ir * 8),
-			OutputHash: &hash, Statistics: map[string]int64{"dse." + words: 100 - ir}}
-	}
-	side := func(name string, big, small store.Measurement) *bench.Side {
-		return &bench.Side{
-			Source:    toolchain.Source{Name: name, Commit: strings.Repeat("ab", 20), Subject: words},
-			Toolchain: &toolchain.Toolchain{Fingerprint: name, Version: "LLVM version 19.1.7", Tools: map[toolchain.Tool]store.Tool{toolchain.Opt: {HasStatistics: true}}},
-			Series: []*bench.Series{{
-				Plan: pipeline.Plan{Pipeline: pipeline.Pipeline{Name: "O3", Tool: toolchain.Opt}}, HasStatistics: true,
-				Inputs:  []pipeline.Input{{Benchmark: "lua", Name: words, Hash: "big"}, {Benchmark: words, Name: "b.c", Hash: "small"}},
-				ByInput: map[string]store.Measurement{"big": big, "small": small},
-			}},
-		}
-	}
-	c, err := compare.New(&bench.Results{
-		Counter: "translate", Each: true,
-		Corpus: &corpus.Corpus{Name: words}, Stat: bench.Stats[0],
-		Sides: []*bench.Side{
-			side("old", ok(60_872e6, 80, "x"), ok(31e6, 5, "y")),
-			{Source: toolchain.Source{Name: "broken", Subject: words}, Problem: &toolchain.BuildFailure{Log: "/logs/" + words}},
-			side("new", ok(60_945e6, 70, "z"), store.Measurement{Status: store.Crash, Message: words + "\nkilled by SIGABRT"}),
-		},
-	})
-	llvmtest.Must(t, err)
-	return c
-}
-
 func TestFormatsMatchTheirGoldenFiles(t *testing.T) {
-	for format, path := range map[Format]string{Text: "testdata/example.txt", JSON: "testdata/example.json"} {
-		var got strings.Builder
-		llvmtest.Must(t, format.Write(&got, example(t, "words")))
+	for format, extension := range map[Format]string{Text: "txt", JSON: "json", Markdown: "md", CSV: "csv", Benchfmt: "bench", Lit: "lit.json"} {
+		got, path := rendered(t, format, example(t, "Words")), "testdata/example."+extension
 		if *update {
-			llvmtest.Must(t, os.WriteFile(path, []byte(got.String()), 0o666))
+			llvmtest.Must(t, os.WriteFile(path, []byte(got), 0o666))
 		}
 		want, err := os.ReadFile(path)
 		llvmtest.Must(t, err)
-		if got.String() != string(want) {
-			t.Errorf("the report differs from %s; if it should, run with -update:\n%s", path, &got)
+		if got != string(want) {
+			t.Errorf("the report differs from %s; if it should, run with -update:\n%s", path, got)
 		}
 	}
 }
 
-func TestUsersTextStaysText(t *testing.T) {
-	c := example(t, "<script>\"\x1b[2J\r\u202e")
-	var text, page strings.Builder
-	llvmtest.Must(t, Text.Write(&text, c))
-	llvmtest.Must(t, WriteHTML(&page, c))
-	if strings.ContainsAny(text.String()+page.String(), "\x1b\r\u202e") || strings.Contains(page.String(), "<script") {
-		t.Errorf("something is not escaped:\n%s\n%s", &text, &page)
-	}
-	for _, want := range []string{"&lt;script&gt;", "60945M", "0.12%", "killed by SIGABRT", "build failed", "1 of 1 output changed"} {
-		if !strings.Contains(page.String(), want) {
-			t.Errorf("the page lacks %q", want)
+func TestTheReportLeadsWithTheVerdict(t *testing.T) {
+	// Each count is of one benchmark, against 1,000 million on the old side.
+	counted := func(counts ...int64) *experiment {
+		e := newExperiment("")
+		for i, count := range counts {
+			e.add(string(rune('a'+i)), "f.c", e.succeeded(1000e6, 80), e.succeeded(count, 80))
 		}
+		return e
+	}
+	lenient := counted(1010e6)
+	lenient.rules.Limits = compare.Limits{Geomean: 2, Benchmark: 2, File: 2}
+	accepted := slowdown("")
+	accepted.rules.Accept = []compare.Acceptance{{Reason: "It finds more dead stores", UpTo: 2}}
+	mended, broken := counted(1000e6), newExperiment("")
+	timeout := store.Measurement{Status: store.Timeout, Message: "no end after 60s"}
+	mended.add("b", "g.c", timeout, mended.succeeded(1e6, 80))
+	broken.add("b", "g.c", timeout, timeout)
+
+	for want, e := range map[string]*experiment{
+		"Unchanged: O3 has the same geomean of instructions on both sides.\nOutput: identical in 1 of 1.\nGate: passed.": counted(1000e6),
+		"Unchanged: O3 takes 0.020% more instructions, which is within noise (±":                                        counted(1000.2e6),
+		"Unchanged: O3 takes 1.00% more instructions, which is real but below the limit of 2%.\nReal, but below":        lenient,
+		"Improvement: O3 takes 2.00% fewer instructions.":                                                               counted(980e6),
+		"Mixed: a takes 1.00% more instructions under O3, but O3 takes 4.66% fewer instructions overall.":               counted(1010e6, 900e6),
+		"Regression: O3 takes 0.50% more instructions.\nCause: the pass DSEPass (+1.00% of the total) and the function": slowdown(""),
+		"Gate: passed, with 2 accepted regressions.\nAccepted for geomean under O3 (+0.50%) and 1 other finding: \"It":  accepted,
+		"Improvement: b/g.c no longer times out under O3.":                                                              mended,
+		"Unknown: no benchmark has a figure on both sides under O3.\nGate: undecided, because no file":                  broken,
+	} {
+		c := e.compare(t, "O3")
+		c.Judge()
+		lead, _, _ := strings.Cut(rendered(t, Text, c), "\n\n")
+		holds(t, lead, want)
+		holds(t, rendered(t, Markdown, c), capitalised(string(c.Verdict))+": ")
+		holds(t, renderedPage(t, Navigation{}, c), ">"+capitalised(string(c.Verdict))+"<")
+	}
+}
+
+func TestNoFormatPassesOnWhatATerminalObeys(t *testing.T) {
+	c := example(t, "\x1b[2J\r\u202e\x00\x9b")
+	all := renderedPage(t, Navigation{}, c)
+	for _, format := range []Format{Text, Markdown, CSV, Benchfmt, Lit} {
+		all += rendered(t, format, c)
+	}
+	if i := strings.IndexAny(all, "\x1b\r\u202e\x00"); i >= 0 || !utf8.ValidString(all) {
+		t.Errorf("something is not escaped: %.200q", all[max(i-100, 0):])
 	}
 }
 
@@ -84,6 +84,30 @@ func TestANameNeverHoldsAControlCharacter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		if line := oneLine(string(rapid.SliceOf(rapid.Byte()).Draw(t, "name"))); strings.ContainsFunc(line, unicode.IsControl) {
 			t.Fatalf("got %q", line)
+		}
+	})
+}
+
+func TestALongNameKeepsItsEnds(t *testing.T) {
+	for name, want := range map[string]string{
+		"llvm::DenseMap<llvm::Value*>::grow":                                "llvm::DenseMap<llvm::Value*>::grow",
+		"llvm::DenseMap<llvm::Value*, llvm::Use*>::grow":                    "llvm::DenseMap<Value*, Use*>::grow",
+		"llvm::DenseMap<std::pair<unsigned long, unsigned long> >::grow":    "llvm::DenseMap<std::pair<…> >::grow",
+		"llvm::Stream<unsigned long, unsigned long, double>::operator<<":    "llvm::Stream<…>::operator<<",
+		"llvm::Handle<unsigned long, unsigned long, double>::operator->":    "llvm::Handle<…>::operator->",
+		"a_file_whose_name_is_too_long_by_far/for_any_table_of_this_kind.c": "a_file_whose_name_is…able_of_this_kind.c",
+	} {
+		if got := shortName(name, 40); got != want {
+			t.Errorf("%s became %s, want %s", name, got, want)
+		}
+	}
+}
+
+func FuzzShortName(f *testing.F) {
+	f.Add("llvm::Stream<std::pair<int, int> >::operator<< <é>", uint8(9))
+	f.Fuzz(func(t *testing.T, name string, width uint8) {
+		if short := shortName(oneLine(name), int(width)+1); utf8.RuneCountInString(short) > int(width)+1 || !utf8.ValidString(short) {
+			t.Errorf("got %q", short)
 		}
 	})
 }

@@ -42,8 +42,9 @@ type excerpt struct {
 
 // A short report has the head of each list; JSON and the page have the rest.
 const (
-	fewShown  = 5
-	manyShown = 10
+	fewShown      = 5
+	listedShown   = 10
+	excerptsShown = 3
 )
 
 // head returns the rows of a short report, and how many notable ones it leaves out.

@@ -9,7 +9,7 @@ import (
 // The sections in this file say where in the compiler the cost changed.
 
 func passesSection(p compare.Pipeline) section {
-	s := section{title: "Passes", shown: manyShown, columns: []column{{title: "Pass, self cost"}, oldColumn, newColumn, changeColumn, {"Noise", true, true}, impactColumn, {title: "Kind", detail: true}}}
+	s := section{title: "Passes", shown: listedShown, columns: []column{{title: "Pass, self cost"}, oldColumn, newColumn, changeColumn, {"Noise", true, true}, impactColumn, {title: "Kind", detail: true}}}
 	if p.Passes == nil {
 		return s
 	}
@@ -37,7 +37,7 @@ func coverage(p compare.Pipeline, covered compare.Coverage) prose {
 }
 
 func functionsSection(p compare.Pipeline) section {
-	s := section{title: "Compiler functions", shown: manyShown, columns: []column{
+	s := section{title: "Compiler functions", shown: listedShown, columns: []column{
 		{title: "Function, self cost"}, oldColumn, newColumn, changeColumn, impactColumn, {"Entries", true, true}, {title: "Code", detail: true},
 	}}
 	if p.Functions == nil {

@@ -95,14 +95,7 @@ func beyondNoise(significant, all int, noun string) prose {
 // filesSection has every file, the significant ones and the large changes first.
 func filesSection(p compare.Pipeline, m compare.Metric) section {
 	s := section{title: "Files", columns: []column{{title: "File"}, oldColumn, newColumn, changeColumn, {"Difference", true, true}, {"Noise", true, true}, {title: "Output"}, causeColumn}}
-	files := filesOf(m)
-	rank := func(f compare.File) int64 {
-		if moved := difference(f.Change); moved != nil {
-			return max(*moved, -*moved)
-		}
-		return -1
-	}
-	slices.SortStableFunc(files, func(a, b compare.File) int { return cmp.Compare(rank(b), rank(a)) })
+	files := largestFirst(filesOf(m), func(f compare.File) compare.Change { return f.Change })
 	figure := formatter(m.Unit)
 	for _, significant := range []bool{true, false} {
 		for _, f := range files {
@@ -122,6 +115,17 @@ func filesOf(m compare.Metric) (files []compare.File) {
 		files = append(files, b.Files...)
 	}
 	return files
+}
+
+// largestFirst returns files in the order of what they gained or lost in some quantity.
+func largestFirst(files []compare.File, quantity func(compare.File) compare.Change) []compare.File {
+	distance := func(f compare.File) int64 {
+		if c := quantity(f); c.From != nil && c.To != nil {
+			return max(*c.To-*c.From, *c.From-*c.To)
+		}
+		return -1
+	}
+	return slices.SortedStableFunc(slices.Values(files), func(a, b compare.File) int { return cmp.Compare(distance(b), distance(a)) })
 }
 
 func difference(c compare.Change) *int64 {

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"slices"
 
 	"tracker/reports/compare"
@@ -42,14 +43,14 @@ func outputsSection(p compare.Pipeline) section {
 	if all := totalSize(p); all.Percent != nil {
 		s.say("%s, in all: %s to %s (%s)", sizeHeading(p), whole(all.From), whole(all.To), percent(all.Percent))
 	}
-	for _, f := range p.Changed {
-		size, output := f.IRAfter, compare.Output{}
+	sizeOf := func(f compare.File) compare.Change {
 		if p.MakesObjects {
-			size = f.OutputSize
+			return f.OutputSize
 		}
-		if f.Output != nil {
-			output = *f.Output
-		}
+		return f.IRAfter
+	}
+	for _, f := range largestFirst(p.Changed, sizeOf) {
+		size, output := sizeOf(f), cmp.Or(f.Output, new(compare.Output))
 		var functions cell
 		if n := len(output.Functions); n > 0 {
 			functions = cell{text: prose(plural(n, "function")), value: new(float64(n))}
@@ -117,7 +118,7 @@ func statisticsSection(p compare.Pipeline) section {
 			say("Statistics are unavailable: %s needs both sides built with assertions or %s", quoted("-stats"), quoted("-DLLVM_FORCE_ENABLE_STATS=ON")),
 		}}
 	}
-	return countersSection("Statistics", "statistic", manyShown, p.Statistics, "")
+	return countersSection("Statistics", "statistic", listedShown, p.Statistics, "")
 }
 
 func remarksSection(p compare.Pipeline) section {

@@ -106,16 +106,16 @@ func (r *textReport) messages(all []excerpt) {
 	var gists []string
 	for _, e := range all {
 		r.line("%s", e.title.render(unchanged, unchanged))
-		if len(gists) < fewShown && !slices.Contains(gists, gist(e.text)) {
+		if len(gists) < excerptsShown && !slices.Contains(gists, gist(e.text)) {
 			gists = append(gists, gist(e.text))
-			r.line("    %s", strings.ReplaceAll(abridged(e.text, manyShown), "\n", "\n    "))
+			r.line("    %s", strings.ReplaceAll(abridged(e.text), "\n", "\n    "))
 		}
 	}
 }
 
-// abridged keeps the first lines of a message, and the last, which says how the tool ended.
-func abridged(message string, kept int) string {
-	const lineWidth = 300
+// abridged keeps the first lines of an excerpt, and the last.
+func abridged(message string) string {
+	const kept, lineWidth = 30, 300
 	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
 	if left := len(lines) - kept - 1; left > 1 {
 		lines = append(lines[:kept], fmt.Sprintf("... %d more lines", left), lines[len(lines)-1])

@@ -34,7 +34,7 @@ if one ended it), or 2 with no result if it could not be counted.`,
 			if len(args) == 0 {
 				return errors.New("name a command, as in: tracker count -- opt-19 --version")
 			}
-			if err := reports.Format(format).Check(); err != nil {
+			if err := reports.Format(format).CheckTextOrJSON(); err != nil {
 				return err
 			}
 			path, err := exec.LookPath(args[0])

@@ -21,7 +21,7 @@ seconds. The exit status is 2 if no counter works, or if that check fails.`,
 		Example: `  tracker doctor`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := reports.Format(format).Check(); err != nil {
+			if err := reports.Format(format).CheckTextOrJSON(); err != nil {
 				return err
 			}
 			report, err := doctor.Examine(cmd.Context())
