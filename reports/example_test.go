@@ -92,7 +92,7 @@ func slowdown(words string) *experiment {
 	big := e.add("lua", words, e.succeeded(60_000e6, 80), e.succeeded(60_600e6, 70))
 	e.add("zlib-19", "inflate.c", e.succeeded(900e6, 80), e.succeeded(900.1e6, 80))
 	e.review(big, pipeline.Diff{Functions: []string{words}, Text: "@@ -1,2 +1 @@\n-  store " + words + "\n   ret void\n"})
-	costs := func(dse uint64) []pipeline.PassCost {
+	costs := func(dse int64) []pipeline.PassCost {
 		return []pipeline.PassCost{{Name: "DSEPass" + words, Instructions: dse}, {Name: "AAManager", Analysis: true, Instructions: 50e6}}
 	}
 	e.evidence.Passes[big] = [2][]pipeline.PassCost{costs(2000e6), costs(2600e6)}

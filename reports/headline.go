@@ -191,9 +191,14 @@ func causeName(cause *compare.Cause) prose {
 
 var complaint = regexp.MustCompile(`(?m)^.*(LLVM ERROR|Assertion .* failed|UNREACHABLE|error:).*$`)
 
-// gist is LLVM's complaint in a failure's message, or else its last line, which says how the tool ended.
+// gist is LLVM's complaint in a failure's message, or else the last thing that
+// the tool said besides stack frames, or else how it ended.
 func gist(message string) string {
-	return cmp.Or(complaint.FindString(message), message[strings.LastIndex(message, "\n")+1:])
+	lines := slices.DeleteFunc(strings.Split(message, "\n"), func(line string) bool { return strings.Contains(line, "0x") })
+	if len(lines) == 0 {
+		return message
+	}
+	return cmp.Or(complaint.FindString(message), lines[max(len(lines)-2, 0)])
 }
 
 func outputSentence(c *compare.Comparison) prose {

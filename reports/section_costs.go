@@ -31,7 +31,11 @@ func findingsSection(c *compare.Comparison) section {
 		if change.tone = toneDown; f.Worse {
 			change.tone = toneUp
 		}
-		s.add(true, cell{text: findingName(f)}, nameCell(f.Pipeline), change, noise, cell{text: cause})
+		var pipeline cell
+		if len(c.Pipelines) > 1 || f.Pipeline != c.Pipelines[0].Name {
+			pipeline = nameCell(f.Pipeline)
+		}
+		s.add(true, cell{text: findingName(f)}, pipeline, change, noise, cell{text: cause})
 	}
 	s.dropEmptyColumns()
 	return s
@@ -175,7 +179,7 @@ func commitsSection(c *compare.Comparison, pipeline int) section {
 			step := commit.Pipelines[pipeline]
 			cost, change, notes = figureCell(formatter(c.Unit), step.Geomean), stepCell(step), cell{text: stepNote(step)}
 		case compare.BuildFailed:
-			problems = append(problems, say("%s: build failed, see %s", quoted(commit.Name), quoted(commit.Log)))
+			problems = append(problems, say("%s: build failed, see %s for why", quoted(commit.Name), quoted(commit.Log)))
 		default:
 			problems = append(problems, say("%s: %s", quoted(commit.Name), loose(commit.Message)))
 		}
