@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/klauspost/compress/s2"
-
 	"tracker/bench"
 	"tracker/bench/counter"
 	"tracker/corpus"
@@ -110,7 +108,7 @@ func (d *depot) attach(ctx context.Context, r *result, body []byte) (err error) 
 	if r.Hash, err = store.Hash(bytes.NewReader(body)); err != nil {
 		return err
 	}
-	if r.Body = s2.Encode(nil, body); int64(len(r.Body)) <= d.conn.MaxPayload()-roomForEnvelope {
+	if r.Body = store.Compress(body); int64(len(r.Body)) <= d.conn.MaxPayload()-roomForEnvelope {
 		return nil
 	}
 	r.Body = nil
@@ -122,7 +120,7 @@ func (d *depot) detach(ctx context.Context, r result) ([]byte, error) {
 	if r.Body == nil {
 		return d.getBytes(ctx, r.Hash)
 	}
-	body, err := s2.Decode(nil, r.Body)
+	body, err := store.Decompress(r.Body)
 	if hash, _ := store.Hash(bytes.NewReader(body)); err != nil || hash != r.Hash {
 		return nil, fmt.Errorf("a result from %s has the wrong digest, and is refused; check that machine's memory", r.Worker)
 	}
