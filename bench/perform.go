@@ -30,6 +30,8 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 		outcome.Passes, err = r.trace(ctx, task.Input)
 	case Reviewing:
 		outcome.Review, err = r.review(ctx, *batch.Old, task)
+	case Timing:
+		outcome.Rounds, err = r.time(ctx, *batch.Old, task)
 	}
 	outcome.Measurement.Status = store.OK
 	if failure, failed := errors.AsType[*pipeline.Failure](err); failed {

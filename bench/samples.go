@@ -17,23 +17,41 @@ import (
 // DefaultSamples is the fewest rounds that give a median an interval.
 const DefaultSamples = 6
 
-func pairing(from, to *Series) (store.Pairing, error) {
+// onWorkers stands for the machine of rounds that a cluster has timed. All the
+// rounds of one input, on both sides, are from one worker.
+const onWorkers = "workers"
+
+// timingMachine names where this bench's rounds are run.
+func (b *Bench) timingMachine() (string, error) {
+	if _, here := b.executor().(*Local); !here {
+		return onWorkers, nil
+	}
 	host, hostErr := os.Hostname()
 	cpu, cpuErr := counter.HostCPU()
-	machine := host + ", " + strconv.Itoa(runtime.NumCPU()) + " of " + cpu
-	return store.Pairing{Setups: [2]store.Setup{from.setup, to.setup}, Machine: machine}, errors.Join(hostErr, cpuErr)
+	return host + ", " + strconv.Itoa(runtime.NumCPU()) + " of " + cpu, errors.Join(hostErr, cpuErr)
 }
 
-// loadRounds gives the results this machine's native runs of their two ends.
+func pairing(from, to *Series, machine string) store.Pairing {
+	return store.Pairing{Setups: [2]store.Setup{from.setup, to.setup}, Machine: machine}
+}
+
+// loadRounds gives the results this machine's native runs of their two ends, or else a cluster's.
 func (b *Bench) loadRounds(results *Results, limit int) error {
+	machine, err := b.timingMachine()
+	if err == nil {
+		err = b.loadRoundsOf(machine, results, limit)
+	}
+	if err == nil && slices.ContainsFunc(results.Rounds, func(byInput map[string][]store.Round) bool { return len(byInput) == 0 }) {
+		err = b.loadRoundsOf(onWorkers, results, limit)
+	}
+	return err
+}
+
+func (b *Bench) loadRoundsOf(machine string, results *Results, limit int) error {
 	from, to := results.Ends()
 	results.Rounds = nil
 	for i := range min(len(from.Series), len(to.Series)) {
-		pair, err := pairing(from.Series[i], to.Series[i])
-		if err != nil {
-			return err
-		}
-		byInput, err := b.Data.Rounds(pair)
+		byInput, err := b.Data.Rounds(pairing(from.Series[i], to.Series[i], machine))
 		if err != nil {
 			return err
 		}
@@ -45,27 +63,32 @@ func (b *Bench) loadRounds(results *Results, limit int) error {
 	return nil
 }
 
-// sample times one command at a time, so that none slows another.
+// sample times one command at a time on each machine, so that none slows another.
+// An input whose run fails is left short of rounds, which the comparison shows.
 func (r *run) sample(ctx context.Context, results *Results) error {
-	if err := errors.Join(r.Counter.Close(), r.loadRounds(results, r.request.Samples)); err != nil {
+	machine, err := r.timingMachine()
+	if err := errors.Join(err, r.Counter.Close(), r.loadRoundsOf(machine, results, r.request.Samples)); err != nil {
 		return err
 	}
+	from, to := results.Ends()
 	for i, stored := range results.Rounds {
-		series := [2]*Series{r.ends[0].Series[i], r.ends[1].Series[i]}
-		due := slices.DeleteFunc(distinct(series[0].Inputs), func(in pipeline.Input) bool {
-			return len(stored[in.Hash]) == r.request.Samples ||
-				series[0].ByInput[in.Hash].Status != store.OK || series[1].ByInput[in.Hash].Status != store.OK
-		})
-		if len(due) == 0 {
-			continue
+		p := pair{from.Series[i], to.Series[i]}
+		batch := Batch{Kind: Timing, Old: &p[0].Plan, Alone: true}
+		for _, in := range p[0].succeeded() {
+			task := Task{Input: in, Limit: max(r.limit(from, i, in), r.limit(to, i, in)), FirstRound: len(stored[in.Hash]), EndRound: r.request.Samples}
+			if task.FirstRound == task.EndRound || p[1].ByInput[in.Hash].Status != store.OK {
+				continue
+			}
+			if machine == onWorkers {
+				task.FirstRound = 0 // the earlier ones may be another worker's
+			}
+			batch.Tasks = append(batch.Tasks, task)
 		}
-		err := inScratch(r.Data, []*pipeline.Plan{&series[0].Plan, &series[1].Plan}, func() error {
-			defer r.Progress.Measuring(series[0].Name+" natively", len(due), totalSize(due))()
-			for _, in := range due {
-				if err := r.sampleInput(ctx, i, in, len(stored[in.Hash])); err != nil {
+		err := r.execute(ctx, "Native runs of ", to, p[1], batch, func(task Task, outcome Outcome) error {
+			for n, round := range outcome.Rounds {
+				if err := r.Data.SaveRound(pairing(p[0], p[1], machine), task.Input.Hash, task.FirstRound+n, round); err != nil {
 					return err
 				}
-				r.Progress.Measured(in.Size)
 			}
 			return nil
 		})
@@ -73,34 +96,22 @@ func (r *run) sample(ctx context.Context, results *Results) error {
 			return err
 		}
 	}
-	return r.loadRounds(results, r.request.Samples)
+	return r.loadRoundsOf(machine, results, r.request.Samples)
 }
 
-// sampleInput leaves an input short of rounds if a run fails, which the comparison shows.
-func (r *run) sampleInput(ctx context.Context, i int, in pipeline.Input, done int) (err error) {
-	defer func() {
-		if _, failed := errors.AsType[*pipeline.Failure](err); failed {
-			err = nil
-		}
-	}()
-	pair, err := pairing(r.ends[0].Series[i], r.ends[1].Series[i])
+func (r measurer) time(ctx context.Context, old pipeline.Plan, task Task) (rounds []store.Round, err error) {
+	oldRunner, err := old.NewRunner(task.Limit)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var (
-		runners [2]*pipeline.Runner
-		steps   [2]pipeline.Step
-	)
-	for end, side := range r.ends {
-		if runners[end], err = side.Series[i].NewRunner(r.limit(side, i, in)); err != nil {
-			return err
-		}
-		defer runners[end].Close()
-		if steps[end], err = runners[end].Stage(ctx, in); err != nil {
-			return err
+	defer oldRunner.Close()
+	runners, steps := [2]*pipeline.Runner{oldRunner, r.runner}, [2]pipeline.Step{}
+	for end, runner := range runners {
+		if steps[end], err = runner.Stage(ctx, task.Input); err != nil {
+			return nil, err
 		}
 	}
-	for number := done; number < r.request.Samples; number++ {
+	for number := task.FirstRound; number < task.EndRound; number++ {
 		var round store.Round
 		// Going first is not quite like going second, so the sides take turns.
 		for _, end := range []int{number % 2, 1 - number%2} {
@@ -110,13 +121,11 @@ func (r *run) sampleInput(ctx context.Context, i int, in pipeline.Input, done in
 				return s.Result, err
 			})
 			if err != nil {
-				return err
+				return nil, err
 			}
 			output.Close()
 		}
-		if err := r.Data.SaveRound(pair, in.Hash, number, round); err != nil {
-			return err
-		}
+		rounds = append(rounds, round)
 	}
-	return nil
+	return rounds, nil
 }

@@ -31,13 +31,14 @@ const (
 	Trying    Kind = "trying"    // counting in another layout, with no look at the output
 	Tracing   Kind = "tracing"   // for the cost of each pass
 	Reviewing Kind = "reviewing" // running both sides again, to look at their outputs
+	Timing    Kind = "timing"    // running both sides natively, turn about
 )
 
 // A Batch is one kind of work on one toolchain and pipeline.
 type Batch struct {
 	Kind  Kind
 	Plan  pipeline.Plan
-	Old   *pipeline.Plan // for Reviewing, the side that Plan is compared with
+	Old   *pipeline.Plan // for Reviewing and Timing, the side that Plan is compared with
 	Alone bool           // nothing may run beside a task
 	Tasks []Task
 }
@@ -48,6 +49,8 @@ type Task struct {
 	Limit     time.Duration
 	Layout    int
 	DiffLimit int // for Reviewing, in bytes; 0 for the usual
+	// For Timing, the number of the first round, and that after the last.
+	FirstRound, EndRound int
 }
 
 // An Outcome is what came of a task. Whatever the kind, its Measurement has
@@ -57,6 +60,7 @@ type Outcome struct {
 	Functions   []counter.Function
 	Passes      []pipeline.PassCost
 	Review      *Review
+	Rounds      []store.Round
 }
 
 // A Review is a second look at an input on both sides.

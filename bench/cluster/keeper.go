@@ -2,16 +2,20 @@ package cluster
 
 import (
 	"io"
+	"slices"
 	"sync"
 )
 
-// A keeper shares things that are costly to open among jobs, and keeps the one
-// that was asked for last even while no job has it.
+// A keeper shares things that are costly to open among jobs, and keeps those
+// that were asked for last even while no job has them.
 type keeper[Thing io.Closer] struct {
 	lock   sync.Mutex
 	kept   map[string]*kept[Thing]
-	newest *kept[Thing]
+	recent []*kept[Thing] // each counts as one more user; the newest is first
 }
+
+// A run goes back and forth between two sides.
+const keptUnused = 2
 
 type kept[Thing io.Closer] struct {
 	key   string
@@ -41,16 +45,27 @@ func (k *keeper[Thing]) take(key string, open func() (Thing, error)) (thing Thin
 	return thing, func() { k.release(entry) }, nil
 }
 
-// keep counts as one more user of an entry, until another takes its place.
 func (k *keeper[Thing]) keep(entry *kept[Thing]) {
 	k.lock.Lock()
-	older := k.newest
-	if k.newest = entry; entry != nil {
+	if i := slices.Index(k.recent, entry); i >= 0 {
+		k.recent = slices.Delete(k.recent, i, i+1)
+	} else {
 		entry.users++
 	}
+	k.recent = slices.Insert(k.recent, 0, entry)
 	k.lock.Unlock()
-	if older != nil {
-		k.release(older)
+	k.trim(keptUnused)
+}
+
+// trim gives up all but the n newest. Each closes once its users have released it.
+func (k *keeper[Thing]) trim(n int) {
+	k.lock.Lock()
+	n = min(n, len(k.recent))
+	older := slices.Clone(k.recent[n:])
+	k.recent = k.recent[:n]
+	k.lock.Unlock()
+	for _, entry := range older {
+		k.release(entry)
 	}
 }
 
@@ -66,6 +81,3 @@ func (k *keeper[Thing]) release(entry *kept[Thing]) {
 		thing.Close()
 	}
 }
-
-// clear closes what is kept, once its users have released it.
-func (k *keeper[Thing]) clear() { k.keep(nil) }

@@ -46,8 +46,8 @@ func (w *Worker) Serve(ctx context.Context, access Access) error {
 		return err
 	}
 	defer w.conn.Close()
-	defer w.counters.clear()
-	defer w.batches.clear()
+	defer w.counters.trim(0)
+	defer w.batches.trim(0)
 	if _, err := w.conn.Subscribe(greetingSubject, w.answerGreetings()); err != nil {
 		return err
 	}

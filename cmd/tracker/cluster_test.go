@@ -223,6 +223,37 @@ func TestAWorkerGetsAReleaseWithItsLibrariesAndAFrozenProject(t *testing.T) {
 	sameMeasurements(t, remote, local)
 }
 
+func TestWorkersTakeTheNativeSamples(t *testing.T) {
+	u := newUser(t)
+	tools := buildByHand(t, llvmtest.NewRepo(t))
+	flags := []string{"--corpus=ir", "--passes=dse", "--stat=wall-time"}
+	run := u.coordinator("run", append([]string{"run", "--from", tools, "--to", tools, "--listen=:0"}, flags...)...)
+	worker := u.worker("worker", run.url())
+	timed := run.result()
+	if files, _ := allFiles(timed.Pipelines[0]); files[0].To == nil || !strings.Contains(worker.log(), ": timing") {
+		t.Errorf("got %+v", files)
+	}
+	stored, _ := u.comparison(append([]string{"compare", tools, tools}, flags...)...)
+	sameMeasurements(t, stored, timed)
+}
+
+func TestBisectAndGateUseWorkers(t *testing.T) {
+	u := newUser(t)
+	repo := u.usePortableRepo()
+	repo.Commit("slow", slowRounds)
+	repo.Commit("last", slowRounds)
+	url := u.server("server", ":0").url()
+	u.worker("worker", url)
+	flags := []string{"--from=base", "--to=last", "--explain=none", "--cluster", url}
+	bisect := u.coordinator("bisect", append([]string{"bisect"}, flags...)...)
+	bisect.endsWith(0)
+	contains(t, u.read("bisect.out"), `"commit": "`+repo.Git("rev-parse", "slow"))
+	contains(t, bisect.log(), "and 3 builds")
+	gate := u.coordinator("gate", append([]string{"gate", "--data=new"}, flags...)...)
+	gate.endsWith(1)
+	gate.tookEachResultOnce()
+}
+
 func TestAWorkerThatDiffersIsRefusedWithTheReason(t *testing.T) {
 	u := newUser(t)
 	u.useRepo("")
