@@ -13,7 +13,7 @@ import (
 
 // An intake is a worker at one queue.
 type intake struct {
-	*Worker
+	*shift
 	name string
 	do   func(context.Context, job) error
 
@@ -59,7 +59,7 @@ func (w *intake) fetch(ctx context.Context) (jetstream.Msg, error) {
 		case msg != nil:
 			return msg, nil
 		case errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.Canceled):
-		case w.conn.IsClosed():
+		case errors.Is(err, errTurnedAway):
 			return nil, err
 		case errors.Is(err, errDropped):
 			w.consumer = nil

@@ -11,7 +11,7 @@ import (
 	"tracker/store"
 )
 
-func (w *Worker) publish(ctx context.Context, j job, r result) error {
+func (w *shift) publish(ctx context.Context, j job, r result) error {
 	r.Worker = w.self.Name
 	encoded, err := encode(r)
 	if err != nil {
@@ -23,7 +23,7 @@ func (w *Worker) publish(ctx context.Context, j job, r result) error {
 	})
 }
 
-func (w *Worker) deliver(ctx context.Context, j job, item int, body []byte) error {
+func (w *shift) deliver(ctx context.Context, j job, item int, body []byte) error {
 	r := result{Item: item}
 	if err := w.depot.attach(ctx, &r, body); err != nil {
 		return err
@@ -31,7 +31,7 @@ func (w *Worker) deliver(ctx context.Context, j job, item int, body []byte) erro
 	return w.publish(ctx, j, r)
 }
 
-func (w *Worker) build(ctx context.Context, j job) error {
+func (w *shift) build(ctx context.Context, j job) error {
 	order, err := getMessage[toolchain.PackedOrder](ctx, w.depot, j.Spec)
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func (w *Worker) build(ctx context.Context, j job) error {
 	})
 }
 
-func (w *Worker) measure(ctx context.Context, j job) error {
+func (w *shift) measure(ctx context.Context, j job) error {
 	w.busy.Add(1)
 	defer w.busy.Add(-1)
 	open, release, err := w.batches.take(j.Order, func() (*openBatch, error) { return w.openBatch(ctx, j.Spec) })
@@ -98,7 +98,7 @@ type openBatch struct {
 
 type inputName struct{ path, hash string }
 
-func (w *Worker) openBatch(ctx context.Context, hash string) (*openBatch, error) {
+func (w *shift) openBatch(ctx context.Context, hash string) (*openBatch, error) {
 	spec, err := getMessage[batchSpec](ctx, w.depot, hash)
 	if err != nil {
 		return nil, err

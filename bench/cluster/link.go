@@ -8,9 +8,9 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"strings"
 	"sync"
@@ -89,16 +89,15 @@ func dial(ctx context.Context, access Access) (*link, error) {
 	options.ReconnectedCB = func(*nats.Conn) { l.noteChange() }
 	options.ClosedCB = func(*nats.Conn) { l.noteChange() }
 	options.AsyncErrorCB = func(*nats.Conn, *nats.Subscription, error) {} // each also fails some call
-	var untrusted sync.Once
-	options.ReconnectErrCB = func(_ *nats.Conn, err error) {
-		if errors.Is(err, nats.ErrTLS) {
-			untrusted.Do(func() { l.Warn(l.explain(err).Error()) })
+	options.ReconnectErrCB = func(conn *nats.Conn, err error) {
+		if isUnproved(err) || errors.Is(err, nats.ErrSecureConnWanted) {
+			conn.Close()
 		}
 	}
 	if mayBePlain(u) {
 		l.conn, err = options.Connect()
 	}
-	if !mayBePlain(u) || errors.Is(err, nats.ErrTLS) {
+	if !mayBePlain(u) || isUnproved(err) {
 		options.Secure, options.TLSConfig = true, access.Token.clientTLS(u.Hostname())
 		l.conn, err = options.Connect()
 	}
@@ -118,8 +117,12 @@ func dial(ctx context.Context, access Access) (*link, error) {
 	return l, nil
 }
 
+func isUnproved(err error) bool {
+	_, unproved := errors.AsType[*tls.CertificateVerificationError](err)
+	return unproved
+}
+
 func (l *link) explain(err error) error {
-	_, isNetwork := errors.AsType[net.Error](err)
 	switch {
 	case errors.Is(err, nats.ErrAuthorization) && l.Token.Secret() == "":
 		return fmt.Errorf("%s wants a token; give --token-file a copy of the coordinator's file", l.URL)
@@ -127,7 +130,7 @@ func (l *link) explain(err error) error {
 		return fmt.Errorf("%s refuses the token; give --token-file a copy of the coordinator's file", l.URL)
 	case errors.Is(err, nats.ErrSecureConnWanted):
 		return fmt.Errorf("%s offers no TLS, without which nothing is sent beyond loopback; give that server a certificate", l.URL)
-	case errors.Is(err, nats.ErrTLS) && !isNetwork:
+	case isUnproved(err):
 		return fmt.Errorf("%s has not proved who it is (%w); for a tracker's own server give --token-file a copy of its token, and for another set SSL_CERT_FILE to its authority", l.URL, err)
 	}
 	return unreachable{fmt.Errorf("cannot reach %s: %w", l.URL, err)}
@@ -148,15 +151,17 @@ func (l *link) nextChange() context.Context {
 	return l.changed
 }
 
-// errDropped is the error of work that the loss of the connection cut short.
-var errDropped = errors.New("the connection dropped")
+var (
+	errDropped    = errors.New("the connection dropped")
+	errTurnedAway = errors.New("the server has come back with another token or other TLS settings; check them, and run again")
+)
 
 // whileConnected waits for the connection, and then gives work a context that ends with it.
 func (l *link) whileConnected(ctx context.Context, work func(context.Context) error) error {
 	changed := l.nextChange()
 	for ; !l.conn.IsConnected(); changed = l.nextChange() {
 		if l.conn.IsClosed() {
-			return l.explain(cmp.Or(l.conn.LastError(), nats.ErrConnectionClosed))
+			return errTurnedAway
 		}
 		select {
 		case <-changed.Done():
@@ -194,7 +199,7 @@ func (l *link) persist(ctx context.Context, work func(context.Context) error) er
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, errDropped):
-		case tries == triesWhileConnected || errors.Is(err, errMissing):
+		case tries == triesWhileConnected || errors.Is(err, errMissing) || errors.Is(err, errTurnedAway):
 			return err
 		default:
 			tries++

@@ -106,8 +106,10 @@ func (t Token) clientTLS(host string) *tls.Config {
 		for _, certificate := range state.PeerCertificates[1:] {
 			options.Intermediates.AddCert(certificate)
 		}
-		_, err := leaf.Verify(options)
-		return err
+		if _, err := leaf.Verify(options); err != nil {
+			return &tls.CertificateVerificationError{UnverifiedCertificates: state.PeerCertificates, Err: err}
+		}
+		return nil
 	}
 	// Skipping leaves the check to verify, which runs before the token is sent.
 	return &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: true, VerifyConnection: verify}

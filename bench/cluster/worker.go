@@ -25,7 +25,11 @@ type Worker struct {
 	Jobs       int
 	NewCounter func() (counter.Counter, error)
 	Note       func(message string)
+}
 
+// A shift is a worker's time with servers that all accept it in the same way.
+type shift struct {
+	*Worker
 	*link
 	depot *depot
 	self  identity
@@ -42,9 +46,19 @@ type buildInProgress struct{ name, log string }
 
 // Serve works until ctx ends. It waits for a server that is not there yet, or is restarting.
 func (w *Worker) Serve(ctx context.Context, access Access) error {
-	if err := w.join(ctx, access); err != nil {
-		return err
+	for {
+		s := &shift{Worker: w}
+		if err := s.join(ctx, access); err != nil {
+			return err
+		}
+		// Joining again tells whether the new server has another token, or only other rules for TLS.
+		if err := s.work(ctx); !errors.Is(err, errTurnedAway) {
+			return err
+		}
 	}
+}
+
+func (w *shift) work(ctx context.Context) error {
 	defer w.conn.Close()
 	defer w.counters.trim(0)
 	defer w.batches.trim(0)
@@ -53,8 +67,8 @@ func (w *Worker) Serve(ctx context.Context, access Access) error {
 	}
 	w.Note(fmt.Sprintf("Worker %s takes jobs from %s, with --jobs %d", w.self.Name, w.URL, w.Jobs))
 	loops, ctx := errgroup.WithContext(ctx)
-	loops.Go(func() error { return (&intake{Worker: w, name: w.self.taskQueue(), do: w.measure}).serve(ctx, w.Jobs) })
-	loops.Go(func() error { return (&intake{Worker: w, name: w.self.buildQueue(), do: w.build}).serve(ctx, 1) })
+	loops.Go(func() error { return (&intake{shift: w, name: w.self.taskQueue(), do: w.measure}).serve(ctx, w.Jobs) })
+	loops.Go(func() error { return (&intake{shift: w, name: w.self.buildQueue(), do: w.build}).serve(ctx, 1) })
 	loops.Go(func() error { return w.showLife(ctx) })
 	loops.Go(func() error { return w.tidy(ctx) })
 	defer w.announce(statusSubject, status{Identity: w.self, Slots: w.Jobs, Leaving: true})
@@ -71,7 +85,7 @@ func (w *Worker) withData(work func(*store.Store) error) error {
 	return work(data)
 }
 
-func (w *Worker) join(ctx context.Context, access Access) error {
+func (w *shift) join(ctx context.Context, access Access) error {
 	c, err := w.NewCounter()
 	if err != nil {
 		return err
@@ -96,7 +110,7 @@ func (w *Worker) join(ctx context.Context, access Access) error {
 	}
 }
 
-func (w *Worker) report() {
+func (w *shift) report() {
 	s := status{Identity: w.self, Slots: w.Jobs, Busy: int(w.busy.Load())}
 	if b := w.building.Load(); b != nil {
 		s.Building, s.LogLine = b.name, toolchain.LogTail(b.log, 1)
@@ -104,7 +118,7 @@ func (w *Worker) report() {
 	w.announce(statusSubject, s)
 }
 
-func (w *Worker) showLife(ctx context.Context) error {
+func (w *shift) showLife(ctx context.Context) error {
 	for connected := true; ctx.Err() == nil; {
 		changed := w.nextChange()
 		if was := connected; was != w.conn.IsConnected() {
@@ -121,7 +135,7 @@ func (w *Worker) showLife(ctx context.Context) error {
 }
 
 // nextBeat comes early if the connection has changed. It reports whether ctx has lasted.
-func (w *Worker) nextBeat(ctx, changed context.Context) bool {
+func (w *shift) nextBeat(ctx, changed context.Context) bool {
 	select {
 	case <-ctx.Done():
 	case <-changed.Done():
@@ -130,7 +144,7 @@ func (w *Worker) nextBeat(ctx, changed context.Context) bool {
 	return ctx.Err() == nil
 }
 
-func (w *Worker) answerGreetings() nats.MsgHandler {
+func (w *shift) answerGreetings() nats.MsgHandler {
 	var said string
 	return func(msg *nats.Msg) {
 		var coordinator identity
@@ -147,7 +161,7 @@ func (w *Worker) answerGreetings() nats.MsgHandler {
 
 const tidyInterval = 10 * time.Minute
 
-func (w *Worker) tidy(ctx context.Context) error {
+func (w *shift) tidy(ctx context.Context) error {
 	for pause(ctx, tidyInterval) {
 		err := w.withData(func(data *store.Store) error {
 			_, err := data.Evict(ctx, w.CacheLimit)

@@ -33,11 +33,13 @@ func start(t *testing.T, withTLS bool, token cluster.Token) (address string) {
 	return address
 }
 
+func bestCounter() (counter.Counter, error) { return bench.NewCounter("") }
+
 // join returns nil if a worker gets as far as taking jobs.
 func join(t *testing.T, url string, token cluster.Token) error {
 	ctx, joined := context.WithCancel(t.Context())
 	defer joined()
-	w := &cluster.Worker{Dir: t.TempDir(), Jobs: 1, NewCounter: func() (counter.Counter, error) { return bench.NewCounter("") }}
+	w := &cluster.Worker{Dir: t.TempDir(), Jobs: 1, NewCounter: bestCounter}
 	w.Note = func(string) { joined() }
 	err := w.Serve(ctx, cluster.Access{URL: url, Token: token, Patience: cluster.DefaultPatience, Warn: func(warning string) { t.Error(warning) }})
 	if errors.Is(err, context.Canceled) {
@@ -67,6 +69,39 @@ func TestTheTokenIsAllThatTLSNeeds(t *testing.T) {
 		if err := join(t, "tls://"+address, other); !strings.Contains(fmt.Sprint(err), "has not proved who it is") {
 			t.Errorf("with another token: %v", err)
 		}
+	}
+}
+
+func TestAWorkerFollowsItsServerUntilTheTokenChanges(t *testing.T) {
+	token, address := newToken(t), Address{Host: "127.0.0.1"}
+	joined, ended := make(chan bool, 10), make(chan error)
+	w := &cluster.Worker{Dir: t.TempDir(), Jobs: 1, NewCounter: bestCounter, Note: func(note string) {
+		if strings.Contains(note, "takes jobs") {
+			joined <- true
+		}
+	}}
+	for i, withTLS := range []bool{false, true, false} {
+		address.TLS = withTLS
+		s, err := Start(address, token, t.TempDir())
+		llvmtest.Must(t, err)
+		if i == 0 {
+			address.Port = s.nats.Addr().(*net.TCPAddr).Port
+			go func() {
+				ended <- w.Serve(t.Context(), cluster.Access{URL: s.URL, Token: token, Patience: cluster.DefaultPatience, Warn: func(string) {}})
+			}()
+		}
+		select {
+		case <-joined:
+		case err := <-ended:
+			t.Fatalf("with TLS %v: %v", withTLS, err)
+		}
+		s.Close()
+	}
+	s, err := Start(address, newToken(t), t.TempDir())
+	llvmtest.Must(t, err)
+	defer s.Close()
+	if err := <-ended; !strings.Contains(fmt.Sprint(err), "refuses the token") {
+		t.Errorf("got %v", err)
 	}
 }
 
