@@ -3,10 +3,7 @@ package reports
 import (
 	"errors"
 	"io"
-	"slices"
 	"strings"
-
-	"github.com/jedib0t/go-pretty/v6/text"
 
 	"tracker/reports/compare"
 )
@@ -23,8 +20,9 @@ func (f Format) WriteExplanation(w io.Writer, e *compare.Explanation, withDiffs 
 	}
 	var r textReport
 	for _, p := range e.Pipelines {
-		r.line("\n%s on %s:\n", oneLine(p.Name), oneLine(e.File))
-		r.irFunctions(p.IRFunctions)
+		r.line("\n%s on %s:", oneLine(p.Name), oneLine(e.File))
+		r.section(irFunctionsSection(p.IRFunctions))
+		r.gap()
 		if output := p.TheFile().Output; withDiffs && output != nil && output.Diff != "" {
 			r.line("%s", Plain(output.Diff))
 			if output.Truncated {
@@ -41,33 +39,28 @@ func (f Format) WriteExplanation(w io.Writer, e *compare.Explanation, withDiffs 
 	return err
 }
 
-func (r *textReport) irFunctions(functions []compare.IRFunction) {
-	const passesShown, nameWidth = 3, 70
-	if len(functions) == 0 {
-		return
+func irFunctionsSection(functions []compare.IRFunction) section {
+	s := section{shown: listedShown, columns: []column{{title: "IR function"}, oldColumn, newColumn, changeColumn, impactColumn, {title: "Passes that moved most"}, {title: "Output"}}}
+	if functions == nil {
+		return s
 	}
-	rows := [][]string{{"IR function, and its passes that moved", "Old", "New", ""}}
-	row := func(name string, c compare.Change, note string) {
-		rows = append(rows, []string{text.Snip(name, nameWidth, "..."), whole(c.From), withPercent(whole(c.To), c.Percent), note})
-	}
-	for _, f := range firstOf(listedShown, functions) {
-		var notes []string
-		if !f.Significant {
-			notes = append(notes, "within noise")
+	for _, f := range functions {
+		var moved []prose
+		for _, pass := range firstOf(2, f.Passes) {
+			if pass.Significant {
+				moved = append(moved, say("%s %s", quoted(pass.Name), signed(millions)(difference(pass.Change))))
+			}
 		}
+		var output cell
 		if f.OutputChanged != nil && *f.OutputChanged {
-			notes = append(notes, "output changed")
+			output.text = "changed"
 		}
-		row(f.Demangled, f.Change, strings.Join(notes, ", "))
-		for _, pass := range firstOf(passesShown, slices.DeleteFunc(slices.Clone(f.Passes), func(p compare.Pass) bool { return !p.Significant })) {
-			row("  "+pass.Name, pass.Change, "")
-		}
+		s.add(f.Significant, nameCell(f.Demangled), figureCell(millions, f.From), figureCell(millions, f.To), judgedCell(2, f.Change),
+			impactCell(f.Impact), cell{text: joined(moved, ", ")}, output)
 	}
-	r.table("lrr", rows...)
-	if hidden := len(functions) - listedShown; hidden > 0 {
-		r.line("... and %d more, in --format json", hidden)
-	}
-	r.line("")
+	s.say("%s", beyondNoise(s.notable, len(functions), "IR function"))
+	s.dropEmptyColumns()
+	return s
 }
 
 // WriteDiffs writes each pipeline's diff of the IR, which is empty where the output did not change.

@@ -168,11 +168,3 @@ func countOf[Item any](items []Item, holds func(Item) bool) (n int) {
 	}
 	return n
 }
-
-// withPercent gives the form "60945M (+0.12%)".
-func withPercent(value string, p *float64) string {
-	if p == nil {
-		return value
-	}
-	return value + " (" + percent(p) + ")"
-}

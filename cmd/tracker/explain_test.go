@@ -93,7 +93,7 @@ func TestExplainFindsThePassAndTheFunction(t *testing.T) {
 	}
 
 	text, _ := u.expect(0, append([]string{"explain", "--from", newest.Name, "--to", newest.Name}, args...)...)
-	contains(t, text, "busy(int)", "  DSEPass", "+++ to/_Z4busyi", *p.ToCommand)
+	contains(t, text, "busy(int)", "DSEPass +", "+++ to/_Z4busyi", *p.ToCommand)
 }
 
 func TestExplainTakesSourcesAndLinksOfACorpus(t *testing.T) {
