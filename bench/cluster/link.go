@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -104,17 +105,30 @@ func dial(ctx context.Context, access Access) (*link, error) {
 	if err != nil {
 		return nil, l.explain(err)
 	}
-	if l.js, err = jetstream.New(l.conn, jetstream.WithDefaultTimeout(requestLimit)); err == nil {
-		err = l.persist(ctx, l.declare)
-	}
-	if err != nil {
+	if err := l.prepare(ctx); err != nil {
 		l.conn.Close()
-		return nil, fmt.Errorf("cannot use JetStream at %s: %w; start that server with -js", l.URL, err)
+		return nil, err
+	}
+	return l, nil
+}
+
+// tooOld matches the releases whose consumers have only one filter.
+var tooOld = regexp.MustCompile(`^(1|2\.\d)\.`)
+
+func (l *link) prepare(ctx context.Context) (err error) {
+	if version := l.conn.ConnectedServerVersion(); tooOld.MatchString(version) {
+		return fmt.Errorf("%s is NATS %s; run 2.10 or later there, or use the tracker's own server with --listen", l.URL, version)
+	}
+	if l.js, err = jetstream.New(l.conn, jetstream.WithDefaultTimeout(requestLimit)); err != nil {
+		return err
+	}
+	if err := l.persist(ctx, l.declare); err != nil {
+		return fmt.Errorf("cannot use JetStream at %s: %w; start that server with -js", l.URL, err)
 	}
 	if !l.conn.AuthRequired() {
 		l.Warn(l.URL + " asks for no credential, so whoever reaches it can run commands on every worker; give it a token")
 	}
-	return l, nil
+	return nil
 }
 
 func isUnproved(err error) bool {
