@@ -54,7 +54,8 @@ func (b *Bench) Explain(ctx context.Context, request Request, path string, diffL
 		}
 	}
 	for i := range from.Series {
-		if err := run.findEdits(ctx, from, to, pair{from.Series[i], to.Series[i]}); err != nil {
+		p := pair{from.Series[i], to.Series[i]}
+		if err := errors.Join(run.restoreProfiles(ctx, from, p[0], p), run.restoreProfiles(ctx, to, p[1], p), run.findEdits(ctx, from, to, p)); err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +114,7 @@ func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (l
 	if compared {
 		task.Limit = r.secondLimit(in, p[:]...)
 	}
-	defer r.Progress.Measuring("Passes of "+p[0].Name+" on both sides", 1, in.Size)()
+	defer r.Progress.Measuring("the passes of "+p[0].Name+" on both sides", 1, in.Size)()
 	defer r.Progress.Measured(in.Size)
 	var problems [2]error
 	plans := [2]pipeline.Plan{p[0].Plan, p[1].Plan}
