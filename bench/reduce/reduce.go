@@ -147,6 +147,9 @@ func (r *reduction) shrink(ctx context.Context, reducers []string) error {
 	var refusals []error
 	for _, reducer := range reducers {
 		r.result.LLVMReduce = reducer
+		if err := r.cutCoarsely(ctx, reducer); err != nil {
+			return err
+		}
 		for {
 			before := r.result.After.IRInstructions
 			err := drive(ctx, r.data, reducer, r.result.After.Text, r.judge)

@@ -90,7 +90,7 @@ var askScript []byte
 type judge func(ctx context.Context, module string) (keeps bool, err error)
 
 // drive runs llvm-reduce on a module, in a folder of its own, and has each of its candidates judged.
-func drive(ctx context.Context, data *store.Store, reducer, module string, judge judge) error {
+func drive(ctx context.Context, data *store.Store, reducer, module string, judge judge, args ...string) error {
 	dir, err := data.TempDir()
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func drive(ctx context.Context, data *store.Store, reducer, module string, judge
 	both, ctx := errgroup.WithContext(ctx)
 	both.Go(func() (err error) {
 		defer questions.Close()
-		cmd := exec.Command(reducer, "--test=/bin/sh", "--test-arg=ask.sh", "input.ll")
+		cmd := exec.Command(reducer, append(args, "--test=/bin/sh", "--test-arg=ask.sh", "input.ll")...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
 		cmd.Env = append(os.Environ(), "TMPDIR="+dir, "LLVM_DISABLE_SYMBOLIZATION=1")
 		status, err = toolchain.RunWatched(ctx, cmd)
