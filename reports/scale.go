@@ -66,7 +66,7 @@ func (r *textReport) growth(g compare.Growth) {
 	if d := g.Difference; d != nil && len(d.Functions) > 0 {
 		rows := [][]string{{"Old", "New", fmt.Sprint("Functions that changed most at N = ", d.Size)}}
 		for _, f := range firstOf(partsShown, d.Functions) {
-			rows = append(rows, []string{millions(f.From), millions(f.To), f.Name})
+			rows = append(rows, []string{functionCost(f.From), functionCost(f.To), f.Name})
 		}
 		r.line("")
 		r.table("rr", rows...)
@@ -258,6 +258,14 @@ func pointCells(c *compare.Curve, i int) []string {
 		ir = fmt.Sprintf("%d → %d", *p.IRBefore, *p.IRAfter)
 	}
 	return []string{millions(p.Instructions), exponent, ir}
+}
+
+// functionCost gives a small count in full, where millions would hide its change.
+func functionCost(count *int64) string {
+	if *count < 1e6 {
+		return whole(count)
+	}
+	return millions(count)
 }
 
 func either(fact *bool, yes, no string) string {

@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -87,7 +88,7 @@ type Point struct {
 	IRChanged *bool    `json:"ir_changed"`
 	IRBefore  *int64   `json:"ir_instructions_before"`
 	IRAfter   *int64   `json:"ir_instructions_after"`
-	// OutputChanged compares the two sides.
+	// OutputChanged compares the two sides. It is nil where only the spelling may differ.
 	OutputChanged *bool `json:"output_changed"`
 }
 
@@ -97,7 +98,7 @@ type Difference struct {
 	Change
 	FromExponent  *float64 `json:"from_exponent"`
 	ToExponent    *float64 `json:"to_exponent"`
-	OutputChanged bool     `json:"output_changed"`
+	OutputChanged *bool    `json:"output_changed"`
 	// These list what changed significantly, and functions that are called far more or less often.
 	Passes    []Pass     `json:"passes"`
 	Functions []Function `json:"functions"`
@@ -119,9 +120,6 @@ func NewScaling(measured *bench.Scaling, exponentLimit float64, rules Rules) *Sc
 	slices.SortStableFunc(s.Findings, func(a, b Finding) int { return trueFirst(a.Worse, b.Worse) })
 	if s.From != nil && s.To != nil {
 		s.Warnings = append(s.Warnings, warnings(&Comparison{From: s.From.Toolchain, To: s.To.Toolchain})...)
-		if toolchain.Release(s.From.Version) != toolchain.Release(s.To.Version) {
-			s.Warnings = append(s.Warnings, "The sides are different releases, so their outputs may differ in spelling alone; compare the IR instructions.")
-		}
 	}
 	return s
 }
@@ -189,8 +187,13 @@ func (p Point) doesLessThan(smaller Point) bool {
 func (g *Growth) compareSides(measured [2]*bench.Curve) {
 	shared := min(len(measured[0].Finished()), len(measured[1].Finished()))
 	for i := range shared {
-		changed := new(*measured[0].Points[i].OutputHash != *measured[1].Points[i].OutputHash)
-		g.From.Points[i].OutputChanged, g.To.Points[i].OutputChanged = changed, changed
+		from, to := measured[0].Points[i], measured[1].Points[i]
+		changed := *from.OutputHash != *to.OutputHash
+		// Each release spells IR its own way, and another opcode is more than spelling.
+		if changed && toolchain.Release(g.From.Version) != toolchain.Release(g.To.Version) && from.IRAfter != nil && maps.Equal(from.Opcodes, to.Opcodes) {
+			continue
+		}
+		g.From.Points[i].OutputChanged, g.To.Points[i].OutputChanged = &changed, &changed
 	}
 	if shared == 0 {
 		return
@@ -198,7 +201,7 @@ func (g *Growth) compareSides(measured [2]*bench.Curve) {
 	from, to := g.From.Points[shared-1], g.To.Points[shared-1]
 	g.Difference = &Difference{
 		Size: to.Size, Change: change(from.Instructions, to.Instructions),
-		FromExponent: from.Exponent, ToExponent: to.Exponent, OutputChanged: *to.OutputChanged,
+		FromExponent: from.Exponent, ToExponent: to.Exponent, OutputChanged: to.OutputChanged,
 	}
 	g.Difference.explain(measured[0].Points[shared-1], measured[1].Points[shared-1])
 }
@@ -218,7 +221,7 @@ func (g Growth) findings(limit float64) (all []Finding) {
 	}
 	message := fmt.Sprintf("%s grows as N^%.2f (it was N^%.2f), and costs %.3g times as much at N = %d",
 		g.Name, *d.ToExponent, *d.FromExponent, float64(*d.To)/float64(*d.From), d.Size)
-	if d.OutputChanged {
+	if d.OutputChanged != nil && *d.OutputChanged {
 		message += ", for another output"
 	}
 	return append(all, Finding{
