@@ -58,7 +58,7 @@ func (r *textReport) growth(g compare.Growth) {
 	if c := g.Latest(); c.Superlinear && len(c.Functions) > 0 {
 		rows := [][]string{{"Share", "Growth", "Functions that grow most on " + c.Name}}
 		for _, f := range firstOf(partsShown, c.Functions) {
-			rows = append(rows, []string{fmt.Sprintf("%.0f%%", f.Percent), power(f.Exponent), f.Name})
+			rows = append(rows, []string{fmt.Sprintf("%.0f%%", f.Percent), power(f.Exponent), shortName(f.Name, sentenceWidth)})
 		}
 		r.line("")
 		r.table("rr", rows...)
@@ -66,7 +66,7 @@ func (r *textReport) growth(g compare.Growth) {
 	if d := g.Difference; d != nil && len(d.Functions) > 0 {
 		rows := [][]string{{"Old", "New", fmt.Sprint("Functions that changed most at N = ", d.Size)}}
 		for _, f := range firstOf(partsShown, d.Functions) {
-			rows = append(rows, []string{functionCost(f.From), functionCost(f.To), f.Name})
+			rows = append(rows, []string{functionCost(f.From), functionCost(f.To), shortName(f.Name, sentenceWidth)})
 		}
 		r.line("")
 		r.table("rr", rows...)
@@ -138,9 +138,9 @@ func growthFinding(f compare.Finding) string {
 		where = append(where, f.Cause.Pass.Name)
 	}
 	if f.Cause.Function != nil {
-		where = append(where, f.Cause.Function.Name)
+		where = append(where, shortName(f.Cause.Function.Name, sentenceWidth))
 	}
-	return fmt.Sprintf("%s: %s%s.", verdict, f.Message, mostlyIn(where))
+	return fmt.Sprintf("%s: %s%s.", verdict, f.Message, lookAt(where))
 }
 
 func statusNoun(status store.Status) string {
@@ -150,7 +150,7 @@ func statusNoun(status store.Status) string {
 	return "a " + string(status)
 }
 
-func mostlyIn(names []string) string {
+func lookAt(names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
@@ -186,7 +186,7 @@ func curveSummary(c *compare.Curve) string {
 	var where []string
 	for _, parts := range [][]compare.Part{c.Passes, c.Functions} {
 		if len(parts) > 0 {
-			where = append(where, fmt.Sprintf("%s (%.0f%% of the cost)", parts[0].Name, parts[0].Percent))
+			where = append(where, fmt.Sprintf("%s (%.0f%% of the cost)", shortName(parts[0].Name, sentenceWidth), parts[0].Percent))
 		}
 	}
 	if len(where) == 0 {

@@ -78,8 +78,8 @@ func (o reduceOptions) check(input string) error {
 
 func (s *session) reduce(o reduceOptions, name string) (err error) {
 	format := reports.Format(s.Format)
-	if format != reports.Text && format != reports.JSON {
-		return fmt.Errorf("reduce has no format %s; use --format text or json", format)
+	if err := format.CheckTextOrJSON(); err != nil {
+		return err
 	}
 	request := o.Request
 	request.Request = s.request

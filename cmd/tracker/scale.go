@@ -117,8 +117,8 @@ func (o *scaleOptions) check(flags *pflag.FlagSet) error {
 
 func (s *session) scale(o scaleOptions) error {
 	format := reports.Format(s.Format)
-	if format != reports.Text && format != reports.JSON {
-		return fmt.Errorf("scale has no format %s; use --format text or json, or --html", format)
+	if err := format.CheckTextOrJSON(); err != nil {
+		return err
 	}
 	pipelines, err := pipeline.Select(s.Pipelines, s.Passes, s.Defined)
 	if err != nil {

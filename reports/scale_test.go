@@ -1,0 +1,81 @@
+package reports
+
+import (
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"pgregory.net/rapid"
+
+	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/reports/compare"
+	"tracker/reports/page/browsertest"
+	"tracker/store"
+)
+
+const markupName = "<script>alert(1)</script>\x1b[2J"
+
+// hangingScaling is quadratic on the old side, and hangs at the second size on the new.
+func hangingScaling() *compare.Scaling {
+	finished := func(size int, cost int64) compare.Point {
+		return compare.Point{Size: size, Status: store.OK, Instructions: &cost, IRChanged: new(false), IRBefore: new(int64(9)), IRAfter: new(int64(9))}
+	}
+	g := compare.Growth{
+		Name: "generator", Shape: markupName, Pipeline: markupName,
+		From: &compare.Curve{
+			Toolchain: compare.Toolchain{Name: markupName}, Points: []compare.Point{finished(10, 1e6), finished(20, 4e6)},
+			Exponent: new(2.0), Superlinear: true, Functions: []compare.Part{{Name: markupName, Instructions: 3e6, Percent: 75}},
+		},
+		To: &compare.Curve{Points: []compare.Point{finished(10, 1e6), {Size: 20, Status: store.Timeout, Message: markupName}}},
+	}
+	return &compare.Scaling{Growth: g, Families: []compare.Growth{g}}
+}
+
+func TestGrowthAsTextShowsAHangAndObeysNoName(t *testing.T) {
+	var text strings.Builder
+	llvmtest.Must(t, Text.WriteScaling(&text, hangingScaling()))
+	if got := text.String(); strings.Contains(got, "\x1b") || !strings.Contains(got, "Old: N^2.00") || !strings.Contains(got, "New: timeout at N = 20") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestTheGrowthPagePlotsEachPointAndTheHang(t *testing.T) {
+	var html strings.Builder
+	llvmtest.Must(t, WriteScalingHTML(&html, hangingScaling()))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte(html.String())) }))
+	defer server.Close()
+	b := browsertest.Start(t, server.URL)
+	b.Do(chromedp.Navigate(server.URL))
+	if got := b.Texts(".figures b"); !slices.Equal(got, []string{"N^2.00", "timeout at N = 20"}) {
+		t.Errorf("the figures are %q", got)
+	}
+	if got := b.Texts("details[open] code"); len(got) != 1 || !strings.HasPrefix(got[0], "<script>") {
+		t.Errorf("the functions are %q", got)
+	}
+	if got := html.String(); strings.Count(got, `<circle class="hollow"`) != 3 || !strings.Contains(got, ">timeout</text>") {
+		t.Errorf("the plot lacks a point:\n%s", got)
+	}
+}
+
+func TestEveryPointLiesInsideThePlot(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		curve, size := new(compare.Curve), 0
+		for _, cost := range rapid.SliceOfN(rapid.Int64Range(-5, 1e13), 1, 6).Draw(t, "costs") {
+			size += rapid.IntRange(1, 1e6).Draw(t, "step")
+			curve.Points = append(curve.Points, compare.Point{Size: size, Status: store.OK, Instructions: &cost})
+		}
+		plot := newGrowthPlot(compare.Growth{To: curve})
+		if plot == nil {
+			return
+		}
+		for _, dot := range plot.Lines[0].Dots {
+			if math.IsNaN(dot.X+dot.Y) || dot.X < plotLeft || dot.X > plotRight || dot.Y < plotTop || dot.Y > plotBottom {
+				t.Fatalf("%+v is outside", dot)
+			}
+		}
+	})
+}
