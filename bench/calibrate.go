@@ -15,6 +15,8 @@ const (
 	trialShare   = 0.10
 	trialMinimum = 3e9
 	trialLayouts = 2
+	// A corpus of a file or two gets more, since nothing else shows its spread.
+	mostTrialLayouts = 8
 )
 
 // calibrate counts some inputs again with moved addresses.
@@ -38,7 +40,8 @@ func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
 		budget := max(trialShare*series.cost(inputs...), trialMinimum) / trialLayouts
 		// Several small files tell more than one large one.
 		small := slices.DeleteFunc(slices.Clone(inputs), func(in pipeline.Input) bool { return series.cost(in) > budget/4 })
-		inputs, layouts = series.within(budget, distinct(append(small, inputs...))), trialLayouts
+		layouts = int(min(max(trialLayouts*budget/series.cost(inputs...), trialLayouts), mostTrialLayouts))
+		inputs = series.within(budget, distinct(append(small, inputs...)))
 	}
 	batch := Batch{Kind: Trying}
 	for _, in := range largestFirst(inputs) {

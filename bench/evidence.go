@@ -34,8 +34,14 @@ type Evidence struct {
 
 // A Trial is what moving the addresses once did to some inputs, on one side.
 type Trial struct {
-	Counts   [][2]int64       // of each input: as measured, and moved
-	Profiles [2]store.Profile // likewise, of all of them together
+	Counts   []TrialCount
+	Profiles [2]store.Profile // of all the inputs together: as measured, and moved
+}
+
+// A TrialCount is one input's instructions in the usual layout and in another.
+type TrialCount struct {
+	Input        pipeline.Input
+	Usual, Moved int64
 }
 
 // profiledFiles is how many of the files that moved most, by each of two orders, get their own cause.
@@ -132,15 +138,15 @@ func (b *Bench) loadTrials(e *Evidence, p pair) error {
 		if err != nil {
 			return err
 		}
-		counts, inputs := map[int][][2]int64{}, map[int][]string{}
-		wanted := map[string]bool{}
+		counts, inputs := map[int][]TrialCount{}, map[int][]string{}
+		wanted := map[string]pipeline.Input{}
 		for _, in := range series.succeeded() {
-			wanted[in.Hash] = true
+			wanted[in.Hash] = in
 		}
 		var layouts []int
 		for _, t := range stored {
-			if t.Instructions != nil && wanted[t.Input] {
-				counts[t.Layout] = append(counts[t.Layout], [2]int64{*series.ByInput[t.Input].Instructions, *t.Instructions})
+			if in, ok := wanted[t.Input]; ok && t.Instructions != nil {
+				counts[t.Layout] = append(counts[t.Layout], TrialCount{in, *series.ByInput[t.Input].Instructions, *t.Instructions})
 				inputs[t.Layout], layouts = append(inputs[t.Layout], t.Input), append(layouts, t.Layout)
 			}
 		}

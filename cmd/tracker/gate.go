@@ -84,5 +84,5 @@ func appendSummary(c *compare.Comparison) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(reports.Format("markdown").Write(file, c), file.Close())
+	return errors.Join(reports.Markdown.Write(file, c), file.Close())
 }

@@ -123,8 +123,17 @@ func shareFlags(cmd *cobra.Command, names ...string) {
 
 // loadSettings lays the file over the defaults, then the environment, then the given flags.
 func loadSettings(given *pflag.FlagSet) (*settings, error) {
+	s, err := loadOver(compare.DefaultLimits, given)
+	if err == nil && s.Corpus == corpus.Stress {
+		return loadOver(compare.StressLimits, given)
+	}
+	return s, err
+}
+
+func loadOver(limits compare.Limits, given *pflag.FlagSet) (*settings, error) {
 	s, merged := new(settings), pflag.NewFlagSet("", pflag.ContinueOnError)
 	s.bind(merged)
+	s.Limits = limits
 	if err := s.readFile(); err != nil {
 		return nil, err
 	}

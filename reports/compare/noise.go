@@ -33,19 +33,22 @@ type Noise struct {
 // A noiseModel gives the standard deviation of a change, in percent.
 type noiseModel struct {
 	Noise
-	trialAll, trialOne float64 // what moved addresses did to a sum, and to one file
-	past               []bench.PastStep
+	trialAll, trialOne   float64              // what moved addresses did to a sum, and to one file
+	byBenchmark, byInput map[string][]float64 // the same for each file, since some are far noisier than the rest
+	past                 []bench.PastStep
 }
 
 // fewestSteps is how much history it takes to replace the floor.
 const fewestSteps = 16
 
 func newNoiseModel(e bench.Evidence) (m noiseModel) {
+	m.byBenchmark, m.byInput = map[string][]float64{}, map[string][]float64{}
 	var singles, means []float64
 	for _, trial := range e.Trials {
 		sum := 0.0
 		for _, counts := range trial.Counts {
-			moved := *percent(float64(counts[0]), float64(counts[1]))
+			moved, in := *percent(float64(counts.Usual), float64(counts.Moved)), counts.Input
+			m.byBenchmark[in.Benchmark], m.byInput[in.Hash] = append(m.byBenchmark[in.Benchmark], moved), append(m.byInput[in.Hash], moved)
 			singles, sum = append(singles, moved), sum+moved
 		}
 		means = append(means, sum/float64(len(trial.Counts)))
@@ -62,17 +65,19 @@ func newNoiseModel(e bench.Evidence) (m noiseModel) {
 }
 
 // of gives the deviation of a sum whose files have these squared weights in
-// all, and that has these earlier steps.
-func (m noiseModel) of(stat bench.Stat, squaredWeights float64, steps []float64) float64 {
+// all and these trials, and that has these earlier steps.
+func (m noiseModel) of(stat bench.Stat, squaredWeights float64, trials, steps []float64) float64 {
 	deviation := func(common, file float64) float64 { return math.Sqrt(square(common) + square(file)*squaredWeights) }
 	expected := deviation(commonFloor, fileFloor)
 	if len(steps) >= fewestSteps {
 		expected = spread(steps)
 	}
-	return stat.Noise * max(expected, deviation(m.trialAll, m.trialOne))
+	return stat.Noise * max(expected, deviation(m.trialAll, max(m.trialOne, rootMeanSquare(trials))))
 }
 
-func (m noiseModel) ofFile(stat bench.Stat) float64 { return m.of(stat, 1, nil) }
+func (m noiseModel) ofFile(stat bench.Stat, hash string) float64 {
+	return m.of(stat, 1, m.byInput[hash], nil)
+}
 
 func (m noiseModel) ofBenchmark(stat bench.Stat, name string, squaredWeights float64) float64 {
 	var steps []float64
@@ -81,7 +86,7 @@ func (m noiseModel) ofBenchmark(stat bench.Stat, name string, squaredWeights flo
 			steps = append(steps, moved)
 		}
 	}
-	return m.of(stat, squaredWeights, steps)
+	return m.of(stat, squaredWeights, m.byBenchmark[name], steps)
 }
 
 func (m noiseModel) ofGeomean(stat bench.Stat, squaredWeights float64) float64 {
@@ -89,7 +94,7 @@ func (m noiseModel) ofGeomean(stat bench.Stat, squaredWeights float64) float64 {
 	for _, step := range m.past {
 		steps = append(steps, step.Geomean)
 	}
-	return m.of(stat, squaredWeights, steps)
+	return m.of(stat, squaredWeights, nil, steps)
 }
 
 // spread estimates the deviation of steps of which a few are real changes. It

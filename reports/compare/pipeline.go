@@ -89,11 +89,11 @@ func (p pair) addBenchmark(result *Pipeline, stat bench.Stat, inputs []pipeline.
 	benchmark := Benchmark{Name: inputs[0].Benchmark}
 	// A program's size is not the sum of its own and its objects'.
 	linksOnly := stat.Unit == bench.OutputBytes && inputs[len(inputs)-1].IsLink
-	threshold := sigmas(len(p.from.Inputs)) * p.noise.ofFile(stat)
+	deviations := sigmas(len(p.from.Inputs))
 	for _, in := range inputs {
 		file, own := compareFile(in, p.from.ByInput[in.Hash], p.to.ByInput[in.Hash]), p.values(stat, in)
 		file.Change = own.change(stat)
-		file.setNoise(threshold)
+		file.setNoise(deviations * p.noise.ofFile(stat, in.Hash))
 		if file.OutputChanged != nil {
 			if len(p.rounds[in.Hash]) < p.samples {
 				result.Unsampled++

@@ -35,6 +35,9 @@ type Limits struct {
 // DefaultLimits are explained in docs/verdicts.md.
 var DefaultLimits = Limits{Geomean: 0.1, Benchmark: 0.5, File: 5, FileInstructions: 10e6}
 
+// StressLimits are for inputs of one function each, in which no noise averages out.
+var StressLimits = Limits{Geomean: 5, Benchmark: 5, File: DefaultLimits.File, FileInstructions: DefaultLimits.FileInstructions}
+
 // An Acceptance lets regressions up to a bound pass the gate. Each name that it gives narrows it.
 type Acceptance struct {
 	Reason    string  `toml:"reason"`

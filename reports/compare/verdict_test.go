@@ -101,7 +101,7 @@ func TestHistoryReplacesTheFloorAndTrialsBoundIt(t *testing.T) {
 	if !significant(bench.Evidence{}, 1.005e9) || significant(noisy, 1.005e9) {
 		t.Error("a noisy history should raise the threshold")
 	}
-	quiet.Trials = []bench.Trial{{Counts: [][2]int64{{1e9, 1.001e9}, {1e9, 0.999e9}}}}
+	quiet.Trials = []bench.Trial{{Counts: []bench.TrialCount{{Usual: 1e9, Moved: 1.001e9}, {Usual: 1e9, Moved: 0.999e9}}}}
 	if significant(quiet, 1.0005e9) {
 		t.Error("no threshold may be below what moved addresses alone do")
 	}

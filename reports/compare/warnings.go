@@ -69,9 +69,10 @@ func evidenceWarnings(c *Comparison, evidence []bench.Evidence) (all []string) {
 		if unstable := p.Blamed(Unstable); unstable > 0 {
 			warn("for %d files a side does not agree with itself, so their changed outputs are no evidence against the commit.", unstable)
 		}
-		if p.Reach != nil && p.Reach.Changed > 0 && len(p.Reach.Ran) == 0 {
-			warn("none of the %d functions that changed ran on this corpus, so the comparison is no evidence about them.", p.Reach.Changed)
-		}
+	}
+	unreached := func(p Pipeline) bool { return p.Reach != nil && p.Reach.Changed > 0 && len(p.Reach.Ran) == 0 }
+	if !slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return !unreached(p) }) {
+		all = append(all, "None of the functions that changed ran on this corpus, so the comparison is no evidence about them.")
 	}
 	return all
 }
