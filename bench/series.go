@@ -113,10 +113,3 @@ func distinct(inputs []pipeline.Input) []pipeline.Input {
 		return repeats
 	})
 }
-
-func totalSize(inputs []pipeline.Input) (bytes int64) {
-	for _, in := range inputs {
-		bytes += in.Size
-	}
-	return bytes
-}

@@ -28,15 +28,18 @@ func errorFailure(message string) *Failure { return &Failure{Status: store.Error
 var outsideSignals = []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGXCPU, syscall.SIGXFSZ}
 
 // failed describes a run that a signal ended, or else that exited with a failure.
-func failed(exitCode int, signal syscall.Signal, stderr Buffer) error {
+func (r *Runner) failed(exitCode int, signal syscall.Signal, stderr Buffer) error {
 	tail, err := stderr.Tail()
 	if err != nil {
 		return err
 	}
-	complaint := Complaint(tail)
+	complaint := Complaint(r.nameFrames(tail))
 	status, ending := store.Error, fmt.Sprintf("exit status %d", exitCode)
 	if signal != 0 {
 		status, ending = store.Crash, "killed by "+unix.SignalName(signal)
+		if site := crashSite(complaint); site != "" {
+			ending += " in " + site
+		}
 	}
 	if toolchain.DriverCrash.MatchString(tail) {
 		status = store.Crash

@@ -96,7 +96,7 @@ func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer
 		return output, "", err
 	}
 	if result.ExitCode != 0 {
-		return output, "", failed(result.ExitCode, result.Signal, stderr)
+		return output, "", r.failed(result.ExitCode, result.Signal, stderr)
 	}
 	messages, err = stderr.Tail()
 	return output, messages, err
@@ -131,7 +131,7 @@ func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []stri
 		if status := exit.Sys().(syscall.WaitStatus); status.Signaled() {
 			signal = status.Signal()
 		}
-		return failed(exit.ExitCode(), signal, stderr)
+		return r.failed(exit.ExitCode(), signal, stderr)
 	}
 	return err
 }

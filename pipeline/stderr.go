@@ -24,8 +24,8 @@ func Statistics(stderr string) map[string]int64 {
 }
 
 var (
-	stackFrame = regexp.MustCompile(`^( *#\d+ 0x|\d+ +\S+ +0x[0-9a-f]{8,}|\S*\[0x[0-9a-f]+\]$)`)
-	crashNotes = regexp.MustCompile(`^(PLEASE submit a bug report|Stack dump|\d+\.\tProgram arguments:)`)
+	stackFrame = regexp.MustCompile(`^( *#\d+ 0x|\d+ +\S+ +0x[0-9a-f]{8,}|\S*\[0x[0-9a-f]+\]( |$))`)
+	crashNotes = regexp.MustCompile(`^(Stack dump without|\d+\.\tProgram arguments:)`)
 )
 
 // Complaint returns the end of a failed run's stderr, without the outer stack
