@@ -247,16 +247,16 @@ func (b *Bench) pastSteps(from, to *Side, i int) ([]PastStep, error) {
 	if configuration == 0 {
 		return nil, err
 	}
-	return b.stepsNear(configuration, from.Series[i].Inputs, to.Source)
+	return b.stepsNear(configuration, from.Series[i].Inputs, to.Source.Commit)
 }
 
-func (b *Bench) stepsNear(configuration int64, inputs []pipeline.Input, to toolchain.Source) (steps []PastStep, err error) {
-	commit, err := b.Data.Commit(to.Commit)
+func (b *Bench) stepsNear(configuration int64, inputs []pipeline.Input, to string) (steps []PastStep, err error) {
+	commit, err := b.Data.Commit(to)
 	if err != nil {
 		return nil, err
 	}
 	date := cmp.Or(commit, &store.Commit{Date: math.MaxInt64 / 2}).Date
-	stored, err := b.Data.StepsAround(configuration, Stats[0].Name, date, to.Commit, NoiseSteps)
+	stored, err := b.Data.StepsAround(configuration, Stats[0].Name, date, to, NoiseSteps)
 	distance := func(step store.SumsStep) int64 { return max(step.Date-date, date-step.Date) }
 	slices.SortStableFunc(stored, func(a, b store.SumsStep) int { return cmp.Compare(distance(a), distance(b)) })
 	names := benchmarkNames(inputs)

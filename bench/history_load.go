@@ -1,0 +1,159 @@
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"tracker/store"
+)
+
+// A HistoryQuery selects a history. Empty fields take the default branch, and every pipeline and corpus.
+type HistoryQuery struct {
+	Branch    string // or a tag, or a hash
+	Stat      Stat
+	Pipelines []string
+	Corpus    string
+}
+
+// A History is what is stored of one line of first parents.
+type History struct {
+	Branch   string
+	Branches []string // all that are stored
+	Stat     Stat
+	Stats    []string        // those that have a history
+	Commits  []HistoryCommit // those that were measured or failed, the oldest first
+	Tracks   []Track
+}
+
+// A HistoryCommit was measured, or failed, or each for some pipeline.
+type HistoryCommit struct {
+	store.LineCommit
+	Failure *store.FailedCommit
+}
+
+// NotStored is the error for a question that the history cannot answer.
+type NotStored string
+
+func (n NotStored) Error() string { return string(n) }
+
+func notStored(format string, args ...any) error { return NotStored(fmt.Sprintf(format, args...)) }
+
+// LoadHistory reads nothing but the database.
+func LoadHistory(data *store.Store, query HistoryQuery) (*History, error) {
+	h := &History{Stat: query.Stat}
+	var (
+		line    []store.LineCommit
+		points  []store.Point
+		failed  []store.FailedCommit
+		reading errgroup.Group
+	)
+	reading.Go(func() (err error) { points, err = data.Points(query.Stat.Name); return err })
+	reading.Go(func() (err error) { line, err = h.findLine(data, query.Branch); return err })
+	reading.Go(func() (err error) { failed, err = data.FailedCommits(); return err })
+	if err := cmp.Or(reading.Wait(), h.findStats(data)); err != nil {
+		return nil, err
+	}
+	slices.Reverse(line)
+	tracks, err := chooseTracks(data, query, line, points)
+	if err != nil {
+		return nil, err
+	}
+	h.Tracks = tracks
+	h.addCommits(line, failed, query.Pipelines)
+	if len(h.Tracks) == 0 && !query.isPlain() {
+		return nil, notStored("no commit of %s has a history of %s with that pipeline and corpus; the stats that have one are %q", h.Branch, query.Stat.Name, h.Stats)
+	}
+	for i := range h.Tracks {
+		if err := h.Tracks[i].link(data, query.Stat); err != nil {
+			return nil, err
+		}
+	}
+	return h, nil
+}
+
+func (q HistoryQuery) isPlain() bool {
+	return q.Stat.Name == Stats[0].Name && len(q.Pipelines) == 0 && q.Corpus == ""
+}
+
+func (h *History) findStats(data *store.Store) error {
+	for _, stat := range Stats {
+		if has, err := data.HasSums(stat.Name); err != nil {
+			return err
+		} else if has {
+			h.Stats = append(h.Stats, stat.Name)
+		}
+	}
+	return nil
+}
+
+// findLine tries main and master, then the other branches, then the latest commit.
+func (h *History) findLine(data *store.Store, name string) ([]store.LineCommit, error) {
+	branches, err := data.Branches()
+	if err != nil {
+		return nil, err
+	}
+	var trunks []string
+	for _, branch := range branches {
+		if h.Branches = append(h.Branches, branch.Name); path.Base(branch.Name) == "main" || path.Base(branch.Name) == "master" {
+			trunks = append(trunks, branch.Name)
+		}
+	}
+	latest, err := data.LatestCommit()
+	if latest == nil {
+		return nil, cmp.Or(err, notStored("no commit has been measured yet; start with tracker run --each --from A --to B, or tracker run --watch BRANCH"))
+	}
+	candidates := []string{name}
+	if name == "" {
+		candidates = slices.Concat(trunks, h.Branches, []string{latest.Name()})
+	}
+	for _, h.Branch = range candidates {
+		tip, err := data.CommitNamed(h.Branch)
+		if err != nil {
+			return nil, err
+		}
+		if tip == nil {
+			continue
+		}
+		if line, err := data.Line(tip.Hash, -1); len(line) > 0 || err != nil {
+			return line, err
+		}
+	}
+	return nil, notStored("no commit of %q has been measured; name a measured commit, or one of the branches %q", h.Branch, h.Branches[:min(len(h.Branches), 20)])
+}
+
+// addCommits keeps the commits that have a point or a failure, and renumbers the points to match.
+func (h *History) addCommits(line []store.LineCommit, failed []store.FailedCommit, pipelines []string) {
+	measured := make([][]string, len(line))
+	for _, track := range h.Tracks {
+		for _, p := range track.Points {
+			measured[p.At] = append(measured[p.At], track.Name)
+		}
+	}
+	failures := map[int64][]store.FailedCommit{}
+	for _, f := range failed {
+		if len(pipelines) == 0 || slices.Contains(pipelines, f.Pipeline) {
+			failures[f.Commit] = append(failures[f.Commit], f)
+		}
+	}
+	positions := make([]int, len(line))
+	for i, stored := range line {
+		commit := HistoryCommit{LineCommit: stored}
+		for _, f := range failures[stored.ID] {
+			if !slices.Contains(measured[i], f.Pipeline) {
+				commit.Failure = &f
+			}
+		}
+		if positions[i] = len(h.Commits); commit.Failure != nil || measured[i] != nil {
+			h.Commits = append(h.Commits, commit)
+		}
+	}
+	for _, track := range h.Tracks {
+		for i := range track.Points {
+			track.Points[i].At = positions[track.Points[i].At]
+		}
+	}
+}

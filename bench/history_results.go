@@ -1,0 +1,172 @@
+package bench
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"tracker/corpus"
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// A StoredPair is two commits of the history, and the configurations that both were measured in.
+type StoredPair struct {
+	From, To *store.Commit
+
+	configs []*Config
+	points  [][2]store.PointSetup
+}
+
+// FindPair looks up two commits by branch, tag or hash. Without from, it takes the last measured commit before to.
+func FindPair(data *store.Store, from, to string, pipelines ...string) (p *StoredPair, err error) {
+	p = new(StoredPair)
+	var points [2][]store.PointSetup
+	if p.To, points[1], err = findMeasured(data, to); err != nil {
+		return nil, err
+	}
+	if from == "" {
+		if from, err = measuredBefore(data, p.To); err != nil {
+			return nil, err
+		}
+	}
+	if p.From, points[0], err = findMeasured(data, from); err != nil {
+		return nil, err
+	}
+	for _, point := range points[1] {
+		old := slices.IndexFunc(points[0], func(old store.PointSetup) bool { return old.Configuration == point.Configuration })
+		if old < 0 {
+			continue
+		}
+		config, err := loadConfig(data, point.Configuration)
+		if err != nil {
+			return nil, err
+		}
+		at, taken := slices.BinarySearchFunc(p.configs, config.Pipeline, func(c *Config, name string) int { return cmp.Compare(c.Pipeline, name) })
+		if !taken && (len(pipelines) == 0 || slices.Contains(pipelines, config.Pipeline)) {
+			p.configs, p.points = slices.Insert(p.configs, at, config), slices.Insert(p.points, at, [2]store.PointSetup{points[0][old], point})
+		}
+	}
+	if len(p.configs) == 0 {
+		return nil, notStored("%s and %s were not measured with the same pipeline, counter, corpus, arguments and build settings, so their counts cannot be compared; "+
+			"measure both alike with tracker run --from %[1]s --to %[2]s", p.From.Name(), p.To.Name())
+	}
+	return p, nil
+}
+
+func findMeasured(data *store.Store, name string) (*store.Commit, []store.PointSetup, error) {
+	commit, err := data.CommitNamed(name)
+	if commit == nil {
+		return nil, nil, cmp.Or(err, notStored("%q is not the hash, tag or branch of a measured commit; check its spelling, or measure it with tracker run", name))
+	}
+	points, err := data.PointSetups(commit.ID)
+	if len(points) == 0 {
+		return nil, nil, cmp.Or(err, notStored("%s has no measurements: it did not build, or has not had its turn; take a commit beside it", commit.Name()))
+	}
+	return commit, points, nil
+}
+
+func measuredBefore(data *store.Store, commit *store.Commit) (string, error) {
+	for older := commit; ; {
+		line, err := data.Line(older.Parent, 1)
+		if len(line) == 0 {
+			return "", cmp.Or(err, notStored("no commit before %s has been measured; name the old side as well", commit.Name()))
+		}
+		older = &line[0].Commit
+		if points, err := data.PointSetups(older.ID); len(points) > 0 || err != nil {
+			return older.Hash, err
+		}
+	}
+}
+
+// Load gives what Bench.Load would, from the data folder alone.
+func (p *StoredPair) Load(data *store.Store, stat Stat) (*Results, error) {
+	b := &Bench{Data: data}
+	results := &Results{Counter: p.configs[0].CounterName(), Corpus: p.corpus(), Stat: stat, Evidence: make([]Evidence, len(p.configs))}
+	for end, commit := range []*store.Commit{p.From, p.To} {
+		var d description
+		if err := json.Unmarshal(p.points[0][end].Description, &d); err != nil {
+			return nil, err
+		}
+		results.Sides = append(results.Sides, &Side{
+			Source: toolchain.Source{Name: commit.Name(), Commit: commit.Hash, Subject: commit.Subject}, Args: p.configs[0].definition.Args,
+			Toolchain: &toolchain.Toolchain{Fingerprint: d.Fingerprint, Version: d.Version, Vendor: d.Vendor, Assertions: d.Assertions},
+			Series:    make([]*Series, len(p.configs)),
+		})
+	}
+	var loading errgroup.Group
+	for i := range p.configs {
+		loading.Go(func() error { return p.loadPipeline(b, results, i) })
+	}
+	if err := loading.Wait(); err != nil {
+		return nil, err
+	}
+	return results, b.loadRounds(results, math.MaxInt)
+}
+
+func (p *StoredPair) loadPipeline(b *Bench, results *Results, i int) (err error) {
+	config := p.configs[i]
+	alone := &Results{Counter: config.CounterName(), Corpus: results.Corpus}
+	for end, side := range results.Sides {
+		var d description
+		series := &Series{Plan: pipeline.Plan{Pipeline: config.definition.Pipeline, Tools: side.Toolchain, Corpus: results.Corpus}, Inputs: config.Inputs, setup: p.points[i][end].Setup}
+		series.ByInput, err = b.Data.Measurements(series.setup)
+		if err := errors.Join(err, json.Unmarshal(p.points[i][end].Description, &d)); err != nil {
+			return err
+		}
+		series.HasStatistics, side.Series[i] = d.HasStatistics, series
+		// Without a commit, LoadEvidence does not ask git for the configuration.
+		alone.Sides = append(alone.Sides, &Side{Toolchain: side.Toolchain, Series: []*Series{series}})
+	}
+	if err := b.LoadEvidence(alone); err != nil {
+		return err
+	}
+	results.Evidence[i] = alone.Evidence[0]
+	results.Evidence[i].Past, err = b.stepsNear(config.ID, config.Inputs, p.To.Hash)
+	return err
+}
+
+// corpus has no files, but says all that a comparison's warnings ask of one.
+func (p *StoredPair) corpus() *corpus.Corpus {
+	first := p.configs[0]
+	c := &corpus.Corpus{Clang: first.Clang, Warnings: first.Warnings, Links: make([]corpus.Link, first.Links)}
+	if first.Frozen {
+		c.Tree = corpus.Root
+	}
+	var names []string
+	for _, config := range p.configs {
+		if !slices.Contains(names, config.Corpus) {
+			names = append(names, config.Corpus)
+		}
+	}
+	c.Name = strings.Join(names, " and ")
+	return c
+}
+
+// Flags returns those with which tracker run measures the pair again, on its first corpus.
+func (p *StoredPair) Flags() []string {
+	first := p.configs[0]
+	flags := []string{"--from", p.From.Hash[:12], "--to", p.To.Hash[:12], "--corpus", first.Corpus}
+	for _, config := range p.configs {
+		if defined := config.definition.Pipeline; config.Corpus != first.Corpus {
+			continue
+		} else if defined.Name == defined.Passes && defined.OptimizeFirst == "" {
+			flags = append(flags, "--passes", defined.Passes)
+		} else {
+			flags = append(flags, "--pipeline", defined.Name)
+		}
+	}
+	for _, arg := range first.definition.Args {
+		flags = append(flags, "--arg", arg)
+	}
+	if first.definition.Build != "" {
+		flags = append(flags, "--build", first.definition.Build)
+	}
+	return flags
+}

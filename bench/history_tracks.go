@@ -1,0 +1,180 @@
+package bench
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"tracker/pipeline"
+	"tracker/store"
+)
+
+// A Track is the history of one pipeline name.
+type Track struct {
+	Name   string
+	Points []TrackPoint // the oldest first
+}
+
+// A TrackPoint is one commit of a track.
+type TrackPoint struct {
+	store.Point
+	At     int // in the history's commits
+	Config *Config
+	// From and To are the sums of the point before and of this one, over the
+	// inputs that succeeded on both. They are nil where the two cannot be compared.
+	From, To store.Sums
+}
+
+// A Config is a stored configuration, with what a history needs to know of it.
+type Config struct {
+	store.StoredConfiguration
+	Benchmarks []string
+	// Counts are the instructions of each benchmark's files at one point, and
+	// Trials what moved addresses did at one. Both tell the noise.
+	Counts [][]int64
+	Trials []Trial
+
+	listing
+	definition definition
+}
+
+func loadConfig(data *store.Store, id int64) (c *Config, err error) {
+	c = new(Config)
+	if c.StoredConfiguration, err = data.Configuration(id); err != nil {
+		return nil, err
+	}
+	err = errors.Join(json.Unmarshal(c.Content, &c.listing), json.Unmarshal(c.Definition, &c.definition))
+	c.Benchmarks, c.Content = benchmarkNames(c.Inputs), nil
+	return c, err
+}
+
+// CounterName returns the name of the counter, without the rest of its identity.
+func (c *Config) CounterName() string { return c.definition.Counter }
+
+// Differences names what keeps two configurations of a pipeline from being compared.
+func (c *Config) Differences(other *Config) (all []string) {
+	note := func(what, own, others string) {
+		if own != others {
+			all = append(all, what)
+		}
+	}
+	note("counter", c.Counter, other.Counter)
+	note("corpus", c.Listing, other.Listing)
+	note("arguments", c.Invocation, other.Invocation)
+	note("build settings", c.Recipe, other.Recipe)
+	return all
+}
+
+// chooseTracks takes one point for each commit and pipeline. The configuration
+// with the most points on the line wins, so that an experiment breaks no series.
+func chooseTracks(data *store.Store, query HistoryQuery, line []store.LineCommit, stored []store.Point) (tracks []Track, err error) {
+	positions := make(map[int64]int, len(line))
+	for i, commit := range line {
+		positions[commit.ID] = i
+	}
+	byConfig := map[int64][]*store.Point{}
+	for i, p := range stored {
+		if _, onLine := positions[p.Commit]; onLine {
+			byConfig[p.Configuration] = append(byConfig[p.Configuration], &stored[i])
+		}
+	}
+	chosen := map[string][]TrackPoint{}
+	for _, id := range slices.SortedFunc(maps.Keys(byConfig), func(a, b int64) int {
+		return cmp.Or(cmp.Compare(len(byConfig[a]), len(byConfig[b])), cmp.Compare(a, b))
+	}) {
+		config, err := loadConfig(data, id)
+		if err != nil {
+			return nil, err
+		}
+		if len(query.Pipelines) > 0 && !slices.Contains(query.Pipelines, config.Pipeline) || query.Corpus != "" && query.Corpus != config.Corpus {
+			continue
+		}
+		if chosen[config.Pipeline] == nil {
+			chosen[config.Pipeline] = make([]TrackPoint, len(line))
+		}
+		for _, p := range byConfig[id] {
+			at := positions[p.Commit]
+			chosen[config.Pipeline][at] = TrackPoint{Point: *p, At: at, Config: config}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(chosen)) {
+		tracks = append(tracks, Track{name, slices.DeleteFunc(chosen[name], func(p TrackPoint) bool { return p.Config == nil })})
+	}
+	return tracks, nil
+}
+
+// link pairs each point with the one before it.
+func (t Track) link(data *store.Store, stat Stat) error {
+	for i := range t.Points {
+		p := &t.Points[i]
+		if p.Config.Counts == nil {
+			if err := p.Config.loadNoise(data, p.Setup); err != nil {
+				return err
+			}
+		}
+		if i == 0 || t.Points[i-1].Config != p.Config {
+			continue
+		}
+		before := &t.Points[i-1]
+		var fromErr, toErr error
+		p.From, fromErr = before.without(data, stat, p.Failed)
+		p.To, toErr = p.without(data, stat, before.Failed)
+		if err := cmp.Or(fromErr, toErr); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// without returns a point's sums, less the inputs that failed at another point.
+func (p *TrackPoint) without(data *store.Store, stat Stat, failed store.Positions) (store.Sums, error) {
+	if failed == p.Failed || failed == "" {
+		return p.Sums, nil
+	}
+	var hashes []string
+	for _, position := range failed.List() {
+		hashes = append(hashes, p.Config.Inputs[position].Hash)
+	}
+	measurements, err := data.SomeMeasurements(p.Setup, hashes)
+	sums := stat.sums(p.Config.Inputs, measurements)
+	for i, part := range sums {
+		sums[i] = p.Sums[i] - max(part, 0)
+	}
+	return sums, err
+}
+
+// FailedInputs returns those that failed at a point.
+func (p *TrackPoint) FailedInputs() (inputs []pipeline.Input) {
+	for _, position := range p.Failed.List() {
+		inputs = append(inputs, p.Config.Inputs[position])
+	}
+	return inputs
+}
+
+func (c *Config) loadNoise(data *store.Store, setup int64) error {
+	var hashes []string
+	for _, in := range c.Inputs {
+		hashes = append(hashes, in.Hash)
+	}
+	measurements, measurementsErr := data.SomeMeasurements(setup, hashes)
+	c.Counts = make([][]int64, len(c.Benchmarks))
+	for i, benchmark := range benchmarksOf(c.Inputs) {
+		for _, in := range benchmark {
+			if count := measurements[in.Hash].Instructions; count != nil {
+				c.Counts[i] = append(c.Counts[i], *count)
+			}
+		}
+	}
+	trials, err := data.TrialCounts(c.ID)
+	trials = slices.DeleteFunc(trials, func(t store.TrialCount) bool { return measurements[t.Input].Input == "" })
+	for i, t := range trials {
+		if i == 0 || t.Layout != trials[i-1].Layout {
+			c.Trials = append(c.Trials, Trial{})
+		}
+		last := &c.Trials[len(c.Trials)-1]
+		last.Counts = append(last.Counts, [2]int64{t.Usual, *t.Instructions})
+	}
+	return cmp.Or(measurementsErr, err)
+}
