@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math"
 	"slices"
 	"strings"
 
@@ -225,59 +224,4 @@ func (r *run) sumPasses(ctx context.Context, commit int64, side *Side, series *S
 		}
 	}
 	return r.Data.SavePassSums(key, tracing, sums)
-}
-
-// A PastStep is how far the instructions moved from one commit to its child, in percent.
-type PastStep struct {
-	Geomean    float64
-	Benchmarks map[string]float64
-}
-
-// NoiseSteps is how many steps of a history tell its noise.
-const NoiseSteps = 100
-
-// pastSteps returns the steps nearest in time to a comparison, of the series
-// that the sides' i-th pipeline belongs to.
-func (b *Bench) pastSteps(from, to *Side, i int) ([]PastStep, error) {
-	if from.Source.Commit == "" || to.Source.Commit == "" {
-		return nil, nil
-	}
-	// The old side has the configuration too when the new one has flags of its own.
-	_, configuration, err := b.configuration(context.Background(), from, from.Series[i])
-	if configuration == 0 {
-		return nil, err
-	}
-	return b.stepsNear(configuration, from.Series[i].Inputs, to.Source.Commit)
-}
-
-func (b *Bench) stepsNear(configuration int64, inputs []pipeline.Input, to string) (steps []PastStep, err error) {
-	commit, err := b.Data.Commit(to)
-	if err != nil {
-		return nil, err
-	}
-	date := cmp.Or(commit, &store.Commit{Date: math.MaxInt64 / 2}).Date
-	stored, err := b.Data.StepsAround(configuration, Stats[0].Name, date, to, NoiseSteps)
-	distance := func(step store.SumsStep) int64 { return max(step.Date-date, date-step.Date) }
-	slices.SortStableFunc(stored, func(a, b store.SumsStep) int { return cmp.Compare(distance(a), distance(b)) })
-	names := benchmarkNames(inputs)
-	for _, sums := range stored[:min(len(stored), NoiseSteps)] {
-		if step, known := NewPastStep(names, sums.From, sums.To); known {
-			steps = append(steps, step)
-		}
-	}
-	return steps, err
-}
-
-// NewPastStep compares the benchmarks that are above zero on both sides, if there are any.
-func NewPastStep(benchmarks []string, from, to store.Sums) (step PastStep, known bool) {
-	step.Benchmarks = make(map[string]float64, len(benchmarks))
-	logSum := 0.0
-	for i, name := range benchmarks {
-		if from[i] > 0 && to[i] > 0 {
-			ratio := float64(to[i]) / float64(from[i])
-			step.Benchmarks[name], logSum = 100*(ratio-1), logSum+math.Log(ratio)
-		}
-	}
-	step.Geomean = 100 * math.Expm1(logSum/float64(len(step.Benchmarks)))
-	return step, len(step.Benchmarks) > 0
 }
