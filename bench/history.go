@@ -88,21 +88,29 @@ func (b *Bench) recordFailure(request Request, commit int64, problem error) erro
 	return nil
 }
 
-func (b *Bench) recordPoint(ctx context.Context, commit int64, side *Side, series *Series) (news bool, err error) {
-	var failed store.Positions
-	for i, in := range series.Inputs {
-		switch m, measured := series.ByInput[in.Hash]; {
+// failed returns the inputs that failed, unless some input has no lasting outcome.
+func (s *Series) failed() (failed store.Positions, complete bool) {
+	for i, in := range s.Inputs {
+		switch m, measured := s.ByInput[in.Hash]; {
 		case !measured || m.Transient:
-			return false, nil
+			return "", false
 		case m.Status != store.OK:
 			failed = failed.With(i)
 		}
+	}
+	return failed, true
+}
+
+func (b *Bench) recordPoint(ctx context.Context, commit int64, side *Side, series *Series) (news bool, err error) {
+	failed, complete := series.failed()
+	if !complete || len(series.Inputs) == 0 {
+		return false, nil
 	}
 	configuration, id, err := b.configuration(ctx, side, series)
 	if id == 0 && err == nil {
 		id, err = b.saveConfiguration(configuration, side, series)
 	}
-	if err != nil || len(series.Inputs) == 0 {
+	if err != nil {
 		return false, err
 	}
 	sums := map[string]store.Sums{}

@@ -1,0 +1,234 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// WatchedByDefault is how many of a branch's latest commits a watch starts with.
+const WatchedByDefault = 100
+
+const (
+	pollInterval  = 2 * time.Second
+	retryInterval = 10 * time.Minute // for what failed through the machine's fault
+	builtAhead    = 64
+	// worthExplaining is the difference between neighbours, in percent, whose cause is looked for.
+	worthExplaining = 0.1
+)
+
+// A Watch keeps the history of a branch current. It never fetches.
+type Watch struct {
+	Branch string
+	From   string // the oldest commit; empty for the default
+	Once   bool   // end when nothing is left, and do not wait for new commits
+
+	// Visited is told of each commit that was measured or failed, and Notify of the rest.
+	Visited func(side *Side, left int) error
+	Notify  func(message string)
+}
+
+type watcher struct {
+	Watch
+	*Bench
+	request Request
+
+	line           []toolchain.Source // the oldest first
+	visits         map[string]*visit  // by hash
+	retries        map[string]time.Time
+	knowsStored    bool
+	newestWentLast bool
+}
+
+// Watch measures the commits of a branch until ctx ends.
+func (b *Bench) Watch(ctx context.Context, request Request, watch Watch) error {
+	if len(request.FromArgs)+len(request.ToArgs) > 0 || request.Samples > 0 {
+		return errors.New("--watch counts every commit alike and times none; leave out --from-arg, --to-arg, --samples and a --stat that is sampled")
+	}
+	if err := request.Stat.check(request, b.Counter.Name()); err != nil {
+		return err
+	}
+	request.Each = true // which also gives each commit its sums per pass
+	w := &watcher{Watch: watch, Bench: b, request: request, visits: map[string]*visit{}, retries: map[string]time.Time{}}
+	for idle := false; ; {
+		moved, err := w.follow(ctx)
+		if err != nil {
+			return err
+		}
+		if order := watchOrder(w.visitsOnLine(), w.newestWentLast, builtAhead); len(order) > 0 {
+			if idle, err = false, w.visit(ctx, order); err != nil {
+				return err
+			}
+			continue
+		}
+		if w.Once {
+			return w.anyMeasured()
+		}
+		if !idle || moved {
+			w.Notify(fmt.Sprintf("The history of %s is current, at %s. Waiting for new commits; Ctrl-C stops.", w.Branch, w.line[len(w.line)-1].Name))
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pollInterval):
+			idle = true
+		}
+	}
+}
+
+func (w *watcher) anyMeasured() error {
+	if !slices.ContainsFunc(w.visitsOnLine(), func(v *visit) bool { return v.points != nil }) {
+		return fmt.Errorf("no commit of %s could be measured; mend what the lines above name, then add --retry-failed", w.Branch)
+	}
+	return nil
+}
+
+// follow reads the branch again if it has moved.
+func (w *watcher) follow(ctx context.Context) (moved bool, err error) {
+	tools := w.Toolchains
+	tip, err := tools.Revision(ctx, w.Branch)
+	if err != nil || w.line != nil && tip.Commit == w.line[len(w.line)-1].Commit {
+		return false, err
+	}
+	var oldest toolchain.Source
+	if w.line != nil {
+		if oldest = w.line[0]; !tools.Descends(ctx, tip, w.line[len(w.line)-1]) {
+			w.Notify(fmt.Sprintf("%s was rewritten. The commits that it lost leave its history, and keep their measurements.", w.Branch))
+		}
+	} else if w.From != "" {
+		if oldest, err = tools.Revision(ctx, w.From); err != nil {
+			return false, err
+		}
+		if !tools.Descends(ctx, tip, oldest) {
+			return false, fmt.Errorf("--from %s is not an ancestor of %s; name the oldest commit of the branch to measure", w.From, w.Branch)
+		}
+	}
+	if oldest.Commit != "" && tools.Descends(ctx, tip, oldest) {
+		w.line, err = tools.Since(ctx, oldest, tip)
+	} else {
+		w.line, err = tools.Latest(ctx, WatchedByDefault, tip)
+	}
+	if err == nil {
+		_, err = tools.Remember(ctx, tip.Commit)
+	}
+	if err != nil {
+		return false, err
+	}
+	return true, tools.RememberBranches(ctx, w.Branch)
+}
+
+func (w *watcher) visitsOnLine() []*visit {
+	for hash, due := range w.retries {
+		if time.Now().After(due) && !w.Once {
+			delete(w.visits, hash)
+			delete(w.retries, hash)
+		}
+	}
+	visits := make([]*visit, len(w.line))
+	for i, source := range w.line {
+		visits[i] = w.visits[source.Commit]
+	}
+	return visits
+}
+
+// visit measures the first commit of an order.
+func (w *watcher) visit(ctx context.Context, order []int) error {
+	// Otherwise gc could evict no toolchain for as long as the watch runs.
+	defer w.Data.HoldForNow()()
+	var sources []toolchain.Source
+	for _, i := range order {
+		sources = append(sources, w.line[i])
+	}
+	w.Expect(ctx, w.request, sources)
+	at, hash := order[0], sources[0].Commit
+	side, err := w.Measure(ctx, w.request, sources[0])
+	if err != nil {
+		return err
+	}
+	if err := w.note(ctx, side); err != nil {
+		return err
+	}
+	failure, failed := errors.AsType[*toolchain.BuildFailure](side.Problem)
+	if failed && failure.Transient() || side.Problem == nil && w.visits[hash].points == nil {
+		w.retries[hash] = time.Now().Add(retryInterval)
+	}
+	w.newestWentLast = at == len(w.line)-1
+	visits := w.visitsOnLine()
+	left := len(slices.DeleteFunc(slices.Clone(visits), func(v *visit) bool { return v != nil }))
+	return cmp.Or(w.Visited(side, left), w.explainAround(ctx, visits, at))
+}
+
+// note takes in a side. The first that is measured tells the configurations,
+// and so which commits are stored already.
+func (w *watcher) note(ctx context.Context, side *Side) error {
+	v := new(visit)
+	w.visits[side.Source.Commit] = v
+	for _, series := range side.Series {
+		failed, complete := series.failed()
+		_, configuration, err := w.configuration(ctx, side, series)
+		if !complete || err != nil {
+			v.points = nil
+			return err
+		}
+		v.points = append(v.points, store.Point{PointKey: store.PointKey{Configuration: configuration}, Failed: failed, Sums: Stats[0].sums(series.Inputs, series.ByInput)})
+	}
+	if w.knowsStored || v.points == nil {
+		return nil
+	}
+	w.knowsStored = true
+	return w.recall(v.points)
+}
+
+// recall takes in the stored commits that have a point in the configuration of each of some points.
+func (w *watcher) recall(like []store.Point) error {
+	stored, pointsErr := w.Data.Points(Stats[0].Name)
+	line, lineErr := w.Data.Line(w.line[len(w.line)-1].Commit, -1)
+	points := map[store.PointKey]store.Point{}
+	for _, p := range stored {
+		points[p.PointKey] = p
+	}
+	for _, commit := range line {
+		v := new(visit)
+		for _, other := range like {
+			if p, found := points[store.PointKey{Configuration: other.Configuration, Commit: commit.ID}]; found && (p.Failed == "" || !w.RetryFailed) {
+				v.points = append(v.points, p)
+			}
+		}
+		if len(v.points) == len(like) {
+			w.visits[commit.Hash] = v
+		}
+	}
+	return cmp.Or(pointsErr, lineErr)
+}
+
+// explainAround looks for the causes of a large step to or from a commit, once no commit within the step is left.
+func (w *watcher) explainAround(ctx context.Context, visits []*visit, at int) error {
+	nearest := func(direction int) int {
+		for i := at + direction; i >= 0 && i < len(visits) && visits[i] != nil; i += direction {
+			if visits[i].points != nil {
+				return i
+			}
+		}
+		return -1
+	}
+	ends := slices.DeleteFunc([]int{nearest(-1), at, nearest(1)}, func(i int) bool { return i < 0 || visits[i].points == nil })
+	for i := 1; i < len(ends) && w.request.Explain != ExplainNone; i++ {
+		if difference(visits[ends[i-1]], visits[ends[i]]) < worthExplaining {
+			continue
+		}
+		from, to := &Side{Source: w.line[ends[i-1]], Args: w.request.Args}, &Side{Source: w.line[ends[i]], Args: w.request.Args}
+		if err := cmp.Or(w.loadComplete(ctx, w.request, from), w.loadComplete(ctx, w.request, to)); err != nil {
+			return err
+		}
+		if err := w.newRun(w.request, from, to).explain(ctx, from, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+// Package web shows a history as pages: from a server with a JSON API, or as a static site.
+package web
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"tracker/bench"
+	"tracker/reports/compare"
+	"tracker/reports/trend"
+	"tracker/store"
+)
+
+// An Archive answers from a data folder, and remembers what stays true until
+// a run adds to it. It is safe for concurrent use.
+type Archive struct {
+	Data  *store.Store
+	Rules compare.Rules
+
+	loading sync.Mutex
+	edition int64
+	views   map[string]*view
+
+	causes sync.Map // from a trend.Event to its *compare.Cause
+}
+
+// A view is one history, and what was found in it. It never changes.
+type view struct {
+	history *bench.History
+	*trend.Trend
+}
+
+// viewsKept bounds the memory: a view of 10,000 commits and 4 pipelines takes about 25 MB.
+const viewsKept = 3
+
+func (a *Archive) view(query bench.HistoryQuery) (*view, error) {
+	a.loading.Lock()
+	defer a.loading.Unlock()
+	edition, err := a.Data.HistoryEdition()
+	if err != nil {
+		return nil, err
+	}
+	key := fmt.Sprintf("%q %q %q %q", query.Branch, query.Stat.Name, query.Pipelines, query.Corpus)
+	if v := a.views[key]; v != nil && edition == a.edition {
+		return v, nil
+	}
+	if a.views == nil || edition != a.edition || len(a.views) >= viewsKept {
+		a.views, a.edition = map[string]*view{}, edition
+		// A watch traces a change point some time after it has counted it.
+		for event, cause := range a.causes.Range {
+			if cause.(*compare.Cause).Pass == nil {
+				a.causes.Delete(event)
+			}
+		}
+	}
+	history, err := bench.LoadHistory(a.Data, query)
+	if err != nil {
+		return nil, err
+	}
+	a.views[key] = &view{history, trend.New(history, a.Rules.Limits)}
+	return a.views[key], nil
+}
+
+// Trend returns a history with the causes of its latest change points.
+func (a *Archive) Trend(query bench.HistoryQuery) (*trend.Trend, error) {
+	v, err := a.view(query)
+	if err != nil {
+		return nil, err
+	}
+	return a.withCauses(v.Trend, time.Time{})
+}
+
+// causesSought is how many change points get a cause. Each takes a whole comparison.
+const causesSought = 20
+
+// withCauses starts no comparison after the deadline, if there is one.
+func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (*trend.Trend, error) {
+	stat, err := bench.StatNamed(t.Stat)
+	if err != nil || stat.Name != bench.Stats[0].Name {
+		return t, err
+	}
+	explained := *t
+	explained.ChangePoints = slices.Clone(t.ChangePoints)
+	latest := explained.ChangePoints[max(0, len(t.ChangePoints)-causesSought):]
+	for i, shift := range slices.Backward(latest) {
+		cause, known := a.causes.Load(shift.Event)
+		if !known && !deadline.IsZero() && time.Now().After(deadline) {
+			continue
+		}
+		if !known {
+			if cause, err = a.findCause(shift, stat); err != nil {
+				return nil, err
+			}
+		}
+		latest[i] = new(*shift)
+		latest[i].Cause = cause.(*compare.Cause)
+	}
+	return &explained, nil
+}
+
+func (a *Archive) findCause(shift *trend.Shift, stat bench.Stat) (*compare.Cause, error) {
+	c, err := a.compare(shift.From, shift.Commit, stat, shift.Pipeline)
+	if err != nil {
+		return nil, err
+	}
+	cause := c.Pipelines[0].Cause
+	for _, b := range c.Pipelines[0].Benchmarks {
+		if b.Name == shift.Benchmark {
+			cause = b.Cause
+		}
+	}
+	a.causes.Store(shift.Event, &cause)
+	return &cause, nil
+}
+
+// compare takes the measured commit before to if from is empty, and all pipelines if none is named.
+func (a *Archive) compare(from, to string, stat bench.Stat, pipelines ...string) (*compare.Comparison, error) {
+	pair, err := bench.FindPair(a.Data, from, to, pipelines...)
+	if err != nil {
+		return nil, err
+	}
+	results, err := pair.Load(a.Data, stat)
+	if err != nil {
+		return nil, err
+	}
+	c, err := compare.New(results, a.Rules)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.GeomeanPercent != nil }) && stat.Name != bench.Stats[0].Name {
+		return nil, bench.NotStored(fmt.Sprintf("%s was not measured on %s and %s; ask for stat=%s, or give tracker run --stat %[1]s", stat.Name, c.From.Name, c.To.Name, bench.Stats[0].Name))
+	}
+	flags := pair.Flags()
+	if stat.Name != bench.Stats[0].Name {
+		flags = append(flags, "--stat", stat.Name)
+	}
+	c.Command = "tracker run " + shellquote.Join(flags...)
+	return c, nil
+}

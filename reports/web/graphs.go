@@ -1,0 +1,214 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"tracker/bench"
+	"tracker/reports"
+	"tracker/reports/compare"
+	"tracker/store"
+)
+
+// Graphs are what the charts of a page draw, and what /api/graphs answers.
+// Commits go by their positions, the oldest first.
+type graphs struct {
+	Stat      string          `json:"stat"`
+	Bytes     bool            `json:"bytes"`
+	Commits   graphCommits    `json:"commits"`
+	Pipelines []graphPipeline `json:"pipelines"`
+	Graphs    []graph         `json:"graphs"`
+	LeftOut   []string        `json:"left_out"` // the graphs for which there was no room
+
+	first int // the position in the history of the first commit here
+}
+
+type graphCommits struct {
+	Hashes   []string `json:"hashes"` // short
+	Tags     []string `json:"tags"`
+	Subjects []string `json:"subjects"`
+	Dates    []int64  `json:"dates"`
+	Failed   []int    `json:"failed"`
+}
+
+type graphPipeline struct {
+	Name         string           `json:"name"`
+	ChangePoints []int            `json:"change_points"`
+	Breaks       map[int][]string `json:"breaks"`
+}
+
+type graph struct {
+	Name  string `json:"name"`
+	Lines []line `json:"lines"`
+}
+
+type line struct {
+	Pipeline int      `json:"pipeline"`
+	Values   []*int64 `json:"values"`
+	// Cuts are where a value does not cover what the one before it does. Each has
+	// the change in percent over what both cover, if that is known.
+	Cuts map[int]*float64 `json:"cuts"`
+}
+
+// These bound the values on a page, and so its size.
+const (
+	benchmarkValues = 500_000
+	passValues      = 150_000
+)
+
+const geomeanName = "geomean"
+
+// newGraphs has the commits from first up to end, and no graph yet.
+func (v *view) newGraphs(first, end int) *graphs {
+	g := &graphs{Stat: v.Stat, Bytes: v.Unit == bench.OutputBytes, Graphs: []graph{}, LeftOut: []string{}, first: first}
+	g.Commits.Failed = []int{}
+	for _, p := range v.Pipelines {
+		g.Pipelines = append(g.Pipelines, graphPipeline{reports.OneLine(p.Name), []int{}, map[int][]string{}})
+	}
+	for at, c := range v.Commits[first:end] {
+		all := &g.Commits
+		all.Hashes, all.Tags = append(all.Hashes, c.Commit[:12]), append(all.Tags, reports.OneLine(v.history.Commits[first+at].Tag))
+		all.Subjects, all.Dates = append(all.Subjects, reports.OneLine(c.Subject)), append(all.Dates, c.Date.Unix())
+		if c.Status == compare.BuildFailed {
+			all.Failed = append(all.Failed, at)
+		}
+		for i, step := range c.Pipelines {
+			if step.ChangePoint {
+				g.Pipelines[i].ChangePoints = append(g.Pipelines[i].ChangePoints, at)
+			}
+			if step.Break != nil {
+				g.Pipelines[i].Breaks[at] = step.Break
+			}
+		}
+	}
+	return g
+}
+
+// addLine gives the last graph a line through the points that have a value.
+// Step is only asked where the failed files differ from those of the point before.
+func (g *graphs) addLine(pipeline int, points []bench.TrackPoint, value func(*bench.TrackPoint) *int64, step func(*bench.TrackPoint) *float64) {
+	l := line{pipeline, make([]*int64, len(g.Commits.Hashes)), map[int]*float64{}}
+	var last *bench.TrackPoint
+	for i := range points {
+		p, at := &points[i], points[i].At-g.first
+		if at < 0 || at >= len(l.Values) {
+			continue
+		}
+		if l.Values[at] = value(p); l.Values[at] == nil {
+			continue
+		}
+		switch {
+		case last == nil:
+		case last.Config != p.Config || step == nil && (last.Tracing != p.Tracing || last.Failed != p.Failed):
+			l.Cuts[at] = nil
+		case last.Failed != p.Failed:
+			l.Cuts[at] = step(p)
+		}
+		last = p
+	}
+	if own := &g.Graphs[len(g.Graphs)-1]; last != nil {
+		own.Lines = append(own.Lines, l)
+	}
+}
+
+func (g *graphs) addGeomean(v *view) {
+	g.Graphs = append(g.Graphs, graph{Name: geomeanName})
+	for i, track := range v.history.Tracks {
+		g.addLine(i, track.Points, func(p *bench.TrackPoint) *int64 {
+			if p.Failed != "" {
+				return bench.Geomean(p.Sums)
+			}
+			return v.Commits[p.At].Pipelines[i].Geomean
+		}, func(p *bench.TrackPoint) *float64 { return v.Commits[p.At].Pipelines[i].GeomeanPercent })
+	}
+}
+
+// fit returns as many names as there is room for, the wanted ones first.
+func (g *graphs) fit(names, wanted []string, lines, room int) []string {
+	rank := func(name string) int { return -slices.Index(wanted, name) }
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
+	fitting := min(len(names), max(1, room/max(1, lines*len(g.Commits.Hashes))))
+	g.LeftOut = append(g.LeftOut, names[fitting:]...)
+	return names[:fitting]
+}
+
+// benchmarkGraphs has the geomean, and then each benchmark.
+func (v *view) benchmarkGraphs(wanted []string) *graphs {
+	g := v.newGraphs(0, len(v.Commits))
+	g.addGeomean(v)
+	var (
+		names     []string
+		positions = map[string]map[*bench.Config]int{}
+	)
+	for _, track := range v.history.Tracks {
+		for i, p := range slices.Backward(track.Points) {
+			for b := 0; b < len(p.Sums) && (p.From == nil || i == len(track.Points)-1); b++ {
+				name := p.Config.Benchmarks[b]
+				if positions[name] == nil {
+					positions[name], names = map[*bench.Config]int{}, append(names, name)
+				}
+				positions[name][p.Config] = b
+			}
+		}
+	}
+	for _, name := range g.fit(names, wanted, len(v.Pipelines), benchmarkValues) {
+		g.Graphs = append(g.Graphs, graph{Name: reports.OneLine(name)})
+		in := positions[name]
+		for i, track := range v.history.Tracks {
+			g.addLine(i, track.Points, func(p *bench.TrackPoint) *int64 {
+				if b, has := in[p.Config]; has && p.Sums[b] != store.NoSum {
+					return &p.Sums[b]
+				}
+				return nil
+			}, func(p *bench.TrackPoint) *float64 {
+				if step := p.Steps()[in[p.Config]]; !math.IsNaN(step) {
+					return new(100 * math.Expm1(step))
+				}
+				return nil
+			})
+		}
+	}
+	return g
+}
+
+func (v *view) traced(pipeline int) []bench.TrackPoint {
+	return slices.DeleteFunc(slices.Clone(v.history.Tracks[pipeline].Points), func(p bench.TrackPoint) bool { return p.Tracing == store.Untraced })
+}
+
+// passGraphs has one pipeline's passes, first those that moved most since its last break.
+func (a *Archive) passGraphs(v *view, pipeline int, wanted []string) (*graphs, error) {
+	g, points := v.newGraphs(0, len(v.Commits)), v.traced(pipeline)
+	if len(points) == 0 {
+		return g, nil
+	}
+	newest := points[len(points)-1]
+	oldest := points[slices.IndexFunc(points, func(p bench.TrackPoint) bool { return p.Config == newest.Config && p.Failed == newest.Failed })]
+	from, fromErr := a.Data.PassSums(oldest.PointKey)
+	to, toErr := a.Data.PassSums(newest.PointKey)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return nil, err
+	}
+	all := maps.Clone(from)
+	maps.Copy(all, to)
+	moved := func(name string) int64 { return max(to[name]-from[name], from[name]-to[name]) }
+	names := slices.SortedFunc(maps.Keys(all), func(a, b string) int {
+		return cmp.Or(cmp.Compare(moved(b), moved(a)), cmp.Compare(all[b], all[a]), cmp.Compare(a, b))
+	})
+	for _, name := range g.fit(names, wanted, 1, passValues) {
+		series := map[int64]map[int64]int64{}
+		for _, p := range points {
+			if series[p.Configuration] == nil {
+				var err error
+				if series[p.Configuration], err = a.Data.PassSeries(p.Configuration, name); err != nil {
+					return nil, err
+				}
+			}
+		}
+		g.Graphs = append(g.Graphs, graph{Name: reports.OneLine(name)})
+		// A pass that is missing from a whole trace did not run.
+		g.addLine(pipeline, points, func(p *bench.TrackPoint) *int64 { return new(series[p.Configuration][p.Commit]) }, nil)
+	}
+	return g, nil
+}
