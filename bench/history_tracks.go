@@ -154,11 +154,11 @@ func (p *TrackPoint) FailedInputs() (inputs []pipeline.Input) {
 }
 
 func (c *Config) loadNoise(data *store.Store, setup int64) error {
-	var hashes []string
+	byHash := map[string]pipeline.Input{}
 	for _, in := range c.Inputs {
-		hashes = append(hashes, in.Hash)
+		byHash[in.Hash] = in
 	}
-	measurements, measurementsErr := data.SomeMeasurements(setup, hashes)
+	measurements, measurementsErr := data.SomeMeasurements(setup, slices.Collect(maps.Keys(byHash)))
 	c.Counts = make([][]int64, len(c.Benchmarks))
 	for i, benchmark := range benchmarksOf(c.Inputs) {
 		for _, in := range benchmark {
@@ -168,13 +168,13 @@ func (c *Config) loadNoise(data *store.Store, setup int64) error {
 		}
 	}
 	trials, err := data.TrialCounts(c.ID)
-	trials = slices.DeleteFunc(trials, func(t store.TrialCount) bool { return measurements[t.Input].Input == "" })
+	trials = slices.DeleteFunc(trials, func(t store.TrialCount) bool { return byHash[t.Input].Hash == "" })
 	for i, t := range trials {
 		if i == 0 || t.Layout != trials[i-1].Layout {
 			c.Trials = append(c.Trials, Trial{})
 		}
 		last := &c.Trials[len(c.Trials)-1]
-		last.Counts = append(last.Counts, [2]int64{t.Usual, *t.Instructions})
+		last.Counts = append(last.Counts, TrialCount{byHash[t.Input], t.Usual, *t.Instructions})
 	}
 	return cmp.Or(measurementsErr, err)
 }

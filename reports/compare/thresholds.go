@@ -2,19 +2,24 @@ package compare
 
 import "tracker/bench"
 
-// Thresholds gives, in percent, the noise that a comparison in this configuration
-// would give each benchmark and, last, the geomean. Steps holds what each of them moved by in the past.
-func Thresholds(stat bench.Stat, config *bench.Config, steps [][]float64) (thresholds []float64) {
+// Thresholds returns a function for the noise, in percent, that a comparison in
+// this configuration would give each benchmark and, last, the geomean. It takes what each of them moved by in the past.
+func Thresholds(stat bench.Stat, config *bench.Config) func(steps [][]float64) []float64 {
 	model := newNoiseModel(bench.Evidence{Trials: config.Trials})
+	shares := make([]share, len(config.Counts))
 	var benchmarks, squaredWeights float64
 	for i, counts := range config.Counts {
-		var s share
 		for _, count := range counts {
-			s.add(float64(count))
+			shares[i].add(float64(count))
 		}
-		if thresholds = append(thresholds, sigmas(len(config.Counts))*model.of(stat, s.squaredWeights(), steps[i])); s.files > 0 {
-			benchmarks, squaredWeights = benchmarks+1, squaredWeights+s.squaredWeights()
+		if len(counts) > 0 {
+			benchmarks, squaredWeights = benchmarks+1, squaredWeights+shares[i].squaredWeights()
 		}
 	}
-	return append(thresholds, sigmas(1)*model.of(stat, squaredWeights/max(square(benchmarks), 1), steps[len(config.Counts)]))
+	return func(steps [][]float64) (thresholds []float64) {
+		for i, s := range shares {
+			thresholds = append(thresholds, sigmas(len(shares))*model.of(stat, s.squaredWeights(), model.byBenchmark[config.Benchmarks[i]], steps[i]))
+		}
+		return append(thresholds, sigmas(1)*model.of(stat, squaredWeights/max(square(benchmarks), 1), nil, steps[len(shares)]))
+	}
 }

@@ -87,7 +87,7 @@ func (s stretch) setThresholds() {
 			usable = append(usable, i)
 		}
 	}
-	past := make([][]float64, len(s.series))
+	past, thresholds := make([][]float64, len(s.series)), compare.Thresholds(s.history.Stat, s.points[0].Config)
 	for start := 0; start < len(s.points); start += bench.NoiseSteps {
 		first, _ := slices.BinarySearch(usable, start)
 		first = max(0, min(first, len(usable)-bench.NoiseSteps))
@@ -99,7 +99,7 @@ func (s stretch) setThresholds() {
 				}
 			}
 		}
-		for b, threshold := range compare.Thresholds(s.history.Stat, s.points[0].Config, past) {
+		for b, threshold := range thresholds(past) {
 			for i := start; i < min(len(s.points), start+bench.NoiseSteps); i++ {
 				s.series[b].thresholds[i] = threshold
 			}
