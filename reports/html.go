@@ -52,13 +52,13 @@ func (n Navigation) WriteHTML(w io.Writer, c *compare.Comparison) error {
 
 type comparisonView struct {
 	*compare.Comparison
-	Headline, Subject template.HTML
-	Badges            []figureView
-	Notes             []noteView
-	Cautions          []template.HTML
-	Stats             []page.Link // without URLs, if the page holds them all
-	Overview          []panel
-	Cards             []pipelineView
+	Headline, Subject       template.HTML
+	Badges                  []figureView
+	Notes                   []noteView
+	Cautions                []template.HTML
+	Stats                   []page.Link // without URLs, if the page holds them all
+	Overview, FindingsTable template.HTML
+	Cards                   []pipelineView
 }
 
 type noteView struct {
@@ -108,9 +108,9 @@ func (n Navigation) view(c *compare.Comparison) comparisonView {
 		v.Cautions = append(v.Cautions, loose(warning).html())
 	}
 	if len(c.Pipelines) > 1 {
-		v.Overview = appendPanel(v.Overview, "all", overviewSection(c), pageSize/100)
+		v.Overview = tableHTML(overviewSection(c), unlimited, nil)
 	}
-	v.Overview = appendPanel(v.Overview, "all", findingsSection(c), pageSize/40)
+	v.FindingsTable = tableHTML(findingsSection(c), pageSize/20, nil)
 
 	stats := []string{c.Stat}
 	for i, p := range c.Pipelines {

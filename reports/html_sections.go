@@ -19,9 +19,9 @@ func escaped(text string) string { return html.EscapeString(Plain(text)) }
 
 // html shortens a long name, and gives the whole as a tooltip.
 func (p prose) html() template.HTML {
-	const longestTooltip = 600
+	const width, longestTooltip = 76, 600
 	return template.HTML(p.render(html.EscapeString, func(name string) string {
-		if short := shortName(name, sentenceWidth); short != name {
+		if short := shortName(name, width); short != name {
 			return `<code title="` + escaped(snip(name, longestTooltip)) + `">` + escaped(short) + "</code>"
 		}
 		return "<code>" + escaped(name) + "</code>"
@@ -45,7 +45,7 @@ func tableHTML(s section, room int, bars []string) template.HTML {
 	switch {
 	case s.shown >= len(s.rows):
 		fold = len(s.rows)
-	case s.notable == 0 || s.title == "Findings":
+	case s.notable == 0:
 		fold = fewShown
 	}
 	fmt.Fprintf(&out, `<div class="scroll"><table class="sortable" data-fold="%d" aria-label="%s"><thead><tr>`, fold, s.title)
