@@ -29,13 +29,27 @@ func (f Format) WriteBisection(w io.Writer, result *bisect.Result, c *compare.Co
 			Comparison *compare.Comparison `json:"comparison"`
 		}{result, c})
 	}
-	if f == Text {
-		var r textReport
-		r.line("The first bad commit is %s: %s %s", oneLine(result.Name), result.Commit, oneLine(result.Subject))
-		for _, suspect := range result.Suspects {
-			r.line("It may also be %s, which could not be measured: %s %s", oneLine(suspect.Name), suspect.Commit, oneLine(suspect.Subject))
+	commit := func(hash, subject string) prose { return say("%s %s", quoted(hash), quoted(subject)) }
+	lines := []prose{say("The first bad commit is %s: %s", quoted(result.Name), commit(result.Commit, result.Subject))}
+	for _, suspect := range result.Suspects {
+		lines = append(lines, say("It may also be %s, which could not be measured: %s", quoted(suspect.Name), commit(suspect.Commit, suspect.Subject)))
+	}
+	const scope = "Its comparison below is of the files that show the regression."
+	switch f {
+	case Markdown:
+		var m comment
+		m.add(essential, "## %s", lines[0].markdown())
+		for _, line := range lines[1:] {
+			m.add(useful, "%s", line.markdown())
 		}
-		r.line("Its comparison below is of the files that show the regression. For all files: %s\n", oneLine(c.Command))
+		m.add(essential, scope+" The command at the end compares all files.")
+		return m.write(w, c)
+	case Text:
+		var r textReport
+		for _, line := range lines {
+			r.line("%s", line.render(verbatim, verbatim))
+		}
+		r.line("%s For all files: %s\n", scope, oneLine(c.Command))
 		if _, err := io.WriteString(w, r.String()); err != nil {
 			return err
 		}

@@ -36,20 +36,21 @@ func headlineOf(c *compare.Comparison) headline {
 		h.sentence = withoutFindings(c) + "."
 		add("Real, but below the limits", belowLimits(c))
 	} else {
-		first := c.Findings[0]
-		h.sentence = claim(c, first)
-		label := "Cause"
+		leading, labels := c.Findings[:1:1], []string{"Cause"}
+		h.sentence = claim(c, leading[0])
 		if better := slices.IndexFunc(c.Findings, func(f compare.Finding) bool { return !f.Worse }); better > 0 {
-			h.sentence += ", but " + claim(c, c.Findings[better])
-			if label += " of the first"; c.Findings[better].Subject == compare.OfGeomean {
+			leading, labels = append(leading, c.Findings[better]), []string{"Cause of the rise", "Cause of the fall"}
+			if h.sentence += ", but " + claim(c, leading[1]); leading[1].Subject == compare.OfGeomean {
 				h.sentence += " overall"
 			}
 		}
 		h.sentence += "."
-		if first.Subject == compare.OfFailure && first.Worse {
-			add("Message", quoted(gist(first.Message)))
-		} else if first.Cause != (compare.Cause{}) {
-			add(label, causeClause(first.Cause, cmp.Or(wholes[first.Subject], "total"))+".")
+		for i, f := range leading {
+			if f.Subject == compare.OfFailure && f.Worse {
+				add("Message", quoted(gist(f.Message)))
+			} else if f.Cause != (compare.Cause{}) {
+				add(labels[i], causeClause(f.Cause, cmp.Or(wholes[f.Subject], "total"))+".")
+			}
 		}
 	}
 	add("Output", outputSentence(c))

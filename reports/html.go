@@ -69,6 +69,7 @@ type noteView struct {
 type figureView struct {
 	Value, Label string
 	Tone         tone
+	Stat         string // it shows while that is chosen
 }
 
 type pipelineView struct {
@@ -123,7 +124,8 @@ func (n Navigation) view(c *compare.Comparison) comparisonView {
 		if n.StatURL != nil {
 			others = nil
 		}
-		v.Cards = append(v.Cards, pipelineView{oneLine(p.Name), verdictBadge(p.Verdict), keyFigures(c, p), panels(c, i, others)})
+		metrics := slices.Insert(others, 0, mainMetric(c, p))
+		v.Cards = append(v.Cards, pipelineView{oneLine(p.Name), verdictBadge(p.Verdict), keyFigures(p, metrics), panels(c, i, metrics)})
 	}
 	for _, stat := range stats {
 		link := page.Link{Text: stat, Current: stat == c.Stat}
@@ -135,55 +137,66 @@ func (n Navigation) view(c *compare.Comparison) comparisonView {
 	return v
 }
 
-func keyFigures(c *compare.Comparison, p compare.Pipeline) []figureView {
-	figures := []figureView{
-		{percent(p.GeomeanPercent), c.Stat + ", geomean", toneOf(p.Geomean())},
-		{Value: noiseOf(p.Geomean()), Label: "noise of the geomean"},
-		{Value: fmt.Sprintf("%d of %d", len(p.Changed), p.FilesCompared), Label: "outputs changed"},
-		{Value: percent(totalSize(p).Percent), Label: sizeHeading(p)},
-		{Value: fmt.Sprint(len(p.Failed)), Label: "files failed"},
+func keyFigures(p compare.Pipeline, metrics []compare.Metric) (figures []figureView) {
+	for _, m := range metrics {
+		figures = append(figures,
+			figureView{percent(m.Geomean.Percent), m.Name + ", geomean", toneOf(m.Geomean), m.Name},
+			figureView{Value: noiseOf(m.Geomean), Label: "its noise", Stat: m.Name})
 	}
+	failed := figureView{Value: fmt.Sprint(len(p.Failed)), Label: "files failed"}
 	if len(p.Failed) > 0 {
-		figures[len(figures)-1].Tone = toneWarn
+		failed.Tone = toneWarn
 	}
-	return figures
+	return append(figures,
+		figureView{Value: fmt.Sprintf("%d of %d", len(p.Changed), p.FilesCompared), Label: "outputs changed"},
+		figureView{Value: percent(totalSize(p).Percent), Label: sizeHeading(p)}, failed)
 }
 
-// pageSize is the bytes that a page's lists share. Only the benchmarks, the
-// files, the commits and the names of failures are never cut.
-const pageSize = 1_200_000
+// pageSize is the bytes that a page's pipelines share. Only the benchmarks, the
+// files, the commits and the names of failures are never cut to fit.
+const pageSize = 1_700_000
 
-func panels(c *compare.Comparison, index int, others []compare.Metric) (all []panel) {
-	p, id, size := c.Pipelines[index], fmt.Sprint("p", index), pageSize/len(c.Pipelines)
-	add := func(s section, percent int) { all = appendPanel(all, id, s, size*percent/100) }
-	ofMetric := func(m compare.Metric, chartRoom, filesRoom int) {
-		files := filesSection(p, m)
+// panels gives each list a share of the pipeline's room, and the diffs what is left.
+func panels(c *compare.Comparison, index int, metrics []compare.Metric) (all []panel) {
+	p, prefix, size := c.Pipelines[index], fmt.Sprint("p", index, "-"), pageSize/len(c.Pipelines)
+	mainFiles := filesSection(p, metrics[0])
+	mainTable := tableHTML(mainFiles, unlimited, nil)
+	share := func(percent int) int { return max(size-len(mainTable), size/4) * percent / 100 }
+	add := func(s section, room int) {
+		if !s.empty() {
+			id := prefix + strings.ToLower(strings.ReplaceAll(s.title, " ", "-"))
+			all = append(all, panel{ID: id, Title: s.title, Body: summaryHTML(s) + tableHTML(s, room, nil) + excerptsHTML(s.excerpts, room)})
+		}
+	}
+
+	add(failuresSection(p), share(10))
+	add(commitsSection(c, index), unlimited)
+	addMetric := func(m compare.Metric, files section, table template.HTML, chartRoom int) {
 		all = append(all,
-			panel{id + "-benchmarks-" + m.Name, "Benchmarks", m.Name, benchmarksHTML(m)},
-			panel{id + "-files-" + m.Name, files.title, m.Name, summaryHTML(files) + fileChart(m, chartRoom) + tableHTML(files, filesRoom, nil)})
+			panel{prefix + "benchmarks-" + m.Name, "Benchmarks", m.Name, benchmarksHTML(m)},
+			panel{prefix + "files-" + m.Name, files.title, m.Name, summaryHTML(files) + fileChart(m, chartRoom) + table})
 	}
+	addMetric(metrics[0], mainFiles, mainTable, share(30))
+	for _, m := range metrics[1:] {
+		files, room := filesSection(p, m), share(20)/len(metrics[1:])
+		addMetric(m, files, tableHTML(files, room*2/3, nil), room/3)
+	}
+	add(nativeSection(p), unlimited)
+	add(passesSection(p), share(6))
+	add(functionsSection(p), share(14))
+	add(reachSection(p), share(2))
+	outputs, place := outputsSection(p), len(all)
+	diffs := outputs.excerpts
+	outputs.excerpts = nil
+	add(outputs, share(8))
+	add(opcodesSection(p), share(2))
+	add(statisticsSection(p), share(8))
+	add(remarksSection(p), share(2))
 
-	add(failuresSection(p), 10)
-	all = appendPanel(all, id, commitsSection(c, index), unlimited)
-	ofMetric(mainMetric(c, p), size*15/100, unlimited)
-	for _, m := range others {
-		ofMetric(m, size*8/100/len(others), size*17/100/len(others))
+	left := size
+	for _, panel := range all {
+		left -= len(panel.Body)
 	}
-	add(nativeSection(p), 100)
-	add(passesSection(p), 8)
-	add(functionsSection(p), 14)
-	add(reachSection(p), 3)
-	add(outputsSection(p), 20) // once for the table, and once for the diffs
-	add(opcodesSection(p), 2)
-	add(statisticsSection(p), 10)
-	add(remarksSection(p), 3)
+	all[place].Body += excerptsHTML(diffs, max(left, share(3)))
 	return all
-}
-
-func appendPanel(all []panel, prefix string, s section, room int) []panel {
-	if s.empty() {
-		return all
-	}
-	id := prefix + "-" + strings.ToLower(strings.ReplaceAll(s.title, " ", "-"))
-	return append(all, panel{ID: id, Title: s.title, Body: summaryHTML(s) + tableHTML(s, room, nil) + excerptsHTML(s.excerpts, room)})
 }

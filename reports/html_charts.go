@@ -22,23 +22,27 @@ func benchmarksHTML(m compare.Metric) template.HTML {
 		changes = append(changes, b.Change)
 	}
 	changes = append(changes, m.Geomean)
-	// Twice the noise at the least, so that noise looks small.
-	full := math.SmallestNonzeroFloat32
+	var span axis
 	for _, c := range changes {
-		full = max(full, math.Abs(*cmp.Or(c.Percent, new(0.0))), 2*noiseWidth(c))
+		span.include(*cmp.Or(c.Percent, new(0.0)))
+		span.include(noiseWidth(c))
+		span.include(-noiseWidth(c))
+	}
+	span = span.padded(1e-6)
+	stretch := func(from, to float64) string {
+		return fmt.Sprintf(`x="%.2f%%" width="%.2f%%"`, span.place(min(from, to)), math.Abs(span.place(to)-span.place(from)))
 	}
 	bars := make([]string, len(changes))
 	for i, c := range changes {
 		if c.Percent != nil {
-			bar, band := 50**c.Percent/full, 50*noiseWidth(c)/full
-			bars[i] = fmt.Sprintf(`<svg aria-hidden="true"><rect class="band" x="%.2f%%" width="%.2f%%" height="100%%"/><line x1="50%%" x2="50%%" y2="100%%"/>`+
-				`<rect class="mark %s" x="%.2f%%" y="25%%" width="%.2f%%" height="50%%" rx="2"/></svg>`, 50-band, 2*band, toneOf(c), 50+min(bar, 0), math.Abs(bar))
+			bars[i] = fmt.Sprintf(`<svg aria-hidden="true"><rect class="band" %s height="100%%"/><line x1="%.2f%%" x2="%.2[2]f%%" y2="100%%"/><rect class="mark %s" %s y="25%%" height="50%%" rx="2"/></svg>`,
+				stretch(-noiseWidth(c), noiseWidth(c)), span.place(0), toneOf(c), stretch(0, *c.Percent))
 		}
 	}
 	return tableHTML(benchmarksSection(m), unlimited, bars)
 }
 
-// fileChart plots each file's change against its size, the costly changes first until room bytes are used.
+// fileChart plots each file's change against its size, the largest changes first until room bytes are used.
 func fileChart(m compare.Metric, room int) template.HTML {
 	files := slices.DeleteFunc(filesOf(m), func(f compare.File) bool { return f.Percent == nil || *f.From <= 0 })
 	if len(files) < 2 || !slices.ContainsFunc(files, func(f compare.File) bool { return *f.Percent != 0 }) {

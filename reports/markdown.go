@@ -39,6 +39,7 @@ var verdictSigns = map[compare.Verdict]string{
 
 func writeMarkdown(w io.Writer, c *compare.Comparison) error { return new(comment).write(w, c) }
 
+// write puts a comparison after the blocks that the comment has.
 func (m *comment) write(w io.Writer, c *compare.Comparison) error {
 	h := headlineOf(c)
 	m.add(essential, "### %s %s: %s", verdictSigns[c.Verdict], h.verdict, h.sentence.markdown())
@@ -80,11 +81,11 @@ func (m *comment) pipeline(c *compare.Comparison, index int) {
 	p := c.Pipelines[index]
 	m.add(important, "#### %s: %s", quoted(p.Name).markdown(), p.Verdict)
 	var quiet []prose
+	rank := useful
+	if p.Verdict == compare.Unchanged {
+		rank = optional
+	}
 	for _, s := range pipelineSections(c, index) {
-		rank := useful
-		if p.Verdict == compare.Unchanged {
-			rank = optional
-		}
 		s.shown = max(s.shown, listedShown)
 		rows, _ := s.head()
 		switch {
@@ -168,7 +169,7 @@ func markdownBody(s section) string {
 var pipeEscaper = strings.NewReplacer(`\|`, `\x5c\|`, `|`, `\|`)
 
 func markdownCell(c cell) string {
-	text := pipeEscaper.Replace(c.text.render(unchanged, func(name string) string { return codeSpan(shortName(name, cellWidth)) }))
+	text := pipeEscaper.Replace(c.text.render(verbatim, func(name string) string { return codeSpan(shortName(name, cellWidth)) }))
 	if c.tone != "" {
 		return "**" + text + "**" + toneSigns[c.tone]
 	}
@@ -198,7 +199,7 @@ func markdownExcerpts(all []excerpt) string {
 
 // markdown puts each name in a code span, where GitHub and GitLab see no markup, mention or reference.
 func (p prose) markdown() string {
-	return p.render(unchanged, func(name string) string { return codeSpan(shortName(name, sentenceWidth)) })
+	return p.render(verbatim, func(name string) string { return codeSpan(shortName(name, sentenceWidth)) })
 }
 
 func codeSpan(text string) string {

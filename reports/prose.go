@@ -108,11 +108,11 @@ func (p prose) render(words, name func(string) string) string {
 	return strings.Join(pieces, "")
 }
 
-func unchanged(s string) string { return s }
+func verbatim(s string) string { return s }
 
 // plain renders p with no markup, and no name longer than width.
 func (p prose) plain(width int) string {
-	return p.render(unchanged, func(name string) string { return shortName(name, width) })
+	return p.render(verbatim, func(name string) string { return shortName(name, width) })
 }
 
 // The widths of a name in a table and in a sentence.

@@ -11,6 +11,9 @@ import (
 func passesSection(p compare.Pipeline) section {
 	s := section{title: "Passes", shown: listedShown, columns: []column{{title: "Pass, self cost"}, oldColumn, newColumn, changeColumn, {"Noise", true, true}, impactColumn, {title: "Kind", detail: true}}}
 	if p.Passes == nil {
+		if p.FilesCompared > 0 {
+			s.say("No file was traced, so there are no costs per pass")
+		}
 		return s
 	}
 	for _, pass := range p.Passes {

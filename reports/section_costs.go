@@ -123,13 +123,18 @@ func filesOf(m compare.Metric) (files []compare.File) {
 
 // largestFirst returns files in the order of what they gained or lost in some quantity.
 func largestFirst(files []compare.File, quantity func(compare.File) compare.Change) []compare.File {
-	distance := func(f compare.File) int64 {
-		if c := quantity(f); c.From != nil && c.To != nil {
-			return max(*c.To-*c.From, *c.From-*c.To)
-		}
-		return -1
+	// A File is too large to be moved often.
+	order, distances := make([]int, len(files)), make([]int64, len(files))
+	for i, f := range files {
+		moved := *cmp.Or(difference(quantity(f)), new(int64(0)))
+		order[i], distances[i] = i, max(moved, -moved)
 	}
-	return slices.SortedStableFunc(slices.Values(files), func(a, b compare.File) int { return cmp.Compare(distance(b), distance(a)) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distances[b], distances[a]) })
+	sorted := make([]compare.File, len(files))
+	for place, i := range order {
+		sorted[place] = files[i]
+	}
+	return sorted
 }
 
 func difference(c compare.Change) *int64 {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ianlancetaylor/demangle"
+
 	"tracker/reports/compare"
 	"tracker/store"
 )
@@ -22,7 +24,7 @@ var blames = []struct {
 
 func outputsSection(p compare.Pipeline) section {
 	s := section{title: "Outputs", shown: fewShown, columns: []column{
-		{title: sizeHeading(p)}, oldColumn, newColumn, changeColumn, {title: "Changed"}, {title: "In", detail: true},
+		{title: sizeHeading(p)}, oldColumn, newColumn, changeColumn, {title: "Blame"}, {title: "In", detail: true},
 	}}
 	switch {
 	case p.OutputsChanged == nil:
@@ -40,6 +42,9 @@ func outputsSection(p compare.Pipeline) section {
 		}
 	}
 	s.say("%s", joined([]prose{say("%d of %s changed", *p.OutputsChanged, plural(p.FilesCompared, "output")), joined(counts, ", ")}, ": "))
+	if p.Blamed(compare.Unchecked) > 0 {
+		s.say("%s checks every one", quoted("--explain all"))
+	}
 	if all := totalSize(p); all.Percent != nil {
 		s.say("%s, in all: %s to %s (%s)", sizeHeading(p), whole(all.From), whole(all.To), percent(all.Percent))
 	}
@@ -57,15 +62,24 @@ func outputsSection(p compare.Pipeline) section {
 		}
 		s.add(true, nameCell(f.Path()), figureCell(whole, size.From), figureCell(whole, size.To), percentCell(2, size), cell{text: words[output.Blame]}, functions)
 		if output.Diff != "" {
-			title := joined([]prose{quoted(f.Path()), listed(output.Functions, 2)}, ": ")
-			if output.Truncated {
-				title += " (the start of the diff)"
-			}
-			s.excerpts = append(s.excerpts, excerpt{title, output.Diff, true})
+			s.excerpts = append(s.excerpts, excerpt{diffTitle(f), output.Diff, true})
 		}
 	}
 	s.dropEmptyColumns()
 	return s
+}
+
+func diffTitle(f compare.File) prose {
+	title := "Diff of " + quoted(f.Path())
+	if f.Output.Truncated {
+		title += ", cut short"
+	}
+	if len(f.Output.Functions) == 0 {
+		return title
+	}
+	names := slices.Clone(f.Output.Functions)
+	names[0] = demangle.Filter(names[0], demangle.NoParams)
+	return title + ": " + listed(names, 1)
 }
 
 // Outputs are sized in IR instructions where all of them are IR, and else in bytes.

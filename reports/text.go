@@ -105,7 +105,7 @@ func (r *textReport) grid(columns []column, rows []row) {
 func (r *textReport) messages(all []excerpt) {
 	var gists []string
 	for _, e := range all {
-		r.line("%s", e.title.render(unchanged, unchanged))
+		r.line("%s", e.title.render(verbatim, verbatim))
 		if len(gists) < excerptsShown && !slices.Contains(gists, gist(e.text)) {
 			gists = append(gists, gist(e.text))
 			r.line("    %s", strings.ReplaceAll(abridged(e.text), "\n", "\n    "))
