@@ -97,15 +97,24 @@ func drive(ctx context.Context, data *store.Store, reducer, module string, judge
 	}
 	defer os.RemoveAll(dir)
 	in := func(name string) string { return filepath.Join(dir, name) }
-	questions, questionsErr := openFIFO(in("questions"))
-	defer questions.Close()
-	answers, answersErr := openFIFO(in("answers"))
-	defer answers.Close()
-	log, logErr := os.Create(in("log"))
-	defer log.Close()
-	if err := errors.Join(questionsErr, answersErr, logErr, os.WriteFile(in("ask.sh"), askScript, 0o666), os.WriteFile(in("input.ll"), []byte(module), 0o666)); err != nil {
+	if err := errors.Join(os.WriteFile(in("ask.sh"), askScript, 0o666), os.WriteFile(in("input.ll"), []byte(module), 0o666)); err != nil {
 		return err
 	}
+	questions, err := openFIFO(in("questions"))
+	if err != nil {
+		return err
+	}
+	defer questions.Close()
+	answers, err := openFIFO(in("answers"))
+	if err != nil {
+		return err
+	}
+	defer answers.Close()
+	log, err := os.Create(in("log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
 
 	var (
 		status  int

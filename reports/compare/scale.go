@@ -251,7 +251,9 @@ func (g Growth) warnings() (all []string) {
 		if c.GaveUpAt != nil {
 			all = append(all, fmt.Sprintf("%s: on %s, %s stops doing its work at N = %d, and a pass that gives up looks fast.", g.Name, c.Name, g.Pipeline, *c.GaveUpAt))
 		}
-		if c.Exponent == nil && c.Failure() == nil {
+		if c.Startup == nil && c.Points[0].Status == store.OK {
+			all = append(all, fmt.Sprintf("%s: on %s, %s fails on one empty function, so start-up is unknown and no cost is given.", g.Name, c.Name, g.Pipeline))
+		} else if c.Exponent == nil && c.Failure() == nil {
 			all = append(all, fmt.Sprintf("%s: on %s, the cost is too close to start-up for an exponent; give larger --sizes.", g.Name, c.Name))
 		}
 	}
