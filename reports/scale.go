@@ -66,7 +66,7 @@ func (r *textReport) growth(g compare.Growth) {
 	if d := g.Difference; d != nil && len(d.Functions) > 0 {
 		rows := [][]string{{"Old", "New", fmt.Sprint("Functions that changed most at N = ", d.Size)}}
 		for _, f := range firstOf(partsShown, d.Functions) {
-			rows = append(rows, []string{functionCost(f.From), functionCost(f.To), shortName(f.Name, sentenceWidth)})
+			rows = append(rows, []string{millions(f.From), millions(f.To), shortName(f.Name, sentenceWidth)})
 		}
 		r.line("")
 		r.table("rr", rows...)
@@ -137,7 +137,7 @@ func growthFinding(f compare.Finding) string {
 	if f.Cause.Pass != nil {
 		where = append(where, f.Cause.Pass.Name)
 	}
-	if f.Cause.Function != nil {
+	if f.Cause.Function != nil && f.Cause.Function.ToEntries+f.Cause.Function.FromEntries > 0 { // code with no symbol has none
 		where = append(where, shortName(f.Cause.Function.Name, sentenceWidth))
 	}
 	return fmt.Sprintf("%s: %s%s.", verdict, f.Message, lookAt(where))
@@ -258,14 +258,6 @@ func pointCells(c *compare.Curve, i int) []string {
 		ir = fmt.Sprintf("%d → %d", *p.IRBefore, *p.IRAfter)
 	}
 	return []string{millions(p.Instructions), exponent, ir}
-}
-
-// functionCost gives a small count in full, where millions would hide its change.
-func functionCost(count *int64) string {
-	if *count < 1e6 {
-		return whole(count)
-	}
-	return millions(count)
 }
 
 func either(fact *bool, yes, no string) string {

@@ -22,7 +22,7 @@ func WriteScalingHTML(w io.Writer, s *compare.Scaling) error {
 	layout, err := template.New("scale").Funcs(template.FuncMap{
 		"headlines": scalingHeadlines, "subject": scalingSubject, "sides": sidesOf, "identity": identity, "plain": Plain,
 		"overview": growthOverview, "points": pointRows, "plot": newGrowthPlot, "outcome": curveOutcome, "tone": growthTone,
-		"functionCost": functionCost, "cost": func(n int64) string { return functionCost(&n) }, "power": power, "short": shortName,
+		"millions": millions, "cost": func(n int64) string { return millions(&n) }, "power": power, "short": shortName,
 		"firstFunctions": firstOf[compare.Function], "firstParts": firstOf[compare.Part],
 	}).Parse(scaleSource)
 	if err != nil {

@@ -222,7 +222,7 @@ func (g Growth) findings(limit float64) (all []Finding) {
 	message := fmt.Sprintf("%s grows as N^%.2f (it was N^%.2f), and costs %.3g times as much at N = %d",
 		g.Name, *d.ToExponent, *d.FromExponent, float64(*d.To)/float64(*d.From), d.Size)
 	if d.OutputChanged != nil && *d.OutputChanged {
-		message += ", for another output"
+		message += ", with a different output"
 	}
 	return append(all, Finding{
 		Subject: OfGrowth, Worse: rise > 0, Pipeline: g.Pipeline, Benchmark: g.Name,
