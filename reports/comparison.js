@@ -1,17 +1,19 @@
 
-const statButtons = [...document.querySelectorAll(".choices button")];
-
-// Without a script every stat shows, one after the other.
+// Without a script every stat shows, one after the other. A pipeline that lacks the chosen one keeps its own.
 function chooseStat(stat) {
-  for (const button of statButtons) button.ariaPressed = button.textContent === stat;
-  for (const part of document.querySelectorAll("[data-stat]")) part.hidden = part.dataset.stat !== stat;
+  for (const pipeline of document.querySelectorAll(".pipeline")) {
+    const buttons = [...pipeline.querySelectorAll(".choices button")];
+    if (!buttons.some(button => button.textContent === stat)) continue;
+    for (const button of buttons) button.ariaPressed = button.textContent === stat;
+    for (const part of pipeline.querySelectorAll("[data-stat]")) part.hidden = part.dataset.stat !== stat;
+  }
 }
 
-for (const button of statButtons) {
+for (const button of document.querySelectorAll(".choices button")) {
   button.parentNode.hidden = false;
   button.onclick = () => chooseStat(button.textContent);
+  if (button.ariaPressed === "true") button.onclick();
 }
-if (statButtons.length) chooseStat(statButtons[0].textContent);
 
 // A long list of diffs or failures shows its head.
 for (const list of document.querySelectorAll(".excerpts")) {

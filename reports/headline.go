@@ -190,12 +190,15 @@ func causeName(cause *compare.Cause) prose {
 	return ""
 }
 
-var complaint = regexp.MustCompile(`(?m)^.*(LLVM ERROR|Assertion .* failed|UNREACHABLE|error:).*$`)
+var (
+	complaint = regexp.MustCompile(`(?m)^.*(LLVM ERROR|Assertion .* failed|UNREACHABLE|error:).*$`)
+	stackDump = regexp.MustCompile(`^(PLEASE submit|Stack dump|\d+\.\t)|0x[0-9a-f]{6}`)
+)
 
 // gist is LLVM's complaint in a failure's message, or else the last thing that
-// the tool said besides stack frames, or else how it ended.
+// the tool said besides its stack dump, or else how it ended.
 func gist(message string) string {
-	lines := slices.DeleteFunc(strings.Split(message, "\n"), func(line string) bool { return strings.Contains(line, "0x") })
+	lines := slices.DeleteFunc(strings.Split(message, "\n"), stackDump.MatchString)
 	if len(lines) == 0 {
 		return message
 	}

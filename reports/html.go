@@ -56,7 +56,6 @@ type comparisonView struct {
 	Badges                  []figureView
 	Notes                   []noteView
 	Cautions                []template.HTML
-	Stats                   []page.Link // without URLs, if the page holds them all
 	Overview, FindingsTable template.HTML
 	Cards                   []pipelineView
 }
@@ -75,6 +74,7 @@ type figureView struct {
 type pipelineView struct {
 	Name    string
 	Badge   figureView
+	Stats   []page.Link // without URLs, if the page holds them all
 	Figures []figureView
 	Panels  []panel
 }
@@ -113,28 +113,26 @@ func (n Navigation) view(c *compare.Comparison) comparisonView {
 	}
 	v.FindingsTable = tableHTML(findingsSection(c), pageSize/20, nil)
 
-	stats := []string{c.Stat}
-	for i, p := range c.Pipelines {
-		others := slices.DeleteFunc(slices.Clone(p.Metrics), func(m compare.Metric) bool { return m.Name == c.Stat })
-		for _, m := range others {
-			if !slices.Contains(stats, m.Name) {
-				stats = append(stats, m.Name)
-			}
-		}
-		if n.StatURL != nil {
-			others = nil
-		}
-		metrics := slices.Insert(others, 0, mainMetric(c, p))
-		v.Cards = append(v.Cards, pipelineView{oneLine(p.Name), verdictBadge(p.Verdict), keyFigures(p, metrics), panels(c, i, metrics)})
-	}
-	for _, stat := range stats {
-		link := page.Link{Text: stat, Current: stat == c.Stat}
-		if n.StatURL != nil {
-			link.URL = n.StatURL(stat)
-		}
-		v.Stats = append(v.Stats, link)
+	for i := range c.Pipelines {
+		v.Cards = append(v.Cards, n.card(c, i))
 	}
 	return v
+}
+
+func (n Navigation) card(c *compare.Comparison, index int) pipelineView {
+	p := c.Pipelines[index]
+	others := slices.DeleteFunc(slices.Clone(p.Metrics), func(m compare.Metric) bool { return m.Name == c.Stat })
+	metrics := slices.Insert(others, 0, mainMetric(c, p))
+	stats := make([]page.Link, len(metrics))
+	for i, m := range metrics {
+		if stats[i] = (page.Link{Text: m.Name, Current: i == 0}); n.StatURL != nil {
+			stats[i].URL = n.StatURL(m.Name)
+		}
+	}
+	if n.StatURL != nil {
+		metrics = metrics[:1]
+	}
+	return pipelineView{oneLine(p.Name), verdictBadge(p.Verdict), stats, keyFigures(p, metrics), panels(c, index, metrics)}
 }
 
 func keyFigures(p compare.Pipeline, metrics []compare.Metric) (figures []figureView) {

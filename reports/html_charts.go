@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/bench"
 	"tracker/reports/compare"
 )
 
@@ -42,6 +43,9 @@ func benchmarksHTML(m compare.Metric) template.HTML {
 	return tableHTML(benchmarksSection(m), unlimited, bars)
 }
 
+// byteUnits make ticks round in the unit in which they are printed.
+var byteUnits = map[bench.Unit]float64{bench.PeakBytes: 1 << 20, bench.OutputBytes: 1 << 10}
+
 // fileChart plots each file's change against its size, the largest changes first until room bytes are used.
 func fileChart(m compare.Metric, room int) template.HTML {
 	files := slices.DeleteFunc(filesOf(m), func(f compare.File) bool { return f.Percent == nil || *f.From <= 0 })
@@ -49,11 +53,13 @@ func fileChart(m compare.Metric, room int) template.HTML {
 		return ""
 	}
 	slices.SortStableFunc(files, func(a, b compare.File) int { return cmp.Compare(math.Abs(*b.Percent), math.Abs(*a.Percent)) })
-	noise := noiseWidth(files[0].Change)
+	noise := noiseWidth(slices.MinFunc(files, func(a, b compare.File) int { return cmp.Compare(noiseWidth(a.Change), noiseWidth(b.Change)) }).Change)
+	unit := cmp.Or(byteUnits[m.Unit], 1)
+	x := func(f compare.File) float64 { return math.Log10(float64(*f.From) / unit) }
 	changes, sizes := axis{-2 * noise, 2 * noise}, axis{math.Inf(1), math.Inf(-1)}
 	for _, f := range files {
 		changes.include(*f.Percent)
-		sizes.include(math.Log10(float64(*f.From)))
+		sizes.include(x(f))
 	}
 	changes, sizes = changes.padded(0), sizes.padded(0.05)
 	y := func(change float64) float64 { return 100 - changes.place(change) }
@@ -69,7 +75,7 @@ func fileChart(m compare.Metric, room int) template.HTML {
 		fmt.Fprintf(&out, `<line class="%s" x2="100%%" y1="%.2f%%" y2="%.2[2]f%%"/><text class="y" x="-8" y="%.2[2]f%%">%s</text>`, class, y(tick), label)
 	}
 	for _, tick := range sizes.logTicks() {
-		label := strings.NewReplacer(".00", "", ".0m", "m", ".0M", "M", ".0k", "k").Replace(formatter(m.Unit)(new(int64(tick))))
+		label := strings.NewReplacer(".00", "", ".0m", "m", ".0M", "M", ".0k", "k").Replace(formatter(m.Unit)(new(int64(math.Round(tick * unit)))))
 		fmt.Fprintf(&out, `<text x="%.2f%%" y="100%%" dy="18">%s</text>`, sizes.place(math.Log10(tick)), label)
 	}
 	radius, drawn := 4, 0
@@ -79,11 +85,11 @@ func fileChart(m compare.Metric, room int) template.HTML {
 	for ; drawn < len(files) && (out.Len() < room || drawn < listedShown); drawn++ {
 		f := files[drawn]
 		fmt.Fprintf(&out, `<circle class="%s" cx="%.1f%%" cy="%.1f%%" r="%d"><title>%s %s</title></circle>`,
-			toneOf(f.Change), sizes.place(math.Log10(float64(*f.From))), y(*f.Percent), radius, escaped(snip(oneLine(f.Path()), cellWidth)), percent(f.Percent))
+			toneOf(f.Change), sizes.place(x(f)), y(*f.Percent), radius, escaped(snip(oneLine(f.Path()), cellWidth)), percent(f.Percent))
 	}
 	fmt.Fprintf(&out, "</svg><figcaption>Each file's change, against its old %s on a log scale. Filled dots are beyond noise", m.Name)
 	if noise > 0 {
-		out.WriteString(", which is the shaded band")
+		out.WriteString("; the band is the least noise that a file has")
 	}
 	if drawn < len(files) {
 		fmt.Fprintf(&out, ". Only the %d largest changes are drawn", drawn)
@@ -121,9 +127,9 @@ func (a axis) logTicks() (ticks []float64) {
 	if a.high-a.low > 2 {
 		factors = factors[:1]
 	} else if a.high-a.low < 0.7 {
-		return slices.DeleteFunc(axis{math.Pow(10, a.low), math.Pow(10, a.high)}.roundTicks(), func(tick float64) bool { return tick < 1 })
+		return axis{math.Pow(10, a.low), math.Pow(10, a.high)}.roundTicks()
 	}
-	for power := max(math.Floor(a.low), 0); power <= a.high; power++ {
+	for power := math.Floor(a.low); power <= a.high; power++ {
 		for _, factor := range factors {
 			if at := power + math.Log10(factor); at >= a.low && at <= a.high {
 				ticks = append(ticks, factor*math.Pow(10, power))

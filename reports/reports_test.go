@@ -69,6 +69,20 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 	}
 }
 
+func TestAFailureIsNamedByWhatSaysMost(t *testing.T) {
+	const dump = "PLEASE submit a bug report to LLVM\nStack dump:\n1.\tRunning pass \"dse\"\n #0 0x00007f12 abort\nopt(+0x87a7cf)[0x3a7ba7cf] run\n"
+	for message, want := range map[string]string{
+		dump + "killed by SIGABRT in run":                              "killed by SIGABRT in run",
+		"out of luck\n" + dump + "killed by SIGABRT":                   "out of luck",
+		"LLVM ERROR: no memory\nat all\n" + dump + "killed by SIGABRT": "LLVM ERROR: no memory",
+		"opt: a.ll:1:2: error: expected type\n  ret x\n      ^":        "opt: a.ll:1:2: error: expected type",
+	} {
+		if got := gist(message); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestNoFormatPassesOnWhatATerminalObeys(t *testing.T) {
 	c := example(t, "\x1b[2J\r\u202e\x00\x9b")
 	all := renderedPage(t, Navigation{}, c)

@@ -11,7 +11,9 @@ import (
 
 // findingsSection is empty where the verdict's sentence says it all.
 func findingsSection(c *compare.Comparison) section {
-	s := section{title: "Findings", shown: fewShown, columns: []column{{title: "Finding"}, {title: "Pipeline", detail: true}, changeColumn, {"Noise", true, true}, causeColumn}}
+	s := section{title: "Findings", shown: fewShown, columns: []column{
+		{title: "Finding"}, {title: "Pipeline", detail: true}, changeColumn, {"Noise", true, true}, causeColumn, {title: "Gate"},
+	}}
 	if len(c.Findings) < 2 {
 		return s
 	}
@@ -31,11 +33,14 @@ func findingsSection(c *compare.Comparison) section {
 		if change.tone = toneDown; f.Worse {
 			change.tone = toneUp
 		}
-		var pipeline cell
+		var pipeline, gate cell
+		if f.Accepted != "" {
+			gate.text = "accepted"
+		}
 		if len(c.Pipelines) > 1 || f.Pipeline != c.Pipelines[0].Name {
 			pipeline = nameCell(f.Pipeline)
 		}
-		s.add(true, cell{text: findingName(f)}, pipeline, change, noise, cell{text: cause})
+		s.add(true, cell{text: findingName(f)}, pipeline, change, noise, cell{text: cause}, gate)
 	}
 	s.dropEmptyColumns()
 	return s
