@@ -56,6 +56,8 @@ func Start(address Address, token cluster.Token, dir string) (s *Server, err err
 		JetStream: true, StoreDir: dir, NoSigs: true,
 		// The default of two seconds turns away a busy worker as if its token were wrong.
 		AuthTimeout: startLimit.Seconds(), TLSTimeout: startLimit.Seconds(),
+		// A client sends up to 500 MiB of an object ahead, and a slow disk must not make it fail.
+		StreamMaxBufferedSize: 1 << 30,
 	}
 	scheme := "nats://"
 	if address.TLS {
