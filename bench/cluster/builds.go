@@ -96,6 +96,8 @@ func (c *Coordinator) Build(ctx context.Context, source toolchain.Source) (*tool
 		return c.Toolchains.Get(ctx, source)
 	}
 	c.lock.Lock()
+	// What was built ahead is looked up again, since a watch may have let go of its files.
+	c.started = slices.DeleteFunc(c.started, func(b *build) bool { return b.source == source && b.hasEnded() && b.err == nil })
 	b := c.start(c.newBuild(source))
 	c.lock.Unlock()
 	for log := b.log; ; {

@@ -25,7 +25,10 @@ type clusterSettings struct {
 
 var clusterFlags = []string{"cluster", "listen", "token-file", "worker-wait"}
 
-const defaultTokenFile = "cluster.token"
+const (
+	defaultTokenFile  = "cluster.token"
+	defaultWorkerWait = "10m"
+)
 
 // clusterPatience is a variable so that tests need not wait for it.
 var clusterPatience = cluster.DefaultPatience
@@ -34,7 +37,7 @@ func (s *clusterSettings) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Cluster, "cluster", "", "the `URL` of the NATS server through which workers get the builds and files")
 	flags.StringVar(&s.Listen, "listen", "", "be that server, at `HOST:PORT`: on loopback if there is no HOST, and elsewhere with TLS")
 	flags.StringVar(&s.TokenFile, "token-file", "", "the `FILE` that holds the cluster's credential; --listen makes it if need be (default then "+defaultTokenFile+" in --data)")
-	flags.StringVar(&s.WorkerWait, "worker-wait", "10m", "give up when jobs have had no worker for this `TIME`; 0 never does")
+	flags.StringVar(&s.WorkerWait, "worker-wait", "", "give up when jobs have had no worker for this `TIME`; 0 never does (default "+defaultWorkerWait+", or 0 for an endless --watch)")
 }
 
 func (s *clusterSettings) access(display *reports.Cluster) (access cluster.Access, err error) {
@@ -60,7 +63,10 @@ func (s *session) withCluster(work func(*session) error) error {
 	case s.Cluster != "" && s.Listen != "":
 		return errors.New("--cluster joins a server and --listen starts one; give one of them")
 	}
-	wait, err := time.ParseDuration(s.WorkerWait)
+	if s.WorkerWait == "" && flags.Changed("watch") && !flags.Changed("once") {
+		s.WorkerWait = "0"
+	}
+	wait, err := time.ParseDuration(cmp.Or(s.WorkerWait, defaultWorkerWait))
 	if err != nil || wait < 0 {
 		return fmt.Errorf("--worker-wait is %q; give a time with its unit, such as 10m, or 0", s.WorkerWait)
 	}

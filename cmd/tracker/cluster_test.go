@@ -126,6 +126,21 @@ func TestBisectAndGateUseWorkers(t *testing.T) {
 	gate.tookEachResultOnce()
 }
 
+func TestAWatchHasAWorkerBuildEachCommitOnce(t *testing.T) {
+	u := newUser(t)
+	repo := u.usePortableRepo()
+	repo.Commit("second", "1")
+	repo.Commit("third", "1")
+	watch := u.spawn("watch", u.command("run", "--watch=HEAD", "--explain=none", "--listen=:0", "--token-file=token"))
+	worker := u.worker("worker", watch.url())
+	watch.says("is current, at")
+	repo.Commit("fourth", "1")
+	watch.says("(?s)is current, at.*is current, at")
+	if builds := strings.Count(worker.log(), "Building "); builds != 4 {
+		t.Errorf("the worker built %d times", builds)
+	}
+}
+
 func TestAWorkerThatDiffersIsRefusedWithTheReason(t *testing.T) {
 	u := newUser(t)
 	u.useRepo("")
