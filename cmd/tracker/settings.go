@@ -4,18 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"tracker/bench"
 	"tracker/corpus"
@@ -155,31 +151,6 @@ func loadOver(limits compare.Limits, given *pflag.FlagSet) (*settings, error) {
 		}
 	})
 	return s, cmp.Or(err, s.check())
-}
-
-func (s *settings) readFile() error {
-	file, err := os.Open(settingsFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	err = toml.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).DisallowUnknownFields().Decode(s)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run and gate but for from and to; "+
-			"under [pipelines.NAME]: base, passes, arg, link-arg and plugin; and under [[accept]]: reason, up-to, pipeline, benchmark and file", settingsFile, line, strings.Join(unknown.Errors[0].Key(), "."))
-	}
-	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, column := malformed.Position()
-		return fmt.Errorf("%s:%d:%d: %w; text goes in quotes, a number does not, and a repeatable flag is a list, as in pipeline = [\"O2\"]", settingsFile, line, column, err)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", settingsFile, err)
-	}
-	return nil
 }
 
 func (s *settings) check() error {
