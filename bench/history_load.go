@@ -23,6 +23,7 @@ type HistoryQuery struct {
 type History struct {
 	Branch   string
 	Branches []string // all that are stored
+	Corpora  []string // all that the line was measured on
 	Stat     Stat
 	Stats    []string        // those that have a history
 	Commits  []HistoryCommit // those that were measured or failed, the oldest first
@@ -58,14 +59,12 @@ func LoadHistory(data *store.Store, query HistoryQuery) (*History, error) {
 		return nil, err
 	}
 	slices.Reverse(line)
-	tracks, err := chooseTracks(data, query, line, points)
-	if err != nil {
+	if err := h.chooseTracks(data, query, line, points); err != nil {
 		return nil, err
 	}
-	h.Tracks = tracks
 	h.addCommits(line, failed, query.Pipelines)
 	if len(h.Tracks) == 0 && !query.isPlain() {
-		return nil, notStored("no commit of %s has a history of %s with that pipeline and corpus; the stats that have one are %q", h.Branch, query.Stat.Name, h.Stats)
+		return nil, notStored("%s has no history of %s with that pipeline and corpus; it has the corpora %q, and the data folder has the stats %q", h.Branch, query.Stat.Name, h.Corpora, h.Stats)
 	}
 	for i := range h.Tracks {
 		if err := h.Tracks[i].link(data, query.Stat); err != nil {
@@ -73,6 +72,10 @@ func LoadHistory(data *store.Store, query HistoryQuery) (*History, error) {
 		}
 	}
 	return h, nil
+}
+
+func (q HistoryQuery) selects(c *Config) bool {
+	return (len(q.Pipelines) == 0 || slices.Contains(q.Pipelines, c.Pipeline)) && (q.Corpus == "" || q.Corpus == c.Corpus)
 }
 
 func (q HistoryQuery) isPlain() bool {

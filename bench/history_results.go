@@ -25,7 +25,7 @@ type StoredPair struct {
 }
 
 // FindPair looks up two commits by branch, tag or hash. Without from, it takes the last measured commit before to.
-func FindPair(data *store.Store, from, to string, pipelines ...string) (p *StoredPair, err error) {
+func FindPair(data *store.Store, from, to string, query HistoryQuery) (p *StoredPair, err error) {
 	p = new(StoredPair)
 	var points [2][]store.PointSetup
 	if p.To, points[1], err = findMeasured(data, to); err != nil {
@@ -49,7 +49,7 @@ func FindPair(data *store.Store, from, to string, pipelines ...string) (p *Store
 			return nil, err
 		}
 		at, taken := slices.BinarySearchFunc(p.configs, config.Pipeline, func(c *Config, name string) int { return cmp.Compare(c.Pipeline, name) })
-		if !taken && (len(pipelines) == 0 || slices.Contains(pipelines, config.Pipeline)) {
+		if !taken && query.selects(config) {
 			p.configs, p.points = slices.Insert(p.configs, at, config), slices.Insert(p.points, at, [2]store.PointSetup{points[0][old], point})
 		}
 	}

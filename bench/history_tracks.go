@@ -22,6 +22,9 @@ type TrackPoint struct {
 	store.Point
 	At     int // in the history's commits
 	Config *Config
+	// Bridge marks a commit's second point, in the configuration that the track
+	// goes on with. It is there so that a break does not hide the next commit's change.
+	Bridge bool
 	// From and To are the sums of the point before and of this one, over the
 	// inputs that succeeded on both. They are nil where the two cannot be compared.
 	From, To store.Sums
@@ -69,7 +72,7 @@ func (c *Config) Differences(other *Config) (all []string) {
 
 // chooseTracks takes one point for each commit and pipeline. The configuration
 // with the most points on the line wins, so that an experiment breaks no series.
-func chooseTracks(data *store.Store, query HistoryQuery, line []store.LineCommit, stored []store.Point) (tracks []Track, err error) {
+func (h *History) chooseTracks(data *store.Store, query HistoryQuery, line []store.LineCommit, stored []store.Point) error {
 	positions := make(map[int64]int, len(line))
 	for i, commit := range line {
 		positions[commit.ID] = i
@@ -86,9 +89,12 @@ func chooseTracks(data *store.Store, query HistoryQuery, line []store.LineCommit
 	}) {
 		config, err := loadConfig(data, id)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if len(query.Pipelines) > 0 && !slices.Contains(query.Pipelines, config.Pipeline) || query.Corpus != "" && query.Corpus != config.Corpus {
+		if !slices.Contains(h.Corpora, config.Corpus) {
+			h.Corpora = append(h.Corpora, config.Corpus)
+		}
+		if !query.selects(config) {
 			continue
 		}
 		if chosen[config.Pipeline] == nil {
@@ -100,9 +106,18 @@ func chooseTracks(data *store.Store, query HistoryQuery, line []store.LineCommit
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
-		tracks = append(tracks, Track{name, slices.DeleteFunc(chosen[name], func(p TrackPoint) bool { return p.Config == nil })})
+		points := slices.DeleteFunc(chosen[name], func(p TrackPoint) bool { return p.Config == nil })
+		for i := len(points) - 1; i > 0; i-- {
+			if before, p := &points[i-1], &points[i]; before.Config != p.Config {
+				others := byConfig[p.Configuration]
+				if j := slices.IndexFunc(others, func(other *store.Point) bool { return other.Commit == before.Commit }); j >= 0 {
+					points = slices.Insert(points, i, TrackPoint{Point: *others[j], At: before.At, Config: p.Config, Bridge: true})
+				}
+			}
+		}
+		h.Tracks = append(h.Tracks, Track{name, points})
 	}
-	return tracks, nil
+	return nil
 }
 
 // link pairs each point with the one before it.
@@ -143,14 +158,6 @@ func (p *TrackPoint) without(data *store.Store, stat Stat, failed store.Position
 		sums[i] = p.Sums[i] - max(part, 0)
 	}
 	return sums, err
-}
-
-// FailedInputs returns those that failed at a point.
-func (p *TrackPoint) FailedInputs() (inputs []pipeline.Input) {
-	for _, position := range p.Failed.List() {
-		inputs = append(inputs, p.Config.Inputs[position])
-	}
-	return inputs
 }
 
 func (c *Config) loadNoise(data *store.Store, setup int64) error {

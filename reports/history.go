@@ -101,7 +101,7 @@ func causes(shifts []*trend.Shift) prose {
 			names = append(names, quoted(s.Cause.Pass.Name))
 		}
 		if s.Cause != nil && s.Cause.Function != nil {
-			names = append(names, quoted(shortName(s.Cause.Function.Name, cellWidth)))
+			names = append(names, quoted(s.Cause.Function.Name))
 		}
 		if names != nil {
 			return ", most of all in " + joined(names, " and ")
@@ -210,6 +210,9 @@ func (f Format) WriteHistory(w io.Writer, t *trend.Trend, onlyInteresting bool) 
 	r.line("\n%s.", HistorySummary(t))
 	for _, e := range HistoryEvents(t) {
 		r.line("%s: %s.", e.Label, e.text.plain(sentenceWidth))
+	}
+	if len(t.Corpora) > 1 {
+		r.line("It was measured on %s; --corpus shows one alone.", listed(t.Corpora, listedShown).plain(sentenceWidth))
 	}
 	_, err := io.WriteString(w, r.String())
 	return err

@@ -87,7 +87,7 @@ func inArchive(cmd *cobra.Command, work func(*settings, *web.Archive) error) err
 		return err
 	}
 	defer data.Close()
-	return work(s, &web.Archive{Data: data, Rules: s.Rules})
+	return work(s, &web.Archive{Data: data, Limits: s.Limits})
 }
 
 // historyQuery narrows by flags alone, since tracker.toml says what to measure next and not what was.

@@ -1,6 +1,17 @@
 package compare
 
-import "tracker/bench"
+import (
+	"tracker/bench"
+	"tracker/corpus"
+)
+
+// For gives stored measurements of a corpus the limits that a run on it has, unless the user has set some.
+func (l Limits) For(corpusName string) Limits {
+	if corpusName == corpus.Stress && l == DefaultLimits {
+		return StressLimits
+	}
+	return l
+}
 
 // Thresholds returns a function for the noise, in percent, that a comparison in
 // this configuration would give each benchmark and, last, the geomean. It takes what each of them moved by in the past.

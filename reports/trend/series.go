@@ -53,8 +53,17 @@ func median(values []float64) float64 {
 	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }
 
-// lasts reports whether the commits from i on stay apart from those before it.
+// searchFactor widens a threshold for the largest of many differences.
+const searchFactor = 1.5
+
+// smallShare is the part of a limit below which no step is a change point.
+const smallShare = 0.25
+
+// lasts reports whether a step is clear of the noise, and the commits from it on stay apart from those before it.
 func (s series) lasts(levels []float64, i int) bool {
+	if size := math.Abs(percent(s.steps[i])); !(size > max(searchFactor*s.thresholds[i], smallShare*s.limit)) {
+		return false
+	}
 	before, after := levels[max(0, i-window):i], levels[i:min(len(levels), i+window)]
 	if len(before) < fewestInView || len(after) < fewestInView {
 		return false
@@ -71,9 +80,6 @@ type swing struct {
 func (s swing) overlaps(other swing) bool {
 	return s.start < other.end && other.start < s.end && (s.size > 0) == (other.size > 0)
 }
-
-// searchFactor widens a threshold, because a swing is the largest of many differences.
-const searchFactor = 1.5
 
 // swings finds each rise and fall that matters and takes several steps. One
 // ends where the level turns back by as much as would matter.

@@ -41,8 +41,7 @@ func (t *track) judge() {
 		s.findChangePoints()
 		s.findDrifts()
 		if start > 0 {
-			changed := points[start].Config.Differences(points[start-1].Config)
-			t.breaks, t.step(points[start]).Break = append(t.breaks, &Break{t.event(points[start-1], points[start]), changed}), changed
+			t.addBreak(points[start-1], s.points)
 		}
 		if geomean := s.geomean(); slices.ContainsFunc(geomean.steps, isKnown) {
 			total, noise = total+geomean.levels(nil)[end-start-1], math.Hypot(noise, geomean.thresholds[end-start-1])
@@ -51,11 +50,20 @@ func (t *track) judge() {
 	}
 }
 
+func (t *track) addBreak(before bench.TrackPoint, after []bench.TrackPoint) {
+	first := after[0]
+	if first.Bridge {
+		first = after[1]
+	}
+	t.step(first).Break = first.Config.Differences(before.Config)
+	t.breaks = append(t.breaks, &Break{t.event(before, first), t.step(first).Break})
+}
+
 func (t *track) step(p bench.TrackPoint) *Step { return &t.commits[p.At].Pipelines[t.index] }
 
 func (t *track) event(from, to bench.TrackPoint) Event {
 	old, c := t.commits[from.At], t.commits[to.At]
-	return Event{t.summary.Name, c.Name, c.Commit, c.Subject, old.Commit, old.Name, t.distance(from, to), to.At}
+	return Event{t.summary.Name, to.Config.Corpus, c.Name, c.Commit, c.Subject, old.Commit, old.Name, t.distance(from, to), to.At}
 }
 
 func (t *track) distance(from, to bench.TrackPoint) int {
@@ -65,11 +73,11 @@ func (t *track) distance(from, to bench.TrackPoint) int {
 func (s stretch) geomean() series { return s.series[len(s.series)-1] }
 
 func (t *track) newStretch(points []bench.TrackPoint) stretch {
-	s := stretch{track: t, points: points}
+	s, limits := stretch{track: t, points: points}, t.limits.For(points[0].Config.Corpus)
 	for _, name := range points[0].Config.Benchmarks {
-		s.series = append(s.series, series{name, t.limits.Benchmark, make([]float64, len(points)), make([]float64, len(points))})
+		s.series = append(s.series, series{name, limits.Benchmark, make([]float64, len(points)), make([]float64, len(points))})
 	}
-	s.series = append(s.series, series{"", t.limits.Geomean, make([]float64, len(points)), make([]float64, len(points))})
+	s.series = append(s.series, series{"", limits.Geomean, make([]float64, len(points)), make([]float64, len(points))})
 	for i, p := range points {
 		for b, step := range p.Steps() {
 			s.series[b].steps[i] = step
@@ -110,6 +118,9 @@ func (s stretch) setThresholds() {
 func (s stretch) describeSteps() {
 	geomean := s.geomean()
 	for i, p := range s.points {
+		if p.Bridge {
+			continue
+		}
 		step := s.step(p)
 		if step.FilesFailed = new(len(p.Failed.List())); p.Failed == "" {
 			step.Geomean = bench.Geomean(p.Sums)
@@ -136,7 +147,7 @@ func (s stretch) findChangePoints() {
 	levels := geomean.levels(func(i int) bool { return moved[i] != nil })
 	for i, p := range s.points {
 		// A size has no noise, and moves a little with most commits.
-		if moved[i] == nil && s.history.Stat.Noise > 0 && geomean.significant(i) && geomean.lasts(levels, i) {
+		if moved[i] == nil && s.history.Stat.Noise > 0 && geomean.lasts(levels, i) {
 			moved[i] = geomean
 		}
 		if own := moved[i]; own != nil {
@@ -150,7 +161,7 @@ func (s stretch) findChangePoints() {
 func (s stretch) findDrifts() {
 	marked := make([]bool, len(s.points))
 	for i, p := range s.points {
-		marked[i] = s.step(p).ChangePoint
+		marked[i] = i > 0 && s.step(p).ChangePoint
 	}
 	var overall []swing
 	for _, own := range slices.Backward(s.series) {

@@ -18,6 +18,7 @@ type Trend struct {
 	Stat      string     `json:"stat"`
 	Unit      bench.Unit `json:"-"`
 	Pipelines []Pipeline `json:"pipelines"`
+	Corpora   []string   `json:"corpora"` // all that the branch was measured on, shown or not
 
 	ChangePoints []*Shift `json:"change_points"`
 	Drifts       []*Shift `json:"drifts"`
@@ -58,7 +59,7 @@ type Commit struct {
 // A Step is a commit's change from the last one that was measured under the same pipeline.
 type Step struct {
 	Name string `json:"name"`
-	// From is that commit, unless there is a break between the two.
+	// From is that commit, unless a break keeps the two from being compared.
 	From           *string  `json:"from"`
 	Geomean        *int64   `json:"geomean"` // nil if a file failed
 	GeomeanPercent *float64 `json:"geomean_percent"`
@@ -74,6 +75,7 @@ type Step struct {
 // An Event is about the commits after From, up to Commit.
 type Event struct {
 	Pipeline string `json:"pipeline"`
+	Corpus   string `json:"corpus"`
 	Name     string `json:"name"`
 	Commit   string `json:"commit"`
 	Subject  string `json:"subject"`
@@ -101,7 +103,7 @@ type Break struct {
 
 // New judges a history by the noise and the limits that judge a comparison.
 func New(h *bench.History, limits compare.Limits) *Trend {
-	t := &Trend{Branch: h.Branch, Stat: h.Stat.Name, Unit: h.Stat.Unit, Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{}}
+	t := &Trend{Branch: h.Branch, Stat: h.Stat.Name, Unit: h.Stat.Unit, Corpora: h.Corpora, Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{}}
 	for i := range h.Commits {
 		t.Commits = append(t.Commits, newCommit(h, i))
 	}

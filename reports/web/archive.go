@@ -18,8 +18,8 @@ import (
 // An Archive answers from a data folder, and remembers what stays true until
 // a run adds to it. It is safe for concurrent use.
 type Archive struct {
-	Data  *store.Store
-	Rules compare.Rules
+	Data   *store.Store
+	Limits compare.Limits
 
 	loading sync.Mutex
 	edition int64
@@ -61,7 +61,7 @@ func (a *Archive) view(query bench.HistoryQuery) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.views[key] = &view{history, trend.New(history, a.Rules.Limits)}
+	a.views[key] = &view{history, trend.New(history, a.Limits)}
 	return a.views[key], nil
 }
 
@@ -79,9 +79,8 @@ const causesSought = 20
 
 // withCauses starts no comparison after the deadline, if there is one.
 func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (*trend.Trend, error) {
-	stat, err := bench.StatNamed(t.Stat)
-	if err != nil || stat.Name != bench.Stats[0].Name {
-		return t, err
+	if t.Stat != bench.Stats[0].Name {
+		return t, nil
 	}
 	explained := *t
 	explained.ChangePoints = slices.Clone(t.ChangePoints)
@@ -92,7 +91,8 @@ func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (*trend.Trend, 
 			continue
 		}
 		if !known {
-			if cause, err = a.findCause(shift, stat); err != nil {
+			var err error
+			if cause, err = a.findCause(shift); err != nil {
 				return nil, err
 			}
 		}
@@ -102,8 +102,8 @@ func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (*trend.Trend, 
 	return &explained, nil
 }
 
-func (a *Archive) findCause(shift *trend.Shift, stat bench.Stat) (*compare.Cause, error) {
-	c, err := a.compare(shift.From, shift.Commit, stat, shift.Pipeline)
+func (a *Archive) findCause(shift *trend.Shift) (*compare.Cause, error) {
+	c, err := a.compare(shift.From, shift.Commit, bench.HistoryQuery{Stat: bench.Stats[0], Pipelines: []string{shift.Pipeline}, Corpus: shift.Corpus})
 	if err != nil {
 		return nil, err
 	}
@@ -117,9 +117,10 @@ func (a *Archive) findCause(shift *trend.Shift, stat bench.Stat) (*compare.Cause
 	return &cause, nil
 }
 
-// compare takes the measured commit before to if from is empty, and all pipelines if none is named.
-func (a *Archive) compare(from, to string, stat bench.Stat, pipelines ...string) (*compare.Comparison, error) {
-	pair, err := bench.FindPair(a.Data, from, to, pipelines...)
+// compare takes the measured commit before to if from is empty.
+func (a *Archive) compare(from, to string, query bench.HistoryQuery) (*compare.Comparison, error) {
+	stat := query.Stat
+	pair, err := bench.FindPair(a.Data, from, to, query)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +128,7 @@ func (a *Archive) compare(from, to string, stat bench.Stat, pipelines ...string)
 	if err != nil {
 		return nil, err
 	}
-	c, err := compare.New(results, a.Rules)
+	c, err := compare.New(results, compare.Rules{Limits: a.Limits.For(results.Corpus.Name)})
 	if err != nil {
 		return nil, err
 	}

@@ -87,24 +87,24 @@ func (v *view) newGraphs(first, end int) *graphs {
 }
 
 // addLine gives the last graph a line through the points that have a value.
-// Step is only asked where the failed files differ from those of the point before.
+// Step gives the change at a cut, and is nil for a pass.
 func (g *graphs) addLine(pipeline int, points []bench.TrackPoint, value func(*bench.TrackPoint) *int64, step func(*bench.TrackPoint) *float64) {
 	l := line{pipeline, make([]*int64, len(g.Commits.Hashes)), map[int]*float64{}}
 	var last *bench.TrackPoint
 	for i := range points {
 		p, at := &points[i], points[i].At-g.first
-		if at < 0 || at >= len(l.Values) {
+		if at < 0 || at >= len(l.Values) || p.Bridge {
 			continue
 		}
 		if l.Values[at] = value(p); l.Values[at] == nil {
 			continue
 		}
 		switch {
-		case last == nil:
-		case last.Config != p.Config || step == nil && (last.Tracing != p.Tracing || last.Failed != p.Failed):
-			l.Cuts[at] = nil
-		case last.Failed != p.Failed:
+		case last == nil || last.Config == p.Config && last.Failed == p.Failed && (step != nil || last.Tracing == p.Tracing):
+		case step != nil && p.From != nil:
 			l.Cuts[at] = step(p)
+		default:
+			l.Cuts[at] = nil
 		}
 		last = p
 	}

@@ -68,6 +68,7 @@ type addresses interface {
 
 type choices struct {
 	Branches, Stats []string
+	Corpus          string // if one is chosen
 	Kept            url.Values
 	Live            bool // there is a server to ask
 }

@@ -42,7 +42,7 @@ const changeOf = (line, from, to) => 100 * (line.levels[to] / line.levels[from] 
 function comparable(line, from, to) {
   const [low, high] = [Math.min(from, to), Math.max(from, to)];
   return line.values[from] !== null && line.values[to] !== null &&
-    !Object.entries(line.cuts).some(([at, cut]) => cut === null && at > low && at <= high);
+    !Object.keys(data.pipelines[line.pipeline].breaks).some(at => at > low && at <= high);
 }
 
 // Returns the positions to draw: all, or in each column the first, lowest, highest and last.

@@ -9,9 +9,11 @@ import (
 // served gives the server's addresses, which keep the branch, the corpus and the stat of a request.
 type served struct{ *request }
 
+var chosen = []string{"branch", "corpus", "stat"}
+
 func (s served) parameters(to place) url.Values {
 	values := url.Values{}
-	for _, name := range []string{"branch", "corpus", "stat"} {
+	for _, name := range chosen {
 		// A sampled stat belongs to one comparison, and has no history.
 		if value := s.values.Get(name); value != "" && (name != "stat" || s.stat.Of != nil) {
 			values.Set(name, value)
@@ -34,13 +36,18 @@ func (s served) of(to place) string {
 }
 
 func (s served) comparison(from, to string) string {
-	return string(comparePage) + "?from=" + from + "&to=" + to + "&stat=" + s.stat.Name
+	address := string(comparePage) + "?from=" + from + "&to=" + to + "&stat=" + s.stat.Name
+	if corpus := s.values.Get("corpus"); corpus != "" {
+		address += "&corpus=" + url.QueryEscape(corpus)
+	}
+	return address
 }
 
 func (s served) choices(here place) choices {
 	here.number = 0
 	kept := s.parameters(here)
-	kept.Del("branch")
-	kept.Del("stat")
-	return choices{s.view.history.Branches, s.view.history.Stats, kept, true}
+	for _, name := range chosen {
+		kept.Del(name)
+	}
+	return choices{s.view.history.Branches, s.view.history.Stats, s.values.Get("corpus"), kept, true}
 }

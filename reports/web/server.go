@@ -208,7 +208,7 @@ func (r *request) comparison(w io.Writer) error {
 	if to == "" {
 		return mistake{errors.New("name the new commit, as in compare?from=HASH&to=HASH; without from, it is compared with the measured commit before it")}
 	}
-	c, err := r.compare(from, to, r.stat, r.values["pipeline"]...)
+	c, err := r.compare(from, to, bench.HistoryQuery{Stat: r.stat, Pipelines: r.values["pipeline"], Corpus: r.values.Get("corpus")})
 	if err != nil {
 		return err
 	}

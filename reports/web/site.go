@@ -175,7 +175,7 @@ func (a *Archive) writeComparisons(ctx context.Context, s *site, v *view, query 
 		if s.written[name] > 0 {
 			continue
 		}
-		c, err := a.compare(pair[0], pair[1], query.Stat, query.Pipelines...)
+		c, err := a.compare(pair[0], pair[1], query)
 		if errors.As(err, new(bench.NotStored)) {
 			continue
 		}
