@@ -1,0 +1,105 @@
+package web
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"runtime/debug"
+	"strconv"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/reports/compare"
+	"tracker/store"
+)
+
+var (
+	commitCount = flag.Int("commits", 10_000, "how many commits BenchmarkServer generates; each takes about 0.7 MB")
+	keptFolder  = flag.String("generated", "", "keep BenchmarkServer's data folder at this `path`, and reuse it")
+)
+
+// BenchmarkServer times each page while a run is writing. Before each cold
+// request the history changes, so that the server must read it again.
+func BenchmarkServer(b *testing.B) {
+	s, dir := story{*commitCount, 4, 10, 632, 200, 12_000}, *keptFolder
+	if dir == "" {
+		dir = b.TempDir()
+	}
+	if !store.Exists(dir) {
+		s.generate(b, dir)
+	}
+	debug.FreeOSMemory()
+	llvmtest.Must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)) // forgets the generator's peak
+
+	run, data := must(store.Open(dir)), must(store.OpenReadOnly(dir))
+	defer run.Close()
+	defer data.Close()
+	defer keepWriting(b, run)()
+	server := httptest.NewServer((&Archive{Data: data, Limits: compare.DefaultLimits}).Handler())
+	defer server.Close()
+
+	edits := 0
+	for _, page := range [][2]string{{"index", "/"}, {"graphs", "/graphs"}, {"passes", "/passes"}, {"comparison", "/compare?to=slow"}} {
+		for _, state := range []string{"cold", "warm"} {
+			b.Run(page[0]+"/"+state, func(b *testing.B) {
+				var size int64
+				var slowest time.Duration
+				before := cpuTime()
+				for b.Loop() {
+					if edits++; state == "cold" {
+						llvmtest.Must(b, run.SaveBranches([]store.Branch{{Name: "topic", Tip: hashOf(edits % s.commits)}}))
+					}
+					started := time.Now()
+					response := must(http.Get(server.URL + page[1]))
+					size = must(io.Copy(io.Discard, response.Body))
+					if response.Body.Close(); response.StatusCode != http.StatusOK {
+						b.Fatal(response.Status)
+					}
+					slowest = max(slowest, time.Since(started))
+				}
+				b.ReportMetric((cpuTime()-before).Seconds()*1e3/float64(b.N), "cpu-ms/op")
+				b.ReportMetric(slowest.Seconds()*1e3, "slowest-ms")
+				b.ReportMetric(float64(size)/1e6, "page-MB")
+				b.ReportMetric(peakMegabytes(), "peak-MB")
+			})
+		}
+	}
+}
+
+// keepWriting commits 50 measurements a second, which is what a run on many cores does.
+func keepWriting(b *testing.B, run *store.Store) (stop func()) {
+	var writing sync.WaitGroup
+	stopped, tick := make(chan struct{}), time.Tick(20*time.Millisecond)
+	writing.Go(func() {
+		for file := 0; ; file++ {
+			select {
+			case <-stopped:
+				return
+			case <-tick:
+			}
+			m := store.Measurement{Input: store.Key(fmt.Sprint(file)), Status: store.OK, Instructions: new(int64(file))}
+			if err := run.SaveMeasurement(setupOf(-1, 0), "program", "file", m); err != nil {
+				b.Error(err)
+			}
+		}
+	})
+	return func() { close(stopped); writing.Wait() }
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // only a bad argument fails
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func peakMegabytes() float64 {
+	kibibytes := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(must(os.ReadFile("/proc/self/status")))[1]
+	return must(strconv.ParseFloat(string(kibibytes), 64)) * 1024 / 1e6
+}
