@@ -38,7 +38,11 @@ func encodeProfile(rows []profileRow) (encoded []byte) {
 }
 
 func decodeProfile(encoded []byte) ([]profileRow, error) {
-	rows := make([]profileRow, 0, len(encoded)/5)
+	ends := 0 // of varints
+	for _, b := range encoded {
+		ends += int(^b >> 7)
+	}
+	rows := make([]profileRow, 0, ends/4)
 	for previous := uint64(0); len(encoded) > 0; {
 		var numbers [4]uint64
 		for i := range numbers {
@@ -56,6 +60,9 @@ func decodeProfile(encoded []byte) ([]profileRow, error) {
 
 // addProfiles merges two lists that are in order.
 func addProfiles(a, b []profileRow) []profileRow {
+	if len(a) == 0 {
+		return b
+	}
 	sum := make([]profileRow, 0, len(a)+len(b)/4)
 	for len(a) > 0 && len(b) > 0 {
 		switch x, y := a[0], b[0]; cmp.Compare(x.symbol, y.symbol) {

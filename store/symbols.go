@@ -75,24 +75,24 @@ func (s *Store) named(rows []profileRow) (Profile, error) {
 	if t.byID == nil || len(t.byID) > maxRemembered {
 		t.byID = map[uint64]counter.Symbol{}
 	}
-	var unknown []uint64
-	for _, row := range rows {
-		if _, known := t.byID[row.symbol]; !known {
-			unknown = append(unknown, row.symbol)
+	profile := make(Profile, len(rows))
+	fill := func() (unknown []uint64) {
+		for i, row := range rows {
+			symbol, known := t.byID[row.symbol]
+			if !known {
+				unknown = append(unknown, row.symbol)
+			}
+			profile[i] = FunctionCost{counter.Function{Symbol: symbol, Instructions: row.instructions, Entries: row.entries}, int(row.files)}
 		}
+		return unknown
 	}
-	if len(unknown) > 0 {
+	if unknown := fill(); unknown != nil {
 		if err := s.loadSymbols(unknown); err != nil {
 			return nil, err
 		}
-	}
-	profile := make(Profile, len(rows))
-	for i, row := range rows {
-		symbol, known := t.byID[row.symbol]
-		if !known {
+		if fill() != nil {
 			return nil, fmt.Errorf("%s does not belong with the database; delete that folder", s.Path(DetailsDir))
 		}
-		profile[i] = FunctionCost{counter.Function{Symbol: symbol, Instructions: row.instructions, Entries: row.entries}, int(row.files)}
 	}
 	return profile, nil
 }

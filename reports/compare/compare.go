@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"tracker/bench"
 	"tracker/pipeline/toolchain"
@@ -21,11 +22,15 @@ func New(results *bench.Results, rules Rules) (*Comparison, error) {
 		From: describe(from), To: describe(to), Findings: []Finding{}, Limits: rules.Limits,
 		Corpus: results.Corpus.Name, Counter: results.Counter, Stat: results.Stat.Name, Unit: results.Stat.Unit,
 	}
-	for _, pair := range pairs(results, from, to) {
-		p := pair.inFull(results.Stat)
+	c.Pipelines = make([]Pipeline, len(from.Series))
+	var comparing sync.WaitGroup
+	for i, pair := range pairs(results, from, to) {
+		comparing.Go(func() { c.Pipelines[i] = pair.inFull(results.Stat) })
+	}
+	comparing.Wait()
+	for i, p := range c.Pipelines {
 		findings := rules.findings(p, c.Unit)
-		p.Verdict = verdictOf(findings, p.GeomeanPercent != nil)
-		c.Pipelines = append(c.Pipelines, p)
+		c.Pipelines[i].Verdict = verdictOf(findings, p.GeomeanPercent != nil)
 		c.Add(findings...)
 	}
 	if results.Each {

@@ -68,7 +68,7 @@ func (p pair) explain(result *Pipeline, stat bench.Stat) {
 			}
 			var functions []Function
 			if profile, ok := e.FileProfiles[file.hash]; ok && file.Significant {
-				functions = judge.functions(1, profile)
+				functions = judge.significantAnd(0, 1, profile)
 			}
 			if cause := causeOf(file.Change, alone.passes(), functions); cause != (Cause{}) && file.Significant && isCost {
 				file.Cause = &cause
@@ -78,7 +78,7 @@ func (p pair) explain(result *Pipeline, stat bench.Stat) {
 		var functions []Function
 		if hasProfile {
 			if profiles = append(profiles, profile); benchmark.Significant {
-				functions = judge.functions(own.squaredWeights(), profile)
+				functions = judge.significantAnd(0, own.squaredWeights(), profile)
 			}
 		}
 		if benchmark.Significant && isCost {

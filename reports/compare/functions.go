@@ -24,22 +24,37 @@ const functionsListed = 100
 
 // A tally is one name on both sides. Overloads and copies share it.
 type tally struct {
+	name                  string
 	instructions, entries [2]float64
 	codes                 [2][]uint64
 }
 
-type tallies map[string]*tally
+// Tallies are filled again for each set of profiles, since those of one build have nearly the same names.
+type tallies struct {
+	all       []tally
+	positions map[string]int
+}
 
-func tallyOf(pairs ...[2]store.Profile) tallies {
-	all := tallies{}
+// of returns tallies that hold until the next call. Those of names that the profiles lack are zero.
+func (ts *tallies) of(pairs ...[2]store.Profile) []tally {
+	if ts.positions == nil {
+		ts.positions = make(map[string]int, len(pairs[0][0]))
+		ts.all = make([]tally, 0, len(pairs[0][0]))
+	}
+	for i := range ts.all {
+		t := &ts.all[i]
+		t.instructions, t.entries, t.codes = [2]float64{}, [2]float64{}, [2][]uint64{t.codes[0][:0], t.codes[1][:0]}
+	}
 	for _, pair := range pairs {
 		for side, profile := range pair {
-			for _, f := range profile {
-				t := all[f.Name]
-				if t == nil {
-					t = new(tally)
-					all[f.Name] = t
+			// Profiles are all in one order, so the next name is mostly the next tally's.
+			at := -1
+			for i := range profile {
+				f := &profile[i]
+				if at++; at == len(ts.all) || ts.all[at].name != f.Name {
+					at = ts.position(f.Name)
 				}
+				t := &ts.all[at]
 				t.instructions[side] += float64(f.Instructions)
 				t.entries[side] += float64(f.Entries)
 				if f.Code != 0 && !slices.Contains(t.codes[side], f.Code) {
@@ -48,8 +63,19 @@ func tallyOf(pairs ...[2]store.Profile) tallies {
 			}
 		}
 	}
-	return all
+	return ts.all
 }
+
+func (ts *tallies) position(name string) int {
+	at, known := ts.positions[name]
+	if !known {
+		at = len(ts.all)
+		ts.positions[name], ts.all = at, append(ts.all, tally{name: name})
+	}
+	return at
+}
+
+func (t *tally) distance() float64 { return math.Abs(t.instructions[1] - t.instructions[0]) }
 
 // codeChanged wants each side to have code that the other lacks: an overload
 // that ran on one side only is no edit.
@@ -76,34 +102,44 @@ func (t *tally) byEntries() float64 {
 
 // A functionJudge knows by what part of its cost each function moved in the trials.
 type functionJudge struct {
-	moved map[string]float64
+	moved   map[string]float64
+	tallies *tallies
 }
 
 func newFunctionJudge(trials []bench.Trial) functionJudge {
-	moved := map[string]float64{}
+	moved, tallies := map[string]float64{}, new(tallies)
 	for _, trial := range trials {
 		if trial.Profiles[0] == nil || trial.Profiles[1] == nil {
 			continue
 		}
-		for name, t := range tallyOf(trial.Profiles) {
-			moved[name] = max(moved[name], math.Abs(t.instructions[1]-t.instructions[0])/max(t.instructions[0], t.instructions[1], 1))
+		for _, t := range tallies.of(trial.Profiles) {
+			if t.distance() > 0 {
+				moved[t.name] = max(moved[t.name], t.distance()/max(t.instructions[0], t.instructions[1], 1))
+			}
 		}
 	}
-	return functionJudge{moved}
+	return functionJudge{moved, tallies}
 }
 
 // functions compares profiles whose files have these squared weights in all.
 func (j functionJudge) functions(squaredWeights float64, pairs ...[2]store.Profile) []Function {
-	all, total := tallyOf(pairs...), 0.0
-	for _, t := range all {
-		total += t.instructions[0]
+	return j.significantAnd(functionsListed, squaredWeights, pairs...)
+}
+
+// significantAnd lists so many functions after the significant ones.
+func (j functionJudge) significantAnd(listed int, squaredWeights float64, pairs ...[2]store.Profile) []Function {
+	all, total := j.tallies.of(pairs...), 0.0
+	for i := range all {
+		total += all[i].instructions[0]
 	}
 	// Few files average less out.
 	widen := math.Sqrt(square(commonFloor)+square(fileFloor)*squaredWeights) / commonFloor
 	functions := []Function{}
-	for name, t := range all {
-		moved := t.instructions[1] - t.instructions[0]
-		if moved == 0 {
+	least := leastListed(all, listed, workFloor*widen*total/100)
+	for i := range all {
+		t := &all[i]
+		name, moved := t.name, t.instructions[1]-t.instructions[0]
+		if moved == 0 || t.distance() < least {
 			continue
 		}
 		f := Function{Name: name, Impact: 100 * moved / total, FromEntries: int64(t.entries[0]), ToEntries: int64(t.entries[1]), CodeChanged: t.codeChanged()}
@@ -120,7 +156,22 @@ func (j functionJudge) functions(squaredWeights float64, pairs ...[2]store.Profi
 	if significant < 0 {
 		return functions
 	}
-	return slices.Clone(functions[:min(len(functions), significant+functionsListed)])
+	return slices.Clone(functions[:min(len(functions), significant+listed)])
+}
+
+// leastListed returns a distance below which no function is listed, given one below which none is significant.
+func leastListed(all []tally, listed int, floor float64) float64 {
+	var below []float64
+	for i := 0; i < len(all) && listed > 0; i++ {
+		if distance := all[i].distance(); distance > 0 && distance < floor {
+			below = append(below, distance)
+		}
+	}
+	if len(below) == 0 {
+		return floor
+	}
+	slices.Sort(below)
+	return below[max(0, len(below)-listed)]
 }
 
 // judged compares two costs against a threshold in instructions.
