@@ -92,7 +92,7 @@ func (s series) swings(levels []float64) (found []swing) {
 	least := func(i int) float64 { return max(s.limit, searchFactor*s.thresholds[i]) / 100 }
 	add := func(start, end int) {
 		// The extremes of two flat parts may lie anywhere in them.
-		slack := s.thresholds[end] / 100 / 4
+		slack := s.thresholds[end] / 100 / 2
 		from, to := start, end
 		for i := start; i < end; i++ {
 			if math.Abs(smooth[i]-smooth[start]) <= slack {

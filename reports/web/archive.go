@@ -25,7 +25,8 @@ type Archive struct {
 	edition int64
 	views   map[string]*view
 
-	causes sync.Map // from a trend.Event to its *compare.Cause
+	comparing sync.Mutex // one large comparison takes over 100 MB
+	causes    sync.Map   // from a trend.Event to its *compare.Cause
 }
 
 // A view is one history, and what was found in it. It never changes.
@@ -119,6 +120,8 @@ func (a *Archive) findCause(shift *trend.Shift) (*compare.Cause, error) {
 
 // compare takes the measured commit before to if from is empty.
 func (a *Archive) compare(from, to string, query bench.HistoryQuery) (*compare.Comparison, error) {
+	a.comparing.Lock()
+	defer a.comparing.Unlock()
 	stat := query.Stat
 	pair, err := bench.FindPair(a.Data, from, to, query)
 	if err != nil {

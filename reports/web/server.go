@@ -12,6 +12,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,12 +32,17 @@ const (
 	// causeTime is for how long into a request the causes of more change points are looked for.
 	causeTime    = 100 * time.Millisecond
 	requestLimit = time.Minute
+	// memoryGoal has the collector run sooner, where it would let the heap double.
+	memoryGoal = 220 << 20
 )
 
-// Serve answers until ctx ends. On a loopback address it refuses any other
+// Serve gives the pages and the JSON API until ctx ends. On a loopback address it refuses any other
 // host name, through which a site in the user's browser could read the history.
 func (a *Archive) Serve(ctx context.Context, listener net.Listener) error {
-	handler := a.Handler()
+	if os.Getenv("GOMEMLIMIT") == "" {
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(memoryGoal))
+	}
+	handler := a.handler()
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsLoopback() {
 		handler = localOnly(handler)
 	}
@@ -60,8 +67,7 @@ func localOnly(next http.Handler) http.Handler {
 	})
 }
 
-// Handler serves the pages and the JSON API.
-func (a *Archive) Handler() http.Handler {
+func (a *Archive) handler() http.Handler {
 	mux, turns := http.NewServeMux(), make(chan struct{}, answersAtOnce)
 	for pattern, answer := range map[string]func(*request, io.Writer) error{
 		"/{$}": (*request).commits, "/graphs": (*request).graphs, "/passes": (*request).graphs, "/compare": (*request).comparison,

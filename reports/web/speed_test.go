@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"regexp"
 	"runtime/debug"
@@ -16,7 +15,6 @@ import (
 	"time"
 
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
 	"tracker/store"
 )
 
@@ -38,12 +36,9 @@ func BenchmarkServer(b *testing.B) {
 	debug.FreeOSMemory()
 	llvmtest.Must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)) // forgets the generator's peak
 
-	run, data := must(store.Open(dir)), must(store.OpenReadOnly(dir))
+	run, home := must(store.Open(dir)), serve(b, dir)
 	defer run.Close()
-	defer data.Close()
 	defer keepWriting(b, run)()
-	server := httptest.NewServer((&Archive{Data: data, Limits: compare.DefaultLimits}).Handler())
-	defer server.Close()
 
 	edits := 0
 	for _, page := range [][2]string{{"index", "/"}, {"graphs", "/graphs"}, {"passes", "/passes"}, {"comparison", "/compare?to=slow"}} {
@@ -57,7 +52,7 @@ func BenchmarkServer(b *testing.B) {
 						llvmtest.Must(b, run.SaveBranches([]store.Branch{{Name: "topic", Tip: hashOf(edits % s.commits)}}))
 					}
 					started := time.Now()
-					response := must(http.Get(server.URL + page[1]))
+					response := must(http.Get(home + page[1]))
 					size = must(io.Copy(io.Discard, response.Body))
 					if response.Body.Close(); response.StatusCode != http.StatusOK {
 						b.Fatal(response.Status)
