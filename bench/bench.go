@@ -33,6 +33,11 @@ type Request struct {
 	BaseLimit time.Duration // in place of the usual 60 s, for inputs that are known to be quick
 }
 
+// ArgsOf returns the arguments of the old side, 0, or of the new, 1.
+func (r Request) ArgsOf(side int) []string {
+	return slices.Concat(r.Args, [][]string{r.FromArgs, r.ToArgs}[side])
+}
+
 // Needs returns what the request uses of each toolchain.
 func (r Request) Needs() toolchain.Needs {
 	var all []pipeline.Pipeline
@@ -247,6 +252,9 @@ func (r Request) survives(side *Side, err error) bool {
 func (b *Bench) plan(ctx context.Context, request Request) (*Results, error) {
 	if request.Each && len(request.FromArgs)+len(request.ToArgs) > 0 {
 		return nil, errors.New("--each gives every commit the same arguments; use --arg in place of --from-arg and --to-arg")
+	}
+	if request.Calibrate > 0 && !b.Counter.Explains() {
+		return nil, fmt.Errorf("the %s counter cannot move a program's addresses; leave out --calibrate", b.Counter.Name())
 	}
 	if err := request.Stat.check(request, b.Counter.Name()); err != nil {
 		return nil, err

@@ -1,36 +1,13 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"time"
 
 	"tracker/pipeline"
 	"tracker/store"
-)
-
-// A Depth says for which files the cause of a change is looked for.
-type Depth string
-
-// The values of --explain.
-const (
-	ExplainMoved Depth = "moved" // those that moved most, or all of a small corpus
-	ExplainAll   Depth = "all"
-	ExplainNone  Depth = "none"
-)
-
-// Depths lists them, the default first.
-var Depths = []Depth{ExplainMoved, ExplainAll, ExplainNone}
-
-// These are in instructions of one side, so that every run picks the same files.
-const (
-	smallCorpus = 25e9
-	traceShare  = 0.04
-	reviewShare = 0.03
 )
 
 // secondFactor allows for tracing, which is slower than counting.
@@ -38,45 +15,11 @@ const secondFactor = 10
 
 // secondLimit is the time limit for more work on an input that has been counted.
 func (r *run) secondLimit(in pipeline.Input, all ...*Series) time.Duration {
-	limit := max(r.Timeout, baseLimit)
+	limit := max(r.Timeout, BaseLimit)
 	for _, series := range all {
 		limit = max(limit, secondFactor**series.ByInput[in.Hash].Wall)
 	}
 	return limit
-}
-
-// A pair is one pipeline on the old and the new side.
-type pair [2]*Series
-
-// compared returns the inputs that succeeded on both sides, those first whose
-// cost moved by the largest part.
-func (p pair) compared() []pipeline.Input {
-	inputs := slices.DeleteFunc(p[0].succeeded(), func(in pipeline.Input) bool { return p[1].ByInput[in.Hash].Status != store.OK })
-	moved := func(in pipeline.Input) float64 { return math.Abs(math.Log(p[1].cost(in) / p[0].cost(in))) }
-	slices.SortStableFunc(inputs, func(a, b pipeline.Input) int { return cmp.Compare(moved(b), moved(a)) })
-	return inputs
-}
-
-func (p pair) outputChanged(in pipeline.Input) bool {
-	return *p[0].ByInput[in.Hash].OutputHash != *p[1].ByInput[in.Hash].OutputHash
-}
-
-// pick returns the candidates that a depth pays for. The first is always one of them.
-func (p pair) pick(depth Depth, share float64, candidates []pipeline.Input) []pipeline.Input {
-	total := p[0].cost(p.compared()...)
-	switch {
-	case depth == ExplainNone || len(candidates) == 0:
-		return nil
-	case depth == ExplainAll || total <= smallCorpus:
-		return candidates
-	}
-	return append(candidates[:1:1], p[0].within(share*total-p[0].cost(candidates[0]), candidates[1:])...)
-}
-
-func (p pair) toTrace(depth Depth) []pipeline.Input { return p.pick(depth, traceShare, p.compared()) }
-
-func (p pair) toReview(depth Depth) []pipeline.Input {
-	return p.pick(depth, reviewShare, slices.DeleteFunc(p.compared(), func(in pipeline.Input) bool { return !p.outputChanged(in) }))
 }
 
 // An Extra is the result of more work on an input, or the reason that there is none.

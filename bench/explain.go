@@ -109,7 +109,7 @@ func (r Request) narrowed(path string) (Request, error) {
 // lookAt puts fresh traces and a review of a pair's one input in its evidence.
 func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (looks [2]Look, err error) {
 	in := p[0].Inputs[0]
-	task := Task{Input: in, Limit: max(r.Timeout, baseLimit), DiffLimit: diffLimit}
+	task := Task{Input: in, Limit: max(r.Timeout, BaseLimit), DiffLimit: diffLimit}
 	compared := len(p.compared()) > 0
 	if compared {
 		task.Limit = r.secondLimit(in, p[:]...)

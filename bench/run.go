@@ -18,11 +18,12 @@ import (
 // Without --timeout, a file gets the larger of a base and a multiple of the
 // time that it took on the other side.
 const (
-	baseLimit = 60 * time.Second
+	// BaseLimit is the usual base.
+	BaseLimit = 60 * time.Second
 	// QuickLimit is a base for inputs that are made to take under a second.
 	QuickLimit  = 10 * time.Second
 	limitFactor = 20
-	linkLimit   = 10 * baseLimit // a link optimizes a whole program
+	linkLimit   = 10 * BaseLimit // a link optimizes a whole program
 )
 
 // A run is the work on one request.
@@ -78,7 +79,7 @@ func (r *run) mayRepeat(series *Series) bool {
 
 // Check returns a *pipeline.Rejection if a plan's toolchain does not take its pipeline.
 func Check(ctx context.Context, p pipeline.Plan) error {
-	runner, err := p.NewRunner(baseLimit)
+	runner, err := p.NewRunner(BaseLimit)
 	if err != nil {
 		return err
 	}
@@ -101,7 +102,7 @@ func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
 	if r.Timeout > 0 {
 		return r.Timeout
 	}
-	limit := cmp.Or(r.request.BaseLimit, baseLimit)
+	limit := cmp.Or(r.request.BaseLimit, BaseLimit)
 	if in.IsLink {
 		limit = linkLimit
 	}
@@ -116,6 +117,11 @@ func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
 }
 
 func (r *run) measureEnds(ctx context.Context, from, to *Side) error {
+	for i := range min(len(from.Series), len(to.Series)) {
+		if from.Series[i].setup == to.Series[i].setup {
+			to.Series[i].ByInput = from.Series[i].ByInput
+		}
+	}
 	if err := r.measureSide(ctx, from); err != nil {
 		return err
 	}
@@ -131,8 +137,8 @@ func (r *run) measureEnds(ctx context.Context, from, to *Side) error {
 			return err
 		}
 	}
-	if from.Problem == nil {
-		if err := r.confirmTimeouts(ctx, from, to); err != nil {
+	if from.Problem == nil && to.Problem == nil {
+		if err := errors.Join(r.confirmTimeouts(ctx, from, to), r.confirmTimeouts(ctx, to, from)); err != nil {
 			return err
 		}
 	}
@@ -175,15 +181,15 @@ func (r *run) measureSide(ctx context.Context, side *Side) error {
 	return nil
 }
 
-// confirmTimeouts gives each input that timed out only on the new side another
-// try with nothing beside it, since a busy machine is not the commit's fault.
-func (r *run) confirmTimeouts(ctx context.Context, from, to *Side) error {
-	for i, series := range to.Series {
-		doubtful := slices.DeleteFunc(from.Series[i].succeeded(), func(in pipeline.Input) bool {
+// confirmTimeouts gives each input that timed out on one side only another try
+// with nothing beside it, since a busy machine is no commit's fault.
+func (r *run) confirmTimeouts(ctx context.Context, side, other *Side) error {
+	for i, series := range side.Series {
+		doubtful := slices.DeleteFunc(distinct(series.Inputs), func(in pipeline.Input) bool {
 			m := series.ByInput[in.Hash]
-			return m.Status != store.Timeout || m.Alone
+			return m.Status != store.Timeout || m.Alone || other.Series[i].ByInput[in.Hash].Status == store.Timeout
 		})
-		if err := r.count(ctx, to, i, doubtful, true); err != nil {
+		if err := r.count(ctx, side, i, doubtful, true); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"tracker/corpus"
@@ -97,11 +96,6 @@ func (b *Bench) Scale(ctx context.Context, request Request, subjects []Subject) 
 	return scaling, nil
 }
 
-// ArgsOf returns the arguments of the old side, 0, or of the new, 1.
-func (r Request) ArgsOf(side int) []string {
-	return slices.Concat(r.Args, [][]string{r.FromArgs, r.ToArgs}[side])
-}
-
 // A scaler measures one curve.
 type scaler struct {
 	Subject
@@ -125,7 +119,7 @@ func (s *scaler) curve(ctx context.Context, b *Bench, request Request) (*Curve, 
 	s.run = quiet.newRun(request)
 
 	curve := &Curve{Side: s.side}
-	if curve.Idle, err = s.measure(ctx, idle, baseLimit); err != nil {
+	if curve.Idle, err = s.measure(ctx, idle, BaseLimit); err != nil {
 		return nil, err
 	}
 	for i, size := range s.Sizes {
@@ -151,7 +145,7 @@ func (s *scaler) curve(ctx context.Context, b *Bench, request Request) (*Curve, 
 func (s *scaler) limit(curve *Curve, i int) time.Duration {
 	limit := QuickLimit
 	if i > 0 {
-		limit = max(limit, min(baseLimit, limitFactor**curve.Points[i-1].Wall))
+		limit = max(limit, min(BaseLimit, limitFactor**curve.Points[i-1].Wall))
 	}
 	if s.old != nil && i < len(s.old.Finished()) {
 		limit = max(limit, limitFactor**s.old.Points[i].Wall)

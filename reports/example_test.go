@@ -112,7 +112,7 @@ func example(t testing.TB, words string) *compare.Comparison {
 	e.add(words, "b.c", e.succeeded(31e6, 5), store.Measurement{Status: store.Crash, Message: "LLVM ERROR: " + words + "\nkilled by SIGABRT"})
 	e.rules.Accept = []compare.Acceptance{{Reason: "It finds " + words, UpTo: 2, Benchmark: "lua"}, {Reason: words, UpTo: 0.001}}
 	c := e.compare(t, "O3")
-	c.Judge()
+	c.Judge(compare.Rules{}, nil)
 	return c
 }
 

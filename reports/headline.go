@@ -165,7 +165,11 @@ var wholes = map[compare.Subject]string{compare.OfBenchmark: "benchmark", compar
 func causeClause(cause compare.Cause, whole string) prose {
 	var parts []prose
 	if p := cause.Pass; p != nil {
-		parts = append(parts, say("the %s %s (%s of the %s)", passKind(*p), quoted(p.Name), percent(&p.Impact), whole))
+		share := say("of the %s", whole)
+		if p.Partial {
+			share = "on the files traced"
+		}
+		parts = append(parts, say("the %s %s (%s %s)", passKind(*p), quoted(p.Name), percent(&p.Impact), share))
 	}
 	if f := cause.Function; f != nil {
 		kind := "function"

@@ -37,6 +37,12 @@ var verdictSigns = map[compare.Verdict]string{
 	compare.Regression: "🔴", compare.Improvement: "🟢", compare.Mixed: "🟡", compare.Unchanged: "⚪", compare.Unknown: "❔",
 }
 
+// WriteUndecided is the comment of a gate that stopped before it had a comparison.
+func WriteUndecided(w io.Writer, reason error) error {
+	_, err := fmt.Fprintf(w, "### The gate could not judge\n\n%s\n", fenced("text", snip(Plain(reason.Error()), 4000)))
+	return err
+}
+
 func writeMarkdown(w io.Writer, c *compare.Comparison) error { return new(comment).write(w, c) }
 
 // write puts a comparison after the blocks that the comment has.

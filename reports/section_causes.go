@@ -2,6 +2,7 @@ package reports
 
 import (
 	"math"
+	"slices"
 
 	"tracker/reports/compare"
 )
@@ -15,6 +16,9 @@ func passesSection(p compare.Pipeline) section {
 			s.say("No file was traced, so there are no costs per pass")
 		}
 		return s
+	}
+	if p.PassCoverage.Files < p.FilesCompared {
+		s.columns[slices.Index(s.columns, impactColumn)].title = "Of traced"
 	}
 	for _, pass := range p.Passes {
 		s.add(pass.Significant, costCells(nameCell(pass.Name), millions, 2, pass.Change, impactCell(pass.Impact), cell{text: passKind(pass)})...)

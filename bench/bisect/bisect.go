@@ -58,7 +58,7 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 		return nil, err
 	}
 	ends := request
-	ends.Each, ends.Explain = false, bench.ExplainNone
+	ends.Explain = bench.ExplainNone
 	results, err := b.Run(ctx, ends)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 	if err != nil {
 		return nil, err
 	}
-	request.Each, request.Only = false, w.paths()
+	request.Only = w.paths()
 	request.Pipelines = slices.DeleteFunc(slices.Clone(request.Pipelines), func(p pipeline.Pipeline) bool { return p.Name != w.sought.Pipeline })
 
 	result := &Result{Sought: w.sought, Files: request.Only, Suspects: []Step{}, Steps: []Step{}}
@@ -122,8 +122,19 @@ func span(ctx context.Context, toolchains *toolchain.Provider, request bench.Req
 	if from.Commit == "" || to.Commit == "" {
 		return nil, fmt.Errorf("bisect walks through commits, so %s and %s must both be git revisions", request.From, request.To)
 	}
+	if to.Lasting() == toolchain.Worktree {
+		return nil, errors.New("bisect names a commit, and the worktree has changes that are in none; commit them, or give --to HEAD")
+	}
 	between, err := toolchains.Between(ctx, from, to)
-	return slices.Concat([]toolchain.Source{from}, between, []toolchain.Source{to}), err
+	if err != nil {
+		return nil, fmt.Errorf("%s is not an ancestor of %s; --from is the good commit, and --to the bad one after it", request.From, request.To)
+	}
+	commits := slices.Concat([]toolchain.Source{from}, between, []toolchain.Source{to})
+	// Else the first commit would be blamed for all that the other branch had done.
+	if parent, err := toolchains.Resolve(ctx, commits[1].Commit+"^"); from.Commit != to.Commit && (err != nil || parent.Commit != from.Commit) {
+		return nil, fmt.Errorf("%s is on a branch that was merged into %s, and bisect follows first parents; start from the merge, or from a commit before it on that line", request.From, request.To)
+	}
+	return commits, nil
 }
 
 // search narrows a range that starts good and ends bad, until only skipped

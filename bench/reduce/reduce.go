@@ -134,7 +134,7 @@ func (r *reduction) begin(ctx context.Context) error {
 		return err
 	}
 	if r.test, err = newTest(original, r.Ratio, r.Extra); err != nil {
-		return fmt.Errorf("%s has no regression to reduce under %s: %w", r.File.Name, r.Pipelines[0].Name, err)
+		return fmt.Errorf("%s has no regression to reduce under %s (the output is not looked at): %w", r.File.Name, r.Pipelines[0].Name, err)
 	}
 	r.result = Result{Goal: r.test.goal, Before: original, After: original, Stopped: Finished, Warnings: []string{}, Sources: r.sides.sources}
 	r.verdicts[store.Key(text)] = true

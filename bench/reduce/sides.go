@@ -29,10 +29,8 @@ type sides struct {
 	fullLimit time.Duration
 }
 
-const usualLimit = time.Minute
-
 func openSides(ctx context.Context, b *bench.Bench, request bench.Request) (_ *sides, err error) {
-	s := &sides{jobs: b.Jobs, fullLimit: cmp.Or(b.Timeout, request.BaseLimit, usualLimit)}
+	s := &sides{jobs: b.Jobs, fullLimit: cmp.Or(b.Timeout, request.BaseLimit, bench.BaseLimit)}
 	b.Toolchains.Needs = request.Needs()
 	for i, name := range []string{request.From, request.To} {
 		if s.sources[i], err = b.Toolchains.Resolve(ctx, name); err != nil {
@@ -92,7 +90,7 @@ func (s *sides) print(ctx context.Context, file corpus.File) (string, error) {
 
 // warmUp counts start-up, for modules like this one.
 func (s *sides) warmUp(ctx context.Context, like string) error {
-	idle, err := s.count(ctx, corpus.Idle(like), max(s.fullLimit, usualLimit))
+	idle, err := s.count(ctx, corpus.Idle(like), max(s.fullLimit, bench.BaseLimit))
 	for i, m := range idle {
 		if s.startup[i] = m.Instructions; err == nil && m.Status != store.OK {
 			err = fmt.Errorf("%s fails even on an empty function, so there is nothing to reduce:\n%s", s.sources[i].Name, m.Message)

@@ -38,7 +38,7 @@ steps around commits that do not build, and ends with the culprit's comparison.`
 }
 
 func (s *session) bisect(from, to string) error {
-	s.Each, s.request.From, s.request.To = false, from, to
+	s.request.From, s.request.To = from, to
 	result, err := bisect.Run(s.cmd.Context(), s.bench, s.request, s.Rules, func(step bisect.Step) { s.cmd.PrintErrln(reports.BisectionStep(step)) })
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ FILE is a file of IR, or a file of --corpus as reports name it.`,
 			// A file on disk is its own corpus, unless the command names one.
 			info, err := os.Stat(args[0])
 			onDisk := err == nil && !info.IsDir() && !cmd.Flags().Changed("corpus")
-			if s.Each = false; onDisk {
+			if onDisk {
 				s.Corpus = args[0]
 			}
 			return s.inSession(cmd, func(s *session) error {

@@ -2,12 +2,15 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"tracker/bench"
+	"tracker/pipeline/toolchain"
 	"tracker/reports"
 	"tracker/reports/compare"
 )
@@ -33,7 +36,7 @@ job's summary.`,
   tracker gate --from HEAD --to worktree --limit-geomean 0.25`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return inSession(cmd, func(s *session) error { return s.gate(from, to) })
+			return gate(cmd, from, to)
 		},
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A` (default the merge base)")
@@ -42,40 +45,74 @@ job's summary.`,
 	return cmd
 }
 
-func (s *session) gate(from, to string) error {
-	if from == "" {
-		base, err := s.bench.Toolchains.MergeBase(s.cmd.Context(), s.Base, to)
-		if err != nil {
+func gate(cmd *cobra.Command, from, to string) error {
+	s, err := loadSettings(cmd.Flags())
+	if err != nil {
+		return errors.Join(err, appendSummary(func(w io.Writer) error { return reports.WriteUndecided(w, err) }))
+	}
+	var c *compare.Comparison
+	err = s.inSession(cmd, func(s *session) (err error) {
+		if c, err = s.judge(from, to); err != nil {
 			return err
 		}
-		from = base.Lasting()
-	}
-	// With --each, an end that does not build would give way to its neighbour.
-	s.Each, s.request.Each = false, false
-	c, err := s.comparison(from, to, (*bench.Bench).Run)
-	if err != nil {
+		return errors.Join(s.print(c), appendSummary(func(w io.Writer) error { return reports.Markdown.Write(w, c) }))
+	})
+	switch {
+	case c == nil:
+		// Whoever reads only the comment must learn of this too.
+		undecided := func(w io.Writer) error { return reports.WriteUndecided(w, err) }
+		if reports.Format(s.Format) == reports.Markdown {
+			err = errors.Join(err, undecided(cmd.OutOrStdout()))
+		}
+		return errors.Join(err, appendSummary(undecided))
+	case err != nil:
 		return err
-	}
-	growth, err := s.growthFindings(from, to)
-	if err != nil {
-		return err
-	}
-	c.Add(growth...)
-	c.Judge()
-	c.Command = s.command(append([]string{"gate", "--from", c.From.Lasting, "--to", c.To.Lasting}, s.spell(scaleFlags)...)...)
-	if err := errors.Join(s.print(c), appendSummary(c)); err != nil {
-		return err
-	}
-	switch c.Gate.Result {
-	case compare.Failed:
+	case c.Gate.Result == compare.Failed:
 		return gateFailed
-	case compare.Undecided:
+	case c.Gate.Result == compare.Undecided:
 		return errors.New("the gate could not judge: " + c.Gate.Reason)
 	}
 	return nil
 }
 
-func appendSummary(c *compare.Comparison) error {
+func (s *session) judge(from, to string) (c *compare.Comparison, err error) {
+	if s.request.Stat.OfSample != nil {
+		return nil, fmt.Errorf("%s is too noisy for a gate; leave out --stat, or use tracker run", s.Stat)
+	}
+	var families []bench.Subject
+	if len(s.Families) > 0 {
+		if families, err = familySubjects(s.Families, nil); err != nil {
+			return nil, err
+		}
+	}
+	toolchains := s.bench.Toolchains
+	if from == "" {
+		base, err := toolchains.MergeBase(s.cmd.Context(), s.Base, to)
+		if err != nil {
+			return nil, err
+		}
+		from = base.Lasting()
+	}
+	if c, err = s.comparison(from, to, (*bench.Bench).Run); err != nil {
+		return nil, err
+	}
+	if !s.cmd.Flags().Changed("to") {
+		if edited, err := toolchains.Resolve(s.cmd.Context(), toolchain.Worktree); err == nil && edited.Lasting() == toolchain.Worktree {
+			c.Warnings = append(c.Warnings, "The checkout has uncommitted changes, which were not judged; give --to worktree for those.")
+		}
+	}
+	var growth *compare.Scaling
+	if families != nil {
+		if growth, err = s.scaling(from, to, families); err != nil {
+			return nil, err
+		}
+	}
+	c.Judge(s.Rules, growth)
+	c.Command = s.command(append([]string{"gate", "--from", c.From.Lasting, "--to", c.To.Lasting}, s.spell(scaleFlags)...)...)
+	return c, nil
+}
+
+func appendSummary(render func(io.Writer) error) error {
 	path := os.Getenv(summaryVariable)
 	if path == "" {
 		return nil
@@ -84,5 +121,5 @@ func appendSummary(c *compare.Comparison) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(reports.Markdown.Write(file, c), file.Close())
+	return errors.Join(render(file), file.Close())
 }

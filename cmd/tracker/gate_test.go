@@ -98,7 +98,8 @@ func TestTheGateFailsOnANewCrashOrHangAndNeverPassesOnNothing(t *testing.T) {
 		t.Errorf("findings: %+v", c.Findings)
 	}
 	repo.Commit("broken", "}")
-	u.expect(2, "gate", "--from=base", "--to=broken")
+	stdout, _ = u.expect(2, "gate", "--from=base", "--to=broken", "--format=markdown")
+	contains(t, stdout, "could not judge", "the build of broken failed")
 }
 
 func TestBisectionStepsAroundABrokenCommitAndReusesItsResults(t *testing.T) {
@@ -124,6 +125,13 @@ func TestBisectionStepsAroundABrokenCommitAndReusesItsResults(t *testing.T) {
 	}
 	_, stderr := u.expect(2, "bisect", "--from=base", "--to=c5")
 	contains(t, stderr, "no regression")
+
+	repo.Git("switch", "--quiet", "--create", "side", "c1")
+	repo.Commit("aside", "2")
+	repo.Git("switch", "--quiet", "--detach", "c8")
+	repo.Git("merge", "--quiet", "--no-edit", "side")
+	_, stderr = u.expect(2, "bisect", "--from=aside", "--to=HEAD")
+	contains(t, stderr, "first parents")
 }
 
 func TestTheScriptForCIKeepsItsCacheAndItsReports(t *testing.T) {

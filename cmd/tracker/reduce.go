@@ -94,8 +94,13 @@ func (s *session) reduce(o reduceOptions, name string) (err error) {
 		return err
 	}
 	progress := reports.ReductionProgress(s.cmd.ErrOrStderr(), o.TimeLimit)
+	first := true
 	request.Improved = func(r *reduce.Result) error {
-		progress(r)
+		if progress(r); first {
+			if first = false; os.Rename(o.output, o.output+"~") == nil {
+				s.warn(fmt.Sprintf("%s was there already, and is now %[1]s~.", o.output))
+			}
+		}
 		r.Output, r.Command = o.output, s.command("run", "--from", r.Sources[0].Lasting(), "--to", r.Sources[1].Lasting())
 		return os.WriteFile(o.output, reports.ReducedModule(r), 0o666)
 	}

@@ -51,7 +51,7 @@ func (s *session) compare(results *bench.Results) (*compare.Comparison, error) {
 	return c, nil
 }
 
-// command spells out a command of the tracker's, with the settings that are not the default.
+// command spells out a command of the tracker's, with the settings that were given or are not the default.
 func (s *settings) command(words ...string) string {
 	return "tracker " + shellquote.Join(slices.Concat(words, s.spell([]string{"each"}), s.spell(runFlags))...)
 }
@@ -65,9 +65,9 @@ func (s *settings) spell(flags []string) (words []string) {
 			for _, value := range list.GetSlice() {
 				words = append(words, "--"+name, value)
 			}
-		case flag.Value.String() == flag.DefValue:
+		case flag.Value.String() == flag.DefValue && !flag.Changed:
 		case flag.NoOptDefVal != "":
-			words = append(words, "--"+name)
+			words = append(words, "--"+name+"="+flag.Value.String())
 		default:
 			words = append(words, "--"+name, flag.Value.String())
 		}
@@ -85,13 +85,17 @@ func (s *session) print(comparison *compare.Comparison) error {
 
 // printBeside writes what of a comparison does not go to stdout.
 func (s *session) printBeside(comparison *compare.Comparison) error {
-	for _, warning := range comparison.Warnings {
+	return s.warnAndWritePage(comparison.Warnings, func(w io.Writer) error { return reports.WriteHTML(w, comparison) })
+}
+
+func (s *session) warnAndWritePage(warnings []string, page func(io.Writer) error) error {
+	for _, warning := range warnings {
 		s.warn(warning)
 	}
 	if s.HTML == "" {
 		return nil
 	}
-	if err := writeFile(s.HTML, func(w io.Writer) error { return reports.WriteHTML(w, comparison) }); err != nil {
+	if err := writeFile(s.HTML, page); err != nil {
 		return err
 	}
 	s.cmd.PrintErrln("Wrote", reports.Plain(s.HTML))

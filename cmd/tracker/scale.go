@@ -155,16 +155,7 @@ func (s *session) scale(o scaleOptions) error {
 	if err := format.WriteScaling(s.cmd.OutOrStdout(), scaling); err != nil {
 		return err
 	}
-	for _, warning := range scaling.Warnings {
-		s.warn(warning)
-	}
-	if s.HTML != "" {
-		if err := writeFile(s.HTML, func(w io.Writer) error { return reports.WriteScalingHTML(w, scaling) }); err != nil {
-			return err
-		}
-		s.cmd.PrintErrln("Wrote", reports.Plain(s.HTML))
-	}
-	return scaling.Unusable()
+	return errors.Join(s.warnAndWritePage(scaling.Warnings, func(w io.Writer) error { return reports.WriteScalingHTML(w, scaling) }), scaling.Unusable())
 }
 
 func (s *session) generatorFor(p pipeline.Pipeline, o scaleOptions) *generator.Command {
@@ -215,20 +206,4 @@ func (s *session) scaling(from, to string, subjects []bench.Subject) (*compare.S
 		return nil, err
 	}
 	return compare.NewScaling(measured, s.ExponentLimit, s.Rules), nil
-}
-
-// growthFindings is the gate's look at the families that its settings name, if any.
-func (s *session) growthFindings(from, to string) ([]compare.Finding, error) {
-	if len(s.Families) == 0 {
-		return nil, nil
-	}
-	subjects, err := familySubjects(s.Families, nil)
-	if err != nil {
-		return nil, err
-	}
-	scaling, err := s.scaling(from, to, subjects)
-	if err != nil {
-		return nil, err
-	}
-	return scaling.Findings, scaling.Unusable()
 }

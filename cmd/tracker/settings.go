@@ -134,6 +134,8 @@ func loadOver(limits compare.Limits, given *pflag.FlagSet) (*settings, error) {
 		return nil, err
 	}
 	s.Data = cmp.Or(os.Getenv(dataVariable), s.Data)
+	// The key is for the commands that have the flag.
+	s.Each = s.Each && given.Lookup("each") != nil
 	// These two are one choice, so either flag replaces both keys.
 	if given.Changed("pipeline") || given.Changed("passes") {
 		s.Pipelines, s.Passes = nil, nil
@@ -144,6 +146,7 @@ func loadOver(limits compare.Limits, given *pflag.FlagSet) (*settings, error) {
 			return
 		}
 		value := given.Lookup(flag.Name).Value
+		flag.Changed = true
 		if list, ok := value.(pflag.SliceValue); ok {
 			err = errors.Join(err, flag.Value.(pflag.SliceValue).Replace(list.GetSlice()))
 		} else {

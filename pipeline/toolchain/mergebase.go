@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 )
 
 // MergeBase returns the commit at which a revision left a branch: the one
@@ -47,6 +48,9 @@ func (r repository) baseBranch(ctx context.Context, branch string) (Source, erro
 	}
 	// The remote's branch comes first: a local one may be stale, or hold the work itself.
 	names, missing := []string{"origin/" + branch, branch}, fmt.Errorf("the branch %s is not in it", branch)
+	if strings.HasPrefix(branch, "HEAD") {
+		names = names[1:]
+	}
 	if branch == "" {
 		names, missing = []string{"origin/HEAD", "origin/main", "origin/master", "main", "master"}, errors.New("it has no main or master branch")
 	}

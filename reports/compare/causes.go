@@ -16,6 +16,8 @@ type Pass struct {
 	Change
 	// Impact is the change in percent of the whole cost of those files.
 	Impact float64 `json:"impact_percent"`
+	// Partial is set if they are only some of the files that the figure beside it is about.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // A Function is the self cost of one of the compiler's functions, in instructions.

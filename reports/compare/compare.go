@@ -30,13 +30,13 @@ func New(results *bench.Results, rules Rules) (*Comparison, error) {
 	comparing.Wait()
 	for i, p := range c.Pipelines {
 		findings := rules.findings(p, c.Unit)
-		c.Pipelines[i].Verdict = verdictOf(findings, p.GeomeanPercent != nil)
+		c.Pipelines[i].Verdict = verdictOf(findings, p.judged())
 		c.Add(findings...)
 	}
 	if results.Each {
 		c.Commits = commits(results, rules)
 	}
-	c.Warnings = slices.Concat(warnings(c), evidenceWarnings(c, results.Evidence), unusedAcceptances(c, rules), corpusWarnings(results.Corpus, from, to))
+	c.Warnings = slices.Concat(warnings(c), evidenceWarnings(c, results.Evidence), corpusWarnings(results.Corpus, from, to))
 	if c.Warnings == nil {
 		c.Warnings = []string{}
 	}
@@ -103,7 +103,7 @@ func steps(results *bench.Results, rules Rules, previous, side *bench.Side) (all
 	if previous != nil {
 		for i, p := range listed(previous) {
 			all[i].GeomeanPercent, all[i].Significant, all[i].OutputsChanged = p.GeomeanPercent, p.Significant, p.OutputsChanged
-			all[i].Verdict = verdictOf(rules.findings(p, results.Stat.Unit), p.GeomeanPercent != nil)
+			all[i].Verdict = verdictOf(rules.findings(p, results.Stat.Unit), p.judged())
 		}
 	}
 	return all

@@ -26,11 +26,15 @@ func (s share) coverage(whole share) Coverage {
 	return Coverage{s.files, 100 * s.total / max(whole.total, 1)}
 }
 
-func (s share) passes() []Pass {
+func (s share) passes(whole share) []Pass {
 	if s.files == 0 {
 		return nil
 	}
-	return comparePasses(s.total, s.squaredWeights(), s.traces...)
+	passes := comparePasses(s.total, s.squaredWeights(), s.traces...)
+	for i := range passes {
+		passes[i].Partial = s.files < whole.files
+	}
+	return passes
 }
 
 // explain adds what the evidence says to a pipeline's figures.
@@ -39,7 +43,7 @@ func (p pair) explain(result *Pipeline, stat bench.Stat) {
 	isCost := stat.Unit == bench.Events || stat.Unit == bench.Nanoseconds
 	var (
 		e                       = p.evidence
-		judge                   = newFunctionJudge(e.Trials)
+		judge                   = newFunctionJudge(broadTrials(e.Trials))
 		whole, traced, profiled share
 		profiles                [][2]store.Profile
 	)
@@ -70,7 +74,7 @@ func (p pair) explain(result *Pipeline, stat bench.Stat) {
 			if profile, ok := e.FileProfiles[file.hash]; ok && file.Significant {
 				functions = judge.significantAnd(0, 1, profile)
 			}
-			if cause := causeOf(file.Change, alone.passes(), functions); cause != (Cause{}) && file.Significant && isCost {
+			if cause := causeOf(file.Change, alone.passes(alone), functions); cause != (Cause{}) && file.Significant && isCost {
 				file.Cause = &cause
 			}
 			p.reviewOutput(file)
@@ -82,10 +86,10 @@ func (p pair) explain(result *Pipeline, stat bench.Stat) {
 			}
 		}
 		if benchmark.Significant && isCost {
-			benchmark.Cause = causeOf(benchmark.Change, ownTraced.passes(), functions)
+			benchmark.Cause = causeOf(benchmark.Change, ownTraced.passes(own), functions)
 		}
 	}
-	result.Passes, result.PassCoverage, result.FunctionCoverage = traced.passes(), traced.coverage(whole), profiled.coverage(whole)
+	result.Passes, result.PassCoverage, result.FunctionCoverage = traced.passes(whole), traced.coverage(whole), profiled.coverage(whole)
 	if profiles != nil {
 		result.Functions = judge.functions(profiled.squaredWeights(), profiles...)
 		if e.Edits != nil && profiled.files == whole.files {

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"tracker/pipeline"
@@ -32,11 +31,11 @@ func comparePasses(total, squaredWeights float64, traces ...[2][]pipeline.PassCo
 			}
 		}
 	}
-	widen := math.Sqrt(square(commonFloor)+square(fileFloor)*squaredWeights) / commonFloor
+	widen := mix{weights: squaredWeights}.widening()
 	passes := []Pass{}
 	for k, cost := range costs {
 		threshold := widen * max(ownPassFloor*cost[0], wholePassFloor*total) / 100
-		passes = append(passes, Pass{k.name, k.analysis, judged(cost, threshold), 100 * (cost[1] - cost[0]) / total})
+		passes = append(passes, Pass{Name: k.name, Analysis: k.analysis, Change: judged(cost, threshold), Impact: 100 * (cost[1] - cost[0]) / total})
 	}
 	slices.SortFunc(passes, func(a, b Pass) int { return cmp.Or(byImportance(a.Change, b.Change), cmp.Compare(a.Name, b.Name)) })
 	return passes

@@ -61,31 +61,30 @@ func (p pair) figures(stat bench.Stat) Pipeline {
 	result := Pipeline{Name: p.from.Name, MakesObjects: p.from.MakesObjects(), Noise: p.noise.Noise}
 	var (
 		totals []values
-		shares []share
+		names  []string
+		summed []costs
 	)
 	for inputs := p.from.Inputs; len(inputs) > 0; {
 		n := slices.IndexFunc(inputs, func(in pipeline.Input) bool { return in.Benchmark != inputs[0].Benchmark })
 		if n < 0 {
 			n = len(inputs)
 		}
-		total, summed := p.addBenchmark(&result, stat, inputs[:n])
-		totals, shares, inputs = append(totals, total), append(shares, summed), inputs[n:]
+		total, files := p.addBenchmark(&result, stat, inputs[:n])
+		totals, names, summed, inputs = append(totals, total), append(names, inputs[0].Benchmark), append(summed, files), inputs[n:]
 	}
-	var benchmarks, squaredWeights float64
-	for i, s := range shares {
-		b := &result.Benchmarks[i]
-		if b.setNoise(sigmas(len(shares)) * p.noise.ofBenchmark(stat, b.Name, s.squaredWeights())); s.files > 0 {
-			benchmarks, squaredWeights = benchmarks+1, squaredWeights+s.squaredWeights()
-		}
+	thresholds := p.noise.thresholds(stat, names, summed)(p.noise.pastSteps(names))
+	for i := range result.Benchmarks {
+		result.Benchmarks[i].setNoise(thresholds[i], len(names))
 	}
 	mean := geomean(totals).change(stat)
-	mean.setNoise(sigmas(1) * p.noise.ofGeomean(stat, squaredWeights/max(square(benchmarks), 1)))
+	mean.setNoise(thresholds[len(names)], 1)
 	result.GeomeanFrom, result.GeomeanTo, result.GeomeanPercent, result.GeomeanTest = mean.From, mean.To, mean.Percent, mean.Test
 	result.GeomeanNoise, result.Significant = mean.Noise, mean.Significant
 	return result
 }
 
-func (p pair) addBenchmark(result *Pipeline, stat bench.Stat, inputs []pipeline.Input) (total values, summed share) {
+func (p pair) addBenchmark(result *Pipeline, stat bench.Stat, inputs []pipeline.Input) (total values, summed costs) {
+	summed = costs{}
 	benchmark := Benchmark{Name: inputs[0].Benchmark}
 	// A program's size is not the sum of its own and its objects'.
 	linksOnly := stat.Unit == bench.OutputBytes && inputs[len(inputs)-1].IsLink
@@ -93,14 +92,15 @@ func (p pair) addBenchmark(result *Pipeline, stat bench.Stat, inputs []pipeline.
 	for _, in := range inputs {
 		file, own := compareFile(in, p.from.ByInput[in.Hash], p.to.ByInput[in.Hash]), p.values(stat, in)
 		file.Change = own.change(stat)
-		file.setNoise(deviations * p.noise.ofFile(stat, in.Hash))
 		if file.OutputChanged != nil {
+			cost := float64(*p.from.ByInput[in.Hash].Instructions)
+			file.setNoise(deviations*p.noise.ofFile(stat, in.Hash, cost), len(p.from.Inputs))
 			if len(p.rounds[in.Hash]) < p.samples {
 				result.Unsampled++
 			}
 			if file.summed = own.complete() && (in.IsLink || !linksOnly); file.summed {
 				total.add(own, stat.Unit)
-				summed.add(own[0][0])
+				summed[in.Hash] = append(summed[in.Hash], cost)
 			}
 		}
 		benchmark.Files = append(benchmark.Files, file)

@@ -124,15 +124,6 @@ func NewScaling(measured *bench.Scaling, exponentLimit float64, rules Rules) *Sc
 	return s
 }
 
-// accept gives each finding the reason of the first acceptance that covers it.
-func (r Rules) accept(findings []Finding) {
-	for i, f := range findings {
-		if a := slices.IndexFunc(r.Accept, func(a Acceptance) bool { return a.covers(f) }); a >= 0 {
-			findings[i].Accepted = r.Accept[a].Reason
-		}
-	}
-}
-
 // Unusable returns an error if the tools took no input at all. A hang or a crash is a result.
 func (s *Scaling) Unusable() error {
 	for _, g := range s.Families {
@@ -211,16 +202,22 @@ func (g Growth) findings(limit float64) (all []Finding) {
 		all = append(all, f)
 	}
 	d := g.Difference
-	if d == nil || d.FromExponent == nil || d.ToExponent == nil {
+	if d == nil || d.From == nil || d.To == nil {
 		return all
 	}
+	// A cost that is lost in start-up grows no faster than the input.
+	from, to := *cmp.Or(d.FromExponent, new(1.0)), *cmp.Or(d.ToExponent, new(1.0))
 	// A cheaper linear part also raises an exponent, and is no regression.
-	rise := *d.ToExponent - *d.FromExponent
-	if math.Abs(rise) <= limit || (rise > 0) != (*d.To > *d.From) || max(*d.FromExponent, *d.ToExponent) <= Superlinear {
+	rise := to - from
+	if math.Abs(rise) <= limit || (rise > 0) != (*d.To > *d.From) || max(from, to) <= Superlinear {
 		return all
 	}
-	message := fmt.Sprintf("%s grows as N^%.2f (it was N^%.2f), and costs %.3g times as much at N = %d",
-		g.Name, *d.ToExponent, *d.FromExponent, float64(*d.To)/float64(*d.From), d.Size)
+	message := fmt.Sprintf("%s grows as N^%.2f (it was N^%.2f), and costs %.3g times as much at N = %d", g.Name, to, from, float64(*d.To)/float64(*d.From), d.Size)
+	if d.FromExponent == nil {
+		message = fmt.Sprintf("%s grows as N^%.2f, and cost too little for an exponent before", g.Name, to)
+	} else if d.ToExponent == nil {
+		message = fmt.Sprintf("%s costs too little for an exponent (it was N^%.2f)", g.Name, from)
+	}
 	if d.OutputChanged != nil && *d.OutputChanged {
 		message += ", with a different output"
 	}
@@ -234,11 +231,11 @@ func (g Growth) findings(limit float64) (all []Finding) {
 func (g Growth) failure() (f Finding, found bool) {
 	last := min(len(g.From.Points), len(g.To.Points)) - 1
 	from, to := g.From.Points[last], g.To.Points[last]
-	if (from.Status == store.OK) == (to.Status == store.OK) {
+	if !worse(from.Status, to.Status) && (from.Status == store.OK || to.Status != store.OK) {
 		return f, false
 	}
 	failed := from
-	if f.Worse = from.Status == store.OK; f.Worse {
+	if f.Worse = to.Status != store.OK; f.Worse {
 		failed = to
 	}
 	f.Subject, f.Pipeline, f.Benchmark, f.File = OfFailure, g.Pipeline, g.Name, fmt.Sprintf("%s at N = %d", g.Name, failed.Size)

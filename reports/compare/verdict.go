@@ -2,8 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -23,53 +21,6 @@ const (
 	// Unknown is for a comparison with no figure to judge, and no failure that decides it.
 	Unknown Verdict = "unknown"
 )
-
-// Limits are the sizes from which a significant change matters.
-type Limits struct {
-	Geomean          float64 `toml:"limit-geomean" json:"geomean_percent"`
-	Benchmark        float64 `toml:"limit-benchmark" json:"benchmark_percent"`
-	File             float64 `toml:"limit-file" json:"file_percent"`
-	FileInstructions int64   `toml:"limit-file-instructions" json:"file_instructions"`
-}
-
-// DefaultLimits are explained in docs/verdicts.md.
-var DefaultLimits = Limits{Geomean: 0.1, Benchmark: 0.5, File: 5, FileInstructions: 10e6}
-
-// StressLimits are for inputs of one function each, in which no noise averages out.
-var StressLimits = Limits{Geomean: 5, Benchmark: 5, File: DefaultLimits.File, FileInstructions: DefaultLimits.FileInstructions}
-
-// An Acceptance lets regressions up to a bound pass the gate. Each name that it gives narrows it.
-type Acceptance struct {
-	Reason    string  `toml:"reason"`
-	UpTo      float64 `toml:"up-to"` // percent
-	Pipeline  string  `toml:"pipeline"`
-	Benchmark string  `toml:"benchmark"`
-	File      string  `toml:"file"` // benchmark/name
-}
-
-func (a Acceptance) covers(f Finding) bool {
-	is := func(wanted, name string) bool { return wanted == "" || wanted == name }
-	return f.Worse && f.Percent != nil && *f.Percent <= a.UpTo && is(a.Pipeline, f.Pipeline) && is(a.Benchmark, f.Benchmark) && is(a.File, f.File)
-}
-
-// Rules are the user's part in a verdict.
-type Rules struct {
-	Limits
-	Accept []Acceptance `toml:"accept"`
-}
-
-// Check returns an error for rules that make no sense.
-func (r Rules) Check() error {
-	for _, limit := range []float64{r.Geomean, r.Benchmark, r.File, float64(r.FileInstructions)} {
-		if !(limit >= 0) || math.IsInf(limit, 0) {
-			return fmt.Errorf("a limit is %v; give a number from 0 up", limit)
-		}
-	}
-	if slices.ContainsFunc(r.Accept, func(a Acceptance) bool { return a.Reason == "" || !(a.UpTo > 0) || math.IsInf(a.UpTo, 0) }) {
-		return errors.New(`each [[accept]] needs a reason and a bound in percent, as in reason = "Finds more dead stores" and up-to = 0.5`)
-	}
-	return nil
-}
 
 // A Subject is the kind of thing that a finding is about.
 type Subject string
@@ -123,9 +74,7 @@ func (r Rules) findings(p Pipeline, unit bench.Unit) (all []Finding) {
 	}
 	for _, f := range p.Failed {
 		failure := Finding{Subject: OfFailure, Pipeline: p.Name, Benchmark: f.Benchmark, File: f.Path(), Status: f.FromStatus, Message: f.FromMessage}
-		// An error that turns into a crash is a new crash.
-		newCrash := f.FromStatus == store.Error && f.ToStatus != store.Error && f.ToStatus != store.OK
-		if failure.Worse = f.FromStatus == store.OK || newCrash; failure.Worse {
+		if failure.Worse = worse(f.FromStatus, f.ToStatus); failure.Worse {
 			failure.Status, failure.Message = f.ToStatus, f.ToMessage
 		}
 		if !f.Disturbed && (failure.Worse || f.ToStatus == store.OK) {
@@ -133,16 +82,27 @@ func (r Rules) findings(p Pipeline, unit bench.Unit) (all []Finding) {
 		}
 	}
 	r.accept(all)
+	r.acceptSums(p, all)
 	return all
 }
 
+// worse reports a new failure, or a new way to fail other than with a message.
+func worse(from, to store.Status) bool {
+	return from != to && to != store.OK && (from == store.OK || to != store.Error)
+}
+
+// judged reports whether the lack of a finding says that nothing changed.
+func (p Pipeline) judged() bool {
+	return p.GeomeanPercent != nil && (p.GeomeanTest == nil || p.GeomeanTest.Samples >= fewestSamples)
+}
+
 func verdictOf(findings []Finding, measured bool) Verdict {
-	worse := slices.ContainsFunc(findings, func(f Finding) bool { return f.Worse })
+	slower := slices.ContainsFunc(findings, func(f Finding) bool { return f.Worse })
 	better := slices.ContainsFunc(findings, func(f Finding) bool { return !f.Worse })
 	switch {
-	case worse && better:
+	case slower && better:
 		return Mixed
-	case worse:
+	case slower:
 		return Regression
 	case better:
 		return Improvement
@@ -160,7 +120,7 @@ func (c *Comparison) Add(findings ...Finding) {
 		return cmp.Or(trueFirst(a.Worse, b.Worse), trueFirst(a.Accepted == "", b.Accepted == ""),
 			cmp.Compare(slices.Index(subjects, a.Subject), slices.Index(subjects, b.Subject)), cmp.Compare(size(b), size(a)))
 	})
-	c.Verdict = verdictOf(c.Findings, !slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return p.GeomeanPercent == nil }))
+	c.Verdict = verdictOf(c.Findings, !slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return !p.judged() }))
 }
 
 func trueFirst(a, b bool) int {
@@ -171,36 +131,4 @@ func trueFirst(a, b bool) int {
 		return -1
 	}
 	return 1
-}
-
-// A Gate is what CI makes of a comparison.
-type Gate struct {
-	Result GateResult `json:"result"`
-	Reason string     `json:"reason,omitempty"` // why it is undecided
-}
-
-// A GateResult is one of the gate's three exit statuses.
-type GateResult string
-
-// The gate's results.
-const (
-	Passed    GateResult = "passed"
-	Failed    GateResult = "failed"
-	Undecided GateResult = "undecided"
-)
-
-// Judge sets c.Gate.
-func (c *Comparison) Judge() {
-	c.Gate = &Gate{Result: Passed}
-	if slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Worse && f.Accepted == "" }) {
-		c.Gate.Result = Failed
-		return
-	}
-	for _, p := range c.Pipelines {
-		if i := slices.IndexFunc(p.Failed, func(f File) bool { return f.Disturbed }); i >= 0 {
-			c.Gate = &Gate{Undecided, fmt.Sprintf("%s failed under %s for a reason outside the compiler; run the gate again", p.Failed[i].Path(), p.Name)}
-		} else if p.GeomeanPercent == nil {
-			c.Gate = &Gate{Undecided, fmt.Sprintf("no file has a figure on both sides under %s", p.Name)}
-		}
-	}
 }

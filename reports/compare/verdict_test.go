@@ -2,6 +2,7 @@ package compare
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"tracker/bench"
@@ -17,7 +18,7 @@ func judge(t *testing.T, rules Rules, evidence bench.Evidence, from, to *bench.S
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.Judge()
+	c.Judge(rules, nil)
 	return c
 }
 
@@ -39,6 +40,7 @@ func TestVerdicts(t *testing.T) {
 		"a new crash":         {side(1e9, 1e9, 1e9), side(1e9, crashed, 1e9), Regression, Failed, OfFailure},
 		"a crash is mended":   {side(1e9, crashed, 1e9), side(1e9, 1e9, 1e9), Improvement, Passed, OfFailure},
 		"an old crash":        {side(1e9, crashed, 1e9), side(1e9, crashed, 1e9), Unchanged, Passed, ""},
+		"mostly old crashes":  {side(1e9, crashed, crashed), side(1e9, crashed, crashed), Unchanged, Undecided, ""},
 		"nothing is measured": {side(crashed, crashed, crashed), side(crashed, crashed, crashed), Unknown, Undecided, ""},
 		"nothing to compare":  {side(crashed, crashed, crashed), side(1e9, 1e9, 1e9), Improvement, Undecided, OfFailure},
 	} {
@@ -69,6 +71,9 @@ func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
 	}{
 		{Acceptance{UpTo: 70, File: "a/1"}, side(1e12, 1.6e8, 1e9), Passed},
 		{Acceptance{UpTo: 70, Benchmark: "a"}, side(1e12, 1.6e8, 1e9), Passed},
+		{Acceptance{UpTo: 1e5, File: "a/1"}, side(1e12, 5e10, 1e9), Passed},
+		{Acceptance{UpTo: 1e5, File: "a/1"}, side(1.02e12, 5e10, 1e9), Failed},
+		{Acceptance{UpTo: 4, Benchmark: "b"}, side(1e12, 1e8, 1.03e9), Passed},
 		{Acceptance{UpTo: 50, File: "a/1"}, side(1e12, 1.6e8, 1e9), Failed},
 		{Acceptance{UpTo: 70, Benchmark: "b"}, side(1e12, 1.6e8, 1e9), Failed},
 		{Acceptance{UpTo: 70, Pipeline: "other"}, side(1e12, 1.6e8, 1e9), Failed},
@@ -78,6 +83,25 @@ func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
 		if c := judge(t, Rules{DefaultLimits, []Acceptance{test.accept}}, bench.Evidence{}, side(1e12, 1e8, 1e9), test.to); c.Gate.Result != test.gate {
 			t.Errorf("%+v: the gate %s", test.accept, c.Gate.Result)
 		}
+	}
+}
+
+func TestAHangThatTurnsIntoACrashIsANewCrash(t *testing.T) {
+	from := side(1e9, 1e9, 1e9)
+	from.Series[0].ByInput["1"] = store.Measurement{Status: store.Timeout}
+	if c := judge(t, usualRules, bench.Evidence{}, from, side(1e9, crashed, 1e9)); c.Gate.Result != Failed {
+		t.Errorf("the gate %s", c.Gate.Result)
+	}
+}
+
+func TestNeitherCopiesOfAFileNorTrialsOfOneMoveAThreshold(t *testing.T) {
+	if one, copies := mixOf(costs{"a": {1e9}}), mixOf(costs{"a": {1e9, 1e9}}, costs{"a": {1e9}}); one != copies {
+		t.Errorf("%v, and for its copies %v", one, copies)
+	}
+	sample := bench.Trial{Counts: slices.Repeat([]bench.TrialCount{{Usual: 1e9, Moved: 1.0001e9}}, 9)}
+	single := bench.Trial{Counts: []bench.TrialCount{{Usual: 1e7, Moved: 1.01e7}}}
+	if m := newNoiseModel(bench.Evidence{Trials: []bench.Trial{sample, single, single}}); m.trialOne > 0.011 {
+		t.Errorf("%+v", m)
 	}
 }
 
@@ -94,12 +118,15 @@ func TestHistoryReplacesTheFloorAndTrialsBoundIt(t *testing.T) {
 	significant := func(e bench.Evidence, to int64) bool {
 		return judge(t, usualRules, e, side(1e9, 1e9, 1e9), side(to, to, to)).Pipelines[0].Significant
 	}
-	quiet, noisy := pastWith(0.005), pastWith(0.3)
+	quiet, noisy := pastWith(0.005), pastWith(0.1)
 	if significant(bench.Evidence{}, 1.0005e9) || !significant(quiet, 1.0005e9) {
 		t.Error("a quiet history should resolve what the floor cannot")
 	}
-	if !significant(bench.Evidence{}, 1.005e9) || significant(noisy, 1.005e9) {
+	if !significant(bench.Evidence{}, 1.003e9) || significant(noisy, 1.003e9) {
 		t.Error("a noisy history should raise the threshold")
+	}
+	if !significant(pastWith(3), 1.006e9) {
+		t.Error("a history of real changes was taken for noise")
 	}
 	quiet.Trials = []bench.Trial{{Counts: []bench.TrialCount{{Usual: 1e9, Moved: 1.001e9}, {Usual: 1e9, Moved: 0.999e9}}}}
 	if significant(quiet, 1.0005e9) {

@@ -77,15 +77,6 @@ func evidenceWarnings(c *Comparison, evidence []bench.Evidence) (all []string) {
 	return all
 }
 
-func unusedAcceptances(c *Comparison, rules Rules) (all []string) {
-	for _, a := range rules.Accept {
-		if !slices.ContainsFunc(c.Findings, a.covers) {
-			all = append(all, fmt.Sprintf("The acceptance %q covers nothing here. Remove it once its change has landed, or it will hide the next regression.", a.Reason))
-		}
-	}
-	return all
-}
-
 // corpusWarnings say why the corpus would mislead. One frozen from sources knows;
 // for any other it shows when the IR is read.
 func corpusWarnings(inputs *corpus.Corpus, from, to *bench.Side) (all []string) {

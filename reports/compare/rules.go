@@ -1,0 +1,116 @@
+package compare
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"tracker/corpus"
+)
+
+// Limits are the sizes from which a significant change matters.
+type Limits struct {
+	Geomean          float64 `toml:"limit-geomean" json:"geomean_percent"`
+	Benchmark        float64 `toml:"limit-benchmark" json:"benchmark_percent"`
+	File             float64 `toml:"limit-file" json:"file_percent"`
+	FileInstructions int64   `toml:"limit-file-instructions" json:"file_instructions"`
+}
+
+// DefaultLimits are explained in docs/verdicts.md.
+var DefaultLimits = Limits{Geomean: 0.1, Benchmark: 0.5, File: 5, FileInstructions: 10e6}
+
+// StressLimits are for inputs of one function each, in which no noise averages out.
+var StressLimits = Limits{Geomean: 5, Benchmark: 5, File: DefaultLimits.File, FileInstructions: DefaultLimits.FileInstructions}
+
+// For gives stored measurements of a corpus the limits that a run on it has, unless the user has set some.
+func (l Limits) For(corpusName string) Limits {
+	if corpusName == corpus.Stress && l == DefaultLimits {
+		return StressLimits
+	}
+	return l
+}
+
+// An Acceptance lets regressions up to a bound pass the gate. Each name that it gives narrows it.
+type Acceptance struct {
+	Reason    string  `toml:"reason"`
+	UpTo      float64 `toml:"up-to"` // percent
+	Pipeline  string  `toml:"pipeline"`
+	Benchmark string  `toml:"benchmark"`
+	File      string  `toml:"file"` // benchmark/name
+}
+
+func (a Acceptance) covers(f Finding) bool {
+	is := func(wanted, name string) bool { return wanted == "" || wanted == name }
+	return f.Worse && f.Percent != nil && *f.Percent <= a.UpTo && is(a.Pipeline, f.Pipeline) && is(a.Benchmark, f.Benchmark) && is(a.File, f.File)
+}
+
+// Rules are the user's part in a verdict.
+type Rules struct {
+	Limits
+	Accept []Acceptance `toml:"accept"`
+}
+
+// Check returns an error for rules that make no sense.
+func (r Rules) Check() error {
+	for _, limit := range []float64{r.Geomean, r.Benchmark, r.File, float64(r.FileInstructions)} {
+		if !(limit >= 0) || math.IsInf(limit, 0) {
+			return fmt.Errorf("a limit is %v; give a number from 0 up", limit)
+		}
+	}
+	if slices.ContainsFunc(r.Accept, func(a Acceptance) bool { return a.Reason == "" || !(a.UpTo > 0) || math.IsInf(a.UpTo, 0) }) {
+		return errors.New(`each [[accept]] needs a reason and a bound in percent, as in reason = "Finds more dead stores" and up-to = 0.5`)
+	}
+	return nil
+}
+
+// reasonFor returns that of the first acceptance that covers a finding, or "".
+func (r Rules) reasonFor(f Finding) string {
+	if i := slices.IndexFunc(r.Accept, func(a Acceptance) bool { return a.covers(f) }); i >= 0 {
+		return r.Accept[i].Reason
+	}
+	return ""
+}
+
+func (r Rules) accept(findings []Finding) {
+	for i, f := range findings {
+		findings[i].Accepted = r.reasonFor(f)
+	}
+}
+
+// acceptSums also accepts a benchmark or the geomean that is within its limit
+// once what is accepted in it is held at its old cost.
+func (r Rules) acceptSums(p Pipeline, findings []Finding) {
+	settle := func(subject Subject, benchmark string, rest, limit float64, reason string) {
+		for i, f := range findings {
+			if f.Subject == subject && f.Benchmark == benchmark && f.Worse && (rest < limit || f.Noise != nil && rest <= *f.Noise) {
+				findings[i].Accepted = cmp.Or(f.Accepted, reason)
+			}
+		}
+	}
+	// An entry that names nothing has been held against the sums themselves.
+	named := Rules{Accept: slices.DeleteFunc(slices.Clone(r.Accept), func(a Acceptance) bool { return a.Benchmark+a.File == "" })}
+	files := Rules{Accept: slices.DeleteFunc(slices.Clone(r.Accept), func(a Acceptance) bool { return a.File == "" })}
+	var logSum, benchmarks float64
+	anyReason := ""
+	for _, b := range p.Benchmarks {
+		if b.Percent == nil {
+			continue
+		}
+		rest, reason := *b.Percent, ""
+		for _, f := range b.Files {
+			if f.summed && f.Percent != nil {
+				if why := files.reasonFor(Finding{Worse: *f.Percent > 0, Percent: f.Percent, Pipeline: p.Name, Benchmark: b.Name, File: f.Path()}); why != "" {
+					rest, reason = rest-100*float64(*f.To-*f.From)/float64(*b.From), why
+				}
+			}
+		}
+		settle(OfBenchmark, b.Name, rest, r.Benchmark, reason)
+		if why := named.reasonFor(Finding{Worse: rest > 0, Percent: &rest, Pipeline: p.Name, Benchmark: b.Name}); why != "" {
+			rest, reason = 0, why
+		}
+		logSum, benchmarks, anyReason = logSum+math.Log1p(rest/100), benchmarks+1, cmp.Or(anyReason, reason)
+	}
+	settle(OfGeomean, "", 100*math.Expm1(logSum/benchmarks), r.Geomean, anyReason)
+}
