@@ -23,7 +23,8 @@ type Pass struct {
 // A Function is the self cost of one of the compiler's functions, in instructions.
 // It is zero on a side on which the function did not run.
 type Function struct {
-	Name string `json:"name"`
+	Name       string `json:"name"`
+	FormerName string `json:"former_name,omitempty"` // if it seems to have been renamed
 	Change
 	// Impact is the change in percent of the whole cost.
 	Impact      float64 `json:"impact_percent"`

@@ -22,84 +22,6 @@ const (
 // functionsListed is how many functions a comparison lists besides the significant ones.
 const functionsListed = 100
 
-// A tally is one name on both sides. Overloads and copies share it.
-type tally struct {
-	name                  string
-	instructions, entries [2]float64
-	codes                 [2][]uint64
-}
-
-// Tallies are filled again for each set of profiles, since those of one build have nearly the same names.
-type tallies struct {
-	all       []tally
-	positions map[string]int
-}
-
-// of returns tallies that hold until the next call. Those of names that the profiles lack are zero.
-func (ts *tallies) of(pairs ...[2]store.Profile) []tally {
-	if ts.positions == nil {
-		ts.positions = make(map[string]int, len(pairs[0][0]))
-		ts.all = make([]tally, 0, len(pairs[0][0]))
-	}
-	for i := range ts.all {
-		t := &ts.all[i]
-		t.instructions, t.entries, t.codes = [2]float64{}, [2]float64{}, [2][]uint64{t.codes[0][:0], t.codes[1][:0]}
-	}
-	for _, pair := range pairs {
-		for side, profile := range pair {
-			// Profiles are all in one order, so the next name is mostly the next tally's.
-			at := -1
-			for i := range profile {
-				f := &profile[i]
-				if at++; at == len(ts.all) || ts.all[at].name != f.Name {
-					at = ts.position(f.Name)
-				}
-				t := &ts.all[at]
-				t.instructions[side] += float64(f.Instructions)
-				t.entries[side] += float64(f.Entries)
-				if f.Code != 0 && !slices.Contains(t.codes[side], f.Code) {
-					t.codes[side] = append(t.codes[side], f.Code)
-				}
-			}
-		}
-	}
-	return ts.all
-}
-
-func (ts *tallies) position(name string) int {
-	at, known := ts.positions[name]
-	if !known {
-		at = len(ts.all)
-		ts.positions[name], ts.all = at, append(ts.all, tally{name: name})
-	}
-	return at
-}
-
-func (t *tally) distance() float64 { return math.Abs(t.instructions[1] - t.instructions[0]) }
-
-// codeChanged wants each side to have code that the other lacks: an overload
-// that ran on one side only is no edit.
-func (t *tally) codeChanged() *bool {
-	if len(t.codes[0]) == 0 || len(t.codes[1]) == 0 {
-		return nil
-	}
-	hasOwn := func(side int) bool {
-		return slices.ContainsFunc(t.codes[side], func(code uint64) bool { return !slices.Contains(t.codes[1-side], code) })
-	}
-	return new(hasOwn(0) && hasOwn(1))
-}
-
-// byEntries is the part of the change that the change in entries accounts for.
-func (t *tally) byEntries() float64 {
-	if t.entries == [2]float64{} { // as for code that has no symbol
-		return 0
-	}
-	if t.entries[0] == 0 || t.entries[1] == 0 {
-		return t.instructions[1] - t.instructions[0]
-	}
-	return (t.entries[1] - t.entries[0]) * max(t.instructions[0]/t.entries[0], t.instructions[1]/t.entries[1])
-}
-
 // A functionJudge knows by what part of its cost each function moved in the trials.
 type functionJudge struct {
 	moved   map[string]float64
@@ -133,8 +55,8 @@ func (j functionJudge) significantAnd(listed int, squaredWeights float64, pairs 
 		total += all[i].instructions[0]
 	}
 	// Few files average less out.
-	widen := math.Sqrt(square(commonFloor)+square(fileFloor)*squaredWeights) / commonFloor
-	functions := []Function{}
+	widen := mix{weights: squaredWeights}.widening()
+	functions, formerNames := []Function{}, pairRenamed(all, workFloor*total/100)
 	least := leastListed(all, listed, workFloor*widen*total/100)
 	for i := range all {
 		t := &all[i]
@@ -142,7 +64,7 @@ func (j functionJudge) significantAnd(listed int, squaredWeights float64, pairs 
 		if moved == 0 || t.distance() < least {
 			continue
 		}
-		f := Function{Name: name, Impact: 100 * moved / total, FromEntries: int64(t.entries[0]), ToEntries: int64(t.entries[1]), CodeChanged: t.codeChanged()}
+		f := Function{Name: name, FormerName: formerNames[name], Impact: 100 * moved / total, FromEntries: int64(t.entries[0]), ToEntries: int64(t.entries[1]), CodeChanged: t.codeChanged()}
 		floor := loopFloor
 		if edited := f.CodeChanged != nil && *f.CodeChanged; edited || t.byEntries()/moved > 0.5 {
 			floor = workFloor

@@ -149,6 +149,9 @@ func TestAFunctionCountsIfItsCodeOrItsEntriesChanged(t *testing.T) {
 	add("called more", two{5, 5}, two{1e6, 1.4e6}, two{1000, 1400})
 	add("barely edited", two{6, 7}, two{1e6, 1.001e6}, two{10, 10})
 	add("quadratic", two{8, 8}, two{1e6, 5e7}, two{10, 10})
+	for side, name := range []string{"old name", "new name"} {
+		profiles[side] = append(profiles[side], store.FunctionCost{Function: counter.Function{Symbol: counter.Symbol{Name: name, Code: 99}, Instructions: 1e8, Entries: 1}})
+	}
 	evidence := bench.Evidence{Profiles: map[string][2]store.Profile{"a": profiles}, Edits: &[]counter.Symbol{{Name: "edited", Code: 4}, {Name: "idle", Code: 9}}}
 	evidence.Profiles["b"] = [2]store.Profile{}
 	p := judge(t, usualRules, evidence, side(3e8, 3e8, 3e8), side(3e8, 3e8, 3e8)).Pipelines[0]
