@@ -9,11 +9,11 @@ import (
 	"io/fs"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/kballard/go-shellquote"
 
 	"tracker/bench/counter"
 	"tracker/corpus/starter"
+	"tracker/corpus/textfile"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -97,7 +97,7 @@ func Load(name string, data *store.Store) (*Corpus, error) {
 		return nil, fmt.Errorf("cannot read the corpus %s: %w", name, err)
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("the corpus %s has no .ll or .bc files; for sources or a build folder, first run: tracker corpus add NAME %[1]s", name)
+		return nil, fmt.Errorf("the corpus %s has no .ll or .bc files; give IR such a name or, for sources or a build folder, first run: tracker corpus add NAME %s", name, shellquote.Join(name))
 	}
 	c := &Corpus{Name: name, Files: files}
 	if name == Starter {
@@ -126,5 +126,5 @@ func (f File) read(w io.Writer) (hash string, err error) {
 		defer file.Close()
 		content = file
 	}
-	return store.Hash(io.TeeReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), w))
+	return store.Hash(io.TeeReader(textfile.Unmarked(content), w))
 }

@@ -1,17 +1,40 @@
 package corpus
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
 
 	"tracker/corpus/starter"
+	"tracker/corpus/textfile"
 	"tracker/store"
 )
+
+// These are far above real use: they stop a mistake before any file is read.
+const (
+	maxFileSize = 1 << 30
+	maxFiles    = 100_000
+	maxEntries  = 500_000 // files and folders of any kind
+)
+
+// CheckCount refuses more files than a corpus may have.
+func CheckCount(files int) error {
+	if files > maxFiles {
+		return fmt.Errorf("it has more than %s files to measure, which is the limit; take a part of it", humanize.Comma(maxFiles))
+	}
+	return nil
+}
 
 // FindIR returns the .ll and .bc files that Find finds.
 func FindIR(name string) ([]File, error) {
@@ -23,88 +46,149 @@ func FindIR(name string) ([]File, error) {
 // Find returns the wanted files of a folder, or the one file that name is. Each
 // subfolder is a benchmark, and the files beside them form one named after the folder.
 func Find(name string, wanted func(name string) bool) ([]File, error) {
-	files, err := find(name, wanted)
-	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Benchmark, b.Benchmark) })
-	return files, err
+	search := search{wanted: wanted}
+	if err := search.in(name); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(search.files, func(a, b File) int { return strings.Compare(a.Benchmark, b.Benchmark) })
+	var hashing errgroup.Group
+	hashing.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range search.files {
+		hashing.Go(func() error { search.files[i].hash(); return nil })
+	}
+	return search.files, hashing.Wait()
 }
 
 // Path returns where Find found f, relative to the folder.
 func (f File) Path() string { return f.path }
 
-func find(name string, wanted func(string) bool) ([]File, error) {
+func (f *File) hash() {
+	if f.Unreadable == nil {
+		f.Hash, f.Unreadable = f.read(io.Discard)
+	}
+	if f.Unreadable != nil {
+		f.Hash = store.Key(f.Unreadable.Error())
+	}
+}
+
+// A search lists files, and reads none.
+type search struct {
+	wanted  func(name string) bool
+	folder  fs.FS
+	entries int
+	files   []File
+}
+
+func (s *search) in(name string) error {
 	if name == Starter {
-		return findInFolder(starter.Files(), Starter, wanted)
+		s.folder = starter.Files()
+		return s.inFolder(Starter)
 	}
 	info, err := os.Stat(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	absolute, err := filepath.Abs(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	base := filepath.Base(absolute)
 	if info.IsDir() {
-		return findInFolder(os.DirFS(absolute), base, wanted)
+		if holdsEverything(info) {
+			return errors.New("it is the root or your home folder; name the folder within it that holds the files")
+		}
+		s.folder = os.DirFS(absolute)
+		return s.inFolder(base)
 	}
-	return walk(os.DirFS(filepath.Dir(absolute)), base, strings.TrimSuffix(base, path.Ext(base)), wanted)
+	if err := textfile.Check(name, info, maxFileSize); err != nil || !s.wanted(base) {
+		return err
+	}
+	s.folder = os.DirFS(filepath.Dir(absolute))
+	return s.add(base, strings.TrimSuffix(base, path.Ext(base)), base)
 }
 
-func findInFolder(folder fs.FS, folderName string, wanted func(string) bool) ([]File, error) {
-	entries, err := fs.ReadDir(folder, ".")
+func holdsEverything(folder fs.FileInfo) bool {
+	home, _ := os.UserHomeDir()
+	return slices.ContainsFunc([]string{"/", home}, func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && os.SameFile(info, folder)
+	})
+}
+
+func (s *search) inFolder(folderName string) error {
+	entries, err := fs.ReadDir(s.folder, ".")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	looseBenchmark := folderName
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == folderName }) {
 		looseBenchmark = "."
 	}
-	var files []File
 	for _, entry := range entries {
 		benchmark := looseBenchmark
-		info, err := fs.Stat(folder, entry.Name())
-		if isDir := err == nil && info.IsDir(); isDir {
+		// Only here is a link to a folder followed, so there can be no cycle.
+		if entry.Type() == fs.ModeSymlink {
+			if info, err := fs.Stat(s.folder, entry.Name()); err == nil {
+				entry = fs.FileInfoToDirEntry(info)
+			}
+		}
+		if entry.IsDir() {
 			benchmark = entry.Name()
-		} else if !wanted(entry.Name()) {
-			continue
 		}
-		found, err := walk(folder, entry.Name(), benchmark, wanted)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, found...)
-	}
-	return files, nil
-}
-
-// walk returns the wanted files at or beneath root, hidden ones aside.
-func walk(folder fs.FS, root, benchmark string, wanted func(string) bool) (files []File, err error) {
-	err = fs.WalkDir(folder, root, func(found string, entry fs.DirEntry, err error) error {
-		if err != nil {
+		if err := s.walk(entry.Name(), entry, benchmark); err != nil {
 			return err
 		}
-		hidden := strings.HasPrefix(entry.Name(), ".")
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if hidden || !wanted(found) {
-			return nil
-		}
-		file := File{Benchmark: benchmark, Name: strings.TrimPrefix(found, root+"/"), folder: folder, path: found}
-		info, err := fs.Stat(folder, found)
-		if err == nil && !info.Mode().IsRegular() {
-			return nil
-		} else if err == nil {
-			file.Size = info.Size()
-			file.Hash, err = file.read(io.Discard)
-		}
-		if err != nil {
-			file.Hash, file.Unreadable = store.Key(err.Error()), err
-		}
-		files = append(files, file)
+	}
+	return nil
+}
+
+// walk takes the wanted files at or beneath an entry, hidden ones aside.
+func (s *search) walk(found string, entry fs.DirEntry, benchmark string) error {
+	switch s.entries++; {
+	case s.entries > maxEntries:
+		return fmt.Errorf("it holds more than %s files and folders, which is the limit; name the folder within it that holds the files", humanize.Comma(maxEntries))
+	case strings.HasPrefix(entry.Name(), "."), !entry.IsDir() && !s.wanted(found):
 		return nil
-	})
-	return files, err
+	case !entry.IsDir():
+		return s.add(found, benchmark, strings.TrimPrefix(found, benchmark+"/"))
+	}
+	if err := checkSpelling(found); err != nil {
+		return err
+	}
+	entries, err := fs.ReadDir(s.folder, found)
+	for _, entry := range entries {
+		if err := s.walk(found+"/"+entry.Name(), entry, benchmark); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (s *search) add(found, benchmark, name string) error {
+	if err := checkSpelling(found); err != nil {
+		return err
+	}
+	info, err := fs.Stat(s.folder, found)
+	file := File{Benchmark: benchmark, Name: name, Unreadable: err, folder: s.folder, path: found}
+	if err == nil {
+		if !info.Mode().IsRegular() {
+			return nil
+		}
+		if err := textfile.Check(found, info, maxFileSize); err != nil {
+			return err
+		}
+		file.Size = info.Size()
+	}
+	s.files = append(s.files, file)
+	return CheckCount(len(s.files))
+}
+
+// checkSpelling refuses a name that no report could show.
+func checkSpelling(found string) error {
+	if !utf8.ValidString(found) {
+		return fmt.Errorf("the name %q is not UTF-8; rename it", found)
+	}
+	return nil
 }
 
 func isIR(name string) bool {

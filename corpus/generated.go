@@ -2,7 +2,6 @@ package corpus
 
 import (
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
@@ -12,11 +11,11 @@ import (
 // InMemory returns a file of IR, as text or as bitcode, that is on no disk.
 func InMemory(benchmark, name, content string) File {
 	f := File{Benchmark: benchmark, Name: name, Size: int64(len(content)), content: content}
-	f.Hash, f.Unreadable = f.read(io.Discard)
+	f.hash()
 	return f
 }
 
-var targetLine = regexp.MustCompile(`(?m)^target (triple|datalayout) *=.*\n`)
+var targetLine = regexp.MustCompile(`(?m)^[ \t]*target[ \t]+(triple|datalayout)[ \t]*=.*\n`)
 
 // Idle returns a module for the same target as like, with one empty function.
 // What a pipeline costs on it is start-up.

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+
+	"tracker/corpus/textfile"
 )
 
 // A driver's name may have a triple before it and a version after it.
@@ -83,7 +85,7 @@ func expandResponseFiles(dir string, args []string, depth int) (expanded []strin
 		if depth == deepest {
 			return nil, fmt.Errorf("the response file %s includes itself", name)
 		}
-		content, err := readText(Resolve(dir, name))
+		content, err := textfile.Read(Resolve(dir, name), maxCommandSize)
 		// CMake names a module map for every C++20 file, and writes it only while building.
 		if errors.Is(err, fs.ErrNotExist) && filepath.Ext(name) == ".modmap" {
 			continue
@@ -91,7 +93,7 @@ func expandResponseFiles(dir string, args []string, depth int) (expanded []strin
 		if err != nil {
 			return nil, fmt.Errorf("cannot read its response file: %w", err)
 		}
-		words, err := shellquote.Split(strings.ReplaceAll(string(content), "\r\n", "\n"))
+		words, err := shellquote.Split(string(content))
 		if err != nil {
 			return nil, fmt.Errorf("the response file %s: %w", name, err)
 		}

@@ -7,17 +7,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"tracker/corpus/textfile"
 )
 
 // FileName is what build systems call a compilation database.
 const FileName = "compile_commands.json"
+
+const (
+	maxDatabaseSize = 1 << 30
+	maxCommandSize  = 64 << 20 // of a response file, or another that holds commands
+)
 
 // A Build is the steps that make a project.
 type Build struct {
@@ -52,7 +55,7 @@ type entry struct {
 
 // Read reads a compilation database.
 func Read(path string) (*Build, error) {
-	content, err := readText(path)
+	content, err := textfile.Read(path, maxDatabaseSize)
 	if err != nil {
 		return nil, err
 	}
@@ -61,15 +64,6 @@ func Read(path string) (*Build, error) {
 		return nil, fmt.Errorf("%s: %w; have the build system write it again", path, err)
 	}
 	return build, nil
-}
-
-func readText(path string) ([]byte, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	return content, err
 }
 
 // Parse reads the text of a compilation database that is in the folder dir.

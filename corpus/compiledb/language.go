@@ -1,6 +1,7 @@
 package compiledb
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 )
@@ -12,14 +13,17 @@ const (
 )
 
 var languages = map[string]string{
-	".c": C, ".cc": CXX, ".cp": CXX, ".cpp": CXX, ".cxx": CXX, ".c++": CXX, ".C": CXX, ".CC": CXX, ".CPP": CXX,
+	".c": C, ".cc": CXX, ".cp": CXX, ".cpp": CXX, ".cxx": CXX, ".c++": CXX, ".C": CXX,
 	".i": "cpp-output", ".ii": "c++-cpp-output", ".cppm": "c++-module", ".ixx": "c++-module",
-	".s": "assembler", ".S": "assembler", ".asm": "assembler", ".sx": "assembler",
-	".m": "objective-c", ".mm": "objective-c++", ".cu": "cuda", ".hip": "hip", ".f": "fortran", ".f90": "fortran", ".F90": "fortran",
+	".s": "assembler", ".asm": "assembler", ".sx": "assembler",
+	".m": "objective-c", ".mm": "objective-c++", ".cu": "cuda", ".hip": "hip", ".f": "fortran", ".f90": "fortran",
 }
 
-// LanguageOf returns the language that a file's name stands for, or "".
-func LanguageOf(name string) string { return languages[filepath.Ext(name)] }
+// LanguageOf returns the language that a file's name stands for, or "". Case matters only in .C.
+func LanguageOf(name string) string {
+	extension := filepath.Ext(name)
+	return cmp.Or(languages[extension], languages[strings.ToLower(extension)])
+}
 
 // IsSource reports whether a name is that of a source in any language.
 func IsSource(name string) bool { return LanguageOf(name) != "" }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"tracker/corpus/textfile"
 )
 
 var archiverName = regexp.MustCompile(`(^|-)ar(-[\d.]+)?$`)
@@ -42,7 +44,7 @@ func (b *Build) addArchive(s step) {
 // ReadLinkScripts adds the link.txt files that CMake writes beside makefiles.
 // It does nothing in a folder that is not such a build.
 func (b *Build) ReadLinkScripts(dir string) error {
-	targets, err := readText(filepath.Join(dir, "CMakeFiles", "TargetDirectories.txt"))
+	targets, err := textfile.Read(filepath.Join(dir, "CMakeFiles", "TargetDirectories.txt"), maxCommandSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -50,8 +52,8 @@ func (b *Build) ReadLinkScripts(dir string) error {
 		return err
 	}
 	for target := range strings.Lines(string(targets)) {
-		target = strings.TrimRight(target, "\r\n")
-		script, err := readText(filepath.Join(target, "link.txt"))
+		target = strings.TrimSuffix(target, "\n")
+		script, err := textfile.Read(filepath.Join(target, "link.txt"), maxCommandSize)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

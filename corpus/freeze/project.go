@@ -34,15 +34,16 @@ func (f *freezer) openProject(ctx context.Context) (*project, error) {
 		return nil, fmt.Errorf("%w; %s", err, takes)
 	}
 	isConfigured := exists(f.Path, compiledb.FileName) || exists(f.Path, "build.ninja") || exists(f.Path, "CMakeCache.txt")
+	isDatabase := !info.IsDir() && strings.EqualFold(filepath.Ext(f.Path), ".json")
 	var p *project
 	switch {
 	case exists(f.Path, "CMakeLists.txt") && (!isConfigured || len(f.Extra) > 0):
 		return f.configure(ctx)
-	case len(f.Extra) > 0 && (isConfigured || filepath.Ext(f.Path) == ".json"):
+	case len(f.Extra) > 0 && (isConfigured || isDatabase):
 		return nil, fmt.Errorf("%s is already configured, so the arguments after -- have no use; leave them out, or give the CMake project's source folder", f.Path)
 	case isConfigured:
 		p, err = f.readBuild(ctx, filepath.Join(f.Path, compiledb.FileName))
-	case !info.IsDir() && strings.EqualFold(filepath.Ext(f.Path), ".json"):
+	case isDatabase:
 		p, err = f.readBuild(ctx, f.Path)
 	default:
 		p, err = f.readFolder(info.IsDir())
@@ -68,6 +69,9 @@ func (f *freezer) readBuild(ctx context.Context, database string) (*project, err
 	case exists(database):
 		if build, err = compiledb.Read(database); err != nil {
 			return nil, err
+		}
+		if err := corpus.CheckCount(len(build.Compiles)); err != nil {
+			return nil, fmt.Errorf("cannot take %s: %w", database, err)
 		}
 		if len(build.Compiles) > 0 && !exists(dir, "build.ninja") && !exists(dir, "CMakeCache.txt") {
 			dir = build.Compiles[0].Dir

@@ -85,6 +85,8 @@ func (f *freezer) newUnit(benchmark, name string, compile *compiledb.Compile, he
 		u.leftOut = errors.New("its path or flags are not UTF-8; rename it")
 	case !exists(compile.Source):
 		u.leftOut = fmt.Errorf("there is no %s; if the build generates it, build first and add the build folder", compile.Source)
+	case !isRegular(compile.Source):
+		u.leftOut = fmt.Errorf("%s is a folder, a pipe or a device, where a source is needed", compile.Source)
 	default:
 		u.flags = readFlags(compile, f.triple(), headers)
 	}

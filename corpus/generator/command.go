@@ -17,6 +17,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/corpus/freeze"
+	"tracker/corpus/textfile"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -131,8 +132,16 @@ func (c *Command) print(ctx context.Context, n int) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the generator failed: %s: %w", line, err)
 	}
-	c.printed[n] = stdout.text.String()
+	c.printed[n] = clean(stdout.text.String())
 	return c.printed[n], nil
+}
+
+// clean lets the start-up input find the lines that it takes from the text.
+func clean(printed string) string {
+	if strings.HasPrefix(printed, "BC\xc0\xde") || strings.HasPrefix(printed, "\xde\xc0\x17\x0b") { // bitcode, bare or wrapped
+		return printed
+	}
+	return string(textfile.Clean([]byte(printed)))
 }
 
 // capped collects output, and calls full in place of taking too much.
