@@ -1,4 +1,5 @@
 PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
 # scripts/install-missing puts Go in build/_go when the machine's is too old.
 # With a shell of its own choosing, make looks commands up in the PATH set here.
@@ -7,11 +8,11 @@ export PATH := $(CURDIR)/build/_go/bin:$(PATH)
 export GOTOOLCHAIN := auto
 export CGO_ENABLED := 1
 
-.PHONY: build test lint bench demo install
+.PHONY: build test lint bench demo install dist
 
 build:
 	@scripts/install-missing build
-	go build -buildvcs=false -o build/tracker ./cmd/tracker
+	go build -buildvcs=false -ldflags '-X main.release=$(VERSION)' -o build/tracker ./cmd/tracker
 
 test:
 	@scripts/install-missing test
@@ -34,5 +35,14 @@ demo: build
 	@scripts/install-missing demo
 	set -- $$(scripts/llvm-releases | tail -n 2); build/tracker run --from llvm-$$1 --to llvm-$$2 --html build/demo.html
 
+INSTALL = $(shell mkdir -p '$(DESTDIR)$(PREFIX)/bin' 2>/dev/null && test -w '$(DESTDIR)$(PREFIX)/bin' || echo sudo) install -D
 install: build
-	$(shell mkdir -p '$(DESTDIR)$(PREFIX)/bin' 2>/dev/null && test -w '$(DESTDIR)$(PREFIX)/bin' || echo sudo) install -D build/tracker '$(DESTDIR)$(PREFIX)/bin/tracker'
+	$(INSTALL) build/tracker '$(DESTDIR)$(PREFIX)/bin/tracker'
+	for shell in bash zsh fish; do build/tracker completion $$shell >build/completion.$$shell || exit; done
+	$(INSTALL) -m 644 build/completion.bash '$(DESTDIR)$(PREFIX)/share/bash-completion/completions/tracker'
+	$(INSTALL) -m 644 build/completion.zsh '$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_tracker'
+	$(INSTALL) -m 644 build/completion.fish '$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/tracker.fish'
+
+dist:
+	@scripts/install-missing build
+	@scripts/dist '$(VERSION)'

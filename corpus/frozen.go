@@ -151,7 +151,7 @@ func Remove(name string, data *store.Store) error {
 
 // sweep deletes the content that has no name and that no run has loaded.
 func sweep(data *store.Store) error {
-	names, err := frozenNames(data)
+	names, err := FrozenNames(data)
 	if err != nil {
 		return err
 	}
@@ -177,7 +177,8 @@ func sweep(data *store.Store) error {
 	return err
 }
 
-func frozenNames(data *store.Store) (names []string, err error) {
+// FrozenNames lists the corpora that were added.
+func FrozenNames(data *store.Store) (names []string, err error) {
 	entries, err := os.ReadDir(data.Path(corporaDir))
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSymlink {
@@ -208,7 +209,7 @@ func List(data *store.Store) (listings []Listing, err error) {
 		listings = append(listings, Listing{Name: name, Manifest: manifest})
 	}
 	err = whileLocked(data, func() error {
-		names, err := frozenNames(data)
+		names, err := FrozenNames(data)
 		for _, name := range names {
 			manifest, err := manifestIn(data.Path(corporaDir, name))
 			listings = append(listings, Listing{name, manifest, err})

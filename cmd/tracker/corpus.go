@@ -14,8 +14,10 @@ func newCorpusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "corpus",
 		Short: "Freeze your own code or CTMark for measuring; list and remove corpora",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Example: `  tracker corpus add mine ~/src/mine/build
+  tracker corpus list`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newCorpusAddCommand(), newCorpusListCommand(), newCorpusRemoveCommand())
 	shareFlags(cmd, "data")
@@ -24,9 +26,10 @@ func newCorpusCommand() *cobra.Command {
 
 func newCorpusListCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "list",
-		Short: "List the corpora that --corpus takes by name",
-		Args:  cobra.NoArgs,
+		Use:     "list",
+		Short:   "List the corpora that --corpus takes by name",
+		Example: `  tracker corpus list`,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withCorpora(cmd, func(_ *settings, data *store.Store) error {
 				listings, err := corpus.List(data)
@@ -41,8 +44,9 @@ func newCorpusListCommand() *cobra.Command {
 
 func newCorpusRemoveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "remove NAME",
-		Short: "Delete a frozen corpus; its measurements stay",
+		Use:     "remove NAME",
+		Short:   "Delete a frozen corpus; its measurements stay",
+		Example: `  tracker corpus remove ctmark`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("name one corpus, as in: %s ctmark", cmd.CommandPath())
