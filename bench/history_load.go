@@ -23,6 +23,7 @@ type HistoryQuery struct {
 type History struct {
 	Branch   string
 	Branches []string // all that are stored
+	Corpus   string   // if only one was asked for
 	Corpora  []string // all that the line was measured on
 	Stat     Stat
 	Stats    []string        // those that have a history
@@ -45,7 +46,7 @@ func notStored(format string, args ...any) error { return NotStored(fmt.Sprintf(
 
 // LoadHistory reads nothing but the database.
 func LoadHistory(data *store.Store, query HistoryQuery) (*History, error) {
-	h := &History{Stat: query.Stat}
+	h := &History{Stat: query.Stat, Corpus: query.Corpus}
 	var (
 		line    []store.LineCommit
 		points  []store.Point

@@ -15,11 +15,14 @@ import (
 
 // The wording of figures and names, for the history's pages.
 var (
-	Percent = percent
-	Figure  = formatter
-	OneLine = oneLine
-	Plural  = plural
+	Percent   = percent
+	Figure    = formatter
+	OneLine   = oneLine
+	PercentTo = percentTo
 )
+
+// Noise spells a threshold in percent.
+func Noise(threshold *float64) string { return noiseOf(compare.Change{Noise: threshold}) }
 
 // A HistoryEvent is one sentence about something that happened on a branch.
 type HistoryEvent struct {
@@ -58,7 +61,7 @@ func HistoryEvents(t *trend.Trend) (events []HistoryEvent) {
 	}
 	for at, c := range t.Commits {
 		if c.Status == compare.BuildFailed {
-			events = append(events, HistoryEvent{"Failed", string(toneWarn), at, "", say("At %s %s", quoted(c.Name), loose(c.Message))})
+			events = append(events, HistoryEvent{"Failed", string(toneWarn), at, "", say("%s at %s", loose(capitalised(c.Message)), quoted(c.Name))})
 		}
 	}
 	slices.SortStableFunc(events, func(a, b HistoryEvent) int { return cmp.Compare(a.At, b.At) })
@@ -211,7 +214,7 @@ func (f Format) WriteHistory(w io.Writer, t *trend.Trend, onlyInteresting bool) 
 	for _, e := range HistoryEvents(t) {
 		r.line("%s: %s.", e.Label, e.text.plain(sentenceWidth))
 	}
-	if len(t.Corpora) > 1 {
+	if len(t.Corpora) > 1 && !t.OneCorpus {
 		r.line("It was measured on %s; --corpus shows one alone.", listed(t.Corpora, listedShown).plain(sentenceWidth))
 	}
 	_, err := io.WriteString(w, r.String())

@@ -20,6 +20,8 @@ type Trend struct {
 	Pipelines []Pipeline `json:"pipelines"`
 	Corpora   []string   `json:"corpora"` // all that the branch was measured on, shown or not
 
+	OneCorpus bool `json:"-"` // the others were left out on request
+
 	ChangePoints []*Shift `json:"change_points"`
 	Drifts       []*Shift `json:"drifts"`
 	Breaks       []*Break `json:"breaks"`
@@ -103,7 +105,7 @@ type Break struct {
 
 // New judges a history by the noise and the limits that judge a comparison.
 func New(h *bench.History, limits compare.Limits) *Trend {
-	t := &Trend{Branch: h.Branch, Stat: h.Stat.Name, Unit: h.Stat.Unit, Corpora: h.Corpora, Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{}}
+	t := &Trend{Branch: h.Branch, Stat: h.Stat.Name, Unit: h.Stat.Unit, Corpora: h.Corpora, OneCorpus: h.Corpus != "", Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{}}
 	for i := range h.Commits {
 		t.Commits = append(t.Commits, newCommit(h, i))
 	}

@@ -8,6 +8,8 @@ function shape(tag, attributes, ...children) {
   return made;
 }
 
+// An axis spans at least this many percent, so that noise looks small.
+const leastSpan = document.getElementById("charts")?.dataset.page === "passes" ? 2 : 0.3;
 const colourOf = pipeline => "s" + pipeline % 6;
 const tip = element("div", { className: "tip", hidden: true, role: "status" });
 
@@ -33,8 +35,7 @@ class Chart {
 
     const values = this.lines.flatMap(({ drawn, value }) => drawn.map(value));
     let [low, high] = values.length ? [Math.min(...values), Math.max(...values)] : [0, 0];
-    // An axis spans 0.3% or more, so that noise looks small.
-    const margin = Math.max((high - low) * 0.08, ((relative ? 0.3 : Math.max(high * 0.003, 4)) - (high - low)) / 2);
+    const margin = Math.max((high - low) * 0.08, ((relative ? leastSpan : Math.max(high * leastSpan / 100, 4)) - (high - low)) / 2);
     [low, high] = [relative ? low - margin : Math.max(0, low - margin), high + margin];
     const [rules, step] = ticks(low, high, height / 42);
     const labels = rules.map(value => relative ? signedPercent(value, Math.max(0, Math.ceil(-Math.log10(step) - 1e-9))) : amount(value, step));

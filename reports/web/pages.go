@@ -33,7 +33,7 @@ var (
 
 	templates = sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("").Funcs(template.FuncMap{
-			"plain": reports.Plain, "oneLine": reports.OneLine, "percent": reports.Percent, "plural": reports.Plural,
+			"plain": reports.Plain, "oneLine": reports.OneLine, "percent": reports.Percent, "percentTo": reports.PercentTo, "noise": reports.Noise,
 			"notes": reports.CommitNotes, "summary": reports.HistorySummary, "subject": reports.HistorySubject, "tone": tone,
 		}).ParseFS(templateFiles, "*.html"))
 	})
@@ -113,6 +113,12 @@ func (s sheet) CompareURL() string { return s.addresses.of(place{kind: comparePa
 
 // Comparison is the address of that of two commits.
 func (s sheet) Comparison(from, to string) string { return s.addresses.comparison(from[:12], to[:12]) }
+
+// Kind says which page this is.
+func (s sheet) Kind() kind { return s.here.kind }
+
+// Latest returns the newest commit.
+func (s sheet) Latest() *trend.Commit { return s.Commits[len(s.Commits)-1] }
 
 // Figure prints a value of the history's stat.
 func (s sheet) Figure(value *int64) string { return reports.Figure(s.Unit)(value) }
