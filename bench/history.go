@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
@@ -51,12 +50,12 @@ func (b *Bench) record(request Request, side *Side) error {
 	}
 	// What has been measured is recorded even after Ctrl-C.
 	ctx := context.Background()
-	commit, err := b.Toolchains.Remember(ctx, side.Source.Commit)
+	commit, err := b.Toolchains.Remember(ctx, side.Source)
 	if err != nil {
 		return err
 	}
 	// A name that is not the commit's own may be a branch that has moved.
-	moved := side.Source.Name != commit.Tag && !strings.HasPrefix(commit.Hash, side.Source.Name)
+	moved := !commit.GoesBy(side.Source.Name)
 	if side.Problem != nil {
 		moved, err = true, b.recordFailure(request, commit.ID, side.Problem)
 	}

@@ -115,7 +115,7 @@ func (w *watcher) follow(ctx context.Context) (moved bool, err error) {
 		w.line, err = tools.Latest(ctx, WatchedByDefault, tip)
 	}
 	if err == nil {
-		_, err = tools.Remember(ctx, tip.Commit)
+		_, err = tools.Remember(ctx, tip)
 	}
 	if err != nil {
 		return false, err

@@ -26,6 +26,9 @@ func (c Commit) Name() string {
 	return c.Hash[:12]
 }
 
+// GoesBy reports whether a name is the commit's own, and not one that may move.
+func (c Commit) GoesBy(name string) bool { return name == c.Tag || strings.HasPrefix(c.Hash, name) }
+
 // editHistory is a transaction that starts a new edition if it changes a row.
 func (s *Store) editHistory(work func(*sqlx.Tx) error) error {
 	return s.transact(func(tx *sqlx.Tx) error {
@@ -91,7 +94,9 @@ func (s *Store) SaveCommits(commits []Commit) error {
 		save, err := tx.PrepareNamed(`INSERT INTO commits VALUES (NULL, :hash, :parent, :date_s, :author, :subject, :tag)
 			ON CONFLICT DO UPDATE SET tag = excluded.tag, parent = max(parent, excluded.parent) WHERE tag != excluded.tag OR parent < excluded.parent`)
 		for i := 0; i < len(commits) && err == nil; i++ {
-			_, err = save.Exec(commits[i])
+			if _, err = save.Exec(commits[i]); err == nil && commits[i].Tag != "" {
+				_, err = tx.NamedExec(`UPDATE commits SET tag = '' WHERE tag = :tag AND tag != '' AND hash != :hash`, commits[i])
+			}
 		}
 		return err
 	})

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jmoiron/sqlx"
+
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/reports/compare"
 	"tracker/reports/trend"
@@ -99,6 +101,24 @@ func TestAChangeOfCorpusOrBuildIsABreak(t *testing.T) {
 	}
 	if namesOf(h, isChangePoint) != "slow" || h.Commits[3].Pipelines[0].GeomeanPercent != nil || *h.Pipelines[0].Percent > 50 {
 		t.Errorf("the change points are %q, and the whole change %v%%", namesOf(h, isChangePoint), *h.Pipelines[0].Percent)
+	}
+}
+
+func TestAStepLeavesOutFilesThatFailOnOneSide(t *testing.T) {
+	u := newUser(t)
+	u.useMain("second", "2", "third", "3")
+	u.write("ir/stores/more.ll", deadStore+"@other = global i32 1\n")
+	u.expect(0, "run", "--each", "--from=base", "--to=main", "--explain=none")
+	// The build's opt cannot fail on one file alone, so the middle commit's record is changed, and read again.
+	db := sqlx.MustConnect("sqlite3", filepath.Join(u.dir, ".tracker/tracker.db"))
+	defer db.Close()
+	db.MustExec(`UPDATE measurements SET status = 'crash', instructions = NULL, output_size = NULL WHERE id =
+		(SELECT max(m.id) FROM measurements m JOIN points USING (setup) JOIN commits ON commits.id = commit_id WHERE tag = 'second')`)
+	u.expect(0, "run", "--each", "--from=base", "--to=main", "--explain=none")
+	h := u.history()
+	failing, mended := h.Commits[1].Pipelines[0], h.Commits[2].Pipelines[0]
+	if *failing.FilesFailed != 1 || failing.Geomean != nil || failing.Significant || mended.Significant || mended.GeomeanPercent == nil || namesOf(*h.OnlyInteresting(), nil) != "second third" {
+		t.Errorf("the steps are %+v and %+v", failing, mended)
 	}
 }
 

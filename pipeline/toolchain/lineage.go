@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -28,18 +29,19 @@ func (p *Provider) Recipe(ctx context.Context, source Source, built *Toolchain) 
 const separateHistories = 8
 
 // Remember stores a commit, with the first parents that join it to those already stored.
-func (p *Provider) Remember(ctx context.Context, hash string) (*store.Commit, error) {
-	if known, err := p.Data.Commit(hash); known != nil || err != nil {
+func (p *Provider) Remember(ctx context.Context, source Source) (*store.Commit, error) {
+	hash, repo := source.Commit, repository{p.Repo}
+	known, err := p.Data.Commit(hash)
+	if known != nil && known.GoesBy(source.Name) || err != nil {
 		return known, err
 	}
-	repo := repository{p.Repo}
 	commits, err := repo.log(ctx, "--max-count=1", hash)
 	if err != nil {
 		return nil, err
 	}
 	if parent, err := p.Data.Commit(commits[0].Parent); err != nil {
 		return nil, err
-	} else if parent == nil {
+	} else if parent == nil && (known == nil || known.Parent != commits[0].Parent) {
 		joining, err := p.joining(ctx, hash)
 		if err != nil {
 			return nil, err
@@ -72,10 +74,13 @@ func (p *Provider) joining(ctx context.Context, hash string) (commits []store.Co
 	return commits, ctx.Err()
 }
 
+// branchesSeen bounds the branches that are looked at, the most recent first.
+const branchesSeen = 200
+
 // RememberBranches stores where the local branches, the remotes' main
 // branches and the named one each meet the stored commits.
 func (p *Provider) RememberBranches(ctx context.Context, named string) error {
-	refs, err := git(ctx, p.Repo, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "--sort=-committerdate", "--count=200",
+	refs, err := git(ctx, p.Repo, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "--sort=-committerdate", "--count="+strconv.Itoa(branchesSeen),
 		"refs/heads", "refs/remotes/*/main", "refs/remotes/*/master", "refs/remotes/"+named)
 	if err != nil {
 		return err
@@ -85,7 +90,7 @@ func (p *Provider) RememberBranches(ctx context.Context, named string) error {
 		tip, name, _ := strings.Cut(strings.TrimSpace(line), " ")
 		heads = append(heads, store.Branch{Name: name, Tip: tip})
 	}
-	parents, err := p.parentsSinceOldest(ctx, heads)
+	parents, err := p.unstoredParents(ctx, heads)
 	if err != nil {
 		return err
 	}
@@ -102,10 +107,11 @@ func (p *Provider) RememberBranches(ctx context.Context, named string) error {
 	return p.Data.SaveBranches(branches)
 }
 
-// parentsSinceOldest maps commits to their first parents, from the heads back to the oldest stored commits.
-func (p *Provider) parentsSinceOldest(ctx context.Context, heads []store.Branch) (map[string]string, error) {
-	oldest, err := p.Data.OldestCommits(separateHistories)
-	if err != nil || len(heads) == 0 {
+// unstoredParents maps commits to their first parents, from the heads back to commits that are stored.
+func (p *Provider) unstoredParents(ctx context.Context, heads []store.Branch) (map[string]string, error) {
+	oldest, oldestErr := p.Data.OldestCommits(separateHistories)
+	stored, storedErr := p.Data.Branches()
+	if err := cmp.Or(oldestErr, storedErr); err != nil || len(heads) == 0 {
 		return nil, err
 	}
 	args := []string{"rev-list", "--first-parent", "--parents", "--ignore-missing"}
@@ -114,6 +120,9 @@ func (p *Provider) parentsSinceOldest(ctx context.Context, heads []store.Branch)
 	}
 	for _, old := range oldest {
 		args = append(args, "^"+old.Hash)
+	}
+	for _, branch := range stored[:min(len(stored), branchesSeen)] {
+		args = append(args, "^"+branch.Tip)
 	}
 	listing, err := git(ctx, p.Repo, append(args, "--")...)
 	parents := map[string]string{}

@@ -81,9 +81,10 @@ func (s swing) overlaps(other swing) bool {
 	return s.start < other.end && other.start < s.end && (s.size > 0) == (other.size > 0)
 }
 
-// swings finds each rise and fall that matters and takes several steps. One
-// ends where the level turns back by as much as would matter.
-func (s series) swings(levels []float64) (found []swing) {
+// swings finds each rise and fall that matters and takes several steps, apart from the
+// change points. One ends where the level turns back by as much as would matter.
+func (s series) swings(changePoints []bool) (found []swing) {
+	levels := s.levels(func(i int) bool { return changePoints[i] })
 	smooth := make([]float64, len(levels))
 	for i := range levels {
 		reach := min(window/2, i, len(levels)-1-i)
@@ -104,7 +105,14 @@ func (s series) swings(levels []float64) (found []swing) {
 				to = i
 			}
 		}
-		if size := levels[to] - levels[from]; to-from >= fewestInView && math.Abs(size) > s.thresholds[end]/100 {
+		// Each change point that is taken out takes its own noise along, and that does pile up.
+		noise := s.thresholds[end] / 100
+		for _, takenOut := range changePoints[from+1 : to+1] {
+			if takenOut {
+				noise = math.Hypot(noise, searchFactor*s.thresholds[end]/100)
+			}
+		}
+		if size := levels[to] - levels[from]; to-from >= fewestInView && math.Abs(size) > noise {
 			found = append(found, swing{from, to, size})
 		}
 	}

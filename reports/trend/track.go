@@ -165,8 +165,7 @@ func (s stretch) findDrifts() {
 	}
 	var overall []swing
 	for _, own := range slices.Backward(s.series) {
-		levels := own.levels(func(i int) bool { return marked[i] })
-		for _, found := range own.swings(levels) {
+		for _, found := range own.swings(marked) {
 			if own.benchmark == "" {
 				overall = append(overall, found)
 			} else if slices.ContainsFunc(overall, found.overlaps) {

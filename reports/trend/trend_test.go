@@ -90,6 +90,15 @@ func TestShapesAreFoundThroughNoise(t *testing.T) {
 	}
 }
 
+func TestManyChangePointsLeaveNoDrift(t *testing.T) {
+	for seed := range uint64(20) {
+		trend := New(history(seed, 2000, func(i, _ int) float64 { return float64(i/20%2) * 0.4 }), compare.DefaultLimits)
+		if len(trend.ChangePoints) != 99 || len(trend.Drifts) > 0 {
+			t.Errorf("seed %d gives %d change points and %d drifts", seed, len(trend.ChangePoints), len(trend.Drifts))
+		}
+	}
+}
+
 func TestASmallStepCountsOnlyIfItLasts(t *testing.T) {
 	limits := compare.Limits{Geomean: 0.5, Benchmark: 1}
 	lasting := New(history(1, 60, func(i, _ int) float64 { return ramp(i, 29, 30, 0.2) }), limits)

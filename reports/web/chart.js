@@ -59,9 +59,10 @@ class Chart {
   axis() {
     const { first, last } = this.state, { left, right, bottom } = this.box;
     const label = last - first < 25 || commitDate(first) === commitDate(last) ? at => commitName(at).slice(0, 12) : commitDate;
-    const every = Math.ceil((last - first + 1) / Math.max(2, Math.floor((right - left) / 76)));
+    const every = Math.ceil((last - first + 1) / Math.max(2, Math.floor((right - left) / (label === commitDate ? 96 : 76))));
     const texts = [];
     for (let at = first; at <= last; at += every) {
+      if (texts.at(-1)?.textContent === label(at)) continue;
       const half = 3.2 * label(at).length;
       texts.push(shape("text", { x: Math.min(this.x(at), right + 8 - half), y: bottom + 17, "text-anchor": "middle" }, label(at)));
     }

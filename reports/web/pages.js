@@ -31,7 +31,7 @@ function showCharts(root) {
   const charts = data.graphs.map((graph, i) => new Chart(graph, state, i === 0));
   const scales = [true, false].map(relative => button(relative ? "Relative" : "Absolute", { onclick: () => state.update({ relative }) }));
   const spans = [...[100, 1000].filter(count => count < end), end + 1];
-  const zooms = spans.map(count => button(count > end ? "All commits" : `Last ${count}`, { onclick: () => state.update({ first: end + 1 - count, last: end }) }));
+  const zooms = spans.map(count => button(count > end ? `${count} commits` : `Last ${count}`, { onclick: () => state.update({ first: end + 1 - count, last: end }) }));
   const shown = [...new Set(data.graphs.flatMap(graph => graph.lines.map(line => line.pipeline)))];
   const legend = shown.map(pipeline => button(data.pipelines[pipeline].name, {
     className: colourOf(pipeline), onclick() { state.hidden.delete(pipeline) || state.hidden.add(pipeline); show(); },
