@@ -14,7 +14,10 @@ import (
 
 func newConfig(counter string) *bench.Config {
 	c := &bench.Config{Benchmarks: []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"}}
-	c.Pipeline, c.Counter, c.Counts = "O3", counter, slices.Repeat([][]int64{slices.Repeat([]int64{1}, 30)}, len(c.Benchmarks))
+	c.Pipeline, c.Counter, c.Counts = "O3", counter, make([][]int64, len(c.Benchmarks))
+	for file := range 300 {
+		c.Counts[file/30] = append(c.Counts[file/30], 300e6+int64(file))
+	}
 	return c
 }
 
