@@ -106,12 +106,13 @@ func (s series) swings(changePoints []bool) (found []swing) {
 			}
 		}
 		// Each change point that is taken out takes its own noise along, and that does pile up.
-		noise := s.thresholds[end] / 100
+		noises := 1.0
 		for _, takenOut := range changePoints[from+1 : to+1] {
 			if takenOut {
-				noise = math.Hypot(noise, searchFactor*s.thresholds[end]/100)
+				noises++
 			}
 		}
+		noise := searchFactor * s.thresholds[end] / 100 * math.Sqrt(noises)
 		if size := levels[to] - levels[from]; to-from >= fewestInView && math.Abs(size) > noise {
 			found = append(found, swing{from, to, size})
 		}
