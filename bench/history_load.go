@@ -64,8 +64,11 @@ func LoadHistory(data *store.Store, query HistoryQuery) (*History, error) {
 		return nil, err
 	}
 	h.addCommits(line, failed, query.Pipelines)
-	if len(h.Tracks) == 0 && !query.isPlain() {
-		return nil, notStored("%s has no history of %s with that pipeline and corpus; it has the corpora %q, and the data folder has the stats %q", h.Branch, query.Stat.Name, h.Corpora, h.Stats)
+	if len(h.Corpora) == 0 && query.Stat.Name != Stats[0].Name {
+		return nil, notStored("no commit of %s has a figure for %s; the stats with a history are %q", h.Branch, query.Stat.Name, h.Stats)
+	}
+	if len(h.Tracks) == 0 && (len(query.Pipelines) > 0 || query.Corpus != "") {
+		return nil, notStored("no commit of %s was measured with that pipeline and corpus; name neither to see all, which are on %q", h.Branch, h.Corpora)
 	}
 	for i := range h.Tracks {
 		if err := h.Tracks[i].link(data, query.Stat); err != nil {
@@ -77,10 +80,6 @@ func LoadHistory(data *store.Store, query HistoryQuery) (*History, error) {
 
 func (q HistoryQuery) selects(c *Config) bool {
 	return (len(q.Pipelines) == 0 || slices.Contains(q.Pipelines, c.Pipeline)) && (q.Corpus == "" || q.Corpus == c.Corpus)
-}
-
-func (q HistoryQuery) isPlain() bool {
-	return q.Stat.Name == Stats[0].Name && len(q.Pipelines) == 0 && q.Corpus == ""
 }
 
 func (h *History) findStats(data *store.Store) error {
