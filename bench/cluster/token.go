@@ -16,6 +16,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"tracker/corpus/textfile"
 )
 
 // A Token is the cluster's credential. It is a struct so that no format prints it by mistake.
@@ -46,7 +48,7 @@ func ReadToken(path string, warn func(string)) (Token, error) {
 	if err != nil {
 		return Token{}, fmt.Errorf("cannot read the token: %w", err)
 	}
-	secret := strings.TrimSpace(string(content))
+	secret := strings.TrimSpace(string(textfile.Clean(content)))
 	if len(content) > longestToken || !tokenForm.MatchString(secret) {
 		return Token{}, fmt.Errorf("%s does not hold a token, which is one word of ASCII; copy the coordinator's file again, or on the coordinator delete it to get a new one", path)
 	}

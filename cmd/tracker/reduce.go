@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -68,7 +69,7 @@ func (o reduceOptions) check(input string) error {
 		return fmt.Errorf("--ratio is %v; give a number above 1, such as 1.5 for 50%% slower", o.Ratio)
 	case o.Extra < 0:
 		return fmt.Errorf("--extra is %d; give 0 or more", o.Extra)
-	case filepath.Ext(o.output) != ".ll":
+	case !strings.EqualFold(filepath.Ext(o.output), ".ll"):
 		return fmt.Errorf("--output is %q; the result is IR as text, so give a name that ends in .ll", o.output)
 	case os.SameFile(inputInfo, outputInfo):
 		return fmt.Errorf("the result would replace its input, %s; name another file with --output", input)
@@ -119,7 +120,7 @@ func (s *session) reduce(o reduceOptions, name string) (err error) {
 
 // fileToReduce takes a file on disk in place of the request's corpus, or else finds it there.
 func (s *session) fileToReduce(name string, request *reduce.Request) (corpus.File, error) {
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && name != corpus.Starter {
+	if info, err := os.Stat(name); err == nil && !info.IsDir() && name != corpus.Starter {
 		files, err := corpus.FindIR(name)
 		if err != nil {
 			return corpus.File{}, err
