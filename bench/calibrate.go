@@ -31,7 +31,7 @@ func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
 	}
 	tried := map[trial]bool{}
 	for _, t := range stored {
-		tried[trial{t.Input, t.Layout}] = true
+		tried[trial{t.Input, t.Layout}] = t.Instructions == nil || r.request.Explain == ExplainNone || r.Data.HasProfile(series.setup, t.Input, t.Layout)
 	}
 	inputs, layouts := series.succeeded(), r.request.Calibrate
 	if layouts == 0 {

@@ -54,20 +54,19 @@ func (b *Bench) record(request Request, side *Side) error {
 	if err != nil {
 		return err
 	}
+	// Branches come first, so that no kill leaves a point that none leads to.
 	// A name that is not the commit's own may be a branch that has moved.
-	moved := !commit.GoesBy(side.Source.Name)
-	if side.Problem != nil {
-		moved, err = true, b.recordFailure(request, commit.ID, side.Problem)
+	placed, err := b.Data.HasPoint(commit.ID)
+	if err == nil && (!placed || !commit.GoesBy(side.Source.Name)) {
+		err = b.Toolchains.RememberBranches(ctx, side.Source.Name)
+	}
+	if err == nil && side.Problem != nil {
+		err = b.recordFailure(request, commit.ID, side.Problem)
 	}
 	for i := 0; i < len(side.Series) && err == nil; i++ {
-		var news bool
-		news, err = b.recordPoint(ctx, commit.ID, side, side.Series[i])
-		moved = moved || news
+		err = b.recordPoint(ctx, commit.ID, side, side.Series[i])
 	}
-	if err != nil || !moved {
-		return err
-	}
-	return b.Toolchains.RememberBranches(ctx, side.Source.Name)
+	return err
 }
 
 func (b *Bench) recordFailure(request Request, commit int64, problem error) error {
@@ -100,17 +99,17 @@ func (s *Series) failed() (failed store.Positions, complete bool) {
 	return failed, true
 }
 
-func (b *Bench) recordPoint(ctx context.Context, commit int64, side *Side, series *Series) (news bool, err error) {
+func (b *Bench) recordPoint(ctx context.Context, commit int64, side *Side, series *Series) error {
 	failed, complete := series.failed()
 	if !complete || len(series.Inputs) == 0 {
-		return false, nil
+		return nil
 	}
 	configuration, id, err := b.configuration(ctx, side, series)
 	if id == 0 && err == nil {
 		id, err = b.saveConfiguration(configuration, side, series)
 	}
 	if err != nil {
-		return false, err
+		return err
 	}
 	sums := map[string]store.Sums{}
 	for _, stat := range Stats {
@@ -121,7 +120,7 @@ func (b *Bench) recordPoint(ctx context.Context, commit int64, side *Side, serie
 	t := side.Toolchain
 	described, err := json.Marshal(description{t.Fingerprint, t.Version, t.Vendor, t.Assertions, series.HasStatistics})
 	if err != nil {
-		return false, err
+		return err
 	}
 	return b.Data.SavePoint(store.PointKey{Configuration: id, Commit: commit}, series.setup, failed, described, sums)
 }

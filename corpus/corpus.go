@@ -44,6 +44,8 @@ type Corpus struct {
 	Target   string   // a triple; empty if unknown
 	Clang    string   // the version that made the bitcode; empty if unknown
 	Warnings []string // why measuring this corpus would mislead
+
+	checkTree func() error
 }
 
 // A File is one module of IR, as text or as bitcode.
@@ -56,9 +58,10 @@ type File struct {
 	Unreadable error   // if so, Hash stands for this
 	Pipeline   string  // the one that it is made for, if any
 
-	folder  fs.FS // nil if the content is in memory
-	path    string
-	content string
+	folder   fs.FS // nil if the content is in memory
+	path     string
+	content  string
+	frozenIn string // the corpus, if the file is the data folder's own
 }
 
 // A Source says how clang compiles a file from the frozen tree.
@@ -109,6 +112,9 @@ func Load(name string, data *store.Store) (*Corpus, error) {
 // CopyTo writes the content that f.Hash stands for, or fails.
 func (f File) CopyTo(w io.Writer) error {
 	hash, err := f.read(w)
+	if f.frozenIn != "" && (errors.Is(err, fs.ErrNotExist) || err == nil && hash != f.Hash) {
+		return damaged(f.frozenIn, fmt.Errorf("its copy of %s/%s was altered or deleted", f.Benchmark, f.Name))
+	}
 	if err == nil && hash != f.Hash {
 		return fmt.Errorf("%s changed during the run; run again to measure it as it is now", f.path)
 	}

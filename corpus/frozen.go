@@ -46,6 +46,9 @@ func isFrozen(name string, data *store.Store) bool {
 
 // whileLocked keeps other processes from changing the names.
 func whileLocked(data *store.Store, work func() error) error {
+	if data.ReadOnly() {
+		return work()
+	}
 	if err := os.MkdirAll(data.Path(corporaDir, contentDir), 0o777); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"tracker/store"
 )
@@ -99,6 +100,7 @@ func (m *Manifest) corpus(name, dir string) *Corpus {
 	c := &Corpus{Name: name, Target: m.Target, Clang: m.Clang, Warnings: m.Warnings, Files: make([]File, len(m.Files))}
 	if m.TreeHash != "" {
 		c.Tree = filepath.Join(dir, TreeDir)
+		c.checkTree = sync.OnceValue(func() error { return checkTree(name, c.Tree, m.TreeHash) })
 	}
 	flagHashes := make([]string, len(m.Flags))
 	for i, flags := range m.Flags {
@@ -106,7 +108,7 @@ func (m *Manifest) corpus(name, dir string) *Corpus {
 	}
 	modules := os.DirFS(filepath.Join(dir, IRDir))
 	for i, file := range m.Files {
-		c.Files[i] = File{Benchmark: file.Benchmark, Name: file.Name, Hash: file.Hash, Size: file.Size, folder: modules, path: file.Hash}
+		c.Files[i] = File{Benchmark: file.Benchmark, Name: file.Name, Hash: file.Hash, Size: file.Size, folder: modules, path: file.Hash, frozenIn: name}
 		if file.Source != "" {
 			c.Files[i].Source = &Source{
 				Hash: store.Key(flagHashes[file.Flags], file.Source),

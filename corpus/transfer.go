@@ -74,6 +74,9 @@ func (c *Corpus) packTree(archive *tar.Writer) error {
 	if c.Tree == "" {
 		return nil
 	}
+	if err := c.CheckTree(); err != nil {
+		return err
+	}
 	tree := os.DirFS(c.Tree)
 	return fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {

@@ -33,6 +33,10 @@ func (r *Runner) failed(exitCode int, signal syscall.Signal, stderr Buffer) erro
 	if err != nil {
 		return err
 	}
+	// A damaged copy is not the compiler's doing, and would fail on every other file too.
+	if err := r.Tools.CheckIntact(); err != nil {
+		return err
+	}
 	complaint := Complaint(r.nameFrames(tail))
 	status, ending := store.Error, fmt.Sprintf("exit status %d", exitCode)
 	if signal != 0 {

@@ -14,6 +14,7 @@ import (
 	"tracker/bench/counter"
 	"tracker/corpus"
 	"tracker/pipeline/toolchain"
+	"tracker/store"
 )
 
 // A Plan is a pipeline on one toolchain and corpus.
@@ -36,6 +37,11 @@ type Runner struct {
 
 // NewRunner returns a runner that gives each run of a tool this long.
 func (p Plan) NewRunner(limit time.Duration) (*Runner, error) {
+	if p.Tool == toolchain.Clang {
+		if err := p.Corpus.CheckTree(); err != nil {
+			return nil, err
+		}
+	}
 	job, err := p.Tools.NewJob()
 	if err != nil {
 		return nil, err
@@ -136,7 +142,7 @@ func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []stri
 	return err
 }
 
-// limited gives run a context that ends at the runner's time limit, or soon after a quota is spent.
+// limited gives run a context that ends at the runner's time limit, or soon after a quota or the memory is spent.
 func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, r.limit)
 	defer cancel()
@@ -150,12 +156,16 @@ func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.C
 		}
 		cancel()
 	}()
-	err := run(limited)
+	err := r.job.Guarded(limited, run)
+	exhausted, stopped := errors.AsType[*toolchain.OutOfMemory](err)
 	switch overflowed := overflow(quotas); {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case overflowed != nil:
 		return overflowed
+	case stopped:
+		// The limit is this machine's, and may have been reached by others' doing.
+		return &Failure{Status: store.Error, Message: exhausted.Error(), Transient: true}
 	case err != nil && limited.Err() != nil:
 		return timedOut(r.limit)
 	}

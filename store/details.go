@@ -1,9 +1,7 @@
 package store
 
 import (
-	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"sync"
@@ -12,7 +10,7 @@ import (
 )
 
 // Details explain measurements: profiles, costs per pass, diffs. They are
-// compressed files in a folder for each setup, which Evict may remove at any time.
+// compressed files in a folder for each setup, which Evict may remove unless a live run has used it.
 
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
@@ -33,17 +31,32 @@ func (s *Store) detailPath(setup Setup, name string) string {
 }
 
 func (s *Store) writeDetail(setup Setup, name string, content []byte) error {
-	draft, path := s.Path(scratchName, rand.Text()), s.detailPath(setup, name)
-	if err := errors.Join(os.WriteFile(draft, compressor().EncodeAll(content, nil), 0o666), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+	draft, path := s.scratchPath(), s.detailPath(setup, name)
+	for held := false; !held; {
+		err := os.MkdirAll(filepath.Dir(path), 0o777)
+		if err == nil {
+			held, err = s.holdOnce(filepath.Dir(path))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := os.WriteFile(draft, compressor().EncodeAll(content, nil), 0o666); err != nil {
 		os.Remove(draft)
 		return err
 	}
 	return ignoreAbsent(os.Rename(draft, path))
 }
 
-// readDetail gives nil for a detail that is absent, or that a power cut has left in part.
+// readDetail gives nil for a detail that is absent, or that fails its checksum.
 func (s *Store) readDetail(setup Setup, name string) ([]byte, error) {
-	compressed, err := os.ReadFile(s.detailPath(setup, name))
+	path := s.detailPath(setup, name)
+	if !s.readOnly {
+		if present, err := s.holdOnce(filepath.Dir(path)); !present {
+			return nil, err
+		}
+	}
+	compressed, err := os.ReadFile(path)
 	if err != nil {
 		return nil, ignoreAbsent(err)
 	}

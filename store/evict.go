@@ -173,12 +173,7 @@ func (s *Store) evict(name string) error {
 	if pinned, err := s.pinned(); err != nil || pinned[name] {
 		return cmp.Or(err, error(unix.EWOULDBLOCK))
 	}
-	// The folder loses its name first, so that no one sees half of it.
-	bin, err := s.TempDir()
-	if err != nil {
-		return err
-	}
-	return cmp.Or(os.Rename(s.Path(name), filepath.Join(bin, "evicted")), os.RemoveAll(bin))
+	return s.removeWhole(s.Path(name))
 }
 
 // removeUnlinkedFiles needs no lock: LinkFile copies a file that has gone.

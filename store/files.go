@@ -57,7 +57,7 @@ func (s *Store) HashFile(path string) (string, error) {
 		return *known, nil
 	}
 	hash, err := Hash(file)
-	if err == nil && settled {
+	if err == nil && settled && !s.readOnly {
 		_, err = s.db.Exec(`INSERT OR REPLACE INTO file_hashes VALUES (?, ?, ?)`, inode, state, hash)
 	}
 	return hash, err

@@ -97,9 +97,9 @@ func (p Positions) List() (positions []int) {
 }
 
 // SavePoint records a commit of which every input is measured, with its sums
-// by stat. The toolchain is JSON. It reports whether that is news.
-func (s *Store) SavePoint(key PointKey, setup Setup, failed Positions, toolchain []byte, sums map[string]Sums) (news bool, err error) {
-	err = s.editHistory(func(tx *sqlx.Tx) error {
+// by stat. The toolchain is JSON.
+func (s *Store) SavePoint(key PointKey, setup Setup, failed Positions, toolchain []byte, sums map[string]Sums) error {
+	return s.editHistory(func(tx *sqlx.Tx) error {
 		setupID, err := saveSetup(tx, setup)
 		if err != nil {
 			return err
@@ -113,7 +113,6 @@ func (s *Store) SavePoint(key PointKey, setup Setup, failed Positions, toolchain
 		if rows, err := saved.RowsAffected(); rows == 0 {
 			return err
 		}
-		news = true
 		for stat, values := range sums {
 			if _, err := tx.Exec(`INSERT OR REPLACE INTO benchmark_sums VALUES (?, ?, ?, ?)`, stat, key.Configuration, key.Commit, values.encode()); err != nil {
 				return err
@@ -122,7 +121,12 @@ func (s *Store) SavePoint(key PointKey, setup Setup, failed Positions, toolchain
 		_, err = tx.NamedExec(`DELETE FROM pass_sums WHERE commit_id = :commit_id AND pass IN (SELECT id FROM passes WHERE configuration = :configuration)`, key)
 		return err
 	})
-	return news, err
+}
+
+// HasPoint reports whether a commit has a point in any configuration.
+func (s *Store) HasPoint(commit int64) (has bool, err error) {
+	err = s.db.Get(&has, `SELECT EXISTS (SELECT 1 FROM points WHERE commit_id = ?)`, commit)
+	return has, err
 }
 
 // Tracing says what a point has of the costs of passes.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -57,6 +58,17 @@ func (s *Store) Hold(path string) (bool, error) {
 	s.held = append(s.held, l)
 	markUsed(path)
 	return true, nil
+}
+
+// holdOnce is Hold for what is asked for again and again.
+func (s *Store) holdOnce(path string) (bool, error) {
+	s.holding.Lock()
+	held := slices.ContainsFunc(s.held, func(l lock) bool { return l.Name() == path })
+	s.holding.Unlock()
+	if held {
+		return true, nil
+	}
+	return s.Hold(path)
 }
 
 // LockFolder waits to have a folder to itself, and creates it if need be.

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/jmoiron/sqlx"
@@ -136,10 +135,13 @@ func (s *Store) LackProfiles(setup Setup, inputs []string) ([]string, error) {
 	if kept, err := s.keptSum(setup, inputs); kept != nil || err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(inputs), func(input string) bool {
-		_, err := os.Stat(s.detailPath(setup, profileName(input, 0)))
-		return err == nil
-	}), nil
+	return slices.DeleteFunc(slices.Clone(inputs), func(input string) bool { return s.HasProfile(setup, input, 0) }), nil
+}
+
+// HasProfile reports whether what SaveProfile kept is still there, and whole.
+func (s *Store) HasProfile(setup Setup, input string, layout int) bool {
+	encoded, _ := s.readDetail(setup, profileName(input, layout))
+	return len(encoded) > 0
 }
 
 // KeepProfile puts the sum over some inputs in the database, where it is never evicted.

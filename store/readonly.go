@@ -23,7 +23,7 @@ func OpenReadOnly(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: absolute, inUse: flock.New("")}
+	s := &Store{dir: absolute, inUse: flock.New(""), readOnly: true}
 	if err := s.openReadOnly(); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("cannot read the data folder %s: %w", dir, err)
@@ -41,6 +41,9 @@ func (s *Store) openReadOnly() (err error) {
 	var version int
 	names, err := fs.Glob(migrations, "schema/*.sql")
 	if err := errors.Join(err, s.db.Get(&version, "PRAGMA user_version")); err != nil {
+		if Remedy(err) != "" {
+			return err
+		}
 		return fmt.Errorf("%w; even a reader must be able to create %s-shm there", err, databaseName)
 	}
 	if version != len(names) {

@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/jmoiron/sqlx"
 	_ "github.com/mattn/go-sqlite3" // the database driver
+	"golang.org/x/sys/unix"
 )
 
 // Migrations run in the order of their names. A released one never changes.
@@ -29,6 +30,7 @@ const (
 	databaseName    = "tracker.db"
 	databaseOptions = "_journal_mode=WAL&_synchronous=NORMAL&_busy_timeout=60000&_txlock=immediate&_foreign_keys=on"
 	openLockName    = "open.lock"
+	useLockName     = "use.lock"
 	scratchName     = "tracker.tmp"
 )
 
@@ -37,6 +39,8 @@ type Store struct {
 	dir   string
 	db    *sqlx.DB
 	inUse *flock.Flock
+	// readOnly is set if nothing may be written, not even what would save time.
+	readOnly bool
 
 	holding sync.Mutex
 	held    []lock
@@ -56,9 +60,12 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: absolute, inUse: flock.New(filepath.Join(absolute, "use.lock"))}
+	s := &Store{dir: absolute, inUse: flock.New(filepath.Join(absolute, useLockName), flock.SetPermissions(0o666))}
 	if err := s.open(); err != nil {
 		s.Close()
+		if Remedy(err) != "" {
+			return nil, fmt.Errorf("cannot use the data folder %s: %w", dir, err)
+		}
 		return nil, fmt.Errorf("cannot use the data folder %s: %w; mend that, or name another folder with --data", dir, err)
 	}
 	return s, nil
@@ -68,13 +75,22 @@ func (s *Store) open() error {
 	if err := s.makeFolder(); err != nil {
 		return err
 	}
+	for _, path := range []string{s.dir, s.Path(databaseName)} {
+		if err := unix.Access(path, unix.W_OK); ignoreAbsent(err) != nil {
+			return fmt.Errorf("%s cannot be written: %w", path, err)
+		}
+	}
 	// SQLite does not wait for another process that is switching to WAL.
-	opening := flock.New(s.Path(openLockName))
+	opening := flock.New(s.Path(openLockName), flock.SetPermissions(0o666))
 	if err := opening.Lock(); err != nil {
 		return err
 	}
 	defer opening.Unlock()
 
+	// This comes first because it may make room.
+	if err := s.joinScratch(); err != nil {
+		return err
+	}
 	address := url.URL{Scheme: "file", Path: s.Path(databaseName), RawQuery: databaseOptions}
 	db, err := sqlx.Connect("sqlite3", address.String())
 	if err != nil {
@@ -82,10 +98,7 @@ func (s *Store) open() error {
 	}
 	s.db = db
 	db.SetMaxOpenConns(1)
-	if err := s.transact(migrate); err != nil {
-		return err
-	}
-	return s.joinScratch()
+	return s.transact(migrate)
 }
 
 // makeFolder hides a new folder from git, but not one that holds other files.
@@ -169,10 +182,12 @@ func (s *Store) Path(elements ...string) string {
 // TempDir makes a folder whose contents can be renamed into the data folder.
 // The caller removes it; after a kill, a later Open does.
 func (s *Store) TempDir() (string, error) {
-	// Unlike MkdirTemp's, these names have one length, so they move no count.
-	dir := s.Path(scratchName, rand.Text())
+	dir := s.scratchPath()
 	return dir, os.Mkdir(dir, 0o777)
 }
+
+// Unlike MkdirTemp's, these names have one length, so they move no count.
+func (s *Store) scratchPath() string { return s.Path(scratchName, rand.Text()) }
 
 func (s *Store) transact(work func(*sqlx.Tx) error) error {
 	tx, err := s.db.Beginx()

@@ -61,10 +61,10 @@ func parseCacheLimit(size string) (int64, error) {
 	return int64(min(limit, math.MaxInt64)), nil
 }
 
-// openExistingData is for commands that have no reason to create a data folder.
+// openExistingData is for commands that have no reason to create a data folder. It works on a full disk.
 func openExistingData(dir string) (*store.Store, error) {
 	if !store.Exists(dir) {
 		return nil, fmt.Errorf("there is no data folder %s; run this where you use tracker, or name the folder with --data", dir)
 	}
-	return store.Open(dir)
+	return store.OpenToRead(dir)
 }

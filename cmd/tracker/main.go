@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracker/reports"
+	"tracker/store"
 )
 
 const couldNotDoTheJob = 2
@@ -66,5 +67,8 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		err = errors.New("interrupted; finished builds and measurements are kept, and the same command resumes")
 	}
 	fmt.Fprintln(stderr, "tracker:", reports.Plain(err.Error()))
+	if remedy := store.Remedy(err); remedy != "" {
+		fmt.Fprintln(stderr, remedy)
+	}
 	return couldNotDoTheJob
 }

@@ -31,6 +31,10 @@ func inSession(cmd *cobra.Command, work func(*session) error) error {
 }
 
 func (s *settings) inSession(cmd *cobra.Command, work func(*session) error) error {
+	return s.inSessionWith(cmd, store.Open, work)
+}
+
+func (s *settings) inSessionWith(cmd *cobra.Command, openData func(string) (*store.Store, error), work func(*session) error) error {
 	timeout, err := s.timeout()
 	if err != nil {
 		return err
@@ -41,7 +45,7 @@ func (s *settings) inSession(cmd *cobra.Command, work func(*session) error) erro
 		return err
 	}
 	defer counter.Close()
-	data, err := store.Open(s.Data)
+	data, err := openData(s.Data)
 	if err != nil {
 		return err
 	}

@@ -56,6 +56,7 @@ type settings struct {
 	Explain   string `toml:"explain"`
 	Calibrate int    `toml:"calibrate"`
 	compare.Rules
+	limitSettings
 	clusterSettings
 	scaleSettings
 
@@ -94,6 +95,7 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 	flags.IntVar(&s.Jobs, "jobs", runtime.GOMAXPROCS(0), "measure `N` files at once")
 	flags.BoolVar(&s.RetryFailed, "retry-failed", false, "repeat the builds and files that failed before")
 	flags.StringVar(&s.Data, "data", ".tracker", "the `DIR` for the database and caches; also "+dataVariable)
+	s.limitSettings.bind(flags)
 	s.clusterSettings.bind(flags)
 	s.scaleSettings.bind(flags)
 }
@@ -105,7 +107,7 @@ var runFlags = []string{
 }
 
 // workFlags say how the work is done and shown.
-var workFlags = []string{"format", "html", "jobs", "retry-failed", "data"}
+var workFlags = []string{"format", "html", "jobs", "retry-failed", "max-memory", "build-timeout", "data"}
 
 // shareFlags gives a command the flags of some settings, for loadSettings to read.
 func shareFlags(cmd *cobra.Command, names ...string) {
@@ -153,7 +155,7 @@ func loadOver(limits compare.Limits, given *pflag.FlagSet) (*settings, error) {
 			err = errors.Join(err, flag.Value.Set(value.String()))
 		}
 	})
-	return s, cmp.Or(err, s.check())
+	return s, cmp.Or(err, s.check(), s.limitSettings.apply())
 }
 
 func (s *settings) check() error {

@@ -51,7 +51,7 @@ runs whatever it is sent, and waits for a server that is not there yet.`,
 			return nil
 		},
 	}
-	shareFlags(cmd, "cluster", "token-file", "jobs", "counter", "data")
+	shareFlags(cmd, "cluster", "token-file", "jobs", "counter", "max-memory", "build-timeout", "data")
 	cmd.PersistentFlags().Lookup("token-file").Usage = "a copy of the coordinator's token, in `FILE`"
 	cmd.Flags().StringVar(&maxSize, "max-size", defaultCacheLimit, "the `SIZE` to which the cache is cut back every ten minutes")
 	return cmd

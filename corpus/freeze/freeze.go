@@ -140,7 +140,10 @@ func (f *freezer) freeze(ctx context.Context, p *project) error {
 		if manifest.Links, err = f.freezeLinks(ctx, p, kept); err != nil {
 			return err
 		}
-		manifest.Clang, manifest.TreeHash = f.clang.version, f.tree.hash()
+		if manifest.TreeHash, err = corpus.HashTree(f.tree.dir); err != nil {
+			return err
+		}
+		manifest.Clang = f.clang.version
 		f.result.DroppedFlags = f.clang.droppedFlags()
 	}
 	f.result.Manifest = manifest

@@ -1,16 +1,11 @@
 package freeze
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
-
-	"tracker/store"
 )
 
 // A tree mirrors parts of this machine's file system, symbolic links included,
@@ -19,9 +14,6 @@ type tree struct {
 	dir      string
 	mirrored memo[string]
 	copied   memo[struct{}]
-
-	lock    sync.Mutex
-	entries []string // a description of each, for the hash
 }
 
 func newTree(dir string) *tree { return &tree{dir: dir} }
@@ -55,7 +47,6 @@ func (t *tree) mirrorEntry(path string) (string, error) {
 	case err != nil:
 		return "", err
 	case info.IsDir():
-		t.record(path, "folder")
 		return path, faultOf(os.Mkdir(t.dir+path, 0o777))
 	case info.Mode().Type() != fs.ModeSymlink:
 		return path, nil
@@ -69,7 +60,6 @@ func (t *tree) mirrorEntry(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	t.record(path, "link "+target)
 	if err := os.Symlink(target, t.dir+path); err != nil {
 		return "", fault{err}
 	}
@@ -91,10 +81,7 @@ func (t *tree) addFile(path string, edit func([]byte) []byte) (string, error) {
 		if err != nil {
 			return none, err
 		}
-		content = edit(content)
-		hash, _ := store.Hash(bytes.NewReader(content))
-		t.record(real, hash)
-		return none, faultOf(os.WriteFile(t.dir+real, content, 0o444))
+		return none, faultOf(os.WriteFile(t.dir+real, edit(content), 0o444))
 	})
 	return real, err
 }
@@ -102,16 +89,4 @@ func (t *tree) addFile(path string, edit func([]byte) []byte) (string, error) {
 func isRegular(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
-}
-
-func (t *tree) record(path, what string) {
-	t.lock.Lock()
-	defer t.lock.Unlock()
-	t.entries = append(t.entries, path+"\x00"+what)
-}
-
-// hash stands for the whole tree: any entry can change where a search ends.
-func (t *tree) hash() string {
-	slices.Sort(t.entries)
-	return store.Key(t.entries...)
 }

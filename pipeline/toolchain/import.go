@@ -29,9 +29,9 @@ func (t *Toolchain) importFile(ctx context.Context, c component, file string) er
 	}
 }
 
-// addReady adds a component if its files are in the data folder, and keeps them there.
+// addReady adds a component if its files are in the data folder, unaltered, and keeps them there.
 func (t *Toolchain) addReady(c component, fingerprint string) (bool, error) {
-	if present, err := t.data.Hold(folderOf(t.data, fingerprint)); !present || err != nil {
+	if present, err := holdIntact(t.data, c, fingerprint); !present || err != nil {
 		return false, err
 	}
 	return t.add(c, fingerprint)
@@ -47,7 +47,7 @@ func (t *Toolchain) hasLibrary(name string) bool {
 }
 
 func (o *original) copyInto(ctx context.Context, data *store.Store) error {
-	return data.Install(folderOf(data, o.fingerprint), func(draft string) error {
+	return o.install(data, func(draft string) error {
 		if err := o.assemble(data, draft); err != nil || o.tool == "" {
 			return err
 		}

@@ -1,10 +1,8 @@
 package toolchain
 
 import (
-	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,27 +11,11 @@ import (
 )
 
 // MachineFault matches complaints that say nothing about the code at hand.
-var MachineFault = regexp.MustCompile(`No space left on device|Disk quota exceeded|Cannot allocate memory|out of memory|Killed signal|unable to execute command: Killed`)
+var MachineFault = regexp.MustCompile(`No space left on device|Disk quota exceeded|File size limit exceeded|Read-only file system|Input/output error|Cannot allocate memory|out of memory|Killed signal|unable to execute command: Killed`)
 
 // logName returns the log of a build that is asked for these products, relative to the data folder.
 func logName(build store.Build, products string) string {
 	return filepath.Join(store.LogsDir, build.Source+"-"+store.Key(build.Recipe, products)[:8]+".log")
-}
-
-// runLogged runs a build or an installation in dir, and returns its status.
-func (p *Provider) runLogged(ctx context.Context, argv []string, dir, logPath string) (status int, err error) {
-	if err := os.MkdirAll(filepath.Dir(logPath), 0o777); err != nil {
-		return 0, err
-	}
-	log, err := os.Create(logPath)
-	if err != nil {
-		return 0, err
-	}
-	defer log.Close()
-	if _, err := p.Data.Hold(logPath); err != nil {
-		return 0, err
-	}
-	return RunWatched(ctx, &exec.Cmd{Args: argv, Dir: dir, Env: environmentOutsideGit(), Stdout: log, Stderr: log})
 }
 
 // LogTail returns the last lines of a log, or "" if it is gone.

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"tracker/store"
@@ -65,13 +66,23 @@ type prober struct {
 	tool Tool
 }
 
-// ask returns all that the tool prints.
+// head keeps the first MiB that is written to it.
+type head struct{ text []byte }
+
+func (h *head) Write(p []byte) (int, error) {
+	h.text = append(h.text, p[:min(len(p), 1<<20-len(h.text))]...)
+	return len(p), nil
+}
+
+// ask returns what the tool prints.
 func (p prober) ask(ctx context.Context, input string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
-	var printed strings.Builder
-	err := p.job.Run(ctx, p.tool, args, strings.NewReader(input), &printed, &printed)
-	return printed.String(), err
+	var printed head
+	err := p.job.Guarded(ctx, func(ctx context.Context) error {
+		return p.job.Run(ctx, p.tool, args, strings.NewReader(input), &printed, &printed)
+	})
+	return string(printed.text), err
 }
 
 // try returns what the trial prints under some of LLVM's options. A tool that
@@ -99,6 +110,9 @@ func probe(ctx context.Context, data *store.Store, o *original, folder string) (
 	}
 	p := prober{job, o.tool}
 	banner, err := p.ask(ctx, "", "--version")
+	if _, exhausted := errors.AsType[*OutOfMemory](err); exhausted {
+		return record, fmt.Errorf("%s --version was %w", o.path, err)
+	}
 	if err != nil {
 		return record, unusablef("%s does not work as LLVM's %s: %w: %s; name a working one, or its build or install folder", o.path, o.tool, err, Readable(banner))
 	}
@@ -115,6 +129,10 @@ func probe(ctx context.Context, data *store.Store, o *original, folder string) (
 	record.Assertions = strings.Contains(p.try(ctx, "--version"), "with assertions")
 	// The banner cannot tell: statistics can be forced on without assertions.
 	record.HasStatistics = strings.Contains(p.try(ctx, "-stats", "-stats-json"), "{\n\t\"")
+	// A trial that could not write would be remembered as what the tool lacks.
+	if data.DiskFull() {
+		return record, fmt.Errorf("trying out %s: %w", o.path, syscall.ENOSPC)
+	}
 	return record, ctx.Err()
 }
 

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // RunTied runs a command that has no children of its own, and dies with us.
@@ -40,6 +41,10 @@ var watchdog string
 // shell gives it. All its descendants end when it does, when ctx does, or when
 // we are killed. Of command it uses Args, Dir, Env, Stdout and Stderr.
 func RunWatched(ctx context.Context, command *exec.Cmd) (status int, err error) {
+	return runSession(ctx, command, func(int) {})
+}
+
+func runSession(ctx context.Context, command *exec.Cmd, started func(session int)) (status int, err error) {
 	statusIn, statusOut, err := os.Pipe()
 	if err != nil {
 		return 0, err
@@ -49,6 +54,8 @@ func RunWatched(ctx context.Context, command *exec.Cmd) (status int, err error) 
 	cmd.Dir, cmd.Env = command.Dir, command.Env
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = command.Stdout, command.Stderr, []*os.File{statusOut}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	// A daemon that has left the session, such as a compiler cache's, may hold the output open.
+	cmd.WaitDelay = 10 * time.Second
 	lifeline, err := cmd.StdinPipe()
 	if err == nil {
 		cmd.Cancel = lifeline.Close
@@ -58,9 +65,12 @@ func RunWatched(ctx context.Context, command *exec.Cmd) (status int, err error) 
 	if err != nil {
 		return 0, err
 	}
+	started(cmd.Process.Pid)
 	_, err = fmt.Fscan(statusIn, &status)
 	lifeline.Close()
-	err = errors.Join(err, cmd.Wait())
+	if waitErr := cmd.Wait(); !errors.Is(waitErr, exec.ErrWaitDelay) {
+		err = errors.Join(err, waitErr)
+	}
 	if ctx.Err() != nil {
 		return 0, ctx.Err()
 	}

@@ -143,5 +143,5 @@ func (g gathering) addFromSnapshot(s *Snapshot, c component) error {
 	if added, err := g.addKnown(c, fingerprint); added || err != nil {
 		return err
 	}
-	return fmt.Errorf("the files of the snapshot %s have been deleted from the data folder; take it again", s.Name)
+	return fmt.Errorf("the files of the snapshot %s in the data folder were altered or deleted; take it again", s.Name)
 }

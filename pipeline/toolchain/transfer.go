@@ -97,7 +97,7 @@ func (t *Toolchain) unpack(ctx context.Context, depot store.Depot, parcel Parcel
 		if ready, err := t.addReady(o.component, o.fingerprint); ready || err != nil {
 			return err
 		}
-		if err := t.data.Install(folderOf(t.data, o.fingerprint), func(draft string) error { return o.fetch(ctx, t.data, depot, draft) }); err != nil {
+		if err := o.install(t.data, func(draft string) error { return o.fetch(ctx, t.data, depot, draft) }); err != nil {
 			return err
 		}
 	}

@@ -104,7 +104,7 @@ func (s story) generate(t testing.TB, dir string) {
 				sums["instructions"], sums["size-file"] = append(sums["instructions"], units[b]*weight), append(sums["size-file"], 5000*weight)
 			}
 			setup := setupOf(i, p)
-			must(data.SavePoint(store.PointKey{Configuration: configuration, Commit: int64(i + 1)}, setup, "", []byte(`{"Fingerprint": "`+setup.Toolchain+`", "Version": "LLVM version 22.1.0"}`), sums))
+			must(0, data.SavePoint(store.PointKey{Configuration: configuration, Commit: int64(i + 1)}, setup, "", []byte(`{"Fingerprint": "`+setup.Toolchain+`", "Version": "LLVM version 22.1.0"}`), sums))
 			db.MustExec(`INSERT INTO measurements (setup, input, status, message, limit_ns, wall_ns, instructions, output_size, output_hash, ir_before, ir_after, problem)
 				SELECT (SELECT max(id) FROM setups), input, 'ok', '', 60e9, 1e8, weight * (? ->> benchmark), 5000 * weight, input, 900, 800, '' FROM files`, string(must(json.Marshal(units))))
 		}

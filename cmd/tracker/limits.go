@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+
+	"tracker/pipeline/toolchain"
+)
+
+// limitSettings keep tools and builds from taking the machine.
+type limitSettings struct {
+	MaxMemory    string `toml:"max-memory"`
+	BuildTimeout string `toml:"build-timeout"`
+}
+
+func (s *limitSettings) bind(flags *pflag.FlagSet) {
+	flags.StringVar(&s.MaxMemory, "max-memory", "", "stop the largest tool when all together hold more than `SIZE`, such as 8GB (default 3/4 of the machine's memory)")
+	flags.StringVar(&s.BuildTimeout, "build-timeout", "", "wall `TIME` per build, such as 3h (default 24h, or 1h with no output and no CPU use)")
+}
+
+func (s *limitSettings) apply() error {
+	var limits toolchain.Limits
+	if s.MaxMemory != "" {
+		bytes, err := humanize.ParseBytes(s.MaxMemory)
+		if err != nil || bytes < 1e6 {
+			return fmt.Errorf("--max-memory is %q; give a size with its unit, such as 8GB or 500MiB", s.MaxMemory)
+		}
+		limits.Memory = int64(min(bytes, math.MaxInt64))
+	}
+	if s.BuildTimeout != "" {
+		var err error
+		if limits.BuildTime, err = time.ParseDuration(s.BuildTimeout); err != nil || limits.BuildTime <= 0 {
+			return fmt.Errorf("--build-timeout is %q; give a time above zero with its unit, such as 90m or 3h", s.BuildTimeout)
+		}
+	}
+	toolchain.SetLimits(limits)
+	return nil
+}

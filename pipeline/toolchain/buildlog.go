@@ -1,0 +1,102 @@
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"tracker/store"
+)
+
+const defaultBuildTime = 24 * time.Hour
+
+// Variables, so that tests need not wait or write as much.
+var (
+	maxIdleTime       = time.Hour
+	maxLog      int64 = 1 << 30
+)
+
+// An overrun says which limit a build has passed.
+type overrun struct{ error }
+
+// A buildLog ends the build when it can take no more.
+type buildLog struct {
+	file     *os.File
+	stop     context.CancelCauseFunc
+	size     atomic.Int64
+	diskFull bool // the build has said so
+}
+
+func (l *buildLog) Write(p []byte) (int, error) {
+	l.diskFull = l.diskFull || store.SaysDiskFull(string(p))
+	if l.size.Add(int64(len(p))) > maxLog {
+		l.stop(overrun{fmt.Errorf("it printed more than %d MiB; make --build quieter", maxLog>>20)})
+	} else if _, err := l.file.Write(p); err != nil {
+		l.stop(err)
+	}
+	return len(p), nil
+}
+
+// stopIfHung watches the build that leads a session, until ctx ends.
+func (l *buildLog) stopIfHung(ctx context.Context, session int) {
+	given := time.Duration(buildTimeLimit.Load())
+	limit, idleLimit := cmp.Or(given, defaultBuildTime), cmp.Or(given, maxIdleTime)
+	type progress struct {
+		printed int64
+		ticks   int
+	}
+	last, lastMoved := progress{}, time.Now()
+	for end, looks := time.After(limit), time.Tick(maxIdleTime/60); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-end:
+			l.stop(overrun{fmt.Errorf("it was still running after %v; --build-timeout sets the limit", limit)})
+		case <-looks:
+			if now := (progress{l.size.Load(), sessionTicks(session)}); now != last {
+				last, lastMoved = now, time.Now()
+			} else if time.Since(lastMoved) > idleLimit {
+				l.stop(overrun{fmt.Errorf("it printed nothing and used no CPU for %v; if its work is done elsewhere, give it time with --build-timeout", idleLimit)})
+			}
+		}
+	}
+}
+
+// runLogged runs a build or an installation in dir, and returns its status.
+// One that passes a limit is killed, and its log says why. A full disk is an error.
+func (p *Provider) runLogged(ctx context.Context, argv []string, dir, logPath string) (status int, err error) {
+	if err := os.MkdirAll(filepath.Dir(logPath), 0o777); err != nil {
+		return 0, err
+	}
+	file, err := os.Create(logPath)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	if _, err := p.Data.Hold(logPath); err != nil {
+		return 0, err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	log := &buildLog{file: file, stop: stop}
+	cmd := &exec.Cmd{Args: argv, Dir: dir, Env: environmentOutsideGit(), Stdout: log, Stderr: log}
+	status, err = runSession(ctx, cmd, func(session int) { go log.stopIfHung(ctx, session) })
+	if limit, passed := errors.AsType[overrun](context.Cause(ctx)); passed {
+		return 128 + int(syscall.SIGKILL), appendLine(logPath, "\ntracker: stopped, because "+limit.Error())
+	}
+	if err != nil {
+		return 0, cmp.Or(context.Cause(ctx), err)
+	}
+	// Not every tool says why it failed, or notices that its output was cut short.
+	if status != 0 && log.diskFull || p.Data.DiskFull() {
+		return 0, fmt.Errorf("the build whose log is %s ran out of room: %w", logPath, syscall.ENOSPC)
+	}
+	return status, nil
+}

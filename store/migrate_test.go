@@ -1,0 +1,56 @@
+package store
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jmoiron/sqlx"
+
+	"tracker/pipeline/toolchain/llvmtest"
+)
+
+// firstRelease is the hash of the first schema, on which databases in use were made.
+const firstRelease = "e9257e788b0d56e944a56fac54904b87315403fe3d11fc3ac09ad99ab1d80544"
+
+func TestADatabaseOfTheFirstSchemaOpensWhole(t *testing.T) {
+	schema, err := migrations.ReadFile("schema/001.sql")
+	llvmtest.Must(t, err)
+	if hash, _ := Hash(strings.NewReader(string(schema))); hash != firstRelease {
+		t.Fatal("a released migration has changed; add a new one instead")
+	}
+	dir := t.TempDir()
+	old := sqlx.MustConnect("sqlite3", filepath.Join(dir, databaseName))
+	old.MustExec(string(schema) + `
+		PRAGMA user_version = 1;
+		INSERT INTO tools VALUES ('tool', 'LLVM version 14.0.6', '', 1, 1, '');
+		INSERT INTO builds VALUES ('recipe', 'good', 'opt', 'A subject', 'tool');
+		INSERT INTO failed_builds VALUES ('recipe', 'bad', 'Another', '[opt]', '', 'logs/bad.log');
+		INSERT INTO snapshots VALUES ('before', 'opt', 'tool', '/build', 1);
+		INSERT INTO setups VALUES (1, 'tools', 'opt -passes=dse', 'translate');
+		INSERT INTO measurements VALUES
+			(1, 1, 'a', 'ok', '', 60, 3, 26425251, 1152, 'output', NULL, NULL, NULL, 3, 2, '', NULL, NULL, NULL),
+			(2, 1, 'b', 'error', 'junk', 60, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '', NULL, NULL, NULL);
+		INSERT INTO statistic_names VALUES (1, 'dse.NumFastStores');
+		INSERT INTO statistics VALUES (1, 1, 7);`)
+	llvmtest.Must(t, old.Close())
+
+	s := open(t, dir)
+	stored, err := s.Measurements(Setup{"tools", "opt -passes=dse", "translate"})
+	llvmtest.Must(t, err)
+	if a, b := stored["a"], stored["b"]; *a.Instructions != 26425251 || a.Statistics["dse.NumFastStores"] != 7 || a.IRChanged != nil || b.Message != "junk" || b.Instructions != nil {
+		t.Errorf("read %+v", stored)
+	}
+	product, _ := s.Product(Build{Recipe: "recipe", Source: "good"}, "opt")
+	failed, _ := s.FailedBuild(Build{Recipe: "recipe", Source: "bad"}, "[opt]")
+	if snapshots, _ := s.SnapshotTools(); product == nil || failed == nil || len(snapshots) != 1 {
+		t.Errorf("read the product %v, the failure %v and the snapshots %v", product, failed, snapshots)
+	}
+	var migrated, fresh string
+	const layout = `SELECT group_concat(sql) FROM (SELECT sql FROM sqlite_schema ORDER BY name)`
+	llvmtest.Must(t, s.db.Get(&migrated, layout))
+	llvmtest.Must(t, open(t, t.TempDir()).db.Get(&fresh, layout))
+	if migrated != fresh {
+		t.Errorf("its schema is\n%s\nand a new one's\n%s", migrated, fresh)
+	}
+}
