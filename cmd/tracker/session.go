@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -55,7 +57,12 @@ func (s *settings) inSessionWith(cmd *cobra.Command, openData func(string) (*sto
 	}
 	open.bench = open.newBench(data, timeout)
 	open.bench.Counter = counter
-	return open.withCluster(work)
+	err = open.withCluster(work)
+	// Git, for one, does not say why it could not write.
+	if err != nil && !data.ReadOnly() && data.DiskFull() && !store.SaysDiskFull(err.Error()) {
+		return fmt.Errorf("%w\n%s: %w", err, s.Data, syscall.ENOSPC)
+	}
+	return err
 }
 
 func (s *settings) newRequest(data *store.Store) (request bench.Request, err error) {
