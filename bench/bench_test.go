@@ -93,7 +93,7 @@ func TestATimeoutIsRepeatedOnlyUnderAHigherLimitOrOnRequest(t *testing.T) {
 		retry bool
 		calls int64
 	}{{time.Hour, false, 0}, {time.Minute, false, 0}, {2 * time.Hour, false, 1}, {time.Hour, true, 1}} {
-		llvmtest.Must(t, b.Data.SaveMeasurement(results.Sides[0].Series[0].setup, "", "", timedOut))
+		llvmtest.Must(t, b.Data.SaveMeasurement(results.Sides[0].Series[0].Setup, "", "", timedOut))
 		c.calls.Store(0)
 		b.Timeout, b.RetryFailed = step.limit, step.retry
 		if _, err := b.Run(t.Context(), request); err != nil || c.calls.Load() != step.calls {

@@ -21,7 +21,7 @@ const (
 
 // calibrate counts some inputs again with moved addresses.
 func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
-	stored, err := r.Data.Trials(series.setup)
+	stored, err := r.Data.Trials(series.Setup)
 	if err != nil || !r.Counter.Explains() {
 		return err
 	}
@@ -31,7 +31,7 @@ func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
 	}
 	tried := map[trial]bool{}
 	for _, t := range stored {
-		tried[trial{t.Input, t.Layout}] = t.Instructions == nil || r.request.Explain == ExplainNone || r.Data.HasProfile(series.setup, t.Input, t.Layout)
+		tried[trial{t.Input, t.Layout}] = t.Instructions == nil || r.request.Explain == ExplainNone || r.Data.HasProfile(series.Setup, t.Input, t.Layout)
 	}
 	inputs, layouts := series.succeeded(), r.request.Calibrate
 	if layouts == 0 {
@@ -52,9 +52,9 @@ func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
 		}
 	}
 	return r.executeExtra(ctx, "the noise of ", side, series, batch, func(task Task, outcome Outcome) error {
-		if err := r.Data.SaveProfile(series.setup, task.Input.Hash, task.Layout, outcome.Functions); err != nil {
+		if err := r.Data.SaveProfile(series.Setup, task.Input.Hash, task.Layout, outcome.Functions); err != nil {
 			return err
 		}
-		return r.Data.SaveTrial(series.setup, store.Trial{Input: task.Input.Hash, Layout: task.Layout, Instructions: outcome.Measurement.Instructions})
+		return r.Data.SaveTrial(series.Setup, store.Trial{Input: task.Input.Hash, Layout: task.Layout, Instructions: outcome.Measurement.Instructions})
 	})
 }

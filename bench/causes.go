@@ -1,12 +1,14 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -31,14 +33,23 @@ type Extra[Result any] struct {
 func traceName(in pipeline.Input) string { return "passes " + in.Hash }
 
 func (p pair) reviewName(in pipeline.Input) string {
-	return fmt.Sprint("review ", in.Hash, " against ", p[0].setup.Key())
+	return fmt.Sprint("review ", in.Hash, " against ", p[0].Setup.Key())
+}
+
+// FindCauses looks for those of what changed between two toolchains that Measure has measured.
+func (b *Bench) FindCauses(ctx context.Context, request Request, old, next toolchain.Source) error {
+	from, to := &Side{Source: old, Args: request.Args}, &Side{Source: next, Args: request.Args}
+	if err := cmp.Or(b.loadComplete(ctx, request, from), b.loadComplete(ctx, request, to)); err != nil {
+		return err
+	}
+	return b.newRun(request, from, to).explain(ctx, from, to)
 }
 
 // explain finds the causes of what changed between two sides.
 func (r *run) explain(ctx context.Context, from, to *Side) error {
 	for i := range from.Series {
 		p := pair{from.Series[i], to.Series[i]}
-		if p[0].setup == p[1].setup && r.request.Explain != ExplainAll {
+		if p[0].Setup == p[1].Setup && r.request.Explain != ExplainAll {
 			continue
 		}
 		// The new side comes first, while the counter is warm for it.
@@ -68,7 +79,7 @@ func (r *run) restoreProfiles(ctx context.Context, side *Side, series *Series, p
 	}
 	lacking := map[string]bool{}
 	for _, inputs := range byBenchmark(p[:]...) {
-		hashes, err := r.Data.LackProfiles(series.setup, inputs)
+		hashes, err := r.Data.LackProfiles(series.Setup, inputs)
 		if err != nil {
 			return err
 		}
@@ -83,7 +94,7 @@ func (r *run) restoreProfiles(ctx context.Context, side *Side, series *Series, p
 		}
 	}
 	return r.executeExtra(ctx, "the profiles of ", side, series, batch, func(task Task, outcome Outcome) error {
-		return r.Data.SaveProfile(series.setup, task.Input.Hash, 0, outcome.Functions)
+		return r.Data.SaveProfile(series.Setup, task.Input.Hash, 0, outcome.Functions)
 	})
 }
 
@@ -96,7 +107,7 @@ func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pi
 		return err
 	}
 	return r.executeExtra(ctx, "the passes of ", side, series, Batch{Kind: Tracing, Tasks: tasks}, func(task Task, outcome Outcome) error {
-		return store.SaveDetail(r.Data, series.setup, traceName(task.Input), Extra[[]pipeline.PassCost]{outcome.Passes, outcome.Measurement.Message})
+		return store.SaveDetail(r.Data, series.Setup, traceName(task.Input), Extra[[]pipeline.PassCost]{outcome.Passes, outcome.Measurement.Message})
 	})
 }
 
@@ -109,14 +120,14 @@ func (r *run) review(ctx context.Context, from, to *Side, p pair) error {
 		return err
 	}
 	return r.executeExtra(ctx, "the outputs of ", to, p[1], Batch{Kind: Reviewing, Old: &p[0].Plan, Tasks: tasks}, func(task Task, outcome Outcome) error {
-		return store.SaveDetail(r.Data, p[1].setup, p.reviewName(task.Input), Extra[*Review]{outcome.Review, outcome.Measurement.Message})
+		return store.SaveDetail(r.Data, p[1].Setup, p.reviewName(task.Input), Extra[*Review]{outcome.Review, outcome.Measurement.Message})
 	})
 }
 
 // missing returns tasks for the inputs that lack a detail of the first series.
 func missing[Result any](r *run, inputs []pipeline.Input, name func(pipeline.Input) string, series ...*Series) (tasks []Task, err error) {
 	for _, in := range largestFirst(inputs) {
-		stored, err := store.Detail[Extra[Result]](r.Data, series[0].setup, name(in))
+		stored, err := store.Detail[Extra[Result]](r.Data, series[0].Setup, name(in))
 		if err != nil {
 			return nil, err
 		}

@@ -10,7 +10,7 @@ import (
 	"tracker/store"
 )
 
-func (p pair) editsName() string { return "edits since " + p[0].setup.Toolchain }
+func (p pair) editsName() string { return "edits since " + p[0].Setup.Toolchain }
 
 // findEdits lists the functions whose code differs between two revisions,
 // whether or not they ran.
@@ -18,7 +18,7 @@ func (r *run) findEdits(ctx context.Context, from, to *Side, p pair) error {
 	if from.Source.Commit == "" || to.Source.Commit == "" || !r.Counter.Explains() || r.request.Explain == ExplainNone {
 		return nil
 	}
-	if known, err := store.Detail[[]counter.Symbol](r.Data, p[1].setup, p.editsName()); known != nil || err != nil {
+	if known, err := store.Detail[[]counter.Symbol](r.Data, p[1].Setup, p.editsName()); known != nil || err != nil {
 		return err
 	}
 	for _, side := range []*Side{from, to} {
@@ -35,5 +35,5 @@ func (r *run) findEdits(ctx context.Context, from, to *Side, p pair) error {
 	if err != nil {
 		return err
 	}
-	return store.SaveDetail(r.Data, p[1].setup, p.editsName(), edits)
+	return store.SaveDetail(r.Data, p[1].Setup, p.editsName(), edits)
 }

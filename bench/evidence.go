@@ -47,30 +47,39 @@ type TrialCount struct {
 // profiledFiles is how many of the files that moved most, by each of two orders, get their own cause.
 const profiledFiles = 6
 
-// LoadEvidence gives results all that is stored about their two measured ends.
-func (b *Bench) LoadEvidence(results *Results) error {
+// loadEvidence gives results all that is stored about their two measured ends.
+func (b *Bench) loadEvidence(results *Results) error {
 	from, to := results.MeasuredEnds()
 	if from == to {
 		return nil
 	}
-	results.Evidence = make([]Evidence, len(from.Series))
-	for i := range results.Evidence {
-		e, p := &results.Evidence[i], pair{from.Series[i], to.Series[i]}
-		e.Explains = results.Counter == CounterNames[0]
-		var editsErr, pastErr error
-		e.Edits, editsErr = store.Detail[[]counter.Symbol](b.Data, p[1].setup, p.editsName())
-		e.Past, pastErr = b.pastSteps(from, to, i)
-		if err := errors.Join(editsErr, pastErr, b.loadProfiles(e, p), b.loadExtras(e, p), b.loadTrials(e, p)); err != nil {
+	results.Evidence = nil
+	for i := range from.Series {
+		e, err := LoadEvidence(b.Data, from.Series[i], to.Series[i])
+		if err != nil {
 			return err
 		}
+		if e.Past, err = b.pastSteps(from, to, i); err != nil {
+			return err
+		}
+		e.Explains = b.Counter.Explains()
+		results.Evidence = append(results.Evidence, e)
 	}
 	return nil
 }
 
-func (b *Bench) loadProfiles(e *Evidence, p pair) error {
+// LoadEvidence returns what is stored about two series. It leaves Explains and Past to the caller.
+func LoadEvidence(data *store.Store, from, to *Series) (e Evidence, err error) {
+	p := pair{from, to}
+	e.Edits, err = store.Detail[[]counter.Symbol](data, to.Setup, p.editsName())
+	err = errors.Join(err, e.loadProfiles(data, p), e.loadExtras(data, p), e.loadTrials(data, p))
+	return e, err
+}
+
+func (e *Evidence) loadProfiles(data *store.Store, p pair) error {
 	load := func(into map[string][2]store.Profile, key string, inputs ...string) error {
-		from, fromErr := b.Data.Profile(p[0].setup, inputs, 0)
-		to, toErr := b.Data.Profile(p[1].setup, inputs, 0)
+		from, fromErr := data.Profile(p[0].Setup, inputs, 0)
+		to, toErr := data.Profile(p[1].Setup, inputs, 0)
 		if from != nil && to != nil {
 			into[key] = [2]store.Profile{from, to}
 		}
@@ -94,7 +103,7 @@ func (b *Bench) loadProfiles(e *Evidence, p pair) error {
 	return nil
 }
 
-func (b *Bench) loadExtras(e *Evidence, p pair) error {
+func (e *Evidence) loadExtras(data *store.Store, p pair) error {
 	e.Passes, e.Reviews = map[string][2][]pipeline.PassCost{}, map[string]*Review{}
 	note := func(in pipeline.Input, what, problem string) {
 		if problem != "" {
@@ -104,7 +113,7 @@ func (b *Bench) loadExtras(e *Evidence, p pair) error {
 	for _, in := range p.compared() {
 		var passes [2][]pipeline.PassCost
 		for side, series := range p {
-			trace, err := store.Detail[Extra[[]pipeline.PassCost]](b.Data, series.setup, traceName(in))
+			trace, err := store.Detail[Extra[[]pipeline.PassCost]](data, series.Setup, traceName(in))
 			if err != nil {
 				return err
 			}
@@ -120,7 +129,7 @@ func (b *Bench) loadExtras(e *Evidence, p pair) error {
 		if !p.outputChanged(in) {
 			continue
 		}
-		if review, err := store.Detail[Extra[*Review]](b.Data, p[1].setup, p.reviewName(in)); err != nil {
+		if review, err := store.Detail[Extra[*Review]](data, p[1].Setup, p.reviewName(in)); err != nil {
 			return err
 		} else if review != nil && review.Result != nil {
 			e.Reviews[in.Hash] = review.Result
@@ -132,9 +141,9 @@ func (b *Bench) loadExtras(e *Evidence, p pair) error {
 }
 
 // loadTrials takes the old side's, or failing that the new side's.
-func (b *Bench) loadTrials(e *Evidence, p pair) error {
+func (e *Evidence) loadTrials(data *store.Store, p pair) error {
 	for _, series := range p {
-		stored, err := b.Data.Trials(series.setup)
+		stored, err := data.Trials(series.Setup)
 		if err != nil {
 			return err
 		}
@@ -151,8 +160,8 @@ func (b *Bench) loadTrials(e *Evidence, p pair) error {
 			}
 		}
 		for _, layout := range slices.Compact(layouts) {
-			usual, usualErr := b.Data.Profile(series.setup, inputs[layout], 0)
-			moved, movedErr := b.Data.Profile(series.setup, inputs[layout], layout)
+			usual, usualErr := data.Profile(series.Setup, inputs[layout], 0)
+			moved, movedErr := data.Profile(series.Setup, inputs[layout], layout)
 			if err := errors.Join(usualErr, movedErr); err != nil {
 				return err
 			}

@@ -59,7 +59,7 @@ func (b *Bench) Explain(ctx context.Context, request Request, path string, diffL
 			return nil, err
 		}
 	}
-	if err := b.LoadEvidence(results); err != nil {
+	if err := b.loadEvidence(results); err != nil {
 		return nil, err
 	}
 	e := &Explanation{Results: results, Path: request.Only[0], Looks: make([][2]Look, len(from.Series))}
@@ -123,7 +123,7 @@ func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (l
 		sides.SetLimit(r.Jobs)
 		for i := range p {
 			sides.Go(func() (err error) {
-				looks[i], err = r.look(sideCtx, plans[i], task, p[i].setup, compared && r.Counter.Explains())
+				looks[i], err = r.look(sideCtx, plans[i], task, p[i].Setup, compared && r.Counter.Explains())
 				if _, failed := errors.AsType[*pipeline.Failure](err); failed || errors.Is(err, pipeline.ErrNoTrace) {
 					problems[i], err = err, nil
 				}

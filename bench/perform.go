@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"tracker/bench/counter"
+	"tracker/bench/counter/native"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -102,4 +104,35 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Re
 	}
 	review.Diff = &diff
 	return &review, err
+}
+
+func (r measurer) time(ctx context.Context, old pipeline.Plan, task Task) (rounds []store.Round, err error) {
+	oldRunner, err := old.NewRunner(task.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer oldRunner.Close()
+	runners, steps := [2]*pipeline.Runner{oldRunner, r.runner}, [2]pipeline.Step{}
+	for end, runner := range runners {
+		if steps[end], err = runner.Stage(ctx, task.Input); err != nil {
+			return nil, err
+		}
+	}
+	for number := task.FirstRound; number < task.EndRound; number++ {
+		var round store.Round
+		// Going first is not quite like going second, so the sides take turns.
+		for _, end := range []int{number % 2, 1 - number%2} {
+			output, _, err := runners[end].Run(ctx, steps[end], func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+				s, err := native.Run(ctx, cmd)
+				round[end] = store.Sample{WallTime: int64(s.WallTime), TaskClock: int64(s.TaskClock), MaxRSS: int64(s.MaxRSS)}
+				return s.Result, err
+			})
+			if err != nil {
+				return nil, err
+			}
+			output.Close()
+		}
+		rounds = append(rounds, round)
+	}
+	return rounds, nil
 }

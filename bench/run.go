@@ -92,7 +92,7 @@ func (r *run) due(side *Side, i int) []pipeline.Input {
 	series := side.Series[i]
 	return slices.DeleteFunc(distinct(series.Inputs), func(in pipeline.Input) bool {
 		m, stored := series.ByInput[in.Hash]
-		attempted := r.attempted[attempt{series.setup, in.Hash}]
+		attempted := r.attempted[attempt{series.Setup, in.Hash}]
 		again := m.Status == store.Timeout && m.Limit < r.limit(side, i, in) || m.Status != store.OK && r.RetryFailed && !attempted
 		return stored && !again
 	})
@@ -118,7 +118,7 @@ func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
 
 func (r *run) measureEnds(ctx context.Context, from, to *Side) error {
 	for i := range min(len(from.Series), len(to.Series)) {
-		if from.Series[i].setup == to.Series[i].setup {
+		if from.Series[i].Setup == to.Series[i].Setup {
 			to.Series[i].ByInput = from.Series[i].ByInput
 		}
 	}
@@ -169,7 +169,7 @@ func (r *run) measureSide(ctx context.Context, side *Side) error {
 			continue
 		}
 		// An equal side, or another run, may have done some of it since.
-		stored, err := r.Data.Measurements(series.setup)
+		stored, err := r.Data.Measurements(series.Setup)
 		if err != nil {
 			return err
 		}
@@ -211,16 +211,16 @@ func (r *run) count(ctx context.Context, side *Side, i int, inputs []pipeline.In
 		}
 		m.Alone = m.Status == store.Timeout && batch.Alone
 		noting.Lock()
-		series.ByInput[in.Hash], r.attempted[attempt{series.setup, in.Hash}] = m, true
+		series.ByInput[in.Hash], r.attempted[attempt{series.Setup, in.Hash}] = m, true
 		noting.Unlock()
 		if m.Transient {
 			return nil
 		}
 		// The profile comes first, so that no kill leaves a count without one.
-		if err := r.Data.SaveProfile(series.setup, in.Hash, 0, outcome.Functions); err != nil {
+		if err := r.Data.SaveProfile(series.Setup, in.Hash, 0, outcome.Functions); err != nil {
 			return err
 		}
-		return r.Data.SaveMeasurement(series.setup, in.Benchmark, in.Name, m)
+		return r.Data.SaveMeasurement(series.Setup, in.Benchmark, in.Name, m)
 	})
 }
 
@@ -248,7 +248,7 @@ func (r *run) keep(side *Side) error {
 	}
 	for _, series := range side.Series {
 		for _, inputs := range byBenchmark(series) {
-			if err := r.Data.KeepProfile(series.setup, inputs); err != nil {
+			if err := r.Data.KeepProfile(series.Setup, inputs); err != nil {
 				return err
 			}
 		}

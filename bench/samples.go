@@ -9,8 +9,6 @@ import (
 	"strconv"
 
 	"tracker/bench/counter"
-	"tracker/bench/counter/native"
-	"tracker/pipeline"
 	"tracker/store"
 )
 
@@ -26,39 +24,43 @@ func (b *Bench) timingMachine() (string, error) {
 	if _, here := b.executor().(*Local); !here {
 		return onWorkers, nil
 	}
+	return thisMachine()
+}
+
+func thisMachine() (string, error) {
 	host, hostErr := os.Hostname()
 	cpu, cpuErr := counter.HostCPU()
 	return host + ", " + strconv.Itoa(runtime.NumCPU()) + " of " + cpu, errors.Join(hostErr, cpuErr)
 }
 
 func pairing(from, to *Series, machine string) store.Pairing {
-	return store.Pairing{Setups: [2]store.Setup{from.setup, to.setup}, Machine: machine}
+	return store.Pairing{Setups: [2]store.Setup{from.Setup, to.Setup}, Machine: machine}
 }
 
-// loadRounds gives the results this machine's native runs of their two ends, or else a cluster's.
-func (b *Bench) loadRounds(results *Results, limit int) error {
-	machine, err := b.timingMachine()
+// LoadRounds gives the results this machine's native runs of their two ends, or else a cluster's.
+func (r *Results) LoadRounds(data *store.Store, limit int) error {
+	machine, err := thisMachine()
 	if err == nil {
-		err = b.loadRoundsOf(machine, results, limit)
+		err = r.loadRoundsOf(data, machine, limit)
 	}
-	if err == nil && slices.ContainsFunc(results.Rounds, func(byInput map[string][]store.Round) bool { return len(byInput) == 0 }) {
-		err = b.loadRoundsOf(onWorkers, results, limit)
+	if err == nil && slices.ContainsFunc(r.Rounds, func(byInput map[string][]store.Round) bool { return len(byInput) == 0 }) {
+		err = r.loadRoundsOf(data, onWorkers, limit)
 	}
 	return err
 }
 
-func (b *Bench) loadRoundsOf(machine string, results *Results, limit int) error {
-	from, to := results.Ends()
-	results.Rounds = nil
+func (r *Results) loadRoundsOf(data *store.Store, machine string, limit int) error {
+	from, to := r.Ends()
+	r.Rounds = nil
 	for i := range min(len(from.Series), len(to.Series)) {
-		byInput, err := b.Data.Rounds(pairing(from.Series[i], to.Series[i], machine))
+		byInput, err := data.Rounds(pairing(from.Series[i], to.Series[i], machine))
 		if err != nil {
 			return err
 		}
 		for input, rounds := range byInput {
 			byInput[input] = rounds[:min(len(rounds), limit)]
 		}
-		results.Rounds = append(results.Rounds, byInput)
+		r.Rounds = append(r.Rounds, byInput)
 	}
 	return nil
 }
@@ -67,7 +69,7 @@ func (b *Bench) loadRoundsOf(machine string, results *Results, limit int) error 
 // An input whose run fails is left short of rounds, which the comparison shows.
 func (r *run) sample(ctx context.Context, results *Results) error {
 	machine, err := r.timingMachine()
-	if err := errors.Join(err, r.Counter.Close(), r.loadRoundsOf(machine, results, r.request.Samples)); err != nil {
+	if err := errors.Join(err, r.Counter.Close(), results.loadRoundsOf(r.Data, machine, r.request.Samples)); err != nil {
 		return err
 	}
 	from, to := results.Ends()
@@ -96,36 +98,5 @@ func (r *run) sample(ctx context.Context, results *Results) error {
 			return err
 		}
 	}
-	return r.loadRoundsOf(machine, results, r.request.Samples)
-}
-
-func (r measurer) time(ctx context.Context, old pipeline.Plan, task Task) (rounds []store.Round, err error) {
-	oldRunner, err := old.NewRunner(task.Limit)
-	if err != nil {
-		return nil, err
-	}
-	defer oldRunner.Close()
-	runners, steps := [2]*pipeline.Runner{oldRunner, r.runner}, [2]pipeline.Step{}
-	for end, runner := range runners {
-		if steps[end], err = runner.Stage(ctx, task.Input); err != nil {
-			return nil, err
-		}
-	}
-	for number := task.FirstRound; number < task.EndRound; number++ {
-		var round store.Round
-		// Going first is not quite like going second, so the sides take turns.
-		for _, end := range []int{number % 2, 1 - number%2} {
-			output, _, err := runners[end].Run(ctx, steps[end], func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
-				s, err := native.Run(ctx, cmd)
-				round[end] = store.Sample{WallTime: int64(s.WallTime), TaskClock: int64(s.TaskClock), MaxRSS: int64(s.MaxRSS)}
-				return s.Result, err
-			})
-			if err != nil {
-				return nil, err
-			}
-			output.Close()
-		}
-		rounds = append(rounds, round)
-	}
-	return rounds, nil
+	return results.loadRoundsOf(r.Data, machine, r.request.Samples)
 }

@@ -173,7 +173,7 @@ func (s *scaler) measure(ctx context.Context, input *corpus.Corpus, limit time.D
 	if point.Measurement = point.series.ByInput[in.Hash]; point.Transient {
 		return point, fmt.Errorf("%s failed on %s for a reason outside the compiler; run the command again: %s", in.Path(), s.side.Source.Name, point.Message)
 	}
-	point.Profile, err = r.Data.Profile(point.series.setup, []string{in.Hash}, 0)
+	point.Profile, err = r.Data.Profile(point.series.Setup, []string{in.Hash}, 0)
 	return point, err
 }
 
@@ -191,7 +191,7 @@ func (s *scaler) trace(ctx context.Context, points []Point) error {
 		if err := s.run.trace(ctx, s.side, series, series.Inputs); err != nil {
 			return err
 		}
-		trace, err := store.Detail[Extra[[]pipeline.PassCost]](s.run.Data, series.setup, traceName(series.Inputs[0]))
+		trace, err := store.Detail[Extra[[]pipeline.PassCost]](s.run.Data, series.Setup, traceName(series.Inputs[0]))
 		if err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ type Series struct {
 	ByInput       map[string]store.Measurement // by an input's hash
 	HasStatistics bool
 
-	setup store.Setup
+	Setup store.Setup
 }
 
 // loadSeries gives a side what is stored for its toolchain.
@@ -37,8 +37,8 @@ func (b *Bench) loadSeries(request Request, side *Side) (err error) {
 		if err != nil {
 			return err
 		}
-		series.setup = store.Setup{Toolchain: side.Toolchain.Key(pipeline.Needs(series.Pipeline)), Invocation: invocation, Counter: b.Counter.Identity()}
-		if series.ByInput, err = b.Data.Measurements(series.setup); err != nil {
+		series.Setup = store.Setup{Toolchain: side.Toolchain.Key(pipeline.Needs(series.Pipeline)), Invocation: invocation, Counter: b.Counter.Identity()}
+		if series.ByInput, err = b.Data.Measurements(series.Setup); err != nil {
 			return err
 		}
 		side.Series = append(side.Series, series)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tracker/bench/counter/perf"
+	"tracker/pipeline"
 	"tracker/store"
 )
 
@@ -35,9 +36,12 @@ const (
 	OutputBytes      // summed over a benchmark's links, or without links over its files
 )
 
+// Instructions is the default stat, and the one that every counter gives.
+var Instructions = Stat{Name: "instructions", Noise: 1, Of: func(m store.Measurement) *int64 { return m.Instructions }}
+
 // Stats are the values of --stat, the default first.
 var Stats = []Stat{
-	{Name: "instructions", Noise: 1, Of: func(m store.Measurement) *int64 { return m.Instructions }},
+	Instructions,
 	{Name: "cycles", Noise: 24, Of: func(m store.Measurement) *int64 { return m.Cycles }, hardware: true},
 	{Name: "branches", Noise: 1, Of: func(m store.Measurement) *int64 { return m.Branches }, hardware: true},
 	{Name: "branch-misses", Noise: 9, Of: func(m store.Measurement) *int64 { return m.BranchMisses }, hardware: true},
@@ -89,4 +93,21 @@ func (s Stat) check(request Request, counterName string) error {
 		}
 	}
 	return nil
+}
+
+// Sums adds up each benchmark's measurements that have the stat.
+func (s Stat) Sums(inputs []pipeline.Input, byInput map[string]store.Measurement) (sums store.Sums) {
+	for _, benchmark := range pipeline.Benchmarks(inputs) {
+		sum, linksOnly := int64(store.NoSum), s.Unit == OutputBytes && benchmark[len(benchmark)-1].IsLink
+		for _, in := range benchmark {
+			if s.Of == nil || linksOnly && !in.IsLink {
+				continue
+			}
+			if value := s.Of(byInput[in.Hash]); value != nil {
+				sum = max(sum, 0) + *value
+			}
+		}
+		sums = append(sums, sum)
+	}
+	return sums
 }

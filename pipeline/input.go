@@ -70,3 +70,22 @@ func (p Pipeline) Warnings(c *corpus.Corpus) []string {
 	}
 	return nil
 }
+
+// Benchmarks cuts what Inputs gives into the inputs of each benchmark.
+func Benchmarks(inputs []Input) (benchmarks [][]Input) {
+	start := 0
+	for i := range inputs {
+		if i+1 == len(inputs) || inputs[i+1].Benchmark != inputs[i].Benchmark {
+			benchmarks, start = append(benchmarks, inputs[start:i+1]), i+1
+		}
+	}
+	return benchmarks
+}
+
+// BenchmarkNames names those of Benchmarks.
+func BenchmarkNames(inputs []Input) (names []string) {
+	for _, benchmark := range Benchmarks(inputs) {
+		names = append(names, benchmark[0].Benchmark)
+	}
+	return names
+}

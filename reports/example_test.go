@@ -56,7 +56,7 @@ func (e *experiment) review(hash string, diff pipeline.Diff) {
 
 // compare has a commit that does not build between the two.
 func (e *experiment) compare(t testing.TB, pipelines ...string) *compare.Comparison {
-	results := &bench.Results{Counter: "translate", Each: true, Corpus: &corpus.Corpus{Name: e.words}, Stat: bench.Stats[0]}
+	results := &bench.Results{Counter: "translate", Each: true, Corpus: &corpus.Corpus{Name: e.words}, Stat: bench.Instructions}
 	for i, name := range []string{"old", "new"} {
 		side := &bench.Side{
 			Source:    toolchain.Source{Name: name + e.words, Commit: strings.Repeat(fmt.Sprint("a", i), 20), Subject: e.words},

@@ -133,7 +133,7 @@ func plural(n int, noun string) string {
 func subject(c *compare.Comparison) prose {
 	corpus := quoted(c.Corpus)
 	switch {
-	case c.Stat == bench.Stats[0].Name:
+	case c.Stat == bench.Instructions.Name:
 		return say("Instructions executed on %s, by the %s counter", corpus, c.Counter)
 	case c.Unit == bench.Events:
 		return say("%s on %s, by the %s counter", c.Stat, corpus, c.Counter)

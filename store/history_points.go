@@ -1,8 +1,6 @@
 package store
 
 import (
-	"encoding/binary"
-	"errors"
 	"strconv"
 	"strings"
 
@@ -49,33 +47,6 @@ func (s *Store) SaveConfiguration(c Configuration, listing Listing, definition [
 type PointKey struct {
 	Configuration int64 `db:"configuration"`
 	Commit        int64 `db:"commit_id"`
-}
-
-// Sums hold one stat of each benchmark of a listing, over its inputs that did not fail.
-type Sums []int64
-
-// NoSum stands for a benchmark that has no such input.
-const NoSum = -1
-
-func (sums Sums) encode() (encoded []byte) {
-	for _, sum := range sums {
-		encoded = binary.AppendUvarint(encoded, uint64(sum-NoSum))
-	}
-	return encoded
-}
-
-// Scan implements sql.Scanner.
-func (sums *Sums) Scan(column any) error {
-	encoded, _ := column.([]byte)
-	*sums = make(Sums, 0, len(encoded)/4)
-	for len(encoded) > 0 {
-		number, size := binary.Uvarint(encoded)
-		if size <= 0 {
-			return errors.New("the stored sums of a commit are damaged")
-		}
-		*sums, encoded = append(*sums, int64(number)+NoSum), encoded[size:]
-	}
-	return nil
 }
 
 // Positions are those of some inputs in a listing. Equal sets are equal strings.

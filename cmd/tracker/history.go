@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/reports"
 	"tracker/reports/web"
 	"tracker/store"
@@ -38,7 +39,7 @@ or master. It shows every pipeline and corpus unless a flag names some.`,
 				if err := cmp.Or(err, reports.Format(s.Format).CheckTextOrJSON()); err != nil {
 					return err
 				}
-				history, err := archive.Trend(query)
+				found, err := archive.Trend(query)
 				if err != nil {
 					return err
 				}
@@ -48,7 +49,7 @@ or master. It shows every pipeline and corpus unless a flag names some.`,
 					}
 					defer cmd.PrintErrln("Wrote the site to", reports.Plain(dir)+"; it starts at index.html")
 				}
-				return reports.Format(s.Format).WriteHistory(cmd.OutOrStdout(), history, interesting)
+				return reports.Format(s.Format).WriteHistory(cmd.OutOrStdout(), found, interesting)
 			})
 		},
 	}
@@ -91,7 +92,7 @@ func inArchive(cmd *cobra.Command, work func(*settings, *web.Archive) error) err
 }
 
 // historyQuery narrows by flags alone, since tracker.toml says what to measure next and not what was.
-func (s *settings) historyQuery(cmd *cobra.Command, branch string) (query bench.HistoryQuery, err error) {
+func (s *settings) historyQuery(cmd *cobra.Command, branch string) (query history.Query, err error) {
 	query.Branch = branch
 	if cmd.Flags().Changed("pipeline") || cmd.Flags().Changed("passes") {
 		query.Pipelines = slices.Concat(s.Pipelines, s.Passes)

@@ -8,12 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracker/bench"
+	"tracker/bench/watch"
 )
 
 func newRunCommand() *cobra.Command {
 	var (
 		from, to string
-		watch    bench.Watch
+		follow   watch.Watch
 	)
 	cmd := &cobra.Command{
 		Use:   "run --from A --to B",
@@ -33,10 +34,10 @@ waits for more. It never fetches.`,
   tracker run --watch origin/main`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if watch.From = from; watch.Branch != "" {
-				return inSession(cmd, func(s *session) error { return s.watch(watch) })
+			if follow.From = from; follow.Branch != "" {
+				return inSession(cmd, func(s *session) error { return s.watch(follow) })
 			}
-			if watch.Once {
+			if follow.Once {
 				return errors.New("--once ends a watch; give --watch BRANCH too")
 			}
 			if from == "" || to == "" {
@@ -47,8 +48,8 @@ waits for more. It never fetches.`,
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A`")
 	cmd.Flags().StringVar(&to, "to", "", "the new toolchain, `B`")
-	cmd.Flags().StringVar(&watch.Branch, "watch", "", fmt.Sprintf("keep the history of `BRANCH` current, from --from or else its last %d commits", bench.WatchedByDefault))
-	cmd.Flags().BoolVar(&watch.Once, "once", false, "end --watch when no commit is left")
+	cmd.Flags().StringVar(&follow.Branch, "watch", "", fmt.Sprintf("keep the history of `BRANCH` current, from --from or else its last %d commits", watch.DefaultCommits))
+	cmd.Flags().BoolVar(&follow.Once, "once", false, "end --watch when no commit is left")
 	shareFlags(cmd, slices.Concat([]string{"each"}, runFlags, workFlags, clusterFlags)...)
 	return cmd
 }

@@ -37,7 +37,7 @@ func side(counts ...int64) *bench.Side {
 }
 
 func compared(from, to *bench.Side) Pipeline {
-	return pairs(new(bench.Results), from, to)[0].inFull(bench.Stats[0])
+	return pairs(new(bench.Results), from, to)[0].inFull(bench.Instructions)
 }
 
 func TestTheGeomeanIsOverBenchmarkSums(t *testing.T) {
@@ -92,14 +92,14 @@ func TestSwappingTheSidesInvertsTheGeomean(t *testing.T) {
 
 func TestARangeWhoseEndFailedIsComparedUpToItsLastGoodCommit(t *testing.T) {
 	failed := &bench.Side{Problem: &toolchain.BuildFailure{Log: "the.log"}}
-	c, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Stats[0], Each: true, Sides: []*bench.Side{side(1, 1, 2), failed, side(2, 2, 4), failed}}, Rules{})
+	c, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Instructions, Each: true, Sides: []*bench.Side{side(1, 1, 2), failed, side(2, 2, 4), failed}}, Rules{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	if step := c.Commits[2].Pipelines[0]; math.Abs(*step.GeomeanPercent-100) > 1e-9 || c.Commits[3].Log != "the.log" || *c.Pipelines[0].GeomeanTo != 4 {
 		t.Errorf("got %+v", c)
 	}
-	if _, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Stats[0], Each: true, Sides: []*bench.Side{side(1, 1, 2), failed}}, Rules{}); err == nil {
+	if _, err := New(&bench.Results{Corpus: new(corpus.Corpus), Stat: bench.Instructions, Each: true, Sides: []*bench.Side{side(1, 1, 2), failed}}, Rules{}); err == nil {
 		t.Error("one commit made a comparison")
 	}
 }

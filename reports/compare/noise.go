@@ -9,6 +9,7 @@ import (
 	"golang.org/x/perf/benchmath"
 
 	"tracker/bench"
+	"tracker/bench/history"
 )
 
 // The floors are standard deviations of the difference between two builds that
@@ -153,7 +154,7 @@ func (m noiseModel) pastSteps(names []string) [][]float64 {
 }
 
 // Thresholds gives a history the thresholds that a comparison in one of its configurations would have.
-func Thresholds(stat bench.Stat, config *bench.Config) func(steps [][]float64) []float64 {
+func Thresholds(stat bench.Stat, config *history.Config) func(steps [][]float64) []float64 {
 	benchmarks := make([]costs, len(config.Counts))
 	for i, counts := range config.Counts {
 		benchmarks[i] = costs{}

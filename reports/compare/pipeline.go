@@ -64,13 +64,9 @@ func (p pair) figures(stat bench.Stat) Pipeline {
 		names  []string
 		summed []costs
 	)
-	for inputs := p.from.Inputs; len(inputs) > 0; {
-		n := slices.IndexFunc(inputs, func(in pipeline.Input) bool { return in.Benchmark != inputs[0].Benchmark })
-		if n < 0 {
-			n = len(inputs)
-		}
-		total, files := p.addBenchmark(&result, stat, inputs[:n])
-		totals, names, summed, inputs = append(totals, total), append(names, inputs[0].Benchmark), append(summed, files), inputs[n:]
+	for _, inputs := range pipeline.Benchmarks(p.from.Inputs) {
+		total, files := p.addBenchmark(&result, stat, inputs)
+		totals, names, summed = append(totals, total), append(names, inputs[0].Benchmark), append(summed, files)
 	}
 	thresholds := p.noise.thresholds(stat, names, summed)(p.noise.pastSteps(names))
 	for i := range result.Benchmarks {

@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/reports/compare"
 )
 
 // A track is the work on one pipeline. It writes to its own step of each commit, and nothing else that is shared.
 type track struct {
-	history *bench.History
+	history *history.History
 	limits  compare.Limits
 	index   int
 	commits []*Commit
@@ -23,7 +24,7 @@ type track struct {
 // A stretch is the points between two breaks. It has a series for each benchmark, and last for the geomean.
 type stretch struct {
 	*track
-	points []bench.TrackPoint
+	points []history.Point
 	series []series
 }
 
@@ -50,7 +51,7 @@ func (t *track) judge() {
 	}
 }
 
-func (t *track) addBreak(before bench.TrackPoint, after []bench.TrackPoint) {
+func (t *track) addBreak(before history.Point, after []history.Point) {
 	first := after[0]
 	if first.Bridge {
 		first = after[1]
@@ -59,20 +60,20 @@ func (t *track) addBreak(before bench.TrackPoint, after []bench.TrackPoint) {
 	t.breaks = append(t.breaks, &Break{t.event(before, first), t.step(first).Break})
 }
 
-func (t *track) step(p bench.TrackPoint) *Step { return &t.commits[p.At].Pipelines[t.index] }
+func (t *track) step(p history.Point) *Step { return &t.commits[p.At].Pipelines[t.index] }
 
-func (t *track) event(from, to bench.TrackPoint) Event {
+func (t *track) event(from, to history.Point) Event {
 	old, c := t.commits[from.At], t.commits[to.At]
 	return Event{t.summary.Name, to.Config.Corpus, c.Name, c.Commit, c.Subject, old.Commit, old.Name, t.distance(from, to), to.At}
 }
 
-func (t *track) distance(from, to bench.TrackPoint) int {
+func (t *track) distance(from, to history.Point) int {
 	return t.history.Commits[from.At].Depth - t.history.Commits[to.At].Depth
 }
 
 func (s stretch) geomean() series { return s.series[len(s.series)-1] }
 
-func (t *track) newStretch(points []bench.TrackPoint) stretch {
+func (t *track) newStretch(points []history.Point) stretch {
 	s, limits := stretch{track: t, points: points}, t.limits.For(points[0].Config.Corpus)
 	for _, name := range points[0].Config.Benchmarks {
 		s.series = append(s.series, series{name, limits.Benchmark, make([]float64, len(points)), make([]float64, len(points))})
@@ -123,7 +124,7 @@ func (s stretch) describeSteps() {
 		}
 		step := s.step(p)
 		if step.FilesFailed = new(len(p.Failed.List())); p.Failed == "" {
-			step.Geomean = bench.Geomean(p.Sums)
+			step.Geomean = p.Sums.Geomean()
 		}
 		if i > 0 {
 			step.From, step.FailuresChanged = &s.commits[s.points[i-1].At].Commit, p.Failed != s.points[i-1].Failed

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/reports/compare"
 )
 
@@ -104,7 +105,7 @@ type Break struct {
 }
 
 // New judges a history by the noise and the limits that judge a comparison.
-func New(h *bench.History, limits compare.Limits) *Trend {
+func New(h *history.History, limits compare.Limits) *Trend {
 	t := &Trend{Branch: h.Branch, Stat: h.Stat.Name, Unit: h.Stat.Unit, Corpora: h.Corpora, OneCorpus: h.Corpus != "", Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{}}
 	for i := range h.Commits {
 		t.Commits = append(t.Commits, newCommit(h, i))
@@ -137,7 +138,7 @@ func New(h *bench.History, limits compare.Limits) *Trend {
 	return t
 }
 
-func newCommit(h *bench.History, i int) *Commit {
+func newCommit(h *history.History, i int) *Commit {
 	stored := h.Commits[i]
 	c := &Commit{
 		Name: stored.Name(), Commit: stored.Hash, Subject: stored.Subject, Author: stored.Author, Date: time.Unix(stored.Date, 0).UTC(),

@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/reports/compare"
 	"tracker/store"
 )
 
-func newConfig(counter string) *bench.Config {
-	c := &bench.Config{Benchmarks: []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"}}
+func newConfig(counter string) *history.Config {
+	c := &history.Config{Benchmarks: []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"}}
 	c.Pipeline, c.Counter, c.Counts = "O3", counter, make([][]int64, len(c.Benchmarks))
 	for file := range 300 {
 		c.Counts[file/30] = append(c.Counts[file/30], 300e6+int64(file))
@@ -24,19 +25,19 @@ func newConfig(counter string) *bench.Config {
 // A shape gives the true cost of a benchmark at a commit, in percent above a base.
 type shape func(commit, benchmark int) float64
 
-// history adds the noise of rebuilding to a shape: σ 0.02% a step in the geomean, and more in a benchmark.
-func history(seed uint64, commits int, cost shape) *bench.History {
+// noisy adds the noise of rebuilding to a shape: σ 0.02% a step in the geomean, and more in a benchmark.
+func noisy(seed uint64, commits int, cost shape) *history.History {
 	random, config := rand.New(rand.NewPCG(seed, 0)), newConfig("one")
-	h := &bench.History{Stat: bench.Stats[0], Tracks: []bench.Track{{Name: "O3"}}}
+	h := &history.History{Stat: bench.Instructions, Tracks: []history.Track{{Name: "O3"}}}
 	var before store.Sums
 	for i := range commits {
-		h.Commits = append(h.Commits, bench.HistoryCommit{LineCommit: store.LineCommit{Commit: store.Commit{Hash: fmt.Sprintf("%040d", i)}, Depth: commits - i}})
+		h.Commits = append(h.Commits, history.Commit{LineCommit: store.LineCommit{Commit: store.Commit{Hash: fmt.Sprintf("%040d", i)}, Depth: commits - i}})
 		var sums store.Sums
 		layout := 0.013 * random.NormFloat64()
 		for b := range config.Benchmarks {
 			sums = append(sums, int64(1e8*(100+cost(i, b)+layout+0.02*random.NormFloat64())))
 		}
-		h.Tracks[0].Points = append(h.Tracks[0].Points, bench.TrackPoint{Point: store.Point{Setup: int64(i), Sums: sums}, At: i, Config: config, From: before, To: sums})
+		h.Tracks[0].Points = append(h.Tracks[0].Points, history.Point{Point: store.Point{Setup: int64(i), Sums: sums}, At: i, Config: config, From: before, To: sums})
 		before = sums
 	}
 	return h
@@ -80,7 +81,7 @@ func TestShapesAreFoundThroughNoise(t *testing.T) {
 		const seeds = 50
 		missed := 0
 		for seed := range uint64(seeds) {
-			if trend := New(history(seed, c.commits, c.cost), compare.DefaultLimits); !matches(trend.ChangePoints, c.changePoints, 0) || !matches(trend.Drifts, c.drifts, 15) {
+			if trend := New(noisy(seed, c.commits, c.cost), compare.DefaultLimits); !matches(trend.ChangePoints, c.changePoints, 0) || !matches(trend.Drifts, c.drifts, 15) {
 				missed++
 				for _, s := range slices.Concat(trend.ChangePoints, trend.Drifts) {
 					t.Logf("%s, seed %d: %d to %d %s %+.2f%%", c.name, seed, s.At-s.Commits, s.At, s.Benchmark, s.Percent)
@@ -95,7 +96,7 @@ func TestShapesAreFoundThroughNoise(t *testing.T) {
 
 func TestManyChangePointsLeaveNoDrift(t *testing.T) {
 	for seed := range uint64(20) {
-		trend := New(history(seed, 2000, func(i, _ int) float64 { return float64(i/20%2) * 0.4 }), compare.DefaultLimits)
+		trend := New(noisy(seed, 2000, func(i, _ int) float64 { return float64(i/20%2) * 0.4 }), compare.DefaultLimits)
 		if len(trend.ChangePoints) != 99 || len(trend.Drifts) > 0 {
 			t.Errorf("seed %d gives %d change points and %d drifts", seed, len(trend.ChangePoints), len(trend.Drifts))
 		}
@@ -104,15 +105,15 @@ func TestManyChangePointsLeaveNoDrift(t *testing.T) {
 
 func TestASmallStepCountsOnlyIfItLasts(t *testing.T) {
 	limits := compare.Limits{Geomean: 0.5, Benchmark: 1}
-	lasting := New(history(1, 60, func(i, _ int) float64 { return ramp(i, 29, 30, 0.2) }), limits)
-	spike := New(history(1, 60, func(i, _ int) float64 { return ramp(i, 29, 30, 0.2) - ramp(i, 30, 31, 0.2) }), limits)
+	lasting := New(noisy(1, 60, func(i, _ int) float64 { return ramp(i, 29, 30, 0.2) }), limits)
+	spike := New(noisy(1, 60, func(i, _ int) float64 { return ramp(i, 29, 30, 0.2) - ramp(i, 30, 31, 0.2) }), limits)
 	if !matches(lasting.ChangePoints, []found{{29, 30, "", 0.2}}, 0) || len(spike.ChangePoints) > 0 || !spike.Commits[30].Pipelines[0].Significant {
 		t.Errorf("the lasting step gives %d change points, and the spike %d", len(lasting.ChangePoints), len(spike.ChangePoints))
 	}
 }
 
 func TestABreakIsNoChange(t *testing.T) {
-	h, other := history(1, 40, func(i, _ int) float64 { return ramp(i, 19, 20, 30) }), newConfig("other")
+	h, other := noisy(1, 40, func(i, _ int) float64 { return ramp(i, 19, 20, 30) }), newConfig("other")
 	points := h.Tracks[0].Points
 	for i := 20; i < len(points); i++ {
 		points[i].Config = other

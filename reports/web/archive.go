@@ -10,6 +10,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/reports/compare"
 	"tracker/reports/trend"
 	"tracker/store"
@@ -31,14 +32,14 @@ type Archive struct {
 
 // A view is one history, and what was found in it. It never changes.
 type view struct {
-	history *bench.History
+	history *history.History
 	*trend.Trend
 }
 
 // viewsKept bounds the memory: a view of 10,000 commits and 4 pipelines takes about 25 MB.
 const viewsKept = 3
 
-func (a *Archive) view(query bench.HistoryQuery) (*view, error) {
+func (a *Archive) view(query history.Query) (*view, error) {
 	a.loading.Lock()
 	defer a.loading.Unlock()
 	edition, err := a.Data.HistoryEdition()
@@ -58,16 +59,16 @@ func (a *Archive) view(query bench.HistoryQuery) (*view, error) {
 			}
 		}
 	}
-	history, err := bench.LoadHistory(a.Data, query)
+	h, err := history.Load(a.Data, query)
 	if err != nil {
 		return nil, err
 	}
-	a.views[key] = &view{history, trend.New(history, a.Limits)}
+	a.views[key] = &view{h, trend.New(h, a.Limits)}
 	return a.views[key], nil
 }
 
 // Trend returns a history with the causes of its latest change points.
-func (a *Archive) Trend(query bench.HistoryQuery) (*trend.Trend, error) {
+func (a *Archive) Trend(query history.Query) (*trend.Trend, error) {
 	v, err := a.view(query)
 	if err != nil {
 		return nil, err
@@ -80,7 +81,7 @@ const causesSought = 20
 
 // withCauses starts no comparison after the deadline, if there is one.
 func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (*trend.Trend, error) {
-	if t.Stat != bench.Stats[0].Name {
+	if t.Stat != bench.Instructions.Name {
 		return t, nil
 	}
 	explained := *t
@@ -104,7 +105,7 @@ func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (*trend.Trend, 
 }
 
 func (a *Archive) findCause(shift *trend.Shift) (*compare.Cause, error) {
-	c, err := a.compare(shift.From, shift.Commit, bench.HistoryQuery{Stat: bench.Stats[0], Pipelines: []string{shift.Pipeline}, Corpus: shift.Corpus})
+	c, err := a.compare(shift.From, shift.Commit, history.Query{Stat: bench.Instructions, Pipelines: []string{shift.Pipeline}, Corpus: shift.Corpus})
 	if err != nil {
 		return nil, err
 	}
@@ -119,11 +120,11 @@ func (a *Archive) findCause(shift *trend.Shift) (*compare.Cause, error) {
 }
 
 // compare takes the measured commit before to if from is empty.
-func (a *Archive) compare(from, to string, query bench.HistoryQuery) (*compare.Comparison, error) {
+func (a *Archive) compare(from, to string, query history.Query) (*compare.Comparison, error) {
 	a.comparing.Lock()
 	defer a.comparing.Unlock()
 	stat := query.Stat
-	pair, err := bench.FindPair(a.Data, from, to, query)
+	pair, err := history.FindPair(a.Data, from, to, query)
 	if err != nil {
 		return nil, err
 	}
@@ -135,11 +136,11 @@ func (a *Archive) compare(from, to string, query bench.HistoryQuery) (*compare.C
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.GeomeanPercent != nil }) && stat.Name != bench.Stats[0].Name {
-		return nil, bench.NotStored(fmt.Sprintf("%s was not measured on %s and %s; ask for stat=%s, or give tracker run --stat %[1]s", stat.Name, c.From.Name, c.To.Name, bench.Stats[0].Name))
+	if !slices.ContainsFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.GeomeanPercent != nil }) && stat.Name != bench.Instructions.Name {
+		return nil, history.NotStored(fmt.Sprintf("%s was not measured on %s and %s; ask for stat=%s, or give tracker run --stat %[1]s", stat.Name, c.From.Name, c.To.Name, bench.Instructions.Name))
 	}
 	flags := pair.Flags()
-	if stat.Name != bench.Stats[0].Name {
+	if stat.Name != bench.Instructions.Name {
 		flags = append(flags, "--stat", stat.Name)
 	}
 	c.Command = "tracker run " + shellquote.Join(flags...)

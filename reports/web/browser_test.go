@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/reports/page/browsertest"
 )
@@ -110,7 +111,7 @@ func TestCommitsInABrowser(t *testing.T) {
 
 func TestSiteInABrowser(t *testing.T) {
 	site := t.TempDir()
-	llvmtest.Must(t, archiveOf(t, short.folder(t)).WriteSite(t.Context(), site, bench.HistoryQuery{Stat: bench.Stats[0]}))
+	llvmtest.Must(t, archiveOf(t, short.folder(t)).WriteSite(t.Context(), site, history.Query{Stat: bench.Instructions}))
 	server := httptest.NewServer(http.StripPrefix("/project/history", http.FileServer(http.Dir(site))))
 	t.Cleanup(server.Close)
 	for _, home := range []string{"file://" + site + "/", server.URL + "/project/history/"} {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/reports"
 	"tracker/reports/compare"
 	"tracker/store"
@@ -88,9 +89,9 @@ func (v *view) newGraphs(first, end int) *graphs {
 
 // addLine gives the last graph a line through the points that have a value.
 // Step gives the change at a cut, and is nil for a pass.
-func (g *graphs) addLine(pipeline int, points []bench.TrackPoint, value func(*bench.TrackPoint) *int64, step func(*bench.TrackPoint) *float64) {
+func (g *graphs) addLine(pipeline int, points []history.Point, value func(*history.Point) *int64, step func(*history.Point) *float64) {
 	l := line{pipeline, make([]*int64, len(g.Commits.Hashes)), map[int]*float64{}}
-	var last *bench.TrackPoint
+	var last *history.Point
 	for i := range points {
 		p, at := &points[i], points[i].At-g.first
 		if at < 0 || at >= len(l.Values) || p.Bridge {
@@ -116,12 +117,12 @@ func (g *graphs) addLine(pipeline int, points []bench.TrackPoint, value func(*be
 func (g *graphs) addGeomean(v *view) {
 	g.Graphs = append(g.Graphs, graph{Name: geomeanName})
 	for i, track := range v.history.Tracks {
-		g.addLine(i, track.Points, func(p *bench.TrackPoint) *int64 {
+		g.addLine(i, track.Points, func(p *history.Point) *int64 {
 			if p.Failed != "" {
-				return bench.Geomean(p.Sums)
+				return p.Sums.Geomean()
 			}
 			return v.Commits[p.At].Pipelines[i].Geomean
-		}, func(p *bench.TrackPoint) *float64 { return v.Commits[p.At].Pipelines[i].GeomeanPercent })
+		}, func(p *history.Point) *float64 { return v.Commits[p.At].Pipelines[i].GeomeanPercent })
 	}
 }
 
@@ -140,14 +141,14 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 	g.addGeomean(v)
 	var (
 		names     []string
-		positions = map[string]map[*bench.Config]int{}
+		positions = map[string]map[*history.Config]int{}
 	)
 	for _, track := range v.history.Tracks {
 		for i, p := range slices.Backward(track.Points) {
 			for b := 0; b < len(p.Sums) && (p.From == nil || i == len(track.Points)-1); b++ {
 				name := p.Config.Benchmarks[b]
 				if positions[name] == nil {
-					positions[name], names = map[*bench.Config]int{}, append(names, name)
+					positions[name], names = map[*history.Config]int{}, append(names, name)
 				}
 				positions[name][p.Config] = b
 			}
@@ -157,12 +158,12 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 		g.Graphs = append(g.Graphs, graph{Name: reports.OneLine(name)})
 		in := positions[name]
 		for i, track := range v.history.Tracks {
-			g.addLine(i, track.Points, func(p *bench.TrackPoint) *int64 {
+			g.addLine(i, track.Points, func(p *history.Point) *int64 {
 				if b, has := in[p.Config]; has && p.Sums[b] != store.NoSum {
 					return &p.Sums[b]
 				}
 				return nil
-			}, func(p *bench.TrackPoint) *float64 {
+			}, func(p *history.Point) *float64 {
 				if step := p.Steps()[in[p.Config]]; !math.IsNaN(step) {
 					return new(100 * math.Expm1(step))
 				}
@@ -173,8 +174,8 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 	return g
 }
 
-func (v *view) traced(pipeline int) []bench.TrackPoint {
-	return slices.DeleteFunc(slices.Clone(v.history.Tracks[pipeline].Points), func(p bench.TrackPoint) bool { return p.Tracing == store.Untraced })
+func (v *view) traced(pipeline int) []history.Point {
+	return slices.DeleteFunc(slices.Clone(v.history.Tracks[pipeline].Points), func(p history.Point) bool { return p.Tracing == store.Untraced })
 }
 
 // passGraphs has one pipeline's passes, first those that moved most since its last break.
@@ -184,7 +185,7 @@ func (a *Archive) passGraphs(v *view, pipeline int, wanted []string) (*graphs, e
 		return g, nil
 	}
 	newest := points[len(points)-1]
-	oldest := points[slices.IndexFunc(points, func(p bench.TrackPoint) bool { return p.Config == newest.Config && p.Failed == newest.Failed })]
+	oldest := points[slices.IndexFunc(points, func(p history.Point) bool { return p.Config == newest.Config && p.Failed == newest.Failed })]
 	from, fromErr := a.Data.PassSums(oldest.PointKey)
 	to, toErr := a.Data.PassSums(newest.PointKey)
 	if err := cmp.Or(fromErr, toErr); err != nil {
@@ -208,7 +209,7 @@ func (a *Archive) passGraphs(v *view, pipeline int, wanted []string) (*graphs, e
 		}
 		g.Graphs = append(g.Graphs, graph{Name: reports.OneLine(name)})
 		// A pass that is missing from a whole trace did not run.
-		g.addLine(pipeline, points, func(p *bench.TrackPoint) *int64 { return new(series[p.Configuration][p.Commit]) }, nil)
+		g.addLine(pipeline, points, func(p *history.Point) *int64 { return new(series[p.Configuration][p.Commit]) }, nil)
 	}
 	return g, nil
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/reports"
 	"tracker/reports/compare"
 	"tracker/reports/page"
@@ -185,7 +186,7 @@ func (s sheet) writeCommits(w io.Writer) (err error) {
 		listed = s.OnlyInteresting().Commits
 	}
 	if pages := pagesOf(len(listed)); s.here.number >= pages {
-		return bench.NotStored(fmt.Sprintf("there is no such page of commits; the last is %d", pages))
+		return history.NotStored(fmt.Sprintf("there is no such page of commits; the last is %d", pages))
 	}
 	end := len(listed) - s.here.number*commitsPerPage
 	first := max(0, end-commitsPerPage)
@@ -243,7 +244,7 @@ func (a *Archive) graphsAt(v *view, here place, wanted []string) (*graphs, error
 	switch {
 	case here.kind != passesPage:
 		return v.benchmarkGraphs(wanted), nil
-	case len(v.Pipelines) == 0 || v.Stat != bench.Stats[0].Name:
+	case len(v.Pipelines) == 0 || v.Stat != bench.Instructions.Name:
 		return v.newGraphs(0, 0), nil
 	}
 	return a.passGraphs(v, here.pipeline, wanted)

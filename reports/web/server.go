@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/reports"
 	"tracker/reports/compare"
 	"tracker/reports/trend"
@@ -72,7 +73,7 @@ func (a *Archive) handler() http.Handler {
 	for pattern, answer := range map[string]func(*request, io.Writer) error{
 		"/{$}": (*request).commits, "/graphs": (*request).graphs, "/passes": (*request).graphs, "/compare": (*request).comparison,
 		"/api/history": (*request).historyJSON, "/api/graphs": (*request).graphs, "/api/passes": (*request).graphs, "/api/compare": (*request).comparison,
-		"/": func(r *request, _ io.Writer) error { return bench.NotStored("there is no page at this address") },
+		"/": func(r *request, _ io.Writer) error { return history.NotStored("there is no page at this address") },
 	} {
 		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, r *http.Request) {
 			select {
@@ -130,13 +131,13 @@ func (r *request) answer(header http.Header, write func(*request, io.Writer) err
 		body bytes.Buffer
 		err  error
 	)
-	if r.stat, err = bench.StatNamed(cmp.Or(r.values.Get("stat"), bench.Stats[0].Name)); err != nil {
+	if r.stat, err = bench.StatNamed(cmp.Or(r.values.Get("stat"), bench.Instructions.Name)); err != nil {
 		err = mistake{err}
 	} else if err = write(r, &body); err == nil {
 		return http.StatusOK, body.Bytes()
 	}
 	status = http.StatusInternalServerError
-	if errors.As(err, new(bench.NotStored)) {
+	if errors.As(err, new(history.NotStored)) {
 		status = http.StatusNotFound
 	} else if errors.As(err, new(mistake)) || errors.As(err, new(*store.Ambiguous)) {
 		status = http.StatusBadRequest
@@ -151,7 +152,7 @@ func (r *request) answer(header http.Header, write func(*request, io.Writer) err
 }
 
 func (r *request) load() (err error) {
-	r.view, err = r.Archive.view(bench.HistoryQuery{Branch: r.values.Get("branch"), Stat: r.stat, Corpus: r.values.Get("corpus")})
+	r.view, err = r.Archive.view(history.Query{Branch: r.values.Get("branch"), Stat: r.stat, Corpus: r.values.Get("corpus")})
 	return err
 }
 
@@ -196,7 +197,7 @@ func (r *request) graphs(w io.Writer) error {
 	here := place{kind: kind(r.path)}
 	if name := r.values.Get("pipeline"); name != "" {
 		if here.pipeline = slices.IndexFunc(r.view.Pipelines, func(p trend.Pipeline) bool { return p.Name == name }); here.pipeline < 0 {
-			return bench.NotStored(fmt.Sprintf("no commit of %s was measured under the pipeline %q", r.view.Branch, name))
+			return history.NotStored(fmt.Sprintf("no commit of %s was measured under the pipeline %q", r.view.Branch, name))
 		}
 	}
 	g, err := r.graphsAt(r.view, here, r.values["name"])
@@ -214,7 +215,7 @@ func (r *request) comparison(w io.Writer) error {
 	if to == "" {
 		return mistake{errors.New("name the new commit, as in compare?from=HASH&to=HASH; without from, it is compared with the measured commit before it")}
 	}
-	c, err := r.compare(from, to, bench.HistoryQuery{Stat: r.stat, Pipelines: r.values["pipeline"], Corpus: r.values.Get("corpus")})
+	c, err := r.compare(from, to, history.Query{Stat: r.stat, Pipelines: r.values["pipeline"], Corpus: r.values.Get("corpus")})
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/reports/compare"
 	"tracker/reports/trend"
@@ -145,7 +146,7 @@ func TestServerOnlyReadsAndSeesWhatARunAdds(t *testing.T) {
 func TestSiteReplacesOnlyItsOwnPages(t *testing.T) {
 	archive, site := archiveOf(t, story{20, 1, 1, 1, 2, 2}.folder(t)), t.TempDir()
 	write := func(branch string) error {
-		return archive.WriteSite(t.Context(), site, bench.HistoryQuery{Branch: branch, Stat: bench.Stats[0]})
+		return archive.WriteSite(t.Context(), site, history.Query{Branch: branch, Stat: bench.Instructions})
 	}
 	own := llvmtest.Write(t, site, "index.html", "mine")
 	if err := write("main"); err == nil || string(must(os.ReadFile(own))) != "mine" {

@@ -16,7 +16,7 @@ import (
 	"slices"
 	"time"
 
-	"tracker/bench"
+	"tracker/bench/history"
 	"tracker/reports/trend"
 )
 
@@ -73,7 +73,7 @@ func (s *site) write(name string, render func(io.Writer) error) error {
 }
 
 // WriteSite writes a history's pages into dir, in place of those that it wrote there before.
-func (a *Archive) WriteSite(ctx context.Context, dir string, query bench.HistoryQuery) error {
+func (a *Archive) WriteSite(ctx context.Context, dir string, query history.Query) error {
 	v, err := a.view(query)
 	if err != nil {
 		return err
@@ -165,7 +165,7 @@ func worthComparing(t *trend.Trend) [][2]string {
 	return slices.Concat(steps[:min(len(steps), latestFirst)], notable, steps)
 }
 
-func (a *Archive) writeComparisons(ctx context.Context, s *site, v *view, query bench.HistoryQuery) error {
+func (a *Archive) writeComparisons(ctx context.Context, s *site, v *view, query history.Query) error {
 	size := 0
 	for _, pair := range worthComparing(v.Trend) {
 		name := comparisonFile(pair[0], pair[1])
@@ -176,7 +176,7 @@ func (a *Archive) writeComparisons(ctx context.Context, s *site, v *view, query 
 			continue
 		}
 		c, err := a.compare(pair[0], pair[1], query)
-		if errors.As(err, new(bench.NotStored)) {
+		if errors.As(err, new(history.NotStored)) {
 			continue
 		}
 		if err == nil {

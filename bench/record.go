@@ -12,8 +12,8 @@ import (
 	"tracker/store"
 )
 
-// A listing is what a comparison needs of a corpus.
-type listing struct {
+// A RecordedCorpus is what a comparison from the history needs of a corpus.
+type RecordedCorpus struct {
 	Inputs   []pipeline.Input
 	Clang    string
 	Warnings []string
@@ -21,16 +21,17 @@ type listing struct {
 	Links    int
 }
 
-// A definition is what a comparison needs of a pipeline.
-type definition struct {
+// RecordedSettings are what it needs of a pipeline, and of how that was measured.
+type RecordedSettings struct {
 	Pipeline pipeline.Pipeline
 	Args     []string
 	Counter  string
+	Explains bool
 	Build    string
 }
 
-// A description is what a comparison needs of a toolchain.
-type description struct {
+// A RecordedToolchain is what it needs of a toolchain.
+type RecordedToolchain struct {
 	Fingerprint, Version, Vendor string
 	Assertions, HasStatistics    bool
 }
@@ -113,16 +114,30 @@ func (b *Bench) recordPoint(ctx context.Context, commit int64, side *Side, serie
 	}
 	sums := map[string]store.Sums{}
 	for _, stat := range Stats {
-		if values := stat.sums(series.Inputs, series.ByInput); slices.Max(values) != store.NoSum || stat.Name == Stats[0].Name {
+		if values := stat.Sums(series.Inputs, series.ByInput); slices.Max(values) != store.NoSum || stat.Name == Instructions.Name {
 			sums[stat.Name] = values
 		}
 	}
 	t := side.Toolchain
-	described, err := json.Marshal(description{t.Fingerprint, t.Version, t.Vendor, t.Assertions, series.HasStatistics})
+	described, err := json.Marshal(RecordedToolchain{t.Fingerprint, t.Version, t.Vendor, t.Assertions, series.HasStatistics})
 	if err != nil {
 		return err
 	}
-	return b.Data.SavePoint(store.PointKey{Configuration: id, Commit: commit}, series.setup, failed, described, sums)
+	return b.Data.SavePoint(store.PointKey{Configuration: id, Commit: commit}, series.Setup, failed, described, sums)
+}
+
+// Points returns what the history has of each series of a side that was just
+// measured, in instructions, or nil if some input has no lasting outcome.
+func (b *Bench) Points(ctx context.Context, side *Side) (points []store.Point, err error) {
+	for _, series := range side.Series {
+		failed, complete := series.failed()
+		_, configuration, err := b.configuration(ctx, side, series)
+		if !complete || err != nil {
+			return nil, err
+		}
+		points = append(points, store.Point{PointKey: store.PointKey{Configuration: configuration}, Failed: failed, Sums: Instructions.Sums(series.Inputs, series.ByInput)})
+	}
+	return points, nil
 }
 
 // configuration gives the number 0 to one that is not stored.
@@ -131,7 +146,7 @@ func (b *Bench) configuration(ctx context.Context, side *Side, series *Series) (
 	for _, in := range series.Inputs {
 		inputs = append(inputs, in.Benchmark, in.Name, in.Hash)
 	}
-	c = store.Configuration{Pipeline: series.Name, Counter: series.setup.Counter, Invocation: series.setup.Invocation, Listing: store.Key(inputs...)}
+	c = store.Configuration{Pipeline: series.Name, Counter: series.Setup.Counter, Invocation: series.Setup.Invocation, Listing: store.Key(inputs...)}
 	if c.Recipe, err = b.Toolchains.Recipe(ctx, side.Source, side.Toolchain); err == nil {
 		id, err = b.Data.ConfigurationID(c)
 	}
@@ -140,48 +155,13 @@ func (b *Bench) configuration(ctx context.Context, side *Side, series *Series) (
 
 func (b *Bench) saveConfiguration(c store.Configuration, side *Side, series *Series) (int64, error) {
 	corpus := series.Corpus
-	names, namesErr := json.Marshal(benchmarkNames(series.Inputs))
-	content, contentErr := json.Marshal(listing{series.Inputs, corpus.Clang, corpus.Warnings, corpus.Tree != "", len(corpus.Links)})
-	defined, definedErr := json.Marshal(definition{series.Pipeline, side.Args, b.Counter.Name(), b.Toolchains.Build})
+	names, namesErr := json.Marshal(pipeline.BenchmarkNames(series.Inputs))
+	content, contentErr := json.Marshal(RecordedCorpus{series.Inputs, corpus.Clang, corpus.Warnings, corpus.Tree != "", len(corpus.Links)})
+	defined, definedErr := json.Marshal(RecordedSettings{series.Pipeline, side.Args, b.Counter.Name(), b.Counter.Explains(), b.Toolchains.Build})
 	if err := errors.Join(namesErr, contentErr, definedErr); err != nil {
 		return 0, err
 	}
 	return b.Data.SaveConfiguration(c, store.Listing{Corpus: corpus.Name, Benchmarks: names, Content: content}, defined)
-}
-
-// benchmarksOf cuts inputs into those of each benchmark.
-func benchmarksOf(inputs []pipeline.Input) (benchmarks [][]pipeline.Input) {
-	start := 0
-	for i := range inputs {
-		if i+1 == len(inputs) || inputs[i+1].Benchmark != inputs[i].Benchmark {
-			benchmarks, start = append(benchmarks, inputs[start:i+1]), i+1
-		}
-	}
-	return benchmarks
-}
-
-func benchmarkNames(inputs []pipeline.Input) (names []string) {
-	for _, benchmark := range benchmarksOf(inputs) {
-		names = append(names, benchmark[0].Benchmark)
-	}
-	return names
-}
-
-// sums adds up each benchmark's measurements that have the stat.
-func (s Stat) sums(inputs []pipeline.Input, byInput map[string]store.Measurement) (sums store.Sums) {
-	for _, benchmark := range benchmarksOf(inputs) {
-		sum, linksOnly := int64(store.NoSum), s.Unit == OutputBytes && benchmark[len(benchmark)-1].IsLink
-		for _, in := range benchmark {
-			if s.Of == nil || linksOnly && !in.IsLink {
-				continue
-			}
-			if value := s.Of(byInput[in.Hash]); value != nil {
-				sum = max(sum, 0) + *value
-			}
-		}
-		sums = append(sums, sum)
-	}
-	return sums
 }
 
 // recordPasses gives a recorded side its sums per pass, where the request's
@@ -218,7 +198,7 @@ func (r *run) sumPasses(ctx context.Context, commit int64, side *Side, series *S
 		if series.ByInput[in.Hash].Status != store.OK {
 			continue
 		}
-		trace, err := store.Detail[Extra[[]pipeline.PassCost]](r.Data, series.setup, traceName(in))
+		trace, err := store.Detail[Extra[[]pipeline.PassCost]](r.Data, series.Setup, traceName(in))
 		if trace == nil || trace.Problem != "" {
 			return err
 		}

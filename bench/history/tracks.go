@@ -1,4 +1,4 @@
-package bench
+package history
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"tracker/bench"
 	"tracker/pipeline"
 	"tracker/store"
 )
@@ -14,11 +15,11 @@ import (
 // A Track is the history of one pipeline name.
 type Track struct {
 	Name   string
-	Points []TrackPoint // the oldest first
+	Points []Point // the oldest first
 }
 
-// A TrackPoint is one commit of a track.
-type TrackPoint struct {
+// A Point is one commit of a track.
+type Point struct {
 	store.Point
 	At     int // in the history's commits
 	Config *Config
@@ -30,6 +31,10 @@ type TrackPoint struct {
 	From, To store.Sums
 }
 
+// Steps gives the logarithms of the ratios to the point before: for each
+// benchmark, and last for the geomean. NaN is not known.
+func (p Point) Steps() []float64 { return store.LogSteps(len(p.Sums), p.From, p.To) }
+
 // A Config is a stored configuration, with what a history needs to know of it.
 type Config struct {
 	store.StoredConfiguration
@@ -37,10 +42,10 @@ type Config struct {
 	// Counts are the instructions of each benchmark's files at one point, and
 	// Trials what moved addresses did at one. Both tell the noise.
 	Counts [][]int64
-	Trials []Trial
+	Trials []bench.Trial
 
-	listing
-	definition definition
+	bench.RecordedCorpus
+	settings bench.RecordedSettings
 }
 
 func loadConfig(data *store.Store, id int64) (c *Config, err error) {
@@ -48,13 +53,13 @@ func loadConfig(data *store.Store, id int64) (c *Config, err error) {
 	if c.StoredConfiguration, err = data.Configuration(id); err != nil {
 		return nil, err
 	}
-	err = errors.Join(json.Unmarshal(c.Content, &c.listing), json.Unmarshal(c.Definition, &c.definition))
-	c.Benchmarks, c.Content = benchmarkNames(c.Inputs), nil
+	err = errors.Join(json.Unmarshal(c.Content, &c.RecordedCorpus), json.Unmarshal(c.Definition, &c.settings))
+	c.Benchmarks, c.Content = pipeline.BenchmarkNames(c.Inputs), nil
 	return c, err
 }
 
 // CounterName returns the name of the counter, without the rest of its identity.
-func (c *Config) CounterName() string { return c.definition.Counter }
+func (c *Config) CounterName() string { return c.settings.Counter }
 
 // Differences names what keeps two configurations of a pipeline from being compared.
 func (c *Config) Differences(other *Config) (all []string) {
@@ -72,7 +77,7 @@ func (c *Config) Differences(other *Config) (all []string) {
 
 // chooseTracks takes one point for each commit and pipeline. The configuration
 // with the most points on the line wins, so that an experiment breaks no series.
-func (h *History) chooseTracks(data *store.Store, query HistoryQuery, line []store.LineCommit, stored []store.Point) error {
+func (h *History) chooseTracks(data *store.Store, query Query, line []store.LineCommit, stored []store.Point) error {
 	positions := make(map[int64]int, len(line))
 	for i, commit := range line {
 		positions[commit.ID] = i
@@ -83,7 +88,7 @@ func (h *History) chooseTracks(data *store.Store, query HistoryQuery, line []sto
 			byConfig[p.Configuration] = append(byConfig[p.Configuration], &stored[i])
 		}
 	}
-	chosen := map[string][]TrackPoint{}
+	chosen := map[string][]Point{}
 	for _, id := range slices.SortedFunc(maps.Keys(byConfig), func(a, b int64) int {
 		return cmp.Or(cmp.Compare(len(byConfig[a]), len(byConfig[b])), cmp.Compare(a, b))
 	}) {
@@ -98,20 +103,20 @@ func (h *History) chooseTracks(data *store.Store, query HistoryQuery, line []sto
 			continue
 		}
 		if chosen[config.Pipeline] == nil {
-			chosen[config.Pipeline] = make([]TrackPoint, len(line))
+			chosen[config.Pipeline] = make([]Point, len(line))
 		}
 		for _, p := range byConfig[id] {
 			at := positions[p.Commit]
-			chosen[config.Pipeline][at] = TrackPoint{Point: *p, At: at, Config: config}
+			chosen[config.Pipeline][at] = Point{Point: *p, At: at, Config: config}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
-		points := slices.DeleteFunc(chosen[name], func(p TrackPoint) bool { return p.Config == nil })
+		points := slices.DeleteFunc(chosen[name], func(p Point) bool { return p.Config == nil })
 		for i := len(points) - 1; i > 0; i-- {
 			if before, p := &points[i-1], &points[i]; before.Config != p.Config {
 				others := byConfig[p.Configuration]
 				if j := slices.IndexFunc(others, func(other *store.Point) bool { return other.Commit == before.Commit }); j >= 0 {
-					points = slices.Insert(points, i, TrackPoint{Point: *others[j], At: before.At, Config: p.Config, Bridge: true})
+					points = slices.Insert(points, i, Point{Point: *others[j], At: before.At, Config: p.Config, Bridge: true})
 				}
 			}
 		}
@@ -121,7 +126,7 @@ func (h *History) chooseTracks(data *store.Store, query HistoryQuery, line []sto
 }
 
 // link pairs each point with the one before it.
-func (t Track) link(data *store.Store, stat Stat) error {
+func (t Track) link(data *store.Store, stat bench.Stat) error {
 	for i := range t.Points {
 		p := &t.Points[i]
 		if p.Config.Counts == nil {
@@ -144,7 +149,7 @@ func (t Track) link(data *store.Store, stat Stat) error {
 }
 
 // without returns a point's sums, less the inputs that failed at another point.
-func (p *TrackPoint) without(data *store.Store, stat Stat, failed store.Positions) (store.Sums, error) {
+func (p *Point) without(data *store.Store, stat bench.Stat, failed store.Positions) (store.Sums, error) {
 	if failed == p.Failed || failed == "" {
 		return p.Sums, nil
 	}
@@ -153,7 +158,7 @@ func (p *TrackPoint) without(data *store.Store, stat Stat, failed store.Position
 		hashes = append(hashes, p.Config.Inputs[position].Hash)
 	}
 	measurements, err := data.SomeMeasurements(p.Setup, hashes)
-	sums := stat.sums(p.Config.Inputs, measurements)
+	sums := stat.Sums(p.Config.Inputs, measurements)
 	for i, part := range sums {
 		sums[i] = p.Sums[i] - max(part, 0)
 	}
@@ -167,7 +172,7 @@ func (c *Config) loadNoise(data *store.Store, setup int64) error {
 	}
 	measurements, measurementsErr := data.SomeMeasurements(setup, slices.Collect(maps.Keys(byHash)))
 	c.Counts = make([][]int64, len(c.Benchmarks))
-	for i, benchmark := range benchmarksOf(c.Inputs) {
+	for i, benchmark := range pipeline.Benchmarks(c.Inputs) {
 		for _, in := range benchmark {
 			if count := measurements[in.Hash].Instructions; count != nil {
 				c.Counts[i] = append(c.Counts[i], *count)
@@ -178,10 +183,10 @@ func (c *Config) loadNoise(data *store.Store, setup int64) error {
 	trials = slices.DeleteFunc(trials, func(t store.TrialCount) bool { return byHash[t.Input].Hash == "" })
 	for i, t := range trials {
 		if i == 0 || t.Layout != trials[i-1].Layout {
-			c.Trials = append(c.Trials, Trial{})
+			c.Trials = append(c.Trials, bench.Trial{})
 		}
 		last := &c.Trials[len(c.Trials)-1]
-		last.Counts = append(last.Counts, TrialCount{byHash[t.Input], t.Usual, *t.Instructions})
+		last.Counts = append(last.Counts, bench.TrialCount{Input: byHash[t.Input], Usual: t.Usual, Moved: *t.Instructions})
 	}
 	return cmp.Or(measurementsErr, err)
 }

@@ -1,4 +1,4 @@
-package bench
+package watch
 
 import (
 	"cmp"
@@ -28,7 +28,7 @@ func difference(old, next *visit) (percent float64) {
 		if from.Failed != to.Failed {
 			return math.Inf(1)
 		}
-		for b, step := range logSteps(len(to.Sums), from.Sums, to.Sums) {
+		for b, step := range store.LogSteps(len(to.Sums), from.Sums, to.Sums) {
 			if b < len(to.Sums) {
 				step *= benchmarkWeight
 			}

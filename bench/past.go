@@ -10,38 +10,6 @@ import (
 	"tracker/store"
 )
 
-// Geomean is over the benchmarks whose sums are above zero, or nil if there are none.
-func Geomean(sums store.Sums) *int64 {
-	var logSum, count float64
-	for _, sum := range sums {
-		if sum > 0 {
-			logSum, count = logSum+math.Log(float64(sum)), count+1
-		}
-	}
-	if count == 0 {
-		return nil
-	}
-	return new(int64(math.Round(math.Exp(logSum / count))))
-}
-
-// logSteps gives the logarithm of each benchmark's ratio and, last, of the
-// geomean's. That of a benchmark which is not above zero on both sides is NaN.
-func logSteps(benchmarks int, from, to store.Sums) []float64 {
-	steps := make([]float64, benchmarks, benchmarks+1)
-	var sum, count float64
-	for i := range steps {
-		if steps[i] = math.NaN(); from != nil && from[i] > 0 && to[i] > 0 {
-			steps[i] = math.Log(float64(to[i]) / float64(from[i]))
-			sum, count = sum+steps[i], count+1
-		}
-	}
-	return append(steps, sum/count)
-}
-
-// Steps gives the logarithms of the ratios to the point before: for each
-// benchmark, and last for the geomean. NaN is not known.
-func (p TrackPoint) Steps() []float64 { return logSteps(len(p.Sums), p.From, p.To) }
-
 // A PastStep is how far the instructions moved from one commit to its child, in percent.
 type PastStep struct {
 	Geomean    float64
@@ -62,21 +30,22 @@ func (b *Bench) pastSteps(from, to *Side, i int) ([]PastStep, error) {
 	if configuration == 0 {
 		return nil, err
 	}
-	return b.stepsNear(configuration, from.Series[i].Inputs, to.Source.Commit)
+	return StepsNear(b.Data, configuration, from.Series[i].Inputs, to.Source.Commit)
 }
 
-func (b *Bench) stepsNear(configuration int64, inputs []pipeline.Input, to string) (steps []PastStep, err error) {
-	commit, err := b.Data.Commit(to)
+// StepsNear returns the steps of a configuration that are nearest in time to a commit, but for its own.
+func StepsNear(data *store.Store, configuration int64, inputs []pipeline.Input, to string) (steps []PastStep, err error) {
+	commit, err := data.Commit(to)
 	if err != nil {
 		return nil, err
 	}
 	date := cmp.Or(commit, &store.Commit{Date: math.MaxInt64 / 2}).Date
-	stored, err := b.Data.StepsAround(configuration, Stats[0].Name, date, to, NoiseSteps)
+	stored, err := data.StepsAround(configuration, Instructions.Name, date, to, NoiseSteps)
 	distance := func(step store.SumsStep) int64 { return max(step.Date-date, date-step.Date) }
 	slices.SortStableFunc(stored, func(a, b store.SumsStep) int { return cmp.Compare(distance(a), distance(b)) })
-	names := benchmarkNames(inputs)
+	names := pipeline.BenchmarkNames(inputs)
 	for _, sums := range stored[:min(len(stored), NoiseSteps)] {
-		moved := logSteps(len(names), sums.From, sums.To)
+		moved := store.LogSteps(len(names), sums.From, sums.To)
 		step := PastStep{100 * math.Expm1(moved[len(names)]), map[string]float64{}}
 		for i, name := range names {
 			if !math.IsNaN(moved[i]) {

@@ -1,4 +1,4 @@
-package bench
+package history
 
 import (
 	"cmp"
@@ -10,14 +10,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"tracker/bench"
 	"tracker/corpus"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
-// A StoredPair is two commits of the history, and the configurations that both were measured in.
-type StoredPair struct {
+// A Pair is two commits of the history, and the configurations that both were measured in.
+type Pair struct {
 	From, To *store.Commit
 
 	configs []*Config
@@ -25,8 +26,8 @@ type StoredPair struct {
 }
 
 // FindPair looks up two commits by branch, tag or hash. Without from, it takes the last measured commit before to.
-func FindPair(data *store.Store, from, to string, query HistoryQuery) (p *StoredPair, err error) {
-	p = new(StoredPair)
+func FindPair(data *store.Store, from, to string, query Query) (p *Pair, err error) {
+	p = new(Pair)
 	var points [2][]store.PointSetup
 	if p.To, points[1], err = findMeasured(data, to); err != nil {
 		return nil, err
@@ -86,54 +87,51 @@ func measuredBefore(data *store.Store, commit *store.Commit) (string, error) {
 }
 
 // Load gives what Bench.Load would, from the data folder alone.
-func (p *StoredPair) Load(data *store.Store, stat Stat) (*Results, error) {
-	b := &Bench{Data: data}
-	results := &Results{Counter: p.configs[0].CounterName(), Corpus: p.corpus(), Stat: stat, Evidence: make([]Evidence, len(p.configs))}
+func (p *Pair) Load(data *store.Store, stat bench.Stat) (*bench.Results, error) {
+	results := &bench.Results{Counter: p.configs[0].CounterName(), Corpus: p.corpus(), Stat: stat, Evidence: make([]bench.Evidence, len(p.configs))}
 	for end, commit := range []*store.Commit{p.From, p.To} {
-		var d description
+		var d bench.RecordedToolchain
 		if err := json.Unmarshal(p.points[0][end].Description, &d); err != nil {
 			return nil, err
 		}
-		results.Sides = append(results.Sides, &Side{
-			Source: toolchain.Source{Name: commit.Name(), Commit: commit.Hash, Subject: commit.Subject}, Args: p.configs[0].definition.Args,
+		results.Sides = append(results.Sides, &bench.Side{
+			Source: toolchain.Source{Name: commit.Name(), Commit: commit.Hash, Subject: commit.Subject}, Args: p.configs[0].settings.Args,
 			Toolchain: &toolchain.Toolchain{Fingerprint: d.Fingerprint, Version: d.Version, Vendor: d.Vendor, Assertions: d.Assertions},
-			Series:    make([]*Series, len(p.configs)),
+			Series:    make([]*bench.Series, len(p.configs)),
 		})
 	}
 	var loading errgroup.Group
 	for i := range p.configs {
-		loading.Go(func() error { return p.loadPipeline(b, results, i) })
+		loading.Go(func() error { return p.loadPipeline(data, results, i) })
 	}
 	if err := loading.Wait(); err != nil {
 		return nil, err
 	}
-	return results, b.loadRounds(results, math.MaxInt)
+	return results, results.LoadRounds(data, math.MaxInt)
 }
 
-func (p *StoredPair) loadPipeline(b *Bench, results *Results, i int) (err error) {
+func (p *Pair) loadPipeline(data *store.Store, results *bench.Results, i int) (err error) {
 	config := p.configs[i]
-	alone := &Results{Counter: config.CounterName(), Corpus: results.Corpus}
 	for end, side := range results.Sides {
-		var d description
-		series := &Series{Plan: pipeline.Plan{Pipeline: config.definition.Pipeline, Tools: side.Toolchain, Corpus: results.Corpus}, Inputs: config.Inputs, setup: p.points[i][end].Setup}
-		series.ByInput, err = b.Data.Measurements(series.setup)
+		var d bench.RecordedToolchain
+		series := &bench.Series{Plan: pipeline.Plan{Pipeline: config.settings.Pipeline, Tools: side.Toolchain, Corpus: results.Corpus}, Inputs: config.Inputs, Setup: p.points[i][end].Setup}
+		series.ByInput, err = data.Measurements(series.Setup)
 		if err := errors.Join(err, json.Unmarshal(p.points[i][end].Description, &d)); err != nil {
 			return err
 		}
 		series.HasStatistics, side.Series[i] = d.HasStatistics, series
-		// Without a commit, LoadEvidence does not ask git for the configuration.
-		alone.Sides = append(alone.Sides, &Side{Toolchain: side.Toolchain, Series: []*Series{series}})
 	}
-	if err := b.LoadEvidence(alone); err != nil {
+	e := &results.Evidence[i]
+	if *e, err = bench.LoadEvidence(data, results.Sides[0].Series[i], results.Sides[1].Series[i]); err != nil {
 		return err
 	}
-	results.Evidence[i] = alone.Evidence[0]
-	results.Evidence[i].Past, err = b.stepsNear(config.ID, config.Inputs, p.To.Hash)
+	e.Explains = config.settings.Explains
+	e.Past, err = bench.StepsNear(data, config.ID, config.Inputs, p.To.Hash)
 	return err
 }
 
 // corpus has no files, but says all that a comparison's warnings ask of one.
-func (p *StoredPair) corpus() *corpus.Corpus {
+func (p *Pair) corpus() *corpus.Corpus {
 	first := p.configs[0]
 	c := &corpus.Corpus{Clang: first.Clang, Warnings: first.Warnings, Links: make([]corpus.Link, first.Links)}
 	if first.Frozen {
@@ -150,11 +148,11 @@ func (p *StoredPair) corpus() *corpus.Corpus {
 }
 
 // Flags returns those with which tracker run measures the pair again, on its first corpus.
-func (p *StoredPair) Flags() []string {
+func (p *Pair) Flags() []string {
 	first := p.configs[0]
 	flags := []string{"--from", p.From.Hash[:12], "--to", p.To.Hash[:12], "--corpus", first.Corpus}
 	for _, config := range p.configs {
-		if defined := config.definition.Pipeline; config.Corpus != first.Corpus {
+		if defined := config.settings.Pipeline; config.Corpus != first.Corpus {
 			continue
 		} else if defined.Name == defined.Passes && defined.OptimizeFirst == "" {
 			flags = append(flags, "--passes", defined.Passes)
@@ -162,11 +160,11 @@ func (p *StoredPair) Flags() []string {
 			flags = append(flags, "--pipeline", defined.Name)
 		}
 	}
-	for _, arg := range first.definition.Args {
+	for _, arg := range first.settings.Args {
 		flags = append(flags, "--arg", arg)
 	}
-	if first.definition.Build != "" {
-		flags = append(flags, "--build", first.definition.Build)
+	if first.settings.Build != "" {
+		flags = append(flags, "--build", first.settings.Build)
 	}
 	return flags
 }

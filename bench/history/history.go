@@ -1,4 +1,5 @@
-package bench
+// Package history reads what runs have recorded of a branch's commits. It needs only the data folder.
+package history
 
 import (
 	"cmp"
@@ -8,13 +9,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"tracker/bench"
 	"tracker/store"
 )
 
-// A HistoryQuery selects a history. Empty fields take the default branch, and every pipeline and corpus.
-type HistoryQuery struct {
+// A Query selects a history. Empty fields take the default branch, and every pipeline and corpus.
+type Query struct {
 	Branch    string // or a tag, or a hash
-	Stat      Stat
+	Stat      bench.Stat
 	Pipelines []string
 	Corpus    string
 }
@@ -25,14 +27,14 @@ type History struct {
 	Branches []string // all that are stored
 	Corpus   string   // if only one was asked for
 	Corpora  []string // all that the line was measured on
-	Stat     Stat
-	Stats    []string        // those that have a history
-	Commits  []HistoryCommit // those that were measured or failed, the oldest first
+	Stat     bench.Stat
+	Stats    []string // those that have a history
+	Commits  []Commit // those that were measured or failed, the oldest first
 	Tracks   []Track
 }
 
-// A HistoryCommit was measured, or failed, or each for some pipeline.
-type HistoryCommit struct {
+// A Commit was measured, or failed, or each for some pipeline.
+type Commit struct {
 	store.LineCommit
 	Failure *store.FailedCommit
 }
@@ -44,8 +46,8 @@ func (n NotStored) Error() string { return string(n) }
 
 func notStored(format string, args ...any) error { return NotStored(fmt.Sprintf(format, args...)) }
 
-// LoadHistory reads nothing but the database.
-func LoadHistory(data *store.Store, query HistoryQuery) (*History, error) {
+// Load reads nothing but the database.
+func Load(data *store.Store, query Query) (*History, error) {
 	h := &History{Stat: query.Stat, Corpus: query.Corpus}
 	var (
 		line    []store.LineCommit
@@ -64,7 +66,7 @@ func LoadHistory(data *store.Store, query HistoryQuery) (*History, error) {
 		return nil, err
 	}
 	h.addCommits(line, failed, query.Pipelines)
-	if len(h.Corpora) == 0 && query.Stat.Name != Stats[0].Name {
+	if len(h.Corpora) == 0 && query.Stat.Name != bench.Instructions.Name {
 		return nil, notStored("no commit of %s has a figure for %s; the stats with a history are %q", h.Branch, query.Stat.Name, h.Stats)
 	}
 	if len(h.Tracks) == 0 && (len(query.Pipelines) > 0 || query.Corpus != "") {
@@ -78,12 +80,12 @@ func LoadHistory(data *store.Store, query HistoryQuery) (*History, error) {
 	return h, nil
 }
 
-func (q HistoryQuery) selects(c *Config) bool {
+func (q Query) selects(c *Config) bool {
 	return (len(q.Pipelines) == 0 || slices.Contains(q.Pipelines, c.Pipeline)) && (q.Corpus == "" || q.Corpus == c.Corpus)
 }
 
 func (h *History) findStats(data *store.Store) error {
-	for _, stat := range Stats {
+	for _, stat := range bench.Stats {
 		if has, err := data.HasSums(stat.Name); err != nil {
 			return err
 		} else if has {
@@ -144,7 +146,7 @@ func (h *History) addCommits(line []store.LineCommit, failed []store.FailedCommi
 	}
 	positions := make([]int, len(line))
 	for i, stored := range line {
-		commit := HistoryCommit{LineCommit: stored}
+		commit := Commit{LineCommit: stored}
 		for _, f := range failures[stored.ID] {
 			if !slices.Contains(measured[i], f.Pipeline) {
 				commit.Failure = &f

@@ -1,4 +1,5 @@
-package bench
+// Package watch keeps the history of a branch current, and takes the most telling commits first.
+package watch
 
 import (
 	"cmp"
@@ -8,12 +9,13 @@ import (
 	"slices"
 	"time"
 
+	"tracker/bench"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
-// WatchedByDefault is how many of a branch's latest commits a watch starts with.
-const WatchedByDefault = 100
+// DefaultCommits is how many of a branch's latest commits a watch starts with.
+const DefaultCommits = 100
 
 const (
 	pollInterval  = 2 * time.Second
@@ -30,14 +32,14 @@ type Watch struct {
 	Once   bool   // end when nothing is left, and do not wait for new commits
 
 	// Visited is told of each commit that was measured or failed, and Notify of the rest.
-	Visited func(side *Side, left int) error
+	Visited func(side *bench.Side, left int) error
 	Notify  func(message string)
 }
 
 type watcher struct {
 	Watch
-	*Bench
-	request Request
+	*bench.Bench
+	request bench.Request
 
 	line           []toolchain.Source // the oldest first
 	visits         map[string]*visit  // by hash
@@ -46,12 +48,12 @@ type watcher struct {
 	newestWentLast bool
 }
 
-// Watch measures the commits of a branch until ctx ends.
-func (b *Bench) Watch(ctx context.Context, request Request, watch Watch) error {
+// Run measures the commits of a branch until ctx ends.
+func (watch Watch) Run(ctx context.Context, b *bench.Bench, request bench.Request) error {
 	if len(request.FromArgs)+len(request.ToArgs) > 0 || request.Samples > 0 {
 		return errors.New("--watch counts every commit alike and times none; leave out --from-arg, --to-arg, --samples and a --stat that is sampled")
 	}
-	if err := request.Stat.check(request, b.Counter.Name()); err != nil {
+	if err := b.Validate(request); err != nil {
 		return err
 	}
 	request.Each = true // which also gives each commit its sums per pass
@@ -112,7 +114,7 @@ func (w *watcher) follow(ctx context.Context) (moved bool, err error) {
 	if oldest.Commit != "" && tools.Descends(ctx, tip, oldest) {
 		w.line, err = tools.Since(ctx, oldest, tip)
 	} else {
-		w.line, err = tools.Latest(ctx, WatchedByDefault, tip)
+		w.line, err = tools.Latest(ctx, DefaultCommits, tip)
 	}
 	if err == nil {
 		_, err = tools.Remember(ctx, tip)
@@ -166,28 +168,19 @@ func (w *watcher) visit(ctx context.Context, order []int) error {
 
 // note takes in a side. The first that is measured tells the configurations,
 // and so which commits are stored already.
-func (w *watcher) note(ctx context.Context, side *Side) error {
-	v := new(visit)
-	w.visits[side.Source.Commit] = v
-	for _, series := range side.Series {
-		failed, complete := series.failed()
-		_, configuration, err := w.configuration(ctx, side, series)
-		if !complete || err != nil {
-			v.points = nil
-			return err
-		}
-		v.points = append(v.points, store.Point{PointKey: store.PointKey{Configuration: configuration}, Failed: failed, Sums: Stats[0].sums(series.Inputs, series.ByInput)})
-	}
-	if w.knowsStored || v.points == nil {
-		return nil
+func (w *watcher) note(ctx context.Context, side *bench.Side) error {
+	points, err := w.Points(ctx, side)
+	w.visits[side.Source.Commit] = &visit{points}
+	if w.knowsStored || points == nil {
+		return err
 	}
 	w.knowsStored = true
-	return w.recall(v.points)
+	return w.recall(points)
 }
 
 // recall takes in the stored commits that have a point in the configuration of each of some points.
 func (w *watcher) recall(like []store.Point) error {
-	stored, pointsErr := w.Data.Points(Stats[0].Name)
+	stored, pointsErr := w.Data.Points(bench.Instructions.Name)
 	line, lineErr := w.Data.Line(w.line[len(w.line)-1].Commit, -1)
 	points := map[store.PointKey]store.Point{}
 	for _, p := range stored {
@@ -218,15 +211,11 @@ func (w *watcher) explainAround(ctx context.Context, visits []*visit, at int) er
 		return -1
 	}
 	ends := slices.DeleteFunc([]int{nearest(-1), at, nearest(1)}, func(i int) bool { return i < 0 || visits[i].points == nil })
-	for i := 1; i < len(ends) && w.request.Explain != ExplainNone; i++ {
+	for i := 1; i < len(ends) && w.request.Explain != bench.ExplainNone; i++ {
 		if difference(visits[ends[i-1]], visits[ends[i]]) < worthExplaining {
 			continue
 		}
-		from, to := &Side{Source: w.line[ends[i-1]], Args: w.request.Args}, &Side{Source: w.line[ends[i]], Args: w.request.Args}
-		if err := cmp.Or(w.loadComplete(ctx, w.request, from), w.loadComplete(ctx, w.request, to)); err != nil {
-			return err
-		}
-		if err := w.newRun(w.request, from, to).explain(ctx, from, to); err != nil {
+		if err := w.FindCauses(ctx, w.request, w.line[ends[i-1]], w.line[ends[i]]); err != nil {
 			return err
 		}
 	}
