@@ -147,7 +147,7 @@ func (b *Bench) configuration(ctx context.Context, side *Side, series *Series) (
 		inputs = append(inputs, in.Benchmark, in.Name, in.Hash)
 	}
 	c = store.Configuration{Pipeline: series.Name, Counter: series.Setup.Counter, Invocation: series.Setup.Invocation, Listing: store.Key(inputs...)}
-	if c.Recipe, err = b.Toolchains.Recipe(ctx, side.Source, side.Toolchain); err == nil {
+	if c.Recipe, err = b.Toolchains.Recipe(ctx, side.Source, side.Toolchain, pipeline.Needs(series.Pipeline)); err == nil {
 		id, err = b.Data.ConfigurationID(c)
 	}
 	return c, id, err

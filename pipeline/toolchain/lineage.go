@@ -16,15 +16,6 @@ func (s Source) Committed() bool { return s.Commit != "" && s.tree == "" }
 // Transient reports whether the failure says nothing about the code.
 func (f *BuildFailure) Transient() bool { return f.transient }
 
-// Recipe names all that decides what a revision becomes, besides its code.
-func (p *Provider) Recipe(ctx context.Context, source Source, built *Toolchain) (string, error) {
-	r, err := p.recipe(ctx, source)
-	if p.LLVM != "" {
-		return r.id + " on " + built.Version, err
-	}
-	return r.id, err
-}
-
 // separateHistories bounds the unrelated lines of commits that are tried for a common ancestor.
 const separateHistories = 8
 

@@ -78,3 +78,35 @@ func TestAPluginThatIsNotBuiltIsTakenAsItIs(t *testing.T) {
 	f.LLVM = "base"
 	f.expectRefusal("one", "the setting llvm is the revision base")
 }
+
+func TestWhatNoRevisionBuildsIsPartOfTheRecipe(t *testing.T) {
+	f := newPluginFixture(t)
+	recipe := func(name string) string {
+		source, err := f.Resolve(t.Context(), name)
+		llvmtest.Must(t, err)
+		id, err := f.Recipe(t.Context(), source, f.get(name), f.Needs)
+		llvmtest.Must(t, err)
+		return id
+	}
+	f.repo.Commit("two", "2")
+	if recipe("one") != recipe("two") {
+		t.Error("the plugin that a commit builds is part of its recipe")
+	}
+	// Each of these gives other files with the same version.
+	rebuild := func(rounds string) string {
+		f.repo.Edit(rounds)
+		llvmtest.Must(t, os.RemoveAll(filepath.Join(f.repo.Dir, "build")))
+		llvmtest.Run(t, "", "sh", "-c", `cd "$0" && make REAL_OPT="$1"`, f.repo.Dir, llvmtest.WithTools(t).Opt)
+		return f.buildByHand()
+	}
+	f.LLVM = rebuild("3")
+	before := recipe("one")
+	if rebuild("4"); recipe("one") == before {
+		t.Error("the tools changed, and the recipe did not")
+	}
+	f.LLVM, f.Needs.Plugins = llvmtest.WithTools(t).Name, []string{plugin, filepath.Join(f.repo.Dir, plugin)}
+	before = recipe("one")
+	if rebuild("5"); recipe("one") == before {
+		t.Error("a plugin from outside changed, and the recipe did not")
+	}
+}

@@ -68,3 +68,17 @@ func (p *Provider) hostCompilers(ctx context.Context) []string {
 	}
 	return p.compilers
 }
+
+// Recipe names all that decides what a revision becomes, besides its code. That
+// includes the tools and plugins in n that no revision builds.
+func (p *Provider) Recipe(ctx context.Context, source Source, built *Toolchain, n Needs) (string, error) {
+	given := Needs{Plugins: slices.DeleteFunc(slices.Clone(n.Plugins), func(plugin string) bool { return !filepath.IsAbs(plugin) })}
+	if p.LLVM != "" {
+		given.Tools = n.Tools
+	}
+	r, err := p.recipe(ctx, source)
+	if len(given.components()) > 0 {
+		return r.id + " on " + built.Key(given), err
+	}
+	return r.id, err
+}
