@@ -143,6 +143,8 @@ func (w *watcher) visitsOnLine() []*visit {
 func (w *watcher) visit(ctx context.Context, order []int) error {
 	// Otherwise gc could evict no toolchain for as long as the watch runs.
 	defer w.Data.HoldForNow()()
+	// An upgrade of the compiler is a break in the history, and no commit's doing.
+	w.Toolchains.ForgetCompilers()
 	var sources []toolchain.Source
 	for _, i := range order {
 		sources = append(sources, w.line[i])

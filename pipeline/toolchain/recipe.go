@@ -48,6 +48,9 @@ var compilerName = regexp.MustCompile(`[\w./+-]*\b(?:clang\+\+|g\+\+|clang|gcc)(
 
 var compilerVariables = []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"}
 
+// ForgetCompilers has the next look-up ask the machine's compilers for their versions again.
+func (p *Provider) ForgetCompilers() { p.compilers = nil }
+
 // hostCompilers describes the compilers that a build may call, and their flags.
 func (p *Provider) hostCompilers(ctx context.Context) []string {
 	if p.compilers != nil {

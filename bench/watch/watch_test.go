@@ -1,0 +1,51 @@
+package watch
+
+import (
+	"slices"
+	"testing"
+
+	"tracker/bench"
+	"tracker/bench/history"
+	"tracker/corpus"
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
+	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store"
+)
+
+type silence struct{}
+
+func (silence) Measuring(string, int, int64) func() { return func() {} }
+func (silence) Measured(int64)                      {}
+
+func TestACompilerThatIsUpgradedDuringAWatchMakesABreak(t *testing.T) {
+	repo, tools := llvmtest.NewRepo(t), t.TempDir()
+	repo.Commit("next", "2")
+	install := func(version string) string { return llvmtest.Write(t, tools, "gcc", "#!/bin/sh\necho "+version) }
+	data, err := store.Open(t.TempDir())
+	llvmtest.Must(t, err)
+	defer data.Close()
+	counter, err := bench.NewCounter("")
+	llvmtest.Must(t, err)
+	defer counter.Close()
+	b := &bench.Bench{Data: data, Counter: counter, Progress: silence{}, Jobs: 1, Toolchains: &toolchain.Provider{
+		Data: data, Repo: repo.Dir, Build: install("1") + " && " + repo.Build, Bin: "build/bin", Building: func(string, string) func() { return func() {} },
+	}}
+	request := bench.Request{
+		Corpus:    corpus.Of(corpus.Idle("")),
+		Pipelines: []pipeline.Pipeline{{Name: "dse", Tool: toolchain.Opt, Passes: "dse"}},
+		Explain:   bench.ExplainNone,
+	}
+	upgrade := func(side *bench.Side, _ int) error {
+		install("2")
+		return side.Problem
+	}
+	llvmtest.Must(t, Watch{Branch: "next", Once: true, Visited: upgrade}.Run(t.Context(), b, request))
+
+	h, err := history.Load(data, history.Query{Stat: bench.Instructions})
+	llvmtest.Must(t, err)
+	points := h.Tracks[0].Points
+	if changed := points[0].Config.Differences(points[1].Config); !slices.Equal(changed, []string{"build settings"}) {
+		t.Errorf("between the two commits, what changed is %q", changed)
+	}
+}
