@@ -27,7 +27,8 @@ type RecordedSettings struct {
 	Args     []string
 	Counter  string
 	Explains bool
-	Build    string
+
+	Build, Bin, LLVM string
 }
 
 // A RecordedToolchain is what it needs of a toolchain.
@@ -154,10 +155,10 @@ func (b *Bench) configuration(ctx context.Context, side *Side, series *Series) (
 }
 
 func (b *Bench) saveConfiguration(c store.Configuration, side *Side, series *Series) (int64, error) {
-	corpus := series.Corpus
+	corpus, tools := series.Corpus, b.Toolchains
 	names, namesErr := json.Marshal(pipeline.BenchmarkNames(series.Inputs))
 	content, contentErr := json.Marshal(RecordedCorpus{series.Inputs, corpus.Clang, corpus.Warnings, corpus.Tree != "", len(corpus.Links)})
-	defined, definedErr := json.Marshal(RecordedSettings{series.Pipeline, side.Args, b.Counter.Name(), b.Counter.Explains(), b.Toolchains.Build})
+	defined, definedErr := json.Marshal(RecordedSettings{series.Pipeline, side.Args, b.Counter.Name(), b.Counter.Explains(), tools.Build, tools.Bin, tools.LLVM})
 	if err := errors.Join(namesErr, contentErr, definedErr); err != nil {
 		return 0, err
 	}

@@ -152,19 +152,33 @@ func (p *Pair) Flags() []string {
 	first := p.configs[0]
 	flags := []string{"--from", p.From.Hash[:12], "--to", p.To.Hash[:12], "--corpus", first.Corpus}
 	for _, config := range p.configs {
-		if defined := config.settings.Pipeline; config.Corpus != first.Corpus {
-			continue
-		} else if defined.Name == defined.Passes && defined.OptimizeFirst == "" {
-			flags = append(flags, "--passes", defined.Passes)
-		} else {
-			flags = append(flags, "--pipeline", defined.Name)
+		if config.Corpus == first.Corpus {
+			flags = append(flags, selection(config.settings)...)
 		}
 	}
 	for _, arg := range first.settings.Args {
 		flags = append(flags, "--arg", arg)
 	}
+	if first.settings.Counter != bench.CounterNames[0] {
+		flags = append(flags, "--counter", first.settings.Counter)
+	}
 	if first.settings.Build != "" {
 		flags = append(flags, "--build", first.settings.Build)
 	}
+	if first.settings.LLVM != "" {
+		flags = append(flags, "--llvm", first.settings.LLVM)
+	}
+	if bin := first.settings.Bin; bin != "" && bin != toolchain.DefaultBin {
+		flags = append(flags, "--bin", bin)
+	}
 	return flags
+}
+
+// selection tells a pipeline that --passes made from one with a name, which may be that of its pass.
+func selection(s bench.RecordedSettings) []string {
+	p := s.Pipeline
+	if strings.TrimPrefix(p.Name, "-passes=") == p.Passes && p.OptimizeFirst == "" && len(p.Plugins) == 0 && len(p.Args) == len(s.Args) {
+		return []string{"--passes", p.Passes}
+	}
+	return []string{"--pipeline", p.Name}
 }

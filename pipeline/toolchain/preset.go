@@ -13,7 +13,8 @@ import (
 //go:embed preset.sh
 var presetScript string
 
-const presetBin = "build/bin"
+// DefaultBin is where the preset leaves the tools, within the checkout.
+const DefaultBin = "build/bin"
 
 // A revision string would make every commit's tools differ, and relink them all.
 var presetOptions = []string{
@@ -51,8 +52,8 @@ func isLLVMProject(ctx context.Context, repo repository, source Source) bool {
 
 // preset is the recipe for llvm-project.
 func (p *Provider) preset(ctx context.Context) (recipe, error) {
-	if filepath.Clean(p.Bin) != presetBin {
-		return recipe{}, fmt.Errorf("--bin is %s, but without --build the tools are built in %s; give both or neither", p.Bin, presetBin)
+	if filepath.Clean(p.Bin) != DefaultBin {
+		return recipe{}, fmt.Errorf("--bin is %s, but without --build the tools are built in %s; give both or neither", p.Bin, DefaultBin)
 	}
 	targets := hostBackend
 	if triple := p.Needs.Target; triple != "" {
@@ -65,7 +66,7 @@ func (p *Provider) preset(ctx context.Context) (recipe, error) {
 		}
 	}
 	r := p.newRecipe(ctx, strings.Join(presetOptions, " "), targets)
-	r.bin = presetBin
+	r.bin = DefaultBin
 	r.command = func(checkout string, wanted []component) ([]string, error) {
 		launcher, err := p.presetLauncher()
 		return slices.Concat([]string{"/bin/sh", "-c", presetScript, "preset", strings.Join(ninjaTargets(wanted), "\n")}, presetOptions, []string{
@@ -109,7 +110,7 @@ func ninjaTargets(wanted []component) []string {
 func projects(checkout string, wanted []component) []string {
 	var names []string
 	for _, tool := range []Tool{Clang, LLD} {
-		if slices.Contains(wanted, component{tool: tool}) || isFile(filepath.Join(checkout, presetBin, tool.program())) {
+		if slices.Contains(wanted, component{tool: tool}) || isFile(filepath.Join(checkout, DefaultBin, tool.program())) {
 			names = append(names, tool.Project())
 		}
 	}
