@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"syscall"
 	"time"
@@ -91,6 +92,7 @@ func (s *session) newBench(data *store.Store, timeout time.Duration) *bench.Benc
 		Data: data, Progress: progress, Jobs: s.Jobs, Timeout: timeout, RetryFailed: s.RetryFailed,
 		Toolchains: &toolchain.Provider{
 			Data: data, Repo: s.Repo, Build: s.Build, Bin: s.Bin, LLVM: s.LLVM, RetryFailed: s.RetryFailed, Building: progress.Building, Warn: s.warn,
+			Secret: cmp.Or(s.TokenFile, data.Path(defaultTokenFile)),
 		},
 	}
 }

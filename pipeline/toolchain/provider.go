@@ -14,10 +14,13 @@ type Provider struct {
 	Data  *store.Store
 	Needs Needs // only these are built, installed and copied
 
-	Repo        string
-	Build       string // a shell command, run at the top of a checkout; empty for the preset
-	Bin         string // where Build leaves the tools, relative to the checkout
-	LLVM        string // if set, names the tools, and revisions build only plugins
+	Repo  string
+	Build string // a shell command, run at the top of a checkout; empty for the preset
+	Bin   string // where Build leaves the tools, relative to the checkout
+	LLVM  string // if set, names the tools, and revisions build only plugins
+	// Secret is a file that is never part of Worktree, whose copies other users can read.
+	Secret string
+
 	RetryFailed bool
 
 	// Building is told of each build or installation, and its result is called at the end.

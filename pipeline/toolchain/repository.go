@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -71,9 +72,9 @@ func (r repository) objects(ctx context.Context) (string, error) {
 	return git(ctx, r.dir, "rev-parse", "--path-format=absolute", "--git-path", "objects")
 }
 
-// uncommitted records the checkout's edits and new files as a tree, and
-// returns "" if there are none. It writes only to scratch and objects.
-func (r repository) uncommitted(ctx context.Context, head, scratch, objects string) (tree string, err error) {
+// uncommitted records the checkout's edits and new files, but for secret, as a
+// tree, and returns "" if there are none. It writes only to scratch and objects.
+func (r repository) uncommitted(ctx context.Context, head, scratch, objects, secret string) (tree string, err error) {
 	top, err := git(ctx, r.dir, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return "", err
@@ -83,10 +84,13 @@ func (r repository) uncommitted(ctx context.Context, head, scratch, objects stri
 		return "", err
 	}
 	var paths strings.Builder
+	secretInfo, _ := os.Stat(secret)
 	for entry := range strings.SplitSeq(strings.TrimSuffix(status, "\x00"), "\x00") {
+		path := entry[len("XY "):]
+		info, _ := os.Lstat(filepath.Join(top, path))
 		// Neither a repository inside this one nor a report is part of what is built.
-		if report := strings.HasPrefix(entry, "??") && strings.HasSuffix(entry, ".html"); !report && !strings.HasSuffix(entry, "/") {
-			paths.WriteString(entry[len("XY "):] + "\x00")
+		if report := strings.HasPrefix(entry, "??") && strings.HasSuffix(path, ".html"); !report && !strings.HasSuffix(path, "/") && !os.SameFile(info, secretInfo) {
+			paths.WriteString(path + "\x00")
 		}
 	}
 	if paths.Len() == 0 {

@@ -101,7 +101,7 @@ func (p *Provider) worktree(ctx context.Context) (Source, error) {
 		return Source{}, err
 	}
 	source.Name = Worktree
-	if source.tree, err = repo.uncommitted(ctx, source.Commit, scratch, objects); source.tree != "" {
+	if source.tree, err = repo.uncommitted(ctx, source.Commit, scratch, objects, p.Secret); source.tree != "" {
 		source.Subject = "Uncommitted changes to: " + source.Subject
 	}
 	return source, err

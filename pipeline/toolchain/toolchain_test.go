@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store"
 )
 
 func TestRevisionsBuildIncrementallyAndKeepTheirOwnLibraries(t *testing.T) {
@@ -193,5 +194,19 @@ func TestEvictedToolsAreStillKnownAndAreBuiltAgain(t *testing.T) {
 	f.expectRounds(f.get("base"), 1)
 	if f.builds != 2 {
 		t.Errorf("%d builds", f.builds)
+	}
+}
+
+func TestTheSecretIsNoPartOfTheWorktree(t *testing.T) {
+	f := newFixture(t)
+	f.Secret = llvmtest.Write(t, f.repo.Dir, "token", "the credential")
+	source, err := f.Resolve(t.Context(), Worktree)
+	if err != nil || !source.Committed() {
+		t.Errorf("the worktree is %+v, %v", source, err)
+	}
+	f.repo.Edit("7")
+	f.expectRounds(f.get(Worktree), 7)
+	if copies, _ := filepath.Glob(f.Data.Path(store.BuildsDir, "*", "checkout", "token")); len(copies) > 0 {
+		t.Errorf("the secret was copied to %s", copies)
 	}
 }
