@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/kballard/go-shellquote"
 	"golang.org/x/sync/errgroup"
@@ -71,38 +70,22 @@ func (b *Bench) Explain(ctx context.Context, request Request, path string, diffL
 	return e, nil
 }
 
-// narrowed leaves a request one input, and the pipelines that run on it. The
-// benchmark can be left out of a name that only one input has.
+// narrowed leaves a request one input, and the pipelines that run on it.
 func (r Request) narrowed(path string) (Request, error) {
-	pipelines := map[string][]pipeline.Pipeline{}
-	var all, matches []string
+	var pipelines []pipeline.Pipeline
 	for _, p := range r.Pipelines {
 		inputs, err := p.Inputs(r.Corpus)
 		if err != nil {
 			return r, err
 		}
-		for _, in := range inputs {
-			if pipelines[in.Path()] = append(pipelines[in.Path()], p); len(pipelines[in.Path()]) > 1 {
-				continue
-			}
-			if all = append(all, in.Path()); in.Name == path {
-				matches = append(matches, in.Path())
-			}
+		if slices.ContainsFunc(inputs, func(in pipeline.Input) bool { return in.Path() == path }) {
+			pipelines = append(pipelines, p)
 		}
 	}
-	some := func(paths []string) string { return strings.Join(paths[:min(len(paths), 5)], ", ") }
-	switch {
-	case pipelines[path] != nil:
-	case len(matches) == 1:
-		path = matches[0]
-	case len(matches) > 1:
-		return r, fmt.Errorf("the corpus %s has %d files named %s; give the benchmark too, as in %s", r.Corpus.Name, len(matches), path, some(matches))
-	default:
-		near := slices.DeleteFunc(slices.Clone(all), func(other string) bool { return !strings.Contains(other, path) })
-		return r, fmt.Errorf("%s is neither a file of IR nor in the corpus %s; name the corpus with --corpus, and the file as reports do, such as %s",
-			path, r.Corpus.Name, cmp.Or(some(near), some(all)))
+	if pipelines == nil {
+		return r, fmt.Errorf("%s is a link, and no pipeline that was chosen links; give --pipeline clang-ReleaseThinLTO or clang-ReleaseLTO-g", path)
 	}
-	r.Only, r.Pipelines = []string{path}, pipelines[path]
+	r.Only, r.Pipelines = []string{path}, pipelines
 	return r, nil
 }
 

@@ -38,7 +38,7 @@ func CheckCount(files int) error {
 
 // FindIR returns the .ll and .bc files that Find finds.
 func FindIR(name string) ([]File, error) {
-	files, err := Find(name, isIR)
+	files, err := Find(name, IsIR)
 	shortenNames(files)
 	return files, err
 }
@@ -191,7 +191,8 @@ func checkSpelling(found string) error {
 	return nil
 }
 
-func isIR(name string) bool {
+// IsIR reports whether a name ends in .ll or .bc.
+func IsIR(name string) bool {
 	extension := strings.ToLower(path.Ext(name))
 	return extension == ".ll" || extension == ".bc"
 }
@@ -204,7 +205,7 @@ func shortenNames(files []File) {
 		uses[f.Benchmark+"/"+stem(f)]++
 	}
 	for i, f := range files {
-		if short := stem(f); path.Ext(short) != "" && !isIR(short) && uses[f.Benchmark+"/"+short] == 1 {
+		if short := stem(f); path.Ext(short) != "" && !IsIR(short) && uses[f.Benchmark+"/"+short] == 1 {
 			files[i].Name = short
 		}
 	}

@@ -49,7 +49,7 @@ func TestASearchStopsAtItsLimits(t *testing.T) {
 		"more than 500,000 files and folders": {entries: maxEntries - 2},
 		"<nil>":                               {files: make([]File, maxFiles-2), entries: maxEntries - 3},
 	} {
-		s.folder, s.wanted = two, isIR
+		s.folder, s.wanted = two, IsIR
 		if err := s.inFolder("top"); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

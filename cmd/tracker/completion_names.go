@@ -84,7 +84,7 @@ func corpusFileNames(cmd *cobra.Command) []string {
 			return nil
 		}
 		for _, file := range c.Files {
-			names = append(names, file.Benchmark+"/"+file.Name)
+			names = append(names, file.FullName())
 		}
 		return names
 	})

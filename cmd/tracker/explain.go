@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/kballard/go-shellquote"
@@ -58,18 +57,7 @@ FILE is a file of IR, or a file of --corpus as reports name it.`,
 			if err != nil {
 				return err
 			}
-			// A file on disk is its own corpus, unless the command names one.
-			info, err := os.Stat(args[0])
-			onDisk := err == nil && !info.IsDir() && !cmd.Flags().Changed("corpus")
-			if onDisk {
-				s.Corpus = args[0]
-			}
-			return s.inSession(cmd, func(s *session) error {
-				if file := s.request.Corpus.Files[0]; onDisk {
-					return s.explain(flags, file.Benchmark+"/"+file.Name)
-				}
-				return s.explain(flags, args[0])
-			})
+			return s.inSessionOn(cmd, args[0], func(s *session, path string) error { return s.explain(flags, path) })
 		},
 	}
 	cmd.Flags().StringVar(&flags.from, "from", "", "the old toolchain, `A`")

@@ -32,7 +32,7 @@ func newReduceCommand() *cobra.Command {
 		Short: "Find a small input that keeps a slowdown, a new crash or a new timeout",
 		Long: `Find a small input that keeps a slowdown, a new crash or a new timeout.
 
-FILE is a .ll or .bc file, or benchmark/name in --corpus. llvm-reduce cuts it
+FILE is a .ll or .bc file, or a file of --corpus. llvm-reduce cuts it
 down, and each cut is counted on both sides, net of start-up. The best result so
 far is always in --output, headed by the command that reproduces it.`,
 		Example: `  tracker reduce --from llvm-14 --to llvm-15 --pipeline dse slow.ll
@@ -44,7 +44,11 @@ far is always in --output, headed by the command that reproduces it.`,
 			if err := o.check(args[0]); err != nil {
 				return err
 			}
-			return inSession(cmd, func(s *session) error { return s.reduce(o, args[0]) })
+			s, err := loadSettings(cmd.Flags())
+			if err != nil {
+				return err
+			}
+			return s.inSessionOn(cmd, args[0], func(s *session, path string) error { return s.reduce(o, path) })
 		},
 	}
 	flags := cmd.Flags()
@@ -77,7 +81,7 @@ func (o reduceOptions) check(input string) error {
 	return checkDestination("--output", o.output)
 }
 
-func (s *session) reduce(o reduceOptions, name string) (err error) {
+func (s *session) reduce(o reduceOptions, path string) (err error) {
 	format := reports.Format(s.Format)
 	if err := format.CheckTextOrJSON(); err != nil {
 		return err
@@ -85,9 +89,11 @@ func (s *session) reduce(o reduceOptions, name string) (err error) {
 	request := o.Request
 	request.Request = s.request
 	request.From, request.To = o.from, o.to
-	if request.File, err = s.fileToReduce(name, &request); err != nil {
-		return err
+	i := slices.IndexFunc(request.Corpus.Files, func(f corpus.File) bool { return f.FullName() == path })
+	if i < 0 {
+		return fmt.Errorf("%s is a link, and llvm-reduce cuts IR; name one of its files", path)
 	}
+	request.File = request.Corpus.Files[i]
 	if request.Pipelines, err = s.pipelineToReduce(request.File); err != nil {
 		return err
 	}
@@ -116,27 +122,6 @@ func (s *session) reduce(o reduceOptions, name string) (err error) {
 		return err
 	}
 	return exitStatus(couldNotDoTheJob)
-}
-
-// fileToReduce takes a file on disk in place of the request's corpus, or else finds it there.
-func (s *session) fileToReduce(name string, request *reduce.Request) (corpus.File, error) {
-	if info, err := os.Stat(name); err == nil && !info.IsDir() && name != corpus.Starter {
-		files, err := corpus.FindIR(name)
-		if err != nil {
-			return corpus.File{}, err
-		}
-		if len(files) == 0 {
-			return corpus.File{}, fmt.Errorf("%s is neither .ll nor .bc; make IR of a source with: clang -O3 -Xclang -disable-llvm-passes -S -emit-llvm", name)
-		}
-		request.Corpus = corpus.Of(files[0])
-		return files[0], nil
-	}
-	for _, file := range s.request.Corpus.Files {
-		if file.Benchmark+"/"+file.Name == name {
-			return file, nil
-		}
-	}
-	return corpus.File{}, fmt.Errorf("%s is no file here, and not in the corpus %s; give the path of a .ll or .bc file, or benchmark/name as a report spells it", name, s.Corpus)
 }
 
 func (s *session) pipelineToReduce(file corpus.File) ([]pipeline.Pipeline, error) {

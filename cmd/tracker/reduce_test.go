@@ -91,7 +91,7 @@ func TestReduceRefusesWhatItCannotReduce(t *testing.T) {
 		"no regression to reduce": {file, "--passes=dse"},
 		"cannot read broken.ll":   {"broken.ll"},
 		"neither .ll nor .bc":     {"a.c"},
-		"is no file here":         {"missing.ll"},
+		"neither a file of IR":    {"missing.ll"},
 		"would replace its input": {file, "--output", file},
 		"above 1":                 {file, "--ratio=0.5"},
 		"one pipeline":            {file, "--passes=dse", "--passes=gvn"},

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"syscall"
 	"time"
 
@@ -35,6 +36,26 @@ func inSession(cmd *cobra.Command, work func(*session) error) error {
 
 func (s *settings) inSession(cmd *cobra.Command, work func(*session) error) error {
 	return s.inSessionWith(cmd, store.Open, work)
+}
+
+// inSessionOn gives work the full name of a command's FILE. A file of IR on
+// disk is its own corpus, unless the command names one.
+func (s *settings) inSessionOn(cmd *cobra.Command, name string, work func(s *session, path string) error) error {
+	info, err := os.Stat(name)
+	onDisk := err == nil && !info.IsDir() && corpus.IsIR(name) && !cmd.Flags().Changed("corpus")
+	if onDisk {
+		s.Corpus = name
+	}
+	return s.inSession(cmd, func(s *session) error {
+		if onDisk {
+			name = s.request.Corpus.Files[0].FullName()
+		}
+		path, err := s.request.Corpus.FullNameOf(name)
+		if err != nil {
+			return err
+		}
+		return work(s, path)
+	})
 }
 
 func (s *settings) inSessionWith(cmd *cobra.Command, openData func(string) (*store.Store, error), work func(*session) error) error {
