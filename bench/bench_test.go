@@ -112,3 +112,27 @@ func TestTheDefaultLimitFollowsTheOtherSide(t *testing.T) {
 		t.Errorf("limits %v and %v", from, to)
 	}
 }
+
+// A tracelessCounter's commands succeed, but write no trace when they are asked for one.
+type tracelessCounter struct{ counter.Counter }
+
+func (c tracelessCounter) Count(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+	if cmd.Clock {
+		return counter.Result{}, nil
+	}
+	return c.Counter.Count(ctx, cmd)
+}
+
+func TestACommitWithoutATraceHasNoSumsPerPass(t *testing.T) {
+	c, repo := &faultyCounter{}, llvmtest.NewRepo(t)
+	b, request := setUp(t, c)
+	b.Counter, request.Each, request.Explain = tracelessCounter{c.Counter}, true, ExplainAll
+	b.Toolchains = &toolchain.Provider{Data: b.Data, Repo: repo.Dir, Build: repo.Build, Bin: "build/bin", Building: func(string, string) func() { return func() {} }}
+	source, err := b.Toolchains.Resolve(t.Context(), "base")
+	llvmtest.Must(t, err)
+	_, err = b.Measure(t.Context(), request, source)
+	llvmtest.Must(t, err)
+	if points, err := b.Data.Points(Instructions.Name); len(points) != 1 || points[0].Tracing != store.Untraced {
+		t.Errorf("the points are %+v, %v", points, err)
+	}
+}

@@ -32,6 +32,11 @@ type Extra[Result any] struct {
 
 func traceName(in pipeline.Input) string { return "passes " + in.Hash }
 
+// loadTrace gives nil for an input that was not traced.
+func loadTrace(data *store.Store, series *Series, in pipeline.Input) (*Extra[[]pipeline.PassCost], error) {
+	return store.Detail[Extra[[]pipeline.PassCost]](data, series.Setup, traceName(in))
+}
+
 func (p pair) reviewName(in pipeline.Input) string {
 	return fmt.Sprint("review ", in.Hash, " against ", p[0].Setup.Key())
 }

@@ -113,7 +113,7 @@ func (e *Evidence) loadExtras(data *store.Store, p pair) error {
 	for _, in := range p.compared() {
 		var passes [2][]pipeline.PassCost
 		for side, series := range p {
-			trace, err := store.Detail[Extra[[]pipeline.PassCost]](data, series.Setup, traceName(in))
+			trace, err := loadTrace(data, series, in)
 			if err != nil {
 				return err
 			}

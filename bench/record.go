@@ -199,8 +199,9 @@ func (r *run) sumPasses(ctx context.Context, commit int64, side *Side, series *S
 		if series.ByInput[in.Hash].Status != store.OK {
 			continue
 		}
-		trace, err := store.Detail[Extra[[]pipeline.PassCost]](r.Data, series.Setup, traceName(in))
-		if trace == nil || trace.Problem != "" {
+		// Without one file's passes the sums would look like an improvement.
+		trace, err := loadTrace(r.Data, series, in)
+		if trace == nil || trace.Result == nil {
 			return err
 		}
 		if pipeline.HasAnalyses(trace.Result) {

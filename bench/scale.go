@@ -191,7 +191,7 @@ func (s *scaler) trace(ctx context.Context, points []Point) error {
 		if err := s.run.trace(ctx, s.side, series, series.Inputs); err != nil {
 			return err
 		}
-		trace, err := store.Detail[Extra[[]pipeline.PassCost]](s.run.Data, series.Setup, traceName(series.Inputs[0]))
+		trace, err := loadTrace(s.run.Data, series, series.Inputs[0])
 		if err != nil {
 			return err
 		}
