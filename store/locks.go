@@ -91,3 +91,18 @@ func LockFolder(ctx context.Context, dir string) (unlock func(), err error) {
 		}
 	}
 }
+
+// HoldForNow returns a function that lets go of all that is held after this call.
+func (s *Store) HoldForNow() (release func()) {
+	s.holding.Lock()
+	defer s.holding.Unlock()
+	kept := len(s.held)
+	return func() {
+		s.holding.Lock()
+		defer s.holding.Unlock()
+		for _, l := range s.held[kept:] {
+			l.release()
+		}
+		s.held = s.held[:kept]
+	}
+}

@@ -48,12 +48,6 @@ type Store struct {
 	symbols symbolTable
 }
 
-// Exists reports whether dir is a data folder.
-func Exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, databaseName))
-	return err == nil
-}
-
 // Open opens the data folder dir, and creates it if need be.
 func Open(dir string) (*Store, error) {
 	absolute, err := filepath.Abs(dir)
@@ -91,14 +85,17 @@ func (s *Store) open() error {
 	if err := s.joinScratch(); err != nil {
 		return err
 	}
-	address := url.URL{Scheme: "file", Path: s.Path(databaseName), RawQuery: databaseOptions}
-	db, err := sqlx.Connect("sqlite3", address.String())
+	db, err := sqlx.Connect("sqlite3", s.address(databaseOptions))
 	if err != nil {
 		return err
 	}
 	s.db = db
 	db.SetMaxOpenConns(1)
 	return s.transact(migrate)
+}
+
+func (s *Store) address(options string) string {
+	return (&url.URL{Scheme: "file", Path: s.Path(databaseName), RawQuery: options}).String()
 }
 
 // makeFolder hides a new folder from git, but not one that holds other files.

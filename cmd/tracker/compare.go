@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -27,10 +26,7 @@ It takes the names, flags and tracker.toml of the run that measured them.`,
 			if err != nil {
 				return err
 			}
-			if !store.Exists(s.Data) {
-				return fmt.Errorf("%s holds no measurements; use tracker run first, or name its folder with --data", s.Data)
-			}
-			return s.inSessionWith(cmd, store.OpenToRead, func(s *session) error { return s.report(args[0], args[1], (*bench.Bench).Load) })
+			return s.inSessionWith(cmd, store.OpenExisting, func(s *session) error { return s.report(args[0], args[1], (*bench.Bench).Load) })
 		},
 	}
 	shareFlags(cmd, slices.Concat([]string{"each"}, runFlags, workFlags)...)

@@ -36,7 +36,7 @@ Counts, snapshots and corpora are never removed, nor is what a live run uses.`,
 			if err != nil {
 				return err
 			}
-			data, err := openExistingData(s.Data)
+			data, err := store.OpenExisting(s.Data)
 			if err != nil {
 				return err
 			}
@@ -59,12 +59,4 @@ func parseCacheLimit(size string) (int64, error) {
 		return 0, fmt.Errorf("--max-size is %q; give a size such as 5GB or 500MiB, or 0 to empty the cache", size)
 	}
 	return int64(min(limit, math.MaxInt64)), nil
-}
-
-// openExistingData is for commands that have no reason to create a data folder. It works on a full disk.
-func openExistingData(dir string) (*store.Store, error) {
-	if !store.Exists(dir) {
-		return nil, fmt.Errorf("there is no data folder %s; run this where you use tracker, or name the folder with --data", dir)
-	}
-	return store.OpenToRead(dir)
 }

@@ -31,7 +31,7 @@ With no arguments, list the snapshots.`,
 			if err != nil {
 				return err
 			}
-			open := openExistingData
+			open := store.OpenExisting
 			if taking {
 				open = store.Open
 			}
