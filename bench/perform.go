@@ -98,7 +98,7 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Re
 	if toolchain.Major(old.Tools.Version) > toolchain.Major(reader.Tools.Version) {
 		reader = oldRunner
 	}
-	diff, err := reader.DiffUpTo(ctx, outputs[0], outputs[1], cmp.Or(task.DiffLimit, pipeline.DiffLimit))
+	diff, err := reader.Diff(ctx, outputs[0], outputs[1], cmp.Or(task.DiffLimit, pipeline.DiffLimit))
 	if _, unreadable := errors.AsType[*pipeline.Failure](err); unreadable {
 		return &review, nil
 	}

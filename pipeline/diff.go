@@ -17,18 +17,13 @@ type Diff struct {
 	Functions []string `json:"functions"` // all that differ, in the text or not
 }
 
-// DiffLimit is the size past which Diff cuts its text.
+// DiffLimit is the usual size past which a Diff's text is cut.
 const DiffLimit = 16 << 10
 
 const outsideFunctions = "(outside functions)"
 
-// Diff compares two modules as this runner's opt prints them.
-func (r *Runner) Diff(ctx context.Context, old, new Buffer) (Diff, error) {
-	return r.DiffUpTo(ctx, old, new, DiffLimit)
-}
-
-// DiffUpTo is Diff with a text of at most so many bytes.
-func (r *Runner) DiffUpTo(ctx context.Context, old, new Buffer, limit int) (Diff, error) {
+// Diff compares two modules as this runner's opt prints them, in a text of at most limit bytes.
+func (r *Runner) Diff(ctx context.Context, old, new Buffer, limit int) (Diff, error) {
 	var texts [2]strings.Builder
 	for i, module := range []Buffer{old, new} {
 		err := r.print(ctx, module, func(printed io.Reader) error { return normalise(printed, &texts[i], func([]byte) {}) })

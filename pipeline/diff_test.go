@@ -39,7 +39,7 @@ func TestADiffShowsTheChangeAndNotItsRenumbering(t *testing.T) {
 			modules[i], err = runner.filled(func(b Buffer) error { _, err := b.WriteString(ir); return err })
 			llvmtest.Must(t, err)
 		}
-		d, err := runner.DiffUpTo(t.Context(), modules[0], modules[1], limit)
+		d, err := runner.Diff(t.Context(), modules[0], modules[1], limit)
 		llvmtest.Must(t, err)
 		return d
 	}

@@ -19,7 +19,7 @@ func TestRerunCountsRemarksAndGivesTheSameOutput(t *testing.T) {
 		llvmtest.Must(t, err)
 		again, remarks, err := runner.Rerun(t.Context(), step)
 		llvmtest.Must(t, err)
-		diff, err := runner.Diff(t.Context(), plain, again)
+		diff, err := runner.Diff(t.Context(), plain, again, DiffLimit)
 		llvmtest.Must(t, err)
 		if want := map[string]int64{"inline.Inlined (passed)": 1}; !maps.Equal(remarks, want) || !diff.Same {
 			t.Errorf("%s gave %v, and an output that differs by:\n%s", release.Name, remarks, diff.Text)

@@ -63,7 +63,7 @@ func TestAFailureLeavesBothSums(t *testing.T) {
 func TestStatisticsAreSummedButForMaxima(t *testing.T) {
 	from, to := side(1, 2, 3), side(1, 2, 4)
 	got := map[string][2]int64{}
-	for _, s := range Moved(compared(from, to).Statistics) {
+	for _, s := range slices.DeleteFunc(compared(from, to).Statistics, func(s Statistic) bool { return !s.Significant }) {
 		got[s.Name] = [2]int64{*s.From, *s.To}
 	}
 	if want := map[string][2]int64{"p.NumThings": {6, 7}, "p.MaxDepth": {3, 4}, "p.Only3": {1, 0}, "p.Only4": {0, 1}}; !reflect.DeepEqual(got, want) {

@@ -72,8 +72,3 @@ func (p pair) addCounters(result *Pipeline) {
 		return review.Remarks, review.Remarks[0] != nil && review.Remarks[1] != nil
 	})
 }
-
-// Moved returns the counters that differ.
-func Moved(statistics []Statistic) []Statistic {
-	return slices.DeleteFunc(slices.Clone(statistics), func(s Statistic) bool { return !s.Significant })
-}

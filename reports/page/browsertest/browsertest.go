@@ -114,12 +114,6 @@ func (b *Browser) DisableScripts() {
 	call(b, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 }
 
-// PreferScheme takes "light" or "dark".
-func (b *Browser) PreferScheme(scheme string) {
-	b.t.Helper()
-	call(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
-}
-
 func call[Params, Result any](b *Browser, command cdp.Command[Params, Result], params Params) {
 	b.t.Helper()
 	if _, err := chromedp.Call(b.ctx, command, params); err != nil {
