@@ -34,12 +34,7 @@ func (l *Local) Expect([]toolchain.Source) {}
 
 // Execute implements Executor.
 func (l *Local) Execute(ctx context.Context, batch Batch, done func(Task, Outcome) error) error {
-	plans := []*pipeline.Plan{&batch.Plan}
-	if batch.Old != nil {
-		batch.Old = new(*batch.Old)
-		plans = append(plans, batch.Old)
-	}
-	return inScratch(l.Data, plans, func() error {
+	return inScratch(l.Data, batch.OwnPlans(), func() error {
 		// Files leave their objects for the links.
 		for _, links := range []bool{false, true} {
 			stage := slices.DeleteFunc(slices.Clone(batch.Tasks), func(t Task) bool { return t.Input.IsLink != links })

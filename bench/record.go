@@ -74,7 +74,7 @@ func (b *Bench) record(request Request, side *Side) error {
 func (b *Bench) recordFailure(request Request, commit int64, problem error) error {
 	failed := store.FailedCommit{Commit: commit, Reason: "its tools refused the pipeline", Log: problem.Error()}
 	if build, ok := errors.AsType[*toolchain.BuildFailure](problem); ok {
-		if build.Transient() {
+		if build.Transient {
 			return nil
 		}
 		failed.Reason, failed.Log = "the build "+cmp.Or(build.Reason, "failed"), toolchain.LogTail(build.Log, logLines)

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"strings"
 
@@ -53,14 +52,12 @@ func (b *Bench) invocation(p pipeline.Plan) (string, error) {
 		steps = append(steps, shellquote.Join(step...))
 	}
 	text := strings.Join(steps, " | ")
-	for _, path := range p.NamedPaths() {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			hash, err := b.Data.HashFile(path)
-			if err != nil {
-				return "", err
-			}
-			text += " # with file " + hash
+	for _, path := range p.NamedFiles() {
+		hash, err := b.Data.HashFile(path)
+		if err != nil {
+			return "", err
 		}
+		text += " # with file " + hash
 	}
 	return text, nil
 }

@@ -43,6 +43,15 @@ type Batch struct {
 	Tasks []Task
 }
 
+// OwnPlans gives a batch its own copies of its plans, and returns them.
+func (b *Batch) OwnPlans() []*pipeline.Plan {
+	if b.Old == nil {
+		return []*pipeline.Plan{&b.Plan}
+	}
+	b.Old = new(*b.Old)
+	return []*pipeline.Plan{&b.Plan, b.Old}
+}
+
 // A Task is the work on one input.
 type Task struct {
 	Input     pipeline.Input

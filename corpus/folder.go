@@ -191,6 +191,11 @@ func checkSpelling(found string) error {
 	return nil
 }
 
+// IsBitcode reports whether content starts as bitcode does, plain or wrapped.
+func IsBitcode(content string) bool {
+	return strings.HasPrefix(content, "BC\xc0\xde") || strings.HasPrefix(content, "\xde\xc0\x17\x0b")
+}
+
 // IsIR reports whether a name ends in .ll or .bc.
 func IsIR(name string) bool {
 	extension := strings.ToLower(path.Ext(name))

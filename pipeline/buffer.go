@@ -2,12 +2,14 @@ package pipeline
 
 import (
 	"debug/elf"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"golang.org/x/sys/unix"
 
+	"tracker/corpus"
 	"tracker/pipeline/toolchain"
 )
 
@@ -33,7 +35,7 @@ func (b Buffer) magic() string {
 }
 
 // IsBitcode reports whether the buffer starts as bitcode does, plain or wrapped.
-func (b Buffer) IsBitcode() bool { return b.magic() == "BC\xc0\xde" || b.magic() == "\xde\xc0\x17\x0b" }
+func (b Buffer) IsBitcode() bool { return corpus.IsBitcode(b.magic()) }
 
 // IsELF reports whether the buffer starts as an object file does.
 func (b Buffer) IsELF() bool { return b.magic() == elf.ELFMAG }
@@ -84,4 +86,17 @@ func (r *Runner) NewBuffer() (Buffer, error) {
 	buffer := Buffer{os.NewFile(uintptr(fd), "ir")}
 	r.buffers = append(r.buffers, buffer)
 	return buffer, nil
+}
+
+func (b Buffer) saveAs(path string) error {
+	content, err := b.Content()
+	if err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
 }

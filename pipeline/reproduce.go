@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,17 +45,4 @@ func (r *Runner) copyLinks(dir string) error {
 		}
 	}
 	return err
-}
-
-func (b Buffer) saveAs(path string) error {
-	content, err := b.Content()
-	if err != nil {
-		return err
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -91,20 +92,12 @@ func (r *Runner) Keep(in Input, output Buffer) error {
 	if !r.links() || in.IsLink || len(r.Corpus.Links) == 0 {
 		return nil
 	}
-	content, err := output.Content()
-	if err != nil {
-		return err
-	}
 	// Two links may need one object at once, and neither must see half of it.
-	draft, err := os.CreateTemp(r.Objects, "draft")
-	if err != nil {
+	draft := filepath.Join(r.Objects, rand.Text())
+	if err := output.saveAs(draft); err != nil {
 		return err
 	}
-	_, err = io.Copy(draft, content)
-	if err := errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), filepath.Join(r.Objects, in.Hash))
+	return os.Rename(draft, filepath.Join(r.Objects, in.Hash))
 }
 
 // Inspect verifies a module and sums up its text, in one run of opt.

@@ -4,24 +4,10 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"sync"
-
-	"github.com/klauspost/compress/zstd"
 )
 
 // Details explain measurements: profiles, costs per pass, diffs. They are
 // compressed files in a folder for each setup, which Evict may remove unless a live run has used it.
-
-var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest)) // only a bad option fails
-		return encoder
-	})
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil)
-		return decoder
-	})
-)
 
 // Key names a setup in one word.
 func (s Setup) Key() string { return Key(s.Toolchain, s.Invocation, s.Counter) }
@@ -41,7 +27,7 @@ func (s *Store) writeDetail(setup Setup, name string, content []byte) error {
 			return err
 		}
 	}
-	if err := os.WriteFile(draft, compressor().EncodeAll(content, nil), 0o666); err != nil {
+	if err := os.WriteFile(draft, Compress(content), 0o666); err != nil {
 		os.Remove(draft)
 		return err
 	}
@@ -60,7 +46,7 @@ func (s *Store) readDetail(setup Setup, name string) ([]byte, error) {
 	if err != nil {
 		return nil, ignoreAbsent(err)
 	}
-	if content, err := decompressor().DecodeAll(compressed, nil); err == nil {
+	if content, err := Decompress(compressed); err == nil {
 		return content, nil
 	}
 	return nil, nil

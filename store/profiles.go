@@ -121,7 +121,7 @@ func (s *Store) Profile(setup Setup, inputs []string, layout int) (Profile, erro
 	var rows []profileRow
 	if kept == nil || layout != 0 {
 		rows, err = s.sumDetails(setup, inputs, layout)
-	} else if *kept, err = decompressor().DecodeAll(*kept, nil); err == nil {
+	} else if *kept, err = Decompress(*kept); err == nil {
 		rows, err = decodeProfile(*kept)
 	}
 	if len(rows) == 0 {
@@ -156,7 +156,7 @@ func (s *Store) KeepProfile(setup Setup, inputs []string) error {
 	return s.transact(func(tx *sqlx.Tx) error {
 		id, err := saveSetup(tx, setup)
 		if err == nil {
-			_, err = tx.Exec(`INSERT OR IGNORE INTO profile_sums VALUES (?, ?, ?)`, id, Key(inputs...), compressor().EncodeAll(encodeProfile(rows), nil))
+			_, err = tx.Exec(`INSERT OR IGNORE INTO profile_sums VALUES (?, ?, ?)`, id, Key(inputs...), Compress(encodeProfile(rows)))
 		}
 		return err
 	})

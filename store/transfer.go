@@ -78,9 +78,3 @@ func (s *Store) Receive(ctx context.Context, depot Depot, hash string, unpack fu
 		}
 	}
 }
-
-// Compress is for content that is small enough to hold in memory.
-func Compress(content []byte) []byte { return compressor().EncodeAll(content, nil) }
-
-// Decompress undoes Compress.
-func Decompress(compressed []byte) ([]byte, error) { return decompressor().DecodeAll(compressed, nil) }

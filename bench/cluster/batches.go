@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"crypto/rand"
-	"os"
 	"path/filepath"
 
 	"tracker/bench"
@@ -76,32 +75,21 @@ func divide(tasks []bench.Task) (jobs [][]int) {
 	return jobs
 }
 
-// plansOf gives a batch its own copies of its plans, and returns them.
-func plansOf(batch *bench.Batch) []*pipeline.Plan {
-	if batch.Old == nil {
-		return []*pipeline.Plan{&batch.Plan}
-	}
-	batch.Old = new(*batch.Old)
-	return []*pipeline.Plan{&batch.Plan, batch.Old}
-}
-
 func (c *Coordinator) packBatch(ctx context.Context, batch bench.Batch) (hash string, err error) {
 	spec := batchSpec{Batch: batch, Named: map[string]string{}}
 	spec.Batch.Tasks = nil
 	if spec.Corpus, err = c.packCorpus(ctx, batch.Plan.Corpus); err != nil {
 		return "", err
 	}
-	for _, plan := range plansOf(&spec.Batch) {
+	for _, plan := range spec.Batch.OwnPlans() {
 		parcels, err := plan.Tools.Pack(ctx, c.depot, pipeline.Needs(plan.Pipeline))
 		if err != nil {
 			return "", err
 		}
 		spec.Tools, plan.Tools, plan.Corpus = append(spec.Tools, parcels), nil, nil
-		for _, path := range plan.NamedPaths() {
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				if spec.Named[path], err = c.Data.HashFile(path); err != nil {
-					return "", err
-				}
+		for _, path := range plan.NamedFiles() {
+			if spec.Named[path], err = c.Data.HashFile(path); err != nil {
+				return "", err
 			}
 		}
 	}

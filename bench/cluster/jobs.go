@@ -126,7 +126,7 @@ func (open *openBatch) unpack(ctx context.Context, depot store.Depot, spec batch
 	if err != nil {
 		return err
 	}
-	for i, plan := range plansOf(&open.batch) {
+	for i, plan := range open.batch.OwnPlans() {
 		plan.Corpus = content
 		if plan.Tools, err = toolchain.Unpack(ctx, open.Store, depot, spec.Tools[i]); err != nil {
 			return fmt.Errorf("cannot get the toolchain: %w", err)

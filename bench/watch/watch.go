@@ -159,7 +159,7 @@ func (w *watcher) visit(ctx context.Context, order []int) error {
 		return err
 	}
 	failure, failed := errors.AsType[*toolchain.BuildFailure](side.Problem)
-	if failed && failure.Transient() || side.Problem == nil && w.visits[hash].points == nil {
+	if failed && failure.Transient || side.Problem == nil && w.visits[hash].points == nil {
 		w.retries[hash] = time.Now().Add(retryInterval)
 	}
 	w.newestWentLast = at == len(w.line)-1

@@ -138,7 +138,7 @@ func (c *Command) print(ctx context.Context, n int) (string, error) {
 
 // clean lets the start-up input find the lines that it takes from the text.
 func clean(printed string) string {
-	if strings.HasPrefix(printed, "BC\xc0\xde") || strings.HasPrefix(printed, "\xde\xc0\x17\x0b") { // bitcode, bare or wrapped
+	if corpus.IsBitcode(printed) {
 		return printed
 	}
 	return string(textfile.Clean([]byte(printed)))

@@ -18,7 +18,7 @@ type BuildFailure struct {
 	Log    string
 	Reason string // empty when the build command failed
 
-	transient bool // it says nothing about the code, so it is not recorded
+	Transient bool // it says nothing about the code, so it is not recorded
 }
 
 func (f *BuildFailure) Error() string {
@@ -106,7 +106,7 @@ func (b build) settle(err error) error {
 	if err == nil {
 		return b.Data.ForgetFailedBuild(b.record, b.products)
 	}
-	if failure, ok := errors.AsType[*BuildFailure](err); ok && !failure.transient {
+	if failure, ok := errors.AsType[*BuildFailure](err); ok && !failure.Transient {
 		log := logName(b.record, b.products)
 		return cmp.Or(b.Data.SaveFailedBuild(store.FailedBuild{Build: b.record, Products: b.products, Reason: failure.Reason, Log: log}), err)
 	}
@@ -135,8 +135,8 @@ func (b build) run(ctx context.Context, folder *buildFolder, argv []string) erro
 	// From 126 up, the shell could not start the command or a signal ended it.
 	failure := &BuildFailure{Name: b.source.Name, Log: b.log()}
 	tail := LogTail(b.log(), 50)
-	failure.transient = status >= 126 || MachineFault.MatchString(tail) || lacksCommand.MatchString(tail)
-	if !failure.transient {
+	failure.Transient = status >= 126 || MachineFault.MatchString(tail) || lacksCommand.MatchString(tail)
+	if !failure.Transient {
 		if err := folder.finish(); err != nil {
 			return err
 		}
@@ -159,7 +159,7 @@ func (b build) collect(ctx context.Context, checkout string, missing []component
 		if reason != "" {
 			transient := MachineFault.MatchString(reason) || strings.Contains(reason, "signal: killed")
 			return cmp.Or(appendLine(b.log(), "tracker: the build "+reason),
-				error(&BuildFailure{Name: b.source.Name, Log: b.log(), Reason: reason, transient: transient}))
+				error(&BuildFailure{Name: b.source.Name, Log: b.log(), Reason: reason, Transient: transient}))
 		}
 	}
 	return nil

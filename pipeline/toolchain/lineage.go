@@ -3,18 +3,11 @@ package toolchain
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
 	"tracker/store"
 )
-
-// Committed reports whether the source is a commit with nothing on top.
-func (s Source) Committed() bool { return s.Commit != "" && s.tree == "" }
-
-// Transient reports whether the failure says nothing about the code.
-func (f *BuildFailure) Transient() bool { return f.transient }
 
 // separateHistories bounds the unrelated lines of commits that are tried for a common ancestor.
 const separateHistories = 8
@@ -123,25 +116,4 @@ func (p *Provider) unstoredParents(ctx context.Context, heads []store.Branch) (m
 		}
 	}
 	return parents, err
-}
-
-// log describes the commits that git log selects.
-func (r repository) log(ctx context.Context, selection ...string) (commits []store.Commit, err error) {
-	args := []string{"log", "--no-show-signature", "--encoding=UTF-8", "--decorate=short", "--decorate-refs=refs/tags", "--format=%H%x00%P%x00%ct%x00%an%x00%D%x00%s"}
-	listing, err := git(ctx, r.dir, slices.Concat(args, selection, []string{"--"})...)
-	if err != nil {
-		return nil, err
-	}
-	for line := range strings.Lines(listing) {
-		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 6)
-		c := store.Commit{Hash: fields[0], Author: fields[3], Subject: fields[5]}
-		c.Parent, _, _ = strings.Cut(fields[1], " ")
-		c.Date, _ = strconv.ParseInt(fields[2], 10, 64) // git prints nothing for a malformed date
-		// A shallow clone adds a decoration of its own.
-		if _, tags, tagged := strings.Cut(fields[4], "tag: "); tagged {
-			c.Tag, _, _ = strings.Cut(tags, ", ")
-		}
-		commits = append(commits, c)
-	}
-	return commits, nil
 }

@@ -38,6 +38,9 @@ func (s Source) id() string {
 	return s.Commit
 }
 
+// Committed reports whether the source is a commit with nothing on top.
+func (s Source) Committed() bool { return s.Commit != "" && s.tree == "" }
+
 // Lasting returns a name that will still mean this source after branches have moved.
 func (s Source) Lasting() string {
 	if s.Committed() {

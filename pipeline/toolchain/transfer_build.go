@@ -74,7 +74,7 @@ func (o *Order) Accept(ctx context.Context, depot store.Depot, delivery Delivery
 		return err
 	}
 	if delivery.Failed {
-		return &BuildFailure{Name: b.source.Name, Log: b.log(), Reason: delivery.Reason, transient: delivery.Transient}
+		return &BuildFailure{Name: b.source.Name, Log: b.log(), Reason: delivery.Reason, Transient: delivery.Transient}
 	}
 	if !slices.EqualFunc(delivery.Products, b.wanted, func(p Parcel, c component) bool { return p.component() == c }) {
 		return fmt.Errorf("the build of %s gave something other than %s", b.source.Name, b.products)
@@ -93,7 +93,7 @@ func (o *Order) Accept(ctx context.Context, depot store.Depot, delivery Delivery
 // Fail gives the *BuildFailure, which is not recorded, for a build that no machine finished.
 func (o *Order) Fail(reason string) error {
 	err := o.writeLog(func(path string) error { return appendLine(path, "tracker: the build "+reason) })
-	return cmp.Or(err, error(&BuildFailure{Name: o.Name(), Log: o.build.log(), Reason: reason, transient: true}))
+	return cmp.Or(err, error(&BuildFailure{Name: o.Name(), Log: o.build.log(), Reason: reason, Transient: true}))
 }
 
 func (o *Order) writeLog(write func(path string) error) error {
@@ -127,7 +127,7 @@ func (order PackedOrder) Fulfil(ctx context.Context, data *store.Store, depot st
 	// Whether the tools suit the corpus is for the sender to say.
 	t, err := gathering{Provider: p, toRun: true, mayMake: true}.gather(ctx, source)
 	if failure, failed := errors.AsType[*BuildFailure](err); failed {
-		d, err = Delivery{Failed: true, Transient: failure.transient, Reason: failure.Reason}, nil
+		d, err = Delivery{Failed: true, Transient: failure.Transient, Reason: failure.Reason}, nil
 	} else if err == nil {
 		d.Products, err = t.Pack(ctx, depot, order.Needs)
 	}
