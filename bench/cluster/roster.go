@@ -62,10 +62,10 @@ func (r *roster) listen() error {
 }
 
 // greet has each worker answer at once, and lets it see who asks.
-func (r *roster) greet() { r.announce(greetingSubject, r.self) }
+func (r *roster) greet() { announce(r.link, greetingSubject, r.self) }
 
 // announce sends what the next beat repeats, so a failure does not matter.
-func (l *link) announce(subject string, message any) {
+func announce[Message status | identity](l *link, subject string, message Message) {
 	encoded, _ := json.Marshal(message)
 	_ = l.conn.Publish(subject, encoded)
 }

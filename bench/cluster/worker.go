@@ -71,7 +71,7 @@ func (w *shift) work(ctx context.Context) error {
 	loops.Go(func() error { return (&intake{shift: w, name: w.self.buildQueue(), do: w.build}).serve(ctx, 1) })
 	loops.Go(func() error { return w.showLife(ctx) })
 	loops.Go(func() error { return w.tidy(ctx) })
-	defer w.announce(statusSubject, status{Identity: w.self, Slots: w.Jobs, Leaving: true})
+	defer announce(w.link, statusSubject, status{Identity: w.self, Slots: w.Jobs, Leaving: true})
 	return loops.Wait()
 }
 
@@ -115,7 +115,7 @@ func (w *shift) report() {
 	if b := w.building.Load(); b != nil {
 		s.Building, s.LogLine = b.name, toolchain.LogTail(b.log, 1)
 	}
-	w.announce(statusSubject, s)
+	announce(w.link, statusSubject, s)
 }
 
 func (w *shift) showLife(ctx context.Context) error {

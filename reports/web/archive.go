@@ -27,7 +27,7 @@ type Archive struct {
 	views   map[string]*view
 
 	comparing sync.Mutex // one large comparison takes over 100 MB
-	causes    sync.Map   // from a trend.Event to its *compare.Cause
+	causes    knownCauses
 }
 
 // A view is one history, and what was found in it. It never changes.
@@ -52,12 +52,7 @@ func (a *Archive) view(query history.Query) (*view, error) {
 	}
 	if a.views == nil || edition != a.edition || len(a.views) >= viewsKept {
 		a.views, a.edition = map[string]*view{}, edition
-		// A watch traces a change point some time after it has counted it.
-		for event, cause := range a.causes.Range {
-			if cause.(*compare.Cause).Pass == nil {
-				a.causes.Delete(event)
-			}
-		}
+		a.causes.forgetUntraced()
 	}
 	h, err := history.Load(a.Data, query)
 	if err != nil {
@@ -74,49 +69,6 @@ func (a *Archive) Trend(query history.Query) (*trend.Trend, error) {
 		return nil, err
 	}
 	return a.withCauses(v.Trend, time.Time{})
-}
-
-// causesSought is how many change points get a cause. Each takes a whole comparison.
-const causesSought = 20
-
-// withCauses starts no comparison after the deadline, if there is one.
-func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (*trend.Trend, error) {
-	if t.Stat != bench.Instructions.Name {
-		return t, nil
-	}
-	explained := *t
-	explained.ChangePoints = slices.Clone(t.ChangePoints)
-	latest := explained.ChangePoints[max(0, len(t.ChangePoints)-causesSought):]
-	for i, shift := range slices.Backward(latest) {
-		cause, known := a.causes.Load(shift.Event)
-		if !known && !deadline.IsZero() && time.Now().After(deadline) {
-			continue
-		}
-		if !known {
-			var err error
-			if cause, err = a.findCause(shift); err != nil {
-				return nil, err
-			}
-		}
-		latest[i] = new(*shift)
-		latest[i].Cause = cause.(*compare.Cause)
-	}
-	return &explained, nil
-}
-
-func (a *Archive) findCause(shift *trend.Shift) (*compare.Cause, error) {
-	c, err := a.compare(shift.From, shift.Commit, history.Query{Stat: bench.Instructions, Pipelines: []string{shift.Pipeline}, Corpus: shift.Corpus})
-	if err != nil {
-		return nil, err
-	}
-	cause := c.Pipelines[0].Cause
-	for _, b := range c.Pipelines[0].Benchmarks {
-		if b.Name == shift.Benchmark {
-			cause = b.Cause
-		}
-	}
-	a.causes.Store(shift.Event, &cause)
-	return &cause, nil
 }
 
 // compare takes the measured commit before to if from is empty.
