@@ -56,18 +56,18 @@ func TestABadSnapshotOrLimitIsRefusedAndLosesNothing(t *testing.T) {
 	listed, _ := u.expect(0, "snapshot")
 	u.write("wrapped/opt", "#!/bin/sh\n")
 	for want, args := range map[string][]string{
-		"already a git revision":  {"snapshot", "base", build},
-		"already a path":          {"snapshot", "ir", build},
-		`"worktree" cannot name`:  {"snapshot", "worktree", build},
-		`"llvm-19" cannot name`:   {"snapshot", "llvm-19", build},
-		`"a/b" cannot name`:       {"snapshot", "a/b", build},
-		"holds none of opt":       {"snapshot", "kept", "ir"},
-		"no such file":            {"snapshot", "kept", "absent"},
-		"wrapper script":          {"snapshot", "kept", "wrapped"},
-		"a name and a folder":     {"snapshot", "kept"},
-		`no snapshot "other"`:     {"snapshot", "--remove", "other"},
-		"such as 5GB":             {"gc", "--max-size=-1"},
-		"there is no data folder": {"gc", "--data=ir"},
+		"already a git revision": {"snapshot", "base", build},
+		"already a path":         {"snapshot", "ir", build},
+		`"worktree" cannot name`: {"snapshot", "worktree", build},
+		`"llvm-19" cannot name`:  {"snapshot", "llvm-19", build},
+		`"a/b" cannot name`:      {"snapshot", "a/b", build},
+		"holds none of opt":      {"snapshot", "kept", "ir"},
+		"no such file":           {"snapshot", "kept", "absent"},
+		"wrapper script":         {"snapshot", "kept", "wrapped"},
+		"a name and a folder":    {"snapshot", "kept"},
+		`no snapshot "other"`:    {"snapshot", "--remove", "other"},
+		"such as 5GB":            {"gc", "--max-size=-1"},
+		"holds no measurements":  {"gc", "--data=ir"},
 	} {
 		_, message := u.expect(2, args...)
 		contains(t, message, want)

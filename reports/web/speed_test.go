@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"strconv"
@@ -30,7 +31,7 @@ func BenchmarkServer(b *testing.B) {
 	if dir == "" {
 		dir = b.TempDir()
 	}
-	if !store.Exists(dir) {
+	if _, err := os.Stat(filepath.Join(dir, "tracker.db")); err != nil {
 		s.generate(b, dir)
 	}
 	debug.FreeOSMemory()
