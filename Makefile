@@ -16,7 +16,7 @@ build:
 
 test:
 	@scripts/install-missing test
-	go test ./...
+	go test -timeout 14m ./...
 
 lint:
 	@scripts/install-missing build
