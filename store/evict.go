@@ -173,7 +173,7 @@ func (s *Store) evict(name string) error {
 	if pinned, err := s.pinned(); err != nil || pinned[name] {
 		return cmp.Or(err, error(unix.EWOULDBLOCK))
 	}
-	return s.removeWhole(s.Path(name))
+	return removeWhole(s.Path(name))
 }
 
 // removeUnlinkedFiles needs no lock: LinkFile copies a file that has gone.

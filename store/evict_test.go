@@ -110,3 +110,13 @@ func TestWhatALiveRunUsesIsNotEvicted(t *testing.T) {
 	unlock()
 	expectEvicted(t, gc, 0, "builds/locked")
 }
+
+func TestEvictionNeedsNoScratchFolder(t *testing.T) {
+	s := open(t, t.TempDir())
+	fill(t, s, "toolchains/old", "bin/opt", 1)
+	llvmtest.Must(t, os.Remove(s.Path(scratchName))) // as on a disk too full to make it
+	expectEvicted(t, s, 0, "toolchains/old")
+	if left, _ := os.ReadDir(s.Path(ToolchainsDir)); len(left) > 0 {
+		t.Errorf("%v is left", left)
+	}
+}

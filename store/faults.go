@@ -2,8 +2,10 @@ package store
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -60,11 +62,15 @@ func (s *Store) Discard(folder string) error {
 			err = errors.Join(err, ignoreAbsent(os.Remove(path)))
 		}
 	}
-	return cmp.Or(ignoreAbsent(err), ignoreAbsent(s.removeWhole(folder)))
+	return cmp.Or(ignoreAbsent(err), ignoreAbsent(removeWhole(folder)))
 }
 
-// removeWhole takes a folder's name first, so that no one sees half of it. It needs no room.
-func (s *Store) removeWhole(folder string) error {
-	bin := s.scratchPath()
-	return cmp.Or(os.Rename(folder, bin), os.RemoveAll(bin))
+// removeWhole takes a folder's name first, so that no one sees half of it. It needs no room,
+// not even for the scratch folder. What a kill leaves is one more entry for Evict.
+func removeWhole(folder string) error {
+	bin := filepath.Join(filepath.Dir(folder), rand.Text())
+	if err := os.Rename(folder, bin); err != nil {
+		return err
+	}
+	return os.RemoveAll(bin)
 }
