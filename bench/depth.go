@@ -29,15 +29,21 @@ const (
 	reviewShare = 0.03
 )
 
+// notableRise is a ratio of costs that is far beyond a file's noise.
+const notableRise = 1.02
+
 // A pair is one pipeline on the old and the new side.
 type pair [2]*Series
 
 // compared returns the inputs that succeeded on both sides, those first whose
-// cost moved by the largest part.
+// cost moved by the largest part. The largest rise leads, since a report does too.
 func (p pair) compared() []pipeline.Input {
 	inputs := slices.DeleteFunc(p[0].succeeded(), func(in pipeline.Input) bool { return p[1].ByInput[in.Hash].Status != store.OK })
 	moved := func(in pipeline.Input) float64 { return math.Abs(math.Log(p[1].cost(in) / p[0].cost(in))) }
 	slices.SortStableFunc(inputs, func(a, b pipeline.Input) int { return cmp.Compare(moved(b), moved(a)) })
+	if i := slices.IndexFunc(inputs, func(in pipeline.Input) bool { return p[1].cost(in) > notableRise*p[0].cost(in) }); i > 0 {
+		return slices.Concat(inputs[i:i+1], inputs[:i], inputs[i+1:])
+	}
 	return inputs
 }
 
