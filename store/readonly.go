@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,13 +16,16 @@ import (
 // readers is how many queries a read-only store runs at once.
 const readers = 4
 
-// OpenReadOnly is for a reader that may stay: SQLite refuses every write, and no run ever waits for it.
+const readOptions = "mode=ro&_busy_timeout=10000&"
+
+// OpenReadOnly is for a reader that may stay: SQLite refuses every write, and no run waits for it
+// longer than a query takes.
 func OpenReadOnly(dir string) (*Store, error) {
 	s, err := existing(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.connectToRead("_query_only=on"); err != nil {
+	if err := s.connectToRead(); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("cannot read the data folder %s: %w", dir, err)
 	}
@@ -39,15 +43,7 @@ func OpenExisting(dir string) (*Store, error) {
 	if err == nil {
 		return writable, nil
 	}
-	if l, err := lockEntry(s.Path(openLockName), unix.LOCK_SH); err == nil {
-		s.held = append(s.held, l)
-	}
-	// Even to read, SQLite would create files, unless it is told that nothing can change.
-	option := "immutable=1"
-	if log, err := os.Stat(s.Path(databaseName + "-wal")); err == nil && (log.Size() > 0 || s.othersAreLive()) {
-		option = "readonly_shm=1"
-	}
-	if s.connectToRead(option) != nil {
+	if s.connectUnwritable(readers) != nil {
 		s.Close()
 		return nil, err
 	}
@@ -63,32 +59,34 @@ func existing(dir string) (*Store, error) {
 	return &Store{dir: absolute, inUse: flock.New(""), readOnly: true}, err
 }
 
-func (s *Store) connectToRead(option string) (err error) {
-	if s.db, err = sqlx.Open("sqlite3", s.address("mode=ro&_busy_timeout=10000&"+option)); err != nil {
+func (s *Store) connectToRead() (err error) {
+	if unix.Access(s.dir, unix.W_OK) != nil {
+		// Each query connects anew, so that the owner's runs can start, and are seen.
+		return s.connectUnwritable(0)
+	}
+	if s.db, err = sqlx.Open("sqlite3", s.address(readOptions+"_query_only=on")); err != nil {
 		return err
 	}
+	return s.startReading(readers)
+}
+
+func (s *Store) connectUnwritable(keptConnections int) error {
+	s.db = sqlx.NewDb(sql.OpenDB(unwritable{s}), "sqlite3")
+	return s.startReading(keptConnections)
+}
+
+func (s *Store) startReading(keptConnections int) error {
 	s.db.SetMaxOpenConns(readers)
-	s.db.SetMaxIdleConns(readers)
+	s.db.SetMaxIdleConns(keptConnections)
 	var version int
 	names, err := fs.Glob(migrations, "schema/*.sql")
 	if err := errors.Join(err, s.db.Get(&version, "PRAGMA user_version")); err != nil {
-		if Remedy(err) != "" {
-			return err
-		}
-		return fmt.Errorf("%w; even a reader must be able to create %s-shm there", err, databaseName)
+		return err
 	}
 	if version != len(names) {
 		return fmt.Errorf("its schema is version %d and this tracker's is %d; tracker run upgrades an older one, and a newer one needs a newer tracker", version, len(names))
 	}
 	return nil
-}
-
-func (s *Store) othersAreLive() bool {
-	l, err := lockEntry(s.Path(useLockName), unix.LOCK_EX|unix.LOCK_NB)
-	if err == nil {
-		l.release()
-	}
-	return err != nil
 }
 
 // ReadOnly reports whether the folder was opened without the means to write.

@@ -16,7 +16,7 @@ func newCorpusCommand() *cobra.Command {
 		Short: "Freeze your own code or CTMark for measuring; list and remove corpora",
 		Example: `  tracker corpus add mine ~/src/mine/build
   tracker corpus list`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newCorpusAddCommand(), newCorpusListCommand(), newCorpusRemoveCommand())
@@ -29,9 +29,9 @@ func newCorpusListCommand() *cobra.Command {
 		Use:     "list",
 		Short:   "List the corpora that --corpus takes by name",
 		Example: `  tracker corpus list`,
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withCorpora(cmd, func(_ *settings, data *store.Store) error {
+			return withCorpora(cmd, openToList, func(_ *settings, data *store.Store) error {
 				listings, err := corpus.List(data)
 				if err != nil {
 					return err
@@ -40,6 +40,14 @@ func newCorpusListCommand() *cobra.Command {
 			})
 		},
 	}
+}
+
+// openToList also opens a read-only folder, and a new one, which has the built-in corpora.
+func openToList(dir string) (*store.Store, error) {
+	if data, err := store.OpenExisting(dir); err == nil {
+		return data, nil
+	}
+	return store.Open(dir)
 }
 
 func newCorpusRemoveCommand() *cobra.Command {
@@ -51,17 +59,17 @@ func newCorpusRemoveCommand() *cobra.Command {
 			if len(args) != 1 {
 				return fmt.Errorf("name one corpus, as in: %s ctmark", cmd.CommandPath())
 			}
-			return withCorpora(cmd, func(_ *settings, data *store.Store) error { return corpus.Remove(args[0], data) })
+			return withCorpora(cmd, store.Open, func(_ *settings, data *store.Store) error { return corpus.Remove(args[0], data) })
 		},
 	}
 }
 
-func withCorpora(cmd *cobra.Command, work func(*settings, *store.Store) error) error {
+func withCorpora(cmd *cobra.Command, open func(string) (*store.Store, error), work func(*settings, *store.Store) error) error {
 	s, err := loadSettings(cmd.Flags())
 	if err != nil {
 		return err
 	}
-	data, err := store.Open(s.Data)
+	data, err := open(s.Data)
 	if err != nil {
 		return err
 	}

@@ -99,11 +99,7 @@ func TestAReadOnlyDataFolder(t *testing.T) {
 	defer llvmtest.Run(t, "", "chmod", "-R", "u+w", u.data())
 
 	unprivileged := func(args ...string) string {
-		cmd := u.command(args...)
-		if os.Geteuid() == 0 {
-			cmd.Path, cmd.Args = "/usr/bin/setpriv", append([]string{"setpriv", "--bounding-set=-all", "--inh-caps=-all"}, cmd.Args...)
-		}
-		printed, _ := cmd.CombinedOutput()
+		printed, _ := u.unprivileged(args...).CombinedOutput()
 		return string(printed)
 	}
 	contains(t, unprivileged(append([]string{"compare", "base", newest.Name}, shared...)...), whole)

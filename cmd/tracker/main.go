@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -51,6 +52,15 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 	root.SetErr(stderr)
 	addCompletions(root)
 	return root
+}
+
+// noArguments is cobra.NoArgs, with an example of what to write instead.
+func noArguments(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
+	return fmt.Errorf("%s does not take %q; see its --help, or write it as in: %s", cmd.CommandPath(), args[0], example)
 }
 
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {

@@ -1,0 +1,53 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+	"os"
+
+	"github.com/mattn/go-sqlite3"
+	"golang.org/x/sys/unix"
+)
+
+// unwritable connects to the database without creating a file. No run can open
+// the folder while a connection lasts, if we may read its lock.
+type unwritable struct{ store *Store }
+
+func (unwritable) Driver() driver.Driver { return new(sqlite3.SQLiteDriver) }
+
+func (u unwritable) Connect(context.Context) (driver.Conn, error) {
+	s := u.store
+	release := func() {}
+	if l, err := lockEntry(s.Path(openLockName), unix.LOCK_SH); err == nil {
+		release = l.release
+	}
+	// Even to read, SQLite would create files, unless it is told that nothing can change.
+	option := "immutable=1"
+	if log, err := os.Stat(s.Path(databaseName + "-wal")); err == nil && (log.Size() > 0 || s.othersAreLive()) {
+		option = "readonly_shm=1"
+	}
+	conn, err := u.Driver().Open(s.address(readOptions + option))
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return lockedConn{conn, release}, nil
+}
+
+func (s *Store) othersAreLive() bool {
+	l, err := lockEntry(s.Path(useLockName), unix.LOCK_EX|unix.LOCK_NB)
+	if err == nil {
+		l.release()
+	}
+	return err != nil
+}
+
+type lockedConn struct {
+	driver.Conn
+	release func()
+}
+
+func (c lockedConn) Close() error {
+	defer c.release()
+	return c.Conn.Close()
+}
