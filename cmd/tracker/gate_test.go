@@ -150,4 +150,5 @@ func TestTheScriptForCIKeepsItsCacheAndItsReports(t *testing.T) {
 	contains(t, u.read("reports/comment.md"), "function(dse)")
 	contains(t, u.read("reports/report.html"), "function(dse)")
 	contains(t, u.read("the cache/data/tracker.db"), "SQLite")
+	contains(t, u.read("the cache/.gitignore"), "*")
 }

@@ -59,7 +59,10 @@ func TestAPluginThatIsNotBuiltIsTakenAsItIs(t *testing.T) {
 	t.Chdir(f.repo.Dir)
 	f.expectPluginRounds(f.get(f.LLVM), "7")
 	f.Needs.Plugins = []string{filepath.Join(f.repo.Dir, plugin)}
-	f.expectPluginRounds(f.get("one"), "7")
+	f.expectPluginRounds(f.get(f.LLVM), "7")
+	f.expectRefusal("one", "nothing of one would be measured")
+	f.Needs.Plugins = nil
+	f.expectRefusal("one", "nothing of one would be measured")
 	if f.builds != 0 {
 		t.Errorf("%d builds, with nothing to build", f.builds)
 	}

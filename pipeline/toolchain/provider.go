@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"tracker/store"
 )
@@ -93,6 +94,11 @@ func (g gathering) gather(ctx context.Context, source Source) (*Toolchain, error
 		}
 		if tools.Commit != "" {
 			return nil, fmt.Errorf("the setting llvm is the revision %s; give it a release such as llvm-19 or conda:19.1.7, a snapshot or a path", p.LLVM)
+		}
+		// Every revision would be the same, and a gate would pass whatever it held.
+		if !slices.ContainsFunc(p.Needs.Plugins, func(plugin string) bool { return !filepath.IsAbs(plugin) }) {
+			return nil, fmt.Errorf("nothing of %s would be measured: the setting llvm names the tools, and no chosen pipeline loads a plugin from the checkout; "+
+				`in tracker.toml, give [pipelines.NAME] its passes and plugin = ["RELATIVE/PATH.so"], and choose it with pipeline = ["NAME"]`, source.Name)
 		}
 	}
 	var built []component

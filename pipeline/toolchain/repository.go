@@ -92,7 +92,7 @@ func (r repository) uncommitted(ctx context.Context, head, scratch, objects, sec
 		path := entry[len("XY "):]
 		info, _ := os.Lstat(filepath.Join(top, path))
 		// Neither a repository inside this one nor a report is part of what is built.
-		if report := strings.HasPrefix(entry, "??") && strings.HasSuffix(path, ".html"); !report && !strings.HasSuffix(path, "/") && !os.SameFile(info, secretInfo) {
+		if report := strings.HasPrefix(entry, "??") && isReport(path, info); !report && !strings.HasSuffix(path, "/") && !os.SameFile(info, secretInfo) {
 			paths.WriteString(path + "\x00")
 		}
 	}
@@ -138,4 +138,13 @@ func (r repository) log(ctx context.Context, selection ...string) (commits []sto
 		commits = append(commits, c)
 	}
 	return commits, nil
+}
+
+// isReport reports whether a new file is a page or a comment, or is where the
+// shell has sent this command's output.
+func isReport(path string, info os.FileInfo) bool {
+	stdout, _ := os.Stdout.Stat()
+	stderr, _ := os.Stderr.Stat()
+	extension := filepath.Ext(path)
+	return extension == ".html" || extension == ".md" || os.SameFile(info, stdout) || os.SameFile(info, stderr)
 }
