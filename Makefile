@@ -37,6 +37,7 @@ demo: build
 
 INSTALL = $(shell mkdir -p '$(DESTDIR)$(PREFIX)/bin' 2>/dev/null && test -w '$(DESTDIR)$(PREFIX)/bin' || echo sudo) install -D
 install: build
+	@set -- $(INSTALL); [ $$1 != sudo ] || sudo true || { echo 'You can neither write to $(DESTDIR)$(PREFIX) nor use sudo. Try: make install PREFIX=$$HOME/.local' >&2; exit 1; }
 	$(INSTALL) build/tracker '$(DESTDIR)$(PREFIX)/bin/tracker'
 	for shell in bash zsh fish; do build/tracker completion $$shell >build/completion.$$shell || exit; done
 	$(INSTALL) -m 644 build/completion.bash '$(DESTDIR)$(PREFIX)/share/bash-completion/completions/tracker'

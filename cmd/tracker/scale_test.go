@@ -28,9 +28,25 @@ func (u *user) troubledOpt(statement string) string {
 	return path
 }
 
+// oldRelease names a release that the distribution may no longer offer: the installed one, or else conda-forge's.
+func oldRelease(t *testing.T, version string) string {
+	installed := func(program string) bool {
+		_, err := exec.LookPath(program)
+		return err == nil
+	}
+	major, _, _ := strings.Cut(version, ".")
+	if installed("opt-" + major) {
+		return "llvm-" + major
+	}
+	if !slices.ContainsFunc([]string{"micromamba", "mamba", "conda"}, installed) {
+		t.Skipf("LLVM %s is not installed, and there is no conda client to take it from conda-forge", major)
+	}
+	return "conda:" + version
+}
+
 func TestDSETurnsQuadraticFrom14To15(t *testing.T) {
 	u := newUser(t)
-	pair := []string{"--from=llvm-14", "--to=llvm-15", "--family=dse-chain"}
+	pair := []string{"--from", oldRelease(t, "14.0.6"), "--to", oldRelease(t, "15.0.7"), "--family=dse-chain"}
 	s, _ := u.scale(append(pair, "--html=growth.html")...)
 	if *s.From.Exponent > 1.2 || *s.To.Exponent < 1.7 || s.To.Passes[0].Name != "DSEPass" || len(s.To.Points) != 4 {
 		t.Errorf("from %v to %v, in %+v", *s.From.Exponent, *s.To.Exponent, s.To.Passes)
@@ -52,7 +68,7 @@ func TestDSETurnsQuadraticFrom14To15(t *testing.T) {
 }
 
 func TestTheAttributorFollowsHopsFrom13To14(t *testing.T) {
-	s, _ := newUser(t).scale("--from=llvm-13", "--to=llvm-14", "--family=attributor-hops", "--sizes=10,20", "--explain=none")
+	s, _ := newUser(t).scale("--from", oldRelease(t, "13.0.1"), "--to", oldRelease(t, "14.0.6"), "--family=attributor-hops", "--sizes=10,20", "--explain=none")
 	removed := func(c *compare.Curve) int64 { return *c.Points[1].IRBefore - *c.Points[1].IRAfter }
 	control := s.Families[1]
 	if removed(s.To) <= removed(s.From) || removed(control.From) != 0 || removed(control.To) != 0 {
@@ -61,13 +77,7 @@ func TestTheAttributorFollowsHopsFrom13To14(t *testing.T) {
 }
 
 func TestLICMPromotesCellsThatAreCapturedLaterFrom12To13(t *testing.T) {
-	if !slices.ContainsFunc([]string{"micromamba", "mamba", "conda"}, func(client string) bool {
-		_, err := exec.LookPath(client)
-		return err == nil
-	}) {
-		t.Skip("LLVM 12 comes from conda-forge, and there is no conda client")
-	}
-	s, _ := newUser(t).scale("--from=conda:12.0.1", "--to=llvm-13", "--family=licm-loops", "--sizes=50,100", "--explain=none")
+	s, _ := newUser(t).scale("--from", oldRelease(t, "12.0.1"), "--to", oldRelease(t, "13.0.1"), "--family=licm-loops", "--sizes=50,100", "--explain=none")
 	promotes := func(c *compare.Curve) bool { return *c.Points[1].IRAfter > *c.Points[1].IRBefore }
 	if control := s.Families[1]; promotes(s.From) || !promotes(s.To) || !promotes(control.From) || !promotes(control.To) {
 		t.Errorf("promoted: %v then %v, and in the control %v then %v", promotes(s.From), promotes(s.To), promotes(control.From), promotes(control.To))
