@@ -139,7 +139,7 @@ func remarksSection(p compare.Pipeline) section {
 	if len(p.Remarks) == 0 {
 		return section{}
 	}
-	return countersSection("Remarks", "optimization remark", fewShown, p.Remarks, say(" in number, over %d of the files whose output changed", p.RemarkFiles))
+	return countersSection("Remarks", "optimization remark", fewShown, p.Remarks, say(" in number, over %s", plural(p.RemarkFiles, "file")))
 }
 
 // failuresSection has the files that fail on the new side only first.

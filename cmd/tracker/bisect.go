@@ -23,7 +23,7 @@ failure, and measures only those on the first-parent commits in between. It
 steps around commits that do not build, and ends with the culprit's comparison.`,
 		Example: `  tracker bisect --from HEAD~200 --to HEAD
   tracker bisect --from v1 --to v2 --corpus slow.ll --passes dse`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if from == "" || to == "" {
 				return errors.New("name a good and a bad commit, as in: tracker bisect --from HEAD~20 --to HEAD")

@@ -19,7 +19,7 @@ func newDoctorCommand() *cobra.Command {
 It also checks the translate counter against single-stepping, which takes a few
 seconds. The exit status is 2 if no counter works, or if that check fails.`,
 		Example: `  tracker doctor`,
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := reports.Format(format).CheckTextOrJSON(); err != nil {
 				return err

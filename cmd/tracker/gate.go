@@ -34,7 +34,7 @@ job's summary.`,
 		Example: `  tracker gate
   tracker gate --format markdown --html report.html > comment.md
   tracker gate --from HEAD --to worktree --limit-geomean 0.25`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return gate(cmd, from, to)
 		},

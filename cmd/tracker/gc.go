@@ -26,7 +26,7 @@ when a run needs them.
 Counts, snapshots and corpora are never removed, nor is what a live run uses.`,
 		Example: `  tracker gc
   tracker gc --max-size 0`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			limit, err := parseCacheLimit(maxSize)
 			if err != nil {

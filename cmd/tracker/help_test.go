@@ -23,17 +23,29 @@ func commandsBeneath(cmd *cobra.Command) []*cobra.Command {
 	return all
 }
 
-// parseExample returns the command that a line runs, once its flags and arguments have been accepted.
-func parseExample(t *testing.T, line string) *cobra.Command {
+// exampleArgs returns the arguments that a shell would give the tracker for this line.
+func exampleArgs(t *testing.T, line string) []string {
 	words, err := shellquote.Split(line)
 	llvmtest.Must(t, err)
 	if end := slices.IndexFunc(words, func(word string) bool { return word == ">" || word == "|" || word == "#" || word == "&" }); end >= 0 {
 		words = words[:end]
 	}
-	cmd, args, err := newRootCommand(io.Discard, io.Discard).Find(words[1:])
-	if err == nil {
-		err = cmd.ParseFlags(args)
+	return words[1:]
+}
+
+// parseFlags returns the command that a line runs, once its flags have been accepted.
+func parseFlags(t *testing.T, line string) (*cobra.Command, error) {
+	cmd, args, err := newRootCommand(io.Discard, io.Discard).Find(exampleArgs(t, line))
+	if err != nil {
+		return cmd, err
 	}
+	cmd.InitDefaultHelpFlag()
+	return cmd, cmd.ParseFlags(args)
+}
+
+// parseExample also checks the arguments.
+func parseExample(t *testing.T, line string) *cobra.Command {
+	cmd, err := parseFlags(t, line)
 	if err == nil {
 		err = cmd.ValidateArgs(cmd.Flags().Args())
 	}
@@ -59,6 +71,16 @@ func TestEveryCommandHasHelpWithAnExampleThatParses(t *testing.T) {
 		if !shown {
 			t.Errorf("no example runs %s", cmd.CommandPath())
 		}
+	}
+}
+
+func TestAStrayArgumentGetsAnExample(t *testing.T) {
+	for command, example := range map[string]string{"run": "tracker run --from ", "bisect": "tracker bisect --from ", "corpus": "tracker corpus add "} {
+		var message strings.Builder
+		if status := execute(t.Context(), []string{command, "HEAD~1", "HEAD"}, io.Discard, &message); status != couldNotDoTheJob {
+			t.Errorf("%s: status %d", command, status)
+		}
+		contains(t, message.String(), `does not take "HEAD~1"`, example)
 	}
 }
 

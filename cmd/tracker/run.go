@@ -32,7 +32,7 @@ waits for more. It never fetches.`,
   tracker run --from HEAD --to worktree --build 'make -j8' --bin build/bin
   tracker run --from llvm-19 --to llvm-19 --to-arg -inline-threshold=500
   tracker run --watch origin/main`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if follow.From = from; follow.Branch != "" {
 				return inSession(cmd, func(s *session) error { return s.watch(follow) })

@@ -75,7 +75,7 @@ ends a series; without --timeout, a hang is given 10s. With neither --family nor
 		Example: `  tracker scale --from llvm-14 --to llvm-15 --family dse-chain --html growth.html
   tracker scale --from HEAD --to worktree
   tracker scale --to llvm-22 --generator './gen.py {n}' --passes gvn --sizes 250,500,1000`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := o.check(cmd.Flags()); err != nil {
 				return err

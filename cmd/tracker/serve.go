@@ -21,7 +21,7 @@ It has no passwords: on any address but a loopback one, everyone who can reach
 it can read the commits' subjects, the results and the ends of build logs.`,
 		Example: `  tracker serve
   tracker serve --data /srv/tracker --address 0.0.0.0:8080`,
-		Args: cobra.NoArgs,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return inArchive(cmd, func(_ *settings, archive *web.Archive) error {
 				listener, err := net.Listen("tcp", address)

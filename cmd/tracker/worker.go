@@ -21,9 +21,9 @@ func newWorkerCommand() *cobra.Command {
 A worker needs this same executable, the token and, for builds, git and the
 coordinator's compilers. Revisions, toolchains and corpora are sent to it. It
 runs whatever it is sent, and waits for a server that is not there yet.`,
-		Example: `  tracker run --from HEAD~20 --to HEAD --each --listen 0.0.0.0:4222 --token-file token
-  tracker worker --cluster tls://coordinator:4222 --token-file token`,
-		Args: cobra.NoArgs,
+		Example: `  tracker run --from HEAD~20 --to HEAD --each --listen 0.0.0.0:4222   # writes .tracker/cluster.token
+  tracker worker --cluster tls://coordinator:4222 --token-file cluster.token`,
+		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			limit, err := parseCacheLimit(maxSize)
 			if err != nil {
