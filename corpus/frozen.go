@@ -183,6 +183,9 @@ func sweep(data *store.Store) error {
 // FrozenNames lists the corpora that were added.
 func FrozenNames(data *store.Store) (names []string, err error) {
 	entries, err := os.ReadDir(data.Path(corporaDir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSymlink {
 			names = append(names, entry.Name())
