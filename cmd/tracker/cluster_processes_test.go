@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"syscall"
 	"time"
 
 	"tracker/bench/cluster"
@@ -59,6 +61,9 @@ func (u *user) spawn(name string, cmd *exec.Cmd) *process {
 	llvmtest.Must(u.t, err)
 	defer stderr.Close()
 	cmd.Stdout, cmd.Stderr = stdout, stderr
+	// A test that times out runs no clean-up, and a worker waits for ever.
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, new(syscall.SysProcAttr))
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	llvmtest.Must(u.t, cmd.Start())
 	p := &process{cmd, u, name, make(chan struct{})}
 	go func() {
