@@ -52,7 +52,7 @@ func TestCorpusCommandsRefuseBadInput(t *testing.T) {
 		"add mine src --jobs 0":        "give 1 or more",
 		"remove mine":                  "there is no corpus mine",
 		"remove ../tracker.db":         "there is no corpus",
-		"freeze":                       "unknown command",
+		"freeze":                       `does not take "freeze"`,
 	} {
 		_, stderr := u.expect(2, append([]string{"corpus"}, strings.Fields(args)...)...)
 		contains(t, stderr, want)
