@@ -233,7 +233,11 @@ func (r *run) execute(ctx context.Context, what string, side *Side, series *Seri
 	for _, task := range batch.Tasks {
 		bytes += task.Input.Size
 	}
-	defer r.Progress.Measuring(what+series.Name+" on "+side.Source.Name, len(batch.Tasks), bytes)()
+	label := what + series.Name + " on " + side.Source.Name
+	if batch.Tasks[0].Layout > 0 {
+		label += ", over all layouts"
+	}
+	defer r.Progress.Measuring(label, len(batch.Tasks), bytes)()
 	batch.Plan = series.Plan
 	return r.executor().Execute(ctx, batch, func(task Task, outcome Outcome) error {
 		defer r.Progress.Measured(task.Input.Size)

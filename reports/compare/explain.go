@@ -114,10 +114,18 @@ func causeOf(c Change, passes []Pass, functions []Function) (cause Cause) {
 	if i := slices.IndexFunc(passes, func(p Pass) bool { return agrees(p.Change) }); i >= 0 {
 		cause.Pass = new(passes[i])
 	}
-	if i := slices.IndexFunc(functions, func(f Function) bool { return agrees(f.Change) }); i >= 0 {
+	if i := slices.IndexFunc(functions, func(f Function) bool { return agrees(f.Change) && !onlyMoved(f, functions) }); i >= 0 {
 		cause.Function = new(functions[i])
 	}
 	return cause
+}
+
+// onlyMoved reports a function that ran on one side only, while another went as
+// far the other way. Most likely its work was split off from that one, or inlined into it.
+func onlyMoved(f Function, all []Function) bool {
+	return (*f.From == 0 || *f.To == 0) && slices.ContainsFunc(all, func(other Function) bool {
+		return (*other.To > *other.From) != (*f.To > *f.From) && 5*other.distance() >= 4*f.distance()
+	})
 }
 
 // reviewOutput says who is to blame for a changed output.

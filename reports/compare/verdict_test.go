@@ -165,6 +165,16 @@ func TestAFunctionCountsIfItsCodeOrItsEntriesChanged(t *testing.T) {
 	}
 }
 
+func TestWorkThatMovedToANewFunctionIsNoCause(t *testing.T) {
+	row := func(name string, from, to float64) Function {
+		return Function{Name: name, Change: judged([2]float64{from, to}, 1)}
+	}
+	rows := []Function{row("whole", 1000, 100), row("split off", 0, 890), row("slower", 100, 300)}
+	if cause := causeOf(Change{Percent: new(1.0)}, nil, rows); cause.Function.Name != "slower" {
+		t.Errorf("the cause is %s", cause.Function.Name)
+	}
+}
+
 func TestAChangedOutputIsBlamedOnlyOnceChecked(t *testing.T) {
 	to := side(1e9, 1e9, 1e9)
 	m := to.Series[0].ByInput["0"]
