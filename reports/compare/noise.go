@@ -18,7 +18,7 @@ const (
 	commonFloor = 0.022 // shared by all files, so no sum averages it out
 	fileFloor   = 0.1   // of one file, apart from that
 	// fixedFloor is in instructions. It is what every run has besides, and so most of a tiny file's noise.
-	fixedFloor = 60e3
+	fixedFloor = 75e3
 )
 
 // falseAlarms is the chance that noise makes any row of a table significant.
