@@ -57,13 +57,14 @@ func (r *run) explain(ctx context.Context, from, to *Side) error {
 		if p[0].Setup == p[1].Setup && r.request.Explain != ExplainAll {
 			continue
 		}
+		traced := p.toTrace(r.request.Explain)
 		// The new side comes first, while the counter is warm for it.
 		for _, end := range []int{1, 0} {
 			side := []*Side{from, to}[end]
 			if err := r.restoreProfiles(ctx, side, p[end], p); err != nil {
 				return err
 			}
-			if err := r.trace(ctx, side, p[end], p.toTrace(r.request.Explain)); err != nil {
+			if err := r.trace(ctx, side, p[end], traced); err != nil {
 				return err
 			}
 		}

@@ -52,8 +52,8 @@ func (p pair) outputChanged(in pipeline.Input) bool {
 }
 
 // pick returns the candidates that a depth pays for. The first is always one of them.
-func (p pair) pick(depth Depth, share float64, candidates []pipeline.Input) []pipeline.Input {
-	total := p[0].cost(p.compared()...)
+func (p pair) pick(depth Depth, share float64, compared, candidates []pipeline.Input) []pipeline.Input {
+	total := p[0].cost(compared...)
 	switch {
 	case depth == ExplainNone || len(candidates) == 0:
 		return nil
@@ -72,9 +72,10 @@ func (p pair) toTrace(depth Depth) []pipeline.Input {
 		along := slices.DeleteFunc(slices.Clone(rest), func(in pipeline.Input) bool { return rose(in) != whole })
 		inputs = distinct(slices.Concat(inputs[:1], along, rest))
 	}
-	return p.pick(depth, traceShare, inputs)
+	return p.pick(depth, traceShare, inputs, inputs)
 }
 
 func (p pair) toReview(depth Depth) []pipeline.Input {
-	return p.pick(depth, reviewShare, slices.DeleteFunc(p.compared(), func(in pipeline.Input) bool { return !p.outputChanged(in) }))
+	inputs := p.compared()
+	return p.pick(depth, reviewShare, inputs, slices.DeleteFunc(slices.Clone(inputs), func(in pipeline.Input) bool { return !p.outputChanged(in) }))
 }

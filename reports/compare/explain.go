@@ -70,22 +70,25 @@ func (p pair) explain(result *Pipeline, stat bench.Stat) {
 					s.traces = append(s.traces, trace)
 				}
 			}
-			var functions []Function
-			if profile, ok := e.FileProfiles[file.hash]; ok && file.Significant {
-				functions = judge.significantAnd(0, 1, profile)
-			}
-			if cause := causeOf(file.Change, alone.passes(alone), functions); cause != (Cause{}) && file.Significant && isCost {
-				file.Cause = &cause
+			if file.Significant && isCost {
+				var functions []Function
+				if profile, ok := e.FileProfiles[file.hash]; ok {
+					functions = judge.significantAnd(0, 1, profile)
+				}
+				if cause := causeOf(file.Change, alone.passes(alone), functions); cause != (Cause{}) {
+					file.Cause = &cause
+				}
 			}
 			p.reviewOutput(file)
 		}
-		var functions []Function
 		if hasProfile {
-			if profiles = append(profiles, profile); benchmark.Significant {
-				functions = judge.significantAnd(0, own.squaredWeights(), profile)
-			}
+			profiles = append(profiles, profile)
 		}
 		if benchmark.Significant && isCost {
+			var functions []Function
+			if hasProfile {
+				functions = judge.significantAnd(0, own.squaredWeights(), profile)
+			}
 			benchmark.Cause = causeOf(benchmark.Change, ownTraced.passes(own), functions)
 		}
 	}
