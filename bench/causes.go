@@ -26,8 +26,8 @@ func (r *run) secondLimit(in pipeline.Input, all ...*Series) time.Duration {
 
 // An Extra is the result of more work on an input, or the reason that there is none.
 type Extra[Result any] struct {
-	Result  Result
-	Problem string
+	Result  Result `json:"Result"`
+	Problem string `json:"Problem"`
 }
 
 func traceName(in pipeline.Input) string { return "passes " + in.Hash }

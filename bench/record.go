@@ -14,27 +14,32 @@ import (
 
 // A RecordedCorpus is what a comparison from the history needs of a corpus.
 type RecordedCorpus struct {
-	Inputs   []pipeline.Input
-	Clang    string
-	Warnings []string
-	Frozen   bool
-	Links    int
+	Inputs   []pipeline.Input `json:"Inputs"`
+	Clang    string           `json:"Clang"`
+	Warnings []string         `json:"Warnings"`
+	Frozen   bool             `json:"Frozen"`
+	Links    int              `json:"Links"`
 }
 
 // RecordedSettings are what it needs of a pipeline, and of how that was measured.
 type RecordedSettings struct {
-	Pipeline pipeline.Pipeline
-	Args     []string
-	Counter  string
-	Explains bool
+	Pipeline pipeline.Pipeline `json:"Pipeline"`
+	Args     []string          `json:"Args"`
+	Counter  string            `json:"Counter"`
+	Explains bool              `json:"Explains"`
 
-	Build, Bin, LLVM string
+	Build string `json:"Build"`
+	Bin   string `json:"Bin"`
+	LLVM  string `json:"LLVM"`
 }
 
 // A RecordedToolchain is what it needs of a toolchain.
 type RecordedToolchain struct {
-	Fingerprint, Version, Vendor string
-	Assertions, HasStatistics    bool
+	Fingerprint   string `json:"Fingerprint"`
+	Version       string `json:"Version"`
+	Vendor        string `json:"Vendor"`
+	Assertions    bool   `json:"Assertions"`
+	HasStatistics bool   `json:"HasStatistics"`
 }
 
 // logLines is how much of a failed build's log the history keeps.

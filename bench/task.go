@@ -74,7 +74,7 @@ type Outcome struct {
 
 // A Review is a second look at an input on both sides.
 type Review struct {
-	OutputHashes [2]string           // of the old and the new side, this time
-	Remarks      [2]map[string]int64 // nil where the tool gives none
-	Diff         *pipeline.Diff      // nil unless both outputs are IR that one side reads
+	OutputHashes [2]string           `json:"OutputHashes"` // of the old and the new side, this time
+	Remarks      [2]map[string]int64 `json:"Remarks"`      // nil where the tool gives none
+	Diff         *pipeline.Diff      `json:"Diff"`         // nil unless both outputs are IR that one side reads
 }

@@ -9,11 +9,11 @@ import (
 
 // An Input is what one counted command works on: a file, or a link of several.
 type Input struct {
-	Benchmark string
-	Name      string
-	Hash      string // of all that the command reads of the corpus
-	Size      int64  // a guide to its cost
-	IsLink    bool
+	Benchmark string `json:"Benchmark"`
+	Name      string `json:"Name"`
+	Hash      string `json:"Hash"` // of all that the command reads of the corpus
+	Size      int64  `json:"Size"` // a guide to its cost
+	IsLink    bool   `json:"IsLink"`
 
 	index int // in the corpus's files or links
 }

@@ -13,20 +13,20 @@ import (
 
 // A Pipeline is one way to run opt, llc or clang.
 type Pipeline struct {
-	Name     string
-	Tool     toolchain.Tool
-	Passes   string   // for opt; with none, its arguments say what it does
-	Args     []string // for the tool
-	LinkArgs []string // for lld; a pipeline with none does not link
-	Plugins  []string
+	Name     string         `json:"Name"`
+	Tool     toolchain.Tool `json:"Tool"`
+	Passes   string         `json:"Passes"`   // for opt; with none, its arguments say what it does
+	Args     []string       `json:"Args"`     // for the tool
+	LinkArgs []string       `json:"LinkArgs"` // for lld; a pipeline with none does not link
+	Plugins  []string       `json:"Plugins"`
 
 	// SizeAttributes go on each function first. Passes learn from these, not
 	// from the pipeline, that size is the goal.
-	SizeAttributes string
+	SizeAttributes string `json:"SizeAttributes"`
 	// OptimizeFirst is what opt runs first, for llc or a single pass to get the IR it usually gets.
-	OptimizeFirst string
+	OptimizeFirst string `json:"OptimizeFirst"`
 	// OwnFilesOnly leaves out the files that are not made for this pipeline.
-	OwnFilesOnly bool
+	OwnFilesOnly bool `json:"OwnFilesOnly"`
 }
 
 // With returns p with more arguments.

@@ -72,9 +72,9 @@ type Result struct {
 type Symbol struct {
 	// Name is demangled, and has no parameters, so overloads share it. All the
 	// code of one file that has no symbol shares a name that says so.
-	Name string
+	Name string `json:"Name"`
 	// Code is a hash of its instructions, or zero for code that has no symbol.
-	Code uint64
+	Code uint64 `json:"Code"`
 }
 
 // A Function is what one function cost, without those that it called.
