@@ -1,8 +1,8 @@
 package store
 
 import (
+	"bytes"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/jmoiron/sqlx"
@@ -10,15 +10,26 @@ import (
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
-// firstRelease is the hash of the first schema, on which databases in use were made.
-const firstRelease = "e9257e788b0d56e944a56fac54904b87315403fe3d11fc3ac09ad99ab1d80544"
+// releasedMigrations are the hashes of those on which databases in use were made.
+var releasedMigrations = map[string]string{
+	"schema/001.sql": "e9257e788b0d56e944a56fac54904b87315403fe3d11fc3ac09ad99ab1d80544",
+	"schema/002.sql": "9e37302cd70ccd97e077c1d54cbfdc1cc10c9062809e14241e49422c4785950f",
+	"schema/003.sql": "d61bfcf5226373181ab284209bbd4e053d1530d6e65a7e590cc5356704108244",
+}
+
+func TestReleasedMigrationsNeverChange(t *testing.T) {
+	for name, want := range releasedMigrations {
+		script, err := migrations.ReadFile(name)
+		llvmtest.Must(t, err)
+		if hash, _ := Hash(bytes.NewReader(script)); hash != want {
+			t.Errorf("the released migration %s has changed; add a new one instead", name)
+		}
+	}
+}
 
 func TestADatabaseOfTheFirstSchemaOpensWhole(t *testing.T) {
 	schema, err := migrations.ReadFile("schema/001.sql")
 	llvmtest.Must(t, err)
-	if hash, _ := Hash(strings.NewReader(string(schema))); hash != firstRelease {
-		t.Fatal("a released migration has changed; add a new one instead")
-	}
 	dir := t.TempDir()
 	old := sqlx.MustConnect("sqlite3", filepath.Join(dir, databaseName))
 	old.MustExec(string(schema) + `
