@@ -18,14 +18,20 @@ const readers = 4
 
 const readOptions = "mode=ro&_busy_timeout=10000&"
 
+var errOlderSchema = errors.New("its schema is older than this tracker's")
+
 // OpenReadOnly is for a reader that may stay: SQLite refuses every write, and no run waits for it
-// longer than a query takes.
+// longer than a query takes. An older database is upgraded first, or else read from a copy.
 func OpenReadOnly(dir string) (*Store, error) {
 	s, err := existing(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.connectToRead(); err != nil {
+	err = s.connectToRead()
+	if errors.Is(err, errOlderSchema) {
+		err = s.upgradeToRead()
+	}
+	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("cannot read the data folder %s: %w", dir, err)
 	}
@@ -43,7 +49,16 @@ func OpenExisting(dir string) (*Store, error) {
 	if err == nil {
 		return writable, nil
 	}
-	if s.connectUnwritable(readers) != nil {
+	readErr := s.connectUnwritable(readers)
+	if errors.Is(readErr, errOlderSchema) {
+		// A connection to the copy keeps no run out, so the store holds the lock itself.
+		if l, err := lockEntry(s.Path(openLockName), unix.LOCK_SH); err == nil {
+			s.held = append(s.held, l)
+		}
+		readErr = s.connectToCopy()
+		err = errors.Join(err, readErr)
+	}
+	if readErr != nil {
 		s.Close()
 		return nil, err
 	}
@@ -70,6 +85,22 @@ func (s *Store) connectToRead() (err error) {
 	return s.startReading(readers)
 }
 
+// upgradeToRead replaces the connection to an older database.
+func (s *Store) upgradeToRead() error {
+	// That connection may hold the lock for which Open waits.
+	if err := s.db.Close(); err != nil {
+		return err
+	}
+	writable, err := Open(s.dir)
+	if err != nil {
+		return s.connectToCopy()
+	}
+	if err := writable.Close(); err != nil {
+		return err
+	}
+	return s.connectToRead()
+}
+
 func (s *Store) connectUnwritable(keptConnections int) error {
 	s.db = sqlx.NewDb(sql.OpenDB(unwritable{s}), "sqlite3")
 	return s.startReading(keptConnections)
@@ -83,8 +114,12 @@ func (s *Store) startReading(keptConnections int) error {
 	if err := errors.Join(err, s.db.Get(&version, "PRAGMA user_version")); err != nil {
 		return err
 	}
-	if version != len(names) {
-		return fmt.Errorf("its schema is version %d and this tracker's is %d; tracker run upgrades an older one, and a newer one needs a newer tracker", version, len(names))
+	switch {
+	case version < len(names):
+		return errOlderSchema
+	case version > len(names):
+		return fmt.Errorf("its schema is version %d and this tracker knows up to %d, so it needs a newer tracker",
+			version, len(names))
 	}
 	return nil
 }

@@ -3,8 +3,11 @@ package store
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
+	"fmt"
 	"os"
 
+	"github.com/jmoiron/sqlx"
 	"github.com/mattn/go-sqlite3"
 	"golang.org/x/sys/unix"
 )
@@ -50,4 +53,57 @@ type lockedConn struct {
 func (c lockedConn) Close() error {
 	defer c.release()
 	return c.Conn.Close()
+}
+
+// connectToCopy replaces the connection to an older database by one to an upgraded copy, which
+// shows no later run. The copy is SQLite's temporary database: it has no name, so not even a
+// kill leaves it behind, and it belongs to one connection.
+func (s *Store) connectToCopy() error {
+	if err := s.db.Close(); err != nil {
+		return err
+	}
+	db, err := sqlx.Open("sqlite3", "file:?_foreign_keys=on")
+	if err != nil {
+		return err
+	}
+	s.db = db
+	db.SetMaxOpenConns(1)
+	err = s.fillCopy()
+	if err == nil {
+		err = s.transact(migrate)
+	}
+	if err != nil {
+		return fmt.Errorf("%w, and upgrading a temporary copy failed: %w", errOlderSchema, err)
+	}
+	// A write to the copy would seem to succeed, and be lost.
+	_, err = db.Exec("PRAGMA query_only = on")
+	return err
+}
+
+// fillCopy goes through SQLite, since the latest transactions may be only in the write-ahead log.
+func (s *Store) fillCopy() error {
+	ctx := context.Background()
+	source, err := unwritable{s}.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	return target.Raw(func(conn any) error {
+		from, to := source.(lockedConn).Conn.(*sqlite3.SQLiteConn), conn.(*sqlite3.SQLiteConn)
+		backup, err := to.Backup("main", from, "main")
+		if err != nil {
+			return err
+		}
+		const allPages = -1
+		done, err := backup.Step(allPages)
+		if err == nil && !done {
+			err = sqlite3.ErrBusy
+		}
+		return errors.Join(err, backup.Finish())
+	})
 }
