@@ -43,6 +43,9 @@ type Command struct {
 	// links in it really are, as far as the counter can.
 	Isolated bool
 
+	// ListFiles asks for Result.Files, and changes no count. Every counter heeds it.
+	ListFiles bool
+
 	// Profile asks for Result.Functions, and changes no count.
 	Profile bool
 	// Layout picks where the heap, the stack and the mappings lie. Zero is the
@@ -66,6 +69,12 @@ type Result struct {
 	Hardware     *Hardware      // nil unless the counter reads the CPU's own counters
 	// Functions are those that ran, each Symbol once, in no order. They add up to Instructions.
 	Functions []Function
+	// Files are the files and folders that the command or a descendant opened for
+	// reading or executed, or tried to, sorted and each once. Paths that it also
+	// opened to create, truncate or only write are left out, as are the interpreters
+	// that the kernel loads. An absolute path is as the program spelled it. A relative
+	// one is joined to the real path of its folder, and is not cleaned.
+	Files []string
 }
 
 // A Symbol identifies a function of a program, whatever its address.

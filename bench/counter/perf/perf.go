@@ -73,6 +73,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 	defer restore()
 	var files []*os.File
 	defer func() { closeAll(files) }()
+	list := ptrace.NewFileList(cmd)
 	result, err := ptrace.Run(ctx, cmd, 0, func(_ *ptrace.Tree, stop ptrace.Stop) (err error) {
 		// The first stop comes before the first instruction, and children inherit the events.
 		if files == nil {
@@ -83,7 +84,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 		if err != nil {
 			return err
 		}
-		return stop.Continue()
+		return list.Continue(stop)
 	})
 	if err != nil {
 		return counter.Result{}, err
@@ -98,7 +99,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 			return counter.Result{}, err
 		}
 	}
-	result.Hardware = h
+	result.Hardware, result.Files = h, list.Paths()
 	return result, nil
 }
 

@@ -8,12 +8,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tracker/bench/counter"
+	"tracker/bench/counter/countertest"
 )
 
 // Page faults take the same path as hardware events, on machines that have none.
 var faults = event{unix.PERF_TYPE_SOFTWARE, unix.PERF_COUNT_SW_PAGE_FAULTS}
 
-func count(t *testing.T, script string) (counter.Result, string) {
+func software(t *testing.T) *Counter {
 	c, err := newFor(events{faults, {unix.PERF_TYPE_SOFTWARE, unix.PERF_COUNT_SW_TASK_CLOCK}, faults, faults})
 	// Debian and Ubuntu forbid even these events to ordinary users, and no package mends that.
 	if err == errForbidden && os.Getenv("CI") == "" {
@@ -22,6 +23,11 @@ func count(t *testing.T, script string) (counter.Result, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return c
+}
+
+func count(t *testing.T, script string) (counter.Result, string) {
+	c := software(t)
 	out, err := os.Create(filepath.Join(t.TempDir(), "output"))
 	if err != nil {
 		t.Fatal(err)
@@ -45,6 +51,9 @@ func TestEventsCoverTheWholeTree(t *testing.T) {
 		t.Errorf("the events are mixed up: %+v, %+v", family, h)
 	}
 }
+
+// Page faults vary from run to run, so the counts are not compared.
+func TestFiles(t *testing.T) { countertest.ListFiles(t, software(t), true) }
 
 func TestAddressesRepeat(t *testing.T) {
 	_, first := count(t, "grep stack /proc/self/maps")

@@ -1,6 +1,7 @@
 package ptrace
 
 import (
+	"errors"
 	"fmt"
 	"syscall"
 	"unsafe"
@@ -76,6 +77,32 @@ func (t Thread) SignalInfo() (info SignalInfo, err error) {
 
 func (t Thread) SetSignalInfo(info SignalInfo) error {
 	return t.request(unix.PTRACE_SETSIGINFO, 0, unsafe.Pointer(&info))
+}
+
+// A Call is a system call that a thread is about to make.
+type Call struct {
+	Number uint64
+	Args   [6]uint64
+	PC     uint64
+}
+
+// A syscallInfo is the kernel's ptrace_syscall_info, which is alike on all CPUs.
+type syscallInfo struct {
+	op             uint8
+	arch           uint32
+	pc, _          uint64
+	numberOrResult uint64
+	args           [6]uint64
+}
+
+const arch64Bit = 1 << 31
+
+func (t Thread) syscallInfo() (info syscallInfo, err error) {
+	err = t.request(unix.PTRACE_GET_SYSCALL_INFO, unsafe.Sizeof(info), unsafe.Pointer(&info))
+	if err == unix.EIO {
+		err = errors.New("this counter needs Linux 5.3 or later to list the files that a command opens")
+	}
+	return info, err
 }
 
 // ReadAt reads the thread's memory.

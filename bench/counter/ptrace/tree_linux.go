@@ -37,14 +37,16 @@ type Stop struct {
 }
 
 // Continue lets the threads of a stop go on as if they were not traced.
-func (s Stop) Continue() error {
+func (s Stop) Continue() error { return s.resume(Freely) }
+
+func (s Stop) resume(pace Pace) error {
 	switch s.Kind {
 	case Gone:
 		return nil
 	case Spawn:
-		return errors.Join(s.Other.Resume(Freely, 0), s.Thread.Resume(Freely, 0))
+		return errors.Join(s.Other.Resume(pace, 0), s.Thread.Resume(pace, 0))
 	}
-	return s.Thread.Resume(Freely, s.Signal)
+	return s.Thread.Resume(pace, s.Signal)
 }
 
 // A Tree is a running command with all its descendants.

@@ -52,7 +52,10 @@ func (c *Counter) Explains() bool   { return c.name == Name }
 func (c *Counter) Close() error     { return c.pool.close() }
 
 func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {
-	r := &run{engine: c.newEngine(c.pool), layout: newLayout(cmd.Layout), clocked: cmd.Clock, tasks: map[ptrace.Thread]*task{}}
+	r := &run{
+		engine: c.newEngine(c.pool), layout: newLayout(cmd.Layout), clocked: cmd.Clock,
+		files: ptrace.NewFileList(cmd), tasks: map[ptrace.Thread]*task{},
+	}
 	if cmd.Profile && c.Explains() {
 		r.profile = new(profile)
 	}
@@ -66,7 +69,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	if err != nil {
 		return counter.Result{}, err
 	}
-	result.Instructions = r.instructions
+	result.Instructions, result.Files = r.instructions, r.files.Paths()
 	if r.profile != nil {
 		result.Functions = r.profile.balanced(r.instructions)
 	}

@@ -46,6 +46,9 @@ func (t *task) placeProgram(first bool) error {
 		if t.run.clocked {
 			rules |= whenClocked
 		}
+		if t.run.files != nil {
+			rules |= whenListing
+		}
 		if t.filters = new(ruleSet); t.run.view != nil {
 			rules, err = rules|whenIsolated, t.isolate()
 		}

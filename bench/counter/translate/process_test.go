@@ -18,6 +18,7 @@ import (
 
 	"tracker/bench/counter"
 	"tracker/bench/counter/codecache"
+	"tracker/bench/counter/countertest"
 )
 
 // TestMain lets the test binary stand in for a separate tracker process.
@@ -160,6 +161,12 @@ func TestAnIsolatedCommandCannotTellWhereItIs(t *testing.T) {
 	must(translating(t, eager).Count(t.Context(), counter.Command{Path: "/bin/sh", Args: []string{"sh", "-c", script}, Dir: dir, Stdout: out, Isolated: true}))
 	if got := string(must(os.ReadFile(out.Name()))); got != "/proc/self/cwd\n/proc/self/cwd/link/f\n/proc/self/cwd/link/f\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestFiles(t *testing.T) {
+	if listing, plain := countertest.ListFiles(t, translating(t, eager), true); listing != plain {
+		t.Errorf("counted %d with the list, and %d without", listing, plain)
 	}
 }
 

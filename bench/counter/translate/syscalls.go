@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tracker/bench/counter/codecache"
+	"tracker/bench/counter/ptrace"
 )
 
 // A rule stands between a program and one of its system calls. All calls
@@ -29,6 +30,7 @@ const (
 	always ruleSet = 1 << iota
 	whenIsolated
 	whenClocked
+	whenListing
 	oncePIDKnown     // calls that take a path, which may be in /proc/PID
 	onceRandomIsOpen // reads
 )
@@ -52,8 +54,8 @@ func init() {
 		unix.SYS_CLONE:        {apply: startThread},
 		unix.SYS_FORK:         {apply: startThread},
 		unix.SYS_VFORK:        {apply: startThread},
-		unix.SYS_EXIT:         {apply: noteExit},
-		unix.SYS_EXIT_GROUP:   {apply: noteExit},
+		unix.SYS_EXIT:         {apply: onlyStop},
+		unix.SYS_EXIT_GROUP:   {apply: onlyStop},
 		unix.SYS_EXECVE:       {apply: loadProgram(0)},
 		unix.SYS_EXECVEAT:     {apply: loadProgram(1)},
 		unix.SYS_RT_SIGRETURN: {apply: returnFromSignal},
@@ -68,6 +70,8 @@ func init() {
 
 		unix.SYS_OPEN:       {apply: openFile(0)},
 		unix.SYS_OPENAT:     {apply: openFile(1)},
+		unix.SYS_OPENAT2:    {apply: onlyStop, set: whenListing},
+		unix.SYS_CREAT:      {apply: onlyStop, set: whenListing},
 		unix.SYS_READLINK:   {apply: readLink(0), set: whenIsolated | oncePIDKnown},
 		unix.SYS_READLINKAT: {apply: readLink(1), set: whenIsolated | oncePIDKnown},
 		unix.SYS_STAT:       {apply: getStatus(0, 1), set: whenIsolated | oncePIDKnown},
@@ -89,7 +93,23 @@ func (t *task) applyRule() error {
 	if !ok { // a filter of the program's own asked for a tracer
 		return notImplemented(t)
 	}
+	if err := t.listFile(); err != nil {
+		return err
+	}
 	return r.apply(t)
+}
+
+// listFile shows a call to the run's list of files, before a rule changes it.
+func (t *task) listFile() error {
+	call := ptrace.Call{Number: t.regs.Orig_rax}
+	for i := range call.Args {
+		call.Args[i] = t.arg(i)
+	}
+	needsResult, err := t.run.files.Enter(t.Thread, call)
+	if needsResult {
+		t.onReturn(func() error { t.run.files.Leave(t.Thread, int64(t.regs.Rax)); return nil })
+	}
+	return err
 }
 
 func argument(regs *unix.PtraceRegs, i int) *uint64 {
@@ -163,9 +183,9 @@ func loadProgram(pathArg int) func(*task) error {
 	}
 }
 
-// noteExit only stops the thread, so that the tracer knows where it ended even
-// if a kill robs it of its last stop.
-func noteExit(*task) error { return nil }
+// onlyStop is the rule for a call that the tracer needs only to see. An exit is
+// one: it tells where the thread ended even if a kill robs it of its last stop.
+func onlyStop(*task) error { return nil }
 
 // lockNothing keeps a program from making the counter's sparse files resident.
 func lockNothing(t *task) error { return t.answer(0) }

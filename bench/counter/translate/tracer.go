@@ -44,8 +44,9 @@ type engine interface {
 // A run is one command being counted.
 type run struct {
 	engine       engine
-	view         *folderView // nil unless the command is isolated
-	profile      *profile    // nil unless the command asks for it
+	view         *folderView      // nil unless the command is isolated
+	profile      *profile         // nil unless the command asks for it
+	files        *ptrace.FileList // likewise
 	layout       layout
 	clocked      bool // all clocks show instructions
 	tree         *ptrace.Tree
@@ -137,6 +138,9 @@ func (r *run) exec(stop ptrace.Stop) error {
 		t.countedEarlier = before.countedEarlier + before.counted
 	}
 	if err := t.Registers(&t.regs); err != nil {
+		return err
+	}
+	if err := r.files.Start(t.Thread); err != nil {
 		return err
 	}
 	if err := t.join(&space{heap: r.layout.heap, mapped: r.layout.mappings}); err != nil {

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -58,10 +59,11 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 	defer os.RemoveAll(dir)
 	counts, log := filepath.Join(dir, "counts"), filepath.Join(dir, "log")
 	literal := strings.NewReplacer("%", "%%").Replace
+	process := newProcess(cmd)
 	cmd.Args = append([]string{c.path, "--command-line-only=yes", "--tool=cachegrind", "--cache-sim=no", "--vgdb=no", "--quiet",
 		"--cachegrind-out-file=" + literal(counts), "--log-file=" + literal(log), "--", cmd.Path}, cmd.Args[1:]...)
 	cmd.Path = c.path
-	result, err := ptrace.Run(ctx, cmd, 0, oneProcess())
+	result, err := ptrace.Run(ctx, cmd, 0, process.handle)
 	if err != nil {
 		return counter.Result{}, err
 	}
@@ -72,27 +74,56 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 		return counter.Result{}, &counter.Refusal{Reason: fmt.Sprintf("valgrind ended with no count "+
 			"(before 3.20 it cannot read clang's DWARF 5: build with -gdwarf-4, or strip): %s", text[max(0, len(text)-500):])}
 	}
+	result.Files = slices.DeleteFunc(process.files.Paths(), isPreloaded)
 	result.Instructions, err = strconv.ParseUint(string(match[1]), 10, 64)
 	return result, err
 }
 
-// oneProcess refuses what cachegrind would miscount: after a fork it counts the
-// parent's past twice, and at an exec it drops what it has.
-func oneProcess() func(*ptrace.Tree, ptrace.Stop) error {
-	counting := false
-	return func(tree *ptrace.Tree, stop ptrace.Stop) error {
-		another := counting && stop.Kind == ptrace.Exec
-		if counting && stop.Kind == ptrace.Spawn {
-			process, err := stop.Other.Status("Tgid", 10)
-			another = err == nil && ptrace.Thread(process) != tree.Root
-		}
-		if another {
-			return &counter.Refusal{Reason: "it starts another process or program, and valgrind counts only one: use --counter translate or perf"}
-		}
-		if stop.Kind == ptrace.Exec {
-			executable, _ := os.Readlink(stop.Thread.Proc("exe"))
-			counting = strings.HasPrefix(filepath.Base(executable), "cachegrind")
-		}
-		return stop.Continue()
+// isPreloaded recognises the library that valgrind has the program's loader open.
+func isPreloaded(path string) bool { return strings.HasPrefix(filepath.Base(path), "vgpreload_") }
+
+// A process is valgrind's launcher, and then cachegrind with the program inside it.
+type process struct {
+	counting bool // the launcher is done
+	files    *ptrace.FileList
+	ownPC    uint64
+}
+
+func newProcess(cmd counter.Command) *process {
+	p := &process{files: ptrace.NewFileList(cmd)}
+	if p.files != nil {
+		p.files.Skip = p.isOwn
 	}
+	return p
+}
+
+// isOwn tells valgrind's opens from the program's. It makes all of its own with one
+// instruction, and passes on the program's, which may block, with another. The first
+// is its own, since it has yet to load the program. Its --trace-syscalls log would
+// not do: that does not quote paths, and a bad pointer crashes it.
+func (p *process) isOwn(call ptrace.Call) bool {
+	if p.counting && p.ownPC == 0 {
+		p.ownPC = call.PC
+	}
+	return !p.counting || call.PC == p.ownPC
+}
+
+// handle refuses what cachegrind would miscount: after a fork it counts the
+// parent's past twice, and at an exec it drops what it has.
+func (p *process) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
+	another := p.counting && stop.Kind == ptrace.Exec
+	if p.counting && stop.Kind == ptrace.Spawn {
+		process, err := stop.Other.Status("Tgid", 10)
+		another = err == nil && ptrace.Thread(process) != tree.Root
+	}
+	if another {
+		return &counter.Refusal{
+			Reason: "it starts another process or program, and valgrind counts only one: use --counter translate or perf",
+		}
+	}
+	if stop.Kind == ptrace.Exec {
+		executable, _ := os.Readlink(stop.Thread.Proc("exe"))
+		p.counting = strings.HasPrefix(filepath.Base(executable), "cachegrind")
+	}
+	return p.files.Continue(stop)
 }

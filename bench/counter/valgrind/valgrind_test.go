@@ -6,14 +6,19 @@ import (
 	"testing"
 
 	"tracker/bench/counter"
+	"tracker/bench/counter/countertest"
 )
 
-func count(t *testing.T, script string) (counter.Result, error) {
+func installed(t *testing.T) *Counter {
 	c, err := New()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return c.Count(t.Context(), counter.Command{Path: "/bin/sh", Args: []string{"sh", "-c", script}})
+	return c
+}
+
+func count(t *testing.T, script string) (counter.Result, error) {
+	return installed(t).Count(t.Context(), counter.Command{Path: "/bin/sh", Args: []string{"sh", "-c", script}})
 }
 
 func TestCountsGrowWithWork(t *testing.T) {
@@ -24,6 +29,12 @@ func TestCountsGrowWithWork(t *testing.T) {
 	busy, err := count(t, "i=0; while [ $i -lt 1000 ]; do i=$((i+1)); done")
 	if err != nil || busy.Instructions < idle.Instructions+1_000_000 {
 		t.Errorf("got %+v, %v, and idle %+v", busy, err, idle)
+	}
+}
+
+func TestFilesAreTheProgramsAndNotValgrinds(t *testing.T) {
+	if listing, plain := countertest.ListFiles(t, installed(t), false); listing != plain {
+		t.Errorf("counted %d with the list, and %d without", listing, plain)
 	}
 }
 

@@ -1,0 +1,14 @@
+package ptrace
+
+import "golang.org/x/sys/unix"
+
+// legacyFileAccess reads the calls that newer architectures do without.
+func legacyFileAccess(call Call) (fileAccess, bool) {
+	switch call.Number {
+	case unix.SYS_OPEN:
+		return fileAccess{dir: unix.AT_FDCWD, pathAt: call.Args[0], flags: call.Args[1]}, true
+	case unix.SYS_CREAT:
+		return fileAccess{dir: unix.AT_FDCWD, pathAt: call.Args[0], flags: unix.O_CREAT}, true
+	}
+	return fileAccess{}, false
+}

@@ -1,0 +1,5 @@
+//go:build linux && !amd64
+
+package ptrace
+
+func legacyFileAccess(Call) (fileAccess, bool) { return fileAccess{}, false }
