@@ -32,7 +32,12 @@ type Bench struct {
 
 	Jobs        int
 	Timeout     time.Duration // 0 lets each file's limit follow the other side's time
+	MaxMemory   int64         // if set, a tool that held more has failed, wherever and whenever it ran
 	RetryFailed bool
+	// CacheLimit is the size in bytes to which work on many commits cuts the cache back as it goes.
+	CacheLimit int64
+
+	nextEviction time.Time
 }
 
 func (b *Bench) executor() Executor {
@@ -70,7 +75,7 @@ func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
 		return nil, err
 	}
 	for _, side := range results.Sides[1 : len(results.Sides)-1] {
-		if err := run.measureOne(ctx, side); err != nil {
+		if err := run.measureInPassing(ctx, side); err != nil {
 			return nil, err
 		}
 	}
@@ -84,7 +89,29 @@ func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
 			return nil, err
 		}
 	}
-	return results, b.loadEvidence(results)
+	if err := b.loadEvidence(results); err != nil || !request.Each {
+		return results, err
+	}
+	return results, b.Evict(ctx)
+}
+
+// Evict cuts the cache back to CacheLimit, but for what is in use and the latest build folder.
+func (b *Bench) Evict(ctx context.Context) error {
+	started := time.Now()
+	err := b.Data.Trim(ctx, b.CacheLimit)
+	b.nextEviction = time.Now().Add(workPerEviction * time.Since(started))
+	return err
+}
+
+// workPerEviction keeps the walks through a large cache from slowing commits that are quick.
+const workPerEviction = 20
+
+// EvictNowAndThen is Evict for between two commits.
+func (b *Bench) EvictNowAndThen(ctx context.Context) error {
+	if time.Now().Before(b.nextEviction) {
+		return nil
+	}
+	return b.Evict(ctx)
 }
 
 // Measure builds and measures one toolchain, with the arguments that the
@@ -92,7 +119,7 @@ func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
 func (b *Bench) Measure(ctx context.Context, request Request, source toolchain.Source) (*Side, error) {
 	b.Toolchains.Needs = request.Needs()
 	side := &Side{Source: source, Args: request.Args}
-	return side, b.newRun(request).measureOne(ctx, side)
+	return side, b.newRun(request).measureInPassing(ctx, side)
 }
 
 // Expect lets other machines build ahead those of some toolchains that are still to be measured.
@@ -105,7 +132,7 @@ func (b *Bench) Expect(ctx context.Context, request Request, sources []toolchain
 // Knows reports whether Measure would answer from what is stored.
 func (b *Bench) Knows(ctx context.Context, request Request, source toolchain.Source) bool {
 	b.Toolchains.Needs = request.Needs()
-	return b.loadComplete(ctx, request, &Side{Source: source, Args: request.Args}) == nil
+	return b.loadComplete(ctx, request, &Side{Source: source, Args: request.Args}, b.Toolchains.Stored) == nil
 }
 
 // Load answers from stored measurements alone.
@@ -115,13 +142,16 @@ func (b *Bench) Load(ctx context.Context, request Request) (*Results, error) {
 		return nil, err
 	}
 	for i, side := range results.Sides {
-		err := b.loadComplete(ctx, request, side)
+		err := b.loadComplete(ctx, request, side, b.Toolchains.Recorded)
 		_, missing := errors.AsType[*unmeasured](err)
 		if missing && i > 0 && i < len(results.Sides)-1 {
 			side.Problem, side.Series = err, nil
 		} else if err != nil && !request.survives(side, err) {
 			return nil, err
 		}
+	}
+	if from, to := results.MeasuredEnds(); from != nil && !from.Toolchain.BuiltAlike(to.Toolchain) {
+		return nil, &unmeasured{from.Source.Name + " and " + to.Source.Name + " were built under different PATHs"}
 	}
 	if err := b.loadEvidence(results); err != nil || request.Samples == 0 {
 		return results, err
@@ -141,8 +171,11 @@ func (u *unmeasured) Error() string {
 	return u.what + "; use tracker run with the same names and flags first"
 }
 
-func (b *Bench) loadComplete(ctx context.Context, request Request, side *Side) (err error) {
-	if side.Toolchain, err = b.Toolchains.Stored(ctx, side.Source); err != nil {
+// A lookUp is Provider.Stored or Provider.Recorded.
+type lookUp func(context.Context, toolchain.Source) (*toolchain.Toolchain, error)
+
+func (b *Bench) loadComplete(ctx context.Context, request Request, side *Side, find lookUp) (err error) {
+	if side.Toolchain, err = find(ctx, side.Source); err != nil {
 		return err
 	}
 	if side.Toolchain == nil {

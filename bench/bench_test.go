@@ -58,7 +58,8 @@ func TestOnlyWhatWouldHappenAgainIsStored(t *testing.T) {
 		"failure":   {&faultyCounter{result: counter.Result{Instructions: 9, ExitCode: 1}}, store.Error, true},
 		"no output": {&faultyCounter{result: counter.Result{Instructions: 9}}, store.Error, true},
 		"refusal":   {&faultyCounter{err: &counter.Refusal{Reason: "it writes code"}}, store.Error, true},
-		"killed":    {&faultyCounter{result: counter.Result{ExitCode: -1, Signal: syscall.SIGKILL}}, store.Crash, false},
+		"killed":    {&faultyCounter{result: counter.Result{ExitCode: -1, Signal: syscall.SIGKILL}}, store.Crash, true},
+		"ulimit":    {&faultyCounter{result: counter.Result{ExitCode: -1, Signal: syscall.SIGXCPU}}, store.Crash, false},
 		"no ptrace": {&faultyCounter{err: errors.New("ptrace is forbidden")}, "", false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -87,12 +88,13 @@ func TestATimeoutIsRepeatedOnlyUnderAHigherLimitOrOnRequest(t *testing.T) {
 	c.result.ExitCode = 1
 	results, err := b.Run(t.Context(), request)
 	llvmtest.Must(t, err)
-	timedOut := store.Measurement{Input: request.Corpus.Files[0].Hash, Status: store.Timeout, Limit: time.Hour}
+	timedOut := store.Measurement{Input: request.Corpus.Files[0].Hash, Status: store.Timeout, Limit: time.Hour, Method: store.ByToolTime}
+	// The counter now fails at once, and a failure is run twice.
 	for _, step := range []struct {
 		limit time.Duration
 		retry bool
 		calls int64
-	}{{time.Hour, false, 0}, {time.Minute, false, 0}, {2 * time.Hour, false, 1}, {time.Hour, true, 1}} {
+	}{{time.Hour, false, 0}, {time.Minute, false, 0}, {2 * time.Hour, false, 2}, {time.Hour, true, 2}} {
 		llvmtest.Must(t, b.Data.SaveMeasurement(results.Sides[0].Series[0].Setup, "", "", timedOut))
 		c.calls.Store(0)
 		b.Timeout, b.RetryFailed = step.limit, step.retry
@@ -104,7 +106,7 @@ func TestATimeoutIsRepeatedOnlyUnderAHigherLimitOrOnRequest(t *testing.T) {
 
 func TestTheDefaultLimitFollowsTheOtherSide(t *testing.T) {
 	taking := func(wall time.Duration) *Side {
-		return &Side{Series: []*Series{{ByInput: map[string]store.Measurement{"f": {Wall: &wall}}}}}
+		return &Side{Series: []*Series{{ByInput: map[string]store.Measurement{"f": {Time: &wall}}}}}
 	}
 	r := &run{Bench: &Bench{}, ends: []*Side{taking(time.Second), taking(10 * time.Second)}}
 	file := pipeline.Input{Hash: "f"}
@@ -127,7 +129,8 @@ func TestACommitWithoutATraceHasNoSumsPerPass(t *testing.T) {
 	c, repo := &faultyCounter{}, llvmtest.NewRepo(t)
 	b, request := setUp(t, c)
 	b.Counter, request.Each, request.Explain = tracelessCounter{c.Counter}, true, ExplainAll
-	b.Toolchains = &toolchain.Provider{Data: b.Data, Repo: repo.Dir, Build: repo.Build, Bin: "build/bin", Building: func(string, string) func() { return func() {} }}
+	b.Toolchains = &toolchain.Provider{Data: b.Data, Repo: repo.Dir, BuildSettings: toolchain.BuildSettings{Build: repo.Build, Bin: "build/bin"},
+		Building: func(string, string) func() { return func() {} }}
 	source, err := b.Toolchains.Resolve(t.Context(), "base")
 	llvmtest.Must(t, err)
 	_, err = b.Measure(t.Context(), request, source)

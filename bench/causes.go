@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +18,7 @@ const secondFactor = 10
 func (r *run) secondLimit(in pipeline.Input, all ...*Series) time.Duration {
 	limit := max(r.Timeout, BaseLimit)
 	for _, series := range all {
-		limit = max(limit, secondFactor**series.ByInput[in.Hash].Wall)
+		limit = max(limit, secondFactor**series.ByInput[in.Hash].Time)
 	}
 	return limit
 }
@@ -44,8 +43,14 @@ func (p pair) reviewName(in pipeline.Input) string {
 // FindCauses looks for those of what changed between two toolchains that Measure has measured.
 func (b *Bench) FindCauses(ctx context.Context, request Request, old, next toolchain.Source) error {
 	from, to := &Side{Source: old, Args: request.Args}, &Side{Source: next, Args: request.Args}
-	if err := cmp.Or(b.loadComplete(ctx, request, from), b.loadComplete(ctx, request, to)); err != nil {
-		return err
+	for _, side := range []*Side{from, to} {
+		err := b.loadComplete(ctx, request, side, b.Toolchains.Recorded)
+		// The history may have it from another environment, which leaves nothing here to look into.
+		if _, missing := errors.AsType[*unmeasured](err); missing {
+			return nil
+		} else if err != nil {
+			return err
+		}
 	}
 	return b.newRun(request, from, to).explain(ctx, from, to)
 }
@@ -108,7 +113,7 @@ func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pi
 	if !r.Counter.Explains() {
 		return nil
 	}
-	tasks, err := missing[[]pipeline.PassCost](r, inputs, traceName, series)
+	tasks, err := missing[[]pipeline.PassCost](r, inputs, traceName, nil, series)
 	if err != nil {
 		return err
 	}
@@ -118,7 +123,7 @@ func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pi
 }
 
 func (r *run) review(ctx context.Context, from, to *Side, p pair) error {
-	tasks, err := missing[*Review](r, p.toReview(r.request.Explain), p.reviewName, p[1], p[0])
+	tasks, err := missing(r, p.toReview(r.request.Explain), p.reviewName, p.outdated, p[1], p[0])
 	if err != nil || len(tasks) == 0 {
 		return err
 	}
@@ -130,14 +135,21 @@ func (r *run) review(ctx context.Context, from, to *Side, p pair) error {
 	})
 }
 
-// missing returns tasks for the inputs that lack a detail of the first series.
-func missing[Result any](r *run, inputs []pipeline.Input, name func(pipeline.Input) string, series ...*Series) (tasks []Task, err error) {
+// outdated reports a review whose hashes differ from the measured ones, and were not made as those are today.
+func (p pair) outdated(in pipeline.Input, review *Review) bool {
+	measured := [2]string{*p[0].ByInput[in.Hash].OutputHash, *p[1].ByInput[in.Hash].OutputHash}
+	return review != nil && review.OutputHashes != measured && review.Normalizer != pipeline.NormalizerVersion
+}
+
+// missing returns tasks for the inputs whose detail of the first series is absent or, if that is given, outdated.
+func missing[Result any](r *run, inputs []pipeline.Input, name func(pipeline.Input) string,
+	outdated func(pipeline.Input, Result) bool, series ...*Series) (tasks []Task, err error) {
 	for _, in := range largestFirst(inputs) {
 		stored, err := store.Detail[Extra[Result]](r.Data, series[0].Setup, name(in))
 		if err != nil {
 			return nil, err
 		}
-		if stored == nil || stored.Problem != "" && r.RetryFailed {
+		if stored == nil || stored.Problem != "" && r.RetryFailed || outdated != nil && outdated(in, stored.Result) {
 			tasks = append(tasks, Task{Input: in, Limit: r.secondLimit(in, series...)})
 		}
 	}
@@ -154,8 +166,11 @@ func (r *run) executeExtra(ctx context.Context, what string, side *Side, series 
 		return err
 	}
 	return r.execute(ctx, what, side, series, batch, func(task Task, outcome Outcome) error {
-		if outcome.Measurement.Transient {
-			return nil
+		r.noting.Lock()
+		err := r.checkExternal(series, outcome.External)
+		r.noting.Unlock()
+		if err != nil || outcome.Measurement.Transient {
+			return err
 		}
 		return save(task, outcome)
 	})

@@ -48,7 +48,8 @@ func (p pair) compared() []pipeline.Input {
 }
 
 func (p pair) outputChanged(in pipeline.Input) bool {
-	return *p[0].ByInput[in.Hash].OutputHash != *p[1].ByInput[in.Hash].OutputHash
+	changed := store.OutputChanged(p[0].ByInput[in.Hash], p[1].ByInput[in.Hash])
+	return changed != nil && *changed
 }
 
 // pick returns the candidates that a depth pays for. The first is always one of them.

@@ -113,7 +113,8 @@ func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (l
 				return err
 			})
 		}
-		if err := sides.Wait(); err != nil || !compared {
+		checked := store.OutputChanged(p[0].ByInput[in.Hash], p[1].ByInput[in.Hash]) != nil
+		if err := sides.Wait(); err != nil || !checked {
 			return err
 		}
 		local := &Local{Data: r.Data, Toolchains: r.Toolchains, Counter: r.Counter}

@@ -2,9 +2,9 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"tracker/bench/counter"
 	"tracker/corpus/ircheck"
@@ -24,42 +24,58 @@ func (r measurer) measure(ctx context.Context, in pipeline.Input) (outcome Outco
 	if err != nil {
 		return outcome, err
 	}
-	var before store.Module
-	if step.IR.File != nil {
-		if before, err = r.inspectIR(ctx, step.IR); err != nil {
-			return outcome, err
-		}
-		m.IRBefore, m.Problem = &before.IRInstructions, before.Problem
-		// A corpus that knows its target has been refused by now.
-		if m.Problem == "" && r.runner.Corpus.Target == "" {
-			if tool, err := r.runner.Tools.Lacking(ctx, before.Triple); err != nil {
-				return outcome, err
-			} else if tool != "" {
-				m.Problem = string(ircheck.NoBackend)
-			}
-		}
+	inputHash, err := r.inspectInput(ctx, step, m)
+	if err != nil {
+		return outcome, err
 	}
 	output, messages, err := r.runner.Run(ctx, step, r.meter(&outcome, 0))
 	if err != nil {
 		return outcome, err
 	}
-	if err := r.inspectOutput(ctx, output, m); err != nil {
+	err = r.inspectOutput(ctx, output, m)
+	if unchecked, ok := errors.AsType[*pipeline.Unchecked](err); ok {
+		m.Unchecked, outcome.CheckStatus = "opt could not print it: "+unchecked.Error(), unchecked.Cause.Status
+	} else if err != nil {
 		return outcome, fmt.Errorf("the output could not be verified: %w", err)
 	}
 	if m.IRBefore != nil && m.IRAfter != nil {
-		m.IRChanged = new(before.TextHash != *m.OutputHash)
+		m.IRChanged = new(inputHash != *m.OutputHash)
 	}
 	m.Statistics = pipeline.Statistics(messages)
 	return outcome, r.runner.Keep(in, output)
+}
+
+// inspectInput returns the hash of a step's IR. That of an input which cannot be printed stays unknown.
+func (r measurer) inspectInput(ctx context.Context, step pipeline.Step, m *store.Measurement) (string, error) {
+	if step.IR.File == nil {
+		return "", nil
+	}
+	input, err := r.inspectIR(ctx, step.IR)
+	if _, unchecked := errors.AsType[*pipeline.Unchecked](err); unchecked {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	m.IRBefore, m.Problem = &input.IRInstructions, input.Problem
+	// A corpus that knows its target has been refused by now.
+	if m.Problem != "" || r.runner.Corpus.Target != "" {
+		return input.TextHash, nil
+	}
+	lacking, err := r.runner.Tools.Lacking(ctx, input.Triple)
+	if lacking != "" {
+		m.Problem = string(ircheck.NoBackend)
+	}
+	return input.TextHash, err
 }
 
 // meter counts a command into an outcome.
 func (r measurer) meter(outcome *Outcome, layout int) pipeline.Meter {
 	return func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
 		cmd.Profile, cmd.Layout = true, layout
-		started, m := time.Now(), &outcome.Measurement
+		m := &outcome.Measurement
 		result, err := r.Counter.Count(ctx, cmd)
-		m.Wall, m.Instructions, outcome.Functions = new(time.Since(started)), new(int64(result.Instructions)), result.Functions
+		m.Instructions, outcome.Functions = new(int64(result.Instructions)), result.Functions
 		if h := result.Hardware; h != nil {
 			m.Cycles, m.Branches, m.BranchMisses = new(int64(h.Cycles)), new(int64(h.Branches)), new(int64(h.BranchMisses))
 		}
@@ -82,11 +98,18 @@ func (r measurer) inspectOutput(ctx context.Context, output pipeline.Buffer, m *
 		return &pipeline.Failure{Status: store.Error, Message: "nothing was written"}
 	case r.isIR(output):
 		after, err := r.inspectIR(ctx, output)
+		if err != nil {
+			return err
+		}
 		m.IRAfter, m.OutputHash, m.Opcodes = &after.IRInstructions, &after.TextHash, after.Opcodes
-		return err
+		m.Definitions = &after.Definitions
+		return nil
 	case output.IsELF():
 		object, err := pipeline.ReadObject(content)
 		m.SizeText, m.SizeData, m.SizeBSS, m.OutputHash = &object.Text, &object.Data, &object.BSS, &object.Hash
+		if !object.Linked { // a link may drop any function
+			m.Definitions = &object.Definitions
+		}
 		return err
 	}
 	hash, err := store.Hash(content)
@@ -104,7 +127,8 @@ func (r measurer) inspectIR(ctx context.Context, module pipeline.Buffer) (m stor
 	if m.Bitcode, err = store.Hash(content); err != nil {
 		return m, err
 	}
-	m.Reader = strings.Join(append([]string{r.runner.Tools.Version}, r.runner.ReaderArgs()...), " ")
+	reader := fmt.Sprintf("%s, normalizer %d", r.runner.Tools.Version, pipeline.NormalizerVersion)
+	m.Reader = strings.Join(append([]string{reader}, r.runner.ReaderArgs()...), " ")
 	if known, err := r.Data.Module(m.Bitcode, m.Reader); err != nil {
 		return m, err
 	} else if known != nil {
@@ -115,6 +139,6 @@ func (r measurer) inspectIR(ctx context.Context, module pipeline.Buffer) (m stor
 		return m, err
 	}
 	m.IRInstructions, m.TextHash, m.Triple, m.Problem = text.IRInstructions, text.Hash, text.Triple, string(text.Problem)
-	m.Opcodes = text.Opcodes
+	m.Opcodes, m.Definitions = text.Opcodes, text.Definitions
 	return m, r.Data.SaveModule(m)
 }

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"syscall"
+	"time"
 
 	"tracker/bench/counter"
 	"tracker/bench/counter/native"
@@ -23,6 +26,7 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 	}
 	defer runner.Close()
 
+	started := time.Now()
 	switch r := (measurer{l, runner}); batch.Kind {
 	case Counting:
 		outcome, err = r.measure(ctx, task.Input)
@@ -35,12 +39,27 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 	case Timing:
 		outcome.Rounds, err = r.time(ctx, *batch.Old, task)
 	}
-	outcome.Measurement.Status = store.OK
+	m := &outcome.Measurement
+	m.Status, m.Time, m.Memory = store.OK, &runner.Usage.Time, &runner.Usage.Memory
 	if failure, failed := errors.AsType[*pipeline.Failure](err); failed {
-		outcome, err = Outcome{Measurement: store.Measurement{Status: failure.Status, Message: err.Error(), Transient: failure.Transient}}, nil
+		if l.Data.DiskFull() {
+			return outcome, fmt.Errorf("%s failed: %w", task.Input.Path(), syscall.ENOSPC)
+		}
+		outcome = failedOutcome(failure, err.Error())
+	} else if err != nil {
+		return outcome, err
 	}
-	outcome.Measurement.Input, outcome.Measurement.Limit = task.Input.Hash, task.Limit
+	m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Limit, store.ByToolTime, pipeline.NormalizerVersion
+	outcome.External, err = l.hashExternal(runner.External, started)
 	return outcome, err
+}
+
+func failedOutcome(failure *pipeline.Failure, message string) Outcome {
+	outcome := Outcome{Measurement: store.Measurement{Status: failure.Status, Message: message, Transient: failure.Transient}}
+	if memory := failure.OutOfMemory; memory != nil {
+		outcome.Measurement.MemoryLimit, outcome.Crowded = &memory.Limit, memory.Held <= memory.Limit
+	}
+	return outcome
 }
 
 func (r measurer) try(ctx context.Context, task Task) (outcome Outcome, err error) {
@@ -73,7 +92,7 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Re
 	}
 	defer oldRunner.Close()
 	var (
-		review  Review
+		review  = Review{Normalizer: pipeline.NormalizerVersion}
 		outputs [2]pipeline.Buffer
 	)
 	for i, side := range []measurer{{r.Local, oldRunner}, r} {
@@ -85,7 +104,10 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Re
 			return nil, err
 		}
 		var again store.Measurement
-		if err := side.inspectOutput(ctx, outputs[i], &again); err != nil {
+		err = side.inspectOutput(ctx, outputs[i], &again)
+		if unchecked, ok := errors.AsType[*pipeline.Unchecked](err); ok {
+			return nil, unchecked.Cause
+		} else if err != nil {
 			return nil, err
 		}
 		review.OutputHashes[i] = *again.OutputHash

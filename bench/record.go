@@ -160,7 +160,7 @@ func (b *Bench) configuration(ctx context.Context, side *Side, series *Series) (
 }
 
 func (b *Bench) saveConfiguration(c store.Configuration, side *Side, series *Series) (int64, error) {
-	corpus, tools := series.Corpus, b.Toolchains
+	corpus, tools := series.Corpus, b.Toolchains.SettingsOf(side.Source)
 	names, namesErr := json.Marshal(pipeline.BenchmarkNames(series.Inputs))
 	content, contentErr := json.Marshal(RecordedCorpus{series.Inputs, corpus.Clang, corpus.Warnings, corpus.Tree != "", len(corpus.Links)})
 	defined, definedErr := json.Marshal(RecordedSettings{series.Pipeline, side.Args, b.Counter.Name(), b.Counter.Explains(), tools.Build, tools.Bin, tools.LLVM})

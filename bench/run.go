@@ -1,30 +1,18 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
-	"time"
 
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
-// Without --timeout, a file gets the larger of a base and a multiple of the
-// time that it took on the other side.
-const (
-	// BaseLimit is the usual base.
-	BaseLimit = 60 * time.Second
-	// QuickLimit is a base for inputs that are made to take under a second.
-	QuickLimit  = 10 * time.Second
-	limitFactor = 20
-	linkLimit   = 10 * BaseLimit // a link optimizes a whole program
-)
+// mostRounds bounds how often a series is counted again because its key has grown.
+const mostRounds = 5
 
 // A run is the work on one request.
 type run struct {
@@ -32,7 +20,9 @@ type run struct {
 	request Request
 	ends    []*Side
 
-	attempted map[attempt]bool // what this run has measured itself
+	attempted map[attempt]bool  // what this run has measured itself
+	external  map[string]string // the hash of each external file that its tools have read
+	noting    sync.Mutex        // guards those two, and the series that is being measured
 }
 
 type attempt struct {
@@ -41,16 +31,21 @@ type attempt struct {
 }
 
 func (b *Bench) newRun(request Request, ends ...*Side) *run {
-	return &run{Bench: b, request: request, ends: ends, attempted: map[attempt]bool{}}
+	return &run{Bench: b, request: request, ends: ends, attempted: map[attempt]bool{}, external: map[string]string{}}
 }
 
-// prepare gets a side's toolchain and stored measurements, and checks the
-// pipelines that still have to run.
-func (r *run) prepare(ctx context.Context, side *Side) (err error) {
+// prepare gets a side's stored measurements, and its toolchain if there is work for that.
+func (r *run) prepare(ctx context.Context, side *Side) error {
 	// Counts outlive a toolchain's files, which need no rebuild just to be compared.
-	if r.loadComplete(ctx, r.request, side) == nil && r.request.Samples == 0 && !slices.ContainsFunc(side.Series, r.mayRepeat) {
+	err := r.loadComplete(ctx, r.request, side, r.Toolchains.Stored)
+	if err == nil && r.request.Samples == 0 && !r.anyDue(side) {
 		return nil
 	}
+	return r.makeRunnable(ctx, side)
+}
+
+// makeRunnable builds a side if need be, and checks the pipelines that still have to run.
+func (r *run) makeRunnable(ctx context.Context, side *Side) (err error) {
 	side.Series = nil
 	if side.Toolchain, err = r.executor().Build(ctx, side.Source); err != nil {
 		return err
@@ -60,68 +55,30 @@ func (r *run) prepare(ctx context.Context, side *Side) (err error) {
 		return err
 	}
 	for i, series := range side.Series {
-		if len(r.due(side, i)) > 0 {
-			if err := Check(ctx, series.Plan); err != nil {
-				return fmt.Errorf("%s: %w", side.Source.Name, err)
-			}
+		if len(r.due(side, i)) == 0 {
+			continue
+		}
+		if err := Check(ctx, series.Plan); err != nil {
+			return fmt.Errorf("%s: %w", side.Source.Name, err)
 		}
 	}
 	return nil
 }
 
-// mayRepeat reports whether some of a complete series could yet become due.
-func (r *run) mayRepeat(series *Series) bool {
-	return slices.ContainsFunc(series.Inputs, func(in pipeline.Input) bool {
-		status := series.ByInput[in.Hash].Status
-		return status == store.Timeout || status != store.OK && r.RetryFailed
-	})
-}
-
-// Check returns a *pipeline.Rejection if a plan's toolchain does not take its pipeline.
+// Check returns a *pipeline.Rejection if a plan's toolchain does not take its pipeline, twice in a row.
 func Check(ctx context.Context, p pipeline.Plan) error {
 	runner, err := p.NewRunner(BaseLimit)
 	if err != nil {
 		return err
 	}
 	defer runner.Close()
+	if runner.Check(ctx) == nil {
+		return nil
+	}
 	return runner.Check(ctx)
 }
 
-// due returns what a side's i-th series lacks.
-func (r *run) due(side *Side, i int) []pipeline.Input {
-	series := side.Series[i]
-	return slices.DeleteFunc(distinct(series.Inputs), func(in pipeline.Input) bool {
-		m, stored := series.ByInput[in.Hash]
-		attempted := r.attempted[attempt{series.Setup, in.Hash}]
-		again := m.Status == store.Timeout && m.Limit < r.limit(side, i, in) || m.Status != store.OK && r.RetryFailed && !attempted
-		return stored && !again
-	})
-}
-
-func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
-	if r.Timeout > 0 {
-		return r.Timeout
-	}
-	limit := cmp.Or(r.request.BaseLimit, BaseLimit)
-	if in.IsLink {
-		limit = linkLimit
-	}
-	for _, other := range r.ends {
-		if other != side && i < len(other.Series) {
-			if wall := other.Series[i].ByInput[in.Hash].Wall; wall != nil {
-				limit = max(limit, limitFactor**wall)
-			}
-		}
-	}
-	return limit
-}
-
 func (r *run) measureEnds(ctx context.Context, from, to *Side) error {
-	for i := range min(len(from.Series), len(to.Series)) {
-		if from.Series[i].Setup == to.Series[i].Setup {
-			to.Series[i].ByInput = from.Series[i].ByInput
-		}
-	}
 	if err := r.measureSide(ctx, from); err != nil {
 		return err
 	}
@@ -131,18 +88,36 @@ func (r *run) measureEnds(ctx context.Context, from, to *Side) error {
 			return err
 		}
 	}
-	// It comes again because the new side's times may have raised its limits.
+	// The old side comes again: the new side's times may have raised its limits.
 	for _, side := range []*Side{to, from} {
 		if err := r.measureSide(ctx, side); err != nil {
 			return err
 		}
 	}
-	if from.Problem == nil && to.Problem == nil {
-		if err := errors.Join(r.confirmTimeouts(ctx, from, to), r.confirmTimeouts(ctx, to, from)); err != nil {
+	for _, side := range r.ends {
+		if err := r.confirmTimeouts(ctx, side); err != nil {
 			return err
 		}
 	}
+	// Equal sides must not differ by a second try that only one of them knows of.
+	for i := range min(len(from.Series), len(to.Series)) {
+		if from.Series[i].Setup == to.Series[i].Setup {
+			from.Series[i].ByInput = to.Series[i].ByInput
+		}
+	}
 	return errors.Join(r.keep(from), r.keep(to))
+}
+
+// measureInPassing measures one of many commits, and keeps hold of none of its files.
+func (r *run) measureInPassing(ctx context.Context, side *Side) error {
+	release := r.Data.HoldForNow()
+	err := r.measureOne(ctx, side)
+	release()
+	side.runnable = false
+	if err != nil || !r.request.Each {
+		return err
+	}
+	return r.EvictNowAndThen(ctx)
 }
 
 // measureOne notes on the side what keeps it from being measured.
@@ -157,6 +132,9 @@ func (r *run) measureOne(ctx context.Context, side *Side) error {
 	if err := r.measureSide(ctx, side); err != nil {
 		return err
 	}
+	if err := r.confirmTimeouts(ctx, side); err != nil {
+		return err
+	}
 	if err := r.keep(side); err != nil || !r.request.Each {
 		return err
 	}
@@ -164,36 +142,60 @@ func (r *run) measureOne(ctx context.Context, side *Side) error {
 }
 
 func (r *run) measureSide(ctx context.Context, side *Side) error {
-	for i, series := range side.Series {
-		if len(r.due(side, i)) == 0 {
-			continue
-		}
-		// An equal side, or another run, may have done some of it since.
-		stored, err := r.Data.Measurements(series.Setup)
-		if err != nil {
+	// An equal side, or another run, may have done some of the work since.
+	for i := range side.Series {
+		if err := r.refresh(side, i); err != nil {
 			return err
 		}
-		maps.Copy(series.ByInput, stored)
-		if err := r.count(ctx, side, i, r.due(side, i), false); err != nil {
+	}
+	if !side.runnable && r.anyDue(side) {
+		if err := r.makeRunnable(ctx, side); err != nil {
 			return err
+		}
+	}
+	for i := range side.Series {
+		// A count may find an external file, which makes the earlier ones due again.
+		for round := 1; len(r.due(side, i)) > 0; round++ {
+			if round > mostRounds {
+				return fmt.Errorf("%s: the tool reads other files each time that it runs", side.Source.Name)
+			}
+			if err := r.count(ctx, side, i, r.due(side, i), false); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// confirmTimeouts gives each input that timed out on one side only another try
-// with nothing beside it, since a busy machine is no commit's fault.
-func (r *run) confirmTimeouts(ctx context.Context, side, other *Side) error {
-	for i, series := range side.Series {
-		doubtful := slices.DeleteFunc(distinct(series.Inputs), func(in pipeline.Input) bool {
-			m := series.ByInput[in.Hash]
-			return m.Status != store.Timeout || m.Alone || other.Series[i].ByInput[in.Hash].Status == store.Timeout
-		})
+func (r *run) refresh(side *Side, i int) error {
+	series := side.Series[i]
+	if err := r.updateSetup(series); err != nil || len(r.due(side, i)) == 0 {
+		return err
+	}
+	stored, err := r.measurements(series.Setup)
+	for input, m := range stored {
+		if !series.ByInput[input].Transient {
+			series.ByInput[input] = m
+		}
+	}
+	return err
+}
+
+// confirmTimeouts gives each input that timed out another try with nothing
+// beside it, unless it timed out on another side too.
+func (r *run) confirmTimeouts(ctx context.Context, side *Side) error {
+	for i := range side.Series {
+		doubtful := r.doubtfulTimeouts(side, i)
+		if len(doubtful) > 0 && !side.runnable {
+			if err := r.makeRunnable(ctx, side); err != nil {
+				return err
+			}
+		}
 		if err := r.count(ctx, side, i, doubtful, true); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.measureSide(ctx, side)
 }
 
 // count measures some inputs of a side's i-th series, and commits each outcome as it comes.
@@ -202,26 +204,38 @@ func (r *run) count(ctx context.Context, side *Side, i int, inputs []pipeline.In
 	for _, in := range largestFirst(inputs) {
 		batch.Tasks = append(batch.Tasks, Task{Input: in, Limit: r.limit(side, i, in)})
 	}
-	var noting sync.Mutex
 	return r.execute(ctx, "", side, series, batch, func(task Task, outcome Outcome) error {
 		m, in := outcome.Measurement, task.Input
 		if producer, reader, tooNew := pipeline.TooNew(m.Message); tooNew {
-			return fmt.Errorf("%s is bitcode from LLVM %d, too new for %s, which is LLVM %d; make the corpus with clang %[4]d or older",
-				in.Path(), producer, side.Source.Name, reader)
+			return fmt.Errorf("%s is bitcode from LLVM %d, too new for %s, which is LLVM %d; "+
+				"make the corpus with clang %[4]d or older", in.Path(), producer, side.Source.Name, reader)
 		}
-		m.Alone = m.Status == store.Timeout && batch.Alone
-		noting.Lock()
-		series.ByInput[in.Hash], r.attempted[attempt{series.Setup, in.Hash}] = m, true
-		noting.Unlock()
+		setup, err := r.note(series, outcome)
+		if err != nil {
+			return fmt.Errorf("%s: %w", side.Source.Name, err)
+		}
 		if m.Transient {
 			return nil
 		}
 		// The profile comes first, so that no kill leaves a count without one.
-		if err := r.Data.SaveProfile(series.Setup, in.Hash, 0, outcome.Functions); err != nil {
+		if err := r.Data.SaveProfile(setup, in.Hash, 0, outcome.Functions); err != nil {
 			return err
 		}
-		return r.Data.SaveMeasurement(series.Setup, in.Benchmark, in.Name, m)
+		return r.Data.SaveMeasurement(setup, in.Benchmark, in.Name, m)
 	})
+}
+
+// note takes a count into its series, and returns the setup under which to store it.
+func (r *run) note(series *Series, outcome Outcome) (store.Setup, error) {
+	r.noting.Lock()
+	defer r.noting.Unlock()
+	if err := r.learnExternal(series, outcome.External); err != nil {
+		return store.Setup{}, err
+	}
+	m := outcome.Measurement
+	series.ByInput[m.Input] = r.withinMaxMemory(m)
+	r.attempted[attempt{series.Setup, m.Input}] = true
+	return series.Setup, nil
 }
 
 // execute has a batch of a series done, and shows its progress.
@@ -239,7 +253,7 @@ func (r *run) execute(ctx context.Context, what string, side *Side, series *Seri
 	}
 	defer r.Progress.Measuring(label, len(batch.Tasks), bytes)()
 	batch.Plan = series.Plan
-	return r.executor().Execute(ctx, batch, func(task Task, outcome Outcome) error {
+	return ExecuteConfirmed(ctx, r.executor(), batch, func(task Task, outcome Outcome) error {
 		defer r.Progress.Measured(task.Input.Size)
 		return done(task, outcome)
 	})

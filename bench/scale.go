@@ -145,10 +145,10 @@ func (s *scaler) curve(ctx context.Context, b *Bench, request Request) (*Curve, 
 func (s *scaler) limit(curve *Curve, i int) time.Duration {
 	limit := QuickLimit
 	if i > 0 {
-		limit = max(limit, min(BaseLimit, limitFactor**curve.Points[i-1].Wall))
+		limit = max(limit, min(BaseLimit, limitFactor**curve.Points[i-1].Time))
 	}
 	if s.old != nil && i < len(s.old.Finished()) {
-		limit = max(limit, limitFactor**s.old.Points[i].Wall)
+		limit = max(limit, limitFactor**s.old.Points[i].Time)
 	}
 	return limit
 }

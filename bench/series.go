@@ -2,12 +2,14 @@ package bench
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
 	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -19,10 +21,14 @@ type Series struct {
 	HasStatistics bool
 
 	Setup store.Setup
+
+	base  store.Setup       // Setup without the external files
+	files map[string]string // the hashes of those and of the files that the arguments name, by path
 }
 
 // loadSeries gives a side what is stored for its toolchain.
 func (b *Bench) loadSeries(request Request, side *Side) (err error) {
+	side.Series = nil
 	for _, p := range request.Pipelines {
 		series := &Series{Plan: pipeline.Plan{Pipeline: p.With(side.Args), Tools: side.Toolchain, Corpus: request.Corpus}}
 		series.HasStatistics = side.Toolchain.HasStatistics(p.Tool)
@@ -30,36 +36,59 @@ func (b *Bench) loadSeries(request Request, side *Side) (err error) {
 			return err
 		}
 		if request.Only != nil {
-			series.Inputs = slices.DeleteFunc(series.Inputs, func(in pipeline.Input) bool { return !slices.Contains(request.Only, in.Path()) })
+			series.Inputs = slices.DeleteFunc(series.Inputs, func(in pipeline.Input) bool {
+				return !slices.Contains(request.Only, in.Path())
+			})
 		}
-		invocation, err := b.invocation(series.Plan)
-		if err != nil {
+		if err := b.setBase(series); err != nil {
 			return err
 		}
-		series.Setup = store.Setup{Toolchain: side.Toolchain.Key(pipeline.Needs(series.Pipeline)), Invocation: invocation, Counter: b.Counter.Identity()}
-		if series.ByInput, err = b.Data.Measurements(series.Setup); err != nil {
-			return err
+		if err := b.updateSetup(series); err != nil {
+			return fmt.Errorf("%s: %w", side.Source.Name, err)
 		}
 		side.Series = append(side.Series, series)
 	}
 	return nil
 }
 
-// invocation spells out all that a pipeline adds to a measurement's key.
-func (b *Bench) invocation(p pipeline.Plan) (string, error) {
+// setBase spells out all of a series' key that is known before its tool runs.
+func (b *Bench) setBase(series *Series) error {
 	var steps []string
-	for _, step := range p.Steps(p.Tools) {
+	for _, step := range series.Steps(series.Tools) {
 		steps = append(steps, shellquote.Join(step...))
 	}
-	text := strings.Join(steps, " | ")
-	for _, path := range p.NamedFiles() {
+	invocation := strings.Join(steps, " | ")
+	series.files = map[string]string{}
+	for _, path := range series.NamedFiles() {
 		hash, err := b.Data.HashFile(path)
 		if err != nil {
-			return "", err
+			return err
 		}
-		text += " # with file " + hash
+		series.files[path] = hash
+		invocation += " # with file " + hash
 	}
-	return text, nil
+	tools := series.Tools.Key(pipeline.Needs(series.Pipeline))
+	series.base = store.Setup{Toolchain: tools, Invocation: invocation, Counter: b.Counter.Identity()}
+	return nil
+}
+
+// measurements returns what is stored for a setup, as a run under MaxMemory would have found it.
+func (b *Bench) measurements(setup store.Setup) (map[string]store.Measurement, error) {
+	byInput, err := b.Data.Measurements(setup)
+	for input, m := range byInput {
+		byInput[input] = b.withinMaxMemory(m)
+	}
+	return byInput, err
+}
+
+func (b *Bench) withinMaxMemory(m store.Measurement) store.Measurement {
+	if b.MaxMemory == 0 || m.Memory == nil || *m.Memory <= b.MaxMemory {
+		return m
+	}
+	exhausted := &toolchain.OutOfMemory{Held: *m.Memory, Total: *m.Memory, Limit: b.MaxMemory}
+	return store.Measurement{
+		Input: m.Input, Method: m.Method, Status: store.Error, Message: exhausted.Error(), MemoryLimit: &b.MaxMemory,
+	}
 }
 
 // succeeded returns the distinct inputs that have a count.

@@ -70,11 +70,19 @@ type Outcome struct {
 	Passes      []pipeline.PassCost
 	Review      *Review
 	Rounds      []store.Round
+
+	// External has the hash of each file that the tool read besides its toolchain and corpus, by path.
+	External map[string]string
+	// CheckStatus says how the check of an output failed, if it did.
+	CheckStatus store.Status
+	// Crowded is set for a tool that was stopped for the memory that it and others held together.
+	Crowded bool
 }
 
 // A Review is a second look at an input on both sides.
 type Review struct {
 	OutputHashes [2]string           `json:"OutputHashes"` // of the old and the new side, this time
+	Normalizer   int                 `json:"Normalizer"`   // the version that made those hashes
 	Remarks      [2]map[string]int64 `json:"Remarks"`      // nil where the tool gives none
 	Diff         *pipeline.Diff      `json:"Diff"`         // nil unless both outputs are IR that one side reads
 }

@@ -16,12 +16,9 @@ import (
 	"tracker/store"
 )
 
-// A name in corporaDir is a symbolic link into contentDir, so that one rename
+// A name in store.CorporaDir is a symbolic link into contentDir, so that one rename
 // replaces a corpus, and a run that has loaded the older one can finish.
-const (
-	corporaDir = "corpora"
-	contentDir = ".content"
-)
+const contentDir = ".content"
 
 var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.+-]{0,59}$`)
 
@@ -36,11 +33,16 @@ func CheckName(name string) error {
 	return nil
 }
 
+// IsPath reports whether Load takes a name for that of a file or a folder.
+func IsPath(name string, data *store.Store) bool {
+	return !slices.Contains(builtIn, name) && !isFrozen(name, data)
+}
+
 func isFrozen(name string, data *store.Store) bool {
 	if CheckName(name) != nil {
 		return false
 	}
-	_, err := os.Lstat(data.Path(corporaDir, name))
+	_, err := os.Lstat(data.Path(store.CorporaDir, name))
 	return err == nil
 }
 
@@ -49,10 +51,10 @@ func whileLocked(data *store.Store, work func() error) error {
 	if data.ReadOnly() {
 		return work()
 	}
-	if err := os.MkdirAll(data.Path(corporaDir, contentDir), 0o777); err != nil {
+	if err := os.MkdirAll(data.Path(store.CorporaDir, contentDir), 0o777); err != nil {
 		return err
 	}
-	lock := flock.New(data.Path(corporaDir, ".lock"))
+	lock := flock.New(data.Path(store.CorporaDir, ".lock"))
 	if err := lock.Lock(); err != nil {
 		return err
 	}
@@ -62,11 +64,11 @@ func whileLocked(data *store.Store, work func() error) error {
 
 func loadFrozen(name string, data *store.Store) (c *Corpus, err error) {
 	err = whileLocked(data, func() error {
-		content, err := os.Readlink(data.Path(corporaDir, name))
+		content, err := os.Readlink(data.Path(store.CorporaDir, name))
 		if err != nil {
 			return err
 		}
-		dir := data.Path(corporaDir, content)
+		dir := data.Path(store.CorporaDir, content)
 		manifest, err := manifestIn(dir)
 		if err != nil {
 			return err
@@ -103,9 +105,9 @@ func Install(name, draft string, manifest *Manifest, data *store.Store) error {
 	}
 	content := filepath.Join(contentDir, store.Key(string(encoded))[:16])
 	return whileLocked(data, func() error {
-		err := os.Rename(draft, data.Path(corporaDir, content))
+		err := os.Rename(draft, data.Path(store.CorporaDir, content))
 		if errors.Is(err, fs.ErrExist) {
-			err = exchangeContents(draft, data.Path(corporaDir, content))
+			err = exchangeContents(draft, data.Path(store.CorporaDir, content))
 		}
 		if err != nil {
 			return err
@@ -114,7 +116,7 @@ func Install(name, draft string, manifest *Manifest, data *store.Store) error {
 		if err := os.Symlink(content, link); err != nil {
 			return err
 		}
-		if err := os.Rename(link, data.Path(corporaDir, name)); err != nil {
+		if err := os.Rename(link, data.Path(store.CorporaDir, name)); err != nil {
 			return err
 		}
 		return sweep(data)
@@ -145,7 +147,7 @@ func Remove(name string, data *store.Store) error {
 		return fmt.Errorf("there is no corpus %s in %s; tracker corpus list shows the names", name, data.Path())
 	}
 	return whileLocked(data, func() error {
-		if err := os.Remove(data.Path(corporaDir, name)); err != nil {
+		if err := os.Remove(data.Path(store.CorporaDir, name)); err != nil {
 			return err
 		}
 		return sweep(data)
@@ -160,18 +162,18 @@ func sweep(data *store.Store) error {
 	}
 	named := map[string]bool{}
 	for _, name := range names {
-		content, err := os.Readlink(data.Path(corporaDir, name))
+		content, err := os.Readlink(data.Path(store.CorporaDir, name))
 		if err != nil {
 			return err
 		}
 		named[filepath.Base(content)] = true
 	}
-	contents, err := os.ReadDir(data.Path(corporaDir, contentDir))
+	contents, err := os.ReadDir(data.Path(store.CorporaDir, contentDir))
 	for _, content := range contents {
 		if named[content.Name()] {
 			continue
 		}
-		dir := data.Path(corporaDir, contentDir, content.Name())
+		dir := data.Path(store.CorporaDir, contentDir, content.Name())
 		lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 		if unused, _ := lock.TryLock(); unused {
 			err = errors.Join(err, os.RemoveAll(dir), lock.Unlock())
@@ -182,7 +184,7 @@ func sweep(data *store.Store) error {
 
 // FrozenNames lists the corpora that were added.
 func FrozenNames(data *store.Store) (names []string, err error) {
-	entries, err := os.ReadDir(data.Path(corporaDir))
+	entries, err := os.ReadDir(data.Path(store.CorporaDir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -217,7 +219,7 @@ func List(data *store.Store) (listings []Listing, err error) {
 	err = whileLocked(data, func() error {
 		names, err := FrozenNames(data)
 		for _, name := range names {
-			manifest, err := manifestIn(data.Path(corporaDir, name))
+			manifest, err := manifestIn(data.Path(store.CorporaDir, name))
 			listings = append(listings, Listing{name, manifest, err})
 		}
 		return err

@@ -19,7 +19,7 @@ func TestContentGoesWithItsLastNameAndItsLastRun(t *testing.T) {
 	data := newStore(t)
 	expectContents := func(want int) {
 		t.Helper()
-		if contents, _ := os.ReadDir(data.Path(corporaDir, contentDir)); len(contents) != want {
+		if contents, _ := os.ReadDir(data.Path(store.CorporaDir, contentDir)); len(contents) != want {
 			t.Errorf("%d contents, want %d", len(contents), want)
 		}
 	}
@@ -50,8 +50,8 @@ func TestANewerOrDamagedManifestIsRefused(t *testing.T) {
 		install(t, data, "a", "one")
 		_, err := Load("a", data)
 		llvmtest.Must(t, err)
-		llvmtest.Must(t, os.Remove(data.Path(corporaDir, "a", manifestFile)))
-		llvmtest.Write(t, data.Path(corporaDir, "a"), manifestFile, content)
+		llvmtest.Must(t, os.Remove(data.Path(store.CorporaDir, "a", manifestFile)))
+		llvmtest.Write(t, data.Path(store.CorporaDir, "a"), manifestFile, content)
 		if _, err := Load("a", data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", content, err, want)
 		}

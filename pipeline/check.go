@@ -39,9 +39,9 @@ func (r *Runner) Check(ctx context.Context) error {
 	output, err := r.native(ctx, Step{tool: r.Tool, args: args})
 	failure, failed := errors.AsType[*Failure](err)
 	switch {
-	case failed && failure.Status == store.Error:
+	case failed && failure.Status == store.Error && failure.OutOfMemory == nil:
 		return &Rejection{r.Tool, r.Name, failure.Message}
-	case failed: // a crash or a hang is a finding, which the files will show
+	case failed: // a crash, a hang or too much memory is a finding, which the files will show
 		return nil
 	case err == nil && output.magic() == "":
 		return &Rejection{r.Tool, r.Name, "with these arguments it writes nothing to stdout, so there is no output to compare"}

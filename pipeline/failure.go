@@ -2,10 +2,8 @@ package pipeline
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -17,15 +15,21 @@ import (
 type Failure struct {
 	Status  store.Status
 	Message string
-	// Transient failures come from outside, and say nothing about the next run.
+	// Transient is set where a resource limit that the tracker inherited ended
+	// the run. That would happen again, and is still not the compiler's doing.
 	Transient bool
+	// OutOfMemory is set if the tool was stopped for its memory.
+	OutOfMemory *toolchain.OutOfMemory
 }
 
 func (f *Failure) Error() string { return f.Message }
 
-func errorFailure(message string) *Failure { return &Failure{Status: store.Error, Message: message} }
+// isRejection reports whether opt said that a module is invalid. For one with debug info, the reader aborts to say so.
+func (f *Failure) isRejection() bool {
+	return f.Status == store.Error && f.OutOfMemory == nil || strings.Contains(f.Message, "Broken module found")
+}
 
-var outsideSignals = []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGXCPU, syscall.SIGXFSZ}
+func errorFailure(message string) *Failure { return &Failure{Status: store.Error, Message: message} }
 
 // failed describes a run that a signal ended, or else that exited with a failure.
 func (r *Runner) failed(exitCode int, signal syscall.Signal, stderr Buffer) error {
@@ -51,11 +55,6 @@ func (r *Runner) failed(exitCode int, signal syscall.Signal, stderr Buffer) erro
 	if signal != 0 || complaint == "" {
 		complaint = strings.TrimSpace(complaint + "\n" + ending)
 	}
-	transient := slices.Contains(outsideSignals, signal) || toolchain.MachineFault.MatchString(complaint)
+	transient := signal == syscall.SIGXCPU || signal == syscall.SIGXFSZ
 	return &Failure{Status: status, Message: complaint, Transient: transient}
-}
-
-// timedOut describes a run that was ended at its limit.
-func timedOut(limit time.Duration) *Failure {
-	return &Failure{Status: store.Timeout, Message: fmt.Sprintf("still running after %v; --timeout sets the limit", limit.Round(time.Millisecond))}
 }

@@ -74,6 +74,22 @@ type Definition struct {
 	Plugins  []string `toml:"plugin"`
 }
 
+// String gives the keys that are set, on one line.
+func (d Definition) String() string {
+	var keys []string
+	add := func(key string, values ...string) {
+		if text := strings.Join(values, " "); text != "" {
+			keys = append(keys, key+" = "+text)
+		}
+	}
+	add("base", d.Base)
+	add("passes", d.Passes)
+	add("arg", d.Args...)
+	add("link-arg", d.LinkArgs...)
+	add("plugin", d.Plugins...)
+	return strings.Join(keys, "; ")
+}
+
 func (d Definition) pipeline(name string) (p Pipeline, err error) {
 	base := slices.Index(Names(), cmp.Or(d.Base, argumentsOnly))
 	if base >= 0 {

@@ -14,6 +14,8 @@ import (
 type Object struct {
 	Text, Data, BSS int64
 	Hash            string // blind to the compiler's version
+	Linked          bool
+	Definitions     int64 // of global functions
 }
 
 var producer = regexp.MustCompile(`[^\x00]*clang version [^\x00]*`)
@@ -51,7 +53,20 @@ func ReadObject(content io.ReaderAt) (o Object, err error) {
 		}
 	}
 	o.Hash = hex.EncodeToString(digest.Sum(nil))
+	o.Linked, o.Definitions = file.Type != elf.ET_REL, globalFunctions(file)
 	return o, nil
+}
+
+func globalFunctions(file *elf.File) (count int64) {
+	symbols, _ := file.Symbols() // an empty object may have no table
+	for _, symbol := range symbols {
+		kind := elf.ST_TYPE(symbol.Info)
+		isFunction := kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC
+		if isFunction && elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && symbol.Section != elf.SHN_UNDEF {
+			count++
+		}
+	}
+	return count
 }
 
 func (o *Object) add(section elf.SectionHeader) {

@@ -131,14 +131,14 @@ var absolutePath = regexp.MustCompile(`/[^,;<>()]*`)
 
 // NamedFiles returns the files that the arguments name by absolute paths.
 func (p Pipeline) NamedFiles() []string {
-	return slices.DeleteFunc(p.namedPaths(), func(path string) bool {
+	return slices.DeleteFunc(p.NamedPaths(), func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || !info.Mode().IsRegular()
 	})
 }
 
-// namedPaths returns what may be absolute paths in the arguments, such as a profile's.
-func (p Pipeline) namedPaths() (paths []string) {
+// NamedPaths returns what may be absolute paths in the arguments, such as a profile's.
+func (p Pipeline) NamedPaths() (paths []string) {
 	for _, arg := range slices.Concat(p.Args, p.LinkArgs, []string{p.Passes}) {
 		if start := strings.IndexByte(arg, '/'); start >= 0 {
 			paths = append(append(paths, arg[start:]), absolutePath.FindAllString(arg, -1)...)

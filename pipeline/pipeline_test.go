@@ -70,7 +70,7 @@ func TestSelectKeepsCommasAndDropsRepeats(t *testing.T) {
 	if len(selected) != 2 || selected[0].SizeAttributes != "minsize optsize" || selected[1].Passes != "dse,gvn" {
 		t.Errorf("got %+v", selected)
 	}
-	paths := selected[1].With([]string{"-load-pass-plugin=/a.so", "-load", "/b=c.so", "@/args", "-n=1", "-include/h.h", "-Wl,-T,/s.ld,-z"}).namedPaths()
+	paths := selected[1].With([]string{"-load-pass-plugin=/a.so", "-load", "/b=c.so", "@/args", "-n=1", "-include/h.h", "-Wl,-T,/s.ld,-z"}).NamedPaths()
 	if !slices.Equal(paths, []string{"/a.so", "/b=c.so", "/args", "/h.h", "/s.ld,-z", "/s.ld"}) {
 		t.Errorf("named paths: %q", paths)
 	}

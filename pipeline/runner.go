@@ -30,6 +30,11 @@ type Plan struct {
 // a tool does not succeed, its methods return a *Failure.
 type Runner struct {
 	Plan
+	// Usage and External are about the last Run, whether or not the tool succeeded.
+	// External has the files that it read besides its toolchain and corpus.
+	Usage    toolchain.Usage
+	External []string
+
 	job     *toolchain.Job
 	limit   time.Duration
 	buffers []Buffer
@@ -88,13 +93,18 @@ func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer
 	}
 	argv := r.job.Command(step.tool, step.args...)
 	var result counter.Result
-	err = r.limited(ctx, quotas(output.File, stderr), func(ctx context.Context) (err error) {
+	r.Usage, err = r.limited(ctx, quotas(output.File, stderr), func(ctx context.Context) (err error) {
 		result, err = meter(ctx, counter.Command{
-			Path: argv[0], Args: argv, Env: r.job.Env, Dir: r.job.Dir, Isolated: true,
+			Path: argv[0], Args: argv, Env: r.job.Env, Dir: r.job.Dir, Isolated: true, ListFiles: true,
 			Stdin: step.IR.File, Stdout: output.File, Stderr: stderr.File,
 		})
 		return err
 	})
+	external, listErr := r.job.ExternalFiles(result.Files)
+	if listErr != nil {
+		return output, "", listErr
+	}
+	r.External = external
 	if refusal, ok := errors.AsType[*counter.Refusal](err); ok {
 		return output, "", errorFailure(refusal.Error())
 	}
@@ -129,7 +139,7 @@ func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []stri
 		return err
 	}
 	defer stderr.Close()
-	err = r.limited(ctx, quotas(stdout, stderr), func(ctx context.Context) error {
+	_, err = r.limited(ctx, quotas(stdout, stderr), func(ctx context.Context) error {
 		return r.job.Run(ctx, tool, args, stdin, stdout, stderr.File)
 	})
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -142,9 +152,9 @@ func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []stri
 	return err
 }
 
-// limited gives run a context that ends at the runner's time limit, or soon after a quota or the memory is spent.
-func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.Context) error) error {
-	limited, cancel := context.WithTimeout(ctx, r.limit)
+// limited gives run a context that ends soon after the runner's time, a quota or the memory is spent.
+func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.Context) error) (toolchain.Usage, error) {
+	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
 		for ticks := time.Tick(50 * time.Millisecond); overflow(quotas) == nil; {
@@ -156,18 +166,18 @@ func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.C
 		}
 		cancel()
 	}()
-	err := r.job.Guarded(limited, run)
-	exhausted, stopped := errors.AsType[*toolchain.OutOfMemory](err)
-	switch overflowed := overflow(quotas); {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case overflowed != nil:
-		return overflowed
-	case stopped:
-		// The limit is this machine's, and may have been reached by others' doing.
-		return &Failure{Status: store.Error, Message: exhausted.Error(), Transient: true}
-	case err != nil && limited.Err() != nil:
-		return timedOut(r.limit)
+	usage, err := r.job.Guarded(limited, r.limit, run)
+	if ctx.Err() != nil {
+		return usage, ctx.Err()
 	}
-	return err
+	if overflowed := overflow(quotas); overflowed != nil {
+		return usage, overflowed
+	}
+	if exhausted, stopped := errors.AsType[*toolchain.OutOfMemory](err); stopped {
+		return usage, &Failure{Status: store.Error, Message: err.Error(), OutOfMemory: exhausted}
+	}
+	if _, stopped := errors.AsType[*toolchain.OutOfTime](err); stopped {
+		return usage, &Failure{Status: store.Timeout, Message: err.Error()}
+	}
+	return usage, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/pipeline/toolchain"
+	"tracker/store"
 )
 
 // Stage does all that comes before the count of an input.
@@ -100,13 +101,34 @@ func (r *Runner) Keep(in Input, output Buffer) error {
 	return os.Rename(draft, filepath.Join(r.Objects, in.Hash))
 }
 
-// Inspect verifies a module and sums up its text, in one run of opt.
+// Unchecked is the error for a module that opt could not print, although it was not shown to be invalid.
+type Unchecked struct {
+	Cause *Failure
+}
+
+func (u *Unchecked) Error() string { return u.Cause.Message }
+
+// Inspect verifies a module and sums up its text, in one run of opt. An invalid
+// module gives a *Failure, and any other that opt fails on an *Unchecked.
 func (r *Runner) Inspect(ctx context.Context, module Buffer) (text Text, err error) {
 	err = r.print(ctx, module, func(printed io.Reader) (err error) {
 		text, err = ReadText(printed)
 		return err
 	})
-	return text, err
+	printing, failed := errors.AsType[*Failure](err)
+	if !failed {
+		return text, err
+	}
+	if printing.Status == store.Timeout {
+		return text, &Unchecked{printing}
+	}
+	// Verifying alone tells a module that opt rejects from one that only the printer fails on.
+	err = r.convert(ctx, module, io.Discard, "-disable-output")
+	verifying, failed := errors.AsType[*Failure](err)
+	if err != nil && (!failed || verifying.isRejection()) {
+		return text, err
+	}
+	return text, &Unchecked{printing}
 }
 
 // print streams a module's text to consume.

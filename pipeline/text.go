@@ -12,10 +12,16 @@ import (
 	"tracker/corpus/ircheck"
 )
 
+// NormalizerVersion names the rules by which ReadText and ReadObject reduce an
+// output to what its hash covers. Raise it with any change to them: hashes of
+// two versions are never compared.
+const NormalizerVersion = 1
+
 // Text sums up a module as opt prints it.
 type Text struct {
 	IRInstructions int64            // debug intrinsics aside, since newer releases have none
 	Opcodes        map[string]int64 // the same, by opcode
+	Definitions    int64            // of functions and aliases with external linkage
 	Hash           string           // blind to comments, producers and paths
 	Triple         string
 	Problem        ircheck.Problem
@@ -32,9 +38,13 @@ var (
 // ReadText sums up the output of opt -S.
 func ReadText(printed io.Reader) (Text, error) {
 	var module ircheck.Module
+	var definitions int64
 	opcodes, digest := map[string]*int64{}, sha256.New()
 	err := normalise(printed, digest, func(line []byte) {
 		module.Line(line)
+		if isExternalDefinition(line) {
+			definitions++
+		}
 		if name := opcode(line); name != nil {
 			count := opcodes[string(name)]
 			if count == nil {
@@ -48,6 +58,7 @@ func ReadText(printed io.Reader) (Text, error) {
 		return Text{}, err
 	}
 	text := Text{Opcodes: map[string]int64{}, Hash: hex.EncodeToString(digest.Sum(nil)), Triple: module.Triple, Problem: module.Problem()}
+	text.Definitions = definitions
 	for name, count := range opcodes {
 		text.Opcodes[name] = *count
 		text.IRInstructions += *count
@@ -84,6 +95,24 @@ func normalise(printed io.Reader, to io.Writer, see func(line []byte)) error {
 }
 
 func hasPrefix(line []byte, prefix string) bool { return bytes.HasPrefix(line, []byte(prefix)) }
+
+var (
+	alias = regexp.MustCompile(`^@(?:"[^"]*"|\S+) = ((?:[\w()]+ )*)(?:alias|ifunc) `)
+	// Passes may drop what has any of these linkages. An object file does not tell weak from linkonce.
+	droppable = regexp.MustCompile(`^(private|internal|available_externally|linkonce|weak)(_odr)? `)
+)
+
+// isExternalDefinition counts aliases too, since a function that is merged with another becomes one.
+func isExternalDefinition(line []byte) bool {
+	if rest, isFunction := bytes.CutPrefix(line, []byte("define ")); isFunction {
+		return !droppable.Match(rest)
+	}
+	if !hasPrefix(line, "@") || !bytes.Contains(line, []byte(" alias ")) && !bytes.Contains(line, []byte(" ifunc ")) {
+		return false
+	}
+	match := alias.FindSubmatch(line)
+	return match != nil && !droppable.Match(match[1])
+}
 
 // opcode returns nil for a line that is no instruction. It relies on the
 // printer's layout: only instructions are indented by exactly two spaces, but

@@ -110,7 +110,7 @@ func slowdown(words string) *experiment {
 func example(t testing.TB, words string) *compare.Comparison {
 	e := slowdown(words)
 	e.add(words, "b.c", e.succeeded(31e6, 5), store.Measurement{Status: store.Crash, Message: "LLVM ERROR: " + words + "\nkilled by SIGABRT"})
-	e.rules.Accept = []compare.Acceptance{{Reason: "It finds " + words, UpTo: 2, Benchmark: "lua"}, {Reason: words, UpTo: 0.001}}
+	e.rules.Accept = []compare.Acceptance{{Reason: "It finds " + words, UpTo: new(2.0), Benchmark: "lua"}, {Reason: words, UpTo: new(float64(0.001))}}
 	c := e.compare(t, "O3")
 	c.Judge(compare.Rules{}, nil)
 	return c

@@ -68,6 +68,8 @@ func WriteDiffs(w io.Writer, e *compare.Explanation) error {
 	var diffs strings.Builder
 	for _, p := range e.Pipelines {
 		switch file := p.TheFile(); {
+		case file.Unchecked != "":
+			return errors.New("the outputs are unchecked: " + file.Unchecked)
 		case file.OutputChanged == nil:
 			return errors.New("a side has no output")
 		case file.Output == nil || file.Output.Blame == compare.ByPrinter:

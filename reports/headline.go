@@ -55,6 +55,9 @@ func headlineOf(c *compare.Comparison) headline {
 	}
 	add("Output", outputSentence(c))
 	add("Gate", gateSentence(c))
+	if c.Gate != nil {
+		add("Settings", settingsSentence(*c.Gate))
+	}
 	return h
 }
 
@@ -70,12 +73,15 @@ func claim(c *compare.Comparison, f compare.Finding) prose {
 	switch f.Subject {
 	case compare.OfGrowth:
 		return loose(strings.TrimSuffix(f.Message, "."))
-	case compare.OfFailure:
-		when := "no longer"
+	case compare.OfFailure, compare.OfOutput:
+		when, verb := "no longer", failureVerbs[f.Status]
 		if f.Worse {
 			when = "now"
 		}
-		text := say("%s %s %s%s", quoted(f.File), when, failureVerbs[f.Status], under)
+		if f.Subject == compare.OfOutput {
+			verb = "loses definitions of functions"
+		}
+		text := say("%s %s %s%s", quoted(f.File), when, verb, under)
 		alike := func(other compare.Finding) bool {
 			return other.Subject == f.Subject && other.Worse == f.Worse && other.Status == f.Status && other.Pipeline == f.Pipeline
 		}
@@ -210,20 +216,28 @@ func gist(message string) string {
 }
 
 func outputSentence(c *compare.Comparison) prose {
-	changed, compared, blameless := 0, 0, 0
+	changed, compared, unchecked, blameless := 0, 0, 0, 0
 	for _, p := range c.Pipelines {
-		changed, compared = changed+len(p.Changed), compared+p.FilesCompared
+		changed, compared, unchecked = changed+len(p.Changed), compared+p.FilesCompared, unchecked+len(p.Unchecked)
 		blameless += p.Blamed(compare.ByPrinter) + p.Blamed(compare.Unstable)
 	}
+	var text prose
 	switch {
 	case compared == 0:
 		return ""
+	case unchecked == compared:
+		return say("unchecked in %d of %d.", unchecked, compared)
 	case changed == 0:
-		return say("identical in %d of %d.", compared, compared)
+		text = say("identical in %d of %d", compared-unchecked, compared)
 	case blameless > 0:
-		return say("changed in %d of %d, though in %d not by the passes.", changed, compared, blameless)
+		text = say("changed in %d of %d, though in %d not by the passes", changed, compared, blameless)
+	default:
+		text = say("changed in %d of %d", changed, compared)
 	}
-	return say("changed in %d of %d.", changed, compared)
+	if unchecked > 0 {
+		text += say("; unchecked in %d", unchecked)
+	}
+	return text + "."
 }
 
 func gateSentence(c *compare.Comparison) prose {
@@ -244,4 +258,50 @@ func gateSentence(c *compare.Comparison) prose {
 	}
 	return say("failed, on %s. If the cost is intended, add an %s with a reason and a bound to %s.",
 		plural(len(open), "finding"), quoted("[[accept]]"), quoted("tracker.toml"))
+}
+
+// settingsSentence tells of the settings that the change edits, and whose the gate went by.
+func settingsSentence(gate compare.Gate) prose {
+	consequences := []struct {
+		use  compare.SettingUse
+		text prose
+	}{
+		{compare.BaselineUsed, "the gate went by the baseline's"},
+		{compare.ChangeUsed, "the gate went by the change's own"},
+		{compare.EachUsed, "each side was built its own way"},
+	}
+	var sentences []prose
+	for _, consequence := range consequences {
+		var edits []prose
+		for _, edit := range gate.Edits {
+			if edit.Use == consequence.use {
+				edits = append(edits, editClause(edit))
+			}
+		}
+		if len(edits) == 0 {
+			continue
+		}
+		sentence := say("%s; %s", joined(edits, ", "), consequence.text)
+		if consequence.use == compare.BaselineUsed && gate.ResultIfEdited != "" {
+			sentence += say(" (by the change's, its result would be: %s)", gate.ResultIfEdited)
+		}
+		sentences = append(sentences, sentence)
+	}
+	if len(sentences) == 0 {
+		return ""
+	}
+	if !slices.ContainsFunc(gate.Edits, func(edit compare.SettingEdit) bool { return edit.From != edit.To }) {
+		return say("the change edits %s.", joined(sentences, ". It also edits "))
+	}
+	return say("the change edits %s: %s.", quoted("tracker.toml"), joined(sentences, ". It also edits "))
+}
+
+func editClause(edit compare.SettingEdit) prose {
+	if edit.From == edit.To {
+		return loose(edit.Key)
+	}
+	value := func(text string) prose {
+		return cmp.Or(quoted(snip(strings.Trim(text, "[]"), sentenceWidth)), "nothing")
+	}
+	return say("%s from %s to %s", quoted(edit.Key), value(edit.From), value(edit.To))
 }

@@ -43,7 +43,7 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 	lenient := counted(1010e6)
 	lenient.rules.Limits = compare.Limits{Geomean: 2, Benchmark: 2, File: 2}
 	accepted := slowdown("")
-	accepted.rules.Accept = []compare.Acceptance{{Reason: "It finds more dead stores", UpTo: 2}}
+	accepted.rules.Accept = []compare.Acceptance{{Reason: "It finds more dead stores", UpTo: new(float64(2))}}
 	mended, broken := counted(1000e6), newExperiment("")
 	timeout := store.Measurement{Status: store.Timeout, Message: "no end after 60s"}
 	mended.add("b", "g.c", timeout, mended.succeeded(1e6, 80))

@@ -27,6 +27,8 @@ func findingsSection(c *compare.Comparison) section {
 			if change.text, cause = "mended", quoted(gist(f.Message)); f.Worse {
 				change.text = prose(f.Status)
 			}
+		case compare.OfOutput:
+			change.text = "lost definitions"
 		case compare.OfGrowth:
 			change.text, cause = "growth", loose(f.Message)
 		}
@@ -59,7 +61,11 @@ func acceptedSection(c *compare.Comparison) section {
 			continue
 		}
 		reasons = append(reasons, f.Accepted)
-		covered := say("%s under %s (%s)", findingName(f), quoted(f.Pipeline), percent(f.Percent))
+		size := cmp.Or(string(f.Status), "lost definitions")
+		if f.Percent != nil {
+			size = percent(f.Percent)
+		}
+		covered := say("%s under %s (%s)", findingName(f), quoted(f.Pipeline), size)
 		if others := countOf(c.Findings, func(other compare.Finding) bool { return other.Accepted == f.Accepted }) - 1; others > 0 {
 			covered += say(" and %s", plural(others, "other finding"))
 		}
@@ -160,6 +166,10 @@ func signed(figure func(*int64) string) func(*int64) string {
 
 func outcomeCell(f compare.File) cell {
 	switch {
+	case f.Unchecked != "":
+		return cell{text: "unchecked", tone: toneWarn}
+	case f.LostDefinitions:
+		return cell{text: "lost definitions", tone: toneWarn}
 	case f.OutputChanged == nil:
 		return cell{text: say("%s → %s", f.FromStatus, f.ToStatus), tone: toneWarn}
 	case *f.OutputChanged:

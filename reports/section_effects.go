@@ -26,12 +26,22 @@ func outputsSection(p compare.Pipeline) section {
 	s := section{title: "Outputs", shown: fewShown, columns: []column{
 		{title: sizeHeading(p)}, oldColumn, newColumn, changeColumn, {title: "Blame"}, {title: "In", detail: true},
 	}}
+	checked := p.FilesCompared - len(p.Unchecked)
+	if len(p.Unchecked) > 0 {
+		var paths []string
+		for _, f := range p.Unchecked {
+			paths = append(paths, f.Path())
+		}
+		s.say("Counted, but with unchecked output: %s", listed(paths, 3))
+	}
 	switch {
+	case checked == 0 && p.FilesCompared > 0:
+		return s
 	case p.OutputsChanged == nil:
 		s.say("No file succeeded on both sides, so no output was compared")
 		return s
 	case *p.OutputsChanged == 0:
-		s.say("0 of %s changed: all are identical", plural(p.FilesCompared, "output"))
+		s.say("0 of %s changed: all are identical", plural(checked, "output"))
 		return s
 	}
 	var counts []prose
@@ -41,7 +51,7 @@ func outputsSection(p compare.Pipeline) section {
 			counts = append(counts, say("%d %s", p.Blamed(b.blame), b.words))
 		}
 	}
-	s.say("%s", joined([]prose{say("%d of %s changed", *p.OutputsChanged, plural(p.FilesCompared, "output")), joined(counts, ", ")}, ": "))
+	s.say("%s", joined([]prose{say("%d of %s changed", *p.OutputsChanged, plural(checked, "output")), joined(counts, ", ")}, ": "))
 	if p.Blamed(compare.Unchecked) > 0 {
 		s.say("%s checks every one", quoted("--explain all"))
 	}

@@ -24,7 +24,10 @@ const (
 	TransfersDir  = "transfers"
 )
 
-// CacheDirs lists those folders.
+// CorporaDir holds the frozen corpora, which are never evicted.
+const CorporaDir = "corpora"
+
+// CacheDirs lists the folders that Evict looks into.
 var CacheDirs = []string{ToolchainsDir, BuildsDir, CondaDir, LogsDir, DetailsDir, TransfersDir}
 
 // An Eviction says what Evict did. Sizes are bytes of disk.
@@ -62,6 +65,26 @@ func (s *Store) Evict(ctx context.Context, limit int64) (Eviction, error) {
 	if err != nil {
 		return Eviction{}, err
 	}
+	return s.evictOldest(ctx, c, size, limit)
+}
+
+// Trim is Evict for a run that goes on building: it also leaves the build folder that was used last.
+func (s *Store) Trim(ctx context.Context, limit int64) error {
+	c, size, err := s.surveyCache(ctx)
+	if err != nil || size <= limit {
+		return err
+	}
+	for i, entry := range slices.Backward(c.entries) {
+		if filepath.Dir(entry.name) == BuildsDir {
+			c.entries = slices.Delete(c.entries, i, i+1)
+			break
+		}
+	}
+	_, err = s.evictOldest(ctx, c, size, limit)
+	return err
+}
+
+func (s *Store) evictOldest(ctx context.Context, c *cache, size, limit int64) (Eviction, error) {
 	result := Eviction{After: size}
 	for _, entry := range c.entries {
 		if result.After <= limit || ctx.Err() != nil {

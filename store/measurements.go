@@ -25,6 +25,17 @@ type Setup struct {
 	Counter    string `db:"counter"`    // its identity
 }
 
+// A Method is the set of rules under which a measurement was taken.
+type Method int
+
+const (
+	// ByWallTime is of database versions up to 3. A pause could cause a timeout,
+	// and neither the tool's memory nor the files that it read were recorded.
+	ByWallTime Method = 1
+	// ByToolTime is today's.
+	ByToolTime Method = 2
+)
+
 // A Measurement is the outcome of one setup on one input.
 // The pointers are nil unless the status is OK.
 type Measurement struct {
@@ -34,12 +45,23 @@ type Measurement struct {
 	Limit   time.Duration `db:"limit_ns"`
 	Alone   bool          `db:"alone"` // it timed out with nothing running beside it
 	// Transient is set for a failure that came from outside. It is never stored.
-	Transient bool `db:"-"`
+	Transient bool   `db:"-"`
+	Method    Method `db:"method"`
+	// MemoryLimit is set for a tool that was stopped for passing it.
+	MemoryLimit *int64 `db:"memory_limit"`
 
-	Wall         *time.Duration `db:"wall_ns"` // under the counter: good for time limits only
-	Instructions *int64         `db:"instructions"`
-	OutputSize   *int64         `db:"output_size"`
-	OutputHash   *string        `db:"output_hash"`
+	// These two are samples taken under the counter, and good for limits only.
+	Time   *time.Duration `db:"wall_ns"`
+	Memory *int64         `db:"memory"`
+
+	Instructions *int64 `db:"instructions"`
+	OutputSize   *int64 `db:"output_size"`
+	// OutputHash is comparable only under one version of the normalizer. If it is nil, Unchecked says why.
+	OutputHash *string `db:"output_hash"`
+	Normalizer int     `db:"normalizer"`
+	Unchecked  string  `db:"unchecked"`
+	// Definitions counts the functions with external linkage that a module or an object defines.
+	Definitions *int64 `db:"definitions"`
 
 	// From hardware counters only.
 	Cycles       *int64 `db:"cycles"`
@@ -61,8 +83,25 @@ type Measurement struct {
 	Statistics map[string]int64 `db:"-"` // LLVM's -stats counters that fired
 }
 
+// OutputChanged compares the outputs of two measurements, or gives nil if that cannot be done.
+func OutputChanged(from, to Measurement) *bool {
+	if from.OutputHash == nil || to.OutputHash == nil || from.Normalizer != to.Normalizer {
+		return nil
+	}
+	return new(*from.OutputHash != *to.OutputHash)
+}
+
+// LostDefinitions reports whether the new output lacks functions that the old one defined.
+func LostDefinitions(from, to Measurement) bool {
+	if from.Definitions != nil && to.Definitions != nil {
+		return *to.Definitions < *from.Definitions
+	}
+	return from.IRAfter != nil && to.IRAfter != nil && *from.IRAfter > 0 && *to.IRAfter == 0
+}
+
 const measurementColumns = `input, status, message, limit_ns, alone, wall_ns, instructions, output_size, output_hash,
-	cycles, branches, branch_misses, ir_before, ir_after, ir_changed, problem, size_text, size_data, size_bss`
+	cycles, branches, branch_misses, ir_before, ir_after, ir_changed, problem, size_text, size_data, size_bss,
+	method, memory_limit, memory, normalizer, unchecked, definitions`
 
 const setupID = `(SELECT id FROM setups WHERE toolchain = ? AND invocation = ? AND counter = ?)`
 

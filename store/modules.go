@@ -12,6 +12,7 @@ type Module struct {
 	Bitcode        string  `db:"bitcode"` // the hash of the file
 	Reader         string  `db:"reader"`  // releases upgrade and print IR differently
 	IRInstructions int64   `db:"ir_instructions"`
+	Definitions    int64   `db:"definitions"`
 	TextHash       string  `db:"text_hash"`
 	Triple         string  `db:"triple"`
 	Problem        string  `db:"problem"` // why its counts would mislead
@@ -49,7 +50,9 @@ func (s *Store) Module(bitcode, reader string) (*Module, error) {
 // SaveModule records m.
 func (s *Store) SaveModule(m Module) error {
 	return s.transact(func(tx *sqlx.Tx) error {
-		if _, err := tx.NamedExec(`INSERT OR IGNORE INTO modules VALUES (:bitcode, :reader, :ir_instructions, :text_hash, :triple, :problem)`, m); err != nil {
+		_, err := tx.NamedExec(`INSERT OR IGNORE INTO modules
+			VALUES (:bitcode, :reader, :ir_instructions, :text_hash, :triple, :problem, :definitions)`, m)
+		if err != nil {
 			return err
 		}
 		return saveOpcodes(tx, m.TextHash, m.Opcodes)

@@ -35,49 +35,6 @@ func (s *Store) SaveTarget(tool, triple string) error {
 	return err
 }
 
-// A Build is one state of a repository, or one release, made by one recipe.
-type Build struct {
-	Recipe  string `db:"recipe"`
-	Source  string `db:"source"`
-	Subject string `db:"subject"`
-}
-
-// Product returns the fingerprint of a tool or plugin that b gave, or nil.
-func (s *Store) Product(b Build, name string) (*string, error) {
-	return findRow[string](s, `SELECT fingerprint FROM builds WHERE recipe = ? AND source = ? AND product = ?`, b.Recipe, b.Source, name)
-}
-
-// SaveProduct records a tool or plugin that b gave, in place of an earlier one.
-func (s *Store) SaveProduct(b Build, name, fingerprint string) error {
-	_, err := s.db.Exec(`INSERT OR REPLACE INTO builds VALUES (?, ?, ?, ?, ?)`, b.Recipe, b.Source, name, b.Subject, fingerprint)
-	return err
-}
-
-// A FailedBuild is an attempt that did not give all the products asked of it.
-type FailedBuild struct {
-	Build
-	Products string `db:"products"`
-	Reason   string `db:"reason"` // empty when the build command failed
-	Log      string `db:"log"`    // relative to the data folder
-}
-
-// FailedBuild returns the failure of b to give these products, or nil.
-func (s *Store) FailedBuild(b Build, products string) (*FailedBuild, error) {
-	return findRow[FailedBuild](s, `SELECT * FROM failed_builds WHERE recipe = ? AND source = ? AND products = ?`, b.Recipe, b.Source, products)
-}
-
-// SaveFailedBuild records f in place of any earlier attempt.
-func (s *Store) SaveFailedBuild(f FailedBuild) error {
-	_, err := s.db.NamedExec(`INSERT OR REPLACE INTO failed_builds VALUES (:recipe, :source, :subject, :products, :reason, :log)`, f)
-	return err
-}
-
-// ForgetFailedBuild is for when a second attempt has succeeded.
-func (s *Store) ForgetFailedBuild(b Build, products string) error {
-	_, err := s.db.Exec(`DELETE FROM failed_builds WHERE recipe = ? AND source = ? AND products = ?`, b.Recipe, b.Source, products)
-	return err
-}
-
 // A SnapshotTool is one tool of a snapshot.
 type SnapshotTool struct {
 	Snapshot    string `db:"snapshot"`

@@ -67,7 +67,7 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 	if err != nil {
 		return nil, err
 	}
-	w, err := newWitnesses(comparison)
+	w, err := newWitnesses(comparison, results.Sides[0])
 	if err != nil {
 		return nil, err
 	}

@@ -18,15 +18,21 @@ const mostWitnesses = 5
 type witnesses struct {
 	sought compare.Finding
 	files  []compare.File
+	before map[string]store.Measurement // of the good end, by input
 }
 
-func newWitnesses(c *compare.Comparison) (w witnesses, err error) {
+func newWitnesses(c *compare.Comparison, good *bench.Side) (w witnesses, err error) {
 	if w.sought, err = worst(c); err != nil {
 		return w, err
 	}
-	p := c.Pipelines[slices.IndexFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.Name == w.sought.Pipeline })]
+	i := slices.IndexFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.Name == w.sought.Pipeline })
+	p := c.Pipelines[i]
+	w.before = good.Series[i].ByInput
 	if w.sought.File != "" {
-		files := slices.Concat(p.Failed, p.Moved)
+		var files []compare.File
+		for _, b := range p.Benchmarks {
+			files = append(files, b.Files...)
+		}
 		w.files = []compare.File{files[slices.IndexFunc(files, func(f compare.File) bool { return f.Path() == w.sought.File })]}
 		return w, nil
 	}
@@ -110,6 +116,14 @@ func (w witnesses) judge(side *bench.Side, stat bench.Stat) Step {
 	for _, in := range side.Series[0].Inputs {
 		m, f := side.Series[0].ByInput[in.Hash], w.files[slices.Index(w.paths(), in.Path())]
 		switch failure := w.sought.Subject == compare.OfFailure; {
+		case w.sought.Subject == compare.OfOutput && m.Status == store.OK && m.Unchecked == "":
+			step.State = Good
+			if store.LostDefinitions(w.before[in.Hash], m) {
+				step.State = Bad
+			}
+		case w.sought.Subject == compare.OfOutput && m.Status == store.OK:
+			step.Reason = fmt.Sprintf("the output of %s is unchecked: %s", in.Path(), m.Unchecked)
+			return step
 		case failure && m.Status == f.FromStatus:
 			step.State = Good
 		case failure && m.Status == f.ToStatus && !m.Transient:

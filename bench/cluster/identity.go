@@ -17,7 +17,7 @@ type identity struct {
 	Name       string
 	Executable string // its hash
 	Counter    string
-	Compilers  []string
+	Host       []string // see toolchain.DescribeHost
 }
 
 func identify(ctx context.Context, data *store.Store, c counter.Counter) (id identity, err error) {
@@ -25,7 +25,7 @@ func identify(ctx context.Context, data *store.Store, c counter.Counter) (id ide
 	if err != nil {
 		return id, err
 	}
-	id = identity{Name: fmt.Sprintf("%s/%d", host, os.Getpid()), Counter: c.Identity(), Compilers: toolchain.HostCompilers(ctx)}
+	id = identity{Name: fmt.Sprintf("%s/%d", host, os.Getpid()), Counter: c.Identity(), Host: toolchain.DescribeHost(ctx, "")}
 	id.Executable, err = data.HashFile("/proc/self/exe")
 	return id, err
 }
@@ -33,7 +33,7 @@ func identify(ctx context.Context, data *store.Store, c counter.Counter) (id ide
 func (id identity) taskQueue() string { return "tasks-" + store.Key(id.Executable, id.Counter)[:16] }
 
 func (id identity) buildQueue() string {
-	return "builds-" + store.Key(slices.Concat([]string{id.taskQueue()}, id.Compilers)...)[:16]
+	return "builds-" + store.Key(slices.Concat([]string{id.taskQueue()}, id.Host)...)[:16]
 }
 
 // refusal says why a worker gets none of a coordinator's jobs, or gives "".
@@ -52,7 +52,7 @@ func objection(worker, coordinator identity) string {
 	if reason := refusal(worker, coordinator); reason != "" {
 		return "is refused: " + reason
 	}
-	if difference := toolchain.CompilerDifference(worker.Compilers, coordinator.Compilers); difference != "" {
+	if difference := toolchain.HostDifference(worker.Host, coordinator.Host); difference != "" {
 		return "measures, but is refused builds: " + difference
 	}
 	return ""

@@ -108,7 +108,7 @@ func (s *sides) measure(ctx context.Context, text string, limit time.Duration) (
 	var net [2]*int64
 	for i, m := range measured {
 		if c.messages[i] = m.Message; m.Status == store.OK {
-			net[i], c.wall = new(*m.Instructions-*s.startup[i]), max(c.wall, *m.Wall)
+			net[i], c.wall = new(*m.Instructions-*s.startup[i]), max(c.wall, *m.Time)
 		}
 	}
 	c.FromStatus, c.ToStatus, c.From, c.To = measured[0].Status, measured[1].Status, net[0], net[1]
@@ -129,7 +129,7 @@ func (s *sides) count(ctx context.Context, file corpus.File, limit time.Duration
 				return err
 			}
 			batch := bench.Batch{Kind: bench.Trying, Plan: plan, Tasks: []bench.Task{{Input: inputs[0], Limit: limit}}}
-			return s.executors[i].Execute(ctx, batch, func(_ bench.Task, outcome bench.Outcome) error {
+			return bench.ExecuteConfirmed(ctx, s.executors[i], batch, func(_ bench.Task, outcome bench.Outcome) error {
 				if measured[i] = outcome.Measurement; measured[i].Transient {
 					return errors.New(s.sources[i].Name + " failed for a reason outside the compiler: " + measured[i].Message)
 				}

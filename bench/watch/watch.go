@@ -69,6 +69,11 @@ func (watch Watch) Run(ctx context.Context, b *bench.Bench, request bench.Reques
 			}
 			continue
 		}
+		if !idle {
+			if err := b.Evict(ctx); err != nil {
+				return err
+			}
+		}
 		if w.Once {
 			return w.anyMeasured()
 		}
@@ -144,7 +149,7 @@ func (w *watcher) visit(ctx context.Context, order []int) error {
 	// Otherwise gc could evict no toolchain for as long as the watch runs.
 	defer w.Data.HoldForNow()()
 	// An upgrade of the compiler is a break in the history, and no commit's doing.
-	w.Toolchains.ForgetCompilers()
+	toolchain.ForgetHost()
 	var sources []toolchain.Source
 	for _, i := range order {
 		sources = append(sources, w.line[i])
@@ -173,7 +178,7 @@ func (w *watcher) visit(ctx context.Context, order []int) error {
 func (w *watcher) note(ctx context.Context, side *bench.Side) error {
 	points, err := w.Points(ctx, side)
 	w.visits[side.Source.Commit] = &visit{points}
-	if w.knowsStored || points == nil {
+	if w.knowsStored || points == nil || !w.Toolchains.RebuildSince.IsZero() {
 		return err
 	}
 	w.knowsStored = true

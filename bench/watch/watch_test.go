@@ -29,7 +29,9 @@ func TestACompilerThatIsUpgradedDuringAWatchMakesABreak(t *testing.T) {
 	llvmtest.Must(t, err)
 	defer counter.Close()
 	b := &bench.Bench{Data: data, Counter: counter, Progress: silence{}, Jobs: 1, Toolchains: &toolchain.Provider{
-		Data: data, Repo: repo.Dir, Build: install("1") + " && " + repo.Build, Bin: "build/bin", Building: func(string, string) func() { return func() {} },
+		Data: data, Repo: repo.Dir,
+		BuildSettings: toolchain.BuildSettings{Build: install("1") + " && " + repo.Build, Bin: "build/bin"},
+		Building:      func(string, string) func() { return func() {} },
 	}}
 	request := bench.Request{
 		Corpus:    corpus.Of(corpus.Idle("")),

@@ -7,12 +7,13 @@ import (
 	"os"
 	"slices"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"tracker/bench"
-	"tracker/pipeline/toolchain"
 	"tracker/reports"
 	"tracker/reports/compare"
+	"tracker/store"
 )
 
 const (
@@ -28,9 +29,9 @@ func newGateCommand() *cobra.Command {
 		Long: `Run a comparison, and fail if it is a regression.
 
 The exit status is 0 for a pass, 1 for a regression or a new failure, crash or
-timeout, and 2 if the gate could not judge. Limits and accepted regressions
-can stand in ./tracker.toml. In GitHub Actions the report also goes to the
-job's summary.`,
+timeout, and 2 if the gate could not judge. Limits, corpus and pipelines come
+from the baseline's tracker.toml, and accepted regressions from the change's.
+In GitHub Actions the report also goes to the job's summary.`,
 		Example: `  tracker gate
   tracker gate --format markdown --html report.html > comment.md
   tracker gate --from HEAD --to worktree --limit-geomean 0.25`,
@@ -51,8 +52,8 @@ func gate(cmd *cobra.Command, from, to string) error {
 		return errors.Join(err, appendSummary(func(w io.Writer) error { return reports.WriteUndecided(w, err) }))
 	}
 	var c *compare.Comparison
-	err = s.inSession(cmd, func(s *session) (err error) {
-		if c, err = s.judge(from, to); err != nil {
+	err = s.withGatePlan(cmd, from, to, func(s *session, plan gatePlan) (err error) {
+		if c, err = s.judge(plan); err != nil {
 			return err
 		}
 		return errors.Join(s.print(c), appendSummary(func(w io.Writer) error { return reports.Markdown.Write(w, c) }))
@@ -75,7 +76,28 @@ func gate(cmd *cobra.Command, from, to string) error {
 	return nil
 }
 
-func (s *session) judge(from, to string) (c *compare.Comparison, err error) {
+// withGatePlan starts a session once it is known whose settings hold.
+func (s *settings) withGatePlan(cmd *cobra.Command, from, to string, work func(*session, gatePlan) error) error {
+	data, err := store.Open(s.Data)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	scratch, err := data.TempDir()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	toolchains := s.newProvider(data)
+	toolchains.Warn = warner(cmd)
+	plan, err := planGate(cmd.Context(), s, cmd.Flags(), toolchains, from, to, scratch)
+	if err != nil {
+		return err
+	}
+	return s.inSession(cmd, func(s *session) error { return work(s, plan) })
+}
+
+func (s *session) judge(plan gatePlan) (c *compare.Comparison, err error) {
 	if s.request.Stat.OfSample != nil {
 		return nil, fmt.Errorf("%s is too noisy for a gate; leave out --stat, or use tracker run", s.Stat)
 	}
@@ -85,31 +107,51 @@ func (s *session) judge(from, to string) (c *compare.Comparison, err error) {
 			return nil, err
 		}
 	}
-	toolchains := s.bench.Toolchains
-	if from == "" {
-		base, err := toolchains.MergeBase(s.cmd.Context(), s.Base, to)
-		if err != nil {
-			return nil, err
-		}
-		from = base.Lasting()
+	ctx, toolchains := s.cmd.Context(), s.bench.Toolchains
+	if plan.builds != nil {
+		toolchains.BuildWith(plan.from, plan.builds[0])
+		toolchains.BuildWith(plan.to, plan.builds[1])
 	}
-	if c, err = s.comparison(from, to, (*bench.Bench).Run); err != nil {
+	s.request.From, s.request.To = plan.from.Name, plan.to.Name
+	toolchains.Pin(plan.from, plan.to)
+	results, err := s.bench.Run(ctx, s.request)
+	if err != nil {
 		return nil, err
 	}
-	if !s.cmd.Flags().Changed("to") {
-		if edited, err := toolchains.Resolve(s.cmd.Context(), toolchain.Worktree); err == nil && edited.Lasting() == toolchain.Worktree {
-			c.Warnings = append(c.Warnings, "The checkout has uncommitted changes, which were not judged; give --to worktree for those.")
-		}
+	if c, err = s.compare(results); err != nil {
+		return nil, err
+	}
+	c.Warnings = append(c.Warnings, plan.warnings...)
+	if !s.cmd.Flags().Changed("to") && toolchains.HasUncommittedWork(ctx) {
+		c.Warnings = append(c.Warnings, "The checkout has uncommitted changes, which were not judged; give --to worktree for those.")
 	}
 	var growth *compare.Scaling
 	if families != nil {
-		if growth, err = s.scaling(from, to, families); err != nil {
+		if growth, err = s.scaling(s.request.From, s.request.To, families); err != nil {
 			return nil, err
 		}
 	}
 	c.Judge(s.Rules, growth)
-	c.Command = s.command(append([]string{"gate", "--from", c.From.Lasting, "--to", c.To.Lasting}, s.spell(scaleFlags)...)...)
+	c.Gate.Edits = plan.edits
+	if plan.proposed != nil {
+		rules := compare.Rules{Limits: *plan.proposed, Accept: s.Accept}
+		edited, err := compare.New(results, rules)
+		if err != nil {
+			return nil, err
+		}
+		edited.Judge(rules, growth)
+		c.Gate.ResultIfEdited = edited.Gate.Result
+	}
+	c.Command = s.gateCommand(c, plan)
 	return c, nil
+}
+
+// gateCommand leaves out the build settings that the sides brought themselves, since a flag would replace them.
+func (s *session) gateCommand(c *compare.Comparison, plan gatePlan) string {
+	flags := slices.DeleteFunc(slices.Concat(scaleFlags, runFlags), func(name string) bool {
+		return plan.builds != nil && slices.Contains(buildFlags, name) && !s.cmd.Flags().Changed(name)
+	})
+	return "tracker " + shellquote.Join(append([]string{"gate", "--from", c.From.Lasting, "--to", c.To.Lasting}, s.spell(flags)...)...)
 }
 
 func appendSummary(render func(io.Writer) error) error {

@@ -15,7 +15,7 @@ import (
 )
 
 // archiveFlags are the settings by which stored commits are found and judged.
-var archiveFlags = []string{"limit-geomean", "limit-benchmark", "limit-file", "limit-file-instructions", "data"}
+var archiveFlags = append(slices.Clone(limitFlags), "data")
 
 func newHistoryCommand() *cobra.Command {
 	var interesting bool
@@ -70,14 +70,14 @@ or master. It shows every pipeline and corpus unless a flag names some.`,
 
 // acceptBuildFlags lets a script give every command the same flags, although the history needs none of these.
 func acceptBuildFlags(cmd *cobra.Command) {
-	names := []string{"repo", "build", "bin", "llvm"}
+	names := append([]string{"repo", "incremental"}, buildFlags...)
 	shareFlags(cmd, names...)
 	for _, name := range names {
 		cmd.Flag(name).Hidden = true
 	}
 }
 
-// inArchive does a command's work on a data folder that it cannot change.
+// inArchive does a command's work on a data folder that it only reads, once its format is current.
 func inArchive(cmd *cobra.Command, work func(*settings, *web.Archive) error) error {
 	s, err := loadSettings(cmd.Flags())
 	if err != nil {

@@ -59,7 +59,7 @@ func TestSavingAReportInTheCheckoutLeavesTheWorktreeAsItWas(t *testing.T) {
 	repo := u.useRepo("")
 	repo.Edit("2")
 	u.expect(0, "run", "--from=worktree", "--to=worktree", "--explain=none")
-	llvmtest.Write(t, repo.Dir, "comment.md", "an earlier comment")
+	llvmtest.Write(t, repo.Dir, "comment.md", "### ⚪ Unchanged: an earlier comment")
 	saved, err := os.Create(filepath.Join(repo.Dir, "figures.csv"))
 	llvmtest.Must(t, err)
 	defer saved.Close()

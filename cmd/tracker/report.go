@@ -23,23 +23,22 @@ type answerer func(*bench.Bench, context.Context, bench.Request) (*bench.Results
 
 // report gets the results for two toolchains, and prints their comparison.
 func (s *session) report(from, to string, answer answerer) error {
-	comparison, err := s.comparison(from, to, answer)
+	s.request.From, s.request.To = from, to
+	results, err := answer(s.bench, s.cmd.Context(), s.request)
 	if err != nil {
 		return err
 	}
+	first, last := results.Ends()
+	warnings := s.heedRevisions(first.Source, last.Source)
+	comparison, err := s.compare(results)
+	if err != nil {
+		return err
+	}
+	comparison.Warnings = append(comparison.Warnings, warnings...)
 	if err := s.print(comparison); err != nil {
 		return err
 	}
 	return comparison.Unusable()
-}
-
-func (s *session) comparison(from, to string, answer answerer) (*compare.Comparison, error) {
-	s.request.From, s.request.To = from, to
-	results, err := answer(s.bench, s.cmd.Context(), s.request)
-	if err != nil {
-		return nil, err
-	}
-	return s.compare(results)
 }
 
 func (s *session) compare(results *bench.Results) (*compare.Comparison, error) {

@@ -50,6 +50,7 @@ waits for more. It never fetches.`,
 	cmd.Flags().StringVar(&to, "to", "", "the new toolchain, `B`")
 	cmd.Flags().StringVar(&follow.Branch, "watch", "", fmt.Sprintf("keep the history of `BRANCH` current, from --from or else its last %d commits", watch.DefaultCommits))
 	cmd.Flags().BoolVar(&follow.Once, "once", false, "end --watch when no commit is left")
-	shareFlags(cmd, slices.Concat([]string{"each"}, runFlags, workFlags, clusterFlags)...)
+	shareFlags(cmd, slices.Concat([]string{"each"}, runFlags, workFlags, []string{"max-size"}, clusterFlags)...)
+	cmd.Flag("max-size").Usage = "the `SIZE` to which --each and --watch cut the cache back as they go"
 	return cmd
 }

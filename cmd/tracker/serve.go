@@ -16,7 +16,7 @@ func newServeCommand() *cobra.Command {
 		Short: "Serve the history's pages and a JSON API",
 		Long: `Serve the history's pages and a JSON API, until Ctrl-C.
 
-The server only reads the data folder, and shows what runs add as they add it.
+The server changes no result in the data folder, and shows what runs add as they add it.
 It has no passwords: on any address but a loopback one, everyone who can reach
 it can read the commits' subjects, the results and the ends of build logs.`,
 		Example: `  tracker serve

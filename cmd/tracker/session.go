@@ -92,9 +92,10 @@ func (s *settings) newRequest(data *store.Store) (request bench.Request, err err
 		Each: s.Each, Args: s.Args, FromArgs: s.FromArgs, ToArgs: s.ToArgs,
 		Samples: s.Samples, Calibrate: s.Calibrate, Explain: bench.Depth(s.Explain),
 	}
-	if request.Corpus, err = corpus.Load(s.Corpus, data); err != nil {
+	if request.Corpus, err = corpus.Load(s.corpusLocation(), data); err != nil {
 		return request, err
 	}
+	request.Corpus.Name = s.Corpus
 	if s.Corpus == corpus.Stress {
 		request.BaseLimit = bench.QuickLimit
 	}
@@ -109,13 +110,27 @@ func (s *settings) newRequest(data *store.Store) (request bench.Request, err err
 
 func (s *session) newBench(data *store.Store, timeout time.Duration) *bench.Bench {
 	progress := reports.NewProgress(s.cmd.ErrOrStderr())
+	toolchains := s.newProvider(data)
+	toolchains.Building, toolchains.Warn = progress.Building, s.warn
 	return &bench.Bench{
-		Data: data, Progress: progress, Jobs: s.Jobs, Timeout: timeout, RetryFailed: s.RetryFailed,
-		Toolchains: &toolchain.Provider{
-			Data: data, Repo: s.Repo, Build: s.Build, Bin: s.Bin, LLVM: s.LLVM, RetryFailed: s.RetryFailed, Building: progress.Building, Warn: s.warn,
-			Secret: cmp.Or(s.TokenFile, data.Path(defaultTokenFile)),
-		},
+		Data: data, Toolchains: toolchains, Progress: progress, Jobs: s.Jobs, RetryFailed: s.RetryFailed,
+		Timeout: timeout, MaxMemory: s.limits.Memory, CacheLimit: s.cacheLimit,
 	}
 }
 
-func (s *session) warn(message string) { s.cmd.PrintErrln("Warning:", reports.Plain(message)) }
+func (s *settings) newProvider(data *store.Store) *toolchain.Provider {
+	p := &toolchain.Provider{
+		Data: data, Repo: s.Repo, BuildSettings: s.buildSettings(), RetryFailed: s.RetryFailed,
+		Secret: cmp.Or(s.TokenFile, data.Path(defaultTokenFile)), IsReport: reports.IsReport,
+	}
+	if s.Rebuild {
+		p.RebuildSince = time.Now()
+	}
+	return p
+}
+
+func (s *session) warn(message string) { warner(s.cmd)(message) }
+
+func warner(cmd *cobra.Command) func(message string) {
+	return func(message string) { cmd.PrintErrln("Warning:", reports.Plain(message)) }
+}

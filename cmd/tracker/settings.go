@@ -16,6 +16,7 @@ import (
 	"tracker/bench"
 	"tracker/corpus"
 	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
 	"tracker/reports"
 	"tracker/reports/compare"
 )
@@ -37,6 +38,9 @@ type settings struct {
 	Build       string   `toml:"build"`
 	Bin         string   `toml:"bin"`
 	LLVM        string   `toml:"llvm"`
+	BuildEnv    []string `toml:"build-env"`
+	Incremental bool     `toml:"incremental"`
+	Rebuild     bool     `toml:"rebuild"`
 	Each        bool     `toml:"each"`
 	Corpus      string   `toml:"corpus"`
 	Pipelines   []string `toml:"pipeline"`
@@ -63,6 +67,9 @@ type settings struct {
 	Defined map[string]pipeline.Definition `toml:"pipelines"`
 
 	flags *pflag.FlagSet // holds the same values
+	file  settingsText
+	// corpusPath, if set, is where the files of Corpus are read.
+	corpusPath string
 }
 
 // bind defines the flags, and sets s to their defaults.
@@ -74,6 +81,9 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Build, "build", "", "the shell `COMMAND` that builds a revision, run at the top of a private checkout (default a preset, in llvm-project)")
 	flags.StringVar(&s.Bin, "bin", "build/bin", "the `DIR` of that checkout in which the tools then are")
 	flags.StringVar(&s.LLVM, "llvm", "", "the `TOOLCHAIN` that runs the plugins, when revisions build nothing else")
+	flags.StringArrayVar(&s.BuildEnv, "build-env", nil, "let builds see the variable of this `NAME` too; repeatable")
+	flags.BoolVar(&s.Incremental, "incremental", false, "trust the build command to notice every change between two commits")
+	flags.BoolVar(&s.Rebuild, "rebuild", false, "forget the builds of these revisions, and build them again from nothing")
 	flags.StringVar(&s.Corpus, "corpus", corpus.Starter, "the `NAME` of a corpus: starter, stress or one that was added; or a folder of .ll and .bc files, or one such file")
 	flags.StringArrayVar(&s.Pipelines, "pipeline", nil, fmt.Sprintf("a pipeline's `NAME`: %s, or one from "+settingsFile+"; repeatable (default %s)", strings.Join(pipeline.Names(), ", "), pipeline.Default))
 	flags.StringArrayVar(&s.Passes, "passes", nil, "any `PIPELINE` that opt -passes takes; repeatable")
@@ -91,7 +101,7 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 	flags.Float64Var(&s.Limits.Benchmark, "limit-benchmark", compare.DefaultLimits.Benchmark, "that of a benchmark from this `PERCENT`")
 	flags.Float64Var(&s.Limits.File, "limit-file", compare.DefaultLimits.File, "that of a file from this `PERCENT`,")
 	flags.Int64Var(&s.Limits.FileInstructions, "limit-file-instructions", compare.DefaultLimits.FileInstructions, "if it is also this `NUMBER` of instructions")
-	flags.StringVar(&s.Timeout, "timeout", "", "wall `TIME` per file, such as 90s (default 60s, or 20 times the other side's if that is more)")
+	flags.StringVar(&s.Timeout, "timeout", "", "the `TIME` that a tool may use on one file, such as 90s (default 60s, or 20 times the other side's if that is more)")
 	flags.IntVar(&s.Jobs, "jobs", runtime.GOMAXPROCS(0), "measure `N` files at once")
 	flags.BoolVar(&s.RetryFailed, "retry-failed", false, "repeat the builds and files that failed before")
 	flags.StringVar(&s.Data, "data", ".tracker", "the `DIR` for the database and caches; also "+dataVariable)
@@ -102,12 +112,17 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 
 // runFlags are the settings that decide what is measured and how it is judged.
 var runFlags = []string{
-	"repo", "build", "bin", "llvm", "corpus", "pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "stat", "samples",
+	"repo", "build", "bin", "llvm", "build-env", "incremental", "corpus", "pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "stat", "samples",
 	"explain", "calibrate", "limit-geomean", "limit-benchmark", "limit-file", "limit-file-instructions", "timeout",
 }
 
+// buildFlags are those that the gate takes from each side's own tracker.toml.
+var buildFlags = []string{"build", "bin", "llvm", "build-env"}
+
+var limitFlags = []string{"limit-geomean", "limit-benchmark", "limit-file", "limit-file-instructions"}
+
 // workFlags say how the work is done and shown.
-var workFlags = []string{"format", "html", "jobs", "retry-failed", "max-memory", "build-timeout", "data"}
+var workFlags = []string{"format", "html", "jobs", "retry-failed", "rebuild", "max-memory", "build-timeout", "data"}
 
 // shareFlags gives a command the flags of some settings, for loadSettings to read.
 func shareFlags(cmd *cobra.Command, names ...string) {
@@ -119,20 +134,36 @@ func shareFlags(cmd *cobra.Command, names ...string) {
 	}
 }
 
-// loadSettings lays the file over the defaults, then the environment, then the given flags.
+// loadSettings reads those of the current folder, and applies their limits to this process.
 func loadSettings(given *pflag.FlagSet) (*settings, error) {
-	s, err := loadOver(compare.DefaultLimits, given)
+	file, err := readSettings(".")
+	if err != nil {
+		return nil, err
+	}
+	s, err := file.load(given)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkDestination("--html", s.HTML); err != nil {
+		return nil, err
+	}
+	return s, s.limitSettings.apply()
+}
+
+// load lays the file over the defaults, then the environment, then the given flags.
+func (file settingsText) load(given *pflag.FlagSet) (*settings, error) {
+	s, err := file.loadOver(compare.DefaultLimits, given)
 	if err == nil && s.Corpus == corpus.Stress {
-		return loadOver(compare.StressLimits, given)
+		return file.loadOver(compare.StressLimits, given)
 	}
 	return s, err
 }
 
-func loadOver(limits compare.Limits, given *pflag.FlagSet) (*settings, error) {
+func (file settingsText) loadOver(limits compare.Limits, given *pflag.FlagSet) (*settings, error) {
 	s, merged := new(settings), pflag.NewFlagSet("", pflag.ContinueOnError)
 	s.bind(merged)
 	s.Limits = limits
-	if err := s.readFile(); err != nil {
+	if err := s.decode(file); err != nil {
 		return nil, err
 	}
 	s.Data = cmp.Or(os.Getenv(dataVariable), s.Data)
@@ -147,16 +178,37 @@ func loadOver(limits compare.Limits, given *pflag.FlagSet) (*settings, error) {
 		if !given.Changed(flag.Name) {
 			return
 		}
-		value := given.Lookup(flag.Name).Value
 		flag.Changed = true
-		if list, ok := value.(pflag.SliceValue); ok {
-			err = errors.Join(err, flag.Value.(pflag.SliceValue).Replace(list.GetSlice()))
-		} else {
-			err = errors.Join(err, flag.Value.Set(value.String()))
-		}
+		err = errors.Join(err, copyValue(flag, given.Lookup(flag.Name)))
 	})
-	return s, cmp.Or(err, s.check(), s.limitSettings.apply())
+	if err != nil {
+		return nil, err
+	}
+	return s, s.check()
 }
+
+func copyValue(to, from *pflag.Flag) error {
+	if list, ok := from.Value.(pflag.SliceValue); ok {
+		return to.Value.(pflag.SliceValue).Replace(list.GetSlice())
+	}
+	return to.Value.Set(from.Value.String())
+}
+
+// take replaces some settings with those of another file.
+func (s *settings) take(other *settings, names []string) error {
+	for _, name := range names {
+		if err := copyValue(s.flags.Lookup(name), other.flags.Lookup(name)); err != nil {
+			return err
+		}
+	}
+	return s.limitSettings.apply()
+}
+
+func (s *settings) buildSettings() toolchain.BuildSettings {
+	return toolchain.BuildSettings{Build: s.Build, Bin: s.Bin, LLVM: s.LLVM, BuildEnv: s.BuildEnv, Incremental: s.Incremental}
+}
+
+func (s *settings) corpusLocation() string { return cmp.Or(s.corpusPath, s.Corpus) }
 
 func (s *settings) check() error {
 	if s.Jobs < 1 {
@@ -171,10 +223,15 @@ func (s *settings) check() error {
 	if !slices.Contains(bench.Depths, bench.Depth(s.Explain)) {
 		return fmt.Errorf("--explain is %q; choose from %q", s.Explain, bench.Depths)
 	}
+	for _, name := range s.BuildEnv {
+		if name == "" || strings.Contains(name, "=") {
+			return fmt.Errorf("--build-env is %q; give a variable's name alone, and set it in the environment", name)
+		}
+	}
 	if s.Data == "" {
 		return errors.New("--data is empty; name a folder")
 	}
-	return cmp.Or(s.Rules.Check(), reports.Format(s.Format).Check(), checkDestination("--html", s.HTML))
+	return cmp.Or(s.Rules.Check(), reports.Format(s.Format).Check())
 }
 
 // timeout returns 0 if none is set.

@@ -18,23 +18,24 @@ import (
 
 const maxSettingsSize = 1 << 20
 
-func (s *settings) readFile() error {
-	text, err := textfile.Read(settingsFile, maxSettingsSize)
+// A settingsText is tracker.toml as a folder or a revision has it.
+type settingsText struct {
+	name    string // for messages
+	text    []byte
+	present bool
+}
+
+func readSettings(dir string) (settingsText, error) {
+	text, err := textfile.Read(filepath.Join(dir, settingsFile), maxSettingsSize)
 	if errors.Is(err, fs.ErrNotExist) {
-		return checkMisnamedSettings()
+		return settingsText{}, checkMisnamedSettings(dir)
 	}
-	if err != nil {
-		return err
-	}
-	if err := s.decode(text); err != nil {
-		return err
-	}
-	return s.expandHome()
+	return settingsText{name: settingsFile, text: text, present: true}, err
 }
 
 // checkMisnamedSettings keeps a gate from passing on defaults that its owner believes replaced.
-func checkMisnamedSettings() error {
-	entries, _ := os.ReadDir(".") // a folder that cannot be listed has no settings
+func checkMisnamedSettings(dir string) error {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has no settings
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case name == settingsFile:
@@ -46,22 +47,24 @@ func checkMisnamedSettings() error {
 	return nil
 }
 
-func (s *settings) decode(text []byte) error {
+func (s *settings) decode(file settingsText) error {
+	text := file.text
+	s.file = file
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(s)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run and gate but for from and to, and stand above the first [table]; "+
-			"under [pipelines.NAME]: base, passes, arg, link-arg and plugin; and under [[accept]]: reason, up-to, pipeline, benchmark and file", settingsFile, line, strings.Join(unknown.Errors[0].Key(), "."))
+			"under [pipelines.NAME]: base, passes, arg, link-arg and plugin; and under [[accept]]: reason, up-to, pipeline, benchmark and file", file.name, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()
 		rest := bytes.Split(text, []byte("\n"))[line-1]
-		return fmt.Errorf("%s:%d:%d: %s", settingsFile, line, column, explainTOML(malformed, rest[min(column-1, len(rest)):]))
+		return fmt.Errorf("%s:%d:%d: %s", file.name, line, column, explainTOML(malformed, rest[min(column-1, len(rest)):]))
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", settingsFile, err)
+		return fmt.Errorf("%s: %w", file.name, err)
 	}
-	return nil
+	return s.expandHome()
 }
 
 var goField = regexp.MustCompile(`^cannot decode TOML (.+?) into .*`)

@@ -52,14 +52,18 @@ func TestWhatAnEditorDidToTheSettingsIsNamed(t *testing.T) {
 }
 
 func TestSettingsAreNeverIgnoredInSilence(t *testing.T) {
+	problemIn := func(dir string) string {
+		_, err := readSettings(dir)
+		return fmt.Sprint(err)
+	}
 	for _, name := range []string{"tracker.TOML", "Tracker.toml", "tracker.toml.txt"} {
 		t.Chdir(t.TempDir())
 		llvmtest.Write(t, ".", name, "")
-		contains(t, fmt.Sprint(new(settings).readFile()), name+" would be ignored")
+		contains(t, problemIn("."), name+" would be ignored")
 	}
 	t.Chdir(t.TempDir())
 	llvmtest.Must(t, os.Symlink("absent", settingsFile))
-	contains(t, fmt.Sprint(new(settings).readFile()), "is a link")
+	contains(t, problemIn("."), "is a link")
 }
 
 func FuzzSettings(f *testing.F) {
@@ -67,7 +71,7 @@ func FuzzSettings(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if err := new(settings).decode(textfile.Clean(text)); err != nil && !strings.HasPrefix(err.Error(), settingsFile+":") {
+		if err := new(settings).decode(settingsText{name: settingsFile, text: textfile.Clean(text)}); err != nil && !strings.HasPrefix(err.Error(), settingsFile+":") {
 			t.Errorf("the file is not named: %v", err)
 		}
 	})

@@ -40,7 +40,7 @@ With no arguments, list the snapshots.`,
 				return err
 			}
 			defer data.Close()
-			provider := &toolchain.Provider{Data: data, Repo: s.Repo}
+			provider := &toolchain.Provider{Data: data, Repo: s.Repo, Warn: warner(cmd)}
 			switch {
 			case remove:
 				return provider.RemoveSnapshot(args[0])

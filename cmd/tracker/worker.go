@@ -12,7 +12,6 @@ import (
 )
 
 func newWorkerCommand() *cobra.Command {
-	var maxSize string
 	cmd := &cobra.Command{
 		Use:   "worker --cluster URL",
 		Short: "Build and measure for runs on other machines",
@@ -25,10 +24,6 @@ runs whatever it is sent, and waits for a server that is not there yet.`,
   tracker worker --cluster tls://coordinator:4222 --token-file cluster.token`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			limit, err := parseCacheLimit(maxSize)
-			if err != nil {
-				return err
-			}
 			s, err := loadSettings(cmd.Flags())
 			if err != nil {
 				return err
@@ -42,7 +37,7 @@ runs whatever it is sent, and waits for a server that is not there yet.`,
 				return err
 			}
 			worker := &cluster.Worker{
-				Dir: s.Data, CacheLimit: limit, Jobs: s.Jobs, Note: display.Note,
+				Dir: s.Data, CacheLimit: s.cacheLimit, Jobs: s.Jobs, Note: display.Note,
 				NewCounter: func() (counter.Counter, error) { return bench.NewCounter(s.Counter) },
 			}
 			if err := worker.Serve(cmd.Context(), access); cmd.Context().Err() == nil {
@@ -51,8 +46,8 @@ runs whatever it is sent, and waits for a server that is not there yet.`,
 			return nil
 		},
 	}
-	shareFlags(cmd, "cluster", "token-file", "jobs", "counter", "max-memory", "build-timeout", "data")
+	shareFlags(cmd, "cluster", "token-file", "jobs", "counter", "max-memory", "build-timeout", "max-size", "data")
 	cmd.PersistentFlags().Lookup("token-file").Usage = "a copy of the coordinator's token, in `FILE`"
-	cmd.Flags().StringVar(&maxSize, "max-size", defaultCacheLimit, "the `SIZE` to which the cache is cut back every ten minutes")
+	cmd.PersistentFlags().Lookup("max-size").Usage = "the `SIZE` to which the cache is cut back every ten minutes"
 	return cmd
 }

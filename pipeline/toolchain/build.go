@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
-	"strings"
+	"time"
 
 	"tracker/store"
 )
@@ -32,8 +31,8 @@ func (f *BuildFailure) Error() string {
 // A build is the work of getting some components out of one revision.
 type build struct {
 	gathering
+	recipe
 	source   Source
-	recipe   recipe
 	record   store.Build
 	wanted   []component
 	products string // names wanted: opt may build where clang does not
@@ -42,14 +41,19 @@ type build struct {
 func (g gathering) addBuilt(ctx context.Context, source Source, wanted []component) error {
 	for _, c := range wanted {
 		if c.plugin != "" && !filepath.IsLocal(c.plugin) {
-			return fmt.Errorf("the plugin %s is outside the checkout that is built; give its path within the checkout, or an absolute one", c.plugin)
+			return fmt.Errorf("the plugin %s is outside the checkout that is built; "+
+				"give its path within the checkout, or an absolute one", c.plugin)
 		}
 	}
 	r, err := g.recipe(ctx, source)
 	if err != nil {
 		return err
 	}
-	b := build{g, source, r, store.Build{Recipe: r.id, Source: source.id(), Subject: source.Subject}, wanted, fmt.Sprint(wanted)}
+	b := build{gathering: g, recipe: r, source: source, wanted: wanted, products: fmt.Sprint(wanted)}
+	b.record = store.Build{
+		Recipe: r.id, Source: source.id(), Subject: source.Subject,
+		Environment: r.environment, SearchPath: shortKey(searchPath()), Built: time.Now().UnixNano(),
+	}
 	if missing, err := b.reuse(); len(missing) == 0 {
 		return err
 	}
@@ -59,33 +63,46 @@ func (g gathering) addBuilt(ctx context.Context, source Source, wanted []compone
 	return b.make(ctx)
 }
 
+// stands reports whether the outcome of an earlier build stands for this one.
+func (b build) stands(earlier store.Build) bool {
+	if b.onlyToShow {
+		return earlier.Environment == "" || earlier.Environment == b.record.Environment
+	}
+	return earlier.Environment == b.record.Environment && earlier.SearchPath == b.record.SearchPath &&
+		!time.Unix(0, earlier.Built).Before(b.RebuildSince)
+}
+
 // reuse takes the outcome of earlier builds, and returns what is still to be built.
 func (b build) reuse() (missing []component, err error) {
-	if missing, err = b.addProducts(b.record, b.wanted); len(missing) == 0 || b.RetryFailed && b.mayMake {
+	missing, err = b.addProducts(b.record, b.wanted, b.stands)
+	if len(missing) == 0 || b.RetryFailed && b.mayMake {
 		return missing, err
 	}
 	failed, err := b.Data.FailedBuild(b.record, b.products)
 	if err != nil {
 		return nil, err
 	}
-	if failed != nil {
+	if failed != nil && b.stands(failed.Build) {
 		return nil, &BuildFailure{Name: b.source.Name, Log: b.Data.Path(failed.Log), Reason: failed.Reason}
 	}
 	return missing, nil
 }
 
 func (b build) make(ctx context.Context) error {
+	if err := b.forgetDistrusted(); err != nil {
+		return err
+	}
 	if b.Elsewhere != nil {
 		defer b.Building(b.source.Name, b.log())()
 		return b.settle(b.Elsewhere(ctx, &Order{b}))
 	}
-	folder := &buildFolder{b.Data.Path(store.BuildsDir, b.recipe.folder)}
-	argv, err := b.recipe.command(folder.checkout(), b.wanted)
+	script, err := b.script(ctx)
 	if err != nil {
 		return err
 	}
 	defer b.Building(b.source.Name, b.log())()
-	unlock, err := store.LockFolder(ctx, folder.dir)
+	folder := b.Data.Path(store.BuildsDir, script.folder)
+	unlock, err := store.LockFolder(ctx, folder)
 	if err != nil {
 		return err
 	}
@@ -95,10 +112,36 @@ func (b build) make(ctx context.Context) error {
 	if len(missing) == 0 {
 		return err
 	}
-	if err = b.run(ctx, folder, argv); err == nil {
-		err = b.collect(ctx, folder.checkout(), missing)
+	if folder, err = filepath.EvalSymlinks(folder); err != nil {
+		return err
 	}
-	return b.settle(err)
+	if err := b.startLog(b.log()); err != nil {
+		return err
+	}
+	return b.settle(b.tryTwice(ctx, script, checkout{folder, repository{b.Repo}, b.Data.Path(uncommittedObjects)}, missing))
+}
+
+// forgetDistrusted drops the products from before RebuildSince, and those whose environment is not known.
+func (b build) forgetDistrusted() error {
+	before := int64(1)
+	if !b.RebuildSince.IsZero() {
+		before = b.RebuildSince.UnixNano()
+	}
+	return b.Data.ForgetProducts(b.record, before)
+}
+
+// tryTwice blames a failure on the code only if it happens again.
+func (b build) tryTwice(ctx context.Context, script script, in checkout, missing []component) error {
+	first := &attempt{build: b, script: script, checkout: in}
+	err := first.runAndCollect(ctx, missing)
+	if failure, failed := errors.AsType[*BuildFailure](err); !failed || failure.Transient {
+		return err
+	}
+	second := &attempt{build: b, script: script, checkout: in, whole: first.mayNeedOmittedFiles()}
+	if err := appendLine(b.log(), "tracker: trying once more"); err != nil {
+		return err
+	}
+	return second.runAndCollect(ctx, missing)
 }
 
 // settle records how a build ended, and passes its error on.
@@ -108,59 +151,38 @@ func (b build) settle(err error) error {
 	}
 	if failure, ok := errors.AsType[*BuildFailure](err); ok && !failure.Transient {
 		log := logName(b.record, b.products)
-		return cmp.Or(b.Data.SaveFailedBuild(store.FailedBuild{Build: b.record, Products: b.products, Reason: failure.Reason, Log: log}), err)
+		failed := store.FailedBuild{Build: b.record, Products: b.products, Reason: failure.Reason, Log: log}
+		if err := b.Data.SaveFailedBuild(failed); err != nil {
+			return err
+		}
 	}
 	return err
 }
 
 func (b build) log() string { return b.Data.Path(logName(b.record, b.products)) }
 
-// lacksCommand matches how make and ninja report a step whose command is not installed.
-var lacksCommand = regexp.MustCompile(`(?m)\] Error 127$|sh: .*: (command )?not found$`)
-
-func (b build) run(ctx context.Context, folder *buildFolder, argv []string) error {
-	if err := folder.begin(); err != nil {
+// runAndCollect imports what the build leaves. Code can build and still give nothing that works.
+func (a *attempt) runAndCollect(ctx context.Context, missing []component) error {
+	if err := a.run(ctx); err != nil {
 		return err
 	}
-	if err := folder.checkOut(ctx, repository{b.Repo}, b.Data.Path(uncommittedObjects), b.source); err != nil {
-		return fmt.Errorf("cannot check out %s: %w; if %s is a partial clone, check that commit out there once to fetch its files", b.source.Name, err, b.Repo)
-	}
-	status, err := b.runLogged(ctx, argv, folder.checkout(), b.log())
-	if err != nil {
-		return err
-	}
-	if status == 0 {
-		return folder.finish()
-	}
-	// From 126 up, the shell could not start the command or a signal ended it.
-	failure := &BuildFailure{Name: b.source.Name, Log: b.log()}
-	tail := LogTail(b.log(), 50)
-	failure.Transient = status >= 126 || MachineFault.MatchString(tail) || lacksCommand.MatchString(tail)
-	if !failure.Transient {
-		if err := folder.finish(); err != nil {
-			return err
-		}
-	}
-	return failure
-}
-
-// collect imports what a build has left. Code can build and still give nothing that works.
-func (b build) collect(ctx context.Context, checkout string, missing []component) error {
 	for _, c := range missing {
-		file, reason := b.locate(checkout, c)
+		file, reason := a.locate(a.checkout.dir(), c)
 		if reason == "" {
-			err := b.keepProduct(ctx, b.record, c, file)
+			err := a.keepProduct(ctx, a.record, c, file)
 			if _, blamed := errors.AsType[unusable](err); blamed && ctx.Err() == nil {
 				reason = fmt.Sprintf("left no working %s: %v", c, err)
 			} else if err != nil {
 				return err
 			}
 		}
-		if reason != "" {
-			transient := MachineFault.MatchString(reason) || strings.Contains(reason, "signal: killed")
-			return cmp.Or(appendLine(b.log(), "tracker: the build "+reason),
-				error(&BuildFailure{Name: b.source.Name, Log: b.log(), Reason: reason, Transient: transient}))
+		if reason == "" {
+			continue
 		}
+		if err := appendLine(a.log(), "tracker: the build "+reason); err != nil {
+			return err
+		}
+		return &BuildFailure{Name: a.source.Name, Log: a.log(), Reason: reason}
 	}
 	return nil
 }
@@ -173,9 +195,9 @@ func (b build) locate(checkout string, c component) (file, reason string) {
 		}
 		return file, reason
 	}
-	file, err := findInPath(filepath.Join(checkout, b.recipe.bin), c.tool)
+	file, err := findInPath(filepath.Join(checkout, b.settings.Bin), c.tool)
 	if err != nil {
-		reason = fmt.Sprintf("left no %s in %s; have --build make it, and set --bin to its folder within %s, or set llvm if the repository holds only plugins", c, b.recipe.bin, checkout)
+		reason = fmt.Sprintf("left no %s in %s; have --build make it, and set --bin to its folder within %s, or set llvm if the repository holds only plugins", c, b.settings.Bin, checkout)
 	}
 	return file, reason
 }

@@ -50,7 +50,7 @@ func (l *buildLog) stopIfHung(ctx context.Context, session int) {
 	limit, idleLimit := cmp.Or(given, defaultBuildTime), cmp.Or(given, maxIdleTime)
 	type progress struct {
 		printed int64
-		ticks   int
+		cpu     time.Duration
 	}
 	last, lastMoved := progress{}, time.Now()
 	for end, looks := time.After(limit), time.Tick(maxIdleTime/60); ; {
@@ -60,7 +60,7 @@ func (l *buildLog) stopIfHung(ctx context.Context, session int) {
 		case <-end:
 			l.stop(overrun{fmt.Errorf("it was still running after %v; --build-timeout sets the limit", limit)})
 		case <-looks:
-			if now := (progress{l.size.Load(), sessionTicks(session)}); now != last {
+			if now := (progress{l.size.Load(), sessionCPU(session)}); now != last {
 				last, lastMoved = now, time.Now()
 			} else if time.Since(lastMoved) > idleLimit {
 				l.stop(overrun{fmt.Errorf("it printed nothing and used no CPU for %v; if its work is done elsewhere, give it time with --build-timeout", idleLimit)})
@@ -69,24 +69,30 @@ func (l *buildLog) stopIfHung(ctx context.Context, session int) {
 	}
 }
 
-// runLogged runs a build or an installation in dir, and returns its status.
-// One that passes a limit is killed, and its log says why. A full disk is an error.
-func (p *Provider) runLogged(ctx context.Context, argv []string, dir, logPath string) (status int, err error) {
-	if err := os.MkdirAll(filepath.Dir(logPath), 0o777); err != nil {
-		return 0, err
+// startLog makes an empty log, and keeps it from eviction.
+func (p *Provider) startLog(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
 	}
-	file, err := os.Create(logPath)
+	if err := os.WriteFile(path, nil, 0o666); err != nil {
+		return err
+	}
+	_, err := p.Data.Hold(path)
+	return err
+}
+
+// runLogged runs a step of a build or an installation, and returns its status.
+// One that passes a limit is killed, and its log says why. A full disk is an error.
+func (p *Provider) runLogged(ctx context.Context, cmd *exec.Cmd, logPath string) (status int, err error) {
+	file, err := openLog(logPath)
 	if err != nil {
 		return 0, err
 	}
 	defer file.Close()
-	if _, err := p.Data.Hold(logPath); err != nil {
-		return 0, err
-	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	log := &buildLog{file: file, stop: stop}
-	cmd := &exec.Cmd{Args: argv, Dir: dir, Env: environmentOutsideGit(), Stdout: log, Stderr: log}
+	cmd.Stdout, cmd.Stderr = log, log
 	status, err = runSession(ctx, cmd, func(session int) { go log.stopIfHung(ctx, session) })
 	if limit, passed := errors.AsType[overrun](context.Cause(ctx)); passed {
 		return 128 + int(syscall.SIGKILL), appendLine(logPath, "\ntracker: stopped, because "+limit.Error())

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +24,9 @@ func TestABuildIsStoppedOnlyPastALimit(t *testing.T) {
 		"timeout 1.5 sh -c 'while :; do :; done'; echo done":        "done",
 	} {
 		log := data.Path(store.LogsDir, store.Key(script))
-		status, err := (&Provider{Data: data}).runLogged(t.Context(), []string{"sh", "-c", script}, t.TempDir(), log)
+		p := &Provider{Data: data}
+		llvmtest.Must(t, p.startLog(log))
+		status, err := p.runLogged(t.Context(), &exec.Cmd{Args: []string{"sh", "-c", script}, Dir: t.TempDir()}, log)
 		llvmtest.Must(t, err)
 		info, err := os.Stat(log)
 		llvmtest.Must(t, err)

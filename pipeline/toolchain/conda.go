@@ -59,7 +59,8 @@ func findCondaClient(name string) (string, error) {
 // on which other tools are wanted. Only the imported copy is kept.
 func (g gathering) addFromConda(ctx context.Context, source Source, c component) error {
 	record := store.Build{Recipe: condaChannel, Source: source.conda}
-	if missing, err := g.addProducts(record, []component{c}); len(missing) == 0 {
+	always := func(store.Build) bool { return true }
+	if missing, err := g.addProducts(record, []component{c}, always); len(missing) == 0 {
 		return err
 	}
 	if !g.mayMake {
@@ -79,7 +80,7 @@ func (g gathering) addFromConda(ctx context.Context, source Source, c component)
 		return err
 	}
 	defer unlock()
-	if missing, err := g.addProducts(record, []component{c}); len(missing) == 0 {
+	if missing, err := g.addProducts(record, []component{c}, always); len(missing) == 0 {
 		return err
 	}
 	prefix := filepath.Join(folder, "prefix")
@@ -90,7 +91,11 @@ func (g gathering) addFromConda(ctx context.Context, source Source, c component)
 
 	name, program := condaPackage(c.tool, source.conda)
 	spec := name + "=" + source.conda
-	status, err := g.runLogged(ctx, []string{client, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", condaChannel, spec}, folder, log)
+	if err := g.startLog(log); err != nil {
+		return err
+	}
+	create := []string{client, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", condaChannel, spec}
+	status, err := g.runLogged(ctx, &exec.Cmd{Args: create, Dir: folder, Env: environmentOutsideGit()}, log)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	data := openData(t, filepath.Join(t.TempDir(), "dätä földer"))
 	f := &fixture{t: t, repo: llvmtest.NewRepo(t)}
-	f.Provider = &Provider{Data: data, Repo: f.repo.Dir, Build: f.repo.Build, Bin: "build/bin", Needs: Needs{Tools: []Tool{Opt}},
+	f.Provider = &Provider{Data: data, Repo: f.repo.Dir, BuildSettings: BuildSettings{Build: f.repo.Build, Bin: "build/bin"}, Needs: Needs{Tools: []Tool{Opt}},
 		Building: func(_, log string) func() { f.builds, f.log = f.builds+1, log; return func() {} }}
 	return f
 }

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"os"
 	"strconv"
 	"strings"
@@ -24,6 +25,9 @@ func SetLimits(l Limits) {
 	memoryLimit.Store(l.Memory)
 	buildTimeLimit.Store(int64(l.BuildTime))
 }
+
+// MemoryLimit returns the bytes that all running tools may hold together.
+func MemoryLimit() int64 { return cmp.Or(memoryLimit.Load(), defaultMemory()) }
 
 // defaultMemory leaves a quarter to the tracker and everything else.
 var defaultMemory = sync.OnceValue(func() int64 {

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,12 +41,13 @@ func (p *Provider) MergeBase(ctx context.Context, branch, revision string) (Sour
 	return repo.commit(ctx, hash)
 }
 
+// TargetBranch returns the branch that CI says the work will be merged into, or "".
+func TargetBranch() string {
+	return cmp.Or(os.Getenv("GITHUB_BASE_REF"), os.Getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"), os.Getenv("CI_DEFAULT_BRANCH"))
+}
+
 func (r repository) baseBranch(ctx context.Context, branch string) (Source, error) {
-	for _, variable := range []string{"GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "CI_DEFAULT_BRANCH"} {
-		if branch == "" {
-			branch = os.Getenv(variable)
-		}
-	}
+	branch = cmp.Or(branch, TargetBranch())
 	// The remote's branch comes first: a local one may be stale, or hold the work itself.
 	names, missing := []string{"origin/" + branch, branch}, fmt.Errorf("the branch %s is not in it", branch)
 	if strings.HasPrefix(branch, "HEAD") {

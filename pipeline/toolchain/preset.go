@@ -2,16 +2,14 @@ package toolchain
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-//go:embed preset.sh
-var presetScript string
+	"github.com/kballard/go-shellquote"
+)
 
 // DefaultBin is where the preset leaves the tools, within the checkout.
 const DefaultBin = "build/bin"
@@ -20,6 +18,35 @@ const DefaultBin = "build/bin"
 var presetOptions = []string{
 	"-DCMAKE_BUILD_TYPE=Release", "-DLLVM_ENABLE_ASSERTIONS=OFF", "-DLLVM_FORCE_ENABLE_STATS=ON", "-DLLVM_APPEND_VC_REV=OFF",
 	"-DLLVM_INCLUDE_TESTS=OFF", "-DLLVM_INCLUDE_BENCHMARKS=OFF", "-DLLVM_INCLUDE_EXAMPLES=OFF", "-DLLVM_INCLUDE_DOCS=OFF",
+}
+
+// presetName stands for the preset's command in the key of a stored build.
+var presetName = strings.Join(presetOptions, " ")
+
+// The preset's checkout leaves out what its options do not build. Most commits
+// add a test, and a new file would otherwise call for a clean build.
+var (
+	otherProjects = []string{
+		".ci", ".github", "bolt", "clang-tools-extra", "compiler-rt", "cross-project-tests", "flang", "flang-rt",
+		"libclc", "libcxx", "libcxxabi", "libsycl", "lldb", "llvm-libgcc", "mlir", "offload", "openmp", "orc-rt",
+		"polly", "pstl", "utils", "llvm/utils/gn",
+	}
+	unbuiltFolders = []string{"test", "unittests", "docs", "www"}
+)
+
+func omittedPaths(enabled []string) []string {
+	omitted := slices.Clone(otherProjects)
+	for _, project := range []string{"llvm", "clang", "lld", "libc"} {
+		for _, folder := range unbuiltFolders {
+			omitted = append(omitted, project+"/"+folder)
+		}
+	}
+	for _, project := range []string{Clang.Project(), LLD.Project()} {
+		if !slices.Contains(enabled, project) {
+			omitted = append(omitted, project)
+		}
+	}
+	return omitted
 }
 
 // Without the host's own backend llvm-config.h changes, and all is rebuilt.
@@ -50,45 +77,56 @@ func isLLVMProject(ctx context.Context, repo repository, source Source) bool {
 	return err == nil
 }
 
-// preset is the recipe for llvm-project.
-func (p *Provider) preset(ctx context.Context) (recipe, error) {
-	if filepath.Clean(p.Bin) != DefaultBin {
-		return recipe{}, fmt.Errorf("--bin is %s, but without --build the tools are built in %s; give both or neither", p.Bin, DefaultBin)
+// presetTargets returns the backends that the preset builds for a corpus's triple.
+func presetTargets(settings BuildSettings, triple string) (string, error) {
+	if filepath.Clean(settings.Bin) != DefaultBin {
+		return "", fmt.Errorf("--bin is %s, but without --build the tools are built in %s; give both or neither",
+			settings.Bin, DefaultBin)
 	}
-	targets := hostBackend
-	if triple := p.Needs.Target; triple != "" {
-		switch backend := backendOf(triple); backend {
-		case "":
-			return recipe{}, fmt.Errorf("cannot tell which of LLVM's targets compiles for %s; give a --build command that enables it", triple)
-		case hostBackend:
-		default:
-			targets += ";" + backend
-		}
+	switch backend := backendOf(triple); {
+	case triple == "" || backend == hostBackend:
+		return hostBackend, nil
+	case backend == "":
+		return "", fmt.Errorf("cannot tell which of LLVM's targets compiles for %s; "+
+			"give a --build command that enables it", triple)
+	default:
+		return hostBackend + ";" + backend, nil
 	}
-	r := p.newRecipe(ctx, strings.Join(presetOptions, " "), targets)
-	r.bin = DefaultBin
-	r.command = func(checkout string, wanted []component) ([]string, error) {
-		launcher, err := p.presetLauncher()
-		return slices.Concat([]string{"/bin/sh", "-c", presetScript, "preset", strings.Join(ninjaTargets(wanted), "\n")}, presetOptions, []string{
-			"-DCMAKE_C_COMPILER_LAUNCHER=" + launcher, "-DCMAKE_CXX_COMPILER_LAUNCHER=" + launcher,
-			"-DLLVM_TARGETS_TO_BUILD=" + targets, "-DLLVM_ENABLE_PROJECTS=" + strings.Join(projects(checkout, wanted), ";"),
-		}), err
+}
+
+// presetScript builds llvm-project. Each set of projects has a checkout of its
+// own, since CMake remembers the options of an earlier one.
+func (b build) presetScript(ctx context.Context) (script, error) {
+	launcher, err := b.presetLauncher()
+	if err != nil {
+		return script{}, err
 	}
-	return r, nil
+	enabled := projects(b.wanted)
+	configure := slices.Concat([]string{"cmake", "-S", "llvm", "-B", "build", "-G", "Ninja"}, presetOptions, []string{
+		"-DCMAKE_C_COMPILER_LAUNCHER=" + launcher, "-DCMAKE_CXX_COMPILER_LAUNCHER=" + launcher,
+		"-DLLVM_TARGETS_TO_BUILD=" + b.targets, "-DLLVM_ENABLE_PROJECTS=" + strings.Join(enabled, ";"),
+	})
+	return script{
+		configure:   "[ -e build/build.ninja ] || " + shellquote.Join(configure...) + " &&",
+		compile:     "cmake --build build --target " + shellquote.Join(ninjaTargets(b.wanted)...),
+		folder:      strings.Join(append([]string{b.id}, enabled...), "-"),
+		omitted:     omittedPaths(enabled),
+		ignoresHead: true,
+		relocatable: true,
+	}, nil
 }
 
 // presetLauncher checks for the programs of a build, and returns ccache if it is there.
 func (p *Provider) presetLauncher() (string, error) {
 	for _, program := range []string{"cmake", "ninja"} {
 		if _, err := exec.LookPath(program); err != nil {
-			return "", fmt.Errorf("building llvm-project needs %s, which is not on the PATH; install it (apt-get install cmake ninja-build ccache), or give --build", program)
+			return "", fmt.Errorf("building llvm-project needs %s, which is not on the PATH; "+
+				"install it (apt-get install cmake ninja-build ccache), or give --build", program)
 		}
 	}
 	if _, err := exec.LookPath("ccache"); err != nil {
-		if p.Warn != nil && !p.warned {
-			p.warned = true
-			p.Warn("ccache is not on the PATH, so going back to an earlier commit compiles its files again; apt-get install ccache")
-		}
+		p.warnOnce("ccache is not on the PATH, so a commit that adds a file or edits a CMake file " +
+			"compiles all of LLVM again; apt-get install ccache")
 		return "", nil
 	}
 	return "ccache", nil
@@ -106,11 +144,11 @@ func ninjaTargets(wanted []component) []string {
 	return targets
 }
 
-// projects keeps those that were built before, or ninja would forget their objects.
-func projects(checkout string, wanted []component) []string {
+// projects returns the value of LLVM_ENABLE_PROJECTS.
+func projects(wanted []component) []string {
 	var names []string
 	for _, tool := range []Tool{Clang, LLD} {
-		if slices.Contains(wanted, component{tool: tool}) || isFile(filepath.Join(checkout, DefaultBin, tool.program())) {
+		if slices.Contains(wanted, component{tool: tool}) {
 			names = append(names, tool.Project())
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tracker/pipeline/toolchain/llvmtest"
 )
@@ -53,7 +54,7 @@ func TestThePresetBuildsOnlyWhatIsNeededAndOnlyOnce(t *testing.T) {
 
 	f.Needs = Needs{Tools: []Tool{Opt, LLD}, Target: "x86_64-pc-linux-gnu"}
 	withLLD := f.get("next")
-	f.expectCompiled("lld", true)
+	f.expectCompiled("core lld opt targets", true)
 	f.expectStderr(withLLD, LLD, "rounds: 2, targets: X86")
 	if withLLD.Key(optAlone) != next.Key(optAlone) {
 		t.Error("building lld changed opt")
@@ -64,7 +65,7 @@ func TestThePresetBuildsOnlyWhatIsNeededAndOnlyOnce(t *testing.T) {
 
 	f.Needs = Needs{Tools: []Tool{Opt}, Target: "aarch64-linux-gnu"}
 	f.expectStderr(f.get("next"), Opt, "rounds: 2, targets: X86 AArch64")
-	f.expectCompiled("targets", true)
+	f.expectCompiled("core opt targets", true)
 
 	f.Needs, f.builds = optAlone, 0
 	if f.get("next").Fingerprint != next.Fingerprint || f.builds != 0 {
@@ -98,4 +99,21 @@ func TestThePresetSaysWhatTheMachineLacks(t *testing.T) {
 	if len(warnings) != 1 || !strings.Contains(warnings[0], "ccache") {
 		t.Errorf("warned %q", warnings)
 	}
+}
+
+func TestAToolThatItsBuildFolderHasMovedPastIsNotTaken(t *testing.T) {
+	f := newPresetFixture(t)
+	build := filepath.Join(f.repo.Dir, "build")
+	llvmtest.Run(t, "", append([]string{"cmake", "-S", f.repo.Dir + "/llvm", "-B", build, "-G", "Ninja"}, presetOptions...)...)
+	llvmtest.Run(t, "", "ninja", "-C", build, "opt", "llc")
+	earlier := time.Now().Add(-time.Hour)
+	llvmtest.Must(t, os.Chtimes(filepath.Join(build, "bin/llc"), earlier, earlier))
+
+	taken, _, err := f.TakeSnapshot(t.Context(), "before", build)
+	if err != nil || !slices.Equal(taken.Tools(), []Tool{Opt}) {
+		t.Errorf("took %+v, %v", taken, err)
+	}
+	f.get(build)
+	f.Needs = Needs{Tools: []Tool{LLC}}
+	f.expectRefusal(build, "build llc there first")
 }

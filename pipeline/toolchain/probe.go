@@ -76,23 +76,24 @@ func (h *head) Write(p []byte) (int, error) {
 
 // ask returns what the tool prints.
 func (p prober) ask(ctx context.Context, input string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeLimit)
-	defer cancel()
 	var printed head
-	err := p.job.Guarded(ctx, func(ctx context.Context) error {
+	_, err := p.job.Guarded(ctx, probeLimit, func(ctx context.Context) error {
 		return p.job.Run(ctx, p.tool, args, strings.NewReader(input), &printed, &printed)
 	})
 	return string(printed.text), err
 }
 
 // try returns what the trial prints under some of LLVM's options. A tool that
-// crashes here is still worth measuring, so how it ends does not matter.
+// fails here is still worth measuring, but one failure may be the machine's.
 func (p prober) try(ctx context.Context, options ...string) string {
 	t := trialOf(p.tool)
 	for _, option := range options {
 		t.args = slices.Concat(t.args, t.prefix, []string{option})
 	}
-	printed, _ := p.ask(ctx, t.input, t.args...)
+	printed, err := p.ask(ctx, t.input, t.args...)
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		printed, _ = p.ask(ctx, t.input, t.args...)
+	}
 	return printed
 }
 

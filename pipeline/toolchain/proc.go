@@ -2,8 +2,10 @@ package toolchain
 
 import (
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A process is its folder in /proc. Reading that, unlike a resource limit, shows
@@ -45,17 +47,42 @@ func (p process) privateMemory() int64 {
 	return int64(number(pages, resident)-number(pages, shared)) * int64(os.Getpagesize())
 }
 
-// sessionTicks changes whenever a process of the session uses the CPU.
-func sessionTicks(session int) (ticks int) {
+// A processStat is part of a process's or a thread's stat file.
+type processStat struct {
+	state   string
+	session int
+	cpu     time.Duration // with that of the children that it has waited for
+}
+
+func (p process) stat() (s processStat) {
 	// These count from after the name, which may hold anything.
-	const itsSession, firstTime, lastTime = 3, 11, 14
+	const session, firstTime, lastTime = 3, 11, 14
+	const tick = 10 * time.Millisecond
+	text := p.read("stat")
+	fields := strings.Fields(text[strings.LastIndex(text, ")")+1:])
+	if len(fields) > 0 {
+		s.state, s.session = fields[0], number(fields, session)
+	}
+	for i := firstTime; i <= lastTime; i++ {
+		s.cpu += tick * time.Duration(number(fields, i))
+	}
+	return s
+}
+
+// awake reports whether some thread is running, waiting for a CPU or a disk, or stopped.
+func (p process) awake() bool {
+	threads, _ := os.ReadDir(string(p) + "task")
+	return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
+		return strings.ContainsAny((p + process("task/"+thread.Name()+"/")).stat().state, "RDTt")
+	})
+}
+
+// sessionCPU changes whenever a process of the session uses the CPU.
+func sessionCPU(session int) (cpu time.Duration) {
 	for _, p := range processes() {
-		stat := p.read("stat")
-		if fields := strings.Fields(stat[strings.LastIndex(stat, ")")+1:]); number(fields, itsSession) == session {
-			for i := firstTime; i <= lastTime; i++ {
-				ticks += number(fields, i)
-			}
+		if s := p.stat(); s.session == session {
+			cpu += s.cpu
 		}
 	}
-	return ticks
+	return cpu
 }

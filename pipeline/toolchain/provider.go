@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"tracker/store"
 )
@@ -15,24 +16,35 @@ type Provider struct {
 	Data  *store.Store
 	Needs Needs // only these are built, installed and copied
 
-	Repo  string
-	Build string // a shell command, run at the top of a checkout; empty for the preset
-	Bin   string // where Build leaves the tools, relative to the checkout
-	LLVM  string // if set, names the tools, and revisions build only plugins
+	Repo string
+	BuildSettings
 	// Secret is a file that is never part of Worktree, whose copies other users can read.
 	Secret string
+	// IsReport, if set, recognizes the files that the tracker has written, which are no part of Worktree either.
+	IsReport func(file string) bool
 
 	RetryFailed bool
+	// RebuildSince, if set, is the time before which no build of a revision is used.
+	RebuildSince time.Time
 
 	// Building is told of each build or installation, and its result is called at the end.
 	Building func(name, log string) (done func())
-	// Warn, if set, is told why a build will be slower than it could be.
+	// Warn, if set, is told why a build will be slow, or may not be the one that the user meant.
 	Warn func(message string)
 	// Elsewhere, if set, has revisions built on another machine.
 	Elsewhere func(context.Context, *Order) error
 
-	compilers []string // see hostCompilers
-	warned    bool
+	ownSettings      map[string]BuildSettings // by a source's id
+	orderedVariables []string                 // on a worker, the keyed variables of the coordinator
+	pinned           []Source
+	warnings         []string
+}
+
+func (p *Provider) warnOnce(message string) {
+	if p.Warn != nil && !slices.Contains(p.warnings, message) {
+		p.warnings = append(p.warnings, message)
+		p.Warn(message)
+	}
 }
 
 // errUnknown ends a look-up that may only use what is recorded.
@@ -42,7 +54,17 @@ var errUnknown = errors.New("not recorded")
 // nil. It builds and copies nothing, and the toolchain's files may be gone: it
 // serves to find measurements, not to run. A build that failed is a *BuildFailure.
 func (p *Provider) Stored(ctx context.Context, source Source) (*Toolchain, error) {
-	t, err := gathering{Provider: p}.gather(ctx, source)
+	return gathering{Provider: p}.lookUp(ctx, source)
+}
+
+// Recorded is Stored for a command that only shows results. It also takes a
+// build that a run would repeat because its PATH was another, or is not known.
+func (p *Provider) Recorded(ctx context.Context, source Source) (*Toolchain, error) {
+	return gathering{Provider: p, onlyToShow: true}.lookUp(ctx, source)
+}
+
+func (g gathering) lookUp(ctx context.Context, source Source) (*Toolchain, error) {
+	t, err := g.gather(ctx, source)
 	if errors.Is(err, errUnknown) {
 		return nil, nil
 	}
@@ -78,22 +100,23 @@ func (g gathering) ready(ctx context.Context, source Source) (*Toolchain, error)
 // A gathering collects the components of one toolchain.
 type gathering struct {
 	*Provider
-	toolchain *Toolchain
-	toRun     bool // the files are wanted, and not only the records
-	mayMake   bool // by a build or an installation
+	toolchain  *Toolchain
+	toRun      bool // the files are wanted, and not only the records
+	mayMake    bool // by a build or an installation
+	onlyToShow bool
 }
 
 func (g gathering) gather(ctx context.Context, source Source) (*Toolchain, error) {
 	p := g.Provider
 	g.toolchain = newToolchain(p.Data)
 	isRevision, tools := source.Commit != "", source
-	if isRevision && p.LLVM != "" {
+	if llvm := p.SettingsOf(source).LLVM; isRevision && llvm != "" {
 		var err error
-		if tools, err = p.Resolve(ctx, p.LLVM); err != nil {
+		if tools, err = p.Resolve(ctx, llvm); err != nil {
 			return nil, fmt.Errorf("the setting llvm: %w", err)
 		}
 		if tools.Commit != "" {
-			return nil, fmt.Errorf("the setting llvm is the revision %s; give it a release such as llvm-19 or conda:19.1.7, a snapshot or a path", p.LLVM)
+			return nil, fmt.Errorf("the setting llvm is the revision %s; give it a release such as llvm-19 or conda:19.1.7, a snapshot or a path", llvm)
 		}
 		// Every revision would be the same, and a gate would pass whatever it held.
 		if !slices.ContainsFunc(p.Needs.Plugins, func(plugin string) bool { return !filepath.IsAbs(plugin) }) {
@@ -150,6 +173,12 @@ func (g gathering) addExistingTool(ctx context.Context, source Source, c compone
 	if err != nil {
 		return err
 	}
+	if source.path != "" && !g.onlyToShow {
+		if newer := newerLinkInput(ctx, file); newer != "" {
+			return fmt.Errorf("%s is from an earlier build than %s, which is part of it; build %s there first",
+				file, newer, c.tool.program())
+		}
+	}
 	return g.addFile(ctx, c, file)
 }
 
@@ -177,12 +206,14 @@ func (g gathering) addKnown(c component, fingerprint string) (bool, error) {
 }
 
 // addProducts adds what an earlier build or installation gave, and returns the rest.
-func (g gathering) addProducts(build store.Build, wanted []component) (missing []component, err error) {
+func (g gathering) addProducts(build store.Build, wanted []component, stands func(store.Build) bool) ([]component, error) {
+	var missing []component
 	for _, c := range wanted {
-		fingerprint, err := g.Data.Product(build, c.String())
+		product, err := g.Data.Product(build, c.String())
 		added := false
-		if fingerprint != nil {
-			added, err = g.addKnown(c, *fingerprint)
+		if product != nil && stands(product.Build) {
+			g.toolchain.searchPath = product.SearchPath
+			added, err = g.addKnown(c, product.Fingerprint)
 		}
 		if err != nil {
 			return nil, err
@@ -199,5 +230,5 @@ func (g gathering) keepProduct(ctx context.Context, build store.Build, c compone
 	if err := g.toolchain.importFile(ctx, c, file); err != nil {
 		return err
 	}
-	return g.Data.SaveProduct(build, c.String(), g.toolchain.fingerprints[c])
+	return g.Data.SaveProduct(store.Product{Build: build, Name: c.String(), Fingerprint: g.toolchain.fingerprints[c]})
 }

@@ -3,85 +3,134 @@ package toolchain
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 
 	"tracker/store"
 )
 
+// BuildSettings are the user's part in how a revision is built.
+type BuildSettings struct {
+	Build string // a shell command, run at the top of a checkout; empty for the preset
+	Bin   string // where Build leaves the tools, relative to the checkout
+	LLVM  string // if set, names the tools, and revisions build only plugins
+	// BuildEnv names more variables that the build sees.
+	BuildEnv []string
+	// Incremental trusts the build to notice every change between two commits.
+	Incremental bool
+}
+
+// SettingsOf returns the settings with which a source is built.
+func (p *Provider) SettingsOf(source Source) BuildSettings {
+	if own, ok := p.ownSettings[source.id()]; ok {
+		return own
+	}
+	return p.BuildSettings
+}
+
+// BuildWith gives one revision settings of its own.
+func (p *Provider) BuildWith(source Source, settings BuildSettings) {
+	if p.ownSettings == nil {
+		p.ownSettings = map[string]BuildSettings{}
+	}
+	p.ownSettings[source.id()] = settings
+}
+
 // A recipe says how revisions are built.
 type recipe struct {
-	folder string // names the checkout, which recipes share if they can build on each other
-	id     string // names all that decides what a commit is built into
-	bin    string
-	// command returns what builds some components in a checkout.
-	command func(checkout string, wanted []component) ([]string, error)
+	settings BuildSettings
+	targets  string // the backends of the preset
+
+	id          string // a hash of the command, the host compilers and where the tools are left
+	variables   []string
+	environment string // a hash of the variables, the linker, libc and Incremental
 }
 
 func (p *Provider) recipe(ctx context.Context, source Source) (recipe, error) {
-	if p.Build == "" {
-		if p.LLVM == "" && isLLVMProject(ctx, repository{p.Repo}, source) {
-			return p.preset(ctx)
+	s := p.SettingsOf(source)
+	r := recipe{settings: s, variables: p.orderedVariables}
+	method, variant := s.Build, filepath.Clean(s.Bin)
+	switch {
+	case s.Build == "" && s.LLVM == "" && isLLVMProject(ctx, repository{p.Repo}, source):
+		var err error
+		if r.targets, err = presetTargets(s, p.Needs.Target); err != nil {
+			return recipe{}, err
 		}
-		return recipe{}, fmt.Errorf("%s is a git revision, and not of llvm-project, so say how to build it: give --build 'COMMAND', and --bin if the tools are not then in %s", source.Name, p.Bin)
+		method, variant = presetName, r.targets
+	case s.Build == "":
+		return recipe{}, fmt.Errorf("%s is a git revision, and not of llvm-project, so say how to build it: "+
+			"give --build 'COMMAND', and --bin if the tools are not then in %s", source.Name, s.Bin)
+	case !filepath.IsLocal(s.Bin):
+		return recipe{}, fmt.Errorf("--bin %s is outside the checkout that is built; "+
+			"give a relative path such as build/bin", s.Bin)
 	}
-	if !filepath.IsLocal(p.Bin) {
-		return recipe{}, fmt.Errorf("--bin %s is outside the checkout that is built; give a relative path such as build/bin", p.Bin)
+	if r.variables == nil {
+		r.variables = s.keyedVariables()
 	}
-	r := p.newRecipe(ctx, p.Build, filepath.Clean(p.Bin))
-	r.bin = p.Bin
-	r.command = func(string, []component) ([]string, error) { return []string{"/bin/sh", "-c", p.Build}, nil }
+	r.id = shortKey(shortKey(slices.Concat([]string{method}, hostCompilers(ctx, s.Build))...), variant)
+	trust := []string{strconv.FormatBool(s.Incremental)}
+	r.environment = shortKey(slices.Concat(trust, versionsOf(ctx, systemPrograms...), r.variables)...)
 	return r, nil
 }
 
-// newRecipe names a recipe. Those that differ only in variant share a checkout.
-func (p *Provider) newRecipe(ctx context.Context, method, variant string) recipe {
-	folder := store.Key(slices.Concat([]string{method}, p.hostCompilers(ctx))...)[:16]
-	return recipe{folder: folder, id: store.Key(folder, variant)[:16]}
+func shortKey(parts ...string) string { return store.Key(parts...)[:16] }
+
+// A script is a recipe made ready to build some components.
+type script struct {
+	// The command is configure followed by compile, which only runs ninja. It
+	// is all in configure if it has no such end.
+	configure, compile string
+
+	folder      string   // names the checkout
+	omitted     []string // paths that the build is known not to use
+	ignoresHead bool     // the commit's hash is known not to reach the tools
+	relocatable bool     // other checkouts may share its entries in the compiler cache
 }
 
-var compilerName = regexp.MustCompile(`[\w./+-]*\b(?:clang\+\+|g\+\+|clang|gcc)(?:-\d+)?`)
+// finalNinja matches a last command that runs ninja and nothing else.
+var finalNinja = regexp.MustCompile(
+	`(?s)^(|.*(?:&&|;|[^\\|\s][ \t]*\n))\s*((?:ninja|cmake --build)(?: +(?:[\w./=+-]|\$\w+|\$\(nproc\))+)*)\s*$`)
 
-var compilerVariables = []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"}
-
-// ForgetCompilers has the next look-up ask the machine's compilers for their versions again.
-func (p *Provider) ForgetCompilers() { p.compilers = nil }
-
-// hostCompilers describes the compilers that a build may call, and their flags.
-func (p *Provider) hostCompilers(ctx context.Context) []string {
-	if p.compilers != nil {
-		return p.compilers
+func (b build) script(ctx context.Context) (script, error) {
+	command := b.settings.Build
+	if command == "" {
+		return b.presetScript(ctx)
 	}
-	for _, name := range compilerVariables {
-		p.compilers = append(p.compilers, os.Getenv(name))
+	s := script{configure: command, folder: b.id}
+	if parts := finalNinja.FindStringSubmatch(command); parts != nil {
+		s.configure, s.compile = parts[1], parts[2]
 	}
-	commands := append([]string{"cc", "c++", "gcc", "g++", os.Getenv("CC"), os.Getenv("CXX")}, compilerName.FindAllString(p.Build, -1)...)
-	for _, command := range commands {
-		if words := strings.Fields(command); len(words) > 0 {
-			// Ask, since the file may be ccache. An absent compiler has an empty version.
-			cmd := exec.CommandContext(ctx, words[0], append(words[1:], "--version")...)
-			cmd.Env = append(os.Environ(), "LC_ALL=C")
-			version, _ := output(cmd)
-			p.compilers = append(p.compilers, version)
-		}
-	}
-	return p.compilers
+	return s, nil
 }
 
 // Recipe names all that decides what a revision becomes, besides its code. That
 // includes the tools and plugins in n that no revision builds.
 func (p *Provider) Recipe(ctx context.Context, source Source, built *Toolchain, n Needs) (string, error) {
-	given := Needs{Plugins: slices.DeleteFunc(slices.Clone(n.Plugins), func(plugin string) bool { return !filepath.IsAbs(plugin) })}
-	if p.LLVM != "" {
+	r, err := p.recipe(ctx, source)
+	if err != nil {
+		return "", err
+	}
+	first, err := p.Data.FirstEnvironment(r.id, r.environment)
+	if err != nil {
+		return "", err
+	}
+	name := r.id
+	if r.environment != first {
+		name += " in " + r.environment
+	}
+	var given Needs
+	for _, plugin := range n.Plugins {
+		if filepath.IsAbs(plugin) {
+			given.Plugins = append(given.Plugins, plugin)
+		}
+	}
+	if r.settings.LLVM != "" {
 		given.Tools = n.Tools
 	}
-	r, err := p.recipe(ctx, source)
 	if len(given.components()) > 0 {
-		return r.id + " on " + built.Key(given), err
+		name += " on " + built.Key(given)
 	}
-	return r.id, err
+	return name, nil
 }

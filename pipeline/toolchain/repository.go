@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,50 +74,6 @@ func (r repository) objects(ctx context.Context) (string, error) {
 	return git(ctx, r.dir, "rev-parse", "--path-format=absolute", "--git-path", "objects")
 }
 
-// uncommitted records the checkout's edits and new files, but for secret, as a
-// tree, and returns "" if there are none. It writes only to scratch and objects.
-func (r repository) uncommitted(ctx context.Context, head, scratch, objects, secret string) (tree string, err error) {
-	top, err := git(ctx, r.dir, "rev-parse", "--show-toplevel")
-	if err != nil {
-		return "", err
-	}
-	status, err := git(ctx, top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
-	if err != nil || status == "" {
-		return "", err
-	}
-	var paths strings.Builder
-	secretInfo, _ := os.Stat(secret)
-	for entry := range strings.SplitSeq(strings.TrimSuffix(status, "\x00"), "\x00") {
-		path := entry[len("XY "):]
-		info, _ := os.Lstat(filepath.Join(top, path))
-		// Neither a repository inside this one nor a report is part of what is built.
-		if report := strings.HasPrefix(entry, "??") && isReport(path, info); !report && !strings.HasSuffix(path, "/") && !os.SameFile(info, secretInfo) {
-			paths.WriteString(path + "\x00")
-		}
-	}
-	if paths.Len() == 0 {
-		return "", nil
-	}
-	private := func(args ...string) *exec.Cmd {
-		cmd := gitCommand(ctx, top, append([]string{"-c", "core.splitIndex=false", "-c", "index.sparse=false"}, args...)...)
-		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+scratch+"/index")
-		return cmd
-	}
-	// The steps that write cannot see the user's objects: git touches an
-	// object that it finds it already has.
-	update := private("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	update.Stdin = strings.NewReader(paths.String())
-	write := private("write-tree", "--missing-ok")
-	update.Env = append(update.Env, "GIT_OBJECT_DIRECTORY="+objects)
-	write.Env = update.Env
-	for _, cmd := range []*exec.Cmd{private("read-tree", "--no-sparse-checkout", head), update, write} {
-		if tree, err = output(cmd); err != nil {
-			return "", err
-		}
-	}
-	return tree, nil
-}
-
 // log describes the commits that git log selects.
 func (r repository) log(ctx context.Context, selection ...string) (commits []store.Commit, err error) {
 	args := []string{"log", "--no-show-signature", "--encoding=UTF-8", "--decorate=short", "--decorate-refs=refs/tags", "--format=%H%x00%P%x00%ct%x00%an%x00%D%x00%s"}
@@ -138,13 +93,4 @@ func (r repository) log(ctx context.Context, selection ...string) (commits []sto
 		commits = append(commits, c)
 	}
 	return commits, nil
-}
-
-// isReport reports whether a new file is a page or a comment, or is where the
-// shell has sent this command's output.
-func isReport(path string, info os.FileInfo) bool {
-	stdout, _ := os.Stdout.Stat()
-	stderr, _ := os.Stderr.Stat()
-	extension := filepath.Ext(path)
-	return extension == ".html" || extension == ".md" || os.SameFile(info, stdout) || os.SameFile(info, stderr)
 }

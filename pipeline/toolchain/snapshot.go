@@ -88,7 +88,7 @@ func (p *Provider) otherMeaning(ctx context.Context, name string) (kind, spellin
 	return "a path", "./" + name
 }
 
-// TakeSnapshot copies every tool at path, and gives the copy a name. It returns
+// TakeSnapshot copies every tool at path that is not stale, and gives the copy a name. It returns
 // that snapshot, and the one that had the name before, if any.
 func (p *Provider) TakeSnapshot(ctx context.Context, name, path string) (taken, replaced *Snapshot, err error) {
 	if !snapshotName.MatchString(name) || name == Worktree || releaseName.MatchString(name) {
@@ -110,15 +110,23 @@ func (p *Provider) TakeSnapshot(ctx context.Context, name, path string) (taken, 
 	tools, now := newToolchain(p.Data), time.Now().Unix()
 	var rows []store.SnapshotTool
 	for _, tool := range AllTools {
-		if file, err := findInPath(origin, tool); err == nil {
-			if err := tools.importFile(ctx, component{tool: tool}, file); err != nil {
-				return nil, nil, err
-			}
-			rows = append(rows, store.SnapshotTool{Snapshot: name, Tool: string(tool), Fingerprint: tools.Tools[tool].Fingerprint, Origin: origin, Taken: now})
+		file, err := findInPath(origin, tool)
+		if err != nil {
+			continue
 		}
+		if newer := newerLinkInput(ctx, file); newer != "" {
+			p.warnOnce(fmt.Sprintf("%s is left out: it is from an earlier build than %s", tool, newer))
+			continue
+		}
+		if err := tools.importFile(ctx, component{tool: tool}, file); err != nil {
+			return nil, nil, err
+		}
+		rows = append(rows, store.SnapshotTool{
+			Snapshot: name, Tool: string(tool), Fingerprint: tools.Tools[tool].Fingerprint, Origin: origin, Taken: now,
+		})
 	}
 	if len(rows) == 0 {
-		return nil, nil, fmt.Errorf("%s holds none of opt, llc, clang and ld.lld, nor does its bin; build one there first", path)
+		return nil, nil, fmt.Errorf("%s holds none of opt, llc, clang and ld.lld, nor does its bin, or only stale ones; build one there first", path)
 	}
 	if err := p.Data.SetSnapshot(name, rows); err != nil {
 		return nil, nil, err
@@ -140,6 +148,7 @@ func (g gathering) addFromSnapshot(s *Snapshot, c component) error {
 	if !held {
 		return fmt.Errorf("the snapshot %s has no %s; build %s in %s and take it again, or choose pipelines that do not use it", s.Name, c, c.tool.program(), s.Origin)
 	}
+	g.toolchain.snapshotOf = buildRoot(s.Origin)
 	if added, err := g.addKnown(c, fingerprint); added || err != nil {
 		return err
 	}

@@ -6,14 +6,9 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 )
-
-// Worktree names the uncommitted state of the repository.
-const Worktree = "worktree"
-
-// uncommittedObjects is the git object folder, in the data folder, for Worktree.
-const uncommittedObjects = "uncommitted"
 
 // A Source is where a toolchain comes from: existing tools, or code to build.
 type Source struct {
@@ -51,13 +46,19 @@ func (s Source) Lasting() string {
 
 var releaseName = regexp.MustCompile(`^llvm-(\d+)$`)
 
+// Pin makes the names of some sources stand for those from now on, even if a branch moves or a file is edited.
+func (p *Provider) Pin(sources ...Source) { p.pinned = sources }
+
 // Resolve says what a name stands for: Worktree, a release, a snapshot, a
 // revision or a path. It builds and installs nothing.
 func (p *Provider) Resolve(ctx context.Context, name string) (Source, error) {
+	if i := slices.IndexFunc(p.pinned, func(s Source) bool { return s.Name == name }); i >= 0 {
+		return p.pinned[i], nil
+	}
 	if name == Worktree {
 		source, err := p.worktree(ctx)
 		if err != nil {
-			return Source{}, fmt.Errorf("cannot read the worktree of %s: %w; name a git checkout with --repo", p.Repo, err)
+			return Source{}, fmt.Errorf("cannot read the worktree of %s: %w", p.Repo, err)
 		}
 		return source, nil
 	}
@@ -86,28 +87,6 @@ func (p *Provider) revisionOrPath(ctx context.Context, name string) (source Sour
 	}
 	_, err := os.Stat(name)
 	return Source{Name: name, path: name}, err == nil
-}
-
-func (p *Provider) worktree(ctx context.Context) (Source, error) {
-	repo := repository{p.Repo}
-	source, err := repo.commit(ctx, "HEAD")
-	if err != nil {
-		return Source{}, err
-	}
-	scratch, err := p.Data.TempDir()
-	if err != nil {
-		return Source{}, err
-	}
-	defer os.RemoveAll(scratch)
-	objects := p.Data.Path(uncommittedObjects)
-	if err := os.MkdirAll(objects, 0o777); err != nil {
-		return Source{}, err
-	}
-	source.Name = Worktree
-	if source.tree, err = repo.uncommitted(ctx, source.Commit, scratch, objects, p.Secret); source.tree != "" {
-		source.Subject = "Uncommitted changes to: " + source.Subject
-	}
-	return source, err
 }
 
 // Between returns the first-parent commits strictly between two sources, oldest first.

@@ -31,7 +31,14 @@ type Toolchain struct {
 	Tools       map[Tool]store.Tool
 
 	fingerprints map[component]string
+	searchPath   string // the hash of the PATH of its build, if Recorded knows one
+	snapshotOf   string // the build folder, if this is a snapshot
 	data         *store.Store
+}
+
+// BuiltAlike reports false for two toolchains from Recorded that were built under different PATHs.
+func (t *Toolchain) BuiltAlike(other *Toolchain) bool {
+	return t.searchPath == "" || other.searchPath == "" || t.searchPath == other.searchPath
 }
 
 func newToolchain(data *store.Store) *Toolchain {

@@ -9,19 +9,22 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/store"
 )
 
-func TestRevisionsBuildIncrementallyAndKeepTheirOwnLibraries(t *testing.T) {
+func TestRevisionsBuildIncrementallyOnRequestAndKeepTheirOwnLibraries(t *testing.T) {
 	f := newFixture(t)
+	f.Incremental = true
 	f.repo.Commit("next", "2")
 	base, next := f.get("base"), f.get("next")
 	f.expectRounds(base, 1)
 	f.expectRounds(next, 2)
 
-	if log := LogTail(f.log, 20); !strings.Contains(log, "work.c") || strings.Contains(log, "opt.c") {
-		t.Errorf("the second build should compile work.c alone:\n%s", log)
+	if log := LogTail(f.log, 20); !strings.Contains(log, "work.c") || !f.wasIncremental() {
+		t.Errorf("the second build should start from the first:\n%s", log)
 	}
 	llvmtest.Must(t, os.RemoveAll(f.Data.Path("builds")))
 	f.expectRounds(f.get("base"), 1)
@@ -64,8 +67,9 @@ func TestAStaticToolRunsWithoutALoader(t *testing.T) {
 func describeTree(t *testing.T, dir string) string {
 	var listing strings.Builder
 	llvmtest.Must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		changed, err := changeTime(path)
-		fmt.Fprintln(&listing, path, changed)
+		var stat unix.Stat_t
+		err := unix.Lstat(path, &stat)
+		fmt.Fprintln(&listing, path, stat.Ctim.Nano())
 		return err
 	}))
 	return listing.String()
@@ -168,7 +172,7 @@ func TestACommitThatBuildsNoWorkingToolHasFailed(t *testing.T) {
 	f := newFixture(t)
 	llvmtest.Write(t, f.repo.Dir, "work.c", "#include <stdlib.h>\nvoid work(void) { abort(); }")
 	f.repo.Commit("aborts", "1")
-	llvmtest.Write(t, f.repo.Dir, "Makefile", "all:\n\trm -r build\n")
+	llvmtest.Write(t, f.repo.Dir, "Makefile", "all:\n\trm -rf build\n")
 	f.repo.Commit("nothing", "1")
 	for range 2 {
 		for _, test := range [][2]string{{"aborts", "left no working opt"}, {"nothing", "set --bin"}} {

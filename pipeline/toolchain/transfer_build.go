@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"time"
 
 	"tracker/store"
 )
@@ -22,10 +22,12 @@ type Order struct {
 // A PackedOrder is all that a machine without the repository needs for a build.
 type PackedOrder struct {
 	Revision    PackedRevision
-	Build, Bin  string
+	Settings    BuildSettings
+	Variables   []string // the keyed ones, as NAME=VALUE
 	Needs       Needs
 	RetryFailed bool
-	Compilers   []string
+	Rebuild     bool
+	Host        []string
 }
 
 // A Delivery is what came of a PackedOrder.
@@ -51,7 +53,12 @@ func (o *Order) Pack(ctx context.Context, depot store.Depot) (PackedOrder, error
 	for _, c := range b.wanted {
 		needs.include(c)
 	}
-	return PackedOrder{revision, b.Build, b.Bin, needs, b.RetryFailed, b.hostCompilers(ctx)}, nil
+	settings := b.settings
+	settings.LLVM = "" // the worker builds only what needs lists
+	return PackedOrder{
+		Revision: revision, Settings: settings, Variables: b.variables, Needs: needs,
+		RetryFailed: b.RetryFailed, Rebuild: !b.RebuildSince.IsZero(), Host: DescribeHost(ctx, settings.Build),
+	}, nil
 }
 
 func (n *Needs) include(c component) {
@@ -83,7 +90,8 @@ func (o *Order) Accept(ctx context.Context, depot store.Depot, delivery Delivery
 		if err := b.toolchain.unpack(ctx, depot, product); err != nil {
 			return err
 		}
-		if err := b.Data.SaveProduct(b.record, product.component().String(), product.Fingerprint); err != nil {
+		record := store.Product{Build: b.record, Name: product.component().String(), Fingerprint: product.Fingerprint}
+		if err := b.Data.SaveProduct(record); err != nil {
 			return err
 		}
 	}
@@ -103,13 +111,26 @@ func (o *Order) writeLog(write func(path string) error) error {
 	}
 	defer os.RemoveAll(scratch)
 	draft := filepath.Join(scratch, "log")
-	return cmp.Or(write(draft), os.Chmod(draft, 0o644), os.MkdirAll(filepath.Dir(o.build.log()), 0o777), os.Rename(draft, o.build.log()))
+	if err := write(draft); err != nil {
+		return err
+	}
+	if err := errors.Join(os.Chmod(draft, 0o644), os.MkdirAll(filepath.Dir(o.build.log()), 0o777)); err != nil {
+		return err
+	}
+	return os.Rename(draft, o.build.log())
 }
 
 // Fulfil builds an order here, unless data has its products, and puts them in the depot.
 func (order PackedOrder) Fulfil(ctx context.Context, data *store.Store, depot store.Depot, building func(name, log string) (done func())) (d Delivery, err error) {
-	p := &Provider{Data: data, Needs: order.Needs, Build: order.Build, Bin: order.Bin, RetryFailed: order.RetryFailed, Building: building}
-	if difference := CompilerDifference(p.hostCompilers(ctx), order.Compilers); difference != "" {
+	p := &Provider{
+		Data: data, Needs: order.Needs, BuildSettings: order.Settings, RetryFailed: order.RetryFailed, Building: building,
+		orderedVariables: append([]string{}, order.Variables...),
+	}
+	if order.Rebuild {
+		p.RebuildSince = time.Now()
+	}
+	ForgetHost()
+	if difference := HostDifference(DescribeHost(ctx, p.Build), order.Host); difference != "" {
 		return d, errors.New("it would build differently: " + difference)
 	}
 	if p.Repo, err = data.TempDir(); err != nil {
@@ -136,29 +157,4 @@ func (order PackedOrder) Fulfil(ctx context.Context, data *store.Store, depot st
 		d.Log, err = data.Offer(ctx, depot, log)
 	}
 	return d, err
-}
-
-// HostCompilers describes this machine's compilers and their flags, as far as
-// that does not depend on the build command.
-func HostCompilers(ctx context.Context) []string { return new(Provider).hostCompilers(ctx) }
-
-// CompilerDifference says how a worker's compilers differ from its coordinator's, or gives "".
-func CompilerDifference(worker, coordinator []string) string {
-	for i := range min(len(worker), len(coordinator)) {
-		switch {
-		case worker[i] == coordinator[i]:
-		case i < len(compilerVariables):
-			return fmt.Sprintf("%s is %q on the worker and %q on the coordinator", compilerVariables[i], worker[i], coordinator[i])
-		default:
-			return fmt.Sprintf("the worker has %s where the coordinator has %s", describeCompiler(worker[i]), describeCompiler(coordinator[i]))
-		}
-	}
-	return ""
-}
-
-func describeCompiler(version string) string {
-	if first, _, _ := strings.Cut(version, "\n"); first != "" {
-		return first
-	}
-	return "no compiler"
 }

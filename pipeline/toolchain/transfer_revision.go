@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -102,17 +101,8 @@ func (p *Provider) packChanges(ctx context.Context, source Source, base, file st
 
 // writePack packs a commit's own object, and what some trees select.
 func (p *Provider) writePack(ctx context.Context, file, commit string, trees ...string) error {
-	withUncommitted := func(args ...string) *exec.Cmd {
-		cmd := gitCommand(ctx, p.Repo, args...)
-		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(p.Data.Path(uncommittedObjects))
-		cmd.Env = append(cmd.Env, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+quoted+`"`)
-		return cmd
-	}
-	if err := os.MkdirAll(p.Data.Path(uncommittedObjects), 0o777); err != nil {
-		return err
-	}
 	// Listing what is missing keeps git from fetching it into the user's repository.
-	objects, err := output(withUncommitted(append(append([]string{"rev-list", "--objects", "--missing=print"}, trees...), "--")...))
+	objects, err := output(p.gitWithUncommitted(ctx, append(append([]string{"rev-list", "--objects", "--missing=print"}, trees...), "--")...))
 	if err != nil {
 		return err
 	}
@@ -124,7 +114,7 @@ func (p *Provider) writePack(ctx context.Context, file, commit string, trees ...
 		return err
 	}
 	var complaint strings.Builder
-	pack := withUncommitted("pack-objects", "--quiet", "--stdout", "--window=0", "--delta-base-offset")
+	pack := p.gitWithUncommitted(ctx, "pack-objects", "--quiet", "--stdout", "--window=0", "--delta-base-offset")
 	pack.Stdin, pack.Stdout, pack.Stderr = strings.NewReader(strings.TrimSuffix(commit+"\n"+objects, "\n")+"\n"), out, &complaint
 	if err := errors.Join(RunTied(pack), out.Sync(), out.Close()); err != nil {
 		return fmt.Errorf("git pack-objects: %w: %s", err, strings.TrimSpace(complaint.String()))

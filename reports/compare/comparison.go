@@ -102,6 +102,7 @@ type Pipeline struct {
 	Moved        []File   `json:"-"` // significant ones first, then by what they gained or lost
 	Changed      []File   `json:"-"` // those with a diff first
 	Failed       []File   `json:"-"`
+	Unchecked    []File   `json:"-"` // counted, with outputs that could not be compared
 	Metrics      []Metric `json:"-"` // every stat that has a geomean
 	MakesObjects bool     `json:"-"`
 	Unsampled    int      `json:"-"` // files that lack native runs
@@ -140,23 +141,30 @@ type File struct {
 	Benchmark string `json:"-"`
 	Name      string `json:"name"`
 	Change
-	OutputChanged *bool        `json:"output_changed"`
-	Output        *Output      `json:"output,omitempty"` // if it changed
-	Cause         *Cause       `json:"cause,omitempty"`  // for some of those that moved most
-	FromStatus    store.Status `json:"from_status"`
-	ToStatus      store.Status `json:"to_status"`
-	FromMessage   string       `json:"from_message,omitempty"`
-	ToMessage     string       `json:"to_message,omitempty"`
-	Disturbed     bool         `json:"disturbed,omitempty"` // it failed for a reason outside the compiler
-	IRBefore      Change       `json:"ir_instructions_before"`
-	IRAfter       Change       `json:"ir_instructions_after"`
-	OutputSize    Change       `json:"output_size"`
+	OutputChanged *bool   `json:"output_changed"`
+	Output        *Output `json:"output,omitempty"` // if it changed
+	// Unchecked says why the outputs of a file that succeeded on both sides could not be compared.
+	Unchecked string `json:"output_unchecked,omitempty"`
+	// LostDefinitions keeps a file out of the sums, since doing less of the job is no saving.
+	LostDefinitions bool         `json:"lost_definitions,omitempty"`
+	Cause           *Cause       `json:"cause,omitempty"` // for some of those that moved most
+	FromStatus      store.Status `json:"from_status"`
+	ToStatus        store.Status `json:"to_status"`
+	FromMessage     string       `json:"from_message,omitempty"`
+	ToMessage       string       `json:"to_message,omitempty"`
+	Disturbed       bool         `json:"disturbed,omitempty"` // it failed for a reason outside the compiler
+	IRBefore        Change       `json:"ir_instructions_before"`
+	IRAfter         Change       `json:"ir_instructions_after"`
+	OutputSize      Change       `json:"output_size"`
 
 	hash   string
 	summed bool
 }
 
 func (f File) cause() Cause { return *cmp.Or(f.Cause, new(Cause)) }
+
+// Compared reports whether the file succeeded on both sides.
+func (f File) Compared() bool { return f.FromStatus == store.OK && f.ToStatus == store.OK }
 
 // Path names the file within the corpus.
 func (f File) Path() string { return f.Benchmark + "/" + f.Name }

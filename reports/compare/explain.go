@@ -2,9 +2,11 @@ package compare
 
 import (
 	"slices"
+	"strings"
 
 	"tracker/bench"
 	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -53,7 +55,7 @@ func (p pair) explain(result *Pipeline, stat bench.Stat) {
 		var own, ownTraced share
 		for f := range benchmark.Files {
 			file := &benchmark.Files[f]
-			if file.OutputChanged == nil {
+			if !file.Compared() {
 				continue
 			}
 			weight := float64(*p.from.ByInput[file.hash].Instructions)
@@ -133,7 +135,7 @@ func onlyMoved(f Function, all []Function) bool {
 
 // reviewOutput says who is to blame for a changed output.
 func (p pair) reviewOutput(file *File) {
-	if !*file.OutputChanged {
+	if file.OutputChanged == nil || !*file.OutputChanged {
 		return
 	}
 	review := p.evidence.Reviews[file.hash]
@@ -142,6 +144,8 @@ func (p pair) reviewOutput(file *File) {
 		file.Output.Blame = Unchecked
 	case review.OutputHashes != [2]string{*p.from.ByInput[file.hash].OutputHash, *p.to.ByInput[file.hash].OutputHash}:
 		file.Output.Blame = Unstable
+	case review.Diff == nil && p.mayDifferByProducer(file.hash):
+		file.Output.Blame = Unchecked
 	case review.Diff == nil:
 		file.Output.Blame = ByPasses
 	case review.Diff.Same:
@@ -149,4 +153,15 @@ func (p pair) reviewOutput(file *File) {
 	default:
 		file.Output = &Output{ByPasses, review.Diff.Functions, review.Diff.Text, review.Diff.Truncated}
 	}
+}
+
+// mayDifferByProducer reports machine code with debug info, in which a version
+// string of another length moves offsets, unless its code or data changed size too.
+func (p pair) mayDifferByProducer(input string) bool {
+	from, to := p.from.ByInput[input], p.to.ByInput[input]
+	if from.SizeText == nil || to.SizeText == nil || *from.SizeText != *to.SizeText || *from.SizeData != *to.SizeData {
+		return false
+	}
+	hasDebugInfo := slices.ContainsFunc(p.to.Args, func(arg string) bool { return strings.HasPrefix(arg, "-g") })
+	return p.to.Tool == toolchain.Clang && hasDebugInfo && len(p.from.Tools.Version) != len(p.to.Tools.Version)
 }

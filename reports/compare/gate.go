@@ -11,7 +11,29 @@ import (
 type Gate struct {
 	Result GateResult `json:"result"`
 	Reason string     `json:"reason,omitempty"` // why it is undecided
+
+	Edits []SettingEdit `json:"edits,omitempty"`
+	// ResultIfEdited is the result under the change's own limits, if it edits nothing else that judges it.
+	ResultIfEdited GateResult `json:"result_if_edited,omitempty"`
 }
+
+// A SettingEdit is a key of tracker.toml that the change edits.
+type SettingEdit struct {
+	Key  string     `json:"key"`
+	From string     `json:"from"`
+	To   string     `json:"to"`
+	Use  SettingUse `json:"used"`
+}
+
+// A SettingUse says whose value of an edited setting the gate went by.
+type SettingUse string
+
+// The uses.
+const (
+	BaselineUsed SettingUse = "baseline"
+	ChangeUsed   SettingUse = "change"
+	EachUsed     SettingUse = "each" // each side was built with its own
+)
 
 // A GateResult is one of the gate's three exit statuses.
 type GateResult string
@@ -46,13 +68,13 @@ func (c *Comparison) Judge(rules Rules, growth *Scaling) {
 	case slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Worse && f.Accepted == "" }):
 		c.Gate = &Gate{Result: Failed}
 	case len(doubts) > 0:
-		c.Gate = &Gate{Undecided, doubts[0]}
+		c.Gate = &Gate{Result: Undecided, Reason: doubts[0]}
 	default:
 		c.Gate = &Gate{Result: Passed}
 	}
 	for _, a := range rules.Accept {
 		if !slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Accepted == a.Reason }) {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("The acceptance %q covers nothing here. Remove it once its change has landed, or it will hide the next regression.", a.Reason))
+			c.Warnings = append(c.Warnings, fmt.Sprintf("The acceptance %q covers nothing here; remove it.", a.Reason))
 		}
 	}
 }

@@ -1,7 +1,10 @@
 package compare
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"time"
 
 	"tracker/bench"
 	"tracker/pipeline"
@@ -88,13 +91,14 @@ func (p pair) addBenchmark(result *Pipeline, stat bench.Stat, inputs []pipeline.
 	for _, in := range inputs {
 		file, own := compareFile(in, p.from.ByInput[in.Hash], p.to.ByInput[in.Hash]), p.values(stat, in)
 		file.Change = own.change(stat)
-		if file.OutputChanged != nil {
+		if file.Compared() {
 			cost := float64(*p.from.ByInput[in.Hash].Instructions)
 			file.setNoise(deviations*p.noise.ofFile(stat, in.Hash, cost), len(p.from.Inputs))
 			if len(p.rounds[in.Hash]) < p.samples {
 				result.Unsampled++
 			}
-			if file.summed = own.complete() && (in.IsLink || !linksOnly); file.summed {
+			file.summed = own.complete() && (in.IsLink || !linksOnly) && !file.LostDefinitions
+			if file.summed {
 				total.add(own, stat.Unit)
 				summed[in.Hash] = append(summed[in.Hash], cost)
 			}
@@ -110,14 +114,16 @@ func (p pair) addBenchmark(result *Pipeline, stat bench.Stat, inputs []pipeline.
 func (p *Pipeline) list() {
 	for _, benchmark := range p.Benchmarks {
 		for _, file := range benchmark.Files {
-			if file.OutputChanged == nil {
+			if !file.Compared() {
 				p.Failed = append(p.Failed, file)
 				continue
 			}
 			p.FilesCompared++
 			p.IRAfter.add(file.IRAfter)
 			p.OutputSize.add(file.OutputSize)
-			if *file.OutputChanged {
+			if file.OutputChanged == nil {
+				p.Unchecked = append(p.Unchecked, file)
+			} else if *file.OutputChanged {
 				p.Changed = append(p.Changed, file)
 			}
 			if file.summed && file.distance() > 0 {
@@ -128,7 +134,7 @@ func (p *Pipeline) list() {
 	slices.SortStableFunc(p.Moved, func(a, b File) int { return byImportance(a.Change, b.Change) })
 	hasDiff := func(f File) bool { return f.Output != nil && f.Output.Diff != "" }
 	slices.SortStableFunc(p.Changed, func(a, b File) int { return trueFirst(hasDiff(a), hasDiff(b)) })
-	if p.FilesCompared > 0 {
+	if p.FilesCompared > len(p.Unchecked) {
 		p.OutputsChanged = new(len(p.Changed))
 	}
 }
@@ -167,8 +173,31 @@ func compareFile(in pipeline.Input, from, to store.Measurement) File {
 		IRAfter:    change(from.IRAfter, to.IRAfter),
 		OutputSize: change(from.OutputSize, to.OutputSize),
 	}
-	if from.Status == store.OK && to.Status == store.OK {
-		file.OutputChanged = new(*from.OutputHash != *to.OutputHash)
+	if excess := pastLimitOf(to, from); excess != "" {
+		file.FromStatus, file.FromMessage = to.Status, excess
+	} else if excess := pastLimitOf(from, to); excess != "" {
+		file.ToStatus, file.ToMessage = from.Status, excess
+	}
+	if !file.Compared() {
+		return file
+	}
+	file.OutputChanged, file.LostDefinitions = store.OutputChanged(from, to), store.LostDefinitions(from, to)
+	if file.OutputChanged == nil {
+		file.Unchecked = cmp.Or(to.Unchecked, from.Unchecked, "two versions of the tracker hashed them; tracker run does so again")
 	}
 	return file
+}
+
+// pastLimitOf says how a side that succeeded, under a higher limit, passed the
+// one for which the other side was stopped. Such a failure is not the change's doing.
+func pastLimitOf(stopped, other store.Measurement) string {
+	switch {
+	case stopped.Status == store.Timeout && other.Time != nil && *other.Time > stopped.Limit && other.Limit > stopped.Limit:
+		return fmt.Sprintf("took %v, which is past the other side's limit too; --timeout sets the limit",
+			other.Time.Round(time.Millisecond))
+	case stopped.MemoryLimit != nil && other.Memory != nil && *other.Memory > *stopped.MemoryLimit:
+		return fmt.Sprintf("held %d MiB, which is past the other side's limit too; --max-memory sets the limit",
+			*other.Memory>>20)
+	}
+	return ""
 }

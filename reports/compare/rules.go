@@ -32,18 +32,32 @@ func (l Limits) For(corpusName string) Limits {
 	return l
 }
 
-// An Acceptance lets regressions up to a bound pass the gate. Each name that it gives narrows it.
+// An Acceptance lets regressions up to a bound pass the gate or, without a bound,
+// the failure of one file. Each name that it gives narrows it.
 type Acceptance struct {
-	Reason    string  `toml:"reason"`
-	UpTo      float64 `toml:"up-to"` // percent
-	Pipeline  string  `toml:"pipeline"`
-	Benchmark string  `toml:"benchmark"`
-	File      string  `toml:"file"` // benchmark/name
+	Reason    string   `toml:"reason"`
+	UpTo      *float64 `toml:"up-to"` // percent
+	Pipeline  string   `toml:"pipeline"`
+	Benchmark string   `toml:"benchmark"`
+	File      string   `toml:"file"` // benchmark/name
+}
+
+func (a Acceptance) complete() bool {
+	if a.UpTo == nil {
+		return a.Reason != "" && a.File != ""
+	}
+	return a.Reason != "" && *a.UpTo > 0 && !math.IsInf(*a.UpTo, 0)
 }
 
 func (a Acceptance) covers(f Finding) bool {
 	is := func(wanted, name string) bool { return wanted == "" || wanted == name }
-	return f.Worse && f.Percent != nil && *f.Percent <= a.UpTo && is(a.Pipeline, f.Pipeline) && is(a.Benchmark, f.Benchmark) && is(a.File, f.File)
+	if !f.Worse || !is(a.Pipeline, f.Pipeline) || !is(a.Benchmark, f.Benchmark) || !is(a.File, f.File) {
+		return false
+	}
+	if a.UpTo == nil {
+		return f.Subject == OfFailure || f.Subject == OfOutput
+	}
+	return f.Percent != nil && *f.Percent <= *a.UpTo
 }
 
 // Rules are the user's part in a verdict.
@@ -59,8 +73,9 @@ func (r Rules) Check() error {
 			return fmt.Errorf("a limit is %v; give a number from 0 up", limit)
 		}
 	}
-	if slices.ContainsFunc(r.Accept, func(a Acceptance) bool { return a.Reason == "" || !(a.UpTo > 0) || math.IsInf(a.UpTo, 0) }) {
-		return errors.New(`each [[accept]] needs a reason and a bound in percent, as in reason = "Finds more dead stores" and up-to = 0.5`)
+	if slices.ContainsFunc(r.Accept, func(a Acceptance) bool { return !a.complete() }) {
+		return errors.New(`each [[accept]] needs a reason and a bound in percent, as in reason = "Finds more dead stores" ` +
+			`and up-to = 0.5; or, for a file that now fails, a reason and file = "benchmark/name" with no bound`)
 	}
 	return nil
 }

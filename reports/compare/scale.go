@@ -179,12 +179,15 @@ func (g *Growth) compareSides(measured [2]*bench.Curve) {
 	shared := min(len(measured[0].Finished()), len(measured[1].Finished()))
 	for i := range shared {
 		from, to := measured[0].Points[i], measured[1].Points[i]
-		changed := *from.OutputHash != *to.OutputHash
-		// Each release spells IR its own way, and another opcode is more than spelling.
-		if changed && toolchain.Release(g.From.Version) != toolchain.Release(g.To.Version) && from.IRAfter != nil && maps.Equal(from.Opcodes, to.Opcodes) {
+		changed := store.OutputChanged(from.Measurement, to.Measurement)
+		if changed == nil {
 			continue
 		}
-		g.From.Points[i].OutputChanged, g.To.Points[i].OutputChanged = &changed, &changed
+		// Each release spells IR its own way, and another opcode is more than spelling.
+		if *changed && toolchain.Release(g.From.Version) != toolchain.Release(g.To.Version) && from.IRAfter != nil && maps.Equal(from.Opcodes, to.Opcodes) {
+			continue
+		}
+		g.From.Points[i].OutputChanged, g.To.Points[i].OutputChanged = changed, changed
 	}
 	if shared == 0 {
 		return

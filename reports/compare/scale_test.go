@@ -65,7 +65,7 @@ func TestOnlyWorseGrowthIsAWorseFinding(t *testing.T) {
 			t.Errorf("%s: found %+v", name, found)
 		}
 	}
-	if f := scalingOf(linear, quadratic, Acceptance{Reason: "Worth it", UpTo: 400, Benchmark: "family"}).Findings[0]; f.Accepted == "" {
+	if f := scalingOf(linear, quadratic, Acceptance{Reason: "Worth it", UpTo: new(400.0), Benchmark: "family"}).Findings[0]; f.Accepted == "" {
 		t.Errorf("%+v was not accepted", f)
 	}
 }

@@ -28,13 +28,14 @@ type Subject string
 // The subjects, in the order in which findings are listed.
 const (
 	OfFailure   Subject = "failure" // a file that fails on one side only
+	OfOutput    Subject = "output"  // a file whose output has lost definitions
 	OfGrowth    Subject = "growth"  // how a family's cost grows with its size
 	OfGeomean   Subject = "geomean"
 	OfBenchmark Subject = "benchmark"
 	OfFile      Subject = "file"
 )
 
-var subjects = []Subject{OfFailure, OfGrowth, OfGeomean, OfBenchmark, OfFile}
+var subjects = []Subject{OfFailure, OfOutput, OfGrowth, OfGeomean, OfBenchmark, OfFile}
 
 // A Finding is one change that matters.
 type Finding struct {
@@ -79,6 +80,11 @@ func (r Rules) findings(p Pipeline, unit bench.Unit) (all []Finding) {
 		}
 		if !f.Disturbed && (failure.Worse || f.ToStatus == store.OK) {
 			all = append(all, failure)
+		}
+	}
+	for _, f := range p.Changed {
+		if f.LostDefinitions {
+			all = append(all, Finding{Subject: OfOutput, Worse: true, Pipeline: p.Name, Benchmark: f.Benchmark, File: f.Path()})
 		}
 	}
 	r.accept(all)

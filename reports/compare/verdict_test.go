@@ -69,15 +69,15 @@ func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
 		to     *bench.Side
 		gate   GateResult
 	}{
-		{Acceptance{UpTo: 70, File: "a/1"}, side(1e12, 1.6e8, 1e9), Passed},
-		{Acceptance{UpTo: 70, Benchmark: "a"}, side(1e12, 1.6e8, 1e9), Passed},
-		{Acceptance{UpTo: 1e5, File: "a/1"}, side(1e12, 5e10, 1e9), Passed},
-		{Acceptance{UpTo: 1e5, File: "a/1"}, side(1.02e12, 5e10, 1e9), Failed},
-		{Acceptance{UpTo: 4, Benchmark: "b"}, side(1e12, 1e8, 1.03e9), Passed},
-		{Acceptance{UpTo: 50, File: "a/1"}, side(1e12, 1.6e8, 1e9), Failed},
-		{Acceptance{UpTo: 70, Benchmark: "b"}, side(1e12, 1.6e8, 1e9), Failed},
-		{Acceptance{UpTo: 70, Pipeline: "other"}, side(1e12, 1.6e8, 1e9), Failed},
-		{Acceptance{UpTo: 70}, side(1e12, crashed, 1e9), Failed},
+		{Acceptance{UpTo: new(70.0), File: "a/1"}, side(1e12, 1.6e8, 1e9), Passed},
+		{Acceptance{UpTo: new(70.0), Benchmark: "a"}, side(1e12, 1.6e8, 1e9), Passed},
+		{Acceptance{UpTo: new(1e5), File: "a/1"}, side(1e12, 5e10, 1e9), Passed},
+		{Acceptance{UpTo: new(1e5), File: "a/1"}, side(1.02e12, 5e10, 1e9), Failed},
+		{Acceptance{UpTo: new(4.0), Benchmark: "b"}, side(1e12, 1e8, 1.03e9), Passed},
+		{Acceptance{UpTo: new(50.0), File: "a/1"}, side(1e12, 1.6e8, 1e9), Failed},
+		{Acceptance{UpTo: new(70.0), Benchmark: "b"}, side(1e12, 1.6e8, 1e9), Failed},
+		{Acceptance{UpTo: new(70.0), Pipeline: "other"}, side(1e12, 1.6e8, 1e9), Failed},
+		{Acceptance{UpTo: new(70.0)}, side(1e12, crashed, 1e9), Failed},
 	} {
 		test.accept.Reason = "why"
 		if c := judge(t, Rules{DefaultLimits, []Acceptance{test.accept}}, bench.Evidence{}, side(1e12, 1e8, 1e9), test.to); c.Gate.Result != test.gate {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"tracker/bench"
 	"tracker/corpus"
@@ -42,13 +43,22 @@ func warnings(c *Comparison) []string {
 		if failed := len(p.Failed); failed > 0 {
 			warn("%s: the sums leave out %d of %d files, which failed on one side or both.", p.Name, failed, failed+p.FilesCompared)
 		}
+		if len(p.Unchecked) > 0 {
+			first, _, _ := strings.Cut(p.Unchecked[0].Unchecked, "\n")
+			warn("%s: %d of %d outputs are unchecked, though their files are counted; the first is %s: %s",
+				p.Name, len(p.Unchecked), p.FilesCompared, p.Unchecked[0].Path(), first)
+		}
+		lost := slices.DeleteFunc(slices.Clone(p.Changed), func(f File) bool { return !f.LostDefinitions })
+		if len(lost) > 0 {
+			warn("%s: the sums leave out %d of %d files, whose outputs lost definitions.", p.Name, len(lost), p.FilesCompared)
+		}
 		if p.Unsampled > 0 {
 			warn("%s: times and memory leave out %d of %d files, whose native runs failed or are incomplete.", p.Name, p.Unsampled, p.FilesCompared)
 		}
 		if len(p.Native) > 0 && p.Native[0].Test != nil && p.Native[0].Test.Samples < fewestSamples {
 			warn("%s: no difference in time or memory can be significant with fewer than %d samples.", p.Name, fewestSamples)
 		}
-		if p.FilesCompared > 0 && p.GeomeanTo == nil {
+		if p.FilesCompared > len(lost) && p.GeomeanTo == nil {
 			warn("%s: no benchmark has a %s above zero on both sides, so there is no geomean.", p.Name, c.Stat)
 		}
 	}

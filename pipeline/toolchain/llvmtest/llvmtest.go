@@ -105,6 +105,16 @@ func newRepo(t testing.TB, embedded embed.FS, folder string) *Repo {
 	return r
 }
 
+// Quick replaces opt by one that is cheap to count. It runs some C on a module that it
+// is to optimize, and then copies that to its output. For all else it becomes the real opt.
+// The C can use has(TEXT), which looks for TEXT in the module, and become(ARG), which adds an argument.
+func (r *Repo) Quick(onModule string) {
+	Write(r.t, r.Dir, "opt.c", strings.Replace(quickOpt, "ON_MODULE", onModule, 1))
+}
+
+//go:embed _quick-opt.c
+var quickOpt string
+
 // Git runs git in the repository.
 func (r *Repo) Git(args ...string) string {
 	r.t.Helper()

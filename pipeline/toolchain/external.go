@@ -1,0 +1,108 @@
+package toolchain
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tracker/store"
+)
+
+// machineFiles are patterns for what tools read to learn about the machine, and not to do their work.
+var machineFiles = []string{
+	"/etc/ld.so.*", "/etc/localtime", "/etc/*[-_]release", "/etc/*_version", "/usr/lib/os-release",
+}
+
+func isBeneath(path, folder string) bool {
+	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+}
+
+// ExternalFiles returns those of the files that a job's tool has read which are
+// neither in its toolchain and corpus, nor only describe the machine.
+func (j *Job) ExternalFiles(read []string) (external []string, err error) {
+	dir, err := filepath.EvalSymlinks(j.Dir)
+	if err != nil {
+		return nil, err
+	}
+	// A job's folder lies two levels down in the data folder.
+	data := filepath.Join(dir, "..", "..")
+	internal := []string{"/proc", "/sys", "/dev", filepath.Dir(dir)}
+	for _, name := range []string{store.ToolchainsDir, store.CorporaDir, store.TransfersDir} {
+		internal = append(internal, filepath.Join(data, name))
+	}
+	for _, path := range read {
+		if isBeneath(path, jobRoot) {
+			path = dir + strings.TrimPrefix(path, jobRoot)
+		}
+		clean := filepath.Clean(path)
+		if isBeneath(path, dir) {
+			path = clean
+		}
+		isInternal := slices.ContainsFunc(internal, func(folder string) bool { return isBeneath(clean, folder) })
+		if !isInternal && !matchesAny(machineFiles, clean) {
+			external = append(external, path)
+		}
+	}
+	return external, j.checkLibraries(read)
+}
+
+var libraryName = regexp.MustCompile(`\.so(\.\d+)*$`)
+
+// checkLibraries fails if a tool looked for a library beside itself, and found it nowhere. The
+// copy has only what the tool is linked with, and a tool that carries on would do other work than its original.
+func (j *Job) checkLibraries(read []string) error {
+	sought, found := map[string]bool{}, map[string]bool{}
+	for _, path := range read {
+		if name := filepath.Base(path); libraryName.MatchString(name) {
+			inJob, isInJob := strings.CutPrefix(path, jobRoot)
+			if isInJob {
+				path = j.Dir + inJob
+			}
+			sought[name] = sought[name] || componentFolder.MatchString(jobRoot+inJob)
+			found[name] = found[name] || isFile(path)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(sought)) {
+		if sought[name] && !found[name] {
+			return fmt.Errorf("as it runs, the tool looks for %s, of which there is no copy; %s", name, linkRemedy)
+		}
+	}
+	return nil
+}
+
+const linkRemedy = "link it into the tool, or name it as a pipeline's plugin"
+
+// inCheckout matches a path in any machine's build folder, since a worker may have done the build.
+var inCheckout = regexp.MustCompile(`/` + store.BuildsDir + `/[0-9a-f]{16}[\w-]*/checkout/(.*)`)
+
+// CheckExternal fails for a file that the tools read, and that may be of another
+// build by now. The paths that the user's arguments name are meant as they are.
+func (t *Toolchain) CheckExternal(file string, named []string) error {
+	real, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		real = file
+	}
+	if match := inCheckout.FindStringSubmatch(real); match != nil {
+		return fmt.Errorf("as it runs, the tool opens %s in the folder where it was built, "+
+			"which holds whichever commit was built last; %s", match[1], linkRemedy)
+	}
+	isNamed := slices.ContainsFunc(named, func(path string) bool { return isBeneath(file, path) })
+	if t.snapshotOf != "" && isBeneath(real, t.snapshotOf) && isFile(real) && !isNamed {
+		return fmt.Errorf("as it runs, the tool opens %s, of which the snapshot has no copy; %s", file, linkRemedy)
+	}
+	return nil
+}
+
+// buildRoot returns the build or install folder that the path of a snapshot is in.
+func buildRoot(origin string) string {
+	if real, err := filepath.EvalSymlinks(origin); err == nil {
+		origin = real
+	}
+	if isFile(origin) {
+		origin = filepath.Dir(origin)
+	}
+	return strings.TrimSuffix(origin, "/bin")
+}

@@ -1,0 +1,94 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// Top returns the repository's top folder, and the path from there to the current
+// folder. That path is empty if the current folder is not part of the repository.
+func (p *Provider) Top(ctx context.Context) (top, here string, err error) {
+	top, err = git(ctx, p.Repo, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return "", "", err
+	}
+	around, err := git(ctx, ".", "rev-parse", "--show-toplevel", "--show-prefix")
+	if prefix, inside := strings.CutPrefix(around, top+"\n"); inside && err == nil {
+		here = filepath.Clean(prefix)
+	}
+	return top, here, nil
+}
+
+// A TrackedFile is a file or a folder as a revision has it.
+type TrackedFile struct {
+	Object string // its hash in git
+	IsDir  bool
+	Size   int64
+}
+
+// gitWithUncommitted is gitCommand with the objects of Worktree in view.
+func (p *Provider) gitWithUncommitted(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := gitCommand(ctx, p.Repo, args...)
+	if objects := p.Data.Path(uncommittedObjects); isFolder(objects) {
+		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects)
+		cmd.Env = append(cmd.Env, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+quoted+`"`)
+	}
+	return cmd
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Tracked looks up a path from the top of a revision, through symbolic links. It may give fs.ErrNotExist.
+func (p *Provider) Tracked(ctx context.Context, source Source, path string) (TrackedFile, error) {
+	if path == "." {
+		path = ""
+	}
+	cmd := p.gitWithUncommitted(ctx, "cat-file", "--batch-check", "--follow-symlinks")
+	cmd.Stdin = strings.NewReader(source.treeName() + ":" + path + "\n")
+	answer, err := output(cmd)
+	if err != nil {
+		return TrackedFile{}, fmt.Errorf("cannot read %s in %s: %w", path, source.Name, err)
+	}
+	fields := strings.Fields(answer)
+	if len(fields) != 3 || fields[1] != "blob" && fields[1] != "tree" {
+		return TrackedFile{}, fs.ErrNotExist
+	}
+	size, err := strconv.ParseInt(fields[2], 10, 64)
+	return TrackedFile{fields[0], fields[1] == "tree", size}, err
+}
+
+// Content returns that of a tracked file.
+func (p *Provider) Content(ctx context.Context, file TrackedFile) ([]byte, error) {
+	return p.gitWithUncommitted(ctx, "cat-file", "blob", file.Object).Output()
+}
+
+// Extract copies a committed file or folder to a new path, whose folder is in the data folder's scratch space.
+func (p *Provider) Extract(ctx context.Context, file TrackedFile, target string) error {
+	if !file.IsDir {
+		content, err := p.Content(ctx, file)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(target, content, 0o666)
+	}
+	scratch, err := p.Data.TempDir()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if err := os.Mkdir(target, 0o777); err != nil {
+		return err
+	}
+	_, err = output(gitWithIndex(ctx, p.Repo, scratch, "--work-tree="+target,
+		"read-tree", "--no-sparse-checkout", "--reset", "-u", file.Object))
+	return err
+}
