@@ -23,7 +23,6 @@ static void await(const char *how, pid_t child) {
 static void *replace(void *unused) {
   char byte;
   read(ready[0], &byte, 1);
-  usleep(200000); // for the first thread to be in its last system call
   execv("/proc/self/exe", again);
   return unused;
 }
@@ -52,6 +51,7 @@ int main(int argc, char **argv) {
   pthread_t thread;
   pipe(ready);
   pthread_create(&thread, NULL, replace, NULL);
-  write(ready[1], "", 1);
-  pause();
+  // More than the pipe holds, so this thread is still in the call when the other replaces it.
+  static char endless[1 << 20];
+  write(ready[1], endless, sizeof endless);
 }

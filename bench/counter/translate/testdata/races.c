@@ -43,8 +43,10 @@ static void race(char kind, long delay) {
       if (fork() == 0)
         _exit(0);
   case 'c': // SIGCONT, as timeout(1) sends it, meets new threads
-    for (;;)
+    // Not without end: where sending is faster than receiving, that would starve the parent.
+    for (int i = 0; i < 100; i++)
       kill(parent, SIGCONT);
+    pause();
   }
 }
 

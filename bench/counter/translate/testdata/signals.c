@@ -67,7 +67,7 @@ int main(void) {
   sigprocmask(SIG_BLOCK, &blocked, &before);
   raise(SIGUSR2);
   printf("suspended: %d\n", sigsuspend(&before) == -1 && errno == EINTR);
-  alarm(1);
+  ualarm(20000, 0);
   printf("woken: %d\n", sigsuspend(&before) == -1 && errno == EINTR);
   sigprocmask(SIG_SETMASK, &before, &blocked);
   printf("trap was blocked: %d\n", sigismember(&blocked, SIGTRAP));

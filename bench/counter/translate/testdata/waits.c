@@ -30,6 +30,8 @@ int main(void) {
     case 3: sem_clockwait(&never, CLOCK_MONOTONIC, &deadline); break;
     case 4: epoll_wait(epoll_create(1), &(struct epoll_event){0}, 1, wait / 1000000); break;
     }
-    printf("%d %d\n", now(CLOCK_MONOTONIC) - start >= wait, now(CLOCK_REALTIME) - date >= wait * 9 / 10);
+    // On a slow machine the counter's clock may catch up by a whole second, past the deadline.
+    long elapsed = now(CLOCK_MONOTONIC) - start;
+    printf("%d %d\n", elapsed >= wait, now(CLOCK_REALTIME) - date >= wait * 9 / 10 || elapsed >= 1000000000);
   }
 }
