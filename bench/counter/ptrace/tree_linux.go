@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -58,9 +59,10 @@ type Tree struct {
 	killed bool
 	seized bool
 
-	early    map[Thread]bool // stopped before their parent told of them
-	deferred []report
-	result   counter.Result
+	early      map[Thread]bool // stopped before their parent told of them
+	deferred   []report
+	interrupts map[Thread]time.Time
+	result     counter.Result
 }
 
 type report struct {
@@ -94,7 +96,9 @@ func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tre
 	if err != nil {
 		return counter.Result{}, err
 	}
-	t := &Tree{Root: root, live: map[Thread]bool{root: true}, early: map[Thread]bool{}}
+	t := &Tree{
+		Root: root, live: map[Thread]bool{root: true}, early: map[Thread]bool{}, interrupts: map[Thread]time.Time{},
+	}
 	defer t.reap()
 	defer context.AfterFunc(ctx, t.kill)()
 
@@ -132,13 +136,42 @@ func (t *Tree) next() (Stop, error) {
 		var err error
 		if len(t.deferred) > 0 {
 			r, t.deferred = t.deferred[0], t.deferred[1:]
-		} else if r, err = wait(-1, ownTracees); err != nil {
+		} else if r, err = t.waitForAny(); err != nil {
 			return Stop{}, fmt.Errorf("waiting for the command: %w", err)
 		}
 		if stop, ok := t.interpret(r); ok {
 			return stop, nil
 		}
 	}
+}
+
+// InterruptAfter has a thread, which is about to be resumed, stop as Signaled with
+// no signal after some time, unless it stops sooner. Rarely it does both.
+func (t *Tree) InterruptAfter(thread Thread, delay time.Duration) {
+	t.interrupts[thread] = time.Now().Add(delay)
+}
+
+// waitForAny polls while a thread is to be interrupted, because wait has no
+// timeout and no other thread of the tracer may make the request.
+func (t *Tree) waitForAny() (report, error) {
+	pause := unix.NsecToTimespec(int64(50 * time.Microsecond))
+	for len(t.interrupts) > 0 {
+		r, err := wait(-1, ownTracees|unix.WNOHANG)
+		delete(t.interrupts, r.thread)
+		for thread, due := range t.interrupts {
+			if time.Now().After(due) {
+				delete(t.interrupts, thread)
+				_ = unix.PtraceInterrupt(int(thread)) // a wait tells if it is gone
+			}
+		}
+		if r.thread != 0 || err != nil {
+			return r, err
+		}
+		if len(t.interrupts) > 0 {
+			_ = unix.Nanosleep(&pause, nil) // Go's own sleep may take a millisecond
+		}
+	}
+	return wait(-1, ownTracees)
 }
 
 // interpret gives false for a report that the caller need not hear of.

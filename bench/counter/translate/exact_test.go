@@ -79,6 +79,17 @@ func TestSignalsAtAnyInstruction(t *testing.T) {
 	}
 }
 
+func TestFastTimersStarveNothing(t *testing.T) {
+	program := compile(t, "timers.c", "-static")
+	for _, kind := range []string{"interval", "posix", "both", "nested", "ignored", "threads"} {
+		t.Run(kind, func(t *testing.T) {
+			if got := count(t, translating(t, eager), program, kind); got.ExitCode != 0 || got.output != "done\n" {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}
+
 func TestThreadsLoseNoCount(t *testing.T) {
 	program, c := compile(t, "threads.c", "-static"), translating(t, eager)
 	perThousand := count(t, c, program, "2000").Instructions - count(t, c, program, "1000").Instructions

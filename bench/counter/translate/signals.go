@@ -37,17 +37,13 @@ func isFault(info ptrace.SignalInfo) bool {
 // instruction. Without a handler the kernel acts, and the registers can stay.
 func (t *task) receive(info ptrace.SignalInfo) (syscall.Signal, error) {
 	signal := syscall.Signal(info.Signal)
-	caught, err := t.Status("SigCgt", 16)
+	caught, err := t.catches(signal)
 	if err != nil {
 		return 0, err
 	}
 	switch {
-	case ptrace.SignalSet(caught)&ptrace.Only(signal) == 0:
-		// Untraced, a signal that is ignored would not have ended the wait.
-		const restartUnlessHandled = 514
-		if t.regs.Orig_rax != noSyscall && -t.regs.Rax == uint64(unix.EINTR) {
-			t.regs.Rax = ^uint64(restartUnlessHandled - 1)
-		}
+	case !caught:
+		t.keepWaiting()
 	case !t.outside && !t.run.engine.leave(t, &info):
 		t.held = slices.Insert(t.held, 0, info)
 		return 0, nil
@@ -58,6 +54,19 @@ func (t *task) receive(info ptrace.SignalInfo) (syscall.Signal, error) {
 	return signal, errors.Join(t.unmask(), t.SetSignalInfo(info))
 }
 
+func (t *task) catches(signal syscall.Signal) (bool, error) {
+	caught, err := t.Status("SigCgt", 16)
+	return ptrace.SignalSet(caught)&ptrace.Only(signal) != 0, err
+}
+
+// keepWaiting restarts a call that an ignored signal has ended: untraced, it would not have.
+func (t *task) keepWaiting() {
+	const restartUnlessHandled = 514
+	if t.regs.Orig_rax != noSyscall && -t.regs.Rax == uint64(unix.EINTR) {
+		t.regs.Rax = ^uint64(restartUnlessHandled - 1)
+	}
+}
+
 func (t *task) enterHandler(step ptrace.SignalInfo) error {
 	if step.Code == steppedInstruction {
 		t.counted++ // another thread removed the handler just in time
@@ -66,7 +75,10 @@ func (t *task) enterHandler(step ptrace.SignalInfo) error {
 }
 
 func returnFromSignal(t *task) error {
-	t.onReturn(t.enter)
+	t.onReturn(func() error {
+		defer t.timers.noteReturn()
+		return t.enter()
+	})
 	return nil
 }
 

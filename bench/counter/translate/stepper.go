@@ -25,6 +25,7 @@ func (stepper) load(*task) error         { return nil }
 func (stepper) unmapped(*task) error     { return nil }
 func (stepper) collect(*task)            {}
 func (stepper) uncollected(*task) uint64 { return 0 }
+func (stepper) runsFreely() bool         { return false }
 func (stepper) close()                   {}
 
 func (stepper) enter(t *task) error {

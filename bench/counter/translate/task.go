@@ -36,6 +36,7 @@ type task struct {
 	// held signals wait while the thread steps to where a handler can interrupt it.
 	held   []ptrace.SignalInfo
 	expiry expiry // of its last wait
+	timers timerState
 	// ownBlocked is the program's signal mask, while the thread has another.
 	ownBlocked *ptrace.SignalSet
 
@@ -87,6 +88,8 @@ func (t *task) resume(signal syscall.Signal) (err error) {
 			return err
 		}
 		pace = ptrace.OneStep
+	case t.timers.respite != 0:
+		pace = t.respitePace()
 	case t.inSyscall && len(t.afterSyscall) > 0:
 		pace = ptrace.ToSyscall
 	default:

@@ -39,6 +39,8 @@ type engine interface {
 	claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error)
 	// pace says how to resume a thread that runs the program's instructions.
 	pace(t *task) (ptrace.Pace, error)
+	// runsFreely reports that a thread does not stop at each instruction.
+	runsFreely() bool
 }
 
 // A run is one command being counted.
@@ -82,6 +84,9 @@ func (r *run) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
 		r.lease.stopped(t.Thread)
 	}
 	t.inSyscall = stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Spawn || stop.Kind == ptrace.Syscall && !t.inSyscall
+	if err := t.endRespite(); err != nil {
+		return err
+	}
 	signal, err := r.respond(t, stop)
 	if err != nil {
 		return err
@@ -121,9 +126,13 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 		t.forking = false
 		return 0, r.spawn(t, stop.Other)
 	case ptrace.Signaled:
-		if stop.Signal != 0 {
-			return t.receive(info)
+		if stop.Signal == 0 {
+			break
 		}
+		if deferred, err := t.deferSignal(info); deferred || err != nil {
+			return stop.Signal, err
+		}
+		return t.receive(info)
 	}
 	return 0, nil
 }
@@ -170,6 +179,11 @@ func (r *run) startChild(parent *task, thread ptrace.Thread) error {
 	t := &task{Thread: thread, run: r, filters: parent.filters}
 	if err := t.Registers(&t.regs); err != nil {
 		return err
+	}
+	if own := parent.ownBlocked; own != nil { // it has inherited the mask of a respite
+		if err := t.SetBlocked(*own); err != nil {
+			return err
+		}
 	}
 	flags, s := parent.cloneFlags(), parent.space
 	if flags&unix.CLONE_THREAD == 0 {

@@ -72,6 +72,8 @@ func (t *task) enterNothing() error {
 
 func (e *translator) pace(*task) (ptrace.Pace, error) { return ptrace.Freely, nil }
 
+func (e *translator) runsFreely() bool { return true }
+
 func (e *translator) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
 	cache := t.space.cache
 	switch {

@@ -9,7 +9,7 @@ _start:	mov $13, %eax			# rt_sigaction(SIGALRM)
 	syscall
 	mov (%rsp), %rax
 	dec %rax
-	imul $300, %rax
+	imul $2, %rax			# microseconds: far less than any tracer needs for a signal
 	mov %rax, timer+8(%rip)
 	mov %rax, timer+24(%rip)
 	mov $38, %eax			# setitimer

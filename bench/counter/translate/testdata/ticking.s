@@ -56,6 +56,6 @@ restorer:
 
 	.data
 action:	.quad handler, 0x04000000, restorer, 0
-timer:	.quad 0, 1000, 0, 1000
+timer:	.quad 0, 2, 0, 2
 now:	.quad 0, 0
 signals: .quad 0
