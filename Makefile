@@ -8,7 +8,7 @@ export PATH := $(CURDIR)/build/_go/bin:$(PATH)
 export GOTOOLCHAIN := auto
 export CGO_ENABLED := 1
 
-.PHONY: build test lint bench demo install dist
+.PHONY: build test test-newest lint bench demo install dist
 
 build:
 	@scripts/install-missing build
@@ -18,9 +18,15 @@ test:
 	@scripts/install-missing test
 	go test -timeout 14m ./...
 
+# Debian's newest packages move, so this is no part of CI. RELEASE can name another number.
+test-newest:
+	@scripts/install-missing test
+	@scripts/install-missing newest
+	tools=$$(scripts/unpack-newest build/_newest $(RELEASE)) && PATH="$$tools:$$PATH" go test -timeout 30m ./...
+
 lint:
 	@scripts/install-missing build
-	@! "$$(go env GOROOT)/bin/gofmt" -l bench cmd corpus pipeline reports store | sed 's/$$/: needs gofmt/' | grep .
+	@! "$$(go env GOROOT)/bin/gofmt" -l bench cmd corpus internal pipeline reports store | sed 's/$$/: needs gofmt/' | grep .
 	go vet ./...
 	GOARCH=arm64 CGO_ENABLED=0 go vet ./...
 	go tool staticcheck ./...

@@ -113,7 +113,7 @@ func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pi
 	if !r.Counter.Explains() {
 		return nil
 	}
-	tasks, err := missing[[]pipeline.PassCost](r, inputs, traceName, nil, series)
+	tasks, err := missing(r, inputs, traceName, silentlyAbsent, series)
 	if err != nil {
 		return err
 	}
@@ -135,21 +135,28 @@ func (r *run) review(ctx context.Context, from, to *Side, p pair) error {
 	})
 }
 
-// outdated reports a review whose hashes differ from the measured ones, and were not made as those are today.
-func (p pair) outdated(in pipeline.Input, review *Review) bool {
+// silentlyAbsent reports a stored trace that has neither passes nor a reason for that.
+func silentlyAbsent(_ pipeline.Input, trace Extra[[]pipeline.PassCost]) bool {
+	return trace.Result == nil && trace.Problem == ""
+}
+
+// outdated reports a review whose hashes differ from the measured ones, and were not made as
+// they are today: by another normalizer, or from a run that asked for remarks.
+func (p pair) outdated(in pipeline.Input, stored Extra[*Review]) bool {
+	review := stored.Result
 	measured := [2]string{*p[0].ByInput[in.Hash].OutputHash, *p[1].ByInput[in.Hash].OutputHash}
 	return review != nil && review.OutputHashes != measured && review.Normalizer != pipeline.NormalizerVersion
 }
 
-// missing returns tasks for the inputs whose detail of the first series is absent or, if that is given, outdated.
+// missing returns tasks for the inputs whose detail of the first series is absent or outdated.
 func missing[Result any](r *run, inputs []pipeline.Input, name func(pipeline.Input) string,
-	outdated func(pipeline.Input, Result) bool, series ...*Series) (tasks []Task, err error) {
+	outdated func(pipeline.Input, Extra[Result]) bool, series ...*Series) (tasks []Task, err error) {
 	for _, in := range largestFirst(inputs) {
 		stored, err := store.Detail[Extra[Result]](r.Data, series[0].Setup, name(in))
 		if err != nil {
 			return nil, err
 		}
-		if stored == nil || stored.Problem != "" && r.RetryFailed || outdated != nil && outdated(in, stored.Result) {
+		if stored == nil || stored.Problem != "" && r.RetryFailed || outdated(in, *stored) {
 			tasks = append(tasks, Task{Input: in, Limit: r.secondLimit(in, series...)})
 		}
 	}

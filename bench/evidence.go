@@ -121,6 +121,9 @@ func (e *Evidence) loadExtras(data *store.Store, p pair) error {
 				break
 			}
 			passes[side] = trace.Result
+			if silentlyAbsent(in, *trace) {
+				trace.Problem = pipeline.ErrNoTrace.Error()
+			}
 			note(in, "the passes", trace.Problem)
 		}
 		if passes[0] != nil && passes[1] != nil {

@@ -58,6 +58,10 @@ func (r measurer) inspectInput(ctx context.Context, step pipeline.Step, m *store
 		return "", err
 	}
 	m.IRBefore, m.Problem = &input.IRInstructions, input.Problem
+	// Its user can do nothing about the front end of a corpus that is built in or frozen.
+	if m.Problem == string(ircheck.OutdatedMetadata) && r.runner.Corpus.Target != "" {
+		m.Problem = ""
+	}
 	// A corpus that knows its target has been refused by now.
 	if m.Problem != "" || r.runner.Corpus.Target != "" {
 		return input.TextHash, nil

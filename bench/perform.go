@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 	"time"
 
@@ -33,7 +34,7 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 	case Trying:
 		outcome, err = r.try(ctx, task)
 	case Tracing:
-		outcome.Passes, err = r.trace(ctx, task.Input)
+		outcome, err = r.trace(ctx, task.Input)
 	case Reviewing:
 		outcome.Review, err = r.review(ctx, *batch.Old, task)
 	case Timing:
@@ -50,6 +51,7 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 		return outcome, err
 	}
 	m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Limit, store.ByToolTime, pipeline.NormalizerVersion
+	m.Substitute = runner.Substitute
 	outcome.External, err = l.hashExternal(runner.External, started)
 	return outcome, err
 }
@@ -70,19 +72,20 @@ func (r measurer) try(ctx context.Context, task Task) (outcome Outcome, err erro
 	return outcome, err
 }
 
-func (r measurer) trace(ctx context.Context, in pipeline.Input) ([]pipeline.PassCost, error) {
+// trace gives the lack of a trace as the message of an outcome that has succeeded.
+func (r measurer) trace(ctx context.Context, in pipeline.Input) (Outcome, error) {
 	step, err := r.runner.Stage(ctx, in)
 	if err != nil {
-		return nil, err
+		return Outcome{}, err
 	}
 	trace, err := r.runner.Trace(ctx, step, r.Counter.Count)
 	if errors.Is(err, pipeline.ErrNoTrace) {
-		return nil, nil
+		return Outcome{Measurement: store.Measurement{Message: err.Error()}}, nil
 	}
 	if err != nil {
-		return nil, err
+		return Outcome{}, err
 	}
-	return trace.Passes(), nil
+	return Outcome{Passes: trace.Passes()}, nil
 }
 
 func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Review, error) {
@@ -100,7 +103,10 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Re
 		if err != nil {
 			return nil, err
 		}
-		if outputs[i], review.Remarks[i], err = side.runner.Rerun(ctx, step); err != nil {
+		if outputs[i], err = side.runner.Rerun(ctx, step); err != nil {
+			return nil, err
+		}
+		if review.Remarks[i], err = side.runner.Remarks(ctx, step); err != nil {
 			return nil, err
 		}
 		var again store.Measurement
@@ -115,17 +121,19 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Re
 	if !r.isIR(outputs[0]) || !r.isIR(outputs[1]) {
 		return &review, nil
 	}
-	// A release reads the bitcode of those before it.
-	reader := r.runner
-	if toolchain.Major(old.Tools.Version) > toolchain.Major(reader.Tools.Version) {
-		reader = oldRunner
+	// A release reads the bitcode of those before it, but two commits of one release may go either way.
+	readers := []*pipeline.Runner{r.runner, oldRunner}
+	if toolchain.Major(old.Tools.Version) > toolchain.Major(r.runner.Tools.Version) {
+		slices.Reverse(readers)
 	}
-	diff, err := reader.Diff(ctx, outputs[0], outputs[1], cmp.Or(task.DiffLimit, pipeline.DiffLimit))
-	if _, unreadable := errors.AsType[*pipeline.Failure](err); unreadable {
-		return &review, nil
+	for _, reader := range readers {
+		diff, err := reader.Diff(ctx, outputs[0], outputs[1], cmp.Or(task.DiffLimit, pipeline.DiffLimit))
+		if _, unreadable := errors.AsType[*pipeline.Failure](err); !unreadable {
+			review.Diff = &diff
+			return &review, err
+		}
 	}
-	review.Diff = &diff
-	return &review, err
+	return &review, nil
 }
 
 func (r measurer) time(ctx context.Context, old pipeline.Plan, task Task) (rounds []store.Round, err error) {

@@ -30,6 +30,9 @@ func (r *Runner) Check(ctx context.Context) error {
 	if err := r.checkOldPassFlags(ctx); err != nil {
 		return err
 	}
+	if err := r.adaptPasses(ctx); err != nil {
+		return err
+	}
 	args := r.countedArgs(r.Tools)
 	if r.Tool == toolchain.Clang {
 		if args = append(args, "-x", "c", "-", "-w"); r.Corpus.Target != "" {

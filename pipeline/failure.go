@@ -20,6 +20,8 @@ type Failure struct {
 	Transient bool
 	// OutOfMemory is set if the tool was stopped for its memory.
 	OutOfMemory *toolchain.OutOfMemory
+
+	attachments []string // the kinds of metadata that the tool's whole complaint shows
 }
 
 func (f *Failure) Error() string { return f.Message }
@@ -56,5 +58,5 @@ func (r *Runner) failed(exitCode int, signal syscall.Signal, stderr Buffer) erro
 		complaint = strings.TrimSpace(complaint + "\n" + ending)
 	}
 	transient := signal == syscall.SIGXCPU || signal == syscall.SIGXFSZ
-	return &Failure{Status: status, Message: complaint, Transient: transient}
+	return &Failure{Status: status, Message: complaint, Transient: transient, attachments: attachmentsIn(tail)}
 }

@@ -39,7 +39,7 @@ var builtIn = []Pipeline{
 	{Name: argumentsOnly, Tool: toolchain.Opt},
 	{Name: "llc-O2", Tool: toolchain.LLC, Args: []string{"-O2", "-relocation-model=pic"}, OptimizeFirst: "default<O2>"},
 
-	// Single passes, in spellings that LLVM 12 to 22 all take.
+	// Single passes, in spellings that every release from LLVM 12 on takes.
 	{Name: "dse", Tool: toolchain.Opt, Passes: "dse", OptimizeFirst: inlined},
 	{Name: "licm", Tool: toolchain.Opt, Passes: "loop-mssa(licm)", OptimizeFirst: rotated},
 	{Name: "attributor", Tool: toolchain.Opt, Passes: "attributor", OptimizeFirst: "inferattrs," + promoted + ",function(simplifycfg)"},

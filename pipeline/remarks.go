@@ -23,19 +23,22 @@ var remarkArgs = map[toolchain.Tool]string{
 	toolchain.LLD:   "--opt-remarks-filename=",
 }
 
-// Rerun runs a step again, uncounted. It returns the output and the number of
-// optimization remarks by "pass.Name (kind)", or nil where the tool gives none.
-func (r *Runner) Rerun(ctx context.Context, step Step) (output Buffer, remarks map[string]int64, err error) {
-	output, err = r.native(ctx, step, remarkArgs[step.tool]+remarksFile)
-	if err == nil {
-		remarks, err = r.takeRemarks()
+// Rerun runs a step again, uncounted, for its output.
+func (r *Runner) Rerun(ctx context.Context, step Step) (Buffer, error) { return r.native(ctx, step) }
+
+// Remarks runs a step once more for the number of optimization remarks by "pass.Name (kind)",
+// or nil where the tool gives none. That run's output is of no use: for the sake of
+// remarks, clang adds source locations to the IR, and the vectorizer adds metadata.
+func (r *Runner) Remarks(ctx context.Context, step Step) (map[string]int64, error) {
+	output, err := r.native(ctx, step, remarkArgs[step.tool]+remarksFile)
+	output.Close()
+	if _, failed := errors.AsType[*Failure](err); failed {
+		return nil, nil
 	}
-	// For the sake of remarks, clang adds source locations to the IR.
-	if _, failed := errors.AsType[*Failure](err); failed || err == nil && step.tool == toolchain.Clang {
-		output.Close()
-		output, err = r.native(ctx, step)
+	if err != nil {
+		return nil, err
 	}
-	return output, remarks, err
+	return r.takeRemarks()
 }
 
 // takeRemarks counts the job's remarks, and removes them. ThinLTO writes a file for each module.

@@ -34,10 +34,14 @@ type Runner struct {
 	// External has the files that it read besides its toolchain and corpus.
 	Usage    toolchain.Usage
 	External []string
+	// Substitute is set if opt lacks the pipeline's passes, and these are run in their place.
+	Substitute string
 
-	job     *toolchain.Job
-	limit   time.Duration
-	buffers []Buffer
+	job      *toolchain.Job
+	limit    time.Duration
+	buffers  []Buffer
+	input    Buffer   // the corpus's file, if it is IR
+	outdated []string // the kinds of metadata in it that opt's verifier was found to reject
 }
 
 // NewRunner returns a runner that gives each run of a tool this long.

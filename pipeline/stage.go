@@ -12,11 +12,13 @@ import (
 
 	"tracker/corpus"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // Stage does all that comes before the count of an input.
 func (r *Runner) Stage(ctx context.Context, in Input) (step Step, err error) {
+	if err := r.adaptPasses(ctx); err != nil {
+		return step, err
+	}
 	switch {
 	case in.IsLink:
 		return r.stageLink(ctx, r.Corpus.Links[in.index])
@@ -40,13 +42,13 @@ func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) 
 	if err != nil {
 		return input, err
 	}
+	r.input, r.outdated = input, nil
 	if input.magic() == "" {
 		return input, errorFailure("the file is empty")
 	}
 	if r.SizeAttributes != "" {
-		original := input
 		input, err = r.filled(func(text Buffer) error {
-			return r.print(ctx, original, func(printed io.Reader) error { return addAttributes(printed, text, r.SizeAttributes) })
+			return r.print(ctx, r.input, func(printed io.Reader) error { return addAttributes(printed, text, r.SizeAttributes) })
 		})
 	}
 	if err != nil || input.IsBitcode() && r.OptimizeFirst == "" {
@@ -99,59 +101,4 @@ func (r *Runner) Keep(in Input, output Buffer) error {
 		return err
 	}
 	return os.Rename(draft, filepath.Join(r.Objects, in.Hash))
-}
-
-// Unchecked is the error for a module that opt could not print, although it was not shown to be invalid.
-type Unchecked struct {
-	Cause *Failure
-}
-
-func (u *Unchecked) Error() string { return u.Cause.Message }
-
-// Inspect verifies a module and sums up its text, in one run of opt. An invalid
-// module gives a *Failure, and any other that opt fails on an *Unchecked.
-func (r *Runner) Inspect(ctx context.Context, module Buffer) (text Text, err error) {
-	err = r.print(ctx, module, func(printed io.Reader) (err error) {
-		text, err = ReadText(printed)
-		return err
-	})
-	printing, failed := errors.AsType[*Failure](err)
-	if !failed {
-		return text, err
-	}
-	if printing.Status == store.Timeout {
-		return text, &Unchecked{printing}
-	}
-	// Verifying alone tells a module that opt rejects from one that only the printer fails on.
-	err = r.convert(ctx, module, io.Discard, "-disable-output")
-	verifying, failed := errors.AsType[*Failure](err)
-	if err != nil && (!failed || verifying.isRejection()) {
-		return text, err
-	}
-	return text, &Unchecked{printing}
-}
-
-// print streams a module's text to consume.
-func (r *Runner) print(ctx context.Context, module Buffer, consume func(io.Reader) error) error {
-	reader, writer := io.Pipe()
-	consumed := make(chan error)
-	go func() {
-		err := consume(reader)
-		reader.Close()
-		consumed <- err
-	}()
-	err := r.convert(ctx, module, writer, "-S")
-	writer.Close()
-	if consumeErr := <-consumed; consumeErr != nil {
-		return consumeErr
-	}
-	return err
-}
-
-// convert has opt read, verify and write a module.
-func (r *Runner) convert(ctx context.Context, module Buffer, out io.Writer, args ...string) error {
-	if err := module.Rewind(); err != nil {
-		return err
-	}
-	return r.uncounted(ctx, toolchain.Opt, append(args, r.ReaderArgs()...), module.File, out)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"tracker/bench/counter"
 	"tracker/pipeline/toolchain"
@@ -37,29 +38,22 @@ const noParent = -1
 var ErrNoTrace = errors.New("the tool wrote no trace of its passes")
 
 // Where a traced tool writes, within its job. clang and lld name the trace after
-// their output, which is the one way that all their releases share.
+// their output, with an ending that differs between releases.
 const (
 	traceOutput = "tmp/traced"
+	traceFile   = traceOutput + ".json"
+	anyTrace    = traceOutput + ".*"
 	timersFile  = "tmp/timers"
 )
 
-var tracing = map[toolchain.Tool]struct {
-	args []string
-	file string
-}{
-	toolchain.Opt:   {[]string{"-time-trace", "-time-trace-granularity=0", "-time-trace-file=" + traceOutput}, traceOutput},
-	toolchain.LLC:   {[]string{"-time-trace", "-time-trace-granularity=0", "-time-trace-file=" + traceOutput}, traceOutput},
-	toolchain.Clang: {[]string{"-ftime-trace", "-ftime-trace-granularity=0", "-o", traceOutput}, traceOutput + ".json"},
-	toolchain.LLD:   {[]string{"--time-trace", "--time-trace-granularity=0", "-o", traceOutput}, traceOutput + ".time-trace"},
+var tracingArgs = map[toolchain.Tool][]string{
+	toolchain.Opt:   {"-time-trace", "-time-trace-granularity=0", "-time-trace-file=" + traceFile},
+	toolchain.LLC:   {"-time-trace", "-time-trace-granularity=0", "-time-trace-file=" + traceFile},
+	toolchain.Clang: {"-ftime-trace", "-ftime-trace-granularity=0", "-o", traceOutput},
+	toolchain.LLD:   {"--time-trace", "--time-trace-granularity=0", "-o", traceOutput},
 }
 
 var timerArgs = []string{"-time-passes-per-run", "-sort-timers=false", "-info-output-file=" + timersFile}
-
-// needsTimers reports whether a release leaves analyses out of its time trace, and can list its timers in order.
-func needsTimers(version string) bool {
-	major := toolchain.Major(version)
-	return 13 <= major && major <= 15
-}
 
 // Trace runs a step once more, with a clock that counts instructions, for the
 // cost of each pass. The spans may lack their functions and true starts.
@@ -73,13 +67,19 @@ func (r *Runner) Timeline(ctx context.Context, step Step, meter Meter) (*Trace, 
 }
 
 func (r *Runner) trace(ctx context.Context, step Step, meter Meter, placed bool) (*Trace, error) {
-	withTimers := step.tool == toolchain.Opt && r.Passes != "" && needsTimers(r.Tools.Tools[step.tool].Version)
+	withTimers := false
+	if step.tool == toolchain.Opt && r.Passes != "" {
+		var err error
+		if withTimers, err = r.needsTimers(ctx); err != nil {
+			return nil, err
+		}
+	}
 	withEvents := placed || !withTimers
 	if withTimers {
 		step.args = slices.Concat(step.args, timerArgs)
 	}
 	if withEvents {
-		step.args = slices.Concat(step.args, tracing[step.tool].args)
+		step.args = slices.Concat(step.args, tracingArgs[step.tool])
 	}
 	output, _, err := r.Run(ctx, step, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
 		cmd.Clock = true
@@ -89,7 +89,7 @@ func (r *Runner) trace(ctx context.Context, step Step, meter Meter, placed bool)
 
 	var spans []Span
 	if withEvents && err == nil {
-		spans, err = r.takeSpans(tracing[step.tool].file, readTimeTrace)
+		spans, err = r.takeSpans(r.findTrace(), readTimeTrace)
 	}
 	if withTimers && err == nil {
 		spans, err = r.takeSpans(timersFile, func(report io.Reader) ([]Span, error) { return readTimers(report, spans) })
@@ -98,6 +98,17 @@ func (r *Runner) trace(ctx context.Context, step Step, meter Meter, placed bool)
 		return nil, err
 	}
 	return &Trace{spans}, nil
+}
+
+// findTrace passes over what else an argument may have the tool write beside its output, such as a map.
+func (r *Runner) findTrace() string {
+	names, _ := fs.Glob(os.DirFS(r.job.Dir), anyTrace) // the pattern is well formed
+	for _, name := range names {
+		if ending := strings.TrimPrefix(name, traceOutput); strings.Contains(ending, "trace") {
+			return name
+		}
+	}
+	return traceFile
 }
 
 // takeSpans reads a file of the job, and removes it.

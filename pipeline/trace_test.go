@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -100,5 +101,18 @@ func TestTheOldPassManagerIsTracedByPass(t *testing.T) {
 	loop := trace.PassesByFunction()[`count "up"`]
 	if costOf(loop, "Loop Strength Reduction").Runs != 1 || costOf(loop, "Loop Pass Manager").Runs > 0 || HasAnalyses(loop) {
 		t.Errorf("got %v", loop)
+	}
+}
+
+func TestATraceIsFoundWhateverItsEnding(t *testing.T) {
+	_, newest := llvmtest.Releases(t)
+	runner, _ := staged(t, newest.Name, optimizer("dse"), tinyModule)
+	llvmtest.Write(t, runner.job.Dir, traceOutput+".map", "")
+	for _, ending := range []string{".json", ".time-trace", ".time-trace.json"} {
+		file := llvmtest.Write(t, runner.job.Dir, traceOutput+ending, "")
+		if found := runner.findTrace(); found != traceOutput+ending {
+			t.Errorf("found %s, want the one that ends in %s", found, ending)
+		}
+		llvmtest.Must(t, os.Remove(file))
 	}
 }

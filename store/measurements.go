@@ -47,6 +47,8 @@ type Measurement struct {
 	// Transient is set for a failure that came from outside. It is never stored.
 	Transient bool   `db:"-"`
 	Method    Method `db:"method"`
+	// Substitute has the passes that ran in place of the invocation's, if the tool lacks those.
+	Substitute string `db:"substitute"`
 	// MemoryLimit is set for a tool that was stopped for passing it.
 	MemoryLimit *int64 `db:"memory_limit"`
 
@@ -101,7 +103,7 @@ func LostDefinitions(from, to Measurement) bool {
 
 const measurementColumns = `input, status, message, limit_ns, alone, wall_ns, instructions, output_size, output_hash,
 	cycles, branches, branch_misses, ir_before, ir_after, ir_changed, problem, size_text, size_data, size_bss,
-	method, memory_limit, memory, normalizer, unchecked, definitions`
+	method, memory_limit, memory, normalizer, unchecked, definitions, substitute`
 
 const setupID = `(SELECT id FROM setups WHERE toolchain = ? AND invocation = ? AND counter = ?)`
 

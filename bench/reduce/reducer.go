@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"tracker/internal/releases"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -22,8 +23,6 @@ import (
 const (
 	program       = "llvm-reduce"
 	oldestRelease = 12
-	// How far past the toolchains' release to look. Its IR is seldom theirs.
-	laterReleases = 8
 )
 
 // findReducers lists the llvm-reduce programs to try, the likeliest first.
@@ -66,7 +65,7 @@ func likelyReducers(sources [2]toolchain.Source, major int) (names []string) {
 	for release := major; release >= oldestRelease; release-- {
 		names = append(names, fmt.Sprint(program, "-", release))
 	}
-	for release := major + 1; release <= major+laterReleases; release++ {
+	for _, release := range releases.From(major+1, program) {
 		names = append(names, fmt.Sprint(program, "-", release))
 	}
 	return append(names, program)

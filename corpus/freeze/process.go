@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 
+	"tracker/internal/releases"
 	"tracker/pipeline/toolchain"
 )
 
@@ -41,13 +42,10 @@ func firstComplaint(stderr string) string {
 	return lines[0]
 }
 
-// The releases whose tools are looked for on the PATH.
-const oldestRelease, newestRelease = 14, 22
-
 // installed returns the releases of a tool from the oldest on, and then the unnumbered one.
 func installed(tool string) (paths []string) {
 	var names []string
-	for major := oldestRelease; major <= newestRelease; major++ {
+	for _, major := range releases.From(releases.OldestFull, tool) {
 		names = append(names, fmt.Sprint(tool, "-", major))
 	}
 	for _, name := range append(names, tool) {

@@ -20,6 +20,8 @@ const (
 	NoTriple Problem = "no-triple"
 	// NoBackend is found not in the module, but by asking a toolchain about its Triple.
 	NoBackend Problem = "no-backend"
+	// OutdatedMetadata is found by a toolchain's verifier.
+	OutdatedMetadata Problem = "outdated-metadata"
 )
 
 // A Module sums up the lines of one module. The zero value is ready to use.
@@ -126,6 +128,7 @@ func (f Findings) Warnings() (warnings []string) {
 		{NoInline, "every function is noinline in %s, so the inliner has nothing to do; leave out -O0 and -fno-inline"},
 		{NoTriple, "there is no target triple in %s, so nothing is vectorized or tuned for a CPU; add a target triple line"},
 		{NoBackend, "a side lacks the target of %s, so nothing is vectorized or tuned for a CPU; add it to LLVM_TARGETS_TO_BUILD"},
+		{OutdatedMetadata, "a side's verifier rejects metadata in %s, which passes may misread; make the IR with a newer clang"},
 		{Empty, "the module is empty in %s, so passes have nothing to work on"},
 	} {
 		if files := f[known.problem]; len(files) > 0 {

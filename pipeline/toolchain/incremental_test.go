@@ -246,6 +246,7 @@ func TestThePresetChecksOutEverythingForABuildThatNeedsIt(t *testing.T) {
 }
 
 func TestABuildThatAsksGitGetsItsOwnCommit(t *testing.T) {
+	t.Setenv("GIT_DEFAULT_REF_FORMAT", "reftable") // from git 2.45 on, no file then holds HEAD
 	f, p := newSampleFixture(t, `CFLAGS=-DOPTION=0x$(git rev-parse HEAD | cut -c-6) && cmake -S llvm -B build -G Ninja `+
 		`-DCMAKE_C_FLAGS=$CFLAGS -DEXPENSIVE=OFF && ninja -C build`)
 	p.Commit("c1", "1")

@@ -2,25 +2,27 @@ package toolchain
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"slices"
+	"fmt"
 	"strings"
+
+	"tracker/internal/releases"
 )
 
-// InstalledReleases returns the names, such as llvm-19, of the releases that have a tool on the PATH.
-func InstalledReleases() (names []string) {
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		entries, _ := os.ReadDir(dir) // a PATH may name what does not exist
-		for _, entry := range entries {
-			tool, major, _ := strings.Cut(entry.Name(), "-")
-			if name := "llvm-" + major; slices.Contains(AllTools, Tool(tool)) && releaseName.MatchString(name) {
-				names = append(names, name)
-			}
-		}
+// InstalledMajors returns the numbers of the releases that have a tool on the PATH.
+func InstalledMajors() []int {
+	var programs []string
+	for _, tool := range AllTools {
+		programs = append(programs, string(tool))
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return releases.With(programs...)
+}
+
+// InstalledReleases returns their names, such as llvm-19.
+func InstalledReleases() (names []string) {
+	for _, major := range InstalledMajors() {
+		names = append(names, fmt.Sprint("llvm-", major))
+	}
+	return names
 }
 
 // Refs returns the short names of a repository's branches and tags.

@@ -101,8 +101,13 @@ func (b build) presetScript(ctx context.Context) (script, error) {
 	if err != nil {
 		return script{}, err
 	}
+	if err := b.checkCMake(ctx, b.source); err != nil {
+		return script{}, err
+	}
 	enabled := projects(b.wanted)
 	configure := slices.Concat([]string{"cmake", "-S", "llvm", "-B", "build", "-G", "Ninja"}, presetOptions, []string{
+		// ccache does not cache a compile that uses a precompiled header.
+		"-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
 		"-DCMAKE_C_COMPILER_LAUNCHER=" + launcher, "-DCMAKE_CXX_COMPILER_LAUNCHER=" + launcher,
 		"-DLLVM_TARGETS_TO_BUILD=" + b.targets, "-DLLVM_ENABLE_PROJECTS=" + strings.Join(enabled, ";"),
 	})

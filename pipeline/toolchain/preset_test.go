@@ -117,3 +117,30 @@ func TestAToolThatItsBuildFolderHasMovedPastIsNotTaken(t *testing.T) {
 	f.Needs = Needs{Tools: []Tool{LLC}}
 	f.expectRefusal(build, "build llc there first")
 }
+
+func TestThePresetChecksCMakesVersionBeforeItBuilds(t *testing.T) {
+	f := newPresetFixture(t)
+	llvmtest.Write(t, f.repo.Dir, "llvm/CMakeLists.txt", "cmake_minimum_required(VERSION 99.1.0)\n")
+	f.repo.Commit("ahead", "1")
+	f.expectRefusal("ahead", "needs CMake 99.1.0")
+	f.expectRefusal("ahead", "conda-forge")
+	if f.builds != 0 {
+		t.Errorf("%d builds", f.builds)
+	}
+}
+
+func TestThePresetsCleanBuildsComeFromTheCompilerCache(t *testing.T) {
+	f := newPresetFixture(t)
+	useCompilerCache(t)
+	llvmtest.Write(t, f.repo.Dir, "llvm/tools/opt/CMakeLists.txt",
+		"add_tool(opt ${REAL_OPT})\ntarget_precompile_headers(opt PRIVATE <stdio.h>)\n")
+	f.repo.Commit("precompiled", "1")
+	f.get("precompiled")
+	llvmtest.Run(t, "", "ccache", "--zero-stats")
+	f.RebuildSince = time.Now()
+	f.get("precompiled")
+	stats := llvmtest.Run(t, "", "ccache", "--print-stats")
+	if !strings.Contains(stats, "direct_cache_hit\t3\n") {
+		t.Errorf("want all three sources from the cache:\n%s", stats)
+	}
+}

@@ -18,7 +18,8 @@ import (
 	"tracker/store"
 )
 
-const probeLimit = time.Minute
+// ProbeLimit is the time that a tool has to answer a question about itself.
+const ProbeLimit = time.Minute
 
 // Only lld cannot read text, and it reads the bitcode of any older release.
 //
@@ -77,7 +78,7 @@ func (h *head) Write(p []byte) (int, error) {
 // ask returns what the tool prints.
 func (p prober) ask(ctx context.Context, input string, args ...string) (string, error) {
 	var printed head
-	_, err := p.job.Guarded(ctx, probeLimit, func(ctx context.Context) error {
+	_, err := p.job.Guarded(ctx, ProbeLimit, func(ctx context.Context) error {
 		return p.job.Run(ctx, p.tool, args, strings.NewReader(input), &printed, &printed)
 	})
 	return string(printed.text), err

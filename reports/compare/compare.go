@@ -36,7 +36,8 @@ func New(results *bench.Results, rules Rules) (*Comparison, error) {
 	if results.Each {
 		c.Commits = commits(results, rules)
 	}
-	c.Warnings = slices.Concat(warnings(c), evidenceWarnings(c, results.Evidence), corpusWarnings(results.Corpus, from, to))
+	c.Warnings = slices.Concat(warnings(c), evidenceWarnings(c, results.Evidence),
+		substituteWarnings(from, to), corpusWarnings(results.Corpus, from, to))
 	if c.Warnings == nil {
 		c.Warnings = []string{}
 	}

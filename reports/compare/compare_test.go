@@ -69,6 +69,16 @@ func TestStatisticsAreSummedButForMaxima(t *testing.T) {
 	if want := map[string][2]int64{"p.NumThings": {6, 7}, "p.MaxDepth": {3, 4}, "p.Only3": {1, 0}, "p.Only4": {0, 1}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+	for input, m := range from.Series[0].ByInput {
+		if compared(from, to).StatisticsMissing {
+			t.Error("statistics are missing, though a file has some")
+		}
+		m.Statistics = nil
+		from.Series[0].ByInput[input] = m
+	}
+	if !compared(from, to).StatisticsMissing {
+		t.Error("a side that printed no statistics was not noticed")
+	}
 	from.Series[0].HasStatistics = false
 	if compared(from, to).Statistics != nil {
 		t.Error("a build without statistics was compared as zeros")

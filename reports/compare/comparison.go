@@ -99,13 +99,14 @@ type Pipeline struct {
 	RemarkFiles      int         `json:"remark_files"`
 
 	// Views of the above, for people.
-	Moved        []File   `json:"-"` // significant ones first, then by what they gained or lost
-	Changed      []File   `json:"-"` // those with a diff first
-	Failed       []File   `json:"-"`
-	Unchecked    []File   `json:"-"` // counted, with outputs that could not be compared
-	Metrics      []Metric `json:"-"` // every stat that has a geomean
-	MakesObjects bool     `json:"-"`
-	Unsampled    int      `json:"-"` // files that lack native runs
+	Moved             []File   `json:"-"` // significant ones first, then by what they gained or lost
+	Changed           []File   `json:"-"` // those with a diff first
+	Failed            []File   `json:"-"`
+	Unchecked         []File   `json:"-"` // counted, with outputs that could not be compared
+	Metrics           []Metric `json:"-"` // every stat that has a geomean
+	MakesObjects      bool     `json:"-"`
+	StatisticsMissing bool     `json:"-"` // both builds have them, but one printed none
+	Unsampled         int      `json:"-"` // files that lack native runs
 }
 
 // Geomean returns the geometric mean over the benchmarks.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"tracker/bench"
 	"tracker/store"
 )
 
@@ -55,9 +56,23 @@ func (p pair) compareCounters(of func(input string, from, to store.Measurement) 
 	return statistics, files
 }
 
+// printedNoStatistics reports a series with counts, none of which has any statistic.
+func printedNoStatistics(series *bench.Series) bool {
+	counted := false
+	for _, in := range series.Inputs {
+		m := series.ByInput[in.Hash]
+		if len(m.Statistics) > 0 {
+			return false
+		}
+		counted = counted || m.Status == store.OK
+	}
+	return counted
+}
+
 // addCounters says what the change did: to statistics, opcodes and remarks.
 func (p pair) addCounters(result *Pipeline) {
 	hasStatistics := p.from.HasStatistics && p.to.HasStatistics
+	result.StatisticsMissing = hasStatistics && (printedNoStatistics(p.from) || printedNoStatistics(p.to))
 	result.Statistics, _ = p.compareCounters(func(_ string, from, to store.Measurement) (counters, bool) {
 		return counters{from.Statistics, to.Statistics}, hasStatistics
 	})

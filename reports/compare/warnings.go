@@ -76,6 +76,12 @@ func evidenceWarnings(c *Comparison, evidence []bench.Evidence) (all []string) {
 		if len(e.Problems) > 0 {
 			warn("%d runs to explain the change failed, first for %s", len(e.Problems), e.Problems[0])
 		}
+		if p.StatisticsMissing {
+			warn("both builds have statistics, but a side printed none at all; they are shown as zero there.")
+		}
+		if lacking := withoutRemarks(e); lacking > 0 {
+			warn("a side gave no remarks for %d of the %d files that were run again.", lacking, len(e.Reviews))
+		}
 		if unstable := p.Blamed(Unstable); unstable > 0 {
 			warn("for %d files a side does not agree with itself, so their changed outputs are no evidence against the commit.", unstable)
 		}
@@ -83,6 +89,34 @@ func evidenceWarnings(c *Comparison, evidence []bench.Evidence) (all []string) {
 	unreached := func(p Pipeline) bool { return p.Reach != nil && p.Reach.Changed > 0 && len(p.Reach.Ran) == 0 }
 	if !slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return !unreached(p) }) {
 		all = append(all, "None of the functions that changed ran on this corpus, so the comparison is no evidence about them.")
+	}
+	return all
+}
+
+func withoutRemarks(e bench.Evidence) (files int) {
+	for _, review := range e.Reviews {
+		if review.Remarks[0] == nil || review.Remarks[1] == nil {
+			files++
+		}
+	}
+	return files
+}
+
+// substituteWarnings tell of a pipeline that is not the same passes on both sides.
+func substituteWarnings(from, to *bench.Side) (all []string) {
+	passesOf := func(series *bench.Series) string {
+		for _, m := range series.ByInput {
+			if m.Substitute != "" {
+				return m.Substitute
+			}
+		}
+		return series.Passes
+	}
+	for i, series := range from.Series {
+		if old, next := passesOf(series), passesOf(to.Series[i]); old != next {
+			all = append(all, fmt.Sprintf("%s: %s runs %s and %s runs %s, since one of them has no pipeline of its own for size; "+
+				"the attributes are the same.", series.Name, from.Source.Name, old, to.Source.Name, next))
+		}
 	}
 	return all
 }

@@ -28,6 +28,8 @@ ALTER TABLE measurements ADD COLUMN normalizer INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE measurements ADD COLUMN unchecked TEXT NOT NULL DEFAULT '';
 -- The functions that the output must define for other files.
 ALTER TABLE measurements ADD COLUMN definitions INTEGER;
+-- The passes that ran in place of the invocation's, which the tool lacks.
+ALTER TABLE measurements ADD COLUMN substitute TEXT NOT NULL DEFAULT '';
 -- The most memory that the tool was seen to hold, in bytes, and the limit for which it was stopped.
 ALTER TABLE measurements ADD COLUMN memory INTEGER;
 ALTER TABLE measurements ADD COLUMN memory_limit INTEGER;

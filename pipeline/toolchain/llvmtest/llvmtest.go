@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"tracker/internal/releases"
 )
 
 // A Release is an installed LLVM.
@@ -24,13 +26,13 @@ type Release struct {
 func Releases(t testing.TB) (oldest, newest Release) {
 	t.Helper()
 	var all []Release
-	for major := 14; major <= 22; major++ {
+	for _, major := range releases.From(releases.OldestFull, "opt") {
 		if opt, err := exec.LookPath(fmt.Sprint("opt-", major)); err == nil {
 			all = append(all, Release{fmt.Sprint("llvm-", major), opt})
 		}
 	}
 	if len(all) < 2 {
-		t.Fatal("the tests need two LLVM releases from 14 to 22; make test installs them")
+		t.Fatal("the tests need two LLVM releases from 14 on; make test installs them")
 	}
 	return all[0], all[len(all)-1]
 }

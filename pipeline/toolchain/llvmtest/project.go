@@ -5,25 +5,28 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"tracker/internal/releases"
 )
 
 // WithTools returns the newest release that also has these tools, such as clang and ld.lld.
 func WithTools(t testing.TB, tools ...string) Release {
 	t.Helper()
-releases:
-	for major := 22; major >= 14; major-- {
+candidates:
+	for _, major := range slices.Backward(releases.From(releases.OldestFull, "opt")) {
 		for _, tool := range tools {
 			if _, err := exec.LookPath(fmt.Sprint(tool, "-", major)); err != nil {
-				continue releases
+				continue candidates
 			}
 		}
 		if opt, err := exec.LookPath(fmt.Sprint("opt-", major)); err == nil {
 			return Release{fmt.Sprint("llvm-", major), opt}
 		}
 	}
-	t.Fatalf("the tests need one LLVM release from 14 to 22 with %s; make test installs it", strings.Join(tools, " and "))
+	t.Fatalf("the tests need one LLVM release from 14 on with %s; make test installs it", strings.Join(tools, " and "))
 	return Release{}
 }
 

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/reports/compare"
+	"tracker/store"
+)
+
+// These tests give an installed opt the ways of a later release.
+
+// wrappedOpt returns an opt that runs some C for each of its arguments, arg, and then becomes the real one.
+// The C can set more to an argument to add, or drop arg with continue.
+func (u *user) wrappedOpt(forEachArg string) string {
+	_, newest := llvmtest.Releases(u.t)
+	u.write(settingsFile, "corpus = 'ir'\n")
+	source := u.write("wrapper.c", `#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+  char *kept[argc + 2], **end = kept, *more = NULL;
+  for (char *arg; (arg = *argv); argv++) {
+    `+forEachArg+`
+    *end++ = arg;
+  }
+  end[0] = more, end[1] = NULL;
+  return execv("`+newest.Opt+`", kept);
+}
+`)
+	opt := filepath.Join(u.dir, "opt")
+	llvmtest.Run(u.t, "", "gcc", source, "-o", opt)
+	return opt
+}
+
+func TestAnOutputIsTakenOnlyFromARunThatAsksForNothing(t *testing.T) {
+	u := newUser(t)
+	opt := u.wrappedOpt(`if (strstr(arg, "-pass-remarks-output")) more = "-mtriple=riscv64";`)
+	c, _ := u.comparison("run", "--from", opt, "--to", opt, "--passes=dse", "--to-arg=-dse-memoryssa-scanlimit=0")
+	output := c.Pipelines[0].Benchmarks[0].Files[0].Output
+	if output == nil || output.Blame != compare.ByPasses || !strings.Contains(output.Diff, "store i32 1") {
+		t.Errorf("the output is %+v", output)
+	}
+}
+
+func TestAMissingTraceOrMissingRemarksAreReported(t *testing.T) {
+	u := newUser(t)
+	opt := u.wrappedOpt(`if (strstr(arg, "-time-") || strstr(arg, "-pass-remarks-output")) continue;`)
+	c, _ := u.comparison("run", "--from", opt, "--to", opt, "--passes=dse", "--to-arg=-dse-memoryssa-scanlimit=0")
+	contains(t, strings.Join(c.Warnings, "\n"), "wrote no trace of its passes", "gave no remarks for 1 of the 1")
+}
+
+func TestPipelinesForSizeRunWhereOptHasNone(t *testing.T) {
+	u := newUser(t)
+	oldest, _ := llvmtest.Releases(t)
+	opt := u.wrappedOpt(`if (strstr(arg, "default<Oz>")) abort();`)
+	c, _ := u.comparison("run", "--from", oldest.Name, "--to", opt, "--pipeline=Oz", "--explain=none")
+	if c.Pipelines[0].FilesCompared != 1 {
+		t.Errorf("got %+v", c.Pipelines[0])
+	}
+	contains(t, strings.Join(c.Warnings, "\n"), oldest.Name+" runs default<Oz> and "+opt+" runs default<O2>")
+
+	// Passes that the user spelled out are never replaced.
+	stdout, _ := u.expect(2, "run", "--from", opt, "--to", opt, "--passes=default<Oz>", "--explain=none")
+	contains(t, stdout, "crash on both sides")
+}
+
+// Only pointers can be nonnull, and every release's verifier says so.
+const rejectedMetadata = `define i32 @f(i32* %p) {
+  %v = load i32, i32* %p, !nonnull !0
+  ret i32 %v
+}
+!0 = !{}
+`
+
+func TestMetadataThatAVerifierRejectsLosesNoFile(t *testing.T) {
+	u := newUser(t)
+	u.write("ir/stores/dead.ll", rejectedMetadata)
+	u.write("ir/stores/invalid.ll", strings.Replace(rejectedMetadata, "%v = load", "%w = add i32 %v, 1\n  %v = load", 1))
+	c, _ := u.comparison(u.onNewest("--passes=dse", "--pipeline=Os", "--pipeline=llc-O2", "--explain=none")...)
+	for _, p := range c.Pipelines {
+		if files := p.Benchmarks[0].Files; files[0].OutputChanged == nil || files[1].ToStatus != store.Error {
+			t.Errorf("%s: %+v", p.Name, files)
+		}
+	}
+	contains(t, strings.Join(c.Warnings, "\n"), "verifier rejects metadata in stores/dead.ll")
+}
+
+func TestMetadataThatAPassGetsWrongIsStillAFailure(t *testing.T) {
+	u := newUser(t)
+	text := strings.NewReplacer("\n", `\n`, "%", "%%", "@f", "@victim").Replace(rejectedMetadata)
+	commitOnVictim(u.useQuickRepo(), "wrong", `size = sprintf(module, "`+text+`");`)
+	contains(t, victimOf(u.gate(1, "--from=good", "--to=wrong")).ToMessage, "nonnull")
+}
