@@ -3,7 +3,9 @@
 package counter
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"syscall"
 )
@@ -104,6 +106,24 @@ type Hardware struct {
 // It is about that program: other commands can still be counted.
 type Refusal struct {
 	Reason string
+	Remedy string // what the user can do
+
+	Program     string // the path of its executable
+	CommandLine string
+	Process     int // from 1, in the order that the command started them; 0 if unknown
 }
 
-func (r *Refusal) Error() string { return "cannot count this program: " + r.Reason }
+func (r *Refusal) Error() string {
+	text := "cannot count " + cmp.Or(r.Program, "this program")
+	switch {
+	case r.Process == 1:
+		text += " (the command's first process)"
+	case r.Process > 1:
+		text += fmt.Sprintf(" (process %d of the command, run as %.100q)", r.Process, r.CommandLine)
+	}
+	text += ": " + r.Reason
+	if r.Remedy != "" {
+		text += "; " + r.Remedy
+	}
+	return text
+}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"tracker/pipeline/toolchain/llvmtest"
@@ -25,4 +27,22 @@ func TestCountIsTransparentToItsCommand(t *testing.T) {
 	contains(t, stderr, " instructions", "killed by SIGTERM")
 	_, stderr = u.expect(2, "count", "--", "no-such-command")
 	contains(t, stderr, "no-such-command", "give its path")
+}
+
+// compileForCounter builds one of the translate counter's test programs in the user's folder.
+func (u *user) compileForCounter(name, source string, flags ...string) string {
+	program := filepath.Join(u.dir, name)
+	source = filepath.Join("../../bench/counter/translate/testdata", source)
+	gcc := exec.Command("gcc", append([]string{"-w", "-o", program, source}, flags...)...)
+	gcc.Stderr = u.t.Output()
+	llvmtest.Must(u.t, gcc.Run())
+	return program
+}
+
+func TestCountNamesWhatItRefusesAndWhatToDo(t *testing.T) {
+	u := newUser(t)
+	u.compileForCounter("writer", "uncountable.c")
+	_, stderr := u.expect(2, "count", "--", "sh", "-c", "/bin/true; ./writer jit; true")
+	contains(t, stderr, `/writer (process 3 of the command, run as "./writer jit"): it runs code that was written`,
+		"probably called from", "turn off its JIT", "--counter perf")
 }

@@ -95,6 +95,9 @@ type Trap struct {
 // Trapped reports whether a thread that is in a system call at pc has trapped.
 func (c *Cache) Trapped(pc uint64) bool { return pc == uint64(c.trapAt) }
 
+// ErrOverwritten means that a thread's Header holds what no translated code put there.
+var ErrOverwritten = errors.New("it overwrote the counter's memory")
+
 // Trap explains why a thread with the given header and stack pointer trapped.
 func (c *Cache) Trap(h *Header, sp uint64, process io.ReaderAt) (Trap, error) {
 	switch h.Reason {
@@ -108,7 +111,7 @@ func (c *Cache) Trap(h *Header, sp uint64, process io.ReaderAt) (Trap, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if h.Reason == 0 || h.Reason > uint64(c.exits.last) {
-		return Trap{}, errors.New("it overwrote the counter's memory")
+		return Trap{}, ErrOverwritten
 	}
 	e := c.exits.at(exitID(h.Reason))
 	trap := Trap{Module: c.modules[e.module], exit: exitID(h.Reason)}

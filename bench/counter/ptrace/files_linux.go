@@ -75,7 +75,9 @@ func (l *FileList) follow(t Thread) error {
 		l.Leave(t, int64(info.numberOrResult))
 		return nil
 	case info.arch&arch64Bit == 0:
-		return &counter.Refusal{Reason: "it makes 32-bit system calls, whose files cannot be listed: use a 64-bit build"}
+		return &counter.Refusal{
+			Reason: "it makes 32-bit system calls, whose files cannot be listed", Remedy: "use a 64-bit build",
+		}
 	}
 	_, err = l.Enter(t, Call{Number: info.numberOrResult, Args: info.args, PC: info.pc})
 	return err

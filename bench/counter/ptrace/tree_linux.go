@@ -63,6 +63,9 @@ type Tree struct {
 	deferred   []report
 	interrupts map[Thread]time.Time
 	result     counter.Result
+
+	processes   map[Thread]int // as a Refusal numbers them
+	lastProcess int
 }
 
 type report struct {
@@ -85,6 +88,7 @@ const alwaysOptions = unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACESYSGOOD | unix
 // last thread is gone. Only handle may use the threads, and it must resume them.
 // The result holds no count. An error from handle kills the tree, except for
 // ESRCH: any thread can be killed at any time, and is then reported again.
+// A Refusal is taken to be about the process of the thread that stopped.
 func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tree, Stop) error) (counter.Result, error) {
 	// The kernel takes ptrace requests only from the thread that attached.
 	runtime.LockOSThread()
@@ -98,6 +102,7 @@ func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tre
 	}
 	t := &Tree{
 		Root: root, live: map[Thread]bool{root: true}, early: map[Thread]bool{}, interrupts: map[Thread]time.Time{},
+		processes: map[Thread]int{root: 1}, lastProcess: 1,
 	}
 	defer t.reap()
 	defer context.AfterFunc(ctx, t.kill)()
@@ -107,7 +112,8 @@ func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tre
 	}
 	t.seized = err == nil
 	for stop := (Stop{Thread: root, Kind: Exec, Other: root}); err == nil; stop, err = t.next() {
-		if err = handle(t, stop); err != nil && !errors.Is(err, unix.ESRCH) || len(t.live) == 0 {
+		err = t.blame(handle(t, stop), stop.Thread)
+		if err != nil && !errors.Is(err, unix.ESRCH) || len(t.live) == 0 {
 			break
 		}
 	}
@@ -209,6 +215,7 @@ func (t *Tree) interpret(r report) (stop Stop, ok bool) {
 			return stop, false
 		}
 		stop.Kind, stop.Other = Spawn, child
+		t.number(r.thread, child, event == unix.PTRACE_EVENT_CLONE)
 		t.Adopt(stop.Other)
 	case r.status.StopSignal() == unix.SIGTRAP|0x80:
 		stop.Kind = Syscall
@@ -272,6 +279,7 @@ func (t *Tree) forget(r report) (known bool) {
 	known = t.live[r.thread]
 	t.setLive(r.thread, false)
 	delete(t.early, r.thread)
+	delete(t.processes, r.thread)
 	if r.thread == t.Root {
 		t.result.ExitCode = r.status.ExitStatus()
 		if r.status.Signaled() {

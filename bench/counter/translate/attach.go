@@ -61,7 +61,8 @@ func (t *task) borrow(fd int, mode uint64) (uint64, error) {
 	}
 	own, err := t.inject(call{unix.SYS_OPEN, t.scratch(), mode})
 	if isInjectedError(err) {
-		return 0, refuse("it cannot open the code cache, perhaps after changing its user or root (%v)", err)
+		return 0, refuse("change user or root before the count starts, or "+usePerf,
+			"it cannot open the code cache, perhaps after changing its user or root (%v)", err)
 	}
 	return own, err
 }

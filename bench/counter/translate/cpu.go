@@ -54,11 +54,13 @@ func (t *task) emulate(inst x86.Inst) error {
 	case x86.UsesGS:
 		return errUsesGS
 	case x86.LeavesMode:
-		return refuse("it runs 32-bit code or a 32-bit system call, at %s", t.describe(r.Rip))
+		return refuse(useAnother, "it runs 32-bit code or a 32-bit system call, at %s", t.describe(r.Rip))
 	case x86.Unpinnable:
-		return refuse("it uses rdrand, rdseed or a hardware transaction, at %s, which no two runs repeat", t.describe(r.Rip))
+		return refuse("build it without them, or "+usePerf,
+			"it uses rdrand, rdseed or a hardware transaction, at %s, which no two runs repeat", t.describe(r.Rip))
 	default:
-		return refuse("the counter does not know the instruction at %s", t.describe(r.Rip))
+		return refuse("build it for an older CPU, or "+usePerf,
+			"the counter does not know the instruction at %s", t.describe(r.Rip))
 	}
 	r.Rip += uint64(inst.Len)
 	return nil

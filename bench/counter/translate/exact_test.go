@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"sync"
@@ -156,6 +157,14 @@ func TestRefusals(t *testing.T) {
 		var refusal *counter.Refusal
 		if !errors.As(err, &refusal) || !strings.Contains(refusal.Reason, test.reason) || o.Instructions != 0 {
 			t.Errorf("%v: got %+v, %v; want a refusal for %q", test.args, o, err, test.reason)
+			continue
+		}
+		culprit, process := test.args[0], 1
+		if culprit == "/bin/sh" {
+			culprit, process = program, 2
+		}
+		if refusal.Program != must(filepath.EvalSymlinks(culprit)) || refusal.Process != process || refusal.Remedy == "" {
+			t.Errorf("%v: got %#v", test.args, refusal)
 		}
 	}
 }

@@ -130,7 +130,7 @@ func (t *task) runToBreakpoint(regs unix.PtraceRegs) error {
 		case signal == unix.SIGTRAP:
 			return t.SetBlocked(own)
 		case signal != 0 && signal != unix.SIGSTOP:
-			return refuse("it damaged the counter's memory (%v)", signal)
+			return refuse(findTheBug, "it damaged the counter's memory (%v)", signal)
 		}
 	}
 }

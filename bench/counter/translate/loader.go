@@ -27,7 +27,7 @@ const (
 func (t *task) placeProgram(first bool) error {
 	const longMode = 0x33
 	if t.regs.Cs != longMode || t.regs.Rsp < 1<<32 {
-		return refuse("it runs a 32-bit program")
+		return refuse("build it for 64 bits, or "+useAnother, "it is a 32-bit program")
 	}
 	regions, err := t.regions()
 	if err != nil {
@@ -140,7 +140,8 @@ func (s *space) place(image []region, file codecache.FileID) (calls []call, move
 	return calls, moved, nil
 }
 
-var errTooLarge = refuse("its executable and libraries do not fit in the first %d MiB of addresses", codecache.ProgramEnd>>20)
+var errTooLarge = refuse(useAnother,
+	"its executable and libraries do not fit in the first %d MiB of addresses", codecache.ProgramEnd>>20)
 
 // startup is what the kernel left on the stack.
 type startup struct {

@@ -111,7 +111,8 @@ func (t *task) changeMemory(addr, size uint64, change func()) error {
 		return nil // the call will fail
 	}
 	if reserved(addr, size) {
-		return refuse("it needs the addresses at %#x, where the counter keeps its own memory (sanitizers do this)", addr)
+		return refuse("build it without sanitizers if it has any, or "+usePerf,
+			"it needs the addresses at %#x, where the counter keeps its own memory", addr)
 	}
 	change()
 	if slices.ContainsFunc(t.space.attached, func(m *codecache.Module) bool { return addr < m.End && addr+size > m.Start }) {

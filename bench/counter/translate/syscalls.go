@@ -168,7 +168,8 @@ func (t *task) cloneFlags() uint64 {
 
 func startThread(t *task) error {
 	if t.cloneFlags()&(unix.CLONE_UNTRACED|unix.CLONE_NEWPID) != 0 {
-		return refuse("it starts a process that the counter cannot follow (untraced, or in another PID namespace)")
+		return refuse("start the count inside that namespace, or count that process by itself",
+			"it starts a process that the counter cannot follow (untraced, or in another PID namespace)")
 	}
 	t.run.lease.end()
 	t.forking = t.cloneFlags()&unix.CLONE_THREAD == 0
@@ -190,7 +191,7 @@ func onlyStop(*task) error { return nil }
 // lockNothing keeps a program from making the counter's sparse files resident.
 func lockNothing(t *task) error { return t.answer(0) }
 
-var errUsesGS = refuse("it uses the gs segment register, which the counter needs for itself")
+var errUsesGS = refuse(useAnother, "it uses the gs segment register, which the counter needs for itself")
 
 func guardGS(t *task) error {
 	const setGS, getGS = 0x1001, 0x1004
@@ -217,7 +218,7 @@ func openFile(pathArg int) func(*task) error {
 		case path == "/dev/urandom" || path == "/dev/random":
 			t.onReturn(func() error { return t.watch(onceRandomIsOpen) })
 		case writes && strings.HasPrefix(path, "/proc/") && strings.HasSuffix(path, "/mem"):
-			return refuse("it opens %s to write, which may change code at run time", path)
+			return refuse(usePerf, "it opens %s to write, which may change code at run time", path)
 		}
 		return t.rewritePath(pathArg, path)
 	}

@@ -55,7 +55,7 @@ func (t *task) join(s *space) error {
 		t.slot, r.slots = len(r.slots), append(r.slots, nil)
 	}
 	if t.slot >= maxThreads {
-		return refuse("it has more than %d threads at once", maxThreads)
+		return refuse("give it fewer, or "+usePerf, "it has more than %d threads at once", maxThreads)
 	}
 	r.slots[t.slot], r.tasks[t.Thread], t.space = t, t, s
 	t.random = randomStream(r.ids.virtual(int32(t.Thread)), t.programs)

@@ -4,12 +4,10 @@ package translate
 
 import (
 	"errors"
-	"fmt"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
-	"tracker/bench/counter"
 	"tracker/bench/counter/ptrace"
 )
 
@@ -58,10 +56,6 @@ type run struct {
 	clock        clock
 	lease        lease
 	instructions uint64 // of the threads and programs that have ended
-}
-
-func refuse(format string, args ...any) error {
-	return &counter.Refusal{Reason: fmt.Sprintf(format, args...)}
 }
 
 func (r *run) handle(tree *ptrace.Tree, stop ptrace.Stop) error {

@@ -3,7 +3,6 @@
 package translate
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -44,13 +43,6 @@ func (e *translator) enter(t *task) error {
 	return nil
 }
 
-func refusalOf(err error) error {
-	if errors.Is(err, codecache.ErrFull) || errors.Is(err, codecache.ErrUnreadable) {
-		return refuse("%v", err)
-	}
-	return err
-}
-
 // enterNothing deals with a jump to an address that has no code to translate.
 // Unless the CPU would run something there, the thread is left to fault.
 func (t *task) enterNothing() error {
@@ -67,7 +59,7 @@ func (t *task) enterNothing() error {
 	case t.space.cramped && r.start >= codecache.ProgramEnd && r.path != "":
 		return errTooLarge
 	}
-	return refuse("it runs code that was written at run time, at %s", t.describe(t.regs.Rip))
+	return t.refuseWrittenCode()
 }
 
 func (e *translator) pace(*task) (ptrace.Pace, error) { return ptrace.Freely, nil }
@@ -106,7 +98,7 @@ func (e *translator) serve(t *task) error {
 	s, header := t.space, t.translation.area.Header
 	trap, err := s.cache.Trap(header, t.regs.Rsp, t)
 	if err != nil {
-		return err
+		return refusalOf(err)
 	}
 	t.regs.Rax, t.regs.Rcx, t.regs.R11, t.regs.Orig_rax = header.RAX, header.RCX, header.R11, noSyscall
 	moving := s.threads == 1 && s.cache.Full()

@@ -71,8 +71,11 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 	match := summary.FindSubmatch(report)
 	if match == nil {
 		text, _ := os.ReadFile(log)
-		return counter.Result{}, &counter.Refusal{Reason: fmt.Sprintf("valgrind ended with no count "+
-			"(before 3.20 it cannot read clang's DWARF 5: build with -gdwarf-4, or strip): %s", text[max(0, len(text)-500):])}
+		return counter.Result{}, &counter.Refusal{
+			Program: process.program, Process: 1,
+			Reason: fmt.Sprintf("valgrind ended with no count, and logged %q", text[max(0, len(text)-500):]),
+			Remedy: "before 3.20 it cannot read clang's DWARF 5, so build with -gdwarf-4, strip, or use another --counter",
+		}
 	}
 	result.Files = slices.DeleteFunc(process.files.Paths(), isPreloaded)
 	result.Instructions, err = strconv.ParseUint(string(match[1]), 10, 64)
@@ -84,13 +87,14 @@ func isPreloaded(path string) bool { return strings.HasPrefix(filepath.Base(path
 
 // A process is valgrind's launcher, and then cachegrind with the program inside it.
 type process struct {
+	program  string
 	counting bool // the launcher is done
 	files    *ptrace.FileList
 	ownPC    uint64
 }
 
 func newProcess(cmd counter.Command) *process {
-	p := &process{files: ptrace.NewFileList(cmd)}
+	p := &process{program: cmd.Path, files: ptrace.NewFileList(cmd)}
 	if p.files != nil {
 		p.files.Skip = p.isOwn
 	}
@@ -118,7 +122,9 @@ func (p *process) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
 	}
 	if another {
 		return &counter.Refusal{
-			Reason: "it starts another process or program, and valgrind counts only one: use --counter translate or perf",
+			Program: p.program,
+			Reason:  "it starts another process or program, and valgrind counts only one",
+			Remedy:  "use --counter translate or perf",
 		}
 	}
 	if stop.Kind == ptrace.Exec {

@@ -46,7 +46,8 @@ func TestACrashIsToldAsOne(t *testing.T) {
 
 func TestProcessTreesAreRefused(t *testing.T) {
 	for _, script := range []string{"(:); :", "exec /bin/true"} {
-		if got, err := count(t, script); !errors.As(err, new(*counter.Refusal)) {
+		got, err := count(t, script)
+		if refusal, ok := errors.AsType[*counter.Refusal](err); !ok || refusal.Program != "/bin/sh" || refusal.Remedy == "" {
 			t.Errorf("%s: got %+v, %v", script, got, err)
 		}
 	}
