@@ -12,7 +12,7 @@ import (
 )
 
 // CounterNames are the values of --counter, the best first.
-var CounterNames = []string{translate.Name, perf.Name, valgrind.Name}
+var CounterNames = []string{translate.Name, translate.NameV3, perf.Name, valgrind.Name}
 
 // NewCounter returns the counter of that name, or with no name the best that
 // this machine has. The caller closes it.
@@ -20,6 +20,8 @@ func NewCounter(name string) (counter.Counter, error) {
 	switch name {
 	case translate.Name:
 		return translate.New()
+	case translate.NameV3:
+		return translate.NewV3()
 	case perf.Name:
 		return perf.New()
 	case valgrind.Name:

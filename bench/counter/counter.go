@@ -107,6 +107,10 @@ type Hardware struct {
 type Refusal struct {
 	Reason string
 	Remedy string // what the user can do
+	// Instead names a counter that is made for such a program, if there is one. With
+	// it, Untouched tells that the command has done nothing yet, and can start again.
+	Instead   string
+	Untouched bool
 
 	Program     string // the path of its executable
 	CommandLine string

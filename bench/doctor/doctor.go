@@ -71,18 +71,16 @@ func (r *Report) tryCounter(ctx context.Context, name string) (string, error) {
 	}
 	counted, err := countTrue(ctx, c)
 	detail := fmt.Sprintf("true takes %d instructions", counted)
-	if err != nil || name != translate.Name {
+	translating, ok := c.(*translate.Counter)
+	if err != nil || !ok {
 		return detail, err
 	}
-	stepper, err := translate.NewStepper()
-	if err != nil {
-		return "", err
-	}
-	stepped, err := countTrue(ctx, stepper)
+	stepped, err := countTrue(ctx, translating.Stepper())
 	if err != nil {
 		return fmt.Sprintf("%s; single-stepping could not check that: %v", detail, err), nil
 	}
-	if r.miscounts = stepped != counted; r.miscounts {
+	if stepped != counted {
+		r.miscounts = true
 		return "", fmt.Errorf("%s, but %d when single-stepped", detail, stepped)
 	}
 	return detail + ", and the same when single-stepped", nil

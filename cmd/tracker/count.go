@@ -44,18 +44,13 @@ if one ended it), or 2 with no result if it could not be counted.`,
 			if err := checkDestination("--output", output); err != nil {
 				return err
 			}
-			c, err := bench.NewCounter(counterName)
-			if err != nil {
-				return err
-			}
-			defer c.Close()
-			result, err := c.Count(cmd.Context(), counter.Command{
+			countedBy, result, err := countCommand(cmd, counterName, counter.Command{
 				Path: path, Args: args, Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 			})
 			if err != nil {
 				return err
 			}
-			write := func(w io.Writer) error { return reports.Format(format).WriteCount(w, c.Name(), result) }
+			write := func(w io.Writer) error { return reports.Format(format).WriteCount(w, countedBy, result) }
 			if output == "" {
 				err = write(cmd.ErrOrStderr())
 			} else {
@@ -72,4 +67,19 @@ if one ended it), or 2 with no result if it could not be counted.`,
 	cmd.Flags().StringVar(&format, "format", string(reports.Text), formatUsage)
 	cmd.Flags().StringVar(&output, "output", "", "write the result to `FILE` in place of stderr")
 	return cmd
+}
+
+// countCommand gives the name of the counter that it used. With no name, that may be
+// one that the program needs and the machine's own programs do not.
+func countCommand(cmd *cobra.Command, name string, command counter.Command) (string, counter.Result, error) {
+	c, err := bench.NewCounter(name)
+	if err != nil {
+		return "", counter.Result{}, err
+	}
+	defer c.Close()
+	result, err := c.Count(cmd.Context(), command)
+	if refusal, ok := errors.AsType[*counter.Refusal](err); ok && name == "" && refusal.Untouched {
+		return countCommand(cmd, refusal.Instead, command)
+	}
+	return c.Name(), result, err
 }

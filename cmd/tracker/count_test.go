@@ -46,3 +46,20 @@ func TestCountNamesWhatItRefusesAndWhatToDo(t *testing.T) {
 	contains(t, stderr, `/writer (process 3 of the command, run as "./writer jit"): it runs code that was written`,
 		"probably called from", "turn off its JIT", "--counter perf")
 }
+
+func TestCountPicksTheCPUThatAProgramNeeds(t *testing.T) {
+	u := newUser(t)
+	program := u.compileForCounter("modern", "entropy.c", "-Wl,-z,x86-64-v3")
+	stdout, stderr := u.expect(0, "count", "--", program)
+	contains(t, stdout, "avx2=1")
+	contains(t, stderr, "(translate-v3 counter, exit status 0)")
+	_, stderr = u.expect(2, "count", "--counter=translate", "--", program)
+	contains(t, stderr, "/modern needs an x86-64-v3 CPU", "use --counter translate-v3")
+
+	// What has had an effect is not run again.
+	stdout, stderr = u.expect(2, "count", "--", "sh", "-c", "echo once; ./modern")
+	contains(t, stderr, "use --counter translate-v3")
+	if stdout != "once\n" {
+		t.Errorf("got %q", stdout)
+	}
+}

@@ -16,7 +16,7 @@ func newDoctorCommand() *cobra.Command {
 		Short: "Say which counters and LLVM tools work here, and how to mend the rest",
 		Long: `Say which counters and LLVM tools work here, and how to mend the rest.
 
-It also checks the translate counter against single-stepping, which takes a few
+It also checks the translate counters against single-stepping, which takes a few
 seconds. The exit status is 2 if no counter works, or if that check fails.`,
 		Example: `  tracker doctor`,
 		Args:    noArguments,

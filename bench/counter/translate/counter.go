@@ -4,56 +4,52 @@ package translate
 
 import (
 	"context"
-	"errors"
-
-	"golang.org/x/sys/cpu"
 
 	"tracker/bench/counter"
 	"tracker/bench/counter/codecache"
 	"tracker/bench/counter/ptrace"
 )
 
-// machine names all that a program is shown: the CPU, the addresses, the random
-// bytes and the system-call rules. Change it with any of them.
-const machine = "x86-64-v2/1"
-
 // A Counter implements counter.Counter.
 type Counter struct {
 	name      string
+	model     model
 	pool      *pool
 	newEngine func(*pool) engine
 }
 
 // New makes the translating counter. It does nothing until the first Count.
-func New() (*Counter, error) { return newWithLimits(codecache.DefaultLimits) }
+func New() (*Counter, error) { return newTranslating(v2, codecache.DefaultLimits) }
 
-func newWithLimits(limits codecache.Limits) (*Counter, error) {
-	newEngine := func(p *pool) engine { return &translator{pool: p} }
-	return &Counter{Name, &pool{limits: limits}, newEngine}, checkHost()
-}
+// NewV3 is New for programs that need an x86-64-v3 CPU.
+func NewV3() (*Counter, error) { return newTranslating(v3, codecache.DefaultLimits) }
 
-// NewStepper makes a counter that shows programs the same machine, but runs
-// their own code and lets the CPU stop after each instruction. It is some
-// 100,000 times slower, and is there to check the other.
-func NewStepper() (*Counter, error) {
-	return &Counter{"single-step", new(pool), func(*pool) engine { return stepper{} }}, checkHost()
-}
-
-func checkHost() error {
-	if x := cpu.X86; !x.HasSSE42 || !x.HasSSSE3 || !x.HasPOPCNT || !x.HasCX16 {
-		return errors.New("the translate counter needs an x86-64-v2 CPU (SSE4.2): give this virtual machine the host's CPU model")
+func newTranslating(m model, limits codecache.Limits) (*Counter, error) {
+	name := Name
+	if m == v3 {
+		name = NameV3
 	}
-	return nil
+	newEngine := func(p *pool) engine { return &translator{pool: p} }
+	return &Counter{name, m, &pool{limits: limits}, newEngine}, m.checkHost()
+}
+
+const stepperName = "single-step"
+
+// Stepper makes a counter that shows programs the same machine, but runs
+// their own code and lets the CPU stop after each instruction. It is some
+// 100,000 times slower, and is there to check this one.
+func (c *Counter) Stepper() *Counter {
+	return &Counter{stepperName, c.model, new(pool), func(*pool) engine { return stepper{} }}
 }
 
 func (c *Counter) Name() string     { return c.name }
-func (c *Counter) Identity() string { return c.name + "/" + machine }
-func (c *Counter) Explains() bool   { return c.name == Name }
+func (c *Counter) Identity() string { return c.name + "/" + c.model.machine() }
+func (c *Counter) Explains() bool   { return c.name != stepperName }
 func (c *Counter) Close() error     { return c.pool.close() }
 
 func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {
 	r := &run{
-		engine: c.newEngine(c.pool), layout: newLayout(cmd.Layout), clocked: cmd.Clock,
+		engine: c.newEngine(c.pool), model: c.model, layout: newLayout(cmd.Layout), clocked: cmd.Clock,
 		files: ptrace.NewFileList(cmd), tasks: map[ptrace.Thread]*task{},
 	}
 	if cmd.Profile && c.Explains() {

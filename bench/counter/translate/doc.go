@@ -3,5 +3,8 @@
 // executable shares one translation. docs/counter.md gives the design.
 package translate
 
-// Name selects this counter.
-const Name = "translate"
+// The names that select this counter, with an x86-64-v2 and an x86-64-v3 CPU.
+const (
+	Name   = "translate"
+	NameV3 = "translate-v3"
+)

@@ -18,8 +18,10 @@ import (
 // eager reorganizes after every program, however small.
 var eager = codecache.Limits{Code: codecache.DefaultLimits.Code, Reorganize: 1}
 
-func translating(t *testing.T, limits codecache.Limits) *Counter {
-	c, err := newWithLimits(limits)
+func translating(t *testing.T, limits codecache.Limits) *Counter { return translatingAs(t, v2, limits) }
+
+func translatingAs(t *testing.T, m model, limits codecache.Limits) *Counter {
+	c, err := newTranslating(m, limits)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,13 +29,7 @@ func translating(t *testing.T, limits codecache.Limits) *Counter {
 	return c
 }
 
-func stepping(t *testing.T) *Counter {
-	c, err := NewStepper()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c
-}
+func stepping(t *testing.T) *Counter { return translating(t, eager).Stepper() }
 
 func compile(t *testing.T, source string, flags ...string) string {
 	t.Helper()
@@ -139,10 +135,15 @@ func native(t *testing.T, args ...string) outcome {
 // and count what single-stepping counts, in each function.
 func checkExact(t *testing.T, args ...string) {
 	t.Helper()
+	checkExactAs(t, v2, args...)
+}
+
+func checkExactAs(t *testing.T, m model, args ...string) {
+	t.Helper()
 	want := native(t, args...)
 	var functions map[counter.Symbol]counter.Function
-	want.Instructions, functions = profileByStepping(t, args...)
-	roomy, cramped := translating(t, eager), translating(t, codecache.Limits{Code: 4 << 10, Reorganize: 1})
+	want.Instructions, functions = profileByStepping(t, m, args...)
+	roomy, cramped := translatingAs(t, m, eager), translatingAs(t, m, codecache.Limits{Code: 4 << 10, Reorganize: 1})
 	for _, attempt := range []struct {
 		name string
 		*Counter

@@ -96,16 +96,22 @@ func (t *task) moveImages(regions []region, aux map[uint64]uint64) (calls []call
 	if t.space.executable, err = fileID(t.Proc("exe")); err != nil {
 		return nil, err
 	}
+	if err := t.checkLevel(t.Proc("exe")); err != nil {
+		return nil, err
+	}
 	calls, moved, err := t.space.place(executable, t.space.executable)
 	aux[atHeaders] += moved
 	aux[atEntry] += moved
 	if err == nil && loader != nil {
-		var file codecache.FileID
-		if file, err = fileID(t.Proc("root") + loaderPath); err != nil {
+		path := t.Proc("root") + loaderPath
+		if t.space.loader, err = fileID(path); err != nil {
+			return nil, err
+		}
+		if err := t.checkLevel(path); err != nil {
 			return nil, err
 		}
 		var more []call
-		more, moved, err = t.space.place(loader, file)
+		more, moved, err = t.space.place(loader, t.space.loader)
 		calls = append(calls, more...)
 		aux[atLoader] += moved
 	}
@@ -197,8 +203,7 @@ func (s startup) build(t *task) []byte {
 		atUser, atEffectiveUser, atGroup, atEffectiveGroup, atClockTicks, atSecure} {
 		words = append(words, key, s.aux[key])
 	}
-	const largestSignalFrame = 12 << 10
-	words = append(words, atFeatures, baselineFeatures, atFeatures2, 0, atSignalStack, largestSignalFrame,
+	words = append(words, atFeatures, baselineFeatures, atFeatures2, 0, atSignalStack, largestState,
 		atRandom, randomAt, atPlatform, platformAt, atFileName, next(), 0, 0)
 	words = append(words, make([]uint64, len(words)%2)...)
 	stack, _ := binary.Append(nil, binary.LittleEndian, words)

@@ -28,6 +28,11 @@ func mapMemory(t *task) error {
 		file, err := fileID(path)
 		m.File, m.Offset, m.pristine = file, t.arg(5), err == nil && !openForWriting(path)
 	}
+	if m.isCode() && m.File.Size != 0 { // devices have no size
+		if err := t.checkLevel(path); err != nil {
+			return err
+		}
+	}
 	t.space.avoid(addr, size)
 	m.Start, m.End = addr, addr+size
 	if flags&unix.MAP_FIXED != 0 {

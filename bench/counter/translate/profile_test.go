@@ -22,12 +22,12 @@ type steppedProfile struct {
 	jumped    map[*task]counter.Symbol // where the last instruction was, if it led on by itself
 }
 
-func profileByStepping(t *testing.T, args ...string) (uint64, map[counter.Symbol]counter.Function) {
+func profileByStepping(t *testing.T, m model, args ...string) (uint64, map[counter.Symbol]counter.Function) {
 	p := &steppedProfile{
 		test: t, functions: map[counter.Symbol]counter.Function{},
 		files: map[codecache.FileID]*symbols.File{}, jumped: map[*task]counter.Symbol{},
 	}
-	c := stepping(t)
+	c := translatingAs(t, m, eager).Stepper()
 	c.newEngine = func(*pool) engine { return p }
 	return count(t, c, args...).Instructions, p.functions
 }

@@ -14,6 +14,7 @@ import (
 // A space is what the tracer knows of one address space.
 type space struct {
 	executable codecache.FileID
+	loader     codecache.FileID // zero if it has none
 	threads    int
 	low        []mapping // those below codecache.ProgramEnd, in order
 	mapped     uint64    // how much from mapsBase on has been handed out

@@ -44,6 +44,7 @@ type engine interface {
 // A run is one command being counted.
 type run struct {
 	engine       engine
+	model        model
 	view         *folderView      // nil unless the command is isolated
 	profile      *profile         // nil unless the command asks for it
 	files        *ptrace.FileList // likewise

@@ -16,5 +16,8 @@ type Counter struct{ counter.Counter }
 // New fails on this platform.
 func New() (*Counter, error) { return nil, errPlatform }
 
-// NewStepper fails on this platform.
-func NewStepper() (*Counter, error) { return nil, errPlatform }
+// NewV3 fails on this platform.
+func NewV3() (*Counter, error) { return nil, errPlatform }
+
+// Stepper is never reached on this platform.
+func (c *Counter) Stepper() *Counter { return c }

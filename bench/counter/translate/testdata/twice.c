@@ -1,0 +1,3 @@
+#include <immintrin.h>
+
+__m256d twice(__m256d v) { return v + v; }
