@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"tracker/bench"
-	"tracker/bench/counter"
 	"tracker/bench/counter/translate"
 	"tracker/pipeline/toolchain"
 )
@@ -50,10 +49,17 @@ func Examine(ctx context.Context) (*Report, error) {
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	r := new(Report)
+	var byDefault string
+	if c, err := bench.NewCounter(""); err == nil { // otherwise the findings say why
+		byDefault = c.Name()
+		c.Close()
+	}
 	for _, name := range bench.CounterNames {
 		detail, err := r.tryCounter(limited, name)
 		if err != nil {
 			detail = err.Error()
+		} else if name == byDefault {
+			detail = "the default; " + detail
 		}
 		r.Counters = append(r.Counters, Finding{name, err == nil, detail})
 	}
@@ -69,13 +75,14 @@ func (r *Report) tryCounter(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	counted, err := countTrue(ctx, c)
+	defer c.Close()
+	counted, err := bench.CountTrue(ctx, c)
 	detail := fmt.Sprintf("true takes %d instructions", counted)
 	translating, ok := c.(*translate.Counter)
 	if err != nil || !ok {
 		return detail, err
 	}
-	stepped, err := countTrue(ctx, translating.Stepper())
+	stepped, err := bench.CountTrue(ctx, translating.Stepper())
 	if err != nil {
 		return fmt.Sprintf("%s; single-stepping could not check that: %v", detail, err), nil
 	}
@@ -84,15 +91,6 @@ func (r *Report) tryCounter(ctx context.Context, name string) (string, error) {
 		return "", fmt.Errorf("%s, but %d when single-stepped", detail, stepped)
 	}
 	return detail + ", and the same when single-stepped", nil
-}
-
-func countTrue(ctx context.Context, c counter.Counter) (uint64, error) {
-	defer c.Close()
-	result, err := c.Count(ctx, counter.Command{Path: "/bin/true", Args: []string{"true"}, Isolated: true})
-	if err == nil && result.ExitCode != 0 {
-		err = fmt.Errorf("true ended with status %d, signal %d", result.ExitCode, result.Signal)
-	}
-	return result.Instructions, err
 }
 
 // releases reports on each installed release that has at least one tool.

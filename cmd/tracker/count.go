@@ -72,11 +72,14 @@ if one ended it), or 2 with no result if it could not be counted.`,
 // countCommand gives the name of the counter that it used. With no name, that may be
 // one that the program needs and the machine's own programs do not.
 func countCommand(cmd *cobra.Command, name string, command counter.Command) (string, counter.Result, error) {
-	c, err := bench.NewCounter(name)
+	c, warning, err := bench.ChooseCounter(name)
 	if err != nil {
 		return "", counter.Result{}, err
 	}
 	defer c.Close()
+	if warning != "" {
+		cmd.PrintErrln("Warning:", reports.Plain(warning))
+	}
 	result, err := c.Count(cmd.Context(), command)
 	if refusal, ok := errors.AsType[*counter.Refusal](err); ok && name == "" && refusal.Untouched {
 		return countCommand(cmd, refusal.Instead, command)

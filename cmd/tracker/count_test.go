@@ -2,9 +2,14 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"tracker/pipeline/toolchain/llvmtest"
 )
@@ -61,5 +66,42 @@ func TestCountPicksTheCPUThatAProgramNeeds(t *testing.T) {
 	contains(t, stderr, "use --counter translate-v3")
 	if stdout != "once\n" {
 		t.Errorf("got %q", stdout)
+	}
+}
+
+func TestTheDefaultCounterIsTheFirstThatWorks(t *testing.T) {
+	u := newUser(t)
+	docker := u.compileForCounter("docker", "docker.c")
+	countWithout := func(denied int) string {
+		cmd := u.command("count", "--", "true")
+		cmd.Path, cmd.Args = docker, append([]string{docker}, cmd.Args...)
+		cmd.Env = append(cmd.Env, fmt.Sprint("DENY=", denied))
+		output, _ := cmd.CombinedOutput()
+		return string(output)
+	}
+	contains(t, countWithout(unix.SYS_SECCOMP), "Warning: counting with ", "needs seccomp filters", "exit status 0)")
+	contains(t, countWithout(unix.SYS_PTRACE), "no counter works here", "valgrind: ptrace is forbidden")
+	got := countWithout(unix.SYS_PERSONALITY)
+	if strings.Contains(got, "Warning") || !strings.Contains(got, "(translate") {
+		t.Errorf("got %s", got)
+	}
+}
+
+// The machine's own true stands for its C library.
+func TestTheDefaultCounterOnASystemThatNeedsV3(t *testing.T) {
+	for name, flag := range map[string]string{"marked": "-Wl,-z,x86-64-v3", "unmarked": "-O2"} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			u.compileForCounter("true", "demanding.c", flag)
+			u.env = []string{"PATH=" + u.dir + ":" + os.Getenv("PATH")}
+			_, stderr := u.expect(0, "count", "--", "sh", "-c", ":")
+			if strings.Contains(stderr, "Warning") || !strings.Contains(stderr, "(translate-v3 counter") {
+				t.Errorf("got %s", stderr)
+			}
+			if name == "marked" {
+				stdout, _ := u.expect(0, "doctor")
+				contains(t, stdout, "needs an x86-64-v3 CPU", "translate-v3  the default; ")
+			}
+		})
 	}
 }

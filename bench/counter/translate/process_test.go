@@ -35,8 +35,13 @@ func TestSameCountWhereAddressesCannotBePinned(t *testing.T) {
 	program, self := compile(t, "entropy.c"), must(os.Executable())
 	alone := count(t, translating(t, eager), program)
 	want := fmt.Sprintln(alone.output+fmt.Sprint(alone.Instructions), nil)
+	docker := compile(t, "docker.c")
 	for _, wrapper := range [][]string{
-		{compile(t, "docker.c")},
+		{docker},
+		{
+			"/usr/bin/env", fmt.Sprint("DENY=", unix.SYS_SECCOMP),
+			fmt.Sprint("FLAGS=", unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW), docker,
+		},
 		{"/bin/sh", "-c", `trap '' INT HUP; ulimit -s $(ulimit -H -s); exec "$@"`, "sh"},
 	} {
 		if got := native(t, append(wrapper, self, "count", program)...); got.output != want {

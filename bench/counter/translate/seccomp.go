@@ -79,11 +79,17 @@ func (t *task) watch(set ruleSet) error {
 	if err := poke(t, headerAt, []uint64{uint64(len(program)), programAt}); err != nil {
 		return err
 	}
+	install := func(flags uint64) error {
+		_, err := t.inject(
+			call{unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1},
+			call{unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC | flags, headerAt})
+		return err
+	}
 	// Without SPEC_ALLOW, older kernels slow a filtered process down as if it were a sandbox.
-	const flags = unix.SECCOMP_FILTER_FLAG_TSYNC | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
-	_, err := t.inject(
-		call{unix.SYS_PRCTL, unix.PR_SET_NO_NEW_PRIVS, 1},
-		call{unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, headerAt})
+	err := install(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW)
+	if isInjectedError(err) {
+		err = install(0) // gVisor does not know that flag
+	}
 	if isInjectedError(err) {
 		return fmt.Errorf("the counter needs seccomp filters (Linux 5.1 or later, and a container that allows them): %w", err)
 	}
