@@ -163,7 +163,8 @@ func TestRefusals(t *testing.T) {
 		if culprit == "/bin/sh" {
 			culprit, process = program, 2
 		}
-		if refusal.Program != must(filepath.EvalSymlinks(culprit)) || refusal.Process != process || refusal.Remedy == "" {
+		culprit = must(filepath.EvalSymlinks(culprit))
+		if refusal.Program != culprit || refusal.Process != process || refusal.Remedy == "" {
 			t.Errorf("%v: got %#v", test.args, refusal)
 		}
 	}

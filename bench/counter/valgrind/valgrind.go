@@ -74,7 +74,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 		return counter.Result{}, &counter.Refusal{
 			Program: process.program, Process: 1,
 			Reason: fmt.Sprintf("valgrind ended with no count, and logged %q", text[max(0, len(text)-500):]),
-			Remedy: "before 3.20 it cannot read clang's DWARF 5, so build with -gdwarf-4, strip, or use another --counter",
+			Remedy: "before 3.20 it cannot read clang's DWARF 5, so strip, build with -gdwarf-4, or change --counter",
 		}
 	}
 	result.Files = slices.DeleteFunc(process.files.Paths(), isPreloaded)

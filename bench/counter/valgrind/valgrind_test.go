@@ -47,7 +47,8 @@ func TestACrashIsToldAsOne(t *testing.T) {
 func TestProcessTreesAreRefused(t *testing.T) {
 	for _, script := range []string{"(:); :", "exec /bin/true"} {
 		got, err := count(t, script)
-		if refusal, ok := errors.AsType[*counter.Refusal](err); !ok || refusal.Program != "/bin/sh" || refusal.Remedy == "" {
+		refusal, ok := errors.AsType[*counter.Refusal](err)
+		if !ok || refusal.Program != "/bin/sh" || refusal.Remedy == "" {
 			t.Errorf("%s: got %+v, %v", script, got, err)
 		}
 	}
