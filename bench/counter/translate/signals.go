@@ -59,10 +59,14 @@ func (t *task) catches(signal syscall.Signal) (bool, error) {
 	return ptrace.SignalSet(caught)&ptrace.Only(signal) != 0, err
 }
 
+// leavesSyscall reports whether a signal has met the thread at the end of a system
+// call. After an interrupt the number is negative, but not on every kernel noSyscall.
+func (t *task) leavesSyscall() bool { return int64(t.regs.Orig_rax) >= 0 }
+
 // keepWaiting restarts a call that an ignored signal has ended: untraced, it would not have.
 func (t *task) keepWaiting() {
 	const restartUnlessHandled = 514
-	if t.regs.Orig_rax != noSyscall && -t.regs.Rax == uint64(unix.EINTR) {
+	if t.leavesSyscall() && -t.regs.Rax == uint64(unix.EINTR) {
 		t.regs.Rax = ^uint64(restartUnlessHandled - 1)
 	}
 }

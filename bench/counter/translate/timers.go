@@ -61,7 +61,7 @@ func (t *task) deferSignal(info ptrace.SignalInfo) (deferred bool, err error) {
 	}
 	last := s.deliveries[timer]
 	cost, starving := s.starves(last)
-	if starving && int64(t.regs.Orig_rax) >= 0 {
+	if starving && t.leavesSyscall() {
 		// The system call may have waited for the handler, or promise that it has run.
 		caught, err := t.catches(syscall.Signal(info.Signal))
 		if err != nil {
