@@ -65,7 +65,12 @@ func Examine(ctx context.Context) (*Report, error) {
 	}
 	r.LLVM = releases(limited)
 	for _, p := range programs {
-		r.Programs = append(r.Programs, p.find())
+		finding := p.find()
+		if finding.Name == "cmake" && finding.Works {
+			finding.Detail += fmt.Sprintf("; this is version %s, and a revision that needs a newer one says so",
+				toolchain.CMakeVersion(limited))
+		}
+		r.Programs = append(r.Programs, finding)
 	}
 	return r, ctx.Err()
 }
@@ -95,30 +100,24 @@ func (r *Report) tryCounter(ctx context.Context, name string) (string, error) {
 
 // releases reports on each installed release that has at least one tool.
 func releases(ctx context.Context) (findings []Finding) {
-	const oldest, newest = 5, 40
-	for release := oldest; release <= newest; release++ {
+	for _, release := range toolchain.InstalledMajors() {
 		var working, problems []string
-		installed := false
 		for _, tool := range toolchain.AllTools {
 			err := exec.CommandContext(ctx, fmt.Sprint(tool, "-", release), "--version").Run()
 			mend := fmt.Sprintf("apt-get install %s-%d", tool.Project(), release)
 			switch {
 			case errors.Is(err, exec.ErrNotFound):
 				problems = append(problems, fmt.Sprintf("no %s (%s)", tool, mend))
-				continue
 			case err != nil:
 				problems = append(problems, fmt.Sprintf("%s fails with %v (%s --reinstall)", tool, err, mend))
 			default:
 				working = append(working, string(tool))
 			}
-			installed = true
 		}
 		if len(working) > 0 {
 			problems = slices.Insert(problems, 0, strings.Join(working, ", "))
 		}
-		if installed {
-			findings = append(findings, Finding{fmt.Sprint("llvm-", release), len(working) > 0, strings.Join(problems, "; ")})
-		}
+		findings = append(findings, Finding{fmt.Sprint("llvm-", release), len(working) > 0, strings.Join(problems, "; ")})
 	}
 	if findings == nil {
 		return []Finding{{"llvm", false, "no release is installed: apt-get install llvm-19, or name a build folder or conda:VERSION"}}

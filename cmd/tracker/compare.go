@@ -29,6 +29,7 @@ It takes the names, flags and tracker.toml of the run that measured them.`,
 			if cmd.Flags().Changed("rebuild") {
 				return errors.New("compare builds nothing; give --rebuild to tracker run")
 			}
+			s.onlyShows = true
 			return s.inSessionWith(cmd, store.OpenExisting, func(s *session) error { return s.report(args[0], args[1], (*bench.Bench).Load) })
 		},
 	}

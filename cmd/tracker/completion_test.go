@@ -37,7 +37,7 @@ func TestCompletionNeedsNoDataFolderAndMakesNone(t *testing.T) {
 		"scale --language c":           "c c++ " + orNothing,
 		"compare --format m":           "markdown " + orNothing,
 		"count --format ":              "text json " + orNothing,
-		"count --counter t":            "translate " + orNothing,
+		"count --counter t":            "translate translate-v3 " + orNothing,
 		"run --stat ins":               "instructions " + orNothing,
 		"run --explain ":               "moved all none " + orNothing,
 		"bisect --from " + newest.Name: newest.Name + " " + orPaths,

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracker/bench"
+	"tracker/bench/counter"
 	"tracker/corpus"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
@@ -64,7 +65,7 @@ func (s *settings) inSessionWith(cmd *cobra.Command, openData func(string) (*sto
 		return err
 	}
 	open := &session{settings: s, cmd: cmd}
-	counter, err := bench.NewCounter(s.Counter)
+	counter, err := open.newCounter()
 	if err != nil {
 		return err
 	}
@@ -85,6 +86,18 @@ func (s *settings) inSessionWith(cmd *cobra.Command, openData func(string) (*sto
 		return fmt.Errorf("%w\n%s: %w", err, s.Data, syscall.ENOSPC)
 	}
 	return err
+}
+
+func (s *session) newCounter() (counter.Counter, error) {
+	c, warning, err := bench.ChooseCounter(s.Counter)
+	if warning != "" {
+		s.warn(warning)
+	}
+	// Stored counts can be shown where nothing can be counted.
+	if err != nil && s.Counter == "" && s.onlyShows {
+		return bench.NewCounter(bench.CounterNames[0])
+	}
+	return c, err
 }
 
 func (s *settings) newRequest(data *store.Store) (request bench.Request, err error) {

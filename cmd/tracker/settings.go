@@ -26,7 +26,7 @@ const (
 	dataVariable = "TRACKER_DATA"
 	maxLayouts   = 100
 
-	counterUsage = "the `NAME` of what counts instructions: translate, perf or valgrind (default the first that this machine has)"
+	counterUsage = "the `NAME` of what counts instructions: translate, translate-v3, perf or valgrind (default the first that works here)"
 	formatUsage  = "print the result as `FORMAT`: text or json"
 )
 
@@ -70,6 +70,7 @@ type settings struct {
 	file  settingsText
 	// corpusPath, if set, is where the files of Corpus are read.
 	corpusPath string
+	onlyShows  bool // the command measures nothing
 }
 
 // bind defines the flags, and sets s to their defaults.

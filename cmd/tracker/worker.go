@@ -36,6 +36,9 @@ runs whatever it is sent, and waits for a server that is not there yet.`,
 			if err != nil {
 				return err
 			}
+			if _, warning, _ := bench.ChooseCounter(s.Counter); warning != "" {
+				access.Warn(warning)
+			}
 			worker := &cluster.Worker{
 				Dir: s.Data, CacheLimit: s.cacheLimit, Jobs: s.Jobs, Note: display.Note,
 				NewCounter: func() (counter.Counter, error) { return bench.NewCounter(s.Counter) },

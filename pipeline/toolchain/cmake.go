@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// NewerCMake says where to get a CMake that is newer than the distribution's.
-const NewerCMake = "take one from your distribution's backports, from conda-forge (micromamba create -p DIR -c conda-forge cmake), " +
+// newerCMake says where to get a CMake that is newer than the distribution's.
+const newerCMake = "take one from your distribution's backports, from conda-forge (micromamba create -p DIR -c conda-forge cmake), " +
 	"from PyPI (pipx install cmake) or from cmake.org/download, and put it first on the PATH"
 
 var (
@@ -39,7 +39,7 @@ func (p *Provider) checkCMake(ctx context.Context, source Source) error {
 	if needed == nil || installed == "" || slices.Compare(versionNumbers(installed), versionNumbers(string(needed[1]))) >= 0 {
 		return nil
 	}
-	return fmt.Errorf("%s needs CMake %s, and the one on the PATH is %s; %s", source.Name, needed[1], installed, NewerCMake)
+	return fmt.Errorf("%s needs CMake %s, and the one on the PATH is %s; %s", source.Name, needed[1], installed, newerCMake)
 }
 
 func versionNumbers(version string) []int {
