@@ -9,7 +9,7 @@ inputs:
     description: The folder that holds tracker.toml, inside a checkout with its whole history
     default: .
   cache-size:
-    description: How much of the toolchains and build folders to keep between runs
+    description: How much to keep between runs, ccache included. Two such caches should fit in the repository's quota.
     default: 4GB
   name:
     description: Tells the caches and reports of several gates in one repository apart
@@ -26,12 +26,12 @@ outputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v5
+    - uses: actions/setup-go@v7
       with:
         go-version-file: ${{ github.action_path }}/go.mod
         cache: false
 
-    - uses: actions/cache/restore@v4
+    - uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/tracker-cache
         key: ${{ inputs.name }}-${{ runner.arch }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -47,14 +47,14 @@ runs:
       run: '"$GITHUB_ACTION_PATH/scripts/ci-gate" "$RUNNER_TEMP/tracker-cache" "$RUNNER_TEMP/tracker-report"'
 
     # A failed gate has measured the baseline too, and the next push needs it.
-    - if: always()
-      uses: actions/cache/save@v4
+    - if: always() && steps.gate.outputs.save == 'true'
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/tracker-cache
         key: ${{ inputs.name }}-${{ runner.arch }}-${{ github.run_id }}-${{ github.run_attempt }}
 
     - if: always()
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.name }}-report
         path: ${{ runner.temp }}/tracker-report

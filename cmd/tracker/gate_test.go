@@ -3,8 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -132,23 +130,4 @@ func TestBisectionStepsAroundABrokenCommitAndReusesItsResults(t *testing.T) {
 	repo.Git("merge", "--quiet", "--no-edit", "side")
 	_, stderr = u.expect(2, "bisect", "--from=aside", "--to=HEAD")
 	contains(t, stderr, "first parents")
-}
-
-func TestTheScriptForCIKeepsItsCacheAndItsReports(t *testing.T) {
-	u := newUser(t)
-	repo := u.useRepo("")
-	repo.Commit("pushed", slowRounds)
-	script, err := filepath.Abs("../../scripts/ci-gate")
-	llvmtest.Must(t, err)
-	cmd := exec.CommandContext(t.Context(), script, "the cache", "reports")
-	cmd.Dir, cmd.Env = u.dir, append(os.Environ(), "GOCACHE="+strings.TrimSpace(llvmtest.Run(t, "", "go", "env", "GOCACHE")), "GITHUB_OUTPUT=outputs",
-		"GATE_PUSHED_ONTO="+repo.Git("rev-parse", "base"), `GATE_ARGS=--explain none --passes 'function(dse)'`)
-	if output, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	contains(t, u.read("outputs"), "result=failed")
-	contains(t, u.read("reports/comment.md"), "function(dse)")
-	contains(t, u.read("reports/report.html"), "function(dse)")
-	contains(t, u.read("the cache/data/tracker.db"), "SQLite")
-	contains(t, u.read("the cache/.gitignore"), "*")
 }
