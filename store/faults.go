@@ -27,7 +27,8 @@ func SaysDiskFull(message string) bool {
 	return says(message, unix.ENOSPC.Error(), unix.EDQUOT.Error(), "database or disk is full")
 }
 
-// Remedy returns what to do about an error that comes from a full disk or a damaged database, or "".
+// Remedy returns what to do about an error that comes from a full disk, a damaged database
+// or an unsuitable file system, or "".
 func Remedy(err error) string {
 	switch {
 	case SaysDiskFull(err.Error()):
@@ -35,6 +36,8 @@ func Remedy(err error) string {
 	case says(err.Error(), "file is not a database", "disk image is malformed", "malformed database schema"):
 		return databaseName + " in the data folder is damaged. Restore a backup of it, or move it away, with any " +
 			databaseName + "-wal, to measure afresh; corpora are kept."
+	case says(err.Error(), onNetwork, onNoexec, cannotFlock):
+		return "Put the data folder on a local disk that allows execution, and name it with --data or TRACKER_DATA."
 	}
 	return ""
 }

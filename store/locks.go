@@ -20,9 +20,9 @@ func lockEntry(path string, how int) (lock, error) {
 	if err != nil {
 		return lock{}, err
 	}
-	if err := unix.Flock(int(file.Fd()), how); err != nil {
+	if err := flockFile(int(file.Fd()), how); err != nil {
 		file.Close()
-		return lock{}, err
+		return lock{}, explainLock(path, err)
 	}
 	l := lock{file}
 	locked, errLocked := file.Stat()

@@ -48,7 +48,7 @@ type Store struct {
 	symbols symbolTable
 }
 
-// Open opens the data folder dir, and creates it if need be.
+// Open opens the data folder dir for work, and creates it if need be.
 func Open(dir string) (*Store, error) {
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
@@ -66,6 +66,9 @@ func Open(dir string) (*Store, error) {
 }
 
 func (s *Store) open() error {
+	if err := checkFileSystem(s.dir); err != nil {
+		return err
+	}
 	if err := s.makeFolder(); err != nil {
 		return err
 	}
@@ -77,7 +80,7 @@ func (s *Store) open() error {
 	// SQLite does not wait for another process that is switching to WAL.
 	opening := flock.New(s.Path(openLockName), flock.SetPermissions(0o666))
 	if err := opening.Lock(); err != nil {
-		return err
+		return explainLock(opening.Path(), err)
 	}
 	defer opening.Unlock()
 
@@ -122,7 +125,7 @@ func (s *Store) makeFolder() error {
 func (s *Store) joinScratch() error {
 	alone, err := s.inUse.TryLock()
 	if err != nil {
-		return err
+		return explainLock(s.inUse.Path(), err)
 	}
 	if alone {
 		if err := errors.Join(os.RemoveAll(s.Path(scratchName)), s.inUse.Unlock()); err != nil {
