@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"iter"
 	"os"
 	"slices"
 
@@ -11,7 +12,8 @@ import (
 )
 
 // Changed gives the functions of the new files that the old files lack, or have
-// only with other code. Each is the Symbol that a profile would give it.
+// only with other code. Each is the Symbol that a profile would give it. Code is
+// also other if it calls or refers to another symbol, which Symbol.Code leaves out.
 func Changed(oldFiles, newFiles []string) ([]counter.Symbol, error) {
 	olds, err := openAll(oldFiles)
 	defer closeAll(olds)
@@ -28,49 +30,103 @@ func Changed(oldFiles, newFiles []string) ([]counter.Symbol, error) {
 	}
 	before := inventoryOf(olds)
 	var changed []counter.Symbol
+	listed := map[counter.Symbol]bool{}
 	for _, file := range news {
-		f := Read(file.Name(), file)
-		for i := range f.functions {
-			if fn := &f.functions[i]; f.code(fn) != 0 && before.add(f, fn) {
-				changed = append(changed, f.symbol(fn))
+		for d := range definitionsIn(file) {
+			if !before.has(d) && !listed[d.symbol()] {
+				listed[d.symbol()] = true
+				changed = append(changed, d.symbol())
 			}
 		}
 	}
 	return changed, nil
 }
 
-// An inventory is a set of Symbols that demangles only to settle a doubt.
+// A definition is a function in one file.
+type definition struct {
+	file   *File
+	fn     *function
+	bodies []body
+}
+
+func definitionsIn(content *os.File) iter.Seq[*definition] {
+	return func(yield func(*definition) bool) {
+		f, file, table := read(content.Name(), content)
+		if file == nil {
+			return
+		}
+		places := readPlaces(f, file, table)
+		for i := range f.functions {
+			d := &definition{file: f, fn: &f.functions[i]}
+			if d.fn.isStubs() {
+				continue
+			}
+			d.bodies = places.bodiesOf(d.fn)
+			if !yield(d) {
+				return
+			}
+		}
+	}
+}
+
+func (d *definition) code() uint64           { return d.file.code(d.fn) }
+func (d *definition) symbol() counter.Symbol { return d.file.symbol(d.fn) }
+
+// names gives the mangled name and its aliases, of which another build may keep any.
+func (d *definition) names() []string {
+	names := []string{string(d.fn.mangled)}
+	for _, b := range d.bodies {
+		for _, alias := range b.places.at(b.address).symbols {
+			if !bytes.Equal(alias.name, d.fn.mangled) {
+				names = append(names, string(alias.name))
+			}
+		}
+	}
+	return names
+}
+
+// An inventory holds the old functions. It demangles only to settle a doubt.
 type inventory struct {
-	mangled   map[counter.Symbol]bool
-	demangled map[counter.Symbol]bool
-	waiting   map[uint64][]string // the names that have yet to be demangled, by their code
+	mangled   map[counter.Symbol][]*definition // under each of their aliases
+	demangled map[counter.Symbol][]*definition
+	waiting   map[uint64][]*definition // those that have yet to be demangled, by their code
 }
 
 func inventoryOf(files []*os.File) inventory {
-	v := inventory{map[counter.Symbol]bool{}, map[counter.Symbol]bool{}, map[uint64][]string{}}
+	v := inventory{
+		mangled:   map[counter.Symbol][]*definition{},
+		demangled: map[counter.Symbol][]*definition{},
+		waiting:   map[uint64][]*definition{},
+	}
 	for _, file := range files {
-		f := Read(file.Name(), file)
-		for i := range f.functions {
-			name, code := string(f.functions[i].mangled), f.code(&f.functions[i])
-			v.mangled[counter.Symbol{Name: name, Code: code}], v.waiting[code] = true, append(v.waiting[code], name)
+		for d := range definitionsIn(file) {
+			v.waiting[d.code()] = append(v.waiting[d.code()], d)
+			for _, name := range d.names() {
+				key := counter.Symbol{Name: name, Code: d.code()}
+				v.mangled[key] = append(v.mangled[key], d)
+			}
 		}
 	}
 	return v
 }
 
-// add reports whether the function is new to the inventory.
-func (v inventory) add(f *File, fn *function) bool {
-	code := f.code(fn)
-	if v.mangled[counter.Symbol{Name: string(fn.mangled), Code: code}] {
-		return false
+// has reports whether an old function has the name, the code and the references of d.
+func (v inventory) has(d *definition) bool {
+	return slices.ContainsFunc(v.namesakes(d), func(old *definition) bool {
+		return !slices.ContainsFunc(d.bodies, func(b body) bool { return !slices.ContainsFunc(old.bodies, b.sameAs) })
+	})
+}
+
+// namesakes gives the old functions with the name and the code of d, or else those whose name reads the same.
+func (v inventory) namesakes(d *definition) []*definition {
+	if exact := v.mangled[counter.Symbol{Name: string(d.fn.mangled), Code: d.code()}]; exact != nil {
+		return exact
 	}
-	for _, name := range v.waiting[code] {
-		v.demangled[counter.Symbol{Name: readable(name), Code: code}] = true
+	for _, old := range v.waiting[d.code()] {
+		v.demangled[old.symbol()] = append(v.demangled[old.symbol()], old)
 	}
-	delete(v.waiting, code)
-	known := v.demangled[f.symbol(fn)]
-	v.demangled[f.symbol(fn)] = true
-	return !known
+	delete(v.waiting, d.code())
+	return v.demangled[d.symbol()]
 }
 
 func openAll(paths []string) (files []*os.File, err error) {

@@ -14,14 +14,22 @@ import (
 // code hashes all parts of a function, whatever their order and however many
 // times the linker kept the same clone.
 func (f *File) code(fn *function) uint64 {
-	if fn.symbol.Code != 0 || bytes.HasPrefix(fn.mangled, []byte(stubsPrefix)) {
+	if fn.symbol.Code != 0 || fn.isStubs() {
 		return fn.symbol.Code
 	}
+	f.hashParts(fn, func(*part, uint64, []reference) {})
+	return fn.symbol.Code
+}
+
+// hashParts sets the function's Code, and shows visit each part on the way. The references last only for that call.
+func (f *File) hashParts(fn *function, visit func(p *part, hash uint64, references []reference)) {
 	h := hashers.Get().(*hasher)
 	defer hashers.Put(h)
 	hashes := make([]uint64, 0, 4)
 	for i := fn.lastPart; i >= 0; i = f.parts[i].sibling {
-		hashes = append(hashes, h.hash(h.read(f.content, f.parts[i].span), f.image))
+		hash := h.hash(h.read(f.content, f.parts[i].span), f.image)
+		hashes = append(hashes, hash)
+		visit(&f.parts[i], hash, h.references)
 	}
 	slices.Sort(hashes)
 	var sum uint64
@@ -29,7 +37,29 @@ func (f *File) code(fn *function) uint64 {
 		sum += hash
 	}
 	fn.symbol.Code = max(sum, 1)
-	return fn.symbol.Code
+}
+
+// A reference is an address that the hash leaves out: of a transfer out of the part, or of a RIP-relative operand.
+type reference struct {
+	distance uint64 // from the start of the part, modulo 2^64
+	use      use
+}
+
+type use uint8
+
+const (
+	called use = iota
+	jumpedTo
+	accessed
+	computed // by lea
+)
+
+func operandUse(inst x86.Inst, code []byte) use {
+	const lea = 0x8d
+	if code[inst.OpcodeAt] == lea {
+		return computed
+	}
+	return accessed
 }
 
 // A hasher keeps its buffers and its decoder's memory from one function to the next.
@@ -39,6 +69,8 @@ type hasher struct {
 	plain    []byte   // the code without what depends on addresses
 	ordinals []uint32 // for each offset that starts an instruction, how many come before
 	targets  []uint64 // of the jumps that stay inside
+
+	references []reference // in the order of their instructions
 }
 
 var hashers = sync.Pool{New: func() any { return new(hasher) }}
@@ -53,7 +85,7 @@ func (h *hasher) read(content io.ReaderAt, s span) []byte {
 // hash is the same wherever the code and what it refers to lie. Padding is left
 // out, so a jump is known by the instruction that it leads to, not by its distance.
 func (h *hasher) hash(code []byte, image span) uint64 {
-	h.plain, h.targets = h.plain[:0], h.targets[:0]
+	h.plain, h.targets, h.references = h.plain[:0], h.targets[:0], h.references[:0]
 	h.ordinals = slices.Grow(h.ordinals[:0], len(code))[:len(code)]
 	clear(h.ordinals)
 	for at, ordinal := 0, uint32(0); at < len(code); {
@@ -69,6 +101,10 @@ func (h *hasher) hash(code []byte, image span) uint64 {
 		default:
 			h.plain = append(h.plain, rest[:inst.Len]...)
 			maskAddresses(inst, h.plain[len(h.plain)-int(inst.Len):], image)
+			if inst.RIPAt != 0 {
+				operand := inst.RIPOperand(rest, uint64(at))
+				h.references = append(h.references, reference{operand, operandUse(inst, rest)})
+			}
 		}
 		at, ordinal = at+int(inst.Len), ordinal+1
 	}
@@ -88,8 +124,13 @@ func (h *hasher) addTransfer(inst x86.Inst, code []byte, target uint64) {
 	if inst.Kind == x86.Branch || inst.Kind == x86.CountBranch {
 		condition = byte(inst.Condition(code))
 	}
-	if target < uint64(len(h.ordinals)) {
+	switch {
+	case target < uint64(len(h.ordinals)):
 		inside, h.targets = 1, append(h.targets, target)
+	case inst.Kind == x86.Call:
+		h.references = append(h.references, reference{target, called})
+	default:
+		h.references = append(h.references, reference{target, jumpedTo})
 	}
 	h.plain = append(h.plain, noOpcode, byte(inst.Kind), condition, inside)
 }

@@ -33,6 +33,7 @@ func (s span) contains(n uint64) bool { return n >= s.start && n < s.end }
 // A part is the code of one ELF symbol, by its offsets in the file.
 type part struct {
 	span
+	address  uint64 // of its start, as the file is linked
 	name     []byte
 	function int32
 	sibling  int32 // the part before it in the same function, or -1
@@ -45,6 +46,8 @@ type function struct {
 	symbol   counter.Symbol // as far as it has been worked out
 }
 
+func (fn *function) isStubs() bool { return bytes.HasPrefix(fn.mangled, []byte(stubsPrefix)) }
+
 // An Extent is the code from some offset on that belongs to one function.
 type Extent struct {
 	counter.Symbol
@@ -55,11 +58,17 @@ type Extent struct {
 // Read reads the symbols of the file at path. What cannot be read as ELF has
 // none. The content must stay readable while the File is in use.
 func Read(path string, content io.ReaderAt) *File {
+	f, _, _ := read(path, content)
+	return f
+}
+
+// read also gives what a File has no need to keep. The elf.File is nil if there are no symbols to read.
+func read(path string, content io.ReaderAt) (*File, *elf.File, symbolTable) {
 	f := &File{content: content}
 	file, err := elf.NewFile(content)
 	if err != nil || file.Class != elf.ELFCLASS64 || file.Machine != elf.EM_X86_64 {
 		f.unnamed.Name = unnamedPrefix + shortName(path)
-		return f
+		return f, nil, symbolTable{}
 	}
 	if sonames, _ := file.DynString(elf.DT_SONAME); len(sonames) > 0 {
 		path = sonames[0]
@@ -68,9 +77,10 @@ func Read(path string, content io.ReaderAt) *File {
 	if file.Type == elf.ET_EXEC {
 		f.image = imageOf(file)
 	}
-	f.parts = separate(append(symbolParts(file), stubParts(file, stubsPrefix+shortName(path))...))
+	table := readTable(file, cmp.Or(file.SectionByType(elf.SHT_SYMTAB), file.SectionByType(elf.SHT_DYNSYM)))
+	f.parts = separate(append(symbolParts(file, table), stubParts(file, stubsPrefix+shortName(path))...))
 	f.gatherFunctions()
-	return f
+	return f, file, table
 }
 
 // At gives the extent that holds an offset in the file.
@@ -105,35 +115,64 @@ func imageOf(file *elf.File) span {
 	return image
 }
 
-// symbolParts reads the table itself: elf.File.Symbols would copy every name.
-func symbolParts(file *elf.File) []part {
-	table := cmp.Or(file.SectionByType(elf.SHT_SYMTAB), file.SectionByType(elf.SHT_DYNSYM))
-	if table == nil || int(table.Link) >= len(file.Sections) {
-		return nil
+// A symbolTable is read in place: elf.File.Symbols would copy every name.
+type symbolTable struct{ entries, names []byte }
+
+type elfSymbol struct {
+	name          []byte // without its version
+	kind          elf.SymType
+	section       int
+	address, size uint64
+}
+
+// readTable gives an empty table if the section is nil or damaged.
+func readTable(file *elf.File, section *elf.Section) (t symbolTable) {
+	if section != nil && int(section.Link) < len(file.Sections) {
+		t.entries, _ = section.Data()
+		t.names, _ = file.Sections[section.Link].Data()
 	}
-	entries, _ := table.Data()
-	names, _ := file.Sections[table.Link].Data()
-	parts, le := make([]part, 0, len(entries)/elf.Sym64Size), binary.LittleEndian
-	for ; len(entries) >= elf.Sym64Size; entries = entries[elf.Sym64Size:] {
-		nameAt, kind, index := le.Uint32(entries), elf.ST_TYPE(entries[4]), int(le.Uint16(entries[6:]))
-		addr, size := le.Uint64(entries[8:]), le.Uint64(entries[16:])
-		if kind != elf.STT_FUNC && kind != elf.STT_GNU_IFUNC || index >= len(file.Sections) || int(nameAt) >= len(names) {
+	return t
+}
+
+func (t symbolTable) len() int { return len(t.entries) / elf.Sym64Size }
+
+func (t symbolTable) at(i int) elfSymbol {
+	entry, le := t.entries[i*elf.Sym64Size:], binary.LittleEndian
+	name, _, _ := bytes.Cut(t.names[min(int(le.Uint32(entry)), len(t.names)):], []byte{0})
+	name, _, _ = bytes.Cut(name, []byte("@"))
+	return elfSymbol{
+		name: name, kind: elf.ST_TYPE(entry[4]), section: int(le.Uint16(entry[6:])),
+		address: le.Uint64(entry[8:]), size: le.Uint64(entry[16:]),
+	}
+}
+
+func (s elfSymbol) isFunction() bool { return s.kind == elf.STT_FUNC || s.kind == elf.STT_GNU_IFUNC }
+
+func symbolParts(file *elf.File, table symbolTable) []part {
+	parts := make([]part, 0, table.len())
+	for i := range table.len() {
+		s := table.at(i)
+		if !s.isFunction() || s.section >= len(file.Sections) || len(s.name) == 0 {
 			continue
 		}
-		section := file.Sections[index]
-		name, _, _ := bytes.Cut(names[nameAt:], []byte{0})
-		name, _, _ = bytes.Cut(name, []byte("@")) // a version
-		if at := addr - section.Addr; section.Flags&elf.SHF_EXECINSTR != 0 && len(name) > 0 && at < section.Size && size <= section.Size-at {
-			parts = append(parts, part{span: span{section.Offset + at, section.Offset + at + size}, name: name})
+		section := file.Sections[s.section]
+		at := s.address - section.Addr
+		if section.Flags&elf.SHF_EXECINSTR != 0 && at < section.Size && s.size <= section.Size-at {
+			start := section.Offset + at
+			parts = append(parts, part{span: span{start, start + s.size}, address: s.address, name: s.name})
 		}
 	}
 	return parts
 }
 
+func isPLT(s *elf.Section) bool {
+	return s.Name == ".plt" || s.Name == ".iplt" || strings.HasPrefix(s.Name, ".plt.")
+}
+
 func stubParts(file *elf.File, name string) (parts []part) {
 	for _, s := range file.Sections {
-		if s.Name == ".plt" || s.Name == ".iplt" || strings.HasPrefix(s.Name, ".plt.") {
-			parts = append(parts, part{span: span{s.Offset, s.Offset + s.Size}, name: []byte(name)})
+		if isPLT(s) {
+			parts = append(parts, part{span: span{s.Offset, s.Offset + s.Size}, address: s.Addr, name: []byte(name)})
 		}
 	}
 	return parts

@@ -58,6 +58,12 @@ func isFragment(name []byte) bool {
 	return false
 }
 
+// isAnonymous reports whether a name is one that a compiler gives to a literal, and that may differ in each build.
+func isAnonymous(name []byte) bool {
+	return len(name) == 0 || name[0] == '.' ||
+		bytes.HasPrefix(name, []byte("anon.")) || bytes.HasPrefix(name, []byte("__unnamed_"))
+}
+
 // compareAliases puts first the name that people know: malloc before __libc_malloc.
 func compareAliases(a, b []byte) int {
 	underscores := func(name []byte) int { return len(name) - len(bytes.TrimLeft(name, "_")) }
