@@ -16,7 +16,7 @@ build:
 
 test:
 	@scripts/install-missing test
-	go test -timeout 14m ./...
+	go test -timeout 30m ./...
 
 # Debian's newest packages move, so this is no part of CI. RELEASE can name another number.
 test-newest:

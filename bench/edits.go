@@ -10,7 +10,16 @@ import (
 	"tracker/store"
 )
 
-func (p pair) editsName() string { return "edits since " + p[0].Setup.Toolchain }
+func (p pair) editsName() string { return "edits and references since " + p[0].Setup.Toolchain }
+
+// loadEdits falls back on a list that was made by the hashes of the code alone, until a run replaces that.
+func (p pair) loadEdits(data *store.Store) (*[]counter.Symbol, error) {
+	edits, err := store.Detail[[]counter.Symbol](data, p[1].Setup, p.editsName())
+	if edits != nil || err != nil {
+		return edits, err
+	}
+	return store.Detail[[]counter.Symbol](data, p[1].Setup, "edits since "+p[0].Setup.Toolchain)
+}
 
 // findEdits lists the functions whose code differs between two revisions,
 // whether or not they ran.

@@ -71,7 +71,7 @@ func (b *Bench) loadEvidence(results *Results) error {
 // LoadEvidence returns what is stored about two series. It leaves Explains and Past to the caller.
 func LoadEvidence(data *store.Store, from, to *Series) (e Evidence, err error) {
 	p := pair{from, to}
-	e.Edits, err = store.Detail[[]counter.Symbol](data, to.Setup, p.editsName())
+	e.Edits, err = p.loadEdits(data)
 	err = errors.Join(err, e.loadProfiles(data, p), e.loadExtras(data, p), e.loadTrials(data, p))
 	return e, err
 }

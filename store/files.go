@@ -45,8 +45,7 @@ func (s *Store) HashFile(path string) (string, error) {
 	if err := unix.Fstat(int(file.Fd()), &stat); err != nil {
 		return "", err
 	}
-	inode := fmt.Sprint(stat.Dev, stat.Ino)
-	state := fmt.Sprint(stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano())
+	inode, state := identify(stat)
 	settled := time.Since(time.Unix(stat.Ctim.Unix())) > settleTime
 
 	known, err := findRow[string](s, `SELECT hash FROM file_hashes WHERE inode = ? AND state = ?`, inode, state)
@@ -58,9 +57,19 @@ func (s *Store) HashFile(path string) (string, error) {
 	}
 	hash, err := Hash(file)
 	if err == nil && settled && !s.readOnly {
-		_, err = s.db.Exec(`INSERT OR REPLACE INTO file_hashes VALUES (?, ?, ?)`, inode, state, hash)
+		err = s.saveHash(stat, hash)
 	}
 	return hash, err
+}
+
+func identify(stat unix.Stat_t) (inode, state string) {
+	return fmt.Sprint(stat.Dev, stat.Ino), fmt.Sprint(stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano())
+}
+
+func (s *Store) saveHash(stat unix.Stat_t, hash string) error {
+	inode, state := identify(stat)
+	_, err := s.db.Exec(`INSERT OR REPLACE INTO file_hashes VALUES (?, ?, ?)`, inode, state, hash)
+	return err
 }
 
 // LinkFile makes target a hard link to the store's one copy of source.
@@ -69,7 +78,7 @@ func (s *Store) LinkFile(source, hash, target string) error {
 }
 
 // ShareFile makes target a hard link to the store's one copy of some content.
-// If there is none yet, create makes target, which becomes that copy.
+// If there is none yet, create makes target and checks its hash, and that becomes the copy.
 func (s *Store) ShareFile(hash, target string, create func() error) error {
 	kept := s.Path(filesDir, hash)
 	if err := os.Link(kept, target); !errors.Is(err, fs.ErrNotExist) {
@@ -81,10 +90,15 @@ func (s *Store) ShareFile(hash, target string, create func() error) error {
 	if err := os.MkdirAll(filepath.Dir(kept), 0o777); err != nil {
 		return err
 	}
-	if err := os.Link(target, kept); !errors.Is(err, fs.ErrExist) {
+	if err := os.Link(target, kept); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return nil
+	// It was checked as it was made, and is read-only, so it need not settle and be read again.
+	var stat unix.Stat_t
+	if err := unix.Stat(target, &stat); err != nil {
+		return err
+	}
+	return s.saveHash(stat, hash)
 }
 
 // CopyFile makes target a read-only, executable copy of source, provided that

@@ -66,7 +66,7 @@ func TestAKilledWorkersJobGoesToAnother(t *testing.T) {
 	run.says("no worker is left")
 	u.worker("second", run.url())
 	isComplete(t, run.result())
-	run.tookEachResultOnce()
+	run.tookEachResultOnce(0)
 	contains(t, run.log(), fmt.Sprintf("/%d did 2 files", first.Process.Pid))
 }
 
@@ -84,14 +84,14 @@ func TestAKilledCoordinatorResumes(t *testing.T) {
 			}
 			worker := u.worker("worker", address)
 			u.awaitOddFile()
-			killed.says("2 files done")
+			llvmtest.Await(t, "two counts", func() bool { return u.query("SELECT count(*) FROM measurements") == "2" })
 			killed.kill()
 
 			again := u.coordinator("again", append(args, address)...)
 			worker.says("Dropped a job")
 			u.write("released", "")
 			isComplete(t, again.result())
-			again.tookEachResultOnce()
+			again.tookEachResultOnce(0)
 			again.says(`Measuring dse on .*: 1 file\n`)
 		})
 	}
@@ -113,7 +113,7 @@ func TestARunOutlastsItsServer(t *testing.T) {
 			run.says("cannot be reached")
 			u.server("second", strings.TrimPrefix(first.url(), "nats://"))
 			isComplete(t, run.result())
-			run.tookEachResultOnce()
+			run.tookEachResultOnce(0)
 		})
 	}
 }

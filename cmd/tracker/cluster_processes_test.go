@@ -124,9 +124,9 @@ func (p *process) sum(pattern string) (sum int) {
 }
 
 // tookEachResultOnce compares what a run set out to measure with what it recorded.
-func (p *process) tookEachResultOnce() {
+func (p *process) tookEachResultOnce(secondTries int) {
 	p.u.t.Helper()
-	if asked, taken := p.sum(`Measuring .*: (\d+) file`), p.sum(`did (\d+) file`); asked == 0 || asked != taken {
+	if asked, taken := p.sum(`Measuring .*: (\d+) file`), p.sum(`did (\d+) file`); asked == 0 || asked+secondTries != taken {
 		p.u.t.Errorf("%s asked for %d results and took %d", p.name, asked, taken)
 	}
 }

@@ -47,7 +47,7 @@ func TestTwoWorkersBuildAndCountAsThisMachineDoes(t *testing.T) {
 	remote := run.result()
 	local, _ := u.comparison(append(args, "--data=local")...)
 	sameMeasurements(t, remote, local)
-	run.tookEachResultOnce()
+	run.tookEachResultOnce(2) // bad.ll is tried again on each of two toolchains
 	if builds := run.sum(`did \d+ files? and (\d+) build`); builds != 4 || remote.Commits[1].Status != local.Commits[1].Status || remote.Commits[1].Log == "" {
 		t.Fatalf("workers did %d builds, and gave %+v", builds, remote.Commits)
 	}
@@ -97,7 +97,7 @@ func TestAWorkerGetsAReleaseWithItsLibrariesAndAFrozenProject(t *testing.T) {
 
 func TestWorkersTakeTheNativeSamples(t *testing.T) {
 	u := newUser(t)
-	tools := buildByHand(t, llvmtest.NewRepo(t))
+	tools := buildByHand(t, llvmtest.NewQuickRepo(t))
 	flags := []string{"--corpus=ir", "--passes=dse", "--stat=wall-time"}
 	run := u.coordinator("run", append([]string{"run", "--from", tools, "--to", tools, "--listen=:0"}, flags...)...)
 	worker := u.worker("worker", run.url())
@@ -123,7 +123,7 @@ func TestBisectAndGateUseWorkers(t *testing.T) {
 	contains(t, bisect.log(), "and 3 builds")
 	gate := u.coordinator("gate", append([]string{"gate", "--data=new"}, flags...)...)
 	gate.endsWith(1)
-	gate.tookEachResultOnce()
+	gate.tookEachResultOnce(0)
 }
 
 func TestAWatchHasAWorkerBuildEachCommitOnce(t *testing.T) {

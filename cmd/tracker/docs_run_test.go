@@ -21,11 +21,11 @@ var notRun = []string{
 // newReader sets up, on a tiny scale, all that the manual's examples name.
 func newReader(t *testing.T) (u *user, standIns map[string]string) {
 	u = newUser(t)
-	repo := llvmtest.NewRepo(t)
+	repo := llvmtest.NewQuickRepo(t)
 	repo.Git("branch", "--move", "main")
 	repo.Git("checkout", "--quiet", "-b", "patch")
 	repo.Commit("slow", "20000000")
-	u.write(settingsFile, "corpus = 'ir'\nexplain = 'none'\nrepo = '"+repo.Dir+"'\nbuild = '"+repo.Build+"'\n")
+	u.write(settingsFile, "corpus = 'ir'\nexplain = 'none'\ncalibrate = 1\nrepo = '"+repo.Dir+"'\nbuild = '"+repo.Build+"'\n")
 	u.write("slow.ll", deadStore)
 	u.write("test-suite/build/sqlite3/sqlite3.c", "int next(int n) { return n + 1; }\n")
 	u.write("gen.sh", `echo "@cells = global [$1 x i32] zeroinitializer"; echo 'define void @f() { ret void }'`)

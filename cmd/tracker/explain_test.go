@@ -145,3 +145,21 @@ func TestExplainRefusesWhatItCannotFind(t *testing.T) {
 		contains(t, stderr, want)
 	}
 }
+
+func TestAnEditThatOnlyCallsAnotherFunctionIsAChangeOfCode(t *testing.T) {
+	u := newUser(t)
+	repo := u.useVictimRepo()
+	for _, callee := range []string{"once", "twice"} {
+		llvmtest.Write(t, repo.Dir, "work.c", `#include "rounds.h"
+static void once(void) { for (volatile long i = 0; i < ROUNDS; i++); }
+static void twice(void) { once(), once(); }
+void (*kept[])(void) = {once, twice};
+void work(void) { `+callee+`(); }
+`)
+		repo.Commit(callee, quickRounds)
+	}
+	c, _ := u.comparison("run", "--from=once", "--to=twice")
+	if reach := c.Pipelines[0].Reach; reach == nil || len(reach.Ran) != 1 || reach.Ran[0].Name != "work" {
+		t.Errorf("the reach is %+v", reach)
+	}
+}

@@ -31,7 +31,7 @@ func TestAFileThatAToolReadsIsPartOfTheKey(t *testing.T) {
 
 func TestAFileThatAppearsWhereAToolLookedIsPartOfTheKey(t *testing.T) {
 	u := newUser(t)
-	commitOnVictim(u.useQuickRepo(), "looks", fmt.Sprintf("if (open(%q, O_RDONLY) >= 0) work();", filepath.Join(u.dir, "profile")))
+	commitOnVictim(u.useVictimRepo(), "looks", fmt.Sprintf("if (open(%q, O_RDONLY) >= 0) work();", filepath.Join(u.dir, "profile")))
 	u.gate(0, "--from=good", "--to=looks")
 	u.write("profile", "")
 	u.expectError([]string{"compare", "good", "looks"}, "have not been measured")
@@ -40,7 +40,7 @@ func TestAFileThatAppearsWhereAToolLookedIsPartOfTheKey(t *testing.T) {
 
 func TestALibraryThatIsNotCopiedWithItsToolIsRefused(t *testing.T) {
 	u := newUser(t)
-	repo := u.useQuickRepo()
+	repo := u.useVictimRepo()
 	llvmtest.Write(t, repo.Dir, "build.sh", `echo "#define LIB \"$PWD/build/lib/\"" >>rounds.h && `+repo.Build+
 		` && cp build/lib/libwork.so build/lib/libmore.so`)
 	for tag, library := range map[string]string{"by-name": `"libmore.so"`, "by-path": `LIB "libmore.so"`} {
@@ -60,7 +60,7 @@ func TestALibraryThatIsNotCopiedWithItsToolIsRefused(t *testing.T) {
 
 func TestEachKeepsNeitherFilesOpenNorMoreThanTheCacheLimit(t *testing.T) {
 	u := newUser(t)
-	repo := u.useQuickRepo()
+	repo := u.useVictimRepo()
 	const commits = 12
 	for i := range commits {
 		repo.Commit(fmt.Sprint("c", i), fmt.Sprint(i))

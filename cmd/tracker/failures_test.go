@@ -15,14 +15,13 @@ import (
 	"tracker/store"
 )
 
-// quickRounds makes a quick opt cost enough for its changes to be judged.
+// quickRounds is a fifth of what a quick opt costs without them.
 const quickRounds = "1000000"
 
-// useQuickRepo is useRepo with a quick opt, tagged good, and a second file that has the word victim.
-func (u *user) useQuickRepo() *llvmtest.Repo {
+// useVictimRepo is useRepo with a commit tagged good, and a second file that has the word victim.
+func (u *user) useVictimRepo() *llvmtest.Repo {
 	u.write("ir/stores/victim.ll", strings.ReplaceAll(deadStore, "@f", "@victim"))
 	repo := u.useRepo("")
-	repo.Quick("")
 	repo.Commit("good", quickRounds)
 	return repo
 }
@@ -36,7 +35,7 @@ func victimOf(c compare.Comparison) compare.File { return c.Pipelines[0].Benchma
 
 func TestAFailureThatRepeatsIsTheCompilersWhateverItSays(t *testing.T) {
 	u := newUser(t)
-	repo := u.useQuickRepo()
+	repo := u.useVictimRepo()
 	repo.Commit("innocent", quickRounds+"+1")
 	commitOnVictim(repo, "aborts", `fputs("LLVM ERROR: out of memory\n", stderr); abort();`)
 	commitOnVictim(repo, "killed", "raise(SIGKILL);")
@@ -51,7 +50,7 @@ func TestAFailureThatRepeatsIsTheCompilersWhateverItSays(t *testing.T) {
 
 func TestAFailureThatDoesNotRepeatIsTheMachines(t *testing.T) {
 	u := newUser(t)
-	commitOnVictim(u.useQuickRepo(), "unlucky", fmt.Sprintf(`if (open(%q, O_CREAT | O_EXCL, 0600) >= 0) raise(SIGSEGV);`,
+	commitOnVictim(u.useVictimRepo(), "unlucky", fmt.Sprintf(`if (open(%q, O_CREAT | O_EXCL, 0600) >= 0) raise(SIGSEGV);`,
 		filepath.Join(u.dir, "crashed")))
 	if f := victimOf(u.gate(0, "--from=good", "--to=unlucky")); f.To == nil {
 		t.Errorf("got %+v", f)
@@ -63,7 +62,7 @@ func TestAFailureThatDoesNotRepeatIsTheMachines(t *testing.T) {
 
 func TestPassingTheMemoryLimitOnOneSideIsARegression(t *testing.T) {
 	u := newUser(t)
-	repo := u.useQuickRepo()
+	repo := u.useVictimRepo()
 	repo.Commit("innocent", quickRounds+"+1")
 	// It holds the memory until it is stopped, or for many of the guard's samples.
 	const hoard = `memset(malloc(300 << 20), 1, 300 << 20); for (int i = 0; i < 200; i++) usleep(10000);`
@@ -97,7 +96,7 @@ func TestTimeThatAToolDidNotGetMakesNoTimeout(t *testing.T) {
 		t.Run(stopped, func(t *testing.T) {
 			u := newUser(t)
 			// Each run notes its real process ID, and waits for the end of the pause.
-			repo := u.useQuickRepo()
+			repo := u.useVictimRepo()
 			commitOnVictim(repo, "waits", fmt.Sprintf(`char pid[16];
 				int file = open(%q, O_WRONLY | O_CREAT | O_APPEND, 0600), stat = open("/proc/self/stat", O_RDONLY);
 				read(stat, pid, sizeof pid); dprintf(file, "%%d\n", atoi(pid));
@@ -125,7 +124,7 @@ func TestTimeThatAToolDidNotGetMakesNoTimeout(t *testing.T) {
 
 func TestAnOutputThatCannotBePrintedKeepsItsCount(t *testing.T) {
 	u := newUser(t)
-	repo := u.useQuickRepo()
+	repo := u.useVictimRepo()
 	source, err := os.ReadFile(filepath.Join(repo.Dir, "opt.c"))
 	llvmtest.Must(t, err)
 	for tag, fault := range map[string]string{"aborts": "abort()", "hangs": "pause()"} {
@@ -144,13 +143,13 @@ func TestAnOutputThatCannotBePrintedKeepsItsCount(t *testing.T) {
 
 func TestAnInvalidOutputIsStillAFailure(t *testing.T) {
 	u := newUser(t)
-	commitOnVictim(u.useQuickRepo(), "garbles", "size /= 2;")
+	commitOnVictim(u.useVictimRepo(), "garbles", "size /= 2;")
 	contains(t, victimOf(u.gate(1, "--from=good", "--to=garbles")).ToMessage, "could not be verified")
 }
 
 func TestAnOutputThatLostItsDefinitionsIsNoImprovement(t *testing.T) {
 	u := newUser(t)
-	repo := u.useQuickRepo()
+	repo := u.useVictimRepo()
 	repo.Commit("innocent", quickRounds+"+1")
 	repo.Quick(`if (has("victim")) size = sprintf(module, "declare void @victim(i32)\n"); else { work(); work(); }`)
 	repo.Commit("drops", quickRounds+"/3")

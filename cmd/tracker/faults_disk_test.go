@@ -21,7 +21,7 @@ func mayMount(t *testing.T) bool {
 	}
 	t.Parallel()
 	if refusal, err := exec.Command("unshare", "-Urm", "true").CombinedOutput(); len(refusal) > 0 {
-		t.Skipf("the kernel forbids a private mount: %v: %s", err, refusal)
+		skipOutsideCI(t, "the kernel forbids a private mount: %v: %s", err, refusal)
 	}
 	cmd := exec.Command("unshare", "-Urm", os.Args[0], "-test.run=^"+t.Name()+"$")
 	cmd.Env = append(os.Environ(), variable+"=1")

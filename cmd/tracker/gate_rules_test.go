@@ -20,7 +20,7 @@ type contributor struct {
 
 func newContributor(t *testing.T, moreSettings string) *contributor {
 	u := newUser(t)
-	repo := u.useQuickRepo()
+	repo := u.useVictimRepo()
 	llvmtest.Must(t, os.Rename(filepath.Join(u.dir, "ir"), filepath.Join(repo.Dir, "ir")))
 	u.env, u.dir = []string{dataVariable + "=" + u.data()}, repo.Dir
 	c := &contributor{u, repo, "corpus = 'ir'\npasses = ['dse']\nbuild = '" + repo.Build + "'\n" + moreSettings}

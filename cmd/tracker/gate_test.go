@@ -78,10 +78,8 @@ func TestTheGateSaysWhatToDoInAShallowClone(t *testing.T) {
 func TestTheGateFailsOnANewCrashOrHangAndNeverPassesOnNothing(t *testing.T) {
 	u := newUser(t)
 	repo := u.useRepo("")
-	// They go wrong only when given passes, so that the tools can still be probed.
-	for tag, fault := range map[string]string{"crash": `{ fputs("out of luck\n", stderr); abort(); }`, "hang": "pause();"} {
-		llvmtest.Write(t, repo.Dir, "opt.c", "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n"+
-			`int main(int argc, char **argv) { for (int i = 1; i < argc; i++) if (!strcmp(argv[i], "-passes=dse")) `+fault+" execv(REAL_OPT, argv); }\n")
+	for tag, fault := range map[string]string{"crash": `fputs("out of luck\n", stderr); abort()`, "hang": "pause()"} {
+		repo.Quick(fault)
 		repo.Commit(tag, "1")
 	}
 	stdout, _ := u.expect(1, "gate", "--from=base", "--to=crash")
@@ -118,7 +116,7 @@ func TestBisectionStepsAroundABrokenCommitAndReusesItsResults(t *testing.T) {
 	built := u.read("builds")
 	stdout, _ := u.expect(0, "bisect", "--from=base", "--to=c8", "--explain=none")
 	contains(t, stdout, "The first bad commit is c6", "work")
-	if u.read("builds") != built || len(built) > 2+4 {
+	if u.read("builds") != built || len(built) > 2+4+1 { // the broken commit is tried twice
 		t.Errorf("%d builds, and then %d", len(built), len(u.read("builds")))
 	}
 	_, stderr := u.expect(2, "bisect", "--from=base", "--to=c5")

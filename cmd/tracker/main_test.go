@@ -85,7 +85,7 @@ func (u *user) onNewest(more ...string) []string {
 
 // useRepo sets up tracker.toml for a new repository, with a step before its build.
 func (u *user) useRepo(beforeBuild string) *llvmtest.Repo {
-	repo := llvmtest.NewRepo(u.t)
+	repo := llvmtest.NewQuickRepo(u.t)
 	u.write(settingsFile, "corpus = 'ir'\npasses = ['dse']\nrepo = '"+repo.Dir+"'\nbuild = '''"+beforeBuild+"\n"+repo.Build+"'''\n")
 	return repo
 }
@@ -97,4 +97,13 @@ func contains(t *testing.T, text string, wanted ...string) {
 			t.Errorf("want %q in:\n%s", want, text)
 		}
 	}
+}
+
+// skipOutsideCI is for what a developer's machine may lack, and CI's must have.
+func skipOutsideCI(t *testing.T, format string, args ...any) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
 }

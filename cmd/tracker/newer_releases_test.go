@@ -91,6 +91,6 @@ func TestMetadataThatAVerifierRejectsLosesNoFile(t *testing.T) {
 func TestMetadataThatAPassGetsWrongIsStillAFailure(t *testing.T) {
 	u := newUser(t)
 	text := strings.NewReplacer("\n", `\n`, "%", "%%", "@f", "@victim").Replace(rejectedMetadata)
-	commitOnVictim(u.useQuickRepo(), "wrong", `size = sprintf(module, "`+text+`");`)
+	commitOnVictim(u.useVictimRepo(), "wrong", `size = sprintf(module, "`+text+`");`)
 	contains(t, victimOf(u.gate(1, "--from=good", "--to=wrong")).ToMessage, "nonnull")
 }

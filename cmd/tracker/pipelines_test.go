@@ -23,6 +23,7 @@ func (u *user) addProject() {
 		target_link_libraries(tool sums m)`)
 	u.write("project/sums.c", "#include <math.h>\ndouble table[500];\ndouble sum(int n) { double s = 0; while (n--) s += cbrt(table[n]++); return s; }\n")
 	u.write("project/main.cpp", "#include <cstdio>\nextern \"C\" double sum(int);\nint main(int n, char **) { std::printf(\"%s %f\", __DATE__, sum(n)); }\n")
+	u.write(settingsFile, "calibrate = 1\n") // eight layouts of clang and lld take long
 	u.expect(0, "corpus", "add", "p", "project")
 	llvmtest.Must(u.t, os.RemoveAll(filepath.Join(u.dir, "project")))
 }
@@ -78,7 +79,7 @@ func TestClangCountsDependOnNoFolder(t *testing.T) {
 	u.addProject()
 	moved := "a much longer name, é"
 	llvmtest.Run(t, "", "cp", "-a", filepath.Join(u.dir, ".tracker"), filepath.Join(u.dir, moved))
-	run := u.onNewest("--corpus=p", "--pipeline=clang-O0-g", "--to-arg=-fno-exceptions", "--to-arg=-DUNUSED")
+	run := u.onNewest("--corpus=p", "--pipeline=clang-O0-g", "--to-arg=-fno-exceptions", "--to-arg=-DUNUSED", "--explain=none")
 	here, _ := u.comparison(run...)
 	there, progress := u.comparison(append(run, "--data", moved)...)
 	contains(t, progress, "Measuring")
@@ -90,7 +91,7 @@ func TestClangCountsDependOnNoFolder(t *testing.T) {
 func TestAFileThatFailsFailsItsLink(t *testing.T) {
 	u := newUser(t)
 	u.addProject()
-	c, _ := u.comparison(u.onNewest("--corpus=p", "--pipeline=clang-ReleaseThinLTO", "--to-arg=-Dtable=1")...)
+	c, _ := u.comparison(u.onNewest("--corpus=p", "--pipeline=clang-ReleaseThinLTO", "--to-arg=-Dtable=1", "--explain=none")...)
 	files, _ := allFiles(c.Pipelines[0])
 	if link := files[2]; link.FromStatus != store.OK || link.ToStatus != store.Error || link.To != nil || files[1].ToStatus != store.OK {
 		t.Fatalf("got %+v", files)
@@ -101,7 +102,7 @@ func TestAFileThatFailsFailsItsLink(t *testing.T) {
 func TestAHeaderInAnArgumentIsPartOfTheKeyAndACrashOfClangIsOne(t *testing.T) {
 	u := newUser(t)
 	u.addProject()
-	run := u.onNewest("--corpus=p", "--pipeline=clang-O3", "--to-arg=-include"+u.write("extra.h", ""))
+	run := u.onNewest("--corpus=p", "--pipeline=clang-O3", "--explain=none", "--to-arg=-include"+u.write("extra.h", ""))
 	if c, _ := u.comparison(run...); c.Pipelines[0].FilesCompared != 2 {
 		t.Errorf("got %+v", c.Pipelines[0])
 	}

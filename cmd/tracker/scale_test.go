@@ -39,7 +39,7 @@ func oldRelease(t *testing.T, version string) string {
 		return "llvm-" + major
 	}
 	if !slices.ContainsFunc([]string{"micromamba", "mamba", "conda"}, installed) {
-		t.Skipf("LLVM %s is not installed, and there is no conda client to take it from conda-forge", major)
+		skipOutsideCI(t, "LLVM %s is not installed, and there is no conda client to take it from conda-forge", major)
 	}
 	return "conda:" + version
 }

@@ -32,8 +32,8 @@ func TestSettingsReadTheSameHoweverTheyWereSaved(t *testing.T) {
 	for _, end := range []string{"\n", "\r\n", "\r"} {
 		s, err := settingsFrom(t, "\ufeff"+strings.ReplaceAll(fullSettings, "\n", end))
 		llvmtest.Must(t, err)
-		contains(t, fmt.Sprintf("%q %q %v %v", s.Build, s.Corpus, s.Defined["mine"].Plugins, s.Accept),
-			`"make \\\n  -j2\n" "/home/é/mes fichiers" [/home/é/pass.so ~pass.so] [{Trouve plus d'écritures mortes 0.5`)
+		contains(t, fmt.Sprintf("%q %q %v %s %v", s.Build, s.Corpus, s.Defined["mine"].Plugins, s.Accept[0].Reason, *s.Accept[0].UpTo),
+			`"make \\\n  -j2\n" "/home/é/mes fichiers" [/home/é/pass.so ~pass.so] Trouve plus d'écritures mortes 0.5`)
 	}
 }
 

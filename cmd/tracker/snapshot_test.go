@@ -98,7 +98,7 @@ func TestGCBesideALiveRun(t *testing.T) {
 	u := newUser(t)
 	// The second build waits, while the run holds the first toolchain and the build folder.
 	waiting, resume := filepath.Join(u.dir, "waiting"), filepath.Join(u.dir, "resume")
-	u.useRepo("if [ -e build ]; then echo >"+waiting+"; until [ -e "+resume+" ]; do sleep 0.05; done; fi").Commit("next", "2")
+	u.useRepo("if grep 2 rounds.h; then echo >"+waiting+"; until [ -e "+resume+" ]; do sleep 0.05; done; fi").Commit("next", "2")
 	run := u.command("run", "--from=base", "--to=next")
 	llvmtest.Must(t, run.Start())
 	llvmtest.Await(t, "the second build", func() bool { return u.read("waiting") != "" })

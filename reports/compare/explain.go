@@ -49,6 +49,7 @@ func (p pair) explain(result *Pipeline, stat bench.Stat) {
 		whole, traced, profiled share
 		profiles                [][2]store.Profile
 	)
+	judge.noteEdits(e)
 	for b := range result.Benchmarks {
 		benchmark := &result.Benchmarks[b]
 		profile, hasProfile := e.Profiles[benchmark.Name]

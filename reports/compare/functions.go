@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -26,6 +27,8 @@ const functionsListed = 100
 type functionJudge struct {
 	moved   map[string]float64
 	tallies *tallies
+	// edited has the functions that ran and differ between the builds, though their hashes may not.
+	edited map[string]bool
 }
 
 func newFunctionJudge(trials []bench.Trial) functionJudge {
@@ -40,7 +43,16 @@ func newFunctionJudge(trials []bench.Trial) functionJudge {
 			}
 		}
 	}
-	return functionJudge{moved, tallies}
+	return functionJudge{moved, tallies, map[string]bool{}}
+}
+
+func (j functionJudge) noteEdits(e bench.Evidence) {
+	if e.Edits == nil {
+		return
+	}
+	for _, ran := range reach(*e.Edits, slices.Collect(maps.Values(e.Profiles))).Ran {
+		j.edited[ran.Name] = true
+	}
 }
 
 // functions compares profiles whose files have these squared weights in all.
@@ -65,6 +77,9 @@ func (j functionJudge) significantAnd(listed int, squaredWeights float64, pairs 
 			continue
 		}
 		f := Function{Name: name, FormerName: formerNames[name], Impact: 100 * moved / total, FromEntries: int64(t.entries[0]), ToEntries: int64(t.entries[1]), CodeChanged: t.codeChanged()}
+		if f.CodeChanged != nil && j.edited[name] {
+			f.CodeChanged = new(true)
+		}
 		floor := loopFloor
 		if edited := f.CodeChanged != nil && *f.CodeChanged; edited || t.byEntries()/moved > 0.5 {
 			floor = workFloor

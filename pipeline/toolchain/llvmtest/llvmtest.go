@@ -70,7 +70,7 @@ func Run(t testing.TB, input string, argv ...string) string {
 // Await waits for something that another process does.
 func Await(t testing.TB, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Minute); !happened(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting for " + what)
 		}
@@ -94,6 +94,15 @@ func NewRepo(t testing.TB) *Repo {
 	r := newRepo(t, project, "_project")
 	r.Build = "make REAL_OPT=" + newest.Opt
 	r.Commit("base", "1")
+	return r
+}
+
+// NewQuickRepo is NewRepo with a Quick opt.
+func NewQuickRepo(t testing.TB) *Repo {
+	r := NewRepo(t)
+	r.Quick("")
+	r.Git("commit", "--quiet", "--all", "--amend", "--no-edit")
+	r.Git("tag", "--force", "base")
 	return r
 }
 
