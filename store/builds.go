@@ -1,5 +1,7 @@
 package store
 
+import "time"
+
 // A Build is one state of a repository, or one release, made by one recipe.
 type Build struct {
 	Recipe  string `db:"recipe"`
@@ -33,8 +35,9 @@ func (s *Store) SaveProduct(p Product) error {
 }
 
 // ForgetProducts removes the products of b's recipe and source that were built before a time.
-func (s *Store) ForgetProducts(b Build, before int64) error {
-	_, err := s.db.Exec(`DELETE FROM builds WHERE recipe = ? AND source = ? AND built_ns < ?`, b.Recipe, b.Source, before)
+func (s *Store) ForgetProducts(b Build, before time.Time) error {
+	const query = `DELETE FROM builds WHERE recipe = ? AND source = ? AND built_ns < ?`
+	_, err := s.db.Exec(query, b.Recipe, b.Source, before.UnixNano())
 	return err
 }
 

@@ -89,8 +89,10 @@ func (b build) reuse() (missing []component, err error) {
 }
 
 func (b build) make(ctx context.Context) error {
-	if err := b.forgetDistrusted(); err != nil {
-		return err
+	if !b.RebuildSince.IsZero() {
+		if err := b.Data.ForgetProducts(b.record, b.RebuildSince); err != nil {
+			return err
+		}
 	}
 	if b.Elsewhere != nil {
 		defer b.Building(b.source.Name, b.log())()
@@ -121,15 +123,6 @@ func (b build) make(ctx context.Context) error {
 	return b.settle(b.tryTwice(ctx, script, checkout{folder, repository{b.Repo}, b.Data.Path(uncommittedObjects)}, missing))
 }
 
-// forgetDistrusted drops the products from before RebuildSince, and those whose environment is not known.
-func (b build) forgetDistrusted() error {
-	before := int64(1)
-	if !b.RebuildSince.IsZero() {
-		before = b.RebuildSince.UnixNano()
-	}
-	return b.Data.ForgetProducts(b.record, before)
-}
-
 // tryTwice blames a failure on the code only if it happens again.
 func (b build) tryTwice(ctx context.Context, script script, in checkout, missing []component) error {
 	first := &attempt{build: b, script: script, checkout: in}
@@ -153,6 +146,10 @@ func (b build) settle(err error) error {
 		log := logName(b.record, b.products)
 		failed := store.FailedBuild{Build: b.record, Products: b.products, Reason: failure.Reason, Log: log}
 		if err := b.Data.SaveFailedBuild(failed); err != nil {
+			return err
+		}
+		// Tools with no time of their own are from a tracker that could take another commit's.
+		if err := b.Data.ForgetProducts(b.record, time.Unix(0, 1)); err != nil {
 			return err
 		}
 	}

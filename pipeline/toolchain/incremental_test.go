@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store"
 )
 
 var seeds = flag.Int("seeds", 1, "how many random histories to build in each way")
@@ -387,4 +388,24 @@ func TestAFailedNinjaBuildGoesOnWhereItWas(t *testing.T) {
 	if strings.Count(string(log), "a clean build") != 1 {
 		t.Errorf("the second try should go on from the first:\n%s", log)
 	}
+}
+
+func TestABuildOfUnknownEnvironmentIsShownButNotMeasuredFurther(t *testing.T) {
+	f := newFixture(t)
+	f.repo.Commit("next", "2")
+	stale := f.get("base")
+	source, err := f.Resolve(t.Context(), "next")
+	llvmtest.Must(t, err)
+	r, err := f.recipe(t.Context(), source)
+	llvmtest.Must(t, err)
+	released := store.Build{Recipe: r.id, Source: source.id()}
+	llvmtest.Must(t, f.Data.SaveProduct(store.Product{Build: released, Name: "opt", Fingerprint: stale.Tools[Opt].Fingerprint}))
+
+	if shown, err := f.Recorded(t.Context(), source); err != nil || shown.Fingerprint != stale.Fingerprint {
+		t.Errorf("recorded %+v, %v", shown, err)
+	}
+	if trusted := f.stored("next"); trusted != nil {
+		t.Errorf("a run would take %+v", trusted)
+	}
+	f.expectRounds(f.get("next"), 2)
 }

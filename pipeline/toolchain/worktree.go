@@ -43,7 +43,9 @@ func (p *Provider) worktree(ctx context.Context) (Source, error) {
 
 // HasUncommittedWork reports whether Worktree is more than HEAD, or cannot be taken for its submodules.
 func (p *Provider) HasUncommittedWork(ctx context.Context) bool {
-	source, err := p.worktree(ctx)
+	quiet := *p
+	quiet.Warn = nil
+	source, err := quiet.worktree(ctx)
 	return errors.Is(err, errSubmodule) || source.tree != ""
 }
 
