@@ -54,6 +54,11 @@ func TestClangAndLLCPipelinesWithTheirLinks(t *testing.T) {
 		}
 	}
 
+	// Else the counts would be another machine's after each update of the distribution.
+	if external := u.query("SELECT coalesce(group_concat(path), '') FROM external_files"); external != "" {
+		t.Errorf("the tools read %s", external)
+	}
+
 	sizes, progress := u.comparison(append(run, "--stat=size-bss")...)
 	plain, linked := sizes.Pipelines[0].Benchmarks, sizes.Pipelines[4].Benchmarks
 	if *plain[0].To != 4000 || *plain[1].To != 0 || linked[0].To != nil || *linked[1].To < 4000 || strings.Contains(progress, "Measuring") {

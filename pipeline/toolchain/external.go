@@ -13,7 +13,7 @@ import (
 
 // machineFiles are patterns for what tools read to learn about the machine, and not to do their work.
 var machineFiles = []string{
-	"/etc/ld.so.*", "/etc/localtime", "/etc/*[-_]release", "/etc/*_version", "/usr/lib/os-release",
+	"/etc/ld.so.*", "/etc/localtime", "/etc/*-release", "/etc/*_version", "/usr/lib/os-release",
 }
 
 func isBeneath(path, folder string) bool {
