@@ -2,8 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"tracker/store"
@@ -14,20 +12,25 @@ import (
 // The counter lists them. The store remembers their paths for the series, and
 // from then on their contents are part of its key.
 
-// hashExternal hashes the files that a tool has read since it was started.
-func (l *Local) hashExternal(paths []string, started time.Time) (map[string]string, error) {
-	hashes := map[string]string{}
-	for _, path := range paths {
-		hash, err := l.Data.HashPath(path)
+// A HashedFile is an external file as a tool found it.
+type HashedFile struct {
+	store.ExternalFile
+	Hash string
+}
+
+// hashExternal hashes the files that a tool has used since it was started.
+func (l *Local) hashExternal(files []store.ExternalFile, started time.Time) (hashed []HashedFile, err error) {
+	for _, file := range files {
+		hash, err := l.Data.HashExternal(file)
 		if err != nil {
 			return nil, err
 		}
-		if store.WrittenSince(path, started) {
-			return nil, changedDuringRun(path)
+		if !file.Probed && store.WrittenSince(file.Path, started) {
+			return nil, changedDuringRun(file.Path)
 		}
-		hashes[path] = hash
+		hashed = append(hashed, HashedFile{file, hash})
 	}
-	return hashes, nil
+	return hashed, nil
 }
 
 func changedDuringRun(path string) error {
@@ -38,22 +41,21 @@ func changedDuringRun(path string) error {
 // updateSetup brings the external files that are known into a series' key, and
 // loads its measurements if that key is new.
 func (b *Bench) updateSetup(series *Series) error {
-	paths, err := b.Data.ExternalFiles(series.base)
+	files, err := b.Data.ExternalFiles(series.base)
 	if err != nil {
 		return err
 	}
-	slices.Sort(paths)
 	var contents []string
-	for _, path := range paths {
-		if err := series.Tools.CheckExternal(path, series.NamedPaths()); err != nil {
+	for _, file := range files {
+		if err := series.Tools.CheckExternal(file.Path, series.NamedPaths()); err != nil {
 			return err
 		}
-		if series.files[path] == "" {
-			if series.files[path], err = b.Data.HashPath(path); err != nil {
+		if series.files[file] == "" {
+			if series.files[file], err = b.Data.HashExternal(file); err != nil {
 				return err
 			}
 		}
-		contents = append(contents, path, series.files[path])
+		contents = append(contents, file.Path, series.files[file])
 	}
 	setup := series.base
 	if len(contents) > 0 {
@@ -68,8 +70,13 @@ func (b *Bench) updateSetup(series *Series) error {
 }
 
 // learnExternal makes the key of a series cover the files that one of its measurements has read.
-func (r *run) learnExternal(series *Series, read map[string]string) error {
-	unknown := slices.DeleteFunc(slices.Collect(maps.Keys(read)), func(path string) bool { return series.files[path] != "" })
+func (r *run) learnExternal(series *Series, read []HashedFile) error {
+	var unknown []store.ExternalFile
+	for _, file := range read {
+		if series.files[file.ExternalFile] == "" && series.files[store.ExternalFile{Path: file.Path}] == "" {
+			unknown = append(unknown, file.ExternalFile)
+		}
+	}
 	if len(unknown) > 0 {
 		if err := r.Data.AddExternalFiles(series.base, unknown); err != nil {
 			return err
@@ -82,14 +89,14 @@ func (r *run) learnExternal(series *Series, read map[string]string) error {
 }
 
 // checkExternal fails if a file was not as the series' key has it, or as it was earlier in the run.
-func (r *run) checkExternal(series *Series, read map[string]string) error {
-	for path, hash := range read {
-		for _, known := range []string{series.files[path], r.external[path]} {
-			if known != "" && known != hash {
-				return changedDuringRun(path)
+func (r *run) checkExternal(series *Series, read []HashedFile) error {
+	for _, file := range read {
+		for _, known := range []string{series.files[file.ExternalFile], r.external[file.ExternalFile]} {
+			if known != "" && known != file.Hash {
+				return changedDuringRun(file.Path)
 			}
 		}
-		r.external[path] = hash
+		r.external[file.ExternalFile] = file.Hash
 	}
 	return nil
 }

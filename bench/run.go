@@ -20,9 +20,9 @@ type run struct {
 	request Request
 	ends    []*Side
 
-	attempted map[attempt]bool  // what this run has measured itself
-	external  map[string]string // the hash of each external file that its tools have read
-	noting    sync.Mutex        // guards those two, and the series that is being measured
+	attempted map[attempt]bool              // what this run has measured itself
+	external  map[store.ExternalFile]string // the hash of each external file that its tools have read
+	noting    sync.Mutex                    // guards those two, and the series that is being measured
 }
 
 type attempt struct {
@@ -31,7 +31,10 @@ type attempt struct {
 }
 
 func (b *Bench) newRun(request Request, ends ...*Side) *run {
-	return &run{Bench: b, request: request, ends: ends, attempted: map[attempt]bool{}, external: map[string]string{}}
+	return &run{
+		Bench: b, request: request, ends: ends, attempted: map[attempt]bool{},
+		external: map[store.ExternalFile]string{},
+	}
 }
 
 // prepare gets a side's stored measurements, and its toolchain if there is work for that.

@@ -22,8 +22,8 @@ type Series struct {
 
 	Setup store.Setup
 
-	base  store.Setup       // Setup without the external files
-	files map[string]string // the hashes of those and of the files that the arguments name, by path
+	base  store.Setup                   // Setup without the external files
+	files map[store.ExternalFile]string // the hashes of those and of the files that the arguments name
 }
 
 // loadSeries gives a side what is stored for its toolchain.
@@ -58,13 +58,13 @@ func (b *Bench) setBase(series *Series) error {
 		steps = append(steps, shellquote.Join(step...))
 	}
 	invocation := strings.Join(steps, " | ")
-	series.files = map[string]string{}
+	series.files = map[store.ExternalFile]string{}
 	for _, path := range series.NamedFiles() {
 		hash, err := b.Data.HashFile(path)
 		if err != nil {
 			return err
 		}
-		series.files[path] = hash
+		series.files[store.ExternalFile{Path: path}] = hash
 		invocation += " # with file " + hash
 	}
 	tools := series.Tools.Key(pipeline.Needs(series.Pipeline))

@@ -71,8 +71,8 @@ type Outcome struct {
 	Review      *Review
 	Rounds      []store.Round
 
-	// External has the hash of each file that the tool read besides its toolchain and corpus, by path.
-	External map[string]string
+	// External has the files that the tool used besides its toolchain and corpus.
+	External []HashedFile
 	// CheckStatus says how the check of an output failed, if it did.
 	CheckStatus store.Status
 	// Crowded is set for a tool that was stopped for the memory that it and others held together.

@@ -28,7 +28,7 @@ func (r *Runner) Inspect(ctx context.Context, module Buffer) (text Text, err err
 		text, err = ReadText(printed)
 		return err
 	})
-	if len(r.outdated) > 0 && text.Problem == ircheck.None {
+	if len(r.outdated) > 0 {
 		text.Problem = ircheck.OutdatedMetadata
 	}
 	printing, failed := errors.AsType[*Failure](err)
@@ -43,6 +43,12 @@ func (r *Runner) Inspect(ctx context.Context, module Buffer) (text Text, err err
 	verifying, failed := errors.AsType[*Failure](err)
 	if err != nil && (!failed || verifying.isRejection()) {
 		return text, err
+	}
+	// An output that crashes an opt which can read the input is garbled.
+	if failed && verifying.Status == store.Crash && r.input.File != nil && module != r.input {
+		if r.convert(ctx, r.input, io.Discard, "-disable-output") == nil {
+			return text, err
+		}
 	}
 	return text, &Unchecked{printing}
 }

@@ -15,7 +15,7 @@ type Object struct {
 	Text, Data, BSS int64
 	Hash            string // blind to the compiler's version
 	Linked          bool
-	Definitions     int64 // of global functions
+	Definitions     int64 // of global symbols; a weak one may be one that passes can drop
 }
 
 var producer = regexp.MustCompile(`[^\x00]*clang version [^\x00]*`)
@@ -53,16 +53,14 @@ func ReadObject(content io.ReaderAt) (o Object, err error) {
 		}
 	}
 	o.Hash = hex.EncodeToString(digest.Sum(nil))
-	o.Linked, o.Definitions = file.Type != elf.ET_REL, globalFunctions(file)
+	o.Linked, o.Definitions = file.Type != elf.ET_REL, globalDefinitions(file)
 	return o, nil
 }
 
-func globalFunctions(file *elf.File) (count int64) {
+func globalDefinitions(file *elf.File) (count int64) {
 	symbols, _ := file.Symbols() // an empty object may have no table
 	for _, symbol := range symbols {
-		kind := elf.ST_TYPE(symbol.Info)
-		isFunction := kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC
-		if isFunction && elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && symbol.Section != elf.SHN_UNDEF {
+		if elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && symbol.Section != elf.SHN_UNDEF && !isInstrumentation(symbol.Name) {
 			count++
 		}
 	}

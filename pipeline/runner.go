@@ -33,7 +33,7 @@ type Runner struct {
 	// Usage and External are about the last Run, whether or not the tool succeeded.
 	// External has the files that it read besides its toolchain and corpus.
 	Usage    toolchain.Usage
-	External []string
+	External []store.ExternalFile
 	// Substitute is set if opt lacks the pipeline's passes, and these are run in their place.
 	Substitute string
 
@@ -104,7 +104,7 @@ func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer
 		})
 		return err
 	})
-	external, listErr := r.job.ExternalFiles(result.Files)
+	external, listErr := r.job.ExternalFiles(result.Files, result.Probed)
 	if listErr != nil {
 		return output, "", listErr
 	}

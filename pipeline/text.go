@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"strings"
 
 	"tracker/corpus/ircheck"
 )
@@ -21,7 +22,7 @@ const NormalizerVersion = 1
 type Text struct {
 	IRInstructions int64            // debug intrinsics aside, since newer releases have none
 	Opcodes        map[string]int64 // the same, by opcode
-	Definitions    int64            // of functions and aliases with external linkage
+	Definitions    int64            // that no pass may drop
 	Hash           string           // blind to comments, producers and paths
 	Triple         string
 	Problem        ircheck.Problem
@@ -42,7 +43,7 @@ func ReadText(printed io.Reader) (Text, error) {
 	opcodes, digest := map[string]*int64{}, sha256.New()
 	err := normalise(printed, digest, func(line []byte) {
 		module.Line(line)
-		if isExternalDefinition(line) {
+		if isRequiredDefinition(line) {
 			definitions++
 		}
 		if name := opcode(line); name != nil {
@@ -97,21 +98,24 @@ func normalise(printed io.Reader, to io.Writer, see func(line []byte)) error {
 func hasPrefix(line []byte, prefix string) bool { return bytes.HasPrefix(line, []byte(prefix)) }
 
 var (
-	alias = regexp.MustCompile(`^@(?:"[^"]*"|\S+) = ((?:[\w()]+ )*)(?:alias|ifunc) `)
-	// Passes may drop what has any of these linkages. An object file does not tell weak from linkonce.
-	droppable = regexp.MustCompile(`^(private|internal|available_externally|linkonce|weak)(_odr)? `)
+	global = regexp.MustCompile(`^@(?:"[^"]*"|\S+) = `)
+	// Passes may drop what has one of these linkages, or it is no definition.
+	droppable = regexp.MustCompile(`^(private|internal|available_externally|linkonce|linkonce_odr|appending|external|extern_weak) `)
 )
 
-// isExternalDefinition counts aliases too, since a function that is merged with another becomes one.
-func isExternalDefinition(line []byte) bool {
+// isInstrumentation reports a name that compilers reserve, and that comes and goes with their flags.
+func isInstrumentation(name string) bool { return strings.HasPrefix(name, "__") }
+
+// isRequiredDefinition counts aliases too, since a function that is merged with another becomes one.
+func isRequiredDefinition(line []byte) bool {
 	if rest, isFunction := bytes.CutPrefix(line, []byte("define ")); isFunction {
 		return !droppable.Match(rest)
 	}
-	if !hasPrefix(line, "@") || !bytes.Contains(line, []byte(" alias ")) && !bytes.Contains(line, []byte(" ifunc ")) {
+	if !hasPrefix(line, "@") {
 		return false
 	}
-	match := alias.FindSubmatch(line)
-	return match != nil && !droppable.Match(match[1])
+	name := global.Find(line)
+	return name != nil && !isInstrumentation(string(name[1:])) && !droppable.Match(line[len(name):])
 }
 
 // opcode returns nil for a line that is no instruction. It relies on the

@@ -71,3 +71,16 @@ no:
 		}
 	})
 }
+
+func TestOnlyDefinitionsThatNoPassMayDropAreCounted(t *testing.T) {
+	for line, want := range map[string]int64{
+		"define dso_local void @f() {": 1, "define weak_odr void @f() {": 1, `@"a = b" = global i32 0`: 1,
+		"@a = alias void (), ptr @f": 1, "define linkonce_odr void @f() {": 0, "define internal void @f() {": 0,
+		"declare void @f()": 0, "@a = external global i32": 0, "@a = private constant i8 0": 0,
+		"@llvm.used = appending global [0 x ptr] []": 0, "@__llvm_profile_raw_version = constant i64 8": 0,
+	} {
+		if text, err := ReadText(strings.NewReader(line + "\n")); text.Definitions != want || err != nil {
+			t.Errorf("%s: %d definitions, %v", line, text.Definitions, err)
+		}
+	}
+}

@@ -79,7 +79,7 @@ func claim(c *compare.Comparison, f compare.Finding) prose {
 			when = "now"
 		}
 		if f.Subject == compare.OfOutput {
-			verb = "loses definitions of functions"
+			verb = "loses definitions"
 		}
 		text := say("%s %s %s%s", quoted(f.File), when, verb, under)
 		alike := func(other compare.Finding) bool {

@@ -11,22 +11,29 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// ExternalFiles returns the paths outside the data folder that a setup's tools were seen to read.
-func (s *Store) ExternalFiles(setup Setup) (paths []string, err error) {
-	const query = `SELECT path FROM external_files WHERE setup = ` + setupID
-	err = s.db.Select(&paths, query, setup.Toolchain, setup.Invocation, setup.Counter)
-	return paths, err
+// An ExternalFile is a path outside the data folder on which a tool's work may depend.
+type ExternalFile struct {
+	Path   string `db:"path"`
+	Probed bool   `db:"probed"` // the tool only asked whether it is there, or what kind and size it is
 }
 
-// AddExternalFiles adds to those paths.
-func (s *Store) AddExternalFiles(setup Setup, paths []string) error {
+// ExternalFiles returns, in order, those that a setup's tools were seen to use.
+func (s *Store) ExternalFiles(setup Setup) (files []ExternalFile, err error) {
+	const query = `SELECT path, probed FROM external_files WHERE setup = ` + setupID + ` ORDER BY path, probed`
+	err = s.db.Select(&files, query, setup.Toolchain, setup.Invocation, setup.Counter)
+	return files, err
+}
+
+// AddExternalFiles adds to those files.
+func (s *Store) AddExternalFiles(setup Setup, files []ExternalFile) error {
 	return s.transact(func(tx *sqlx.Tx) error {
 		id, err := saveSetup(tx, setup)
 		if err != nil {
 			return err
 		}
-		for _, path := range paths {
-			if _, err := tx.Exec(`INSERT OR IGNORE INTO external_files VALUES (?, ?)`, id, path); err != nil {
+		for _, file := range files {
+			_, err := tx.Exec(`INSERT OR IGNORE INTO external_files VALUES (?, ?, ?)`, id, file.Path, file.Probed)
+			if err != nil {
 				return err
 			}
 		}
@@ -34,9 +41,9 @@ func (s *Store) AddExternalFiles(setup Setup, paths []string) error {
 	})
 }
 
-// HashPath stands for what a tool finds at a path: a file's content, the names in a folder, or nothing.
-func (s *Store) HashPath(path string) (string, error) {
-	hash, err := s.hashEntry(path)
+// HashExternal stands for what a tool finds at a path: a file's content, the names in a folder, or nothing.
+func (s *Store) HashExternal(file ExternalFile) (string, error) {
+	hash, err := s.hashEntry(file)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
 		return "absent", nil
@@ -46,11 +53,16 @@ func (s *Store) HashPath(path string) (string, error) {
 	return hash, err
 }
 
-func (s *Store) hashEntry(path string) (string, error) {
+func (s *Store) hashEntry(file ExternalFile) (string, error) {
+	path := file.Path
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return "", err
+	case file.Probed && info.Mode().IsRegular():
+		return fmt.Sprint("size ", info.Size()), nil
+	case file.Probed:
+		return info.Mode().Type().String(), nil
 	case info.Mode().IsRegular():
 		return s.HashFile(path)
 	case !info.IsDir():

@@ -62,7 +62,7 @@ type Measurement struct {
 	OutputHash *string `db:"output_hash"`
 	Normalizer int     `db:"normalizer"`
 	Unchecked  string  `db:"unchecked"`
-	// Definitions counts the functions with external linkage that a module or an object defines.
+	// Definitions counts the functions and variables of a module or an object that no pass may drop.
 	Definitions *int64 `db:"definitions"`
 
 	// From hardware counters only.
@@ -93,10 +93,11 @@ func OutputChanged(from, to Measurement) *bool {
 	return new(*from.OutputHash != *to.OutputHash)
 }
 
-// LostDefinitions reports whether the new output lacks functions that the old one defined.
+// LostDefinitions reports whether the new output lacks some that the old one had.
 func LostDefinitions(from, to Measurement) bool {
 	if from.Definitions != nil && to.Definitions != nil {
-		return *to.Definitions < *from.Definitions
+		sameFormat := (from.IRAfter == nil) == (to.IRAfter == nil)
+		return sameFormat && *to.Definitions < *from.Definitions
 	}
 	return from.IRAfter != nil && to.IRAfter != nil && *from.IRAfter > 0 && *to.IRAfter == 0
 }

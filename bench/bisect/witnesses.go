@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	"tracker/bench"
 	"tracker/reports/compare"
@@ -126,7 +128,7 @@ func (w witnesses) judge(side *bench.Side, stat bench.Stat) Step {
 			return step
 		case failure && m.Status == f.FromStatus:
 			step.State = Good
-		case failure && m.Status == f.ToStatus && !m.Transient:
+		case failure && m.Status == f.ToStatus && !m.Transient && (m.Status == store.Timeout || sameFailure(m.Message, f.ToMessage)):
 			step.State = Bad
 		case m.Status != store.OK || failure:
 			step.Reason = fmt.Sprintf("%s: %s: %s", in.Path(), m.Status, m.Message)
@@ -142,4 +144,18 @@ func (w witnesses) judge(side *bench.Side, stat bench.Stat) Step {
 		}
 	}
 	return step
+}
+
+var (
+	complaint = regexp.MustCompile(`(LLVM ERROR|Assertion |UNREACHABLE|error:).*`)
+	number    = regexp.MustCompile(`\d+`)
+)
+
+// sameFailure compares LLVM's complaints and how the tools ended, but for numbers, which move between commits.
+func sameFailure(a, b string) bool {
+	signature := func(message string) string {
+		ending := message[strings.LastIndexByte(message, '\n')+1:]
+		return number.ReplaceAllString(complaint.FindString(message)+"\n"+ending, "")
+	}
+	return signature(a) == signature(b)
 }

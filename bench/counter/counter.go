@@ -77,6 +77,8 @@ type Result struct {
 	// that the kernel loads. An absolute path is as the program spelled it. A relative
 	// one is joined to the real path of its folder, and is not cleaned.
 	Files []string
+	// Probed are the other paths that an isolated command asked about, as stat and access do.
+	Probed []string
 }
 
 // A Symbol identifies a function of a program, whatever its address.

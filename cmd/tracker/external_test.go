@@ -31,11 +31,14 @@ func TestAFileThatAToolReadsIsPartOfTheKey(t *testing.T) {
 
 func TestAFileThatAppearsWhereAToolLookedIsPartOfTheKey(t *testing.T) {
 	u := newUser(t)
-	commitOnVictim(u.useVictimRepo(), "looks", fmt.Sprintf("if (open(%q, O_RDONLY) >= 0) work();", filepath.Join(u.dir, "profile")))
-	u.gate(0, "--from=good", "--to=looks")
-	u.write("profile", "")
-	u.expectError([]string{"compare", "good", "looks"}, "have not been measured")
-	u.gate(1, "--from=good", "--to=looks")
+	repo := u.useVictimRepo()
+	for _, call := range []string{"open", "access"} {
+		commitOnVictim(repo, call, fmt.Sprintf("if (%s(%q, 0) >= 0) work();", call, filepath.Join(u.dir, call)))
+		u.gate(0, "--from=good", "--to", call)
+		u.write(call, "")
+		u.expectError([]string{"compare", "good", call}, "have not been measured")
+		u.gate(1, "--from=good", "--to", call)
+	}
 }
 
 func TestALibraryThatIsNotCopiedWithItsToolIsRefused(t *testing.T) {

@@ -38,14 +38,18 @@ func TestAFailureThatRepeatsIsTheCompilersWhateverItSays(t *testing.T) {
 	repo := u.useVictimRepo()
 	repo.Commit("innocent", quickRounds+"+1")
 	commitOnVictim(repo, "aborts", `fputs("LLVM ERROR: out of memory\n", stderr); abort();`)
+	commitOnVictim(repo, "fixed", "")
 	commitOnVictim(repo, "killed", "raise(SIGKILL);")
 	for _, tag := range []string{"aborts", "killed"} {
 		if f := victimOf(u.gate(1, "--from=good", "--to", tag)); f.ToStatus != store.Crash || f.Disturbed {
 			t.Errorf("%s: %+v", tag, f)
 		}
 	}
-	stdout, _ := u.expect(0, "bisect", "--from=good", "--to=killed", "--explain=none")
-	contains(t, stdout, "The first bad commit is aborts")
+	// Another failure on the way is not the one that is looked for.
+	for _, tag := range []string{"aborts", "killed"} {
+		stdout, _ := u.expect(0, "bisect", "--from=good", "--to", tag, "--explain=none")
+		contains(t, stdout, "The first bad commit is "+tag)
+	}
 }
 
 func TestAFailureThatDoesNotRepeatIsTheMachines(t *testing.T) {
@@ -143,8 +147,16 @@ func TestAnOutputThatCannotBePrintedKeepsItsCount(t *testing.T) {
 
 func TestAnInvalidOutputIsStillAFailure(t *testing.T) {
 	u := newUser(t)
-	commitOnVictim(u.useVictimRepo(), "garbles", "size /= 2;")
-	contains(t, victimOf(u.gate(1, "--from=good", "--to=garbles")).ToMessage, "could not be verified")
+	repo := u.useVictimRepo()
+	commitOnVictim(repo, "garbles", "size /= 2;")
+	source, err := os.ReadFile(filepath.Join(repo.Dir, "opt.c"))
+	llvmtest.Must(t, err)
+	reading := "if (!optimizes && lseek(0, 0, SEEK_END) == 8) abort();\n  lseek(0, 0, SEEK_SET);\n  if (!optimizes ||"
+	llvmtest.Write(t, repo.Dir, "opt.c", strings.NewReplacer("if (!optimizes ||", reading, "size /= 2", "size = 8").Replace(string(source)))
+	repo.Commit("crashes-its-reader", quickRounds)
+	for _, tag := range []string{"garbles", "crashes-its-reader"} {
+		contains(t, victimOf(u.gate(1, "--from=good", "--to", tag)).ToMessage, "could not be verified")
+	}
 }
 
 func TestAnOutputThatLostItsDefinitionsIsNoImprovement(t *testing.T) {

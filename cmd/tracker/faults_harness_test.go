@@ -14,7 +14,7 @@ import (
 // records: its new side is slower, and keeps dead stores.
 func (u *user) everyStage() []string {
 	u.write("ir/stores/other.ll", strings.ReplaceAll(deadStore, "i32 1,", "i32 2,"))
-	repo := u.useRepo("")
+	repo := u.useRealRepo()
 	llvmtest.Write(u.t, repo.Dir, "opt.c", `#include <unistd.h>
 void work(void);
 int main(int argc, char **argv) {

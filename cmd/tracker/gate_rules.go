@@ -1,19 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 
 	"github.com/spf13/pflag"
 
-	"tracker/corpus"
 	"tracker/pipeline/toolchain"
 	"tracker/reports/compare"
 )
@@ -40,6 +36,9 @@ type gatePlan struct {
 // It may copy the baseline's corpus into scratch.
 func planGate(ctx context.Context, s *settings, given *pflag.FlagSet, toolchains *toolchain.Provider,
 	from, to, scratch string) (plan gatePlan, err error) {
+	if err := checkRepo(ctx, s, given, *toolchains); err != nil {
+		return plan, err
+	}
 	history := newSettingsHistory(ctx, s, toolchains, given)
 	if from == "" {
 		plan.from, err = mergeBase(ctx, s, toolchains, history, to)
@@ -61,19 +60,38 @@ func planGate(ctx context.Context, s *settings, given *pflag.FlagSet, toolchains
 	return plan, plan.adoptCorpus(ctx, s, history, scratch)
 }
 
-// mergeBase lets only the target of a pull request name another branch than that target.
+// mergeBase keeps a change from choosing its own baseline. The key base counts as the target
+// of a pull request has it or, outside CI, as the baseline that it leads to has it.
 func mergeBase(ctx context.Context, s *settings, toolchains *toolchain.Provider, history *settingsHistory,
 	to string) (toolchain.Source, error) {
-	if history != nil && s.Base != "" && toolchain.TargetBranch() != "" && !history.given.Changed("base") {
-		if base, err := toolchains.MergeBase(ctx, "", to); err == nil {
-			if target, err := history.at(ctx, base); err == nil && target.file.present {
-				s.Base = target.Base
+	if history != nil && s.Base != "" && !history.given.Changed("base") {
+		if base, err := toolchains.MergeBase(ctx, cmp.Or(toolchain.TargetBranch(), s.Base), to); err == nil {
+			if baseline, err := history.at(ctx, base); err == nil && baseline.file.present {
+				s.Base = baseline.Base
 			}
 		}
 	}
 	base, err := toolchains.MergeBase(ctx, s.Base, to)
 	base.Name = base.Commit[:min(len(base.Commit), 12)]
 	return base, err
+}
+
+// checkRepo refuses a change to the current folder's repository that points the gate at another one.
+func checkRepo(ctx context.Context, s *settings, given *pflag.FlagSet, toolchains toolchain.Provider) error {
+	if s.Repo == "." || given.Changed("repo") {
+		return nil
+	}
+	toolchains.Repo = "."
+	history := newSettingsHistory(ctx, s, &toolchains, given)
+	base, err := toolchains.MergeBase(ctx, "", "HEAD")
+	if history == nil || err != nil {
+		return nil // there is no change here
+	}
+	if baseline, err := history.at(ctx, base); err == nil && baseline.file.present && baseline.Repo != s.Repo {
+		return fmt.Errorf("the change edits repo in %s from %s to %s, which says what is judged; give --repo",
+			settingsFile, baseline.Repo, s.Repo)
+	}
+	return nil
 }
 
 func (p *gatePlan) adoptSettings(ctx context.Context, s *settings, history *settingsHistory) error {
@@ -153,48 +171,4 @@ func (p *gatePlan) noteEdits(baseline, proposed *settings) {
 		edit.Use = compare.EachUsed
 		p.edits = append(p.edits, edit)
 	}
-}
-
-// adoptCorpus measures the baseline's files where the corpus is in the repository, and the change edits it.
-func (p *gatePlan) adoptCorpus(ctx context.Context, s *settings, history *settingsHistory, scratch string) error {
-	toolchains, fromFlag := history.toolchains, history.given.Changed("corpus")
-	if !corpus.IsPath(s.Corpus, toolchains.Data) {
-		return nil
-	}
-	if !filepath.IsAbs(s.Corpus) && !fromFlag {
-		s.corpusPath = filepath.Join(history.top, history.dir, s.Corpus)
-	}
-	onDisk, err := filepath.Abs(s.corpusLocation())
-	if err != nil {
-		return err
-	}
-	path, err := filepath.Rel(history.top, onDisk)
-	if err != nil || !filepath.IsLocal(path) || !p.from.Committed() {
-		return nil
-	}
-	old, err := toolchains.Tracked(ctx, p.from, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if next, _ := toolchains.Tracked(ctx, p.to, path); next == old {
-		return nil
-	}
-	extracted := filepath.Join(scratch, filepath.Base(onDisk))
-	if err := toolchains.Extract(ctx, old, extracted); err != nil {
-		return err
-	}
-	before, _ := corpus.FindIR(extracted) // what cannot be read is reported when the corpus is loaded
-	after, _ := corpus.FindIR(onDisk)
-	same := func(a, b corpus.File) bool { return a.FullName() == b.FullName() && a.Hash == b.Hash }
-	if slices.EqualFunc(before, after, same) {
-		return os.RemoveAll(extracted)
-	}
-	edit := compare.SettingEdit{Key: "the files of the corpus " + s.Corpus, Use: compare.ChangeUsed}
-	if !fromFlag && len(before) > 0 {
-		s.corpusPath, edit.Use = extracted, compare.BaselineUsed
-	}
-	p.edits, p.proposed = append(p.edits, edit), nil
-	return nil
 }

@@ -63,6 +63,13 @@ func TestAChangeIsJudgedByTheBaselinesRules(t *testing.T) {
 		t.Errorf("the edits are %q", editedKeys(got))
 	}
 
+	c.propose("slow", c.settings, slowerRounds)
+	c.write(settingsFile, c.settings+"base = 'HEAD~1'\n")
+	c.repo.Commit("rebased", slowerRounds)
+	c.gate(1)
+	c.propose("away", c.settings+"repo = '..'\n", slowerRounds)
+	c.expectError([]string{"gate"}, "the change edits repo")
+
 	// In CI, a second commit cannot make the first one its baseline.
 	c.propose("first", c.settings+"base = 'HEAD~1'\n", slowerRounds)
 	c.repo.Commit("second", slowerRounds)
@@ -81,6 +88,20 @@ func TestAChangeCannotTakeAFileOutOfTheCorpus(t *testing.T) {
 	}
 	if got := c.gate(0, "--corpus=ir"); got.Gate.Edits[0].Use != compare.ChangeUsed {
 		t.Errorf("with a flag: %+v", got.Gate)
+	}
+}
+
+func TestAChangeCannotEditTheCorpusThroughALink(t *testing.T) {
+	c := newContributor(t, "")
+	c.repo.Git("mv", "ir/stores/victim.ll", "elsewhere.ll")
+	llvmtest.Must(t, os.Symlink("../../elsewhere.ll", filepath.Join(c.dir, "ir/stores/victim.ll")))
+	c.repo.Commit("linked", quickRounds)
+	c.repo.Git("switch", "--quiet", "--create", "work")
+	c.write("elsewhere.ll", deadStore)
+	commitOnVictim(c.repo, "hides", "abort();")
+	c.write("ir/stores/untracked.ll", deadStore)
+	if got := c.gate(1); len(got.Gate.Edits) != 1 || got.Pipelines[0].FilesCompared != 2 {
+		t.Errorf("%+v, %+v", got.Gate, got.Pipelines[0].Benchmarks)
 	}
 }
 
@@ -103,6 +124,8 @@ func TestAnAcceptanceCoversOnlyTheChangeThatAddsOrEditsIt(t *testing.T) {
 	if got, _ := c.comparison("compare", "main", "unrelated", "--explain=none"); got.Findings[0].Accepted != "" {
 		t.Errorf("compare gave %+v", got.Findings)
 	}
+	c.write(settingsFile, strings.Replace(c.settings, "up-to = 50", "up-to = 40", 1))
+	c.gate(1)
 	edited := strings.Replace(c.settings, "Landed last month", "Worth it", 1)
 	c.write(settingsFile, edited)
 	c.gate(0)

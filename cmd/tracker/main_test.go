@@ -85,7 +85,13 @@ func (u *user) onNewest(more ...string) []string {
 
 // useRepo sets up tracker.toml for a new repository, with a step before its build.
 func (u *user) useRepo(beforeBuild string) *llvmtest.Repo {
-	repo := llvmtest.NewQuickRepo(u.t)
+	return u.use(llvmtest.NewQuickRepo(u.t), beforeBuild)
+}
+
+// useRealRepo is useRepo with an opt that really optimizes, and takes longer to count.
+func (u *user) useRealRepo() *llvmtest.Repo { return u.use(llvmtest.NewRepo(u.t), "") }
+
+func (u *user) use(repo *llvmtest.Repo, beforeBuild string) *llvmtest.Repo {
 	u.write(settingsFile, "corpus = 'ir'\npasses = ['dse']\nrepo = '"+repo.Dir+"'\nbuild = '''"+beforeBuild+"\n"+repo.Build+"'''\n")
 	return repo
 }

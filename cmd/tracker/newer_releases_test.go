@@ -79,7 +79,7 @@ func TestMetadataThatAVerifierRejectsLosesNoFile(t *testing.T) {
 	u := newUser(t)
 	u.write("ir/stores/dead.ll", rejectedMetadata)
 	u.write("ir/stores/invalid.ll", strings.Replace(rejectedMetadata, "%v = load", "%w = add i32 %v, 1\n  %v = load", 1))
-	c, _ := u.comparison(u.onNewest("--passes=dse", "--pipeline=Os", "--pipeline=llc-O2", "--explain=none")...)
+	c, _ := u.comparison(u.onNewest("--passes=dse", "--pipeline=Os", "--pipeline=dse", "--explain=none", "--calibrate=1")...)
 	for _, p := range c.Pipelines {
 		if files := p.Benchmarks[0].Files; files[0].OutputChanged == nil || files[1].ToStatus != store.Error {
 			t.Errorf("%s: %+v", p.Name, files)

@@ -77,7 +77,7 @@ func TestEachCommitOfARange(t *testing.T) {
 // No packaged release has statistics, so this build prints one itself.
 func TestStatisticsAreRecordedWhereTheBuildHasThem(t *testing.T) {
 	u := newUser(t)
-	repo := u.useRepo("")
+	repo := u.useRealRepo()
 	llvmtest.Write(t, repo.Dir, "work.c", `#include <stdio.h>
 		#include "rounds.h"
 		void work(void) { fprintf(stderr, "{\n\t\"work.NumRounds\": %d\n}\n", ROUNDS); }`)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"reflect"
 	"slices"
 
 	"github.com/spf13/pflag"
@@ -83,7 +82,7 @@ func (h *settingsHistory) uncommitted(ctx context.Context) (*settings, error) {
 // newAcceptances splits acceptances into those that a change adds or edits, and those that its baseline has.
 func newAcceptances(all, baseline []compare.Acceptance) (added, old []compare.Acceptance) {
 	for _, a := range all {
-		if slices.ContainsFunc(baseline, func(other compare.Acceptance) bool { return reflect.DeepEqual(a, other) }) {
+		if slices.ContainsFunc(baseline, a.Within) {
 			old = append(old, a)
 		} else {
 			added = append(added, a)

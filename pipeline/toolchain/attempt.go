@@ -98,11 +98,13 @@ func (a *attempt) connect(ctx context.Context) (err error) {
 	if a.tree, err = a.checkout.trim(ctx, a.source.treeName(), a.script.omitted); err != nil {
 		return err
 	}
-	a.files, err = a.checkout.files(ctx, a.tree)
-	if a.whole {
-		a.tree = a.source.treeName()
+	if a.files, err = a.checkout.files(ctx, a.tree); err != nil {
+		return err
 	}
-	return err
+	if a.whole || len(a.script.omitted) > 0 && a.asksForOmitted(ctx) {
+		a.tree, a.whole = a.source.treeName(), true
+	}
+	return nil
 }
 
 func (a *attempt) env() []string {
@@ -140,7 +142,11 @@ func (a *attempt) runWatched(ctx context.Context, state buildState) error {
 		soFar.CompileKnown = false
 		_ = a.checkout.saveState(buildState{Key: state.Key, Cleaned: state.Cleaned, Reads: soFar}) // only saves time
 	}
-	watcher, err := watchReads(a.checkout.dir(), marker, a.files, state.Reads, resumable)
+	files, err := a.checkout.files(ctx, a.tree)
+	if err != nil {
+		return err
+	}
+	watcher, err := watchReads(a.checkout.dir(), marker, files, state.Reads, resumable)
 	if err != nil {
 		a.warnOnce(fmt.Sprintf("every build is a clean one, because inotify cannot watch what it reads (%v); "+
 			"raise the sysctls fs.inotify.max_user_watches and max_user_instances", err))

@@ -65,6 +65,10 @@ func (g gathering) addBuilt(ctx context.Context, source Source, wanted []compone
 
 // stands reports whether the outcome of an earlier build stands for this one.
 func (b build) stands(earlier store.Build) bool {
+	if b.onlyToShow && earlier.Environment == "" {
+		b.warnOnce("some of these builds are by the first release of the tracker, which could take one commit's tools " +
+			"for another's; tracker run builds them again")
+	}
 	if b.onlyToShow {
 		return earlier.Environment == "" || earlier.Environment == b.record.Environment
 	}

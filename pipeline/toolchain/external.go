@@ -20,33 +20,53 @@ func isBeneath(path, folder string) bool {
 	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 }
 
-// ExternalFiles returns those of the files that a job's tool has read which are
-// neither in its toolchain and corpus, nor only describe the machine.
-func (j *Job) ExternalFiles(read []string) (external []string, err error) {
+// systemFolders are where a driver looks for other compilers and SDKs, which a job does not use.
+var systemFolders = []string{"/bin", "/etc", "/lib*", "/opt", "/sbin", "/usr", "/include", "/*-linux-*"}
+
+// ExternalFiles returns those of the files that a job's tool has read or probed
+// which are neither in its toolchain and corpus, nor only describe the machine.
+func (j *Job) ExternalFiles(read, probed []string) (external []store.ExternalFile, err error) {
 	dir, err := filepath.EvalSymlinks(j.Dir)
 	if err != nil {
 		return nil, err
 	}
-	// A job's folder lies two levels down in the data folder.
-	data := filepath.Join(dir, "..", "..")
-	internal := []string{"/proc", "/sys", "/dev", filepath.Dir(dir)}
-	for _, name := range []string{store.ToolchainsDir, store.CorporaDir, store.TransfersDir} {
-		internal = append(internal, filepath.Join(data, name))
-	}
 	for _, path := range read {
-		if isBeneath(path, jobRoot) {
-			path = dir + strings.TrimPrefix(path, jobRoot)
+		if path = outsideJob(dir, path); path != "" {
+			external = append(external, store.ExternalFile{Path: path})
 		}
-		clean := filepath.Clean(path)
-		if isBeneath(path, dir) {
-			path = clean
-		}
-		isInternal := slices.ContainsFunc(internal, func(folder string) bool { return isBeneath(clean, folder) })
-		if !isInternal && !matchesAny(machineFiles, clean) {
-			external = append(external, path)
+	}
+	for _, path := range probed {
+		if path = outsideJob(dir, path); path != "" && !isBeneath(dir, filepath.Clean(path)) && !inSystemFolder(path) {
+			external = append(external, store.ExternalFile{Path: path, Probed: true})
 		}
 	}
 	return external, j.checkLibraries(read)
+}
+
+func inSystemFolder(path string) bool {
+	top, _, _ := strings.Cut(filepath.Clean(path)[1:], "/")
+	return matchesAny(systemFolders, "/"+top)
+}
+
+// outsideJob spells a path as the tracker would, or gives "" for one that is no external file.
+func outsideJob(dir, path string) string {
+	if isBeneath(path, jobRoot) {
+		path = dir + strings.TrimPrefix(path, jobRoot)
+	}
+	clean := filepath.Clean(path)
+	// A job's folder lies two levels down in the data folder.
+	internal := []string{"/proc", "/sys", "/dev", filepath.Dir(dir)}
+	for _, name := range []string{store.ToolchainsDir, store.CorporaDir, store.TransfersDir} {
+		internal = append(internal, filepath.Join(dir, "..", "..", name))
+	}
+	isInternal := slices.ContainsFunc(internal, func(folder string) bool { return isBeneath(clean, folder) })
+	switch {
+	case isInternal || matchesAny(machineFiles, clean):
+		return ""
+	case isBeneath(path, dir):
+		return clean
+	}
+	return path
 }
 
 var libraryName = regexp.MustCompile(`\.so(\.\d+)*$`)

@@ -89,6 +89,10 @@ func (a *attempt) checkOutOnTop(ctx context.Context, state *buildState) (obstacl
 	return "", nil
 }
 
+// sourcesAndDocs are the endings of files that have no part in a build which has never
+// opened them. Of any other file, a build might have asked just the size.
+var sourcesAndDocs = []string{".c", ".cc", ".cpp", ".h", ".hpp", ".def", ".inc", ".td", ".py", ".md", ".rst"}
+
 // unsafeChange describes a change that ninja might not act on in full, or gives "".
 func (a *attempt) unsafeChange(ctx context.Context, changes []change, earlier reads) (string, error) {
 	ninja := a.ninjaFolder()
@@ -105,7 +109,7 @@ func (a *attempt) unsafeChange(ctx context.Context, changes []change, earlier re
 			return c.path + " is new, gone, overwritten by the build or no ordinary file", nil
 		case earlier.Configure[c.path] || strings.HasPrefix(path.Base(c.path), ".git"):
 			return c.path + " configures the build", nil
-		case earlier.Compile[c.path] || !earlier.CompileKnown:
+		case earlier.Compile[c.path] || !earlier.CompileKnown || !slices.Contains(sourcesAndDocs, path.Ext(c.path)):
 			compiled = append(compiled, c.path)
 		}
 	}

@@ -74,7 +74,7 @@ func newSampleFixture(t *testing.T, command string) (*fixture, *sampleProject) {
 	p.write("tools/opt/CMakeLists.txt", "")
 	p.write("opt.c", sampleOpt)
 	p.write("derive.sh", `sed s/GENERATED/DERIVED/ "$1/generated.h" >derived.h`)
-	p.write("notes.txt", "")
+	p.write("unused.c", "")
 	for _, name := range []string{"plain", "configured", "generated"} {
 		p.define(name+".h", name)
 	}
@@ -120,7 +120,7 @@ type edit struct {
 
 var edits = []edit{
 	{"an edited header", true, func(p *sampleProject) { p.define("plain.h", "plain") }},
-	{"a file that nothing reads", true, func(p *sampleProject) { p.define("notes.txt", "note") }},
+	{"a file that nothing reads", true, func(p *sampleProject) { p.define("unused.c", "unused") }},
 	{"a header that CMake reads too", false, func(p *sampleProject) { p.define("configured.h", "configured") }},
 	{"a header that a generator reads too", false, func(p *sampleProject) { p.define("generated.h", "generated") }},
 	{"a flag and an option", false, (*sampleProject).configure},
@@ -244,6 +244,16 @@ func TestThePresetChecksOutEverythingForABuildThatNeedsIt(t *testing.T) {
 	f.repo.Commit("next", "1")
 	f.get("base")
 	f.expectStderr(f.get("next"), Opt, "rounds: 3, targets: X86")
+
+	llvmtest.Write(t, f.repo.Dir, "llvm/core.c", "const int rounds = ROUNDS;")
+	llvmtest.Write(t, f.repo.Dir, "llvm/tools/opt/CMakeLists.txt", `add_tool(opt ${REAL_OPT})
+		set(rounds 1)
+		if(EXISTS ${CMAKE_SOURCE_DIR}/test/rounds.h)
+		  set(rounds 4)
+		endif()
+		target_compile_definitions(core PRIVATE ROUNDS=${rounds})`)
+	f.repo.Commit("asks", "1")
+	f.expectStderr(f.get("asks"), Opt, "rounds: 4, targets: X86")
 }
 
 func TestABuildThatAsksGitGetsItsOwnCommit(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,12 +32,13 @@ var (
 		"libclc", "libcxx", "libcxxabi", "libsycl", "lldb", "llvm-libgcc", "mlir", "offload", "openmp", "orc-rt",
 		"polly", "pstl", "utils", "llvm/utils/gn",
 	}
-	unbuiltFolders = []string{"test", "unittests", "docs", "www"}
+	trimmedProjects = []string{"llvm", "clang", "lld", "libc"}
+	unbuiltFolders  = []string{"test", "unittests", "docs", "www"}
 )
 
 func omittedPaths(enabled []string) []string {
 	omitted := slices.Clone(otherProjects)
-	for _, project := range []string{"llvm", "clang", "lld", "libc"} {
+	for _, project := range trimmedProjects {
 		for _, folder := range unbuiltFolders {
 			omitted = append(omitted, project+"/"+folder)
 		}
@@ -48,6 +50,25 @@ func omittedPaths(enabled []string) []string {
 	}
 	return omitted
 }
+
+// asksForOmitted reports whether some CMake file asks if a file is in one of the
+// unbuilt folders, and the revision has it. Its absence would not fail the build.
+func (a *attempt) asksForOmitted(ctx context.Context) bool {
+	question := `(EXISTS|GLOB|IS_DIRECTORY|include *\()[^)]*[ /"](` + strings.Join(unbuiltFolders, "|") + `)/[^ ")]*`
+	// It fails if nothing matches.
+	found, _ := a.checkout.git(ctx, "grep", "-h", "-o", "-E", question, a.tree, "--", "*.cmake", "*CMakeLists.txt")
+	for _, match := range askedPath.FindAllStringSubmatch(found, -1) {
+		for _, project := range trimmedProjects {
+			if _, err := a.Tracked(ctx, a.source, project+"/"+strings.TrimSuffix(match[1], "/")); err == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// askedPath ends before any variable or wildcard.
+var askedPath = regexp.MustCompile(`[ /"]((?:` + strings.Join(unbuiltFolders, "|") + `)/(?:[\w.+-]+/)*(?:[\w.+-]+(?m:$))?)`)
 
 // Without the host's own backend llvm-config.h changes, and all is rebuilt.
 const hostBackend = "X86"

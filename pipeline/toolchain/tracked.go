@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -34,7 +35,10 @@ type TrackedFile struct {
 
 // gitWithUncommitted is gitCommand with the objects of Worktree in view.
 func (p *Provider) gitWithUncommitted(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := gitCommand(ctx, p.Repo, args...)
+	return p.withUncommitted(gitCommand(ctx, p.Repo, args...))
+}
+
+func (p *Provider) withUncommitted(cmd *exec.Cmd) *exec.Cmd {
 	if objects := p.Data.Path(uncommittedObjects); isFolder(objects) {
 		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects)
 		cmd.Env = append(cmd.Env, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+quoted+`"`)
@@ -71,7 +75,7 @@ func (p *Provider) Content(ctx context.Context, file TrackedFile) ([]byte, error
 	return p.gitWithUncommitted(ctx, "cat-file", "blob", file.Object).Output()
 }
 
-// Extract copies a committed file or folder to a new path, whose folder is in the data folder's scratch space.
+// Extract copies a tracked file or folder to a new path, whose folder is in the data folder's scratch space.
 func (p *Provider) Extract(ctx context.Context, file TrackedFile, target string) error {
 	if !file.IsDir {
 		content, err := p.Content(ctx, file)
@@ -88,7 +92,24 @@ func (p *Provider) Extract(ctx context.Context, file TrackedFile, target string)
 	if err := os.Mkdir(target, 0o777); err != nil {
 		return err
 	}
-	_, err = output(gitWithIndex(ctx, p.Repo, scratch, "--work-tree="+target,
-		"read-tree", "--no-sparse-checkout", "--reset", "-u", file.Object))
+	read := gitWithIndex(ctx, p.Repo, scratch, "--work-tree="+target,
+		"read-tree", "--no-sparse-checkout", "--reset", "-u", file.Object)
+	_, err = output(p.withUncommitted(read))
 	return err
+}
+
+// A Change is a path that differs between two revisions.
+type Change struct {
+	Path      string
+	Submodule bool
+}
+
+// Changes lists them.
+func (p *Provider) Changes(ctx context.Context, from, to Source) (changes []Change, err error) {
+	listing, err := output(p.gitWithUncommitted(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames",
+		"--ignore-submodules=none", from.treeName(), to.treeName()))
+	for entry := range slices.Chunk(splitNUL(listing), 2) {
+		changes = append(changes, Change{entry[1], strings.Contains(entry[0][:len(":160000 160000")], "160000")})
+	}
+	return changes, err
 }

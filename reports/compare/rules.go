@@ -42,6 +42,14 @@ type Acceptance struct {
 	File      string   `toml:"file"` // benchmark/name
 }
 
+// Within reports whether a is another acceptance, at most with a lower bound.
+func (a Acceptance) Within(other Acceptance) bool {
+	if a.UpTo != nil && other.UpTo != nil && *a.UpTo <= *other.UpTo {
+		a.UpTo = other.UpTo
+	}
+	return a == other
+}
+
 func (a Acceptance) complete() bool {
 	if a.UpTo == nil {
 		return a.Reason != "" && a.File != ""

@@ -15,9 +15,10 @@ CREATE TABLE first_environments (
 -- Files outside the data folder that a setup's tools were seen to read. Their
 -- contents are part of the invocation under which its measurements are stored.
 CREATE TABLE external_files (
-    setup INTEGER NOT NULL REFERENCES setups,
-    path  TEXT NOT NULL,
-    PRIMARY KEY (setup, path)
+    setup  INTEGER NOT NULL REFERENCES setups,
+    path   TEXT NOT NULL,
+    probed INTEGER NOT NULL, -- 1 if it was only asked about
+    PRIMARY KEY (setup, path, probed)
 ) WITHOUT ROWID;
 
 -- The rules under which a measurement was taken: see store.Method.
@@ -26,7 +27,7 @@ ALTER TABLE measurements ADD COLUMN method INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE measurements ADD COLUMN normalizer INTEGER NOT NULL DEFAULT 1;
 -- Why a count has no output_hash.
 ALTER TABLE measurements ADD COLUMN unchecked TEXT NOT NULL DEFAULT '';
--- The functions that the output must define for other files.
+-- What the output must define for other files.
 ALTER TABLE measurements ADD COLUMN definitions INTEGER;
 -- The passes that ran in place of the invocation's, which the tool lacks.
 ALTER TABLE measurements ADD COLUMN substitute TEXT NOT NULL DEFAULT '';

@@ -99,7 +99,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 			return counter.Result{}, err
 		}
 	}
-	result.Hardware, result.Files = h, list.Paths()
+	result.Hardware, result.Files, result.Probed = h, list.Paths(), list.Probed()
 	return result, nil
 }
 

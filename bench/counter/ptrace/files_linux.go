@@ -20,9 +20,9 @@ type FileList struct {
 	// Skip, if set, picks the opens and execs that are not the command's own.
 	Skip func(Call) bool
 
-	executable    string // until Start has listed it
-	read, written map[string]bool
-	writing       map[Thread]string // opens that have yet to return
+	executable            string // until Start has listed it
+	read, written, probed map[string]bool
+	writing               map[Thread]string // opens that have yet to return
 }
 
 // NewFileList gives nil unless the command asks for its files.
@@ -31,7 +31,8 @@ func NewFileList(cmd counter.Command) *FileList {
 		return nil
 	}
 	return &FileList{
-		executable: cmd.Path, read: map[string]bool{}, written: map[string]bool{}, writing: map[Thread]string{},
+		executable: cmd.Path, read: map[string]bool{}, written: map[string]bool{}, probed: map[string]bool{},
+		writing: map[Thread]string{},
 	}
 }
 
@@ -42,6 +43,20 @@ func (l *FileList) Paths() (paths []string) {
 	}
 	for path := range l.read {
 		if !l.written[path] {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// Probed is the value of Result.Probed.
+func (l *FileList) Probed() (paths []string) {
+	if l == nil {
+		return nil
+	}
+	for path := range l.probed {
+		if !l.written[path] && !l.read[path] {
 			paths = append(paths, path)
 		}
 	}
@@ -112,6 +127,9 @@ func (l *FileList) Enter(t Thread, call Call) (needsResult bool, err error) {
 		return false, fmt.Errorf("listing the files that the command opens: %w", err)
 	case path == "", access.flags&unix.O_TMPFILE == unix.O_TMPFILE: // the latter names only where a new file goes
 		return false, nil
+	case access.probe:
+		l.probed[path] = true
+		return false, nil
 	case access.flags&(unix.O_CREAT|unix.O_TRUNC|unix.O_WRONLY) != 0:
 		l.writing[t] = path
 		return true, nil
@@ -129,12 +147,13 @@ func (l *FileList) Leave(t Thread, result int64) {
 	delete(l.writing, t)
 }
 
-// A fileAccess is what the calls that open or execute a file have in common.
+// A fileAccess is what the calls that open, execute or ask about a file have in common.
 type fileAccess struct {
 	dir      int32
 	pathAt   uint64
 	flags    uint64 // as for open
 	dirAlone bool   // an empty path means dir itself
+	probe    bool   // the call only asks about the file
 }
 
 func (t Thread) fileAccess(call Call) (fileAccess, bool) {
@@ -147,6 +166,8 @@ func (t Thread) fileAccess(call Call) (fileAccess, bool) {
 		_, err := t.ReadAt(flags[:], int64(args[2]))
 		access := fileAccess{dir: int32(args[0]), pathAt: args[1], flags: binary.NativeEndian.Uint64(flags[:])}
 		return access, err != unix.EFAULT
+	case unix.SYS_NEWFSTATAT, unix.SYS_STATX, unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2:
+		return fileAccess{dir: int32(args[0]), pathAt: args[1], probe: true}, true
 	case unix.SYS_EXECVE:
 		return fileAccess{dir: unix.AT_FDCWD, pathAt: args[0]}, true
 	case unix.SYS_EXECVEAT:

@@ -65,7 +65,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	if err != nil {
 		return counter.Result{}, err
 	}
-	result.Instructions, result.Files = r.instructions, r.files.Paths()
+	result.Instructions, result.Files, result.Probed = r.instructions, r.files.Paths(), r.files.Probed()
 	if r.profile != nil {
 		result.Functions = r.profile.balanced(r.instructions)
 	}

@@ -84,6 +84,12 @@ func init() {
 		unix.SYS_PREAD64:    {apply: readRandom, set: onceRandomIsOpen},
 	}
 	addProcessIDRules(rules)
+	// An isolated command stops at these for the list of its files.
+	for _, number := range []uint64{unix.SYS_ACCESS, unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2, unix.SYS_STATX} {
+		probe := rules[number]
+		probe.set |= whenIsolated
+		rules[number] = probe
+	}
 	addClockRules(rules)
 	addInstructionClockRules(rules)
 }

@@ -78,6 +78,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 		}
 	}
 	result.Files = slices.DeleteFunc(process.files.Paths(), isPreloaded)
+	result.Probed = process.files.Probed()
 	result.Instructions, err = strconv.ParseUint(string(match[1]), 10, 64)
 	return result, err
 }
