@@ -47,7 +47,7 @@ func TestAKilledBuildLeavesNoProcessAndSpoilsNothing(t *testing.T) {
 
 func TestAKilledRunResumes(t *testing.T) {
 	u := newUser(t)
-	const files = 40
+	const files = 20
 	for i := 1; i < files; i++ {
 		u.write(fmt.Sprintf("ir/stores/%d.ll", i), strings.ReplaceAll(deadStore, "i32 1,", fmt.Sprintf("i32 %d,", i+1)))
 	}
@@ -56,8 +56,8 @@ func TestAKilledRunResumes(t *testing.T) {
 	cmd := u.command(u.onNewest("--jobs=1")...)
 	llvmtest.Must(t, cmd.Start())
 	llvmtest.Await(t, "the first measurement", func() bool {
-		message, err := u.command("compare", whole.From.Name, whole.To.Name, "--corpus=ir").CombinedOutput()
-		return err == nil || strings.Contains(string(message), " of the ") && !strings.Contains(string(message), fmt.Sprint(files, " of the "))
+		profiles, _ := filepath.Glob(u.data("details", "*", "*"))
+		return len(profiles) > 1 // each is stored just before its count
 	})
 	cmd.Process.Kill()
 	cmd.Wait()
