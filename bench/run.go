@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"tracker/pipeline"
@@ -172,8 +173,15 @@ func (r *run) measureSide(ctx context.Context, side *Side) error {
 
 func (r *run) refresh(side *Side, i int) error {
 	series := side.Series[i]
-	if err := r.updateSetup(series); err != nil || len(r.due(side, i)) == 0 {
+	if err := r.updateSetup(series); err != nil {
 		return err
+	}
+	// An equal side may have replaced what still seems to stand here.
+	equal := func(other *Side) bool {
+		return other != side && i < len(other.Series) && other.Series[i].Setup == series.Setup
+	}
+	if len(r.due(side, i)) == 0 && !slices.ContainsFunc(r.ends, equal) {
+		return nil
 	}
 	stored, err := r.measurements(series.Setup)
 	for input, m := range stored {
