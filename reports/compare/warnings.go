@@ -95,7 +95,7 @@ func evidenceWarnings(c *Comparison, evidence []bench.Evidence) (all []string) {
 
 func withoutRemarks(e bench.Evidence) (files int) {
 	for _, review := range e.Reviews {
-		if review.Remarks[0] == nil || review.Remarks[1] == nil {
+		if review != nil && (review.Remarks[0] == nil || review.Remarks[1] == nil) {
 			files++
 		}
 	}

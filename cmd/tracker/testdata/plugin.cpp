@@ -10,7 +10,12 @@
 
 using namespace llvm;
 
-struct Mark : PassInfoMixin<Mark> {
+// The base class that supplies the first three has no name that all releases share.
+struct Mark {
+  static StringRef name() { return "Mark"; }
+  static bool isRequired() { return false; }
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) { OS << "mark"; }
+
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
     F.addFnAttr("rounds", std::to_string(ROUNDS));
     return PreservedAnalyses::all();
