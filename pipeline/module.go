@@ -151,10 +151,10 @@ func (r *Runner) verifyWithout(ctx context.Context, module Buffer, kinds []strin
 			func(text io.Writer) error { return r.runOpt(ctx, module, text, "-S", "-disable-verify") },
 			func(text io.Reader) error { return dropAttachments(text, stripped, kinds) })
 	})
-	defer stripped.Close()
 	if err != nil {
 		return err
 	}
+	defer stripped.Close()
 	return r.runOpt(ctx, stripped, io.Discard, "-disable-output")
 }
 

@@ -70,16 +70,20 @@ func (p Pipeline) countedArgs(tools *toolchain.Toolchain) (args []string) {
 	if p.Passes != "" {
 		args = append(args, "-passes="+p.Passes)
 	}
-	switch p.Tool {
-	case toolchain.Opt:
+	// -disable-verify would override -verify-each in silence.
+	if p.Tool != toolchain.Clang && !slices.ContainsFunc(p.Args, verifyEach.MatchString) {
 		args = append(args, "-disable-verify")
+	}
+	switch p.Tool {
 	case toolchain.LLC:
-		args = append(args, "-disable-verify", "-filetype=obj")
+		args = append(args, "-filetype=obj")
 	case toolchain.Clang:
 		args = append(args, "-c", "-o", "-")
 	}
 	return slices.Concat(args, statisticsArgs(tools, p.Tool), p.Args)
 }
+
+var verifyEach = regexp.MustCompile(`^--?verify-each(=(1|true|True|TRUE))?$`)
 
 // With -load as well, older releases know a plugin's own options.
 var pluginFlags = map[toolchain.Tool][]string{

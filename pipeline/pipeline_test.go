@@ -12,6 +12,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/corpus/stress"
+	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -153,6 +154,15 @@ func TestObjectSizesAreThoseOfSizeAndTheHashIgnoresTheProducer(t *testing.T) {
 	}
 	if other, _ := read(strings.Replace(source, "hello", "howdy", 1), "clang version 1"); other.Hash == object.Hash {
 		t.Error("another string left the hash as it was")
+	}
+}
+
+func TestVerifyEachIsNotOverridden(t *testing.T) {
+	for arg, disabled := range map[string]bool{"-verify-each": false, "--verify-each=true": false, "-verify-each=0": true} {
+		args := Pipeline{Tool: toolchain.Opt, Args: []string{arg}}.countedArgs(new(toolchain.Toolchain))
+		if slices.Contains(args, "-disable-verify") != disabled {
+			t.Errorf("under %s opt gets %q", arg, args)
+		}
 	}
 }
 

@@ -20,7 +20,7 @@ var remarkArgs = map[toolchain.Tool]string{
 	toolchain.Opt:   "-pass-remarks-output=",
 	toolchain.LLC:   "-pass-remarks-output=",
 	toolchain.Clang: "-foptimization-record-file=",
-	toolchain.LLD:   "--opt-remarks-filename=",
+	toolchain.LLD:   "--plugin-opt=opt-remarks-filename=",
 }
 
 // Rerun runs a step again, uncounted, for its output.

@@ -93,6 +93,15 @@ func TestClangCountsDependOnNoFolder(t *testing.T) {
 	}
 }
 
+func TestALinkHasRemarks(t *testing.T) {
+	u := newUser(t)
+	u.addProject()
+	p := u.explanation("--corpus=p", "--pipeline=clang-ReleaseThinLTO", "--to-arg=-fno-inline", "tool/tool.link")
+	if p.RemarkFiles != 1 || len(p.Remarks) == 0 {
+		t.Errorf("got the remarks %v of %d files", p.Remarks, p.RemarkFiles)
+	}
+}
+
 func TestAFileThatFailsFailsItsLink(t *testing.T) {
 	u := newUser(t)
 	u.addProject()

@@ -117,7 +117,7 @@ func causeOf(c Change, passes []Pass, functions []Function) (cause Cause) {
 	agrees := func(row Change) bool {
 		return row.Significant && (c.Percent == nil || (*row.To > *row.From) == (*c.Percent > 0))
 	}
-	if i := slices.IndexFunc(passes, func(p Pass) bool { return agrees(p.Change) }); i >= 0 {
+	if i := slices.IndexFunc(passes, func(p Pass) bool { return agrees(p.Change) && !tookOver(p, passes) }); i >= 0 {
 		cause.Pass = new(passes[i])
 	}
 	if i := slices.IndexFunc(functions, func(f Function) bool { return agrees(f.Change) && !onlyMoved(f, functions) }); i >= 0 {
@@ -130,8 +130,22 @@ func causeOf(c Change, passes []Pass, functions []Function) (cause Cause) {
 // far the other way. Most likely its work was split off from that one, or inlined into it.
 func onlyMoved(f Function, all []Function) bool {
 	return (*f.From == 0 || *f.To == 0) && slices.ContainsFunc(all, func(other Function) bool {
-		return (*other.To > *other.From) != (*f.To > *f.From) && 5*other.distance() >= 4*f.distance()
+		return other.offsets(f.Change)
 	})
+}
+
+// tookOver reports a pass of both sides, while one that only one side has went as far
+// the other way. Most likely work has moved between them, as it does in lld's trace.
+func tookOver(p Pass, all []Pass) bool {
+	oneSided := func(p Pass) bool { return *p.From == 0 || *p.To == 0 }
+	return !oneSided(p) && slices.ContainsFunc(all, func(other Pass) bool {
+		return other.Significant && oneSided(other) && other.offsets(p.Change)
+	})
+}
+
+// offsets reports whether a change goes the other way from another, and about as far or further.
+func (c Change) offsets(other Change) bool {
+	return (*c.To > *c.From) != (*other.To > *other.From) && 5*c.distance() >= 4*other.distance()
 }
 
 // reviewOutput says who is to blame for a changed output.
@@ -156,13 +170,13 @@ func (p pair) reviewOutput(file *File) {
 	}
 }
 
-// mayDifferByProducer reports machine code with debug info, in which a version
-// string of another length moves offsets, unless its code or data changed size too.
+// mayDifferByProducer reports machine code with debug info from two versions, whose
+// names may move offsets, unless its code or data changed size too.
 func (p pair) mayDifferByProducer(input string) bool {
 	from, to := p.from.ByInput[input], p.to.ByInput[input]
 	if from.SizeText == nil || to.SizeText == nil || *from.SizeText != *to.SizeText || *from.SizeData != *to.SizeData {
 		return false
 	}
 	hasDebugInfo := slices.ContainsFunc(p.to.Args, func(arg string) bool { return strings.HasPrefix(arg, "-g") })
-	return p.to.Tool == toolchain.Clang && hasDebugInfo && len(p.from.Tools.Version) != len(p.to.Tools.Version)
+	return p.to.Tool == toolchain.Clang && hasDebugInfo && p.from.Tools.Version != p.to.Tools.Version
 }

@@ -9,6 +9,7 @@ import (
 	"tracker/bench/counter"
 	"tracker/corpus"
 	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -172,6 +173,33 @@ func TestWorkThatMovedToANewFunctionIsNoCause(t *testing.T) {
 	rows := []Function{row("whole", 1000, 100), row("split off", 0, 890), row("slower", 100, 300)}
 	if cause := causeOf(Change{Percent: new(1.0)}, nil, rows); cause.Function.Name != "slower" {
 		t.Errorf("the cause is %s", cause.Function.Name)
+	}
+}
+
+func TestAPassWhoseWorkMovedToANewOneIsNoCause(t *testing.T) {
+	row := func(name string, from, to int64) Pass {
+		return Pass{Name: name, Change: Change{From: &from, To: &to, Significant: true}}
+	}
+	rows := []Pass{row("new", 0, 900), row("emptied", 1000, 100), row("faster", 3000, 1500)}
+	if cause := causeOf(Change{Percent: new(-1.0)}, rows, nil); cause.Pass.Name != "faster" {
+		t.Errorf("the cause is %s", cause.Pass.Name)
+	}
+}
+
+func TestDebugInfoOfAnotherVersionIsNotBlamedOnThePasses(t *testing.T) {
+	for version, blame := range map[string]Blame{"LLVM version 22.1.0": ByPasses, "LLVM version 24.0.0": Unchecked} {
+		object := func(hash, version string) *bench.Series {
+			series := side(1e9).Series[0]
+			series.Tool, series.Args, series.Tools = toolchain.Clang, []string{"-g"}, &toolchain.Toolchain{Version: version}
+			series.ByInput["0"] = store.Measurement{OutputHash: &hash, SizeText: new(int64(8)), SizeData: new(int64(0))}
+			return series
+		}
+		p := pair{from: object("old", "LLVM version 22.1.0"), to: object("new", version)}
+		p.evidence.Reviews = map[string]*bench.Review{"0": {OutputHashes: [2]string{"old", "new"}}}
+		file := File{hash: "0", OutputChanged: new(true)}
+		if p.reviewOutput(&file); file.Output.Blame != blame {
+			t.Errorf("%s: got %s, want %s", version, file.Output.Blame, blame)
+		}
 	}
 }
 
