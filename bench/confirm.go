@@ -37,7 +37,8 @@ func ExecuteConfirmed(ctx context.Context, executor Executor, batch Batch, done 
 		if err != nil {
 			return err
 		}
-		batch.Tasks = slices.DeleteFunc(slices.Clone(batch.Tasks), func(t Task) bool { return failures[t] == failureKind{} })
+		settled := func(t Task) bool { return failures[t] == failureKind{} }
+		batch.Tasks = slices.DeleteFunc(slices.Clone(batch.Tasks), settled)
 		batch.Alone, lastFailures = true, failures
 	}
 	return nil

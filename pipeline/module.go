@@ -130,7 +130,9 @@ func (r *Runner) findOutdatedMetadata(ctx context.Context) error {
 	for rejectsInput(err) {
 		failure, _ := errors.AsType[*Failure](err)
 		known := len(kinds)
-		if kinds = slices.Compact(slices.Sorted(slices.Values(append(kinds, failure.attachments...)))); len(kinds) == known {
+		kinds = append(kinds, failure.attachments...)
+		slices.Sort(kinds)
+		if kinds = slices.Compact(kinds); len(kinds) == known {
 			break
 		}
 		err = r.verifyWithout(ctx, r.input, kinds)

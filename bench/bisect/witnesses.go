@@ -128,7 +128,7 @@ func (w witnesses) judge(side *bench.Side, stat bench.Stat) Step {
 			return step
 		case failure && m.Status == f.FromStatus:
 			step.State = Good
-		case failure && m.Status == f.ToStatus && !m.Transient && (m.Status == store.Timeout || sameFailure(m.Message, f.ToMessage)):
+		case failure && failsAsSought(m, f):
 			step.State = Bad
 		case m.Status != store.OK || failure:
 			step.Reason = fmt.Sprintf("%s: %s: %s", in.Path(), m.Status, m.Message)
@@ -150,6 +150,10 @@ var (
 	complaint = regexp.MustCompile(`(LLVM ERROR|Assertion |UNREACHABLE|error:).*`)
 	number    = regexp.MustCompile(`\d+`)
 )
+
+func failsAsSought(m store.Measurement, f compare.File) bool {
+	return m.Status == f.ToStatus && !m.Transient && (m.Status == store.Timeout || sameFailure(m.Message, f.ToMessage))
+}
 
 // sameFailure compares LLVM's complaints and how the tools ended, but for numbers, which move between commits.
 func sameFailure(a, b string) bool {

@@ -151,7 +151,8 @@ func (s *session) gateCommand(c *compare.Comparison, plan gatePlan) string {
 	flags := slices.DeleteFunc(slices.Concat(scaleFlags, runFlags), func(name string) bool {
 		return plan.builds != nil && slices.Contains(buildFlags, name) && !s.cmd.Flags().Changed(name)
 	})
-	return "tracker " + shellquote.Join(append([]string{"gate", "--from", c.From.Lasting, "--to", c.To.Lasting}, s.spell(flags)...)...)
+	words := []string{"tracker", "gate", "--from", c.From.Lasting, "--to", c.To.Lasting}
+	return shellquote.Join(append(words, s.spell(flags)...)...)
 }
 
 func appendSummary(render func(io.Writer) error) error {

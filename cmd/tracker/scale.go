@@ -31,7 +31,10 @@ const (
 var generatorSizes = []int{100, 200, 400, 800}
 
 // sideFlags are the settings that decide how each side is built and run.
-var sideFlags = []string{"repo", "build", "bin", "llvm", "build-env", "incremental", "pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "timeout"}
+var sideFlags = []string{
+	"repo", "build", "bin", "llvm", "build-env", "incremental",
+	"pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "timeout",
+}
 
 // scaleSettings are the keys about growth.
 type scaleSettings struct {

@@ -113,7 +113,8 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 
 // runFlags are the settings that decide what is measured and how it is judged.
 var runFlags = []string{
-	"repo", "build", "bin", "llvm", "build-env", "incremental", "corpus", "pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "stat", "samples",
+	"repo", "build", "bin", "llvm", "build-env", "incremental",
+	"corpus", "pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "stat", "samples",
 	"explain", "calibrate", "limit-geomean", "limit-benchmark", "limit-file", "limit-file-instructions", "timeout",
 }
 

@@ -124,7 +124,8 @@ func (b build) make(ctx context.Context) error {
 	if err := b.startLog(b.log()); err != nil {
 		return err
 	}
-	return b.settle(b.tryTwice(ctx, script, checkout{folder, repository{b.Repo}, b.Data.Path(uncommittedObjects)}, missing))
+	in := checkout{folder: folder, repo: repository{b.Repo}, uncommitted: b.Data.Path(uncommittedObjects)}
+	return b.settle(b.tryTwice(ctx, script, in, missing))
 }
 
 // tryTwice blames a failure on the code only if it happens again.

@@ -13,7 +13,7 @@ const newerCMake = "take one from your distribution's backports, from conda-forg
 	"from PyPI (pipx install cmake) or from cmake.org/download, and put it first on the PATH"
 
 var (
-	cmakeMinimum = regexp.MustCompile(`(?im)^\s*cmake_minimum_required\s*\(\s*VERSION\s+(\d+(?:\.\d+)*)`)
+	cmakeMinimum = regexp.MustCompile(`(?im)^\s*cmake_minimum_required\s*\(\s*VERSION\s+"?(\d+(?:\.\d+)*)`)
 	cmakeBanner  = regexp.MustCompile(`version (\d+(?:\.\d+)*)`)
 )
 
@@ -36,7 +36,10 @@ func (p *Provider) checkCMake(ctx context.Context, source Source) error {
 		return err
 	}
 	needed, installed := cmakeMinimum.FindSubmatch(lists), CMakeVersion(ctx)
-	if needed == nil || installed == "" || slices.Compare(versionNumbers(installed), versionNumbers(string(needed[1]))) >= 0 {
+	if needed == nil || installed == "" {
+		return nil
+	}
+	if slices.Compare(versionNumbers(installed), versionNumbers(string(needed[1]))) >= 0 {
 		return nil
 	}
 	return fmt.Errorf("%s needs CMake %s, and the one on the PATH is %s; %s", source.Name, needed[1], installed, newerCMake)

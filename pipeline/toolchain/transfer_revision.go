@@ -102,7 +102,8 @@ func (p *Provider) packChanges(ctx context.Context, source Source, base, file st
 // writePack packs a commit's own object, and what some trees select.
 func (p *Provider) writePack(ctx context.Context, file, commit string, trees ...string) error {
 	// Listing what is missing keeps git from fetching it into the user's repository.
-	objects, err := output(p.gitWithUncommitted(ctx, append(append([]string{"rev-list", "--objects", "--missing=print"}, trees...), "--")...))
+	list := append([]string{"rev-list", "--objects", "--missing=print"}, trees...)
+	objects, err := output(p.gitWithUncommitted(ctx, append(list, "--")...))
 	if err != nil {
 		return err
 	}

@@ -99,8 +99,9 @@ func (p ExplainedPipeline) costsByFunction() map[string][2][]pipeline.PassCost {
 
 func irFunctions(costs map[string][2][]pipeline.PassCost, total float64, file File) (functions []IRFunction) {
 	changed := map[string]bool{}
-	known := file.Unchecked == "" && file.Output == nil || file.Output != nil && (file.Output.Diff != "" || file.Output.Blame == ByPrinter)
+	known := file.Unchecked == ""
 	if file.Output != nil {
+		known = file.Output.Diff != "" || file.Output.Blame == ByPrinter
 		for _, name := range file.Output.Functions {
 			changed[name] = true
 		}

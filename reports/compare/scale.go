@@ -184,7 +184,8 @@ func (g *Growth) compareSides(measured [2]*bench.Curve) {
 			continue
 		}
 		// Each release spells IR its own way, and another opcode is more than spelling.
-		if *changed && toolchain.Release(g.From.Version) != toolchain.Release(g.To.Version) && from.IRAfter != nil && maps.Equal(from.Opcodes, to.Opcodes) {
+		twoReleases := toolchain.Release(g.From.Version) != toolchain.Release(g.To.Version)
+		if *changed && twoReleases && from.IRAfter != nil && maps.Equal(from.Opcodes, to.Opcodes) {
 			continue
 		}
 		g.From.Points[i].OutputChanged, g.To.Points[i].OutputChanged = changed, changed
