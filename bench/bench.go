@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"tracker/bench/counter"
+	"tracker/counter"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -208,7 +208,7 @@ func (r Request) survives(side *Side, err error) bool {
 
 // Validate finds, before any build, a request that this bench could not answer.
 func (b *Bench) Validate(request Request) error {
-	if request.Calibrate > 0 && !b.Counter.Explains() {
+	if request.Calibrate > 0 && !b.Counter.Profiles() {
 		return fmt.Errorf("the %s counter cannot move a program's addresses; leave out --calibrate", b.Counter.Name())
 	}
 	if err := request.Stat.check(request, b.Counter.Name()); err != nil {

@@ -8,8 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"tracker/bench/counter"
 	"tracker/corpus"
+	"tracker/counter"
+	"tracker/counter/counters"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
@@ -38,9 +39,9 @@ func setUp(t *testing.T, c *faultyCounter) (*Bench, Request) {
 	data, err := store.Open(t.TempDir())
 	llvmtest.Must(t, err)
 	t.Cleanup(func() { data.Close() })
-	c.Counter, err = NewCounter("")
+	c.Counter, err = counters.New("")
 	llvmtest.Must(t, err)
-	t.Cleanup(func() { c.Close() })
+	t.Cleanup(func() { c.Flush() })
 	inputs, err := corpus.Load(llvmtest.Write(t, t.TempDir(), "f.ll", "define void @f() { ret void }"), data)
 	llvmtest.Must(t, err)
 	_, newest := llvmtest.Releases(t)

@@ -22,7 +22,7 @@ const (
 // calibrate counts some inputs again with moved addresses.
 func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
 	stored, err := r.Data.Trials(series.Setup)
-	if err != nil || !r.Counter.Explains() {
+	if err != nil || !r.Counter.Profiles() {
 		return err
 	}
 	type trial struct {

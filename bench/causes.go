@@ -85,7 +85,7 @@ func (r *run) explain(ctx context.Context, from, to *Side) error {
 
 // restoreProfiles counts again the files whose profiles a pair needs, and gc has taken.
 func (r *run) restoreProfiles(ctx context.Context, side *Side, series *Series, p pair) error {
-	if !r.Counter.Explains() || r.request.Explain == ExplainNone {
+	if !r.Counter.Profiles() || r.request.Explain == ExplainNone {
 		return nil
 	}
 	lacking := map[string]bool{}
@@ -110,7 +110,7 @@ func (r *run) restoreProfiles(ctx context.Context, side *Side, series *Series, p
 }
 
 func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pipeline.Input) error {
-	if !r.Counter.Explains() {
+	if !r.Counter.Profiles() {
 		return nil
 	}
 	tasks, err := missing(r, inputs, traceName, silentlyAbsent, series)

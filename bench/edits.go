@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"tracker/bench/counter"
-	"tracker/bench/counter/symbols"
+	"tracker/counter/symbols"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/store"
 )
@@ -13,21 +13,21 @@ import (
 func (p pair) editsName() string { return "edits and references since " + p[0].Setup.Toolchain }
 
 // loadEdits falls back on a list that was made by the hashes of the code alone, until a run replaces that.
-func (p pair) loadEdits(data *store.Store) (*[]counter.Symbol, error) {
-	edits, err := store.Detail[[]counter.Symbol](data, p[1].Setup, p.editsName())
+func (p pair) loadEdits(data *store.Store) (*[]measure.Symbol, error) {
+	edits, err := store.Detail[[]measure.Symbol](data, p[1].Setup, p.editsName())
 	if edits != nil || err != nil {
 		return edits, err
 	}
-	return store.Detail[[]counter.Symbol](data, p[1].Setup, "edits since "+p[0].Setup.Toolchain)
+	return store.Detail[[]measure.Symbol](data, p[1].Setup, "edits since "+p[0].Setup.Toolchain)
 }
 
 // findEdits lists the functions whose code differs between two revisions,
 // whether or not they ran.
 func (r *run) findEdits(ctx context.Context, from, to *Side, p pair) error {
-	if from.Source.Commit == "" || to.Source.Commit == "" || !r.Counter.Explains() || r.request.Explain == ExplainNone {
+	if from.Source.Commit == "" || to.Source.Commit == "" || !r.Counter.Profiles() || r.request.Explain == ExplainNone {
 		return nil
 	}
-	if known, err := store.Detail[[]counter.Symbol](r.Data, p[1].Setup, p.editsName()); known != nil || err != nil {
+	if known, err := store.Detail[[]measure.Symbol](r.Data, p[1].Setup, p.editsName()); known != nil || err != nil {
 		return err
 	}
 	for _, side := range []*Side{from, to} {

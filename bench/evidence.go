@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"tracker/bench/counter"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/store"
 )
@@ -26,7 +26,7 @@ type Evidence struct {
 	Explains bool
 
 	// Edits are the new side's functions whose code the old side lacks. Nil is unknown.
-	Edits *[]counter.Symbol
+	Edits *[]measure.Symbol
 
 	Trials []Trial
 	Past   []PastStep
@@ -62,7 +62,7 @@ func (b *Bench) loadEvidence(results *Results) error {
 		if e.Past, err = b.pastSteps(from, to, i); err != nil {
 			return err
 		}
-		e.Explains = b.Counter.Explains()
+		e.Explains = b.Counter.Profiles()
 		results.Evidence = append(results.Evidence, e)
 	}
 	return nil

@@ -106,7 +106,7 @@ func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (l
 		sides.SetLimit(r.Jobs)
 		for i := range p {
 			sides.Go(func() (err error) {
-				looks[i], err = r.look(sideCtx, plans[i], task, p[i].Setup, compared && r.Counter.Explains())
+				looks[i], err = r.look(sideCtx, plans[i], task, p[i].Setup, compared && r.Counter.Profiles())
 				if _, failed := errors.AsType[*pipeline.Failure](err); failed || errors.Is(err, pipeline.ErrNoTrace) {
 					problems[i], err = err, nil
 				}

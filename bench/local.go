@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"tracker/bench/counter"
+	"tracker/counter"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -60,7 +60,7 @@ func (l *Local) warmFor(batch Batch, links bool) error {
 		return nil
 	}
 	l.warm = tool
-	return l.Counter.Close()
+	return l.Counter.Flush()
 }
 
 func (l *Local) executeAll(ctx context.Context, batch Batch, tasks []Task, done func(Task, Outcome) error) error {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"tracker/bench/counter"
 	"tracker/corpus/ircheck"
+	"tracker/counter"
 	"tracker/pipeline"
 	"tracker/store"
 )

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"tracker/bench/counter"
-	"tracker/bench/counter/native"
+	"tracker/counter"
+	"tracker/counter/native"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"

@@ -163,7 +163,7 @@ func (b *Bench) saveConfiguration(c store.Configuration, side *Side, series *Ser
 	corpus, tools := series.Corpus, b.Toolchains.SettingsOf(side.Source)
 	names, namesErr := json.Marshal(pipeline.BenchmarkNames(series.Inputs))
 	content, contentErr := json.Marshal(RecordedCorpus{series.Inputs, corpus.Clang, corpus.Warnings, corpus.Tree != "", len(corpus.Links)})
-	defined, definedErr := json.Marshal(RecordedSettings{series.Pipeline, side.Args, b.Counter.Name(), b.Counter.Explains(), tools.Build, tools.Bin, tools.LLVM})
+	defined, definedErr := json.Marshal(RecordedSettings{series.Pipeline, side.Args, b.Counter.Name(), b.Counter.Profiles(), tools.Build, tools.Bin, tools.LLVM})
 	if err := errors.Join(namesErr, contentErr, definedErr); err != nil {
 		return 0, err
 	}
@@ -173,7 +173,7 @@ func (b *Bench) saveConfiguration(c store.Configuration, side *Side, series *Ser
 // recordPasses gives a recorded side its sums per pass, where the request's
 // depth pays for tracing every file.
 func (r *run) recordPasses(ctx context.Context, side *Side) error {
-	if !r.request.inHistory(side) || !r.Counter.Explains() {
+	if !r.request.inHistory(side) || !r.Counter.Profiles() {
 		return nil
 	}
 	commit, err := r.Data.Commit(side.Source.Commit)

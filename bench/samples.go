@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"tracker/bench/counter"
+	"tracker/counter"
 	"tracker/store"
 )
 
@@ -69,7 +69,7 @@ func (r *Results) loadRoundsOf(data *store.Store, machine string, limit int) err
 // An input whose run fails is left short of rounds, which the comparison shows.
 func (r *run) sample(ctx context.Context, results *Results) error {
 	machine, err := r.timingMachine()
-	if err := errors.Join(err, r.Counter.Close(), results.loadRoundsOf(r.Data, machine, r.request.Samples)); err != nil {
+	if err := errors.Join(err, r.Counter.Flush(), results.loadRoundsOf(r.Data, machine, r.request.Samples)); err != nil {
 		return err
 	}
 	from, to := results.Ends()

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/bench/counter/perf"
+	"tracker/counter/perf"
 	"tracker/pipeline"
 	"tracker/store"
 )

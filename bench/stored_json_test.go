@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"tracker/bench/counter"
 	"tracker/corpus"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 )
@@ -65,7 +65,7 @@ var storedJSON = []struct {
 	},
 	{
 		`[{"Name":"work","Code":18254626272098435063}]`,
-		&[]counter.Symbol{{Name: "work", Code: 18254626272098435063}},
+		&[]measure.Symbol{{Name: "work", Code: 18254626272098435063}},
 	},
 	{
 		`{"version":1,"origin":"/src","clang":"22.1.8","target":"x86_64-pc-linux-gnu","tree":"24d6",

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"tracker/bench/counter"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -66,7 +66,7 @@ type Task struct {
 // the status, and the message of a failure.
 type Outcome struct {
 	Measurement store.Measurement
-	Functions   []counter.Function
+	Functions   []measure.Function
 	Passes      []pipeline.PassCost
 	Review      *Review
 	Rounds      []store.Round

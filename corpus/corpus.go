@@ -11,9 +11,9 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"tracker/bench/counter"
 	"tracker/corpus/starter"
 	"tracker/corpus/textfile"
+	"tracker/counter"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"tracker/bench/counter"
-	"tracker/bench/counter/symbols"
+	"tracker/counter"
+	"tracker/counter/symbols"
 )
 
 // Without a symbolizer, glibc prints a frame of a function that is not exported as its file and address.

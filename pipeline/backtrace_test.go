@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"tracker/bench/counter"
+	"tracker/counter"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 )

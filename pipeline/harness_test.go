@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"tracker/bench/counter"
-	"tracker/bench/counter/translate"
 	"tracker/corpus"
+	"tracker/counter"
+	"tracker/counter/translate"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/store"
@@ -42,7 +42,7 @@ func optimizer(passes string, args ...string) Pipeline {
 func counting(t testing.TB) (meter Meter, latest *int64) {
 	c, err := translate.New()
 	llvmtest.Must(t, err)
-	t.Cleanup(func() { c.Close() })
+	t.Cleanup(func() { c.Flush() })
 	latest = new(int64)
 	return func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
 		result, err := c.Count(ctx, cmd)

@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	"tracker/bench/counter"
 	"tracker/corpus"
+	"tracker/counter"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/bench/counter"
+	"tracker/counter"
 	"tracker/pipeline/toolchain"
 )
 

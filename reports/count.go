@@ -6,7 +6,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"tracker/bench/counter"
+	"tracker/counter"
+	"tracker/measure"
 )
 
 type countReport struct {
@@ -14,7 +15,7 @@ type countReport struct {
 	ExitCode     *int    `json:"exit_code"`
 	Signal       *string `json:"signal"`
 	Counter      string  `json:"counter"`
-	*counter.Hardware
+	*measure.Hardware
 }
 
 // WriteCount renders what one command cost.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"tracker/bench"
-	"tracker/bench/counter"
 	"tracker/corpus"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
@@ -82,7 +82,7 @@ func (e *experiment) compare(t testing.TB, pipelines ...string) *compare.Compari
 
 func function(name string, code, instructions, entries int64) store.FunctionCost {
 	var f store.FunctionCost
-	f.Symbol, f.Instructions, f.Entries, f.Files = counter.Symbol{Name: name, Code: uint64(code)}, uint64(instructions), uint64(entries), 1
+	f.Symbol, f.Instructions, f.Entries, f.Files = measure.Symbol{Name: name, Code: uint64(code)}, uint64(instructions), uint64(entries), 1
 	return f
 }
 
@@ -102,7 +102,7 @@ func slowdown(words string) *experiment {
 		{function(run, 2, 1500e6, 10), function("malloc", 3, 59_100e6, 1010)},
 	}
 	e.evidence.Profiles["zlib-19"] = [2]store.Profile{{function("free", 4, 900e6, 5)}, {function("free", 4, 900.1e6, 5)}}
-	e.evidence.Edits = &[]counter.Symbol{{Name: run, Code: 2}, {Name: "cold" + words, Code: 5}}
+	e.evidence.Edits = &[]measure.Symbol{{Name: run, Code: 2}, {Name: "cold" + words, Code: 5}}
 	return e
 }
 

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jmoiron/sqlx"
+	"tracker/measure"
 
-	"tracker/bench/counter"
+	"github.com/jmoiron/sqlx"
 )
 
 // A Profile is the cost of the compiler's functions on some files.
@@ -17,7 +17,7 @@ type Profile []FunctionCost
 
 // A FunctionCost is summed over the files on which the function ran.
 type FunctionCost struct {
-	counter.Function
+	measure.Function
 	Files int
 }
 
@@ -79,7 +79,7 @@ func addProfiles(a, b []profileRow) []profileRow {
 func profileName(input string, layout int) string { return fmt.Sprint("profile ", input, " ", layout) }
 
 // SaveProfile keeps the profile of one input in one layout, as a detail.
-func (s *Store) SaveProfile(setup Setup, input string, layout int, functions []counter.Function) error {
+func (s *Store) SaveProfile(setup Setup, input string, layout int, functions []measure.Function) error {
 	if len(functions) == 0 {
 		return nil
 	}

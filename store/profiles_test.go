@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"pgregory.net/rapid"
+	"tracker/measure"
 
-	"tracker/bench/counter"
+	"pgregory.net/rapid"
 )
 
 func TestProfilesAddUpAndTheirSumOutlivesThem(t *testing.T) {
@@ -21,11 +21,11 @@ func TestProfilesAddUpAndTheirSumOutlivesThem(t *testing.T) {
 	setups := 0
 	rapid.Check(t, func(t *rapid.T) {
 		setups++
-		setup, inputs, want := Setup{Toolchain: fmt.Sprint(setups)}, []string{"a", "b", "c"}, map[counter.Symbol]FunctionCost{}
+		setup, inputs, want := Setup{Toolchain: fmt.Sprint(setups)}, []string{"a", "b", "c"}, map[measure.Symbol]FunctionCost{}
 		for _, input := range inputs {
-			var functions []counter.Function
+			var functions []measure.Function
 			for _, code := range rapid.SliceOfNDistinct(rapid.Uint64(), 1, 8, rapid.ID).Draw(t, "codes") {
-				f := counter.Function{Symbol: counter.Symbol{Name: fmt.Sprint("f", code%3), Code: code}, Instructions: rapid.Uint64Max(1<<50).Draw(t, "cost"), Entries: code % 5}
+				f := measure.Function{Symbol: measure.Symbol{Name: fmt.Sprint("f", code%3), Code: code}, Instructions: rapid.Uint64Max(1<<50).Draw(t, "cost"), Entries: code % 5}
 				sum := want[f.Symbol]
 				sum.Symbol, sum.Instructions, sum.Entries, sum.Files = f.Symbol, sum.Instructions+f.Instructions, sum.Entries+f.Entries, sum.Files+1
 				want[f.Symbol], functions = sum, append(functions, f)
@@ -39,7 +39,7 @@ func TestProfilesAddUpAndTheirSumOutlivesThem(t *testing.T) {
 		}
 		os.RemoveAll(s.Path(DetailsDir))
 		profile, err := s.Profile(setup, inputs, 0)
-		got := map[counter.Symbol]FunctionCost{}
+		got := map[measure.Symbol]FunctionCost{}
 		for _, f := range profile {
 			got[f.Symbol] = f
 		}

@@ -7,20 +7,20 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/jmoiron/sqlx"
+	"tracker/measure"
 
-	"tracker/bench/counter"
+	"github.com/jmoiron/sqlx"
 )
 
 // A symbolTable remembers the rows of symbols that this process has met. Rows never change.
 type symbolTable struct {
 	sync.Mutex
-	ids  map[counter.Symbol]uint64
-	byID map[uint64]counter.Symbol
+	ids  map[measure.Symbol]uint64
+	byID map[uint64]measure.Symbol
 }
 
 // numbered turns functions into rows of a profile, and records new symbols.
-func (s *Store) numbered(functions []counter.Function) ([]profileRow, error) {
+func (s *Store) numbered(functions []measure.Function) ([]profileRow, error) {
 	t := &s.symbols
 	t.Lock()
 	defer t.Unlock()
@@ -56,7 +56,7 @@ func (s *Store) numbered(functions []counter.Function) ([]profileRow, error) {
 		return nil, err
 	}
 	if t.ids == nil {
-		t.ids = map[counter.Symbol]uint64{}
+		t.ids = map[measure.Symbol]uint64{}
 	}
 	for _, i := range unknown {
 		t.ids[functions[i].Symbol] = rows[i].symbol
@@ -73,7 +73,7 @@ func (s *Store) named(rows []profileRow) (Profile, error) {
 	t.Lock()
 	defer t.Unlock()
 	if t.byID == nil || len(t.byID) > maxRemembered {
-		t.byID = map[uint64]counter.Symbol{}
+		t.byID = map[uint64]measure.Symbol{}
 	}
 	profile := make(Profile, len(rows))
 	fill := func() (unknown []uint64) {
@@ -82,7 +82,7 @@ func (s *Store) named(rows []profileRow) (Profile, error) {
 			if !known {
 				unknown = append(unknown, row.symbol)
 			}
-			profile[i] = FunctionCost{counter.Function{Symbol: symbol, Instructions: row.instructions, Entries: row.entries}, int(row.files)}
+			profile[i] = FunctionCost{measure.Function{Symbol: symbol, Instructions: row.instructions, Entries: row.entries}, int(row.files)}
 		}
 		return unknown
 	}
@@ -113,7 +113,7 @@ func (s *Store) loadSymbols(ids []uint64) error {
 		if err := rows.Scan(&id, &name, &code); err != nil {
 			return err
 		}
-		s.symbols.byID[uint64(id)] = counter.Symbol{Name: name, Code: uint64(code)}
+		s.symbols.byID[uint64(id)] = measure.Symbol{Name: name, Code: uint64(code)}
 	}
 	return rows.Err()
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"tracker/bench/counter"
+	"tracker/counter"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 )

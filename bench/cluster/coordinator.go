@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"tracker/bench/counter"
 	"tracker/corpus"
+	"tracker/counter"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )

@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"tracker/bench/counter"
+	"tracker/counter"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )

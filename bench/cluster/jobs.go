@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"tracker/bench"
-	"tracker/bench/counter"
+	"tracker/counter"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -87,7 +87,7 @@ func (w *shift) measure(ctx context.Context, j job) error {
 // A sharedCounter serves all the jobs of one toolchain, so none of them may empty its cache.
 type sharedCounter struct{ counter.Counter }
 
-func (sharedCounter) Close() error { return nil }
+func (sharedCounter) Flush() error { return nil }
 
 // An openBatch has its toolchains and its corpus on this machine, until it is closed.
 type openBatch struct {

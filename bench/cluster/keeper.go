@@ -1,14 +1,15 @@
 package cluster
 
 import (
-	"io"
 	"slices"
 	"sync"
 )
 
 // A keeper shares things that are costly to open among jobs, and keeps those
 // that were asked for last even while no job has them.
-type keeper[Thing io.Closer] struct {
+type keeper[Thing any] struct {
+	free func(Thing) error
+
 	lock   sync.Mutex
 	kept   map[string]*kept[Thing]
 	recent []*kept[Thing] // each counts as one more user; the newest is first
@@ -17,7 +18,7 @@ type keeper[Thing io.Closer] struct {
 // A run goes back and forth between two sides.
 const keptUnused = 2
 
-type kept[Thing io.Closer] struct {
+type kept[Thing any] struct {
 	key   string
 	open  func() (Thing, error)
 	users int
@@ -78,6 +79,6 @@ func (k *keeper[Thing]) release(entry *kept[Thing]) {
 	}
 	k.lock.Unlock()
 	if thing, err := entry.open(); unused && err == nil {
-		thing.Close()
+		k.free(thing)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"fmt"
 
 	"tracker/bench"
-	"tracker/bench/counter"
 	"tracker/corpus"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -78,7 +78,7 @@ func getMessage[Message any](ctx context.Context, d *depot, hash string) (m Mess
 // quicker, but would turn a pointer to 0 into nil.
 type packedOutcome struct {
 	Rest      []byte
-	Functions []counter.Function
+	Functions []measure.Function
 }
 
 func encodeOutcome(outcome bench.Outcome) (encoded []byte, err error) {

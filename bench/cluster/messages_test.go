@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tracker/bench"
-	"tracker/bench/counter"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/store"
@@ -20,7 +20,7 @@ import (
 func TestAnOutcomeKeepsZeroApartFromAbsent(t *testing.T) {
 	sent := bench.Outcome{
 		Measurement: store.Measurement{Status: store.OK, SizeBSS: new(int64(0)), Transient: true, Statistics: map[string]int64{}},
-		Functions:   []counter.Function{{Symbol: counter.Symbol{Name: "f\xff", Code: 1<<64 - 1}, Entries: 2}},
+		Functions:   []measure.Function{{Symbol: measure.Symbol{Name: "f\xff", Code: 1<<64 - 1}, Entries: 2}},
 		Passes:      []pipeline.PassCost{{Name: "DSEPass", Requested: 1}},
 		Review:      &bench.Review{Diff: &pipeline.Diff{}},
 	}

@@ -11,8 +11,9 @@ import (
 	natsserver "github.com/nats-io/nats-server/v2/server"
 
 	"tracker/bench"
-	"tracker/bench/counter"
 	"tracker/corpus"
+	"tracker/counter"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
@@ -27,14 +28,14 @@ type sleeper struct {
 
 func (sleeper) Name() string     { return "sleep" }
 func (sleeper) Identity() string { return "sleep" }
-func (sleeper) Explains() bool   { return true }
-func (sleeper) Close() error     { return nil }
+func (sleeper) Profiles() bool   { return true }
+func (sleeper) Flush() error     { return nil }
 
 func (s sleeper) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {
 	pause(ctx, s.nap)
 	result.Instructions = uint64(cmd.Layout)
 	for i := range s.functions {
-		result.Functions = append(result.Functions, counter.Function{Symbol: counter.Symbol{Name: store.Key(fmt.Sprint(i))}})
+		result.Functions = append(result.Functions, measure.Function{Symbol: measure.Symbol{Name: store.Key(fmt.Sprint(i))}})
 	}
 	return result, ctx.Err()
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
-	"tracker/bench/counter"
+	"tracker/counter"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -48,6 +48,7 @@ type buildInProgress struct{ name, log string }
 func (w *Worker) Serve(ctx context.Context, access Access) error {
 	for {
 		s := &shift{Worker: w}
+		s.batches.free, s.counters.free = (*openBatch).Close, counter.Counter.Flush
 		if err := s.join(ctx, access); err != nil {
 			return err
 		}
@@ -90,7 +91,7 @@ func (w *shift) join(ctx context.Context, access Access) error {
 	if err != nil {
 		return err
 	}
-	defer c.Close()
+	defer c.Flush()
 	err = w.withData(func(data *store.Store) (err error) {
 		w.self, err = identify(ctx, data, c)
 		return err

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"tracker/bench"
-	"tracker/bench/counter/translate"
+	"tracker/counter/counters"
+	"tracker/counter/translate"
 	"tracker/pipeline/toolchain"
 )
 
@@ -50,11 +50,11 @@ func Examine(ctx context.Context) (*Report, error) {
 	defer cancel()
 	r := new(Report)
 	var byDefault string
-	if c, err := bench.NewCounter(""); err == nil { // otherwise the findings say why
+	if c, err := counters.New(""); err == nil { // otherwise the findings say why
 		byDefault = c.Name()
-		c.Close()
+		c.Flush()
 	}
-	for _, name := range bench.CounterNames {
+	for _, name := range counters.Names {
 		detail, err := r.tryCounter(limited, name)
 		if err != nil {
 			detail = err.Error()
@@ -76,18 +76,18 @@ func Examine(ctx context.Context) (*Report, error) {
 }
 
 func (r *Report) tryCounter(ctx context.Context, name string) (string, error) {
-	c, err := bench.NewCounter(name)
+	c, err := counters.New(name)
 	if err != nil {
 		return "", err
 	}
-	defer c.Close()
-	counted, err := bench.CountTrue(ctx, c)
+	defer c.Flush()
+	counted, err := counters.CountTrue(ctx, c)
 	detail := fmt.Sprintf("true takes %d instructions", counted)
 	translating, ok := c.(*translate.Counter)
 	if err != nil || !ok {
 		return detail, err
 	}
-	stepped, err := bench.CountTrue(ctx, translating.Stepper())
+	stepped, err := counters.CountTrue(ctx, translating.Stepper())
 	if err != nil {
 		return fmt.Sprintf("%s; single-stepping could not check that: %v", detail, err), nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	"tracker/bench"
 	"tracker/corpus"
+	"tracker/counter/counters"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -159,7 +160,7 @@ func (p *Pair) Flags() []string {
 	for _, arg := range first.settings.Args {
 		flags = append(flags, "--arg", arg)
 	}
-	if first.settings.Counter != bench.CounterNames[0] {
+	if first.settings.Counter != counters.Names[0] {
 		flags = append(flags, "--counter", first.settings.Counter)
 	}
 	if first.settings.Build != "" {

@@ -12,6 +12,7 @@ import (
 
 	"tracker/bench"
 	"tracker/corpus"
+	"tracker/counter/counters"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -45,7 +46,7 @@ func openSides(ctx context.Context, b *bench.Bench, request bench.Request) (_ *s
 		if err := bench.Check(ctx, s.plans[i]); err != nil {
 			return nil, fmt.Errorf("%s: %w", source.Name, err)
 		}
-		counter, err := bench.NewCounter(b.Counter.Name())
+		counter, err := counters.New(b.Counter.Name())
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +57,7 @@ func openSides(ctx context.Context, b *bench.Bench, request bench.Request) (_ *s
 
 func (s *sides) close() {
 	for _, executor := range s.executors {
-		executor.Counter.Close()
+		executor.Counter.Flush()
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"tracker/bench/counter/ptrace"
+	"tracker/counter/ptrace"
 )
 
 func script(b *testing.B, jobs []job) {

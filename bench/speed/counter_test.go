@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"tracker/bench/counter"
+	"tracker/counter"
 )
 
 func sideBySide(b *testing.B, c counter.Counter, jobs []job) (translate time.Duration) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"tracker/bench"
-	"tracker/bench/counter"
+	"tracker/counter"
+	"tracker/counter/counters"
 )
 
 var (
@@ -118,8 +118,8 @@ func (j job) counted(b *testing.B, c counter.Counter) time.Duration {
 
 // cold gives a counter that has translated nothing.
 func cold(b *testing.B, name string) counter.Counter {
-	c := check(bench.NewCounter(name))(b)
-	b.Cleanup(func() { c.Close() })
+	c := check(counters.New(name))(b)
+	b.Cleanup(func() { c.Flush() })
 	return c
 }
 

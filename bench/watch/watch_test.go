@@ -7,6 +7,7 @@ import (
 	"tracker/bench"
 	"tracker/bench/history"
 	"tracker/corpus"
+	"tracker/counter/counters"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
@@ -25,9 +26,9 @@ func TestACompilerThatIsUpgradedDuringAWatchMakesABreak(t *testing.T) {
 	data, err := store.Open(t.TempDir())
 	llvmtest.Must(t, err)
 	defer data.Close()
-	counter, err := bench.NewCounter("")
+	counter, err := counters.New("")
 	llvmtest.Must(t, err)
-	defer counter.Close()
+	defer counter.Flush()
 	b := &bench.Bench{Data: data, Counter: counter, Progress: silence{}, Jobs: 1, Toolchains: &toolchain.Provider{
 		Data: data, Repo: repo.Dir,
 		BuildSettings: toolchain.BuildSettings{Build: install("1") + " && " + repo.Build, Bin: "build/bin"},

@@ -9,6 +9,7 @@ import (
 
 	"tracker/bench"
 	"tracker/corpus/generator"
+	"tracker/counter/counters"
 )
 
 // addCompletions gives root the completion command, and tells it what every flag and argument takes.
@@ -49,7 +50,7 @@ func flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 	case "stat":
 		return oneOf(bench.StatNames()...)
 	case "counter":
-		return oneOf(bench.CounterNames...)
+		return oneOf(counters.Names...)
 	case "explain":
 		return oneOf(bench.Depths...)
 	case "language":

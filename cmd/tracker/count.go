@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tracker/bench"
-	"tracker/bench/counter"
+	"tracker/counter"
+	"tracker/counter/counters"
 	"tracker/reports"
 )
 
@@ -72,11 +72,11 @@ if one ended it), or 2 with no result if it could not be counted.`,
 // countCommand gives the name of the counter that it used. With no name, that may be
 // one that the program needs and the machine's own programs do not.
 func countCommand(cmd *cobra.Command, name string, command counter.Command) (string, counter.Result, error) {
-	c, warning, err := bench.ChooseCounter(name)
+	c, warning, err := counters.Choose(name)
 	if err != nil {
 		return "", counter.Result{}, err
 	}
-	defer c.Close()
+	defer c.Flush()
 	if warning != "" {
 		cmd.PrintErrln("Warning:", reports.Plain(warning))
 	}

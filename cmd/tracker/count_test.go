@@ -37,7 +37,7 @@ func TestCountIsTransparentToItsCommand(t *testing.T) {
 // compileForCounter builds one of the translate counter's test programs in the user's folder.
 func (u *user) compileForCounter(name, source string, flags ...string) string {
 	program := filepath.Join(u.dir, name)
-	source = filepath.Join("../../bench/counter/translate/testdata", source)
+	source = filepath.Join("../../counter/translate/testdata", source)
 	gcc := exec.Command("gcc", append([]string{"-w", "-o", program, source}, flags...)...)
 	gcc.Stderr = u.t.Output()
 	llvmtest.Must(u.t, gcc.Run())

@@ -5,9 +5,10 @@ import (
 	"testing"
 
 	"tracker/bench/bisect"
-	"tracker/bench/counter"
 	"tracker/bench/doctor"
 	"tracker/bench/reduce"
+	"tracker/counter"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/reports"
 	"tracker/reports/compare"
@@ -114,7 +115,7 @@ func TestJSONOfCount(t *testing.T) {
 
 	// Few virtual machines have hardware counters.
 	var withHardware strings.Builder
-	llvmtest.Must(t, reports.JSON.WriteCount(&withHardware, "perf", counter.Result{Hardware: new(counter.Hardware)}))
+	llvmtest.Must(t, reports.JSON.WriteCount(&withHardware, "perf", counter.Result{Hardware: new(measure.Hardware)}))
 	shapeOfOutput(t, withHardware.String()).matchesGolden(t, "count-perf")
 }
 

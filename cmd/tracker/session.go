@@ -10,8 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracker/bench"
-	"tracker/bench/counter"
 	"tracker/corpus"
+	"tracker/counter"
+	"tracker/counter/counters"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/reports"
@@ -69,7 +70,7 @@ func (s *settings) inSessionWith(cmd *cobra.Command, openData func(string) (*sto
 	if err != nil {
 		return err
 	}
-	defer counter.Close()
+	defer counter.Flush()
 	data, err := openData(s.Data)
 	if err != nil {
 		return err
@@ -89,13 +90,13 @@ func (s *settings) inSessionWith(cmd *cobra.Command, openData func(string) (*sto
 }
 
 func (s *session) newCounter() (counter.Counter, error) {
-	c, warning, err := bench.ChooseCounter(s.Counter)
+	c, warning, err := counters.Choose(s.Counter)
 	if warning != "" {
 		s.warn(warning)
 	}
 	// Stored counts can be shown where nothing can be counted.
 	if err != nil && s.Counter == "" && s.onlyShows {
-		return bench.NewCounter(bench.CounterNames[0])
+		return counters.New(counters.Names[0])
 	}
 	return c, err
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tracker/bench"
 	"tracker/bench/cluster"
-	"tracker/bench/counter"
+	"tracker/counter"
+	"tracker/counter/counters"
 	"tracker/reports"
 )
 
@@ -36,12 +36,12 @@ runs whatever it is sent, and waits for a server that is not there yet.`,
 			if err != nil {
 				return err
 			}
-			if _, warning, _ := bench.ChooseCounter(s.Counter); warning != "" {
+			if _, warning, _ := counters.Choose(s.Counter); warning != "" {
 				access.Warn(warning)
 			}
 			worker := &cluster.Worker{
 				Dir: s.Data, CacheLimit: s.cacheLimit, Jobs: s.Jobs, Note: display.Note,
-				NewCounter: func() (counter.Counter, error) { return bench.NewCounter(s.Counter) },
+				NewCounter: func() (counter.Counter, error) { return counters.New(s.Counter) },
 			}
 			if err := worker.Serve(cmd.Context(), access); cmd.Context().Err() == nil {
 				return err

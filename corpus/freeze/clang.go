@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
-	"tracker/bench/counter"
 	"tracker/corpus/compiledb"
+	"tracker/counter"
 	"tracker/store"
 )
 

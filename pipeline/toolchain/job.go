@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/bench/counter"
+	"tracker/counter"
 	"tracker/store"
 )
 

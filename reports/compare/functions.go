@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"tracker/bench"
-	"tracker/bench/counter"
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -126,8 +126,8 @@ func byImportance(a, b Change) int {
 }
 
 // reach looks for edited functions in the new side's profiles.
-func reach(edits []counter.Symbol, profiles [][2]store.Profile) *Reach {
-	files := map[counter.Symbol]int{}
+func reach(edits []measure.Symbol, profiles [][2]store.Profile) *Reach {
+	files := map[measure.Symbol]int{}
 	for _, pair := range profiles {
 		for _, f := range pair[1] {
 			files[f.Symbol] += f.Files

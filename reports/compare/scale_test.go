@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tracker/bench"
-	"tracker/bench/counter"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -82,7 +82,7 @@ func TestTheFunctionResponsibleIsTheOneThatGrowsAndNotTheLargest(t *testing.T) {
 	c := curveOf(30e6, 110e6, 280e6)
 	profile := func(linear, cubic uint64) (p store.Profile) {
 		for name, cost := range map[string]uint64{"start": 30e6, "linear": linear, "cubic": cubic} {
-			p = append(p, store.FunctionCost{Function: counter.Function{Symbol: counter.Symbol{Name: name}, Instructions: cost}})
+			p = append(p, store.FunctionCost{Function: measure.Function{Symbol: measure.Symbol{Name: name}, Instructions: cost}})
 		}
 		return p
 	}

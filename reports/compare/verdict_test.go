@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"tracker/bench"
-	"tracker/bench/counter"
 	"tracker/corpus"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -139,7 +139,7 @@ func TestAFunctionCountsIfItsCodeOrItsEntriesChanged(t *testing.T) {
 	var profiles [2]store.Profile
 	add := func(name string, codes, instructions, entries [2]uint64) {
 		for side := range profiles {
-			f := counter.Function{Symbol: counter.Symbol{Name: name, Code: codes[side]}, Instructions: instructions[side], Entries: entries[side]}
+			f := measure.Function{Symbol: measure.Symbol{Name: name, Code: codes[side]}, Instructions: instructions[side], Entries: entries[side]}
 			profiles[side] = append(profiles[side], store.FunctionCost{Function: f, Files: 1})
 		}
 	}
@@ -151,9 +151,9 @@ func TestAFunctionCountsIfItsCodeOrItsEntriesChanged(t *testing.T) {
 	add("barely edited", two{6, 7}, two{1e6, 1.001e6}, two{10, 10})
 	add("quadratic", two{8, 8}, two{1e6, 5e7}, two{10, 10})
 	for side, name := range []string{"old name", "new name"} {
-		profiles[side] = append(profiles[side], store.FunctionCost{Function: counter.Function{Symbol: counter.Symbol{Name: name, Code: 99}, Instructions: 1e8, Entries: 1}})
+		profiles[side] = append(profiles[side], store.FunctionCost{Function: measure.Function{Symbol: measure.Symbol{Name: name, Code: 99}, Instructions: 1e8, Entries: 1}})
 	}
-	evidence := bench.Evidence{Profiles: map[string][2]store.Profile{"a": profiles}, Edits: &[]counter.Symbol{{Name: "edited", Code: 4}, {Name: "idle", Code: 9}}}
+	evidence := bench.Evidence{Profiles: map[string][2]store.Profile{"a": profiles}, Edits: &[]measure.Symbol{{Name: "edited", Code: 4}, {Name: "idle", Code: 9}}}
 	evidence.Profiles["b"] = [2]store.Profile{}
 	p := judge(t, usualRules, evidence, side(3e8, 3e8, 3e8), side(3e8, 3e8, 3e8)).Pipelines[0]
 	for i, name := range []string{"quadratic", "edited", "called more", "probes more", "barely edited"} {

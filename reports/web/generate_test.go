@@ -11,7 +11,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"tracker/bench/counter"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
@@ -125,12 +125,12 @@ func (s story) explain(t testing.TB, data *store.Store, commit, p int) {
 	setup, extra, byBenchmark := setupOf(commit, p), int64(commit-s.slow()+1), map[string][]string{}
 	for i, in := range s.inputs() {
 		byBenchmark[in.Benchmark] = append(byBenchmark[in.Benchmark], in.Hash)
-		var functions []counter.Function
+		var functions []measure.Function
 		for f := range s.functions {
 			// Half of the functions run on every file, and the others on some.
 			if f%2 == 0 || f%16 == i%8*2+1 {
-				symbol := counter.Symbol{Name: fmt.Sprint("llvm::", strings.Repeat("Name", f%24), "::run", f), Code: uint64(f + 1)}
-				functions = append(functions, counter.Function{Symbol: symbol, Instructions: uint64(5000 + (f*31+commit)%17), Entries: 10})
+				symbol := measure.Symbol{Name: fmt.Sprint("llvm::", strings.Repeat("Name", f%24), "::run", f), Code: uint64(f + 1)}
+				functions = append(functions, measure.Function{Symbol: symbol, Instructions: uint64(5000 + (f*31+commit)%17), Entries: 10})
 			}
 		}
 		functions[0].Instructions, functions[0].Entries = uint64(5000+400_000*extra), uint64(10+extra)

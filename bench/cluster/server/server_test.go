@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"tracker/bench"
 	"tracker/bench/cluster"
-	"tracker/bench/counter"
+	"tracker/counter"
+	"tracker/counter/counters"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -33,7 +33,7 @@ func start(t *testing.T, withTLS bool, token cluster.Token) (address string) {
 	return address
 }
 
-func bestCounter() (counter.Counter, error) { return bench.NewCounter("") }
+func bestCounter() (counter.Counter, error) { return counters.New("") }
 
 // join returns nil if a worker gets as far as taking jobs.
 func join(t *testing.T, url string, token cluster.Token) error {

@@ -1,0 +1,69 @@
+package codecache
+
+import "tracker/counter/x86"
+
+// Translated code assumes this layout of the first 6 GiB. With the program and
+// the cache both below 2 GiB, a return address fits an immediate, and every
+// RIP-relative operand still reaches its data from the cache.
+const (
+	// ProgramEnd bounds the addresses of code that can be translated.
+	ProgramEnd = 1 << 30
+	// CodeBase is where a process maps the first CodeSize bytes of the cache's file.
+	CodeBase = ProgramEnd
+	CodeSize = 768 << 20
+	// TableBase starts the lookup table: one entry for each address below
+	// ProgramEnd, holding its landing's offset in the cache, or zero.
+	TableBase = CodeBase + CodeSize
+	TableSize = ProgramEnd * entrySize
+	// TablesSize bytes follow the code in the file, and hold each module's part of the table.
+	TablesSize = 2 * TableSize
+
+	entrySize = 4
+)
+
+// Each thread has a zeroed area of AreaSize bytes behind gs: a Header, then
+// its counters. Threads share no counter, so none needs a lock.
+const (
+	AreaSize   = 128 << 20
+	CountersAt = 128
+
+	counterSize = 8
+	maxCounters = (AreaSize - CountersAt) / counterSize
+)
+
+// A Header is where translated code parks the program's registers.
+type Header struct {
+	RAX      uint64
+	Target   uint64 // of the last indirect jump or call
+	Reason   uint64 // for the last trap; see Cache.Trap
+	RCX, R11 uint64 // at the last trap
+
+	// In a clocked cache, the clock shows the sum of these.
+	Total       uint64 // what Collect would give
+	TotalBefore uint64 // for the tracer to set
+
+	SystemTime uint64 // what getrusage shows next, in microseconds
+	Flags      uint64
+}
+
+var (
+	parkedRAX   = x86.GS(0)
+	lastTarget  = x86.GS(8)
+	trapReason  = x86.GS(16)
+	parkedRCX   = x86.GS(24)
+	parkedR11   = x86.GS(32)
+	total       = x86.GS(40)
+	totalBefore = x86.GS(48)
+	systemTime  = x86.GS(56)
+	parkedFlags = x86.GS(64)
+)
+
+// Slot is the size of the one extra stack slot that a thread holds on its way
+// into a landing or a function. See emit.go.
+const Slot = 8
+
+const (
+	rax = x86.RAX
+	rcx = x86.RCX
+	rsp = x86.RSP
+)

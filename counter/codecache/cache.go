@@ -1,0 +1,132 @@
+// Package codecache translates x86-64 code into code that counts its own
+// instructions, and keeps it in one file that any number of processes map and
+// none can write. It knows nothing of how those processes are controlled.
+package codecache
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/counter/x86"
+)
+
+// ErrFull means that the cache has no room left, not even in its reserve.
+var ErrFull = errors.New("its translated code does not fit the code cache")
+
+// A Cache holds the translations for one executable and all that it loads.
+// It only grows, so a thread can stay in code that has since been replaced.
+// It is safe for concurrent use.
+type Cache struct {
+	mu      sync.Mutex
+	fd      int
+	file    []byte
+	limits  Limits
+	clocked bool
+
+	decoder   x86.Decoder
+	asm       x86.Assembler
+	trapAt    uint32 // the address after the gate's system call
+	hugeUpTo  int
+	tablesEnd uint64
+
+	memory   arena
+	modules  []*Module
+	blocks   list[blockID, block]
+	copies   list[copyID, blockCopy]
+	exits    list[exitID, exit]
+	marks    list[int32, mark]
+	counters counters
+	ledger   ledger
+
+	symbolFiles []*os.File
+}
+
+// Limits say when a cache changes its ways. They affect no count.
+type Limits struct {
+	// Code is the size in bytes at which it is Full.
+	Code int
+	// Reorganize is the number of observed instructions at which it first does so.
+	Reorganize uint64
+}
+
+// DefaultLimits keep two thirds of the cache in reserve, for processes that
+// cannot move to a new one because they have several threads, and reorganize
+// once what that would have saved so far is about what it costs.
+var DefaultLimits = Limits{Code: CodeSize / 3, Reorganize: 12 << 30}
+
+// New makes an empty cache. A clocked one is slower, and tells a thread its count at any time.
+func New(limits Limits, clocked bool) (*Cache, error) {
+	fd, err := newFile("code-cache", CodeSize+TablesSize)
+	if err != nil {
+		return nil, fmt.Errorf("creating the code cache (a large sparse file: see ulimit -f): %w", err)
+	}
+	c := &Cache{fd: fd, limits: limits, clocked: clocked}
+	c.blocks.reserve(&c.memory, maxCounters)
+	c.copies.reserve(&c.memory, 2*maxCounters)
+	c.exits.reserve(&c.memory, maxCounters/2)
+	c.marks.reserve(&c.memory, 4*maxCounters)
+	c.counters.reserve(&c.memory)
+	c.ledger.reserve(&c.memory)
+	if err := errors.Join(c.memory.err, c.mapAndSeal()); err != nil {
+		c.Close()
+		return nil, fmt.Errorf("mapping the code cache (it needs address space: see ulimit -v): %w", err)
+	}
+	c.asm = x86.Assembler{Code: c.file[:0:CodeSize], Base: CodeBase}
+	c.emitGate()
+	return c, nil
+}
+
+// mapAndSeal makes the only writable mapping that the file will ever have.
+func (c *Cache) mapAndSeal() (err error) {
+	if c.file, err = c.memory.share(c.fd, 0, CodeSize+TablesSize); err != nil {
+		return err
+	}
+	return seal(c.fd, unix.F_SEAL_FUTURE_WRITE)
+}
+
+// Close frees the cache. Processes that still map it keep their view.
+func (c *Cache) Close() error {
+	for _, file := range c.symbolFiles {
+		file.Close()
+	}
+	return errors.Join(unix.Close(c.fd), c.memory.free())
+}
+
+// FD is the descriptor of the cache's file.
+func (c *Cache) FD() int { return c.fd }
+
+// Size is the number of bytes of translated code.
+func (c *Cache) Size() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.asm.Code)
+}
+
+// Full reports that processes should move on to a new cache.
+func (c *Cache) Full() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.full()
+}
+
+func (c *Cache) full() bool {
+	return len(c.asm.Code) > c.limits.Code || c.fill() > 1.0/3 || c.tablesEnd > TablesSize/2
+}
+
+// exhausted leaves room for the largest batch.
+func (c *Cache) exhausted() bool { return c.fill() > 5.0/6 }
+
+func (c *Cache) fill() float64 {
+	return max(float64(len(c.asm.Code))/CodeSize, c.blocks.fill(), c.copies.fill(), c.exits.fill(), c.marks.fill(), c.counters.doors.fill())
+}
+
+// publish changes four bytes of the file that other processes may be using.
+func (c *Cache) publish(offset uint64, value uint32) {
+	atomic.StoreUint32((*uint32)(unsafe.Pointer(&c.file[offset])), value)
+}

@@ -1,0 +1,138 @@
+package codecache
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/counter/symbols"
+	"tracker/counter/x86"
+)
+
+// A FileID identifies a file's content without reading it.
+type FileID struct {
+	Device, Inode     uint64
+	Size              int64
+	Modified, Changed unix.Timespec
+}
+
+// A Segment is a read-only, executable mapping of a file, below ProgramEnd.
+type Segment struct {
+	File       FileID
+	Offset     uint64
+	Start, End uint64
+}
+
+// A Module holds the translations of one Segment. Its code reaches other
+// modules only through the lookup table, so a process can use a module whatever
+// else it has loaded, and loses it by unmapping the module's part of the table.
+type Module struct {
+	Segment
+	// TableOffset is where in the file's tables this module's part starts.
+	TableOffset uint64
+
+	index   int32
+	symbols *symbols.File // nil until a profile needs them
+	teacher *Module       // which has text to copy, while the cache learns from another
+	text    []byte        // the segment's bytes, read on demand
+	loaded  []bool
+	buckets []blockID // the last block to start in each stretch of text
+	foreign map[uint32]blockID
+	callers map[uint32]exitID // the last of the calls that wait for each function
+}
+
+const (
+	textChunk  = 4096
+	bucketSize = 32
+)
+
+// TablePart is where a process maps the module's part of the table.
+func (m *Module) TablePart() (addr, size uint64) {
+	return TableBase + m.Start*entrySize, (m.End - m.Start) * entrySize
+}
+
+// Module finds or makes the module for a segment.
+func (c *Cache) Module(s Segment) (*Module, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, m := range c.modules {
+		if m.Segment == s {
+			return m, nil
+		}
+	}
+	size := int(s.End - s.Start)
+	// The gap keeps the kernel from joining two parts, which a program could see.
+	m := &Module{Segment: s, TableOffset: c.tablesEnd + textChunk, index: int32(len(c.modules))}
+	end := m.TableOffset + uint64(size)*entrySize
+	if end > TablesSize {
+		return nil, ErrFull
+	}
+	m.text, m.buckets = allocate[byte](&c.memory, size), allocate[blockID](&c.memory, size/bucketSize)
+	if c.memory.err != nil {
+		return nil, c.memory.err
+	}
+	m.loaded = make([]bool, size/textChunk)
+	m.foreign, m.callers = map[uint32]blockID{}, map[uint32]exitID{}
+	c.modules, c.tablesEnd = append(c.modules, m), end
+	return m, nil
+}
+
+// ReadSymbols gives a module its symbols, unless it has them. The cache keeps
+// the file that open gives, which is nil for one that is gone.
+func (c *Cache) ReadSymbols(m *Module, open func(Segment) (path string, file *os.File, err error)) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if m.symbols != nil {
+		return nil
+	}
+	path, file, err := open(m.Segment)
+	switch {
+	case err != nil:
+		return err
+	case file == nil:
+		m.symbols = symbols.Read(path, strings.NewReader(""))
+	default:
+		m.symbols, c.symbolFiles = symbols.Read(path, file), append(c.symbolFiles, file)
+	}
+	return nil
+}
+
+// offset is where addr is in the segment's file.
+func (s Segment) offset(addr uint32) uint64 { return uint64(addr) - s.Start + s.Offset }
+
+// Contains reports whether addr is in the segment.
+func (s Segment) Contains(addr uint64) bool { return addr >= s.Start && addr < s.End }
+
+// code gives the bytes from addr on, of which the first instruction's are valid.
+func (m *Module) code(addr uint32) []byte { return m.text[uint64(addr)-m.Start:] }
+
+// load reads the instruction at addr from a process that maps the module.
+// With no process, only what was read before is available.
+func (m *Module) load(addr uint32, process io.ReaderAt) bool {
+	offset := int(uint64(addr) - m.Start)
+	last := min((offset+x86.MaxLen)/textChunk, len(m.loaded)-1)
+	for chunk := offset / textChunk; chunk <= last; chunk++ {
+		if m.loaded[chunk] {
+			continue
+		}
+		text := m.text[chunk*textChunk:][:textChunk]
+		if m.teacher != nil && m.teacher.loaded[chunk] {
+			copy(text, m.teacher.text[chunk*textChunk:])
+		} else if process == nil {
+			return false
+		} else if _, err := process.ReadAt(text, int64(m.Start)+int64(chunk)*textChunk); err != nil {
+			return false
+		}
+		m.loaded[chunk] = true
+	}
+	return true
+}
+
+// entry is the offset in the cache's file of the table entry for addr.
+func (m *Module) entry(addr uint32) uint64 {
+	return CodeSize + m.TableOffset + (uint64(addr)-m.Start)*entrySize
+}
+
+func (m *Module) bucket(addr uint32) *blockID { return &m.buckets[(uint64(addr)-m.Start)/bucketSize] }

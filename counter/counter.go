@@ -1,0 +1,114 @@
+// Package counter says what it means to count the instructions of a command.
+// The packages beneath it do the counting, and none of them knows about LLVM.
+package counter
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"syscall"
+
+	"tracker/measure"
+)
+
+// A Counter counts the instructions that a command and all its descendants
+// execute in user space. It is safe for concurrent use.
+type Counter interface {
+	// Name is the value of --counter that selects it.
+	Name() string
+	// Identity changes whenever the same command could get another count.
+	// Counts are comparable only when their identities are equal.
+	Identity() string
+	// Profiles reports whether the counter supports a Command's Profile, Layout and Clock.
+	Profiles() bool
+	// Count runs cmd to its end. A command that fails or crashes is a Result,
+	// not an error. When ctx ends, Count kills the whole process tree and
+	// returns ctx.Err(). No process outlives the call, or the calling process.
+	Count(ctx context.Context, cmd Command) (Result, error)
+	// Flush frees the translated code that commands share. No command may be
+	// running. The counter holds nothing else, and stays usable.
+	Flush() error
+}
+
+// A Command is one invocation, spelled out in full: nothing is inherited.
+type Command struct {
+	Path string   // the executable; PATH is not searched
+	Args []string // the whole argv, Args[0] included
+	Env  []string
+	Dir  string // empty for the caller's own
+
+	// Regular files give repeatable counts; a pipe's reads vary in size.
+	// A nil file is the null device.
+	Stdin, Stdout, Stderr *os.File
+
+	// Isolated also resets what a process inherits besides its environment,
+	// such as its stack limit and ignored signals, and hides where Dir and the
+	// links in it really are, as far as the counter can.
+	Isolated bool
+
+	// ListFiles asks for Result.Files, and changes no count. Every counter heeds it.
+	ListFiles bool
+
+	// Profile asks for Result.Functions, and changes no count.
+	Profile bool
+	// Layout picks where the heap, the stack and the mappings lie. Zero is the
+	// usual place, and each other number a fixed place of its own.
+	Layout int
+	// Clock makes every clock, the date too, show one microsecond for each
+	// instruction that the thread has executed. That is also getrusage's user time.
+	// Its system time is 100 microseconds for each earlier getrusage of the
+	// thread, which tells how timers nest, and the rest is zero.
+	Clock bool
+}
+
+// IsolatedDir is the path by which an isolated command knows its Dir, wherever that is.
+const IsolatedDir = "/proc/self/cwd"
+
+// A Result is what one command cost, and how its first process ended.
+type Result struct {
+	Instructions uint64
+	ExitCode     int               // -1 when a signal ended it
+	Signal       syscall.Signal    // 0 when it exited
+	Hardware     *measure.Hardware // nil unless the counter reads the CPU's own counters
+	// Functions are those that ran, each Symbol once, in no order. They add up to Instructions.
+	Functions []measure.Function
+	// Files are the files and folders that the command or a descendant opened for
+	// reading or executed, or tried to, sorted and each once. Paths that it also
+	// opened to create, truncate or only write are left out, as are the interpreters
+	// that the kernel loads. An absolute path is as the program spelled it. A relative
+	// one is joined to the real path of its folder, and is not cleaned.
+	Files []string
+	// Probed are the other paths that an isolated command asked about, as stat and access do.
+	Probed []string
+}
+
+// A Refusal is the error for a program that a counter cannot count exactly.
+// It is about that program: other commands can still be counted.
+type Refusal struct {
+	Reason string
+	Remedy string // what the user can do
+	// Instead names a counter that is made for such a program, if there is one. With
+	// it, Untouched tells that the command has done nothing yet, and can start again.
+	Instead   string
+	Untouched bool
+
+	Program     string // the path of its executable
+	CommandLine string
+	Process     int // from 1, in the order that the command started them; 0 if unknown
+}
+
+func (r *Refusal) Error() string {
+	text := "cannot count " + cmp.Or(r.Program, "this program")
+	switch {
+	case r.Process == 1:
+		text += " (the command's first process)"
+	case r.Process > 1:
+		text += fmt.Sprintf(" (process %d of the command, run as %.100q)", r.Process, r.CommandLine)
+	}
+	text += ": " + r.Reason
+	if r.Remedy != "" {
+		text += "; " + r.Remedy
+	}
+	return text
+}

@@ -1,0 +1,341 @@
+// Package ptrace runs a command and follows every thread and process that it
+// starts. None of them outlives the run, or the tracing process.
+package ptrace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/counter"
+)
+
+// A Kind says why a thread stopped.
+type Kind uint8
+
+const (
+	Exec     Kind = iota // it has loaded a program; Other is its ID from before
+	Spawn                // it has started the thread or process Other, which is stopped too
+	Seccomp              // it is about to make a system call that a filter selected
+	Syscall              // it enters or leaves a system call, after being resumed with ToSyscall
+	Signaled             // it is about to receive Signal; 0 if there is nothing to deliver
+	Exiting              // it is about to end, and still has its memory
+	Gone                 // it has ended; this is the one kind that needs no Resume
+)
+
+// A Stop is one event in the tree.
+type Stop struct {
+	Thread Thread
+	Kind   Kind
+	Other  Thread
+	Signal syscall.Signal
+}
+
+// Continue lets the threads of a stop go on as if they were not traced.
+func (s Stop) Continue() error { return s.resume(Freely) }
+
+func (s Stop) resume(pace Pace) error {
+	switch s.Kind {
+	case Gone:
+		return nil
+	case Spawn:
+		return errors.Join(s.Other.Resume(pace, 0), s.Thread.Resume(pace, 0))
+	}
+	return s.Thread.Resume(pace, s.Signal)
+}
+
+// A Tree is a running command with all its descendants.
+type Tree struct {
+	Root Thread
+
+	mu     sync.Mutex
+	live   map[Thread]bool
+	killed bool
+	seized bool
+
+	early      map[Thread]bool // stopped before their parent told of them
+	deferred   []report
+	interrupts map[Thread]time.Time
+	result     counter.Result
+
+	processes   map[Thread]int // as a Refusal numbers them
+	lastProcess int
+}
+
+type report struct {
+	thread Thread
+	status unix.WaitStatus
+}
+
+func (r report) event() int { return int(r.status >> 16) }
+
+// Options that callers may add. Each costs more stops.
+const (
+	WithSeccomp = unix.PTRACE_O_TRACESECCOMP
+	WithExiting = unix.PTRACE_O_TRACEEXIT
+)
+
+const alwaysOptions = unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACEEXEC |
+	unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK
+
+// Run starts cmd and calls handle for each stop, from the first Exec until the
+// last thread is gone. Only handle may use the threads, and it must resume them.
+// The result holds no count. An error from handle kills the tree, except for
+// ESRCH: any thread can be killed at any time, and is then reported again.
+// A Refusal is taken to be about the process of the thread that stopped.
+func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tree, Stop) error) (counter.Result, error) {
+	// The kernel takes ptrace requests only from the thread that attached.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := ctx.Err(); err != nil {
+		return counter.Result{}, err
+	}
+	root, err := start(cmd)
+	if err != nil {
+		return counter.Result{}, err
+	}
+	t := &Tree{
+		Root: root, live: map[Thread]bool{root: true}, early: map[Thread]bool{}, interrupts: map[Thread]time.Time{},
+		processes: map[Thread]int{root: 1}, lastProcess: 1,
+	}
+	defer t.reap()
+	defer context.AfterFunc(ctx, t.kill)()
+
+	if err = root.seize(alwaysOptions | options); err != nil {
+		err = fmt.Errorf("starting %s: %w", cmd.Path, err)
+	}
+	t.seized = err == nil
+	for stop := (Stop{Thread: root, Kind: Exec, Other: root}); err == nil; stop, err = t.next() {
+		err = t.blame(handle(t, stop), stop.Thread)
+		if err != nil && !errors.Is(err, unix.ESRCH) || len(t.live) == 0 {
+			break
+		}
+	}
+	if ctx.Err() != nil {
+		return counter.Result{}, ctx.Err()
+	}
+	return t.result, err
+}
+
+// ownTracees selects this thread's tracees, and leaves alone the ordinary
+// children that other goroutines may have started from the same thread.
+const ownTracees = unix.WCLONE | unix.WNOTHREAD
+
+func wait(pid, options int) (report, error) {
+	for {
+		var status unix.WaitStatus
+		if id, err := unix.Wait4(pid, &status, options, nil); err != unix.EINTR {
+			return report{Thread(id), status}, err
+		}
+	}
+}
+
+func (t *Tree) next() (Stop, error) {
+	for {
+		var r report
+		var err error
+		if len(t.deferred) > 0 {
+			r, t.deferred = t.deferred[0], t.deferred[1:]
+		} else if r, err = t.waitForAny(); err != nil {
+			return Stop{}, fmt.Errorf("waiting for the command: %w", err)
+		}
+		if stop, ok := t.interpret(r); ok {
+			return stop, nil
+		}
+	}
+}
+
+// InterruptAfter has a thread, which is about to be resumed, stop as Signaled with
+// no signal after some time, unless it stops sooner. Rarely it does both.
+func (t *Tree) InterruptAfter(thread Thread, delay time.Duration) {
+	t.interrupts[thread] = time.Now().Add(delay)
+}
+
+// waitForAny polls while a thread is to be interrupted, because wait has no
+// timeout and no other thread of the tracer may make the request.
+func (t *Tree) waitForAny() (report, error) {
+	pause := unix.NsecToTimespec(int64(50 * time.Microsecond))
+	for len(t.interrupts) > 0 {
+		r, err := wait(-1, ownTracees|unix.WNOHANG)
+		delete(t.interrupts, r.thread)
+		for thread, due := range t.interrupts {
+			if time.Now().After(due) {
+				delete(t.interrupts, thread)
+				_ = unix.PtraceInterrupt(int(thread)) // a wait tells if it is gone
+			}
+		}
+		if r.thread != 0 || err != nil {
+			return r, err
+		}
+		if len(t.interrupts) > 0 {
+			_ = unix.Nanosleep(&pause, nil) // Go's own sleep may take a millisecond
+		}
+	}
+	return wait(-1, ownTracees)
+}
+
+// interpret gives false for a report that the caller need not hear of.
+func (t *Tree) interpret(r report) (stop Stop, ok bool) {
+	stop.Thread = r.thread
+	event := r.event()
+	switch {
+	case !r.status.Stopped():
+		return Stop{Thread: r.thread, Kind: Gone}, t.forget(r)
+	case event == unix.PTRACE_EVENT_EXEC:
+		former, err := r.subject()
+		stop.Kind, stop.Other = Exec, former
+		if err == nil && stop.Other != r.thread {
+			t.setLive(stop.Other, false)
+		}
+		return stop, err == nil
+	case !t.live[r.thread] && event == unix.PTRACE_EVENT_EXIT:
+		_ = r.thread.Resume(Freely, 0)
+		return stop, false
+	case !t.live[r.thread]:
+		t.early[r.thread] = true
+		return stop, false
+	case event == unix.PTRACE_EVENT_SECCOMP:
+		stop.Kind = Seccomp
+	case event == unix.PTRACE_EVENT_EXIT:
+		stop.Kind = Exiting
+	case event == unix.PTRACE_EVENT_STOP && r.status.StopSignal() != unix.SIGTRAP:
+		_ = r.thread.Resume(unix.PTRACE_LISTEN, 0) // suspended until a SIGCONT
+		return stop, false
+	case event == unix.PTRACE_EVENT_STOP:
+		stop.Kind = Signaled
+	case event != 0:
+		child, err := r.subject()
+		if err != nil {
+			return stop, false
+		}
+		stop.Kind, stop.Other = Spawn, child
+		t.number(r.thread, child, event == unix.PTRACE_EVENT_CLONE)
+		t.Adopt(stop.Other)
+	case r.status.StopSignal() == unix.SIGTRAP|0x80:
+		stop.Kind = Syscall
+	default:
+		stop.Kind, stop.Signal = Signaled, r.status.StopSignal()
+	}
+	return stop, true
+}
+
+// subject is the thread that an event tells of. A thread that was killed since
+// has moved on to its Exiting stop, whose message is an exit status.
+func (r report) subject() (Thread, error) {
+	message, err := unix.PtraceGetEventMsg(int(r.thread))
+	if err != nil {
+		return 0, err
+	}
+	if info, err := r.thread.SignalInfo(); err != nil || info.Code != int32(r.status>>8) {
+		return 0, unix.ESRCH
+	}
+	return Thread(message), nil
+}
+
+// Adopt waits until a new thread has made its first stop. Run does this before a
+// Spawn, but there is none if the parent is killed first.
+func (t *Tree) Adopt(child Thread) {
+	if !t.early[child] && !t.live[child] {
+		if _, err := t.await(child); errors.Is(err, unix.ECHILD) {
+			return
+		}
+	}
+	delete(t.early, child)
+	t.setLive(child, true)
+}
+
+// Await waits for one thread, which was resumed, to stop, and gives the signal
+// that stopped it; 0 for a stop that has none. Run reports it if it is ending instead.
+func (t *Tree) Await(thread Thread) (syscall.Signal, error) {
+	// A killed thread may have been resumed from an Exiting stop that nobody saw. The
+	// first of a process is then not reported until all the others have been.
+	if thread.killed() {
+		return 0, unix.ESRCH
+	}
+	return t.await(thread)
+}
+
+func (t *Tree) await(thread Thread) (syscall.Signal, error) {
+	r, err := wait(int(thread), unix.WALL)
+	switch event := r.event(); {
+	case err != nil:
+		return 0, err
+	case r.status.Stopped() && event == 0:
+		return r.status.StopSignal(), nil
+	case event == unix.PTRACE_EVENT_SECCOMP, event == unix.PTRACE_EVENT_STOP:
+		return 0, nil
+	}
+	t.deferred = append(t.deferred, r)
+	return 0, unix.ESRCH
+}
+
+func (t *Tree) forget(r report) (known bool) {
+	known = t.live[r.thread]
+	t.setLive(r.thread, false)
+	delete(t.early, r.thread)
+	delete(t.processes, r.thread)
+	if r.thread == t.Root {
+		t.result.ExitCode = r.status.ExitStatus()
+		if r.status.Signaled() {
+			t.result.Signal = r.status.Signal()
+		}
+	}
+	return known
+}
+
+func (t *Tree) setLive(thread Thread, live bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !live {
+		delete(t.live, thread)
+		return
+	}
+	t.live[thread] = true
+	if t.killed {
+		thread.kill()
+	}
+}
+
+func (t *Tree) kill() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.killed = true
+	for thread := range t.live {
+		thread.kill()
+	}
+}
+
+// reap ends whatever is left.
+func (t *Tree) reap() {
+	for _, r := range t.deferred {
+		if !r.status.Stopped() {
+			t.setLive(r.thread, false)
+		}
+	}
+	for thread := range t.early {
+		t.setLive(thread, true)
+	}
+	t.kill()
+	for thread := range t.live {
+		_ = thread.Resume(Freely, 0) // a kill does not end the Exiting stop
+	}
+	if t.live[t.Root] && !t.seized {
+		_, _ = wait(int(t.Root), unix.WALL) // as an ordinary child, perhaps
+	}
+	for {
+		r, err := wait(-1, ownTracees)
+		if err != nil {
+			return
+		}
+		t.setLive(r.thread, r.status.Stopped())
+		if r.status.Stopped() {
+			_ = r.thread.Resume(Freely, 0)
+		}
+	}
+}

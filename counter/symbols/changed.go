@@ -1,0 +1,185 @@
+package symbols
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+	"os"
+	"slices"
+
+	"tracker/measure"
+)
+
+// Changed gives the functions of the new files that the old files lack, or have
+// only with other code. Each is the Symbol that a profile would give it. Code is
+// also other if it calls or refers to another symbol, which Symbol.Code leaves out.
+func Changed(oldFiles, newFiles []string) ([]measure.Symbol, error) {
+	olds, err := openAll(oldFiles)
+	defer closeAll(olds)
+	if err != nil {
+		return nil, err
+	}
+	news, err := openAll(newFiles)
+	defer closeAll(news)
+	if err != nil {
+		return nil, err
+	}
+	if olds, news, err = withoutCommon(olds, news); err != nil || len(news) == 0 {
+		return nil, err
+	}
+	before := inventoryOf(olds)
+	var changed []measure.Symbol
+	listed := map[measure.Symbol]bool{}
+	for _, file := range news {
+		for d := range definitionsIn(file) {
+			if !before.has(d) && !listed[d.symbol()] {
+				listed[d.symbol()] = true
+				changed = append(changed, d.symbol())
+			}
+		}
+	}
+	return changed, nil
+}
+
+// A definition is a function in one file.
+type definition struct {
+	file   *File
+	fn     *function
+	bodies []body
+}
+
+func definitionsIn(content *os.File) iter.Seq[*definition] {
+	return func(yield func(*definition) bool) {
+		f, file, table := read(content.Name(), content)
+		if file == nil {
+			return
+		}
+		places := readPlaces(f, file, table)
+		for i := range f.functions {
+			d := &definition{file: f, fn: &f.functions[i]}
+			if d.fn.isStubs() {
+				continue
+			}
+			d.bodies = places.bodiesOf(d.fn)
+			if !yield(d) {
+				return
+			}
+		}
+	}
+}
+
+func (d *definition) code() uint64           { return d.file.code(d.fn) }
+func (d *definition) symbol() measure.Symbol { return d.file.symbol(d.fn) }
+
+// names gives the mangled name and its aliases, of which another build may keep any.
+func (d *definition) names() []string {
+	names := []string{string(d.fn.mangled)}
+	for _, b := range d.bodies {
+		for _, alias := range b.places.at(b.address).symbols {
+			if !bytes.Equal(alias.name, d.fn.mangled) {
+				names = append(names, string(alias.name))
+			}
+		}
+	}
+	return names
+}
+
+// An inventory holds the old functions. It demangles only to settle a doubt.
+type inventory struct {
+	mangled   map[measure.Symbol][]*definition // under each of their aliases
+	demangled map[measure.Symbol][]*definition
+	waiting   map[uint64][]*definition // those that have yet to be demangled, by their code
+}
+
+func inventoryOf(files []*os.File) inventory {
+	v := inventory{
+		mangled:   map[measure.Symbol][]*definition{},
+		demangled: map[measure.Symbol][]*definition{},
+		waiting:   map[uint64][]*definition{},
+	}
+	for _, file := range files {
+		for d := range definitionsIn(file) {
+			v.waiting[d.code()] = append(v.waiting[d.code()], d)
+			for _, name := range d.names() {
+				key := measure.Symbol{Name: name, Code: d.code()}
+				v.mangled[key] = append(v.mangled[key], d)
+			}
+		}
+	}
+	return v
+}
+
+// has reports whether an old function has the name, the code and the references of d.
+func (v inventory) has(d *definition) bool {
+	return slices.ContainsFunc(v.namesakes(d), func(old *definition) bool {
+		return !slices.ContainsFunc(d.bodies, func(b body) bool { return !slices.ContainsFunc(old.bodies, b.sameAs) })
+	})
+}
+
+// namesakes gives the old functions with the name and the code of d, or else those whose name reads the same.
+func (v inventory) namesakes(d *definition) []*definition {
+	if exact := v.mangled[measure.Symbol{Name: string(d.fn.mangled), Code: d.code()}]; exact != nil {
+		return exact
+	}
+	for _, old := range v.waiting[d.code()] {
+		v.demangled[old.symbol()] = append(v.demangled[old.symbol()], old)
+	}
+	delete(v.waiting, d.code())
+	return v.demangled[d.symbol()]
+}
+
+func openAll(paths []string) (files []*os.File, err error) {
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return files, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
+
+// withoutCommon leaves out the files whose content both sides have.
+func withoutCommon(olds, news []*os.File) (onlyOld, onlyNew []*os.File, err error) {
+	common := map[*os.File]bool{}
+	for _, a := range olds {
+		for _, b := range news {
+			if same, err := sameContent(a, b); err != nil {
+				return nil, nil, err
+			} else if same {
+				common[a], common[b] = true, true
+			}
+		}
+	}
+	isCommon := func(f *os.File) bool { return common[f] }
+	return slices.DeleteFunc(slices.Clone(olds), isCommon), slices.DeleteFunc(slices.Clone(news), isCommon), nil
+}
+
+func sameContent(a, b *os.File) (bool, error) {
+	infoA, errA := a.Stat()
+	infoB, errB := b.Stat()
+	if err := errors.Join(errA, errB); err != nil || infoA.Size() != infoB.Size() {
+		return false, err
+	}
+	if os.SameFile(infoA, infoB) {
+		return true, nil
+	}
+	const chunk = 64 << 10
+	x, y := make([]byte, chunk), make([]byte, chunk)
+	for at := int64(0); at < infoA.Size(); at += chunk {
+		n := min(chunk, infoA.Size()-at)
+		_, errA = io.ReadFull(io.NewSectionReader(a, at, n), x[:n])
+		_, errB = io.ReadFull(io.NewSectionReader(b, at, n), y[:n])
+		if err := errors.Join(errA, errB); err != nil || !bytes.Equal(x[:n], y[:n]) {
+			return false, err
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,158 @@
+package symbols
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"io"
+	"slices"
+	"sync"
+
+	"tracker/counter/x86"
+)
+
+// code hashes all parts of a function, whatever their order and however many
+// times the linker kept the same clone.
+func (f *File) code(fn *function) uint64 {
+	if fn.symbol.Code != 0 || fn.isStubs() {
+		return fn.symbol.Code
+	}
+	f.hashParts(fn, func(*part, uint64, []reference) {})
+	return fn.symbol.Code
+}
+
+// hashParts sets the function's Code, and shows visit each part on the way. The references last only for that call.
+func (f *File) hashParts(fn *function, visit func(p *part, hash uint64, references []reference)) {
+	h := hashers.Get().(*hasher)
+	defer hashers.Put(h)
+	hashes := make([]uint64, 0, 4)
+	for i := fn.lastPart; i >= 0; i = f.parts[i].sibling {
+		hash := h.hash(h.read(f.content, f.parts[i].span), f.image)
+		hashes = append(hashes, hash)
+		visit(&f.parts[i], hash, h.references)
+	}
+	slices.Sort(hashes)
+	var sum uint64
+	for _, hash := range slices.Compact(hashes) {
+		sum += hash
+	}
+	fn.symbol.Code = max(sum, 1)
+}
+
+// A reference is an address that the hash leaves out: of a transfer out of the part, or of a RIP-relative operand.
+type reference struct {
+	distance uint64 // from the start of the part, modulo 2^64
+	use      use
+}
+
+type use uint8
+
+const (
+	called use = iota
+	jumpedTo
+	accessed
+	computed // by lea
+)
+
+func operandUse(inst x86.Inst, code []byte) use {
+	const lea = 0x8d
+	if code[inst.OpcodeAt] == lea {
+		return computed
+	}
+	return accessed
+}
+
+// A hasher keeps its buffers and its decoder's memory from one function to the next.
+type hasher struct {
+	decoder  x86.Decoder
+	content  bytes.Buffer
+	plain    []byte   // the code without what depends on addresses
+	ordinals []uint32 // for each offset that starts an instruction, how many come before
+	targets  []uint64 // of the jumps that stay inside
+
+	references []reference // in the order of their instructions
+}
+
+var hashers = sync.Pool{New: func() any { return new(hasher) }}
+
+// read gives less than the span if the file is shorter than its symbols say.
+func (h *hasher) read(content io.ReaderAt, s span) []byte {
+	h.content.Reset()
+	_, _ = h.content.ReadFrom(io.NewSectionReader(content, int64(s.start), int64(s.end-s.start)))
+	return h.content.Bytes()
+}
+
+// hash is the same wherever the code and what it refers to lie. Padding is left
+// out, so a jump is known by the instruction that it leads to, not by its distance.
+func (h *hasher) hash(code []byte, image span) uint64 {
+	h.plain, h.targets, h.references = h.plain[:0], h.targets[:0], h.references[:0]
+	h.ordinals = slices.Grow(h.ordinals[:0], len(code))[:len(code)]
+	clear(h.ordinals)
+	for at, ordinal := 0, uint32(0); at < len(code); {
+		inst, rest := h.decoder.Decode(code[at:]), code[at:]
+		h.ordinals[at] = ordinal
+		switch {
+		case inst.Len == 0:
+			inst.Len, h.plain = 1, append(h.plain, rest[0])
+		case inst.Pads(rest):
+			ordinal--
+		case inst.Kind.HasTarget():
+			h.addTransfer(inst, rest, inst.Target(rest, uint64(at)))
+		default:
+			h.plain = append(h.plain, rest[:inst.Len]...)
+			maskAddresses(inst, h.plain[len(h.plain)-int(inst.Len):], image)
+			if inst.RIPAt != 0 {
+				operand := inst.RIPOperand(rest, uint64(at))
+				h.references = append(h.references, reference{operand, operandUse(inst, rest)})
+			}
+		}
+		at, ordinal = at+int(inst.Len), ordinal+1
+	}
+	for _, target := range h.targets {
+		h.plain = binary.LittleEndian.AppendUint32(h.plain, h.ordinals[target])
+	}
+	// The CPU computes both of these, and their polynomials share no factor.
+	return uint64(crc32.ChecksumIEEE(h.plain))<<32 | uint64(crc32.Checksum(h.plain, castagnoli))
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// addTransfer spells the short and the long form of a jump alike.
+func (h *hasher) addTransfer(inst x86.Inst, code []byte, target uint64) {
+	const noOpcode = 0xd6
+	var condition, inside byte
+	if inst.Kind == x86.Branch || inst.Kind == x86.CountBranch {
+		condition = byte(inst.Condition(code))
+	}
+	switch {
+	case target < uint64(len(h.ordinals)):
+		inside, h.targets = 1, append(h.targets, target)
+	case inst.Kind == x86.Call:
+		h.references = append(h.references, reference{target, called})
+	default:
+		h.references = append(h.references, reference{target, jumpedTo})
+	}
+	h.plain = append(h.plain, noOpcode, byte(inst.Kind), condition, inside)
+}
+
+// maskAddresses takes for an address any number that points into a fixed image.
+func maskAddresses(inst x86.Inst, code []byte, image span) {
+	const fs = 0x64
+	threadLocal := inst.OpcodeAt > 0 && bytes.IndexByte(code[:inst.OpcodeAt], fs) >= 0
+	if inst.RIPAt == 0 && !threadLocal && image.end == 0 {
+		return
+	}
+	displacement, immediate := inst.WideOperands(code)
+	if displacement != nil && (inst.RIPAt != 0 || threadLocal || image.contains(number(displacement))) {
+		clear(displacement)
+	}
+	if immediate != nil && image.contains(number(immediate)) {
+		clear(immediate)
+	}
+}
+
+func number(operand []byte) uint64 {
+	var wide [8]byte
+	copy(wide[:], operand)
+	return binary.LittleEndian.Uint64(wide[:])
+}

@@ -1,0 +1,230 @@
+// Package symbols says which function a place in an x86-64 ELF file belongs to,
+// in terms that hold from one build to the next.
+package symbols
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"encoding/binary"
+	"io"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"tracker/measure"
+)
+
+// A File names the code of an executable or a library. It demangles and hashes a
+// function only when asked for it, and is for one goroutine at a time.
+type File struct {
+	content   io.ReaderAt
+	parts     []part // in order, and apart
+	functions []function
+	unnamed   measure.Symbol
+	image     span // the addresses that it must be loaded at, if any
+}
+
+type span struct{ start, end uint64 }
+
+func (s span) contains(n uint64) bool { return n >= s.start && n < s.end }
+
+// A part is the code of one ELF symbol, by its offsets in the file.
+type part struct {
+	span
+	address  uint64 // of its start, as the file is linked
+	name     []byte
+	function int32
+	sibling  int32 // the part before it in the same function, or -1
+}
+
+// A function is a symbol with the clones and fragments that the compiler made of it.
+type function struct {
+	mangled  []byte
+	lastPart int32
+	symbol   measure.Symbol // as far as it has been worked out
+}
+
+func (fn *function) isStubs() bool { return bytes.HasPrefix(fn.mangled, []byte(stubsPrefix)) }
+
+// An Extent is the code from some offset on that belongs to one function.
+type Extent struct {
+	measure.Symbol
+	End   uint64 // an offset in the file
+	Entry bool   // the function starts here
+}
+
+// Read reads the symbols of the file at path. What cannot be read as ELF has
+// none. The content must stay readable while the File is in use.
+func Read(path string, content io.ReaderAt) *File {
+	f, _, _ := read(path, content)
+	return f
+}
+
+// read also gives what a File has no need to keep. The elf.File is nil if there are no symbols to read.
+func read(path string, content io.ReaderAt) (*File, *elf.File, symbolTable) {
+	f := &File{content: content}
+	file, err := elf.NewFile(content)
+	if err != nil || file.Class != elf.ELFCLASS64 || file.Machine != elf.EM_X86_64 {
+		f.unnamed.Name = unnamedPrefix + shortName(path)
+		return f, nil, symbolTable{}
+	}
+	if sonames, _ := file.DynString(elf.DT_SONAME); len(sonames) > 0 {
+		path = sonames[0]
+	}
+	f.unnamed.Name = unnamedPrefix + shortName(path)
+	if file.Type == elf.ET_EXEC {
+		f.image = imageOf(file)
+	}
+	table := readTable(file, cmp.Or(file.SectionByType(elf.SHT_SYMTAB), file.SectionByType(elf.SHT_DYNSYM)))
+	f.parts = separate(append(symbolParts(file, table), stubParts(file, stubsPrefix+shortName(path))...))
+	f.gatherFunctions()
+	return f, file, table
+}
+
+// At gives the extent that holds an offset in the file.
+func (f *File) At(offset uint64) Extent {
+	i := sort.Search(len(f.parts), func(i int) bool { return f.parts[i].end > offset })
+	if i == len(f.parts) {
+		return Extent{Symbol: f.unnamed, End: math.MaxUint64}
+	}
+	p := &f.parts[i]
+	if offset < p.start {
+		return Extent{Symbol: f.unnamed, End: p.start}
+	}
+	symbol := f.symbol(&f.functions[p.function])
+	return Extent{symbol, p.end, offset == p.start && symbol.Code != 0 && !isFragment(p.name)}
+}
+
+func (f *File) symbol(fn *function) measure.Symbol {
+	if fn.symbol.Name == "" {
+		fn.symbol = measure.Symbol{Name: readable(string(fn.mangled)), Code: f.code(fn)}
+	}
+	return fn.symbol
+}
+
+func imageOf(file *elf.File) span {
+	image := span{start: math.MaxUint64}
+	for _, p := range file.Progs {
+		if p.Type == elf.PT_LOAD {
+			// The address just past the last array is an address too.
+			image = span{min(image.start, p.Vaddr), max(image.end, p.Vaddr+p.Memsz+1)}
+		}
+	}
+	return image
+}
+
+// A symbolTable is read in place: elf.File.Symbols would copy every name.
+type symbolTable struct{ entries, names []byte }
+
+type elfSymbol struct {
+	name          []byte // without its version
+	kind          elf.SymType
+	section       int
+	address, size uint64
+}
+
+// readTable gives an empty table if the section is nil or damaged.
+func readTable(file *elf.File, section *elf.Section) (t symbolTable) {
+	if section != nil && int(section.Link) < len(file.Sections) {
+		t.entries, _ = section.Data()
+		t.names, _ = file.Sections[section.Link].Data()
+	}
+	return t
+}
+
+func (t symbolTable) len() int { return len(t.entries) / elf.Sym64Size }
+
+func (t symbolTable) at(i int) elfSymbol {
+	entry, le := t.entries[i*elf.Sym64Size:], binary.LittleEndian
+	name, _, _ := bytes.Cut(t.names[min(int(le.Uint32(entry)), len(t.names)):], []byte{0})
+	name, _, _ = bytes.Cut(name, []byte("@"))
+	return elfSymbol{
+		name: name, kind: elf.ST_TYPE(entry[4]), section: int(le.Uint16(entry[6:])),
+		address: le.Uint64(entry[8:]), size: le.Uint64(entry[16:]),
+	}
+}
+
+func (s elfSymbol) isFunction() bool { return s.kind == elf.STT_FUNC || s.kind == elf.STT_GNU_IFUNC }
+
+func symbolParts(file *elf.File, table symbolTable) []part {
+	parts := make([]part, 0, table.len())
+	for i := range table.len() {
+		s := table.at(i)
+		if !s.isFunction() || s.section >= len(file.Sections) || len(s.name) == 0 {
+			continue
+		}
+		section := file.Sections[s.section]
+		at := s.address - section.Addr
+		if section.Flags&elf.SHF_EXECINSTR != 0 && at < section.Size && s.size <= section.Size-at {
+			start := section.Offset + at
+			parts = append(parts, part{span: span{start, start + s.size}, address: s.address, name: s.name})
+		}
+	}
+	return parts
+}
+
+func isPLT(s *elf.Section) bool {
+	return s.Name == ".plt" || s.Name == ".iplt" || strings.HasPrefix(s.Name, ".plt.")
+}
+
+func stubParts(file *elf.File, name string) (parts []part) {
+	for _, s := range file.Sections {
+		if isPLT(s) {
+			parts = append(parts, part{span: span{s.Offset, s.Offset + s.Size}, address: s.Addr, name: []byte(name)})
+		}
+	}
+	return parts
+}
+
+// separate sorts parts, and drops those that are empty, aliases or inside another.
+func separate(parts []part) []part {
+	slices.SortFunc(parts, func(a, b part) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return cmp.Or(cmp.Compare(b.end, a.end), compareAliases(a.name, b.name))
+	})
+	kept := parts[:0]
+	for _, p := range parts {
+		if p.end <= p.start {
+			continue
+		}
+		if len(kept) > 0 {
+			last := &kept[len(kept)-1]
+			if p.end <= last.end {
+				continue
+			}
+			last.end = min(last.end, p.start)
+		}
+		kept = append(kept, p)
+	}
+	return kept
+}
+
+// gatherFunctions joins the parts that are named after one symbol.
+func (f *File) gatherFunctions() {
+	const unseen = -1
+	families := map[string]int32{}
+	for _, p := range f.parts {
+		if parent := parentName(p.name); len(parent) < len(p.name) {
+			families[string(parent)] = unseen
+		}
+	}
+	f.functions = make([]function, 0, len(f.parts))
+	for i := range f.parts {
+		p := &f.parts[i]
+		parent := parentName(p.name)
+		index, related := families[string(parent)]
+		if !related || index == unseen {
+			index = int32(len(f.functions))
+			f.functions = append(f.functions, function{mangled: parent, lastPart: -1})
+			if related {
+				families[string(parent)] = index
+			}
+		}
+		fn := &f.functions[index]
+		p.function, p.sibling, fn.lastPart = index, fn.lastPart, int32(i)
+	}
+}

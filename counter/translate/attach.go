@@ -1,0 +1,148 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/counter/codecache"
+)
+
+func (e *translator) adopt(t *task) (err error) {
+	if e.areas == nil {
+		if e.areas, err = e.pool.takeAreas(); err != nil {
+			return err
+		}
+	}
+	const firstObservation = 400 * time.Millisecond
+	t.regs.Gs_base = areasBase + uint64(t.slot)*codecache.AreaSize
+	t.translation = translatorState{started: time.Now(), interval: firstObservation}
+	if t.translation.area, err = e.areas.At(t.slot); err == nil && t.space.cache != nil {
+		e.pool.share(t.space.cache, +1)
+		t.space.cache.Prepare(t.translation.area)
+	}
+	return err
+}
+
+// load maps the executable's code cache, read-only, with an empty lookup table.
+func (e *translator) load(t *task) error {
+	cache, err := e.pool.acquire(t.space.executable, t.run.clocked)
+	if err != nil {
+		return err
+	}
+	t.space.cache, t.space.attached = cache, nil
+	cache.Reorganize()
+	cache.Prepare(t.translation.area)
+	cacheFile, err := t.borrow(cache.FD(), unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	areasFile, err := t.borrow(e.areas.FD(), unix.O_RDWR)
+	if err != nil {
+		return err
+	}
+	_, err = t.inject(slices.Concat(
+		mapShared(codecache.CodeBase, codecache.CodeSize, unix.PROT_READ|unix.PROT_EXEC, cacheFile, 0),
+		mapShared(tablesBase, codecache.TablesSize, unix.PROT_READ, cacheFile, codecache.CodeSize),
+		mapShared(areasBase, codecache.MaxAreas*codecache.AreaSize, readWrite, areasFile, 0),
+		[]call{{unix.SYS_CLOSE, cacheFile}, {unix.SYS_CLOSE, areasFile}, emptyTable(codecache.TableBase, codecache.TableSize)})...)
+	return err
+}
+
+// borrow opens one of the tracer's files in the task.
+func (t *task) borrow(fd int, mode uint64) (uint64, error) {
+	if err := poke(t, t.scratch(), fmt.Appendf(nil, "/proc/%d/fd/%d\x00", os.Getpid(), fd)); err != nil {
+		return 0, err
+	}
+	own, err := t.inject(call{unix.SYS_OPEN, t.scratch(), mode})
+	if isInjectedError(err) {
+		return 0, refuse("change user or root before the count starts, or "+usePerf,
+			"it cannot open the code cache, perhaps after changing its user or root (%v)", err)
+	}
+	return own, err
+}
+
+// mapShared keeps the mapping out of core dumps, which would fill all its holes.
+func mapShared(addr, size, protection, fd, offset uint64) []call {
+	return []call{
+		{unix.SYS_MMAP, addr, size, protection, unix.MAP_SHARED | unix.MAP_FIXED, fd, offset},
+		advice(addr, size, unix.MADV_DONTDUMP),
+	}
+}
+
+func emptyTable(addr, size uint64) call {
+	return mapZeros(addr, size, unix.PROT_READ, unix.MAP_FIXED|unix.MAP_NORESERVE)
+}
+
+// collect goes by the registers of the thread's last stop.
+func (e *translator) collect(t *task) {
+	cache := t.space.cache
+	if cache == nil || t.translation.area == nil {
+		return
+	}
+	if !t.outside && codecache.Inside(t.regs.Rip) {
+		t.takeBack(cache.OwedAtEnd(t.regs.Rip, t.regs.Rax, t.translation.area.Header))
+	}
+	if profile := t.run.profile; profile != nil {
+		profile.add(cache.Functions(t.translation.area, t.translation.debts)...)
+		clear(t.translation.debts)
+	}
+	t.counted += cache.Collect(t.translation.area)
+	e.pool.share(cache, -1)
+}
+
+func (e *translator) uncollected(t *task) uint64 { return t.translation.area.Total }
+
+func (e *translator) close() {
+	if e.areas != nil {
+		e.pool.returnAreas(e.areas)
+	}
+}
+
+// moveToNewCache takes the only thread of a process out of a cache that is
+// full. Its registers are the program's.
+func (e *translator) moveToNewCache(t *task) error {
+	systemTime := t.translation.area.SystemTime
+	e.collect(t)
+	t.space.cache, t.translation.area.SystemTime = nil, systemTime
+	return e.load(t)
+}
+
+// attach makes sure that the process can look up the code of a segment.
+func (t *task) attach(segment codecache.Segment) (*codecache.Module, error) {
+	s := t.space
+	if i := slices.IndexFunc(s.attached, func(m *codecache.Module) bool { return m.Segment == segment }); i >= 0 {
+		return s.attached[i], nil
+	}
+	module, err := s.cache.Module(segment)
+	if err == nil && t.run.profile != nil {
+		err = s.cache.ReadSymbols(module, t.fileOf)
+	}
+	if err != nil {
+		return nil, err
+	}
+	addr, size := module.TablePart()
+	// With an old size of zero, mremap maps the same pages a second time.
+	_, err = t.inject(call{unix.SYS_MREMAP, tablesBase + module.TableOffset, 0, size, unix.MREMAP_MAYMOVE | unix.MREMAP_FIXED, addr})
+	s.attached = append(s.attached, module)
+	return module, err
+}
+
+// unmapped detaches the modules whose segments are no longer as they were.
+func (e *translator) unmapped(t *task) error {
+	var calls []call
+	t.space.attached = slices.DeleteFunc(t.space.attached, func(m *codecache.Module) bool {
+		segment, _ := t.space.code(m.Start)
+		if segment != m.Segment {
+			calls = append(calls, emptyTable(m.TablePart()))
+		}
+		return segment != m.Segment
+	})
+	_, err := t.inject(calls...)
+	return err
+}

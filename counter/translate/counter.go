@@ -1,0 +1,73 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"context"
+
+	"tracker/counter"
+	"tracker/counter/codecache"
+	"tracker/counter/ptrace"
+)
+
+// A Counter implements counter.Counter.
+type Counter struct {
+	name      string
+	model     model
+	pool      *pool
+	newEngine func(*pool) engine
+}
+
+// New makes the translating counter. It does nothing until the first Count.
+func New() (*Counter, error) { return newTranslating(v2, codecache.DefaultLimits) }
+
+// NewV3 is New for programs that need an x86-64-v3 CPU.
+func NewV3() (*Counter, error) { return newTranslating(v3, codecache.DefaultLimits) }
+
+func newTranslating(m model, limits codecache.Limits) (*Counter, error) {
+	name := Name
+	if m == v3 {
+		name = NameV3
+	}
+	newEngine := func(p *pool) engine { return &translator{pool: p} }
+	return &Counter{name, m, &pool{limits: limits}, newEngine}, m.checkHost()
+}
+
+const stepperName = "single-step"
+
+// Stepper makes a counter that shows programs the same machine, but runs
+// their own code and lets the CPU stop after each instruction. It is some
+// 100,000 times slower, and is there to check this one.
+func (c *Counter) Stepper() *Counter {
+	return &Counter{stepperName, c.model, new(pool), func(*pool) engine { return stepper{} }}
+}
+
+func (c *Counter) Name() string     { return c.name }
+func (c *Counter) Identity() string { return c.name + "/" + c.model.machine() }
+func (c *Counter) Profiles() bool   { return c.name != stepperName }
+func (c *Counter) Flush() error     { return c.pool.close() }
+
+func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {
+	r := &run{
+		engine: c.newEngine(c.pool), model: c.model, layout: newLayout(cmd.Layout), clocked: cmd.Clock,
+		files: ptrace.NewFileList(cmd), tasks: map[ptrace.Thread]*task{},
+	}
+	if cmd.Profile && c.Profiles() {
+		r.profile = new(profile)
+	}
+	if cmd.Isolated {
+		if r.view, err = newFolderView(cmd.Dir); err != nil {
+			return result, err
+		}
+	}
+	defer r.close()
+	result, err = ptrace.Run(ctx, cmd, ptrace.WithSeccomp|ptrace.WithExiting, r.handle)
+	if err != nil {
+		return counter.Result{}, err
+	}
+	result.Instructions, result.Files, result.Probed = r.instructions, r.files.Paths(), r.files.Probed()
+	if r.profile != nil {
+		result.Functions = r.profile.balanced(r.instructions)
+	}
+	return result, nil
+}

@@ -1,0 +1,38 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"tracker/counter/x86"
+)
+
+// emulate performs the instruction at rip, which asks about the
+// machine. It refuses one that can neither be answered nor run.
+func (t *task) emulate(inst x86.Inst) error {
+	r := &t.regs
+	switch inst.Kind {
+	case x86.CPUID:
+		answer := t.run.model.cpuid(uint32(r.Rax), uint32(r.Rcx))
+		r.Rax, r.Rbx, r.Rcx, r.Rdx = uint64(answer[0]), uint64(answer[1]), uint64(answer[2]), uint64(answer[3])
+	case x86.XGETBV:
+		r.Rax, r.Rdx = uint64(t.run.model.states()), 0
+	case x86.RDTSCP:
+		r.Rcx = 0
+		fallthrough
+	case x86.RDTSC:
+		cycles := uint64(t.now())
+		r.Rax, r.Rdx = uint64(uint32(cycles)), cycles>>32
+	case x86.UsesGS:
+		return errUsesGS
+	case x86.LeavesMode:
+		return refuse(useAnother, "it runs 32-bit code or a 32-bit system call, at %s", t.describe(r.Rip))
+	case x86.Unpinnable:
+		return refuse("build it without them, or "+usePerf,
+			"it uses rdrand, rdseed or a hardware transaction, at %s, which no two runs repeat", t.describe(r.Rip))
+	default:
+		return refuse("build it for an older CPU, or "+usePerf,
+			"the counter does not know the instruction at %s", t.describe(r.Rip))
+	}
+	r.Rip += uint64(inst.Len)
+	return nil
+}

@@ -1,0 +1,116 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/counter"
+)
+
+// A folderView hides where an isolated command's folder really is, and where
+// the links in it lead: they look like folders and files of its own. clang asks
+// for the real path of each header, and the length of the answer moves its count.
+// It also hashes inode numbers, so files are numbered in the order that they are met.
+type folderView struct {
+	shown  map[string]string    // by real path
+	links  map[string]bool      // that must not look like links, as the command spells them
+	inodes map[[2]uint64]uint64 // by device and real inode
+}
+
+func newFolderView(dir string) (*folderView, error) {
+	v := &folderView{shown: map[string]string{}, links: map[string]bool{"/proc/self": true}, inodes: map[[2]uint64]uint64{}}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	hide := func(name string) {
+		if real, err := filepath.EvalSymlinks(filepath.Join(dir, name)); err == nil && v.shown[real] == "" {
+			v.shown[real] = filepath.Join(counter.IsolatedDir, name)
+		}
+		v.links[filepath.Join(counter.IsolatedDir, name)] = true
+	}
+	hide("")
+	for _, entry := range entries {
+		if entry.Type() == os.ModeSymlink {
+			hide(entry.Name())
+		}
+	}
+	return v, nil
+}
+
+// show gives a real path as the command may see it, if it is in the view.
+func (v *folderView) show(real string) (string, bool) {
+	for prefix := real; len(prefix) > 1 && filepath.IsAbs(prefix); prefix = filepath.Dir(prefix) {
+		if shown, ok := v.shown[prefix]; ok {
+			return shown + real[len(prefix):], true
+		}
+	}
+	return "", false
+}
+
+func readLink(pathArg int) func(*task) error {
+	return func(t *task) error {
+		path, view := t.shortPath(pathArg), t.run.view
+		if view == nil {
+			return t.rewritePath(pathArg, path)
+		}
+		if view.links[path] {
+			return t.fail(unix.EINVAL)
+		}
+		if own, ok := strings.CutPrefix(path, "/proc/self/"); ok {
+			real, _ := os.Readlink(t.Proc(own))
+			if shown, ok := view.show(real); ok {
+				return t.answerBytes(t.arg(pathArg+1), []byte(shown)[:min(uint64(len(shown)), t.arg(pathArg+2))])
+			}
+		}
+		return t.rewritePath(pathArg, path)
+	}
+}
+
+func getFolder(t *task) error {
+	real, _ := os.Readlink(t.Proc("cwd"))
+	shown, ok := t.run.view.show(real)
+	switch {
+	case !ok:
+		return nil
+	case uint64(len(shown)) >= t.arg(1):
+		return t.fail(unix.ERANGE)
+	}
+	return t.answerBytes(t.arg(0), append([]byte(shown), 0))
+}
+
+// getStatus is the rule for a call that fills in a struct stat. pathArg is -1 if it takes no path.
+func getStatus(pathArg, statusArg int) func(*task) error {
+	return func(t *task) error {
+		if view, status := t.run.view, t.arg(statusArg); view != nil {
+			t.onReturn(func() error { return view.renumber(t, status) })
+		}
+		if pathArg < 0 || *t.filters&oncePIDKnown == 0 {
+			return nil
+		}
+		return t.rewritePath(pathArg, t.shortPath(pathArg))
+	}
+}
+
+func (v *folderView) renumber(t *task, status uint64) error {
+	if t.regs.Rax != 0 {
+		return nil
+	}
+	file, err := peek[[2]uint64](t, status)
+	if err != nil {
+		return err
+	}
+	if v.inodes[file] == 0 {
+		v.inodes[file] = uint64(len(v.inodes)) + 1
+	}
+	return poke(t, status, [2]uint64{1, v.inodes[file]})
+}

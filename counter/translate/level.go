@@ -1,0 +1,102 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math/bits"
+	"os"
+	"slices"
+
+	"tracker/counter/codecache"
+)
+
+// checkLevel refuses a file that is marked as needing more than the model has.
+// The loader would give up on it, and that is not the count that anyone wants.
+// link is a path by which the tracer can open the file.
+func (t *task) checkLevel(link string) error {
+	file, err := os.Open(link)
+	if err != nil {
+		return nil // one that can only be executed, perhaps
+	}
+	defer file.Close()
+	level := neededLevel(file)
+	if level <= int(t.run.model) {
+		return nil
+	}
+	path, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
+	refusal := refuse(usePerf, "%s needs an x86-64-v%d CPU, and this counter shows it an x86-64-v%d one",
+		path, level, t.run.model)
+	if level == int(v3) {
+		refusal.Remedy, refusal.Instead = "use --counter "+NameV3, NameV3
+		refusal.Untouched = t.Thread == t.run.tree.Root && t.programs == 0 && t.space.onlyLoaderRan()
+	}
+	return refusal
+}
+
+func (s *space) onlyLoaderRan() bool {
+	return !slices.ContainsFunc(s.attached, func(m *codecache.Module) bool { return m.File != s.loader })
+}
+
+// neededLevel is the level of x86-64 in a file's GNU property note, or 0. It reads
+// only the program headers and notes, unlike debug/elf: this is on every job's path.
+func neededLevel(file io.ReaderAt) int {
+	read := func(at, size uint64, into any) bool {
+		return binary.Read(io.NewSectionReader(file, int64(at), int64(size)), binary.LittleEndian, into) == nil
+	}
+	var header elf.Header64
+	if !read(0, pageSize, &header) || string(header.Ident[:5]) != elf.ELFMAG+string(byte(elf.ELFCLASS64)) {
+		return 0
+	}
+	segments := make([]elf.Prog64, header.Phnum)
+	if !read(header.Phoff, uint64(binary.Size(segments)), segments) {
+		return 0
+	}
+	for _, s := range segments {
+		if elf.ProgType(s.Type) != elf.PT_NOTE || s.Align != 8 { // as property notes are, and few others
+			continue
+		}
+		notes := make([]byte, min(s.Filesz, pageSize))
+		if !read(s.Off, s.Filesz, notes) {
+			continue
+		}
+		if level := levelInProperties(gnuProperties(notes)); level != 0 {
+			return level
+		}
+	}
+	return 0
+}
+
+func word(data []byte, index int) uint64 { return uint64(binary.LittleEndian.Uint32(data[4*index:])) }
+
+// gnuProperties finds the content of the property note among notes that are aligned to 8 bytes.
+func gnuProperties(notes []byte) []byte {
+	const headerSize, propertyNote = 12, 5
+	for len(notes) >= headerSize {
+		nameEnd := headerSize + word(notes, 0)
+		start := roundUp(nameEnd, 8)
+		end := start + roundUp(word(notes, 1), 8)
+		if end > uint64(len(notes)) {
+			break
+		}
+		if word(notes, 2) == propertyNote && string(notes[headerSize:nameEnd]) == "GNU\x00" {
+			return notes[start:end]
+		}
+		notes = notes[end:]
+	}
+	return nil
+}
+
+func levelInProperties(properties []byte) int {
+	const headerSize, levelsNeeded = 8, 0xc000_8002 // a bit for each level, from the baseline up
+	for len(properties) > headerSize {
+		if word(properties, 0) == levelsNeeded {
+			return bits.Len64(word(properties, 2))
+		}
+		properties = properties[min(headerSize+roundUp(word(properties, 1), 8), uint64(len(properties))):]
+	}
+	return 0
+}

@@ -1,0 +1,131 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"tracker/counter/codecache"
+)
+
+// A pool keeps one code cache for each executable that has run lately, and the
+// counters of finished runs, whose memory is ready for the next.
+type pool struct {
+	mu     sync.Mutex
+	limits codecache.Limits
+	caches []*sharedCache // the least recently used first
+	areas  []*codecache.Areas
+}
+
+type sharedCache struct {
+	*codecache.Cache
+	executable codecache.FileID
+	users      int
+	// Clocked runs usually come last, so the cache that theirs learned from is
+	// superseded. Once that has proved wrong, the new one is not.
+	superseded, relearned bool
+}
+
+// Idle caches are dropped beyond these bounds, which hold the tools of a build:
+// a shell, a compiler and a linker.
+const (
+	maxIdleCaches = 64
+	maxIdleCode   = 128 << 20
+)
+
+func (p *pool) acquire(executable codecache.FileID, clocked bool) (*sharedCache, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer p.dropSuperseded()
+	if i := p.find(executable, clocked); i >= 0 {
+		c := p.caches[i]
+		c.users, c.superseded = c.users+1, false
+		p.caches = append(slices.Delete(p.caches, i, i+1), c)
+		return c, nil
+	}
+	defer p.evict()
+	cache, err := codecache.New(p.limits, clocked)
+	if err != nil {
+		return nil, err
+	}
+	c := &sharedCache{Cache: cache, executable: executable, users: 1}
+	if i := p.find(executable, !clocked); i >= 0 && p.caches[i].Size() < p.limits.Code/2 { // so that it is not full at once
+		teacher := p.caches[i]
+		if err := c.LearnFrom(teacher.Cache); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+		teacher.superseded, c.relearned = clocked && !teacher.relearned, true
+	}
+	p.caches = append(p.caches, c)
+	return c, nil
+}
+
+func (p *pool) find(executable codecache.FileID, clocked bool) int {
+	return slices.IndexFunc(p.caches, func(c *sharedCache) bool {
+		return c.executable == executable && c.Clocked() == clocked && !c.Full()
+	})
+}
+
+func (p *pool) share(c *sharedCache, users int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c.users += users
+}
+
+func (p *pool) dropSuperseded() {
+	p.caches = slices.DeleteFunc(p.caches, func(c *sharedCache) bool {
+		dropped := c.superseded && c.users == 0
+		if dropped {
+			c.Close()
+		}
+		return dropped
+	})
+}
+
+func (p *pool) evict() {
+	idle, code := 0, 0
+	for i := len(p.caches) - 1; i >= 0; i-- {
+		c := p.caches[i]
+		if c.users > 0 {
+			continue
+		}
+		if size := c.Size(); !c.Full() && idle < maxIdleCaches && code+size <= maxIdleCode {
+			idle, code = idle+1, code+size
+			continue
+		}
+		c.Close()
+		p.caches = slices.Delete(p.caches, i, i+1)
+	}
+}
+
+func (p *pool) takeAreas() (*codecache.Areas, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.areas) == 0 {
+		return codecache.NewAreas()
+	}
+	areas := p.areas[0]
+	p.areas = p.areas[1:]
+	return areas, nil
+}
+
+func (p *pool) returnAreas(areas *codecache.Areas) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.areas = append(p.areas, areas)
+}
+
+func (p *pool) close() (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, c := range p.caches {
+		err = errors.Join(err, c.Close())
+	}
+	for _, areas := range p.areas {
+		err = errors.Join(err, areas.Close())
+	}
+	p.caches, p.areas = nil, nil
+	return err
+}

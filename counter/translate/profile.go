@@ -1,0 +1,86 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"tracker/counter/codecache"
+	"tracker/measure"
+)
+
+// remainder stands for instructions that were counted, but in no known place.
+var remainder = measure.Symbol{Name: "(interrupted)"}
+
+// A profile gathers the functions of a run's threads.
+type profile struct {
+	functions []measure.Function
+	index     map[measure.Symbol]int // made for a second thread, which most runs lack
+}
+
+func (p *profile) add(functions ...measure.Function) {
+	if p.functions == nil {
+		p.functions = functions
+		return
+	}
+	if p.index == nil {
+		p.index = make(map[measure.Symbol]int, len(p.functions))
+		for i, f := range p.functions {
+			p.index[f.Symbol] = i
+		}
+	}
+	for _, f := range functions {
+		if i, known := p.index[f.Symbol]; known {
+			p.functions[i].Instructions += f.Instructions
+			p.functions[i].Entries += f.Entries
+		} else {
+			p.index[f.Symbol], p.functions = len(p.functions), append(p.functions, f)
+		}
+	}
+}
+
+// balanced gives functions that add up to total. They do so already, unless a
+// thread was killed before the tracer could see where it was.
+func (p *profile) balanced(total uint64) []measure.Function {
+	functions := slices.DeleteFunc(p.functions, func(f measure.Function) bool { return int64(f.Instructions) <= 0 })
+	missing := int64(total)
+	for i, f := range functions {
+		functions[i].Entries = uint64(max(int64(f.Entries), 0))
+		missing -= int64(f.Instructions)
+	}
+	if missing > 0 {
+		return append(functions, measure.Function{Symbol: remainder, Instructions: uint64(missing)})
+	}
+	if missing < 0 && len(functions) > 0 {
+		slices.SortFunc(functions, func(a, b measure.Function) int { return cmp.Compare(b.Instructions, a.Instructions) })
+		functions[0].Instructions -= uint64(-missing)
+	}
+	return functions
+}
+
+// takeBack accounts for instructions that were counted ahead and will not run.
+func (t *task) takeBack(debt codecache.Debt) {
+	t.counted -= debt.Instructions
+	if s := &t.translation; t.run.profile != nil && debt.Instructions != 0 {
+		if s.debts == nil {
+			s.debts = map[codecache.Debt]uint64{}
+		}
+		s.debts[debt]++
+	}
+}
+
+// fileOf opens the file that a segment maps. It gives nil if its path has
+// since come to mean another file, or none.
+func (t *task) fileOf(segment codecache.Segment) (path string, file *os.File, err error) {
+	r, err := t.regionAt(segment.Start)
+	path = strings.TrimSuffix(r.path, " (deleted)")
+	for _, link := range []string{t.Proc("exe"), t.Proc("root") + path} {
+		if id, _ := fileID(link); id == segment.File && file == nil {
+			file, _ = os.Open(link)
+		}
+	}
+	return path, file, err
+}

@@ -1,0 +1,136 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"fmt"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/counter/codecache"
+)
+
+// A space is what the tracer knows of one address space.
+type space struct {
+	executable codecache.FileID
+	loader     codecache.FileID // zero if it has none
+	threads    int
+	low        []mapping // those below codecache.ProgramEnd, in order
+	mapped     uint64    // how much from mapsBase on has been handed out
+	cramped    bool      // a library has found no room below codecache.ProgramEnd
+	heap       uint64    // how far past heapBase the program has put its end
+	heapMapped uint64
+
+	cache    *sharedCache
+	attached []*codecache.Module // those whose part of the table is mapped
+}
+
+type mapping struct {
+	codecache.Segment
+	pristine   bool // private to a file, and never writable, so it holds what the file does
+	executable bool
+}
+
+func (m mapping) isCode() bool { return m.pristine && m.executable }
+
+func fileID(path string) (codecache.FileID, error) {
+	var stat unix.Stat_t
+	if err := unix.Stat(path, &stat); err != nil {
+		return codecache.FileID{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return codecache.FileID{Device: stat.Dev, Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim, Changed: stat.Ctim}, nil
+}
+
+func (s *space) fork() *space {
+	child := *s
+	child.threads, child.low, child.attached = 0, slices.Clone(s.low), slices.Clone(s.attached)
+	return &child
+}
+
+// code finds the translatable segment that holds addr.
+func (s *space) code(addr uint64) (codecache.Segment, bool) {
+	i := slices.IndexFunc(s.low, func(m mapping) bool { return m.Contains(addr) && m.isCode() })
+	if i < 0 {
+		return codecache.Segment{}, false
+	}
+	return s.low[i].Segment, true
+}
+
+// split cuts mappings so that low[from:to] are just those from start to end.
+func (s *space) split(start, end uint64) (from, to int) {
+	cutAt := func(addr uint64) int {
+		i, _ := slices.BinarySearchFunc(s.low, addr, func(m mapping, addr uint64) int {
+			if m.End <= addr {
+				return -1
+			}
+			return 1
+		})
+		if i == len(s.low) || s.low[i].Start >= addr {
+			return i
+		}
+		upper := s.low[i]
+		upper.Offset, upper.Start, s.low[i].End = upper.Offset+addr-upper.Start, addr, addr
+		s.low = slices.Insert(s.low, i+1, upper)
+		return i + 1
+	}
+	from = cutAt(start)
+	return from, cutAt(end)
+}
+
+func (s *space) forget(start, end uint64) (at int) {
+	from, to := s.split(start, end)
+	s.low = slices.Delete(s.low, from, to)
+	return from
+}
+
+func (s *space) record(m mapping) {
+	if m.End <= codecache.ProgramEnd && m.Start < m.End {
+		at := s.forget(m.Start, m.End)
+		s.low = slices.Insert(s.low, at, m)
+	}
+}
+
+func (s *space) protect(start, end, protection uint64) {
+	from, to := s.split(start, end)
+	for i := from; i < to; i++ {
+		m := &s.low[i]
+		m.pristine = m.pristine && protection&unix.PROT_WRITE == 0
+		m.executable = protection&unix.PROT_EXEC != 0
+	}
+}
+
+// lowRoom finds the highest free place for code. The lowest addresses stay free
+// for an executable that must have them, which a loader may yet map.
+func (s *space) lowRoom(size, alignment uint64) (addr uint64, ok bool) {
+	end := uint64(codecache.ProgramEnd)
+	for _, m := range slices.Backward(s.low) {
+		if size > end || m.End <= (end-size)&^(alignment-1) {
+			break
+		}
+		end = m.Start
+	}
+	addr = (end - size) &^ (alignment - 1)
+	return addr, size <= end && addr >= hugePage
+}
+
+// avoid keeps highRoom clear of a place that the program has chosen for itself.
+func (s *space) avoid(addr, size uint64) {
+	if addr < mapsEnd && addr+size > mapsBase+s.mapped {
+		s.mapped = min(addr+size, mapsEnd) - mapsBase
+	}
+}
+
+// highRoom hands out a place for data. Addresses are not used twice: there are
+// enough, and the tracer need not follow what is unmapped.
+func (s *space) highRoom(size uint64) (addr uint64, ok bool) {
+	addr = mapsBase + s.mapped
+	if size >= hugePage {
+		addr = roundUp(addr, hugePage)
+	}
+	if size > mapsEnd-addr {
+		return 0, false
+	}
+	s.mapped = addr + size - mapsBase
+	return addr, true
+}

@@ -1,0 +1,209 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"errors"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"tracker/counter/ptrace"
+)
+
+// An engine executes the program's instructions, and counts them. All else
+// about a run is the same for every engine.
+type engine interface {
+	// adopt prepares a thread that has joined an address space.
+	adopt(t *task) error
+	// load prepares a new address space, whose only thread is t.
+	load(t *task) error
+	// collect completes t.counted for a thread that has left its address space.
+	collect(t *task)
+	// uncollected is what t.counted lacks, for a thread of a clocked run that
+	// is in a system call or has the program's registers.
+	uncollected(t *task) uint64
+	// close ends the run, when no thread is left.
+	close()
+	// unmapped tells that code may have gone from the address space.
+	unmapped(t *task) error
+
+	// enter takes over a thread whose registers are the program's.
+	enter(t *task) error
+	// leave makes the registers the program's, for a signal handler to see. It
+	// gives false if the thread must first take another step.
+	leave(t *task, signal *ptrace.SignalInfo) bool
+	// claim handles a stop of the engine's own, and gives false for any other.
+	claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error)
+	// pace says how to resume a thread that runs the program's instructions.
+	pace(t *task) (ptrace.Pace, error)
+	// runsFreely reports that a thread does not stop at each instruction.
+	runsFreely() bool
+}
+
+// A run is one command being counted.
+type run struct {
+	engine       engine
+	model        model
+	view         *folderView      // nil unless the command is isolated
+	profile      *profile         // nil unless the command asks for it
+	files        *ptrace.FileList // likewise
+	layout       layout
+	clocked      bool // all clocks show instructions
+	tree         *ptrace.Tree
+	tasks        map[ptrace.Thread]*task
+	slots        []*task // nil where one has ended
+	ids          processIDs
+	clock        clock
+	lease        lease
+	instructions uint64 // of the threads and programs that have ended
+}
+
+func (r *run) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
+	r.tree = tree
+	switch stop.Kind {
+	case ptrace.Exec:
+		return r.exec(stop)
+	case ptrace.Gone:
+		r.end(stop.Thread)
+		return nil
+	}
+	t := r.tasks[stop.Thread]
+	if t == nil { // killed before it was adopted, so it ran nothing
+		return stop.Thread.Resume(ptrace.Freely, 0)
+	}
+	if err := t.Registers(&t.regs); err != nil {
+		return err
+	}
+	if stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Signaled {
+		r.lease.stopped(t.Thread)
+	}
+	t.inSyscall = stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Spawn || stop.Kind == ptrace.Syscall && !t.inSyscall
+	if err := t.endRespite(); err != nil {
+		return err
+	}
+	signal, err := r.respond(t, stop)
+	if err != nil {
+		return err
+	}
+	return t.resume(signal)
+}
+
+// respond gives the signal with which the thread goes on.
+func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err error) {
+	var info ptrace.SignalInfo
+	if stop.Signal != 0 {
+		if info, err = t.SignalInfo(); err != nil {
+			return 0, err
+		}
+	}
+	if t.outside && isStep(info) {
+		return 0, t.enterHandler(info)
+	}
+	if len(t.held) > 0 && isStep(info) {
+		info, t.held = t.held[0], t.held[1:]
+		return t.receive(info)
+	}
+	if claimed, err := r.engine.claim(t, stop, info); claimed || err != nil {
+		return 0, err
+	}
+	switch stop.Kind {
+	case ptrace.Seccomp:
+		return 0, t.applyRule()
+	case ptrace.Syscall:
+		return 0, t.finishSyscall()
+	case ptrace.Exiting:
+		if child := ptrace.Thread(t.regs.Rax); t.forking && child > 0 { // killed before it could tell of its child
+			r.tree.Adopt(child)
+			return 0, r.spawn(t, child)
+		}
+	case ptrace.Spawn:
+		t.forking = false
+		return 0, r.spawn(t, stop.Other)
+	case ptrace.Signaled:
+		if stop.Signal == 0 {
+			break
+		}
+		if deferred, err := t.deferSignal(info); deferred || err != nil {
+			return stop.Signal, err
+		}
+		return t.receive(info)
+	}
+	return 0, nil
+}
+
+func (r *run) exec(stop ptrace.Stop) error {
+	t := &task{Thread: stop.Thread, run: r}
+	before, first := r.tasks[stop.Other], len(r.tasks) == 0
+	if !first {
+		t.filters, t.programs = before.filters, before.programs+1
+		r.end(stop.Other)
+		r.end(stop.Thread) // a thread that calls exec takes the place of its process's first
+		t.countedEarlier = before.countedEarlier + before.counted
+	}
+	if err := t.Registers(&t.regs); err != nil {
+		return err
+	}
+	if err := r.files.Start(t.Thread); err != nil {
+		return err
+	}
+	if err := t.join(&space{heap: r.layout.heap, mapped: r.layout.mappings}); err != nil {
+		return err
+	}
+	if err := t.placeProgram(first); err != nil {
+		return err
+	}
+	if err := r.engine.load(t); err != nil {
+		return err
+	}
+	if err := t.enter(); err != nil {
+		return err
+	}
+	return t.resume(0)
+}
+
+// spawn lets the parent go on even if its child has been killed already.
+func (r *run) spawn(parent *task, thread ptrace.Thread) error {
+	if err := r.startChild(parent, thread); !errors.Is(err, unix.ESRCH) {
+		return err
+	}
+	return nil
+}
+
+func (r *run) startChild(parent *task, thread ptrace.Thread) error {
+	t := &task{Thread: thread, run: r, filters: parent.filters}
+	if err := t.Registers(&t.regs); err != nil {
+		return err
+	}
+	if own := parent.ownBlocked; own != nil { // it has inherited the mask of a respite
+		if err := t.SetBlocked(*own); err != nil {
+			return err
+		}
+	}
+	flags, s := parent.cloneFlags(), parent.space
+	if flags&unix.CLONE_THREAD == 0 {
+		filters := *parent.filters
+		t.filters = &filters
+	}
+	if flags&unix.CLONE_VM == 0 {
+		s = s.fork()
+	}
+	if err := t.join(s); err != nil {
+		return err
+	}
+	return t.resume(0)
+}
+
+func (r *run) end(thread ptrace.Thread) {
+	if t := r.tasks[thread]; t != nil {
+		t.quit()
+	}
+}
+
+func (r *run) close() {
+	r.lease.end()
+	for thread := range r.tasks {
+		r.end(thread)
+	}
+	r.engine.close()
+}
