@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"tracker/counter"
-	"tracker/pipeline"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -117,21 +117,23 @@ func (b *Bench) EvictNowAndThen(ctx context.Context) error {
 // Measure builds and measures one toolchain, with the arguments that the
 // request gives both sides. A failed build is the side's Problem.
 func (b *Bench) Measure(ctx context.Context, request Request, source toolchain.Source) (*Side, error) {
-	b.Toolchains.Needs = request.Needs()
 	side := &Side{Source: source, Args: request.Args}
 	return side, b.newRun(request).measureInPassing(ctx, side)
 }
 
 // Expect lets other machines build ahead those of some toolchains that are still to be measured.
 func (b *Bench) Expect(ctx context.Context, request Request, sources []toolchain.Source) {
-	if _, local := b.executor().(*Local); !local {
-		b.Executor.Expect(slices.DeleteFunc(slices.Clone(sources), func(s toolchain.Source) bool { return b.Knows(ctx, request, s) }))
-	}
+	b.executor().Expect(request.Needs(), func(yield func(toolchain.Source) bool) {
+		for _, source := range sources {
+			if !b.Knows(ctx, request, source) && !yield(source) {
+				return
+			}
+		}
+	})
 }
 
 // Knows reports whether Measure would answer from what is stored.
 func (b *Bench) Knows(ctx context.Context, request Request, source toolchain.Source) bool {
-	b.Toolchains.Needs = request.Needs()
 	return b.loadComplete(ctx, request, &Side{Source: source, Args: request.Args}, b.Toolchains.Stored) == nil
 }
 
@@ -159,7 +161,7 @@ func (b *Bench) Load(ctx context.Context, request Request) (*Results, error) {
 	if err := results.LoadRounds(b.Data, request.Samples); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(results.Rounds, func(byInput map[string][]store.Round) bool { return len(byInput) == 0 }) {
+	if slices.ContainsFunc(results.Rounds, func(byInput map[string][]measure.Round) bool { return len(byInput) == 0 }) {
 		return nil, &unmeasured{"these two have not been timed against each other on this machine"}
 	}
 	return results, nil
@@ -172,10 +174,10 @@ func (u *unmeasured) Error() string {
 }
 
 // A lookUp is Provider.Stored or Provider.Recorded.
-type lookUp func(context.Context, toolchain.Source) (*toolchain.Toolchain, error)
+type lookUp func(context.Context, toolchain.Source, toolchain.Needs) (*toolchain.Toolchain, error)
 
 func (b *Bench) loadComplete(ctx context.Context, request Request, side *Side, find lookUp) (err error) {
-	if side.Toolchain, err = find(ctx, side.Source); err != nil {
+	if side.Toolchain, err = find(ctx, side.Source, request.Needs()); err != nil {
 		return err
 	}
 	if side.Toolchain == nil {
@@ -185,7 +187,7 @@ func (b *Bench) loadComplete(ctx context.Context, request Request, side *Side, f
 		return err
 	}
 	for _, series := range side.Series {
-		missing := slices.DeleteFunc(slices.Clone(series.Inputs), func(in pipeline.Input) bool {
+		missing := slices.DeleteFunc(slices.Clone(series.Inputs), func(in measure.Input) bool {
 			_, stored := series.ByInput[in.Hash]
 			return stored
 		})
@@ -211,7 +213,7 @@ func (b *Bench) Validate(request Request) error {
 	if request.Calibrate > 0 && !b.Counter.Profiles() {
 		return fmt.Errorf("the %s counter cannot move a program's addresses; leave out --calibrate", b.Counter.Name())
 	}
-	if err := request.Stat.check(request, b.Counter.Name()); err != nil {
+	if err := request.checkMetric(b.Counter.Name()); err != nil {
 		return err
 	}
 	for _, p := range request.Pipelines {
@@ -230,7 +232,6 @@ func (b *Bench) plan(ctx context.Context, request Request) (*Results, error) {
 	if err := b.Validate(request); err != nil {
 		return nil, err
 	}
-	b.Toolchains.Needs = request.Needs()
 	from, err := b.Toolchains.Resolve(ctx, request.From)
 	if err != nil {
 		return nil, err
@@ -250,5 +251,5 @@ func (b *Bench) plan(ctx context.Context, request Request) (*Results, error) {
 		}
 	}
 	sides = append(sides, &Side{Source: to, Args: request.ArgsOf(1)})
-	return &Results{Counter: b.Counter.Name(), Corpus: request.Corpus, Each: request.Each, Sides: sides, Stat: request.Stat}, nil
+	return &Results{Counter: b.Counter.Name(), Corpus: request.Corpus, Each: request.Each, Sides: sides, Metric: request.Metric}, nil
 }

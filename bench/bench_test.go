@@ -11,6 +11,7 @@ import (
 	"tracker/corpus"
 	"tracker/counter"
 	"tracker/counter/counters"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
@@ -45,22 +46,22 @@ func setUp(t *testing.T, c *faultyCounter) (*Bench, Request) {
 	inputs, err := corpus.Load(llvmtest.Write(t, t.TempDir(), "f.ll", "define void @f() { ret void }"), data)
 	llvmtest.Must(t, err)
 	_, newest := llvmtest.Releases(t)
-	return &Bench{Data: data, Toolchains: &toolchain.Provider{Data: data, Needs: toolchain.Needs{Tools: []toolchain.Tool{toolchain.Opt}}}, Counter: c, Progress: silence{}, Jobs: 2},
+	return &Bench{Data: data, Toolchains: &toolchain.Provider{Data: data}, Counter: c, Progress: silence{}, Jobs: 2},
 		Request{From: newest.Name, To: newest.Name, Corpus: inputs, Pipelines: []pipeline.Pipeline{{Name: "dse", Tool: toolchain.Opt, Passes: "dse"}}}
 }
 
 func TestOnlyWhatWouldHappenAgainIsStored(t *testing.T) {
 	for name, test := range map[string]struct {
 		counter *faultyCounter
-		status  store.Status // none if the run must end
+		status  measure.Status // none if the run must end
 		stored  bool
 	}{
-		"crash":     {&faultyCounter{result: counter.Result{Instructions: 9, ExitCode: -1, Signal: syscall.SIGSEGV}}, store.Crash, true},
-		"failure":   {&faultyCounter{result: counter.Result{Instructions: 9, ExitCode: 1}}, store.Error, true},
-		"no output": {&faultyCounter{result: counter.Result{Instructions: 9}}, store.Error, true},
-		"refusal":   {&faultyCounter{err: &counter.Refusal{Reason: "it writes code"}}, store.Error, true},
-		"killed":    {&faultyCounter{result: counter.Result{ExitCode: -1, Signal: syscall.SIGKILL}}, store.Crash, true},
-		"ulimit":    {&faultyCounter{result: counter.Result{ExitCode: -1, Signal: syscall.SIGXCPU}}, store.Crash, false},
+		"crash":     {&faultyCounter{result: counter.Result{Instructions: 9, ExitCode: -1, Signal: syscall.SIGSEGV}}, measure.Crash, true},
+		"failure":   {&faultyCounter{result: counter.Result{Instructions: 9, ExitCode: 1}}, measure.Error, true},
+		"no output": {&faultyCounter{result: counter.Result{Instructions: 9}}, measure.Error, true},
+		"refusal":   {&faultyCounter{err: &counter.Refusal{Reason: "it writes code"}}, measure.Error, true},
+		"killed":    {&faultyCounter{result: counter.Result{ExitCode: -1, Signal: syscall.SIGKILL}}, measure.Crash, true},
+		"ulimit":    {&faultyCounter{result: counter.Result{ExitCode: -1, Signal: syscall.SIGXCPU}}, measure.Crash, false},
 		"no ptrace": {&faultyCounter{err: errors.New("ptrace is forbidden")}, "", false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -89,14 +90,14 @@ func TestATimeoutIsRepeatedOnlyUnderAHigherLimitOrOnRequest(t *testing.T) {
 	c.result.ExitCode = 1
 	results, err := b.Run(t.Context(), request)
 	llvmtest.Must(t, err)
-	timedOut := store.Measurement{Input: request.Corpus.Files[0].Hash, Status: store.Timeout, Limit: time.Hour, Method: store.ByToolTime}
+	timedOut := measure.Measurement{Input: request.Corpus.Files[0].Hash, Status: measure.Timeout, Limit: time.Hour, Method: measure.ByToolTime}
 	// The counter now fails at once, and a failure is run twice.
 	for _, step := range []struct {
 		limit time.Duration
 		retry bool
 		calls int64
 	}{{time.Hour, false, 0}, {time.Minute, false, 0}, {2 * time.Hour, false, 2}, {time.Hour, true, 2}} {
-		llvmtest.Must(t, b.Data.SaveMeasurement(results.Sides[0].Series[0].Setup, "", "", timedOut))
+		llvmtest.Must(t, b.Data.SaveMeasurement(results.Sides[0].Series[0].Key, "", "", timedOut))
 		c.calls.Store(0)
 		b.Timeout, b.RetryFailed = step.limit, step.retry
 		if _, err := b.Run(t.Context(), request); err != nil || c.calls.Load() != step.calls {
@@ -107,10 +108,10 @@ func TestATimeoutIsRepeatedOnlyUnderAHigherLimitOrOnRequest(t *testing.T) {
 
 func TestTheDefaultLimitFollowsTheOtherSide(t *testing.T) {
 	taking := func(wall time.Duration) *Side {
-		return &Side{Series: []*Series{{ByInput: map[string]store.Measurement{"f": {Time: &wall}}}}}
+		return &Side{Series: []*Series{{ByInput: map[string]measure.Measurement{"f": {Time: &wall}}}}}
 	}
 	r := &run{Bench: &Bench{}, ends: []*Side{taking(time.Second), taking(10 * time.Second)}}
-	file := pipeline.Input{Hash: "f"}
+	file := measure.Input{Hash: "f"}
 	if from, to := r.limit(r.ends[0], 0, file), r.limit(r.ends[1], 0, file); from != 200*time.Second || to != time.Minute {
 		t.Errorf("limits %v and %v", from, to)
 	}
@@ -136,7 +137,7 @@ func TestACommitWithoutATraceHasNoSumsPerPass(t *testing.T) {
 	llvmtest.Must(t, err)
 	_, err = b.Measure(t.Context(), request, source)
 	llvmtest.Must(t, err)
-	if points, err := b.Data.Points(Instructions.Name); len(points) != 1 || points[0].Tracing != store.Untraced {
+	if points, err := b.Data.Points(measure.Instructions.Name); len(points) != 1 || points[0].PassDetail != measure.NoPasses {
 		t.Errorf("the points are %+v, %v", points, err)
 	}
 }

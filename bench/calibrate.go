@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"tracker/pipeline"
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -21,7 +21,7 @@ const (
 
 // calibrate counts some inputs again with moved addresses.
 func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
-	stored, err := r.Data.Trials(series.Setup)
+	stored, err := r.Data.LayoutCounts(series.Key)
 	if err != nil || !r.Counter.Profiles() {
 		return err
 	}
@@ -31,30 +31,30 @@ func (r *run) calibrate(ctx context.Context, side *Side, series *Series) error {
 	}
 	tried := map[trial]bool{}
 	for _, t := range stored {
-		tried[trial{t.Input, t.Layout}] = t.Instructions == nil || r.request.Explain == ExplainNone || r.Data.HasProfile(series.Setup, t.Input, t.Layout)
+		tried[trial{t.Input, t.Layout}] = t.Instructions == nil || r.request.Explain == ExplainNone || r.Data.HasProfile(series.Key, t.Input, t.Layout)
 	}
 	inputs, layouts := series.succeeded(), r.request.Calibrate
 	if layouts == 0 {
 		// Hashes give an order that favours no kind of file, and is the same in each run.
-		slices.SortFunc(inputs, func(a, b pipeline.Input) int { return cmp.Compare(a.Hash, b.Hash) })
+		slices.SortFunc(inputs, func(a, b measure.Input) int { return cmp.Compare(a.Hash, b.Hash) })
 		budget := max(trialShare*series.cost(inputs...), trialMinimum) / trialLayouts
 		// Several small files tell more than one large one.
-		small := slices.DeleteFunc(slices.Clone(inputs), func(in pipeline.Input) bool { return series.cost(in) > budget/4 })
+		small := slices.DeleteFunc(slices.Clone(inputs), func(in measure.Input) bool { return series.cost(in) > budget/4 })
 		layouts = int(min(max(trialLayouts*budget/series.cost(inputs...), trialLayouts), mostTrialLayouts))
 		inputs = series.within(budget, distinct(append(small, inputs...)))
 	}
-	batch := Batch{Kind: Trying}
+	batch := Batch{Kind: Recounting}
 	for _, in := range largestFirst(inputs) {
 		for layout := 1; layout <= layouts; layout++ {
 			if !tried[trial{in.Hash, layout}] {
-				batch.Tasks = append(batch.Tasks, Task{Input: in, Limit: r.secondLimit(in, series), Layout: layout})
+				batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: r.secondLimit(in, series), Layout: layout})
 			}
 		}
 	}
 	return r.executeExtra(ctx, "the noise of ", side, series, batch, func(task Task, outcome Outcome) error {
-		if err := r.Data.SaveProfile(series.Setup, task.Input.Hash, task.Layout, outcome.Functions); err != nil {
+		if err := r.Data.SaveProfile(series.Key, task.Input.Hash, task.Layout, outcome.Functions); err != nil {
 			return err
 		}
-		return r.Data.SaveTrial(series.Setup, store.Trial{Input: task.Input.Hash, Layout: task.Layout, Instructions: outcome.Measurement.Instructions})
+		return r.Data.SaveLayoutCount(series.Key, store.LayoutCount{Input: task.Input.Hash, Layout: task.Layout, Instructions: outcome.Measurement.Instructions})
 	})
 }

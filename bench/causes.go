@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -15,8 +16,8 @@ import (
 const secondFactor = 10
 
 // secondLimit is the time limit for more work on an input that has been counted.
-func (r *run) secondLimit(in pipeline.Input, all ...*Series) time.Duration {
-	limit := max(r.Timeout, BaseLimit)
+func (r *run) secondLimit(in measure.Input, all ...*Series) time.Duration {
+	limit := max(r.Timeout, DefaultTimeout)
 	for _, series := range all {
 		limit = max(limit, secondFactor**series.ByInput[in.Hash].Time)
 	}
@@ -29,15 +30,15 @@ type Extra[Result any] struct {
 	Problem string `json:"Problem"`
 }
 
-func traceName(in pipeline.Input) string { return "passes " + in.Hash }
+func traceName(in measure.Input) string { return "passes " + in.Hash }
 
 // loadTrace gives nil for an input that was not traced.
-func loadTrace(data *store.Store, series *Series, in pipeline.Input) (*Extra[[]pipeline.PassCost], error) {
-	return store.Detail[Extra[[]pipeline.PassCost]](data, series.Setup, traceName(in))
+func loadTrace(data *store.Store, series *Series, in measure.Input) (*Extra[[]measure.PassCost], error) {
+	return store.Detail[Extra[[]measure.PassCost]](data, series.Key, traceName(in))
 }
 
-func (p pair) reviewName(in pipeline.Input) string {
-	return fmt.Sprint("review ", in.Hash, " against ", p[0].Setup.Key())
+func (p pair) reviewName(in measure.Input) string {
+	return fmt.Sprint("review ", in.Hash, " against ", p[0].Key.Hash())
 }
 
 // FindCauses looks for those of what changed between two toolchains that Measure has measured.
@@ -59,7 +60,7 @@ func (b *Bench) FindCauses(ctx context.Context, request Request, old, next toolc
 func (r *run) explain(ctx context.Context, from, to *Side) error {
 	for i := range from.Series {
 		p := pair{from.Series[i], to.Series[i]}
-		if p[0].Setup == p[1].Setup && r.request.Explain != ExplainAll {
+		if p[0].Key == p[1].Key && r.request.Explain != ExplainAll {
 			continue
 		}
 		traced := p.toTrace(r.request.Explain)
@@ -90,7 +91,7 @@ func (r *run) restoreProfiles(ctx context.Context, side *Side, series *Series, p
 	}
 	lacking := map[string]bool{}
 	for _, inputs := range byBenchmark(p[:]...) {
-		hashes, err := r.Data.LackProfiles(series.Setup, inputs)
+		hashes, err := r.Data.MissingProfiles(series.Key, inputs)
 		if err != nil {
 			return err
 		}
@@ -98,18 +99,18 @@ func (r *run) restoreProfiles(ctx context.Context, side *Side, series *Series, p
 			lacking[hash] = true
 		}
 	}
-	batch := Batch{Kind: Trying}
+	batch := Batch{Kind: Recounting}
 	for _, in := range largestFirst(series.succeeded()) {
 		if lacking[in.Hash] {
-			batch.Tasks = append(batch.Tasks, Task{Input: in, Limit: r.secondLimit(in, series)})
+			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: r.secondLimit(in, series)})
 		}
 	}
 	return r.executeExtra(ctx, "the profiles of ", side, series, batch, func(task Task, outcome Outcome) error {
-		return r.Data.SaveProfile(series.Setup, task.Input.Hash, 0, outcome.Functions)
+		return r.Data.SaveProfile(series.Key, task.Input.Hash, 0, outcome.Functions)
 	})
 }
 
-func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pipeline.Input) error {
+func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []measure.Input) error {
 	if !r.Counter.Profiles() {
 		return nil
 	}
@@ -118,7 +119,7 @@ func (r *run) trace(ctx context.Context, side *Side, series *Series, inputs []pi
 		return err
 	}
 	return r.executeExtra(ctx, "the passes of ", side, series, Batch{Kind: Tracing, Tasks: tasks}, func(task Task, outcome Outcome) error {
-		return store.SaveDetail(r.Data, series.Setup, traceName(task.Input), Extra[[]pipeline.PassCost]{outcome.Passes, outcome.Measurement.Message})
+		return store.SaveDetail(r.Data, series.Key, traceName(task.Input), Extra[[]measure.PassCost]{outcome.Passes, outcome.Measurement.Message})
 	})
 }
 
@@ -130,34 +131,34 @@ func (r *run) review(ctx context.Context, from, to *Side, p pair) error {
 	if ready, err := r.ready(ctx, from); !ready {
 		return err
 	}
-	return r.executeExtra(ctx, "the outputs of ", to, p[1], Batch{Kind: Reviewing, Old: &p[0].Plan, Tasks: tasks}, func(task Task, outcome Outcome) error {
-		return store.SaveDetail(r.Data, p[1].Setup, p.reviewName(task.Input), Extra[*Review]{outcome.Review, outcome.Measurement.Message})
+	return r.executeExtra(ctx, "the outputs of ", to, p[1], Batch{Kind: CheckingOutput, Old: &p[0].Plan, Tasks: tasks}, func(task Task, outcome Outcome) error {
+		return store.SaveDetail(r.Data, p[1].Key, p.reviewName(task.Input), Extra[*measure.OutputCheck]{outcome.OutputCheck, outcome.Measurement.Message})
 	})
 }
 
 // silentlyAbsent reports a stored trace that has neither passes nor a reason for that.
-func silentlyAbsent(_ pipeline.Input, trace Extra[[]pipeline.PassCost]) bool {
+func silentlyAbsent(_ measure.Input, trace Extra[[]measure.PassCost]) bool {
 	return trace.Result == nil && trace.Problem == ""
 }
 
 // outdated reports a review whose hashes differ from the measured ones, and were not made as
 // they are today: by another normalizer, or from a run that asked for remarks.
-func (p pair) outdated(in pipeline.Input, stored Extra[*Review]) bool {
+func (p pair) outdated(in measure.Input, stored Extra[*measure.OutputCheck]) bool {
 	review := stored.Result
 	measured := [2]string{*p[0].ByInput[in.Hash].OutputHash, *p[1].ByInput[in.Hash].OutputHash}
 	return review != nil && review.OutputHashes != measured && review.Normalizer != pipeline.NormalizerVersion
 }
 
 // missing returns tasks for the inputs whose detail of the first series is absent or outdated.
-func missing[Result any](r *run, inputs []pipeline.Input, name func(pipeline.Input) string,
-	outdated func(pipeline.Input, Extra[Result]) bool, series ...*Series) (tasks []Task, err error) {
+func missing[Result any](r *run, inputs []measure.Input, name func(measure.Input) string,
+	outdated func(measure.Input, Extra[Result]) bool, series ...*Series) (tasks []Task, err error) {
 	for _, in := range largestFirst(inputs) {
-		stored, err := store.Detail[Extra[Result]](r.Data, series[0].Setup, name(in))
+		stored, err := store.Detail[Extra[Result]](r.Data, series[0].Key, name(in))
 		if err != nil {
 			return nil, err
 		}
 		if stored == nil || stored.Problem != "" && r.RetryFailed || outdated(in, *stored) {
-			tasks = append(tasks, Task{Input: in, Limit: r.secondLimit(in, series...)})
+			tasks = append(tasks, Task{Input: in, Timeout: r.secondLimit(in, series...)})
 		}
 	}
 	return tasks, nil
@@ -188,9 +189,9 @@ func (r *run) ready(ctx context.Context, side *Side) (bool, error) {
 	if side.runnable {
 		return true, nil
 	}
-	tools, err := r.Toolchains.AtHand(ctx, side.Source)
+	tools, err := r.Toolchains.AtHand(ctx, side.Source, r.request.Needs())
 	if tools == nil && err == nil && (r.request.Explain == ExplainAll || r.request.Calibrate > 0) {
-		tools, err = r.executor().Build(ctx, side.Source)
+		tools, err = r.executor().Build(ctx, side.Source, r.request.Needs())
 	}
 	if tools == nil || tools.Fingerprint != side.Toolchain.Fingerprint {
 		return false, err

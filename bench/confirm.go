@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"tracker/store"
+	"tracker/measure"
 )
 
 // mostTries allows for one failure of the machine's before the compiler's own two.
@@ -20,13 +20,13 @@ func ExecuteConfirmed(ctx context.Context, executor Executor, batch Batch, done 
 		failures := map[Task]failureKind{}
 		err := executor.Execute(ctx, batch, func(task Task, outcome Outcome) error {
 			m := &outcome.Measurement
-			m.Alone = m.Status == store.Timeout && batch.Alone
+			m.Alone = m.Status == measure.Timeout && batch.Alone
 			kind, doubtful := outcome.doubtfulFailure()
 			if !doubtful || kind == lastFailures[task] && !outcome.Crowded {
 				return done(task, outcome)
 			}
 			if try == mostTries {
-				m.Transient = m.Status != store.OK
+				m.Transient = m.Status != measure.OK
 				return done(task, outcome)
 			}
 			noting.Lock()
@@ -46,13 +46,13 @@ func ExecuteConfirmed(ctx context.Context, executor Executor, batch Batch, done 
 
 // A failureKind is what two tries must agree in.
 type failureKind struct {
-	run, check store.Status
+	run, check measure.Status
 	crowded    bool
 }
 
 // doubtfulFailure leaves out timeouts, whose second try is long: a run repeats only those that decide something.
 func (o Outcome) doubtfulFailure() (kind failureKind, doubtful bool) {
-	fails := func(status store.Status) bool { return status == store.Error || status == store.Crash }
+	fails := func(status measure.Status) bool { return status == measure.Error || status == measure.Crash }
 	kind = failureKind{o.Measurement.Status, o.CheckStatus, o.Crowded}
 	return kind, !o.Measurement.Transient && (fails(kind.run) || fails(kind.check))
 }

@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"testing"
 
-	"tracker/pipeline"
-	"tracker/store"
+	"tracker/measure"
 )
 
 func TestALargeCorpusIsTracedWithinItsBudgetFromItsWorstFileOn(t *testing.T) {
 	p := pair{new(Series), new(Series)}
 	for side, series := range p {
-		series.ByInput = map[string]store.Measurement{}
+		series.ByInput = map[string]measure.Measurement{}
 		for i := range 100 {
 			cost := 1e9
 			if side == 1 {
@@ -20,8 +19,8 @@ func TestALargeCorpusIsTracedWithinItsBudgetFromItsWorstFileOn(t *testing.T) {
 			if side == 1 && i == 50 {
 				cost = 1.03e9
 			}
-			series.Inputs = append(series.Inputs, pipeline.Input{Hash: fmt.Sprint(i)})
-			series.ByInput[fmt.Sprint(i)] = store.Measurement{Status: store.OK, Instructions: new(int64(cost))}
+			series.Inputs = append(series.Inputs, measure.Input{Hash: fmt.Sprint(i)})
+			series.ByInput[fmt.Sprint(i)] = measure.Measurement{Status: measure.OK, Instructions: new(int64(cost))}
 		}
 	}
 	var traced []string

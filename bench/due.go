@@ -5,20 +5,20 @@ import (
 	"slices"
 	"time"
 
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // Without --timeout, a file gets the larger of a base and a multiple of the
 // time that it took on the other side.
 const (
-	// BaseLimit is the usual base.
-	BaseLimit = 60 * time.Second
-	// QuickLimit is a base for inputs that are made to take under a second.
-	QuickLimit  = 10 * time.Second
-	limitFactor = 20
-	linkLimit   = 10 * BaseLimit // a link optimizes a whole program
+	// DefaultTimeout is the usual base.
+	DefaultTimeout = 60 * time.Second
+	// QuickTimeout is a base for inputs that are made to take under a second.
+	QuickTimeout = 10 * time.Second
+	limitFactor  = 20
+	linkLimit    = 10 * DefaultTimeout // a link optimizes a whole program
 )
 
 func (r *run) anyDue(side *Side) bool {
@@ -31,16 +31,16 @@ func (r *run) anyDue(side *Side) bool {
 }
 
 // due returns the inputs that a side's i-th series lacks, or whose measurements no longer stand.
-func (r *run) due(side *Side, i int) []pipeline.Input {
+func (r *run) due(side *Side, i int) []measure.Input {
 	series := side.Series[i]
-	due := slices.DeleteFunc(distinct(series.Inputs), func(in pipeline.Input) bool { return r.stands(side, i, in) })
+	due := slices.DeleteFunc(distinct(series.Inputs), func(in measure.Input) bool { return r.stands(side, i, in) })
 	if len(due) > 0 || len(series.Inputs) == 0 || !side.runnable && len(series.NamedPaths()) == 0 {
 		return due
 	}
 	// Where no measurement has listed the files that the tool reads, one is taken again to learn them.
-	listed := func(in pipeline.Input) bool {
+	listed := func(in measure.Input) bool {
 		m := series.ByInput[in.Hash]
-		return m.Method == store.ByToolTime || m.Transient
+		return m.Method == measure.ByToolTime || m.Transient
 	}
 	if slices.ContainsFunc(series.Inputs, listed) {
 		return nil
@@ -48,25 +48,25 @@ func (r *run) due(side *Side, i int) []pipeline.Input {
 	return largestFirst(series.Inputs)[len(series.Inputs)-1:]
 }
 
-func (r *run) stands(side *Side, i int, in pipeline.Input) bool {
+func (r *run) stands(side *Side, i int, in measure.Input) bool {
 	series := side.Series[i]
 	m, stored := series.ByInput[in.Hash]
 	switch {
-	case !stored, m.Status == store.Timeout && m.Limit < r.limit(side, i, in):
+	case !stored, m.Status == measure.Timeout && m.Limit < r.limit(side, i, in):
 		return false
-	case r.attempted[attempt{series.Setup, in.Hash}]:
+	case r.attempted[attempt{series.Key, in.Hash}]:
 		return true
-	case r.RetryFailed && (m.Status != store.OK || m.Unchecked != ""):
+	case r.RetryFailed && (m.Status != measure.OK || m.Unchecked != ""):
 		return false
-	case m.Status == store.Timeout:
-		return m.Method == store.ByToolTime
+	case m.Status == measure.Timeout:
+		return m.Method == measure.ByToolTime
 	case m.MemoryLimit != nil:
 		return *m.MemoryLimit >= toolchain.MemoryLimit()
-	case m.Status != store.OK:
+	case m.Status != measure.OK:
 		return true
 	}
 	// Another side that ran out of memory is worse only if this one is known to fit.
-	ranOut := func(other store.Measurement) bool { return other.MemoryLimit != nil }
+	ranOut := func(other measure.Measurement) bool { return other.MemoryLimit != nil }
 	if m.Memory == nil && slices.ContainsFunc(r.onOtherEnds(side, i, in), ranOut) {
 		return false
 	}
@@ -74,7 +74,7 @@ func (r *run) stands(side *Side, i int, in pipeline.Input) bool {
 }
 
 // onOtherEnds returns the measurements of an input under the same pipeline on the run's other ends.
-func (r *run) onOtherEnds(side *Side, i int, in pipeline.Input) (others []store.Measurement) {
+func (r *run) onOtherEnds(side *Side, i int, in measure.Input) (others []measure.Measurement) {
 	for _, other := range r.ends {
 		if other != side && i < len(other.Series) {
 			others = append(others, other.Series[i].ByInput[in.Hash])
@@ -83,11 +83,11 @@ func (r *run) onOtherEnds(side *Side, i int, in pipeline.Input) (others []store.
 	return others
 }
 
-func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
+func (r *run) limit(side *Side, i int, in measure.Input) time.Duration {
 	if r.Timeout > 0 {
 		return r.Timeout
 	}
-	limit := cmp.Or(r.request.BaseLimit, BaseLimit)
+	limit := cmp.Or(r.request.BaseTimeout, DefaultTimeout)
 	if in.IsLink {
 		limit = linkLimit
 	}
@@ -100,11 +100,11 @@ func (r *run) limit(side *Side, i int, in pipeline.Input) time.Duration {
 }
 
 // doubtfulTimeouts returns the inputs that timed out beside other jobs, unless they did on all other ends too.
-func (r *run) doubtfulTimeouts(side *Side, i int) []pipeline.Input {
+func (r *run) doubtfulTimeouts(side *Side, i int) []measure.Input {
 	series := side.Series[i]
-	return slices.DeleteFunc(distinct(series.Inputs), func(in pipeline.Input) bool {
+	return slices.DeleteFunc(distinct(series.Inputs), func(in measure.Input) bool {
 		m, others := series.ByInput[in.Hash], r.onOtherEnds(side, i, in)
-		finished := func(other store.Measurement) bool { return other.Status != store.Timeout }
-		return m.Status != store.Timeout || m.Alone || len(others) > 0 && !slices.ContainsFunc(others, finished)
+		finished := func(other measure.Measurement) bool { return other.Status != measure.Timeout }
+		return m.Status != measure.Timeout || m.Alone || len(others) > 0 && !slices.ContainsFunc(others, finished)
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"golang.org/x/sync/errgroup"
 
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/store"
 )
@@ -25,8 +26,8 @@ type Explanation struct {
 
 // A Look is one side's run of the input, from close up.
 type Look struct {
-	Trace   *pipeline.Trace // nil if the run failed, or gives none
-	Command string          // repeats the run in a shell; empty if the input could not be made ready
+	Trace   *measure.Trace // nil if the run failed, or gives none
+	Command string         // repeats the run in a shell; empty if the input could not be made ready
 }
 
 // Explain measures the input that path names under each pipeline that has it,
@@ -78,7 +79,7 @@ func (r Request) narrowed(path string) (Request, error) {
 		if err != nil {
 			return r, err
 		}
-		if slices.ContainsFunc(inputs, func(in pipeline.Input) bool { return in.Path() == path }) {
+		if slices.ContainsFunc(inputs, func(in measure.Input) bool { return in.Path() == path }) {
 			pipelines = append(pipelines, p)
 		}
 	}
@@ -90,12 +91,12 @@ func (r Request) narrowed(path string) (Request, error) {
 }
 
 // lookAt puts fresh traces and a review of a pair's one input in its evidence.
-func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (looks [2]Look, err error) {
+func (r *run) lookAt(ctx context.Context, p pair, e *Diagnostics, diffLimit int) (looks [2]Look, err error) {
 	in := p[0].Inputs[0]
-	task := Task{Input: in, Limit: max(r.Timeout, BaseLimit), DiffLimit: diffLimit}
+	task := Task{Input: in, Timeout: max(r.Timeout, DefaultTimeout), DiffLimit: diffLimit}
 	compared := len(p.compared()) > 0
 	if compared {
-		task.Limit = r.secondLimit(in, p[:]...)
+		task.Timeout = r.secondLimit(in, p[:]...)
 	}
 	defer r.Progress.Measuring("the passes of "+p[0].Name+" on both sides", 1, in.Size)()
 	defer r.Progress.Measured(in.Size)
@@ -106,21 +107,21 @@ func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (l
 		sides.SetLimit(r.Jobs)
 		for i := range p {
 			sides.Go(func() (err error) {
-				looks[i], err = r.look(sideCtx, plans[i], task, p[i].Setup, compared && r.Counter.Profiles())
-				if _, failed := errors.AsType[*pipeline.Failure](err); failed || errors.Is(err, pipeline.ErrNoTrace) {
+				looks[i], err = r.look(sideCtx, plans[i], task, p[i].Key, compared && r.Counter.Profiles())
+				if _, failed := errors.AsType[*pipeline.Failure](err); failed || errors.Is(err, measure.ErrNoTrace) {
 					problems[i], err = err, nil
 				}
 				return err
 			})
 		}
-		checked := store.OutputChanged(p[0].ByInput[in.Hash], p[1].ByInput[in.Hash]) != nil
+		checked := measure.OutputChanged(p[0].ByInput[in.Hash], p[1].ByInput[in.Hash]) != nil
 		if err := sides.Wait(); err != nil || !checked {
 			return err
 		}
 		local := &Local{Data: r.Data, Toolchains: r.Toolchains, Counter: r.Counter}
-		outcome, err := local.perform(ctx, Batch{Kind: Reviewing, Plan: plans[1], Old: &plans[0]}, task)
-		if e.Problems = nil; outcome.Review != nil {
-			e.Reviews[in.Hash] = outcome.Review
+		outcome, err := local.perform(ctx, Batch{Kind: CheckingOutput, Plan: plans[1], Old: &plans[0]}, task)
+		if e.Problems = nil; outcome.OutputCheck != nil {
+			e.OutputChecks[in.Hash] = outcome.OutputCheck
 		} else {
 			e.Problems = append(e.Problems, "the output of "+in.Path()+": "+outcome.Measurement.Message)
 		}
@@ -130,13 +131,13 @@ func (r *run) lookAt(ctx context.Context, p pair, e *Evidence, diffLimit int) (l
 		e.Problems = append(e.Problems, "the passes of "+in.Path()+": "+problem.Error())
 	}
 	if looks[0].Trace != nil && looks[1].Trace != nil {
-		e.Passes[in.Hash] = [2][]pipeline.PassCost{looks[0].Trace.Passes(), looks[1].Trace.Passes()}
+		e.Passes[in.Hash] = [2][]measure.PassCost{looks[0].Trace.Passes(), looks[1].Trace.Passes()}
 	}
 	return looks, err
 }
 
-func (r *run) look(ctx context.Context, plan pipeline.Plan, task Task, setup store.Setup, trace bool) (look Look, err error) {
-	runner, err := plan.NewRunner(task.Limit)
+func (r *run) look(ctx context.Context, plan pipeline.Plan, task Task, setup measure.Key, trace bool) (look Look, err error) {
+	runner, err := plan.NewRunner(task.Timeout)
 	if err != nil {
 		return look, err
 	}
@@ -145,7 +146,7 @@ func (r *run) look(ctx context.Context, plan pipeline.Plan, task Task, setup sto
 	if err != nil {
 		return look, err
 	}
-	if look.Command, err = r.reproduction(runner, step, store.Key(setup.Key(), task.Input.Hash)); err == nil && trace {
+	if look.Command, err = r.reproduction(runner, step, measure.Hash(setup.Hash(), task.Input.Hash)); err == nil && trace {
 		look.Trace, err = runner.Timeline(ctx, step, r.Counter.Count)
 	}
 	return look, err

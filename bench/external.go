@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -59,12 +60,12 @@ func (b *Bench) updateSetup(series *Series) error {
 	}
 	setup := series.base
 	if len(contents) > 0 {
-		setup.Invocation += " # reading " + store.Key(contents...)
+		setup.Invocation += " # reading " + measure.Hash(contents...)
 	}
-	if setup == series.Setup {
+	if setup == series.Key {
 		return nil
 	}
-	series.Setup = setup
+	series.Key = setup
 	series.ByInput, err = b.measurements(setup)
 	return err
 }

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"iter"
 	"os"
 	"slices"
 
@@ -25,12 +26,14 @@ type Local struct {
 }
 
 // Build implements Executor.
-func (l *Local) Build(ctx context.Context, source toolchain.Source) (*toolchain.Toolchain, error) {
-	return l.Toolchains.Get(ctx, source)
+func (l *Local) Build(ctx context.Context, source toolchain.Source, needs toolchain.Needs) (*toolchain.Toolchain, error) {
+	return l.Toolchains.Get(ctx, source, needs)
 }
 
 // Expect implements Executor. One machine builds nothing ahead.
-func (l *Local) Expect([]toolchain.Source) {}
+func (l *Local) Expect(toolchain.Needs, iter.Seq[toolchain.Source]) {}
+
+func (l *Local) Machine() (string, error) { return ThisMachine() }
 
 // Execute implements Executor.
 func (l *Local) Execute(ctx context.Context, batch Batch, done func(Task, Outcome) error) error {
@@ -56,7 +59,7 @@ func (l *Local) Execute(ctx context.Context, batch Batch, done func(Task, Outcom
 // no use for the next.
 func (l *Local) warmFor(batch Batch, links bool) error {
 	tool := fmt.Sprint(batch.Plan.Tools.Key(pipeline.Needs(batch.Plan.Pipeline)), links)
-	if l.warm == tool || batch.Kind == Reviewing {
+	if l.warm == tool || batch.Kind == CheckingOutput {
 		return nil
 	}
 	l.warm = tool

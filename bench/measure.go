@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"tracker/corpus/ircheck"
 	"tracker/counter"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/store"
 )
@@ -18,7 +18,7 @@ type measurer struct {
 	runner *pipeline.Runner
 }
 
-func (r measurer) measure(ctx context.Context, in pipeline.Input) (outcome Outcome, err error) {
+func (r measurer) measure(ctx context.Context, in measure.Input) (outcome Outcome, err error) {
 	m := &outcome.Measurement
 	step, err := r.runner.Stage(ctx, in)
 	if err != nil {
@@ -46,7 +46,7 @@ func (r measurer) measure(ctx context.Context, in pipeline.Input) (outcome Outco
 }
 
 // inspectInput returns the hash of a step's IR. That of an input which cannot be printed stays unknown.
-func (r measurer) inspectInput(ctx context.Context, step pipeline.Step, m *store.Measurement) (string, error) {
+func (r measurer) inspectInput(ctx context.Context, step pipeline.Step, m *measure.Measurement) (string, error) {
 	if step.IR.File == nil {
 		return "", nil
 	}
@@ -59,7 +59,7 @@ func (r measurer) inspectInput(ctx context.Context, step pipeline.Step, m *store
 	}
 	m.IRBefore, m.Problem = &input.IRInstructions, input.Problem
 	// Its user can do nothing about the front end of a corpus that is built in or frozen.
-	if m.Problem == string(ircheck.OutdatedMetadata) && r.runner.Corpus.Target != "" {
+	if m.Problem == string(measure.OutdatedMetadata) && r.runner.Corpus.Target != "" {
 		m.Problem = ""
 	}
 	// A corpus that knows its target has been refused by now.
@@ -68,7 +68,7 @@ func (r measurer) inspectInput(ctx context.Context, step pipeline.Step, m *store
 	}
 	lacking, err := r.runner.Tools.Lacking(ctx, input.Triple)
 	if lacking != "" {
-		m.Problem = string(ircheck.NoBackend)
+		m.Problem = string(measure.NoBackend)
 	}
 	return input.TextHash, err
 }
@@ -91,7 +91,7 @@ func (r measurer) isIR(output pipeline.Buffer) bool {
 	return output.IsBitcode() || !r.runner.MakesObjects()
 }
 
-func (r measurer) inspectOutput(ctx context.Context, output pipeline.Buffer, m *store.Measurement) error {
+func (r measurer) inspectOutput(ctx context.Context, output pipeline.Buffer, m *measure.Measurement) error {
 	content, err := output.Content()
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (r measurer) inspectOutput(ctx context.Context, output pipeline.Buffer, m *
 	m.OutputSize = new(content.Size())
 	switch {
 	case content.Size() == 0:
-		return &pipeline.Failure{Status: store.Error, Message: "nothing was written"}
+		return &pipeline.Failure{Status: measure.Error, Message: "nothing was written"}
 	case r.isIR(output):
 		after, err := r.inspectIR(ctx, output)
 		if err != nil {

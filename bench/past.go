@@ -6,12 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"tracker/pipeline"
+	"tracker/measure"
 	"tracker/store"
 )
 
-// A PastStep is how far the instructions moved from one commit to its child, in percent.
-type PastStep struct {
+// A HistoryStep is how far the instructions moved from one commit to its child, in percent.
+type HistoryStep struct {
 	Geomean    float64
 	Benchmarks map[string]float64
 }
@@ -21,7 +21,7 @@ const NoiseSteps = 100
 
 // pastSteps returns the steps nearest in time to a comparison, of the series
 // that the sides' i-th pipeline belongs to.
-func (b *Bench) pastSteps(from, to *Side, i int) ([]PastStep, error) {
+func (b *Bench) pastSteps(from, to *Side, i int) ([]HistoryStep, error) {
 	if from.Source.Commit == "" || to.Source.Commit == "" {
 		return nil, nil
 	}
@@ -34,19 +34,19 @@ func (b *Bench) pastSteps(from, to *Side, i int) ([]PastStep, error) {
 }
 
 // StepsNear returns the steps of a configuration that are nearest in time to a commit, but for its own.
-func StepsNear(data *store.Store, configuration int64, inputs []pipeline.Input, to string) (steps []PastStep, err error) {
+func StepsNear(data *store.Store, configuration int64, inputs []measure.Input, to string) (steps []HistoryStep, err error) {
 	commit, err := data.Commit(to)
 	if err != nil {
 		return nil, err
 	}
-	date := cmp.Or(commit, &store.Commit{Date: math.MaxInt64 / 2}).Date
-	stored, err := data.StepsAround(configuration, Instructions.Name, date, to, NoiseSteps)
+	date := cmp.Or(commit, &measure.Commit{Date: math.MaxInt64 / 2}).Date
+	stored, err := data.StepsAround(configuration, measure.Instructions.Name, date, to, NoiseSteps)
 	distance := func(step store.SumsStep) int64 { return max(step.Date-date, date-step.Date) }
 	slices.SortStableFunc(stored, func(a, b store.SumsStep) int { return cmp.Compare(distance(a), distance(b)) })
-	names := pipeline.BenchmarkNames(inputs)
+	names := measure.BenchmarkNames(inputs)
 	for _, sums := range stored[:min(len(stored), NoiseSteps)] {
-		moved := store.LogSteps(len(names), sums.From, sums.To)
-		step := PastStep{100 * math.Expm1(moved[len(names)]), map[string]float64{}}
+		moved := measure.LogRatios(len(names), sums.From, sums.To)
+		step := HistoryStep{100 * math.Expm1(moved[len(names)]), map[string]float64{}}
 		for i, name := range names {
 			if !math.IsNaN(moved[i]) {
 				step.Benchmarks[name] = 100 * math.Expm1(moved[i])

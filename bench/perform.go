@@ -11,9 +11,8 @@ import (
 
 	"tracker/counter"
 	"tracker/counter/native"
+	"tracker/measure"
 	"tracker/pipeline"
-	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // perform does one task. A tool's failure is an outcome; an error ends the whole run.
@@ -21,7 +20,7 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 	if err := ctx.Err(); err != nil {
 		return outcome, err
 	}
-	runner, err := batch.Plan.NewRunner(task.Limit)
+	runner, err := batch.Plan.NewRunner(task.Timeout)
 	if err != nil {
 		return outcome, err
 	}
@@ -31,17 +30,17 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 	switch r := (measurer{l, runner}); batch.Kind {
 	case Counting:
 		outcome, err = r.measure(ctx, task.Input)
-	case Trying:
+	case Recounting:
 		outcome, err = r.try(ctx, task)
 	case Tracing:
 		outcome, err = r.trace(ctx, task.Input)
-	case Reviewing:
-		outcome.Review, err = r.review(ctx, *batch.Old, task)
+	case CheckingOutput:
+		outcome.OutputCheck, err = r.review(ctx, *batch.Old, task)
 	case Timing:
 		outcome.Rounds, err = r.time(ctx, *batch.Old, task)
 	}
 	m := &outcome.Measurement
-	m.Status, m.Time, m.Memory = store.OK, &runner.Usage.Time, &runner.Usage.Memory
+	m.Status, m.Time, m.Memory = measure.OK, &runner.Usage.Time, &runner.Usage.Memory
 	if failure, failed := errors.AsType[*pipeline.Failure](err); failed {
 		if l.Data.DiskFull() {
 			return outcome, fmt.Errorf("%s failed: %w", task.Input.Path(), syscall.ENOSPC)
@@ -50,14 +49,14 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 	} else if err != nil {
 		return outcome, err
 	}
-	m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Limit, store.ByToolTime, pipeline.NormalizerVersion
+	m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, pipeline.NormalizerVersion
 	m.Substitute = runner.Substitute
 	outcome.External, err = l.hashExternal(runner.External, started)
 	return outcome, err
 }
 
 func failedOutcome(failure *pipeline.Failure, message string) Outcome {
-	outcome := Outcome{Measurement: store.Measurement{Status: failure.Status, Message: message, Transient: failure.Transient}}
+	outcome := Outcome{Measurement: measure.Measurement{Status: failure.Status, Message: message, Transient: failure.Transient}}
 	if memory := failure.OutOfMemory; memory != nil {
 		outcome.Measurement.MemoryLimit, outcome.Crowded = &memory.Limit, memory.Held <= memory.Limit
 	}
@@ -73,14 +72,14 @@ func (r measurer) try(ctx context.Context, task Task) (outcome Outcome, err erro
 }
 
 // trace gives the lack of a trace as the message of an outcome that has succeeded.
-func (r measurer) trace(ctx context.Context, in pipeline.Input) (Outcome, error) {
+func (r measurer) trace(ctx context.Context, in measure.Input) (Outcome, error) {
 	step, err := r.runner.Stage(ctx, in)
 	if err != nil {
 		return Outcome{}, err
 	}
 	trace, err := r.runner.Trace(ctx, step, r.Counter.Count)
-	if errors.Is(err, pipeline.ErrNoTrace) {
-		return Outcome{Measurement: store.Measurement{Message: err.Error()}}, nil
+	if errors.Is(err, measure.ErrNoTrace) {
+		return Outcome{Measurement: measure.Measurement{Message: err.Error()}}, nil
 	}
 	if err != nil {
 		return Outcome{}, err
@@ -88,14 +87,14 @@ func (r measurer) trace(ctx context.Context, in pipeline.Input) (Outcome, error)
 	return Outcome{Passes: trace.Passes()}, nil
 }
 
-func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Review, error) {
-	oldRunner, err := old.NewRunner(task.Limit)
+func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*measure.OutputCheck, error) {
+	oldRunner, err := old.NewRunner(task.Timeout)
 	if err != nil {
 		return nil, err
 	}
 	defer oldRunner.Close()
 	var (
-		review  = Review{Normalizer: pipeline.NormalizerVersion}
+		review  = measure.OutputCheck{Normalizer: pipeline.NormalizerVersion}
 		outputs [2]pipeline.Buffer
 	)
 	for i, side := range []measurer{{r.Local, oldRunner}, r} {
@@ -109,7 +108,7 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Re
 		if review.Remarks[i], err = side.runner.Remarks(ctx, step); err != nil {
 			return nil, err
 		}
-		var again store.Measurement
+		var again measure.Measurement
 		err = side.inspectOutput(ctx, outputs[i], &again)
 		if unchecked, ok := errors.AsType[*pipeline.Unchecked](err); ok {
 			return nil, unchecked.Cause
@@ -123,7 +122,7 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Re
 	}
 	// A release reads the bitcode of those before it, but two commits of one release may go either way.
 	readers := []*pipeline.Runner{r.runner, oldRunner}
-	if toolchain.Major(old.Tools.Version) > toolchain.Major(r.runner.Tools.Version) {
+	if measure.Major(old.Tools.Version) > measure.Major(r.runner.Tools.Version) {
 		slices.Reverse(readers)
 	}
 	for _, reader := range readers {
@@ -136,8 +135,8 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*Re
 	return &review, nil
 }
 
-func (r measurer) time(ctx context.Context, old pipeline.Plan, task Task) (rounds []store.Round, err error) {
-	oldRunner, err := old.NewRunner(task.Limit)
+func (r measurer) time(ctx context.Context, old pipeline.Plan, task Task) (rounds []measure.Round, err error) {
+	oldRunner, err := old.NewRunner(task.Timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -149,12 +148,12 @@ func (r measurer) time(ctx context.Context, old pipeline.Plan, task Task) (round
 		}
 	}
 	for number := task.FirstRound; number < task.EndRound; number++ {
-		var round store.Round
+		var round measure.Round
 		// Going first is not quite like going second, so the sides take turns.
 		for _, end := range []int{number % 2, 1 - number%2} {
 			output, _, err := runners[end].Run(ctx, steps[end], func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
 				s, err := native.Run(ctx, cmd)
-				round[end] = store.Sample{WallTime: int64(s.WallTime), TaskClock: int64(s.TaskClock), MaxRSS: int64(s.MaxRSS)}
+				round[end] = measure.Sample{WallTime: int64(s.WallTime), TaskClock: int64(s.TaskClock), MaxRSS: int64(s.MaxRSS)}
 				return s.Result, err
 			})
 			if err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -14,11 +15,11 @@ import (
 
 // A RecordedCorpus is what a comparison from the history needs of a corpus.
 type RecordedCorpus struct {
-	Inputs   []pipeline.Input `json:"Inputs"`
-	Clang    string           `json:"Clang"`
-	Warnings []string         `json:"Warnings"`
-	Frozen   bool             `json:"Frozen"`
-	Links    int              `json:"Links"`
+	Inputs   []measure.Input `json:"Inputs"`
+	Clang    string          `json:"Clang"`
+	Warnings []string        `json:"Warnings"`
+	Frozen   bool            `json:"Frozen"`
+	Links    int             `json:"Links"`
 }
 
 // RecordedSettings are what it needs of a pipeline, and of how that was measured.
@@ -77,7 +78,7 @@ func (b *Bench) record(request Request, side *Side) error {
 }
 
 func (b *Bench) recordFailure(request Request, commit int64, problem error) error {
-	failed := store.FailedCommit{Commit: commit, Reason: "its tools refused the pipeline", Log: problem.Error()}
+	failed := measure.FailedCommit{Commit: commit, Reason: "its tools refused the pipeline", Log: problem.Error()}
 	if build, ok := errors.AsType[*toolchain.BuildFailure](problem); ok {
 		if build.Transient {
 			return nil
@@ -94,12 +95,12 @@ func (b *Bench) recordFailure(request Request, commit int64, problem error) erro
 }
 
 // failed returns the inputs that failed, unless some input has no lasting outcome.
-func (s *Series) failed() (failed store.Positions, complete bool) {
+func (s *Series) failed() (failed measure.Positions, complete bool) {
 	for i, in := range s.Inputs {
 		switch m, measured := s.ByInput[in.Hash]; {
 		case !measured || m.Transient:
 			return "", false
-		case m.Status != store.OK:
+		case m.Status != measure.OK:
 			failed = failed.With(i)
 		}
 	}
@@ -118,9 +119,9 @@ func (b *Bench) recordPoint(ctx context.Context, commit int64, side *Side, serie
 	if err != nil {
 		return err
 	}
-	sums := map[string]store.Sums{}
-	for _, stat := range Stats {
-		if values := stat.Sums(series.Inputs, series.ByInput); slices.Max(values) != store.NoSum || stat.Name == Instructions.Name {
+	sums := map[string]measure.Sums{}
+	for _, stat := range measure.Metrics {
+		if values := stat.Sums(series.Inputs, series.ByInput); slices.Max(values) != measure.NoSum || stat.Name == measure.Instructions.Name {
 			sums[stat.Name] = values
 		}
 	}
@@ -129,45 +130,47 @@ func (b *Bench) recordPoint(ctx context.Context, commit int64, side *Side, serie
 	if err != nil {
 		return err
 	}
-	return b.Data.SavePoint(store.PointKey{Configuration: id, Commit: commit}, series.Setup, failed, described, sums)
+	return b.Data.SavePoint(measure.PointKey{SeriesID: id, Commit: commit}, series.Key, failed, described, sums)
 }
 
 // Points returns what the history has of each series of a side that was just
 // measured, in instructions, or nil if some input has no lasting outcome.
-func (b *Bench) Points(ctx context.Context, side *Side) (points []store.Point, err error) {
+func (b *Bench) Points(ctx context.Context, side *Side) (points []measure.Point, err error) {
 	for _, series := range side.Series {
 		failed, complete := series.failed()
 		_, configuration, err := b.configuration(ctx, side, series)
 		if !complete || err != nil {
 			return nil, err
 		}
-		points = append(points, store.Point{PointKey: store.PointKey{Configuration: configuration}, Failed: failed, Sums: Instructions.Sums(series.Inputs, series.ByInput)})
+		points = append(points, measure.Point{PointKey: measure.PointKey{SeriesID: configuration}, Failed: failed, Sums: measure.Instructions.Sums(series.Inputs, series.ByInput)})
 	}
 	return points, nil
 }
 
 // configuration gives the number 0 to one that is not stored.
-func (b *Bench) configuration(ctx context.Context, side *Side, series *Series) (c store.Configuration, id int64, err error) {
+func (b *Bench) configuration(ctx context.Context, side *Side, series *Series) (c measure.SeriesKey, id int64, err error) {
 	var inputs []string
 	for _, in := range series.Inputs {
 		inputs = append(inputs, in.Benchmark, in.Name, in.Hash)
 	}
-	c = store.Configuration{Pipeline: series.Name, Counter: series.Setup.Counter, Invocation: series.Setup.Invocation, Listing: store.Key(inputs...)}
-	if c.Recipe, err = b.Toolchains.Recipe(ctx, side.Source, side.Toolchain, pipeline.Needs(series.Pipeline)); err == nil {
-		id, err = b.Data.ConfigurationID(c)
+	c = measure.SeriesKey{Pipeline: series.Name, Counter: series.Key.Counter, Invocation: series.Key.Invocation, Listing: measure.Hash(inputs...)}
+	needs := pipeline.Needs(series.Pipeline)
+	needs.Target = series.Corpus.Target
+	if c.Recipe, err = b.Toolchains.Recipe(ctx, side.Source, side.Toolchain, needs); err == nil {
+		id, err = b.Data.SeriesID(c)
 	}
 	return c, id, err
 }
 
-func (b *Bench) saveConfiguration(c store.Configuration, side *Side, series *Series) (int64, error) {
+func (b *Bench) saveConfiguration(c measure.SeriesKey, side *Side, series *Series) (int64, error) {
 	corpus, tools := series.Corpus, b.Toolchains.SettingsOf(side.Source)
-	names, namesErr := json.Marshal(pipeline.BenchmarkNames(series.Inputs))
+	names, namesErr := json.Marshal(measure.BenchmarkNames(series.Inputs))
 	content, contentErr := json.Marshal(RecordedCorpus{series.Inputs, corpus.Clang, corpus.Warnings, corpus.Tree != "", len(corpus.Links)})
 	defined, definedErr := json.Marshal(RecordedSettings{series.Pipeline, side.Args, b.Counter.Name(), b.Counter.Profiles(), tools.Build, tools.Bin, tools.LLVM})
 	if err := errors.Join(namesErr, contentErr, definedErr); err != nil {
 		return 0, err
 	}
-	return b.Data.SaveConfiguration(c, store.Listing{Corpus: corpus.Name, Benchmarks: names, Content: content}, defined)
+	return b.Data.SaveSeries(c, store.Listing{Corpus: corpus.Name, Benchmarks: names, Content: content}, defined)
 }
 
 // recordPasses gives a recorded side its sums per pass, where the request's
@@ -192,16 +195,16 @@ func (r *run) sumPasses(ctx context.Context, commit int64, side *Side, series *S
 	if err != nil {
 		return err
 	}
-	key := store.PointKey{Configuration: configuration, Commit: commit}
+	key := measure.PointKey{SeriesID: configuration, Commit: commit}
 	if lacks, err := r.Data.LacksPassSums(key); !lacks {
 		return err
 	}
 	if err := r.trace(ctx, side, series, inputs); err != nil {
 		return err
 	}
-	sums, tracing := map[string]int64{}, store.PassesOnly
+	sums, tracing := map[string]int64{}, measure.PassesOnly
 	for _, in := range series.Inputs {
-		if series.ByInput[in.Hash].Status != store.OK {
+		if series.ByInput[in.Hash].Status != measure.OK {
 			continue
 		}
 		// Without one file's passes the sums would look like an improvement.
@@ -209,8 +212,8 @@ func (r *run) sumPasses(ctx context.Context, commit int64, side *Side, series *S
 		if trace == nil || trace.Result == nil {
 			return err
 		}
-		if pipeline.HasAnalyses(trace.Result) {
-			tracing = store.PassesAndAnalyses
+		if measure.HasAnalyses(trace.Result) {
+			tracing = measure.PassesAndAnalyses
 		}
 		for _, pass := range trace.Result {
 			sums[pass.Name] += pass.Instructions

@@ -2,13 +2,15 @@ package bench
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"tracker/corpus"
+	"tracker/counter/perf"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // A Request is one question: what changed between two toolchains?
@@ -19,13 +21,13 @@ type Request struct {
 	Pipelines        []pipeline.Pipeline
 	Args             []string
 	FromArgs, ToArgs []string
-	Stat             Stat
+	Metric           measure.Metric
 	Samples          int // rounds of native runs of the two ends
 
-	Only      []string // if not nil, the paths of the only inputs to measure
-	Calibrate int      // layouts in which to count every input again; 0 for a sample
-	Explain   Depth
-	BaseLimit time.Duration // in place of the usual 60 s, for inputs that are known to be quick
+	Only        []string // if not nil, the paths of the only inputs to measure
+	Calibrate   int      // layouts in which to count every input again; 0 for a sample
+	Explain     Depth
+	BaseTimeout time.Duration // in place of the usual 60 s, for inputs that are known to be quick
 }
 
 // ArgsOf returns the arguments of the old side, 0, or of the new, 1.
@@ -50,11 +52,11 @@ type Results struct {
 	Corpus  *corpus.Corpus
 	Each    bool
 	Sides   []*Side // From first, To last
-	Stat    Stat
+	Metric  measure.Metric
 	// Rounds are the native runs of the two ends, for each pipeline by input.
-	Rounds []map[string][]store.Round
+	Rounds []map[string][]measure.Round
 	// Evidence is about the two measured ends, for each pipeline.
-	Evidence []Evidence
+	Evidence []Diagnostics
 }
 
 // Ends returns the first and the last side.
@@ -82,4 +84,21 @@ type Side struct {
 	Problem error
 
 	runnable bool // the toolchain's files are there
+}
+
+// check finds, before the work, a stat that the request would not measure.
+func (request Request) checkMetric(counterName string) error {
+	s := request.Metric
+	if s.NeedsHardware && counterName != perf.Name {
+		return fmt.Errorf("only hardware counters give %s; add --counter %s", s.Name, perf.Name)
+	}
+	if s.OfSample != nil && request.Each {
+		return fmt.Errorf("%s is sampled on the two ends only, so it cannot go with --each; leave out one of them", s.Name)
+	}
+	for _, p := range request.Pipelines {
+		if s.NeedsObjects && !p.MakesObjects() {
+			return fmt.Errorf("%s is of machine code, and the pipeline %s writes bitcode; use size-file, or llc-O2 or a clang pipeline", s.Name, p.Name)
+		}
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -27,7 +28,7 @@ type run struct {
 }
 
 type attempt struct {
-	setup store.Setup
+	setup measure.Key
 	input string
 }
 
@@ -51,7 +52,7 @@ func (r *run) prepare(ctx context.Context, side *Side) error {
 // makeRunnable builds a side if need be, and checks the pipelines that still have to run.
 func (r *run) makeRunnable(ctx context.Context, side *Side) (err error) {
 	side.Series = nil
-	if side.Toolchain, err = r.executor().Build(ctx, side.Source); err != nil {
+	if side.Toolchain, err = r.executor().Build(ctx, side.Source, r.request.Needs()); err != nil {
 		return err
 	}
 	side.runnable = true
@@ -71,7 +72,7 @@ func (r *run) makeRunnable(ctx context.Context, side *Side) (err error) {
 
 // Check returns a *pipeline.Rejection if a plan's toolchain does not take its pipeline, twice in a row.
 func Check(ctx context.Context, p pipeline.Plan) error {
-	runner, err := p.NewRunner(BaseLimit)
+	runner, err := p.NewRunner(DefaultTimeout)
 	if err != nil {
 		return err
 	}
@@ -105,7 +106,7 @@ func (r *run) measureEnds(ctx context.Context, from, to *Side) error {
 	}
 	// Equal sides must not differ by a second try that only one of them knows of.
 	for i := range min(len(from.Series), len(to.Series)) {
-		if from.Series[i].Setup == to.Series[i].Setup {
+		if from.Series[i].Key == to.Series[i].Key {
 			from.Series[i].ByInput = to.Series[i].ByInput
 		}
 	}
@@ -178,12 +179,12 @@ func (r *run) refresh(side *Side, i int) error {
 	}
 	// An equal side may have replaced what still seems to stand here.
 	equal := func(other *Side) bool {
-		return other != side && i < len(other.Series) && other.Series[i].Setup == series.Setup
+		return other != side && i < len(other.Series) && other.Series[i].Key == series.Key
 	}
 	if len(r.due(side, i)) == 0 && !slices.ContainsFunc(r.ends, equal) {
 		return nil
 	}
-	stored, err := r.measurements(series.Setup)
+	stored, err := r.measurements(series.Key)
 	for input, m := range stored {
 		if !series.ByInput[input].Transient {
 			series.ByInput[input] = m
@@ -210,10 +211,10 @@ func (r *run) confirmTimeouts(ctx context.Context, side *Side) error {
 }
 
 // count measures some inputs of a side's i-th series, and commits each outcome as it comes.
-func (r *run) count(ctx context.Context, side *Side, i int, inputs []pipeline.Input, alone bool) error {
+func (r *run) count(ctx context.Context, side *Side, i int, inputs []measure.Input, alone bool) error {
 	series, batch := side.Series[i], Batch{Kind: Counting, Alone: alone || len(inputs) == 1}
 	for _, in := range largestFirst(inputs) {
-		batch.Tasks = append(batch.Tasks, Task{Input: in, Limit: r.limit(side, i, in)})
+		batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: r.limit(side, i, in)})
 	}
 	return r.execute(ctx, "", side, series, batch, func(task Task, outcome Outcome) error {
 		m, in := outcome.Measurement, task.Input
@@ -237,16 +238,16 @@ func (r *run) count(ctx context.Context, side *Side, i int, inputs []pipeline.In
 }
 
 // note takes a count into its series, and returns the setup under which to store it.
-func (r *run) note(series *Series, outcome Outcome) (store.Setup, error) {
+func (r *run) note(series *Series, outcome Outcome) (measure.Key, error) {
 	r.noting.Lock()
 	defer r.noting.Unlock()
 	if err := r.learnExternal(series, outcome.External); err != nil {
-		return store.Setup{}, err
+		return measure.Key{}, err
 	}
 	m := outcome.Measurement
 	series.ByInput[m.Input] = r.withinMaxMemory(m)
-	r.attempted[attempt{series.Setup, m.Input}] = true
-	return series.Setup, nil
+	r.attempted[attempt{series.Key, m.Input}] = true
+	return series.Key, nil
 }
 
 // execute has a batch of a series done, and shows its progress.
@@ -277,7 +278,7 @@ func (r *run) keep(side *Side) error {
 	}
 	for _, series := range side.Series {
 		for _, inputs := range byBenchmark(series) {
-			if err := r.Data.KeepProfile(series.Setup, inputs); err != nil {
+			if err := r.Data.SaveProfileSum(series.Key, inputs); err != nil {
 				return err
 			}
 		}

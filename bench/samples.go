@@ -9,42 +9,35 @@ import (
 	"strconv"
 
 	"tracker/counter"
+	"tracker/measure"
 	"tracker/store"
 )
 
 // DefaultSamples is the fewest rounds that give a median an interval.
 const DefaultSamples = 6
 
-// onWorkers stands for the machine of rounds that a cluster has timed. All the
+// OnWorkers stands for the machine of rounds that a cluster has timed. All the
 // rounds of one input, on both sides, are from one worker.
-const onWorkers = "workers"
+const OnWorkers = "workers"
 
-// timingMachine names where this bench's rounds are run.
-func (b *Bench) timingMachine() (string, error) {
-	if _, here := b.executor().(*Local); !here {
-		return onWorkers, nil
-	}
-	return thisMachine()
-}
-
-func thisMachine() (string, error) {
+func ThisMachine() (string, error) {
 	host, hostErr := os.Hostname()
 	cpu, cpuErr := counter.HostCPU()
 	return host + ", " + strconv.Itoa(runtime.NumCPU()) + " of " + cpu, errors.Join(hostErr, cpuErr)
 }
 
 func pairing(from, to *Series, machine string) store.Pairing {
-	return store.Pairing{Setups: [2]store.Setup{from.Setup, to.Setup}, Machine: machine}
+	return store.Pairing{Keys: [2]measure.Key{from.Key, to.Key}, Machine: machine}
 }
 
 // LoadRounds gives the results this machine's native runs of their two ends, or else a cluster's.
 func (r *Results) LoadRounds(data *store.Store, limit int) error {
-	machine, err := thisMachine()
+	machine, err := ThisMachine()
 	if err == nil {
 		err = r.loadRoundsOf(data, machine, limit)
 	}
-	if err == nil && slices.ContainsFunc(r.Rounds, func(byInput map[string][]store.Round) bool { return len(byInput) == 0 }) {
-		err = r.loadRoundsOf(data, onWorkers, limit)
+	if err == nil && slices.ContainsFunc(r.Rounds, func(byInput map[string][]measure.Round) bool { return len(byInput) == 0 }) {
+		err = r.loadRoundsOf(data, OnWorkers, limit)
 	}
 	return err
 }
@@ -68,7 +61,7 @@ func (r *Results) loadRoundsOf(data *store.Store, machine string, limit int) err
 // sample times one command at a time on each machine, so that none slows another.
 // An input whose run fails is left short of rounds, which the comparison shows.
 func (r *run) sample(ctx context.Context, results *Results) error {
-	machine, err := r.timingMachine()
+	machine, err := r.executor().Machine()
 	if err := errors.Join(err, r.Counter.Flush(), results.loadRoundsOf(r.Data, machine, r.request.Samples)); err != nil {
 		return err
 	}
@@ -77,11 +70,11 @@ func (r *run) sample(ctx context.Context, results *Results) error {
 		p := pair{from.Series[i], to.Series[i]}
 		batch := Batch{Kind: Timing, Old: &p[0].Plan, Alone: true}
 		for _, in := range p[0].succeeded() {
-			task := Task{Input: in, Limit: max(r.limit(from, i, in), r.limit(to, i, in)), FirstRound: len(stored[in.Hash]), EndRound: r.request.Samples}
-			if task.FirstRound == task.EndRound || p[1].ByInput[in.Hash].Status != store.OK {
+			task := Task{Input: in, Timeout: max(r.limit(from, i, in), r.limit(to, i, in)), FirstRound: len(stored[in.Hash]), EndRound: r.request.Samples}
+			if task.FirstRound == task.EndRound || p[1].ByInput[in.Hash].Status != measure.OK {
 				continue
 			}
-			if machine == onWorkers {
+			if machine == OnWorkers {
 				task.FirstRound = 0 // the earlier ones may be another worker's
 			}
 			batch.Tasks = append(batch.Tasks, task)

@@ -8,9 +8,9 @@ import (
 
 	"tracker/corpus"
 	"tracker/corpus/generator"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // A Subject is one kind of input under one pipeline, at rising sizes.
@@ -45,17 +45,17 @@ type Curve struct {
 // A Point is the measurement of one size.
 type Point struct {
 	Size int
-	store.Measurement
+	measure.Measurement
 	// These are nil unless they were measured, and are still stored.
-	Profile store.Profile
-	Passes  []pipeline.PassCost // of the two largest sizes that finished
+	Profile measure.Profile
+	Passes  []measure.PassCost // of the two largest sizes that finished
 
 	series *Series
 }
 
 // Finished returns the points that have a count.
 func (c *Curve) Finished() []Point {
-	if last := len(c.Points) - 1; c.Points[last].Status != store.OK {
+	if last := len(c.Points) - 1; c.Points[last].Status != measure.OK {
 		return c.Points[:last]
 	}
 	return c.Points
@@ -110,7 +110,6 @@ func (s *scaler) curve(ctx context.Context, b *Bench, request Request) (*Curve, 
 		return nil, err
 	}
 	request.Corpus, request.Pipelines, request.Samples = idle, []pipeline.Pipeline{s.Pipeline}, 0
-	b.Toolchains.Needs = request.Needs()
 	b.executor() // or each copy of b would make its own, and start cold
 	progress := &curveProgress{Progress: b.Progress, label: s.Name + " under " + s.Pipeline.Name + " on " + s.side.Source.Name, sizes: len(s.Sizes)}
 	defer progress.end()
@@ -119,7 +118,7 @@ func (s *scaler) curve(ctx context.Context, b *Bench, request Request) (*Curve, 
 	s.run = quiet.newRun(request)
 
 	curve := &Curve{Side: s.side}
-	if curve.Idle, err = s.measure(ctx, idle, BaseLimit); err != nil {
+	if curve.Idle, err = s.measure(ctx, idle, DefaultTimeout); err != nil {
 		return nil, err
 	}
 	for i, size := range s.Sizes {
@@ -132,7 +131,7 @@ func (s *scaler) curve(ctx context.Context, b *Bench, request Request) (*Curve, 
 			return nil, err
 		}
 		point.Size = size
-		if curve.Points = append(curve.Points, point); point.Status != store.OK {
+		if curve.Points = append(curve.Points, point); point.Status != measure.OK {
 			break
 		}
 		progress.finished()
@@ -143,9 +142,9 @@ func (s *scaler) curve(ctx context.Context, b *Bench, request Request) (*Curve, 
 // limit is short, because a hang is a likely result. It follows the size
 // before, within the usual limit, and the same size on the other side.
 func (s *scaler) limit(curve *Curve, i int) time.Duration {
-	limit := QuickLimit
+	limit := QuickTimeout
 	if i > 0 {
-		limit = max(limit, min(BaseLimit, limitFactor**curve.Points[i-1].Time))
+		limit = max(limit, min(DefaultTimeout, limitFactor**curve.Points[i-1].Time))
 	}
 	if s.old != nil && i < len(s.old.Finished()) {
 		limit = max(limit, limitFactor**s.old.Points[i].Time)
@@ -156,7 +155,7 @@ func (s *scaler) limit(curve *Curve, i int) time.Duration {
 // measure counts the one file of a corpus. Nothing runs beside it, so a timeout needs no second try.
 func (s *scaler) measure(ctx context.Context, input *corpus.Corpus, limit time.Duration) (point Point, err error) {
 	r := s.run
-	r.request.Corpus, r.request.BaseLimit, s.side.Series = input, limit, nil
+	r.request.Corpus, r.request.BaseTimeout, s.side.Series = input, limit, nil
 	if s.side.runnable {
 		err = r.loadSeries(r.request, s.side)
 	} else {
@@ -173,7 +172,7 @@ func (s *scaler) measure(ctx context.Context, input *corpus.Corpus, limit time.D
 	if point.Measurement = point.series.ByInput[in.Hash]; point.Transient {
 		return point, fmt.Errorf("%s failed on %s for a reason outside the compiler; run the command again: %s", in.Path(), s.side.Source.Name, point.Message)
 	}
-	point.Profile, err = r.Data.Profile(point.series.Setup, []string{in.Hash}, 0)
+	point.Profile, err = r.Data.Profile(point.series.Key, []string{in.Hash}, 0)
 	return point, err
 }
 
@@ -195,7 +194,7 @@ func (s *scaler) trace(ctx context.Context, points []Point) error {
 		if err != nil {
 			return err
 		}
-		points[i].Passes = cmp.Or(trace, new(Extra[[]pipeline.PassCost])).Result
+		points[i].Passes = cmp.Or(trace, new(Extra[[]measure.PassCost])).Result
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -16,13 +17,13 @@ import (
 // A Series is one pipeline's measurements on one side.
 type Series struct {
 	pipeline.Plan
-	Inputs        []pipeline.Input             // in the order of display
-	ByInput       map[string]store.Measurement // by an input's hash
+	Inputs        []measure.Input                // in the order of display
+	ByInput       map[string]measure.Measurement // by an input's hash
 	HasStatistics bool
 
-	Setup store.Setup
+	Key measure.Key
 
-	base  store.Setup                   // Setup without the external files
+	base  measure.Key                   // Setup without the external files
 	files map[store.ExternalFile]string // the hashes of those and of the files that the arguments name
 }
 
@@ -36,7 +37,7 @@ func (b *Bench) loadSeries(request Request, side *Side) (err error) {
 			return err
 		}
 		if request.Only != nil {
-			series.Inputs = slices.DeleteFunc(series.Inputs, func(in pipeline.Input) bool {
+			series.Inputs = slices.DeleteFunc(series.Inputs, func(in measure.Input) bool {
 				return !slices.Contains(request.Only, in.Path())
 			})
 		}
@@ -68,12 +69,12 @@ func (b *Bench) setBase(series *Series) error {
 		invocation += " # with file " + hash
 	}
 	tools := series.Tools.Key(pipeline.Needs(series.Pipeline))
-	series.base = store.Setup{Toolchain: tools, Invocation: invocation, Counter: b.Counter.Identity()}
+	series.base = measure.Key{Toolchain: tools, Invocation: invocation, Counter: b.Counter.Identity()}
 	return nil
 }
 
 // measurements returns what is stored for a setup, as a run under MaxMemory would have found it.
-func (b *Bench) measurements(setup store.Setup) (map[string]store.Measurement, error) {
+func (b *Bench) measurements(setup measure.Key) (map[string]measure.Measurement, error) {
 	byInput, err := b.Data.Measurements(setup)
 	for input, m := range byInput {
 		byInput[input] = b.withinMaxMemory(m)
@@ -81,23 +82,23 @@ func (b *Bench) measurements(setup store.Setup) (map[string]store.Measurement, e
 	return byInput, err
 }
 
-func (b *Bench) withinMaxMemory(m store.Measurement) store.Measurement {
+func (b *Bench) withinMaxMemory(m measure.Measurement) measure.Measurement {
 	if b.MaxMemory == 0 || m.Memory == nil || *m.Memory <= b.MaxMemory {
 		return m
 	}
 	exhausted := &toolchain.OutOfMemory{Held: *m.Memory, Total: *m.Memory, Limit: b.MaxMemory}
-	return store.Measurement{
-		Input: m.Input, Method: m.Method, Status: store.Error, Message: exhausted.Error(), MemoryLimit: &b.MaxMemory,
+	return measure.Measurement{
+		Input: m.Input, Method: m.Method, Status: measure.Error, Message: exhausted.Error(), MemoryLimit: &b.MaxMemory,
 	}
 }
 
 // succeeded returns the distinct inputs that have a count.
-func (s *Series) succeeded() []pipeline.Input {
-	return slices.DeleteFunc(distinct(s.Inputs), func(in pipeline.Input) bool { return s.ByInput[in.Hash].Status != store.OK })
+func (s *Series) succeeded() []measure.Input {
+	return slices.DeleteFunc(distinct(s.Inputs), func(in measure.Input) bool { return s.ByInput[in.Hash].Status != measure.OK })
 }
 
 // cost sums the counts of inputs that have one.
-func (s *Series) cost(inputs ...pipeline.Input) (instructions float64) {
+func (s *Series) cost(inputs ...measure.Input) (instructions float64) {
 	for _, in := range inputs {
 		instructions += float64(*s.ByInput[in.Hash].Instructions)
 	}
@@ -105,7 +106,7 @@ func (s *Series) cost(inputs ...pipeline.Input) (instructions float64) {
 }
 
 // within takes each input in turn that still fits a budget of instructions.
-func (s *Series) within(budget float64, inputs []pipeline.Input) (taken []pipeline.Input) {
+func (s *Series) within(budget float64, inputs []measure.Input) (taken []measure.Input) {
 	for _, in := range inputs {
 		if cost := s.cost(in); cost <= budget {
 			taken, budget = append(taken, in), budget-cost
@@ -118,7 +119,7 @@ func (s *Series) within(budget float64, inputs []pipeline.Input) (taken []pipeli
 func byBenchmark(all ...*Series) map[string][]string {
 	hashes := map[string][]string{}
 	for _, in := range all[0].Inputs {
-		if !slices.ContainsFunc(all, func(s *Series) bool { return s.ByInput[in.Hash].Status != store.OK }) {
+		if !slices.ContainsFunc(all, func(s *Series) bool { return s.ByInput[in.Hash].Status != measure.OK }) {
 			hashes[in.Benchmark] = append(hashes[in.Benchmark], in.Hash)
 		}
 	}
@@ -126,14 +127,14 @@ func byBenchmark(all ...*Series) map[string][]string {
 }
 
 // largestFirst orders work so that the jobs end together.
-func largestFirst(inputs []pipeline.Input) []pipeline.Input {
-	return slices.SortedStableFunc(slices.Values(inputs), func(a, b pipeline.Input) int { return cmp.Compare(b.Size, a.Size) })
+func largestFirst(inputs []measure.Input) []measure.Input {
+	return slices.SortedStableFunc(slices.Values(inputs), func(a, b measure.Input) int { return cmp.Compare(b.Size, a.Size) })
 }
 
 // distinct returns inputs without those that repeat an earlier one's content.
-func distinct(inputs []pipeline.Input) []pipeline.Input {
+func distinct(inputs []measure.Input) []measure.Input {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(inputs), func(in pipeline.Input) bool {
+	return slices.DeleteFunc(slices.Clone(inputs), func(in measure.Input) bool {
 		repeats := seen[in.Hash]
 		seen[in.Hash] = true
 		return repeats

@@ -22,7 +22,7 @@ var storedJSON = []struct {
 		`{"Inputs":[{"Benchmark":"numbers","Name":"set.c","Hash":"ef02","Size":2628,"IsLink":true}],
 		"Clang":"22.1.8","Warnings":["careful"],"Frozen":true,"Links":1}`,
 		&RecordedCorpus{
-			Inputs: []pipeline.Input{{Benchmark: "numbers", Name: "set.c", Hash: "ef02", Size: 2628, IsLink: true}},
+			Inputs: []measure.Input{{Benchmark: "numbers", Name: "set.c", Hash: "ef02", Size: 2628, IsLink: true}},
 			Clang:  "22.1.8", Warnings: []string{"careful"}, Frozen: true, Links: 1,
 		},
 	},
@@ -47,18 +47,18 @@ var storedJSON = []struct {
 	},
 	{
 		`{"Result":[{"name":"AA","analysis":true,"instructions":335,"runs":2,"requested":14}],"Problem":"late"}`,
-		&Extra[[]pipeline.PassCost]{
-			Result:  []pipeline.PassCost{{Name: "AA", Analysis: true, Instructions: 335, Runs: 2, Requested: 14}},
+		&Extra[[]measure.PassCost]{
+			Result:  []measure.PassCost{{Name: "AA", Analysis: true, Instructions: 335, Runs: 2, Requested: 14}},
 			Problem: "late",
 		},
 	},
 	{
 		`{"Result":{"OutputHashes":["ccb6","dd72"],"Remarks":[{"inline":1},{"inline":2}],
 		"Diff":{"same":true,"text":"+store","truncated":true,"functions":["set"]}},"Problem":"late"}`,
-		&Extra[*Review]{
-			Result: &Review{
+		&Extra[*measure.OutputCheck]{
+			Result: &measure.OutputCheck{
 				OutputHashes: [2]string{"ccb6", "dd72"}, Remarks: [2]map[string]int64{{"inline": 1}, {"inline": 2}},
-				Diff: &pipeline.Diff{Same: true, Text: "+store", Truncated: true, Functions: []string{"set"}},
+				Diff: &measure.Diff{Same: true, Text: "+store", Truncated: true, Functions: []string{"set"}},
 			},
 			Problem: "late",
 		},

@@ -2,21 +2,23 @@ package bench
 
 import (
 	"context"
+	"iter"
 	"time"
 
 	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // An Executor does the slow work, here or on other machines. A Bench decides
 // what is to be done, and records what comes back.
 type Executor interface {
 	// Build is toolchain.Provider.Get.
-	Build(ctx context.Context, source toolchain.Source) (*toolchain.Toolchain, error)
+	Build(ctx context.Context, source toolchain.Source, needs toolchain.Needs) (*toolchain.Toolchain, error)
 	// Expect says which builds will be asked for next, in order, in place of the last such list.
-	Expect(sources []toolchain.Source)
+	Expect(needs toolchain.Needs, sources iter.Seq[toolchain.Source])
+	// Machine names where native runs are timed.
+	Machine() (string, error)
 	// Execute does a batch's tasks, earlier ones first, and calls done once
 	// for each, from any goroutine. An error from done ends the batch.
 	Execute(ctx context.Context, batch Batch, done func(Task, Outcome) error) error
@@ -27,11 +29,11 @@ type Kind string
 
 // The kinds of work.
 const (
-	Counting  Kind = "counting"
-	Trying    Kind = "trying"    // counting in another layout, with no look at the output
-	Tracing   Kind = "tracing"   // for the cost of each pass
-	Reviewing Kind = "reviewing" // running both sides again, to look at their outputs
-	Timing    Kind = "timing"    // running both sides natively, turn about
+	Counting       Kind = "counting"
+	Recounting     Kind = "trying"    // counting in another layout, with no look at the output
+	Tracing        Kind = "tracing"   // for the cost of each pass
+	CheckingOutput Kind = "reviewing" // running both sides again, to look at their outputs
+	Timing         Kind = "timing"    // running both sides natively, turn about
 )
 
 // A Batch is one kind of work on one toolchain and pipeline.
@@ -54,8 +56,8 @@ func (b *Batch) OwnPlans() []*pipeline.Plan {
 
 // A Task is the work on one input.
 type Task struct {
-	Input     pipeline.Input
-	Limit     time.Duration
+	Input     measure.Input
+	Timeout   time.Duration
 	Layout    int
 	DiffLimit int // for Reviewing, in bytes; 0 for the usual
 	// For Timing, the number of the first round, and that after the last.
@@ -65,24 +67,16 @@ type Task struct {
 // An Outcome is what came of a task. Whatever the kind, its Measurement has
 // the status, and the message of a failure.
 type Outcome struct {
-	Measurement store.Measurement
+	Measurement measure.Measurement
 	Functions   []measure.Function
-	Passes      []pipeline.PassCost
-	Review      *Review
-	Rounds      []store.Round
+	Passes      []measure.PassCost
+	OutputCheck *measure.OutputCheck
+	Rounds      []measure.Round
 
 	// External has the files that the tool used besides its toolchain and corpus.
 	External []HashedFile
 	// CheckStatus says how the check of an output failed, if it did.
-	CheckStatus store.Status
+	CheckStatus measure.Status
 	// Crowded is set for a tool that was stopped for the memory that it and others held together.
 	Crowded bool
-}
-
-// A Review is a second look at an input on both sides.
-type Review struct {
-	OutputHashes [2]string           `json:"OutputHashes"` // of the old and the new side, this time
-	Normalizer   int                 `json:"Normalizer"`   // the version that made those hashes
-	Remarks      [2]map[string]int64 `json:"Remarks"`      // nil where the tool gives none
-	Diff         *pipeline.Diff      `json:"Diff"`         // nil unless both outputs are IR that one side reads
 }

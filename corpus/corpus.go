@@ -13,8 +13,7 @@ import (
 
 	"tracker/corpus/starter"
 	"tracker/corpus/textfile"
-	"tracker/counter"
-	"tracker/pipeline/toolchain"
+	"tracker/internal/proc"
 	"tracker/store"
 )
 
@@ -30,9 +29,11 @@ var builtIn = []string{Starter, Stress}
 // a path moves a count, and absolute because clang wants some of them so.
 const (
 	// Root is where a job shows Corpus.Tree.
-	Root = counter.IsolatedDir + "/corpus"
+	Root = proc.Cwd + "/corpus"
+	// ResourceDir is where a job shows the measured clang's resource directory.
+	ResourceDir = proc.Cwd + "/clang/resource"
 	// ResourceInclude is where a job shows the measured clang's own headers.
-	ResourceInclude = toolchain.ResourceDir + "/include"
+	ResourceInclude = ResourceDir + "/include"
 )
 
 // A Corpus is a set of files, grouped by benchmark in the order of display.

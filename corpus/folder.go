@@ -18,7 +18,7 @@ import (
 
 	"tracker/corpus/starter"
 	"tracker/corpus/textfile"
-	"tracker/store"
+	"tracker/measure"
 )
 
 // These are far above real use: they stop a mistake before any file is read.
@@ -67,7 +67,7 @@ func (f *File) hash() {
 		f.Hash, f.Unreadable = f.read(io.Discard)
 	}
 	if f.Unreadable != nil {
-		f.Hash = store.Key(f.Unreadable.Error())
+		f.Hash = measure.Hash(f.Unreadable.Error())
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -103,7 +104,7 @@ func Install(name, draft string, manifest *Manifest, data *store.Store) error {
 	if err := os.WriteFile(filepath.Join(draft, manifestFile), encoded, 0o444); err != nil {
 		return err
 	}
-	content := filepath.Join(contentDir, store.Key(string(encoded))[:16])
+	content := filepath.Join(contentDir, measure.Hash(string(encoded))[:16])
 	return whileLocked(data, func() error {
 		err := os.Rename(draft, data.Path(store.CorporaDir, content))
 		if errors.Is(err, fs.ErrExist) {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"tracker/store"
+	"tracker/measure"
 )
 
 // The layout of a frozen corpus's folder.
@@ -104,24 +104,24 @@ func (m *Manifest) corpus(name, dir string) *Corpus {
 	}
 	flagHashes := make([]string, len(m.Flags))
 	for i, flags := range m.Flags {
-		flagHashes[i] = store.Key(m.TreeHash, store.Key(flags...))
+		flagHashes[i] = measure.Hash(m.TreeHash, measure.Hash(flags...))
 	}
 	modules := os.DirFS(filepath.Join(dir, IRDir))
 	for i, file := range m.Files {
 		c.Files[i] = File{Benchmark: file.Benchmark, Name: file.Name, Hash: file.Hash, Size: file.Size, folder: modules, path: file.Hash, frozenIn: name}
 		if file.Source != "" {
 			c.Files[i].Source = &Source{
-				Hash: store.Key(flagHashes[file.Flags], file.Source),
+				Hash: measure.Hash(flagHashes[file.Flags], file.Source),
 				Args: slices.Clip(slices.Concat(m.Flags[file.Flags], []string{file.Source})),
 			}
 		}
 	}
 	for _, link := range m.Links {
-		content := []string{m.TreeHash, store.Key(link.Args...)}
+		content := []string{m.TreeHash, measure.Hash(link.Args...)}
 		for _, object := range link.Objects {
 			content = append(content, c.Files[object].Source.Hash)
 		}
-		c.Links = append(c.Links, Link{Benchmark: link.Benchmark, Name: link.Name, Hash: store.Key(content...), Objects: link.Objects, Args: slices.Clip(link.Args)})
+		c.Links = append(c.Links, Link{Benchmark: link.Benchmark, Name: link.Name, Hash: measure.Hash(content...), Objects: link.Objects, Args: slices.Clip(link.Args)})
 	}
 	return c
 }

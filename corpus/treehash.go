@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -22,7 +23,7 @@ func HashTree(dir string) (string, error) {
 		return err
 	})
 	slices.Sort(entries)
-	return store.Key(entries...), err
+	return measure.Hash(entries...), err
 }
 
 func describe(path string, entry fs.DirEntry) (string, error) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"syscall"
 
+	"tracker/internal/proc"
 	"tracker/measure"
 )
 
@@ -63,7 +64,7 @@ type Command struct {
 }
 
 // IsolatedDir is the path by which an isolated command knows its Dir, wherever that is.
-const IsolatedDir = "/proc/self/cwd"
+const IsolatedDir = proc.Cwd
 
 // A Result is what one command cost, and how its first process ended.
 type Result struct {

@@ -13,7 +13,7 @@ type Symbol struct {
 type Function struct {
 	Symbol
 	Instructions uint64
-	Entries      uint64
+	Calls        uint64
 }
 
 // Hardware is what else the CPU counted in user space.
@@ -21,4 +21,13 @@ type Hardware struct {
 	Cycles       uint64 `json:"cycles"`
 	Branches     uint64 `json:"branches"`
 	BranchMisses uint64 `json:"branch_misses"`
+}
+
+// A Profile is the cost of the compiler's functions on some files.
+type Profile []FunctionCost
+
+// A FunctionCost is summed over the files on which the function ran.
+type FunctionCost struct {
+	Function
+	Files int
 }

@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"strings"
 
-	"tracker/counter"
 	"tracker/counter/symbols"
+	"tracker/internal/proc"
 )
 
 // Without a symbolizer, glibc prints a frame of a function that is not exported as its file and address.
-var bareFrame = regexp.MustCompile(`(?m)^` + counter.IsolatedDir + `/(\S+)\(\+0x([0-9a-f]+)\)\[0x[0-9a-f]+\]$`)
+var bareFrame = regexp.MustCompile(`(?m)^` + proc.Cwd + `/(\S+)\(\+0x([0-9a-f]+)\)\[0x[0-9a-f]+\]$`)
 
 // nameFrames adds the function to each bare frame of a crash report, where the tool has its symbol.
 func (r *Runner) nameFrames(stderr string) string {

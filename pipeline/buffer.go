@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tracker/corpus"
-	"tracker/pipeline/toolchain"
+	"tracker/internal/proc"
 )
 
 // A Buffer is a regular file in memory. A tool reads and writes one the same
@@ -47,7 +47,7 @@ func (b Buffer) Rewind() error {
 }
 
 // Tail returns the end of a tool's stderr: enough for all its statistics.
-func (b Buffer) Tail() (string, error) { return toolchain.Tail(b.File, 1<<20) }
+func (b Buffer) Tail() (string, error) { return proc.Tail(b.File, 1<<20) }
 
 // A quota is how much a tool may write to one file, which is held in memory.
 type quota struct {

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // A Rejection is the error for passes or arguments that a toolchain does not take.
@@ -42,7 +42,7 @@ func (r *Runner) Check(ctx context.Context) error {
 	output, err := r.native(ctx, Step{tool: r.Tool, args: args})
 	failure, failed := errors.AsType[*Failure](err)
 	switch {
-	case failed && failure.Status == store.Error && failure.OutOfMemory == nil:
+	case failed && failure.Status == measure.Error && failure.OutOfMemory == nil:
 		return &Rejection{r.Tool, r.Name, failure.Message}
 	case failed: // a crash, a hang or too much memory is a finding, which the files will show
 		return nil

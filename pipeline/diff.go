@@ -6,16 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/measure"
+
 	"github.com/aymanbagabas/go-udiff"
 )
-
-// A Diff is how two modules differ when one opt prints both.
-type Diff struct {
-	Same      bool     `json:"same"`
-	Text      string   `json:"text"` // a unified diff, function by function
-	Truncated bool     `json:"truncated"`
-	Functions []string `json:"functions"` // all that differ, in the text or not
-}
 
 // DiffLimit is the usual size past which a Diff's text is cut.
 const DiffLimit = 16 << 10
@@ -23,19 +17,19 @@ const DiffLimit = 16 << 10
 const outsideFunctions = "(outside functions)"
 
 // Diff compares two modules as this runner's opt prints them, in a text of at most limit bytes.
-func (r *Runner) Diff(ctx context.Context, old, new Buffer, limit int) (Diff, error) {
+func (r *Runner) Diff(ctx context.Context, old, new Buffer, limit int) (measure.Diff, error) {
 	var texts [2]strings.Builder
 	for i, module := range []Buffer{old, new} {
 		err := r.print(ctx, module, func(printed io.Reader) error { return normalise(printed, &texts[i], func([]byte) {}) })
 		if err != nil {
-			return Diff{}, err
+			return measure.Diff{}, err
 		}
 	}
 	return diffModules(texts[0].String(), texts[1].String(), limit), nil
 }
 
-func diffModules(oldText, newText string, limit int) Diff {
-	diff := Diff{Same: oldText == newText, Functions: []string{}}
+func diffModules(oldText, newText string, limit int) measure.Diff {
+	diff := measure.Diff{Same: oldText == newText, Functions: []string{}}
 	if diff.Same {
 		return diff
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -32,7 +33,7 @@ func changedLines(diff string) (lines []string) {
 func TestADiffShowsTheChangeAndNotItsRenumbering(t *testing.T) {
 	_, newest := llvmtest.Releases(t)
 	runner, _ := staged(t, newest.Name, optimizer("dse"), shapes)
-	diff := func(old, new string, limit int) Diff {
+	diff := func(old, new string, limit int) measure.Diff {
 		var modules [2]Buffer
 		for i, ir := range []string{old, new} {
 			var err error

@@ -7,13 +7,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // A Failure is the error for one file on which a tool did not succeed.
 type Failure struct {
-	Status  store.Status
+	Status  measure.Status
 	Message string
 	// Transient is set where a resource limit that the tracker inherited ended
 	// the run. That would happen again, and is still not the compiler's doing.
@@ -28,10 +28,10 @@ func (f *Failure) Error() string { return f.Message }
 
 // isRejection reports whether opt said that a module is invalid. For one with debug info, the reader aborts to say so.
 func (f *Failure) isRejection() bool {
-	return f.Status == store.Error && f.OutOfMemory == nil || strings.Contains(f.Message, "Broken module found")
+	return f.Status == measure.Error && f.OutOfMemory == nil || strings.Contains(f.Message, "Broken module found")
 }
 
-func errorFailure(message string) *Failure { return &Failure{Status: store.Error, Message: message} }
+func errorFailure(message string) *Failure { return &Failure{Status: measure.Error, Message: message} }
 
 // failed describes a run that a signal ended, or else that exited with a failure.
 func (r *Runner) failed(exitCode int, signal syscall.Signal, stderr Buffer) error {
@@ -44,15 +44,15 @@ func (r *Runner) failed(exitCode int, signal syscall.Signal, stderr Buffer) erro
 		return err
 	}
 	complaint := Complaint(r.nameFrames(tail))
-	status, ending := store.Error, fmt.Sprintf("exit status %d", exitCode)
+	status, ending := measure.Error, fmt.Sprintf("exit status %d", exitCode)
 	if signal != 0 {
-		status, ending = store.Crash, "killed by "+unix.SignalName(signal)
+		status, ending = measure.Crash, "killed by "+unix.SignalName(signal)
 		if site := crashSite(complaint); site != "" {
 			ending += " in " + site
 		}
 	}
 	if toolchain.DriverCrash.MatchString(tail) {
-		status = store.Crash
+		status = measure.Crash
 	}
 	if signal != 0 || complaint == "" {
 		complaint = strings.TrimSpace(complaint + "\n" + ending)

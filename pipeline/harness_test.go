@@ -20,11 +20,11 @@ func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Step)
 	data, err := store.Open(filepath.Join(t.TempDir(), "data"))
 	llvmtest.Must(t, err)
 	t.Cleanup(func() { data.Close() })
-	provider := &toolchain.Provider{Data: data, Needs: Needs(p)}
+	provider := &toolchain.Provider{Data: data}
 	source, err := provider.Resolve(t.Context(), release)
 	llvmtest.Must(t, err)
 	plan := Plan{Pipeline: p, Corpus: &corpus.Corpus{Files: []corpus.File{corpus.InMemory("one", "one.ll", ir)}}}
-	plan.Tools, err = provider.Get(t.Context(), source)
+	plan.Tools, err = provider.Get(t.Context(), source, Needs(p))
 	llvmtest.Must(t, err)
 	runner, err := plan.NewRunner(5 * time.Minute)
 	llvmtest.Must(t, err)

@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/corpus/ircheck"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // Unchecked is the error for a module that opt could not print, although it was not shown to be invalid.
@@ -29,13 +28,13 @@ func (r *Runner) Inspect(ctx context.Context, module Buffer) (text Text, err err
 		return err
 	})
 	if len(r.outdated) > 0 {
-		text.Problem = ircheck.OutdatedMetadata
+		text.Problem = measure.OutdatedMetadata
 	}
 	printing, failed := errors.AsType[*Failure](err)
 	if !failed {
 		return text, err
 	}
-	if printing.Status == store.Timeout {
+	if printing.Status == measure.Timeout {
 		return text, &Unchecked{printing}
 	}
 	// Verifying alone tells a module that opt rejects from one that only the printer fails on.
@@ -45,7 +44,7 @@ func (r *Runner) Inspect(ctx context.Context, module Buffer) (text Text, err err
 		return text, err
 	}
 	// An output that crashes an opt which can read the input is garbled.
-	if failed && verifying.Status == store.Crash && r.input.File != nil && module != r.input {
+	if failed && verifying.Status == measure.Crash && r.input.File != nil && module != r.input {
 		if r.convert(ctx, r.input, io.Discard, "-disable-output") == nil {
 			return text, err
 		}

@@ -1,6 +1,10 @@
 package pipeline
 
-import "math"
+import (
+	"math"
+
+	"tracker/measure"
+)
 
 // pauses are the moments at which LLVM's list of events was full, and it copied
 // them all. That costs up to a percent of the run, and falls on whichever pass
@@ -22,7 +26,7 @@ func (p *pauses) entry(thread, span int) {
 	}
 	if p.entries == p.capacity {
 		p.capacity = 2*p.capacity + 1
-		if span != noParent {
+		if span != measure.NoParent {
 			p.all = append(p.all, pause{span, float64(p.entries)})
 		}
 	}
@@ -32,20 +36,20 @@ func (p *pauses) entry(thread, span int) {
 // takeOut subtracts the pauses from the self costs of spans in the reverse of
 // LLVM's order. Until the clock is next read there may be real work too, so
 // the price of copying one entry is the least that any pause shows.
-func (p *pauses) takeOut(spans []Span) {
+func (p *pauses) takeOut(spans []measure.Span) {
 	const (
 		fewest = 3
 		spread = 1.35 // by which the price varies with the state of the heap
 	)
 	type gap struct {
-		in             *Span
+		in             *measure.Span
 		length, copied float64
 	}
 	var gaps []gap
 	price := math.Inf(1)
 	for _, pause := range p.all {
-		if i := len(spans) - 1 - pause.after; spans[i].Parent != noParent {
-			g := gap{&spans[spans[i].Parent], float64(max(0, nextReading(spans, i)-spans[i].end())), pause.copied}
+		if i := len(spans) - 1 - pause.after; spans[i].Parent != measure.NoParent {
+			g := gap{&spans[spans[i].Parent], float64(max(0, nextReading(spans, i)-spans[i].End())), pause.copied}
 			gaps, price = append(gaps, g), min(price, g.length/g.copied)
 		}
 	}
@@ -62,10 +66,10 @@ func (p *pauses) takeOut(spans []Span) {
 }
 
 // nextReading returns the start of a span's next sibling, or else the end of its parent.
-func nextReading(spans []Span, i int) int64 {
+func nextReading(spans []measure.Span, i int) int64 {
 	parent, sibling := spans[i].Parent, i-1
 	if sibling == parent {
-		return spans[parent].end()
+		return spans[parent].End()
 	}
 	for spans[sibling].Parent != parent {
 		sibling = spans[sibling].Parent

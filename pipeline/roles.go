@@ -4,23 +4,9 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"tracker/measure"
 )
-
-// A Role says what a span is, and so who pays for it.
-type Role uint8
-
-// The roles.
-const (
-	Phase    Role = iota // work around the passes, such as parsing or linking
-	Pass                 // of either pass manager
-	Analysis             // of the new pass manager; the old one runs its analyses as passes
-	Part                 // a step within a pass or an analysis, which pays for it
-	Wrapper              // runs passes or finds analyses, and is charged to nobody
-)
-
-func (r Role) String() string { return [...]string{"phase", "pass", "analysis", "part", "wrapper"}[r] }
-
-func (r Role) hasRow() bool { return r != Part && r != Wrapper }
 
 var (
 	namespaces   = strings.NewReplacer("llvm::", "", "(anonymous namespace)::", "", "{anonymous}::", "")
@@ -41,7 +27,7 @@ var laterNames = map[string]string{
 // A title is what a span's name alone says of it.
 type title struct {
 	name string
-	role Role
+	role measure.Role
 }
 
 // titles remembers each name that it has read, because a trace repeats few names very often.
@@ -56,11 +42,11 @@ func (t titles) of(spelled []byte) title {
 	known.name = cmp.Or(laterNames[name], name)
 	switch {
 	case wrapperName.MatchString(name):
-		known.role = Wrapper
+		known.role = measure.Wrapper
 	case analysisName.MatchString(name):
-		known.role = Analysis
+		known.role = measure.Analysis
 	case passName.MatchString(known.name):
-		known.role = Pass
+		known.role = measure.Pass
 	}
 	t[string(spelled)] = known
 	return known
@@ -68,25 +54,25 @@ func (t titles) of(spelled []byte) title {
 
 // settleRoles tells from their nesting what names cannot: whatever a wrapper runs
 // is a pass, a pass that runs passes is a wrapper, and the rest of what is in a pass is part of it.
-func settleRoles(spans []Span) {
+func settleRoles(spans []measure.Span) {
 	runsPasses := make([]bool, len(spans))
 	for _, span := range spans {
-		if span.Parent != noParent && (span.Role == Pass || span.Role == Wrapper && !strings.Contains(span.Name, "Proxy")) {
+		if span.Parent != measure.NoParent && (span.Role == measure.Pass || span.Role == measure.Wrapper && !strings.Contains(span.Name, "Proxy")) {
 			runsPasses[span.Parent] = true
 		}
 	}
 	for i := range spans {
 		span := &spans[i]
-		if span.Role == Phase && span.Parent != noParent {
+		if span.Role == measure.Phase && span.Parent != measure.NoParent {
 			switch spans[span.Parent].Role {
-			case Wrapper:
-				span.Role = Pass
-			case Pass, Analysis, Part:
-				span.Role = Part
+			case measure.Wrapper:
+				span.Role = measure.Pass
+			case measure.Pass, measure.Analysis, measure.Part:
+				span.Role = measure.Part
 			}
 		}
-		if span.Role == Pass && runsPasses[i] {
-			span.Role = Wrapper
+		if span.Role == measure.Pass && runsPasses[i] {
+			span.Role = measure.Wrapper
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/counter"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -178,10 +179,10 @@ func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.C
 		return usage, overflowed
 	}
 	if exhausted, stopped := errors.AsType[*toolchain.OutOfMemory](err); stopped {
-		return usage, &Failure{Status: store.Error, Message: err.Error(), OutOfMemory: exhausted}
+		return usage, &Failure{Status: measure.Error, Message: err.Error(), OutOfMemory: exhausted}
 	}
 	if _, stopped := errors.AsType[*toolchain.OutOfTime](err); stopped {
-		return usage, &Failure{Status: store.Timeout, Message: err.Error()}
+		return usage, &Failure{Status: measure.Timeout, Message: err.Error()}
 	}
 	return usage, err
 }

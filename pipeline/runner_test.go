@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/store"
 )
 
 func TestRerunCountsRemarksAndGivesTheSameOutput(t *testing.T) {
@@ -55,7 +55,7 @@ func TestAToolThatPrintsWithoutEndIsStopped(t *testing.T) {
 	_, _, printing := runner.Run(t.Context(), step, meter)
 	_, writing := runner.native(t.Context(), Step{IR: step.IR, tool: step.tool})
 	for want, err := range map[string]error{"1 MiB to stderr": printing, "to stdout": writing} {
-		if failure, failed := errors.AsType[*Failure](err); !failed || failure.Status != store.Error || failure.Transient || !strings.Contains(failure.Message, want) {
+		if failure, failed := errors.AsType[*Failure](err); !failed || failure.Status != measure.Error || failure.Transient || !strings.Contains(failure.Message, want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/measure"
+
 	"pgregory.net/rapid"
 )
 
@@ -58,22 +60,22 @@ func (n timed) timers() string {
 	return "   --System Time--   ---Wall Time---  --- Name ---\n" + strings.Join(n.rows(), "") + "   1.0000 (100.0%)   1.0000 (100.0%)  Total\n"
 }
 
-func passesOf(t interface{ Fatal(...any) }, timeTrace string) []PassCost {
+func passesOf(t interface{ Fatal(...any) }, timeTrace string) []measure.PassCost {
 	spans, err := readTimeTrace(strings.NewReader(timeTrace))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return (&Trace{spans}).Passes()
+	return (&measure.Trace{Spans: spans}).Passes()
 }
 
 func TestBothFormatsGiveBackTheCostsThatWentIn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want := map[string]PassCost{}
+		want := map[string]measure.PassCost{}
 		var draw func(names []string, requester string, depth int) timed
 		draw = func(names []string, requester string, depth int) timed {
 			n := timed{name: rapid.SampledFrom(names).Draw(t, "name"), self: 100 * rapid.Int64Range(1, 1e6).Draw(t, "self")}
 			own := want[n.name]
-			want[n.name] = PassCost{n.name, requester != "", own.Instructions + n.self, own.Runs + 1, own.Requested}
+			want[n.name] = measure.PassCost{Name: n.name, Analysis: requester != "", Instructions: own.Instructions + n.self, Runs: own.Runs + 1, Requested: own.Requested}
 			if asker, ok := want[requester]; ok {
 				asker.Requested += n.self
 				want[requester] = asker
@@ -93,8 +95,8 @@ func TestBothFormatsGiveBackTheCostsThatWentIn(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, costs := range [][]PassCost{passesOf(t, root.timeTrace()), (&Trace{spans}).Passes()} {
-			if len(costs) != len(want) || slices.ContainsFunc(costs, func(c PassCost) bool { return c != want[c.Name] }) {
+		for _, costs := range [][]measure.PassCost{passesOf(t, root.timeTrace()), (&measure.Trace{Spans: spans}).Passes()} {
+			if len(costs) != len(want) || slices.ContainsFunc(costs, func(c measure.PassCost) bool { return c != want[c.Name] }) {
 				t.Fatalf("got %v, want %v", costs, want)
 			}
 		}
@@ -108,7 +110,7 @@ func TestNestingDecidesWhoPays(t *testing.T) {
 			{"llvm::GVN", 16, []timed{{"a step of its own", 32, nil}, {"InnerAnalysisManagerProxy<A, B>", 1000, nil}}},
 		}}}},
 	}}.timeTrace())
-	want := []PassCost{{"GVNPass", false, 48, 1, 0}, {"Frontend: ParseClass", false, 8, 1, 0}, {"Frontend", false, 6, 1, 0}, {"ExecuteCompiler", false, 1, 1, 0}}
+	want := []measure.PassCost{{Name: "GVNPass", Analysis: false, Instructions: 48, Runs: 1, Requested: 0}, {Name: "Frontend: ParseClass", Analysis: false, Instructions: 8, Runs: 1, Requested: 0}, {Name: "Frontend", Analysis: false, Instructions: 6, Runs: 1, Requested: 0}, {Name: "ExecuteCompiler", Analysis: false, Instructions: 1, Runs: 1, Requested: 0}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -131,18 +133,18 @@ func TestWhatCannotBeReadIsNoTrace(t *testing.T) {
 	pass := timed{"APass", 100, nil}
 	_, cutShort := readTimeTrace(strings.NewReader(pass.timeTrace()[:90]))
 	_, realClock := readTimers(strings.NewReader(strings.Replace(pass.timers(), "0.0001", "0.0000", 1)), nil)
-	if !errors.Is(cutShort, ErrNoTrace) || !errors.Is(realClock, ErrNoTrace) {
+	if !errors.Is(cutShort, measure.ErrNoTrace) || !errors.Is(realClock, measure.ErrNoTrace) {
 		t.Errorf("got %v and %v", cutShort, realClock)
 	}
 }
 
 func TestAnalysesAreFoldedOnlyAgainstASideWithout(t *testing.T) {
-	apart := []PassCost{{"APass", false, 10, 1, 5}, {"LoopAnalysis", true, 7, 2, 0}}
-	together := []PassCost{{"APass", false, 15, 1, 0}}
-	if from, to, folded := Comparable(apart, together); !folded || !slices.Equal(from, together) || !slices.Equal(to, together) {
+	apart := []measure.PassCost{{Name: "APass", Analysis: false, Instructions: 10, Runs: 1, Requested: 5}, {Name: "LoopAnalysis", Analysis: true, Instructions: 7, Runs: 2, Requested: 0}}
+	together := []measure.PassCost{{Name: "APass", Analysis: false, Instructions: 15, Runs: 1, Requested: 0}}
+	if from, to, folded := measure.Comparable(apart, together); !folded || !slices.Equal(from, together) || !slices.Equal(to, together) {
 		t.Errorf("got %v and %v", from, to)
 	}
-	if from, _, folded := Comparable(apart, apart); folded || !slices.Equal(from, apart) {
+	if from, _, folded := measure.Comparable(apart, apart); folded || !slices.Equal(from, apart) {
 		t.Errorf("got %v", from)
 	}
 }
@@ -153,13 +155,13 @@ func FuzzTraceReaders(f *testing.F) {
 	f.Fuzz(func(t *testing.T, timeTrace, timers []byte) {
 		traced, _ := readTimeTrace(bytes.NewReader(timeTrace))
 		timed, _ := readTimers(bytes.NewReader(timers), traced)
-		for _, spans := range [][]Span{traced, timed} {
+		for _, spans := range [][]measure.Span{traced, timed} {
 			for i, span := range spans {
 				if span.Parent >= i {
 					t.Fatalf("span %d comes before its parent", i)
 				}
 			}
-			(&Trace{spans}).PassesByFunction()
+			(&measure.Trace{Spans: spans}).PassesByFunction()
 		}
 	})
 }

@@ -11,22 +11,23 @@ import (
 	"slices"
 
 	"tracker/corpus"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
 )
 
 // Stage does all that comes before the count of an input.
-func (r *Runner) Stage(ctx context.Context, in Input) (step Step, err error) {
+func (r *Runner) Stage(ctx context.Context, in measure.Input) (step Step, err error) {
 	if err := r.adaptPasses(ctx); err != nil {
 		return step, err
 	}
 	switch {
 	case in.IsLink:
-		return r.stageLink(ctx, r.Corpus.Links[in.index])
+		return r.stageLink(ctx, r.Corpus.Links[in.Index])
 	case r.Tool == toolchain.Clang:
-		return r.compileStep(in.index), nil
+		return r.compileStep(in.Index), nil
 	}
 	step = Step{tool: r.Tool, args: r.countedArgs(r.Tools)}
-	step.IR, err = r.stageIR(ctx, r.Corpus.Files[in.index])
+	step.IR, err = r.stageIR(ctx, r.Corpus.Files[in.Index])
 	return step, err
 }
 
@@ -91,7 +92,7 @@ func (r *Runner) stageLink(ctx context.Context, link corpus.Link) (Step, error) 
 }
 
 // Keep saves a file's output if links may need it.
-func (r *Runner) Keep(in Input, output Buffer) error {
+func (r *Runner) Keep(in measure.Input, output Buffer) error {
 	if !r.links() || in.IsLink || len(r.Corpus.Links) == 0 {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tracker/corpus/ircheck"
+	"tracker/measure"
 )
 
 // NormalizerVersion names the rules by which ReadText and ReadObject reduce an
@@ -25,7 +26,7 @@ type Text struct {
 	Definitions    int64            // that no pass may drop
 	Hash           string           // blind to comments, producers and paths
 	Triple         string
-	Problem        ircheck.Problem
+	Problem        measure.IRProblem
 }
 
 // Only this much of a line is held at once; initializers can be far longer.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strconv"
+
+	"tracker/measure"
 )
 
 // The report gives seconds to four places, and the clock a microsecond for each instruction.
@@ -17,9 +19,9 @@ const instructionsPerTick = 100
 // adds a tick of system time each time it is asked, which a timer does as it
 // starts and stops: so a row's system time says how many rows it includes.
 // The spans of a time trace of the same run, if any, supply functions and starts.
-func readTimers(report io.Reader, traced []Span) ([]Span, error) {
+func readTimers(report io.Reader, traced []measure.Span) ([]measure.Span, error) {
 	var (
-		spans  []Span
+		spans  []measure.Span
 		ends   []int // for each span, the first that is not within it
 		titles = titles{}
 		system = -1 // the column
@@ -38,17 +40,17 @@ func readTimers(report io.Reader, traced []Span) ([]Span, error) {
 			return nil, unreadableTrace("its timers did not run on the counter's clock")
 		}
 		parent := len(spans) - 1
-		for parent != noParent && ends[parent] <= len(spans) {
+		for parent != measure.NoParent && ends[parent] <= len(spans) {
 			parent = spans[parent].Parent
 		}
 		title := titles.of(name)
-		if title.role == Phase { // only passes and analyses have timers
-			title.role = Pass
-			if parent != noParent && spans[parent].Role != Wrapper {
-				title.role = Analysis
+		if title.role == measure.Phase { // only passes and analyses have timers
+			title.role = measure.Pass
+			if parent != measure.NoParent && spans[parent].Role != measure.Wrapper {
+				title.role = measure.Analysis
 			}
 		}
-		spans = append(spans, Span{Name: title.name, Role: title.role, Parent: parent, Duration: ticks[len(ticks)-1] * instructionsPerTick})
+		spans = append(spans, measure.Span{Name: title.name, Role: title.role, Parent: parent, Duration: ticks[len(ticks)-1] * instructionsPerTick})
 		ends = append(ends, len(spans)+int(ticks[system]/2))
 	}
 	if err := lines.Err(); err != nil {
@@ -85,21 +87,21 @@ func timerRow(line []byte) (name []byte, ticks []int64) {
 
 // place takes each pass's function and times from its twin in the time trace.
 // Whatever has none starts as early as it can.
-func place(spans, traced []Span) {
-	twins := map[string][]Span{}
-	for _, span := range slices.SortedStableFunc(slices.Values(traced), func(a, b Span) int { return cmp.Compare(a.Start, b.Start) }) {
+func place(spans, traced []measure.Span) {
+	twins := map[string][]measure.Span{}
+	for _, span := range slices.SortedStableFunc(slices.Values(traced), func(a, b measure.Span) int { return cmp.Compare(a.Start, b.Start) }) {
 		twins[span.Name] = append(twins[span.Name], span)
 	}
-	latest := map[int]*Span{} // the last child of each parent so far
+	latest := map[int]*measure.Span{} // the last child of each parent so far
 	for i := range spans {
 		span := &spans[i]
-		if span.Parent != noParent {
+		if span.Parent != measure.NoParent {
 			span.Function, span.Start = spans[span.Parent].Function, spans[span.Parent].Start
 		}
 		if before := latest[span.Parent]; before != nil {
-			span.Start = before.end()
+			span.Start = before.End()
 			// The adaptor that runs loop passes has no timer. It runs LCSSA, then asks for its analyses.
-			if span.Role == Analysis && (before.Name == "LCSSAPass" || before.Role == Analysis) {
+			if span.Role == measure.Analysis && (before.Name == "LCSSAPass" || before.Role == measure.Analysis) {
 				span.Function = before.Function
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"tracker/measure"
 )
 
 // The events by which the old pass manager reports a pass, whose name is then the detail.
@@ -22,9 +24,9 @@ const (
 // readTimeTrace reads the JSON of LLVM's time trace. A decoder would take as
 // long as the compiler did, so it looks for keys instead: LLVM writes no
 // spaces, and a key with its quotes cannot occur in a string.
-func readTimeTrace(file io.Reader) ([]Span, error) {
+func readTimeTrace(file io.Reader) ([]measure.Span, error) {
 	var (
-		spans    []Span
+		spans    []measure.Span
 		pauses   pauses
 		titles   = titles{}
 		details  = map[string]string{}
@@ -40,17 +42,17 @@ func readTimeTrace(file io.Reader) ([]Span, error) {
 		if phase != "X" && phase != "b" && phase != "i" || hasPrefix(name, "Total ") {
 			continue
 		}
-		span := Span{Thread: int(e.number(`"tid":`)), Start: e.number(`"ts":`), Duration: e.number(`"dur":`)}
+		span := measure.Span{Thread: int(e.number(`"tid":`)), Start: e.number(`"ts":`), Duration: e.number(`"dur":`)}
 		// Headers need not nest with anything, so their cost stays where it is.
 		if phase != "X" || string(name) == "Source" {
-			pauses.entry(span.Thread, noParent)
+			pauses.entry(span.Thread, measure.NoParent)
 			continue
 		}
 		pauses.entry(span.Thread, len(spans))
 		detail, title := e.text(`"detail":"`), titles.of(name)
 		if slices.Contains(oldPassEvents, title.name) {
-			if title, detail = titles.of(detail), nil; title.role != Wrapper {
-				title.role = Pass
+			if title, detail = titles.of(detail), nil; title.role != measure.Wrapper {
+				title.role = measure.Pass
 			}
 		}
 		span.Name, span.Role = title.name, title.role
@@ -110,13 +112,11 @@ func (e event) text(key string) []byte {
 	return []byte(unescaped)
 }
 
-func (s *Span) end() int64 { return s.Start + s.Duration }
-
 // nest finds the parents of spans that come before their children.
-func nest(spans []Span) {
+func nest(spans []measure.Span) {
 	for i := range spans {
 		span, parent := &spans[i], i-1
-		for parent != noParent && (spans[parent].Thread != span.Thread || spans[parent].Start > span.Start || spans[parent].end() < span.end()) {
+		for parent != measure.NoParent && (spans[parent].Thread != span.Thread || spans[parent].Start > span.Start || spans[parent].End() < span.End()) {
 			parent = spans[parent].Parent
 		}
 		span.Parent = parent
@@ -125,17 +125,17 @@ func nest(spans []Span) {
 
 // settleFunctions turns each span's detail into the function that it worked on.
 // Loops, and analyses of callees, belong to the function of the span around them.
-func settleFunctions(spans []Span) {
+func settleFunctions(spans []measure.Span) {
 	var module string // the detail of the outermost pass, which is the module's name
 	inFunction := make([]bool, len(spans))
 	for i := range spans {
 		span := &spans[i]
-		detail, outermost := span.Function, span.Parent == noParent || spans[span.Parent].Role == Phase
-		if span.Function = ""; span.Parent != noParent {
+		detail, outermost := span.Function, span.Parent == measure.NoParent || spans[span.Parent].Role == measure.Phase
+		if span.Function = ""; span.Parent != measure.NoParent {
 			span.Function, inFunction[i] = spans[span.Parent].Function, inFunction[span.Parent]
 		}
 		switch {
-		case inFunction[i] || span.Role == Phase || span.Role == Part:
+		case inFunction[i] || span.Role == measure.Phase || span.Role == measure.Part:
 		case outermost && span.Name != "OptFunction":
 			module = detail
 		case strings.HasPrefix(detail, "("): // functions that call each other, or just one
@@ -150,9 +150,9 @@ func settleFunctions(spans []Span) {
 
 // nameLoneFunctions serves releases before 16, which do not say on which part of
 // the call graph the inliner runs. If the passes beside it all work on one function, that is it.
-func nameLoneFunctions(spans []Span) {
+func nameLoneFunctions(spans []measure.Span) {
 	for i, span := range spans {
-		if span.Function != "" || span.Parent == noParent || spans[span.Parent].Name != "ModuleToPostOrderCGSCCPassAdaptor" {
+		if span.Function != "" || span.Parent == measure.NoParent || spans[span.Parent].Name != "ModuleToPostOrderCGSCCPassAdaptor" {
 			continue
 		}
 		functions, end := map[string]bool{}, i+1
@@ -169,13 +169,13 @@ func nameLoneFunctions(spans []Span) {
 }
 
 // nameSteps renames the phases whose own names would mislead among passes.
-func nameSteps(spans []Span) {
+func nameSteps(spans []measure.Span) {
 	prefixed := map[string]string{}
 	for i := range spans {
 		switch span := &spans[i]; {
 		case span.Name == oldModuleEvent:
 			span.Name = oldModuleRow
-		case span.Role == Phase && span.Parent != noParent && strings.HasPrefix(spans[span.Parent].Name, frontend):
+		case span.Role == measure.Phase && span.Parent != measure.NoParent && strings.HasPrefix(spans[span.Parent].Name, frontend):
 			if prefixed[span.Name] == "" {
 				prefixed[span.Name] = frontend + ": " + span.Name
 			}

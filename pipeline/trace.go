@@ -12,30 +12,9 @@ import (
 	"strings"
 
 	"tracker/counter"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
 )
-
-// A Trace is what one run of a tool did, and when. Its unit is the instruction.
-type Trace struct {
-	Spans []Span // each after its parent
-}
-
-// A Span is one run of a pass, or of something else that LLVM times.
-type Span struct {
-	Name     string
-	Role     Role
-	Function string // of the IR; empty for work on the whole module, or where LLVM does not say
-	Parent   int    // an index, or noParent
-	Thread   int
-
-	Start, Duration int64
-	Self            int64 // what its children leave of its duration
-}
-
-const noParent = -1
-
-// ErrNoTrace is the error for a tool that ran, but did not say what its passes cost.
-var ErrNoTrace = errors.New("the tool wrote no trace of its passes")
 
 // Where a traced tool writes, within its job. clang and lld name the trace after
 // their output, with an ending that differs between releases.
@@ -57,16 +36,16 @@ var timerArgs = []string{"-time-passes-per-run", "-sort-timers=false", "-info-ou
 
 // Trace runs a step once more, with a clock that counts instructions, for the
 // cost of each pass. The spans may lack their functions and true starts.
-func (r *Runner) Trace(ctx context.Context, step Step, meter Meter) (*Trace, error) {
+func (r *Runner) Trace(ctx context.Context, step Step, meter Meter) (*measure.Trace, error) {
 	return r.trace(ctx, step, meter, false)
 }
 
 // Timeline is Trace with every span's function and start, which on some releases costs more.
-func (r *Runner) Timeline(ctx context.Context, step Step, meter Meter) (*Trace, error) {
+func (r *Runner) Timeline(ctx context.Context, step Step, meter Meter) (*measure.Trace, error) {
 	return r.trace(ctx, step, meter, true)
 }
 
-func (r *Runner) trace(ctx context.Context, step Step, meter Meter, placed bool) (*Trace, error) {
+func (r *Runner) trace(ctx context.Context, step Step, meter Meter, placed bool) (*measure.Trace, error) {
 	withTimers := false
 	if step.tool == toolchain.Opt && r.Passes != "" {
 		var err error
@@ -87,17 +66,17 @@ func (r *Runner) trace(ctx context.Context, step Step, meter Meter, placed bool)
 	})
 	output.Close()
 
-	var spans []Span
+	var spans []measure.Span
 	if withEvents && err == nil {
 		spans, err = r.takeSpans(r.findTrace(), readTimeTrace)
 	}
 	if withTimers && err == nil {
-		spans, err = r.takeSpans(timersFile, func(report io.Reader) ([]Span, error) { return readTimers(report, spans) })
+		spans, err = r.takeSpans(timersFile, func(report io.Reader) ([]measure.Span, error) { return readTimers(report, spans) })
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &Trace{spans}, nil
+	return &measure.Trace{Spans: spans}, nil
 }
 
 // findTrace passes over what else an argument may have the tool write beside its output, such as a map.
@@ -112,32 +91,32 @@ func (r *Runner) findTrace() string {
 }
 
 // takeSpans reads a file of the job, and removes it.
-func (r *Runner) takeSpans(name string, read func(io.Reader) ([]Span, error)) ([]Span, error) {
+func (r *Runner) takeSpans(name string, read func(io.Reader) ([]measure.Span, error)) ([]measure.Span, error) {
 	file, err := os.Open(filepath.Join(r.job.Dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrNoTrace
+		return nil, measure.ErrNoTrace
 	} else if err != nil {
 		return nil, err
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
 	spans, err := read(file)
-	if err == nil && !slices.ContainsFunc(spans, func(s Span) bool { return s.Role.hasRow() }) {
-		err = ErrNoTrace
+	if err == nil && !slices.ContainsFunc(spans, func(s measure.Span) bool { return s.Role.HasRow() }) {
+		err = measure.ErrNoTrace
 	}
 	return spans, err
 }
 
 func unreadableTrace(reason string) error {
-	return fmt.Errorf("%w that can be read: %s", ErrNoTrace, reason)
+	return fmt.Errorf("%w that can be read: %s", measure.ErrNoTrace, reason)
 }
 
 // takeOutChildren sets each span's self cost.
-func takeOutChildren(spans []Span) {
+func takeOutChildren(spans []measure.Span) {
 	for i := range spans {
 		span := &spans[i]
 		span.Self = span.Duration
-		if span.Parent != noParent {
+		if span.Parent != measure.NoParent {
 			// Timers are rounded, so children can seem to outlast their parent.
 			parent := &spans[span.Parent]
 			parent.Self = max(0, parent.Self-span.Duration)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 )
@@ -34,11 +35,11 @@ define i32 @caller(i32 %x) {
 }
 `
 
-func costOf(costs []PassCost, name string) PassCost {
-	if i := slices.IndexFunc(costs, func(c PassCost) bool { return c.Name == name }); i >= 0 {
+func costOf(costs []measure.PassCost, name string) measure.PassCost {
+	if i := slices.IndexFunc(costs, func(c measure.PassCost) bool { return c.Name == name }); i >= 0 {
 		return costs[i]
 	}
-	return PassCost{}
+	return measure.PassCost{}
 }
 
 func TestTracesGiveSelfCostsOfPassesAndAnalyses(t *testing.T) {
@@ -47,7 +48,7 @@ func TestTracesGiveSelfCostsOfPassesAndAnalyses(t *testing.T) {
 		t.Run(release.Name, func(t *testing.T) {
 			runner, step := staged(t, release.Name, optimizer("default<O2>"), loopAndCall)
 			meter, count := counting(t)
-			trace := func() []PassCost {
+			trace := func() []measure.PassCost {
 				trace, err := runner.Trace(t.Context(), step, meter)
 				llvmtest.Must(t, err)
 				return trace.Passes()
@@ -85,7 +86,7 @@ func TestTracesGiveSelfCostsOfPassesAndAnalyses(t *testing.T) {
 				t.Errorf("want the module and three functions, and no loop outside them: %v", byFunction)
 			}
 			for _, span := range timeline.Spans {
-				if span.Parent != noParent && (span.Start < timeline.Spans[span.Parent].Start || span.end() > timeline.Spans[span.Parent].end()) {
+				if span.Parent != measure.NoParent && (span.Start < timeline.Spans[span.Parent].Start || span.End() > timeline.Spans[span.Parent].End()) {
 					t.Errorf("%+v is not within %+v", span, timeline.Spans[span.Parent])
 				}
 			}
@@ -99,7 +100,7 @@ func TestTheOldPassManagerIsTracedByPass(t *testing.T) {
 	trace, err := runner.Trace(t.Context(), step, meter)
 	llvmtest.Must(t, err)
 	loop := trace.PassesByFunction()[`count "up"`]
-	if costOf(loop, "Loop Strength Reduction").Runs != 1 || costOf(loop, "Loop Pass Manager").Runs > 0 || HasAnalyses(loop) {
+	if costOf(loop, "Loop Strength Reduction").Runs != 1 || costOf(loop, "Loop Pass Manager").Runs > 0 || measure.HasAnalyses(loop) {
 		t.Errorf("got %v", loop)
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"tracker/bench"
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
+	"tracker/measure"
 )
 
 // writeBenchfmt gives each benchmark's stats on both sides, for benchstat -col toolchain.
@@ -19,7 +19,7 @@ func writeBenchfmt(w io.Writer, c *compare.Comparison) error {
 	for _, p := range c.Pipelines {
 		for _, m := range p.Metrics {
 			// Without this benchstat wants six samples of a count.
-			if stat, _ := bench.StatNamed(m.Name); stat.OfSample == nil && !declared[m.Name] {
+			if stat, _ := measure.MetricNamed(m.Name); stat.OfSample == nil && !declared[m.Name] {
 				declared[m.Name] = true
 				r.line("Unit %s assume=exact", benchfmtUnit(m))
 			}
@@ -44,11 +44,11 @@ func writeBenchfmt(w io.Writer, c *compare.Comparison) error {
 }
 
 // benchfmtUnit ends in what tells benchstat how to scale a figure.
-func benchfmtUnit(m compare.Metric) string {
+func benchfmtUnit(m compare.MetricChange) string {
 	switch m.Unit {
-	case bench.Nanoseconds:
+	case measure.Nanoseconds:
 		return m.Name + "-ns"
-	case bench.PeakBytes, bench.OutputBytes:
+	case measure.PeakBytes, measure.OutputBytes:
 		return m.Name + "-bytes"
 	}
 	return m.Name

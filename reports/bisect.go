@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"tracker/analysis/compare"
 	"tracker/bench/bisect"
-	"tracker/reports/compare"
 )
 
 // BisectionStep says in one line what a commit turned out to be.

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 // writeCSV gives every figure a row, and leaves empty what was not measured.

@@ -5,50 +5,49 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
 	"tracker/bench"
 	"tracker/corpus"
 	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
-	"tracker/store"
 )
 
 // An experiment is made-up measurements of two commits, with words wherever a user's can be.
 type experiment struct {
 	words    string
-	inputs   []pipeline.Input
-	measured [2]map[string]store.Measurement
-	evidence bench.Evidence
+	inputs   []measure.Input
+	measured [2]map[string]measure.Measurement
+	evidence bench.Diagnostics
 	rules    compare.Rules
 }
 
 func newExperiment(words string) *experiment {
 	return &experiment{
-		words: words, measured: [2]map[string]store.Measurement{{}, {}}, rules: compare.Rules{Limits: compare.DefaultLimits},
-		evidence: bench.Evidence{Profiles: map[string][2]store.Profile{}, Passes: map[string][2][]pipeline.PassCost{}, Reviews: map[string]*bench.Review{}},
+		words: words, measured: [2]map[string]measure.Measurement{{}, {}}, rules: compare.Rules{Limits: compare.DefaultLimits},
+		evidence: bench.Diagnostics{Profiles: map[string][2]measure.Profile{}, Passes: map[string][2][]measure.PassCost{}, OutputChecks: map[string]*measure.OutputCheck{}},
 	}
 }
 
 // succeeded is a run whose output has so many IR instructions.
-func (e *experiment) succeeded(count, ir int64) store.Measurement {
-	return store.Measurement{
-		Status: store.OK, Instructions: &count, IRBefore: new(int64(90)), IRAfter: &ir, OutputSize: new(ir * 800), OutputHash: new(fmt.Sprint(ir)),
+func (e *experiment) succeeded(count, ir int64) measure.Measurement {
+	return measure.Measurement{
+		Status: measure.OK, Instructions: &count, IRBefore: new(int64(90)), IRAfter: &ir, OutputSize: new(ir * 800), OutputHash: new(fmt.Sprint(ir)),
 		Statistics: map[string]int64{"dse." + e.words: 80 - ir, "gvn.NumGVNLoad": 4}, Opcodes: map[string]int64{"store": ir - 1, "ret": 1},
 	}
 }
 
 // add returns the file's hash.
-func (e *experiment) add(benchmark, name string, from, to store.Measurement) string {
+func (e *experiment) add(benchmark, name string, from, to measure.Measurement) string {
 	hash := fmt.Sprint(len(e.inputs))
-	e.inputs = append(e.inputs, pipeline.Input{Benchmark: benchmark, Name: name, Hash: hash})
+	e.inputs = append(e.inputs, measure.Input{Benchmark: benchmark, Name: name, Hash: hash})
 	e.measured[0][hash], e.measured[1][hash] = from, to
 	return hash
 }
 
-func (e *experiment) review(hash string, diff pipeline.Diff) {
-	e.evidence.Reviews[hash] = &bench.Review{
+func (e *experiment) review(hash string, diff measure.Diff) {
+	e.evidence.OutputChecks[hash] = &measure.OutputCheck{
 		OutputHashes: [2]string{*e.measured[0][hash].OutputHash, *e.measured[1][hash].OutputHash}, Diff: &diff,
 		Remarks: [2]map[string]int64{{"licm " + e.words: 2}, {"inline": 3}},
 	}
@@ -56,7 +55,7 @@ func (e *experiment) review(hash string, diff pipeline.Diff) {
 
 // compare has a commit that does not build between the two.
 func (e *experiment) compare(t testing.TB, pipelines ...string) *compare.Comparison {
-	results := &bench.Results{Counter: "translate", Each: true, Corpus: &corpus.Corpus{Name: e.words}, Stat: bench.Instructions}
+	results := &bench.Results{Counter: "translate", Each: true, Corpus: &corpus.Corpus{Name: e.words}, Metric: measure.Instructions}
 	for i, name := range []string{"old", "new"} {
 		side := &bench.Side{
 			Source:    toolchain.Source{Name: name + e.words, Commit: strings.Repeat(fmt.Sprint("a", i), 20), Subject: e.words},
@@ -80,9 +79,9 @@ func (e *experiment) compare(t testing.TB, pipelines ...string) *compare.Compari
 	return c
 }
 
-func function(name string, code, instructions, entries int64) store.FunctionCost {
-	var f store.FunctionCost
-	f.Symbol, f.Instructions, f.Entries, f.Files = measure.Symbol{Name: name, Code: uint64(code)}, uint64(instructions), uint64(entries), 1
+func function(name string, code, instructions, entries int64) measure.FunctionCost {
+	var f measure.FunctionCost
+	f.Symbol, f.Instructions, f.Calls, f.Files = measure.Symbol{Name: name, Code: uint64(code)}, uint64(instructions), uint64(entries), 1
 	return f
 }
 
@@ -91,25 +90,25 @@ func slowdown(words string) *experiment {
 	e := newExperiment(words)
 	big := e.add("lua", words, e.succeeded(60_000e6, 80), e.succeeded(60_600e6, 70))
 	e.add("zlib-19", "inflate.c", e.succeeded(900e6, 80), e.succeeded(900.1e6, 80))
-	e.review(big, pipeline.Diff{Functions: []string{words}, Text: "@@ -1,2 +1 @@\n-  store " + words + "\n   ret void\n"})
-	costs := func(dse int64) []pipeline.PassCost {
-		return []pipeline.PassCost{{Name: "DSEPass" + words, Instructions: dse}, {Name: "AAManager", Analysis: true, Instructions: 50e6}}
+	e.review(big, measure.Diff{Functions: []string{words}, Text: "@@ -1,2 +1 @@\n-  store " + words + "\n   ret void\n"})
+	costs := func(dse int64) []measure.PassCost {
+		return []measure.PassCost{{Name: "DSEPass" + words, Instructions: dse}, {Name: "AAManager", Analysis: true, Instructions: 50e6}}
 	}
-	e.evidence.Passes[big] = [2][]pipeline.PassCost{costs(2000e6), costs(2600e6)}
+	e.evidence.Passes[big] = [2][]measure.PassCost{costs(2000e6), costs(2600e6)}
 	run := "llvm::DSEPass::run<" + words + ">"
-	e.evidence.Profiles["lua"] = [2]store.Profile{
+	e.evidence.Profiles["lua"] = [2]measure.Profile{
 		{function(run, 1, 1000e6, 10), function("malloc", 3, 59_000e6, 1000)},
 		{function(run, 2, 1500e6, 10), function("malloc", 3, 59_100e6, 1010)},
 	}
-	e.evidence.Profiles["zlib-19"] = [2]store.Profile{{function("free", 4, 900e6, 5)}, {function("free", 4, 900.1e6, 5)}}
-	e.evidence.Edits = &[]measure.Symbol{{Name: run, Code: 2}, {Name: "cold" + words, Code: 5}}
+	e.evidence.Profiles["zlib-19"] = [2]measure.Profile{{function("free", 4, 900e6, 5)}, {function("free", 4, 900.1e6, 5)}}
+	e.evidence.ChangedFunctions = &[]measure.Symbol{{Name: run, Code: 2}, {Name: "cold" + words, Code: 5}}
 	return e
 }
 
 // example has something for every part of a report.
 func example(t testing.TB, words string) *compare.Comparison {
 	e := slowdown(words)
-	e.add(words, "b.c", e.succeeded(31e6, 5), store.Measurement{Status: store.Crash, Message: "LLVM ERROR: " + words + "\nkilled by SIGABRT"})
+	e.add(words, "b.c", e.succeeded(31e6, 5), measure.Measurement{Status: measure.Crash, Message: "LLVM ERROR: " + words + "\nkilled by SIGABRT"})
 	e.rules.Accept = []compare.Acceptance{{Reason: "It finds " + words, UpTo: new(2.0), Benchmark: "lua"}, {Reason: words, UpTo: new(float64(0.001))}}
 	c := e.compare(t, "O3")
 	c.Judge(compare.Rules{}, nil)
@@ -120,14 +119,14 @@ func example(t testing.TB, words string) *compare.Comparison {
 func large(t testing.TB, pipelines ...string) *compare.Comparison {
 	e := newExperiment("words")
 	diff := strings.Repeat("-  %1 = load <4 x i32>, ptr %\"a\"\n+  %2 = load <4 x i32>, ptr %\"b\"\n", pipeline.DiffLimit/66)
-	var profile [2]store.Profile
+	var profile [2]measure.Profile
 	for i := range int64(632) {
 		from, to := e.succeeded(100e6+i*i*1e4, 80), e.succeeded(100e6+i*i*1e4+(i%9-3)*2e6, 70)
 		from.Statistics[fmt.Sprint("instcombine.NumCombined", i)] = i
 		hash := e.add(fmt.Sprint("benchmark", i/64), fmt.Sprintf("CPP_7zip_Archive_Common_File%d.cpp", i), from, to)
-		e.review(hash, pipeline.Diff{Functions: []string{"_ZN4llvm3fooEv"}, Text: diff, Truncated: true})
+		e.review(hash, measure.Diff{Functions: []string{"_ZN4llvm3fooEv"}, Text: diff, Truncated: true})
 		pass := fmt.Sprint("SomeLongNamedPass", i%200)
-		e.evidence.Passes[hash] = [2][]pipeline.PassCost{{{Name: pass, Instructions: 5e7}}, {{Name: pass, Instructions: 9e7}}}
+		e.evidence.Passes[hash] = [2][]measure.PassCost{{{Name: pass, Instructions: 5e7}}, {{Name: pass, Instructions: 9e7}}}
 		for j := range 3 {
 			name := fmt.Sprintf("llvm::DenseMap<%s>::grow%d_%d", strings.Repeat("llvm::SmallVector<llvm::Value*, 4u>, ", 10), i, j)
 			profile[0], profile[1] = append(profile[0], function(name, 1, 1e8, 9)), append(profile[1], function(name, 2, 2e8, 9))

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 const needsBothSides = "that takes a file that succeeds on both sides, and --counter translate"

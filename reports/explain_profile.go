@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/pprof/profile"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 // The two views of the same instructions, which pprof's -sample_index picks between.

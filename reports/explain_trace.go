@@ -8,8 +8,8 @@ import (
 	"io"
 	"slices"
 
-	"tracker/pipeline"
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
+	"tracker/measure"
 )
 
 // A traceEvent is in the Trace Event Format, which Perfetto and Chrome open.
@@ -58,7 +58,7 @@ func WriteTrace(w io.Writer, e *compare.Explanation) error {
 }
 
 // writeSpans starts each thread at zero, since each has a clock of its own.
-func writeSpans(spans []pipeline.Span, process int, write func(traceEvent)) {
+func writeSpans(spans []measure.Span, process int, write func(traceEvent)) {
 	var threads []int
 	origins := map[int]int64{}
 	for _, span := range spans {

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/bench"
-	"tracker/reports/compare"
-	"tracker/store"
+	"tracker/analysis/compare"
+	"tracker/measure"
 )
 
 // A headline is how every format for people begins.
@@ -65,7 +64,7 @@ func capitalised(word string) string {
 	return strings.ToUpper(word[:min(len(word), 1)]) + word[min(len(word), 1):]
 }
 
-var failureVerbs = map[store.Status]string{store.Error: "fails", store.Crash: "crashes", store.Timeout: "times out"}
+var failureVerbs = map[measure.Status]string{measure.Error: "fails", measure.Crash: "crashes", measure.Timeout: "times out"}
 
 // claim puts a finding into words.
 func claim(c *compare.Comparison, f compare.Finding) prose {
@@ -98,11 +97,11 @@ func claim(c *compare.Comparison, f compare.Finding) prose {
 // movement gives the form "O3 takes 0.38% more instructions".
 func movement(c *compare.Comparison, what prose, change float64) prose {
 	verb, amount := "takes", "more"
-	if c.Unit == bench.OutputBytes {
+	if c.Unit == measure.OutputBytes {
 		verb = "yields"
 	}
 	if change < 0 {
-		if amount = "less"; c.Unit == bench.Events {
+		if amount = "less"; c.Unit == measure.Events {
 			amount = "fewer"
 		}
 	}

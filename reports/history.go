@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/analysis/compare"
+	"tracker/analysis/trend"
 	"tracker/bench"
-	"tracker/reports/compare"
-	"tracker/reports/trend"
 )
 
 // The wording of figures and names, for the history's pages.

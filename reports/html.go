@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 	"tracker/reports/page"
 )
 
@@ -121,7 +121,7 @@ func (n Navigation) view(c *compare.Comparison) comparisonView {
 
 func (n Navigation) card(c *compare.Comparison, index int) pipelineView {
 	p := c.Pipelines[index]
-	others := slices.DeleteFunc(slices.Clone(p.Metrics), func(m compare.Metric) bool { return m.Name == c.Stat })
+	others := slices.DeleteFunc(slices.Clone(p.Metrics), func(m compare.MetricChange) bool { return m.Name == c.Stat })
 	metrics := slices.Insert(others, 0, mainMetric(c, p))
 	stats := make([]page.Link, len(metrics))
 	for i, m := range metrics {
@@ -135,7 +135,7 @@ func (n Navigation) card(c *compare.Comparison, index int) pipelineView {
 	return pipelineView{oneLine(p.Name), verdictBadge(p.Verdict), stats, keyFigures(p, metrics), panels(c, index, metrics)}
 }
 
-func keyFigures(p compare.Pipeline, metrics []compare.Metric) (figures []figureView) {
+func keyFigures(p compare.Pipeline, metrics []compare.MetricChange) (figures []figureView) {
 	for _, m := range metrics {
 		figures = append(figures,
 			figureView{percent(m.Geomean.Percent), m.Name + ", geomean", toneOf(m.Geomean), m.Name},
@@ -155,7 +155,7 @@ func keyFigures(p compare.Pipeline, metrics []compare.Metric) (figures []figureV
 const pageSize = 1_700_000
 
 // panels gives each list a share of the pipeline's room, and the diffs what is left.
-func panels(c *compare.Comparison, index int, metrics []compare.Metric) (all []panel) {
+func panels(c *compare.Comparison, index int, metrics []compare.MetricChange) (all []panel) {
 	p, prefix, size := c.Pipelines[index], fmt.Sprint("p", index, "-"), pageSize/len(c.Pipelines)
 	mainFiles := filesSection(p, metrics[0])
 	mainTable := tableHTML(mainFiles, unlimited, nil)
@@ -169,7 +169,7 @@ func panels(c *compare.Comparison, index int, metrics []compare.Metric) (all []p
 
 	add(failuresSection(p), share(10))
 	add(commitsSection(c, index), unlimited)
-	addMetric := func(m compare.Metric, files section, table template.HTML, chartRoom int) {
+	addMetric := func(m compare.MetricChange, files section, table template.HTML, chartRoom int) {
 		all = append(all,
 			panel{prefix + "benchmarks-" + m.Name, "Benchmarks", m.Name, benchmarksHTML(m)},
 			panel{prefix + "files-" + m.Name, files.title, m.Name, summaryHTML(files) + fileChart(m, chartRoom) + table})

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/bench"
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
+	"tracker/measure"
 )
 
 // Pictures are SVG in percent of their box, so that they fit any width and need no script.
@@ -17,7 +17,7 @@ import (
 func noiseWidth(c compare.Change) float64 { return *cmp.Or(c.Noise, new(0.0)) }
 
 // benchmarksHTML gives each row a bar, in front of the band of its noise.
-func benchmarksHTML(m compare.Metric) template.HTML {
+func benchmarksHTML(m compare.MetricChange) template.HTML {
 	var changes []compare.Change
 	for _, b := range m.Benchmarks {
 		changes = append(changes, b.Change)
@@ -44,10 +44,10 @@ func benchmarksHTML(m compare.Metric) template.HTML {
 }
 
 // byteUnits make ticks round in the unit in which they are printed.
-var byteUnits = map[bench.Unit]float64{bench.PeakBytes: 1 << 20, bench.OutputBytes: 1 << 10}
+var byteUnits = map[measure.Unit]float64{measure.PeakBytes: 1 << 20, measure.OutputBytes: 1 << 10}
 
 // fileChart plots each file's change against its size, the largest changes first until room bytes are used.
-func fileChart(m compare.Metric, room int) template.HTML {
+func fileChart(m compare.MetricChange, room int) template.HTML {
 	files := slices.DeleteFunc(filesOf(m), func(f compare.File) bool { return f.Percent == nil || *f.From <= 0 })
 	if len(files) < 2 || !slices.ContainsFunc(files, func(f compare.File) bool { return *f.Percent != 0 }) {
 		return ""

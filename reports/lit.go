@@ -4,8 +4,8 @@ import (
 	"io"
 	"slices"
 
-	"tracker/reports/compare"
-	"tracker/store"
+	"tracker/analysis/compare"
+	"tracker/measure"
 )
 
 type litTest struct {
@@ -20,7 +20,7 @@ func writeLit(w io.Writer, c *compare.Comparison) error {
 	for _, p := range c.Pipelines {
 		for i, b := range p.Benchmarks {
 			test := litTest{Name: "tracker :: " + oneLine(p.Name+"/"+b.Name), Code: "PASS", Metrics: map[string]int64{}}
-			if slices.ContainsFunc(b.Files, func(f compare.File) bool { return f.ToStatus != store.OK }) {
+			if slices.ContainsFunc(b.Files, func(f compare.File) bool { return f.ToStatus != measure.OK }) {
 				test.Code = "FAIL"
 			}
 			for _, m := range p.Metrics {

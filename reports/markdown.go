@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 // commentLimit is the most characters that GitHub takes in a comment. A comment here has no more bytes.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 // A Format is a value of --format.

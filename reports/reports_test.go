@@ -10,9 +10,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"tracker/analysis/compare"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
-	"tracker/store"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
@@ -45,7 +45,7 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 	accepted := slowdown("")
 	accepted.rules.Accept = []compare.Acceptance{{Reason: "It finds more dead stores", UpTo: new(float64(2))}}
 	mended, broken := counted(1000e6), newExperiment("")
-	timeout := store.Measurement{Status: store.Timeout, Message: "no end after 60s"}
+	timeout := measure.Measurement{Status: measure.Timeout, Message: "no end after 60s"}
 	mended.add("b", "g.c", timeout, mended.succeeded(1e6, 80))
 	broken.add("b", "g.c", timeout, timeout)
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"tracker/reports/compare"
-	"tracker/store"
+	"tracker/analysis/compare"
+	"tracker/measure"
 )
 
 const (
@@ -143,8 +143,8 @@ func growthFinding(f compare.Finding) string {
 	return fmt.Sprintf("%s: %s%s.", verdict, f.Message, lookAt(where))
 }
 
-func statusNoun(status store.Status) string {
-	if status == store.Error {
+func statusNoun(status measure.Status) string {
+	if status == measure.Error {
 		return "an error"
 	}
 	return "a " + string(status)
@@ -247,7 +247,7 @@ func pointCells(c *compare.Curve, i int) []string {
 		return []string{absent, absent, absent}
 	}
 	p := c.Points[i]
-	if p.Status != store.OK {
+	if p.Status != measure.OK {
 		return []string{string(p.Status), absent, absent}
 	}
 	exponent, ir := absent, either(p.IRChanged, "changed", "unchanged")

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 	"tracker/reports/page"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 // The edges of the plotting area, within a view box of 480 by 320.

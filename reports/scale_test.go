@@ -11,10 +11,10 @@ import (
 	"github.com/chromedp/chromedp"
 	"pgregory.net/rapid"
 
+	"tracker/analysis/compare"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
 	"tracker/reports/page/browsertest"
-	"tracker/store"
 )
 
 const markupName = "<script>alert(1)</script>\x1b[2J"
@@ -22,7 +22,7 @@ const markupName = "<script>alert(1)</script>\x1b[2J"
 // hangingScaling is quadratic on the old side, and hangs at the second size on the new.
 func hangingScaling() *compare.Scaling {
 	finished := func(size int, cost int64) compare.Point {
-		return compare.Point{Size: size, Status: store.OK, Instructions: &cost, IRChanged: new(false), IRBefore: new(int64(9)), IRAfter: new(int64(9))}
+		return compare.Point{Size: size, Status: measure.OK, Instructions: &cost, IRChanged: new(false), IRBefore: new(int64(9)), IRAfter: new(int64(9))}
 	}
 	g := compare.Growth{
 		Name: "generator", Shape: markupName, Pipeline: markupName,
@@ -30,7 +30,7 @@ func hangingScaling() *compare.Scaling {
 			Toolchain: compare.Toolchain{Name: markupName}, Points: []compare.Point{finished(10, 1e6), finished(20, 4e6)},
 			Exponent: new(2.0), Superlinear: true, Functions: []compare.Part{{Name: markupName, Instructions: 3e6, Percent: 75}},
 		},
-		To: &compare.Curve{Points: []compare.Point{finished(10, 1e6), {Size: 20, Status: store.Timeout, Message: markupName}}},
+		To: &compare.Curve{Points: []compare.Point{finished(10, 1e6), {Size: 20, Status: measure.Timeout, Message: markupName}}},
 	}
 	return &compare.Scaling{Growth: g, Families: []compare.Growth{g}}
 }
@@ -66,7 +66,7 @@ func TestEveryPointLiesInsideThePlot(t *testing.T) {
 		curve, size := new(compare.Curve), 0
 		for _, cost := range rapid.SliceOfN(rapid.Int64Range(-5, 1e13), 1, 6).Draw(t, "costs") {
 			size += rapid.IntRange(1, 1e6).Draw(t, "step")
-			curve.Points = append(curve.Points, compare.Point{Size: size, Status: store.OK, Instructions: &cost})
+			curve.Points = append(curve.Points, compare.Point{Size: size, Status: measure.OK, Instructions: &cost})
 		}
 		plot := newGrowthPlot(compare.Growth{To: curve})
 		if plot == nil {

@@ -3,7 +3,7 @@ package reports
 import (
 	"math"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 // A section is one part of a report, as text, Markdown and the page all show it.
@@ -156,6 +156,6 @@ func pipelineSections(c *compare.Comparison, index int) []section {
 	}
 }
 
-func mainMetric(c *compare.Comparison, p compare.Pipeline) compare.Metric {
-	return compare.Metric{Name: c.Stat, Unit: c.Unit, Geomean: p.Geomean(), Benchmarks: p.Benchmarks}
+func mainMetric(c *compare.Comparison, p compare.Pipeline) compare.MetricChange {
+	return compare.MetricChange{Name: c.Stat, Unit: c.Unit, Geomean: p.Geomean(), Benchmarks: p.Benchmarks}
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 // The sections in this file say where in the compiler the cost changed.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 // The sections in this file say what a change cost.
@@ -74,7 +74,7 @@ func acceptedSection(c *compare.Comparison) section {
 	return s
 }
 
-func benchmarksSection(m compare.Metric) section {
+func benchmarksSection(m compare.MetricChange) section {
 	const mostShown = 40
 	s := section{title: "Benchmarks", shown: mostShown, columns: []column{{title: "Benchmark"}, oldColumn, newColumn, changeColumn, noiseColumn, causeColumn}}
 	figure, decimals := formatter(m.Unit), decimalsFor(m.Geomean)
@@ -108,7 +108,7 @@ func beyondNoise(significant, all int, noun string) prose {
 }
 
 // filesSection has every file, the significant ones and the large changes first.
-func filesSection(p compare.Pipeline, m compare.Metric) section {
+func filesSection(p compare.Pipeline, m compare.MetricChange) section {
 	s := section{title: "Files", columns: []column{{title: "File"}, oldColumn, newColumn, changeColumn, {"Difference", true, true}, {"Noise", true, true}, {title: "Output"}, causeColumn}}
 	files := largestFirst(filesOf(m), func(f compare.File) compare.Change { return f.Change })
 	figure := formatter(m.Unit)
@@ -125,7 +125,7 @@ func filesSection(p compare.Pipeline, m compare.Metric) section {
 	return s
 }
 
-func filesOf(m compare.Metric) (files []compare.File) {
+func filesOf(m compare.MetricChange) (files []compare.File) {
 	for _, b := range m.Benchmarks {
 		files = append(files, b.Files...)
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"tracker/reports/compare"
-	"tracker/store"
+	"tracker/analysis/compare"
+	"tracker/measure"
 )
 
 // The sections in this file say what a change did, beside what it cost.
@@ -159,15 +159,15 @@ func failuresSection(p compare.Pipeline) section {
 		return s
 	}
 	s.say("Left out of the sums: %s that failed", plural(len(p.Failed), "file"))
-	isNew := func(f compare.File) bool { return f.FromStatus == store.OK }
+	isNew := func(f compare.File) bool { return f.FromStatus == measure.OK }
 	fresh := slices.DeleteFunc(slices.Clone(p.Failed), func(f compare.File) bool { return !isNew(f) })
 	for _, f := range append(fresh, slices.DeleteFunc(slices.Clone(p.Failed), isNew)...) {
-		add := func(where string, status store.Status, message string) {
+		add := func(where string, status measure.Status, message string) {
 			title := say("%s: %s on %s", quoted(f.Path()), status, where)
 			if f.Disturbed {
 				title += ", for a reason outside the compiler"
 			}
-			if status != store.OK {
+			if status != measure.OK {
 				s.excerpts = append(s.excerpts, excerpt{title: title, text: message})
 			}
 		}

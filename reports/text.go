@@ -9,7 +9,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 type textReport struct {

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"tracker/bench"
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
+	"tracker/measure"
 )
 
 // absent stands for a value that was not measured.
@@ -30,7 +30,7 @@ func millions(count *int64) string {
 }
 
 // formatter gives the way to print a unit's figures.
-func formatter(unit bench.Unit) func(*int64) string {
+func formatter(unit measure.Unit) func(*int64) string {
 	scaled := func(size float64, format string) func(*int64) string {
 		return func(value *int64) string {
 			if value == nil {
@@ -40,11 +40,11 @@ func formatter(unit bench.Unit) func(*int64) string {
 		}
 	}
 	switch unit {
-	case bench.Nanoseconds:
+	case measure.Nanoseconds:
 		return scaled(1e6, "%.1fms")
-	case bench.PeakBytes:
+	case measure.PeakBytes:
 		return scaled(1<<20, "%.1fMiB")
-	case bench.OutputBytes:
+	case measure.OutputBytes:
 		return scaled(1<<10, "%.2fKiB")
 	}
 	return millions
@@ -133,11 +133,11 @@ func plural(n int, noun string) string {
 func subject(c *compare.Comparison) prose {
 	corpus := quoted(c.Corpus)
 	switch {
-	case c.Stat == bench.Instructions.Name:
+	case c.Stat == measure.Instructions.Name:
 		return say("Instructions executed on %s, by the %s counter", corpus, c.Counter)
-	case c.Unit == bench.Events:
+	case c.Unit == measure.Events:
 		return say("%s on %s, by the %s counter", c.Stat, corpus, c.Counter)
-	case c.Unit == bench.OutputBytes:
+	case c.Unit == measure.OutputBytes:
 		return say("%s of the outputs on %s", c.Stat, corpus)
 	}
 	return say("%s on %s, as the median of native runs", c.Stat, corpus)

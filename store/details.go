@@ -4,19 +4,18 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+
+	"tracker/measure"
 )
 
 // Details explain measurements: profiles, costs per pass, diffs. They are
 // compressed files in a folder for each setup, which Evict may remove unless a live run has used it.
 
-// Key names a setup in one word.
-func (s Setup) Key() string { return Key(s.Toolchain, s.Invocation, s.Counter) }
-
-func (s *Store) detailPath(setup Setup, name string) string {
-	return s.Path(DetailsDir, setup.Key()[:32], Key(name)[:32])
+func (s *Store) detailPath(setup measure.Key, name string) string {
+	return s.Path(DetailsDir, setup.Hash()[:32], measure.Hash(name)[:32])
 }
 
-func (s *Store) writeDetail(setup Setup, name string, content []byte) error {
+func (s *Store) writeDetail(setup measure.Key, name string, content []byte) error {
 	draft, path := s.scratchPath(), s.detailPath(setup, name)
 	for held := false; !held; {
 		err := os.MkdirAll(filepath.Dir(path), 0o777)
@@ -35,7 +34,7 @@ func (s *Store) writeDetail(setup Setup, name string, content []byte) error {
 }
 
 // readDetail gives nil for a detail that is absent, or that fails its checksum.
-func (s *Store) readDetail(setup Setup, name string) ([]byte, error) {
+func (s *Store) readDetail(setup measure.Key, name string) ([]byte, error) {
 	path := s.detailPath(setup, name)
 	if !s.readOnly {
 		if present, err := s.holdOnce(filepath.Dir(path)); !present {
@@ -53,7 +52,7 @@ func (s *Store) readDetail(setup Setup, name string) ([]byte, error) {
 }
 
 // SaveDetail keeps a value under a name, beside the measurements of setup.
-func SaveDetail[Value any](s *Store, setup Setup, name string, value Value) error {
+func SaveDetail[Value any](s *Store, setup measure.Key, name string, value Value) error {
 	content, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -62,7 +61,7 @@ func SaveDetail[Value any](s *Store, setup Setup, name string, value Value) erro
 }
 
 // Detail returns what SaveDetail kept, or nil.
-func Detail[Value any](s *Store, setup Setup, name string) (*Value, error) {
+func Detail[Value any](s *Store, setup measure.Key, name string) (*Value, error) {
 	content, err := s.readDetail(setup, name)
 	if len(content) == 0 {
 		return nil, err

@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"time"
 
+	"tracker/measure"
+
 	"github.com/jmoiron/sqlx"
 )
 
@@ -18,14 +20,14 @@ type ExternalFile struct {
 }
 
 // ExternalFiles returns, in order, those that a setup's tools were seen to use.
-func (s *Store) ExternalFiles(setup Setup) (files []ExternalFile, err error) {
+func (s *Store) ExternalFiles(setup measure.Key) (files []ExternalFile, err error) {
 	const query = `SELECT path, probed FROM external_files WHERE setup = ` + setupID + ` ORDER BY path, probed`
 	err = s.db.Select(&files, query, setup.Toolchain, setup.Invocation, setup.Counter)
 	return files, err
 }
 
 // AddExternalFiles adds to those files.
-func (s *Store) AddExternalFiles(setup Setup, files []ExternalFile) error {
+func (s *Store) AddExternalFiles(setup measure.Key, files []ExternalFile) error {
 	return s.transact(func(tx *sqlx.Tx) error {
 		id, err := saveSetup(tx, setup)
 		if err != nil {
@@ -74,7 +76,7 @@ func (s *Store) hashEntry(file ExternalFile) (string, error) {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	return Key(names...), err
+	return measure.Hash(names...), err
 }
 
 // WrittenSince reports whether a file's content was written between a time and now.

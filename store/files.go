@@ -28,12 +28,6 @@ func Hash(content io.Reader) (string, error) {
 	return hex.EncodeToString(digest.Sum(nil)), nil
 }
 
-// Key returns one hash for a list of strings.
-func Key(parts ...string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
-	return hex.EncodeToString(sum[:])
-}
-
 // HashFile returns the hash of a file, and reads it only if it has changed.
 func (s *Store) HashFile(path string) (string, error) {
 	file, err := os.Open(path)

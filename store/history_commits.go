@@ -4,30 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"tracker/measure"
+
 	"github.com/jmoiron/sqlx"
 )
-
-// A Commit is one that was measured, or that lies between two that were.
-type Commit struct {
-	ID      int64  `db:"id"`
-	Hash    string `db:"hash"`
-	Parent  string `db:"parent"` // the first
-	Date    int64  `db:"date_s"` // when it was committed, in Unix time
-	Author  string `db:"author"`
-	Subject string `db:"subject"`
-	Tag     string `db:"tag"`
-}
-
-// Name is a commit's tag, or else its short hash.
-func (c Commit) Name() string {
-	if c.Tag != "" {
-		return c.Tag
-	}
-	return c.Hash[:12]
-}
-
-// GoesBy reports whether a name is the commit's own, and not one that may move.
-func (c Commit) GoesBy(name string) bool { return name == c.Tag || strings.HasPrefix(c.Hash, name) }
 
 // editHistory is a transaction that starts a new edition if it changes a row.
 func (s *Store) editHistory(work func(*sqlx.Tx) error) error {
@@ -51,21 +31,21 @@ func (s *Store) HistoryEdition() (number int64, err error) {
 }
 
 // Commit returns the commit with this full hash, or nil.
-func (s *Store) Commit(hash string) (*Commit, error) {
-	return findRow[Commit](s, `SELECT * FROM commits WHERE hash = ?`, hash)
+func (s *Store) Commit(hash string) (*measure.Commit, error) {
+	return findRow[measure.Commit](s, `SELECT * FROM commits WHERE hash = ?`, hash)
 }
 
 // shortestHash is the fewest digits that git takes for a hash.
 const shortestHash = 4
 
 // CommitNamed returns the commit that a branch, a tag or the start of a hash stands for, or nil.
-func (s *Store) CommitNamed(name string) (*Commit, error) {
-	named, err := findRow[Commit](s, `SELECT * FROM commits WHERE hash = (SELECT tip FROM branches WHERE name = ?1)
+func (s *Store) CommitNamed(name string) (*measure.Commit, error) {
+	named, err := findRow[measure.Commit](s, `SELECT * FROM commits WHERE hash = (SELECT tip FROM branches WHERE name = ?1)
 		UNION ALL SELECT * FROM commits WHERE tag = ?1 AND tag != ''`, name)
 	if named != nil || err != nil || len(name) < shortestHash {
 		return named, err
 	}
-	var found []Commit
+	var found []measure.Commit
 	if err := s.db.Select(&found, `SELECT * FROM commits WHERE hash >= ?1 AND hash < ?1 || 'g' AND instr(hash, ?1) = 1 LIMIT 2`, strings.ToLower(name)); len(found) == 0 {
 		return nil, err
 	}
@@ -83,13 +63,13 @@ func (a *Ambiguous) Error() string {
 }
 
 // OldestCommits returns some commits whose parents are not stored, the latest to be stored first.
-func (s *Store) OldestCommits(limit int) (commits []Commit, err error) {
+func (s *Store) OldestCommits(limit int) (commits []measure.Commit, err error) {
 	err = s.db.Select(&commits, `SELECT * FROM commits WHERE parent NOT IN (SELECT hash FROM commits) ORDER BY id DESC LIMIT ?`, limit)
 	return commits, err
 }
 
 // SaveCommits takes in new commits, and of known ones a new tag, or a parent that a shallow clone hid.
-func (s *Store) SaveCommits(commits []Commit) error {
+func (s *Store) SaveCommits(commits []measure.Commit) error {
 	return s.editHistory(func(tx *sqlx.Tx) error {
 		save, err := tx.PrepareNamed(`INSERT INTO commits VALUES (NULL, :hash, :parent, :date_s, :author, :subject, :tag)
 			ON CONFLICT DO UPDATE SET tag = excluded.tag, parent = max(parent, excluded.parent) WHERE tag != excluded.tag OR parent < excluded.parent`)
@@ -124,16 +104,8 @@ func (s *Store) SaveBranches(branches []Branch) error {
 	})
 }
 
-// A FailedCommit did not build for a pipeline, or its tools refused the pipeline.
-type FailedCommit struct {
-	Commit   int64  `db:"commit_id"`
-	Pipeline string `db:"pipeline"`
-	Reason   string `db:"reason"`
-	Log      string `db:"log"` // its end
-}
-
 // SaveFailedCommit keeps an earlier log if f has none, since gc may have removed the file.
-func (s *Store) SaveFailedCommit(f FailedCommit) error {
+func (s *Store) SaveFailedCommit(f measure.FailedCommit) error {
 	return s.editHistory(func(tx *sqlx.Tx) error {
 		_, err := tx.NamedExec(`INSERT INTO failed_commits VALUES (:commit_id, :pipeline, :reason, :log)
 			ON CONFLICT DO UPDATE SET reason = excluded.reason, log = excluded.log WHERE excluded.log NOT IN ('', log)`, f)

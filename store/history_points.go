@@ -1,20 +1,10 @@
 package store
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/jmoiron/sqlx"
-)
 
-// A Configuration is all that must stay the same for two commits to be compared.
-type Configuration struct {
-	Pipeline   string `db:"pipeline"`
-	Counter    string `db:"counter"` // its identity
-	Invocation string `db:"invocation"`
-	Recipe     string `db:"recipe"`
-	Listing    string `db:"listing"` // its hash
-}
+	"tracker/measure"
+)
 
 // A Listing is the inputs that a pipeline takes from a corpus.
 type Listing struct {
@@ -23,15 +13,15 @@ type Listing struct {
 	Content    []byte // JSON
 }
 
-// ConfigurationID returns the number of c, or 0 if it is not stored.
-func (s *Store) ConfigurationID(c Configuration) (id int64, err error) {
+// SeriesID returns the number of c, or 0 if it is not stored.
+func (s *Store) SeriesID(c measure.SeriesKey) (id int64, err error) {
 	err = s.db.Get(&id, `SELECT coalesce(max(id), 0) FROM configurations WHERE pipeline = ? AND counter = ? AND invocation = ? AND recipe = ? AND listing = ?`,
 		c.Pipeline, c.Counter, c.Invocation, c.Recipe, c.Listing)
 	return id, err
 }
 
-// SaveConfiguration returns the number of c. The definition is JSON.
-func (s *Store) SaveConfiguration(c Configuration, listing Listing, definition []byte) (int64, error) {
+// SaveSeries returns the number of c. The definition is JSON.
+func (s *Store) SaveSeries(c measure.SeriesKey, listing Listing, definition []byte) (int64, error) {
 	err := s.transact(func(tx *sqlx.Tx) error {
 		_, err := tx.Exec(`INSERT OR IGNORE INTO listings VALUES (?, ?, ?, ?); INSERT OR IGNORE INTO configurations VALUES (NULL, ?, ?, ?, ?, ?, ?)`,
 			c.Listing, listing.Corpus, string(listing.Benchmarks), string(listing.Content), c.Pipeline, c.Counter, c.Invocation, c.Recipe, c.Listing, string(definition))
@@ -40,36 +30,12 @@ func (s *Store) SaveConfiguration(c Configuration, listing Listing, definition [
 	if err != nil {
 		return 0, err
 	}
-	return s.ConfigurationID(c)
-}
-
-// A PointKey is one commit in one configuration.
-type PointKey struct {
-	Configuration int64 `db:"configuration"`
-	Commit        int64 `db:"commit_id"`
-}
-
-// Positions are those of some inputs in a listing. Equal sets are equal strings.
-type Positions string
-
-// With adds a position that is after all the others.
-func (p Positions) With(position int) Positions {
-	return Positions(strings.TrimSpace(string(p) + " " + strconv.Itoa(position)))
-}
-
-// List gives them in order.
-func (p Positions) List() (positions []int) {
-	for word := range strings.FieldsSeq(string(p)) {
-		if position, err := strconv.Atoi(word); err == nil {
-			positions = append(positions, position)
-		}
-	}
-	return positions
+	return s.SeriesID(c)
 }
 
 // SavePoint records a commit of which every input is measured, with its sums
 // by stat. The toolchain is JSON.
-func (s *Store) SavePoint(key PointKey, setup Setup, failed Positions, toolchain []byte, sums map[string]Sums) error {
+func (s *Store) SavePoint(key measure.PointKey, setup measure.Key, failed measure.Positions, toolchain []byte, sums map[string]measure.Sums) error {
 	return s.editHistory(func(tx *sqlx.Tx) error {
 		setupID, err := saveSetup(tx, setup)
 		if err != nil {
@@ -77,7 +43,7 @@ func (s *Store) SavePoint(key PointKey, setup Setup, failed Positions, toolchain
 		}
 		saved, err := tx.Exec(`INSERT INTO points VALUES (?, ?, ?, ?, 0, ?) ON CONFLICT DO UPDATE
 			SET setup = excluded.setup, failed = excluded.failed, traced = 0, toolchain = excluded.toolchain WHERE setup != excluded.setup OR failed != excluded.failed`,
-			key.Configuration, key.Commit, setupID, failed, string(toolchain))
+			key.SeriesID, key.Commit, setupID, failed, string(toolchain))
 		if err != nil {
 			return err
 		}
@@ -85,7 +51,7 @@ func (s *Store) SavePoint(key PointKey, setup Setup, failed Positions, toolchain
 			return err
 		}
 		for stat, values := range sums {
-			if _, err := tx.Exec(`INSERT OR REPLACE INTO benchmark_sums VALUES (?, ?, ?, ?)`, stat, key.Configuration, key.Commit, values.encode()); err != nil {
+			if _, err := tx.Exec(`INSERT OR REPLACE INTO benchmark_sums VALUES (?, ?, ?, ?)`, stat, key.SeriesID, key.Commit, values.Encode()); err != nil {
 				return err
 			}
 		}
@@ -100,43 +66,33 @@ func (s *Store) HasPoint(commit int64) (has bool, err error) {
 	return has, err
 }
 
-// Tracing says what a point has of the costs of passes.
-type Tracing int
-
-// Where analyses have no rows of their own, passes include them.
-const (
-	Untraced Tracing = iota
-	PassesOnly
-	PassesAndAnalyses
-)
-
 // LacksPassSums reports whether there is such a point, and it is Untraced.
-func (s *Store) LacksPassSums(key PointKey) (lacks bool, err error) {
-	err = s.db.Get(&lacks, `SELECT count(*) FROM points WHERE configuration = ? AND commit_id = ? AND traced = 0`, key.Configuration, key.Commit)
+func (s *Store) LacksPassSums(key measure.PointKey) (lacks bool, err error) {
+	err = s.db.Get(&lacks, `SELECT count(*) FROM points WHERE configuration = ? AND commit_id = ? AND traced = 0`, key.SeriesID, key.Commit)
 	return lacks, err
 }
 
 // SavePassSums gives a point the instructions of each pass.
-func (s *Store) SavePassSums(key PointKey, tracing Tracing, sums map[string]int64) error {
+func (s *Store) SavePassSums(key measure.PointKey, tracing measure.PassDetail, sums map[string]int64) error {
 	return s.editHistory(func(tx *sqlx.Tx) error {
 		for name, instructions := range sums {
 			_, err := tx.Exec(`INSERT OR IGNORE INTO passes VALUES (NULL, ?, ?);
 				INSERT OR REPLACE INTO pass_sums SELECT id, ?, ? FROM passes WHERE configuration = ? AND name = ?`,
-				key.Configuration, name, key.Commit, instructions, key.Configuration, name)
+				key.SeriesID, name, key.Commit, instructions, key.SeriesID, name)
 			if err != nil {
 				return err
 			}
 		}
-		_, err := tx.Exec(`UPDATE points SET traced = ? WHERE configuration = ? AND commit_id = ?`, tracing, key.Configuration, key.Commit)
+		_, err := tx.Exec(`UPDATE points SET traced = ? WHERE configuration = ? AND commit_id = ?`, tracing, key.SeriesID, key.Commit)
 		return err
 	})
 }
 
 // A SumsStep is the sums of a commit and of its parent.
 type SumsStep struct {
-	Date int64 `db:"date_s"`
-	From Sums  `db:"from_sums"`
-	To   Sums  `db:"to_sums"`
+	Date int64        `db:"date_s"`
+	From measure.Sums `db:"from_sums"`
+	To   measure.Sums `db:"to_sums"`
 }
 
 // StepsAround returns up to limit steps on each side of a date, between

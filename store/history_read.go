@@ -4,16 +4,12 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+
+	"tracker/measure"
 )
 
-// A LineCommit is a commit that was measured or failed, on a line of first parents.
-type LineCommit struct {
-	Commit
-	Depth int `db:"depth"` // how many commits it is behind the line's tip
-}
-
 // Line returns up to limit such commits, from tip backwards. A negative limit is none.
-func (s *Store) Line(tip string, limit int) (commits []LineCommit, err error) {
+func (s *Store) Line(tip string, limit int) (commits []measure.LineCommit, err error) {
 	err = s.db.Select(&commits, `WITH RECURSIVE line AS (
 			SELECT *, 0 AS depth FROM commits WHERE hash = ?
 			UNION ALL SELECT commits.*, depth + 1 FROM line JOIN commits ON commits.hash = line.parent)
@@ -23,50 +19,41 @@ func (s *Store) Line(tip string, limit int) (commits []LineCommit, err error) {
 }
 
 // LatestCommit returns the commit with the latest date, or nil.
-func (s *Store) LatestCommit() (*Commit, error) {
-	return findRow[Commit](s, `SELECT * FROM commits ORDER BY date_s DESC, id DESC LIMIT 1`)
+func (s *Store) LatestCommit() (*measure.Commit, error) {
+	return findRow[measure.Commit](s, `SELECT * FROM commits ORDER BY date_s DESC, id DESC LIMIT 1`)
 }
 
 // FailedCommits returns them all.
-func (s *Store) FailedCommits() (failed []FailedCommit, err error) {
+func (s *Store) FailedCommits() (failed []measure.FailedCommit, err error) {
 	err = s.db.Select(&failed, `SELECT * FROM failed_commits`)
 	return failed, err
 }
 
-// A StoredConfiguration comes with its listing.
-type StoredConfiguration struct {
+// A StoredSeries comes with its listing.
+type StoredSeries struct {
 	ID int64 `db:"id"`
-	Configuration
+	measure.SeriesKey
 	Definition []byte `db:"definition"`
 	Corpus     string `db:"corpus"`
 	Content    []byte `db:"content"` // of the listing
 }
 
-// Configuration returns the one with this number.
-func (s *Store) Configuration(id int64) (c StoredConfiguration, err error) {
+// Series returns the one with this number.
+func (s *Store) Series(id int64) (c StoredSeries, err error) {
 	err = s.db.Get(&c, `SELECT configurations.*, corpus, content FROM configurations JOIN listings ON hash = listing WHERE id = ?`, id)
 	return c, err
 }
 
-// A Point is a commit of which every input was measured, with the sums of one stat.
-type Point struct {
-	PointKey
-	Setup   int64 // equal for identical toolchains
-	Failed  Positions
-	Tracing Tracing
-	Sums    Sums
-}
-
 // Points returns all that have sums of a stat.
-func (s *Store) Points(stat string) (points []Point, err error) {
+func (s *Store) Points(stat string) (points []measure.Point, err error) {
 	rows, err := s.db.Query(`SELECT configuration, commit_id, setup, failed, traced, sums
 		FROM benchmark_sums CROSS JOIN points USING (configuration, commit_id) WHERE stat = ?`, stat)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	for p := new(Point); rows.Next(); points = append(points, *p) {
-		if err := rows.Scan(&p.Configuration, &p.Commit, &p.Setup, (*string)(&p.Failed), (*int)(&p.Tracing), &p.Sums); err != nil {
+	for p := new(measure.Point); rows.Next(); points = append(points, *p) {
+		if err := rows.Scan(&p.SeriesID, &p.Commit, &p.KeyID, (*string)(&p.Failed), (*int)(&p.PassDetail), &p.Sums); err != nil {
 			return nil, err
 		}
 	}
@@ -79,15 +66,15 @@ func (s *Store) HasSums(stat string) (has bool, err error) {
 	return has, err
 }
 
-// A PointSetup says how a commit was measured in one configuration.
-type PointSetup struct {
-	Configuration int64 `db:"configuration"`
-	Setup
+// A PointRecord says how a commit was measured in one configuration.
+type PointRecord struct {
+	SeriesID int64 `db:"configuration"`
+	measure.Key
 	Description []byte `db:"description"` // of the toolchain
 }
 
-// PointSetups returns those of a commit, first for the configurations with the most points.
-func (s *Store) PointSetups(commit int64) (setups []PointSetup, err error) {
+// PointRecords returns those of a commit, first for the configurations with the most points.
+func (s *Store) PointRecords(commit int64) (setups []PointRecord, err error) {
 	err = s.db.Select(&setups, `SELECT configuration, setups.toolchain, invocation, counter, own.toolchain AS description
 		FROM points own JOIN setups ON setups.id = setup WHERE commit_id = ?
 		ORDER BY (SELECT count(*) FROM benchmark_sums WHERE stat = 'instructions' AND configuration = own.configuration) DESC, configuration DESC`, commit)
@@ -95,28 +82,28 @@ func (s *Store) PointSetups(commit int64) (setups []PointSetup, err error) {
 }
 
 // SomeMeasurements is Measurements for some inputs, without statistics and opcodes.
-func (s *Store) SomeMeasurements(setup int64, inputs []string) (map[string]Measurement, error) {
+func (s *Store) SomeMeasurements(setup int64, inputs []string) (map[string]measure.Measurement, error) {
 	list, err := json.Marshal(inputs)
 	if err != nil {
 		return nil, err
 	}
-	var rows []Measurement
+	var rows []measure.Measurement
 	err = s.db.Select(&rows, `SELECT `+measurementColumns+` FROM measurements WHERE setup = ? AND input IN (SELECT value FROM json_each(?))`, setup, string(list))
-	byInput := make(map[string]Measurement, len(rows))
+	byInput := make(map[string]measure.Measurement, len(rows))
 	for _, m := range rows {
 		byInput[m.Input] = m
 	}
 	return byInput, err
 }
 
-// A TrialCount is a trial beside the count that it repeated.
-type TrialCount struct {
-	Trial
+// A LayoutCountPair is a trial beside the count that it repeated.
+type LayoutCountPair struct {
+	LayoutCount
 	Usual int64 `db:"usual"`
 }
 
-// TrialCounts returns the trials that succeeded, of one point of a configuration, by layout.
-func (s *Store) TrialCounts(configuration int64) (counts []TrialCount, err error) {
+// LayoutCountPairs returns the trials that succeeded, of one point of a configuration, by layout.
+func (s *Store) LayoutCountPairs(configuration int64) (counts []LayoutCountPair, err error) {
 	err = s.db.Select(&counts, `SELECT input, layout, trials.instructions, measurements.instructions AS usual FROM trials JOIN measurements USING (setup, input)
 		WHERE setup = (SELECT setup FROM points WHERE configuration = ? AND setup IN (SELECT setup FROM trials) LIMIT 1)
 		AND trials.instructions IS NOT NULL AND usual IS NOT NULL ORDER BY layout`, configuration)
@@ -124,12 +111,12 @@ func (s *Store) TrialCounts(configuration int64) (counts []TrialCount, err error
 }
 
 // PassSums returns the instructions of each pass at a point.
-func (s *Store) PassSums(key PointKey) (map[string]int64, error) {
+func (s *Store) PassSums(key measure.PointKey) (map[string]int64, error) {
 	var rows []struct {
 		Name         string `db:"name"`
 		Instructions int64  `db:"instructions"`
 	}
-	err := s.db.Select(&rows, `SELECT name, instructions FROM passes CROSS JOIN pass_sums ON pass = id AND commit_id = ? WHERE configuration = ?`, key.Commit, key.Configuration)
+	err := s.db.Select(&rows, `SELECT name, instructions FROM passes CROSS JOIN pass_sums ON pass = id AND commit_id = ? WHERE configuration = ?`, key.Commit, key.SeriesID)
 	sums := make(map[string]int64, len(rows))
 	for _, row := range rows {
 		sums[row.Name] = row.Instructions

@@ -3,17 +3,19 @@ package store
 import (
 	"slices"
 	"testing"
+
+	"tracker/measure"
 )
 
 func FuzzSums(f *testing.F) {
-	f.Add(Sums{NoSum, 0, 1 << 40}.encode())
+	f.Add(measure.Sums{measure.NoSum, 0, 1 << 40}.Encode())
 	f.Add([]byte{0x80})
 	f.Fuzz(func(t *testing.T, encoded []byte) {
-		var sums, again Sums
+		var sums, again measure.Sums
 		if sums.Scan(encoded) != nil {
 			return
 		}
-		if err := again.Scan(sums.encode()); err != nil || !slices.Equal(sums, again) {
+		if err := again.Scan(sums.Encode()); err != nil || !slices.Equal(sums, again) {
 			t.Errorf("%v comes back as %v, %v", sums, again, err)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -47,7 +48,7 @@ func TestADatabaseOfTheFirstSchemaOpensWhole(t *testing.T) {
 	llvmtest.Must(t, old.Close())
 
 	s := open(t, dir)
-	stored, err := s.Measurements(Setup{"tools", "opt -passes=dse", "translate"})
+	stored, err := s.Measurements(measure.Key{Toolchain: "tools", Invocation: "opt -passes=dse", Counter: "translate"})
 	llvmtest.Must(t, err)
 	if a, b := stored["a"], stored["b"]; *a.Instructions != 26425251 || a.Statistics["dse.NumFastStores"] != 7 || a.IRChanged != nil || b.Message != "junk" || b.Instructions != nil {
 		t.Errorf("read %+v", stored)

@@ -1,43 +1,24 @@
 package store
 
 import (
-	"database/sql/driver"
-	"encoding/json"
-
 	"github.com/jmoiron/sqlx"
+
+	"tracker/measure"
 )
 
 // A Module is what reading one valid bitcode file showed.
 type Module struct {
-	Bitcode        string  `db:"bitcode"` // the hash of the file
-	Reader         string  `db:"reader"`  // releases upgrade and print IR differently
-	IRInstructions int64   `db:"ir_instructions"`
-	Definitions    int64   `db:"definitions"`
-	TextHash       string  `db:"text_hash"`
-	Triple         string  `db:"triple"`
-	Problem        string  `db:"problem"` // why its counts would mislead
-	Opcodes        Opcodes `db:"opcodes"`
+	Bitcode        string          `db:"bitcode"` // the hash of the file
+	Reader         string          `db:"reader"`  // releases upgrade and print IR differently
+	IRInstructions int64           `db:"ir_instructions"`
+	Definitions    int64           `db:"definitions"`
+	TextHash       string          `db:"text_hash"`
+	Triple         string          `db:"triple"`
+	Problem        string          `db:"problem"` // why its counts would mislead
+	Opcodes        measure.Opcodes `db:"opcodes"`
 }
 
-// Opcodes count a module's IR instructions by name. They are nil if unknown.
-type Opcodes map[string]int64
-
-// Value implements driver.Valuer.
-func (o Opcodes) Value() (driver.Value, error) {
-	encoded, err := json.Marshal(o)
-	return string(encoded), err
-}
-
-// Scan implements sql.Scanner.
-func (o *Opcodes) Scan(column any) error {
-	if encoded, ok := column.(string); ok {
-		return json.Unmarshal([]byte(encoded), o)
-	}
-	*o = nil
-	return nil
-}
-
-func saveOpcodes(tx *sqlx.Tx, textHash string, opcodes Opcodes) error {
+func saveOpcodes(tx *sqlx.Tx, textHash string, opcodes measure.Opcodes) error {
 	_, err := tx.Exec(`INSERT OR IGNORE INTO opcodes VALUES (?, ?)`, textHash, opcodes)
 	return err
 }

@@ -12,15 +12,6 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// A Profile is the cost of the compiler's functions on some files.
-type Profile []FunctionCost
-
-// A FunctionCost is summed over the files on which the function ran.
-type FunctionCost struct {
-	measure.Function
-	Files int
-}
-
 // A stored profile is these four numbers as varints, in the order of the
 // symbols' ids, each id as its distance from the one before.
 type profileRow struct{ symbol, instructions, entries, files uint64 }
@@ -79,7 +70,7 @@ func addProfiles(a, b []profileRow) []profileRow {
 func profileName(input string, layout int) string { return fmt.Sprint("profile ", input, " ", layout) }
 
 // SaveProfile keeps the profile of one input in one layout, as a detail.
-func (s *Store) SaveProfile(setup Setup, input string, layout int, functions []measure.Function) error {
+func (s *Store) SaveProfile(setup measure.Key, input string, layout int, functions []measure.Function) error {
 	if len(functions) == 0 {
 		return nil
 	}
@@ -92,7 +83,7 @@ func (s *Store) SaveProfile(setup Setup, input string, layout int, functions []m
 }
 
 // sumDetails gives nil unless every input has its profile.
-func (s *Store) sumDetails(setup Setup, inputs []string, layout int) (sum []profileRow, err error) {
+func (s *Store) sumDetails(setup measure.Key, inputs []string, layout int) (sum []profileRow, err error) {
 	for _, input := range inputs {
 		encoded, err := s.readDetail(setup, profileName(input, layout))
 		if len(encoded) == 0 {
@@ -107,13 +98,13 @@ func (s *Store) sumDetails(setup Setup, inputs []string, layout int) (sum []prof
 	return sum, nil
 }
 
-func (s *Store) keptSum(setup Setup, inputs []string) (*[]byte, error) {
+func (s *Store) keptSum(setup measure.Key, inputs []string) (*[]byte, error) {
 	return findRow[[]byte](s, `SELECT profile FROM profile_sums WHERE inputs = ? AND setup = `+setupID,
-		Key(inputs...), setup.Toolchain, setup.Invocation, setup.Counter)
+		measure.Hash(inputs...), setup.Toolchain, setup.Invocation, setup.Counter)
 }
 
 // Profile returns the sum over some inputs in one layout, or nil if part of it is not there.
-func (s *Store) Profile(setup Setup, inputs []string, layout int) (Profile, error) {
+func (s *Store) Profile(setup measure.Key, inputs []string, layout int) (measure.Profile, error) {
 	kept, err := s.keptSum(setup, inputs)
 	if err != nil {
 		return nil, err
@@ -130,8 +121,8 @@ func (s *Store) Profile(setup Setup, inputs []string, layout int) (Profile, erro
 	return s.named(rows)
 }
 
-// LackProfiles returns the inputs that keep Profile from giving their sum.
-func (s *Store) LackProfiles(setup Setup, inputs []string) ([]string, error) {
+// MissingProfiles returns the inputs that keep Profile from giving their sum.
+func (s *Store) MissingProfiles(setup measure.Key, inputs []string) ([]string, error) {
 	if kept, err := s.keptSum(setup, inputs); kept != nil || err != nil {
 		return nil, err
 	}
@@ -139,13 +130,13 @@ func (s *Store) LackProfiles(setup Setup, inputs []string) ([]string, error) {
 }
 
 // HasProfile reports whether what SaveProfile kept is still there, and whole.
-func (s *Store) HasProfile(setup Setup, input string, layout int) bool {
+func (s *Store) HasProfile(setup measure.Key, input string, layout int) bool {
 	encoded, _ := s.readDetail(setup, profileName(input, layout))
 	return len(encoded) > 0
 }
 
-// KeepProfile puts the sum over some inputs in the database, where it is never evicted.
-func (s *Store) KeepProfile(setup Setup, inputs []string) error {
+// SaveProfileSum puts the sum over some inputs in the database, where it is never evicted.
+func (s *Store) SaveProfileSum(setup measure.Key, inputs []string) error {
 	if kept, err := s.keptSum(setup, inputs); kept != nil || err != nil {
 		return err
 	}
@@ -156,7 +147,7 @@ func (s *Store) KeepProfile(setup Setup, inputs []string) error {
 	return s.transact(func(tx *sqlx.Tx) error {
 		id, err := saveSetup(tx, setup)
 		if err == nil {
-			_, err = tx.Exec(`INSERT OR IGNORE INTO profile_sums VALUES (?, ?, ?)`, id, Key(inputs...), Compress(encodeProfile(rows)))
+			_, err = tx.Exec(`INSERT OR IGNORE INTO profile_sums VALUES (?, ?, ?)`, id, measure.Hash(inputs...), Compress(encodeProfile(rows)))
 		}
 		return err
 	})

@@ -21,25 +21,25 @@ func TestProfilesAddUpAndTheirSumOutlivesThem(t *testing.T) {
 	setups := 0
 	rapid.Check(t, func(t *rapid.T) {
 		setups++
-		setup, inputs, want := Setup{Toolchain: fmt.Sprint(setups)}, []string{"a", "b", "c"}, map[measure.Symbol]FunctionCost{}
+		setup, inputs, want := measure.Key{Toolchain: fmt.Sprint(setups)}, []string{"a", "b", "c"}, map[measure.Symbol]measure.FunctionCost{}
 		for _, input := range inputs {
 			var functions []measure.Function
 			for _, code := range rapid.SliceOfNDistinct(rapid.Uint64(), 1, 8, rapid.ID).Draw(t, "codes") {
-				f := measure.Function{Symbol: measure.Symbol{Name: fmt.Sprint("f", code%3), Code: code}, Instructions: rapid.Uint64Max(1<<50).Draw(t, "cost"), Entries: code % 5}
+				f := measure.Function{Symbol: measure.Symbol{Name: fmt.Sprint("f", code%3), Code: code}, Instructions: rapid.Uint64Max(1<<50).Draw(t, "cost"), Calls: code % 5}
 				sum := want[f.Symbol]
-				sum.Symbol, sum.Instructions, sum.Entries, sum.Files = f.Symbol, sum.Instructions+f.Instructions, sum.Entries+f.Entries, sum.Files+1
+				sum.Symbol, sum.Instructions, sum.Calls, sum.Files = f.Symbol, sum.Instructions+f.Instructions, sum.Calls+f.Calls, sum.Files+1
 				want[f.Symbol], functions = sum, append(functions, f)
 			}
 			if err := s.SaveProfile(setup, input, 0, functions); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if err := s.KeepProfile(setup, inputs); err != nil {
+		if err := s.SaveProfileSum(setup, inputs); err != nil {
 			t.Fatal(err)
 		}
 		os.RemoveAll(s.Path(DetailsDir))
 		profile, err := s.Profile(setup, inputs, 0)
-		got := map[measure.Symbol]FunctionCost{}
+		got := map[measure.Symbol]measure.FunctionCost{}
 		for _, f := range profile {
 			got[f.Symbol] = f
 		}
@@ -55,16 +55,16 @@ func TestATornDetailIsAnAbsentOne(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	if err := SaveDetail(s, Setup{}, "name", []int{1, 2, 3}); err != nil {
+	if err := SaveDetail(s, measure.Key{}, "name", []int{1, 2, 3}); err != nil {
 		t.Fatal(err)
 	}
-	if kept, err := Detail[[]int](s, Setup{}, "name"); err != nil || len(*kept) != 3 {
+	if kept, err := Detail[[]int](s, measure.Key{}, "name"); err != nil || len(*kept) != 3 {
 		t.Fatal(kept, err)
 	}
 	files, _ := filepath.Glob(s.Path(DetailsDir, "*", "*"))
 	for _, size := range []int64{12, 0} {
 		os.Truncate(files[0], size)
-		if kept, err := Detail[[]int](s, Setup{}, "name"); kept != nil || err != nil {
+		if kept, err := Detail[[]int](s, measure.Key{}, "name"); kept != nil || err != nil {
 			t.Errorf("cut to %d bytes: %v, %v", size, kept, err)
 		}
 	}

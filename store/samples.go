@@ -1,36 +1,30 @@
 package store
 
-import "github.com/jmoiron/sqlx"
+import (
+	"github.com/jmoiron/sqlx"
 
-// A Sample is one native run.
-type Sample struct {
-	WallTime  int64 `db:"wall_time_ns"`
-	TaskClock int64 `db:"task_clock_ns"`
-	MaxRSS    int64 `db:"max_rss"` // in bytes
-}
-
-// A Round is one run of each side of a pairing, taken one after the other.
-type Round [2]Sample
+	"tracker/measure"
+)
 
 // A Pairing is two setups that are timed against each other on one machine.
 type Pairing struct {
-	Setups  [2]Setup
+	Keys    [2]measure.Key
 	Machine string
 }
 
-func (p Pairing) twin(side int) bool { return side == 1 && p.Setups[0] == p.Setups[1] }
+func (p Pairing) twin(side int) bool { return side == 1 && p.Keys[0] == p.Keys[1] }
 
 // Rounds returns what is stored for a pairing, or for its reverse, by input.
-func (s *Store) Rounds(p Pairing) (map[string][]Round, error) {
-	byInput := map[string][]Round{}
+func (s *Store) Rounds(p Pairing) (map[string][]measure.Round, error) {
+	byInput := map[string][]measure.Round{}
 	err := s.transact(func(tx *sqlx.Tx) error {
-		for side, own := range p.Setups {
+		for side, own := range p.Keys {
 			var rows []struct {
 				Input string `db:"input"`
 				Round int    `db:"round"`
-				Sample
+				measure.Sample
 			}
-			other := p.Setups[1-side]
+			other := p.Keys[1-side]
 			err := tx.Select(&rows, `SELECT input, round, wall_time_ns, task_clock_ns, max_rss FROM samples
 				WHERE setup = `+setupID+` AND against = `+setupID+` AND twin = ? AND machine = ? ORDER BY input, round`,
 				own.Toolchain, own.Invocation, own.Counter, other.Toolchain, other.Invocation, other.Counter, p.twin(side), p.Machine)
@@ -39,7 +33,7 @@ func (s *Store) Rounds(p Pairing) (map[string][]Round, error) {
 			}
 			for _, row := range rows {
 				if side == 0 {
-					byInput[row.Input] = append(byInput[row.Input], Round{})
+					byInput[row.Input] = append(byInput[row.Input], measure.Round{})
 				}
 				byInput[row.Input][row.Round][side] = row.Sample
 			}
@@ -50,10 +44,10 @@ func (s *Store) Rounds(p Pairing) (map[string][]Round, error) {
 }
 
 // SaveRound commits an input's round of this number, counted from 0.
-func (s *Store) SaveRound(p Pairing, input string, number int, round Round) error {
+func (s *Store) SaveRound(p Pairing, input string, number int, round measure.Round) error {
 	return s.transact(func(tx *sqlx.Tx) (err error) {
 		var ids [2]int64
-		for side, setup := range p.Setups {
+		for side, setup := range p.Keys {
 			if ids[side], err = saveSetup(tx, setup); err != nil {
 				return err
 			}

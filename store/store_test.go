@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -25,10 +26,10 @@ func TestTheLastMeasurementSavedIsReadBack(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "a?b#c%20 é"))
 	rapid.Check(t, func(t *rapid.T) {
 		pick := func(label string) string { return rapid.SampledFrom([]string{"a", "b"}).Draw(t, label) }
-		setup := Setup{"tools", pick("invocation"), pick("counter")}
-		m := Measurement{Input: pick("input"), Status: Crash, Message: rapid.String().Draw(t, "message"), Limit: time.Minute}
+		setup := measure.Key{Toolchain: "tools", Invocation: pick("invocation"), Counter: pick("counter")}
+		m := measure.Measurement{Input: pick("input"), Status: measure.Crash, Message: rapid.String().Draw(t, "message"), Limit: time.Minute}
 		if rapid.Bool().Draw(t, "ok") {
-			m.Status, m.Instructions, m.OutputHash = OK, new(rapid.Int64Min(1).Draw(t, "count")), new(pick("output"))
+			m.Status, m.Instructions, m.OutputHash = measure.OK, new(rapid.Int64Min(1).Draw(t, "count")), new(pick("output"))
 			m.Statistics = rapid.MapOfN(rapid.StringMatching(`[a-c]\.N`), rapid.Int64Min(1), 1, 3).Draw(t, "statistics")
 		}
 		if err := s.SaveMeasurement(setup, "benchmark", "file", m); err != nil {
@@ -38,8 +39,8 @@ func TestTheLastMeasurementSavedIsReadBack(t *testing.T) {
 			t.Fatalf("saved %+v, read %+v, %v", m, stored[m.Input], err)
 		}
 	})
-	failureWithCount := Measurement{Input: "x", Status: Timeout, Instructions: new(int64(0))}
-	if s.SaveMeasurement(Setup{Toolchain: "tools"}, "", "", failureWithCount) == nil {
+	failureWithCount := measure.Measurement{Input: "x", Status: measure.Timeout, Instructions: new(int64(0))}
+	if s.SaveMeasurement(measure.Key{Toolchain: "tools"}, "", "", failureWithCount) == nil {
 		t.Error("a failure was stored as a number")
 	}
 }

@@ -27,7 +27,7 @@ func (s *Store) numbered(functions []measure.Function) ([]profileRow, error) {
 	rows := make([]profileRow, len(functions))
 	var unknown []int
 	for i, f := range functions {
-		if rows[i] = (profileRow{t.ids[f.Symbol], f.Instructions, f.Entries, 1}); rows[i].symbol == 0 {
+		if rows[i] = (profileRow{t.ids[f.Symbol], f.Instructions, f.Calls, 1}); rows[i].symbol == 0 {
 			unknown = append(unknown, i)
 		}
 	}
@@ -68,21 +68,21 @@ func (s *Store) numbered(functions []measure.Function) ([]profileRow, error) {
 const maxRemembered = 100_000
 
 // named is the reverse of numbered.
-func (s *Store) named(rows []profileRow) (Profile, error) {
+func (s *Store) named(rows []profileRow) (measure.Profile, error) {
 	t := &s.symbols
 	t.Lock()
 	defer t.Unlock()
 	if t.byID == nil || len(t.byID) > maxRemembered {
 		t.byID = map[uint64]measure.Symbol{}
 	}
-	profile := make(Profile, len(rows))
+	profile := make(measure.Profile, len(rows))
 	fill := func() (unknown []uint64) {
 		for i, row := range rows {
 			symbol, known := t.byID[row.symbol]
 			if !known {
 				unknown = append(unknown, row.symbol)
 			}
-			profile[i] = FunctionCost{measure.Function{Symbol: symbol, Instructions: row.instructions, Entries: row.entries}, int(row.files)}
+			profile[i] = measure.FunctionCost{Function: measure.Function{Symbol: symbol, Instructions: row.instructions, Calls: row.entries}, Files: int(row.files)}
 		}
 		return unknown
 	}

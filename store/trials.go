@@ -1,23 +1,27 @@
 package store
 
-import "github.com/jmoiron/sqlx"
+import (
+	"github.com/jmoiron/sqlx"
 
-// A Trial is a measurement taken again with moved addresses, to learn its noise.
-type Trial struct {
+	"tracker/measure"
+)
+
+// A LayoutCount is a measurement taken again with moved addresses, to learn its noise.
+type LayoutCount struct {
 	Input        string `db:"input"`
 	Layout       int    `db:"layout"`
 	Instructions *int64 `db:"instructions"` // nil if it failed
 }
 
-// Trials returns those of a setup, by layout and input.
-func (s *Store) Trials(setup Setup) (trials []Trial, err error) {
+// LayoutCounts returns those of a setup, by layout and input.
+func (s *Store) LayoutCounts(setup measure.Key) (trials []LayoutCount, err error) {
 	err = s.db.Select(&trials, `SELECT input, layout, instructions FROM trials WHERE setup = `+setupID+` ORDER BY layout, input`,
 		setup.Toolchain, setup.Invocation, setup.Counter)
 	return trials, err
 }
 
-// SaveTrial records t.
-func (s *Store) SaveTrial(setup Setup, t Trial) error {
+// SaveLayoutCount records t.
+func (s *Store) SaveLayoutCount(setup measure.Key, t LayoutCount) error {
 	return s.transact(func(tx *sqlx.Tx) error {
 		id, err := saveSetup(tx, setup)
 		if err == nil {

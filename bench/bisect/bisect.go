@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"slices"
 
+	"tracker/analysis/compare"
 	"tracker/bench"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
-	"tracker/reports/compare"
 )
 
 // A Result names the culprit.
@@ -85,7 +85,7 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 		if err != nil {
 			return "", err
 		}
-		steps[i] = w.judge(side, request.Stat)
+		steps[i] = w.judge(side, request.Metric)
 		result.Steps = append(result.Steps, steps[i])
 		stepped(steps[i])
 		return steps[i].State, nil
@@ -97,7 +97,7 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 		result.Suspects = append(result.Suspects, steps[i])
 	}
 	result.Commit, result.Name, result.Subject = commits[bad].Commit, commits[bad].Name, commits[bad].Subject
-	request.From, request.To = commits[good].Lasting(), commits[bad].Lasting()
+	request.From, request.To = commits[good].StableName(), commits[bad].StableName()
 	if result.Results, err = b.Run(ctx, request); err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func span(ctx context.Context, toolchains *toolchain.Provider, request bench.Req
 	if len(request.FromArgs)+len(request.ToArgs) > 0 {
 		return nil, errors.New("bisect gives every commit the same arguments; use --arg in place of --from-arg and --to-arg")
 	}
-	if request.Stat.Of == nil || request.Samples > 0 {
+	if request.Metric.Of == nil || request.Samples > 0 {
 		return nil, errors.New("bisect goes by a count or a size, since timings are too noisy to halve a range by; leave out --stat and --samples")
 	}
 	from, fromErr := toolchains.Resolve(ctx, request.From)
@@ -122,7 +122,7 @@ func span(ctx context.Context, toolchains *toolchain.Provider, request bench.Req
 	if from.Commit == "" || to.Commit == "" {
 		return nil, fmt.Errorf("bisect walks through commits, so %s and %s must both be git revisions", request.From, request.To)
 	}
-	if to.Lasting() == toolchain.Worktree {
+	if to.StableName() == toolchain.Worktree {
 		return nil, errors.New("bisect names a commit, and the worktree has changes that are in none; commit them, or give --to HEAD")
 	}
 	between, err := toolchains.Between(ctx, from, to)

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"tracker/reports/compare"
+	"tracker/analysis/compare"
 )
 
 func TestTheSearchCornersTheCulprit(t *testing.T) {

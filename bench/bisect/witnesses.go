@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/analysis/compare"
 	"tracker/bench"
-	"tracker/reports/compare"
-	"tracker/store"
+	"tracker/measure"
 )
 
 // mostWitnesses is odd, so that a vote has a majority.
@@ -20,7 +20,7 @@ const mostWitnesses = 5
 type witnesses struct {
 	sought compare.Finding
 	files  []compare.File
-	before map[string]store.Measurement // of the good end, by input
+	before map[string]measure.Measurement // of the good end, by input
 }
 
 func newWitnesses(c *compare.Comparison, good *bench.Side) (w witnesses, err error) {
@@ -108,7 +108,7 @@ func (w witnesses) paths() (paths []string) {
 }
 
 // judge calls a commit bad if its median witness has gone over half of the way.
-func (w witnesses) judge(side *bench.Side, stat bench.Stat) Step {
+func (w witnesses) judge(side *bench.Side, stat measure.Metric) Step {
 	step := Step{Commit: side.Source.Commit, Name: side.Source.Name, Subject: side.Source.Subject, State: Skipped}
 	if side.Problem != nil {
 		step.Reason = side.Problem.Error()
@@ -118,19 +118,19 @@ func (w witnesses) judge(side *bench.Side, stat bench.Stat) Step {
 	for _, in := range side.Series[0].Inputs {
 		m, f := side.Series[0].ByInput[in.Hash], w.files[slices.Index(w.paths(), in.Path())]
 		switch failure := w.sought.Subject == compare.OfFailure; {
-		case w.sought.Subject == compare.OfOutput && m.Status == store.OK && m.Unchecked == "":
+		case w.sought.Subject == compare.OfOutput && m.Status == measure.OK && m.Unchecked == "":
 			step.State = Good
-			if store.LostDefinitions(w.before[in.Hash], m) {
+			if measure.LostDefinitions(w.before[in.Hash], m) {
 				step.State = Bad
 			}
-		case w.sought.Subject == compare.OfOutput && m.Status == store.OK:
+		case w.sought.Subject == compare.OfOutput && m.Status == measure.OK:
 			step.Reason = fmt.Sprintf("the output of %s is unchecked: %s", in.Path(), m.Unchecked)
 			return step
 		case failure && m.Status == f.FromStatus:
 			step.State = Good
 		case failure && failsAsSought(m, f):
 			step.State = Bad
-		case m.Status != store.OK || failure:
+		case m.Status != measure.OK || failure:
 			step.Reason = fmt.Sprintf("%s: %s: %s", in.Path(), m.Status, m.Message)
 			return step
 		default:
@@ -151,8 +151,8 @@ var (
 	number    = regexp.MustCompile(`\d+`)
 )
 
-func failsAsSought(m store.Measurement, f compare.File) bool {
-	return m.Status == f.ToStatus && !m.Transient && (m.Status == store.Timeout || sameFailure(m.Message, f.ToMessage))
+func failsAsSought(m measure.Measurement, f compare.File) bool {
+	return m.Status == f.ToStatus && !m.Transient && (m.Status == measure.Timeout || sameFailure(m.Message, f.ToMessage))
 }
 
 // sameFailure compares LLVM's complaints and how the tools ended, but for numbers, which move between commits.

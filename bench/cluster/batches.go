@@ -7,8 +7,8 @@ import (
 
 	"tracker/bench"
 	"tracker/corpus"
+	"tracker/measure"
 	"tracker/pipeline"
-	"tracker/store"
 )
 
 // Execute implements bench.Executor.
@@ -31,7 +31,7 @@ func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch, done func(
 		},
 		giveUp: func(item int, reason string) error {
 			task := batch.Tasks[item]
-			failure := store.Measurement{Input: task.Input.Hash, Limit: task.Limit, Status: store.Error, Message: "it " + reason, Transient: true}
+			failure := measure.Measurement{Input: task.Input.Hash, Limit: task.Timeout, Status: measure.Error, Message: "it " + reason, Transient: true}
 			return done(task, bench.Outcome{Measurement: failure})
 		},
 	}
@@ -114,3 +114,5 @@ func (c *Coordinator) packCorpus(ctx context.Context, content *corpus.Corpus) (_
 	}
 	return packed.Packed, c.depot.Put(ctx, packed.Archive, packed.file)
 }
+
+func (c *Coordinator) Machine() (string, error) { return bench.OnWorkers, nil }

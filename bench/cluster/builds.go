@@ -2,7 +2,8 @@ package cluster
 
 import (
 	"context"
-	"fmt"
+	"iter"
+	"reflect"
 	"slices"
 
 	"tracker/pipeline/toolchain"
@@ -11,7 +12,7 @@ import (
 // A build is the getting of one revision's toolchain, which may start before anyone waits for it.
 type build struct {
 	source   toolchain.Source
-	needs    string
+	needs    toolchain.Needs
 	provider toolchain.Provider // its own, since a provider serves one goroutine
 
 	log  chan string // gets the log's path if there is something to build
@@ -21,8 +22,8 @@ type build struct {
 	err   error
 }
 
-func (c *Coordinator) newBuild(source toolchain.Source) *build {
-	b := &build{source: source, needs: fmt.Sprint(c.Toolchains.Needs), provider: *c.Toolchains, log: make(chan string, 1), done: make(chan struct{})}
+func (c *Coordinator) newBuild(source toolchain.Source, needs toolchain.Needs) *build {
+	b := &build{source: source, needs: needs, provider: *c.Toolchains, log: make(chan string, 1), done: make(chan struct{})}
 	b.provider.Elsewhere = c.orderBuild
 	b.provider.Building = func(_, log string) func() {
 		select {
@@ -34,7 +35,9 @@ func (c *Coordinator) newBuild(source toolchain.Source) *build {
 	return b
 }
 
-func (b *build) is(other *build) bool { return b.source == other.source && b.needs == other.needs }
+func (b *build) is(other *build) bool {
+	return b.source == other.source && reflect.DeepEqual(b.needs, other.needs)
+}
 
 func (b *build) hasEnded() bool {
 	select {
@@ -46,11 +49,11 @@ func (b *build) hasEnded() bool {
 }
 
 // Expect implements bench.Executor.
-func (c *Coordinator) Expect(sources []toolchain.Source) {
+func (c *Coordinator) Expect(needs toolchain.Needs, sources iter.Seq[toolchain.Source]) {
 	var expected []*build
-	for _, source := range sources {
+	for source := range sources {
 		if source.Commit != "" {
-			expected = append(expected, c.newBuild(source))
+			expected = append(expected, c.newBuild(source, needs))
 		}
 	}
 	c.lock.Lock()
@@ -83,7 +86,7 @@ func (c *Coordinator) start(b *build) *build {
 		return b
 	}
 	c.background.Go(func() {
-		b.tools, b.err = b.provider.Get(c.life, b.source)
+		b.tools, b.err = b.provider.Get(c.life, b.source, b.needs)
 		close(b.done)
 		c.buildAhead()
 	})
@@ -91,14 +94,14 @@ func (c *Coordinator) start(b *build) *build {
 }
 
 // Build implements bench.Executor. Tools that exist already are taken from this machine.
-func (c *Coordinator) Build(ctx context.Context, source toolchain.Source) (*toolchain.Toolchain, error) {
+func (c *Coordinator) Build(ctx context.Context, source toolchain.Source, needs toolchain.Needs) (*toolchain.Toolchain, error) {
 	if source.Commit == "" {
-		return c.Toolchains.Get(ctx, source)
+		return c.Toolchains.Get(ctx, source, needs)
 	}
 	c.lock.Lock()
 	// What was built ahead is looked up again, since a watch may have let go of its files.
 	c.started = slices.DeleteFunc(c.started, func(b *build) bool { return b.source == source && b.hasEnded() && b.err == nil })
-	b := c.start(c.newBuild(source))
+	b := c.start(c.newBuild(source, needs))
 	c.lock.Unlock()
 	for log := b.log; ; {
 		select {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"tracker/counter"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -30,10 +31,12 @@ func identify(ctx context.Context, data *store.Store, c counter.Counter) (id ide
 	return id, err
 }
 
-func (id identity) taskQueue() string { return "tasks-" + store.Key(id.Executable, id.Counter)[:16] }
+func (id identity) taskQueue() string {
+	return "tasks-" + measure.Hash(id.Executable, id.Counter)[:16]
+}
 
 func (id identity) buildQueue() string {
-	return "builds-" + store.Key(slices.Concat([]string{id.taskQueue()}, id.Host)...)[:16]
+	return "builds-" + measure.Hash(slices.Concat([]string{id.taskQueue()}, id.Host)...)[:16]
 }
 
 // refusal says why a worker gets none of a coordinator's jobs, or gives "".

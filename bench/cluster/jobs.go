@@ -6,7 +6,7 @@ import (
 
 	"tracker/bench"
 	"tracker/counter"
-	"tracker/pipeline"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -93,7 +93,7 @@ func (sharedCounter) Flush() error { return nil }
 type openBatch struct {
 	*store.Store
 	batch  bench.Batch
-	inputs map[inputName]pipeline.Input
+	inputs map[inputName]measure.Input
 }
 
 type inputName struct{ path, hash string }
@@ -103,7 +103,7 @@ func (w *shift) openBatch(ctx context.Context, hash string) (*openBatch, error) 
 	if err != nil {
 		return nil, err
 	}
-	open := &openBatch{batch: spec.Batch, inputs: map[inputName]pipeline.Input{}}
+	open := &openBatch{batch: spec.Batch, inputs: map[inputName]measure.Input{}}
 	if open.Store, err = store.Open(w.Dir); err != nil {
 		return nil, err
 	}

@@ -12,17 +12,15 @@ import (
 
 	"tracker/bench"
 	"tracker/measure"
-	"tracker/pipeline"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/store"
 )
 
 func TestAnOutcomeKeepsZeroApartFromAbsent(t *testing.T) {
 	sent := bench.Outcome{
-		Measurement: store.Measurement{Status: store.OK, SizeBSS: new(int64(0)), Transient: true, Statistics: map[string]int64{}},
-		Functions:   []measure.Function{{Symbol: measure.Symbol{Name: "f\xff", Code: 1<<64 - 1}, Entries: 2}},
-		Passes:      []pipeline.PassCost{{Name: "DSEPass", Requested: 1}},
-		Review:      &bench.Review{Diff: &pipeline.Diff{}},
+		Measurement: measure.Measurement{Status: measure.OK, SizeBSS: new(int64(0)), Transient: true, Statistics: map[string]int64{}},
+		Functions:   []measure.Function{{Symbol: measure.Symbol{Name: "f\xff", Code: 1<<64 - 1}, Calls: 2}},
+		Passes:      []measure.PassCost{{Name: "DSEPass", Requested: 1}},
+		OutputCheck: &measure.OutputCheck{Diff: &measure.Diff{}},
 	}
 	encoded, err := encodeOutcome(sent)
 	llvmtest.Must(t, err)
@@ -33,7 +31,7 @@ func TestAnOutcomeKeepsZeroApartFromAbsent(t *testing.T) {
 
 func TestEachTaskIsInOneJobAndALinkWithItsFiles(t *testing.T) {
 	input := rapid.Custom(func(t *rapid.T) bench.Task {
-		return bench.Task{Input: pipeline.Input{
+		return bench.Task{Input: measure.Input{
 			Benchmark: fmt.Sprint(rapid.IntRange(0, 20).Draw(t, "benchmark")),
 			Size:      rapid.Int64Range(0, 1<<20).Draw(t, "size"),
 			IsLink:    rapid.IntRange(0, 100).Draw(t, "link") == 50,
@@ -61,7 +59,7 @@ func TestEachTaskIsInOneJobAndALinkWithItsFiles(t *testing.T) {
 }
 
 func TestJobsShrinkTowardsTheEnd(t *testing.T) {
-	jobs := divide(slices.Repeat([]bench.Task{{Input: pipeline.Input{Size: 1000}}}, 10_000))
+	jobs := divide(slices.Repeat([]bench.Task{{Input: measure.Input{Size: 1000}}}, 10_000))
 	if len(jobs[0]) != largestJob || len(jobs[len(jobs)-200]) != 1 {
 		t.Errorf("the first of %d jobs has %d tasks, and the last %d", len(jobs), len(jobs[0]), len(jobs[len(jobs)-1]))
 	}

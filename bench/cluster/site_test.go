@@ -35,7 +35,7 @@ func (s sleeper) Count(ctx context.Context, cmd counter.Command) (result counter
 	pause(ctx, s.nap)
 	result.Instructions = uint64(cmd.Layout)
 	for i := range s.functions {
-		result.Functions = append(result.Functions, measure.Function{Symbol: measure.Symbol{Name: store.Key(fmt.Sprint(i))}})
+		result.Functions = append(result.Functions, measure.Function{Symbol: measure.Symbol{Name: measure.Hash(fmt.Sprint(i))}})
 	}
 	return result, ctx.Err()
 }
@@ -73,10 +73,10 @@ func newSite(t testing.TB) *site {
 
 	repo := llvmtest.NewRepo(t)
 	llvmtest.Run(t, "", "sh", "-c", `cd "$0" && `+repo.Build, repo.Dir)
-	p := &toolchain.Provider{Data: s.data, Needs: toolchain.Needs{Tools: []toolchain.Tool{toolchain.Opt}}}
+	p := &toolchain.Provider{Data: s.data}
 	source, err := p.Resolve(t.Context(), repo.Dir+"/build")
 	llvmtest.Must(t, err)
-	s.tools, err = p.Get(t.Context(), source)
+	s.tools, err = p.Get(t.Context(), source, toolchain.Needs{Tools: []toolchain.Tool{toolchain.Opt}})
 	llvmtest.Must(t, err)
 	return s
 }
@@ -121,11 +121,11 @@ func (s sleeper) itself() (counter.Counter, error) { return s, nil }
 // batch has a task for each of n layouts from first on. Its file only looks like bitcode.
 func (s *site) batch(first, n int, args ...string) bench.Batch {
 	content := &corpus.Corpus{Name: "one", Files: []corpus.File{corpus.InMemory("only", "file", "BC\xc0\xde")}}
-	batch := bench.Batch{Kind: bench.Trying, Plan: pipeline.Plan{Pipeline: pipeline.Pipeline{Tool: toolchain.Opt, Args: args}, Tools: s.tools, Corpus: content}}
+	batch := bench.Batch{Kind: bench.Recounting, Plan: pipeline.Plan{Pipeline: pipeline.Pipeline{Tool: toolchain.Opt, Args: args}, Tools: s.tools, Corpus: content}}
 	inputs, err := batch.Plan.Inputs(content)
 	llvmtest.Must(s, err)
 	for i := range n {
-		batch.Tasks = append(batch.Tasks, bench.Task{Input: inputs[0], Limit: time.Minute, Layout: first + i})
+		batch.Tasks = append(batch.Tasks, bench.Task{Input: inputs[0], Timeout: time.Minute, Layout: first + i})
 	}
 	return batch
 }

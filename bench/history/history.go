@@ -9,14 +9,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"tracker/bench"
+	"tracker/measure"
 	"tracker/store"
 )
 
 // A Query selects a history. Empty fields take the default branch, and every pipeline and corpus.
 type Query struct {
 	Branch    string // or a tag, or a hash
-	Stat      bench.Stat
+	Metric    measure.Metric
 	Pipelines []string
 	Corpus    string
 }
@@ -27,16 +27,16 @@ type History struct {
 	Branches []string // all that are stored
 	Corpus   string   // if only one was asked for
 	Corpora  []string // all that the line was measured on
-	Stat     bench.Stat
-	Stats    []string // those that have a history
+	Metric   measure.Metric
+	Metrics  []string // those that have a history
 	Commits  []Commit // those that were measured or failed, the oldest first
 	Tracks   []Track
 }
 
 // A Commit was measured, or failed, or each for some pipeline.
 type Commit struct {
-	store.LineCommit
-	Failure *store.FailedCommit
+	measure.LineCommit
+	Failure *measure.FailedCommit
 }
 
 // NotStored is the error for a question that the history cannot answer.
@@ -48,14 +48,14 @@ func notStored(format string, args ...any) error { return NotStored(fmt.Sprintf(
 
 // Load reads nothing but the database.
 func Load(data *store.Store, query Query) (*History, error) {
-	h := &History{Stat: query.Stat, Corpus: query.Corpus}
+	h := &History{Metric: query.Metric, Corpus: query.Corpus}
 	var (
-		line    []store.LineCommit
-		points  []store.Point
-		failed  []store.FailedCommit
+		line    []measure.LineCommit
+		points  []measure.Point
+		failed  []measure.FailedCommit
 		reading errgroup.Group
 	)
-	reading.Go(func() (err error) { points, err = data.Points(query.Stat.Name); return err })
+	reading.Go(func() (err error) { points, err = data.Points(query.Metric.Name); return err })
 	reading.Go(func() (err error) { line, err = h.findLine(data, query.Branch); return err })
 	reading.Go(func() (err error) { failed, err = data.FailedCommits(); return err })
 	if err := cmp.Or(reading.Wait(), h.findStats(data)); err != nil {
@@ -66,14 +66,14 @@ func Load(data *store.Store, query Query) (*History, error) {
 		return nil, err
 	}
 	h.addCommits(line, failed, query.Pipelines)
-	if len(h.Corpora) == 0 && query.Stat.Name != bench.Instructions.Name {
-		return nil, notStored("no commit of %s has a figure for %s; the stats with a history are %q", h.Branch, query.Stat.Name, h.Stats)
+	if len(h.Corpora) == 0 && query.Metric.Name != measure.Instructions.Name {
+		return nil, notStored("no commit of %s has a figure for %s; the stats with a history are %q", h.Branch, query.Metric.Name, h.Metrics)
 	}
 	if len(h.Tracks) == 0 && (len(query.Pipelines) > 0 || query.Corpus != "") {
 		return nil, notStored("no commit of %s was measured with that pipeline and corpus; name neither to see all, which are on %q", h.Branch, h.Corpora)
 	}
 	for i := range h.Tracks {
-		if err := h.Tracks[i].link(data, query.Stat); err != nil {
+		if err := h.Tracks[i].link(data, query.Metric); err != nil {
 			return nil, err
 		}
 	}
@@ -85,18 +85,18 @@ func (q Query) selects(c *Config) bool {
 }
 
 func (h *History) findStats(data *store.Store) error {
-	for _, stat := range bench.Stats {
+	for _, stat := range measure.Metrics {
 		if has, err := data.HasSums(stat.Name); err != nil {
 			return err
 		} else if has {
-			h.Stats = append(h.Stats, stat.Name)
+			h.Metrics = append(h.Metrics, stat.Name)
 		}
 	}
 	return nil
 }
 
 // findLine tries main and master, then the other branches, then the latest commit.
-func (h *History) findLine(data *store.Store, name string) ([]store.LineCommit, error) {
+func (h *History) findLine(data *store.Store, name string) ([]measure.LineCommit, error) {
 	branches, err := data.Branches()
 	if err != nil {
 		return nil, err
@@ -131,14 +131,14 @@ func (h *History) findLine(data *store.Store, name string) ([]store.LineCommit, 
 }
 
 // addCommits keeps the commits that have a point or a failure, and renumbers the points to match.
-func (h *History) addCommits(line []store.LineCommit, failed []store.FailedCommit, pipelines []string) {
+func (h *History) addCommits(line []measure.LineCommit, failed []measure.FailedCommit, pipelines []string) {
 	measured := make([][]string, len(line))
 	for _, track := range h.Tracks {
 		for _, p := range track.Points {
 			measured[p.At] = append(measured[p.At], track.Name)
 		}
 	}
-	failures := map[int64][]store.FailedCommit{}
+	failures := map[int64][]measure.FailedCommit{}
 	for _, f := range failed {
 		if len(pipelines) == 0 || slices.Contains(pipelines, f.Pipeline) {
 			failures[f.Commit] = append(failures[f.Commit], f)

@@ -13,6 +13,7 @@ import (
 	"tracker/bench"
 	"tracker/corpus"
 	"tracker/counter/counters"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -20,16 +21,16 @@ import (
 
 // A Pair is two commits of the history, and the configurations that both were measured in.
 type Pair struct {
-	From, To *store.Commit
+	From, To *measure.Commit
 
 	configs []*Config
-	points  [][2]store.PointSetup
+	points  [][2]store.PointRecord
 }
 
 // FindPair looks up two commits by branch, tag or hash. Without from, it takes the last measured commit before to.
 func FindPair(data *store.Store, from, to string, query Query) (p *Pair, err error) {
 	p = new(Pair)
-	var points [2][]store.PointSetup
+	var points [2][]store.PointRecord
 	if p.To, points[1], err = findMeasured(data, to); err != nil {
 		return nil, err
 	}
@@ -42,17 +43,17 @@ func FindPair(data *store.Store, from, to string, query Query) (p *Pair, err err
 		return nil, err
 	}
 	for _, point := range points[1] {
-		old := slices.IndexFunc(points[0], func(old store.PointSetup) bool { return old.Configuration == point.Configuration })
+		old := slices.IndexFunc(points[0], func(old store.PointRecord) bool { return old.SeriesID == point.SeriesID })
 		if old < 0 {
 			continue
 		}
-		config, err := loadConfig(data, point.Configuration)
+		config, err := loadConfig(data, point.SeriesID)
 		if err != nil {
 			return nil, err
 		}
 		at, taken := slices.BinarySearchFunc(p.configs, config.Pipeline, func(c *Config, name string) int { return cmp.Compare(c.Pipeline, name) })
 		if !taken && query.selects(config) {
-			p.configs, p.points = slices.Insert(p.configs, at, config), slices.Insert(p.points, at, [2]store.PointSetup{points[0][old], point})
+			p.configs, p.points = slices.Insert(p.configs, at, config), slices.Insert(p.points, at, [2]store.PointRecord{points[0][old], point})
 		}
 	}
 	if len(p.configs) == 0 {
@@ -62,35 +63,35 @@ func FindPair(data *store.Store, from, to string, query Query) (p *Pair, err err
 	return p, nil
 }
 
-func findMeasured(data *store.Store, name string) (*store.Commit, []store.PointSetup, error) {
+func findMeasured(data *store.Store, name string) (*measure.Commit, []store.PointRecord, error) {
 	commit, err := data.CommitNamed(name)
 	if commit == nil {
 		return nil, nil, cmp.Or(err, notStored("%q is not the hash, tag or branch of a measured commit; check its spelling, or measure it with tracker run", name))
 	}
-	points, err := data.PointSetups(commit.ID)
+	points, err := data.PointRecords(commit.ID)
 	if len(points) == 0 {
 		return nil, nil, cmp.Or(err, notStored("%s has no measurements: it did not build, or has not had its turn; take a commit beside it", commit.Name()))
 	}
 	return commit, points, nil
 }
 
-func measuredBefore(data *store.Store, commit *store.Commit) (string, error) {
+func measuredBefore(data *store.Store, commit *measure.Commit) (string, error) {
 	for older := commit; ; {
 		line, err := data.Line(older.Parent, 1)
 		if len(line) == 0 {
 			return "", cmp.Or(err, notStored("no commit before %s has been measured; name the old side as well", commit.Name()))
 		}
 		older = &line[0].Commit
-		if points, err := data.PointSetups(older.ID); len(points) > 0 || err != nil {
+		if points, err := data.PointRecords(older.ID); len(points) > 0 || err != nil {
 			return older.Hash, err
 		}
 	}
 }
 
 // Load gives what Bench.Load would, from the data folder alone.
-func (p *Pair) Load(data *store.Store, stat bench.Stat) (*bench.Results, error) {
-	results := &bench.Results{Counter: p.configs[0].CounterName(), Corpus: p.corpus(), Stat: stat, Evidence: make([]bench.Evidence, len(p.configs))}
-	for end, commit := range []*store.Commit{p.From, p.To} {
+func (p *Pair) Load(data *store.Store, stat measure.Metric) (*bench.Results, error) {
+	results := &bench.Results{Counter: p.configs[0].CounterName(), Corpus: p.corpus(), Metric: stat, Evidence: make([]bench.Diagnostics, len(p.configs))}
+	for end, commit := range []*measure.Commit{p.From, p.To} {
 		var d bench.RecordedToolchain
 		if err := json.Unmarshal(p.points[0][end].Description, &d); err != nil {
 			return nil, err
@@ -115,8 +116,8 @@ func (p *Pair) loadPipeline(data *store.Store, results *bench.Results, i int) (e
 	config := p.configs[i]
 	for end, side := range results.Sides {
 		var d bench.RecordedToolchain
-		series := &bench.Series{Plan: pipeline.Plan{Pipeline: config.settings.Pipeline, Tools: side.Toolchain, Corpus: results.Corpus}, Inputs: config.Inputs, Setup: p.points[i][end].Setup}
-		series.ByInput, err = data.Measurements(series.Setup)
+		series := &bench.Series{Plan: pipeline.Plan{Pipeline: config.settings.Pipeline, Tools: side.Toolchain, Corpus: results.Corpus}, Inputs: config.Inputs, Key: p.points[i][end].Key}
+		series.ByInput, err = data.Measurements(series.Key)
 		if err := errors.Join(err, json.Unmarshal(p.points[i][end].Description, &d)); err != nil {
 			return err
 		}
@@ -126,8 +127,8 @@ func (p *Pair) loadPipeline(data *store.Store, results *bench.Results, i int) (e
 	if *e, err = bench.LoadEvidence(data, results.Sides[0].Series[i], results.Sides[1].Series[i]); err != nil {
 		return err
 	}
-	e.Explains = config.settings.Explains
-	e.Past, err = bench.StepsNear(data, config.ID, config.Inputs, p.To.Hash)
+	e.Profiled = config.settings.Explains
+	e.History, err = bench.StepsNear(data, config.ID, config.Inputs, p.To.Hash)
 	return err
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"tracker/bench"
-	"tracker/pipeline"
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -20,7 +20,7 @@ type Track struct {
 
 // A Point is one commit of a track.
 type Point struct {
-	store.Point
+	measure.Point
 	At     int // in the history's commits
 	Config *Config
 	// Bridge marks a commit's second point, in the configuration that the track
@@ -28,21 +28,21 @@ type Point struct {
 	Bridge bool
 	// From and To are the sums of the point before and of this one, over the
 	// inputs that succeeded on both. They are nil where the two cannot be compared.
-	From, To store.Sums
+	From, To measure.Sums
 }
 
 // Steps gives the logarithms of the ratios to the point before: for each
 // benchmark, and last for the geomean. NaN is not known.
-func (p Point) Steps() []float64 { return store.LogSteps(len(p.Sums), p.From, p.To) }
+func (p Point) Steps() []float64 { return measure.LogRatios(len(p.Sums), p.From, p.To) }
 
 // A Config is a stored configuration, with what a history needs to know of it.
 type Config struct {
-	store.StoredConfiguration
+	store.StoredSeries
 	Benchmarks []string
 	// Counts are the instructions of each benchmark's files at one point, and
 	// Trials what moved addresses did at one. Both tell the noise.
 	Counts [][]int64
-	Trials []bench.Trial
+	Trials []bench.LayoutRun
 
 	bench.RecordedCorpus
 	settings bench.RecordedSettings
@@ -50,11 +50,11 @@ type Config struct {
 
 func loadConfig(data *store.Store, id int64) (c *Config, err error) {
 	c = new(Config)
-	if c.StoredConfiguration, err = data.Configuration(id); err != nil {
+	if c.StoredSeries, err = data.Series(id); err != nil {
 		return nil, err
 	}
 	err = errors.Join(json.Unmarshal(c.Content, &c.RecordedCorpus), json.Unmarshal(c.Definition, &c.settings))
-	c.Benchmarks, c.Content = pipeline.BenchmarkNames(c.Inputs), nil
+	c.Benchmarks, c.Content = measure.BenchmarkNames(c.Inputs), nil
 	return c, err
 }
 
@@ -77,15 +77,15 @@ func (c *Config) Differences(other *Config) (all []string) {
 
 // chooseTracks takes one point for each commit and pipeline. The configuration
 // with the most points on the line wins, so that an experiment breaks no series.
-func (h *History) chooseTracks(data *store.Store, query Query, line []store.LineCommit, stored []store.Point) error {
+func (h *History) chooseTracks(data *store.Store, query Query, line []measure.LineCommit, stored []measure.Point) error {
 	positions := make(map[int64]int, len(line))
 	for i, commit := range line {
 		positions[commit.ID] = i
 	}
-	byConfig := map[int64][]*store.Point{}
+	byConfig := map[int64][]*measure.Point{}
 	for i, p := range stored {
 		if _, onLine := positions[p.Commit]; onLine {
-			byConfig[p.Configuration] = append(byConfig[p.Configuration], &stored[i])
+			byConfig[p.SeriesID] = append(byConfig[p.SeriesID], &stored[i])
 		}
 	}
 	chosen := map[string][]Point{}
@@ -114,8 +114,8 @@ func (h *History) chooseTracks(data *store.Store, query Query, line []store.Line
 		points := slices.DeleteFunc(chosen[name], func(p Point) bool { return p.Config == nil })
 		for i := len(points) - 1; i > 0; i-- {
 			if before, p := &points[i-1], &points[i]; before.Config != p.Config {
-				others := byConfig[p.Configuration]
-				if j := slices.IndexFunc(others, func(other *store.Point) bool { return other.Commit == before.Commit }); j >= 0 {
+				others := byConfig[p.SeriesID]
+				if j := slices.IndexFunc(others, func(other *measure.Point) bool { return other.Commit == before.Commit }); j >= 0 {
 					points = slices.Insert(points, i, Point{Point: *others[j], At: before.At, Config: p.Config, Bridge: true})
 				}
 			}
@@ -126,11 +126,11 @@ func (h *History) chooseTracks(data *store.Store, query Query, line []store.Line
 }
 
 // link pairs each point with the one before it.
-func (t Track) link(data *store.Store, stat bench.Stat) error {
+func (t Track) link(data *store.Store, stat measure.Metric) error {
 	for i := range t.Points {
 		p := &t.Points[i]
 		if p.Config.Counts == nil {
-			if err := p.Config.loadNoise(data, p.Setup); err != nil {
+			if err := p.Config.loadNoise(data, p.KeyID); err != nil {
 				return err
 			}
 		}
@@ -149,7 +149,7 @@ func (t Track) link(data *store.Store, stat bench.Stat) error {
 }
 
 // without returns a point's sums, less the inputs that failed at another point.
-func (p *Point) without(data *store.Store, stat bench.Stat, failed store.Positions) (store.Sums, error) {
+func (p *Point) without(data *store.Store, stat measure.Metric, failed measure.Positions) (measure.Sums, error) {
 	if failed == p.Failed || failed == "" {
 		return p.Sums, nil
 	}
@@ -157,7 +157,7 @@ func (p *Point) without(data *store.Store, stat bench.Stat, failed store.Positio
 	for _, position := range failed.List() {
 		hashes = append(hashes, p.Config.Inputs[position].Hash)
 	}
-	measurements, err := data.SomeMeasurements(p.Setup, hashes)
+	measurements, err := data.SomeMeasurements(p.KeyID, hashes)
 	sums := stat.Sums(p.Config.Inputs, measurements)
 	for i, part := range sums {
 		sums[i] = p.Sums[i] - max(part, 0)
@@ -166,27 +166,27 @@ func (p *Point) without(data *store.Store, stat bench.Stat, failed store.Positio
 }
 
 func (c *Config) loadNoise(data *store.Store, setup int64) error {
-	byHash := map[string]pipeline.Input{}
+	byHash := map[string]measure.Input{}
 	for _, in := range c.Inputs {
 		byHash[in.Hash] = in
 	}
 	measurements, measurementsErr := data.SomeMeasurements(setup, slices.Collect(maps.Keys(byHash)))
 	c.Counts = make([][]int64, len(c.Benchmarks))
-	for i, benchmark := range pipeline.Benchmarks(c.Inputs) {
+	for i, benchmark := range measure.Benchmarks(c.Inputs) {
 		for _, in := range benchmark {
 			if count := measurements[in.Hash].Instructions; count != nil {
 				c.Counts[i] = append(c.Counts[i], *count)
 			}
 		}
 	}
-	trials, err := data.TrialCounts(c.ID)
-	trials = slices.DeleteFunc(trials, func(t store.TrialCount) bool { return byHash[t.Input].Hash == "" })
+	trials, err := data.LayoutCountPairs(c.ID)
+	trials = slices.DeleteFunc(trials, func(t store.LayoutCountPair) bool { return byHash[t.Input].Hash == "" })
 	for i, t := range trials {
 		if i == 0 || t.Layout != trials[i-1].Layout {
-			c.Trials = append(c.Trials, bench.Trial{})
+			c.Trials = append(c.Trials, bench.LayoutRun{})
 		}
 		last := &c.Trials[len(c.Trials)-1]
-		last.Counts = append(last.Counts, bench.TrialCount{Input: byHash[t.Input], Usual: t.Usual, Moved: *t.Instructions})
+		last.Counts = append(last.Counts, bench.LayoutCount{Input: byHash[t.Input], Usual: t.Usual, Moved: *t.Instructions})
 	}
 	return cmp.Or(measurementsErr, err)
 }

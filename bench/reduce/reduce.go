@@ -11,6 +11,7 @@ import (
 
 	"tracker/bench"
 	"tracker/corpus"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -62,8 +63,8 @@ type Candidate struct {
 	Functions      int    `json:"functions"` // that it defines
 	IRInstructions int64  `json:"ir_instructions"`
 
-	FromStatus store.Status `json:"from_status"`
-	ToStatus   store.Status `json:"to_status"`
+	FromStatus measure.Status `json:"from_status"`
+	ToStatus   measure.Status `json:"to_status"`
 	// From and To are net of start-up.
 	From  *int64   `json:"from"`
 	To    *int64   `json:"to"`
@@ -137,7 +138,7 @@ func (r *reduction) begin(ctx context.Context) error {
 		return fmt.Errorf("%s has no regression to reduce under %s (the output is not looked at): %w", r.File.Name, r.Pipelines[0].Name, err)
 	}
 	r.result = Result{Goal: r.test.goal, Before: original, After: original, Stopped: Finished, Warnings: []string{}, Sources: r.sides.sources}
-	r.verdicts[store.Key(text)] = true
+	r.verdicts[measure.Hash(text)] = true
 	return r.Improved(&r.result)
 }
 
@@ -173,7 +174,7 @@ func (r *reduction) shrink(ctx context.Context, reducers []string) error {
 
 // judge says whether a module keeps the regression.
 func (r *reduction) judge(ctx context.Context, text string) (bool, error) {
-	key := store.Key(text)
+	key := measure.Hash(text)
 	if verdict, known := r.verdicts[key]; known {
 		return verdict, nil
 	}
@@ -194,11 +195,11 @@ func (r *reduction) confirmHang(ctx context.Context) error {
 	if r.result.Goal != Timeout || r.result.After.Text == r.result.Before.Text {
 		return nil
 	}
-	again, err := r.sides.measure(ctx, r.result.After.Text, max(bench.QuickLimit, r.test.limit))
+	again, err := r.sides.measure(ctx, r.result.After.Text, max(bench.QuickTimeout, r.test.limit))
 	if err != nil {
 		return err
 	}
-	if r.result.After = again; again.ToStatus != store.Timeout {
+	if r.result.After = again; again.ToStatus != measure.Timeout {
 		r.result.Warnings = append(r.result.Warnings, "Given more time, the reduced input does end: the new side is slow on it, and does not hang.")
 	}
 	return nil

@@ -15,7 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"tracker/internal/proc"
 	"tracker/internal/releases"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -30,7 +32,7 @@ const (
 func findReducers(named string, sources [2]toolchain.Source, version string) (found []string, err error) {
 	names := []string{named}
 	if named == "" {
-		names = likelyReducers(sources, toolchain.Major(version))
+		names = likelyReducers(sources, measure.Major(version))
 	}
 	var seen []string
 	for _, name := range names {
@@ -72,7 +74,7 @@ func likelyReducers(sources [2]toolchain.Source, major int) (names []string) {
 }
 
 func remedy(version string) string {
-	return fmt.Sprintf("install that of the older side's release (apt-get install llvm-%d), or build it (ninja llvm-reduce) and name it with --llvm-reduce", toolchain.Major(version))
+	return fmt.Sprintf("install that of the older side's release (apt-get install llvm-%d), or build it (ninja llvm-reduce) and name it with --llvm-reduce", measure.Major(version))
 }
 
 // A reducerFailure is the error for an llvm-reduce that did not run to its end.
@@ -125,7 +127,7 @@ func drive(ctx context.Context, data *store.Store, reducer, module string, judge
 		cmd := exec.Command(reducer, append(args, "--test=/bin/sh", "--test-arg=ask.sh", "input.ll")...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
 		cmd.Env = append(os.Environ(), "TMPDIR="+dir, "LLVM_DISABLE_SYMBOLIZATION=1")
-		status, err = toolchain.RunWatched(ctx, cmd)
+		status, err = proc.RunWatched(ctx, cmd)
 		return err
 	})
 	both.Go(func() error {
@@ -151,7 +153,7 @@ func drive(ctx context.Context, data *store.Store, reducer, module string, judge
 	if err := both.Wait(); err != nil || status == 0 && started {
 		return err
 	}
-	tail, err := toolchain.Tail(log, 1<<16)
+	tail, err := proc.Tail(log, 1<<16)
 	if err != nil {
 		return err
 	}

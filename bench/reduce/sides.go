@@ -13,9 +13,9 @@ import (
 	"tracker/bench"
 	"tracker/corpus"
 	"tracker/counter/counters"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // sides measure modules on both toolchains, and store nothing. Each has a
@@ -31,8 +31,7 @@ type sides struct {
 }
 
 func openSides(ctx context.Context, b *bench.Bench, request bench.Request) (_ *sides, err error) {
-	s := &sides{jobs: b.Jobs, fullLimit: cmp.Or(b.Timeout, request.BaseLimit, bench.BaseLimit)}
-	b.Toolchains.Needs = request.Needs()
+	s := &sides{jobs: b.Jobs, fullLimit: cmp.Or(b.Timeout, request.BaseTimeout, bench.DefaultTimeout)}
 	for i, name := range []string{request.From, request.To} {
 		if s.sources[i], err = b.Toolchains.Resolve(ctx, name); err != nil {
 			return nil, err
@@ -40,7 +39,7 @@ func openSides(ctx context.Context, b *bench.Bench, request bench.Request) (_ *s
 	}
 	for i, source := range s.sources {
 		s.plans[i] = pipeline.Plan{Pipeline: request.Pipelines[0].With(request.ArgsOf(i)), Corpus: new(corpus.Corpus)}
-		if s.plans[i].Tools, err = b.Toolchains.Get(ctx, source); err != nil {
+		if s.plans[i].Tools, err = b.Toolchains.Get(ctx, source, request.Needs()); err != nil {
 			return nil, err
 		}
 		if err := bench.Check(ctx, s.plans[i]); err != nil {
@@ -63,7 +62,7 @@ func (s *sides) close() {
 
 // older returns the side whose IR the other can read.
 func (s *sides) older() int {
-	if toolchain.Major(s.plans[1].Tools.Version) < toolchain.Major(s.plans[0].Tools.Version) {
+	if measure.Major(s.plans[1].Tools.Version) < measure.Major(s.plans[0].Tools.Version) {
 		return 1
 	}
 	return 0
@@ -91,9 +90,9 @@ func (s *sides) print(ctx context.Context, file corpus.File) (string, error) {
 
 // warmUp counts start-up, for modules like this one.
 func (s *sides) warmUp(ctx context.Context, like string) error {
-	idle, err := s.count(ctx, corpus.Idle(like), max(s.fullLimit, bench.BaseLimit))
+	idle, err := s.count(ctx, corpus.Idle(like), max(s.fullLimit, bench.DefaultTimeout))
 	for i, m := range idle {
-		if s.startup[i] = m.Instructions; err == nil && m.Status != store.OK {
+		if s.startup[i] = m.Instructions; err == nil && m.Status != measure.OK {
 			err = fmt.Errorf("%s fails even on an empty function, so there is nothing to reduce:\n%s", s.sources[i].Name, m.Message)
 		}
 	}
@@ -108,7 +107,7 @@ func (s *sides) measure(ctx context.Context, text string, limit time.Duration) (
 	measured, err := s.count(ctx, corpus.InMemory("", "", text), min(limit, s.fullLimit))
 	var net [2]*int64
 	for i, m := range measured {
-		if c.messages[i] = m.Message; m.Status == store.OK {
+		if c.messages[i] = m.Message; m.Status == measure.OK {
 			net[i], c.wall = new(*m.Instructions-*s.startup[i]), max(c.wall, *m.Time)
 		}
 	}
@@ -119,7 +118,7 @@ func (s *sides) measure(ctx context.Context, text string, limit time.Duration) (
 	return c, err
 }
 
-func (s *sides) count(ctx context.Context, file corpus.File, limit time.Duration) (measured [2]store.Measurement, err error) {
+func (s *sides) count(ctx context.Context, file corpus.File, limit time.Duration) (measured [2]measure.Measurement, err error) {
 	jobs, ctx := errgroup.WithContext(ctx)
 	jobs.SetLimit(s.jobs)
 	for i, plan := range s.plans {
@@ -129,7 +128,7 @@ func (s *sides) count(ctx context.Context, file corpus.File, limit time.Duration
 			if err != nil {
 				return err
 			}
-			batch := bench.Batch{Kind: bench.Trying, Plan: plan, Tasks: []bench.Task{{Input: inputs[0], Limit: limit}}}
+			batch := bench.Batch{Kind: bench.Recounting, Plan: plan, Tasks: []bench.Task{{Input: inputs[0], Timeout: limit}}}
 			return bench.ExecuteConfirmed(ctx, s.executors[i], batch, func(_ bench.Task, outcome bench.Outcome) error {
 				if measured[i] = outcome.Measurement; measured[i].Transient {
 					return errors.New(s.sources[i].Name + " failed for a reason outside the compiler: " + measured[i].Message)

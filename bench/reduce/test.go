@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"tracker/store"
+	"tracker/measure"
 )
 
 // A Goal is the kind of regression that a reduction keeps.
@@ -51,13 +51,13 @@ type test struct {
 func newTest(original Candidate, ratio float64, extra int64) (*test, error) {
 	t := &test{ratio: ratio, extra: extra, signature: signatureOf(original.messages[1])}
 	switch {
-	case original.FromStatus != store.OK:
+	case original.FromStatus != measure.OK:
 		return nil, fmt.Errorf("the old side already fails on it (%s); if the new side mends that, swap --from and --to:\n%s", original.FromStatus, original.messages[0])
-	case original.ToStatus == store.Error:
+	case original.ToStatus == measure.Error:
 		return nil, errors.New("the new side refuses it, which is neither a slowdown, a crash nor a timeout:\n" + original.messages[1])
-	case original.ToStatus == store.Crash:
+	case original.ToStatus == measure.Crash:
 		t.goal = Crash
-	case original.ToStatus == store.Timeout:
+	case original.ToStatus == measure.Timeout:
 		t.goal = Timeout
 	default:
 		t.goal = Slowdown
@@ -85,12 +85,12 @@ func (t *test) accepts(c Candidate) bool {
 
 func (t *test) holds(c Candidate) bool {
 	switch {
-	case c.FromStatus != store.OK:
+	case c.FromStatus != measure.OK:
 		return false
 	case t.goal == Crash:
-		return c.ToStatus == store.Crash && slices.Equal(signatureOf(c.messages[1]), t.signature)
+		return c.ToStatus == measure.Crash && slices.Equal(signatureOf(c.messages[1]), t.signature)
 	case t.goal == Timeout:
-		return c.ToStatus == store.Timeout
+		return c.ToStatus == measure.Timeout
 	}
 	return c.Ratio != nil && *c.Ratio >= t.ratio && *c.To-*c.From >= t.extra
 }

@@ -5,21 +5,21 @@ import (
 
 	"pgregory.net/rapid"
 
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/store"
 )
 
 func costing(from, to int64) Candidate {
-	return Candidate{FromStatus: store.OK, ToStatus: store.OK, From: &from, To: &to, Ratio: new(float64(to) / float64(from))}
+	return Candidate{FromStatus: measure.OK, ToStatus: measure.OK, From: &from, To: &to, Ratio: new(float64(to) / float64(from))}
 }
 
-func failing(status store.Status, message string) Candidate {
-	return Candidate{FromStatus: store.OK, ToStatus: status, messages: [2]string{"", message}}
+func failing(status measure.Status, message string) Candidate {
+	return Candidate{FromStatus: measure.OK, ToStatus: status, messages: [2]string{"", message}}
 }
 
 func TestACutMustKeepTheSameRegression(t *testing.T) {
 	const assertion = "opt: DSE.cpp:7: f(): Assertion `a' failed.\n1.\tRunning pass \"dse\" on function \"%s\"\nkilled by SIGABRT"
-	crash, hang := failing(store.Crash, assertion), failing(store.Timeout, "")
+	crash, hang := failing(measure.Crash, assertion), failing(measure.Timeout, "")
 	for name, c := range map[string]struct {
 		original Candidate
 		ratio    float64
@@ -30,8 +30,8 @@ func TestACutMustKeepTheSameRegression(t *testing.T) {
 		"a lesser slowdown is another":  {costing(900e6, 990e6), 0, []Candidate{costing(90e6, 135e6)}, []Candidate{costing(50e6, 60e6)}},
 		"twice the cost is enough":      {costing(100e6, 1100e6), 0, []Candidate{costing(10e6, 20e6)}, []Candidate{costing(10e6, 19e6), crash, hang}},
 		"a ratio that is given is kept": {costing(100e6, 1100e6), 5, []Candidate{costing(1e6, 90e6), costing(1e6, 5e6)}, []Candidate{costing(1e6, 4e6)}},
-		"another crash is not this one": {crash, 0, []Candidate{failing(store.Crash, "opt(+0x1)\n"+assertion)}, []Candidate{failing(store.Crash, "killed by SIGSEGV"), hang}},
-		"the old side must still end":   {hang, 0, []Candidate{hang}, []Candidate{{FromStatus: store.Timeout, ToStatus: store.Timeout}, crash, costing(1e6, 9e9)}},
+		"another crash is not this one": {crash, 0, []Candidate{failing(measure.Crash, "opt(+0x1)\n"+assertion)}, []Candidate{failing(measure.Crash, "killed by SIGSEGV"), hang}},
+		"the old side must still end":   {hang, 0, []Candidate{hang}, []Candidate{{FromStatus: measure.Timeout, ToStatus: measure.Timeout}, crash, costing(1e6, 9e9)}},
 	} {
 		test, err := newTest(c.original, c.ratio, DefaultExtra)
 		llvmtest.Must(t, err)

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"tracker/store"
+	"tracker/measure"
 )
 
 // A visit is what a watch knows of one commit. It has no points if the commit could not be measured.
-type visit struct{ points []store.Point }
+type visit struct{ points []measure.Point }
 
 // A gap is bisected ahead of the others if its ends differ by worthBisecting
 // percent. A benchmark is noisier than the geomean, and counts for less.
@@ -22,13 +22,13 @@ const (
 func difference(old, next *visit) (percent float64) {
 	for i, to := range next.points {
 		from := old.points[i]
-		if from.Configuration != to.Configuration {
+		if from.SeriesID != to.SeriesID {
 			continue
 		}
 		if from.Failed != to.Failed {
 			return math.Inf(1)
 		}
-		for b, step := range store.LogSteps(len(to.Sums), from.Sums, to.Sums) {
+		for b, step := range measure.LogRatios(len(to.Sums), from.Sums, to.Sums) {
 			if b < len(to.Sums) {
 				step *= benchmarkWeight
 			}

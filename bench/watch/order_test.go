@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"tracker/store"
+	"tracker/measure"
 )
 
 // watched returns the order in which a watch visits commits of these costs. A cost of 0 does not build.
@@ -21,7 +21,7 @@ func visitOf(cost int64) *visit {
 	if cost == 0 {
 		return new(visit)
 	}
-	return &visit{[]store.Point{{Sums: store.Sums{cost}}}}
+	return &visit{[]measure.Point{{Sums: measure.Sums{cost}}}}
 }
 
 func TestWatchFindsAStepBeforeItFillsIn(t *testing.T) {

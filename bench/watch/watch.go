@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"tracker/bench"
+	"tracker/measure"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
 )
 
 // DefaultCommits is how many of a branch's latest commits a watch starts with.
@@ -186,17 +186,17 @@ func (w *watcher) note(ctx context.Context, side *bench.Side) error {
 }
 
 // recall takes in the stored commits that have a point in the configuration of each of some points.
-func (w *watcher) recall(like []store.Point) error {
-	stored, pointsErr := w.Data.Points(bench.Instructions.Name)
+func (w *watcher) recall(like []measure.Point) error {
+	stored, pointsErr := w.Data.Points(measure.Instructions.Name)
 	line, lineErr := w.Data.Line(w.line[len(w.line)-1].Commit, -1)
-	points := map[store.PointKey]store.Point{}
+	points := map[measure.PointKey]measure.Point{}
 	for _, p := range stored {
 		points[p.PointKey] = p
 	}
 	for _, commit := range line {
 		v := new(visit)
 		for _, other := range like {
-			if p, found := points[store.PointKey{Configuration: other.Configuration, Commit: commit.ID}]; found && (p.Failed == "" || !w.RetryFailed) {
+			if p, found := points[measure.PointKey{SeriesID: other.SeriesID, Commit: commit.ID}]; found && (p.Failed == "" || !w.RetryFailed) {
 				v.points = append(v.points, p)
 			}
 		}

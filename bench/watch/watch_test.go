@@ -8,6 +8,7 @@ import (
 	"tracker/bench/history"
 	"tracker/corpus"
 	"tracker/counter/counters"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
@@ -45,7 +46,7 @@ func TestACompilerThatIsUpgradedDuringAWatchMakesABreak(t *testing.T) {
 	}
 	llvmtest.Must(t, Watch{Branch: "next", Once: true, Visited: upgrade}.Run(t.Context(), b, request))
 
-	h, err := history.Load(data, history.Query{Stat: bench.Instructions})
+	h, err := history.Load(data, history.Query{Metric: measure.Instructions})
 	llvmtest.Must(t, err)
 	points := h.Tracks[0].Points
 	if changed := points[0].Config.Differences(points[1].Config); !slices.Equal(changed, []string{"build settings"}) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
 )
 
 // obedientWork is for an opt that heeds the first line of a text input, which

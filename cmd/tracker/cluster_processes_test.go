@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"time"
 
+	"tracker/analysis/compare"
 	"tracker/bench/cluster"
 	"tracker/bench/cluster/server"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
 )
 
 // With this variable set to an address, the test binary is a NATS server.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"tracker/analysis/compare"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
 )
 
 func sameMeasurements(t *testing.T, remote, local compare.Comparison) {

@@ -10,6 +10,7 @@ import (
 	"tracker/bench"
 	"tracker/corpus/generator"
 	"tracker/counter/counters"
+	"tracker/measure"
 )
 
 // addCompletions gives root the completion command, and tells it what every flag and argument takes.
@@ -48,7 +49,7 @@ func flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 	case "format":
 		return names(formatNames)
 	case "stat":
-		return oneOf(bench.StatNames()...)
+		return oneOf(measure.MetricNames()...)
 	case "counter":
 		return oneOf(counters.Names...)
 	case "explain":

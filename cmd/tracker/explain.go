@@ -11,9 +11,9 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"tracker/analysis/compare"
 	"tracker/pipeline"
 	"tracker/reports"
-	"tracker/reports/compare"
 )
 
 // explainFlags are those that only explain has.
@@ -84,7 +84,7 @@ func (s *session) explain(flags explainFlags, path string) error {
 		return err
 	}
 	from, to := found.Ends()
-	c.Command = s.command("explain", "--from", from.Source.Lasting(), "--to", to.Source.Lasting()) + " " + shellquote.Join(found.Path)
+	c.Command = s.command("explain", "--from", from.Source.StableName(), "--to", to.Source.StableName()) + " " + shellquote.Join(found.Path)
 	e := compare.Explain(c, found)
 	if err := reports.Format(s.Format).WriteExplanation(s.cmd.OutOrStdout(), e, flags.diff == ""); err != nil {
 		return err

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"tracker/analysis/compare"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
 )
 
 func (u *user) explanation(args ...string) compare.ExplainedPipeline {

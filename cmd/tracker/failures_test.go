@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"tracker/analysis/compare"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
-	"tracker/store"
 )
 
 // quickRounds is a fifth of what a quick opt costs without them.
@@ -41,7 +41,7 @@ func TestAFailureThatRepeatsIsTheCompilersWhateverItSays(t *testing.T) {
 	commitOnVictim(repo, "fixed", "")
 	commitOnVictim(repo, "killed", "raise(SIGKILL);")
 	for _, tag := range []string{"aborts", "killed"} {
-		if f := victimOf(u.gate(1, "--from=good", "--to", tag)); f.ToStatus != store.Crash || f.Disturbed {
+		if f := victimOf(u.gate(1, "--from=good", "--to", tag)); f.ToStatus != measure.Crash || f.Disturbed {
 			t.Errorf("%s: %+v", tag, f)
 		}
 	}
@@ -89,7 +89,7 @@ func TestPassingTheMemoryLimitOnOneSideIsARegression(t *testing.T) {
 
 	// The old side has a count from when it had room, but would not fit either.
 	repo.Commit("as-greedy", quickRounds+"+2")
-	if f := victimOf(u.gate(0, "--from=greedy", "--to=as-greedy", "--max-memory=200MiB")); f.FromStatus != store.Error {
+	if f := victimOf(u.gate(0, "--from=greedy", "--to=as-greedy", "--max-memory=200MiB")); f.FromStatus != measure.Error {
 		t.Errorf("got %+v", f)
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"tracker/analysis/compare"
 	"tracker/bench"
 	"tracker/reports"
-	"tracker/reports/compare"
 	"tracker/store"
 )
 
@@ -98,7 +98,7 @@ func (s *settings) withGatePlan(cmd *cobra.Command, from, to string, work func(*
 }
 
 func (s *session) judge(plan gatePlan) (c *compare.Comparison, err error) {
-	if s.request.Stat.OfSample != nil {
+	if s.request.Metric.OfSample != nil {
 		return nil, fmt.Errorf("%s is too noisy for a gate; leave out --stat, or use tracker run", s.Stat)
 	}
 	var families []bench.Subject
@@ -151,7 +151,7 @@ func (s *session) gateCommand(c *compare.Comparison, plan gatePlan) string {
 	flags := slices.DeleteFunc(slices.Concat(scaleFlags, runFlags), func(name string) bool {
 		return plan.builds != nil && slices.Contains(buildFlags, name) && !s.cmd.Flags().Changed(name)
 	})
-	words := []string{"tracker", "gate", "--from", c.From.Lasting, "--to", c.To.Lasting}
+	words := []string{"tracker", "gate", "--from", c.From.StableName, "--to", c.To.StableName}
 	return shellquote.Join(append(words, s.spell(flags)...)...)
 }
 

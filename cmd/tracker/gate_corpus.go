@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/analysis/compare"
 	"tracker/corpus"
 	"tracker/pipeline/toolchain"
-	"tracker/reports/compare"
 )
 
 // adoptCorpus measures the baseline's files where the corpus is in the repository, and the change edits it.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"tracker/analysis/compare"
 	"tracker/pipeline/toolchain"
-	"tracker/reports/compare"
 )
 
 // ruleFlags are the settings by which the gate judges, and that it takes from the baseline.

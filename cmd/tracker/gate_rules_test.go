@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
 )
 
 // A contributor works inside a repository that holds its own settings and corpus.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
 	"tracker/bench/bisect"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
 )
 
 // A round is some six instructions, beside the 30 million with which opt starts.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tracker/bench"
 	"tracker/bench/history"
+	"tracker/measure"
 	"tracker/reports"
 	"tracker/reports/web"
 	"tracker/store"
@@ -100,8 +100,8 @@ func (s *settings) historyQuery(cmd *cobra.Command, branch string) (query histor
 	if cmd.Flags().Changed("corpus") {
 		query.Corpus = s.Corpus
 	}
-	if query.Stat, err = bench.StatNamed(s.Stat); err == nil && query.Stat.Of == nil {
-		err = fmt.Errorf("%s is sampled for one pair of commits at a time, so it has no history; give --stat %s, or use tracker compare", s.Stat, bench.Stats[0].Name)
+	if query.Metric, err = measure.MetricNamed(s.Stat); err == nil && query.Metric.Of == nil {
+		err = fmt.Errorf("%s is sampled for one pair of commits at a time, so it has no history; give --stat %s, or use tracker compare", s.Stat, measure.Metrics[0].Name)
 	}
 	return query, err
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"tracker/analysis/compare"
+	"tracker/analysis/trend"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
-	"tracker/reports/trend"
 )
 
 func (u *user) history(args ...string) (t trend.Trend) {

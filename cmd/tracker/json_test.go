@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
+	"tracker/analysis/trend"
 	"tracker/bench/bisect"
 	"tracker/bench/doctor"
 	"tracker/bench/reduce"
@@ -11,8 +13,6 @@ import (
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/reports"
-	"tracker/reports/compare"
-	"tracker/reports/trend"
 )
 
 // Which keys a run prints depends on its counts, and so on the machine and the release. The golden

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
 )
 
 // With this variable set, the test binary is the tracker.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
-	"tracker/store"
 )
 
 // These tests give an installed opt the ways of a later release.
@@ -81,7 +81,7 @@ func TestMetadataThatAVerifierRejectsLosesNoFile(t *testing.T) {
 	u.write("ir/stores/invalid.ll", strings.Replace(rejectedMetadata, "%v = load", "%w = add i32 %v, 1\n  %v = load", 1))
 	c, _ := u.comparison(u.onNewest("--passes=dse", "--pipeline=Os", "--pipeline=dse", "--explain=none", "--calibrate=1")...)
 	for _, p := range c.Pipelines {
-		if files := p.Benchmarks[0].Files; files[0].OutputChanged == nil || files[1].ToStatus != store.Error {
+		if files := p.Benchmarks[0].Files; files[0].OutputChanged == nil || files[1].ToStatus != measure.Error {
 			t.Errorf("%s: %+v", p.Name, files)
 		}
 	}

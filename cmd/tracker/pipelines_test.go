@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
-	"tracker/store"
 )
 
 // addProject freezes a CMake project with a static library, and deletes it.
@@ -49,7 +49,7 @@ func TestClangAndLLCPipelinesWithTheirLinks(t *testing.T) {
 			want += " tool/tool.link"
 		}
 		files, names := allFiles(p)
-		if names != want || slices.ContainsFunc(files, func(f compare.File) bool { return f.ToStatus != store.OK || *f.To < 1e7 }) {
+		if names != want || slices.ContainsFunc(files, func(f compare.File) bool { return f.ToStatus != measure.OK || *f.To < 1e7 }) {
 			t.Errorf("%s: %s: %+v", p.Name, names, files)
 		}
 	}
@@ -107,7 +107,7 @@ func TestAFileThatFailsFailsItsLink(t *testing.T) {
 	u.addProject()
 	c, _ := u.comparison(u.onNewest("--corpus=p", "--pipeline=clang-ReleaseThinLTO", "--to-arg=-Dtable=1", "--explain=none")...)
 	files, _ := allFiles(c.Pipelines[0])
-	if link := files[2]; link.FromStatus != store.OK || link.ToStatus != store.Error || link.To != nil || files[1].ToStatus != store.OK {
+	if link := files[2]; link.FromStatus != measure.OK || link.ToStatus != measure.Error || link.To != nil || files[1].ToStatus != measure.OK {
 		t.Fatalf("got %+v", files)
 	}
 	contains(t, files[2].ToMessage, "it needs sums/sums.c")
@@ -122,7 +122,7 @@ func TestAHeaderInAnArgumentIsPartOfTheKeyAndACrashOfClangIsOne(t *testing.T) {
 	}
 	u.write("extra.h", "#pragma clang __debug crash\n")
 	c, _ := u.comparison(run...)
-	if files, _ := allFiles(c.Pipelines[0]); files[0].ToStatus != store.Crash {
+	if files, _ := allFiles(c.Pipelines[0]); files[0].ToStatus != measure.Crash {
 		t.Errorf("got %+v", files[0])
 	}
 }

@@ -108,7 +108,7 @@ func (s *session) reduce(o reduceOptions, path string) (err error) {
 				s.warn(fmt.Sprintf("%s was there already, and is now %[1]s~.", o.output))
 			}
 		}
-		r.Output, r.Command = o.output, s.command("run", "--from", r.Sources[0].Lasting(), "--to", r.Sources[1].Lasting())
+		r.Output, r.Command = o.output, s.command("run", "--from", r.Sources[0].StableName(), "--to", r.Sources[1].StableName())
 		return os.WriteFile(o.output, reports.ReducedModule(r), 0o666)
 	}
 	result, err := reduce.Run(s.cmd.Context(), s.bench, request)

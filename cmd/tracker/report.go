@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sys/unix"
 
+	"tracker/analysis/compare"
 	"tracker/bench"
 	"tracker/reports"
-	"tracker/reports/compare"
 )
 
 // An answerer is Bench.Run or Bench.Load.
@@ -46,7 +46,7 @@ func (s *session) compare(results *bench.Results) (*compare.Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Command = s.command("run", "--from", c.From.Lasting, "--to", c.To.Lasting)
+	c.Command = s.command("run", "--from", c.From.StableName, "--to", c.To.StableName)
 	return c, nil
 }
 

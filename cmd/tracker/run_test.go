@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
-	"tracker/store"
 )
 
 func TestTwoReleasesOnStarter(t *testing.T) {
@@ -139,7 +139,7 @@ func TestABadFileIsReportedAndTheRestGoOn(t *testing.T) {
 	c, _ := u.comparison(u.onNewest("--passes=dse")...)
 	p := c.Pipelines[0]
 	for _, f := range p.Benchmarks[1].Files {
-		if f.ToStatus != store.Error || f.ToMessage == "" || f.Change != (compare.Change{}) || f.OutputChanged != nil {
+		if f.ToStatus != measure.Error || f.ToMessage == "" || f.Change != (compare.Change{}) || f.OutputChanged != nil {
 			t.Errorf("%+v", f)
 		}
 	}

@@ -13,13 +13,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"tracker/analysis/compare"
 	"tracker/bench"
 	"tracker/corpus/generator"
 	"tracker/corpus/stress"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/reports"
-	"tracker/reports/compare"
 )
 
 const (

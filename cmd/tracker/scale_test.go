@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
-	"tracker/store"
 )
 
 func (u *user) scale(args ...string) (s compare.Scaling, stderr string) {
@@ -85,7 +85,7 @@ func TestLICMPromotesCellsThatAreCapturedLaterFrom12To13(t *testing.T) {
 }
 
 func TestAHangOrACrashEndsASeries(t *testing.T) {
-	for status, statement := range map[store.Status]string{store.Crash: "abort()", store.Timeout: "pause()"} {
+	for status, statement := range map[measure.Status]string{measure.Crash: "abort()", measure.Timeout: "pause()"} {
 		t.Run(string(status), func(t *testing.T) {
 			u := newUser(t)
 			u.write("gen", `for i in $(seq $1); do echo "define void @f$i() { ret void }"; done

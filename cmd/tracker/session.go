@@ -13,6 +13,7 @@ import (
 	"tracker/corpus"
 	"tracker/counter"
 	"tracker/counter/counters"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/reports"
@@ -111,12 +112,12 @@ func (s *settings) newRequest(data *store.Store) (request bench.Request, err err
 	}
 	request.Corpus.Name = s.Corpus
 	if s.Corpus == corpus.Stress {
-		request.BaseLimit = bench.QuickLimit
+		request.BaseTimeout = bench.QuickTimeout
 	}
 	if request.Pipelines, err = pipeline.SelectFor(request.Corpus, s.Pipelines, s.Passes, s.Defined); err != nil {
 		return request, err
 	}
-	if request.Stat, err = bench.StatNamed(s.Stat); s.Samples == 0 && request.Stat.OfSample != nil {
+	if request.Metric, err = measure.MetricNamed(s.Stat); s.Samples == 0 && request.Metric.OfSample != nil {
 		request.Samples = bench.DefaultSamples
 	}
 	return request, err

@@ -13,12 +13,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"tracker/analysis/compare"
 	"tracker/bench"
 	"tracker/corpus"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/reports"
-	"tracker/reports/compare"
 )
 
 const (
@@ -94,7 +95,7 @@ func (s *settings) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&s.Format, "format", string(reports.Text), formatUsage+", and for a comparison also markdown, csv, benchfmt or lit")
 	flags.StringVar(&s.HTML, "html", "", "also write the comparison as a page, to `FILE`")
 	flags.StringVar(&s.Counter, "counter", "", counterUsage)
-	flags.StringVar(&s.Stat, "stat", bench.Stats[0].Name, "the `NAME` of what to compare: "+strings.Join(bench.StatNames(), ", "))
+	flags.StringVar(&s.Stat, "stat", measure.Metrics[0].Name, "the `NAME` of what to compare: "+strings.Join(measure.MetricNames(), ", "))
 	flags.IntVar(&s.Samples, "samples", 0, fmt.Sprintf("also time `N` native runs of each side, turn about (default %d for a stat that needs them)", bench.DefaultSamples))
 	flags.StringVar(&s.Explain, "explain", string(bench.ExplainMoved), "the `FILES` whose passes and outputs are looked into: moved (those that moved most, or all of a small corpus), all or none")
 	flags.IntVar(&s.Calibrate, "calibrate", 0, "learn the noise by counting every file in `N` more memory layouts (default a sample)")

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"tracker/analysis/compare"
 	"tracker/corpus/textfile"
 	"tracker/pipeline/toolchain"
-	"tracker/reports/compare"
 )
 
 // A settingsHistory reads tracker.toml as revisions have it.

@@ -14,8 +14,8 @@ import (
 	"sync"
 
 	"tracker/corpus/compiledb"
-	"tracker/counter"
-	"tracker/store"
+	"tracker/internal/proc"
+	"tracker/measure"
 )
 
 // A clang is the compiler that freezes a corpus.
@@ -98,7 +98,7 @@ func (f *freezer) findClang(ctx context.Context) error {
 // command leaves out the user's environment, where CPATH and its like would add headers.
 func (c *clang) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.path, args...)
-	cmd.Dir, cmd.Env = "/", []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH"), "PWD=" + counter.IsolatedDir, "CCACHE_DISABLE=1"}
+	cmd.Dir, cmd.Env = "/", []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH"), "PWD=" + proc.Cwd, "CCACHE_DISABLE=1"}
 	return cmd
 }
 
@@ -113,7 +113,7 @@ func (c *clang) output(ctx context.Context, args ...string) (string, error) {
 // setupFor asks clang once about each distinct set of flags.
 func (c *clang) setupFor(ctx context.Context, f flags) (*setup, error) {
 	fixed := slices.Concat([]string{"-v", "-c", "-o", "-", "-fno-caret-diagnostics", "-x", f.language, os.DevNull}, f.machine)
-	return c.setups.get(store.Key(slices.Concat(fixed, slices.Concat(f.plain...))...), func() (*setup, error) {
+	return c.setups.get(measure.Hash(slices.Concat(fixed, slices.Concat(f.plain...))...), func() (*setup, error) {
 		accepted, refused, report, err := c.tryFlags(ctx, fixed, f.plain)
 		if err != nil {
 			return nil, err

@@ -12,7 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"tracker/corpus/compiledb"
-	"tracker/pipeline/toolchain"
+	"tracker/internal/proc"
 	"tracker/store"
 )
 
@@ -63,7 +63,7 @@ func (f *freezer) configureIn(ctx context.Context, dir string) (*project, error)
 		env = append(env, "CMAKE_GENERATOR=Ninja")
 	}
 	var complaints bytes.Buffer
-	status, err := toolchain.RunWatched(ctx, &exec.Cmd{Args: args, Env: env, Stderr: &complaints})
+	status, err := proc.RunWatched(ctx, &exec.Cmd{Args: args, Env: env, Stderr: &complaints})
 	if err != nil {
 		return nil, err
 	}

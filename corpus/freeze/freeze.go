@@ -15,7 +15,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/corpus/compiledb"
-	"tracker/corpus/ircheck"
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -51,7 +51,7 @@ type unit struct {
 	flags   flags
 
 	triple  string
-	problem ircheck.Problem
+	problem measure.IRProblem
 	leftOut error
 }
 
@@ -180,7 +180,7 @@ func (f *freezer) describe(units []*unit) *corpus.Manifest {
 		}
 		if u.compile != nil {
 			args := u.flags.frozen()
-			key := store.Key(args...)
+			key := measure.Hash(args...)
 			if _, known := flagIndex[key]; !known {
 				flagIndex[key] = len(manifest.Flags)
 				manifest.Flags = append(manifest.Flags, args)
@@ -198,11 +198,11 @@ func (f *freezer) describe(units []*unit) *corpus.Manifest {
 func judge(units []*unit) (warnings, notes []string) {
 	hasCode := map[string]bool{}
 	for _, u := range units {
-		hasCode[u.Benchmark] = hasCode[u.Benchmark] || u.problem != ircheck.Empty
+		hasCode[u.Benchmark] = hasCode[u.Benchmark] || u.problem != measure.EmptyModule
 	}
-	lasting, passing := ircheck.Findings{}, ircheck.Findings{}
+	lasting, passing := measure.IRProblems{}, measure.IRProblems{}
 	for _, u := range units {
-		if u.problem == ircheck.Empty && u.compile != nil && hasCode[u.Benchmark] {
+		if u.problem == measure.EmptyModule && u.compile != nil && hasCode[u.Benchmark] {
 			passing.Add(u.problem, u.label())
 		} else {
 			lasting.Add(u.problem, u.label())

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"tracker/corpus"
-	"tracker/store"
+	"tracker/measure"
 )
 
 // An include is a header's name as a file spells it.
@@ -76,7 +76,7 @@ type search struct {
 func (c *collector) searchIn(folders []string) *search {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	key := store.Key(folders...)
+	key := measure.Hash(folders...)
 	if c.searches[key] == nil {
 		c.searches[key] = &search{collector: c, folders: folders}
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"syscall"
 
+	"tracker/internal/proc"
 	"tracker/internal/releases"
-	"tracker/pipeline/toolchain"
 )
 
 // run runs a tool that starts no others and dies with us, and returns its
@@ -16,7 +16,7 @@ import (
 func run(cmd *exec.Cmd) (stderr string, err error) {
 	var complaints strings.Builder
 	cmd.Stderr = &complaints
-	err = toolchain.RunTied(cmd)
+	err = proc.RunTied(cmd)
 	stderr = complaints.String()
 	exit, ran := errors.AsType[*exec.ExitError](err)
 	switch {
@@ -24,7 +24,7 @@ func run(cmd *exec.Cmd) (stderr string, err error) {
 		return stderr, faultOf(err)
 	case exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGKILL:
 		return stderr, fault{fmt.Errorf("%s was killed, perhaps for lack of memory; try fewer --jobs", cmd.Path)}
-	case toolchain.MachineFault.MatchString(firstComplaint(stderr)):
+	case proc.MachineFault.MatchString(firstComplaint(stderr)):
 		return stderr, fault{errors.New(firstComplaint(stderr))}
 	case strings.TrimSpace(stderr) == "":
 		return stderr, fmt.Errorf("%s: %w", cmd.Path, err)

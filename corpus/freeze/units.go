@@ -12,7 +12,7 @@ import (
 	"tracker/corpus"
 	"tracker/corpus/compiledb"
 	"tracker/corpus/ctmark"
-	"tracker/store"
+	"tracker/measure"
 )
 
 // unitsOf groups a build's files into benchmarks, and names them.
@@ -99,7 +99,7 @@ func withoutRepeats(units []*unit) []*unit {
 	first := map[string]*unit{}
 	return slices.DeleteFunc(units, func(u *unit) bool {
 		args := slices.DeleteFunc(u.flags.original(), func(arg string) bool { return arg == "-DPIC" || picFlag.MatchString(arg) })
-		key := store.Key(append(args, u.Benchmark, u.compile.Source)...)
+		key := measure.Hash(append(args, u.Benchmark, u.compile.Source)...)
 		if kept, ok := first[key]; ok {
 			kept.aliases = append(kept.aliases, u.compile.Output)
 			return true

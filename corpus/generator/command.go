@@ -18,7 +18,8 @@ import (
 	"tracker/corpus"
 	"tracker/corpus/freeze"
 	"tracker/corpus/textfile"
-	"tracker/pipeline/toolchain"
+	"tracker/internal/proc"
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -115,7 +116,7 @@ func (c *Command) print(ctx context.Context, n int) (string, error) {
 	stdout, stderr := &capped{full: cancel}, &capped{full: cancel}
 	cmd := exec.Command("/bin/sh", "-c", line)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
-	status, err := toolchain.RunWatched(limited, cmd)
+	status, err := proc.RunWatched(limited, cmd)
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
@@ -163,7 +164,7 @@ var readsFiles = regexp.MustCompile(`#\s*(include|import|embed)|__has_include`)
 
 func (c *Command) corpusOf(ctx context.Context, stem, text string) (made *corpus.Corpus, err error) {
 	name := stem + extensions[c.Language]
-	key := store.Key(name, text)
+	key := measure.Hash(name, text)
 	switch {
 	case c.made[key] != nil:
 		return c.made[key], nil

@@ -3,25 +3,8 @@ package ircheck
 
 import (
 	"bytes"
-	"fmt"
-	"strings"
-)
 
-// A Problem is a reason not to trust a module's counts. The values are stable,
-// so they can be stored.
-type Problem string
-
-// The problems, of which a module has the first that applies.
-const (
-	None     Problem = ""
-	Empty    Problem = "empty"
-	OptNone  Problem = "optnone"
-	NoInline Problem = "noinline"
-	NoTriple Problem = "no-triple"
-	// NoBackend is found not in the module, but by asking a toolchain about its Triple.
-	NoBackend Problem = "no-backend"
-	// OutdatedMetadata is found by a toolchain's verifier.
-	OutdatedMetadata Problem = "outdated-metadata"
+	"tracker/measure"
 )
 
 // A Module sums up the lines of one module. The zero value is ready to use.
@@ -84,7 +67,7 @@ func readAttributes(line []byte) (f function) {
 
 // Problem judges the lines so far. A few optnone or noinline functions are
 // their author's choice, and no problem.
-func (m *Module) Problem() Problem {
+func (m *Module) Problem() measure.IRProblem {
 	var all, optNone, noInline, alwaysInline int
 	for f, n := range m.functions {
 		all += n
@@ -99,49 +82,13 @@ func (m *Module) Problem() Problem {
 	}
 	switch {
 	case all == 0 && !m.hasData:
-		return Empty
+		return measure.EmptyModule
 	case 2*optNone > all-alwaysInline:
-		return OptNone
+		return measure.OptNone
 	case noInline > 0 && optNone+noInline+alwaysInline == all:
-		return NoInline
+		return measure.NoInline
 	case m.Triple == "":
-		return NoTriple
+		return measure.NoTriple
 	}
-	return None
-}
-
-// Findings are the names of the files that have each problem.
-type Findings map[Problem][]string
-
-// Add notes a file's problem, which may be None.
-func (f Findings) Add(problem Problem, file string) { f[problem] = append(f[problem], file) }
-
-const remake = "make the IR with clang -O3 -Xclang -disable-llvm-passes, or give the sources to tracker corpus add"
-
-// Warnings returns one sentence for each problem that was found.
-func (f Findings) Warnings() (warnings []string) {
-	for _, known := range []struct {
-		problem Problem
-		wording string
-	}{
-		{OptNone, "most functions are optnone in %s, so passes skip them; " + remake},
-		{NoInline, "every function is noinline in %s, so the inliner has nothing to do; leave out -O0 and -fno-inline"},
-		{NoTriple, "there is no target triple in %s, so nothing is vectorized or tuned for a CPU; add a target triple line"},
-		{NoBackend, "a side lacks the target of %s, so nothing is vectorized or tuned for a CPU; add it to LLVM_TARGETS_TO_BUILD"},
-		{OutdatedMetadata, "a side's verifier rejects metadata in %s, which passes may misread; make the IR with a newer clang"},
-		{Empty, "the module is empty in %s, so passes have nothing to work on"},
-	} {
-		if files := f[known.problem]; len(files) > 0 {
-			warnings = append(warnings, fmt.Sprintf(known.wording, some(files)))
-		}
-	}
-	return warnings
-}
-
-func some(files []string) string {
-	const named = 3
-	if len(files) <= named {
-		return strings.Join(files, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(files[:named], ", "), len(files)-named)
+	return measure.NoProblem
 }

@@ -113,7 +113,7 @@ func (l *ledger) settle() []measure.Function {
 	functions := make([]measure.Function, 0, ran)
 	for i, c := range l.costs {
 		if c.instructions != 0 {
-			functions = append(functions, measure.Function{Symbol: l.symbols[i], Instructions: c.instructions, Entries: c.entries})
+			functions = append(functions, measure.Function{Symbol: l.symbols[i], Instructions: c.instructions, Calls: c.entries})
 		}
 	}
 	clear(l.costs)

@@ -35,7 +35,7 @@ func (p *profile) add(functions ...measure.Function) {
 	for _, f := range functions {
 		if i, known := p.index[f.Symbol]; known {
 			p.functions[i].Instructions += f.Instructions
-			p.functions[i].Entries += f.Entries
+			p.functions[i].Calls += f.Calls
 		} else {
 			p.index[f.Symbol], p.functions = len(p.functions), append(p.functions, f)
 		}
@@ -48,7 +48,7 @@ func (p *profile) balanced(total uint64) []measure.Function {
 	functions := slices.DeleteFunc(p.functions, func(f measure.Function) bool { return int64(f.Instructions) <= 0 })
 	missing := int64(total)
 	for i, f := range functions {
-		functions[i].Entries = uint64(max(int64(f.Entries), 0))
+		functions[i].Calls = uint64(max(int64(f.Calls), 0))
 		missing -= int64(f.Instructions)
 	}
 	if missing > 0 {

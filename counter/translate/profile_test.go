@@ -61,7 +61,7 @@ func (p *steppedProfile) note(t *task, addr, before uint64) {
 	f := p.functions[extent.Symbol]
 	f.Symbol, f.Instructions = extent.Symbol, f.Instructions+t.counted-before
 	if extent.Entry && p.jumped[t] != extent.Symbol {
-		f.Entries++
+		f.Calls++
 	}
 	p.functions[extent.Symbol] = f
 	switch delete(p.jumped, t); t.stepping.inst.Kind {
@@ -99,7 +99,7 @@ func TestKnownProfile(t *testing.T) {
 		"_start": {35, 1}, "spin": {70, 10}, "first": {40, 10}, "second": {20, 10}, "(no symbol) in program": {20, 0},
 	}
 	for name, cost := range want {
-		if f := named(t, functions, name); [2]uint64{f.Instructions, f.Entries} != cost {
+		if f := named(t, functions, name); [2]uint64{f.Instructions, f.Calls} != cost {
 			t.Errorf("got %+v, want %v instructions and entries", f, cost)
 		}
 	}
@@ -118,7 +118,7 @@ func TestProfileOfOpt(t *testing.T) {
 	if profiled.outcome != plain {
 		t.Errorf("got %+v with a profile, and %+v without", profiled.outcome, plain)
 	}
-	if f := named(t, profiled.functions, "llvm::DSEPass::run"); f.Entries != 2 || f.Code == 0 {
+	if f := named(t, profiled.functions, "llvm::DSEPass::run"); f.Calls != 2 || f.Code == 0 {
 		t.Errorf("got %+v, want an entry for each function", f)
 	}
 	for _, name := range []string{"(no symbol) in libLLVM", "(PLT stubs) in libLLVM", "malloc"} {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"tracker/internal/proc"
+
 	"github.com/kballard/go-shellquote"
 )
 
@@ -170,7 +172,7 @@ func (a *attempt) runShell(ctx context.Context, command string) error {
 	}
 	// From 126 up, the shell could not start the command or a signal ended it.
 	tail := LogTail(a.log(), 50)
-	transient := status >= 126 || MachineFault.MatchString(tail) || lacksCommand.MatchString(tail)
+	transient := status >= 126 || proc.MachineFault.MatchString(tail) || lacksCommand.MatchString(tail)
 	return &BuildFailure{Name: a.source.Name, Log: a.log(), Transient: transient}
 }
 

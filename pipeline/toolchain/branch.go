@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+
+	"tracker/internal/git"
 )
 
 // Revision is Resolve for what must be a commit of the repository.
@@ -17,7 +19,7 @@ func (p *Provider) Revision(ctx context.Context, name string) (Source, error) {
 
 // Descends reports whether a commit is old, or comes after it.
 func (p *Provider) Descends(ctx context.Context, commit, old Source) bool {
-	_, err := git(ctx, p.Repo, "merge-base", "--is-ancestor", old.Commit, commit.Commit)
+	_, err := git.Run(ctx, p.Repo, "merge-base", "--is-ancestor", old.Commit, commit.Commit)
 	return err == nil
 }
 

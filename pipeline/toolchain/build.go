@@ -45,7 +45,7 @@ func (g gathering) addBuilt(ctx context.Context, source Source, wanted []compone
 				"give its path within the checkout, or an absolute one", c.plugin)
 		}
 	}
-	r, err := g.recipe(ctx, source)
+	r, err := g.recipe(ctx, source, g.needs.Target)
 	if err != nil {
 		return err
 	}

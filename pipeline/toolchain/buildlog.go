@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"tracker/internal/proc"
 	"tracker/store"
 )
 
@@ -93,7 +94,7 @@ func (p *Provider) runLogged(ctx context.Context, cmd *exec.Cmd, logPath string)
 	defer stop(nil)
 	log := &buildLog{file: file, stop: stop}
 	cmd.Stdout, cmd.Stderr = log, log
-	status, err = runSession(ctx, cmd, func(session int) { go log.stopIfHung(ctx, session) })
+	status, err = proc.RunSession(ctx, cmd, func(session int) { go log.stopIfHung(ctx, session) })
 	if limit, passed := errors.AsType[overrun](context.Cause(ctx)); passed {
 		return 128 + int(syscall.SIGKILL), appendLine(logPath, "\ntracker: stopped, because "+limit.Error())
 	}

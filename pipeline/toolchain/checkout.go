@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"tracker/internal/git"
+	"tracker/internal/proc"
 )
 
 // A checkout is the tracker's own work tree, in which one commit after another
@@ -28,11 +31,11 @@ func (c checkout) trimmedTrees() string { return filepath.Join(c.folder, "trees"
 
 // command names the repository, which keeps git from ever climbing to one around the data folder.
 func (c checkout) command(ctx context.Context, args ...string) *exec.Cmd {
-	return gitCommand(ctx, c.dir(), append([]string{"--git-dir=.git", "--work-tree=."}, args...)...)
+	return git.Command(ctx, c.dir(), append([]string{"--git-dir=.git", "--work-tree=."}, args...)...)
 }
 
 func (c checkout) git(ctx context.Context, args ...string) (string, error) {
-	return output(c.command(ctx, args...))
+	return proc.Output(c.command(ctx, args...))
 }
 
 // connect makes a repository that has the user's objects, and a commit as its HEAD.
@@ -41,7 +44,7 @@ func (c checkout) connect(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	format, err := git(ctx, c.repo.dir, "rev-parse", "--show-object-format")
+	format, err := git.Run(ctx, c.repo.dir, "rev-parse", "--show-object-format")
 	if err != nil {
 		return err
 	}
@@ -50,7 +53,7 @@ func (c checkout) connect(ctx context.Context, commit string) error {
 			return err
 		}
 	}
-	if _, err := git(ctx, c.dir(), "init", "--quiet", "--template=", "--object-format="+format); err != nil {
+	if _, err := git.Run(ctx, c.dir(), "init", "--quiet", "--template=", "--object-format="+format); err != nil {
 		return err
 	}
 	alternates := strings.Join([]string{objects, c.uncommitted, c.trimmedTrees(), ""}, "\n")
@@ -137,7 +140,7 @@ func (c checkout) trim(ctx context.Context, tree string, omitted []string) (stri
 	write := c.command(ctx, "mktree", "-z", "--missing")
 	write.Env = append(write.Env, "GIT_OBJECT_DIRECTORY="+c.trimmedTrees())
 	write.Stdin = strings.NewReader(trimmed.String())
-	return output(write)
+	return proc.Output(write)
 }
 
 func pathsBeneath(folder string, paths []string) (beneath []string) {

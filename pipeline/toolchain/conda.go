@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"tracker/internal/git"
 	"tracker/store"
 )
 
@@ -95,7 +96,7 @@ func (g gathering) addFromConda(ctx context.Context, source Source, c component)
 		return err
 	}
 	create := []string{client, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", condaChannel, spec}
-	status, err := g.runLogged(ctx, &exec.Cmd{Args: create, Dir: folder, Env: environmentOutsideGit()}, log)
+	status, err := g.runLogged(ctx, &exec.Cmd{Args: create, Dir: folder, Env: git.CleanEnvironment()}, log)
 	if err != nil {
 		return err
 	}

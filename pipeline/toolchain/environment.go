@@ -12,7 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"tracker/store"
+	"tracker/internal/proc"
+	"tracker/measure"
 )
 
 // A build sees only the variables that are listed here, those that its command
@@ -142,14 +143,14 @@ func versionsOf(ctx context.Context, commands ...string) (all []string) {
 		if len(words) == 0 {
 			continue
 		}
-		key := store.Key(command, os.Getenv("PATH"))
+		key := measure.Hash(command, os.Getenv("PATH"))
 		if known, ok := versions.Load(key); ok {
 			all = append(all, known.(string))
 			continue
 		}
 		cmd := exec.CommandContext(ctx, words[0], append(words[1:], "--version")...)
 		cmd.Env = append(os.Environ(), "LC_ALL=C")
-		version, _ := output(cmd)
+		version, _ := proc.Output(cmd)
 		if ctx.Err() == nil {
 			versions.Store(key, version)
 		}

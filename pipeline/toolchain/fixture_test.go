@@ -12,6 +12,7 @@ import (
 
 type fixture struct {
 	*Provider
+	Needs  Needs
 	t      *testing.T
 	repo   *llvmtest.Repo
 	builds int
@@ -20,8 +21,8 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	data := openData(t, filepath.Join(t.TempDir(), "dätä földer"))
-	f := &fixture{t: t, repo: llvmtest.NewRepo(t)}
-	f.Provider = &Provider{Data: data, Repo: f.repo.Dir, BuildSettings: BuildSettings{Build: f.repo.Build, Bin: "build/bin"}, Needs: Needs{Tools: []Tool{Opt}},
+	f := &fixture{t: t, repo: llvmtest.NewRepo(t), Needs: Needs{Tools: []Tool{Opt}}}
+	f.Provider = &Provider{Data: data, Repo: f.repo.Dir, BuildSettings: BuildSettings{Build: f.repo.Build, Bin: "build/bin"},
 		Building: func(_, log string) func() { f.builds, f.log = f.builds+1, log; return func() {} }}
 	return f
 }
@@ -31,7 +32,7 @@ func (f *fixture) try(name string) (*Toolchain, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.Get(f.t.Context(), source)
+	return f.Get(f.t.Context(), source, f.Needs)
 }
 
 func (f *fixture) get(name string) *Toolchain {
@@ -45,7 +46,7 @@ func (f *fixture) stored(name string) *Toolchain {
 	f.t.Helper()
 	source, err := f.Resolve(f.t.Context(), name)
 	llvmtest.Must(f.t, err)
-	tools, err := f.Stored(f.t.Context(), source)
+	tools, err := f.Stored(f.t.Context(), source, f.Needs)
 	llvmtest.Must(f.t, err)
 	return tools
 }

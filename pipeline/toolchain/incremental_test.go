@@ -406,12 +406,12 @@ func TestABuildOfUnknownEnvironmentIsShownButNotMeasuredFurther(t *testing.T) {
 	stale := f.get("base")
 	source, err := f.Resolve(t.Context(), "next")
 	llvmtest.Must(t, err)
-	r, err := f.recipe(t.Context(), source)
+	r, err := f.recipe(t.Context(), source, "")
 	llvmtest.Must(t, err)
 	released := store.Build{Recipe: r.id, Source: source.id()}
 	llvmtest.Must(t, f.Data.SaveProduct(store.Product{Build: released, Name: "opt", Fingerprint: stale.Tools[Opt].Fingerprint}))
 
-	if shown, err := f.Recorded(t.Context(), source); err != nil || shown.Fingerprint != stale.Fingerprint {
+	if shown, err := f.Recorded(t.Context(), source, f.Needs); err != nil || shown.Fingerprint != stale.Fingerprint {
 		t.Errorf("recorded %+v, %v", shown, err)
 	}
 	if trusted := f.stored("next"); trusted != nil {

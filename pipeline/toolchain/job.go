@@ -13,14 +13,11 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/counter"
+	"tracker/internal/proc"
 	"tracker/store"
 )
 
-const jobRoot = counter.IsolatedDir
-
-// ResourceDir holds clang's own headers, in include/, as a job sees them.
-const ResourceDir = jobRoot + "/clang/resource"
+const jobRoot = proc.Cwd
 
 func (c component) inJob(name string) string { return path.Join(jobRoot, c.link(), name) }
 
@@ -125,7 +122,7 @@ func (j *Job) Run(ctx context.Context, tool Tool, args []string, stdin io.Reader
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = j.Dir, j.Env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
-	if err := RunTied(cmd); err != nil {
+	if err := proc.RunTied(cmd); err != nil {
 		return fmt.Errorf("running %s: %w", tool, err)
 	}
 	return nil

@@ -9,6 +9,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"tracker/internal/proc"
 )
 
 // loaderOf returns the dynamic loader of a program, or "" for a static one.
@@ -41,7 +43,7 @@ var (
 func (o *original) addLibraries(ctx context.Context, file string, lister ...string) error {
 	cmd := exec.CommandContext(ctx, lister[0], append(lister[1:], file)...)
 	cmd.Env = append(os.Environ(), "LD_PRELOAD=", "LC_ALL=C")
-	listing, err := output(cmd)
+	listing, err := proc.Output(cmd)
 	if err != nil {
 		return unusablef("cannot find the libraries of %s: %w; install them, or set LD_LIBRARY_PATH", file, err)
 	}

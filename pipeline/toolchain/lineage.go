@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"tracker/internal/git"
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -13,7 +15,7 @@ import (
 const separateHistories = 8
 
 // Remember stores a commit, with the first parents that join it to those already stored.
-func (p *Provider) Remember(ctx context.Context, source Source) (*store.Commit, error) {
+func (p *Provider) Remember(ctx context.Context, source Source) (*measure.Commit, error) {
 	hash, repo := source.Commit, repository{p.Repo}
 	known, err := p.Data.Commit(hash)
 	if known != nil && known.GoesBy(source.Name) || err != nil {
@@ -38,14 +40,14 @@ func (p *Provider) Remember(ctx context.Context, source Source) (*store.Commit, 
 	return p.Data.Commit(hash)
 }
 
-func (p *Provider) joining(ctx context.Context, hash string) (commits []store.Commit, err error) {
+func (p *Provider) joining(ctx context.Context, hash string) (commits []measure.Commit, err error) {
 	oldest, err := p.Data.OldestCommits(separateHistories)
 	if err != nil {
 		return nil, err
 	}
 	for _, old := range oldest {
 		// It may be of another repository, or have been pruned from this one.
-		base, err := git(ctx, p.Repo, "merge-base", hash, old.Hash)
+		base, err := git.Run(ctx, p.Repo, "merge-base", hash, old.Hash)
 		if err != nil {
 			continue
 		}
@@ -64,7 +66,7 @@ const branchesSeen = 200
 // RememberBranches stores where the local branches, the remotes' main
 // branches and the named one each meet the stored commits.
 func (p *Provider) RememberBranches(ctx context.Context, named string) error {
-	refs, err := git(ctx, p.Repo, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "--sort=-committerdate", "--count="+strconv.Itoa(branchesSeen),
+	refs, err := git.Run(ctx, p.Repo, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "--sort=-committerdate", "--count="+strconv.Itoa(branchesSeen),
 		"refs/heads", "refs/remotes/*/main", "refs/remotes/*/master", "refs/remotes/"+named)
 	if err != nil {
 		return err
@@ -108,7 +110,7 @@ func (p *Provider) unstoredParents(ctx context.Context, heads []store.Branch) (m
 	for _, branch := range stored[:min(len(stored), branchesSeen)] {
 		args = append(args, "^"+branch.Tip)
 	}
-	listing, err := git(ctx, p.Repo, append(args, "--")...)
+	listing, err := git.Run(ctx, p.Repo, append(args, "--")...)
 	parents := map[string]string{}
 	for line := range strings.Lines(listing) {
 		if hashes := strings.Fields(line); len(hashes) > 1 {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"tracker/internal/git"
 )
 
 // MergeBase returns the commit at which a revision left a branch: the one
@@ -23,12 +25,12 @@ func (p *Provider) MergeBase(ctx context.Context, branch, revision string) (Sour
 	base, err := repo.baseBranch(ctx, branch)
 	var hash string
 	if err == nil {
-		if hash, err = git(ctx, p.Repo, "merge-base", base.Commit, to.Commit); err != nil {
+		if hash, err = git.Run(ctx, p.Repo, "merge-base", base.Commit, to.Commit); err != nil {
 			err = fmt.Errorf("%s and %s have no commit in common", base.Name, revision)
 		}
 	}
 	if err != nil {
-		if shallow, _ := git(ctx, p.Repo, "rev-parse", "--is-shallow-repository"); shallow == "true" {
+		if shallow, _ := git.Run(ctx, p.Repo, "rev-parse", "--is-shallow-repository"); shallow == "true" {
 			return Source{}, fmt.Errorf("this clone is shallow, and %w; fetch the history with: git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*' "+
 				"(in GitHub Actions give actions/checkout fetch-depth: 0, and in GitLab set GIT_DEPTH to 0)", err)
 		}

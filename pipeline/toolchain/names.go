@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"tracker/internal/git"
 	"tracker/internal/releases"
 )
 
@@ -27,6 +28,6 @@ func InstalledReleases() (names []string) {
 
 // Refs returns the short names of a repository's branches and tags.
 func Refs(ctx context.Context, repo string) ([]string, error) {
-	refs, err := git(ctx, repo, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/tags", "refs/remotes")
+	refs, err := git.Run(ctx, repo, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/tags", "refs/remotes")
 	return strings.Fields(refs), err
 }

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"tracker/store"
+	"tracker/measure"
 )
 
 // A Tool is one of LLVM's programs, by the name that selects its mode.
@@ -82,7 +82,7 @@ func (c component) link() string {
 	if c.tool != "" {
 		return string(c.tool)
 	}
-	return "plugin-" + store.Key(c.plugin)[:8]
+	return "plugin-" + measure.Hash(c.plugin)[:8]
 }
 
 // file returns the tool or plugin itself, within the component's folder.

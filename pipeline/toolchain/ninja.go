@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"tracker/internal/proc"
 )
 
 // A ninjaFolder is a build folder that CMake made for ninja.
@@ -154,7 +156,7 @@ func newerLinkInput(ctx context.Context, tool string) string {
 	if err != nil || ninja == "" {
 		return ""
 	}
-	query, _ := output(exec.CommandContext(ctx, "ninja", "-C", string(ninja), "-t", "query", target))
+	query, _ := proc.Output(exec.CommandContext(ctx, "ninja", "-C", string(ninja), "-t", "query", target))
 	inputs, _, _ := strings.Cut(query, "\n  outputs:")
 	for line := range strings.Lines(inputs) {
 		input := strings.TrimPrefix(strings.TrimSpace(line), "| ")

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/internal/proc"
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -69,7 +71,7 @@ func (o *original) identify() {
 	for _, p := range o.parts {
 		identity = append(identity, p.name, p.hash)
 	}
-	o.fingerprint = store.Key(identity...)
+	o.fingerprint = measure.Hash(identity...)
 }
 
 func (o *original) addTool(ctx context.Context) error {
@@ -106,7 +108,7 @@ func (o *original) addPlugin(ctx context.Context) error {
 func (o *original) addHeaders(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, o.path, "-print-resource-dir")
 	cmd.Args[0] = string(Clang)
-	resources, err := output(cmd)
+	resources, err := proc.Output(cmd)
 	if err != nil {
 		return unusablef("%s does not work as clang: %w; name a build or install folder of LLVM", o.path, err)
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/internal/git"
+
 	"github.com/kballard/go-shellquote"
 )
 
@@ -94,7 +96,7 @@ func backendOf(triple string) string {
 }
 
 func isLLVMProject(ctx context.Context, repo repository, source Source) bool {
-	_, err := git(ctx, repo.dir, "rev-parse", "--verify", "--quiet", source.Commit+":llvm/tools/opt/CMakeLists.txt")
+	_, err := git.Run(ctx, repo.dir, "rev-parse", "--verify", "--quiet", source.Commit+":llvm/tools/opt/CMakeLists.txt")
 	return err == nil
 }
 

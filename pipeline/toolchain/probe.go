@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"tracker/corpus"
 	"tracker/store"
 )
 
@@ -34,10 +35,10 @@ var (
 // isolatingArguments keep a tool from looking at where it is, and at what else
 // the machine has. A build is given those of them that it accepts.
 var isolatingArguments = map[Tool][]string{Clang: {
-	"-no-canonical-prefixes", "--no-default-config", "-resource-dir=" + ResourceDir, "-fintegrated-cc1",
+	"-no-canonical-prefixes", "--no-default-config", "-resource-dir=" + corpus.ResourceDir, "-fintegrated-cc1",
 	// Each is a search of the machine, which finds nothing in this folder.
 	"--start-no-unused-arguments",
-	"--gcc-toolchain=" + ResourceDir, "--cuda-path=" + ResourceDir, "--rocm-path=" + ResourceDir,
+	"--gcc-toolchain=" + corpus.ResourceDir, "--cuda-path=" + corpus.ResourceDir, "--rocm-path=" + corpus.ResourceDir,
 	"--end-no-unused-arguments",
 }}
 

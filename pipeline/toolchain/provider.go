@@ -13,8 +13,7 @@ import (
 
 // A Provider finds, builds and keeps toolchains. It serves one goroutine.
 type Provider struct {
-	Data  *store.Store
-	Needs Needs // only these are built, installed and copied
+	Data *store.Store
 
 	Repo string
 	BuildSettings
@@ -53,14 +52,14 @@ var errUnknown = errors.New("not recorded")
 // Stored returns the toolchain that Get last gave for source as it is now, or
 // nil. It builds and copies nothing, and the toolchain's files may be gone: it
 // serves to find measurements, not to run. A build that failed is a *BuildFailure.
-func (p *Provider) Stored(ctx context.Context, source Source) (*Toolchain, error) {
-	return gathering{Provider: p}.lookUp(ctx, source)
+func (p *Provider) Stored(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
+	return gathering{Provider: p, needs: needs}.lookUp(ctx, source)
 }
 
 // Recorded is Stored for a command that only shows results. It also takes a
 // build that a run would repeat because its PATH was another, or is not known.
-func (p *Provider) Recorded(ctx context.Context, source Source) (*Toolchain, error) {
-	return gathering{Provider: p, onlyToShow: true}.lookUp(ctx, source)
+func (p *Provider) Recorded(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
+	return gathering{Provider: p, needs: needs, onlyToShow: true}.lookUp(ctx, source)
 }
 
 func (g gathering) lookUp(ctx context.Context, source Source) (*Toolchain, error) {
@@ -73,13 +72,13 @@ func (g gathering) lookUp(ctx context.Context, source Source) (*Toolchain, error
 
 // Get returns the toolchain for source, ready to run until the store is closed,
 // and builds it if need be. Code that does not build gives a *BuildFailure.
-func (p *Provider) Get(ctx context.Context, source Source) (*Toolchain, error) {
-	return gathering{Provider: p, toRun: true, mayMake: true}.ready(ctx, source)
+func (p *Provider) Get(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
+	return gathering{Provider: p, needs: needs, toRun: true, mayMake: true}.ready(ctx, source)
 }
 
 // AtHand is Get, but gives nil where that would build or install.
-func (p *Provider) AtHand(ctx context.Context, source Source) (*Toolchain, error) {
-	t, err := gathering{Provider: p, toRun: true}.ready(ctx, source)
+func (p *Provider) AtHand(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
+	t, err := gathering{Provider: p, needs: needs, toRun: true}.ready(ctx, source)
 	if errors.Is(err, errUnknown) {
 		return nil, nil
 	}
@@ -88,8 +87,8 @@ func (p *Provider) AtHand(ctx context.Context, source Source) (*Toolchain, error
 
 func (g gathering) ready(ctx context.Context, source Source) (*Toolchain, error) {
 	t, err := g.gather(ctx, source)
-	if err == nil && g.Needs.Target != "" {
-		err = t.checkTarget(ctx, source.Name, g.Needs.Target)
+	if err == nil && g.needs.Target != "" {
+		err = t.checkTarget(ctx, source.Name, g.needs.Target)
 	}
 	if err != nil {
 		return nil, err
@@ -100,6 +99,7 @@ func (g gathering) ready(ctx context.Context, source Source) (*Toolchain, error)
 // A gathering collects the components of one toolchain.
 type gathering struct {
 	*Provider
+	needs      Needs // only these are built, installed and copied
 	toolchain  *Toolchain
 	toRun      bool // the files are wanted, and not only the records
 	mayMake    bool // by a build or an installation
@@ -119,14 +119,14 @@ func (g gathering) gather(ctx context.Context, source Source) (*Toolchain, error
 			return nil, fmt.Errorf("the setting llvm is the revision %s; give it a release such as llvm-19 or conda:19.1.7, a snapshot or a path", llvm)
 		}
 		// Every revision would be the same, and a gate would pass whatever it held.
-		if !slices.ContainsFunc(p.Needs.Plugins, func(plugin string) bool { return !filepath.IsAbs(plugin) }) {
+		if !slices.ContainsFunc(g.needs.Plugins, func(plugin string) bool { return !filepath.IsAbs(plugin) }) {
 			return nil, fmt.Errorf("nothing of %s would be measured: the setting llvm names the tools, and no chosen pipeline loads a plugin from the checkout; "+
 				`in tracker.toml, give [pipelines.NAME] its passes and plugin = ["RELATIVE/PATH.so"], and choose it with pipeline = ["NAME"]`, source.Name)
 		}
 	}
 	var built []component
 	pluginFiles := map[component]string{}
-	for _, c := range p.Needs.components() {
+	for _, c := range g.needs.components() {
 		switch {
 		case c.tool != "" && tools.Commit == "":
 			if err := g.addExistingTool(ctx, tools, c); err != nil {
@@ -154,7 +154,7 @@ func (g gathering) gather(ctx context.Context, source Source) (*Toolchain, error
 			return nil, err
 		}
 	}
-	g.toolchain.summarize(p.Needs)
+	g.toolchain.summarize(g.needs)
 	return g.toolchain, nil
 }
 

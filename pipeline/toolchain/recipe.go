@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"tracker/store"
+	"tracker/measure"
 )
 
 // BuildSettings are the user's part in how a revision is built.
@@ -48,14 +48,14 @@ type recipe struct {
 	environment string // a hash of the variables, the linker, libc and Incremental
 }
 
-func (p *Provider) recipe(ctx context.Context, source Source) (recipe, error) {
+func (p *Provider) recipe(ctx context.Context, source Source, target string) (recipe, error) {
 	s := p.SettingsOf(source)
 	r := recipe{settings: s, variables: p.orderedVariables}
 	method, variant := s.Build, filepath.Clean(s.Bin)
 	switch {
 	case s.Build == "" && s.LLVM == "" && isLLVMProject(ctx, repository{p.Repo}, source):
 		var err error
-		if r.targets, err = presetTargets(s, p.Needs.Target); err != nil {
+		if r.targets, err = presetTargets(s, target); err != nil {
 			return recipe{}, err
 		}
 		method, variant = presetName, r.targets
@@ -75,7 +75,7 @@ func (p *Provider) recipe(ctx context.Context, source Source) (recipe, error) {
 	return r, nil
 }
 
-func shortKey(parts ...string) string { return store.Key(parts...)[:16] }
+func shortKey(parts ...string) string { return measure.Hash(parts...)[:16] }
 
 // A script is a recipe made ready to build some components.
 type script struct {
@@ -108,7 +108,7 @@ func (b build) script(ctx context.Context) (script, error) {
 // Recipe names all that decides what a revision becomes, besides its code. That
 // includes the tools and plugins in n that no revision builds.
 func (p *Provider) Recipe(ctx context.Context, source Source, built *Toolchain, n Needs) (string, error) {
-	r, err := p.recipe(ctx, source)
+	r, err := p.recipe(ctx, source, n.Target)
 	if err != nil {
 		return "", err
 	}

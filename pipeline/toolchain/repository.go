@@ -3,13 +3,12 @@ package toolchain
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 
-	"tracker/store"
+	"tracker/internal/git"
+	"tracker/measure"
 )
 
 // A repository is the user's git checkout. It is only ever read.
@@ -17,31 +16,9 @@ type repository struct {
 	dir string
 }
 
-// environmentOutsideGit drops what a git hook inherits, which would aim our
-// git commands, and a build's, at the user's repository.
-func environmentOutsideGit() []string {
-	local := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
-		"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"}
-	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(local, name)
-	})
-}
-
-func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	quiet := []string{"-C", dir, "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"}
-	cmd := exec.CommandContext(ctx, "git", append(quiet, args...)...)
-	cmd.Env = environmentOutsideGit()
-	return cmd
-}
-
-func git(ctx context.Context, dir string, args ...string) (string, error) {
-	return output(gitCommand(ctx, dir, args...))
-}
-
 // commit returns the source for a revision.
 func (r repository) commit(ctx context.Context, revision string) (Source, error) {
-	hash, err := git(ctx, r.dir, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	hash, err := git.Run(ctx, r.dir, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	if err != nil {
 		return Source{}, err
 	}
@@ -55,7 +32,7 @@ func (r repository) commit(ctx context.Context, revision string) (Source, error)
 
 // between returns the first-parent commits after from and up to to, oldest first.
 func (r repository) between(ctx context.Context, from, to Source) ([]Source, error) {
-	if _, err := git(ctx, r.dir, "merge-base", "--is-ancestor", from.Commit, to.Commit); err != nil {
+	if _, err := git.Run(ctx, r.dir, "merge-base", "--is-ancestor", from.Commit, to.Commit); err != nil {
 		return nil, fmt.Errorf("--each needs %s to be an ancestor of %s; swap them, or start from their merge base", from.Name, to.Name)
 	}
 	return r.list(ctx, "--first-parent", "--reverse", from.Commit+".."+to.Commit)
@@ -71,19 +48,19 @@ func (r repository) list(ctx context.Context, selection ...string) (sources []So
 }
 
 func (r repository) objects(ctx context.Context) (string, error) {
-	return git(ctx, r.dir, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+	return git.Run(ctx, r.dir, "rev-parse", "--path-format=absolute", "--git-path", "objects")
 }
 
 // log describes the commits that git log selects.
-func (r repository) log(ctx context.Context, selection ...string) (commits []store.Commit, err error) {
+func (r repository) log(ctx context.Context, selection ...string) (commits []measure.Commit, err error) {
 	args := []string{"log", "--no-show-signature", "--encoding=UTF-8", "--decorate=short", "--decorate-refs=refs/tags", "--format=%H%x00%P%x00%ct%x00%an%x00%D%x00%s"}
-	listing, err := git(ctx, r.dir, slices.Concat(args, selection, []string{"--"})...)
+	listing, err := git.Run(ctx, r.dir, slices.Concat(args, selection, []string{"--"})...)
 	if err != nil {
 		return nil, err
 	}
 	for line := range strings.Lines(listing) {
 		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\x00", 6)
-		c := store.Commit{Hash: fields[0], Author: fields[3], Subject: fields[5]}
+		c := measure.Commit{Hash: fields[0], Author: fields[3], Subject: fields[5]}
 		c.Parent, _, _ = strings.Cut(fields[1], " ")
 		c.Date, _ = strconv.ParseInt(fields[2], 10, 64) // git prints nothing for a malformed date
 		// A shallow clone adds a decoration of its own.

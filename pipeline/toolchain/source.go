@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"tracker/internal/git"
 )
 
 // A Source is where a toolchain comes from: existing tools, or code to build.
@@ -36,8 +38,8 @@ func (s Source) id() string {
 // Committed reports whether the source is a commit with nothing on top.
 func (s Source) Committed() bool { return s.Commit != "" && s.tree == "" }
 
-// Lasting returns a name that will still mean this source after branches have moved.
-func (s Source) Lasting() string {
+// StableName returns a name that will still mean this source after branches have moved.
+func (s Source) StableName() string {
 	if s.Committed() {
 		return s.Commit[:12]
 	}
@@ -75,7 +77,7 @@ func (p *Provider) Resolve(ctx context.Context, name string) (Source, error) {
 	if source, found := p.revisionOrPath(ctx, name); found {
 		return source, nil
 	}
-	if _, err := git(ctx, p.Repo, "rev-parse", "--git-dir"); err != nil {
+	if _, err := git.Run(ctx, p.Repo, "rev-parse", "--git-dir"); err != nil {
 		return Source{}, fmt.Errorf("%q is not a path, a snapshot or a release such as llvm-19, and to look for it as a revision needs a git repository; name one with --repo (%w)", name, err)
 	}
 	return Source{}, fmt.Errorf("unknown revision %q: it is not in the repository %s, nor a path, a snapshot or a release such as llvm-19; check its spelling, or fetch it", name, p.Repo)

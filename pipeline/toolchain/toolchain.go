@@ -8,9 +8,8 @@ package toolchain
 import (
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -77,7 +76,7 @@ func (t *Toolchain) Key(n Needs) string {
 	for _, c := range n.components() {
 		fingerprints = append(fingerprints, t.fingerprints[c])
 	}
-	return store.Key(fingerprints...)
+	return measure.Hash(fingerprints...)
 }
 
 // HasStatistics reports whether a tool prints counters under -stats.
@@ -98,16 +97,6 @@ func (t *Toolchain) Files(n Needs) (files []string, err error) {
 	}
 	return files, nil
 }
-
-// Major returns the number of the release: 19 for "Debian LLVM version 19.1.7".
-func Major(version string) int {
-	first, _, _ := strings.Cut(Release(version), ".")
-	number, _ := strconv.Atoi(first)
-	return number
-}
-
-// Release returns 19.1.7 for "Debian LLVM version 19.1.7".
-func Release(version string) string { return version[strings.LastIndex(version, " ")+1:] }
 
 func folderOf(data *store.Store, fingerprint string) string {
 	return data.Path(store.ToolchainsDir, fingerprint)

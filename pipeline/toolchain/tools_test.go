@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/corpus"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -37,7 +38,7 @@ func TestAllFourToolsRunFromTheirCopies(t *testing.T) {
 
 	const source = "#include <stddef.h>\nsize_t answer(void) { return 42; }"
 	ir, headers := f.run(job, Clang, source, "-Werror", "-H", "-nostdlibinc", "-S", "-emit-llvm", "-x", "c", "-", "-o", "-")
-	if !strings.HasPrefix(headers, ". "+ResourceDir+"/include/stddef.h") {
+	if !strings.HasPrefix(headers, ". "+corpus.ResourceDir+"/include/stddef.h") {
 		t.Errorf("clang read:\n%s", headers)
 	}
 	optimized, _ := f.run(job, Opt, ir, "-passes=instcombine")

@@ -10,16 +10,19 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"tracker/internal/git"
+	"tracker/internal/proc"
 )
 
 // Top returns the repository's top folder, and the path from there to the current
 // folder. That path is empty if the current folder is not part of the repository.
 func (p *Provider) Top(ctx context.Context) (top, here string, err error) {
-	top, err = git(ctx, p.Repo, "rev-parse", "--show-toplevel")
+	top, err = git.Run(ctx, p.Repo, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return "", "", err
 	}
-	around, err := git(ctx, ".", "rev-parse", "--show-toplevel", "--show-prefix")
+	around, err := git.Run(ctx, ".", "rev-parse", "--show-toplevel", "--show-prefix")
 	if prefix, inside := strings.CutPrefix(around, top+"\n"); inside && err == nil {
 		here = filepath.Clean(prefix)
 	}
@@ -35,7 +38,7 @@ type TrackedFile struct {
 
 // gitWithUncommitted is gitCommand with the objects of Worktree in view.
 func (p *Provider) gitWithUncommitted(ctx context.Context, args ...string) *exec.Cmd {
-	return p.withUncommitted(gitCommand(ctx, p.Repo, args...))
+	return p.withUncommitted(git.Command(ctx, p.Repo, args...))
 }
 
 func (p *Provider) withUncommitted(cmd *exec.Cmd) *exec.Cmd {
@@ -58,7 +61,7 @@ func (p *Provider) Tracked(ctx context.Context, source Source, path string) (Tra
 	}
 	cmd := p.gitWithUncommitted(ctx, "cat-file", "--batch-check", "--follow-symlinks")
 	cmd.Stdin = strings.NewReader(source.treeName() + ":" + path + "\n")
-	answer, err := output(cmd)
+	answer, err := proc.Output(cmd)
 	if err != nil {
 		return TrackedFile{}, fmt.Errorf("cannot read %s in %s: %w", path, source.Name, err)
 	}
@@ -94,7 +97,7 @@ func (p *Provider) Extract(ctx context.Context, file TrackedFile, target string)
 	}
 	read := gitWithIndex(ctx, p.Repo, scratch, "--work-tree="+target,
 		"read-tree", "--no-sparse-checkout", "--reset", "-u", file.Object)
-	_, err = output(p.withUncommitted(read))
+	_, err = proc.Output(p.withUncommitted(read))
 	return err
 }
 
@@ -106,7 +109,7 @@ type Change struct {
 
 // Changes lists them.
 func (p *Provider) Changes(ctx context.Context, from, to Source) (changes []Change, err error) {
-	listing, err := output(p.gitWithUncommitted(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames",
+	listing, err := proc.Output(p.gitWithUncommitted(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames",
 		"--ignore-submodules=none", from.treeName(), to.treeName()))
 	for entry := range slices.Chunk(splitNUL(listing), 2) {
 		changes = append(changes, Change{entry[1], strings.Contains(entry[0][:len(":160000 160000")], "160000")})

@@ -49,7 +49,7 @@ func (o *Order) Pack(ctx context.Context, depot store.Depot) (PackedOrder, error
 	if err != nil {
 		return PackedOrder{}, fmt.Errorf("cannot send %s: %w", b.source.Name, err)
 	}
-	needs := Needs{Target: b.Needs.Target}
+	needs := Needs{Target: b.needs.Target}
 	for _, c := range b.wanted {
 		needs.include(c)
 	}
@@ -123,7 +123,7 @@ func (o *Order) writeLog(write func(path string) error) error {
 // Fulfil builds an order here, unless data has its products, and puts them in the depot.
 func (order PackedOrder) Fulfil(ctx context.Context, data *store.Store, depot store.Depot, building func(name, log string) (done func())) (d Delivery, err error) {
 	p := &Provider{
-		Data: data, Needs: order.Needs, BuildSettings: order.Settings, RetryFailed: order.RetryFailed, Building: building,
+		Data: data, BuildSettings: order.Settings, RetryFailed: order.RetryFailed, Building: building,
 		orderedVariables: append([]string{}, order.Variables...),
 	}
 	if order.Rebuild {
@@ -141,12 +141,12 @@ func (order PackedOrder) Fulfil(ctx context.Context, data *store.Store, depot st
 	if err != nil {
 		return d, err
 	}
-	r, err := p.recipe(ctx, source)
+	r, err := p.recipe(ctx, source, order.Needs.Target)
 	if err != nil {
 		return d, err
 	}
 	// Whether the tools suit the corpus is for the sender to say.
-	t, err := gathering{Provider: p, toRun: true, mayMake: true}.gather(ctx, source)
+	t, err := gathering{Provider: p, needs: order.Needs, toRun: true, mayMake: true}.gather(ctx, source)
 	if failure, failed := errors.AsType[*BuildFailure](err); failed {
 		d, err = Delivery{Failed: true, Transient: failure.Transient, Reason: failure.Reason}, nil
 	} else if err == nil {

@@ -10,6 +10,9 @@ import (
 	"regexp"
 	"strings"
 
+	"tracker/internal/git"
+	"tracker/internal/proc"
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -37,14 +40,14 @@ const (
 
 func (p *Provider) packRevision(ctx context.Context, depot store.Depot, source Source) (r PackedRevision, err error) {
 	r = PackedRevision{Name: source.Name, Commit: source.Commit, Subject: source.Subject, Tree: source.tree}
-	if r.ObjectFormat, err = git(ctx, p.Repo, "rev-parse", "--show-object-format"); err != nil {
+	if r.ObjectFormat, err = git.Run(ctx, p.Repo, "rev-parse", "--show-object-format"); err != nil {
 		return r, err
 	}
 	objects, err := repository{p.Repo}.objects(ctx)
 	if err != nil {
 		return r, err
 	}
-	base := p.Data.Path(store.TransfersDir, "base-"+store.Key(objects)[:16])
+	base := p.Data.Path(store.TransfersDir, "base-"+measure.Hash(objects)[:16])
 	unlock, err := store.LockFolder(ctx, base)
 	if err != nil {
 		return r, err
@@ -76,7 +79,7 @@ func sizeOf(path string) int64 {
 
 // packBase names the tree last, so that a kill leaves no base rather than half of one.
 func (p *Provider) packBase(ctx context.Context, source Source, base string) error {
-	tree, err := git(ctx, p.Repo, "rev-parse", source.Commit+"^{tree}")
+	tree, err := git.Run(ctx, p.Repo, "rev-parse", source.Commit+"^{tree}")
 	if err != nil {
 		return err
 	}
@@ -103,7 +106,7 @@ func (p *Provider) packChanges(ctx context.Context, source Source, base, file st
 func (p *Provider) writePack(ctx context.Context, file, commit string, trees ...string) error {
 	// Listing what is missing keeps git from fetching it into the user's repository.
 	list := append([]string{"rev-list", "--objects", "--missing=print"}, trees...)
-	objects, err := output(p.gitWithUncommitted(ctx, append(list, "--")...))
+	objects, err := proc.Output(p.gitWithUncommitted(ctx, append(list, "--")...))
 	if err != nil {
 		return err
 	}
@@ -117,7 +120,7 @@ func (p *Provider) writePack(ctx context.Context, file, commit string, trees ...
 	var complaint strings.Builder
 	pack := p.gitWithUncommitted(ctx, "pack-objects", "--quiet", "--stdout", "--window=0", "--delta-base-offset")
 	pack.Stdin, pack.Stdout, pack.Stderr = strings.NewReader(strings.TrimSuffix(commit+"\n"+objects, "\n")+"\n"), out, &complaint
-	if err := errors.Join(RunTied(pack), out.Sync(), out.Close()); err != nil {
+	if err := errors.Join(proc.RunTied(pack), out.Sync(), out.Close()); err != nil {
 		return fmt.Errorf("git pack-objects: %w: %s", err, strings.TrimSpace(complaint.String()))
 	}
 	return nil
@@ -149,7 +152,7 @@ func (p *Provider) unpackRevision(ctx context.Context, depot store.Depot, r Pack
 var objectName = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
 func unpackInto(ctx context.Context, repo, format, file string) error {
-	if _, err := git(ctx, repo, "init", "--quiet", "--bare", "--template=", "--object-format="+format); err != nil {
+	if _, err := git.Run(ctx, repo, "init", "--quiet", "--bare", "--template=", "--object-format="+format); err != nil {
 		return err
 	}
 	pack, err := os.Open(file)
@@ -157,8 +160,8 @@ func unpackInto(ctx context.Context, repo, format, file string) error {
 		return err
 	}
 	defer pack.Close()
-	index := gitCommand(ctx, repo, "--git-dir=.", "index-pack", "--stdin")
+	index := git.Command(ctx, repo, "--git-dir=.", "index-pack", "--stdin")
 	index.Stdin = pack
-	_, err = output(index)
+	_, err = proc.Output(index)
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/store"
 )
@@ -101,7 +102,7 @@ func TestAFailureElsewhereIsRecordedUnlessItIsTheMachines(t *testing.T) {
 func TestAParcelThatIsNotWhatItSaysIsRefused(t *testing.T) {
 	f := newFixture(t)
 	tools, depot := f.get("base"), &folderDepot{dir: t.TempDir()}
-	for want, file := range map[string]ParcelFile{"outside its folder": {"../more", store.Key()}, "do not give its fingerprint": {"more", store.Key()}} {
+	for want, file := range map[string]ParcelFile{"outside its folder": {"../more", measure.Hash()}, "do not give its fingerprint": {"more", measure.Hash()}} {
 		parcels, err := tools.Pack(t.Context(), depot, f.Needs)
 		llvmtest.Must(t, err)
 		parcels[0].Files = append(parcels[0].Files, file)

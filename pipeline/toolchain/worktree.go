@@ -8,6 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"tracker/internal/git"
+	"tracker/internal/proc"
 )
 
 // Worktree names the uncommitted state of the repository.
@@ -22,7 +25,7 @@ func (p *Provider) worktree(ctx context.Context) (Source, error) {
 		return Source{}, fmt.Errorf("%w; name a git checkout with --repo", err)
 	}
 	source.Name = Worktree
-	top, err := git(ctx, p.Repo, "rev-parse", "--show-toplevel")
+	top, err := git.Run(ctx, p.Repo, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return Source{}, err
 	}
@@ -34,7 +37,7 @@ func (p *Provider) worktree(ctx context.Context) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	committed, err := git(ctx, top, "rev-parse", source.Commit+"^{tree}")
+	committed, err := git.Run(ctx, top, "rev-parse", source.Commit+"^{tree}")
 	if tree != committed {
 		source.tree, source.Subject = tree, "Uncommitted changes to: "+source.Subject
 	}
@@ -53,7 +56,7 @@ var errSubmodule = errors.New("the submodule")
 
 // editedPaths returns the paths at which the work tree may differ from HEAD.
 func (p *Provider) editedPaths(ctx context.Context, top string) ([]string, error) {
-	status, err := git(ctx, top, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all",
+	status, err := git.Run(ctx, top, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all",
 		"--ignore-submodules=none")
 	if err != nil {
 		return nil, err
@@ -101,7 +104,7 @@ func isCheckedOut(submodule string) bool {
 
 // pathsHiddenFromStatus returns the files that are there, but marked assume-unchanged or skip-worktree.
 func pathsHiddenFromStatus(ctx context.Context, top string) (paths []string, err error) {
-	listing, err := git(ctx, top, "ls-files", "-v", "-z")
+	listing, err := git.Run(ctx, top, "ls-files", "-v", "-z")
 	for _, entry := range splitNUL(listing) {
 		tag, path, _ := strings.Cut(entry, " ")
 		if tag == "H" || tag == "M" {
@@ -146,7 +149,7 @@ func (p *Provider) writeTree(ctx context.Context, top, commit string, paths []st
 	write.Env = update.Env
 	read := gitWithIndex(ctx, top, scratch, "read-tree", "--no-sparse-checkout", commit)
 	for _, cmd := range []*exec.Cmd{read, update, write} {
-		if tree, err = output(cmd); err != nil {
+		if tree, err = proc.Output(cmd); err != nil {
 			return "", err
 		}
 	}
@@ -155,7 +158,7 @@ func (p *Provider) writeTree(ctx context.Context, top, commit string, paths []st
 
 // gitWithIndex is gitCommand with an index of its own, in scratch.
 func gitWithIndex(ctx context.Context, dir, scratch string, args ...string) *exec.Cmd {
-	cmd := gitCommand(ctx, dir, append([]string{"-c", "core.splitIndex=false", "-c", "index.sparse=false"}, args...)...)
+	cmd := git.Command(ctx, dir, append([]string{"-c", "core.splitIndex=false", "-c", "index.sparse=false"}, args...)...)
 	cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
 	return cmd
 }

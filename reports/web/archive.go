@@ -9,10 +9,10 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"tracker/bench"
+	"tracker/analysis/compare"
+	"tracker/analysis/trend"
 	"tracker/bench/history"
-	"tracker/reports/compare"
-	"tracker/reports/trend"
+	"tracker/measure"
 	"tracker/store"
 )
 
@@ -46,7 +46,7 @@ func (a *Archive) view(query history.Query) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := fmt.Sprintf("%q %q %q %q", query.Branch, query.Stat.Name, query.Pipelines, query.Corpus)
+	key := fmt.Sprintf("%q %q %q %q", query.Branch, query.Metric.Name, query.Pipelines, query.Corpus)
 	if v := a.views[key]; v != nil && edition == a.edition {
 		return v, nil
 	}
@@ -75,7 +75,7 @@ func (a *Archive) Trend(query history.Query) (*trend.Trend, error) {
 func (a *Archive) compare(from, to string, query history.Query) (*compare.Comparison, error) {
 	a.comparing.Lock()
 	defer a.comparing.Unlock()
-	stat := query.Stat
+	stat := query.Metric
 	pair, err := history.FindPair(a.Data, from, to, query)
 	if err != nil {
 		return nil, err
@@ -88,11 +88,11 @@ func (a *Archive) compare(from, to string, query history.Query) (*compare.Compar
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.GeomeanPercent != nil }) && stat.Name != bench.Instructions.Name {
-		return nil, history.NotStored(fmt.Sprintf("%s was not measured on %s and %s; ask for stat=%s, or give tracker run --stat %[1]s", stat.Name, c.From.Name, c.To.Name, bench.Instructions.Name))
+	if !slices.ContainsFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.GeomeanPercent != nil }) && stat.Name != measure.Instructions.Name {
+		return nil, history.NotStored(fmt.Sprintf("%s was not measured on %s and %s; ask for stat=%s, or give tracker run --stat %[1]s", stat.Name, c.From.Name, c.To.Name, measure.Instructions.Name))
 	}
 	flags := pair.Flags()
-	if stat.Name != bench.Instructions.Name {
+	if stat.Name != measure.Instructions.Name {
 		flags = append(flags, "--stat", stat.Name)
 	}
 	c.Command = "tracker run " + shellquote.Join(flags...)

@@ -11,8 +11,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"tracker/bench"
 	"tracker/bench/history"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/reports/page/browsertest"
 )
@@ -111,7 +111,7 @@ func TestCommitsInABrowser(t *testing.T) {
 
 func TestSiteInABrowser(t *testing.T) {
 	site := t.TempDir()
-	llvmtest.Must(t, archiveOf(t, short.folder(t)).WriteSite(t.Context(), site, history.Query{Stat: bench.Instructions}))
+	llvmtest.Must(t, archiveOf(t, short.folder(t)).WriteSite(t.Context(), site, history.Query{Metric: measure.Instructions}))
 	server := httptest.NewServer(http.StripPrefix("/project/history", http.FileServer(http.Dir(site))))
 	t.Cleanup(server.Close)
 	for _, home := range []string{"file://" + site + "/", server.URL + "/project/history/"} {

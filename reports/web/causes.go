@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"tracker/bench"
+	"tracker/analysis/compare"
+	"tracker/analysis/trend"
 	"tracker/bench/history"
-	"tracker/reports/compare"
-	"tracker/reports/trend"
+	"tracker/measure"
 )
 
 // causesSought is how many change points get a cause. Each takes a whole comparison.
@@ -45,7 +45,7 @@ func (k *knownCauses) forgetUntraced() {
 
 // withCauses starts no comparison after the deadline, if there is one.
 func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (_ *trend.Trend, err error) {
-	if t.Stat != bench.Instructions.Name {
+	if t.Stat != measure.Instructions.Name {
 		return t, nil
 	}
 	explained := *t
@@ -65,7 +65,7 @@ func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (_ *trend.Trend
 }
 
 func (a *Archive) findCause(shift *trend.Shift) (*compare.Cause, error) {
-	c, err := a.compare(shift.From, shift.Commit, history.Query{Stat: bench.Instructions, Pipelines: []string{shift.Pipeline}, Corpus: shift.Corpus})
+	c, err := a.compare(shift.From, shift.Commit, history.Query{Metric: measure.Instructions, Pipelines: []string{shift.Pipeline}, Corpus: shift.Corpus})
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"tracker/measure"
-	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/store"
@@ -29,10 +28,10 @@ const markup = `</script><img src=x onerror=alert(1)> "&`
 func (s story) broken() int { return s.commits * 8 / 10 }
 func (s story) slow() int   { return s.commits * 9 / 10 }
 
-func hashOf(commit int) string { return store.Key(fmt.Sprint(commit))[:40] }
+func hashOf(commit int) string { return measure.Hash(fmt.Sprint(commit))[:40] }
 
-func setupOf(commit, pipeline int) store.Setup {
-	return store.Setup{Toolchain: store.Key(hashOf(commit)), Invocation: fmt.Sprint("opt -O", pipeline), Counter: "translate/test"}
+func setupOf(commit, pipeline int) measure.Key {
+	return measure.Key{Toolchain: measure.Hash(hashOf(commit)), Invocation: fmt.Sprint("opt -O", pipeline), Counter: "translate/test"}
 }
 
 func must[Value any](value Value, err error) Value {
@@ -42,9 +41,9 @@ func must[Value any](value Value, err error) Value {
 	return value
 }
 
-func (s story) inputs() (inputs []pipeline.Input) {
+func (s story) inputs() (inputs []measure.Input) {
 	for i := range s.files {
-		inputs = append(inputs, pipeline.Input{Benchmark: fmt.Sprint("program", i*s.benchmarks/s.files), Name: fmt.Sprintf("file%d.c", i), Hash: store.Key(fmt.Sprint("file", i))})
+		inputs = append(inputs, measure.Input{Benchmark: fmt.Sprint("program", i*s.benchmarks/s.files), Name: fmt.Sprintf("file%d.c", i), Hash: measure.Hash(fmt.Sprint("file", i))})
 	}
 	inputs[0].Name = markup
 	return inputs
@@ -66,9 +65,9 @@ func (s story) level(commit int) float64 {
 func (s story) generate(t testing.TB, dir string) {
 	data := must(store.Open(dir))
 	defer data.Close()
-	var commits []store.Commit
+	var commits []measure.Commit
 	for i := range s.commits {
-		commits = append(commits, store.Commit{Hash: hashOf(i), Parent: hashOf(i - 1), Date: 1700000000 + 900*int64(i), Author: "test", Subject: fmt.Sprintf("[Area] Change number %d, with a subject of the usual length", i)})
+		commits = append(commits, measure.Commit{Hash: hashOf(i), Parent: hashOf(i - 1), Date: 1700000000 + 900*int64(i), Author: "test", Subject: fmt.Sprintf("[Area] Change number %d, with a subject of the usual length", i)})
 	}
 	commits[s.slow()].Subject, commits[s.slow()].Tag = markup, "slow"
 	llvmtest.Must(t, data.SaveCommits(commits))
@@ -78,7 +77,7 @@ func (s story) generate(t testing.TB, dir string) {
 	defer db.Close()
 	db.SetMaxOpenConns(1)
 	db.MustExec(`CREATE TEMP TABLE files (input PRIMARY KEY, benchmark, weight) WITHOUT ROWID`)
-	inputs, weights, opcodes := s.inputs(), make([]int64, s.benchmarks), store.Opcodes{}
+	inputs, weights, opcodes := s.inputs(), make([]int64, s.benchmarks), measure.Opcodes{}
 	for i := range 22 {
 		opcodes[fmt.Sprint("opcode", i)] = int64(10 * i)
 	}
@@ -91,20 +90,20 @@ func (s story) generate(t testing.TB, dir string) {
 	for p := range s.pipelines {
 		name := fmt.Sprint("O", p)
 		definition := fmt.Sprintf(`{"Pipeline": {"Name": %q, "Tool": %q}, "Counter": "translate"}`, name, toolchain.Opt)
-		configuration := must(data.SaveConfiguration(store.Configuration{Pipeline: name, Counter: "translate/test", Invocation: setupOf(0, p).Invocation, Listing: "all"},
-			store.Listing{Corpus: "generated", Content: must(json.Marshal(struct{ Inputs []pipeline.Input }{inputs}))}, []byte(definition)))
-		llvmtest.Must(t, data.SaveFailedCommit(store.FailedCommit{Commit: int64(s.broken() + 1), Pipeline: name, Reason: "the build failed", Log: "error: " + markup}))
+		configuration := must(data.SaveSeries(measure.SeriesKey{Pipeline: name, Counter: "translate/test", Invocation: setupOf(0, p).Invocation, Listing: "all"},
+			store.Listing{Corpus: "generated", Content: must(json.Marshal(struct{ Inputs []measure.Input }{inputs}))}, []byte(definition)))
+		llvmtest.Must(t, data.SaveFailedCommit(measure.FailedCommit{Commit: int64(s.broken() + 1), Pipeline: name, Reason: "the build failed", Log: "error: " + markup}))
 		for i := range s.commits {
 			if i == s.broken() {
 				continue
 			}
-			layout, units, sums := 0.00014*random.NormFloat64(), []int64{}, map[string]store.Sums{}
+			layout, units, sums := 0.00014*random.NormFloat64(), []int64{}, map[string]measure.Sums{}
 			for b, weight := range weights {
 				units = append(units, int64(1e7*float64(p+1)*s.level(i)*(1+layout+0.0001*random.NormFloat64())))
 				sums["instructions"], sums["size-file"] = append(sums["instructions"], units[b]*weight), append(sums["size-file"], 5000*weight)
 			}
 			setup := setupOf(i, p)
-			must(0, data.SavePoint(store.PointKey{Configuration: configuration, Commit: int64(i + 1)}, setup, "", []byte(`{"Fingerprint": "`+setup.Toolchain+`", "Version": "LLVM version 22.1.0"}`), sums))
+			must(0, data.SavePoint(measure.PointKey{SeriesID: configuration, Commit: int64(i + 1)}, setup, "", []byte(`{"Fingerprint": "`+setup.Toolchain+`", "Version": "LLVM version 22.1.0"}`), sums))
 			db.MustExec(`INSERT INTO measurements (setup, input, status, message, limit_ns, wall_ns, instructions, output_size, output_hash, ir_before, ir_after, problem)
 				SELECT (SELECT max(id) FROM setups), input, 'ok', '', 60e9, 1e8, weight * (? ->> benchmark), 5000 * weight, input, 900, 800, '' FROM files`, string(must(json.Marshal(units))))
 		}
@@ -117,7 +116,7 @@ func (s story) generate(t testing.TB, dir string) {
 			s.explain(t, data, commit, p)
 		}
 	}
-	db.MustExec(`UPDATE points SET traced = ?`, store.PassesOnly)
+	db.MustExec(`UPDATE points SET traced = ?`, measure.PassesOnly)
 }
 
 // explain gives a commit what a run leaves: a profile of each file and benchmark, and traces of some files.
@@ -130,21 +129,21 @@ func (s story) explain(t testing.TB, data *store.Store, commit, p int) {
 			// Half of the functions run on every file, and the others on some.
 			if f%2 == 0 || f%16 == i%8*2+1 {
 				symbol := measure.Symbol{Name: fmt.Sprint("llvm::", strings.Repeat("Name", f%24), "::run", f), Code: uint64(f + 1)}
-				functions = append(functions, measure.Function{Symbol: symbol, Instructions: uint64(5000 + (f*31+commit)%17), Entries: 10})
+				functions = append(functions, measure.Function{Symbol: symbol, Instructions: uint64(5000 + (f*31+commit)%17), Calls: 10})
 			}
 		}
-		functions[0].Instructions, functions[0].Entries = uint64(5000+400_000*extra), uint64(10+extra)
+		functions[0].Instructions, functions[0].Calls = uint64(5000+400_000*extra), uint64(10+extra)
 		llvmtest.Must(t, data.SaveProfile(setup, in.Hash, 0, functions))
 		if i%25 == 0 {
-			passes := slices.Repeat([]pipeline.PassCost{{Instructions: 300_000, Runs: 10}}, s.passes)
+			passes := slices.Repeat([]measure.PassCost{{Instructions: 300_000, Runs: 10}}, s.passes)
 			for n := range passes {
 				passes[n].Name = fmt.Sprint("Pass", n)
 			}
 			passes[1].Instructions += 400_000 * extra
-			llvmtest.Must(t, store.SaveDetail(data, setup, "passes "+in.Hash, struct{ Result []pipeline.PassCost }{passes}))
+			llvmtest.Must(t, store.SaveDetail(data, setup, "passes "+in.Hash, struct{ Result []measure.PassCost }{passes}))
 		}
 	}
 	for _, inputs := range byBenchmark {
-		llvmtest.Must(t, data.KeepProfile(setup, inputs))
+		llvmtest.Must(t, data.SaveProfileSum(setup, inputs))
 	}
 }

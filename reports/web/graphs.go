@@ -6,11 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"tracker/bench"
+	"tracker/analysis/compare"
 	"tracker/bench/history"
+	"tracker/measure"
 	"tracker/reports"
-	"tracker/reports/compare"
-	"tracker/store"
 )
 
 // Graphs are what the charts of a page draw, and what /api/graphs answers.
@@ -63,7 +62,7 @@ const geomeanName = "geomean"
 
 // newGraphs has the commits from first up to end, and no graph yet.
 func (v *view) newGraphs(first, end int) *graphs {
-	g := &graphs{Stat: v.Stat, Bytes: v.Unit == bench.OutputBytes, Graphs: []graph{}, LeftOut: []string{}, first: first}
+	g := &graphs{Stat: v.Stat, Bytes: v.Unit == measure.OutputBytes, Graphs: []graph{}, LeftOut: []string{}, first: first}
 	g.Commits.Failed = []int{}
 	for _, p := range v.Pipelines {
 		g.Pipelines = append(g.Pipelines, graphPipeline{reports.OneLine(p.Name), []int{}, map[int][]string{}})
@@ -101,7 +100,7 @@ func (g *graphs) addLine(pipeline int, points []history.Point, value func(*histo
 			continue
 		}
 		switch {
-		case last == nil || last.Config == p.Config && last.Failed == p.Failed && (step != nil || last.Tracing == p.Tracing):
+		case last == nil || last.Config == p.Config && last.Failed == p.Failed && (step != nil || last.PassDetail == p.PassDetail):
 		case step != nil && p.From != nil:
 			l.Cuts[at] = step(p)
 		default:
@@ -159,7 +158,7 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 		in := positions[name]
 		for i, track := range v.history.Tracks {
 			g.addLine(i, track.Points, func(p *history.Point) *int64 {
-				if b, has := in[p.Config]; has && p.Sums[b] != store.NoSum {
+				if b, has := in[p.Config]; has && p.Sums[b] != measure.NoSum {
 					return &p.Sums[b]
 				}
 				return nil
@@ -175,7 +174,7 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 }
 
 func (v *view) traced(pipeline int) []history.Point {
-	return slices.DeleteFunc(slices.Clone(v.history.Tracks[pipeline].Points), func(p history.Point) bool { return p.Tracing == store.Untraced })
+	return slices.DeleteFunc(slices.Clone(v.history.Tracks[pipeline].Points), func(p history.Point) bool { return p.PassDetail == measure.NoPasses })
 }
 
 // passGraphs has one pipeline's passes, first those that moved most since its last break.
@@ -200,16 +199,16 @@ func (a *Archive) passGraphs(v *view, pipeline int, wanted []string) (*graphs, e
 	for _, name := range g.fit(names, wanted, 1, passValues) {
 		series := map[int64]map[int64]int64{}
 		for _, p := range points {
-			if series[p.Configuration] == nil {
+			if series[p.SeriesID] == nil {
 				var err error
-				if series[p.Configuration], err = a.Data.PassSeries(p.Configuration, name); err != nil {
+				if series[p.SeriesID], err = a.Data.PassSeries(p.SeriesID, name); err != nil {
 					return nil, err
 				}
 			}
 		}
 		g.Graphs = append(g.Graphs, graph{Name: reports.OneLine(name)})
 		// A pass that is missing from a whole trace did not run.
-		g.addLine(pipeline, points, func(p *history.Point) *int64 { return new(series[p.Configuration][p.Commit]) }, nil)
+		g.addLine(pipeline, points, func(p *history.Point) *int64 { return new(series[p.SeriesID][p.Commit]) }, nil)
 	}
 	return g, nil
 }

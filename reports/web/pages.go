@@ -12,12 +12,12 @@ import (
 	"strings"
 	"sync"
 
-	"tracker/bench"
+	"tracker/analysis/compare"
+	"tracker/analysis/trend"
 	"tracker/bench/history"
+	"tracker/measure"
 	"tracker/reports"
-	"tracker/reports/compare"
 	"tracker/reports/page"
-	"tracker/reports/trend"
 )
 
 var (
@@ -244,7 +244,7 @@ func (a *Archive) graphsAt(v *view, here place, wanted []string) (*graphs, error
 	switch {
 	case here.kind != passesPage:
 		return v.benchmarkGraphs(wanted), nil
-	case len(v.Pipelines) == 0 || v.Stat != bench.Instructions.Name:
+	case len(v.Pipelines) == 0 || v.Stat != measure.Instructions.Name:
 		return v.newGraphs(0, 0), nil
 	}
 	return a.passGraphs(v, here.pipeline, wanted)

@@ -15,11 +15,11 @@ import (
 	"strings"
 	"time"
 
-	"tracker/bench"
+	"tracker/analysis/compare"
+	"tracker/analysis/trend"
 	"tracker/bench/history"
+	"tracker/measure"
 	"tracker/reports"
-	"tracker/reports/compare"
-	"tracker/reports/trend"
 	"tracker/store"
 )
 
@@ -29,7 +29,7 @@ type request struct {
 	isAPI   bool
 	values  url.Values
 	started time.Time
-	stat    bench.Stat
+	stat    measure.Metric
 	view    *view // once it is loaded
 }
 
@@ -59,7 +59,7 @@ func (r *request) answer(header http.Header, write func(*request, io.Writer) err
 		body bytes.Buffer
 		err  error
 	)
-	if r.stat, err = bench.StatNamed(cmp.Or(r.values.Get("stat"), bench.Instructions.Name)); err != nil {
+	if r.stat, err = measure.MetricNamed(cmp.Or(r.values.Get("stat"), measure.Instructions.Name)); err != nil {
 		err = mistake{err}
 	} else if err = write(r, &body); err == nil {
 		return http.StatusOK, body.Bytes()
@@ -80,7 +80,7 @@ func (r *request) answer(header http.Header, write func(*request, io.Writer) err
 }
 
 func (r *request) load() (err error) {
-	r.view, err = r.Archive.view(history.Query{Branch: r.values.Get("branch"), Stat: r.stat, Corpus: r.values.Get("corpus")})
+	r.view, err = r.Archive.view(history.Query{Branch: r.values.Get("branch"), Metric: r.stat, Corpus: r.values.Get("corpus")})
 	return err
 }
 
@@ -143,7 +143,7 @@ func (r *request) comparison(w io.Writer) error {
 	if to == "" {
 		return mistake{errors.New("name the new commit, as in compare?from=HASH&to=HASH; without from, it is compared with the measured commit before it")}
 	}
-	c, err := r.compare(from, to, history.Query{Stat: r.stat, Pipelines: r.values["pipeline"], Corpus: r.values.Get("corpus")})
+	c, err := r.compare(from, to, history.Query{Metric: r.stat, Pipelines: r.values["pipeline"], Corpus: r.values.Get("corpus")})
 	if err != nil {
 		return err
 	}

@@ -49,5 +49,5 @@ func (s served) choices(here place) choices {
 	for _, name := range chosen {
 		kept.Del(name)
 	}
-	return choices{s.view.history.Branches, s.view.history.Stats, s.values.Get("corpus"), kept, true}
+	return choices{s.view.history.Branches, s.view.history.Metrics, s.values.Get("corpus"), kept, true}
 }

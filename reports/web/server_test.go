@@ -11,11 +11,12 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/analysis/compare"
+	"tracker/analysis/trend"
 	"tracker/bench"
 	"tracker/bench/history"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/compare"
-	"tracker/reports/trend"
 	"tracker/store"
 )
 
@@ -146,7 +147,7 @@ func TestServerOnlyReadsAndSeesWhatARunAdds(t *testing.T) {
 func TestSiteReplacesOnlyItsOwnPages(t *testing.T) {
 	archive, site := archiveOf(t, story{20, 1, 1, 1, 2, 2}.folder(t)), t.TempDir()
 	write := func(branch string) error {
-		return archive.WriteSite(t.Context(), site, history.Query{Branch: branch, Stat: bench.Instructions})
+		return archive.WriteSite(t.Context(), site, history.Query{Branch: branch, Metric: measure.Instructions})
 	}
 	own := llvmtest.Write(t, site, "index.html", "mine")
 	if err := write("main"); err == nil || string(must(os.ReadFile(own))) != "mine" {

@@ -16,8 +16,8 @@ import (
 	"slices"
 	"time"
 
+	"tracker/analysis/trend"
 	"tracker/bench/history"
-	"tracker/reports/trend"
 )
 
 // A site has whole comparisons up to these limits. For any other two commits, a script compares the benchmarks.

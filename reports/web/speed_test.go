@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/store"
 )
@@ -80,7 +81,7 @@ func keepWriting(b *testing.B, run *store.Store) (stop func()) {
 				return
 			case <-tick:
 			}
-			m := store.Measurement{Input: store.Key(fmt.Sprint(file)), Status: store.OK, Instructions: new(int64(file))}
+			m := measure.Measurement{Input: measure.Hash(fmt.Sprint(file)), Status: measure.OK, Instructions: new(int64(file))}
 			if err := run.SaveMeasurement(setupOf(-1, 0), "program", "file", m); err != nil {
 				b.Error(err)
 			}

@@ -1,0 +1,205 @@
+// Package compare turns measurements into one Comparison. It reads and runs
+// nothing, and every report renders its result.
+package compare
+
+import (
+	"cmp"
+
+	"tracker/measure"
+)
+
+// A Comparison pairs two toolchains. Whatever was not measured is nil.
+type Comparison struct {
+	Verdict Verdict `json:"verdict"`
+	Gate    *Gate   `json:"gate,omitempty"` // from the gate only
+	// Findings decide the verdict. The worst comes first, and so leads a report.
+	Findings []Finding `json:"findings"`
+	Limits   Limits    `json:"limits"`
+	// Command repeats the comparison in a shell.
+	Command string `json:"command"`
+
+	From      Toolchain    `json:"from"`
+	To        Toolchain    `json:"to"`
+	Corpus    string       `json:"corpus"`
+	Counter   string       `json:"counter"`
+	Stat      string       `json:"stat"` // what the figures of benchmarks and files are
+	Unit      measure.Unit `json:"-"`
+	Warnings  []string     `json:"warnings"`
+	Pipelines []Pipeline   `json:"pipelines"`
+	Commits   []Commit     `json:"commits,omitempty"`
+}
+
+// A Toolchain describes one side.
+type Toolchain struct {
+	Name          string   `json:"name"`
+	StableName    string   `json:"-"` // a name that no branch can move
+	Commit        *string  `json:"commit"`
+	Subject       *string  `json:"subject"`
+	Version       string   `json:"version"`
+	Vendor        string   `json:"vendor"`
+	Assertions    bool     `json:"assertions"`
+	Fingerprint   string   `json:"fingerprint"`
+	Args          []string `json:"args"`
+	HasStatistics bool     `json:"has_statistics"`
+}
+
+// A Change is one quantity on both sides.
+type Change struct {
+	From    *int64   `json:"from"`
+	To      *int64   `json:"to"`
+	Percent *float64 `json:"percent"`
+	// Noise is the largest change, in percent, that a rebuild alone is taken to cause.
+	Noise       *float64 `json:"noise_percent,omitempty"`
+	Significant bool     `json:"significant"`
+	Test        *Test    `json:"test,omitempty"` // for a quantity that is sampled
+}
+
+// A Test says whether two sets of samples differ by more than chance.
+type Test struct {
+	Samples     int     `json:"samples"` // of each side
+	P           float64 `json:"p"`
+	Significant bool    `json:"significant"`
+}
+
+// A Pipeline is the comparison under one pipeline. Its totals cover the files
+// that succeeded on both sides.
+type Pipeline struct {
+	Name           string   `json:"name"`
+	Verdict        Verdict  `json:"verdict"`
+	GeomeanFrom    *int64   `json:"geomean_from"`
+	GeomeanTo      *int64   `json:"geomean_to"`
+	GeomeanPercent *float64 `json:"geomean_percent"`
+	GeomeanNoise   *float64 `json:"geomean_noise_percent"`
+	Significant    bool     `json:"significant"` // of the geomean
+	Noise          Noise    `json:"noise"`
+	// Cause is that of the geomean, or if that is not significant, of the largest real change below it.
+	Cause       Cause `json:"cause"`
+	GeomeanTest *Test `json:"geomean_test,omitempty"`
+	// Native holds the geomean of each sampled quantity.
+	Native []Native `json:"native,omitempty"`
+
+	FilesCompared  int    `json:"files_compared"`
+	OutputsChanged *int   `json:"outputs_changed"`
+	IRAfter        Change `json:"ir_instructions_after"`
+	OutputSize     Change `json:"output_size"`
+
+	Benchmarks []Benchmark `json:"benchmarks"`
+
+	// Each of these tables is nil if it was not measured. Significant rows come first, then large changes.
+	Passes           []Pass      `json:"passes"`
+	PassCoverage     Coverage    `json:"passes_cover"`
+	AnalysesApart    bool        `json:"analyses_apart"` // else a pass's cost includes the analyses that it asked for
+	Functions        []Function  `json:"functions"`      // the significant ones, and the head of the rest
+	FunctionCoverage Coverage    `json:"functions_cover"`
+	Reach            *Reach      `json:"reach"`
+	Statistics       []Statistic `json:"statistics"` // both builds must have them
+	Opcodes          []Statistic `json:"opcodes"`    // of the outputs
+	Remarks          []Statistic `json:"remarks"`    // on some of the files whose output changed
+	RemarkFiles      int         `json:"remark_files"`
+
+	// Views of the above, for people.
+	Moved             []File         `json:"-"` // significant ones first, then by what they gained or lost
+	Changed           []File         `json:"-"` // those with a diff first
+	Failed            []File         `json:"-"`
+	Unchecked         []File         `json:"-"` // counted, with outputs that could not be compared
+	Metrics           []MetricChange `json:"-"` // every stat that has a geomean
+	MakesObjects      bool           `json:"-"`
+	StatisticsMissing bool           `json:"-"` // both builds have them, but one printed none
+	Unsampled         int            `json:"-"` // files that lack native runs
+}
+
+// Geomean returns the geometric mean over the benchmarks.
+func (p Pipeline) Geomean() Change {
+	return Change{p.GeomeanFrom, p.GeomeanTo, p.GeomeanPercent, p.GeomeanNoise, p.Significant, p.GeomeanTest}
+}
+
+// A MetricChange is a pipeline's figures in one stat, without their causes.
+type MetricChange struct {
+	Name       string
+	Unit       measure.Unit
+	Geomean    Change
+	Benchmarks []Benchmark
+}
+
+// A Native is one quantity of the native runs.
+type Native struct {
+	Name string       `json:"name"`
+	Unit measure.Unit `json:"-"`
+	Change
+}
+
+// A Benchmark is the sum of its files that succeeded on both sides.
+type Benchmark struct {
+	Name string `json:"name"`
+	Change
+	Cause Cause  `json:"cause"`
+	Files []File `json:"files"`
+}
+
+// A File pairs two measurements. Its Change is of the comparison's stat.
+type File struct {
+	Benchmark string `json:"-"`
+	Name      string `json:"name"`
+	Change
+	OutputChanged *bool   `json:"output_changed"`
+	Output        *Output `json:"output,omitempty"` // if it changed
+	// Unchecked says why the outputs of a file that succeeded on both sides could not be compared.
+	Unchecked string `json:"output_unchecked,omitempty"`
+	// LostDefinitions keeps a file out of the sums, since doing less of the job is no saving.
+	LostDefinitions bool           `json:"lost_definitions,omitempty"`
+	Cause           *Cause         `json:"cause,omitempty"` // for some of those that moved most
+	FromStatus      measure.Status `json:"from_status"`
+	ToStatus        measure.Status `json:"to_status"`
+	FromMessage     string         `json:"from_message,omitempty"`
+	ToMessage       string         `json:"to_message,omitempty"`
+	Disturbed       bool           `json:"disturbed,omitempty"` // it failed for a reason outside the compiler
+	IRBefore        Change         `json:"ir_instructions_before"`
+	IRAfter         Change         `json:"ir_instructions_after"`
+	OutputSize      Change         `json:"output_size"`
+
+	hash   string
+	summed bool
+}
+
+func (f File) cause() Cause { return *cmp.Or(f.Cause, new(Cause)) }
+
+// Compared reports whether the file succeeded on both sides.
+func (f File) Compared() bool { return f.FromStatus == measure.OK && f.ToStatus == measure.OK }
+
+// Path names the file within the corpus.
+func (f File) Path() string { return f.Benchmark + "/" + f.Name }
+
+// A Statistic is one of LLVM's -stats counters, an opcode or a kind of remark, over all compared files.
+type Statistic struct {
+	Name string `json:"name"`
+	Change
+}
+
+// What became of a commit.
+const (
+	Measured    = "ok"
+	BuildFailed = "failed"
+	Unmeasured  = "unmeasured"
+)
+
+// A Commit is one step of a range.
+type Commit struct {
+	Name      string `json:"name"`
+	Commit    string `json:"commit"`
+	Subject   string `json:"subject"`
+	Status    string `json:"status"`
+	Log       string `json:"log,omitempty"`     // of a failed build
+	Message   string `json:"message,omitempty"` // why it is unmeasured
+	Pipelines []Step `json:"pipelines"`
+}
+
+// A Step is a commit's change from the measured commit before it.
+type Step struct {
+	Name           string   `json:"name"`
+	Geomean        *int64   `json:"geomean"`
+	GeomeanPercent *float64 `json:"geomean_percent"`
+	Significant    bool     `json:"significant"`
+	Verdict        Verdict  `json:"verdict,omitempty"`
+	OutputsChanged *int     `json:"outputs_changed"`
+	FilesFailed    int      `json:"files_failed"`
+}

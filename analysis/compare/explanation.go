@@ -1,0 +1,131 @@
+package compare
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"tracker/bench"
+	"tracker/measure"
+)
+
+// An Explanation is the comparison of one file, with what only one file can show.
+type Explanation struct {
+	*Comparison
+	File      string              `json:"file"`
+	Pipelines []ExplainedPipeline `json:"pipelines"`
+}
+
+// An ExplainedPipeline is a pipeline of an Explanation. Pairs are old, then new.
+type ExplainedPipeline struct {
+	Pipeline
+	// IRFunctions is nil without traces. Significant rows come first, then large changes.
+	IRFunctions []IRFunction `json:"ir_functions"`
+	// The commands are nil for a side that could not make the input ready.
+	FromCommand *string `json:"from_command"`
+	ToCommand   *string `json:"to_command"`
+
+	Traces   [2]*measure.Trace  `json:"-"`
+	Profiles [2]measure.Profile `json:"-"`
+}
+
+// TheFile returns the one file of the pipeline.
+func (p ExplainedPipeline) TheFile() File { return p.Benchmarks[0].Files[0] }
+
+// An IRFunction is what the passes spent on one function of the input, or on
+// some that call each other. It is zero on a side that did not work on it, and
+// significant if its sum or one of its passes is.
+type IRFunction struct {
+	Name      string `json:"name"` // as the IR has it, or WholeModule
+	Demangled string `json:"demangled"`
+	Change
+	// Impact is the change in percent of the file's whole cost.
+	Impact        float64 `json:"impact_percent"`
+	OutputChanged *bool   `json:"output_changed"`
+	Passes        []Pass  `json:"passes"` // the head of AllPasses
+	AllPasses     []Pass  `json:"-"`
+}
+
+// passesPerFunction keeps the JSON of a file with thousands of functions to a few megabytes.
+const passesPerFunction = 8
+
+// WholeModule names the work that is on no one function.
+const WholeModule = "(whole module)"
+
+// Explain adds the close looks at a file to its comparison.
+func Explain(c *Comparison, from *bench.Explanation) *Explanation {
+	e := &Explanation{Comparison: c, File: from.Path}
+	for i, looks := range from.Looks {
+		p := ExplainedPipeline{Pipeline: c.Pipelines[i], Traces: [2]*measure.Trace{looks[0].Trace, looks[1].Trace}}
+		file := p.TheFile()
+		p.Profiles = from.Evidence[i].FileProfiles[file.hash]
+		for side, command := range []**string{&p.FromCommand, &p.ToCommand} {
+			if looks[side].Command != "" {
+				*command = &looks[side].Command
+			}
+		}
+		if p.Traces[0] != nil && p.Traces[1] != nil {
+			total := *from.Sides[0].Series[i].ByInput[file.hash].Instructions
+			p.IRFunctions = irFunctions(p.costsByFunction(), float64(total), file)
+		}
+		e.Pipelines = append(e.Pipelines, p)
+	}
+	return e
+}
+
+// costsByFunction returns both sides' passes for each IR function, on the same
+// terms as Passes. It is empty unless both sides have a trace.
+func (p ExplainedPipeline) costsByFunction() map[string][2][]measure.PassCost {
+	costs := map[string][2][]measure.PassCost{}
+	if p.Traces[0] == nil || p.Traces[1] == nil {
+		return costs
+	}
+	for side, trace := range p.Traces {
+		for name, passes := range trace.PassesByFunction() {
+			if !p.AnalysesApart {
+				passes = measure.FoldAnalyses(passes)
+			}
+			name = cmp.Or(name, WholeModule)
+			both := costs[name]
+			both[side] = passes
+			costs[name] = both
+		}
+	}
+	return costs
+}
+
+func irFunctions(costs map[string][2][]measure.PassCost, total float64, file File) (functions []IRFunction) {
+	changed := map[string]bool{}
+	known := file.Unchecked == ""
+	if file.Output != nil {
+		known = file.Output.Diff != "" || file.Output.Blame == ByPrinter
+		for _, name := range file.Output.Functions {
+			changed[name] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(costs)) {
+		// A function is judged as one pass would be that did all the work on it.
+		var sums [2][]measure.PassCost
+		for side, passes := range costs[name] {
+			sums[side] = make([]measure.PassCost, 1)
+			for _, pass := range passes {
+				sums[side][0].Instructions += pass.Instructions
+			}
+		}
+		sum := comparePasses(total, 1, sums)[0]
+		f := IRFunction{
+			Name: name, Demangled: demangle.Filter(name), Change: sum.Change, Impact: sum.Impact,
+			AllPasses: comparePasses(total, 1, costs[name]),
+		}
+		f.Passes = f.AllPasses[:min(len(f.AllPasses), passesPerFunction)]
+		f.Significant = f.Significant || len(f.Passes) > 0 && f.Passes[0].Significant
+		if known && name[0] != '(' {
+			f.OutputChanged = new(changed[name])
+		}
+		functions = append(functions, f)
+	}
+	slices.SortStableFunc(functions, func(a, b IRFunction) int { return byImportance(a.Change, b.Change) })
+	return functions
+}

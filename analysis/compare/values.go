@@ -1,0 +1,108 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"tracker/measure"
+
+	"golang.org/x/perf/benchmath"
+)
+
+// values are a quantity on the old and the new side: one value for a count, one
+// for each round if it is sampled, and none if it was not measured. Floats hold
+// counts exactly up to 9,000 trillion.
+type values [2][]float64
+
+func (v values) complete() bool { return len(v[0]) > 0 && len(v[1]) > 0 }
+
+// add combines the values of files, round by round.
+func (v *values) add(other values, unit measure.Unit) {
+	for side := range v {
+		if v[side] == nil {
+			v[side] = make([]float64, len(other[side]))
+		}
+		for i, value := range other[side] {
+			if unit == measure.PeakBytes {
+				v[side][i] = max(v[side][i], value)
+			} else {
+				v[side][i] += value
+			}
+		}
+	}
+}
+
+// geomean leaves out the benchmarks that lack a side, or are zero on one.
+func geomean(benchmarks []values) (mean values) {
+	benchmarks = slices.DeleteFunc(slices.Clone(benchmarks), func(v values) bool {
+		return !v.complete() || slices.Contains(v[0], 0) || slices.Contains(v[1], 0)
+	})
+	for _, v := range benchmarks {
+		mean.add(v.each(math.Log), measure.Events)
+	}
+	return mean.each(func(logSum float64) float64 { return math.Exp(logSum / float64(len(benchmarks))) })
+}
+
+func (v values) each(f func(float64) float64) (result values) {
+	for side := range v {
+		for _, value := range v[side] {
+			result[side] = append(result[side], f(value))
+		}
+	}
+	return result
+}
+
+// change gives samples their medians, and the Mann-Whitney test.
+func (v values) change(stat measure.Metric) (c Change) {
+	var (
+		samples [2]*benchmath.Sample
+		centers [2]float64
+	)
+	for side, figure := range []**int64{&c.From, &c.To} {
+		if len(v[side]) == 0 {
+			continue
+		}
+		if centers[side] = v[side][0]; stat.OfSample != nil {
+			samples[side] = benchmath.NewSample(slices.Clone(v[side]), &benchmath.DefaultThresholds)
+			centers[side] = benchmath.AssumeNothing.Summary(samples[side], 0.95).Center
+		}
+		*figure = new(int64(math.Round(centers[side])))
+	}
+	if !v.complete() {
+		return c
+	}
+	c.Percent = percent(centers[0], centers[1])
+	if stat.OfSample != nil {
+		test := benchmath.AssumeNothing.Compare(samples[0], samples[1])
+		c.Test = &Test{Samples: test.N1, P: test.P, Significant: test.P < test.Alpha}
+	}
+	return c
+}
+
+func percent(from, to float64) *float64 {
+	if from == 0 {
+		return nil
+	}
+	return new(100 * (to - from) / from)
+}
+
+func change(from, to *int64) Change {
+	c := Change{From: from, To: to}
+	if from != nil && to != nil {
+		c.Percent = percent(float64(*from), float64(*to))
+	}
+	return c
+}
+
+// add takes no notice of a change that lacks a side.
+func (c *Change) add(other Change) {
+	if other.From == nil || other.To == nil {
+		return
+	}
+	if c.From != nil {
+		other.From, other.To = new(*c.From+*other.From), new(*c.To+*other.To)
+	}
+	*c = change(other.From, other.To)
+}
+
+func (c Change) distance() int64 { return max(*c.To-*c.From, *c.From-*c.To) }

@@ -1,0 +1,173 @@
+// Package trend finds what happened in a history: change points, slow drift,
+// breaks and failures. It reads and runs nothing, and every view renders its result.
+package trend
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"tracker/analysis/compare"
+	"tracker/bench/history"
+	"tracker/measure"
+)
+
+// A Trend is a branch's history. Its lists have the oldest first, and whatever was not measured is nil.
+type Trend struct {
+	Branch    string       `json:"branch"`
+	Stat      string       `json:"stat"`
+	Unit      measure.Unit `json:"-"`
+	Pipelines []Pipeline   `json:"pipelines"`
+	Corpora   []string     `json:"corpora"` // all that the branch was measured on, shown or not
+
+	OneCorpus bool `json:"-"` // the others were left out on request
+
+	ChangePoints []*Shift `json:"change_points"`
+	Drifts       []*Shift `json:"drifts"`
+	Breaks       []*Break `json:"breaks"`
+
+	Commits []*Commit `json:"commits"`
+}
+
+// A Pipeline sums up one series.
+type Pipeline struct {
+	Name    string `json:"name"`
+	Corpus  string `json:"corpus"`  // of its newest commit
+	Counter string `json:"counter"` // likewise
+	// Percent is the geomean's change over all the commits, counting none at a break.
+	Percent     *float64 `json:"percent"`
+	Significant bool     `json:"significant"`
+}
+
+// A Commit was measured, or failed.
+type Commit struct {
+	Name    string    `json:"name"`
+	Commit  string    `json:"commit"`
+	Subject string    `json:"subject"`
+	Author  string    `json:"author"`
+	Date    time.Time `json:"date"`
+	// Status is compare.BuildFailed if that is so for any pipeline.
+	Status  string `json:"status"`
+	Message string `json:"message,omitempty"`
+	Log     string `json:"log,omitempty"` // the end of a failed build's
+	// UnmeasuredBefore counts the commits between this one and the one listed before it.
+	UnmeasuredBefore int  `json:"unmeasured_before"`
+	ChangePoint      bool `json:"change_point"`
+	// Interesting is set for a change point, the end of a drift, a break, a failed build, and a change in the files that fail.
+	Interesting bool   `json:"interesting"`
+	Pipelines   []Step `json:"pipelines"` // one for each of the trend's
+}
+
+// A Step is a commit's change from the last one that was measured under the same pipeline.
+type Step struct {
+	Name string `json:"name"`
+	// From is that commit, unless a break keeps the two from being compared.
+	From           *string  `json:"from"`
+	Geomean        *int64   `json:"geomean"` // nil if a file failed
+	GeomeanPercent *float64 `json:"geomean_percent"`
+	Noise          *float64 `json:"noise_percent"`
+	Significant    bool     `json:"significant"`
+	ChangePoint    bool     `json:"change_point"`
+	Break          []string `json:"break,omitempty"`
+	FilesFailed    *int     `json:"files_failed"`
+	// FailuresChanged says that other files failed than at From. The change is over those that failed at neither.
+	FailuresChanged bool `json:"failures_changed,omitempty"`
+}
+
+// An Event is about the commits after From, up to Commit.
+type Event struct {
+	Pipeline string `json:"pipeline"`
+	Corpus   string `json:"corpus"`
+	Name     string `json:"name"`
+	Commit   string `json:"commit"`
+	Subject  string `json:"subject"`
+	From     string `json:"from"`
+	FromName string `json:"from_name"`
+	Commits  int    `json:"commits"` // how many they are, measured or not
+
+	At int `json:"-"` // Commit's position in the trend
+}
+
+// A Shift is a change point or a drift. That of a drift leaves out the change points within it.
+type Shift struct {
+	Event
+	Benchmark string  `json:"benchmark,omitempty"` // the one that moved most, unless the geomean moved
+	Percent   float64 `json:"percent"`
+	// Cause is nil where it was not looked for.
+	Cause *compare.Cause `json:"cause"`
+}
+
+// A Break is where counts stop being comparable.
+type Break struct {
+	Event
+	Changed []string `json:"changed"`
+}
+
+// New judges a history by the noise and the limits that judge a comparison.
+func New(h *history.History, limits compare.Limits) *Trend {
+	t := &Trend{Branch: h.Branch, Stat: h.Metric.Name, Unit: h.Metric.Unit, Corpora: h.Corpora, OneCorpus: h.Corpus != "", Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{}}
+	for i := range h.Commits {
+		t.Commits = append(t.Commits, newCommit(h, i))
+	}
+	tracks := make([]track, len(h.Tracks))
+	var judging sync.WaitGroup
+	for i := range tracks {
+		tracks[i] = track{history: h, limits: limits, index: i, commits: t.Commits}
+		judging.Go(tracks[i].judge)
+	}
+	judging.Wait()
+	for _, track := range tracks {
+		t.Pipelines = append(t.Pipelines, track.summary)
+		t.ChangePoints, t.Drifts, t.Breaks = append(t.ChangePoints, track.changePoints...), append(t.Drifts, track.drifts...), append(t.Breaks, track.breaks...)
+	}
+	inOrder := func(a, b *Shift) int { return cmp.Compare(a.At, b.At) }
+	slices.SortStableFunc(t.ChangePoints, inOrder)
+	slices.SortStableFunc(t.Drifts, inOrder)
+	slices.SortStableFunc(t.Breaks, func(a, b *Break) int { return cmp.Compare(a.At, b.At) })
+
+	for _, drift := range t.Drifts {
+		t.Commits[drift.At].Interesting = true
+	}
+	for _, c := range t.Commits {
+		for _, step := range c.Pipelines {
+			c.ChangePoint = c.ChangePoint || step.ChangePoint
+			c.Interesting = c.Interesting || step.ChangePoint || step.Break != nil || step.FailuresChanged
+		}
+	}
+	return t
+}
+
+func newCommit(h *history.History, i int) *Commit {
+	stored := h.Commits[i]
+	c := &Commit{
+		Name: stored.Name(), Commit: stored.Hash, Subject: stored.Subject, Author: stored.Author, Date: time.Unix(stored.Date, 0).UTC(),
+		Status: compare.Measured, Pipelines: make([]Step, len(h.Tracks)),
+	}
+	for p, track := range h.Tracks {
+		c.Pipelines[p].Name = track.Name
+	}
+	if i > 0 {
+		c.UnmeasuredBefore = h.Commits[i-1].Depth - stored.Depth - 1
+	}
+	if f := stored.Failure; f != nil {
+		c.Status, c.Message, c.Log, c.Interesting = compare.BuildFailed, f.Reason, f.Log, true
+	}
+	return c
+}
+
+// OnlyInteresting returns the trend with just those of its commits.
+func (t Trend) OnlyInteresting() *Trend {
+	t.Commits = slices.DeleteFunc(slices.Clone(t.Commits), func(c *Commit) bool { return !c.Interesting })
+	return &t
+}
+
+// Failed returns the commits that did not build.
+func (t *Trend) Failed() (failed []*Commit) {
+	for _, c := range t.Commits {
+		if c.Status == compare.BuildFailed {
+			failed = append(failed, c)
+		}
+	}
+	return failed
+}

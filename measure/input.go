@@ -1,0 +1,34 @@
+package measure
+
+// An Input is what one counted command works on: a file, or a link of several.
+type Input struct {
+	Benchmark string `json:"Benchmark"`
+	Name      string `json:"Name"`
+	Hash      string `json:"Hash"` // of all that the command reads of the corpus
+	Size      int64  `json:"Size"` // a guide to its cost
+	IsLink    bool   `json:"IsLink"`
+
+	Index int `json:"-"` // in the corpus's files or links
+}
+
+// Path names the input within the corpus.
+func (in Input) Path() string { return in.Benchmark + "/" + in.Name }
+
+// Benchmarks cuts what Inputs gives into the inputs of each benchmark.
+func Benchmarks(inputs []Input) (benchmarks [][]Input) {
+	start := 0
+	for i := range inputs {
+		if i+1 == len(inputs) || inputs[i+1].Benchmark != inputs[i].Benchmark {
+			benchmarks, start = append(benchmarks, inputs[start:i+1]), i+1
+		}
+	}
+	return benchmarks
+}
+
+// BenchmarkNames names those of Benchmarks.
+func BenchmarkNames(inputs []Input) (names []string) {
+	for _, benchmark := range Benchmarks(inputs) {
+		names = append(names, benchmark[0].Benchmark)
+	}
+	return names
+}

@@ -1,0 +1,123 @@
+package measure
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+	"time"
+)
+
+// A Status says how a measurement ended.
+type Status string
+
+// The statuses, as reports spell them.
+const (
+	OK      Status = "ok"
+	Error   Status = "error"
+	Crash   Status = "crash"
+	Timeout Status = "timeout"
+)
+
+// A Method is the set of rules under which a measurement was taken.
+type Method int
+
+const (
+	// ByWallTime is of database versions up to 3. A pause could cause a timeout,
+	// and neither the tool's memory nor the files that it read were recorded.
+	ByWallTime Method = 1
+	// ByToolTime is today's.
+	ByToolTime Method = 2
+)
+
+// A Measurement is the outcome of one setup on one input.
+// The pointers are nil unless the status is OK.
+type Measurement struct {
+	Input   string        `db:"input"` // the file's hash
+	Status  Status        `db:"status"`
+	Message string        `db:"message"` // why it failed
+	Limit   time.Duration `db:"limit_ns"`
+	Alone   bool          `db:"alone"` // it timed out with nothing running beside it
+	// Transient is set for a failure that came from outside. It is never stored.
+	Transient bool   `db:"-"`
+	Method    Method `db:"method"`
+	// Substitute has the passes that ran in place of the invocation's, if the tool lacks those.
+	Substitute string `db:"substitute"`
+	// MemoryLimit is set for a tool that was stopped for passing it.
+	MemoryLimit *int64 `db:"memory_limit"`
+
+	// These two are samples taken under the counter, and good for limits only.
+	Time   *time.Duration `db:"wall_ns"`
+	Memory *int64         `db:"memory"`
+
+	Instructions *int64 `db:"instructions"`
+	OutputSize   *int64 `db:"output_size"`
+	// OutputHash is comparable only under one version of the normalizer. If it is nil, Unchecked says why.
+	OutputHash *string `db:"output_hash"`
+	Normalizer int     `db:"normalizer"`
+	Unchecked  string  `db:"unchecked"`
+	// Definitions counts the functions and variables of a module or an object that no pass may drop.
+	Definitions *int64 `db:"definitions"`
+
+	// From hardware counters only.
+	Cycles       *int64 `db:"cycles"`
+	Branches     *int64 `db:"branches"`
+	BranchMisses *int64 `db:"branch_misses"`
+
+	// Where the input or the output is IR.
+	IRBefore  *int64  `db:"ir_before"`
+	IRAfter   *int64  `db:"ir_after"`
+	IRChanged *bool   `db:"ir_changed"` // from the input to the output
+	Problem   string  `db:"problem"`    // why the input misleads
+	Opcodes   Opcodes `db:"opcodes"`    // of the output
+
+	// Where the output is an ELF file.
+	SizeText *int64 `db:"size_text"`
+	SizeData *int64 `db:"size_data"`
+	SizeBSS  *int64 `db:"size_bss"`
+
+	Statistics map[string]int64 `db:"-"` // LLVM's -stats counters that fired
+}
+
+// OutputChanged compares the outputs of two measurements, or gives nil if that cannot be done.
+func OutputChanged(from, to Measurement) *bool {
+	if from.OutputHash == nil || to.OutputHash == nil || from.Normalizer != to.Normalizer {
+		return nil
+	}
+	return new(*from.OutputHash != *to.OutputHash)
+}
+
+// LostDefinitions reports whether the new output lacks some that the old one had.
+func LostDefinitions(from, to Measurement) bool {
+	if from.Definitions != nil && to.Definitions != nil {
+		sameFormat := (from.IRAfter == nil) == (to.IRAfter == nil)
+		return sameFormat && *to.Definitions < *from.Definitions
+	}
+	return from.IRAfter != nil && to.IRAfter != nil && *from.IRAfter > 0 && *to.IRAfter == 0
+}
+
+// Opcodes count a module's IR instructions by name. They are nil if unknown.
+type Opcodes map[string]int64
+
+// Value implements driver.Valuer.
+func (o Opcodes) Value() (driver.Value, error) {
+	encoded, err := json.Marshal(o)
+	return string(encoded), err
+}
+
+// Scan implements sql.Scanner.
+func (o *Opcodes) Scan(column any) error {
+	if encoded, ok := column.(string); ok {
+		return json.Unmarshal([]byte(encoded), o)
+	}
+	*o = nil
+	return nil
+}
+
+// A Sample is one native run.
+type Sample struct {
+	WallTime  int64 `db:"wall_time_ns"`
+	TaskClock int64 `db:"task_clock_ns"`
+	MaxRSS    int64 `db:"max_rss"` // in bytes
+}
+
+// A Round is one run of each side of a pairing, taken one after the other.
+type Round [2]Sample
