@@ -1,24 +1,26 @@
-// Package bench plans the measurements that are missing, and runs them.
+// Package bench plans the measurements that a request lacks, has an Executor
+// take them, and stores them. Each package beneath it is one workflow.
 package bench
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
+	"tracker/bench/history"
 	"tracker/counter"
+	"tracker/counter/native"
 	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
-// Progress hears how the work on one series goes, from any goroutine.
+// Progress is told how the work goes, from any goroutine.
 type Progress interface {
-	// Measuring starts a task of so many files and bytes.
+	// Measuring starts a batch of so many files and bytes.
 	Measuring(label string, files int, bytes int64) (done func())
-	// Measured says that one of its files has ended.
+	// Measured says that one file of the batch has ended.
 	Measured(bytes int64)
 }
 
@@ -27,207 +29,131 @@ type Bench struct {
 	Data       *store.Store
 	Toolchains *toolchain.Provider
 	Counter    counter.Counter
+	Executor   Executor
 	Progress   Progress
-	Executor   Executor // this machine, if nil
 
 	Jobs        int
-	Timeout     time.Duration // 0 lets each file's limit follow the other side's time
+	Timeout     time.Duration // 0 lets each file's timeout follow the other side's time
 	MaxMemory   int64         // if set, a tool that held more has failed, wherever and whenever it ran
 	RetryFailed bool
-	// CacheLimit is the size in bytes to which work on many commits cuts the cache back as it goes.
-	CacheLimit int64
+	CacheLimit  int64 // in bytes; work on many commits evicts down to it along the way
 
 	nextEviction time.Time
 }
 
-func (b *Bench) executor() Executor {
-	if b.Executor == nil {
-		b.Executor = &Local{Data: b.Data, Toolchains: b.Toolchains, Counter: b.Counter, Jobs: b.Jobs}
-	}
-	return b.Executor
-}
-
 // Run builds and measures what is missing, and looks for the causes of what changed.
-func (b *Bench) Run(ctx context.Context, request Request) (*Results, error) {
-	results, err := b.plan(ctx, request)
+func (b *Bench) Run(ctx context.Context, request Request) (*measure.Results, error) {
+	sides, err := b.resolve(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	from, to := results.Ends()
-	run := b.newRun(request, from, to)
-	sources := []toolchain.Source{from.Source, to.Source}
-	for _, side := range results.Sides[1 : len(results.Sides)-1] {
-		sources = append(sources, side.Source)
-	}
-	b.Expect(ctx, request, sources)
-
-	// Both ends come first, so that a mistake shows before the long work.
-	for _, side := range run.ends {
-		if err := run.prepare(ctx, side); err != nil && !request.survives(side, err) {
-			if _, failed := errors.AsType[*toolchain.BuildFailure](err); failed {
-				side.Problem, side.Series = err, nil
-				err = errors.Join(err, run.keep(side))
-			}
-			return nil, err
-		}
-	}
-	if err := run.measureEnds(ctx, from, to); err != nil {
+	p := b.newPlanner(request, sides[0], sides[len(sides)-1])
+	machine, err := p.measureAndTime(ctx, sides)
+	if err != nil {
 		return nil, err
 	}
-	for _, side := range results.Sides[1 : len(results.Sides)-1] {
-		if err := run.measureInPassing(ctx, side); err != nil {
-			return nil, err
-		}
-	}
-	if from, to := results.MeasuredEnds(); from != to {
-		if err := run.explain(ctx, from, to); err != nil {
-			return nil, err
-		}
-	}
-	if request.Samples > 0 {
-		if err := run.sample(ctx, results); err != nil {
-			return nil, err
-		}
-	}
-	if err := b.loadEvidence(results); err != nil || !request.Each {
+	results, err := p.results(ctx, sides, machine)
+	if err != nil || !request.Each {
 		return results, err
 	}
 	return results, b.Evict(ctx)
 }
 
-// Evict cuts the cache back to CacheLimit, but for what is in use and the latest build folder.
-func (b *Bench) Evict(ctx context.Context) error {
-	started := time.Now()
-	err := b.Data.Trim(ctx, b.CacheLimit)
-	b.nextEviction = time.Now().Add(workPerEviction * time.Since(started))
-	return err
-}
-
-// workPerEviction keeps the walks through a large cache from slowing commits that are quick.
-const workPerEviction = 20
-
-// EvictNowAndThen is Evict for between two commits.
-func (b *Bench) EvictNowAndThen(ctx context.Context) error {
-	if time.Now().Before(b.nextEviction) {
-		return nil
+// Load answers from stored measurements alone.
+func (b *Bench) Load(ctx context.Context, request Request) (*measure.Results, error) {
+	sides, err := b.resolve(ctx, request)
+	if err != nil {
+		return nil, err
 	}
-	return b.Evict(ctx)
+	p := b.newPlanner(request)
+	for i, side := range sides {
+		err := p.loadComplete(ctx, side, b.Toolchains.Recorded)
+		inBetween := i > 0 && i < len(sides)-1
+		if inBetween && isUnmeasured(err) || request.Each && isBuildFailure(err) {
+			side.fail(err)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if from, to := measuredEnds(sides); from != nil && !from.tools.BuiltAlike(to.tools) {
+		return nil, unmeasured(from.source.Name + " and " + to.source.Name + " were built under different PATHs")
+	}
+	machine, err := native.Machine()
+	if err != nil {
+		return nil, err
+	}
+	results, err := p.results(ctx, sides, machine, measure.OnWorkers)
+	if err != nil {
+		return nil, err
+	}
+	untimed := func(p *measure.Pair) bool { return p.Rounds != nil && len(p.Rounds) == 0 }
+	if slices.ContainsFunc(results.Pairs, untimed) {
+		return nil, unmeasured("these two have not been timed against each other on this machine")
+	}
+	return results, nil
 }
 
 // Measure builds and measures one toolchain, with the arguments that the
 // request gives both sides. A failed build is the side's Problem.
-func (b *Bench) Measure(ctx context.Context, request Request, source toolchain.Source) (*Side, error) {
-	side := &Side{Source: source, Args: request.Args}
-	return side, b.newRun(request).measureInPassing(ctx, side)
+func (b *Bench) Measure(ctx context.Context, request Request, source toolchain.Source) (*measure.Side, error) {
+	s := &side{source: source, args: request.Args}
+	err := b.newPlanner(request).measureAndRelease(ctx, s)
+	return s.result(), err
 }
 
-// Expect lets other machines build ahead those of some toolchains that are still to be measured.
+// IsStored reports whether Measure would answer from what is stored.
+func (b *Bench) IsStored(ctx context.Context, request Request, source toolchain.Source) bool {
+	s := &side{source: source, args: request.Args}
+	return b.newPlanner(request).loadComplete(ctx, s, b.Toolchains.Stored) == nil
+}
+
+// Expect lets other machines start to build the toolchains that are still to be measured.
 func (b *Bench) Expect(ctx context.Context, request Request, sources []toolchain.Source) {
-	b.executor().Expect(request.Needs(), func(yield func(toolchain.Source) bool) {
+	b.Executor.Expect(request.Needs(), func(yield func(toolchain.Source) bool) {
 		for _, source := range sources {
-			if !b.Knows(ctx, request, source) && !yield(source) {
+			if !b.IsStored(ctx, request, source) && !yield(source) {
 				return
 			}
 		}
 	})
 }
 
-// Knows reports whether Measure would answer from what is stored.
-func (b *Bench) Knows(ctx context.Context, request Request, source toolchain.Source) bool {
-	return b.loadComplete(ctx, request, &Side{Source: source, Args: request.Args}, b.Toolchains.Stored) == nil
+// Execute has the executor do a batch, confirms its failures, and shows its progress.
+func (b *Bench) Execute(ctx context.Context, label string, batch Batch, done func(Task, Outcome) error) error {
+	if len(batch.Tasks) == 0 {
+		return nil
+	}
+	var bytes int64
+	for _, task := range batch.Tasks {
+		bytes += task.Input.Size
+	}
+	defer b.Progress.Measuring(label, len(batch.Tasks), bytes)()
+	return ExecuteConfirmed(ctx, b.Executor, batch, func(task Task, outcome Outcome) error {
+		defer b.Progress.Measured(task.Input.Size)
+		return done(task, outcome)
+	})
 }
 
-// Load answers from stored measurements alone.
-func (b *Bench) Load(ctx context.Context, request Request) (*Results, error) {
-	results, err := b.plan(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	for i, side := range results.Sides {
-		err := b.loadComplete(ctx, request, side, b.Toolchains.Recorded)
-		_, missing := errors.AsType[*unmeasured](err)
-		if missing && i > 0 && i < len(results.Sides)-1 {
-			side.Problem, side.Series = err, nil
-		} else if err != nil && !request.survives(side, err) {
-			return nil, err
-		}
-	}
-	if from, to := results.MeasuredEnds(); from != nil && !from.Toolchain.BuiltAlike(to.Toolchain) {
-		return nil, &unmeasured{from.Source.Name + " and " + to.Source.Name + " were built under different PATHs"}
-	}
-	if err := b.loadEvidence(results); err != nil || request.Samples == 0 {
-		return results, err
-	}
-	if err := results.LoadRounds(b.Data, request.Samples); err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(results.Rounds, func(byInput map[string][]measure.Round) bool { return len(byInput) == 0 }) {
-		return nil, &unmeasured{"these two have not been timed against each other on this machine"}
-	}
-	return results, nil
+// Recorder returns what adds this bench's commits to the history.
+func (b *Bench) Recorder() history.Recorder {
+	return history.Recorder{Data: b.Data, Toolchains: b.Toolchains}
 }
 
-type unmeasured struct{ what string }
-
-func (u *unmeasured) Error() string {
-	return u.what + "; use tracker run with the same names and flags first"
+// Evict cuts the cache back to CacheLimit, but for what is in use and the latest build folder.
+func (b *Bench) Evict(ctx context.Context) error {
+	// An eviction walks the whole cache, which must not slow commits that are quick.
+	const workPerEviction = 20
+	started := time.Now()
+	err := b.Data.Trim(ctx, b.CacheLimit)
+	b.nextEviction = time.Now().Add(workPerEviction * time.Since(started))
+	return err
 }
 
-// A lookUp is Provider.Stored or Provider.Recorded.
-type lookUp func(context.Context, toolchain.Source, toolchain.Needs) (*toolchain.Toolchain, error)
-
-func (b *Bench) loadComplete(ctx context.Context, request Request, side *Side, find lookUp) (err error) {
-	if side.Toolchain, err = find(ctx, side.Source, request.Needs()); err != nil {
-		return err
-	}
-	if side.Toolchain == nil {
-		return &unmeasured{side.Source.Name + ", as it is now, has not been measured"}
-	}
-	if err := b.loadSeries(request, side); err != nil {
-		return err
-	}
-	for _, series := range side.Series {
-		missing := slices.DeleteFunc(slices.Clone(series.Inputs), func(in measure.Input) bool {
-			_, stored := series.ByInput[in.Hash]
-			return stored
-		})
-		if len(missing) > 0 {
-			return &unmeasured{fmt.Sprintf("%d of the %d files of %s have not been measured with %s on %s",
-				len(missing), len(series.Inputs), request.Corpus.Name, series.Name, side.Source.Name)}
-		}
-	}
-	return nil
-}
-
-// survives notes a failed build on its side, if the other sides can go on.
-func (r Request) survives(side *Side, err error) bool {
-	if _, failed := errors.AsType[*toolchain.BuildFailure](err); !failed || !r.Each {
-		return false
-	}
-	side.Problem = err
-	return true
-}
-
-// Validate finds, before any build, a request that this bench could not answer.
-func (b *Bench) Validate(request Request) error {
-	if request.Calibrate > 0 && !b.Counter.Profiles() {
-		return fmt.Errorf("the %s counter cannot move a program's addresses; leave out --calibrate", b.Counter.Name())
-	}
-	if err := request.checkMetric(b.Counter.Name()); err != nil {
-		return err
-	}
-	for _, p := range request.Pipelines {
-		if _, err := p.Inputs(request.Corpus); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// plan resolves the names into sides.
-func (b *Bench) plan(ctx context.Context, request Request) (*Results, error) {
-	if request.Each && len(request.FromArgs)+len(request.ToArgs) > 0 {
-		return nil, errors.New("--each gives every commit the same arguments; use --arg in place of --from-arg and --to-arg")
+// resolve turns a request's names into its sides, the old one first.
+func (b *Bench) resolve(ctx context.Context, request Request) ([]*side, error) {
+	if request.Each && request.SidesHaveOwnArgs() {
+		return nil, errors.New("--each gives every commit the same arguments; " +
+			"use --arg in place of --from-arg and --to-arg")
 	}
 	if err := b.Validate(request); err != nil {
 		return nil, err
@@ -240,16 +166,15 @@ func (b *Bench) plan(ctx context.Context, request Request) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	sides := []*Side{{Source: from, Args: request.ArgsOf(0)}}
+	sides := []*side{{source: from, args: request.ArgsOf(0)}}
 	if request.Each {
 		between, err := b.Toolchains.Between(ctx, from, to)
 		if err != nil {
 			return nil, err
 		}
 		for _, source := range between {
-			sides = append(sides, &Side{Source: source, Args: request.Args})
+			sides = append(sides, &side{source: source, args: request.Args})
 		}
 	}
-	sides = append(sides, &Side{Source: to, Args: request.ArgsOf(1)})
-	return &Results{Counter: b.Counter.Name(), Corpus: request.Corpus, Each: request.Each, Sides: sides, Metric: request.Metric}, nil
+	return append(sides, &side{source: to, args: request.ArgsOf(1)}), nil
 }

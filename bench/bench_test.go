@@ -46,7 +46,9 @@ func setUp(t *testing.T, c *faultyCounter) (*Bench, Request) {
 	inputs, err := corpus.Load(llvmtest.Write(t, t.TempDir(), "f.ll", "define void @f() { ret void }"), data)
 	llvmtest.Must(t, err)
 	_, newest := llvmtest.Releases(t)
-	return &Bench{Data: data, Toolchains: &toolchain.Provider{Data: data}, Counter: c, Progress: silence{}, Jobs: 2},
+	tools := &toolchain.Provider{Data: data}
+	local := &Local{Data: data, Toolchains: tools, Counter: c, Jobs: 2}
+	return &Bench{Data: data, Toolchains: tools, Counter: c, Executor: local, Progress: silence{}},
 		Request{From: newest.Name, To: newest.Name, Corpus: inputs, Pipelines: []pipeline.Pipeline{{Name: "dse", Tool: toolchain.Opt, Passes: "dse"}}}
 }
 
@@ -73,7 +75,7 @@ func TestOnlyWhatWouldHappenAgainIsStored(t *testing.T) {
 				}
 			} else {
 				llvmtest.Must(t, err)
-				if m := results.Sides[1].Series[0].ByInput[request.Corpus.Files[0].Hash]; m.Status != test.status || m.Instructions != nil {
+				if m := results.Sides[1].Sets[0].ByInput[request.Corpus.Files[0].Hash]; m.Status != test.status || m.Instructions != nil {
 					t.Errorf("got %+v, want %s and no count", m, test.status)
 				}
 			}
@@ -97,23 +99,12 @@ func TestATimeoutIsRepeatedOnlyUnderAHigherLimitOrOnRequest(t *testing.T) {
 		retry bool
 		calls int64
 	}{{time.Hour, false, 0}, {time.Minute, false, 0}, {2 * time.Hour, false, 2}, {time.Hour, true, 2}} {
-		llvmtest.Must(t, b.Data.SaveMeasurement(results.Sides[0].Series[0].Key, "", "", timedOut))
+		llvmtest.Must(t, b.Data.SaveMeasurement(results.Sides[0].Sets[0].Key, "", "", timedOut))
 		c.calls.Store(0)
 		b.Timeout, b.RetryFailed = step.limit, step.retry
 		if _, err := b.Run(t.Context(), request); err != nil || c.calls.Load() != step.calls {
 			t.Errorf("%+v: %d calls, %v", step, c.calls.Load(), err)
 		}
-	}
-}
-
-func TestTheDefaultLimitFollowsTheOtherSide(t *testing.T) {
-	taking := func(wall time.Duration) *Side {
-		return &Side{Series: []*Series{{ByInput: map[string]measure.Measurement{"f": {Time: &wall}}}}}
-	}
-	r := &run{Bench: &Bench{}, ends: []*Side{taking(time.Second), taking(10 * time.Second)}}
-	file := measure.Input{Hash: "f"}
-	if from, to := r.limit(r.ends[0], 0, file), r.limit(r.ends[1], 0, file); from != 200*time.Second || to != time.Minute {
-		t.Errorf("limits %v and %v", from, to)
 	}
 }
 
@@ -133,6 +124,7 @@ func TestACommitWithoutATraceHasNoSumsPerPass(t *testing.T) {
 	b.Counter, request.Each, request.Explain = tracelessCounter{c.Counter}, true, ExplainAll
 	b.Toolchains = &toolchain.Provider{Data: b.Data, Repo: repo.Dir, BuildSettings: toolchain.BuildSettings{Build: repo.Build, Bin: "build/bin"},
 		Building: func(string, string) func() { return func() {} }}
+	b.Executor = &Local{Data: b.Data, Toolchains: b.Toolchains, Counter: b.Counter, Jobs: 2}
 	source, err := b.Toolchains.Resolve(t.Context(), "base")
 	llvmtest.Must(t, err)
 	_, err = b.Measure(t.Context(), request, source)

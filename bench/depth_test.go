@@ -8,8 +8,8 @@ import (
 )
 
 func TestALargeCorpusIsTracedWithinItsBudgetFromItsWorstFileOn(t *testing.T) {
-	p := pair{new(Series), new(Series)}
-	for side, series := range p {
+	p := &measure.Pair{From: new(measure.ResultSet), To: new(measure.ResultSet)}
+	for side, series := range p.Sets() {
 		series.ByInput = map[string]measure.Measurement{}
 		for i := range 100 {
 			cost := 1e9
@@ -24,10 +24,10 @@ func TestALargeCorpusIsTracedWithinItsBudgetFromItsWorstFileOn(t *testing.T) {
 		}
 	}
 	var traced []string
-	for _, in := range p.toTrace(ExplainMoved) {
+	for _, in := range ExplainMoved.toTrace(p) {
 		traced = append(traced, in.Hash)
 	}
-	if fmt.Sprint(traced) != "[50 99 98 97]" || len(p.toTrace(ExplainAll)) != 100 || p.toTrace(ExplainNone) != nil {
+	if fmt.Sprint(traced) != "[50 99 98 97]" || len(ExplainAll.toTrace(p)) != 100 || ExplainNone.toTrace(p) != nil {
 		t.Errorf("traced %v", traced)
 	}
 }

@@ -10,53 +10,44 @@ import (
 	"tracker/pipeline/toolchain"
 )
 
-// Without --timeout, a file gets the larger of a base and a multiple of the
-// time that it took on the other side.
+// Without --timeout, a file gets the larger of a base and a multiple of its time on the other side.
 const (
-	// DefaultTimeout is the usual base.
 	DefaultTimeout = 60 * time.Second
-	// QuickTimeout is a base for inputs that are made to take under a second.
-	QuickTimeout = 10 * time.Second
-	limitFactor  = 20
-	linkLimit    = 10 * DefaultTimeout // a link optimizes a whole program
+	QuickTimeout   = 10 * time.Second    // for inputs that are made to take under a second
+	linkTimeout    = 10 * DefaultTimeout // a link optimizes a whole program
+	TimeoutFactor  = 20
 )
 
-func (r *run) anyDue(side *Side) bool {
-	for i := range side.Series {
-		if len(r.due(side, i)) > 0 {
-			return true
-		}
-	}
-	return false
+func (p *planner) anyDue(s *side) bool {
+	return slices.ContainsFunc(s.sets, func(set *resultSet) bool { return len(p.due(set)) > 0 })
 }
 
-// due returns the inputs that a side's i-th series lacks, or whose measurements no longer stand.
-func (r *run) due(side *Side, i int) []measure.Input {
-	series := side.Series[i]
-	due := slices.DeleteFunc(distinct(series.Inputs), func(in measure.Input) bool { return r.stands(side, i, in) })
-	if len(due) > 0 || len(series.Inputs) == 0 || !side.runnable && len(series.NamedPaths()) == 0 {
+// due returns the inputs of a set that have no reusable measurement.
+func (p *planner) due(set *resultSet) []measure.Input {
+	due := slices.DeleteFunc(measure.Distinct(set.Inputs), func(in measure.Input) bool { return p.reusable(set, in) })
+	if len(due) > 0 || len(set.Inputs) == 0 || !set.side.runnable && len(set.pipeline.NamedPaths()) == 0 {
 		return due
 	}
-	// Where no measurement has listed the files that the tool reads, one is taken again to learn them.
+	// If no measurement has listed the files that the tool reads, the smallest is taken again to learn them.
 	listed := func(in measure.Input) bool {
-		m := series.ByInput[in.Hash]
+		m := set.ByInput[in.Hash]
 		return m.Method == measure.ByToolTime || m.Transient
 	}
-	if slices.ContainsFunc(series.Inputs, listed) {
+	if slices.ContainsFunc(set.Inputs, listed) {
 		return nil
 	}
-	return largestFirst(series.Inputs)[len(series.Inputs)-1:]
+	return largestFirst(set.Inputs)[len(set.Inputs)-1:]
 }
 
-func (r *run) stands(side *Side, i int, in measure.Input) bool {
-	series := side.Series[i]
-	m, stored := series.ByInput[in.Hash]
+// reusable reports whether measuring an input again could give nothing that is not known.
+func (p *planner) reusable(set *resultSet, in measure.Input) bool {
+	m, stored := set.ByInput[in.Hash]
 	switch {
-	case !stored, m.Status == measure.Timeout && m.Limit < r.limit(side, i, in):
+	case !stored, m.Status == measure.Timeout && m.Limit < p.timeout(set, in):
 		return false
-	case r.attempted[attempt{series.Key, in.Hash}]:
+	case p.attempted[attempt{set.Key, in.Hash}]:
 		return true
-	case r.RetryFailed && (m.Status != measure.OK || m.Unchecked != ""):
+	case p.RetryFailed && (m.Status != measure.OK || m.Unchecked != ""):
 		return false
 	case m.Status == measure.Timeout:
 		return m.Method == measure.ByToolTime
@@ -65,46 +56,59 @@ func (r *run) stands(side *Side, i int, in measure.Input) bool {
 	case m.Status != measure.OK:
 		return true
 	}
-	// Another side that ran out of memory is worse only if this one is known to fit.
-	ranOut := func(other measure.Measurement) bool { return other.MemoryLimit != nil }
-	if m.Memory == nil && slices.ContainsFunc(r.onOtherEnds(side, i, in), ranOut) {
+	// A side that ran out of memory is worse only if the other side is known to fit.
+	ranOut := func(peer *resultSet) bool { return peer.ByInput[in.Hash].MemoryLimit != nil }
+	if m.Memory == nil && slices.ContainsFunc(p.peers(set), ranOut) {
 		return false
 	}
 	return m.Normalizer == pipeline.NormalizerVersion
 }
 
-// onOtherEnds returns the measurements of an input under the same pipeline on the run's other ends.
-func (r *run) onOtherEnds(side *Side, i int, in measure.Input) (others []measure.Measurement) {
-	for _, other := range r.ends {
-		if other != side && i < len(other.Series) {
-			others = append(others, other.Series[i].ByInput[in.Hash])
+// peers returns the same pipeline on the ends, but for the set's own side.
+func (p *planner) peers(set *resultSet) (peers []*resultSet) {
+	for _, end := range p.ends {
+		if peer := end.set(set.pipeline.Name); peer != nil && end != set.side {
+			peers = append(peers, peer)
 		}
 	}
-	return others
+	return peers
 }
 
-func (r *run) limit(side *Side, i int, in measure.Input) time.Duration {
-	if r.Timeout > 0 {
-		return r.Timeout
+func (p *planner) timeout(set *resultSet, in measure.Input) time.Duration {
+	if p.Timeout > 0 {
+		return p.Timeout
 	}
-	limit := cmp.Or(r.request.BaseTimeout, DefaultTimeout)
+	timeout := cmp.Or(p.request.BaseTimeout, DefaultTimeout)
 	if in.IsLink {
-		limit = linkLimit
+		timeout = linkTimeout
 	}
-	for _, other := range r.onOtherEnds(side, i, in) {
-		if other.Time != nil {
-			limit = max(limit, limitFactor**other.Time)
+	for _, peer := range p.peers(set) {
+		if took := peer.ByInput[in.Hash].Time; took != nil {
+			timeout = max(timeout, *took*TimeoutFactor)
 		}
 	}
-	return limit
+	return timeout
 }
 
-// doubtfulTimeouts returns the inputs that timed out beside other jobs, unless they did on all other ends too.
-func (r *run) doubtfulTimeouts(side *Side, i int) []measure.Input {
-	series := side.Series[i]
-	return slices.DeleteFunc(distinct(series.Inputs), func(in measure.Input) bool {
-		m, others := series.ByInput[in.Hash], r.onOtherEnds(side, i, in)
-		finished := func(other measure.Measurement) bool { return other.Status != measure.Timeout }
-		return m.Status != measure.Timeout || m.Alone || len(others) > 0 && !slices.ContainsFunc(others, finished)
-	})
+// RerunTimeout is for more work on an input that has a count in each of some sets.
+func (b *Bench) RerunTimeout(in measure.Input, sets ...*measure.ResultSet) time.Duration {
+	const factor = 10 // tracing is slower than counting
+	timeout := max(b.Timeout, DefaultTimeout)
+	for _, set := range sets {
+		timeout = max(timeout, *set.ByInput[in.Hash].Time*factor)
+	}
+	return timeout
+}
+
+// doubtfulTimeouts returns the inputs that timed out beside other jobs, unless they did on every peer too.
+func (p *planner) doubtfulTimeouts(set *resultSet) (doubtful []measure.Input) {
+	peers := p.peers(set)
+	for _, in := range measure.Distinct(set.Inputs) {
+		m := set.ByInput[in.Hash]
+		finished := func(peer *resultSet) bool { return peer.ByInput[in.Hash].Status != measure.Timeout }
+		if m.Status == measure.Timeout && !m.Alone && (len(peers) == 0 || slices.ContainsFunc(peers, finished)) {
+			doubtful = append(doubtful, in)
+		}
+	}
+	return doubtful
 }

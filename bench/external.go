@@ -10,8 +10,8 @@ import (
 
 // A tool may read files that are neither in its toolchain nor in the corpus: a
 // library that it opens at run time, or a response file that another one names.
-// The counter lists them. The store remembers their paths for the series, and
-// from then on their contents are part of its key.
+// The counter lists them. The store remembers their paths for the key, and
+// from then on their contents are part of it.
 
 // A HashedFile is an external file as a tool found it.
 type HashedFile struct {
@@ -39,65 +39,65 @@ func changedDuringRun(path string) error {
 		"run again when it stays the same", path)
 }
 
-// updateSetup brings the external files that are known into a series' key, and
+// updateKey brings the external files that are known into a set's key, and
 // loads its measurements if that key is new.
-func (b *Bench) updateSetup(series *Series) error {
-	files, err := b.Data.ExternalFiles(series.base)
+func (p *planner) updateKey(set *resultSet) error {
+	files, err := p.Data.ExternalFiles(set.baseKey)
 	if err != nil {
 		return err
 	}
 	var contents []string
 	for _, file := range files {
-		if err := series.Tools.CheckExternal(file.Path, series.NamedPaths()); err != nil {
+		if err := set.side.tools.CheckExternal(file.Path, set.pipeline.NamedPaths()); err != nil {
 			return err
 		}
-		if series.files[file] == "" {
-			if series.files[file], err = b.Data.HashExternal(file); err != nil {
+		if set.files[file] == "" {
+			if set.files[file], err = p.Data.HashExternal(file); err != nil {
 				return err
 			}
 		}
-		contents = append(contents, file.Path, series.files[file])
+		contents = append(contents, file.Path, set.files[file])
 	}
-	setup := series.base
+	key := set.baseKey
 	if len(contents) > 0 {
-		setup.Invocation += " # reading " + measure.Hash(contents...)
+		key.Invocation += " # reading " + measure.Hash(contents...)
 	}
-	if setup == series.Key {
+	if key == set.Key {
 		return nil
 	}
-	series.Key = setup
-	series.ByInput, err = b.measurements(setup)
+	set.Key = key
+	set.ByInput, err = p.measurements(key)
 	return err
 }
 
-// learnExternal makes the key of a series cover the files that one of its measurements has read.
-func (r *run) learnExternal(series *Series, read []HashedFile) error {
+// learnExternal makes the key of a set cover the files that one of its measurements has read.
+func (p *planner) learnExternal(set *resultSet, read []HashedFile) error {
 	var unknown []store.ExternalFile
 	for _, file := range read {
-		if series.files[file.ExternalFile] == "" && series.files[store.ExternalFile{Path: file.Path}] == "" {
+		if set.files[file.ExternalFile] == "" && set.files[store.ExternalFile{Path: file.Path}] == "" {
 			unknown = append(unknown, file.ExternalFile)
 		}
 	}
 	if len(unknown) > 0 {
-		if err := r.Data.AddExternalFiles(series.base, unknown); err != nil {
+		if err := p.Data.AddExternalFiles(set.baseKey, unknown); err != nil {
 			return err
 		}
-		if err := r.updateSetup(series); err != nil {
+		if err := p.updateKey(set); err != nil {
 			return err
 		}
 	}
-	return r.checkExternal(series, read)
+	return p.checkExternal(set, read)
 }
 
-// checkExternal fails if a file was not as the series' key has it, or as it was earlier in the run.
-func (r *run) checkExternal(series *Series, read []HashedFile) error {
+// checkExternal fails if a file was not as the set's key has it, or as it was earlier in the run.
+func (p *planner) checkExternal(set *resultSet, read []HashedFile) error {
 	for _, file := range read {
-		for _, known := range []string{series.files[file.ExternalFile], r.external[file.ExternalFile]} {
+		for _, known := range []string{set.files[file.ExternalFile], p.external[file.ExternalFile]} {
 			if known != "" && known != file.Hash {
 				return changedDuringRun(file.Path)
 			}
 		}
-		r.external[file.ExternalFile] = file.Hash
+		p.external[file.ExternalFile] = file.Hash
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tracker/counter"
+	"tracker/counter/native"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -33,7 +34,7 @@ func (l *Local) Build(ctx context.Context, source toolchain.Source, needs toolch
 // Expect implements Executor. One machine builds nothing ahead.
 func (l *Local) Expect(toolchain.Needs, iter.Seq[toolchain.Source]) {}
 
-func (l *Local) Machine() (string, error) { return ThisMachine() }
+func (l *Local) Machine() (string, error) { return native.Machine() }
 
 // Execute implements Executor.
 func (l *Local) Execute(ctx context.Context, batch Batch, done func(Task, Outcome) error) error {
@@ -59,7 +60,7 @@ func (l *Local) Execute(ctx context.Context, batch Batch, done func(Task, Outcom
 // no use for the next.
 func (l *Local) warmFor(batch Batch, links bool) error {
 	tool := fmt.Sprint(batch.Plan.Tools.Key(pipeline.Needs(batch.Plan.Pipeline)), links)
-	if l.warm == tool || batch.Kind == CheckingOutput {
+	if l.warm == tool || batch.Kind == CheckingOutput || batch.Kind == Inspecting {
 		return nil
 	}
 	l.warm = tool

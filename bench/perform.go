@@ -36,6 +36,8 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 		outcome, err = r.trace(ctx, task.Input)
 	case CheckingOutput:
 		outcome.OutputCheck, err = r.review(ctx, *batch.Old, task)
+	case Inspecting:
+		outcome.FileTraces, err = l.inspect(ctx, [2]pipeline.Plan{*batch.Old, batch.Plan}, task)
 	case Timing:
 		outcome.Rounds, err = r.time(ctx, *batch.Old, task)
 	}

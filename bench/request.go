@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,7 +15,7 @@ import (
 // A Request is one question: what changed between two toolchains?
 type Request struct {
 	From, To         string
-	Each             bool // also the commits between them
+	Each             bool // also measure the commits between them
 	Corpus           *corpus.Corpus
 	Pipelines        []pipeline.Pipeline
 	Args             []string
@@ -27,13 +26,19 @@ type Request struct {
 	Only        []string // if not nil, the paths of the only inputs to measure
 	Calibrate   int      // layouts in which to count every input again; 0 for a sample
 	Explain     Depth
-	BaseTimeout time.Duration // in place of the usual 60 s, for inputs that are known to be quick
+	BaseTimeout time.Duration // replaces DefaultTimeout, for inputs that are known to be quick
 }
+
+// DefaultSamples is the fewest rounds that give a median a confidence interval.
+const DefaultSamples = 6
 
 // ArgsOf returns the arguments of the old side, 0, or of the new, 1.
 func (r Request) ArgsOf(side int) []string {
 	return slices.Concat(r.Args, [][]string{r.FromArgs, r.ToArgs}[side])
 }
+
+// SidesHaveOwnArgs reports whether some argument is for one side only.
+func (r Request) SidesHaveOwnArgs() bool { return len(r.FromArgs)+len(r.ToArgs) > 0 }
 
 // Needs returns what the request uses of each toolchain.
 func (r Request) Needs() toolchain.Needs {
@@ -46,58 +51,24 @@ func (r Request) Needs() toolchain.Needs {
 	return needs
 }
 
-// Results holds the measurements that answer a request.
-type Results struct {
-	Counter string
-	Corpus  *corpus.Corpus
-	Each    bool
-	Sides   []*Side // From first, To last
-	Metric  measure.Metric
-	// Rounds are the native runs of the two ends, for each pipeline by input.
-	Rounds []map[string][]measure.Round
-	// Evidence is about the two measured ends, for each pipeline.
-	Evidence []Diagnostics
-}
-
-// Ends returns the first and the last side.
-func (r *Results) Ends() (from, to *Side) { return r.Sides[0], r.Sides[len(r.Sides)-1] }
-
-// MeasuredEnds returns the first and the last side that have measurements, or nils.
-func (r *Results) MeasuredEnds() (from, to *Side) {
-	for _, side := range r.Sides {
-		if side.Problem == nil {
-			from, to = cmp.Or(from, side), side
-		}
-	}
-	return from, to
-}
-
-// A Side is one toolchain's part of the results.
-type Side struct {
-	Source    toolchain.Source
-	Args      []string
-	Toolchain *toolchain.Toolchain
-	Series    []*Series // one for each pipeline
-
-	// Only with Request.Each can a side have no measurements, for this reason:
-	// a *toolchain.BuildFailure or a *pipeline.Rejection.
-	Problem error
-
-	runnable bool // the toolchain's files are there
-}
-
-// check finds, before the work, a stat that the request would not measure.
-func (request Request) checkMetric(counterName string) error {
-	s := request.Metric
-	if s.NeedsHardware && counterName != perf.Name {
-		return fmt.Errorf("only hardware counters give %s; add --counter %s", s.Name, perf.Name)
-	}
-	if s.OfSample != nil && request.Each {
-		return fmt.Errorf("%s is sampled on the two ends only, so it cannot go with --each; leave out one of them", s.Name)
+// Validate finds, before any build, a request that this bench could not answer.
+func (b *Bench) Validate(request Request) error {
+	switch metric := request.Metric; {
+	case request.Calibrate > 0 && !b.Counter.Profiles():
+		return fmt.Errorf("the %s counter cannot move a program's addresses; leave out --calibrate", b.Counter.Name())
+	case metric.NeedsHardware && b.Counter.Name() != perf.Name:
+		return fmt.Errorf("only hardware counters give %s; add --counter %s", metric.Name, perf.Name)
+	case metric.OfSample != nil && request.Each:
+		return fmt.Errorf("%s is sampled on the two ends only, so it cannot go with --each; leave out one of them",
+			metric.Name)
 	}
 	for _, p := range request.Pipelines {
-		if s.NeedsObjects && !p.MakesObjects() {
-			return fmt.Errorf("%s is of machine code, and the pipeline %s writes bitcode; use size-file, or llc-O2 or a clang pipeline", s.Name, p.Name)
+		if request.Metric.NeedsObjects && !p.MakesObjects() {
+			return fmt.Errorf("%s is of machine code, and the pipeline %s writes bitcode; "+
+				"use size-file, or llc-O2 or a clang pipeline", request.Metric.Name, p.Name)
+		}
+		if _, err := p.Inputs(request.Corpus); err != nil {
+			return err
 		}
 	}
 	return nil

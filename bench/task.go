@@ -30,10 +30,11 @@ type Kind string
 // The kinds of work.
 const (
 	Counting       Kind = "counting"
-	Recounting     Kind = "trying"    // counting in another layout, with no look at the output
-	Tracing        Kind = "tracing"   // for the cost of each pass
-	CheckingOutput Kind = "reviewing" // running both sides again, to look at their outputs
-	Timing         Kind = "timing"    // running both sides natively, turn about
+	Recounting     Kind = "recounting" // counting in another layout, with no look at the output
+	Tracing        Kind = "tracing"    // for the cost of each pass
+	CheckingOutput Kind = "checking"   // running both sides again, to look at their outputs
+	Inspecting     Kind = "inspecting" // tracing both sides in full, and leaving folders in which to repeat them
+	Timing         Kind = "timing"     // running both sides natively, turn about
 )
 
 // A Batch is one kind of work on one toolchain and pipeline.
@@ -60,6 +61,9 @@ type Task struct {
 	Timeout   time.Duration
 	Layout    int
 	DiffLimit int // for Reviewing, in bytes; 0 for the usual
+	// For Inspecting, each side's folder among the details, and whether to trace.
+	Folders [2]string
+	Trace   bool
 	// For Timing, the number of the first round, and that after the last.
 	FirstRound, EndRound int
 }
@@ -71,6 +75,7 @@ type Outcome struct {
 	Functions   []measure.Function
 	Passes      []measure.PassCost
 	OutputCheck *measure.OutputCheck
+	FileTraces  [2]measure.FileTrace
 	Rounds      []measure.Round
 
 	// External has the files that the tool used besides its toolchain and corpus.

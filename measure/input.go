@@ -1,5 +1,7 @@
 package measure
 
+import "slices"
+
 // An Input is what one counted command works on: a file, or a link of several.
 type Input struct {
 	Benchmark string `json:"Benchmark"`
@@ -31,4 +33,14 @@ func BenchmarkNames(inputs []Input) (names []string) {
 		names = append(names, benchmark[0].Benchmark)
 	}
 	return names
+}
+
+// Distinct returns inputs without those that repeat an earlier one's content.
+func Distinct(inputs []Input) []Input {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(inputs), func(in Input) bool {
+		repeats := seen[in.Hash]
+		seen[in.Hash] = true
+		return repeats
+	})
 }

@@ -121,3 +121,6 @@ type Sample struct {
 
 // A Round is one run of each side of a pairing, taken one after the other.
 type Round [2]Sample
+
+// OnWorkers is the machine of rounds that a cluster has timed. All the rounds of one input are from one worker.
+const OnWorkers = "workers"

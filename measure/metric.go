@@ -2,6 +2,7 @@ package measure
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -75,19 +76,42 @@ func MetricNamed(name string) (Metric, error) {
 	return Metrics[i], nil
 }
 
-// Sums adds up each benchmark's measurements that have the stat.
-func (s Metric) Sums(inputs []Input, byInput map[string]Measurement) (sums Sums) {
+// Covers reports whether one of a benchmark's inputs is part of the benchmark's total.
+// A program's size is that of its links alone, and not of its objects too.
+func (m Metric) Covers(in Input, benchmark []Input) bool {
+	return m.Unit != OutputBytes || in.IsLink || !benchmark[len(benchmark)-1].IsLink
+}
+
+// Combine adds one input's value to a total. Floats hold counts exactly up to 9e15.
+func (m Metric) Combine(total, value float64) float64 {
+	if m.Unit == PeakBytes {
+		return max(total, value)
+	}
+	return total + value
+}
+
+// Sums returns each benchmark's total, over the measurements that have the metric.
+func (m Metric) Sums(inputs []Input, byInput map[string]Measurement) (sums Sums) {
 	for _, benchmark := range Benchmarks(inputs) {
-		sum, linksOnly := int64(NoSum), s.Unit == OutputBytes && benchmark[len(benchmark)-1].IsLink
+		sum := int64(NoSum)
 		for _, in := range benchmark {
-			if s.Of == nil || linksOnly && !in.IsLink {
+			if m.Of == nil || !m.Covers(in, benchmark) {
 				continue
 			}
-			if value := s.Of(byInput[in.Hash]); value != nil {
-				sum = max(sum, 0) + *value
+			if value := m.Of(byInput[in.Hash]); value != nil {
+				sum = int64(m.Combine(float64(max(sum, 0)), float64(*value)))
 			}
 		}
 		sums = append(sums, sum)
 	}
 	return sums
+}
+
+// Geomean returns the geometric mean of values that are above zero.
+func Geomean(values []float64) float64 {
+	logSum := 0.0
+	for _, value := range values {
+		logSum += math.Log(value)
+	}
+	return math.Exp(logSum / float64(len(values)))
 }

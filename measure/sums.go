@@ -35,16 +35,16 @@ func (sums *Sums) Scan(column any) error {
 
 // Geomean is over the benchmarks whose sums are above zero, or nil if there are none.
 func (sums Sums) Geomean() *int64 {
-	var logSum, count float64
+	var positive []float64
 	for _, sum := range sums {
 		if sum > 0 {
-			logSum, count = logSum+math.Log(float64(sum)), count+1
+			positive = append(positive, float64(sum))
 		}
 	}
-	if count == 0 {
+	if positive == nil {
 		return nil
 	}
-	return new(int64(math.Round(math.Exp(logSum / count))))
+	return new(int64(math.Round(Geomean(positive))))
 }
 
 // LogRatios gives the logarithm of each benchmark's ratio and, last, of the

@@ -43,3 +43,10 @@ func (r Role) String() string {
 }
 
 func (r Role) HasRow() bool { return r != Part && r != Wrapper }
+
+// A FileTrace is one side's run of one file, traced in full.
+type FileTrace struct {
+	Trace   *Trace // nil if the run failed, or gives none
+	Command string // repeats the run in a shell; empty if the input could not be prepared
+	Problem string // why Trace is missing
+}

@@ -1,16 +1,14 @@
 package reports
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	"tracker/analysis/compare"
-	"tracker/bench"
-	"tracker/corpus"
 	"tracker/measure"
 	"tracker/pipeline"
-	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -19,14 +17,14 @@ type experiment struct {
 	words    string
 	inputs   []measure.Input
 	measured [2]map[string]measure.Measurement
-	evidence bench.Diagnostics
+	evidence measure.Diagnostics
 	rules    compare.Rules
 }
 
 func newExperiment(words string) *experiment {
 	return &experiment{
-		words: words, measured: [2]map[string]measure.Measurement{{}, {}}, rules: compare.Rules{Limits: compare.DefaultLimits},
-		evidence: bench.Diagnostics{Profiles: map[string][2]measure.Profile{}, Passes: map[string][2][]measure.PassCost{}, OutputChecks: map[string]*measure.OutputCheck{}},
+		words: words, measured: [2]map[string]measure.Measurement{{}, {}},
+		evidence: measure.Diagnostics{Profiles: map[string][2]measure.Profile{}, Passes: map[string][2][]measure.PassCost{}, OutputChecks: map[string]*measure.OutputCheck{}},
 	}
 }
 
@@ -55,23 +53,23 @@ func (e *experiment) review(hash string, diff measure.Diff) {
 
 // compare has a commit that does not build between the two.
 func (e *experiment) compare(t testing.TB, pipelines ...string) *compare.Comparison {
-	results := &bench.Results{Counter: "translate", Each: true, Corpus: &corpus.Corpus{Name: e.words}, Metric: measure.Instructions}
+	results := &measure.Results{Each: true, Corpus: e.words, Metric: measure.Instructions}
+	var ends [2]*measure.Side
 	for i, name := range []string{"old", "new"} {
-		side := &bench.Side{
-			Source:    toolchain.Source{Name: name + e.words, Commit: strings.Repeat(fmt.Sprint("a", i), 20), Subject: e.words},
-			Toolchain: &toolchain.Toolchain{Fingerprint: name, Version: "LLVM version 19.1.7"},
-		}
-		for _, name := range pipelines {
-			side.Series = append(side.Series, &bench.Series{
-				Plan: pipeline.Plan{Pipeline: pipeline.Pipeline{Name: name, Tool: toolchain.Opt}}, HasStatistics: true, Inputs: e.inputs, ByInput: e.measured[i],
+		ends[i] = &measure.Side{Name: name + e.words, Commit: strings.Repeat(fmt.Sprint("a", i), 20), Subject: e.words}
+		for _, pipeline := range pipelines {
+			ends[i].Sets = append(ends[i].Sets, &measure.ResultSet{
+				Pipeline: measure.Pipeline{Name: pipeline}, Corpus: measure.Corpus{Limits: measure.DefaultLimits},
+				Toolchain: measure.Toolchain{Fingerprint: name, Version: "LLVM version 19.1.7", HasStatistics: true},
+				Counter:   "translate", Inputs: e.inputs, ByInput: e.measured[i],
 			})
 		}
-		if results.Sides = append(results.Sides, side); i == 0 {
-			results.Sides = append(results.Sides, &bench.Side{Source: toolchain.Source{Name: "broken", Subject: e.words}, Problem: &toolchain.BuildFailure{Log: "/logs/" + e.words}})
-		}
 	}
-	for range pipelines {
-		results.Evidence = append(results.Evidence, e.evidence)
+	broken := &measure.Side{Name: "broken", Subject: e.words, Problem: errors.New("no build"), BuildLog: "/logs/" + e.words}
+	results.Sides = []*measure.Side{ends[0], broken, ends[1]}
+	for _, name := range pipelines {
+		pair := &measure.Pair{From: ends[0].Set(name), To: ends[1].Set(name), Diagnostics: e.evidence}
+		results.Pairs = append(results.Pairs, pair)
 	}
 	c, err := compare.New(results, e.rules)
 	llvmtest.Must(t, err)
@@ -111,7 +109,7 @@ func example(t testing.TB, words string) *compare.Comparison {
 	e.add(words, "b.c", e.succeeded(31e6, 5), measure.Measurement{Status: measure.Crash, Message: "LLVM ERROR: " + words + "\nkilled by SIGABRT"})
 	e.rules.Accept = []compare.Acceptance{{Reason: "It finds " + words, UpTo: new(2.0), Benchmark: "lua"}, {Reason: words, UpTo: new(float64(0.001))}}
 	c := e.compare(t, "O3")
-	c.Judge(compare.Rules{}, nil)
+	c.Judge(compare.Rules{}, compare.Addendum{})
 	return c
 }
 

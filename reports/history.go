@@ -10,7 +10,7 @@ import (
 
 	"tracker/analysis/compare"
 	"tracker/analysis/trend"
-	"tracker/bench"
+	"tracker/measure"
 )
 
 // The wording of figures and names, for the history's pages.
@@ -222,11 +222,11 @@ func (f Format) WriteHistory(w io.Writer, t *trend.Trend, onlyInteresting bool) 
 }
 
 // WriteVisit says in one line what a watch made of a commit.
-func WriteVisit(w io.Writer, side *bench.Side, left int) error {
+func WriteVisit(w io.Writer, side *measure.Side, left int) error {
 	outcome := "measured"
 	if side.Problem != nil {
 		outcome = "failed"
 	}
-	_, err := fmt.Fprintf(w, "%s %s, %d left: %s\n", side.Source.Commit[:12], outcome, left, oneLine(side.Source.Subject))
+	_, err := fmt.Fprintf(w, "%s %s, %d left: %s\n", side.Commit[:12], outcome, left, oneLine(side.Subject))
 	return err
 }

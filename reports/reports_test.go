@@ -41,7 +41,7 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 		return e
 	}
 	lenient := counted(1010e6)
-	lenient.rules.Limits = compare.Limits{Geomean: 2, Benchmark: 2, File: 2}
+	lenient.rules.Overrides = compare.Overrides{Geomean: new(2.0), Benchmark: new(2.0), File: new(2.0), FileInstructions: new(int64(0))}
 	accepted := slowdown("")
 	accepted.rules.Accept = []compare.Acceptance{{Reason: "It finds more dead stores", UpTo: new(float64(2))}}
 	mended, broken := counted(1000e6), newExperiment("")
@@ -61,7 +61,7 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 		"Unknown: no benchmark has a figure on both sides under O3.\nGate: undecided, because no file":                         broken,
 	} {
 		c := e.compare(t, "O3")
-		c.Judge(compare.Rules{}, nil)
+		c.Judge(compare.Rules{}, compare.Addendum{})
 		lead, _, _ := strings.Cut(rendered(t, Text, c), "\n\n")
 		holds(t, lead, want)
 		holds(t, rendered(t, Markdown, c), capitalised(string(c.Verdict))+": ")

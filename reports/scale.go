@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tracker/analysis/compare"
+	"tracker/analysis/growth"
 	"tracker/measure"
 )
 
@@ -18,7 +19,7 @@ const (
 )
 
 // WriteScaling renders the result of tracker scale.
-func (f Format) WriteScaling(w io.Writer, s *compare.Scaling) error {
+func (f Format) WriteScaling(w io.Writer, s *growth.Scaling) error {
 	if f == JSON {
 		return writeJSON(w, s)
 	}
@@ -46,7 +47,7 @@ func (f Format) WriteScaling(w io.Writer, s *compare.Scaling) error {
 	return err
 }
 
-func (r *textReport) growth(g compare.Growth) {
+func (r *textReport) growth(g growth.Growth) {
 	r.line("\n%s under %s: %s\n", g.Name, oneLine(g.Pipeline), oneLine(g.Shape))
 	r.table("r"+strings.Repeat("rrl", len(g.Curves())), pointRows(g)...)
 	for _, side := range sidesOf(g) {
@@ -77,31 +78,31 @@ func (r *textReport) growth(g compare.Growth) {
 type labelledCurve struct {
 	Label string // beside its figures
 	Role  string // beside its name
-	*compare.Curve
+	*growth.Curve
 }
 
-func sidesOf(g compare.Growth) (sides []labelledCurve) {
+func sidesOf(g growth.Growth) (sides []labelledCurve) {
 	if g.From == nil || g.To == nil {
 		return []labelledCurve{{"Cost", "Toolchain", g.Latest()}}
 	}
 	return []labelledCurve{{"Old", "Old", g.From}, {"New", "New", g.To}}
 }
 
-func scalingSubject(s *compare.Scaling) string {
+func scalingSubject(s *growth.Scaling) string {
 	return fmt.Sprintf("Instructions executed, net of start-up, by the %s counter", s.Counter)
 }
 
-func hasFinding(s *compare.Scaling, g compare.Growth) bool {
+func hasFinding(s *growth.Scaling, g growth.Growth) bool {
 	return slices.ContainsFunc(s.Findings, func(f compare.Finding) bool { return f.Benchmark == g.Name && f.Pipeline == g.Pipeline })
 }
 
 // scalingHeadlines say what grows faster than before, and what faster than linearly.
-func scalingHeadlines(s *compare.Scaling) (lines []string) {
+func scalingHeadlines(s *growth.Scaling) (lines []string) {
 	for _, f := range s.Findings {
 		lines = append(lines, growthFinding(f))
 	}
 	if s.From != nil && s.To != nil && !slices.ContainsFunc(s.Findings, func(f compare.Finding) bool { return f.Worse }) {
-		if slices.ContainsFunc(s.Families, func(g compare.Growth) bool { return g.Difference != nil && g.Difference.ToExponent != nil }) {
+		if slices.ContainsFunc(s.Families, func(g growth.Growth) bool { return g.Difference != nil && g.Difference.ToExponent != nil }) {
 			lines = append(lines, "Nothing grows faster than before.")
 		}
 	}
@@ -165,7 +166,7 @@ func power(exponent *float64) string {
 }
 
 // curveOutcome gives the exponent, and what cut the curve short.
-func curveOutcome(c *compare.Curve) string {
+func curveOutcome(c *growth.Curve) string {
 	var parts []string
 	if c.Exponent != nil {
 		parts = append(parts, power(c.Exponent))
@@ -182,9 +183,9 @@ func curveOutcome(c *compare.Curve) string {
 	return strings.Join(parts, ", ")
 }
 
-func curveSummary(c *compare.Curve) string {
+func curveSummary(c *growth.Curve) string {
 	var where []string
-	for _, parts := range [][]compare.Part{c.Passes, c.Functions} {
+	for _, parts := range [][]growth.Part{c.Passes, c.Functions} {
 		if len(parts) > 0 {
 			where = append(where, fmt.Sprintf("%s (%.0f%% of the cost)", shortName(parts[0].Name, sentenceWidth), parts[0].Percent))
 		}
@@ -196,7 +197,7 @@ func curveSummary(c *compare.Curve) string {
 }
 
 // growthOverview is a table of all families, its heading first.
-func growthOverview(s *compare.Scaling) [][]string {
+func growthOverview(s *growth.Scaling) [][]string {
 	heading := []string{"Family", "Pipeline"}
 	for _, side := range sidesOf(s.Growth) {
 		heading = append(heading, side.Label)
@@ -217,8 +218,8 @@ func growthOverview(s *compare.Scaling) [][]string {
 }
 
 // pointRows is a table of one family's sizes, its heading first.
-func pointRows(g compare.Growth) [][]string {
-	heading, sizes := []string{"N"}, []compare.Point{}
+func pointRows(g growth.Growth) [][]string {
+	heading, sizes := []string{"N"}, []growth.Point{}
 	for _, side := range sidesOf(g) {
 		if heading = append(heading, side.Label, "Exponent", "IR"); len(side.Points) > len(sizes) {
 			sizes = side.Points
@@ -242,7 +243,7 @@ func pointRows(g compare.Growth) [][]string {
 	return rows
 }
 
-func pointCells(c *compare.Curve, i int) []string {
+func pointCells(c *growth.Curve, i int) []string {
 	if i >= len(c.Points) {
 		return []string{absent, absent, absent}
 	}

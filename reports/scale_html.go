@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tracker/analysis/compare"
+	"tracker/analysis/growth"
 	"tracker/reports/page"
 )
 
@@ -18,12 +19,12 @@ var (
 )
 
 // WriteScalingHTML renders the result of tracker scale as one page that needs no other file.
-func WriteScalingHTML(w io.Writer, s *compare.Scaling) error {
+func WriteScalingHTML(w io.Writer, s *growth.Scaling) error {
 	layout, err := template.New("scale").Funcs(template.FuncMap{
 		"headlines": scalingHeadlines, "subject": scalingSubject, "sides": sidesOf, "identity": identity, "plain": Plain,
 		"overview": growthOverview, "points": pointRows, "plot": newGrowthPlot, "outcome": curveOutcome, "tone": growthTone,
 		"millions": millions, "cost": func(n int64) string { return millions(&n) }, "power": power, "short": shortName,
-		"firstFunctions": firstOf[compare.Function], "firstParts": firstOf[compare.Part],
+		"firstFunctions": firstOf[compare.Function], "firstParts": firstOf[growth.Part],
 	}).Parse(scaleSource)
 	if err != nil {
 		return err
@@ -40,7 +41,7 @@ func WriteScalingHTML(w io.Writer, s *compare.Scaling) error {
 }
 
 // growthTone is the class that colours a curve's outcome.
-func growthTone(c *compare.Curve) string {
+func growthTone(c *growth.Curve) string {
 	switch {
 	case c.Failure() != nil:
 		return "up"

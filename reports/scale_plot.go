@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
+	"tracker/analysis/growth"
 
-	"tracker/analysis/compare"
+	"github.com/dustin/go-humanize"
 )
 
 // The edges of the plotting area, within a view box of 480 by 320.
@@ -49,12 +49,12 @@ func (a logAxis) at(value float64) float64 {
 	return math.Round(10*(a.from+part*(a.to-a.from))) / 10
 }
 
-func plottable(p compare.Point) bool { return p.Instructions != nil && *p.Instructions > 0 }
+func plottable(p growth.Point) bool { return p.Instructions != nil && *p.Instructions > 0 }
 
 // newGrowthPlot returns nil if there is no cost to show.
-func newGrowthPlot(g compare.Growth) *growthPlot {
+func newGrowthPlot(g growth.Growth) *growthPlot {
 	var sizes, costs []float64
-	var first *compare.Point
+	var first *growth.Point
 	for _, c := range g.Curves() {
 		for _, p := range c.Points {
 			if sizes = append(sizes, float64(p.Size)); plottable(p) {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tracker/analysis/compare"
+	"tracker/analysis/growth"
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/reports/page/browsertest"
@@ -20,19 +21,19 @@ import (
 const markupName = "<script>alert(1)</script>\x1b[2J"
 
 // hangingScaling is quadratic on the old side, and hangs at the second size on the new.
-func hangingScaling() *compare.Scaling {
-	finished := func(size int, cost int64) compare.Point {
-		return compare.Point{Size: size, Status: measure.OK, Instructions: &cost, IRChanged: new(false), IRBefore: new(int64(9)), IRAfter: new(int64(9))}
+func hangingScaling() *growth.Scaling {
+	finished := func(size int, cost int64) growth.Point {
+		return growth.Point{Size: size, Status: measure.OK, Instructions: &cost, IRChanged: new(false), IRBefore: new(int64(9)), IRAfter: new(int64(9))}
 	}
-	g := compare.Growth{
+	g := growth.Growth{
 		Name: "generator", Shape: markupName, Pipeline: markupName,
-		From: &compare.Curve{
-			Toolchain: compare.Toolchain{Name: markupName}, Points: []compare.Point{finished(10, 1e6), finished(20, 4e6)},
-			Exponent: new(2.0), Superlinear: true, Functions: []compare.Part{{Name: markupName, Instructions: 3e6, Percent: 75}},
+		From: &growth.Curve{
+			Toolchain: compare.Toolchain{Name: markupName}, Points: []growth.Point{finished(10, 1e6), finished(20, 4e6)},
+			Exponent: new(2.0), Superlinear: true, Functions: []growth.Part{{Name: markupName, Instructions: 3e6, Percent: 75}},
 		},
-		To: &compare.Curve{Points: []compare.Point{finished(10, 1e6), {Size: 20, Status: measure.Timeout, Message: markupName}}},
+		To: &growth.Curve{Points: []growth.Point{finished(10, 1e6), {Size: 20, Status: measure.Timeout, Message: markupName}}},
 	}
-	return &compare.Scaling{Growth: g, Families: []compare.Growth{g}}
+	return &growth.Scaling{Growth: g, Families: []growth.Growth{g}}
 }
 
 func TestGrowthAsTextShowsAHangAndObeysNoName(t *testing.T) {
@@ -63,12 +64,12 @@ func TestTheGrowthPagePlotsEachPointAndTheHang(t *testing.T) {
 
 func TestEveryPointLiesInsideThePlot(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		curve, size := new(compare.Curve), 0
+		curve, size := new(growth.Curve), 0
 		for _, cost := range rapid.SliceOfN(rapid.Int64Range(-5, 1e13), 1, 6).Draw(t, "costs") {
 			size += rapid.IntRange(1, 1e6).Draw(t, "step")
-			curve.Points = append(curve.Points, compare.Point{Size: size, Status: measure.OK, Instructions: &cost})
+			curve.Points = append(curve.Points, growth.Point{Size: size, Status: measure.OK, Instructions: &cost})
 		}
-		plot := newGrowthPlot(compare.Growth{To: curve})
+		plot := newGrowthPlot(growth.Growth{To: curve})
 		if plot == nil {
 			return
 		}

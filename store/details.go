@@ -51,8 +51,8 @@ func (s *Store) readDetail(setup measure.Key, name string) ([]byte, error) {
 	return nil, nil
 }
 
-// SaveDetail keeps a value under a name, beside the measurements of setup.
-func SaveDetail[Value any](s *Store, setup measure.Key, name string, value Value) error {
+// saveDetail keeps a value under a name, beside the measurements of setup.
+func saveDetail[Value any](s *Store, setup measure.Key, name string, value Value) error {
 	content, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -60,8 +60,8 @@ func SaveDetail[Value any](s *Store, setup measure.Key, name string, value Value
 	return s.writeDetail(setup, name, content)
 }
 
-// Detail returns what SaveDetail kept, or nil.
-func Detail[Value any](s *Store, setup measure.Key, name string) (*Value, error) {
+// loadDetail returns what saveDetail kept, or nil.
+func loadDetail[Value any](s *Store, setup measure.Key, name string) (*Value, error) {
 	content, err := s.readDetail(setup, name)
 	if len(content) == 0 {
 		return nil, err

@@ -1,16 +1,25 @@
 package store
 
 import (
+	"reflect"
 	"regexp"
+	"strings"
 
 	"tracker/measure"
 
 	"github.com/jmoiron/sqlx"
 )
 
-const measurementColumns = `input, status, message, limit_ns, alone, wall_ns, instructions, output_size, output_hash,
-	cycles, branches, branch_misses, ir_before, ir_after, ir_changed, problem, size_text, size_data, size_bss,
-	method, memory_limit, memory, normalizer, unchecked, definitions, substitute`
+// measurementColumns has one for each tagged field of a Measurement. Opcodes have a table of their own.
+var measurementColumns = func() string {
+	var columns []string
+	for field := range reflect.TypeFor[measure.Measurement]().Fields() {
+		if column := field.Tag.Get("db"); column != "-" && column != "opcodes" {
+			columns = append(columns, column)
+		}
+	}
+	return strings.Join(columns, ", ")
+}()
 
 const setupID = `(SELECT id FROM setups WHERE toolchain = ? AND invocation = ? AND counter = ?)`
 

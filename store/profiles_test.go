@@ -55,16 +55,16 @@ func TestATornDetailIsAnAbsentOne(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	if err := SaveDetail(s, measure.Key{}, "name", []int{1, 2, 3}); err != nil {
+	if err := saveDetail(s, measure.Key{}, "name", []int{1, 2, 3}); err != nil {
 		t.Fatal(err)
 	}
-	if kept, err := Detail[[]int](s, measure.Key{}, "name"); err != nil || len(*kept) != 3 {
+	if kept, err := loadDetail[[]int](s, measure.Key{}, "name"); err != nil || len(*kept) != 3 {
 		t.Fatal(kept, err)
 	}
 	files, _ := filepath.Glob(s.Path(DetailsDir, "*", "*"))
 	for _, size := range []int64{12, 0} {
 		os.Truncate(files[0], size)
-		if kept, err := Detail[[]int](s, measure.Key{}, "name"); kept != nil || err != nil {
+		if kept, err := loadDetail[[]int](s, measure.Key{}, "name"); kept != nil || err != nil {
 			t.Errorf("cut to %d bytes: %v, %v", size, kept, err)
 		}
 	}

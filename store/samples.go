@@ -6,28 +6,24 @@ import (
 	"tracker/measure"
 )
 
-// A Pairing is two setups that are timed against each other on one machine.
-type Pairing struct {
-	Keys    [2]measure.Key
-	Machine string
-}
+// isTwin tells the new side's samples from the old side's where the two have one key.
+func isTwin(p *measure.Pair, side int) bool { return side == 1 && p.From.Key == p.To.Key }
 
-func (p Pairing) twin(side int) bool { return side == 1 && p.Keys[0] == p.Keys[1] }
-
-// Rounds returns what is stored for a pairing, or for its reverse, by input.
-func (s *Store) Rounds(p Pairing) (map[string][]measure.Round, error) {
+// Rounds returns up to limit rounds of each input that a machine has timed for a pair, or for its reverse.
+func (s *Store) Rounds(p *measure.Pair, machine string, limit int) (map[string][]measure.Round, error) {
+	keys := [2]measure.Key{p.From.Key, p.To.Key}
 	byInput := map[string][]measure.Round{}
 	err := s.transact(func(tx *sqlx.Tx) error {
-		for side, own := range p.Keys {
+		for side, own := range keys {
 			var rows []struct {
 				Input string `db:"input"`
 				Round int    `db:"round"`
 				measure.Sample
 			}
-			other := p.Keys[1-side]
+			other := keys[1-side]
 			err := tx.Select(&rows, `SELECT input, round, wall_time_ns, task_clock_ns, max_rss FROM samples
-				WHERE setup = `+setupID+` AND against = `+setupID+` AND twin = ? AND machine = ? ORDER BY input, round`,
-				own.Toolchain, own.Invocation, own.Counter, other.Toolchain, other.Invocation, other.Counter, p.twin(side), p.Machine)
+				WHERE setup = `+setupID+` AND against = `+setupID+` AND twin = ? AND machine = ? AND round < ? ORDER BY input, round`,
+				own.Toolchain, own.Invocation, own.Counter, other.Toolchain, other.Invocation, other.Counter, isTwin(p, side), machine, limit)
 			if err != nil {
 				return err
 			}
@@ -44,17 +40,18 @@ func (s *Store) Rounds(p Pairing) (map[string][]measure.Round, error) {
 }
 
 // SaveRound commits an input's round of this number, counted from 0.
-func (s *Store) SaveRound(p Pairing, input string, number int, round measure.Round) error {
+func (s *Store) SaveRound(p *measure.Pair, machine, input string, number int, round measure.Round) error {
 	return s.transact(func(tx *sqlx.Tx) (err error) {
+		keys := [2]measure.Key{p.From.Key, p.To.Key}
 		var ids [2]int64
-		for side, setup := range p.Keys {
+		for side, setup := range keys {
 			if ids[side], err = saveSetup(tx, setup); err != nil {
 				return err
 			}
 		}
 		for side, sample := range round {
 			_, err := tx.Exec(`INSERT OR REPLACE INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-				ids[side], ids[1-side], p.twin(side), p.Machine, input, number, sample.WallTime, sample.TaskClock, sample.MaxRSS)
+				ids[side], ids[1-side], isTwin(p, side), machine, input, number, sample.WallTime, sample.TaskClock, sample.MaxRSS)
 			if err != nil {
 				return err
 			}

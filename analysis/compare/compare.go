@@ -1,46 +1,41 @@
 package compare
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
-	"tracker/bench"
 	"tracker/measure"
-	"tracker/pipeline/toolchain"
 )
 
 // New compares the first side that was measured with the last.
-func New(results *bench.Results, rules Rules) (*Comparison, error) {
+func New(results *measure.Results, rules Rules) (*Comparison, error) {
 	from, to := results.MeasuredEnds()
 	if from == to {
-		failed := slices.IndexFunc(results.Sides, func(side *bench.Side) bool { return side.Problem != nil })
+		failed := slices.IndexFunc(results.Sides, func(side *measure.Side) bool { return side.Problem != nil })
 		return nil, fmt.Errorf("fewer than two commits could be measured: %w", results.Sides[failed].Problem)
 	}
+	first, metric := results.Pairs[0].From, results.Metric
 	c := &Comparison{
-		From: describe(from), To: describe(to), Findings: []Finding{}, Limits: rules.Limits,
-		Corpus: results.Corpus.Name, Counter: results.Counter, Stat: results.Metric.Name, Unit: results.Metric.Unit,
+		From: Describe(from), To: Describe(to), Findings: []Finding{}, Limits: rules.Over(first.Corpus.Limits),
+		Command: results.Command, Corpus: results.Corpus, Counter: first.Counter, Stat: metric.Name, Unit: metric.Unit,
 	}
-	c.Pipelines = make([]Pipeline, len(from.Series))
+	c.Pipelines = make([]Pipeline, len(results.Pairs))
 	var comparing sync.WaitGroup
-	for i, pair := range pairs(results, from, to) {
-		comparing.Go(func() { c.Pipelines[i] = pair.inFull(results.Metric) })
+	for i, measured := range results.Pairs {
+		comparing.Go(func() { c.Pipelines[i] = newPair(*measured).inFull(metric) })
 	}
 	comparing.Wait()
 	for i, p := range c.Pipelines {
 		findings := rules.findings(p, c.Unit)
 		c.Pipelines[i].Verdict = verdictOf(findings, p.judged())
-		c.Add(findings...)
+		c.add(findings...)
 	}
 	if results.Each {
 		c.Commits = commits(results, rules)
 	}
-	c.Warnings = slices.Concat(warnings(c), evidenceWarnings(c, results.Evidence),
-		substituteWarnings(from, to), corpusWarnings(results.Corpus, from, to))
-	if c.Warnings == nil {
-		c.Warnings = []string{}
-	}
+	c.Warnings = append(c.warnings(), slices.Concat(
+		c.diagnosticWarnings(), substituteWarnings(results), corpusWarnings(results), results.Warnings)...)
 	return c, nil
 }
 
@@ -55,57 +50,62 @@ func (c *Comparison) Unusable() error {
 	return nil
 }
 
-func describe(side *bench.Side) Toolchain {
+// Describe returns a side as reports show it.
+func Describe(side *measure.Side) Toolchain {
+	tools := side.Sets[0].Toolchain
 	t := Toolchain{
-		Name: side.Source.Name, StableName: side.Source.StableName(), Args: append([]string{}, side.Args...),
-		Version: side.Toolchain.Version, Vendor: side.Toolchain.Vendor, Assertions: side.Toolchain.Assertions, Fingerprint: side.Toolchain.Fingerprint,
-		HasStatistics: slices.ContainsFunc(side.Series, func(s *bench.Series) bool { return s.HasStatistics }),
+		Name: side.Name, Args: append([]string{}, side.Args...),
+		Version: tools.Version, Vendor: tools.Vendor, Assertions: tools.Assertions, Fingerprint: tools.Fingerprint,
 	}
-	if side.Source.Commit != "" {
-		t.Commit, t.Subject = &side.Source.Commit, &side.Source.Subject
+	for _, set := range side.Sets {
+		t.HasStatistics = t.HasStatistics || set.Toolchain.HasStatistics
+	}
+	if side.Commit != "" {
+		t.Commit, t.Subject = &side.Commit, &side.Subject
 	}
 	return t
 }
 
-func commits(results *bench.Results, rules Rules) []Commit {
-	var all []Commit
-	var previous *bench.Side
+func commits(results *measure.Results, rules Rules) (all []Commit) {
+	var previous *measure.Side
 	for _, side := range results.Sides {
-		commit := Commit{Name: side.Source.Name, Commit: side.Source.Commit, Subject: side.Source.Subject, Status: Measured}
-		if failure, ok := errors.AsType[*toolchain.BuildFailure](side.Problem); ok {
-			commit.Status, commit.Log = BuildFailed, failure.Log
-		} else if side.Problem != nil {
+		commit := Commit{Name: side.Name, Commit: side.Commit, Subject: side.Subject, Status: Measured}
+		switch {
+		case side.BuildLog != "":
+			commit.Status, commit.Log = BuildFailed, side.BuildLog
+		case side.Problem != nil:
 			commit.Status, commit.Message = Unmeasured, side.Problem.Error()
-		} else {
-			commit.Pipelines, previous = steps(results, rules, previous, side), side
+		default:
+			for _, ends := range results.Pairs {
+				commit.Pipelines = append(commit.Pipelines, step(ends, results.Metric, rules, previous, side))
+			}
+			previous = side
 		}
 		all = append(all, commit)
 	}
 	return all
 }
 
-func steps(results *bench.Results, rules Rules, previous, side *bench.Side) (all []Step) {
-	listed := func(from *bench.Side) (pipelines []Pipeline) {
-		for _, pair := range pairs(results, from, side) {
-			p := pair.figures(results.Metric)
-			p.list()
-			pipelines = append(pipelines, p)
-		}
-		return pipelines
+// step compares a commit with the previous one, if any, under the pipeline and the noise of the range's ends.
+func step(ends *measure.Pair, metric measure.Metric, rules Rules, previous, side *measure.Side) Step {
+	name := ends.From.Pipeline.Name
+	since := func(from *measure.Side) Pipeline {
+		measured := *ends
+		measured.From, measured.To = from.Set(name), side.Set(name)
+		p := newPair(measured).figures(metric)
+		p.list()
+		return p
 	}
-	for _, alone := range listed(side) {
-		step := Step{Name: alone.Name, FilesFailed: len(alone.Failed)}
-		// A geomean over fewer files would look like a change beside the others.
-		if step.FilesFailed == 0 {
-			step.Geomean = alone.GeomeanTo
-		}
-		all = append(all, step)
+	alone := since(side)
+	step := Step{Name: name, FilesFailed: len(alone.Failed)}
+	// A geomean over fewer files would look like a change beside the others.
+	if step.FilesFailed == 0 {
+		step.Geomean = alone.GeomeanTo
 	}
 	if previous != nil {
-		for i, p := range listed(previous) {
-			all[i].GeomeanPercent, all[i].Significant, all[i].OutputsChanged = p.GeomeanPercent, p.Significant, p.OutputsChanged
-			all[i].Verdict = verdictOf(rules.findings(p, results.Metric.Unit), p.judged())
-		}
+		p := since(previous)
+		step.GeomeanPercent, step.Significant, step.OutputsChanged = p.GeomeanPercent, p.Significant, p.OutputsChanged
+		step.Verdict = verdictOf(rules.findings(p, metric.Unit), p.judged())
 	}
-	return all
+	return step
 }

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -9,10 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"tracker/bench"
-	"tracker/corpus"
 	"tracker/measure"
-	"tracker/pipeline/toolchain"
 )
 
 // inputs has two files in benchmark a, and one in b.
@@ -22,8 +20,9 @@ var inputs = []measure.Input{
 
 const crashed = 0
 
-func side(counts ...int64) *bench.Side {
-	series := &bench.Series{Inputs: slices.Clone(inputs), HasStatistics: true, ByInput: map[string]measure.Measurement{}}
+func side(counts ...int64) *measure.Side {
+	series := &measure.ResultSet{Inputs: slices.Clone(inputs), ByInput: map[string]measure.Measurement{}}
+	series.Toolchain.HasStatistics, series.Corpus.Limits = true, measure.DefaultLimits
 	for i, count := range counts {
 		m := measure.Measurement{Status: measure.Crash}
 		if count != crashed {
@@ -32,11 +31,28 @@ func side(counts ...int64) *bench.Side {
 		}
 		series.ByInput[fmt.Sprint(i)] = m
 	}
-	return &bench.Side{Toolchain: new(toolchain.Toolchain), Series: []*bench.Series{series}}
+	return &measure.Side{Sets: []*measure.ResultSet{series}}
 }
 
-func compared(from, to *bench.Side) Pipeline {
-	return pairs(new(bench.Results), from, to)[0].inFull(measure.Instructions)
+func pairOf(from, to *measure.Side) pair {
+	return newPair(measure.Pair{From: from.Sets[0], To: to.Sets[0]})
+}
+
+func resultsOf(sides ...*measure.Side) *measure.Results {
+	results := &measure.Results{Metric: measure.Instructions, Sides: sides}
+	from, to := results.MeasuredEnds()
+	results.Pairs = []*measure.Pair{pairOf(from, to).Pair}
+	return results
+}
+
+func rangeOf(sides ...*measure.Side) *measure.Results {
+	results := resultsOf(sides...)
+	results.Each = true
+	return results
+}
+
+func compared(from, to *measure.Side) Pipeline {
+	return pairOf(from, to).inFull(measure.Instructions)
 }
 
 func TestTheGeomeanIsOverBenchmarkSums(t *testing.T) {
@@ -68,17 +84,17 @@ func TestStatisticsAreSummedButForMaxima(t *testing.T) {
 	if want := map[string][2]int64{"p.NumThings": {6, 7}, "p.MaxDepth": {3, 4}, "p.Only3": {1, 0}, "p.Only4": {0, 1}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	for input, m := range from.Series[0].ByInput {
+	for input, m := range from.Sets[0].ByInput {
 		if compared(from, to).StatisticsMissing {
 			t.Error("statistics are missing, though a file has some")
 		}
 		m.Statistics = nil
-		from.Series[0].ByInput[input] = m
+		from.Sets[0].ByInput[input] = m
 	}
 	if !compared(from, to).StatisticsMissing {
 		t.Error("a side that printed no statistics was not noticed")
 	}
-	from.Series[0].HasStatistics = false
+	from.Sets[0].Toolchain.HasStatistics = false
 	if compared(from, to).Statistics != nil {
 		t.Error("a build without statistics was compared as zeros")
 	}
@@ -100,15 +116,15 @@ func TestSwappingTheSidesInvertsTheGeomean(t *testing.T) {
 }
 
 func TestARangeWhoseEndFailedIsComparedUpToItsLastGoodCommit(t *testing.T) {
-	failed := &bench.Side{Problem: &toolchain.BuildFailure{Log: "the.log"}}
-	c, err := New(&bench.Results{Corpus: new(corpus.Corpus), Metric: measure.Instructions, Each: true, Sides: []*bench.Side{side(1, 1, 2), failed, side(2, 2, 4), failed}}, Rules{})
+	failed := &measure.Side{Problem: errors.New("it did not build"), BuildLog: "the.log"}
+	c, err := New(rangeOf(side(1, 1, 2), failed, side(2, 2, 4), failed), Rules{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	if step := c.Commits[2].Pipelines[0]; math.Abs(*step.GeomeanPercent-100) > 1e-9 || c.Commits[3].Log != "the.log" || *c.Pipelines[0].GeomeanTo != 4 {
 		t.Errorf("got %+v", c)
 	}
-	if _, err := New(&bench.Results{Corpus: new(corpus.Corpus), Metric: measure.Instructions, Each: true, Sides: []*bench.Side{side(1, 1, 2), failed}}, Rules{}); err == nil {
+	if _, err := New(rangeOf(side(1, 1, 2), failed), Rules{}); err == nil {
 		t.Error("one commit made a comparison")
 	}
 }
@@ -128,7 +144,7 @@ func TestSamplesAreSummedByRoundAndTested(t *testing.T) {
 		rounds["0"], rounds["1"] = append(rounds["0"], measure.Round{old, slower}), append(rounds["1"], measure.Round{old, old})
 	}
 	rounds["2"] = rounds["1"][:2]
-	p := pairs(&bench.Results{Rounds: []map[string][]measure.Round{rounds}}, side(1, 1, 1), side(1, 1, 1))[0].inFull(stat(t, "wall-time"))
+	p := newPair(measure.Pair{From: side(1, 1, 1).Sets[0], To: side(1, 1, 1).Sets[0], Rounds: rounds}).inFull(stat(t, "wall-time"))
 	if a := p.Benchmarks[0]; *a.From != 204 || *a.To != 304 || !a.Test.Significant || a.Test.Samples != 5 || a.Files[1].Test.Significant {
 		t.Errorf("got %+v", a)
 	}
@@ -142,11 +158,11 @@ func TestSamplesAreSummedByRoundAndTested(t *testing.T) {
 
 func TestAProgramsSizeIsThatOfItsLink(t *testing.T) {
 	from, to := side(10, 90, 400), side(20, 99, 400)
-	from.Series[0].Inputs[1].IsLink = true
-	if a := pairs(new(bench.Results), from, to)[0].inFull(stat(t, "size-file")).Benchmarks[0]; *a.From != 90 || *a.To != 99 {
+	from.Sets[0].Inputs[1].IsLink = true
+	if a := pairOf(from, to).inFull(stat(t, "size-file")).Benchmarks[0]; *a.From != 90 || *a.To != 99 {
 		t.Errorf("got %+v", a)
 	}
-	if p := pairs(new(bench.Results), from, to)[0].inFull(stat(t, "size-text")); p.Geomean() != (Change{}) || p.FilesCompared != 3 {
+	if p := pairOf(from, to).inFull(stat(t, "size-text")); p.Geomean() != (Change{}) || p.FilesCompared != 3 {
 		t.Errorf("sizes that were not measured gave %+v", p)
 	}
 }

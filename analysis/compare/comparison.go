@@ -13,8 +13,8 @@ type Comparison struct {
 	Verdict Verdict `json:"verdict"`
 	Gate    *Gate   `json:"gate,omitempty"` // from the gate only
 	// Findings decide the verdict. The worst comes first, and so leads a report.
-	Findings []Finding `json:"findings"`
-	Limits   Limits    `json:"limits"`
+	Findings []Finding      `json:"findings"`
+	Limits   measure.Limits `json:"limits"`
 	// Command repeats the comparison in a shell.
 	Command string `json:"command"`
 
@@ -32,7 +32,6 @@ type Comparison struct {
 // A Toolchain describes one side.
 type Toolchain struct {
 	Name          string   `json:"name"`
-	StableName    string   `json:"-"` // a name that no branch can move
 	Commit        *string  `json:"commit"`
 	Subject       *string  `json:"subject"`
 	Version       string   `json:"version"`
@@ -106,6 +105,8 @@ type Pipeline struct {
 	MakesObjects      bool           `json:"-"`
 	StatisticsMissing bool           `json:"-"` // both builds have them, but one printed none
 	Unsampled         int            `json:"-"` // files that lack native runs
+
+	measured *measure.Pair
 }
 
 // Geomean returns the geometric mean over the benchmarks.

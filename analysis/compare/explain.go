@@ -2,10 +2,8 @@ package compare
 
 import (
 	"slices"
-	"strings"
 
 	"tracker/measure"
-	"tracker/pipeline/toolchain"
 )
 
 // A share is a set of compared files, weighed by the old side's instructions.
@@ -42,7 +40,7 @@ func (p pair) explain(result *Pipeline, stat measure.Metric) {
 	// Instructions are no cause of a size.
 	isCost := stat.Unit == measure.Events || stat.Unit == measure.Nanoseconds
 	var (
-		e                       = p.evidence
+		e                       = p.Diagnostics
 		judge                   = newFunctionJudge(broadTrials(e.LayoutRuns))
 		whole, traced, profiled share
 		profiles                [][2]measure.Profile
@@ -57,7 +55,7 @@ func (p pair) explain(result *Pipeline, stat measure.Metric) {
 			if !file.Compared() {
 				continue
 			}
-			weight := float64(*p.from.ByInput[file.hash].Instructions)
+			weight := float64(*p.From.ByInput[file.hash].Instructions)
 			whole.add(weight)
 			if own.add(weight); hasProfile {
 				profiled.add(weight)
@@ -76,7 +74,7 @@ func (p pair) explain(result *Pipeline, stat measure.Metric) {
 				if profile, ok := e.FileProfiles[file.hash]; ok {
 					functions = judge.significantAnd(0, 1, profile)
 				}
-				if cause := causeOf(file.Change, alone.passes(alone), functions); cause != (Cause{}) {
+				if cause := CauseOf(file.Change, alone.passes(alone), functions); cause != (Cause{}) {
 					file.Cause = &cause
 				}
 			}
@@ -90,7 +88,7 @@ func (p pair) explain(result *Pipeline, stat measure.Metric) {
 			if hasProfile {
 				functions = judge.significantAnd(0, own.squaredWeights(), profile)
 			}
-			benchmark.Cause = causeOf(benchmark.Change, ownTraced.passes(own), functions)
+			benchmark.Cause = CauseOf(benchmark.Change, ownTraced.passes(own), functions)
 		}
 	}
 	result.Passes, result.PassCoverage, result.FunctionCoverage = traced.passes(whole), traced.coverage(whole), profiled.coverage(whole)
@@ -105,13 +103,13 @@ func (p pair) explain(result *Pipeline, stat measure.Metric) {
 		direction = Change{}
 	}
 	if isCost {
-		result.Cause = causeOf(direction, result.Passes, result.Functions)
+		result.Cause = CauseOf(direction, result.Passes, result.Functions)
 	}
 }
 
-// causeOf takes the first significant rows that went the way of a change, or
+// CauseOf takes the first significant rows that went the way of a change, or
 // either way if there is none.
-func causeOf(c Change, passes []Pass, functions []Function) (cause Cause) {
+func CauseOf(c Change, passes []Pass, functions []Function) (cause Cause) {
 	agrees := func(row Change) bool {
 		return row.Significant && (c.Percent == nil || (*row.To > *row.From) == (*c.Percent > 0))
 	}
@@ -151,11 +149,11 @@ func (p pair) reviewOutput(file *File) {
 	if file.OutputChanged == nil || !*file.OutputChanged {
 		return
 	}
-	review := p.evidence.OutputChecks[file.hash]
+	review := p.OutputChecks[file.hash]
 	switch file.Output = new(Output); {
 	case review == nil:
 		file.Output.Blame = Unchecked
-	case review.OutputHashes != [2]string{*p.from.ByInput[file.hash].OutputHash, *p.to.ByInput[file.hash].OutputHash}:
+	case review.OutputHashes != [2]string{*p.From.ByInput[file.hash].OutputHash, *p.To.ByInput[file.hash].OutputHash}:
 		file.Output.Blame = Unstable
 	case review.Diff == nil && p.mayDifferByProducer(file.hash):
 		file.Output.Blame = Unchecked
@@ -171,10 +169,9 @@ func (p pair) reviewOutput(file *File) {
 // mayDifferByProducer reports machine code with debug info from two versions, whose
 // names may move offsets, unless its code or data changed size too.
 func (p pair) mayDifferByProducer(input string) bool {
-	from, to := p.from.ByInput[input], p.to.ByInput[input]
+	from, to := p.From.ByInput[input], p.To.ByInput[input]
 	if from.SizeText == nil || to.SizeText == nil || *from.SizeText != *to.SizeText || *from.SizeData != *to.SizeData {
 		return false
 	}
-	hasDebugInfo := slices.ContainsFunc(p.to.Args, func(arg string) bool { return strings.HasPrefix(arg, "-g") })
-	return p.to.Tool == toolchain.Clang && hasDebugInfo && p.from.Tools.Version != p.to.Tools.Version
+	return p.To.Pipeline.AddsDebugInfo && p.From.Toolchain.Version != p.To.Toolchain.Version
 }

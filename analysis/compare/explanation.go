@@ -5,9 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ianlancetaylor/demangle"
-
-	"tracker/bench"
 	"tracker/measure"
 )
 
@@ -54,21 +51,26 @@ const passesPerFunction = 8
 // WholeModule names the work that is on no one function.
 const WholeModule = "(whole module)"
 
-// Explain adds the close looks at a file to its comparison.
-func Explain(c *Comparison, from *bench.Explanation) *Explanation {
-	e := &Explanation{Comparison: c, File: from.Path}
-	for i, looks := range from.Looks {
-		p := ExplainedPipeline{Pipeline: c.Pipelines[i], Traces: [2]*measure.Trace{looks[0].Trace, looks[1].Trace}}
+// Explain adds to the comparison of one file its traces, which are by pipeline.
+func Explain(c *Comparison, traces map[string][2]measure.FileTrace, demangle func(string) string) *Explanation {
+	e := &Explanation{Comparison: c}
+	for _, compared := range c.Pipelines {
+		from, to := traces[compared.Name][0], traces[compared.Name][1]
+		p := ExplainedPipeline{Pipeline: compared, Traces: [2]*measure.Trace{from.Trace, to.Trace}}
 		file := p.TheFile()
-		p.Profiles = from.Evidence[i].FileProfiles[file.hash]
-		for side, command := range []**string{&p.FromCommand, &p.ToCommand} {
-			if looks[side].Command != "" {
-				*command = &looks[side].Command
-			}
+		e.File, p.Profiles = file.Path(), p.measured.FileProfiles[file.hash]
+		if from.Command != "" {
+			p.FromCommand = &from.Command
 		}
-		if p.Traces[0] != nil && p.Traces[1] != nil {
-			total := *from.Sides[0].Series[i].ByInput[file.hash].Instructions
+		if to.Command != "" {
+			p.ToCommand = &to.Command
+		}
+		if from.Trace != nil && to.Trace != nil {
+			total := *p.measured.From.ByInput[file.hash].Instructions
 			p.IRFunctions = irFunctions(p.costsByFunction(), float64(total), file)
+		}
+		for i, f := range p.IRFunctions {
+			p.IRFunctions[i].Demangled = demangle(f.Name)
 		}
 		e.Pipelines = append(e.Pipelines, p)
 	}
@@ -116,7 +118,7 @@ func irFunctions(costs map[string][2][]measure.PassCost, total float64, file Fil
 		}
 		sum := comparePasses(total, 1, sums)[0]
 		f := IRFunction{
-			Name: name, Demangled: demangle.Filter(name), Change: sum.Change, Impact: sum.Impact,
+			Name: name, Change: sum.Change, Impact: sum.Impact,
 			AllPasses: comparePasses(total, 1, costs[name]),
 		}
 		f.Passes = f.AllPasses[:min(len(f.AllPasses), passesPerFunction)]

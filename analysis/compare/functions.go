@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"tracker/bench"
 	"tracker/measure"
 )
 
@@ -30,7 +29,7 @@ type functionJudge struct {
 	edited map[string]bool
 }
 
-func newFunctionJudge(trials []bench.LayoutRun) functionJudge {
+func newFunctionJudge(trials []measure.LayoutRun) functionJudge {
 	moved, tallies := map[string]float64{}, new(tallies)
 	for _, trial := range trials {
 		if trial.Profiles[0] == nil || trial.Profiles[1] == nil {
@@ -45,7 +44,7 @@ func newFunctionJudge(trials []bench.LayoutRun) functionJudge {
 	return functionJudge{moved, tallies, map[string]bool{}}
 }
 
-func (j functionJudge) noteEdits(e bench.Diagnostics) {
+func (j functionJudge) noteEdits(e measure.Diagnostics) {
 	if e.ChangedFunctions == nil {
 		return
 	}
@@ -112,7 +111,7 @@ func leastListed(all []tally, listed int, floor float64) float64 {
 
 // judged compares two costs against a threshold in instructions.
 func judged(costs [2]float64, threshold float64) Change {
-	c := change(new(int64(costs[0])), new(int64(costs[1])))
+	c := NewChange(new(int64(costs[0])), new(int64(costs[1])))
 	if c.Significant = math.Abs(costs[1]-costs[0]) > threshold; costs[0] > 0 {
 		c.Noise = new(100 * threshold / costs[0])
 	}
@@ -147,4 +146,9 @@ func reach(edits []measure.Symbol, profiles [][2]measure.Profile) *Reach {
 	slices.Sort(r.NotRun)
 	slices.SortFunc(r.Ran, func(a, b Reached) int { return cmp.Or(cmp.Compare(b.Files, a.Files), cmp.Compare(a.Name, b.Name)) })
 	return r
+}
+
+// FunctionsOfFile judges the compiler's functions on one file.
+func FunctionsOfFile(from, to measure.Profile) []Function {
+	return newFunctionJudge(nil).functions(1, [2]measure.Profile{from, to})
 }

@@ -45,22 +45,22 @@ const (
 	Undecided GateResult = "undecided"
 )
 
-// Judge sets c.Gate. It takes in the growth of families, if that was measured.
-func (c *Comparison) Judge(rules Rules, growth *Scaling) {
-	var doubts []string
-	if growth != nil {
-		c.Add(growth.Findings...)
-		for _, warning := range growth.Warnings {
-			if !slices.Contains(c.Warnings, warning) {
-				c.Warnings = append(c.Warnings, warning)
-			}
-		}
-		for _, g := range growth.Families {
-			if g.To.Exponent == nil && (g.To.Failure() != nil || g.To.Startup == nil) {
-				doubts = append(doubts, fmt.Sprintf("the growth of %s could not be measured on the new side; tracker scale shows why", g.Name))
-			}
+// An Addendum is what was found beside a comparison, and also counts at the gate.
+type Addendum struct {
+	Findings []Finding
+	Warnings []string
+	Doubts   []string // why the lack of a finding means little
+}
+
+// Judge sets c.Gate.
+func (c *Comparison) Judge(rules Rules, more Addendum) {
+	c.add(more.Findings...)
+	for _, warning := range more.Warnings {
+		if !slices.Contains(c.Warnings, warning) {
+			c.Warnings = append(c.Warnings, warning)
 		}
 	}
+	doubts := slices.Clone(more.Doubts)
 	for _, p := range c.Pipelines {
 		doubts = append(doubts, p.doubts()...)
 	}

@@ -8,8 +8,6 @@ import (
 
 	"golang.org/x/perf/benchmath"
 
-	"tracker/bench"
-	"tracker/bench/history"
 	"tracker/measure"
 )
 
@@ -43,13 +41,13 @@ type noiseModel struct {
 	Noise
 	trialAll, trialOne   float64              // what moved addresses did to a sum, and to one file
 	byBenchmark, byInput map[string][]float64 // the same for each file, since some are far noisier than the rest
-	past                 []bench.HistoryStep
+	past                 []measure.HistoryStep
 }
 
 // fewestSteps is how much history it takes to replace the floor.
 const fewestSteps = 16
 
-func newNoiseModel(e bench.Diagnostics) (m noiseModel) {
+func newNoiseModel(e measure.Diagnostics) (m noiseModel) {
 	m.byBenchmark, m.byInput = map[string][]float64{}, map[string][]float64{}
 	var singles, means []float64
 	for _, trial := range broadTrials(e.LayoutRuns) {
@@ -155,7 +153,7 @@ func (m noiseModel) pastSteps(names []string) [][]float64 {
 }
 
 // Thresholds gives a history the thresholds that a comparison in one of its configurations would have.
-func Thresholds(stat measure.Metric, config *history.Config) func(steps [][]float64) []float64 {
+func Thresholds(stat measure.Metric, config *measure.Series) func(steps [][]float64) []float64 {
 	benchmarks := make([]costs, len(config.Counts))
 	for i, counts := range config.Counts {
 		benchmarks[i] = costs{}
@@ -165,17 +163,17 @@ func Thresholds(stat measure.Metric, config *history.Config) func(steps [][]floa
 			benchmarks[i][key] = append(benchmarks[i][key], float64(count))
 		}
 	}
-	return newNoiseModel(bench.Diagnostics{LayoutRuns: config.Trials}).thresholds(stat, config.Benchmarks, benchmarks)
+	return newNoiseModel(measure.Diagnostics{LayoutRuns: config.LayoutRuns}).thresholds(stat, config.Benchmarks, benchmarks)
 }
 
 // broadTrials leaves out the layouts in which only a file or two were tried,
 // for a question about just those.
-func broadTrials(trials []bench.LayoutRun) []bench.LayoutRun {
+func broadTrials(trials []measure.LayoutRun) []measure.LayoutRun {
 	most := 0
 	for _, trial := range trials {
 		most = max(most, len(trial.Counts))
 	}
-	return slices.DeleteFunc(slices.Clone(trials), func(t bench.LayoutRun) bool { return 2*len(t.Counts) <= most })
+	return slices.DeleteFunc(slices.Clone(trials), func(t measure.LayoutRun) bool { return 2*len(t.Counts) <= most })
 }
 
 func square(x float64) float64 { return x * x }

@@ -40,3 +40,8 @@ func comparePasses(total, squaredWeights float64, traces ...[2][]measure.PassCos
 	slices.SortFunc(passes, func(a, b Pass) int { return cmp.Or(byImportance(a.Change, b.Change), cmp.Compare(a.Name, b.Name)) })
 	return passes
 }
+
+// PassesOfFile judges the passes of one file whose old side cost so many instructions.
+func PassesOfFile(cost int64, from, to []measure.PassCost) []Pass {
+	return comparePasses(float64(cost), 1, [2][]measure.PassCost{from, to})
+}

@@ -6,35 +6,22 @@ import (
 	"slices"
 	"time"
 
-	"tracker/bench"
 	"tracker/measure"
 )
 
-// A pair is one pipeline on both sides.
+// A pair is one pipeline on both sides, with its noise.
 type pair struct {
-	from, to *bench.Series
-	evidence bench.Diagnostics
-	noise    noiseModel
-	rounds   map[string][]measure.Round
-	samples  int // the rounds that an input must have to count
+	*measure.Pair
+	noise   noiseModel
+	samples int // the rounds that an input must have to count
 }
 
-// pairs gives each pipeline of two sides what else the results hold of it.
-func pairs(results *bench.Results, from, to *bench.Side) (all []pair) {
-	for i := range from.Series {
-		p := pair{from: from.Series[i], to: to.Series[i]}
-		if i < len(results.Evidence) {
-			p.evidence = results.Evidence[i]
-		}
-		if p.noise = newNoiseModel(p.evidence); i < len(results.Rounds) {
-			p.rounds = results.Rounds[i]
-		}
-		for _, in := range p.from.Inputs {
-			p.samples = max(p.samples, len(p.rounds[in.Hash]))
-		}
-		all = append(all, p)
+func newPair(measured measure.Pair) pair {
+	p := pair{Pair: &measured, noise: newNoiseModel(measured.Diagnostics)}
+	for _, in := range p.From.Inputs {
+		p.samples = max(p.samples, len(p.Rounds[in.Hash]))
 	}
-	return all
+	return p
 }
 
 // inFull gives the figures of a stat, with their causes and the other stats beside them.
@@ -60,13 +47,15 @@ func (p pair) inFull(stat measure.Metric) Pipeline {
 
 // figures compares the files, the benchmarks and the geomean.
 func (p pair) figures(stat measure.Metric) Pipeline {
-	result := Pipeline{Name: p.from.Name, MakesObjects: p.from.MakesObjects(), Noise: p.noise.Noise}
+	result := Pipeline{
+		Name: p.From.Pipeline.Name, MakesObjects: p.From.Pipeline.MakesObjects, Noise: p.noise.Noise, measured: p.Pair,
+	}
 	var (
 		totals []values
 		names  []string
 		summed []costs
 	)
-	for _, inputs := range measure.Benchmarks(p.from.Inputs) {
+	for _, inputs := range measure.Benchmarks(p.From.Inputs) {
 		total, files := p.addBenchmark(&result, stat, inputs)
 		totals, names, summed = append(totals, total), append(names, inputs[0].Benchmark), append(summed, files)
 	}
@@ -84,21 +73,19 @@ func (p pair) figures(stat measure.Metric) Pipeline {
 func (p pair) addBenchmark(result *Pipeline, stat measure.Metric, inputs []measure.Input) (total values, summed costs) {
 	summed = costs{}
 	benchmark := Benchmark{Name: inputs[0].Benchmark}
-	// A program's size is not the sum of its own and its objects'.
-	linksOnly := stat.Unit == measure.OutputBytes && inputs[len(inputs)-1].IsLink
-	deviations := sigmas(len(p.from.Inputs))
+	deviations := sigmas(len(p.From.Inputs))
 	for _, in := range inputs {
-		file, own := compareFile(in, p.from.ByInput[in.Hash], p.to.ByInput[in.Hash]), p.values(stat, in)
+		file, own := compareFile(in, p.From.ByInput[in.Hash], p.To.ByInput[in.Hash]), p.values(stat, in)
 		file.Change = own.change(stat)
 		if file.Compared() {
-			cost := float64(*p.from.ByInput[in.Hash].Instructions)
-			file.setNoise(deviations*p.noise.ofFile(stat, in.Hash, cost), len(p.from.Inputs))
-			if len(p.rounds[in.Hash]) < p.samples {
+			cost := float64(*p.From.ByInput[in.Hash].Instructions)
+			file.setNoise(deviations*p.noise.ofFile(stat, in.Hash, cost), len(p.From.Inputs))
+			if len(p.Rounds[in.Hash]) < p.samples {
 				result.Unsampled++
 			}
-			file.summed = own.complete() && (in.IsLink || !linksOnly) && !file.LostDefinitions
+			file.summed = own.complete() && stat.Covers(in, inputs) && !file.LostDefinitions
 			if file.summed {
-				total.add(own, stat.Unit)
+				total.add(own, stat)
 				summed[in.Hash] = append(summed[in.Hash], cost)
 			}
 		}
@@ -149,12 +136,12 @@ func (p Pipeline) Blamed(blame Blame) (files int) {
 }
 
 func (p pair) values(stat measure.Metric, in measure.Input) (v values) {
-	for side, series := range []*bench.Series{p.from, p.to} {
+	for side, series := range p.Sets() {
 		if stat.Of != nil {
 			if value := stat.Of(series.ByInput[in.Hash]); value != nil {
 				v[side] = []float64{float64(*value)}
 			}
-		} else if rounds := p.rounds[in.Hash]; len(rounds) == p.samples {
+		} else if rounds := p.Rounds[in.Hash]; len(rounds) == p.samples {
 			for _, round := range rounds {
 				v[side] = append(v[side], float64(stat.OfSample(round[side])))
 			}
@@ -168,9 +155,9 @@ func compareFile(in measure.Input, from, to measure.Measurement) File {
 		Benchmark: in.Benchmark, Name: in.Name, hash: in.Hash,
 		FromStatus: from.Status, ToStatus: to.Status, FromMessage: from.Message, ToMessage: to.Message,
 		Disturbed:  from.Transient || to.Transient,
-		IRBefore:   change(from.IRBefore, to.IRBefore),
-		IRAfter:    change(from.IRAfter, to.IRAfter),
-		OutputSize: change(from.OutputSize, to.OutputSize),
+		IRBefore:   NewChange(from.IRBefore, to.IRBefore),
+		IRAfter:    NewChange(from.IRAfter, to.IRAfter),
+		OutputSize: NewChange(from.OutputSize, to.OutputSize),
 	}
 	if excess := pastLimitOf(to, from); excess != "" {
 		file.FromStatus, file.FromMessage = to.Status, excess

@@ -7,29 +7,30 @@ import (
 	"math"
 	"slices"
 
-	"tracker/corpus"
+	"tracker/measure"
 )
 
-// Limits are the sizes from which a significant change matters.
-type Limits struct {
-	Geomean          float64 `toml:"limit-geomean" json:"geomean_percent"`
-	Benchmark        float64 `toml:"limit-benchmark" json:"benchmark_percent"`
-	File             float64 `toml:"limit-file" json:"file_percent"`
-	FileInstructions int64   `toml:"limit-file-instructions" json:"file_instructions"`
+// Overrides are the limits that the user has set. They replace a corpus's own one by one.
+type Overrides struct {
+	Geomean          *float64 `toml:"limit-geomean"`
+	Benchmark        *float64 `toml:"limit-benchmark"`
+	File             *float64 `toml:"limit-file"`
+	FileInstructions *int64   `toml:"limit-file-instructions"`
 }
 
-// DefaultLimits are explained in docs/verdicts.md.
-var DefaultLimits = Limits{Geomean: 0.1, Benchmark: 0.5, File: 5, FileInstructions: 10e6}
+// Over returns the limits that hold for a corpus with these defaults.
+func (o Overrides) Over(limits measure.Limits) measure.Limits {
+	override(&limits.Geomean, o.Geomean)
+	override(&limits.Benchmark, o.Benchmark)
+	override(&limits.File, o.File)
+	override(&limits.FileInstructions, o.FileInstructions)
+	return limits
+}
 
-// StressLimits are for inputs of one function each, in which no noise averages out.
-var StressLimits = Limits{Geomean: 5, Benchmark: 5, File: DefaultLimits.File, FileInstructions: DefaultLimits.FileInstructions}
-
-// For gives stored measurements of a corpus the limits that a run on it has, unless the user has set some.
-func (l Limits) For(corpusName string) Limits {
-	if corpusName == corpus.Stress && l == DefaultLimits {
-		return StressLimits
+func override[Number any](limit, value *Number) {
+	if value != nil {
+		*limit = *value
 	}
-	return l
 }
 
 // An Acceptance lets regressions up to a bound pass the gate or, without a bound,
@@ -70,13 +71,14 @@ func (a Acceptance) covers(f Finding) bool {
 
 // Rules are the user's part in a verdict.
 type Rules struct {
-	Limits
+	Overrides
 	Accept []Acceptance `toml:"accept"`
 }
 
 // Check returns an error for rules that make no sense.
 func (r Rules) Check() error {
-	for _, limit := range []float64{r.Geomean, r.Benchmark, r.File, float64(r.FileInstructions)} {
+	l := r.Over(measure.DefaultLimits)
+	for _, limit := range []float64{l.Geomean, l.Benchmark, l.File, float64(l.FileInstructions)} {
 		if !(limit >= 0) || math.IsInf(limit, 0) {
 			return fmt.Errorf("a limit is %v; give a number from 0 up", limit)
 		}
@@ -96,7 +98,8 @@ func (r Rules) reasonFor(f Finding) string {
 	return ""
 }
 
-func (r Rules) accept(findings []Finding) {
+// MarkAccepted gives each finding the reason for which it may pass the gate, if any.
+func (r Rules) MarkAccepted(findings []Finding) {
 	for i, f := range findings {
 		findings[i].Accepted = r.reasonFor(f)
 	}
@@ -104,7 +107,7 @@ func (r Rules) accept(findings []Finding) {
 
 // acceptSums also accepts a benchmark or the geomean that is within its limit
 // once what is accepted in it is held at its old cost.
-func (r Rules) acceptSums(p Pipeline, findings []Finding) {
+func (r Rules) acceptSums(p Pipeline, limits measure.Limits, findings []Finding) {
 	settle := func(subject Subject, benchmark string, rest, limit float64, reason string) {
 		for i, f := range findings {
 			if f.Subject == subject && f.Benchmark == benchmark && f.Worse && (rest < limit || f.Noise != nil && rest <= *f.Noise) {
@@ -129,11 +132,11 @@ func (r Rules) acceptSums(p Pipeline, findings []Finding) {
 				}
 			}
 		}
-		settle(OfBenchmark, b.Name, rest, r.Benchmark, reason)
+		settle(OfBenchmark, b.Name, rest, limits.Benchmark, reason)
 		if why := named.reasonFor(Finding{Worse: rest > 0, Percent: &rest, Pipeline: p.Name, Benchmark: b.Name}); why != "" {
 			rest, reason = 0, why
 		}
 		logSum, benchmarks, anyReason = logSum+math.Log1p(rest/100), benchmarks+1, cmp.Or(anyReason, reason)
 	}
-	settle(OfGeomean, "", 100*math.Expm1(logSum/benchmarks), r.Geomean, anyReason)
+	settle(OfGeomean, "", 100*math.Expm1(logSum/benchmarks), limits.Geomean, anyReason)
 }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 
-	"tracker/bench"
 	"tracker/measure"
 )
 
@@ -20,8 +19,8 @@ type counters = [2]map[string]int64
 // means it. It leaves out the files for which of gives no counters on some side.
 func (p pair) compareCounters(of func(input string, from, to measure.Measurement) (counters, bool)) (statistics []Statistic, files int) {
 	totals := map[string]*[2]int64{}
-	for _, input := range p.from.Inputs {
-		from, to := p.from.ByInput[input.Hash], p.to.ByInput[input.Hash]
+	for _, input := range p.From.Inputs {
+		from, to := p.From.ByInput[input.Hash], p.To.ByInput[input.Hash]
 		if from.Status != measure.OK || to.Status != measure.OK {
 			continue
 		}
@@ -48,7 +47,7 @@ func (p pair) compareCounters(of func(input string, from, to measure.Measurement
 	}
 	statistics = []Statistic{}
 	for _, name := range slices.Sorted(maps.Keys(totals)) {
-		c := change(&totals[name][0], &totals[name][1])
+		c := NewChange(&totals[name][0], &totals[name][1])
 		c.Significant = c.distance() > 0
 		statistics = append(statistics, Statistic{name, c})
 	}
@@ -57,7 +56,7 @@ func (p pair) compareCounters(of func(input string, from, to measure.Measurement
 }
 
 // printedNoStatistics reports a series with counts, none of which has any statistic.
-func printedNoStatistics(series *bench.Series) bool {
+func printedNoStatistics(series *measure.ResultSet) bool {
 	counted := false
 	for _, in := range series.Inputs {
 		m := series.ByInput[in.Hash]
@@ -71,8 +70,8 @@ func printedNoStatistics(series *bench.Series) bool {
 
 // addCounters says what the change did: to statistics, opcodes and remarks.
 func (p pair) addCounters(result *Pipeline) {
-	hasStatistics := p.from.HasStatistics && p.to.HasStatistics
-	result.StatisticsMissing = hasStatistics && (printedNoStatistics(p.from) || printedNoStatistics(p.to))
+	hasStatistics := p.From.Toolchain.HasStatistics && p.To.Toolchain.HasStatistics
+	result.StatisticsMissing = hasStatistics && (printedNoStatistics(p.From) || printedNoStatistics(p.To))
 	result.Statistics, _ = p.compareCounters(func(_ string, from, to measure.Measurement) (counters, bool) {
 		return counters{from.Statistics, to.Statistics}, hasStatistics
 	})
@@ -80,7 +79,7 @@ func (p pair) addCounters(result *Pipeline) {
 		return counters{from.Opcodes, to.Opcodes}, from.Opcodes != nil && to.Opcodes != nil
 	})
 	result.Remarks, result.RemarkFiles = p.compareCounters(func(input string, _, _ measure.Measurement) (counters, bool) {
-		review := p.evidence.OutputChecks[input]
+		review := p.OutputChecks[input]
 		if review == nil {
 			return counters{}, false
 		}

@@ -17,17 +17,13 @@ type values [2][]float64
 func (v values) complete() bool { return len(v[0]) > 0 && len(v[1]) > 0 }
 
 // add combines the values of files, round by round.
-func (v *values) add(other values, unit measure.Unit) {
+func (v *values) add(other values, metric measure.Metric) {
 	for side := range v {
 		if v[side] == nil {
 			v[side] = make([]float64, len(other[side]))
 		}
-		for i, value := range other[side] {
-			if unit == measure.PeakBytes {
-				v[side][i] = max(v[side][i], value)
-			} else {
-				v[side][i] += value
-			}
+		for round, value := range other[side] {
+			v[side][round] = metric.Combine(v[side][round], value)
 		}
 	}
 }
@@ -37,19 +33,19 @@ func geomean(benchmarks []values) (mean values) {
 	benchmarks = slices.DeleteFunc(slices.Clone(benchmarks), func(v values) bool {
 		return !v.complete() || slices.Contains(v[0], 0) || slices.Contains(v[1], 0)
 	})
-	for _, v := range benchmarks {
-		mean.add(v.each(math.Log), measure.Events)
+	if len(benchmarks) == 0 {
+		return mean
 	}
-	return mean.each(func(logSum float64) float64 { return math.Exp(logSum / float64(len(benchmarks))) })
-}
-
-func (v values) each(f func(float64) float64) (result values) {
-	for side := range v {
-		for _, value := range v[side] {
-			result[side] = append(result[side], f(value))
+	for side := range mean {
+		for round := range benchmarks[0][side] {
+			var totals []float64
+			for _, v := range benchmarks {
+				totals = append(totals, v[side][round])
+			}
+			mean[side] = append(mean[side], measure.Geomean(totals))
 		}
 	}
-	return result
+	return mean
 }
 
 // change gives samples their medians, and the Mann-Whitney test.
@@ -86,7 +82,8 @@ func percent(from, to float64) *float64 {
 	return new(100 * (to - from) / from)
 }
 
-func change(from, to *int64) Change {
+// NewChange pairs two figures, of which either may be nil. It judges nothing.
+func NewChange(from, to *int64) Change {
 	c := Change{From: from, To: to}
 	if from != nil && to != nil {
 		c.Percent = percent(float64(*from), float64(*to))
@@ -102,7 +99,7 @@ func (c *Change) add(other Change) {
 	if c.From != nil {
 		other.From, other.To = new(*c.From+*other.From), new(*c.To+*other.To)
 	}
-	*c = change(other.From, other.To)
+	*c = NewChange(other.From, other.To)
 }
 
 func (c Change) distance() int64 { return max(*c.To-*c.From, *c.From-*c.To) }

@@ -57,24 +57,25 @@ type Finding struct {
 
 // findings holds a pipeline against the limits.
 func (r Rules) findings(p Pipeline, unit measure.Unit) (all []Finding) {
+	limits := r.Over(p.measured.From.Corpus.Limits)
 	judge := func(f Finding, c Change, limit float64) {
 		if c.Significant && c.Percent != nil && math.Abs(*c.Percent) >= limit {
 			f.Pipeline, f.Worse, f.Percent, f.Noise = p.Name, *c.Percent > 0, c.Percent, c.Noise
 			all = append(all, f)
 		}
 	}
-	judge(Finding{Subject: OfGeomean, Cause: p.Cause}, p.Geomean(), r.Geomean)
+	judge(Finding{Subject: OfGeomean, Cause: p.Cause}, p.Geomean(), limits.Geomean)
 	for _, b := range p.Benchmarks {
-		judge(Finding{Subject: OfBenchmark, Benchmark: b.Name, Cause: b.Cause}, b.Change, r.Benchmark)
+		judge(Finding{Subject: OfBenchmark, Benchmark: b.Name, Cause: b.Cause}, b.Change, limits.Benchmark)
 	}
 	for _, f := range p.Moved {
-		if unit == measure.Events && f.distance() >= r.FileInstructions {
-			judge(Finding{Subject: OfFile, Benchmark: f.Benchmark, File: f.Path(), Cause: f.cause()}, f.Change, r.File)
+		if unit == measure.Events && f.distance() >= limits.FileInstructions {
+			judge(Finding{Subject: OfFile, Benchmark: f.Benchmark, File: f.Path(), Cause: f.cause()}, f.Change, limits.File)
 		}
 	}
 	for _, f := range p.Failed {
 		failure := Finding{Subject: OfFailure, Pipeline: p.Name, Benchmark: f.Benchmark, File: f.Path(), Status: f.FromStatus, Message: f.FromMessage}
-		if failure.Worse = worse(f.FromStatus, f.ToStatus); failure.Worse {
+		if failure.Worse = Worse(f.FromStatus, f.ToStatus); failure.Worse {
 			failure.Status, failure.Message = f.ToStatus, f.ToMessage
 		}
 		if !f.Disturbed && (failure.Worse || f.ToStatus == measure.OK) {
@@ -86,13 +87,13 @@ func (r Rules) findings(p Pipeline, unit measure.Unit) (all []Finding) {
 			all = append(all, Finding{Subject: OfOutput, Worse: true, Pipeline: p.Name, Benchmark: f.Benchmark, File: f.Path()})
 		}
 	}
-	r.accept(all)
-	r.acceptSums(p, all)
+	r.MarkAccepted(all)
+	r.acceptSums(p, limits, all)
 	return all
 }
 
-// worse reports a new failure, or a new way to fail other than with a message.
-func worse(from, to measure.Status) bool {
+// Worse reports a new failure, or a new way to fail other than with a message.
+func Worse(from, to measure.Status) bool {
 	return from != to && to != measure.OK && (from == measure.OK || to != measure.Error)
 }
 
@@ -117,12 +118,12 @@ func verdictOf(findings []Finding, measured bool) Verdict {
 	return Unknown
 }
 
-// Add takes in more findings, and judges again.
-func (c *Comparison) Add(findings ...Finding) {
+// add takes in more findings, and judges again.
+func (c *Comparison) add(findings ...Finding) {
 	size := func(f Finding) float64 { return math.Abs(*cmp.Or(f.Percent, new(0.0))) }
 	c.Findings = append(c.Findings, findings...)
 	slices.SortStableFunc(c.Findings, func(a, b Finding) int {
-		return cmp.Or(trueFirst(a.Worse, b.Worse), trueFirst(a.Accepted == "", b.Accepted == ""),
+		return cmp.Or(WorseFirst(a, b), trueFirst(a.Accepted == "", b.Accepted == ""),
 			cmp.Compare(slices.Index(subjects, a.Subject), slices.Index(subjects, b.Subject)), cmp.Compare(size(b), size(a)))
 	})
 	c.Verdict = verdictOf(c.Findings, !slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return !p.judged() }))
@@ -137,3 +138,6 @@ func trueFirst(a, b bool) int {
 	}
 	return 1
 }
+
+// WorseFirst orders regressions before improvements.
+func WorseFirst(a, b Finding) int { return trueFirst(a.Worse, b.Worse) }

@@ -5,27 +5,26 @@ import (
 	"slices"
 	"testing"
 
-	"tracker/bench"
-	"tracker/corpus"
 	"tracker/measure"
-	"tracker/pipeline/toolchain"
 )
 
-func judge(t *testing.T, rules Rules, evidence bench.Diagnostics, from, to *bench.Side) *Comparison {
+func judge(t *testing.T, rules Rules, evidence measure.Diagnostics, from, to *measure.Side) *Comparison {
 	t.Helper()
-	c, err := New(&bench.Results{Corpus: new(corpus.Corpus), Metric: measure.Metrics[0], Sides: []*bench.Side{from, to}, Evidence: []bench.Diagnostics{evidence}}, rules)
+	results := resultsOf(from, to)
+	results.Pairs[0].Diagnostics = evidence
+	c, err := New(results, rules)
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.Judge(rules, nil)
+	c.Judge(rules, Addendum{})
 	return c
 }
 
-var usualRules = Rules{Limits: DefaultLimits}
+var usualRules = Rules{}
 
 func TestVerdicts(t *testing.T) {
 	for name, test := range map[string]struct {
-		from, to *bench.Side
+		from, to *measure.Side
 		verdict  Verdict
 		gate     GateResult
 		first    Subject
@@ -43,7 +42,7 @@ func TestVerdicts(t *testing.T) {
 		"nothing is measured": {side(crashed, crashed, crashed), side(crashed, crashed, crashed), Unknown, Undecided, ""},
 		"nothing to compare":  {side(crashed, crashed, crashed), side(1e9, 1e9, 1e9), Improvement, Undecided, OfFailure},
 	} {
-		c := judge(t, usualRules, bench.Diagnostics{}, test.from, test.to)
+		c := judge(t, usualRules, measure.Diagnostics{}, test.from, test.to)
 		var first Subject
 		if len(c.Findings) > 0 {
 			first = c.Findings[0].Subject
@@ -56,8 +55,8 @@ func TestVerdicts(t *testing.T) {
 
 func TestAKillFromOutsideIsNoFindingAndNoPass(t *testing.T) {
 	to := side(1e9, 1e9, 1e9)
-	to.Series[0].ByInput["1"] = measure.Measurement{Status: measure.Crash, Transient: true}
-	if c := judge(t, usualRules, bench.Diagnostics{}, side(1e9, 1e9, 1e9), to); len(c.Findings) > 0 || c.Gate.Result != Undecided {
+	to.Sets[0].ByInput["1"] = measure.Measurement{Status: measure.Crash, Transient: true}
+	if c := judge(t, usualRules, measure.Diagnostics{}, side(1e9, 1e9, 1e9), to); len(c.Findings) > 0 || c.Gate.Result != Undecided {
 		t.Errorf("%+v, %+v", c.Findings, c.Gate)
 	}
 }
@@ -65,7 +64,7 @@ func TestAKillFromOutsideIsNoFindingAndNoPass(t *testing.T) {
 func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
 	for _, test := range []struct {
 		accept Acceptance
-		to     *bench.Side
+		to     *measure.Side
 		gate   GateResult
 	}{
 		{Acceptance{UpTo: new(70.0), File: "a/1"}, side(1e12, 1.6e8, 1e9), Passed},
@@ -79,7 +78,7 @@ func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
 		{Acceptance{UpTo: new(70.0)}, side(1e12, crashed, 1e9), Failed},
 	} {
 		test.accept.Reason = "why"
-		if c := judge(t, Rules{DefaultLimits, []Acceptance{test.accept}}, bench.Diagnostics{}, side(1e12, 1e8, 1e9), test.to); c.Gate.Result != test.gate {
+		if c := judge(t, Rules{Accept: []Acceptance{test.accept}}, measure.Diagnostics{}, side(1e12, 1e8, 1e9), test.to); c.Gate.Result != test.gate {
 			t.Errorf("%+v: the gate %s", test.accept, c.Gate.Result)
 		}
 	}
@@ -87,8 +86,8 @@ func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
 
 func TestAHangThatTurnsIntoACrashIsANewCrash(t *testing.T) {
 	from := side(1e9, 1e9, 1e9)
-	from.Series[0].ByInput["1"] = measure.Measurement{Status: measure.Timeout}
-	if c := judge(t, usualRules, bench.Diagnostics{}, from, side(1e9, crashed, 1e9)); c.Gate.Result != Failed {
+	from.Sets[0].ByInput["1"] = measure.Measurement{Status: measure.Timeout}
+	if c := judge(t, usualRules, measure.Diagnostics{}, from, side(1e9, crashed, 1e9)); c.Gate.Result != Failed {
 		t.Errorf("the gate %s", c.Gate.Result)
 	}
 }
@@ -97,37 +96,37 @@ func TestNeitherCopiesOfAFileNorTrialsOfOneMoveAThreshold(t *testing.T) {
 	if one, copies := mixOf(costs{"a": {1e9}}), mixOf(costs{"a": {1e9, 1e9}}, costs{"a": {1e9}}); one != copies {
 		t.Errorf("%v, and for its copies %v", one, copies)
 	}
-	sample := bench.LayoutRun{Counts: slices.Repeat([]bench.LayoutCount{{Usual: 1e9, Moved: 1.0001e9}}, 9)}
-	single := bench.LayoutRun{Counts: []bench.LayoutCount{{Usual: 1e7, Moved: 1.01e7}}}
-	if m := newNoiseModel(bench.Diagnostics{LayoutRuns: []bench.LayoutRun{sample, single, single}}); m.trialOne > 0.011 {
+	sample := measure.LayoutRun{Counts: slices.Repeat([]measure.LayoutCount{{Usual: 1e9, Moved: 1.0001e9}}, 9)}
+	single := measure.LayoutRun{Counts: []measure.LayoutCount{{Usual: 1e7, Moved: 1.01e7}}}
+	if m := newNoiseModel(measure.Diagnostics{LayoutRuns: []measure.LayoutRun{sample, single, single}}); m.trialOne > 0.011 {
 		t.Errorf("%+v", m)
 	}
 }
 
-func pastWith(deviation float64) (e bench.Diagnostics) {
+func pastWith(deviation float64) (e measure.Diagnostics) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 60 {
-		e.History = append(e.History, bench.HistoryStep{Geomean: deviation * random.NormFloat64()})
+		e.History = append(e.History, measure.HistoryStep{Geomean: deviation * random.NormFloat64()})
 	}
 	e.History[7].Geomean, e.History[30].Geomean = 3, -9 // real changes
 	return e
 }
 
 func TestHistoryReplacesTheFloorAndTrialsBoundIt(t *testing.T) {
-	significant := func(e bench.Diagnostics, to int64) bool {
+	significant := func(e measure.Diagnostics, to int64) bool {
 		return judge(t, usualRules, e, side(1e9, 1e9, 1e9), side(to, to, to)).Pipelines[0].Significant
 	}
 	quiet, noisy := pastWith(0.005), pastWith(0.1)
-	if significant(bench.Diagnostics{}, 1.0005e9) || !significant(quiet, 1.0005e9) {
+	if significant(measure.Diagnostics{}, 1.0005e9) || !significant(quiet, 1.0005e9) {
 		t.Error("a quiet history should resolve what the floor cannot")
 	}
-	if !significant(bench.Diagnostics{}, 1.003e9) || significant(noisy, 1.003e9) {
+	if !significant(measure.Diagnostics{}, 1.003e9) || significant(noisy, 1.003e9) {
 		t.Error("a noisy history should raise the threshold")
 	}
 	if !significant(pastWith(3), 1.006e9) {
 		t.Error("a history of real changes was taken for noise")
 	}
-	quiet.LayoutRuns = []bench.LayoutRun{{Counts: []bench.LayoutCount{{Usual: 1e9, Moved: 1.001e9}, {Usual: 1e9, Moved: 0.999e9}}}}
+	quiet.LayoutRuns = []measure.LayoutRun{{Counts: []measure.LayoutCount{{Usual: 1e9, Moved: 1.001e9}, {Usual: 1e9, Moved: 0.999e9}}}}
 	if significant(quiet, 1.0005e9) {
 		t.Error("no threshold may be below what moved addresses alone do")
 	}
@@ -151,7 +150,7 @@ func TestAFunctionCountsIfItsCodeOrItsEntriesChanged(t *testing.T) {
 	for side, name := range []string{"old name", "new name"} {
 		profiles[side] = append(profiles[side], measure.FunctionCost{Function: measure.Function{Symbol: measure.Symbol{Name: name, Code: 99}, Instructions: 1e8, Calls: 1}})
 	}
-	evidence := bench.Diagnostics{Profiles: map[string][2]measure.Profile{"a": profiles}, ChangedFunctions: &[]measure.Symbol{{Name: "edited", Code: 4}, {Name: "idle", Code: 9}}}
+	evidence := measure.Diagnostics{Profiles: map[string][2]measure.Profile{"a": profiles}, ChangedFunctions: &[]measure.Symbol{{Name: "edited", Code: 4}, {Name: "idle", Code: 9}}}
 	evidence.Profiles["b"] = [2]measure.Profile{}
 	p := judge(t, usualRules, evidence, side(3e8, 3e8, 3e8), side(3e8, 3e8, 3e8)).Pipelines[0]
 	for i, name := range []string{"quadratic", "edited", "called more", "probes more", "barely edited"} {
@@ -169,7 +168,7 @@ func TestWorkThatMovedToANewFunctionIsNoCause(t *testing.T) {
 		return Function{Name: name, Change: judged([2]float64{from, to}, 1)}
 	}
 	rows := []Function{row("whole", 1000, 100), row("split off", 0, 890), row("slower", 100, 300)}
-	if cause := causeOf(Change{Percent: new(1.0)}, nil, rows); cause.Function.Name != "slower" {
+	if cause := CauseOf(Change{Percent: new(1.0)}, nil, rows); cause.Function.Name != "slower" {
 		t.Errorf("the cause is %s", cause.Function.Name)
 	}
 }
@@ -179,21 +178,21 @@ func TestAPassWhoseWorkMovedToANewOneIsNoCause(t *testing.T) {
 		return Pass{Name: name, Change: Change{From: &from, To: &to, Significant: true}}
 	}
 	rows := []Pass{row("new", 0, 900), row("emptied", 1000, 100), row("faster", 3000, 1500)}
-	if cause := causeOf(Change{Percent: new(-1.0)}, rows, nil); cause.Pass.Name != "faster" {
+	if cause := CauseOf(Change{Percent: new(-1.0)}, rows, nil); cause.Pass.Name != "faster" {
 		t.Errorf("the cause is %s", cause.Pass.Name)
 	}
 }
 
 func TestDebugInfoOfAnotherVersionIsNotBlamedOnThePasses(t *testing.T) {
 	for version, blame := range map[string]Blame{"LLVM version 22.1.0": ByPasses, "LLVM version 24.0.0": Unchecked} {
-		object := func(hash, version string) *bench.Series {
-			series := side(1e9).Series[0]
-			series.Tool, series.Args, series.Tools = toolchain.Clang, []string{"-g"}, &toolchain.Toolchain{Version: version}
+		object := func(hash, version string) *measure.ResultSet {
+			series := side(1e9).Sets[0]
+			series.Pipeline.AddsDebugInfo, series.Toolchain.Version = true, version
 			series.ByInput["0"] = measure.Measurement{OutputHash: &hash, SizeText: new(int64(8)), SizeData: new(int64(0))}
 			return series
 		}
-		p := pair{from: object("old", "LLVM version 22.1.0"), to: object("new", version)}
-		p.evidence.OutputChecks = map[string]*measure.OutputCheck{"0": {OutputHashes: [2]string{"old", "new"}}}
+		p := newPair(measure.Pair{From: object("old", "LLVM version 22.1.0"), To: object("new", version)})
+		p.OutputChecks = map[string]*measure.OutputCheck{"0": {OutputHashes: [2]string{"old", "new"}}}
 		file := File{hash: "0", OutputChanged: new(true)}
 		if p.reviewOutput(&file); file.Output.Blame != blame {
 			t.Errorf("%s: got %s, want %s", version, file.Output.Blame, blame)
@@ -203,16 +202,16 @@ func TestDebugInfoOfAnotherVersionIsNotBlamedOnThePasses(t *testing.T) {
 
 func TestAChangedOutputIsBlamedOnlyOnceChecked(t *testing.T) {
 	to := side(1e9, 1e9, 1e9)
-	m := to.Series[0].ByInput["0"]
+	m := to.Sets[0].ByInput["0"]
 	m.OutputHash = new("other")
-	to.Series[0].ByInput["0"] = m
+	to.Sets[0].ByInput["0"] = m
 	for blame, review := range map[Blame]*measure.OutputCheck{
 		Unchecked: nil,
 		Unstable:  {OutputHashes: [2]string{"third", "other"}, Diff: &measure.Diff{Text: "-"}},
 		ByPrinter: {OutputHashes: [2]string{"same", "other"}, Diff: &measure.Diff{Same: true}},
 		ByPasses:  {OutputHashes: [2]string{"same", "other"}, Diff: &measure.Diff{Text: "-"}},
 	} {
-		p := judge(t, usualRules, bench.Diagnostics{OutputChecks: map[string]*measure.OutputCheck{"0": review}}, side(1e9, 1e9, 1e9), to).Pipelines[0]
+		p := judge(t, usualRules, measure.Diagnostics{OutputChecks: map[string]*measure.OutputCheck{"0": review}}, side(1e9, 1e9, 1e9), to).Pipelines[0]
 		if p.Blamed(blame) != 1 {
 			t.Errorf("want %s, got %+v", blame, p.Changed[0].Output)
 		}

@@ -6,16 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/bench"
-	"tracker/corpus"
 	"tracker/measure"
-	"tracker/pipeline/toolchain"
 )
 
 // fewestSamples is how many a side needs before any difference can be significant.
 const fewestSamples = 4
 
-func warnings(c *Comparison) []string {
+func (c *Comparison) warnings() []string {
 	all := []string{}
 	warn := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
 	for i, commit := range c.Commits {
@@ -23,22 +20,8 @@ func warnings(c *Comparison) []string {
 			warn("%s did not build, so the comparison is from %s to %s.", commit.Name, c.From.Name, c.To.Name)
 		}
 	}
-	if c.From.Fingerprint == c.To.Fingerprint && slices.Equal(c.From.Args, c.To.Args) {
-		warn("Both sides are the same toolchain, byte for byte, with the same arguments.")
-	}
-	unchecked := slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return p.IRAfter.To != nil && p.Blamed(Unchecked) > 0 })
-	if unchecked && measure.Release(c.From.Version) != measure.Release(c.To.Version) {
-		warn("The sides are different releases, and each prints IR its own way: an unchecked output counts as changed even if only its spelling did. --explain all checks every one.")
-	}
-	if c.From.Vendor != c.To.Vendor {
-		warn("The sides come from different vendors (%s and %s), whose build settings alone move counts by several percent.",
-			cmp.Or(c.From.Vendor, "none named"), cmp.Or(c.To.Vendor, "none named"))
-	}
-	if c.From.Assertions != c.To.Assertions {
-		warn("Only one side is built with assertions, which cost instructions of their own; build both alike.")
-	} else if c.From.HasStatistics != c.To.HasStatistics {
-		warn("Only one side is built with statistics, which cost instructions of their own; build both alike.")
-	}
+	unchecked := func(p Pipeline) bool { return p.IRAfter.To != nil && p.Blamed(Unchecked) > 0 }
+	all = append(all, ToolchainWarnings(c.From, c.To, slices.ContainsFunc(c.Pipelines, unchecked))...)
 	for _, p := range c.Pipelines {
 		if failed := len(p.Failed); failed > 0 {
 			warn("%s: the sums leave out %d of %d files, which failed on one side or both.", p.Name, failed, failed+p.FilesCompared)
@@ -65,12 +48,34 @@ func warnings(c *Comparison) []string {
 	return all
 }
 
-// evidenceWarnings say what limits the account of the causes.
-func evidenceWarnings(c *Comparison, evidence []bench.Diagnostics) (all []string) {
-	for i, e := range evidence {
-		p := c.Pipelines[i]
+// ToolchainWarnings say what makes two sides unlike, or too alike, apart from their code.
+func ToolchainWarnings(from, to Toolchain, uncheckedIR bool) (all []string) {
+	if from.Fingerprint == to.Fingerprint && slices.Equal(from.Args, to.Args) {
+		all = append(all, "Both sides are the same toolchain, byte for byte, with the same arguments.")
+	}
+	if uncheckedIR && measure.Release(from.Version) != measure.Release(to.Version) {
+		all = append(all, "The sides are different releases, and each prints IR its own way: an unchecked output "+
+			"counts as changed even if only its spelling did. --explain all checks every one.")
+	}
+	if from.Vendor != to.Vendor {
+		all = append(all, fmt.Sprintf("The sides come from different vendors (%s and %s), whose build settings alone "+
+			"move counts by several percent.", cmp.Or(from.Vendor, "none named"), cmp.Or(to.Vendor, "none named")))
+	}
+	const builtWith = "Only one side is built with %s, which cost instructions of their own; build both alike."
+	if from.Assertions != to.Assertions {
+		all = append(all, fmt.Sprintf(builtWith, "assertions"))
+	} else if from.HasStatistics != to.HasStatistics {
+		all = append(all, fmt.Sprintf(builtWith, "statistics"))
+	}
+	return all
+}
+
+// diagnosticWarnings say what limits the account of the causes.
+func (c *Comparison) diagnosticWarnings() (all []string) {
+	for _, p := range c.Pipelines {
+		e := p.measured.Diagnostics
 		warn := func(format string, args ...any) { all = append(all, p.Name+": "+fmt.Sprintf(format, args...)) }
-		if lacking := p.FilesCompared - p.FunctionCoverage.Files; e.Profiled && lacking > 0 {
+		if lacking := p.FilesCompared - p.FunctionCoverage.Files; p.measured.To.Profiled && lacking > 0 {
 			warn("the profiles of %d of %d files are gone, so the table of functions leaves them out.", lacking, p.FilesCompared)
 		}
 		if len(e.Problems) > 0 {
@@ -93,7 +98,7 @@ func evidenceWarnings(c *Comparison, evidence []bench.Diagnostics) (all []string
 	return all
 }
 
-func withoutRemarks(e bench.Diagnostics) (files int) {
+func withoutRemarks(e measure.Diagnostics) (files int) {
 	for _, review := range e.OutputChecks {
 		if review != nil && (review.Remarks[0] == nil || review.Remarks[1] == nil) {
 			files++
@@ -103,46 +108,56 @@ func withoutRemarks(e bench.Diagnostics) (files int) {
 }
 
 // substituteWarnings tell of a pipeline that is not the same passes on both sides.
-func substituteWarnings(from, to *bench.Side) (all []string) {
-	passesOf := func(series *bench.Series) string {
-		for _, m := range series.ByInput {
+func substituteWarnings(results *measure.Results) (all []string) {
+	passesOf := func(set *measure.ResultSet) string {
+		for _, m := range set.ByInput {
 			if m.Substitute != "" {
 				return m.Substitute
 			}
 		}
-		return series.Passes
+		return set.Pipeline.Passes
 	}
-	for i, series := range from.Series {
-		if old, next := passesOf(series), passesOf(to.Series[i]); old != next {
-			all = append(all, fmt.Sprintf("%s: %s runs %s and %s runs %s, since one of them has no pipeline of its own for size; "+
-				"the attributes are the same.", series.Name, from.Source.Name, old, to.Source.Name, next))
+	from, to := results.MeasuredEnds()
+	for _, p := range results.Pairs {
+		if old, next := passesOf(p.From), passesOf(p.To); old != next {
+			all = append(all, fmt.Sprintf("%s: %s runs %s and %s runs %s, since one of them has no pipeline of its own "+
+				"for size; the attributes are the same.", p.From.Pipeline.Name, from.Name, old, to.Name, next))
 		}
 	}
 	return all
 }
 
-// corpusWarnings say why the corpus would mislead. One frozen from sources knows;
-// for any other it shows when the IR is read.
-func corpusWarnings(inputs *corpus.Corpus, from, to *bench.Side) (all []string) {
-	problems := slices.Clone(inputs.Warnings)
-	for _, side := range []*bench.Side{from, to} {
-		for _, series := range side.Series {
-			all = append(all, series.Warnings(inputs)...)
-			if series.Tool != toolchain.Clang && measure.Major(inputs.Clang) > measure.Major(side.Toolchain.Version) {
-				problems = append(problems, fmt.Sprintf("its bitcode is from clang %s, newer than %s, which may misread it; add it again with an older --clang", inputs.Clang, side.Source.Name))
+// corpusWarnings say why the corpus would mislead.
+func corpusWarnings(results *measure.Results) (all []string) {
+	from, to := results.MeasuredEnds()
+	for _, side := range []*measure.Side{from, to} {
+		for _, set := range side.Sets {
+			if set.Pipeline.Links && set.Corpus.Links == 0 {
+				all = append(all, fmt.Sprintf("%s: the corpus %s describes no link, "+
+					"so the link-time optimizer is not measured.", set.Pipeline.Name, results.Corpus))
 			}
-			findings := measure.IRProblems{}
-			for _, in := range series.Inputs {
-				if problem := measure.IRProblem(series.ByInput[in.Hash].Problem); inputs.Tree == "" {
-					findings.Add(problem, in.Path())
-				}
+			for _, problem := range corpusProblems(side, set) {
+				all = append(all, "This corpus may mislead: "+problem+".")
 			}
-			problems = append(problems, findings.Warnings()...)
 		}
-	}
-	for _, problem := range problems {
-		all = append(all, "This corpus may mislead: "+problem+".")
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// corpusProblems were found when the corpus was frozen from sources, or else when its IR was read.
+func corpusProblems(side *measure.Side, set *measure.ResultSet) []string {
+	problems := slices.Clone(set.Corpus.Warnings)
+	if !set.Pipeline.CompilesSources && measure.Major(set.Corpus.Clang) > measure.Major(set.Toolchain.Version) {
+		problems = append(problems, fmt.Sprintf("its bitcode is from clang %s, newer than %s, which may misread it; "+
+			"add it again with an older --clang", set.Corpus.Clang, side.Name))
+	}
+	if set.Corpus.Frozen {
+		return problems
+	}
+	found := measure.IRProblems{}
+	for _, in := range set.Inputs {
+		found.Add(measure.IRProblem(set.ByInput[in.Hash].Problem), in.Path())
+	}
+	return append(problems, found.Warnings()...)
 }

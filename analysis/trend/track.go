@@ -5,14 +5,13 @@ import (
 	"slices"
 
 	"tracker/analysis/compare"
-	"tracker/bench"
-	"tracker/bench/history"
+	"tracker/measure"
 )
 
 // A track is the work on one pipeline. It writes to its own step of each commit, and nothing else that is shared.
 type track struct {
-	history *history.History
-	limits  compare.Limits
+	history *measure.History
+	limits  compare.Overrides
 	index   int
 	commits []*Commit
 
@@ -24,17 +23,17 @@ type track struct {
 // A stretch is the points between two breaks. It has a series for each benchmark, and last for the geomean.
 type stretch struct {
 	*track
-	points []history.Point
+	points []measure.TrackPoint
 	series []series
 }
 
 func (t *track) judge() {
 	points := t.history.Tracks[t.index].Points
-	newest := points[len(points)-1].Config
-	t.summary = Pipeline{Name: newest.Pipeline, Corpus: newest.Corpus, Counter: newest.CounterName()}
+	newest := points[len(points)-1].Series
+	t.summary = Pipeline{Name: newest.Pipeline, Corpus: newest.Corpus, Counter: newest.CounterName}
 	var total, noise float64
 	for start, end := 0, 0; start < len(points); start = end {
-		for end = start + 1; end < len(points) && points[end].Config == points[start].Config; {
+		for end = start + 1; end < len(points) && points[end].Series == points[start].Series; {
 			end++
 		}
 		s := t.newStretch(points[start:end])
@@ -51,31 +50,31 @@ func (t *track) judge() {
 	}
 }
 
-func (t *track) addBreak(before history.Point, after []history.Point) {
+func (t *track) addBreak(before measure.TrackPoint, after []measure.TrackPoint) {
 	first := after[0]
 	if first.Bridge {
 		first = after[1]
 	}
-	t.step(first).Break = first.Config.Differences(before.Config)
+	t.step(first).Break = first.Series.Differences(before.Series)
 	t.breaks = append(t.breaks, &Break{t.event(before, first), t.step(first).Break})
 }
 
-func (t *track) step(p history.Point) *Step { return &t.commits[p.At].Pipelines[t.index] }
+func (t *track) step(p measure.TrackPoint) *Step { return &t.commits[p.At].Pipelines[t.index] }
 
-func (t *track) event(from, to history.Point) Event {
+func (t *track) event(from, to measure.TrackPoint) Event {
 	old, c := t.commits[from.At], t.commits[to.At]
-	return Event{t.summary.Name, to.Config.Corpus, c.Name, c.Commit, c.Subject, old.Commit, old.Name, t.distance(from, to), to.At}
+	return Event{t.summary.Name, to.Series.Corpus, c.Name, c.Commit, c.Subject, old.Commit, old.Name, t.distance(from, to), to.At}
 }
 
-func (t *track) distance(from, to history.Point) int {
+func (t *track) distance(from, to measure.TrackPoint) int {
 	return t.history.Commits[from.At].Depth - t.history.Commits[to.At].Depth
 }
 
 func (s stretch) geomean() series { return s.series[len(s.series)-1] }
 
-func (t *track) newStretch(points []history.Point) stretch {
-	s, limits := stretch{track: t, points: points}, t.limits.For(points[0].Config.Corpus)
-	for _, name := range points[0].Config.Benchmarks {
+func (t *track) newStretch(points []measure.TrackPoint) stretch {
+	s, limits := stretch{track: t, points: points}, t.limits.Over(points[0].Series.Limits)
+	for _, name := range points[0].Series.Benchmarks {
 		s.series = append(s.series, series{name, limits.Benchmark, make([]float64, len(points)), make([]float64, len(points))})
 	}
 	s.series = append(s.series, series{"", limits.Geomean, make([]float64, len(points)), make([]float64, len(points))})
@@ -96,20 +95,20 @@ func (s stretch) setThresholds() {
 			usable = append(usable, i)
 		}
 	}
-	past, thresholds := make([][]float64, len(s.series)), compare.Thresholds(s.history.Metric, s.points[0].Config)
-	for start := 0; start < len(s.points); start += bench.NoiseSteps {
+	past, thresholds := make([][]float64, len(s.series)), compare.Thresholds(s.history.Metric, s.points[0].Series)
+	for start := 0; start < len(s.points); start += measure.NoiseSteps {
 		first, _ := slices.BinarySearch(usable, start)
-		first = max(0, min(first, len(usable)-bench.NoiseSteps))
+		first = max(0, min(first, len(usable)-measure.NoiseSteps))
 		for b, own := range s.series {
 			past[b] = past[b][:0]
-			for _, i := range usable[first:min(len(usable), first+bench.NoiseSteps)] {
+			for _, i := range usable[first:min(len(usable), first+measure.NoiseSteps)] {
 				if isKnown(own.steps[i]) {
 					past[b] = append(past[b], percent(own.steps[i]))
 				}
 			}
 		}
 		for b, threshold := range thresholds(past) {
-			for i := start; i < min(len(s.points), start+bench.NoiseSteps); i++ {
+			for i := start; i < min(len(s.points), start+measure.NoiseSteps); i++ {
 				s.series[b].thresholds[i] = threshold
 			}
 		}

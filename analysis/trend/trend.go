@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"tracker/analysis/compare"
-	"tracker/bench/history"
 	"tracker/measure"
 )
 
@@ -105,7 +104,7 @@ type Break struct {
 }
 
 // New judges a history by the noise and the limits that judge a comparison.
-func New(h *history.History, limits compare.Limits) *Trend {
+func New(h *measure.History, limits compare.Overrides) *Trend {
 	t := &Trend{Branch: h.Branch, Stat: h.Metric.Name, Unit: h.Metric.Unit, Corpora: h.Corpora, OneCorpus: h.Corpus != "", Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{}}
 	for i := range h.Commits {
 		t.Commits = append(t.Commits, newCommit(h, i))
@@ -138,7 +137,7 @@ func New(h *history.History, limits compare.Limits) *Trend {
 	return t
 }
 
-func newCommit(h *history.History, i int) *Commit {
+func newCommit(h *measure.History, i int) *Commit {
 	stored := h.Commits[i]
 	c := &Commit{
 		Name: stored.Name(), Commit: stored.Hash, Subject: stored.Subject, Author: stored.Author, Date: time.Unix(stored.Date, 0).UTC(),

@@ -8,12 +8,11 @@ import (
 	"testing"
 
 	"tracker/analysis/compare"
-	"tracker/bench/history"
 	"tracker/measure"
 )
 
-func newConfig(counter string) *history.Config {
-	c := &history.Config{Benchmarks: []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"}}
+func newConfig(counter string) *measure.Series {
+	c := &measure.Series{Benchmarks: []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"}, Limits: measure.DefaultLimits}
 	c.Pipeline, c.Counter, c.Counts = "O3", counter, make([][]int64, len(c.Benchmarks))
 	for file := range 300 {
 		c.Counts[file/30] = append(c.Counts[file/30], 300e6+int64(file))
@@ -25,18 +24,18 @@ func newConfig(counter string) *history.Config {
 type shape func(commit, benchmark int) float64
 
 // noisy adds the noise of rebuilding to a shape: σ 0.02% a step in the geomean, and more in a benchmark.
-func noisy(seed uint64, commits int, cost shape) *history.History {
+func noisy(seed uint64, commits int, cost shape) *measure.History {
 	random, config := rand.New(rand.NewPCG(seed, 0)), newConfig("one")
-	h := &history.History{Metric: measure.Instructions, Tracks: []history.Track{{Name: "O3"}}}
+	h := &measure.History{Metric: measure.Instructions, Tracks: []measure.Track{{Name: "O3"}}}
 	var before measure.Sums
 	for i := range commits {
-		h.Commits = append(h.Commits, history.Commit{LineCommit: measure.LineCommit{Commit: measure.Commit{Hash: fmt.Sprintf("%040d", i)}, Depth: commits - i}})
+		h.Commits = append(h.Commits, measure.HistoryCommit{LineCommit: measure.LineCommit{Commit: measure.Commit{Hash: fmt.Sprintf("%040d", i)}, Depth: commits - i}})
 		var sums measure.Sums
 		layout := 0.013 * random.NormFloat64()
 		for b := range config.Benchmarks {
 			sums = append(sums, int64(1e8*(100+cost(i, b)+layout+0.02*random.NormFloat64())))
 		}
-		h.Tracks[0].Points = append(h.Tracks[0].Points, history.Point{Point: measure.Point{KeyID: int64(i), Sums: sums}, At: i, Config: config, From: before, To: sums})
+		h.Tracks[0].Points = append(h.Tracks[0].Points, measure.TrackPoint{Point: measure.Point{KeyID: int64(i), Sums: sums}, At: i, Series: config, From: before, To: sums})
 		before = sums
 	}
 	return h
@@ -80,7 +79,7 @@ func TestShapesAreFoundThroughNoise(t *testing.T) {
 		const seeds = 50
 		missed := 0
 		for seed := range uint64(seeds) {
-			if trend := New(noisy(seed, c.commits, c.cost), compare.DefaultLimits); !matches(trend.ChangePoints, c.changePoints, 0) || !matches(trend.Drifts, c.drifts, 15) {
+			if trend := New(noisy(seed, c.commits, c.cost), compare.Overrides{}); !matches(trend.ChangePoints, c.changePoints, 0) || !matches(trend.Drifts, c.drifts, 15) {
 				missed++
 				for _, s := range slices.Concat(trend.ChangePoints, trend.Drifts) {
 					t.Logf("%s, seed %d: %d to %d %s %+.2f%%", c.name, seed, s.At-s.Commits, s.At, s.Benchmark, s.Percent)
@@ -95,7 +94,7 @@ func TestShapesAreFoundThroughNoise(t *testing.T) {
 
 func TestManyChangePointsLeaveNoDrift(t *testing.T) {
 	for seed := range uint64(20) {
-		trend := New(noisy(seed, 2000, func(i, _ int) float64 { return float64(i/20%2) * 0.4 }), compare.DefaultLimits)
+		trend := New(noisy(seed, 2000, func(i, _ int) float64 { return float64(i/20%2) * 0.4 }), compare.Overrides{})
 		if len(trend.ChangePoints) != 99 || len(trend.Drifts) > 0 {
 			t.Errorf("seed %d gives %d change points and %d drifts", seed, len(trend.ChangePoints), len(trend.Drifts))
 		}
@@ -103,7 +102,7 @@ func TestManyChangePointsLeaveNoDrift(t *testing.T) {
 }
 
 func TestASmallStepCountsOnlyIfItLasts(t *testing.T) {
-	limits := compare.Limits{Geomean: 0.5, Benchmark: 1}
+	limits := compare.Overrides{Geomean: new(0.5), Benchmark: new(1.0)}
 	lasting := New(noisy(1, 60, func(i, _ int) float64 { return ramp(i, 29, 30, 0.2) }), limits)
 	spike := New(noisy(1, 60, func(i, _ int) float64 { return ramp(i, 29, 30, 0.2) - ramp(i, 30, 31, 0.2) }), limits)
 	if !matches(lasting.ChangePoints, []found{{29, 30, "", 0.2}}, 0) || len(spike.ChangePoints) > 0 || !spike.Commits[30].Pipelines[0].Significant {
@@ -115,10 +114,10 @@ func TestABreakIsNoChange(t *testing.T) {
 	h, other := noisy(1, 40, func(i, _ int) float64 { return ramp(i, 19, 20, 30) }), newConfig("other")
 	points := h.Tracks[0].Points
 	for i := 20; i < len(points); i++ {
-		points[i].Config = other
+		points[i].Series = other
 	}
 	points[20].From = nil
-	trend := New(h, compare.DefaultLimits)
+	trend := New(h, compare.Overrides{})
 	step := trend.Commits[20].Pipelines[0]
 	if len(trend.ChangePoints)+len(trend.Drifts) > 0 || step.GeomeanPercent != nil || step.From != nil || trend.Pipelines[0].Significant {
 		t.Errorf("the break looks like a change: %+v", trend)

@@ -9,6 +9,7 @@ import (
 
 	"tracker/analysis/compare"
 	"tracker/bench"
+	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 )
@@ -26,7 +27,7 @@ type Result struct {
 	Steps  []Step          `json:"steps"`
 
 	// Results compare the last good commit with the culprit, on those files.
-	Results *bench.Results `json:"-"`
+	Results *measure.Results `json:"-"`
 }
 
 // A State is what a commit turned out to be.
@@ -78,7 +79,7 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 	steps := map[int]Step{}
 	known := make([]bool, len(commits))
 	for i, commit := range commits {
-		known[i] = b.Knows(ctx, request, commit)
+		known[i] = b.IsStored(ctx, request, commit)
 	}
 	good, bad, err := search(known, func(i int) (State, error) {
 		side, err := b.Measure(ctx, request, commits[i])
@@ -101,14 +102,15 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 	if result.Results, err = b.Run(ctx, request); err != nil {
 		return nil, err
 	}
+	result.Results.Corpus = fmt.Sprintf("%d of the files of %s", len(result.Files), result.Results.Corpus)
 	from, to := result.Results.Ends()
-	from.Source.Name, to.Source.Name = commits[good].Name, commits[bad].Name
+	from.Name, to.Name = commits[good].Name, commits[bad].Name
 	return result, nil
 }
 
 // span returns the commits of a request, both ends included.
 func span(ctx context.Context, toolchains *toolchain.Provider, request bench.Request) ([]toolchain.Source, error) {
-	if len(request.FromArgs)+len(request.ToArgs) > 0 {
+	if request.SidesHaveOwnArgs() {
 		return nil, errors.New("bisect gives every commit the same arguments; use --arg in place of --from-arg and --to-arg")
 	}
 	if request.Metric.Of == nil || request.Samples > 0 {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"tracker/analysis/compare"
-	"tracker/bench"
 	"tracker/measure"
 )
 
@@ -23,13 +22,13 @@ type witnesses struct {
 	before map[string]measure.Measurement // of the good end, by input
 }
 
-func newWitnesses(c *compare.Comparison, good *bench.Side) (w witnesses, err error) {
+func newWitnesses(c *compare.Comparison, good *measure.Side) (w witnesses, err error) {
 	if w.sought, err = worst(c); err != nil {
 		return w, err
 	}
 	i := slices.IndexFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.Name == w.sought.Pipeline })
 	p := c.Pipelines[i]
-	w.before = good.Series[i].ByInput
+	w.before = good.Set(p.Name).ByInput
 	if w.sought.File != "" {
 		var files []compare.File
 		for _, b := range p.Benchmarks {
@@ -108,15 +107,15 @@ func (w witnesses) paths() (paths []string) {
 }
 
 // judge calls a commit bad if its median witness has gone over half of the way.
-func (w witnesses) judge(side *bench.Side, stat measure.Metric) Step {
-	step := Step{Commit: side.Source.Commit, Name: side.Source.Name, Subject: side.Source.Subject, State: Skipped}
+func (w witnesses) judge(side *measure.Side, stat measure.Metric) Step {
+	step := Step{Commit: side.Commit, Name: side.Name, Subject: side.Subject, State: Skipped}
 	if side.Problem != nil {
 		step.Reason = side.Problem.Error()
 		return step
 	}
 	var ways []float64
-	for _, in := range side.Series[0].Inputs {
-		m, f := side.Series[0].ByInput[in.Hash], w.files[slices.Index(w.paths(), in.Path())]
+	for _, in := range side.Sets[0].Inputs {
+		m, f := side.Sets[0].ByInput[in.Hash], w.files[slices.Index(w.paths(), in.Path())]
 		switch failure := w.sought.Subject == compare.OfFailure; {
 		case w.sought.Subject == compare.OfOutput && m.Status == measure.OK && m.Unchecked == "":
 			step.State = Good

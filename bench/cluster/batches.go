@@ -115,4 +115,4 @@ func (c *Coordinator) packCorpus(ctx context.Context, content *corpus.Corpus) (_
 	return packed.Packed, c.depot.Put(ctx, packed.Archive, packed.file)
 }
 
-func (c *Coordinator) Machine() (string, error) { return bench.OnWorkers, nil }
+func (c *Coordinator) Machine() (string, error) { return measure.OnWorkers, nil }

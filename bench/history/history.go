@@ -21,24 +21,6 @@ type Query struct {
 	Corpus    string
 }
 
-// A History is what is stored of one line of first parents.
-type History struct {
-	Branch   string
-	Branches []string // all that are stored
-	Corpus   string   // if only one was asked for
-	Corpora  []string // all that the line was measured on
-	Metric   measure.Metric
-	Metrics  []string // those that have a history
-	Commits  []Commit // those that were measured or failed, the oldest first
-	Tracks   []Track
-}
-
-// A Commit was measured, or failed, or each for some pipeline.
-type Commit struct {
-	measure.LineCommit
-	Failure *measure.FailedCommit
-}
-
 // NotStored is the error for a question that the history cannot answer.
 type NotStored string
 
@@ -47,8 +29,8 @@ func (n NotStored) Error() string { return string(n) }
 func notStored(format string, args ...any) error { return NotStored(fmt.Sprintf(format, args...)) }
 
 // Load reads nothing but the database.
-func Load(data *store.Store, query Query) (*History, error) {
-	h := &History{Metric: query.Metric, Corpus: query.Corpus}
+func Load(data *store.Store, query Query) (*measure.History, error) {
+	h := &measure.History{Metric: query.Metric, Corpus: query.Corpus}
 	var (
 		line    []measure.LineCommit
 		points  []measure.Point
@@ -56,16 +38,16 @@ func Load(data *store.Store, query Query) (*History, error) {
 		reading errgroup.Group
 	)
 	reading.Go(func() (err error) { points, err = data.Points(query.Metric.Name); return err })
-	reading.Go(func() (err error) { line, err = h.findLine(data, query.Branch); return err })
+	reading.Go(func() (err error) { line, err = findLine(h, data, query.Branch); return err })
 	reading.Go(func() (err error) { failed, err = data.FailedCommits(); return err })
-	if err := cmp.Or(reading.Wait(), h.findStats(data)); err != nil {
+	if err := cmp.Or(reading.Wait(), findMetrics(h, data)); err != nil {
 		return nil, err
 	}
 	slices.Reverse(line)
-	if err := h.chooseTracks(data, query, line, points); err != nil {
+	if err := chooseTracks(h, data, query, line, points); err != nil {
 		return nil, err
 	}
-	h.addCommits(line, failed, query.Pipelines)
+	addCommits(h, line, failed, query.Pipelines)
 	if len(h.Corpora) == 0 && query.Metric.Name != measure.Instructions.Name {
 		return nil, notStored("no commit of %s has a figure for %s; the stats with a history are %q", h.Branch, query.Metric.Name, h.Metrics)
 	}
@@ -73,18 +55,18 @@ func Load(data *store.Store, query Query) (*History, error) {
 		return nil, notStored("no commit of %s was measured with that pipeline and corpus; name neither to see all, which are on %q", h.Branch, h.Corpora)
 	}
 	for i := range h.Tracks {
-		if err := h.Tracks[i].link(data, query.Metric); err != nil {
+		if err := link(h.Tracks[i], data, query.Metric); err != nil {
 			return nil, err
 		}
 	}
 	return h, nil
 }
 
-func (q Query) selects(c *Config) bool {
+func (q Query) selects(c *measure.Series) bool {
 	return (len(q.Pipelines) == 0 || slices.Contains(q.Pipelines, c.Pipeline)) && (q.Corpus == "" || q.Corpus == c.Corpus)
 }
 
-func (h *History) findStats(data *store.Store) error {
+func findMetrics(h *measure.History, data *store.Store) error {
 	for _, stat := range measure.Metrics {
 		if has, err := data.HasSums(stat.Name); err != nil {
 			return err
@@ -96,7 +78,7 @@ func (h *History) findStats(data *store.Store) error {
 }
 
 // findLine tries main and master, then the other branches, then the latest commit.
-func (h *History) findLine(data *store.Store, name string) ([]measure.LineCommit, error) {
+func findLine(h *measure.History, data *store.Store, name string) ([]measure.LineCommit, error) {
 	branches, err := data.Branches()
 	if err != nil {
 		return nil, err
@@ -131,7 +113,7 @@ func (h *History) findLine(data *store.Store, name string) ([]measure.LineCommit
 }
 
 // addCommits keeps the commits that have a point or a failure, and renumbers the points to match.
-func (h *History) addCommits(line []measure.LineCommit, failed []measure.FailedCommit, pipelines []string) {
+func addCommits(h *measure.History, line []measure.LineCommit, failed []measure.FailedCommit, pipelines []string) {
 	measured := make([][]string, len(line))
 	for _, track := range h.Tracks {
 		for _, p := range track.Points {
@@ -146,7 +128,7 @@ func (h *History) addCommits(line []measure.LineCommit, failed []measure.FailedC
 	}
 	positions := make([]int, len(line))
 	for i, stored := range line {
-		commit := Commit{LineCommit: stored}
+		commit := measure.HistoryCommit{LineCommit: stored}
 		for _, f := range failures[stored.ID] {
 			if !slices.Contains(measured[i], f.Pipeline) {
 				commit.Failure = &f

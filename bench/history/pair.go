@@ -3,64 +3,145 @@ package history
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"math"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/kballard/go-shellquote"
 
-	"tracker/bench"
-	"tracker/corpus"
 	"tracker/counter/counters"
+	"tracker/counter/native"
 	"tracker/measure"
-	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
-// A Pair is two commits of the history, and the configurations that both were measured in.
-type Pair struct {
-	From, To *measure.Commit
-
-	configs []*Config
-	points  [][2]store.PointRecord
+// A sharedSeries is one in which two commits both have a point.
+type sharedSeries struct {
+	*storedSeries
+	points [2]store.PointRecord
 }
 
-// FindPair looks up two commits by branch, tag or hash. Without from, it takes the last measured commit before to.
-func FindPair(data *store.Store, from, to string, query Query) (p *Pair, err error) {
-	p = new(Pair)
-	var points [2][]store.PointRecord
-	if p.To, points[1], err = findMeasured(data, to); err != nil {
+// LoadResults returns what is stored of two commits, each named by branch, tag or hash.
+// An empty from is the last measured commit before to.
+func LoadResults(data *store.Store, from, to string, query Query) (*measure.Results, error) {
+	var (
+		commits [2]*measure.Commit
+		points  [2][]store.PointRecord
+		err     error
+	)
+	if commits[1], points[1], err = findMeasured(data, to); err != nil {
 		return nil, err
 	}
 	if from == "" {
-		if from, err = measuredBefore(data, p.To); err != nil {
+		if from, err = measuredBefore(data, commits[1]); err != nil {
 			return nil, err
 		}
 	}
-	if p.From, points[0], err = findMeasured(data, from); err != nil {
+	if commits[0], points[0], err = findMeasured(data, from); err != nil {
 		return nil, err
 	}
+	shared, err := findShared(data, points, query)
+	if err != nil {
+		return nil, err
+	}
+	if len(shared) == 0 {
+		return nil, notStored("%s and %s were not measured with the same pipeline, counter, corpus, arguments and "+
+			"build settings, so their counts cannot be compared; "+
+			"measure both alike with tracker run --from %[1]s --to %[2]s", commits[0].Name(), commits[1].Name())
+	}
+	results, err := describe(commits, shared, query.Metric)
+	if err != nil {
+		return nil, err
+	}
+	machine, err := native.Machine()
+	if err != nil {
+		return nil, err
+	}
+	rounds := store.RoundsQuery{Machines: []string{machine, measure.OnWorkers}, Limit: math.MaxInt}
+	return results, data.LoadResults(results, rounds)
+}
+
+// findShared returns one series for each pipeline, by name.
+func findShared(data *store.Store, points [2][]store.PointRecord, query Query) (shared []sharedSeries, err error) {
 	for _, point := range points[1] {
 		old := slices.IndexFunc(points[0], func(old store.PointRecord) bool { return old.SeriesID == point.SeriesID })
 		if old < 0 {
 			continue
 		}
-		config, err := loadConfig(data, point.SeriesID)
+		series, err := loadSeries(data, point.SeriesID)
 		if err != nil {
 			return nil, err
 		}
-		at, taken := slices.BinarySearchFunc(p.configs, config.Pipeline, func(c *Config, name string) int { return cmp.Compare(c.Pipeline, name) })
-		if !taken && query.selects(config) {
-			p.configs, p.points = slices.Insert(p.configs, at, config), slices.Insert(p.points, at, [2]store.PointRecord{points[0][old], point})
+		taken := slices.ContainsFunc(shared, func(s sharedSeries) bool { return s.Pipeline == series.Pipeline })
+		if !taken && query.selects(&series.Series) {
+			shared = append(shared, sharedSeries{series, [2]store.PointRecord{points[0][old], point}})
 		}
 	}
-	if len(p.configs) == 0 {
-		return nil, notStored("%s and %s were not measured with the same pipeline, counter, corpus, arguments and build settings, so their counts cannot be compared; "+
-			"measure both alike with tracker run --from %[1]s --to %[2]s", p.From.Name(), p.To.Name())
+	slices.SortFunc(shared, func(a, b sharedSeries) int { return cmp.Compare(a.Pipeline, b.Pipeline) })
+	return shared, nil
+}
+
+// describe returns results that have their keys and inputs, and nothing loaded yet.
+func describe(commits [2]*measure.Commit, shared []sharedSeries, metric measure.Metric) (*measure.Results, error) {
+	var corpora []string
+	for _, s := range shared {
+		if !slices.Contains(corpora, s.Corpus) {
+			corpora = append(corpora, s.Corpus)
+		}
 	}
-	return p, nil
+	flags := runFlags(commits, shared)
+	if metric.Name != measure.Instructions.Name {
+		flags = append(flags, "--stat", metric.Name)
+	}
+	results := &measure.Results{
+		Corpus: strings.Join(corpora, " and "), Metric: metric, Command: "tracker run " + shellquote.Join(flags...),
+	}
+	for end, commit := range commits {
+		side := &measure.Side{
+			Name: commit.Name(), StableName: commit.Hash[:12], Commit: commit.Hash, Subject: commit.Subject,
+			Args: shared[0].definition.Args,
+		}
+		for _, s := range shared {
+			set := &measure.ResultSet{
+				Key: s.points[end].Key, SeriesID: s.ID, Pipeline: s.definition.Pipeline.Describe(), Corpus: s.corpus,
+				Counter: s.CounterName, Profiled: s.definition.Profiled, Inputs: s.Inputs,
+			}
+			if err := json.Unmarshal(s.points[end].Description, &set.Toolchain); err != nil {
+				return nil, err
+			}
+			side.Sets = append(side.Sets, set)
+		}
+		results.Sides = append(results.Sides, side)
+	}
+	return results, nil
+}
+
+// runFlags returns those with which tracker run measures two commits again, on their first corpus.
+func runFlags(commits [2]*measure.Commit, shared []sharedSeries) []string {
+	corpus, first := shared[0].Corpus, shared[0].definition
+	flags := []string{"--from", commits[0].Hash[:12], "--to", commits[1].Hash[:12], "--corpus", corpus}
+	for _, s := range shared {
+		if s.Corpus == corpus {
+			flags = append(flags, selection(s.definition)...)
+		}
+	}
+	for _, arg := range first.Args {
+		flags = append(flags, "--arg", arg)
+	}
+	if first.Counter != counters.Names[0] {
+		flags = append(flags, "--counter", first.Counter)
+	}
+	if first.Build != "" {
+		flags = append(flags, "--build", first.Build)
+	}
+	if first.LLVM != "" {
+		flags = append(flags, "--llvm", first.LLVM)
+	}
+	if first.Bin != "" && first.Bin != toolchain.DefaultBin {
+		flags = append(flags, "--bin", first.Bin)
+	}
+	return flags
 }
 
 func findMeasured(data *store.Store, name string) (*measure.Commit, []store.PointRecord, error) {
@@ -88,96 +169,8 @@ func measuredBefore(data *store.Store, commit *measure.Commit) (string, error) {
 	}
 }
 
-// Load gives what Bench.Load would, from the data folder alone.
-func (p *Pair) Load(data *store.Store, stat measure.Metric) (*bench.Results, error) {
-	results := &bench.Results{Counter: p.configs[0].CounterName(), Corpus: p.corpus(), Metric: stat, Evidence: make([]bench.Diagnostics, len(p.configs))}
-	for end, commit := range []*measure.Commit{p.From, p.To} {
-		var d bench.RecordedToolchain
-		if err := json.Unmarshal(p.points[0][end].Description, &d); err != nil {
-			return nil, err
-		}
-		results.Sides = append(results.Sides, &bench.Side{
-			Source: toolchain.Source{Name: commit.Name(), Commit: commit.Hash, Subject: commit.Subject}, Args: p.configs[0].settings.Args,
-			Toolchain: &toolchain.Toolchain{Fingerprint: d.Fingerprint, Version: d.Version, Vendor: d.Vendor, Assertions: d.Assertions},
-			Series:    make([]*bench.Series, len(p.configs)),
-		})
-	}
-	var loading errgroup.Group
-	for i := range p.configs {
-		loading.Go(func() error { return p.loadPipeline(data, results, i) })
-	}
-	if err := loading.Wait(); err != nil {
-		return nil, err
-	}
-	return results, results.LoadRounds(data, math.MaxInt)
-}
-
-func (p *Pair) loadPipeline(data *store.Store, results *bench.Results, i int) (err error) {
-	config := p.configs[i]
-	for end, side := range results.Sides {
-		var d bench.RecordedToolchain
-		series := &bench.Series{Plan: pipeline.Plan{Pipeline: config.settings.Pipeline, Tools: side.Toolchain, Corpus: results.Corpus}, Inputs: config.Inputs, Key: p.points[i][end].Key}
-		series.ByInput, err = data.Measurements(series.Key)
-		if err := errors.Join(err, json.Unmarshal(p.points[i][end].Description, &d)); err != nil {
-			return err
-		}
-		series.HasStatistics, side.Series[i] = d.HasStatistics, series
-	}
-	e := &results.Evidence[i]
-	if *e, err = bench.LoadEvidence(data, results.Sides[0].Series[i], results.Sides[1].Series[i]); err != nil {
-		return err
-	}
-	e.Profiled = config.settings.Explains
-	e.History, err = bench.StepsNear(data, config.ID, config.Inputs, p.To.Hash)
-	return err
-}
-
-// corpus has no files, but says all that a comparison's warnings ask of one.
-func (p *Pair) corpus() *corpus.Corpus {
-	first := p.configs[0]
-	c := &corpus.Corpus{Clang: first.Clang, Warnings: first.Warnings, Links: make([]corpus.Link, first.Links)}
-	if first.Frozen {
-		c.Tree = corpus.Root
-	}
-	var names []string
-	for _, config := range p.configs {
-		if !slices.Contains(names, config.Corpus) {
-			names = append(names, config.Corpus)
-		}
-	}
-	c.Name = strings.Join(names, " and ")
-	return c
-}
-
-// Flags returns those with which tracker run measures the pair again, on its first corpus.
-func (p *Pair) Flags() []string {
-	first := p.configs[0]
-	flags := []string{"--from", p.From.Hash[:12], "--to", p.To.Hash[:12], "--corpus", first.Corpus}
-	for _, config := range p.configs {
-		if config.Corpus == first.Corpus {
-			flags = append(flags, selection(config.settings)...)
-		}
-	}
-	for _, arg := range first.settings.Args {
-		flags = append(flags, "--arg", arg)
-	}
-	if first.settings.Counter != counters.Names[0] {
-		flags = append(flags, "--counter", first.settings.Counter)
-	}
-	if first.settings.Build != "" {
-		flags = append(flags, "--build", first.settings.Build)
-	}
-	if first.settings.LLVM != "" {
-		flags = append(flags, "--llvm", first.settings.LLVM)
-	}
-	if bin := first.settings.Bin; bin != "" && bin != toolchain.DefaultBin {
-		flags = append(flags, "--bin", bin)
-	}
-	return flags
-}
-
 // selection tells a pipeline that --passes made from one with a name, which may be that of its pass.
-func selection(s bench.RecordedSettings) []string {
+func selection(s definition) []string {
 	p := s.Pipeline
 	if strings.TrimPrefix(p.Name, "-passes=") == p.Passes && p.OptimizeFirst == "" && len(p.Plugins) == 0 && len(p.Args) == len(s.Args) {
 		return []string{"--passes", p.Passes}

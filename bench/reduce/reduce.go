@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +15,6 @@ import (
 	"tracker/corpus"
 	"tracker/measure"
 	"tracker/pipeline"
-	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
@@ -26,22 +27,47 @@ type Request struct {
 	TimeLimit  time.Duration
 	LLVMReduce string // empty to find one
 
-	// Improved hears of the input, and then of each smaller one that keeps the regression.
-	Improved func(*Result) error
+	Output string // the file that always holds the best result so far
+
+	Command  func(from, to string) string // spells the command that reproduces a result
+	Render   func(*Result) []byte         // gives the content of Output
+	Improved func(*Result)                // is told of the input, and of each smaller one that keeps the regression
+	Warn     func(message string)
+}
+
+// Select sets the file of the corpus, and the one pipeline: that which is named, or else the file's own.
+func (r *Request) Select(path string, names, passes []string, defined map[string]pipeline.Definition) (err error) {
+	i := slices.IndexFunc(r.Corpus.Files, func(f corpus.File) bool { return f.FullName() == path })
+	if i < 0 {
+		return fmt.Errorf("%s is a link, and llvm-reduce cuts IR; name one of its files", path)
+	}
+	r.File = r.Corpus.Files[i]
+	if len(names)+len(passes) == 0 && r.File.Pipeline != "" {
+		names = []string{r.File.Pipeline}
+	}
+	r.Pipelines, err = pipeline.Select(names, passes, defined)
+	switch {
+	case err != nil:
+		return err
+	case len(r.Pipelines) > 1:
+		return errors.New("a reduction keeps the regression of one pipeline; choose it with one --pipeline or --passes")
+	case r.Pipelines[0].Describe().CompilesSources:
+		return fmt.Errorf("%s compiles sources, and llvm-reduce cuts IR; "+
+			"choose a pipeline of opt or llc, such as O3 or llc-O2", r.Pipelines[0].Name)
+	}
+	return nil
 }
 
 // A Result is the smallest input so far.
 type Result struct {
-	Goal       Goal                `json:"goal"`
-	Before     Candidate           `json:"before"`
-	After      Candidate           `json:"after"`
-	Tries      int                 `json:"tries"`
-	Stopped    Stop                `json:"stopped"`
-	LLVMReduce string              `json:"llvm_reduce"`
-	Warnings   []string            `json:"warnings"`
-	Sources    [2]toolchain.Source `json:"-"`
+	Goal       Goal      `json:"goal"`
+	Before     Candidate `json:"before"`
+	After      Candidate `json:"after"`
+	Tries      int       `json:"tries"`
+	Stopped    Stop      `json:"stopped"`
+	LLVMReduce string    `json:"llvm_reduce"`
+	Warnings   []string  `json:"warnings"`
 
-	// These two are for Request.Improved to fill in.
 	Output  string `json:"output"`
 	Command string `json:"command"`
 }
@@ -137,9 +163,18 @@ func (r *reduction) begin(ctx context.Context) error {
 	if r.test, err = newTest(original, r.Ratio, r.Extra); err != nil {
 		return fmt.Errorf("%s has no regression to reduce under %s (the output is not looked at): %w", r.File.Name, r.Pipelines[0].Name, err)
 	}
-	r.result = Result{Goal: r.test.goal, Before: original, After: original, Stopped: Finished, Warnings: []string{}, Sources: r.sides.sources}
+	r.result = Result{Goal: r.test.goal, Before: original, After: original, Stopped: Finished, Warnings: []string{},
+		Output: r.Output, Command: r.Command(r.sides.sources[0].StableName(), r.sides.sources[1].StableName())}
 	r.verdicts[measure.Hash(text)] = true
-	return r.Improved(&r.result)
+	if os.Rename(r.Output, r.Output+"~") == nil {
+		r.Warn(fmt.Sprintf("%s was there already, and is now %[1]s~.", r.Output))
+	}
+	return r.save()
+}
+
+func (r *reduction) save() error {
+	r.Improved(&r.result)
+	return os.WriteFile(r.Output, r.Render(&r.result), 0o666)
 }
 
 // shrink takes the first llvm-reduce that can read the input, and whose own
@@ -187,7 +222,7 @@ func (r *reduction) judge(ctx context.Context, text string) (bool, error) {
 		return r.verdicts[key], nil
 	}
 	r.result.After = candidate
-	return true, r.Improved(&r.result)
+	return true, r.save()
 }
 
 // confirmHang gives the result of a timeout more time than the tries got.

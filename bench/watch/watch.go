@@ -32,7 +32,7 @@ type Watch struct {
 	Once   bool   // end when nothing is left, and do not wait for new commits
 
 	// Visited is told of each commit that was measured or failed, and Notify of the rest.
-	Visited func(side *bench.Side, left int) error
+	Visited func(side *measure.Side, left int) error
 	Notify  func(message string)
 }
 
@@ -50,7 +50,7 @@ type watcher struct {
 
 // Run measures the commits of a branch until ctx ends.
 func (watch Watch) Run(ctx context.Context, b *bench.Bench, request bench.Request) error {
-	if len(request.FromArgs)+len(request.ToArgs) > 0 || request.Samples > 0 {
+	if request.SidesHaveOwnArgs() || request.Samples > 0 {
 		return errors.New("--watch counts every commit alike and times none; leave out --from-arg, --to-arg, --samples and a --stat that is sampled")
 	}
 	if err := b.Validate(request); err != nil {
@@ -122,12 +122,12 @@ func (w *watcher) follow(ctx context.Context) (moved bool, err error) {
 		w.line, err = tools.Latest(ctx, DefaultCommits, tip)
 	}
 	if err == nil {
-		_, err = tools.Remember(ctx, tip)
+		_, err = w.Recorder().AddCommit(ctx, tip)
 	}
 	if err != nil {
 		return false, err
 	}
-	return true, tools.RememberBranches(ctx, w.Branch)
+	return true, w.Recorder().AddBranches(ctx, w.Branch)
 }
 
 func (w *watcher) visitsOnLine() []*visit {
@@ -160,7 +160,7 @@ func (w *watcher) visit(ctx context.Context, order []int) error {
 	if err != nil {
 		return err
 	}
-	if err := w.note(ctx, side); err != nil {
+	if err := w.note(side); err != nil {
 		return err
 	}
 	failure, failed := errors.AsType[*toolchain.BuildFailure](side.Problem)
@@ -175,11 +175,19 @@ func (w *watcher) visit(ctx context.Context, order []int) error {
 
 // note takes in a side. The first that is measured tells the configurations,
 // and so which commits are stored already.
-func (w *watcher) note(ctx context.Context, side *bench.Side) error {
-	points, err := w.Points(ctx, side)
-	w.visits[side.Source.Commit] = &visit{points}
+func (w *watcher) note(side *measure.Side) error {
+	var points []measure.Point
+	for _, set := range side.Sets {
+		point, complete := set.Point()
+		if !complete {
+			points = nil
+			break
+		}
+		points = append(points, point)
+	}
+	w.visits[side.Commit] = &visit{points}
 	if w.knowsStored || points == nil || !w.Toolchains.RebuildSince.IsZero() {
-		return err
+		return nil
 	}
 	w.knowsStored = true
 	return w.recall(points)
@@ -222,7 +230,7 @@ func (w *watcher) explainAround(ctx context.Context, visits []*visit, at int) er
 		if difference(visits[ends[i-1]], visits[ends[i]]) < worthExplaining {
 			continue
 		}
-		if err := w.FindCauses(ctx, w.request, w.line[ends[i-1]], w.line[ends[i]]); err != nil {
+		if err := w.Diagnose(ctx, w.request, w.line[ends[i-1]], w.line[ends[i]]); err != nil {
 			return err
 		}
 	}

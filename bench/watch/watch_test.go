@@ -35,12 +35,13 @@ func TestACompilerThatIsUpgradedDuringAWatchMakesABreak(t *testing.T) {
 		BuildSettings: toolchain.BuildSettings{Build: install("1") + " && " + repo.Build, Bin: "build/bin"},
 		Building:      func(string, string) func() { return func() {} },
 	}}
+	b.Executor = &bench.Local{Data: data, Toolchains: b.Toolchains, Counter: counter, Jobs: 1}
 	request := bench.Request{
 		Corpus:    corpus.Of(corpus.Idle("")),
 		Pipelines: []pipeline.Pipeline{{Name: "dse", Tool: toolchain.Opt, Passes: "dse"}},
 		Explain:   bench.ExplainNone,
 	}
-	upgrade := func(side *bench.Side, _ int) error {
+	upgrade := func(side *measure.Side, _ int) error {
 		install("2")
 		return side.Problem
 	}
@@ -49,7 +50,7 @@ func TestACompilerThatIsUpgradedDuringAWatchMakesABreak(t *testing.T) {
 	h, err := history.Load(data, history.Query{Metric: measure.Instructions})
 	llvmtest.Must(t, err)
 	points := h.Tracks[0].Points
-	if changed := points[0].Config.Differences(points[1].Config); !slices.Equal(changed, []string{"build settings"}) {
+	if changed := points[0].Series.Differences(points[1].Series); !slices.Equal(changed, []string{"build settings"}) {
 		t.Errorf("between the two commits, what changed is %q", changed)
 	}
 }

@@ -2,12 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"tracker/bench/bisect"
+	"tracker/bench/config"
 	"tracker/reports"
 )
 
@@ -33,7 +33,7 @@ steps around commits that do not build, and ends with the culprit's comparison.`
 	}
 	cmd.Flags().StringVar(&from, "from", "", "a good commit, `A`")
 	cmd.Flags().StringVar(&to, "to", "", "a bad commit after it, `B`")
-	shareFlags(cmd, slices.Concat(runFlags, workFlags, clusterFlags)...)
+	shareFlags(cmd, slices.Concat(config.RunFlags, config.WorkFlags, config.ClusterFlags)...)
 	return cmd
 }
 
@@ -43,11 +43,10 @@ func (s *session) bisect(from, to string) error {
 	if err != nil {
 		return err
 	}
-	c, err := s.compare(result.Results)
+	c, err := s.Compare(result.Results)
 	if err != nil {
 		return err
 	}
-	c.Corpus = fmt.Sprintf("%d of the files of %s", len(result.Files), c.Corpus)
 	if err := reports.Format(s.Format).WriteBisection(s.cmd.OutOrStdout(), result, c); err != nil {
 		return err
 	}

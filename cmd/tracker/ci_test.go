@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/bench/config"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -88,7 +89,7 @@ func TestTheScriptForCIBoundsItsWholeCache(t *testing.T) {
 		return len(files)
 	}
 	// A broken tracker.toml must not stop the trimming.
-	u.write(settingsFile, "[")
+	u.write(config.File, "[")
 
 	printed, _ := u.ciGate(u.dir, 2, "GATE_CACHE_SIZE=plenty")
 	contains(t, printed, "using 4GB")
@@ -121,7 +122,7 @@ func TestTheScriptForCIAfterAForcePush(t *testing.T) {
 	server.Commit("pushed", slowRounds)
 	clone := filepath.Join(u.dir, "clone")
 	llvmtest.Run(t, "", "git", "clone", "--quiet", "--no-local", server.Dir, clone)
-	u.write("clone/"+settingsFile, "corpus = '../ir'\npasses = ['dse']\nbuild = '''"+server.Build+"'''\n")
+	u.write("clone/"+config.File, "corpus = '../ir'\npasses = ['dse']\nbuild = '''"+server.Build+"'''\n")
 
 	printed, _ := u.ciGate(clone, 1, "GATE_PUSHED_ONTO="+before)
 	contains(t, printed, "force-push")

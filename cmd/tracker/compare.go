@@ -4,10 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/spf13/cobra"
+	"tracker/bench/config"
 
-	"tracker/bench"
-	"tracker/store"
+	"github.com/spf13/cobra"
 )
 
 func newCompareCommand() *cobra.Command {
@@ -22,17 +21,17 @@ It takes the names, flags and tracker.toml of the run that measured them.`,
 			if len(args) != 2 {
 				return errors.New("name both sides, as in: tracker compare HEAD~1 HEAD")
 			}
-			s, err := loadSettings(cmd.Flags())
+			s, err := loadSettings(cmd)
 			if err != nil {
 				return err
 			}
 			if cmd.Flags().Changed("rebuild") {
 				return errors.New("compare builds nothing; give --rebuild to tracker run")
 			}
-			s.onlyShows = true
-			return s.inSessionWith(cmd, store.OpenExisting, func(s *session) error { return s.report(args[0], args[1], (*bench.Bench).Load) })
+			showing := &session{Settings: s, cmd: cmd, onlyShows: true}
+			return showing.open(func(s *session) error { return s.report(args[0], args[1], s.bench.Load) })
 		},
 	}
-	shareFlags(cmd, slices.Concat([]string{"each"}, runFlags, workFlags)...)
+	shareFlags(cmd, slices.Concat([]string{"each"}, config.RunFlags, config.WorkFlags)...)
 	return cmd
 }

@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"tracker/bench/config"
+	"tracker/bench/scale"
 	"tracker/corpus"
 	"tracker/corpus/stress"
 	"tracker/pipeline"
@@ -19,17 +20,16 @@ import (
 // and what it cannot read it leaves out, since a prompt is no place for errors.
 type lister func(*cobra.Command) []string
 
-func settingsSoFar(cmd *cobra.Command) *settings {
-	s, _ := loadSettings(cmd.Flags())
+func settingsSoFar(cmd *cobra.Command) *config.Settings {
+	s, _ := config.Load(cmd.Flags())
 	if s == nil {
-		s = new(settings)
-		s.bind(pflag.NewFlagSet("", pflag.ContinueOnError))
+		s = config.Defaults()
 	}
 	return s
 }
 
 // storedNames lists nothing where there is no data folder.
-func storedNames(cmd *cobra.Command, list func(*settings, *store.Store) []string) []string {
+func storedNames(cmd *cobra.Command, list func(*config.Settings, *store.Store) []string) []string {
 	s := settingsSoFar(cmd)
 	data, err := store.OpenReadOnly(s.Data)
 	if err != nil {
@@ -53,7 +53,7 @@ func refNames(cmd *cobra.Command) []string {
 }
 
 func snapshotNames(cmd *cobra.Command) []string {
-	return storedNames(cmd, func(_ *settings, data *store.Store) (names []string) {
+	return storedNames(cmd, func(_ *config.Settings, data *store.Store) (names []string) {
 		snapshots, _ := (&toolchain.Provider{Data: data}).Snapshots()
 		for _, snapshot := range snapshots {
 			names = append(names, snapshot.Name)
@@ -67,7 +67,7 @@ func corpusNames(cmd *cobra.Command) []string {
 }
 
 func frozenNames(cmd *cobra.Command) []string {
-	return storedNames(cmd, func(_ *settings, data *store.Store) []string {
+	return storedNames(cmd, func(_ *config.Settings, data *store.Store) []string {
 		names, _ := corpus.FrozenNames(data)
 		return names
 	})
@@ -75,7 +75,7 @@ func frozenNames(cmd *cobra.Command) []string {
 
 // corpusFileNames lists nothing for the default corpus, so that files on disk are offered.
 func corpusFileNames(cmd *cobra.Command) []string {
-	return storedNames(cmd, func(s *settings, data *store.Store) (names []string) {
+	return storedNames(cmd, func(s *config.Settings, data *store.Store) (names []string) {
 		if s.Corpus == corpus.Starter && !cmd.Flags().Changed("corpus") {
 			return nil
 		}
@@ -95,7 +95,7 @@ func pipelineNames(cmd *cobra.Command) []string {
 }
 
 func familyNames(*cobra.Command) []string {
-	names := []string{allFamilies}
+	names := []string{scale.AllFamilies}
 	for _, family := range stress.Families() {
 		names = append(names, family.Name)
 	}

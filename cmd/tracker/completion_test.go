@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/bench/config"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -27,7 +28,7 @@ func (u *user) completes(offers map[string]string) {
 func TestCompletionNeedsNoDataFolderAndMakesNone(t *testing.T) {
 	u := newUser(t)
 	_, newest := llvmtest.Releases(t)
-	u.write(settingsFile, "[pipelines.Omine]\npasses = 'dse'\n[pipelines.'O$(x)']\npasses = 'dse'\n")
+	u.write(config.File, "[pipelines.Omine]\npasses = 'dse'\n[pipelines.'O$(x)']\npasses = 'dse'\n")
 	u.completes(map[string]string{
 		"run --pipeline O":             "O1 O2 O3 Os Oz Omine " + orNothing,
 		"history --pipeline=Om":        "Omine " + orNothing,
@@ -49,9 +50,9 @@ func TestCompletionNeedsNoDataFolderAndMakesNone(t *testing.T) {
 		"explain ":                     orPaths,
 		"compare a b ":                 orNothing,
 	})
-	u.write(settingsFile, "[broken")
+	u.write(config.File, "[broken")
 	u.completes(map[string]string{"run --pipeline O3": "O3 " + orNothing})
-	if entries, _ := os.ReadDir(u.dir); !slices.EqualFunc(entries, []string{"ir", settingsFile}, func(e os.DirEntry, name string) bool { return e.Name() == name }) {
+	if entries, _ := os.ReadDir(u.dir); !slices.EqualFunc(entries, []string{"ir", config.File}, func(e os.DirEntry, name string) bool { return e.Name() == name }) {
 		t.Errorf("the folder now holds %v", entries)
 	}
 }

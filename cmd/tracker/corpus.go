@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tracker/bench/config"
 	"tracker/corpus"
 	"tracker/reports"
 	"tracker/store"
@@ -31,7 +32,7 @@ func newCorpusListCommand() *cobra.Command {
 		Example: `  tracker corpus list`,
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withCorpora(cmd, openToList, func(_ *settings, data *store.Store) error {
+			return withCorpora(cmd, openToList, func(_ *config.Settings, data *store.Store) error {
 				listings, err := corpus.List(data)
 				if err != nil {
 					return err
@@ -59,13 +60,13 @@ func newCorpusRemoveCommand() *cobra.Command {
 			if len(args) != 1 {
 				return fmt.Errorf("name one corpus, as in: %s ctmark", cmd.CommandPath())
 			}
-			return withCorpora(cmd, store.Open, func(_ *settings, data *store.Store) error { return corpus.Remove(args[0], data) })
+			return withCorpora(cmd, store.Open, func(_ *config.Settings, data *store.Store) error { return corpus.Remove(args[0], data) })
 		},
 	}
 }
 
-func withCorpora(cmd *cobra.Command, open func(string) (*store.Store, error), work func(*settings, *store.Store) error) error {
-	s, err := loadSettings(cmd.Flags())
+func withCorpora(cmd *cobra.Command, open func(string) (*store.Store, error), work func(*config.Settings, *store.Store) error) error {
+	s, err := loadSettings(cmd)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tracker/bench/config"
 	"tracker/corpus/freeze"
 	"tracker/reports"
 	"tracker/store"
@@ -33,7 +34,7 @@ replaces an older one of that name. Nothing is written but in the data folder.`,
 				return errors.New("give a name and a path, as in: tracker corpus add mine build/compile_commands.json")
 			}
 			request.Name, request.Path, request.Progress = args[0], args[1], reports.FreezeProgress(cmd.ErrOrStderr())
-			return withCorpora(cmd, store.Open, func(s *settings, data *store.Store) error {
+			return withCorpora(cmd, store.Open, func(s *config.Settings, data *store.Store) error {
 				request.Jobs = s.Jobs
 				result, err := freeze.Add(cmd.Context(), data, request)
 				if err != nil && cmd.Context().Err() != nil {

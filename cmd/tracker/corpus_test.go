@@ -6,12 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/bench/config"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
 func TestACorpusIsAddedMeasuredAndRemoved(t *testing.T) {
 	u := newUser(t)
-	u.write(settingsFile, "data = 'kept'")
+	u.write(config.File, "data = 'kept'")
 	u.write("src/tool/a.c", "int f(int x) { return x * FACTOR; }")
 	u.write("src/tool/b\x1b[2J.c", "int x = ;")
 	stdout, stderr := u.expect(0, "corpus", "add", "mine", "src", "--", "-DFACTOR=3")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tracker/bench/config"
 	"tracker/counter"
 	"tracker/counter/counters"
 	"tracker/reports"
@@ -63,8 +64,8 @@ if one ended it), or 2 with no result if it could not be counted.`,
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
-	cmd.Flags().StringVar(&counterName, "counter", "", counterUsage)
-	cmd.Flags().StringVar(&format, "format", string(reports.Text), formatUsage)
+	cmd.Flags().StringVar(&counterName, "counter", "", config.CounterUsage)
+	cmd.Flags().StringVar(&format, "format", string(reports.Text), config.FormatUsage)
 	cmd.Flags().StringVar(&output, "output", "", "write the result to `FILE` in place of stderr")
 	return cmd
 }

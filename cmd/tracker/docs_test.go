@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"tracker/bench/config"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -104,8 +106,8 @@ func TestTheManualsSettingsLoad(t *testing.T) {
 	loaded := 0
 	for _, page := range pages {
 		for _, block := range page.all("(?s)```toml\n(.*?)```") {
-			llvmtest.Write(t, ".", settingsFile, block)
-			if _, err := loadSettings(pflag.NewFlagSet("", pflag.ContinueOnError)); err != nil {
+			llvmtest.Write(t, ".", config.File, block)
+			if _, err := loadSettings(new(cobra.Command)); err != nil {
 				t.Errorf("%s: %v in:\n%s", page.path, err, block)
 			}
 			loaded++

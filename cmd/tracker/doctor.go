@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tracker/bench/config"
 	"tracker/bench/doctor"
 	"tracker/reports"
 )
@@ -31,6 +32,6 @@ seconds. The exit status is 2 if no counter works, or if that check fails.`,
 			return cmp.Or(reports.Format(format).WriteFindings(cmd.OutOrStdout(), report), report.Err())
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", string(reports.Text), formatUsage)
+	cmd.Flags().StringVar(&format, "format", string(reports.Text), config.FormatUsage)
 	return cmd
 }

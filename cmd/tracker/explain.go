@@ -1,17 +1,19 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
 
+	"github.com/ianlancetaylor/demangle"
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"tracker/analysis/compare"
+	"tracker/bench/config"
+	"tracker/bench/explain"
 	"tracker/pipeline"
 	"tracker/reports"
 )
@@ -50,14 +52,12 @@ FILE is a file of IR, or a file of --corpus as reports name it.`,
 			if flags.from == "" || flags.to == "" || len(args) != 1 {
 				return errors.New("name both sides and one file, as in: tracker explain --from HEAD~1 --to HEAD slow.ll")
 			}
-			s, err := loadSettings(cmd.Flags())
 			for _, export := range flags.exports() {
-				err = cmp.Or(err, checkDestination(export.flag, export.path))
+				if err := checkDestination(export.flag, export.path); err != nil {
+					return err
+				}
 			}
-			if err != nil {
-				return err
-			}
-			return s.inSessionOn(cmd, args[0], func(s *session, path string) error { return s.explain(flags, path) })
+			return inSessionOn(cmd, args[0], func(s *session, path string) error { return s.explain(flags, path) })
 		},
 	}
 	cmd.Flags().StringVar(&flags.from, "from", "", "the old toolchain, `A`")
@@ -65,7 +65,7 @@ FILE is a file of IR, or a file of --corpus as reports name it.`,
 	cmd.Flags().StringVar(&flags.pprof, "pprof", "", "write the difference of the two profiles to `FILE`, for go tool pprof")
 	cmd.Flags().StringVar(&flags.trace, "trace", "", "write both sides' passes over time to `FILE`, for Perfetto")
 	cmd.Flags().StringVar(&flags.diff, "diff", "", "write the whole diff of the IR to `FILE`, in place of its start to stdout")
-	shareFlags(cmd, slices.DeleteFunc(slices.Concat(runFlags, workFlags), func(name string) bool { return name == "explain" })...)
+	shareFlags(cmd, slices.DeleteFunc(slices.Concat(config.RunFlags, config.WorkFlags), func(name string) bool { return name == "explain" })...)
 	return cmd
 }
 
@@ -75,17 +75,17 @@ func (s *session) explain(flags explainFlags, path string) error {
 	if flags.diff != "" {
 		diffLimit = math.MaxInt
 	}
-	found, err := s.bench.Explain(s.cmd.Context(), s.request, path, diffLimit)
+	results, traces, err := explain.Run(s.cmd.Context(), s.bench, s.request, path, diffLimit)
 	if err != nil {
 		return err
 	}
-	c, err := s.compare(found.Results)
+	from, to := results.Ends()
+	results.Command = s.Command("explain", from.StableName, to.StableName) + " " + shellquote.Join(path)
+	c, err := s.Compare(results)
 	if err != nil {
 		return err
 	}
-	from, to := found.Ends()
-	c.Command = s.command("explain", "--from", from.Source.StableName(), "--to", to.Source.StableName()) + " " + shellquote.Join(found.Path)
-	e := compare.Explain(c, found)
+	e := compare.Explain(c, traces, func(name string) string { return demangle.Filter(name) })
 	if err := reports.Format(s.Format).WriteExplanation(s.cmd.OutOrStdout(), e, flags.diff == ""); err != nil {
 		return err
 	}

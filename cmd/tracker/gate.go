@@ -2,16 +2,15 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"tracker/analysis/compare"
-	"tracker/bench"
+	"tracker/bench/config"
+	"tracker/bench/gate"
 	"tracker/reports"
 	"tracker/store"
 )
@@ -37,23 +36,23 @@ In GitHub Actions the report also goes to the job's summary.`,
   tracker gate --from HEAD --to worktree --limit-geomean 0.25`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return gate(cmd, from, to)
+			return runGate(cmd, from, to)
 		},
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A` (default the merge base)")
 	cmd.Flags().StringVar(&to, "to", "HEAD", "the new toolchain, `B`")
-	shareFlags(cmd, slices.Concat([]string{"base"}, runFlags, scaleFlags, workFlags, clusterFlags)...)
+	shareFlags(cmd, slices.Concat([]string{"base"}, config.RunFlags, config.ScaleFlags, config.WorkFlags, config.ClusterFlags)...)
 	return cmd
 }
 
-func gate(cmd *cobra.Command, from, to string) error {
-	s, err := loadSettings(cmd.Flags())
+func runGate(cmd *cobra.Command, from, to string) error {
+	s, err := loadSettings(cmd)
 	if err != nil {
 		return errors.Join(err, appendSummary(func(w io.Writer) error { return reports.WriteUndecided(w, err) }))
 	}
 	var c *compare.Comparison
-	err = s.withGatePlan(cmd, from, to, func(s *session, plan gatePlan) (err error) {
-		if c, err = s.judge(plan); err != nil {
+	err = (&session{Settings: s, cmd: cmd}).withGatePlan(from, to, func(s *session, plan *gate.Plan) (err error) {
+		if c, err = plan.Judge(cmd.Context(), s.bench, s.request); err != nil {
 			return err
 		}
 		return errors.Join(s.print(c), appendSummary(func(w io.Writer) error { return reports.Markdown.Write(w, c) }))
@@ -76,8 +75,8 @@ func gate(cmd *cobra.Command, from, to string) error {
 	return nil
 }
 
-// withGatePlan starts a session once it is known whose settings hold.
-func (s *settings) withGatePlan(cmd *cobra.Command, from, to string, work func(*session, gatePlan) error) error {
+// withGatePlan opens the session once it is known whose settings hold.
+func (s *session) withGatePlan(from, to string, work func(*session, *gate.Plan) error) error {
 	data, err := store.Open(s.Data)
 	if err != nil {
 		return err
@@ -88,71 +87,11 @@ func (s *settings) withGatePlan(cmd *cobra.Command, from, to string, work func(*
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	toolchains := s.newProvider(data)
-	toolchains.Warn = warner(cmd)
-	plan, err := planGate(cmd.Context(), s, cmd.Flags(), toolchains, from, to, scratch)
+	plan, err := gate.NewPlan(s.cmd.Context(), s.Settings, s.newProvider(data), from, to, scratch)
 	if err != nil {
 		return err
 	}
-	return s.inSession(cmd, func(s *session) error { return work(s, plan) })
-}
-
-func (s *session) judge(plan gatePlan) (c *compare.Comparison, err error) {
-	if s.request.Metric.OfSample != nil {
-		return nil, fmt.Errorf("%s is too noisy for a gate; leave out --stat, or use tracker run", s.Stat)
-	}
-	var families []bench.Subject
-	if len(s.Families) > 0 {
-		if families, err = familySubjects(s.Families, nil); err != nil {
-			return nil, err
-		}
-	}
-	ctx, toolchains := s.cmd.Context(), s.bench.Toolchains
-	if plan.builds != nil {
-		toolchains.BuildWith(plan.from, plan.builds[0])
-		toolchains.BuildWith(plan.to, plan.builds[1])
-	}
-	s.request.From, s.request.To = plan.from.Name, plan.to.Name
-	toolchains.Pin(plan.from, plan.to)
-	results, err := s.bench.Run(ctx, s.request)
-	if err != nil {
-		return nil, err
-	}
-	if c, err = s.compare(results); err != nil {
-		return nil, err
-	}
-	c.Warnings = append(c.Warnings, plan.warnings...)
-	if !s.cmd.Flags().Changed("to") && toolchains.HasUncommittedWork(ctx) {
-		c.Warnings = append(c.Warnings, "The checkout has uncommitted changes, which were not judged; give --to worktree for those.")
-	}
-	var growth *compare.Scaling
-	if families != nil {
-		if growth, err = s.scaling(s.request.From, s.request.To, families); err != nil {
-			return nil, err
-		}
-	}
-	c.Judge(s.Rules, growth)
-	c.Gate.Edits = plan.edits
-	if plan.proposed != nil {
-		rules := compare.Rules{Limits: *plan.proposed, Accept: s.Accept}
-		edited, err := compare.New(results, rules)
-		if err != nil {
-			return nil, err
-		}
-		edited.Judge(rules, growth)
-		c.Gate.ResultIfEdited = edited.Gate.Result
-	}
-	c.Command = s.gateCommand(c, plan)
-	return c, nil
-}
-
-// gateCommand leaves out the build settings that the sides brought themselves, since a flag would replace them.
-func (s *session) gateCommand(c *compare.Comparison, plan gatePlan) string {
-	flags := slices.DeleteFunc(slices.Concat(scaleFlags, runFlags), func(name string) bool {
-		return plan.builds != nil && slices.Contains(buildFlags, name) && !s.cmd.Flags().Changed(name)
-	})
-	words := []string{"tracker", "gate", "--from", c.From.StableName, "--to", c.To.StableName}
-	return shellquote.Join(append(words, s.spell(flags)...)...)
+	return s.open(func(s *session) error { return work(s, plan) })
 }
 
 func appendSummary(render func(io.Writer) error) error {

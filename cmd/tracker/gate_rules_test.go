@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"tracker/analysis/compare"
+	"tracker/bench/config"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -22,9 +23,9 @@ func newContributor(t *testing.T, moreSettings string) *contributor {
 	u := newUser(t)
 	repo := u.useVictimRepo()
 	llvmtest.Must(t, os.Rename(filepath.Join(u.dir, "ir"), filepath.Join(repo.Dir, "ir")))
-	u.env, u.dir = []string{dataVariable + "=" + u.data()}, repo.Dir
+	u.env, u.dir = []string{config.DataVariable + "=" + u.data()}, repo.Dir
 	c := &contributor{u, repo, "corpus = 'ir'\npasses = ['dse']\nbuild = '" + repo.Build + "'\n" + moreSettings}
-	u.write(settingsFile, c.settings)
+	u.write(config.File, c.settings)
 	repo.Commit("settings", quickRounds)
 	repo.Git("branch", "--move", "main")
 	return c
@@ -33,7 +34,7 @@ func newContributor(t *testing.T, moreSettings string) *contributor {
 // propose starts a branch from main, with one commit.
 func (c *contributor) propose(name, settings, rounds string) {
 	c.repo.Git("switch", "--quiet", "--create", name+"-branch", "main")
-	c.write(settingsFile, settings)
+	c.write(config.File, settings)
 	c.repo.Commit(name, rounds)
 }
 
@@ -64,7 +65,7 @@ func TestAChangeIsJudgedByTheBaselinesRules(t *testing.T) {
 	}
 
 	c.propose("slow", c.settings, slowerRounds)
-	c.write(settingsFile, c.settings+"base = 'HEAD~1'\n")
+	c.write(config.File, c.settings+"base = 'HEAD~1'\n")
 	c.repo.Commit("rebased", slowerRounds)
 	c.gate(1)
 	c.propose("away", c.settings+"repo = '..'\n", slowerRounds)
@@ -124,10 +125,10 @@ func TestAnAcceptanceCoversOnlyTheChangeThatAddsOrEditsIt(t *testing.T) {
 	if got, _ := c.comparison("compare", "main", "unrelated", "--explain=none"); got.Findings[0].Accepted != "" {
 		t.Errorf("compare gave %+v", got.Findings)
 	}
-	c.write(settingsFile, strings.Replace(c.settings, "up-to = 50", "up-to = 40", 1))
+	c.write(config.File, strings.Replace(c.settings, "up-to = 50", "up-to = 40", 1))
 	c.gate(1)
 	edited := strings.Replace(c.settings, "Landed last month", "Worth it", 1)
-	c.write(settingsFile, edited)
+	c.write(config.File, edited)
 	c.gate(0)
 	c.repo.Commit("edited", slowerRounds)
 	c.gate(0)
@@ -142,9 +143,9 @@ func TestAnAcceptanceWithoutABoundCoversAFileThatFails(t *testing.T) {
 		"file = 'stores/dead.ll'":                1,
 		"file = 'stores/victim.ll'\nup-to = 100": 1,
 	} {
-		c.write(settingsFile, c.settings+"[[accept]]\nreason = 'No longer valid IR'\n"+entry+"\n")
+		c.write(config.File, c.settings+"[[accept]]\nreason = 'No longer valid IR'\n"+entry+"\n")
 		c.gate(status)
 	}
-	c.write(settingsFile, c.settings+"[[accept]]\nreason = 'Anything goes'\n")
+	c.write(config.File, c.settings+"[[accept]]\nreason = 'Anything goes'\n")
 	c.expectError([]string{"gate"}, "for a file that now fails")
 }

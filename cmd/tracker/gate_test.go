@@ -9,6 +9,7 @@ import (
 
 	"tracker/analysis/compare"
 	"tracker/bench/bisect"
+	"tracker/bench/config"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -49,14 +50,14 @@ func TestTheGateJudgesABranchFromItsMergeBase(t *testing.T) {
 	if c := u.gate(0, "--limit-geomean=50", "--limit-benchmark=50"); c.Verdict != compare.Unchanged || !c.Pipelines[0].Significant {
 		t.Errorf("below the limits, it is %s", c.Verdict)
 	}
-	settings := u.read(settingsFile)
+	settings := u.read(config.File)
 	for bound, status := range map[int]int{1: 1, 50: 0} {
-		u.write(settingsFile, fmt.Sprintf("%s[[accept]]\nreason = 'Worth it'\nup-to = %d\n", settings, bound))
+		u.write(config.File, fmt.Sprintf("%s[[accept]]\nreason = 'Worth it'\nup-to = %d\n", settings, bound))
 		if c := u.gate(status); c.Verdict != compare.Regression || (c.Findings[0].Accepted == "Worth it") != (status == 0) {
 			t.Errorf("accepted up to %d%%: %s, %+v", bound, c.Verdict, c.Findings)
 		}
 	}
-	u.write(settingsFile, settings+"[[accept]]\nup-to = 50\n")
+	u.write(config.File, settings+"[[accept]]\nup-to = 50\n")
 	_, stderr = u.expect(2, "gate")
 	contains(t, stderr, "needs a reason")
 }

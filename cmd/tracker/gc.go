@@ -20,7 +20,7 @@ Counts, snapshots and corpora are never removed, nor is what a live run uses.`,
   tracker gc --max-size 0`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := loadSettings(cmd.Flags())
+			s, err := loadSettings(cmd)
 			if err != nil {
 				return err
 			}
@@ -29,11 +29,11 @@ Counts, snapshots and corpora are never removed, nor is what a live run uses.`,
 				return err
 			}
 			defer data.Close()
-			eviction, err := data.Evict(cmd.Context(), s.cacheLimit)
+			eviction, err := data.Evict(cmd.Context(), s.CacheLimit)
 			if err != nil {
 				return err
 			}
-			return reports.WriteEviction(cmd.OutOrStdout(), eviction, uint64(s.cacheLimit))
+			return reports.WriteEviction(cmd.OutOrStdout(), eviction, uint64(s.CacheLimit))
 		},
 	}
 	shareFlags(cmd, "max-size", "data")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tracker/bench/config"
 	"tracker/bench/history"
 	"tracker/measure"
 	"tracker/reports"
@@ -15,7 +16,7 @@ import (
 )
 
 // archiveFlags are the settings by which stored commits are found and judged.
-var archiveFlags = append(slices.Clone(limitFlags), "data")
+var archiveFlags = append(slices.Clone(config.LimitFlags), "data")
 
 func newHistoryCommand() *cobra.Command {
 	var interesting bool
@@ -34,8 +35,8 @@ or master. It shows every pipeline and corpus unless a flag names some.`,
 			// Here --html is a folder, and not the file that the settings would check.
 			site := cmd.Flag("html")
 			site.Changed = false
-			return inArchive(cmd, func(s *settings, archive *web.Archive) error {
-				query, err := s.historyQuery(cmd, cmp.Or(args...))
+			return inArchive(cmd, func(s *config.Settings, archive *web.Archive) error {
+				query, err := historyQuery(s, cmp.Or(args...))
 				if err := cmp.Or(err, reports.Format(s.Format).CheckTextOrJSON()); err != nil {
 					return err
 				}
@@ -58,7 +59,7 @@ or master. It shows every pipeline and corpus unless a flag names some.`,
 	shareFlags(cmd, slices.Concat([]string{"pipeline", "passes", "corpus", "stat", "format"}, archiveFlags)...)
 	for name, usage := range map[string]string{
 		"pipeline": "show only the pipeline of this `NAME`; repeatable", "passes": "show only this `PIPELINE` of opt; repeatable",
-		"corpus": "show only what was measured on the corpus of this `NAME`", "format": formatUsage,
+		"corpus": "show only what was measured on the corpus of this `NAME`", "format": config.FormatUsage,
 		"stat": "the `NAME` of what to show: any of tracker run's but the sampled ones",
 	} {
 		cmd.Flag(name).Usage = usage
@@ -70,7 +71,7 @@ or master. It shows every pipeline and corpus unless a flag names some.`,
 
 // acceptBuildFlags lets a script give every command the same flags, although the history needs none of these.
 func acceptBuildFlags(cmd *cobra.Command) {
-	names := append([]string{"repo", "incremental"}, buildFlags...)
+	names := append([]string{"repo", "incremental"}, config.BuildFlags...)
 	shareFlags(cmd, names...)
 	for _, name := range names {
 		cmd.Flag(name).Hidden = true
@@ -78,8 +79,8 @@ func acceptBuildFlags(cmd *cobra.Command) {
 }
 
 // inArchive does a command's work on a data folder that it only reads, once its format is current.
-func inArchive(cmd *cobra.Command, work func(*settings, *web.Archive) error) error {
-	s, err := loadSettings(cmd.Flags())
+func inArchive(cmd *cobra.Command, work func(*config.Settings, *web.Archive) error) error {
+	s, err := loadSettings(cmd)
 	if err != nil {
 		return err
 	}
@@ -88,16 +89,16 @@ func inArchive(cmd *cobra.Command, work func(*settings, *web.Archive) error) err
 		return err
 	}
 	defer data.Close()
-	return work(s, &web.Archive{Data: data, Limits: s.Limits})
+	return work(s, &web.Archive{Data: data, Limits: s.Overrides})
 }
 
 // historyQuery narrows by flags alone, since tracker.toml says what to measure next and not what was.
-func (s *settings) historyQuery(cmd *cobra.Command, branch string) (query history.Query, err error) {
+func historyQuery(s *config.Settings, branch string) (query history.Query, err error) {
 	query.Branch = branch
-	if cmd.Flags().Changed("pipeline") || cmd.Flags().Changed("passes") {
+	if s.Given("pipeline") || s.Given("passes") {
 		query.Pipelines = slices.Concat(s.Pipelines, s.Passes)
 	}
-	if cmd.Flags().Changed("corpus") {
+	if s.Given("corpus") {
 		query.Corpus = s.Corpus
 	}
 	if query.Metric, err = measure.MetricNamed(s.Stat); err == nil && query.Metric.Of == nil {

@@ -14,6 +14,7 @@ import (
 
 	"tracker/analysis/compare"
 	"tracker/analysis/trend"
+	"tracker/bench/config"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -57,7 +58,7 @@ func TestHistoryNeedsOnlyTheDataFolder(t *testing.T) {
 	}
 	u.expect(0, "run", "--each", "--from=base", "--to=main")
 	u.expect(0, "run", "--from=slow", "--to=last", "--to-arg=-debug-pass-manager", "--explain=none")
-	for _, gone := range []string{repo.Dir, filepath.Join(u.dir, "ir"), filepath.Join(u.dir, settingsFile)} {
+	for _, gone := range []string{repo.Dir, filepath.Join(u.dir, "ir"), filepath.Join(u.dir, config.File)} {
 		llvmtest.Must(t, os.RemoveAll(gone))
 	}
 	u.expect(0, "gc", "--max-size=0")

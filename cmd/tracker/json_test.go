@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"tracker/analysis/compare"
+	"tracker/analysis/growth"
 	"tracker/analysis/trend"
 	"tracker/bench/bisect"
 	"tracker/bench/doctor"
@@ -20,7 +21,7 @@ import (
 var (
 	comparisonShape = shapeOfType[compare.Comparison]()
 	explainShape    = shapeOfType[compare.Explanation]()
-	scaleShape      = shapeOfType[compare.Scaling]()
+	scaleShape      = shapeOfType[growth.Scaling]()
 	reduceShape     = shapeOfType[reduce.Result]()
 	historyShape    = shapeOfType[trend.Trend]()
 	doctorShape     = shapeOfType[doctor.Report]()

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"tracker/analysis/compare"
+	"tracker/bench/config"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -55,7 +56,7 @@ func (u *user) command(args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	llvmtest.Must(u.t, err)
 	cmd := exec.CommandContext(u.t.Context(), self, args...)
-	cmd.Dir, cmd.Env = u.dir, append(append(os.Environ(), actAsTracker+"=1", dataVariable+"="), u.env...)
+	cmd.Dir, cmd.Env = u.dir, append(append(os.Environ(), actAsTracker+"=1", config.DataVariable+"="), u.env...)
 	return cmd
 }
 
@@ -92,7 +93,7 @@ func (u *user) useRepo(beforeBuild string) *llvmtest.Repo {
 func (u *user) useRealRepo() *llvmtest.Repo { return u.use(llvmtest.NewRepo(u.t), "") }
 
 func (u *user) use(repo *llvmtest.Repo, beforeBuild string) *llvmtest.Repo {
-	u.write(settingsFile, "corpus = 'ir'\npasses = ['dse']\nrepo = '"+repo.Dir+"'\nbuild = '''"+beforeBuild+"\n"+repo.Build+"'''\n")
+	u.write(config.File, "corpus = 'ir'\npasses = ['dse']\nrepo = '"+repo.Dir+"'\nbuild = '''"+beforeBuild+"\n"+repo.Build+"'''\n")
 	return repo
 }
 

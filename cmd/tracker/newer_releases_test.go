@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"tracker/analysis/compare"
+	"tracker/bench/config"
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 )
@@ -16,7 +17,7 @@ import (
 // The C can set more to an argument to add, or drop arg with continue.
 func (u *user) wrappedOpt(forEachArg string) string {
 	_, newest := llvmtest.Releases(u.t)
-	u.write(settingsFile, "corpus = 'ir'\n")
+	u.write(config.File, "corpus = 'ir'\n")
 	source := u.write("wrapper.c", `#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

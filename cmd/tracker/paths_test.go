@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	"tracker/bench/config"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -38,5 +39,5 @@ func TestAPipeIsRefusedWhereverAFileIsRead(t *testing.T) {
 	refuses("c.JSON", "corpus", "add", "mine", "c.JSON")
 	u.write("d.json", `[{"directory": ".", "file": "d.c", "command": "cc -c d.c"}]`)
 	refuses("d.c", "corpus", "add", "mine", "d.json")
-	refuses(settingsFile, "corpus", "list")
+	refuses(config.File, "corpus", "list")
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"tracker/analysis/compare"
+	"tracker/bench/config"
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 )
@@ -23,7 +24,7 @@ func (u *user) addProject() {
 		target_link_libraries(tool sums m)`)
 	u.write("project/sums.c", "#include <math.h>\ndouble table[500];\ndouble sum(int n) { double s = 0; while (n--) s += cbrt(table[n]++); return s; }\n")
 	u.write("project/main.cpp", "#include <cstdio>\nextern \"C\" double sum(int);\nint main(int n, char **) { std::printf(\"%s %f\", __DATE__, sum(n)); }\n")
-	u.write(settingsFile, "calibrate = 1\n") // eight layouts of clang and lld take long
+	u.write(config.File, "calibrate = 1\n") // eight layouts of clang and lld take long
 	u.expect(0, "corpus", "add", "p", "project")
 	llvmtest.Must(u.t, os.RemoveAll(filepath.Join(u.dir, "project")))
 }
@@ -164,7 +165,7 @@ func TestARepositoryThatHoldsOnlyAPlugin(t *testing.T) {
 	llvmtest.Write(t, repo.Dir, "plugin.cpp", pluginSource)
 	repo.Commit("one", "1")
 	repo.Commit("two", "2")
-	u.write(settingsFile, `repo = '`+repo.Dir+`'
+	u.write(config.File, `repo = '`+repo.Dir+`'
 		llvm = '`+newest.Name+`'
 		build = 'g++ -shared -fPIC $(llvm-config-`+strings.TrimPrefix(newest.Name, "llvm-")+` --cxxflags) plugin.cpp -o mark.so'
 		pipeline = ['mine', 'O1']

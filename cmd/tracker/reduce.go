@@ -12,10 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tracker/bench/config"
 	"tracker/bench/reduce"
-	"tracker/corpus"
-	"tracker/pipeline"
-	"tracker/pipeline/toolchain"
 	"tracker/reports"
 )
 
@@ -44,11 +42,7 @@ far is always in --output, headed by the command that reproduces it.`,
 			if err := o.check(args[0]); err != nil {
 				return err
 			}
-			s, err := loadSettings(cmd.Flags())
-			if err != nil {
-				return err
-			}
-			return s.inSessionOn(cmd, args[0], func(s *session, path string) error { return s.reduce(o, path) })
+			return inSessionOn(cmd, args[0], func(s *session, path string) error { return s.reduce(o, path) })
 		},
 	}
 	flags := cmd.Flags()
@@ -59,7 +53,7 @@ far is always in --output, headed by the command that reproduces it.`,
 	flags.Float64Var(&o.Ratio, "ratio", 0, "the new side must stay this `NUMBER` of times as costly (default most of the largest slowdown so far, up to 2)")
 	flags.Int64Var(&o.Extra, "extra", reduce.DefaultExtra, "and must cost this `NUMBER` of instructions more")
 	flags.StringVar(&o.LLVMReduce, "llvm-reduce", "", "the `PROGRAM` that makes the cuts (default one that suits the toolchains)")
-	shareFlags(cmd, slices.Concat(sideFlags, []string{"corpus", "format", "jobs", "retry-failed", "data"})...)
+	shareFlags(cmd, slices.Concat(config.SideFlags, []string{"corpus", "format", "jobs", "retry-failed", "data"})...)
 	return cmd
 }
 
@@ -89,28 +83,17 @@ func (s *session) reduce(o reduceOptions, path string) (err error) {
 	request := o.Request
 	request.Request = s.request
 	request.From, request.To = o.from, o.to
-	i := slices.IndexFunc(request.Corpus.Files, func(f corpus.File) bool { return f.FullName() == path })
-	if i < 0 {
-		return fmt.Errorf("%s is a link, and llvm-reduce cuts IR; name one of its files", path)
-	}
-	request.File = request.Corpus.Files[i]
-	if request.Pipelines, err = s.pipelineToReduce(request.File); err != nil {
+	if err := request.Select(path, s.Pipelines, s.Passes, s.Defined); err != nil {
 		return err
 	}
-	if err := s.flags.Set("corpus", o.output); err != nil {
-		return err
+	// The command that reproduces the result takes the result as its corpus.
+	if len(s.Pipelines)+len(s.Passes) == 0 && request.File.Pipeline != "" {
+		s.Pipelines = []string{request.File.Pipeline}
 	}
-	progress := reports.ReductionProgress(s.cmd.ErrOrStderr(), o.TimeLimit)
-	first := true
-	request.Improved = func(r *reduce.Result) error {
-		if progress(r); first {
-			if first = false; os.Rename(o.output, o.output+"~") == nil {
-				s.warn(fmt.Sprintf("%s was there already, and is now %[1]s~.", o.output))
-			}
-		}
-		r.Output, r.Command = o.output, s.command("run", "--from", r.Sources[0].StableName(), "--to", r.Sources[1].StableName())
-		return os.WriteFile(o.output, reports.ReducedModule(r), 0o666)
-	}
+	s.Corpus = o.output
+	request.Output, request.Render, request.Warn = o.output, reports.ReducedModule, s.warn
+	request.Command = func(from, to string) string { return s.Command("run", from, to) }
+	request.Improved = reports.ReductionProgress(s.cmd.ErrOrStderr(), o.TimeLimit)
 	result, err := reduce.Run(s.cmd.Context(), s.bench, request)
 	if err != nil {
 		return err
@@ -122,20 +105,4 @@ func (s *session) reduce(o reduceOptions, path string) (err error) {
 		return err
 	}
 	return exitStatus(couldNotDoTheJob)
-}
-
-func (s *session) pipelineToReduce(file corpus.File) ([]pipeline.Pipeline, error) {
-	if len(s.Pipelines)+len(s.Passes) == 0 && file.Pipeline != "" {
-		s.Pipelines = []string{file.Pipeline}
-	}
-	selected, err := pipeline.Select(s.Pipelines, s.Passes, s.Defined)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(selected) > 1:
-		return nil, errors.New("a reduction keeps the regression of one pipeline; choose it with one --pipeline or --passes")
-	case selected[0].Tool == toolchain.Clang:
-		return nil, fmt.Errorf("%s compiles sources, and llvm-reduce cuts IR; choose a pipeline of opt or llc, such as O3 or llc-O2", selected[0].Name)
-	}
-	return selected, nil
 }

@@ -7,71 +7,32 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
-	"github.com/kballard/go-shellquote"
-	"github.com/spf13/pflag"
 	"golang.org/x/sys/unix"
 
 	"tracker/analysis/compare"
 	"tracker/bench"
+	"tracker/measure"
 	"tracker/reports"
 )
 
-// An answerer is Bench.Run or Bench.Load.
-type answerer func(*bench.Bench, context.Context, bench.Request) (*bench.Results, error)
-
-// report gets the results for two toolchains, and prints their comparison.
-func (s *session) report(from, to string, answer answerer) error {
+// report gets the results for two toolchains from Bench.Run or Bench.Load, and prints their comparison.
+func (s *session) report(from, to string, answer func(context.Context, bench.Request) (*measure.Results, error)) error {
+	ctx := s.cmd.Context()
 	s.request.From, s.request.To = from, to
-	results, err := answer(s.bench, s.cmd.Context(), s.request)
+	results, err := answer(ctx, s.request)
 	if err != nil {
 		return err
 	}
-	first, last := results.Ends()
-	warnings := s.heedRevisions(first.Source, last.Source)
-	comparison, err := s.compare(results)
+	s.HeedRevisions(ctx, s.bench.Toolchains, results)
+	comparison, err := s.Compare(results)
 	if err != nil {
 		return err
 	}
-	comparison.Warnings = append(comparison.Warnings, warnings...)
 	if err := s.print(comparison); err != nil {
 		return err
 	}
 	return comparison.Unusable()
-}
-
-func (s *session) compare(results *bench.Results) (*compare.Comparison, error) {
-	c, err := compare.New(results, s.Rules)
-	if err != nil {
-		return nil, err
-	}
-	c.Command = s.command("run", "--from", c.From.StableName, "--to", c.To.StableName)
-	return c, nil
-}
-
-// command spells out a command of the tracker's, with the settings that were given or are not the default.
-func (s *settings) command(words ...string) string {
-	return "tracker " + shellquote.Join(slices.Concat(words, s.spell([]string{"each"}), s.spell(runFlags))...)
-}
-
-func (s *settings) spell(flags []string) (words []string) {
-	for _, name := range flags {
-		flag := s.flags.Lookup(name)
-		list, isList := flag.Value.(pflag.SliceValue)
-		switch {
-		case isList:
-			for _, value := range list.GetSlice() {
-				words = append(words, "--"+name, value)
-			}
-		case flag.Value.String() == flag.DefValue && !flag.Changed:
-		case flag.NoOptDefVal != "":
-			words = append(words, "--"+name+"="+flag.Value.String())
-		default:
-			words = append(words, "--"+name, flag.Value.String())
-		}
-	}
-	return words
 }
 
 // print writes a comparison in the chosen format, its warnings and its page.

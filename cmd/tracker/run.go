@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tracker/bench"
+	"tracker/bench/config"
 	"tracker/bench/watch"
 )
 
@@ -43,14 +43,14 @@ waits for more. It never fetches.`,
 			if from == "" || to == "" {
 				return errors.New("name both sides, as in: tracker run --from HEAD~1 --to HEAD")
 			}
-			return inSession(cmd, func(s *session) error { return s.report(from, to, (*bench.Bench).Run) })
+			return inSession(cmd, func(s *session) error { return s.report(from, to, s.bench.Run) })
 		},
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A`")
 	cmd.Flags().StringVar(&to, "to", "", "the new toolchain, `B`")
 	cmd.Flags().StringVar(&follow.Branch, "watch", "", fmt.Sprintf("keep the history of `BRANCH` current, from --from or else its last %d commits", watch.DefaultCommits))
 	cmd.Flags().BoolVar(&follow.Once, "once", false, "end --watch when no commit is left")
-	shareFlags(cmd, slices.Concat([]string{"each"}, runFlags, workFlags, []string{"max-size"}, clusterFlags)...)
+	shareFlags(cmd, slices.Concat([]string{"each"}, config.RunFlags, config.WorkFlags, []string{"max-size"}, config.ClusterFlags)...)
 	cmd.Flag("max-size").Usage = "the `SIZE` to which --each and --watch cut the cache back as they go"
 	return cmd
 }

@@ -1,54 +1,21 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"tracker/analysis/compare"
-	"tracker/bench"
-	"tracker/corpus/generator"
+	"tracker/bench/config"
+	"tracker/bench/scale"
 	"tracker/corpus/stress"
 	"tracker/pipeline"
-	"tracker/pipeline/toolchain"
 	"tracker/reports"
 )
-
-const (
-	allFamilies    = "all"
-	maxFamilySize  = 1_000_000
-	generatorLimit = time.Minute
-)
-
-var generatorSizes = []int{100, 200, 400, 800}
-
-// sideFlags are the settings that decide how each side is built and run.
-var sideFlags = []string{
-	"repo", "build", "bin", "llvm", "build-env", "incremental",
-	"pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "timeout",
-}
-
-// scaleSettings are the keys about growth.
-type scaleSettings struct {
-	Families      []string `toml:"family"`
-	ExponentLimit float64  `toml:"limit-exponent"`
-}
-
-// scaleFlags name them.
-var scaleFlags = []string{"family", "limit-exponent"}
-
-func (s *scaleSettings) bind(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&s.Families, "family", nil, "measure the growth of the stress family of this `NAME`, or of "+allFamilies+"; repeatable")
-	flags.Float64Var(&s.ExponentLimit, "limit-exponent", compare.DefaultExponentLimit, "a growth exponent matters once it has moved by more than this `NUMBER`")
-}
 
 // scaleOptions are the flags that only scale has.
 type scaleOptions struct {
@@ -93,7 +60,7 @@ ends a series; without --timeout, a hang is given 10s. With neither --family nor
 	flags.StringVar(&o.language, "language", "", "the `NAME` of what it prints: ir, c or c++ (default c for a clang pipeline, and else ir)")
 	flags.StringVar(&o.clang, "clang", "", "the `CLANG` that finds its headers and turns it into IR (default the oldest installed)")
 	flags.IntSliceVar(&o.sizes, "sizes", nil, "the `SIZES`, with commas (default the family's own, or 100,200,400,800)")
-	shareFlags(cmd, slices.Concat(scaleFlags, sideFlags, []string{"explain"}, workFlags)...)
+	shareFlags(cmd, slices.Concat(config.ScaleFlags, config.SideFlags, []string{"explain"}, config.WorkFlags)...)
 	return cmd
 }
 
@@ -112,8 +79,8 @@ func (o *scaleOptions) check(flags *pflag.FlagSet) error {
 		return nil
 	case len(o.sizes) < 2 || o.sizes[0] < 1:
 		return errors.New("an exponent needs two different sizes, each 1 or more, as in --sizes 500,1000,2000")
-	case o.generator == "" && slices.Max(o.sizes) > maxFamilySize:
-		return fmt.Errorf("a family goes up to size %d; give smaller --sizes", maxFamilySize)
+	case o.generator == "" && slices.Max(o.sizes) > scale.MaxFamilySize:
+		return fmt.Errorf("a family goes up to size %d; give smaller --sizes", scale.MaxFamilySize)
 	}
 	return nil
 }
@@ -127,86 +94,26 @@ func (s *session) scale(o scaleOptions) error {
 	if err != nil {
 		return err
 	}
-	var subjects []bench.Subject
-	if o.generator != "" {
-		for _, p := range pipelines {
-			command := s.generatorFor(p, o)
-			if err := command.Open(); err != nil {
-				return err
-			}
-			defer command.Close()
-			subjects = append(subjects, bench.Subject{Name: generator.Name, Shape: o.generator, Pipeline: p, Sizes: generatorSizes, Generator: command})
-		}
-	} else {
-		// The pipelines in tracker.toml are for its corpus.
-		if flags := s.cmd.Flags(); !flags.Changed("pipeline") && !flags.Changed("passes") {
-			pipelines = nil
-		}
-		if subjects, err = familySubjects(s.Families, pipelines); err != nil {
-			return err
-		}
+	// The pipelines in tracker.toml are for its corpus, and a stress family has its own.
+	if o.generator == "" && !s.Given("pipeline") && !s.Given("passes") {
+		pipelines = nil
 	}
-	for i := range subjects {
-		if len(o.sizes) > 0 {
-			subjects[i].Sizes = o.sizes
-		}
+	selection := scale.Selection{
+		Names: s.Families, Command: o.generator, Language: o.language, Clang: o.clang, Pipelines: pipelines, Sizes: o.sizes,
 	}
-	scaling, err := s.scaling(o.from, o.to, subjects)
+	families, done, err := selection.Open(s.bench)
+	defer done()
+	if err != nil {
+		return err
+	}
+	s.request.From, s.request.To = o.from, o.to
+	scaling, err := s.Scale(s.cmd.Context(), s.bench, s.request, families)
 	if err != nil {
 		return err
 	}
 	if err := format.WriteScaling(s.cmd.OutOrStdout(), scaling); err != nil {
 		return err
 	}
-	return errors.Join(s.warnAndWritePage(scaling.Warnings, func(w io.Writer) error { return reports.WriteScalingHTML(w, scaling) }), scaling.Unusable())
-}
-
-func (s *session) generatorFor(p pipeline.Pipeline, o scaleOptions) *generator.Command {
-	command := &generator.Command{
-		Text: o.generator, Language: generator.IR, ForClang: p.Tool == toolchain.Clang, Clang: o.clang,
-		Limit: max(generatorLimit, s.bench.Timeout), Data: s.bench.Data,
-	}
-	if command.ForClang {
-		command.Language = generator.C
-	}
-	command.Language = cmp.Or(generator.Language(strings.ToLower(o.language)), command.Language)
-	return command
-}
-
-// familySubjects puts the named families, or all, under these pipelines, or each under its own.
-func familySubjects(names []string, pipelines []pipeline.Pipeline) (subjects []bench.Subject, err error) {
-	families := stress.Families()
-	if len(names) > 0 && !slices.Contains(names, allFamilies) {
-		if families, err = stress.Select(names); err != nil {
-			return nil, err
-		}
-	}
-	for _, f := range families {
-		under := pipelines
-		if under == nil {
-			if under, err = pipeline.Select([]string{f.Pipeline}, nil, nil); err != nil {
-				return nil, err
-			}
-		}
-		for _, p := range under {
-			if p.Tool == toolchain.Clang {
-				return nil, fmt.Errorf("%s compiles sources, and a family is IR; choose another pipeline, or give a --generator that prints C", p.Name)
-			}
-			subjects = append(subjects, bench.Subject{Name: f.Name, Shape: f.Shape, ControlOf: f.ControlOf, Pipeline: p, Sizes: f.Sizes, Generator: generator.Family(f)})
-		}
-	}
-	return subjects, nil
-}
-
-func (s *session) scaling(from, to string, subjects []bench.Subject) (*compare.Scaling, error) {
-	if !(s.ExponentLimit >= 0) || math.IsInf(s.ExponentLimit, 0) {
-		return nil, fmt.Errorf("--limit-exponent is %v; give a number from 0 up", s.ExponentLimit)
-	}
-	request := s.request
-	request.From, request.To = from, to
-	measured, err := s.bench.Scale(s.cmd.Context(), request, subjects)
-	if err != nil {
-		return nil, err
-	}
-	return compare.NewScaling(measured, s.ExponentLimit, s.Rules), nil
+	err = s.warnAndWritePage(scaling.Warnings, func(w io.Writer) error { return reports.WriteScalingHTML(w, scaling) })
+	return errors.Join(err, scaling.Unusable())
 }

@@ -9,11 +9,12 @@ import (
 	"testing"
 
 	"tracker/analysis/compare"
+	"tracker/analysis/growth"
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
-func (u *user) scale(args ...string) (s compare.Scaling, stderr string) {
+func (u *user) scale(args ...string) (s growth.Scaling, stderr string) {
 	u.t.Helper()
 	stdout, stderr := u.expect(0, append([]string{"scale", "--format=json"}, args...)...)
 	llvmtest.Must(u.t, json.Unmarshal([]byte(stdout), &s))
@@ -69,7 +70,7 @@ func TestDSETurnsQuadraticFrom14To15(t *testing.T) {
 
 func TestTheAttributorFollowsHopsFrom13To14(t *testing.T) {
 	s, _ := newUser(t).scale("--from", oldRelease(t, "13.0.1"), "--to", oldRelease(t, "14.0.6"), "--family=attributor-hops", "--sizes=10,20", "--explain=none")
-	removed := func(c *compare.Curve) int64 { return *c.Points[1].IRBefore - *c.Points[1].IRAfter }
+	removed := func(c *growth.Curve) int64 { return *c.Points[1].IRBefore - *c.Points[1].IRAfter }
 	control := s.Families[1]
 	if removed(s.To) <= removed(s.From) || removed(control.From) != 0 || removed(control.To) != 0 {
 		t.Errorf("removed %d then %d instructions, and of the control %d then %d", removed(s.From), removed(s.To), removed(control.From), removed(control.To))
@@ -78,7 +79,7 @@ func TestTheAttributorFollowsHopsFrom13To14(t *testing.T) {
 
 func TestLICMPromotesCellsThatAreCapturedLaterFrom12To13(t *testing.T) {
 	s, _ := newUser(t).scale("--from", oldRelease(t, "12.0.1"), "--to", oldRelease(t, "13.0.1"), "--family=licm-loops", "--sizes=50,100", "--explain=none")
-	promotes := func(c *compare.Curve) bool { return *c.Points[1].IRAfter > *c.Points[1].IRBefore }
+	promotes := func(c *growth.Curve) bool { return *c.Points[1].IRAfter > *c.Points[1].IRBefore }
 	if control := s.Families[1]; promotes(s.From) || !promotes(s.To) || !promotes(control.From) || !promotes(control.To) {
 		t.Errorf("promoted: %v then %v, and in the control %v then %v", promotes(s.From), promotes(s.To), promotes(control.From), promotes(control.To))
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tracker/bench/config"
 	"tracker/reports/web"
 )
 
@@ -23,7 +24,7 @@ it can read the commits' subjects, the results and the ends of build logs.`,
   tracker serve --data /srv/tracker --address 0.0.0.0:8080`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return inArchive(cmd, func(_ *settings, archive *web.Archive) error {
+			return inArchive(cmd, func(_ *config.Settings, archive *web.Archive) error {
 				listener, err := net.Listen("tcp", address)
 				if err != nil {
 					return fmt.Errorf("%w; give --address a host and a free port, such as 127.0.0.1:8081, or port 0 for any", err)

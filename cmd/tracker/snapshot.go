@@ -27,7 +27,7 @@ With no arguments, list the snapshots.`,
 			if !taking && (remove && len(args) != 1 || !remove && len(args) != 0) {
 				return errors.New("give a name and a folder, as in: tracker snapshot before build; or --remove NAME; or nothing, for a list")
 			}
-			s, err := loadSettings(cmd.Flags())
+			s, err := loadSettings(cmd)
 			if err != nil {
 				return err
 			}

@@ -3,8 +3,8 @@ package main
 import (
 	"errors"
 
-	"tracker/bench"
 	"tracker/bench/watch"
+	"tracker/measure"
 	"tracker/reports"
 )
 
@@ -15,7 +15,7 @@ func (s *session) watch(follow watch.Watch) error {
 		return errors.New("--watch follows its branch and prints no comparison; leave out --to, --html and --format, and see the results with tracker history or tracker serve")
 	}
 	follow.Notify = func(message string) { s.cmd.PrintErrln(reports.Plain(message)) }
-	follow.Visited = func(side *bench.Side, left int) error {
+	follow.Visited = func(side *measure.Side, left int) error {
 		if side.Problem != nil {
 			s.warn(side.Problem.Error())
 		}

@@ -24,7 +24,7 @@ runs whatever it is sent, and waits for a server that is not there yet.`,
   tracker worker --cluster tls://coordinator:4222 --token-file cluster.token`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := loadSettings(cmd.Flags())
+			s, err := loadSettings(cmd)
 			if err != nil {
 				return err
 			}
@@ -32,7 +32,7 @@ runs whatever it is sent, and waits for a server that is not there yet.`,
 				return errors.New("name the cluster, as in: tracker worker --cluster tls://HOST:4222 --token-file FILE")
 			}
 			display := reports.NewCluster(cmd.ErrOrStderr())
-			access, err := s.access(display)
+			access, err := clusterAccess(s, display)
 			if err != nil {
 				return err
 			}
@@ -40,7 +40,7 @@ runs whatever it is sent, and waits for a server that is not there yet.`,
 				access.Warn(warning)
 			}
 			worker := &cluster.Worker{
-				Dir: s.Data, CacheLimit: s.cacheLimit, Jobs: s.Jobs, Note: display.Note,
+				Dir: s.Data, CacheLimit: s.CacheLimit, Jobs: s.Jobs, Note: display.Note,
 				NewCounter: func() (counter.Counter, error) { return counters.New(s.Counter) },
 			}
 			if err := worker.Serve(cmd.Context(), access); cmd.Context().Err() == nil {

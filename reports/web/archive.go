@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"tracker/analysis/compare"
 	"tracker/analysis/trend"
 	"tracker/bench/history"
@@ -20,7 +18,7 @@ import (
 // a run adds to it. It is safe for concurrent use.
 type Archive struct {
 	Data   *store.Store
-	Limits compare.Limits
+	Limits compare.Overrides
 
 	loading sync.Mutex
 	edition int64
@@ -32,7 +30,7 @@ type Archive struct {
 
 // A view is one history, and what was found in it. It never changes.
 type view struct {
-	history *history.History
+	history *measure.History
 	*trend.Trend
 }
 
@@ -76,25 +74,16 @@ func (a *Archive) compare(from, to string, query history.Query) (*compare.Compar
 	a.comparing.Lock()
 	defer a.comparing.Unlock()
 	stat := query.Metric
-	pair, err := history.FindPair(a.Data, from, to, query)
+	results, err := history.LoadResults(a.Data, from, to, query)
 	if err != nil {
 		return nil, err
 	}
-	results, err := pair.Load(a.Data, stat)
-	if err != nil {
-		return nil, err
-	}
-	c, err := compare.New(results, compare.Rules{Limits: a.Limits.For(results.Corpus.Name)})
+	c, err := compare.New(results, compare.Rules{Overrides: a.Limits})
 	if err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.GeomeanPercent != nil }) && stat.Name != measure.Instructions.Name {
 		return nil, history.NotStored(fmt.Sprintf("%s was not measured on %s and %s; ask for stat=%s, or give tracker run --stat %[1]s", stat.Name, c.From.Name, c.To.Name, measure.Instructions.Name))
 	}
-	flags := pair.Flags()
-	if stat.Name != measure.Instructions.Name {
-		flags = append(flags, "--stat", stat.Name)
-	}
-	c.Command = "tracker run " + shellquote.Join(flags...)
 	return c, nil
 }

@@ -140,7 +140,7 @@ func (s story) explain(t testing.TB, data *store.Store, commit, p int) {
 				passes[n].Name = fmt.Sprint("Pass", n)
 			}
 			passes[1].Instructions += 400_000 * extra
-			llvmtest.Must(t, store.SaveDetail(data, setup, "passes "+in.Hash, struct{ Result []measure.PassCost }{passes}))
+			llvmtest.Must(t, data.SavePassCosts(setup, in.Hash, store.PassCosts{Result: passes}))
 		}
 	}
 	for _, inputs := range byBenchmark {

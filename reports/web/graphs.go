@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"tracker/analysis/compare"
-	"tracker/bench/history"
 	"tracker/measure"
 	"tracker/reports"
 )
@@ -88,9 +87,9 @@ func (v *view) newGraphs(first, end int) *graphs {
 
 // addLine gives the last graph a line through the points that have a value.
 // Step gives the change at a cut, and is nil for a pass.
-func (g *graphs) addLine(pipeline int, points []history.Point, value func(*history.Point) *int64, step func(*history.Point) *float64) {
+func (g *graphs) addLine(pipeline int, points []measure.TrackPoint, value func(*measure.TrackPoint) *int64, step func(*measure.TrackPoint) *float64) {
 	l := line{pipeline, make([]*int64, len(g.Commits.Hashes)), map[int]*float64{}}
-	var last *history.Point
+	var last *measure.TrackPoint
 	for i := range points {
 		p, at := &points[i], points[i].At-g.first
 		if at < 0 || at >= len(l.Values) || p.Bridge {
@@ -100,7 +99,7 @@ func (g *graphs) addLine(pipeline int, points []history.Point, value func(*histo
 			continue
 		}
 		switch {
-		case last == nil || last.Config == p.Config && last.Failed == p.Failed && (step != nil || last.PassDetail == p.PassDetail):
+		case last == nil || last.Series == p.Series && last.Failed == p.Failed && (step != nil || last.PassDetail == p.PassDetail):
 		case step != nil && p.From != nil:
 			l.Cuts[at] = step(p)
 		default:
@@ -116,12 +115,12 @@ func (g *graphs) addLine(pipeline int, points []history.Point, value func(*histo
 func (g *graphs) addGeomean(v *view) {
 	g.Graphs = append(g.Graphs, graph{Name: geomeanName})
 	for i, track := range v.history.Tracks {
-		g.addLine(i, track.Points, func(p *history.Point) *int64 {
+		g.addLine(i, track.Points, func(p *measure.TrackPoint) *int64 {
 			if p.Failed != "" {
 				return p.Sums.Geomean()
 			}
 			return v.Commits[p.At].Pipelines[i].Geomean
-		}, func(p *history.Point) *float64 { return v.Commits[p.At].Pipelines[i].GeomeanPercent })
+		}, func(p *measure.TrackPoint) *float64 { return v.Commits[p.At].Pipelines[i].GeomeanPercent })
 	}
 }
 
@@ -140,16 +139,16 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 	g.addGeomean(v)
 	var (
 		names     []string
-		positions = map[string]map[*history.Config]int{}
+		positions = map[string]map[*measure.Series]int{}
 	)
 	for _, track := range v.history.Tracks {
 		for i, p := range slices.Backward(track.Points) {
 			for b := 0; b < len(p.Sums) && (p.From == nil || i == len(track.Points)-1); b++ {
-				name := p.Config.Benchmarks[b]
+				name := p.Series.Benchmarks[b]
 				if positions[name] == nil {
-					positions[name], names = map[*history.Config]int{}, append(names, name)
+					positions[name], names = map[*measure.Series]int{}, append(names, name)
 				}
-				positions[name][p.Config] = b
+				positions[name][p.Series] = b
 			}
 		}
 	}
@@ -157,13 +156,13 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 		g.Graphs = append(g.Graphs, graph{Name: reports.OneLine(name)})
 		in := positions[name]
 		for i, track := range v.history.Tracks {
-			g.addLine(i, track.Points, func(p *history.Point) *int64 {
-				if b, has := in[p.Config]; has && p.Sums[b] != measure.NoSum {
+			g.addLine(i, track.Points, func(p *measure.TrackPoint) *int64 {
+				if b, has := in[p.Series]; has && p.Sums[b] != measure.NoSum {
 					return &p.Sums[b]
 				}
 				return nil
-			}, func(p *history.Point) *float64 {
-				if step := p.Steps()[in[p.Config]]; !math.IsNaN(step) {
+			}, func(p *measure.TrackPoint) *float64 {
+				if step := p.Steps()[in[p.Series]]; !math.IsNaN(step) {
 					return new(100 * math.Expm1(step))
 				}
 				return nil
@@ -173,8 +172,8 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 	return g
 }
 
-func (v *view) traced(pipeline int) []history.Point {
-	return slices.DeleteFunc(slices.Clone(v.history.Tracks[pipeline].Points), func(p history.Point) bool { return p.PassDetail == measure.NoPasses })
+func (v *view) traced(pipeline int) []measure.TrackPoint {
+	return slices.DeleteFunc(slices.Clone(v.history.Tracks[pipeline].Points), func(p measure.TrackPoint) bool { return p.PassDetail == measure.NoPasses })
 }
 
 // passGraphs has one pipeline's passes, first those that moved most since its last break.
@@ -184,7 +183,7 @@ func (a *Archive) passGraphs(v *view, pipeline int, wanted []string) (*graphs, e
 		return g, nil
 	}
 	newest := points[len(points)-1]
-	oldest := points[slices.IndexFunc(points, func(p history.Point) bool { return p.Config == newest.Config && p.Failed == newest.Failed })]
+	oldest := points[slices.IndexFunc(points, func(p measure.TrackPoint) bool { return p.Series == newest.Series && p.Failed == newest.Failed })]
 	from, fromErr := a.Data.PassSums(oldest.PointKey)
 	to, toErr := a.Data.PassSums(newest.PointKey)
 	if err := cmp.Or(fromErr, toErr); err != nil {
@@ -208,7 +207,7 @@ func (a *Archive) passGraphs(v *view, pipeline int, wanted []string) (*graphs, e
 		}
 		g.Graphs = append(g.Graphs, graph{Name: reports.OneLine(name)})
 		// A pass that is missing from a whole trace did not run.
-		g.addLine(pipeline, points, func(p *history.Point) *int64 { return new(series[p.SeriesID][p.Commit]) }, nil)
+		g.addLine(pipeline, points, func(p *measure.TrackPoint) *int64 { return new(series[p.SeriesID][p.Commit]) }, nil)
 	}
 	return g, nil
 }

@@ -13,7 +13,6 @@ import (
 
 	"tracker/analysis/compare"
 	"tracker/analysis/trend"
-	"tracker/bench"
 	"tracker/bench/history"
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
@@ -33,7 +32,7 @@ func (s story) folder(t *testing.T) string {
 func archiveOf(t testing.TB, dir string) *Archive {
 	data := must(store.OpenReadOnly(dir))
 	t.Cleanup(func() { data.Close() })
-	return &Archive{Data: data, Limits: compare.DefaultLimits}
+	return &Archive{Data: data}
 }
 
 func serve(t testing.TB, dir string) (home string) {
@@ -80,7 +79,7 @@ func TestAPIAgreesWithItself(t *testing.T) {
 	if gap := *p.GeomeanPercent - *step.GeomeanPercent; c.Verdict != compare.Regression || *c.From.Commit != *step.From || *p.GeomeanTo != *step.Geomean || gap*gap > 1e-12 {
 		t.Errorf("the comparison is %s by %v, and the history's step %v", c.Verdict, *p.GeomeanPercent, *step.GeomeanPercent)
 	}
-	if p.Noise.History != bench.NoiseSteps || p.Cause.Pass.Name != "Pass1" {
+	if p.Noise.History != measure.NoiseSteps || p.Cause.Pass.Name != "Pass1" {
 		t.Errorf("the noise is from %+v, and the cause %+v", p.Noise, p.Cause)
 	}
 	if g := getJSON[graphs](t, home+"/api/graphs"); len(g.Graphs) != 1+short.benchmarks || *g.Graphs[1].Lines[1].Values[short.slow()] != *p.Benchmarks[0].To || g.Graphs[0].Lines[0].Values[short.broken()] != nil {

@@ -1,0 +1,92 @@
+package growth
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"tracker/analysis/compare"
+	"tracker/measure"
+)
+
+const partsListed = 10
+
+// A Part is the self cost of a pass or of a compiler's function, at the largest size that finished.
+type Part struct {
+	Name         string   `json:"name"`
+	Instructions int64    `json:"instructions"`
+	Percent      float64  `json:"percent"` // of the net cost
+	Exponent     *float64 `json:"exponent"`
+
+	growth float64
+}
+
+// responsible ranks by what each part gained between the two largest sizes. Of
+// a superlinear curve it takes only what exceeds linear growth.
+func responsible(curve *measure.Curve, superlinear bool) (passes, functions []Part) {
+	points := curve.Finished()
+	if len(points) < 2 || curve.Idle.Status != measure.OK {
+		return nil, nil
+	}
+	small, large := points[len(points)-2], points[len(points)-1]
+	net, expected := *large.Instructions-*curve.Idle.Instructions, 1.0
+	if net < smallestNet {
+		return nil, nil
+	}
+	if superlinear {
+		expected = float64(large.Size) / float64(small.Size)
+	}
+	rank := func(idle, before, after map[string]int64) (parts []Part) {
+		for name := range after {
+			from, to := before[name]-idle[name], after[name]-idle[name]
+			if growth := float64(to) - expected*float64(from); growth > 0 && to > 0 {
+				parts = append(parts, Part{name, to, 100 * float64(to) / float64(net), exponent(small.Size, large.Size, from, to, 1), growth})
+			}
+		}
+		slices.SortFunc(parts, func(a, b Part) int { return cmp.Or(cmp.Compare(b.growth, a.growth), cmp.Compare(a.Name, b.Name)) })
+		return parts[:min(len(parts), partsListed)]
+	}
+	if small.Passes != nil && large.Passes != nil {
+		passes = rank(nil, passCosts(small.Passes), passCosts(large.Passes))
+	}
+	if curve.Idle.Profile != nil && small.Profile != nil && large.Profile != nil {
+		functions = rank(functionCosts(curve.Idle.Profile), functionCosts(small.Profile), functionCosts(large.Profile))
+	}
+	return passes, functions
+}
+
+func passCosts(passes []measure.PassCost) map[string]int64 {
+	costs := map[string]int64{}
+	for _, pass := range passes {
+		costs[pass.Name] += pass.Instructions
+	}
+	return costs
+}
+
+func functionCosts(profile measure.Profile) map[string]int64 {
+	costs := map[string]int64{}
+	for _, f := range profile {
+		costs[f.Name] += int64(f.Instructions)
+	}
+	return costs
+}
+
+// explain judges the passes and functions as a comparison of this one file would.
+func (d *Difference) explain(from, to measure.SizeResult) {
+	if from.Passes != nil && to.Passes != nil {
+		passes := compare.PassesOfFile(*from.Instructions, from.Passes, to.Passes)
+		d.Passes = slices.DeleteFunc(passes, func(p compare.Pass) bool { return !p.Significant })
+	}
+	if from.Profile != nil && to.Profile != nil {
+		functions := compare.FunctionsOfFile(from.Profile, to.Profile)
+		d.Functions = slices.DeleteFunc(functions, func(f compare.Function) bool { return !f.Significant && !calledDifferently(f) })
+	}
+}
+
+// calledDifferently finds work that is too small for the whole to show. Moved
+// addresses change how long a function loops, but hardly how often it is called.
+func calledDifferently(f compare.Function) bool {
+	const part, instructions = 0.25, 1000
+	moved := func(from, to int64) bool { return math.Abs(float64(to-from)) >= part*float64(max(1, min(from, to))) }
+	return max(*f.To-*f.From, *f.From-*f.To) >= instructions && moved(*f.From, *f.To) && moved(f.FromEntries, f.ToEntries)
+}

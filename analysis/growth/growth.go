@@ -1,0 +1,275 @@
+// Package growth finds how cost grows with the size of an input. It does no I/O.
+package growth
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"tracker/analysis/compare"
+	"tracker/measure"
+)
+
+const (
+	// Superlinear is the exponent above which growth counts as faster than
+	// linear. N log N stays under it from N = 150.
+	Superlinear = 1.2
+	// DefaultExponentLimit is the rise of an exponent that matters.
+	DefaultExponentLimit = 0.25
+	// smallestNet is the least cost that has an exponent. Work that a process
+	// does only once, and the idle input does not cause, is of this order.
+	smallestNet = 200e3
+)
+
+// A Scaling says how cost grows with the size of some inputs.
+type Scaling struct {
+	// Growth is the first of Families, so that one subject needs no look into the list.
+	Growth
+	Counter       string            `json:"counter"`
+	ExponentLimit float64           `json:"limit_exponent"`
+	Findings      []compare.Finding `json:"findings"`
+	Warnings      []string          `json:"warnings"`
+	Families      []Growth          `json:"families"`
+}
+
+// Growth is one family or generator under one pipeline. A side that was not named is nil.
+type Growth struct {
+	Name      string `json:"name"`
+	Shape     string `json:"shape"`
+	ControlOf string `json:"control_of,omitempty"`
+	Pipeline  string `json:"pipeline"`
+	From      *Curve `json:"from"`
+	To        *Curve `json:"to"`
+	// Difference is nil unless some size finished on both sides.
+	Difference *Difference `json:"difference"`
+}
+
+// Curves returns the sides that were named, the old one first.
+func (g Growth) Curves() []*Curve {
+	return slices.DeleteFunc([]*Curve{g.From, g.To}, func(c *Curve) bool { return c == nil })
+}
+
+// Latest returns the new side, or else the only one.
+func (g Growth) Latest() *Curve { return cmp.Or(g.To, g.From) }
+
+// A Curve is one side's cost at rising sizes, up to its first failure.
+type Curve struct {
+	compare.Toolchain
+	Startup *int64  `json:"startup"`
+	Points  []Point `json:"points"`
+	// Exponent is that of the largest size that finished.
+	Exponent    *float64 `json:"exponent"`
+	Superlinear bool     `json:"superlinear"`
+	// GaveUpAt is the size from which the pipeline no longer does what it did to smaller inputs.
+	GaveUpAt *int `json:"gave_up_at"`
+	// Passes and Functions are those most responsible for the growth, first to last.
+	Passes    []Part `json:"passes"`
+	Functions []Part `json:"functions"`
+}
+
+// Failure returns the point that ended the curve, or nil.
+func (c *Curve) Failure() *Point {
+	if last := &c.Points[len(c.Points)-1]; last.Status != measure.OK {
+		return last
+	}
+	return nil
+}
+
+// A Point is one size on one side.
+type Point struct {
+	Size         int            `json:"size"`
+	Status       measure.Status `json:"status"`
+	Message      string         `json:"message,omitempty"`
+	Instructions *int64         `json:"instructions"` // net of start-up
+	// Exponent is the slope from the size before, on logarithmic axes.
+	Exponent  *float64 `json:"exponent"`
+	IRChanged *bool    `json:"ir_changed"`
+	IRBefore  *int64   `json:"ir_instructions_before"`
+	IRAfter   *int64   `json:"ir_instructions_after"`
+	// OutputChanged compares the two sides. It is nil where only the spelling may differ.
+	OutputChanged *bool `json:"output_changed"`
+}
+
+// A Difference compares the sides at the largest size that finished on both.
+type Difference struct {
+	Size int `json:"size"`
+	compare.Change
+	FromExponent  *float64 `json:"from_exponent"`
+	ToExponent    *float64 `json:"to_exponent"`
+	OutputChanged *bool    `json:"output_changed"`
+	// These list what changed significantly, and functions that are called far more or less often.
+	Passes    []compare.Pass     `json:"passes"`
+	Functions []compare.Function `json:"functions"`
+}
+
+// New works out the exponents, and holds their changes against a limit.
+func New(measured []measure.Growth, exponentLimit float64, rules compare.Rules) *Scaling {
+	s := &Scaling{ExponentLimit: exponentLimit, Findings: []compare.Finding{}, Warnings: []string{}}
+	for _, subject := range measured {
+		g := Growth{Name: subject.Name, Shape: subject.Shape, ControlOf: subject.ControlOf, Pipeline: subject.Pipeline}
+		if g.From, g.To = newCurve(subject.Curves[0]), newCurve(subject.Curves[1]); g.From != nil && g.To != nil {
+			g.compareSides(subject.Curves)
+			s.Findings = append(s.Findings, g.findings(exponentLimit)...)
+		}
+		s.Families, s.Warnings = append(s.Families, g), append(s.Warnings, g.warnings()...)
+	}
+	s.Growth = s.Families[0]
+	s.Counter = cmp.Or(measured[0].Curves[:]...).Side.Sets[0].Counter
+	rules.MarkAccepted(s.Findings)
+	slices.SortStableFunc(s.Findings, compare.WorseFirst)
+	if s.From != nil && s.To != nil {
+		s.Warnings = append(s.Warnings, compare.ToolchainWarnings(s.From.Toolchain, s.To.Toolchain, false)...)
+	}
+	return s
+}
+
+// ForGate returns what the gate takes of a scaling.
+func (s *Scaling) ForGate() compare.Addendum {
+	more := compare.Addendum{Findings: s.Findings, Warnings: s.Warnings}
+	for _, g := range s.Families {
+		if g.To.Exponent == nil && (g.To.Failure() != nil || g.To.Startup == nil) {
+			more.Doubts = append(more.Doubts,
+				fmt.Sprintf("the growth of %s could not be measured on the new side; tracker scale shows why", g.Name))
+		}
+	}
+	return more
+}
+
+// Unusable returns an error if the tools took no input at all. A hang or a crash is a result.
+func (s *Scaling) Unusable() error {
+	for _, g := range s.Families {
+		if slices.ContainsFunc(g.Curves(), func(c *Curve) bool { return c.Points[0].Status != measure.Error }) {
+			return nil
+		}
+	}
+	return fmt.Errorf("the pipeline %s refuses even the smallest input, for the reason in the report; if a generator prints C or C++, say so with --language", s.Pipeline)
+}
+
+func newCurve(measured *measure.Curve) *Curve {
+	if measured == nil {
+		return nil
+	}
+	c := &Curve{Toolchain: compare.Describe(measured.Side), Startup: measured.Idle.Instructions}
+	for i, m := range measured.Sizes {
+		p := Point{Size: m.Size, Status: m.Status, Message: m.Message, IRChanged: m.IRChanged, IRBefore: m.IRBefore, IRAfter: m.IRAfter}
+		if m.Status == measure.OK && c.Startup != nil {
+			p.Instructions = new(*m.Instructions - *c.Startup)
+			if i > 0 {
+				before := c.Points[i-1]
+				p.Exponent = exponent(before.Size, p.Size, *before.Instructions, *p.Instructions, smallestNet)
+				c.Exponent = p.Exponent
+			}
+		}
+		if i > 0 && c.GaveUpAt == nil && p.doesLessThan(c.Points[i-1]) {
+			c.GaveUpAt = &m.Size
+		}
+		c.Points = append(c.Points, p)
+	}
+	c.Superlinear = c.Exponent != nil && *c.Exponent > Superlinear
+	c.Passes, c.Functions = responsible(measured, c.Superlinear)
+	return c
+}
+
+func exponent(smallSize, largeSize int, small, large, least int64) *float64 {
+	if min(small, large) < least {
+		return nil
+	}
+	return new(math.Log(float64(large)/float64(small)) / math.Log(float64(largeSize)/float64(smallSize)))
+}
+
+// doesLessThan also looks at the number of instructions, because a pass that
+// gives up on the code may still add attributes.
+func (p Point) doesLessThan(smaller Point) bool {
+	if p.IRChanged == nil || smaller.IRChanged == nil {
+		return false
+	}
+	return *smaller.IRChanged && !*p.IRChanged || *smaller.IRAfter != *smaller.IRBefore && *p.IRAfter == *p.IRBefore
+}
+
+func (g *Growth) compareSides(measured [2]*measure.Curve) {
+	shared := min(len(measured[0].Finished()), len(measured[1].Finished()))
+	for i := range shared {
+		from, to := measured[0].Sizes[i], measured[1].Sizes[i]
+		changed := measure.OutputChanged(from.Measurement, to.Measurement)
+		if changed == nil {
+			continue
+		}
+		// Each release spells IR its own way, and another opcode is more than spelling.
+		twoReleases := measure.Release(g.From.Version) != measure.Release(g.To.Version)
+		if *changed && twoReleases && from.IRAfter != nil && maps.Equal(from.Opcodes, to.Opcodes) {
+			continue
+		}
+		g.From.Points[i].OutputChanged, g.To.Points[i].OutputChanged = changed, changed
+	}
+	if shared == 0 {
+		return
+	}
+	from, to := g.From.Points[shared-1], g.To.Points[shared-1]
+	g.Difference = &Difference{
+		Size: to.Size, Change: compare.NewChange(from.Instructions, to.Instructions),
+		FromExponent: from.Exponent, ToExponent: to.Exponent, OutputChanged: to.OutputChanged,
+	}
+	g.Difference.explain(measured[0].Sizes[shared-1], measured[1].Sizes[shared-1])
+}
+
+func (g Growth) findings(limit float64) (all []compare.Finding) {
+	if f, found := g.failure(); found {
+		all = append(all, f)
+	}
+	d := g.Difference
+	if d == nil || d.From == nil || d.To == nil {
+		return all
+	}
+	// A cost that is lost in start-up grows no faster than the input.
+	from, to := *cmp.Or(d.FromExponent, new(1.0)), *cmp.Or(d.ToExponent, new(1.0))
+	// A cheaper linear part also raises an exponent, and is no regression.
+	rise := to - from
+	if math.Abs(rise) <= limit || (rise > 0) != (*d.To > *d.From) || max(from, to) <= Superlinear {
+		return all
+	}
+	message := fmt.Sprintf("%s grows as N^%.2f (it was N^%.2f), and costs %.3g times as much at N = %d", g.Name, to, from, float64(*d.To)/float64(*d.From), d.Size)
+	if d.FromExponent == nil {
+		message = fmt.Sprintf("%s grows as N^%.2f, and cost too little for an exponent before", g.Name, to)
+	} else if d.ToExponent == nil {
+		message = fmt.Sprintf("%s costs too little for an exponent (it was N^%.2f)", g.Name, from)
+	}
+	if d.OutputChanged != nil && *d.OutputChanged {
+		message += ", with a different output"
+	}
+	return append(all, compare.Finding{
+		Subject: compare.OfGrowth, Worse: rise > 0, Pipeline: g.Pipeline, Benchmark: g.Name,
+		Percent: d.Percent, Cause: compare.CauseOf(d.Change, d.Passes, d.Functions), Message: message,
+	})
+}
+
+// failure finds the size at which one side fails while the other finishes.
+func (g Growth) failure() (f compare.Finding, found bool) {
+	last := min(len(g.From.Points), len(g.To.Points)) - 1
+	from, to := g.From.Points[last], g.To.Points[last]
+	if !compare.Worse(from.Status, to.Status) && (from.Status == measure.OK || to.Status != measure.OK) {
+		return f, false
+	}
+	failed := from
+	if f.Worse = to.Status != measure.OK; f.Worse {
+		failed = to
+	}
+	f.Subject, f.Pipeline, f.Benchmark, f.File = compare.OfFailure, g.Pipeline, g.Name, fmt.Sprintf("%s at N = %d", g.Name, failed.Size)
+	f.Status, f.Message = failed.Status, failed.Message
+	return f, true
+}
+
+func (g Growth) warnings() (all []string) {
+	for _, c := range g.Curves() {
+		if c.GaveUpAt != nil {
+			all = append(all, fmt.Sprintf("%s: on %s, %s stops doing its work at N = %d, and a pass that gives up looks fast.", g.Name, c.Name, g.Pipeline, *c.GaveUpAt))
+		}
+		if c.Startup == nil && c.Points[0].Status == measure.OK {
+			all = append(all, fmt.Sprintf("%s: on %s, %s fails on one empty function, so start-up is unknown and no cost is given.", g.Name, c.Name, g.Pipeline))
+		} else if c.Exponent == nil && c.Failure() == nil {
+			all = append(all, fmt.Sprintf("%s: on %s, the cost is too close to start-up for an exponent; give larger --sizes.", g.Name, c.Name))
+		}
+	}
+	return all
+}

@@ -1,0 +1,91 @@
+package growth
+
+import (
+	"math"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"tracker/analysis/compare"
+	"tracker/measure"
+)
+
+// curveOf has start-up, and these net costs at sizes that double from 100. A negative one is a timeout.
+func curveOf(startup int64, net ...int64) *measure.Curve {
+	point := func(size int, net int64) measure.SizeResult {
+		if net < 0 {
+			return measure.SizeResult{Size: size, Measurement: measure.Measurement{Status: measure.Timeout}}
+		}
+		return measure.SizeResult{Size: size, Measurement: measure.Measurement{
+			Status: measure.OK, Instructions: new(startup + net), OutputHash: new(""), IRChanged: new(true), IRBefore: new(int64(9)), IRAfter: new(int64(5)),
+		}}
+	}
+	c := &measure.Curve{Side: &measure.Side{Sets: []*measure.ResultSet{{}}}, Idle: point(0, 0)}
+	for i, cost := range net {
+		c.Sizes = append(c.Sizes, point(100<<i, cost))
+	}
+	return c
+}
+
+func scalingOf(from, to *measure.Curve, accept ...compare.Acceptance) *Scaling {
+	subject := measure.Growth{Name: "family", Curves: [2]*measure.Curve{from, to}}
+	return New([]measure.Growth{subject}, DefaultExponentLimit, compare.Rules{Accept: accept})
+}
+
+func TestAnExponentDoesNotDependOnStartup(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want, startup := rapid.Float64Range(0.5, 4).Draw(t, "exponent"), rapid.Int64Range(1, 1e9).Draw(t, "start-up")
+		got := scalingOf(nil, curveOf(startup, 5e5, 1e7, int64(1e7*math.Pow(2, want)), -1)).To.Exponent
+		if math.Abs(*got-want) > 1e-6 {
+			t.Fatalf("got %v", *got)
+		}
+	})
+}
+
+func TestOnlyWorseGrowthIsAWorseFinding(t *testing.T) {
+	linear, quadratic := curveOf(3e7, 1e7, 2e7, 4e7), curveOf(2e7, 1e7, 4e7, 16e7)
+	for name, c := range map[string]struct {
+		from, to *measure.Curve
+		subject  compare.Subject
+		worse    bool
+	}{
+		"turns quadratic":            {linear, quadratic, compare.OfGrowth, true},
+		"turns linear":               {quadratic, linear, compare.OfGrowth, false},
+		"stays quadratic":            {quadratic, curveOf(3e7, 2e7, 8e7, 32e7), "", false},
+		"loses its linear part":      {curveOf(3e7, 11e7, 24e7, 56e7), quadratic, "", false},
+		"is lost in start-up":        {curveOf(3e7, 0, 10, 20), curveOf(3e7, 10, 100, 9000), "", false},
+		"starts to hang":             {linear, curveOf(3e7, 1e7, 2e7, -1), compare.OfFailure, true},
+		"stops hanging":              {curveOf(3e7, -1), quadratic, compare.OfFailure, false},
+		"hangs at the size that did": {curveOf(3e7, 1e7, -1), curveOf(3e7, 1e7, -1), "", false},
+	} {
+		found := scalingOf(c.from, c.to).Findings
+		if c.subject == "" && len(found) > 0 || c.subject != "" && (len(found) != 1 || found[0].Subject != c.subject || found[0].Worse != c.worse) {
+			t.Errorf("%s: found %+v", name, found)
+		}
+	}
+	if f := scalingOf(linear, quadratic, compare.Acceptance{Reason: "Worth it", UpTo: new(400.0), Benchmark: "family"}).Findings[0]; f.Accepted == "" {
+		t.Errorf("%+v was not accepted", f)
+	}
+}
+
+func TestAPassThatGivesUpIsNoticed(t *testing.T) {
+	c := curveOf(3e7, 1e7, 4e7, 2e7)
+	c.Sizes[2].IRAfter = c.Sizes[2].IRBefore
+	if s := scalingOf(c, nil); s.From.GaveUpAt == nil || *s.From.GaveUpAt != 400 || len(s.Warnings) != 1 {
+		t.Errorf("got %+v, and %q", s.From, s.Warnings)
+	}
+}
+
+func TestTheFunctionResponsibleIsTheOneThatGrowsAndNotTheLargest(t *testing.T) {
+	c := curveOf(30e6, 110e6, 280e6)
+	profile := func(linear, cubic uint64) (p measure.Profile) {
+		for name, cost := range map[string]uint64{"start": 30e6, "linear": linear, "cubic": cubic} {
+			p = append(p, measure.FunctionCost{Function: measure.Function{Symbol: measure.Symbol{Name: name}, Instructions: cost}})
+		}
+		return p
+	}
+	c.Idle.Profile, c.Sizes[0].Profile, c.Sizes[1].Profile = profile(0, 0), profile(100e6, 10e6), profile(200e6, 80e6)
+	if got := scalingOf(nil, c).To.Functions; len(got) != 1 || got[0].Name != "cubic" || math.Round(*got[0].Exponent) != 3 {
+		t.Errorf("got %+v", got)
+	}
+}

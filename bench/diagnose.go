@@ -1,0 +1,195 @@
+package bench
+
+import (
+	"context"
+
+	"tracker/counter/symbols"
+	"tracker/measure"
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// Diagnose looks for the causes of what changed between two toolchains that Measure has measured.
+func (b *Bench) Diagnose(ctx context.Context, request Request, old, next toolchain.Source) error {
+	from, to := &side{source: old, args: request.Args}, &side{source: next, args: request.Args}
+	p := b.newPlanner(request, from, to)
+	for _, s := range p.ends {
+		err := p.loadComplete(ctx, s, b.Toolchains.Recorded)
+		if isUnmeasured(err) {
+			return nil // the history has this commit from another environment
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return p.diagnose(ctx, from, to)
+}
+
+// diagnose collects the diagnostics that the request's depth asks for.
+func (p *planner) diagnose(ctx context.Context, from, to *side) error {
+	for _, pair := range pairsOf(from, to) {
+		if pair.From.Key == pair.To.Key && p.request.Explain != ExplainAll {
+			continue
+		}
+		traced := p.profileDepth.toTrace(&pair.Pair)
+		// The new side comes first, while the counter still has its code translated.
+		for _, set := range []*resultSet{pair.to, pair.from} {
+			if err := p.restoreProfiles(ctx, set, pair); err != nil {
+				return err
+			}
+			if err := p.trace(ctx, set, traced); err != nil {
+				return err
+			}
+		}
+		if err := p.checkOutputs(ctx, pair); err != nil {
+			return err
+		}
+		if err := p.findChangedFunctions(ctx, pair); err != nil {
+			return err
+		}
+	}
+	if err := p.recordPasses(ctx, from); err != nil {
+		return err
+	}
+	return p.recordPasses(ctx, to)
+}
+
+// restoreProfiles counts again the inputs whose profiles a pair needs, and gc has evicted.
+func (p *planner) restoreProfiles(ctx context.Context, set *resultSet, pair *pair) error {
+	if p.profileDepth == ExplainNone {
+		return nil
+	}
+	missing := map[string]bool{}
+	for _, inputs := range pair.ComparedByBenchmark() {
+		hashes, err := p.Data.MissingProfiles(set.Key, inputs)
+		if err != nil {
+			return err
+		}
+		for _, hash := range hashes {
+			missing[hash] = true
+		}
+	}
+	batch := Batch{Kind: Recounting}
+	for _, in := range largestFirst(set.Succeeded()) {
+		if missing[in.Hash] {
+			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, &set.ResultSet)})
+		}
+	}
+	return p.executeOptional(ctx, "the profiles of "+set.label(), set, batch, func(task Task, outcome Outcome) error {
+		return p.Data.SaveProfile(set.Key, task.Input.Hash, 0, outcome.Functions)
+	})
+}
+
+// trace stores the pass costs of those of some inputs that have none.
+func (p *planner) trace(ctx context.Context, set *resultSet, inputs []measure.Input) error {
+	batch := Batch{Kind: Tracing}
+	for _, in := range largestFirst(inputs) {
+		stored, err := p.Data.PassCosts(set.Key, in.Hash)
+		if err != nil {
+			return err
+		}
+		// The first release stored a missing trace with no reason.
+		if stored == nil || stored.Result == nil && (stored.Problem == "" || p.RetryFailed) {
+			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, &set.ResultSet)})
+		}
+	}
+	return p.executeOptional(ctx, "the passes of "+set.label(), set, batch, func(task Task, outcome Outcome) error {
+		costs := store.PassCosts{Result: outcome.Passes, Problem: outcome.Measurement.Message}
+		return p.Data.SavePassCosts(set.Key, task.Input.Hash, costs)
+	})
+}
+
+func (p *planner) checkOutputs(ctx context.Context, pair *pair) error {
+	batch := Batch{Kind: CheckingOutput}
+	for _, in := range largestFirst(p.request.Explain.toCheck(&pair.Pair)) {
+		stored, err := p.Data.OutputCheck(&pair.Pair, in.Hash)
+		if err != nil {
+			return err
+		}
+		if stored == nil || stored.Problem != "" && p.RetryFailed || pair.outdated(in, stored.Result) {
+			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, pair.From, pair.To)})
+		}
+	}
+	if len(batch.Tasks) == 0 {
+		return nil
+	}
+	if ok, err := p.fetchTools(ctx, pair.from.side); !ok {
+		return err
+	}
+	batch.Old = new(pair.from.plan())
+	label := "the outputs of " + pair.to.label()
+	return p.executeOptional(ctx, label, pair.to, batch, func(task Task, outcome Outcome) error {
+		check := store.OutputCheck{Result: outcome.OutputCheck, Problem: outcome.Measurement.Message}
+		return p.Data.SaveOutputCheck(&pair.Pair, task.Input.Hash, check)
+	})
+}
+
+// outdated reports a check whose hashes differ from the measured ones, and came from an earlier normalizer.
+func (p *pair) outdated(in measure.Input, check *measure.OutputCheck) bool {
+	measured := [2]string{*p.From.ByInput[in.Hash].OutputHash, *p.To.ByInput[in.Hash].OutputHash}
+	return check != nil && check.OutputHashes != measured && check.Normalizer != pipeline.NormalizerVersion
+}
+
+// findChangedFunctions lists the functions whose code differs between two revisions, whether or not they ran.
+func (p *planner) findChangedFunctions(ctx context.Context, pair *pair) error {
+	if pair.from.side.source.Commit == "" || pair.to.side.source.Commit == "" || p.profileDepth == ExplainNone {
+		return nil
+	}
+	if known, err := p.Data.ChangedFunctions(&pair.Pair); known != nil || err != nil {
+		return err
+	}
+	var files [2][]string
+	for i, set := range []*resultSet{pair.from, pair.to} {
+		ok, err := p.fetchTools(ctx, set.side)
+		if !ok {
+			return err
+		}
+		if files[i], err = set.side.tools.Files(pipeline.Needs(set.pipeline)); err != nil {
+			return err
+		}
+	}
+	changed, err := symbols.Changed(files[0], files[1])
+	if err != nil {
+		return err
+	}
+	return p.Data.SaveChangedFunctions(&pair.Pair, changed)
+}
+
+// executeOptional does work that a comparison can go without, unless it takes a
+// build that no one asked for. It saves only the outcomes that would happen again.
+func (p *planner) executeOptional(ctx context.Context, label string, set *resultSet, batch Batch,
+	save func(Task, Outcome) error) error {
+	if len(batch.Tasks) == 0 {
+		return nil
+	}
+	if ok, err := p.fetchTools(ctx, set.side); !ok {
+		return err
+	}
+	batch.Plan = set.plan()
+	return p.Execute(ctx, label, batch, func(task Task, outcome Outcome) error {
+		p.mutex.Lock()
+		err := p.checkExternal(set, outcome.External)
+		p.mutex.Unlock()
+		if err != nil || outcome.Measurement.Transient {
+			return err
+		}
+		return save(task, outcome)
+	})
+}
+
+// fetchTools makes a side runnable with the very tools that were measured, and reports whether it could.
+func (p *planner) fetchTools(ctx context.Context, s *side) (bool, error) {
+	if s.runnable {
+		return true, nil
+	}
+	tools, err := p.Toolchains.AtHand(ctx, s.source, p.request.Needs())
+	if tools == nil && err == nil && (p.request.Explain == ExplainAll || p.request.Calibrate > 0) {
+		tools, err = p.Executor.Build(ctx, s.source, p.request.Needs())
+	}
+	if tools == nil || tools.Fingerprint != s.tools.Fingerprint {
+		return false, err
+	}
+	s.tools, s.runnable = tools, true
+	return true, nil
+}

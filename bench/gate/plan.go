@@ -1,0 +1,175 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"tracker/analysis/compare"
+	"tracker/bench/config"
+	"tracker/pipeline/toolchain"
+)
+
+// ruleFlags are the settings by which the gate judges, and that it takes from the baseline.
+var ruleFlags = []string{
+	"corpus", "pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "stat", "samples", "calibrate",
+	"limit-geomean", "limit-benchmark", "limit-file", "limit-file-instructions", "family", "limit-exponent",
+	"timeout", "max-memory", "incremental",
+}
+
+// A Plan is what the gate compares, and by whose settings. A change must
+// not be judged by rules that it wrote itself without anyone being told.
+type Plan struct {
+	settings *config.Settings
+	from, to toolchain.Source
+	builds   []toolchain.BuildSettings // of the two sides, if they have their own
+
+	edits    []compare.SettingEdit
+	proposed *compare.Overrides // the change's own, if it edits no other rule
+	warnings []string
+}
+
+// NewPlan finds the two sides, and replaces the rules in s with the baseline's. An empty from
+// is the merge base. It may copy the baseline's corpus into scratch, which must outlast Judge.
+func NewPlan(ctx context.Context, s *config.Settings, toolchains *toolchain.Provider,
+	from, to, scratch string) (plan *Plan, err error) {
+	plan = &Plan{settings: s}
+	if err := checkRepo(ctx, s, *toolchains); err != nil {
+		return plan, err
+	}
+	history := config.NewRevisions(ctx, s, toolchains)
+	if from == "" {
+		plan.from, err = mergeBase(ctx, s, toolchains, history, to)
+	} else {
+		plan.from, err = toolchains.Resolve(ctx, from)
+	}
+	if err != nil {
+		return plan, err
+	}
+	if plan.to, err = toolchains.Resolve(ctx, to); err != nil {
+		return plan, err
+	}
+	if history == nil || plan.from.Commit == "" || plan.to.Commit == "" {
+		return plan, nil
+	}
+	if err := plan.adoptSettings(ctx, s, history); err != nil {
+		return plan, err
+	}
+	return plan, plan.adoptCorpus(ctx, s, toolchains, history, scratch)
+}
+
+// mergeBase keeps a change from choosing its own baseline. The key base counts as the target
+// of a pull request has it or, outside CI, as the baseline that it leads to has it.
+func mergeBase(ctx context.Context, s *config.Settings, toolchains *toolchain.Provider, history *config.Revisions,
+	to string) (toolchain.Source, error) {
+	if history != nil && s.Base != "" && !s.Given("base") {
+		if base, err := toolchains.MergeBase(ctx, cmp.Or(toolchain.TargetBranch(), s.Base), to); err == nil {
+			if baseline, err := history.At(ctx, base); err == nil && baseline.HasFile() {
+				s.Base = baseline.Base
+			}
+		}
+	}
+	base, err := toolchains.MergeBase(ctx, s.Base, to)
+	base.Name = base.Commit[:min(len(base.Commit), 12)]
+	return base, err
+}
+
+// checkRepo refuses a change to the current folder's repository that points the gate at another one.
+func checkRepo(ctx context.Context, s *config.Settings, toolchains toolchain.Provider) error {
+	if s.Repo == "." || s.Given("repo") {
+		return nil
+	}
+	toolchains.Repo = "."
+	history := config.NewRevisions(ctx, s, &toolchains)
+	base, err := toolchains.MergeBase(ctx, "", "HEAD")
+	if history == nil || err != nil {
+		return nil // there is no change here
+	}
+	if baseline, err := history.At(ctx, base); err == nil && baseline.HasFile() && baseline.Repo != s.Repo {
+		return fmt.Errorf("the change edits repo in %s from %s to %s, which says what is judged; give --repo",
+			config.File, baseline.Repo, s.Repo)
+	}
+	return nil
+}
+
+func (p *Plan) adoptSettings(ctx context.Context, s *config.Settings, history *config.Revisions) error {
+	own, err := history.At(ctx, p.to)
+	if err != nil {
+		return err
+	}
+	uncommitted, err := history.Uncommitted(ctx)
+	if err != nil {
+		return err
+	}
+	baseline, err := history.At(ctx, p.from)
+	if err != nil {
+		// The change may be the one that fixes the file.
+		p.warnings = append(p.warnings, fmt.Sprintf("The baseline's settings cannot be used: %v.", err))
+		if baseline, err = history.WithoutFile(); err != nil {
+			return err
+		}
+	}
+	proposed := own
+	if uncommitted != nil {
+		proposed = uncommitted
+	} else if !own.HasFile() && !baseline.HasFile() {
+		proposed = s
+	}
+	rules := baseline
+	if !baseline.HasFile() {
+		rules = proposed
+	}
+	for _, side := range []*config.Settings{baseline, own} {
+		build := side.BuildSettings()
+		if !side.HasFile() || side.Build == "" && uncommitted != nil {
+			build = proposed.BuildSettings()
+		}
+		build.Incremental = rules.Incremental
+		p.builds = append(p.builds, build)
+	}
+	if baseline.HasFile() || own.HasFile() {
+		p.noteEdits(baseline, proposed)
+	}
+	accepted, landed := config.SplitAcceptances(proposed.Accept, baseline.Accept)
+	for _, a := range landed {
+		p.warnings = append(p.warnings,
+			fmt.Sprintf("The acceptance %q is already in the baseline, so it covers nothing; remove it.", a.Reason))
+	}
+	s.Accept, s.Defined = accepted, rules.Defined
+	return s.Take(rules, ruleFlags)
+}
+
+func (p *Plan) noteEdits(baseline, proposed *config.Settings) {
+	p.edits = config.Edits(baseline, proposed, append([]string{"base"}, ruleFlags...))
+	all := maps.Clone(baseline.Defined)
+	if all == nil {
+		all = proposed.Defined
+	}
+	maps.Copy(all, proposed.Defined)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		old, next := baseline.Defined[name], proposed.Defined[name]
+		if !reflect.DeepEqual(old, next) {
+			p.edits = append(p.edits, compare.SettingEdit{Key: "pipelines." + name, From: old.String(), To: next.String()})
+		}
+	}
+	limits := config.Edits(baseline, proposed, config.LimitFlags)
+	if baseline.HasFile() && len(limits) > 0 && len(limits) == len(p.edits) {
+		p.proposed = &proposed.Overrides
+	}
+	for i := range p.edits {
+		p.edits[i].Use = compare.BaselineUsed
+		if !baseline.HasFile() {
+			p.edits[i].Use = compare.ChangeUsed
+		}
+	}
+	if reflect.DeepEqual(p.builds[0], p.builds[1]) {
+		return
+	}
+	for _, edit := range config.Edits(baseline, proposed, config.BuildFlags) {
+		edit.Use = compare.EachUsed
+		p.edits = append(p.edits, edit)
+	}
+}

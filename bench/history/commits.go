@@ -1,0 +1,126 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+
+	"tracker/internal/git"
+	"tracker/measure"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// separateHistories bounds the unrelated lines of commits that are tried for a common ancestor.
+const separateHistories = 8
+
+// AddCommit stores a commit, with the first parents that join it to those already stored.
+func (r Recorder) AddCommit(ctx context.Context, source toolchain.Source) (*measure.Commit, error) {
+	hash := source.Commit
+	known, err := r.Data.Commit(hash)
+	if known != nil && known.GoesBy(source.Name) || err != nil {
+		return known, err
+	}
+	commits, err := r.log(ctx, "--max-count=1", hash)
+	if err != nil {
+		return nil, err
+	}
+	if parent, err := r.Data.Commit(commits[0].Parent); err != nil {
+		return nil, err
+	} else if parent == nil && (known == nil || known.Parent != commits[0].Parent) {
+		joining, err := r.joining(ctx, hash)
+		if err != nil {
+			return nil, err
+		}
+		commits = append(joining, commits...)
+	}
+	if err := r.Data.SaveCommits(commits); err != nil {
+		return nil, err
+	}
+	return r.Data.Commit(hash)
+}
+
+func (r Recorder) joining(ctx context.Context, hash string) (commits []measure.Commit, err error) {
+	oldest, err := r.Data.OldestCommits(separateHistories)
+	if err != nil {
+		return nil, err
+	}
+	for _, old := range oldest {
+		// It may be of another repository, or have been pruned from this one.
+		base, err := git.Run(ctx, r.Toolchains.Repo, "merge-base", hash, old.Hash)
+		if err != nil {
+			continue
+		}
+		between, err := r.log(ctx, "--first-parent", "--reverse", hash, old.Hash, "--not", base+"^@")
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, between...)
+	}
+	return commits, ctx.Err()
+}
+
+// branchesSeen bounds the branches that are looked at, the most recent first.
+const branchesSeen = 200
+
+// AddBranches stores where the local branches, the remotes' main
+// branches and the named one each meet the stored commits.
+func (r Recorder) AddBranches(ctx context.Context, named string) error {
+	refs, err := git.Run(ctx, r.Toolchains.Repo, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "--sort=-committerdate", "--count="+strconv.Itoa(branchesSeen),
+		"refs/heads", "refs/remotes/*/main", "refs/remotes/*/master", "refs/remotes/"+named)
+	if err != nil {
+		return err
+	}
+	var heads, branches []store.Branch
+	for line := range strings.Lines(refs) {
+		tip, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		heads = append(heads, store.Branch{Name: name, Tip: tip})
+	}
+	parents, err := r.unstoredParents(ctx, heads)
+	if err != nil {
+		return err
+	}
+	for _, branch := range heads {
+		for ; branch.Tip != ""; branch.Tip = parents[branch.Tip] {
+			if known, err := r.Data.Commit(branch.Tip); err != nil {
+				return err
+			} else if known != nil {
+				branches = append(branches, branch)
+				break
+			}
+		}
+	}
+	return r.Data.SaveBranches(branches)
+}
+
+// unstoredParents maps commits to their first parents, from the heads back to commits that are stored.
+func (r Recorder) unstoredParents(ctx context.Context, heads []store.Branch) (map[string]string, error) {
+	oldest, oldestErr := r.Data.OldestCommits(separateHistories)
+	stored, storedErr := r.Data.Branches()
+	if err := cmp.Or(oldestErr, storedErr); err != nil || len(heads) == 0 {
+		return nil, err
+	}
+	args := []string{"rev-list", "--first-parent", "--parents", "--ignore-missing"}
+	for _, head := range heads {
+		args = append(args, head.Tip)
+	}
+	for _, old := range oldest {
+		args = append(args, "^"+old.Hash)
+	}
+	for _, branch := range stored[:min(len(stored), branchesSeen)] {
+		args = append(args, "^"+branch.Tip)
+	}
+	listing, err := git.Run(ctx, r.Toolchains.Repo, append(args, "--")...)
+	parents := map[string]string{}
+	for line := range strings.Lines(listing) {
+		if hashes := strings.Fields(line); len(hashes) > 1 {
+			parents[hashes[0]] = hashes[1]
+		}
+	}
+	return parents, err
+}
+
+func (r Recorder) log(ctx context.Context, selection ...string) ([]measure.Commit, error) {
+	return toolchain.TempLog(ctx, r.Toolchains.Repo, selection...)
+}

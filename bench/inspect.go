@@ -1,0 +1,130 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/kballard/go-shellquote"
+	"golang.org/x/sync/errgroup"
+
+	"tracker/measure"
+	"tracker/pipeline"
+	"tracker/store"
+)
+
+// A RunnablePair is a pair with the plans that run its two sides again.
+type RunnablePair struct {
+	*measure.Pair
+	Old, New pipeline.Plan
+}
+
+// RunToInspect is Run for a caller that traces and checks the inputs itself. It builds both sides if need be.
+func (b *Bench) RunToInspect(ctx context.Context, request Request) (*measure.Results, []RunnablePair, error) {
+	request.Each, request.Explain = false, ExplainNone
+	ends, err := b.resolve(ctx, request)
+	if err != nil {
+		return nil, nil, err
+	}
+	machine, err := b.newPlanner(request, ends...).measureAndTime(ctx, ends)
+	if err != nil {
+		return nil, nil, err
+	}
+	request.Explain = ExplainAll
+	p := b.newPlanner(request, ends...)
+	for _, s := range ends {
+		ok, err := p.fetchTools(ctx, s)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !ok {
+			return nil, nil, fmt.Errorf("%s no longer gives the tools that were measured; run this again", s.source.Name)
+		}
+	}
+	for _, pair := range pairsOf(ends[0], ends[1]) {
+		for _, set := range []*resultSet{pair.from, pair.to} {
+			if err := p.restoreProfiles(ctx, set, pair); err != nil {
+				return nil, nil, err
+			}
+		}
+		if err := p.findChangedFunctions(ctx, pair); err != nil {
+			return nil, nil, err
+		}
+	}
+	results, err := p.results(ctx, ends, machine)
+	if err != nil {
+		return nil, nil, err
+	}
+	var pairs []RunnablePair
+	for _, pair := range results.Pairs {
+		name := pair.From.Pipeline.Name
+		pairs = append(pairs, RunnablePair{pair, ends[0].set(name).plan(), ends[1].set(name).plan()})
+	}
+	return results, pairs, nil
+}
+
+// inspect runs both sides at once. A tool's failure is that side's Problem.
+func (l *Local) inspect(ctx context.Context, plans [2]pipeline.Plan, task Task) (traces [2]measure.FileTrace, _ error) {
+	sides, ctx := errgroup.WithContext(ctx)
+	sides.SetLimit(l.Jobs)
+	for i, plan := range plans {
+		sides.Go(func() (err error) {
+			traces[i], err = l.inspectSide(ctx, plan, task, task.Folders[i])
+			if errors.As(err, new(*pipeline.Failure)) || errors.Is(err, measure.ErrNoTrace) {
+				traces[i].Problem = err.Error()
+				return nil
+			}
+			return err
+		})
+	}
+	err := sides.Wait()
+	return traces, err
+}
+
+func (l *Local) inspectSide(ctx context.Context, plan pipeline.Plan, task Task,
+	folder string) (trace measure.FileTrace, err error) {
+	runner, err := plan.NewRunner(task.Timeout)
+	if err != nil {
+		return trace, err
+	}
+	defer runner.Close()
+	step, err := runner.Stage(ctx, task.Input)
+	if err != nil {
+		return trace, err
+	}
+	trace.Command, err = l.reproduction(runner, step, l.Data.Path(store.DetailsDir, folder))
+	if err == nil && task.Trace {
+		trace.Trace, err = runner.Timeline(ctx, step, l.Counter.Count)
+	}
+	return trace, err
+}
+
+// reproduction fills a folder in which a step can be run by hand, and returns the command.
+// What a user has added to the folder stays.
+func (l *Local) reproduction(runner *pipeline.Runner, step pipeline.Step, dir string) (string, error) {
+	draft, err := l.Data.TempDir()
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(draft)
+	command, err := runner.Reproduction(step, draft)
+	if err != nil {
+		return "", err
+	}
+	entries, err := os.ReadDir(draft)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	for _, entry := range entries {
+		err := os.Rename(filepath.Join(draft, entry.Name()), filepath.Join(dir, entry.Name()))
+		if err != nil && !errors.Is(err, os.ErrExist) {
+			return "", err
+		}
+	}
+	return "cd " + shellquote.Join(dir) + " && " + command, nil
+}

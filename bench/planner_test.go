@@ -1,0 +1,171 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"tracker/corpus"
+	"tracker/measure"
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain/llvmtest"
+)
+
+// A fakeExecutor makes up each outcome, and logs each batch. Its toolchains are real.
+type fakeExecutor struct {
+	Local
+	answer  func(side string, batch Batch, task Task) measure.Measurement
+	batches []string // each as its kind, its side and its files
+}
+
+const oldFlag, newFlag = "-enable-dse-partial-overwrite-tracking=1", "-enable-dse-partial-overwrite-tracking=0"
+
+func (f *fakeExecutor) Execute(_ context.Context, batch Batch, done func(Task, Outcome) error) error {
+	side := "old"
+	if slices.Contains(batch.Plan.Args, newFlag) {
+		side = "new"
+	}
+	var files []string
+	for _, task := range batch.Tasks {
+		m := succeeded(time.Second)
+		if f.answer != nil {
+			m = f.answer(side, batch, task)
+		}
+		m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, pipeline.NormalizerVersion
+		outcome := Outcome{
+			Measurement: m, Passes: []measure.PassCost{{Name: "DSEPass", Instructions: 1}},
+			Functions: []measure.Function{{Symbol: measure.Symbol{Name: "main"}, Instructions: 1}},
+			Rounds:    make([]measure.Round, task.EndRound-task.FirstRound),
+		}
+		if err := done(task, outcome); err != nil {
+			return err
+		}
+		files = append(files, task.Input.Name)
+	}
+	entry := fmt.Sprint(batch.Kind, " ", side, " ", strings.Join(files, ","))
+	if batch.Alone {
+		entry += " alone"
+	}
+	f.batches = append(f.batches, entry)
+	return nil
+}
+
+func succeeded(took time.Duration) measure.Measurement {
+	return measure.Measurement{Status: measure.OK, Instructions: new(int64(1e9)), Time: &took, OutputHash: new("same")}
+}
+
+type plannerTest struct {
+	*testing.T
+	*fakeExecutor
+	bench   *Bench
+	request Request
+}
+
+// newPlannerTest compares one release with itself, under two flags, on a small and a large file.
+func newPlannerTest(t *testing.T) *plannerTest {
+	b, request := setUp(t, new(faultyCounter))
+	executor := &fakeExecutor{Local: Local{Toolchains: b.Toolchains}}
+	b.Executor = executor
+	request.Corpus = &corpus.Corpus{Name: "two", Files: []corpus.File{
+		corpus.InMemory("b", "small", "; a"), corpus.InMemory("b", "large", "; a longer one"),
+	}}
+	request.FromArgs, request.ToArgs = []string{oldFlag}, []string{newFlag}
+	request.Explain, request.Calibrate = ExplainNone, 1
+	return &plannerTest{t, executor, b, request}
+}
+
+func (p *plannerTest) expect(batches ...string) *measure.Pair {
+	p.Helper()
+	p.batches = nil
+	results, err := p.bench.Run(p.Context(), p.request)
+	llvmtest.Must(p, err)
+	if !slices.Equal(p.batches, batches) {
+		p.Errorf("the batches were\n%q, want\n%q", p.batches, batches)
+	}
+	return results.Pairs[0]
+}
+
+var firstRun = []string{"counting old large,small", "recounting old large,small", "counting new large,small"}
+
+func TestEachRunPlansOnlyWhatIsMissing(t *testing.T) {
+	p := newPlannerTest(t)
+	p.expect(firstRun...)
+	p.expect()
+	p.request.Corpus.Files = append(p.request.Corpus.Files, corpus.InMemory("b", "added", "; b"))
+	p.expect("counting old added alone", "recounting old added", "counting new added alone")
+	p.request.Explain = ExplainMoved
+	if pair := p.expect("tracing new large,small,added", "tracing old large,small,added"); len(pair.Passes) != 3 {
+		t.Errorf("%d files have pass costs", len(pair.Passes))
+	}
+	p.expect()
+}
+
+func TestSidesWithOneKeyAreCountedOnce(t *testing.T) {
+	p := newPlannerTest(t)
+	p.request.ToArgs = p.request.FromArgs
+	p.expect(firstRun[:2]...)
+}
+
+func TestAFailureCountsOnlyIfItHappensAgainAlone(t *testing.T) {
+	for failures, want := range map[int]measure.Status{1: measure.OK, 2: measure.Crash} {
+		p := newPlannerTest(t)
+		p.answer = func(side string, _ Batch, task Task) measure.Measurement {
+			if side == "old" || task.Input.Name == "large" || failures == 0 {
+				return succeeded(time.Second)
+			}
+			failures--
+			return measure.Measurement{Status: measure.Crash}
+		}
+		pair := p.expect(append(firstRun, "counting new small alone")...)
+		if got := pair.To.ByInput[pair.To.Inputs[0].Hash].Status; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		p.expect()
+	}
+}
+
+func TestTheOldSidesTimeoutFollowsTheNewSidesTime(t *testing.T) {
+	p := newPlannerTest(t)
+	p.answer = func(side string, _ Batch, task Task) measure.Measurement {
+		if side == "old" && task.Input.Name == "small" && task.Timeout < 100*time.Second {
+			return measure.Measurement{Status: measure.Timeout}
+		}
+		return succeeded(10 * time.Second)
+	}
+	pair := p.expect("counting old large,small", "recounting old large", "counting new large,small", "counting old small alone")
+	if m := pair.From.ByInput[pair.From.Inputs[0].Hash]; m.Status != measure.OK || m.Limit != 200*time.Second {
+		t.Errorf("got %s under a timeout of %v", m.Status, m.Limit)
+	}
+}
+
+func TestATimeoutBesideOtherJobsIsConfirmedAlone(t *testing.T) {
+	p := newPlannerTest(t)
+	p.answer = func(side string, _ Batch, task Task) measure.Measurement {
+		if side == "new" && task.Input.Name == "small" {
+			return measure.Measurement{Status: measure.Timeout}
+		}
+		return succeeded(time.Second)
+	}
+	p.expect(append(firstRun, "counting new small alone")...)
+	p.expect()
+}
+
+func TestMoreSamplesAddOnlyTheMissingRounds(t *testing.T) {
+	p := newPlannerTest(t)
+	p.request.Samples = 2
+	p.expect(append(firstRun, "timing new small,large alone")...)
+	p.expect()
+	p.request.Samples = 3
+	p.answer = func(_ string, _ Batch, task Task) measure.Measurement {
+		if task.FirstRound != 2 || task.EndRound != 3 {
+			t.Errorf("rounds %d to %d were asked for", task.FirstRound, task.EndRound)
+		}
+		return succeeded(time.Second)
+	}
+	if pair := p.expect("timing new small,large alone"); len(pair.Rounds[pair.To.Inputs[0].Hash]) != 3 {
+		t.Errorf("the rounds are %v", pair.Rounds)
+	}
+}

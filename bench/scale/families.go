@@ -1,0 +1,107 @@
+package scale
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"tracker/bench"
+	"tracker/corpus/generator"
+	"tracker/corpus/stress"
+	"tracker/pipeline"
+)
+
+const (
+	AllFamilies   = "all" // the name that selects every stress family
+	MaxFamilySize = 1_000_000
+)
+
+// A Family is one kind of input under one pipeline, at rising sizes.
+type Family struct {
+	Name, Shape string
+	ControlOf   string // the family that this one is a control for, if any
+	Pipeline    pipeline.Pipeline
+	Sizes       []int
+	Generator   generator.Generator
+}
+
+// StressFamilies puts the named families, or all, under some pipelines, or else each under its own.
+func StressFamilies(names []string, pipelines []pipeline.Pipeline) (families []Family, err error) {
+	selected := stress.Families()
+	if len(names) > 0 && !slices.Contains(names, AllFamilies) {
+		if selected, err = stress.Select(names); err != nil {
+			return nil, err
+		}
+	}
+	for _, f := range selected {
+		under := pipelines
+		if under == nil {
+			if under, err = pipeline.Select([]string{f.Pipeline}, nil, nil); err != nil {
+				return nil, err
+			}
+		}
+		for _, p := range under {
+			if p.Describe().CompilesSources {
+				return nil, fmt.Errorf("%s compiles sources, and a family is IR; "+
+					"choose another pipeline, or give a --generator that prints C", p.Name)
+			}
+			families = append(families, Family{
+				Name: f.Name, Shape: f.Shape, ControlOf: f.ControlOf, Pipeline: p, Sizes: f.Sizes,
+				Generator: generator.Family(f),
+			})
+		}
+	}
+	return families, nil
+}
+
+// A Selection is some stress families, or else the one family that a command of the user's prints.
+type Selection struct {
+	Names                    []string
+	Command, Language, Clang string
+	Pipelines                []pipeline.Pipeline
+	Sizes                    []int // in place of each family's own
+}
+
+// Open returns the families. The caller calls done after their last use, even if Open fails.
+func (s Selection) Open(b *bench.Bench) (families []Family, done func(), err error) {
+	var commands []*generator.Command
+	done = func() {
+		for _, command := range commands {
+			command.Close()
+		}
+	}
+	if s.Command == "" {
+		families, err = StressFamilies(s.Names, s.Pipelines)
+	} else {
+		for _, p := range s.Pipelines {
+			command := s.commandFor(p, b)
+			if err := command.Open(); err != nil {
+				return nil, done, err
+			}
+			commands = append(commands, command)
+			families = append(families, Family{
+				Name: generator.Name, Shape: s.Command, Pipeline: p, Sizes: []int{100, 200, 400, 800}, Generator: command,
+			})
+		}
+	}
+	for i := range families {
+		if len(s.Sizes) > 0 {
+			families[i].Sizes = s.Sizes
+		}
+	}
+	return families, done, err
+}
+
+func (s Selection) commandFor(p pipeline.Pipeline, b *bench.Bench) *generator.Command {
+	command := &generator.Command{
+		Text: s.Command, Language: generator.IR, ForClang: p.Describe().CompilesSources, Clang: s.Clang,
+		Limit: max(time.Minute, b.Timeout), Data: b.Data,
+	}
+	if command.ForClang {
+		command.Language = generator.C
+	}
+	command.Language = cmp.Or(generator.Language(strings.ToLower(s.Language)), command.Language)
+	return command
+}

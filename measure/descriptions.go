@@ -1,0 +1,54 @@
+package measure
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A Toolchain describes the tools that were measured. The history stores it as JSON.
+type Toolchain struct {
+	Fingerprint   string `json:"Fingerprint"`
+	Version       string `json:"Version"`
+	Vendor        string `json:"Vendor"`
+	Assertions    bool   `json:"Assertions"`
+	HasStatistics bool   `json:"HasStatistics"`
+}
+
+// Major returns the number of the release: 19 for "Debian LLVM version 19.1.7".
+func Major(version string) int {
+	first, _, _ := strings.Cut(Release(version), ".")
+	number, _ := strconv.Atoi(first)
+	return number
+}
+
+// Release returns 19.1.7 for "Debian LLVM version 19.1.7".
+func Release(version string) string { return version[strings.LastIndex(version, " ")+1:] }
+
+// A Pipeline describes how a tool was run.
+type Pipeline struct {
+	Name, Passes    string
+	CompilesSources bool
+	MakesObjects    bool
+	Links           bool
+	AddsDebugInfo   bool
+}
+
+// A Corpus describes where the inputs came from. The history stores it as JSON.
+type Corpus struct {
+	Clang    string   `json:"Clang"`    // the version that made the bitcode, if known
+	Warnings []string `json:"Warnings"` // why measuring this corpus would mislead
+	Frozen   bool     `json:"Frozen"`   // from sources
+	Links    int      `json:"Links"`
+	Limits   Limits   `json:"-"` // the defaults for judging it
+}
+
+// Limits are the sizes from which a significant change matters.
+type Limits struct {
+	Geomean          float64 `json:"geomean_percent"`
+	Benchmark        float64 `json:"benchmark_percent"`
+	File             float64 `json:"file_percent"`
+	FileInstructions int64   `json:"file_instructions"`
+}
+
+// DefaultLimits suit a corpus of ordinary programs. docs/verdicts.md has the reasons.
+var DefaultLimits = Limits{Geomean: 0.1, Benchmark: 0.5, File: 5, FileInstructions: 10e6}

@@ -1,0 +1,33 @@
+package measure
+
+// A Growth is the cost of one family of inputs under one pipeline, at rising sizes.
+type Growth struct {
+	Name, Shape string
+	ControlOf   string // the family that this one is a control for, if any
+	Pipeline    string
+	Curves      [2]*Curve // the old side and the new; nil for one that was not named
+}
+
+// A Curve is one side's measurements of a family. It ends with its first failure.
+type Curve struct {
+	Side  *Side
+	Idle  SizeResult // of an input with nothing to do
+	Sizes []SizeResult
+}
+
+// A SizeResult is the measurement of one size.
+type SizeResult struct {
+	Size int
+	Measurement
+	// These are nil unless they were measured, and are still stored.
+	Profile Profile
+	Passes  []PassCost // only of the two largest sizes that finished
+}
+
+// Finished returns the sizes that have a count.
+func (c *Curve) Finished() []SizeResult {
+	if last := len(c.Sizes) - 1; c.Sizes[last].Status != OK {
+		return c.Sizes[:last]
+	}
+	return c.Sizes
+}

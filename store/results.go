@@ -1,0 +1,233 @@
+package store
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"tracker/measure"
+)
+
+// A RoundsQuery says which native runs to load.
+type RoundsQuery struct {
+	Machines []string // the first that has timed every pair is taken, or else the last
+	Limit    int      // of rounds for each input; 0 loads none
+}
+
+// LoadResults completes results whose sides have their keys and inputs. It loads the
+// measurements of each set that has none yet, and pairs the two measured ends.
+func (s *Store) LoadResults(results *measure.Results, rounds RoundsQuery) error {
+	from, to := results.MeasuredEnds()
+	if from == to {
+		return nil
+	}
+	var loading errgroup.Group
+	results.Pairs = nil
+	for _, set := range from.Sets {
+		p := &measure.Pair{From: set, To: to.Set(set.Pipeline.Name)}
+		results.Pairs = append(results.Pairs, p)
+		loading.Go(func() error { return s.loadPair(p, to.Commit) })
+	}
+	if err := loading.Wait(); err != nil {
+		return err
+	}
+	for _, machine := range rounds.Machines {
+		if complete, err := s.loadRounds(results.Pairs, machine, rounds.Limit); complete || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) loadPair(p *measure.Pair, newCommit string) (err error) {
+	for _, set := range p.Sets() {
+		if set.ByInput != nil {
+			continue
+		}
+		if set.ByInput, err = s.Measurements(set.Key); err != nil {
+			return err
+		}
+	}
+	if p.From.SeriesID != 0 && newCommit != "" {
+		if p.History, err = s.stepsNear(p.From, newCommit); err != nil {
+			return err
+		}
+	}
+	for _, load := range []func(*measure.Pair) error{
+		s.loadChangedFunctions, s.loadProfiles, s.loadPassesAndChecks, s.loadLayoutRuns,
+	} {
+		if err := load(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) loadRounds(pairs []*measure.Pair, machine string, limit int) (complete bool, err error) {
+	complete = true
+	for _, p := range pairs {
+		if p.Rounds, err = s.Rounds(p, machine, limit); err != nil {
+			return false, err
+		}
+		complete = complete && len(p.Rounds) > 0
+	}
+	return complete, nil
+}
+
+// loadChangedFunctions falls back on the list that the first release stored, which ignores what a function refers to.
+func (s *Store) loadChangedFunctions(p *measure.Pair) (err error) {
+	if p.ChangedFunctions, err = s.ChangedFunctions(p); p.ChangedFunctions != nil || err != nil {
+		return err
+	}
+	p.ChangedFunctions, err = loadDetail[[]measure.Symbol](s, p.To.Key, "edits since "+p.From.Key.Toolchain)
+	return err
+}
+
+// profiledFiles is how many files get a cause of their own, by relative and again by absolute change.
+const profiledFiles = 6
+
+func (s *Store) loadProfiles(p *measure.Pair) error {
+	load := func(into map[string][2]measure.Profile, name string, inputs ...string) error {
+		from, err := s.Profile(p.From.Key, inputs, 0)
+		if from == nil {
+			return err
+		}
+		to, err := s.Profile(p.To.Key, inputs, 0)
+		if to != nil {
+			into[name] = [2]measure.Profile{from, to}
+		}
+		return err
+	}
+	p.Profiles = map[string][2]measure.Profile{}
+	for benchmark, inputs := range p.ComparedByBenchmark() {
+		if err := load(p.Profiles, benchmark, inputs...); err != nil {
+			return err
+		}
+	}
+	byRatio := p.Compared()
+	byAmount := slices.Clone(byRatio)
+	amount := func(in measure.Input) float64 { return math.Abs(p.To.Cost(in) - p.From.Cost(in)) }
+	slices.SortStableFunc(byAmount, func(a, b measure.Input) int { return cmp.Compare(amount(b), amount(a)) })
+	n := min(profiledFiles, len(byRatio))
+	p.FileProfiles = map[string][2]measure.Profile{}
+	for _, in := range measure.Distinct(slices.Concat(byRatio[:n], byAmount[:n])) {
+		if err := load(p.FileProfiles, in.Hash, in.Hash); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) loadPassesAndChecks(p *measure.Pair) error {
+	p.Passes = map[string][2][]measure.PassCost{}
+	p.OutputChecks = map[string]*measure.OutputCheck{}
+	for _, in := range p.Compared() {
+		if err := s.loadPasses(p, in); err != nil {
+			return err
+		}
+		if !p.OutputDiffers(in) {
+			continue
+		}
+		check, err := s.OutputCheck(p, in.Hash)
+		switch {
+		case err != nil:
+			return err
+		case check != nil && check.Result != nil:
+			p.OutputChecks[in.Hash] = check.Result
+		case check != nil:
+			p.AddProblem("the output", in, check.Problem)
+		}
+	}
+	return nil
+}
+
+func (s *Store) loadPasses(p *measure.Pair, in measure.Input) error {
+	var passes [2][]measure.PassCost
+	for side, set := range p.Sets() {
+		costs, err := s.PassCosts(set.Key, in.Hash)
+		if costs == nil || err != nil {
+			return err
+		}
+		if costs.Result == nil {
+			p.AddProblem("the passes", in, cmp.Or(costs.Problem, measure.ErrNoTrace.Error()))
+		}
+		passes[side] = costs.Result
+	}
+	if passes[0] != nil && passes[1] != nil {
+		p.Passes[in.Hash] = passes
+	}
+	return nil
+}
+
+// loadLayoutRuns takes the old side's, or else the new side's.
+func (s *Store) loadLayoutRuns(p *measure.Pair) (err error) {
+	if p.LayoutRuns, err = s.layoutRuns(p.From); len(p.LayoutRuns) > 0 || err != nil {
+		return err
+	}
+	p.LayoutRuns, err = s.layoutRuns(p.To)
+	return err
+}
+
+func (s *Store) layoutRuns(set *measure.ResultSet) (runs []measure.LayoutRun, err error) {
+	stored, err := s.LayoutCounts(set.Key)
+	if err != nil {
+		return nil, err
+	}
+	succeeded := map[string]measure.Input{}
+	for _, in := range set.Succeeded() {
+		succeeded[in.Hash] = in
+	}
+	byLayout := map[int][]measure.LayoutCount{}
+	for _, count := range stored {
+		if in, ok := succeeded[count.Input]; ok && count.Instructions != nil {
+			both := measure.LayoutCount{Input: in, Usual: *set.ByInput[in.Hash].Instructions, Moved: *count.Instructions}
+			byLayout[count.Layout] = append(byLayout[count.Layout], both)
+		}
+	}
+	for _, layout := range slices.Sorted(maps.Keys(byLayout)) {
+		run := measure.LayoutRun{Counts: byLayout[layout]}
+		var inputs []string
+		for _, count := range run.Counts {
+			inputs = append(inputs, count.Input.Hash)
+		}
+		for i, layout := range []int{0, layout} {
+			if run.Profiles[i], err = s.Profile(set.Key, inputs, layout); err != nil {
+				return nil, err
+			}
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+// stepsNear returns the steps of a set's series that are nearest in time to a commit, but for the commit's own.
+func (s *Store) stepsNear(set *measure.ResultSet, hash string) (steps []measure.HistoryStep, err error) {
+	commit, err := s.Commit(hash)
+	if err != nil {
+		return nil, err
+	}
+	date := int64(math.MaxInt64 / 2) // a commit that is not stored is later than all
+	if commit != nil {
+		date = commit.Date
+	}
+	stored, err := s.StepsAround(set.SeriesID, measure.Instructions.Name, date, hash, measure.NoiseSteps)
+	distance := func(step SumsStep) int64 { return max(step.Date-date, date-step.Date) }
+	slices.SortStableFunc(stored, func(a, b SumsStep) int { return cmp.Compare(distance(a), distance(b)) })
+	names := measure.BenchmarkNames(set.Inputs)
+	for _, sums := range stored[:min(len(stored), measure.NoiseSteps)] {
+		ratios := measure.LogRatios(len(names), sums.From, sums.To)
+		step := measure.HistoryStep{Geomean: 100 * math.Expm1(ratios[len(names)]), Benchmarks: map[string]float64{}}
+		for i, name := range names {
+			if !math.IsNaN(ratios[i]) {
+				step.Benchmarks[name] = 100 * math.Expm1(ratios[i])
+			}
+		}
+		if len(step.Benchmarks) > 0 {
+			steps = append(steps, step)
+		}
+	}
+	return steps, err
+}
