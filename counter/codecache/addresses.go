@@ -47,20 +47,20 @@ type Header struct {
 }
 
 var (
-	parkedRAX   = x86.GS(0)
-	lastTarget  = x86.GS(8)
-	trapReason  = x86.GS(16)
-	parkedRCX   = x86.GS(24)
-	parkedR11   = x86.GS(32)
-	total       = x86.GS(40)
-	totalBefore = x86.GS(48)
-	systemTime  = x86.GS(56)
-	parkedFlags = x86.GS(64)
+	spilledRAX   = x86.GS(0)
+	lastTarget   = x86.GS(8)
+	trapReason   = x86.GS(16)
+	spilledRCX   = x86.GS(24)
+	spilledR11   = x86.GS(32)
+	total        = x86.GS(40)
+	totalBefore  = x86.GS(48)
+	systemTime   = x86.GS(56)
+	spilledFlags = x86.GS(64)
 )
 
-// Slot is the size of the one extra stack slot that a thread holds on its way
+// SlotSize is the size of the one extra stack slot that a thread holds on its way
 // into a landing or a function. See emit.go.
-const Slot = 8
+const SlotSize = 8
 
 const (
 	rax = x86.RAX

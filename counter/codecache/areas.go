@@ -20,7 +20,7 @@ type Areas struct {
 const MaxAreas = 1 << 14
 
 func NewAreas() (*Areas, error) {
-	fd, err := newFile("counters", MaxAreas*AreaSize)
+	fd, err := newMemfd("counters", MaxAreas*AreaSize)
 	if err == nil {
 		err = seal(fd, 0)
 	}
@@ -41,7 +41,7 @@ type Area struct {
 	memory   []byte
 	counts   []uint64
 	hugeUpTo int
-	keep     bool // its memory, for the next thread
+	resident bool // its memory, for the next thread
 }
 
 // At gives the area at an index, which is at most one past the highest so far.
@@ -49,7 +49,7 @@ func (a *Areas) At(index int) (*Area, error) {
 	if index < len(a.areas) {
 		return a.areas[index], nil
 	}
-	memory, err := a.memory.share(a.fd, int64(index)*AreaSize, AreaSize)
+	memory, err := a.memory.mapShared(a.fd, int64(index)*AreaSize, AreaSize)
 	if err != nil {
 		return nil, fmt.Errorf("mapping the counters: %w", err)
 	}
@@ -57,7 +57,7 @@ func (a *Areas) At(index int) (*Area, error) {
 	a.areas = append(a.areas, &Area{
 		Header: (*Header)(unsafe.Pointer(&memory[0])),
 		counts: unsafe.Slice((*uint64)(unsafe.Pointer(&memory[CountersAt])), maxCounters),
-		memory: memory, keep: index < usualThreads,
+		memory: memory, resident: index < usualThreads,
 	})
 	return a.areas[index], nil
 }

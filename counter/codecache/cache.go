@@ -35,14 +35,14 @@ type Cache struct {
 	hugeUpTo  int
 	tablesEnd uint64
 
-	memory   arena
-	modules  []*Module
-	blocks   list[blockID, block]
-	copies   list[copyID, blockCopy]
-	exits    list[exitID, exit]
-	marks    list[int32, mark]
-	counters counters
-	ledger   ledger
+	memory      arena
+	modules     []*Module
+	blocks      list[blockID, block]
+	fragments   list[fragmentID, fragment]
+	exits       list[exitID, exit]
+	pcMap       list[int32, pcEntry]
+	counters    counters
+	attribution attribution
 
 	symbolFiles []*os.File
 }
@@ -51,40 +51,40 @@ type Cache struct {
 type Limits struct {
 	// Code is the size in bytes at which it is Full.
 	Code int
-	// Reorganize is the number of observed instructions at which it first does so.
-	Reorganize uint64
+	// Reoptimize is the number of observed instructions at which it first does so.
+	Reoptimize uint64
 }
 
 // DefaultLimits keep two thirds of the cache in reserve, for processes that
 // cannot move to a new one because they have several threads, and reorganize
 // once what that would have saved so far is about what it costs.
-var DefaultLimits = Limits{Code: CodeSize / 3, Reorganize: 12 << 30}
+var DefaultLimits = Limits{Code: CodeSize / 3, Reoptimize: 12 << 30}
 
 // New makes an empty cache. A clocked one is slower, and tells a thread its count at any time.
 func New(limits Limits, clocked bool) (*Cache, error) {
-	fd, err := newFile("code-cache", CodeSize+TablesSize)
+	fd, err := newMemfd("code-cache", CodeSize+TablesSize)
 	if err != nil {
 		return nil, fmt.Errorf("creating the code cache (a large sparse file: see ulimit -f): %w", err)
 	}
 	c := &Cache{fd: fd, limits: limits, clocked: clocked}
 	c.blocks.reserve(&c.memory, maxCounters)
-	c.copies.reserve(&c.memory, 2*maxCounters)
+	c.fragments.reserve(&c.memory, 2*maxCounters)
 	c.exits.reserve(&c.memory, maxCounters/2)
-	c.marks.reserve(&c.memory, 4*maxCounters)
+	c.pcMap.reserve(&c.memory, 4*maxCounters)
 	c.counters.reserve(&c.memory)
-	c.ledger.reserve(&c.memory)
+	c.attribution.reserve(&c.memory)
 	if err := errors.Join(c.memory.err, c.mapAndSeal()); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("mapping the code cache (it needs address space: see ulimit -v): %w", err)
 	}
 	c.asm = x86.Assembler{Code: c.file[:0:CodeSize], Base: CodeBase}
-	c.emitGate()
+	c.emitTrampoline()
 	return c, nil
 }
 
 // mapAndSeal makes the only writable mapping that the file will ever have.
 func (c *Cache) mapAndSeal() (err error) {
-	if c.file, err = c.memory.share(c.fd, 0, CodeSize+TablesSize); err != nil {
+	if c.file, err = c.memory.mapShared(c.fd, 0, CodeSize+TablesSize); err != nil {
 		return err
 	}
 	return seal(c.fd, unix.F_SEAL_FUTURE_WRITE)
@@ -123,7 +123,7 @@ func (c *Cache) full() bool {
 func (c *Cache) exhausted() bool { return c.fill() > 5.0/6 }
 
 func (c *Cache) fill() float64 {
-	return max(float64(len(c.asm.Code))/CodeSize, c.blocks.fill(), c.copies.fill(), c.exits.fill(), c.marks.fill(), c.counters.doors.fill())
+	return max(float64(len(c.asm.Code))/CodeSize, c.blocks.fill(), c.fragments.fill(), c.exits.fill(), c.pcMap.fill(), c.counters.edges.fill())
 }
 
 // publish changes four bytes of the file that other processes may be using.

@@ -20,15 +20,15 @@ const UsageTick = 100
 func (c *Cache) Clocked() bool { return c.clocked }
 
 // emitClock goes before a block that is one system call.
-func (t *batch) emitClock(id copyID) {
+func (t *batch) emitClock(id fragmentID) {
 	a := &t.asm
 	executed := func() { a.Load(rax, total); a.Add(rax, totalBefore) }
-	t.markPath(id)
-	toldTime := t.emitAnswer(clockGetTime, func() { t.emitTime(executed, 1000, 0) })
-	toldUsage := t.emitAnswer(getRUsage, func() {
+	t.mapTransit(id)
+	toldTime := t.emitInlineSyscall(clockGetTime, func() { t.emitTime(executed, 1000, 0) })
+	toldUsage := t.emitInlineSyscall(getRUsage, func() {
 		t.emitTime(executed, 1, 0)
 		t.emitTime(func() { a.Load(rax, systemTime) }, 1, 16)
-		a.Set(rcx, 0)
+		a.MoveImm(rcx, 0)
 		for at := int32(32); at < rusageSize; at += 8 {
 			a.Store(x86.At(x86.RSI, at), rcx)
 		}
@@ -36,40 +36,40 @@ func (t *batch) emitClock(id copyID) {
 		a.Lea(rcx, x86.At(rcx, UsageTick))
 		a.Store(systemTime, rcx)
 	})
-	afterSyscall := a.PC() + uint32(t.blocks.at(t.copies.at(id).block).size)
-	a.Link(toldTime, afterSyscall)
-	a.Link(toldUsage, afterSyscall)
+	afterSyscall := a.PC() + uint32(t.blocks.at(t.fragments.at(id).block).size)
+	a.Patch(toldTime, afterSyscall)
+	a.Patch(toldUsage, afterSyscall)
 }
 
-// emitAnswer gives the jump that is taken when the call has been answered.
-func (t *batch) emitAnswer(number int32, emitResult func()) x86.Site {
+// emitInlineSyscall gives the jump that is taken when the call has been answered.
+func (t *batch) emitInlineSyscall(number int32, emitResult func()) x86.Site {
 	a := &t.asm
 	a.Lea32(rcx, x86.At(rax, -number))
 	otherCall := a.JumpUnlessRCXZero()
 	emitResult()
-	a.Set(rax, 0)
+	a.MoveImm(rax, 0)
 	answered := a.Jump(0)
-	a.Link(otherCall, a.PC())
+	a.Patch(otherCall, a.PC())
 	return answered
 }
 
 // emitTime stores microseconds as seconds and a fraction, in the call's second argument.
 func (t *batch) emitTime(loadRAX func(), unitsPerMicrosecond uint32, offset int32) {
 	a := &t.asm
-	a.Store(parkedRAX, rax)
+	a.Store(spilledRAX, rax)
 	a.FlagsToRAX()
-	a.Store(parkedFlags, rax)
+	a.Store(spilledFlags, rax)
 	a.Move(x86.R11, x86.RDX)
 	loadRAX()
-	a.Set(x86.RDX, 0)
-	a.Set(rcx, 1e6)
+	a.MoveImm(x86.RDX, 0)
+	a.MoveImm(rcx, 1e6)
 	a.Divide(rcx)
 	a.Multiply(rcx, x86.RDX, unitsPerMicrosecond)
 	a.Move(x86.RDX, x86.R11)
 	a.Move(x86.R11, rax)
-	a.Load(rax, parkedFlags)
+	a.Load(rax, spilledFlags)
 	a.FlagsFromRAX()
-	a.Load(rax, parkedRAX)
+	a.Load(rax, spilledRAX)
 	a.Store(x86.At(x86.RSI, offset), x86.R11)
 	a.Store(x86.At(x86.RSI, offset+8), rcx)
 }

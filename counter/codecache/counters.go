@@ -4,30 +4,30 @@ import "golang.org/x/sys/unix"
 
 // counters describes each door's counter, in the order of a thread's area.
 type counters struct {
-	weights []int32 // instructions per count
-	doors   list[int32, countedDoor]
-	seen    []uint64 // the counts of all threads so far
-	total   uint64   // in instructions
-	planned uint64   // the instructions that the current layout is based on
+	weights     []int32 // instructions per count
+	edges       list[int32, countedEdge]
+	observed    []uint64 // the counts of all threads so far
+	total       uint64   // in instructions
+	optimizedAt uint64   // the instructions that the current layout is based on
 }
 
-type countedDoor struct {
-	from, to copyID
+type countedEdge struct {
+	from, to fragmentID
 	byLookup bool
 }
 
 func (k *counters) reserve(a *arena) {
-	k.weights, k.seen = allocate[int32](a, maxCounters)[:0], allocate[uint64](a, maxCounters)
-	k.doors.reserve(a, maxCounters)
+	k.weights, k.observed = allocate[int32](a, maxCounters)[:0], allocate[uint64](a, maxCounters)
+	k.edges.reserve(a, maxCounters)
 }
 
 // addCounter gives the offset of a new counter in each thread's area, and its weight.
-func (c *Cache) addCounter(d door, to copyID) (offset, weight int32) {
+func (c *Cache) addCounter(d edge, to fragmentID) (offset, weight int32) {
 	k := &c.counters
-	left := c.copies.at(c.copies.at(d.from).next).ahead
-	weight = int32(c.copies.at(to).ahead - left)
+	left := c.fragments.at(c.fragments.at(d.from).next).traceLen
+	weight = int32(c.fragments.at(to).traceLen - left)
 	k.weights = append(k.weights, weight)
-	k.doors.add(countedDoor{d.from, to, d.kind == byLookup})
+	k.edges.add(countedEdge{d.from, to, d.kind == lookupEdge})
 	return int32(CountersAt + (len(k.weights)-1)*counterSize), weight
 }
 
@@ -36,7 +36,7 @@ func (c *Cache) Prepare(a *Area) {
 	c.mu.Lock()
 	used := CountersAt + len(c.counters.weights)*counterSize
 	c.mu.Unlock()
-	if a.keep {
+	if a.resident {
 		a.hugeUpTo = useHugePages(a.memory, a.hugeUpTo, used)
 	}
 }
@@ -46,7 +46,7 @@ func (c *Cache) Prepare(a *Area) {
 func (c *Cache) Collect(a *Area) uint64 {
 	instructions, used := c.observe(a)
 	*a.Header = Header{}
-	if a.keep || unix.Madvise(a.memory, unix.MADV_REMOVE) != nil {
+	if a.resident || unix.Madvise(a.memory, unix.MADV_REMOVE) != nil {
 		clear(a.counts[:used])
 	}
 	return instructions
@@ -63,7 +63,7 @@ func (c *Cache) observe(a *Area) (instructions uint64, used int) {
 	defer c.mu.Unlock()
 	k := &c.counters
 	weights := k.weights
-	counts, seen := a.counts[:len(weights)], k.seen[:len(weights)]
+	counts, seen := a.counts[:len(weights)], k.observed[:len(weights)]
 	for i, weight := range weights {
 		seen[i] += counts[i]
 		instructions += counts[i] * uint64(weight) // a negative weight wraps around

@@ -16,105 +16,105 @@ import (
 // Indirect jumps and calls reach the same landings, with a slot of their own.
 
 // emitQueued emits a door and what follows it, or a trap in its place.
-func (t *batch) emitQueued(d door) {
+func (t *batch) emitQueued(d edge) {
 	m := t.modules[d.module]
 	id := t.translated(m, d.addr)
-	if id == 0 && t.budget > 0 && d.kind == byJump {
+	if id == 0 && t.budget > 0 && d.kind == jumpEdge {
 		id = t.blockAt(m, d.addr, t.process)
 	}
-	to, at := t.plan(id), t.asm.PC()
-	switch entry := t.copies.at(to).callEntry; {
+	to, at := t.planTrace(id), t.asm.PC()
+	switch entry := t.fragments.at(to).callEntry; {
 	case to == 0:
 		at = t.emitUnlinked(d)
-	case d.kind == byUsualCall && entry != 0:
+	case d.kind == onTraceCall && entry != 0:
 		at = entry
-	case d.kind == byUsualCall:
-		if t.profile.takeLanding(id) {
-			d.kind = byLookup // which runs on into the call's entry
+	case d.kind == onTraceCall:
+		if t.profile.takePadRequest(id) {
+			d.kind = lookupEdge // which runs on into the call's entry
 		}
-		t.emitDoor(d, to)
-		at = t.copies.at(to).callEntry
-		t.emitPath(to)
-	case d.kind != byLookup || t.profile.takeLanding(id):
-		t.emitDoor(d, to)
-		t.emitPath(to)
+		t.emitEdge(d, to)
+		at = t.fragments.at(to).callEntry
+		t.emitTrace(to)
+	case d.kind != lookupEdge || t.profile.takePadRequest(id):
+		t.emitEdge(d, to)
+		t.emitTrace(to)
 	}
 	if d.site != 0 {
-		t.asm.Link(d.site, at)
+		t.asm.Patch(d.site, at)
 	}
 }
 
-// emitDoor emits what stands between a door's source and the body of a copy.
-func (t *batch) emitDoor(d door, to copyID) {
-	a, c := &t.asm, t.copies.at(to)
-	if d.kind != byUsualCall {
-		t.markPath(t.copies.at(d.from).next)
-		t.emitCount(d, to)
+// emitEdge emits what stands between a door's source and the body of a copy.
+func (t *batch) emitEdge(d edge, to fragmentID) {
+	a, c := &t.asm, t.fragments.at(to)
+	if d.kind != onTraceCall {
+		t.mapTransit(t.fragments.at(d.from).next)
+		t.emitCounter(d, to)
 	}
-	t.markPath(to)
-	if d.kind == byLookup {
-		a.Load(rax, parkedRAX)
+	t.mapTransit(to)
+	if d.kind == lookupEdge {
+		a.Load(rax, spilledRAX)
 	}
-	if d.kind != byJump {
+	if d.kind != jumpEdge {
 		if c.callEntry == 0 {
 			c.callEntry = a.PC()
 		}
-		a.Lea(rsp, x86.At(rsp, Slot))
+		a.Lea(rsp, x86.At(rsp, SlotSize))
 	}
 }
 
-func (t *batch) emitCount(d door, to copyID) {
-	a, id := &t.asm, t.copies.at(to).block
+func (t *batch) emitCounter(d edge, to fragmentID) {
+	a, id := &t.asm, t.fragments.at(to).block
 	offset, weight := t.addCounter(d, to)
-	if d.kind == byLookup {
-		t.landings = append(t.landings, landing{id, a.PC()})
-		a.IdlePrefix() // see emitGate
+	if d.kind == lookupEdge {
+		t.pads = append(t.pads, landingPad{id, a.PC()})
+		a.RedundantGS() // see emitGate
 	}
-	parked := d.kind == byLookup
+	parked := d.kind == lookupEdge
 	addKeepingFlags := func(sum x86.Mem, n int32) {
 		if !parked {
-			a.Store(parkedRAX, rax)
+			a.Store(spilledRAX, rax)
 		}
 		parked = true
 		a.Load(rax, sum)
 		a.Lea(rax, x86.At(rax, n))
 		a.Store(sum, rax)
 	}
-	flags := t.flagsAhead(id, t.process)
+	flags := t.nextFlagUse(id, t.process)
 	if flags >= x86.OverwritesFlags {
 		a.Inc(x86.GS(offset))
 	} else {
 		addKeepingFlags(x86.GS(offset), 1)
 	}
-	t.markPath(to)
+	t.mapTransit(to)
 	switch {
 	case !t.clocked || weight == 0:
 	case flags == x86.OverwritesCarryToo:
-		a.AddValue(total, weight)
+		a.AddImm(total, weight)
 	default:
 		addKeepingFlags(total, weight)
 	}
-	if parked && d.kind != byLookup {
-		a.Load(rax, parkedRAX)
+	if parked && d.kind != lookupEdge {
+		a.Load(rax, spilledRAX)
 	}
 }
 
-// emitPath emits a copy and what runs after it, up to code that is already there.
-func (t *batch) emitPath(id copyID) {
+// emitTrace emits a copy and what runs after it, up to code that is already there.
+func (t *batch) emitTrace(id fragmentID) {
 	for id != 0 {
-		c := t.copies.at(id)
+		c := t.fragments.at(id)
 		if c.body != 0 {
 			t.asm.Jump(c.body)
 			return
 		}
 		c.body = t.asm.PC()
 		b := t.blocks.at(c.block)
-		if t.clocked && b.end.Kind == x86.Syscall {
+		if t.clocked && b.terminator.Kind == x86.Syscall {
 			t.emitClock(id)
 		}
-		t.markBody(id)
+		t.mapBody(id)
 		t.emitBody(b)
-		id = t.emitEnd(id)
+		id = t.emitTerminator(id)
 	}
 }
 
@@ -123,7 +123,7 @@ func (t *batch) emitBody(b *block) {
 		return
 	}
 	code := t.modules[b.module].code(b.addr)
-	if !b.relocates {
+	if !b.ripRelative {
 		t.asm.Code = append(t.asm.Code, code[:b.size]...)
 		return
 	}
@@ -134,39 +134,39 @@ func (t *batch) emitBody(b *block) {
 	}
 }
 
-// emitEnd emits the end of a copy, and gives the copy that must follow, if any.
-func (t *batch) emitEnd(id copyID) copyID {
-	a, c := &t.asm, t.copies.at(id)
+// emitTerminator emits the end of a copy, and gives the copy that must follow, if any.
+func (t *batch) emitTerminator(id fragmentID) fragmentID {
+	a, c := &t.asm, t.fragments.at(id)
 	b := t.blocks.at(c.block)
-	if b.foreign {
-		t.emitLeave(b.addr)
+	if b.external {
+		t.emitJumpViaTable(b.addr)
 		return 0
 	}
-	code, addr := t.modules[b.module].code(b.endAddr()), uint64(b.endAddr())
-	switch b.end.Kind {
+	code, addr := t.modules[b.module].code(b.bodyEnd()), uint64(b.bodyEnd())
+	switch b.terminator.Kind {
 	case x86.Plain, x86.Jump:
-		return t.emitUsualEdge(id)
-	case x86.Branch, x86.CountBranch:
+		return t.continueTrace(id)
+	case x86.Branch, x86.RCXBranch:
 		return t.emitBranch(id, code)
 	case x86.Call:
-		a.PushValue(b.follower())
+		a.PushImm(b.fallThrough())
 		t.emitCall(id)
 		return t.emitReturnSite(b)
 	case x86.IndirectCall:
-		a.Store(parkedRAX, rax)
-		a.LoadTarget(b.end, code, addr)
-		a.PushValue(b.follower())
+		a.Store(spilledRAX, rax)
+		a.LoadTarget(b.terminator, code, addr)
+		a.PushImm(b.fallThrough())
 		t.emitLookup(jumpMiss)
 		a.CallRAX()
 		return t.emitReturnSite(b)
 	case x86.IndirectJump:
-		a.Store(parkedRAX, rax)
-		a.LoadTarget(b.end, code, addr)
-		t.emitJumpToRAX(-Slot)
+		a.Store(spilledRAX, rax)
+		a.LoadTarget(b.terminator, code, addr)
+		t.emitJumpToRAX(-SlotSize)
 	case x86.Return:
-		a.Store(parkedRAX, rax)
+		a.Store(spilledRAX, rax)
 		a.Load(rax, x86.At(rsp, 0))
-		if popped := b.end.Popped(code); popped != 0 {
+		if popped := b.terminator.Popped(code); popped != 0 {
 			t.emitJumpToRAX(popped)
 			break
 		}
@@ -175,62 +175,62 @@ func (t *batch) emitEnd(id copyID) copyID {
 		a.Ret()
 	case x86.Syscall, x86.Trap:
 		// The module may be gone after a system call, and often no code follows a trap.
-		t.markPath(0)
-		if b.end.Kind == x86.Syscall {
-			a.Set(rcx, b.follower())
+		t.mapTransit(0)
+		if b.terminator.Kind == x86.Syscall {
+			a.MoveImm(rcx, b.fallThrough())
 		}
-		t.emitLeave(b.follower())
+		t.emitJumpViaTable(b.fallThrough())
 	default:
-		t.emitTrap(exit{module: b.module, asks: c.block})
+		t.emitExitStub(exit{module: b.module, emulate: c.block})
 	}
 	return 0
 }
 
-func (t *batch) emitUsualEdge(id copyID) copyID {
-	c := t.copies.at(id)
+func (t *batch) continueTrace(id fragmentID) fragmentID {
+	c := t.fragments.at(id)
 	if c.next != 0 {
 		return c.next
 	}
 	usual, _ := t.successors(c.block)
-	return t.emitInlineDoor(door{kind: byJump, module: t.blocks.at(c.block).module, addr: usual, from: id})
+	return t.emitInlineEdge(edge{kind: jumpEdge, module: t.blocks.at(c.block).module, addr: usual, from: id})
 }
 
-func (t *batch) emitReturnSite(call *block) copyID {
-	to := t.emitInlineDoor(door{kind: byLookup, module: call.module, addr: call.follower()})
+func (t *batch) emitReturnSite(call *block) fragmentID {
+	to := t.emitInlineEdge(edge{kind: lookupEdge, module: call.module, addr: call.fallThrough()})
 	if to != 0 {
-		t.blocks.at(t.copies.at(to).block).afterCall = true
+		t.blocks.at(t.fragments.at(to).block).afterCall = true
 	}
 	return to
 }
 
-func (t *batch) emitInlineDoor(d door) copyID {
+func (t *batch) emitInlineEdge(d edge) fragmentID {
 	m := t.modules[d.module]
-	if d.kind == byLookup && !m.Contains(uint64(d.addr)) {
+	if d.kind == lookupEdge && !m.Contains(uint64(d.addr)) {
 		return 0 // a call at the very end of a module
 	}
-	to := t.plan(t.blockAt(m, d.addr, t.process))
+	to := t.planTrace(t.blockAt(m, d.addr, t.process))
 	if to != 0 {
-		t.emitDoor(d, to)
-	} else if d.kind == byJump {
+		t.emitEdge(d, to)
+	} else if d.kind == jumpEdge {
 		t.emitUnlinked(d)
 	}
 	return to
 }
 
-func (t *batch) emitBranch(id copyID, code []byte) copyID {
-	a, c := &t.asm, t.copies.at(id)
+func (t *batch) emitBranch(id fragmentID, code []byte) fragmentID {
+	a, c := &t.asm, t.fragments.at(id)
 	b := t.blocks.at(c.block)
 	_, other := t.successors(c.block)
-	side := door{kind: byJump, module: b.module, addr: other, from: id, runs: t.profile.sideRuns(c.block)}
-	toSide := b.end.Condition(code)
+	side := edge{kind: jumpEdge, module: b.module, addr: other, from: id, runs: t.profile.sideExitRuns(c.block)}
+	toSide := b.terminator.Condition(code)
 	if other != b.target {
 		toSide = toSide.Negated()
 	}
-	joined := t.copies.at(c.next).body
+	joined := t.fragments.at(c.next).body
 	switch {
-	case b.end.Kind == x86.CountBranch:
-		t.alignSite(side, int(b.end.Len)+3)
-		side.site = a.CountBranch(code[:b.end.Len], 0)
+	case b.terminator.Kind == x86.RCXBranch:
+		t.alignSite(side, int(b.terminator.Len)+3)
+		side.site = a.RCXBranch(code[:b.terminator.Len], 0)
 	case joined != 0:
 		a.Branch(toSide.Negated(), joined)
 		t.alignSite(side, 1)
@@ -242,19 +242,19 @@ func (t *batch) emitBranch(id copyID, code []byte) copyID {
 		side.site = a.Branch(toSide, 0)
 	}
 	t.queue.push(side, t.profile.runs(c.block))
-	return t.emitUsualEdge(id)
+	return t.continueTrace(id)
 }
 
-func (t *batch) emitCall(id copyID) {
-	c := t.copies.at(id)
-	b, callee := t.blocks.at(c.block), t.copies.at(c.next)
+func (t *batch) emitCall(id fragmentID) {
+	c := t.fragments.at(id)
+	b, callee := t.blocks.at(c.block), t.fragments.at(c.next)
 	if callee.callEntry != 0 {
 		t.asm.Call(callee.callEntry)
 		return
 	}
-	d := door{kind: byCall, module: b.module, addr: b.target, runs: t.profile.runs(c.block)}
+	d := edge{kind: callEdge, module: b.module, addr: b.target, runs: t.profile.runs(c.block)}
 	if c.next != 0 {
-		d.kind, d.runs = byUsualCall, t.profile.runs(callee.block)
+		d.kind, d.runs = onTraceCall, t.profile.runs(callee.block)
 	}
 	t.alignSite(d, 1)
 	d.site = t.asm.Call(0)
@@ -263,7 +263,7 @@ func (t *batch) emitCall(id copyID) {
 
 // alignSite keeps a displacement that may be linked while other processes run
 // it within one fetch window, where they see all of the change or none.
-func (t *batch) alignSite(d door, opcodeLen int) {
+func (t *batch) alignSite(d edge, opcodeLen int) {
 	const window = 32
 	room := window - (int(t.asm.PC())+opcodeLen)%window
 	if room < 4 && t.translated(t.modules[d.module], d.addr) == 0 {
@@ -271,11 +271,11 @@ func (t *batch) alignSite(d door, opcodeLen int) {
 	}
 }
 
-// emitLeave goes to a known address by way of the table.
-func (t *batch) emitLeave(addr uint32) {
-	t.asm.Store(parkedRAX, rax)
-	t.asm.Set(rax, addr)
-	t.emitJumpToRAX(-Slot)
+// emitJumpViaTable goes to a known address by way of the table.
+func (t *batch) emitJumpViaTable(addr uint32) {
+	t.asm.Store(spilledRAX, rax)
+	t.asm.MoveImm(rax, addr)
+	t.emitJumpToRAX(-SlotSize)
 }
 
 func (t *batch) emitJumpToRAX(moveStack int32) {
@@ -289,6 +289,6 @@ func (t *batch) emitLookup(miss int32) {
 	if miss == jumpMiss {
 		t.asm.Store(lastTarget, rax)
 	}
-	t.asm.Load32(rax, x86.Entry(TableBase, rax))
+	t.asm.Load32(rax, x86.Indexed(TableBase, rax))
 	t.asm.Lea32(rax, x86.At(rax, miss))
 }

@@ -1,8 +1,8 @@
 package codecache
 
-// LearnFrom fills an empty cache with all that has run from another, laid out by
+// SeedFrom fills an empty cache with all that has run from another, laid out by
 // its profile. That takes a fraction of the time that traps would.
-func (c *Cache) LearnFrom(other *Cache) error {
+func (c *Cache) SeedFrom(other *Cache) error {
 	other.mu.Lock()
 	defer other.mu.Unlock()
 	for _, theirs := range other.modules {
@@ -10,7 +10,7 @@ func (c *Cache) LearnFrom(other *Cache) error {
 		if err != nil {
 			return err
 		}
-		m.teacher = theirs
+		m.seed = theirs
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -24,10 +24,10 @@ func (c *Cache) LearnFrom(other *Cache) error {
 		c.blocks.at(own).afterCall = theirs.afterCall
 		learned.blocks = append(learned.blocks, p) // IDs follow one another
 	}
-	c.counters.planned = other.counters.total
-	c.reorganize(learned)
+	c.counters.optimizedAt = other.counters.total
+	c.retranslate(learned)
 	for _, m := range c.modules {
-		m.teacher = nil
+		m.seed = nil
 	}
 	return nil
 }

@@ -6,82 +6,84 @@ import (
 	"tracker/measure"
 )
 
-// A ledger shares a thread's count out among functions. A door pays for one path
+// A attribution shares a thread's count out among functions. A door pays for one path
 // and takes back another, so it is enough to know the functions along each path.
 // That is worked out when a door is first seen to have been taken.
-type ledger struct {
-	stretches list[stretchID, stretch]
-	ofCopy    []stretchID
-	ofDoor    []doorStretches
-	numbers   map[measure.Symbol]int32
-	symbols   []measure.Symbol
+type attribution struct {
+	spans      list[spanID, span]
+	ofFragment []spanID
+	ofEdge     []edgeSpans
+	indexes    map[measure.Symbol]int32
+	symbols    []measure.Symbol
 
 	// These are zero between threads.
 	flows []uint64 // how often each stretch was paid for
 	costs []cost   // of each function
 }
 
-type stretchID int32
+type spanID int32
 
-// A stretch is the start of a path, as far as it stays in one call of one function.
-type stretch struct {
+// A span is the start of a path, as far as it stays in one call of one function.
+type span struct {
 	function int32
 	insts    uint32
-	next     stretchID // always a lower ID
+	next     spanID // always a lower ID
 	entry    bool
 }
 
-type doorStretches struct{ enters, leaves stretchID }
+type edgeSpans struct{ enters, leaves spanID }
 
-type cost struct{ instructions, entries uint64 }
+type cost struct{ instructions, calls uint64 }
 
-// A Debt is the end of a path, which was counted but has not run.
-type Debt struct {
+// A Overcount is the end of a path, which was counted but has not run.
+type Overcount struct {
 	Instructions uint64
-	path         copyID
+	trace        fragmentID
 }
 
-func (c *Cache) wholePath(id copyID) Debt { return Debt{uint64(c.copies.at(id).ahead), id} }
+func (c *Cache) wholeTrace(id fragmentID) Overcount {
+	return Overcount{uint64(c.fragments.at(id).traceLen), id}
+}
 
-func (c *Cache) pathAfter(id copyID) Debt { return c.wholePath(c.copies.at(id).next) }
+func (c *Cache) traceAfter(id fragmentID) Overcount { return c.wholeTrace(c.fragments.at(id).next) }
 
-func (l *ledger) reserve(a *arena) {
+func (l *attribution) reserve(a *arena) {
 	const most = 3 * maxCounters
-	l.stretches.reserve(a, most)
-	l.ofCopy, l.ofDoor, l.flows = allocate[stretchID](a, 2*maxCounters), allocate[doorStretches](a, maxCounters), allocate[uint64](a, most)
-	l.numbers = map[measure.Symbol]int32{}
+	l.spans.reserve(a, most)
+	l.ofFragment, l.ofEdge, l.flows = allocate[spanID](a, 2*maxCounters), allocate[edgeSpans](a, maxCounters), allocate[uint64](a, most)
+	l.indexes = map[measure.Symbol]int32{}
 }
 
 // Functions gives the cost of each function that a thread has run, in no order.
 // It comes before Collect, and needs the symbols of the thread's modules. The
 // debts say how many times the thread left each of them unpaid.
-func (c *Cache) Functions(a *Area, debts map[Debt]uint64) []measure.Function {
+func (c *Cache) Functions(a *Area, debts map[Overcount]uint64) []measure.Function {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	l := &c.ledger
+	l := &c.attribution
 	for i, count := range a.counts[:len(c.counters.weights)] {
 		if count == 0 {
 			continue
 		}
-		s := &l.ofDoor[i]
-		if *s == (doorStretches{}) {
-			d := c.counters.doors.at(int32(i + 1))
-			*s = doorStretches{c.stretchAfter(d.from, d.to), c.stretchAfter(d.from, c.copies.at(d.from).next)}
+		s := &l.ofEdge[i]
+		if *s == (edgeSpans{}) {
+			d := c.counters.edges.at(int32(i + 1))
+			*s = edgeSpans{c.spanAfter(d.from, d.to), c.spanAfter(d.from, c.fragments.at(d.from).next)}
 		}
 		l.flows[s.enters] += count
 		l.flows[s.leaves] -= count
 	}
 	for debt, times := range debts {
-		c.takeBack(debt, times)
+		c.subtract(debt, times)
 	}
-	return l.settle()
+	return l.propagate()
 }
 
-func (c *Cache) takeBack(debt Debt, times uint64) {
-	l, ran := &c.ledger, uint64(c.copies.at(debt.path).ahead)-debt.Instructions
-	id := c.stretchOf(debt.path)
+func (c *Cache) subtract(debt Overcount, times uint64) {
+	l, ran := &c.attribution, uint64(c.fragments.at(debt.trace).traceLen)-debt.Instructions
+	id := c.spanOf(debt.trace)
 	for ran > 0 {
-		s := l.stretches.at(id)
+		s := l.spans.at(id)
 		done := min(ran, uint64(s.insts))
 		l.costs[s.function].instructions -= times * (uint64(s.insts) - done)
 		id, ran = s.next, ran-done
@@ -89,19 +91,19 @@ func (c *Cache) takeBack(debt Debt, times uint64) {
 	l.flows[id] -= times
 }
 
-// settle follows the flows to the ends of their paths.
-func (l *ledger) settle() []measure.Function {
-	for id := l.stretches.last; id > 0; id-- {
+// propagate follows the flows to the ends of their paths.
+func (l *attribution) propagate() []measure.Function {
+	for id := l.spans.last; id > 0; id-- {
 		flow := l.flows[id]
 		if flow == 0 {
 			continue
 		}
-		s := l.stretches.at(id)
+		s := l.spans.at(id)
 		l.flows[id] = 0
 		l.flows[s.next] += flow
 		l.costs[s.function].instructions += flow * uint64(s.insts)
 		if s.entry {
-			l.costs[s.function].entries += flow
+			l.costs[s.function].calls += flow
 		}
 	}
 	ran := 0
@@ -113,67 +115,67 @@ func (l *ledger) settle() []measure.Function {
 	functions := make([]measure.Function, 0, ran)
 	for i, c := range l.costs {
 		if c.instructions != 0 {
-			functions = append(functions, measure.Function{Symbol: l.symbols[i], Instructions: c.instructions, Calls: c.entries})
+			functions = append(functions, measure.Function{Symbol: l.symbols[i], Instructions: c.instructions, Calls: c.calls})
 		}
 	}
 	clear(l.costs)
 	return functions
 }
 
-// stretchAfter is the path of one copy when it is reached from another. A jump
+// spanAfter is the path of one copy when it is reached from another. A jump
 // back to the start of a function is a loop, and no entry.
-func (c *Cache) stretchAfter(from, to copyID) stretchID {
-	id := c.stretchOf(to)
-	s := *c.ledger.stretches.at(id)
+func (c *Cache) spanAfter(from, to fragmentID) spanID {
+	id := c.spanOf(to)
+	s := *c.attribution.spans.at(id)
 	if from == 0 || !s.entry {
 		return id
 	}
-	if b := c.blocks.at(c.copies.at(from).block); b.end.Kind == x86.Call || c.extentAt(b, b.follower()-1).Symbol != c.ledger.symbols[s.function] {
+	if b := c.blocks.at(c.fragments.at(from).block); b.terminator.Kind == x86.Call || c.extentAt(b, b.fallThrough()-1).Symbol != c.attribution.symbols[s.function] {
 		return id
 	}
 	s.entry = false
-	return c.ledger.stretches.add(s)
+	return c.attribution.spans.add(s)
 }
 
-func (c *Cache) stretchOf(id copyID) stretchID {
-	l := &c.ledger
-	if id != 0 && l.ofCopy[id] == 0 {
-		copied := c.copies.at(id)
-		if b := c.blocks.at(copied.block); !b.foreign {
-			l.ofCopy[id] = c.stretchFrom(b, b.addr, uint32(b.insts), c.stretchAfter(id, copied.next))
+func (c *Cache) spanOf(id fragmentID) spanID {
+	l := &c.attribution
+	if id != 0 && l.ofFragment[id] == 0 {
+		copied := c.fragments.at(id)
+		if b := c.blocks.at(copied.block); !b.external {
+			l.ofFragment[id] = c.spanFrom(b, b.addr, uint32(b.insts), c.spanAfter(id, copied.next))
 		}
 	}
-	return l.ofCopy[id]
+	return l.ofFragment[id]
 }
 
-// stretchFrom puts the last instructions of a block, from addr on, before a path.
-func (c *Cache) stretchFrom(b *block, addr, insts uint32, path stretchID) stretchID {
-	l, m, extent := &c.ledger, c.modules[b.module], c.extentAt(b, addr)
-	s := stretch{function: l.number(extent.Symbol), insts: insts, next: path, entry: extent.Entry}
-	if m.offset(b.follower()) > extent.End { // it runs on into another function
-		for s.insts = 0; s.insts < insts && m.offset(addr) < extent.End; s.insts++ {
+// spanFrom puts the last instructions of a block, from addr on, before a path.
+func (c *Cache) spanFrom(b *block, addr, insts uint32, path spanID) spanID {
+	l, m, extent := &c.attribution, c.modules[b.module], c.extentAt(b, addr)
+	s := span{function: l.functionIndex(extent.Symbol), insts: insts, next: path, entry: extent.Entry}
+	if m.fileOffset(b.fallThrough()) > extent.End { // it runs on into another function
+		for s.insts = 0; s.insts < insts && m.fileOffset(addr) < extent.End; s.insts++ {
 			addr += uint32(c.decoder.Decode(m.code(addr)).Len)
 		}
 		if s.insts < insts {
-			s.next = c.stretchFrom(b, addr, insts-s.insts, path)
+			s.next = c.spanFrom(b, addr, insts-s.insts, path)
 		}
 	}
-	if next := l.stretches.at(s.next); s.next != 0 && next.function == s.function && !next.entry {
+	if next := l.spans.at(s.next); s.next != 0 && next.function == s.function && !next.entry {
 		s.insts, s.next = s.insts+next.insts, next.next
 	}
-	return l.stretches.add(s)
+	return l.spans.add(s)
 }
 
 func (c *Cache) extentAt(b *block, addr uint32) symbols.Extent {
 	m := c.modules[b.module]
-	return m.symbols.At(m.offset(addr))
+	return m.symbols.At(m.fileOffset(addr))
 }
 
-func (l *ledger) number(symbol measure.Symbol) int32 {
-	number, known := l.numbers[symbol]
+func (l *attribution) functionIndex(symbol measure.Symbol) int32 {
+	number, known := l.indexes[symbol]
 	if !known {
 		number = int32(len(l.symbols))
-		l.numbers[symbol], l.symbols, l.costs = number, append(l.symbols, symbol), append(l.costs, cost{})
+		l.indexes[symbol], l.symbols, l.costs = number, append(l.symbols, symbol), append(l.costs, cost{})
 	}
 	return number
 }

@@ -38,8 +38,8 @@ func (a *arena) free() (err error) {
 
 const hugePage = 2 << 20
 
-// share maps part of a file for writing, aligned so that it can have huge pages.
-func (a *arena) share(fd int, offset int64, size int) ([]byte, error) {
+// mapShared maps part of a file for writing, aligned so that it can have huge pages.
+func (a *arena) mapShared(fd int, offset int64, size int) ([]byte, error) {
 	room, err := unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if err != nil {
 		return nil, err
@@ -63,8 +63,8 @@ func useHugePages(memory []byte, done, used int) int {
 	return done
 }
 
-// newFile makes a file in memory, which takes up only what is written to it.
-func newFile(name string, size int64) (int, error) {
+// newMemfd makes a file in memory, which takes up only what is written to it.
+func newMemfd(name string, size int64) (int, error) {
 	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
 	if err != nil {
 		return -1, err

@@ -33,14 +33,14 @@ type Module struct {
 	// TableOffset is where in the file's tables this module's part starts.
 	TableOffset uint64
 
-	index   int32
-	symbols *symbols.File // nil until a profile needs them
-	teacher *Module       // which has text to copy, while the cache learns from another
-	text    []byte        // the segment's bytes, read on demand
-	loaded  []bool
-	buckets []blockID // the last block to start in each stretch of text
-	foreign map[uint32]blockID
-	callers map[uint32]exitID // the last of the calls that wait for each function
+	index         int32
+	symbols       *symbols.File // nil until a profile needs them
+	seed          *Module       // which has text to copy, while the cache learns from another
+	text          []byte        // the segment's bytes, read on demand
+	loaded        []bool
+	buckets       []blockID // the last block to start in each stretch of text
+	external      map[uint32]blockID
+	unlinkedCalls map[uint32]exitID // the last of the calls that wait for each function
 }
 
 const (
@@ -74,7 +74,7 @@ func (c *Cache) Module(s Segment) (*Module, error) {
 		return nil, c.memory.err
 	}
 	m.loaded = make([]bool, size/textChunk)
-	m.foreign, m.callers = map[uint32]blockID{}, map[uint32]exitID{}
+	m.external, m.unlinkedCalls = map[uint32]blockID{}, map[uint32]exitID{}
 	c.modules, c.tablesEnd = append(c.modules, m), end
 	return m, nil
 }
@@ -99,8 +99,8 @@ func (c *Cache) ReadSymbols(m *Module, open func(Segment) (path string, file *os
 	return nil
 }
 
-// offset is where addr is in the segment's file.
-func (s Segment) offset(addr uint32) uint64 { return uint64(addr) - s.Start + s.Offset }
+// fileOffset is where addr is in the segment's file.
+func (s Segment) fileOffset(addr uint32) uint64 { return uint64(addr) - s.Start + s.Offset }
 
 // Contains reports whether addr is in the segment.
 func (s Segment) Contains(addr uint64) bool { return addr >= s.Start && addr < s.End }
@@ -118,8 +118,8 @@ func (m *Module) load(addr uint32, process io.ReaderAt) bool {
 			continue
 		}
 		text := m.text[chunk*textChunk:][:textChunk]
-		if m.teacher != nil && m.teacher.loaded[chunk] {
-			copy(text, m.teacher.text[chunk*textChunk:])
+		if m.seed != nil && m.seed.loaded[chunk] {
+			copy(text, m.seed.text[chunk*textChunk:])
 		} else if process == nil {
 			return false
 		} else if _, err := process.ReadAt(text, int64(m.Start)+int64(chunk)*textChunk); err != nil {
@@ -130,8 +130,8 @@ func (m *Module) load(addr uint32, process io.ReaderAt) bool {
 	return true
 }
 
-// entry is the offset in the cache's file of the table entry for addr.
-func (m *Module) entry(addr uint32) uint64 {
+// tableEntry is the offset in the cache's file of the table entry for addr.
+func (m *Module) tableEntry(addr uint32) uint64 {
 	return CodeSize + m.TableOffset + (uint64(addr)-m.Start)*entrySize
 }
 

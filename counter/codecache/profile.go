@@ -12,29 +12,29 @@ type blockProfile struct {
 	lookups     uint64 // entries through the table, until it has a new landing
 }
 
-// reorganizationGrowth is how much more must be seen before each further reorganization.
-const reorganizationGrowth = 8
+// reoptimizeFactor is how much more must be seen before each further reorganization.
+const reoptimizeFactor = 8
 
-// Reorganize translates again all that has run, if enough has been observed
+// Reoptimize translates again all that has run, if enough has been observed
 // since the last time. The hot side of each branch then has no counter, and hot
 // code lies together. Running threads change over at their next return.
-func (c *Cache) Reorganize() {
+func (c *Cache) Reoptimize() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	k := &c.counters
-	if int64(k.total) >= int64(max(c.limits.Reorganize, k.planned*reorganizationGrowth)) && !c.full() {
-		k.planned = k.total
-		c.reorganize(c.profile())
+	if int64(k.total) >= int64(max(c.limits.Reoptimize, k.optimizedAt*reoptimizeFactor)) && !c.full() {
+		k.optimizedAt = k.total
+		c.retranslate(c.profile())
 	}
 }
 
-func (c *Cache) reorganize(p *profile) {
+func (c *Cache) retranslate(p *profile) {
 	t := c.newBatch(nil, p)
 	t.budget = 0
 	for id, p := range t.profile.blocks {
 		// A return address gets its landing when its call is emitted.
 		if b := c.blocks.at(blockID(id)); p.lookups > 0 && !b.afterCall {
-			t.queue.push(door{kind: byLookup, module: b.module, addr: b.addr, runs: p.lookups}, 0)
+			t.queue.push(edge{kind: lookupEdge, module: b.module, addr: b.addr, runs: p.lookups}, 0)
 		}
 	}
 	t.finish()
@@ -43,30 +43,30 @@ func (c *Cache) reorganize(p *profile) {
 // profile derives the runs of every block from the counts of the doors.
 func (c *Cache) profile() *profile {
 	p := &profile{blocks: make([]blockProfile, c.blocks.last+1)}
-	entered, left := make([]uint64, c.copies.last+1), make([]uint64, c.copies.last+1)
-	follow := func(from, to copyID, count uint64) {
+	entered, left := make([]uint64, c.fragments.last+1), make([]uint64, c.fragments.last+1)
+	follow := func(from, to fragmentID, count uint64) {
 		entered[to] += count
-		id := c.copies.at(from).block
-		if b := c.blocks.at(id); b.end.Kind == x86.Branch && b.target == c.blocks.at(c.copies.at(to).block).addr {
+		id := c.fragments.at(from).block
+		if b := c.blocks.at(id); b.terminator.Kind == x86.Branch && b.target == c.blocks.at(c.fragments.at(to).block).addr {
 			p.blocks[id].taken += count
 		}
 	}
-	for i, count := range c.counters.seen[:len(c.counters.weights)] {
+	for i, count := range c.counters.observed[:len(c.counters.weights)] {
 		if count == 0 {
 			continue
 		}
-		d := c.counters.doors.at(int32(i + 1))
+		d := c.counters.edges.at(int32(i + 1))
 		follow(d.from, d.to, count)
 		left[d.from] += count
 		if d.byLookup {
-			p.blocks[c.copies.at(d.to).block].lookups += count
+			p.blocks[c.fragments.at(d.to).block].lookups += count
 		}
 	}
-	for id := c.copies.last; id > 0; id-- {
+	for id := c.fragments.last; id > 0; id-- {
 		if entered[id] == 0 {
 			continue
 		}
-		copied := c.copies.at(id)
+		copied := c.fragments.at(id)
 		p.blocks[copied.block].runs += entered[id]
 		// The counters of a running thread are not all read at one instant.
 		follow(id, copied.next, entered[id]-min(left[id], entered[id]))
@@ -85,14 +85,14 @@ func (p *profile) runs(id blockID) uint64 { return p.of(id).runs }
 
 func (p *profile) mostlyTaken(id blockID) bool { return p.of(id).taken > p.of(id).runs/2 }
 
-// sideRuns is how often a branch went the less usual way.
-func (p *profile) sideRuns(id blockID) uint64 {
+// sideExitRuns is how often a branch went the less usual way.
+func (p *profile) sideExitRuns(id blockID) uint64 {
 	b := p.of(id)
 	return min(b.taken, b.runs-min(b.taken, b.runs))
 }
 
-// takeLanding reports, once, that a block needs a new landing.
-func (p *profile) takeLanding(id blockID) bool {
+// takePadRequest reports, once, that a block needs a new landing.
+func (p *profile) takePadRequest(id blockID) bool {
 	if p.of(id).lookups == 0 {
 		return false
 	}

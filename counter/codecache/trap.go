@@ -25,54 +25,54 @@ type exitID int32
 
 // An exit is a place where translated code cannot go on by itself.
 type exit struct {
-	module int32
-	asks   blockID // the block whose end must be answered or refused, or else:
+	module  int32
+	emulate blockID // the block whose end must be answered or refused, or else:
 
-	kind     doorKind // of the door that is still missing
+	kind     edgeKind // of the door that is still missing
 	addr     uint32
-	from     copyID
+	from     fragmentID
 	site     x86.Site
 	previous exitID // another call that waits for the same function
 	stub     uint32 // the code that traps
-	door     uint32 // once it exists
+	linkedTo uint32 // once it exists
 }
 
-func (c *Cache) emitGate() {
+func (c *Cache) emitTrampoline() {
 	a := &c.asm
-	c.markPath(0)
-	a.IdlePrefix()
+	c.mapTransit(0)
+	a.RedundantGS()
 	a.Store(trapReason, rax)
-	a.Store(parkedRCX, rcx)
-	a.Store(parkedR11, x86.R11)
-	a.Set(rax, TrapSyscall)
+	a.Store(spilledRCX, rcx)
+	a.Store(spilledR11, x86.R11)
+	a.MoveImm(rax, TrapSyscall)
 	a.Syscall()
 	c.trapAt = a.PC()
 	a.Breakpoint()
 }
 
-func (c *Cache) emitTrap(e exit) exitID {
+func (c *Cache) emitExitStub(e exit) exitID {
 	e.stub = c.asm.PC()
 	id := c.exits.add(e)
-	c.asm.Store(parkedRAX, rax)
-	c.asm.Set(rax, uint32(id))
+	c.asm.Store(spilledRAX, rax)
+	c.asm.MoveImm(rax, uint32(id))
 	c.asm.Jump(jumpMiss)
 	return id
 }
 
 // emitUnlinked gives code that stands in for a door to an untranslated block.
 // All calls of one function share it, so that one trap links them all.
-func (c *Cache) emitUnlinked(d door) uint32 {
+func (c *Cache) emitUnlinked(d edge) uint32 {
 	m := c.modules[d.module]
 	e := exit{module: d.module, kind: d.kind, addr: d.addr, from: d.from, site: d.site}
-	if previous := m.callers[d.addr]; d.kind == byCall && previous != 0 {
+	if previous := m.unlinkedCalls[d.addr]; d.kind == callEdge && previous != 0 {
 		e.previous, e.stub = previous, c.exits.at(previous).stub
-		m.callers[d.addr] = c.exits.add(e)
+		m.unlinkedCalls[d.addr] = c.exits.add(e)
 		return e.stub
 	}
-	c.markPath(c.copies.at(d.from).next)
-	id := c.emitTrap(e)
-	if d.kind == byCall {
-		m.callers[d.addr] = id
+	c.mapTransit(c.fragments.at(d.from).next)
+	id := c.emitExitStub(e)
+	if d.kind == callEdge {
+		m.unlinkedCalls[d.addr] = id
 	}
 	return c.exits.at(id).stub
 }
@@ -80,14 +80,14 @@ func (c *Cache) emitUnlinked(d door) uint32 {
 // A Trap is a thread's request, in the program's terms. All the thread's
 // registers are the program's but rax, rcx and r11, which are in its Header.
 type Trap struct {
-	Addr   uint64 // where the program is
-	Slots  uint64 // extra stack slots that the thread holds
-	Owed   Debt
-	Module *Module // that Addr was reached in; nil if the table had no entry
+	Addr      uint64 // where the program is
+	Slots     uint64 // extra stack slots that the thread holds
+	Overcount Overcount
+	Module    *Module // that Addr was reached in; nil if the table had no entry
 
-	// Asks is set when the instruction at Addr cannot run as it is. It has been counted.
-	Asks bool
-	Inst x86.Inst
+	// Emulate is set when the instruction at Addr cannot run as it is. It has been counted.
+	Emulate bool
+	Inst    x86.Inst
 
 	exit exitID
 }
@@ -104,7 +104,7 @@ func (c *Cache) Trap(h *Header, sp uint64, process io.ReaderAt) (Trap, error) {
 	case jumpMiss:
 		return Trap{Addr: h.Target, Slots: 1}, nil
 	case returnMiss:
-		var slot [Slot]byte
+		var slot [SlotSize]byte
 		_, err := process.ReadAt(slot[:], int64(sp))
 		return Trap{Addr: binary.LittleEndian.Uint64(slot[:]), Slots: 1}, err
 	}
@@ -115,22 +115,22 @@ func (c *Cache) Trap(h *Header, sp uint64, process io.ReaderAt) (Trap, error) {
 	}
 	e := c.exits.at(exitID(h.Reason))
 	trap := Trap{Module: c.modules[e.module], exit: exitID(h.Reason)}
-	if b := c.blocks.at(e.asks); e.asks != 0 {
-		trap.Addr, trap.Asks, trap.Inst = uint64(b.endAddr()), true, b.end
+	if b := c.blocks.at(e.emulate); e.emulate != 0 {
+		trap.Addr, trap.Emulate, trap.Inst = uint64(b.bodyEnd()), true, b.terminator
 		return trap, nil
 	}
-	trap.Addr, trap.Owed = uint64(e.addr), c.pathAfter(e.from)
-	if e.kind == byCall {
+	trap.Addr, trap.Overcount = uint64(e.addr), c.traceAfter(e.from)
+	if e.kind == callEdge {
 		trap.Slots = 1
 	}
 	return trap, nil
 }
 
-// OwedAtEnd is the debt of a thread that has ended at pc. In the gate it depends
+// OvercountAtExit is the debt of a thread that has ended at pc. In the gate it depends
 // on the trap, unless the tracer has settled that and cleared the Reason.
-func (c *Cache) OwedAtEnd(pc, rax uint64, h *Header) Debt {
+func (c *Cache) OvercountAtExit(pc, rax uint64, h *Header) Overcount {
 	if pc > uint64(c.trapAt) {
-		return c.Locate(pc).Owed
+		return c.Locate(pc).Overcount
 	}
 	reason := h.Reason
 	if pc <= jumpMiss {
@@ -139,9 +139,9 @@ func (c *Cache) OwedAtEnd(pc, rax uint64, h *Header) Debt {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if reason > uint64(c.exits.last) {
-		return Debt{}
+		return Overcount{}
 	}
-	return c.pathAfter(c.exits.at(exitID(reason)).from)
+	return c.traceAfter(c.exits.at(exitID(reason)).from)
 }
 
 // ErrUnreadable means that the process no longer has the code to translate.
@@ -153,49 +153,49 @@ func (c *Cache) Link(trap Trap, process io.ReaderAt) (uint64, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.exits.at(trap.exit)
-	if e.door != 0 {
-		return uint64(e.door), nil
+	if e.linkedTo != 0 {
+		return uint64(e.linkedTo), nil
 	}
-	at, err := c.translate(door{kind: e.kind, module: e.module, addr: e.addr, from: e.from}, process)
+	at, err := c.translate(edge{kind: e.kind, module: e.module, addr: e.addr, from: e.from}, process)
 	if err != nil {
 		return 0, err
 	}
 	waiting := trap.exit
-	if e.kind == byCall {
-		waiting = trap.Module.callers[e.addr]
-		delete(trap.Module.callers, e.addr)
+	if e.kind == callEdge {
+		waiting = trap.Module.unlinkedCalls[e.addr]
+		delete(trap.Module.unlinkedCalls, e.addr)
 	}
 	for ; waiting != 0; waiting = c.exits.at(waiting).previous {
 		w := c.exits.at(waiting)
-		if w.door = at; w.site != 0 {
+		if w.linkedTo = at; w.site != 0 {
 			c.publish(uint64(w.site)-CodeBase, w.site.Displacement(at))
 		}
 	}
 	return uint64(at), nil
 }
 
-// Landing is where a thread with rax parked and one extra slot enters addr.
-func (c *Cache) Landing(m *Module, addr uint64, process io.ReaderAt) (uint64, error) {
+// LandingPad is where a thread with rax parked and one extra slot enters addr.
+func (c *Cache) LandingPad(m *Module, addr uint64, process io.ReaderAt) (uint64, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if offset := binary.LittleEndian.Uint32(c.file[m.entry(uint32(addr)):]); offset != 0 {
+	if offset := binary.LittleEndian.Uint32(c.file[m.tableEntry(uint32(addr)):]); offset != 0 {
 		return CodeBase + uint64(offset), nil
 	}
-	at, err := c.translate(door{kind: byLookup, module: m.index, addr: uint32(addr)}, process)
+	at, err := c.translate(edge{kind: lookupEdge, module: m.index, addr: uint32(addr)}, process)
 	return uint64(at), err
 }
 
-func (c *Cache) translate(d door, process io.ReaderAt) (uint32, error) {
+func (c *Cache) translate(d edge, process io.ReaderAt) (uint32, error) {
 	if c.exhausted() {
 		return 0, ErrFull
 	}
 	t := c.newBatch(process, nil)
-	to, at := t.plan(c.blockAt(c.modules[d.module], d.addr, process)), c.asm.PC()
+	to, at := t.planTrace(c.blockAt(c.modules[d.module], d.addr, process)), c.asm.PC()
 	if to == 0 {
 		return 0, ErrUnreadable
 	}
-	t.emitDoor(d, to)
-	t.emitPath(to)
+	t.emitEdge(d, to)
+	t.emitTrace(to)
 	t.finish()
 	return at, nil
 }

@@ -36,11 +36,11 @@ func Choose(name string) (c counter.Counter, warning string, err error) {
 		}
 		name, warning = best.name, best.warning
 	}
-	c, err = namedCounter(name)
+	c, err = byName(name)
 	return c, warning, err
 }
 
-func namedCounter(name string) (counter.Counter, error) {
+func byName(name string) (counter.Counter, error) {
 	switch name {
 	case translate.Name:
 		return translate.New()
@@ -54,10 +54,10 @@ func namedCounter(name string) (counter.Counter, error) {
 	return nil, fmt.Errorf("unknown counter %q; choose from %s", name, strings.Join(Names, ", "))
 }
 
-type counterChoice struct{ name, warning string }
+type choice struct{ name, warning string }
 
 // defaultCounter chooses once, so that a process never changes its counter midway.
-var defaultCounter = sync.OnceValues(func() (counterChoice, error) {
+var defaultCounter = sync.OnceValues(func() (choice, error) {
 	var reasons []string
 	var err error
 	for _, name := range Names {
@@ -68,14 +68,14 @@ var defaultCounter = sync.OnceValues(func() (counterChoice, error) {
 			reasons = append(reasons, fmt.Sprintf("%s: %v", name, err))
 			continue
 		}
-		choice := counterChoice{name: name}
+		choice := choice{name: name}
 		if name != translate.Name && name != translate.NameV3 {
 			choice.warning = fmt.Sprintf("counting with %s, because no better counter works here (%s); "+
 				"--counter %[1]s silences this", name, strings.Join(reasons, "; "))
 		}
 		return choice, nil
 	}
-	return counterChoice{}, fmt.Errorf("no counter works here (%s)", strings.Join(reasons, "; "))
+	return choice{}, fmt.Errorf("no counter works here (%s)", strings.Join(reasons, "; "))
 })
 
 // mayNeedV3 reports whether translate's trial failed as it does where the C library needs
@@ -86,7 +86,7 @@ func mayNeedV3(err error) bool {
 }
 
 func tryCounter(name string) error {
-	c, err := namedCounter(name)
+	c, err := byName(name)
 	if err != nil {
 		return err
 	}

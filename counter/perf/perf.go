@@ -67,7 +67,7 @@ func (c *Counter) Identity() string { return Name + "/" + c.cpu }
 func (c *Counter) Flush() error     { return nil }
 
 func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Result, error) {
-	restore, err := pinAddresses()
+	restore, err := disableASLR()
 	if err != nil {
 		return counter.Result{}, err
 	}
@@ -96,7 +96,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 		if err := binary.Read(files[i], binary.NativeEndian, &r); err != nil {
 			return counter.Result{}, fmt.Errorf("reading a hardware counter: %w", err)
 		}
-		if *into, err = r.whole(); err != nil {
+		if *into, err = r.value(); err != nil {
 			return counter.Result{}, err
 		}
 	}
@@ -106,8 +106,8 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 
 type reading struct{ Value, Enabled, Running uint64 }
 
-// whole refuses a count that the kernel took during only part of the run.
-func (r reading) whole() (uint64, error) {
+// value refuses a count that the kernel took during only part of the run.
+func (r reading) value() (uint64, error) {
 	if r.Running != r.Enabled || r.Running == 0 {
 		return 0, errors.New("the hardware counters ran for only part of the time: stop other profilers, " +
 			"keep to one kind of core with taskset, or use --counter translate")
@@ -115,8 +115,8 @@ func (r reading) whole() (uint64, error) {
 	return r.Value, nil
 }
 
-// pinAddresses turns off address randomization for what this goroutine starts.
-func pinAddresses() (restore func(), err error) {
+// disableASLR turns off address randomization for what this goroutine starts.
+func disableASLR() (restore func(), err error) {
 	const query, noRandomize = 0xffffffff, 0x0040000
 	runtime.LockOSThread()
 	own, _, _ := unix.RawSyscall(unix.SYS_PERSONALITY, query, 0, 0)

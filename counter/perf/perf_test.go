@@ -64,7 +64,7 @@ func TestAddressesRepeat(t *testing.T) {
 
 func TestPartialCountsAreRefused(t *testing.T) {
 	for _, r := range []reading{{100, 10, 9}, {0, 10, 0}, {}} {
-		if value, err := r.whole(); err == nil {
+		if value, err := r.value(); err == nil {
 			t.Errorf("%+v gave %d", r, value)
 		}
 	}

@@ -149,11 +149,11 @@ func (l *FileList) Leave(t Thread, result int64) {
 
 // A fileAccess is what the calls that open, execute or ask about a file have in common.
 type fileAccess struct {
-	dir      int32
-	pathAt   uint64
-	flags    uint64 // as for open
-	dirAlone bool   // an empty path means dir itself
-	probe    bool   // the call only asks about the file
+	dir         int32
+	pathAt      uint64
+	flags       uint64 // as for open
+	emptyPathOK bool   // an empty path means dir itself
+	probe       bool   // the call only asks about the file
 }
 
 func (t Thread) fileAccess(call Call) (fileAccess, bool) {
@@ -171,7 +171,7 @@ func (t Thread) fileAccess(call Call) (fileAccess, bool) {
 	case unix.SYS_EXECVE:
 		return fileAccess{dir: unix.AT_FDCWD, pathAt: args[0]}, true
 	case unix.SYS_EXECVEAT:
-		return fileAccess{dir: int32(args[0]), pathAt: args[1], dirAlone: args[4]&unix.AT_EMPTY_PATH != 0}, true
+		return fileAccess{dir: int32(args[0]), pathAt: args[1], emptyPathOK: args[4]&unix.AT_EMPTY_PATH != 0}, true
 	}
 	return legacyFileAccess(call)
 }
@@ -184,7 +184,7 @@ func (t Thread) pathOf(access fileAccess) (string, error) {
 		return "", err
 	}
 	path, _, ended := bytes.Cut(buffer[:n], []byte{0})
-	if !ended || len(path) == 0 && !access.dirAlone {
+	if !ended || len(path) == 0 && !access.emptyPathOK {
 		return "", nil
 	}
 	return t.absolute(access.dir, string(path))
@@ -199,7 +199,7 @@ func (t Thread) absolute(dir int32, path string) (string, error) {
 	if dir != unix.AT_FDCWD {
 		link = fmt.Sprint("fd/", dir)
 	}
-	base, err := os.Readlink(t.Proc(link))
+	base, err := os.Readlink(t.ProcPath(link))
 	switch {
 	case err != nil && !errors.Is(err, os.ErrNotExist):
 		return "", err

@@ -51,7 +51,7 @@ func start(cmd counter.Command) (Thread, error) {
 		case r.status.StopSignal() == unix.SIGTRAP:
 			return Thread(pid), nil
 		}
-		_ = Thread(pid).Resume(Freely, r.status.StopSignal()) // the next wait tells of any failure
+		_ = Thread(pid).Resume(Cont, r.status.StopSignal()) // the next wait tells of any failure
 	}
 }
 
@@ -61,7 +61,7 @@ func start(cmd counter.Command) (Thread, error) {
 func (t Thread) seize(options int) error {
 	blocked, err := t.Blocked()
 	if err == nil {
-		err = errors.Join(t.SetBlocked(^Only(unix.SIGCONT)), t.Resume(unix.PTRACE_DETACH, unix.SIGSTOP))
+		err = errors.Join(t.SetBlocked(^SetOf(unix.SIGCONT)), t.Resume(unix.PTRACE_DETACH, unix.SIGSTOP))
 	}
 	if err == nil {
 		_, err = wait(int(t), unix.WALL|unix.WUNTRACED)
@@ -83,7 +83,7 @@ func (t Thread) seize(options int) error {
 		if r.event() == 0 && r.status.StopSignal() == unix.SIGCONT {
 			return t.SetBlocked(blocked)
 		}
-		_ = t.Resume(Freely, 0) // the wait tells of any failure
+		_ = t.Resume(Cont, 0) // the wait tells of any failure
 	}
 	return errors.Join(errors.New("it was killed before its first instruction"), err)
 }

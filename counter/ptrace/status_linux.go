@@ -12,7 +12,7 @@ import (
 
 // Status is the first word of one line of the thread's status file, as a number.
 func (t Thread) Status(name string, base int) (uint64, error) {
-	status, err := os.ReadFile(t.Proc("status"))
+	status, err := os.ReadFile(t.ProcPath("status"))
 	if errors.Is(err, os.ErrNotExist) {
 		return 0, unix.ESRCH
 	} else if err != nil {
@@ -20,7 +20,7 @@ func (t Thread) Status(name string, base int) (uint64, error) {
 	}
 	_, rest, found := strings.Cut(string(status), "\n"+name+":")
 	if !found {
-		return 0, fmt.Errorf("%s has no %s: %w", t.Proc("status"), name, unix.ESRCH)
+		return 0, fmt.Errorf("%s has no %s: %w", t.ProcPath("status"), name, unix.ESRCH)
 	}
 	return strconv.ParseUint(strings.Fields(rest)[0], base, 64)
 }
@@ -28,7 +28,7 @@ func (t Thread) Status(name string, base int) (uint64, error) {
 // killed reports whether the thread has acted on a fatal signal.
 func (t Thread) killed() bool {
 	const flagsField, signaled = 6, 0x400 // after the name; PF_SIGNALED
-	stat, _ := os.ReadFile(t.Proc(fmt.Sprintf("task/%d/stat", t)))
+	stat, _ := os.ReadFile(t.ProcPath(fmt.Sprintf("task/%d/stat", t)))
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 	if len(fields) <= flagsField {
 		return false

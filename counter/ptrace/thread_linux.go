@@ -12,17 +12,17 @@ import (
 // A Thread is a traced thread, by its ID.
 type Thread int
 
-// A Pace says how far a resumed thread runs before it stops again.
-type Pace int
+// A ResumeMode says how far a resumed thread runs before it stops again.
+type ResumeMode int
 
 const (
-	Freely    Pace = unix.PTRACE_CONT
-	ToSyscall Pace = unix.PTRACE_SYSCALL
-	OneStep   Pace = unix.PTRACE_SINGLESTEP
+	Cont       ResumeMode = unix.PTRACE_CONT
+	ToSyscall  ResumeMode = unix.PTRACE_SYSCALL
+	SingleStep ResumeMode = unix.PTRACE_SINGLESTEP
 )
 
 // Resume lets a stopped thread go on, with a signal if it stopped for one.
-func (t Thread) Resume(pace Pace, signal syscall.Signal) error {
+func (t Thread) Resume(pace ResumeMode, signal syscall.Signal) error {
 	return errno(unix.RawSyscall6(unix.SYS_PTRACE, uintptr(pace), uintptr(t), 0, uintptr(signal), 0, 0))
 }
 
@@ -44,14 +44,14 @@ func (t Thread) kill() {
 	}
 }
 
-// Proc is the path of one of the thread's files in /proc.
-func (t Thread) Proc(name string) string { return fmt.Sprintf("/proc/%d/%s", t, name) }
+// ProcPath is the path of one of the thread's files in /proc.
+func (t Thread) ProcPath(name string) string { return fmt.Sprintf("/proc/%d/%s", t, name) }
 
 // A SignalSet has bit n-1 set for signal n.
 type SignalSet uint64
 
-// Only is the set of just one signal.
-func Only(signal syscall.Signal) SignalSet { return 1 << (signal - 1) }
+// SetOf is the set of just one signal.
+func SetOf(signal syscall.Signal) SignalSet { return 1 << (signal - 1) }
 
 func (t Thread) Blocked() (set SignalSet, err error) {
 	err = t.request(unix.PTRACE_GETSIGMASK, unsafe.Sizeof(set), unsafe.Pointer(&set))

@@ -26,7 +26,7 @@ const (
 	Syscall              // it enters or leaves a system call, after being resumed with ToSyscall
 	Signaled             // it is about to receive Signal; 0 if there is nothing to deliver
 	Exiting              // it is about to end, and still has its memory
-	Gone                 // it has ended; this is the one kind that needs no Resume
+	Exited               // it has ended; this is the one kind that needs no Resume
 )
 
 // A Stop is one event in the tree.
@@ -38,11 +38,11 @@ type Stop struct {
 }
 
 // Continue lets the threads of a stop go on as if they were not traced.
-func (s Stop) Continue() error { return s.resume(Freely) }
+func (s Stop) Continue() error { return s.resume(Cont) }
 
-func (s Stop) resume(pace Pace) error {
+func (s Stop) resume(pace ResumeMode) error {
 	switch s.Kind {
-	case Gone:
+	case Exited:
 		return nil
 	case Spawn:
 		return errors.Join(s.Other.Resume(pace, 0), s.Thread.Resume(pace, 0))
@@ -60,7 +60,7 @@ type Tree struct {
 	seized bool
 
 	early      map[Thread]bool // stopped before their parent told of them
-	deferred   []report
+	deferred   []waitResult
 	interrupts map[Thread]time.Time
 	result     counter.Result
 
@@ -68,12 +68,12 @@ type Tree struct {
 	lastProcess int
 }
 
-type report struct {
+type waitResult struct {
 	thread Thread
 	status unix.WaitStatus
 }
 
-func (r report) event() int { return int(r.status >> 16) }
+func (r waitResult) event() int { return int(r.status >> 16) }
 
 // Options that callers may add. Each costs more stops.
 const (
@@ -112,7 +112,7 @@ func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tre
 	}
 	t.seized = err == nil
 	for stop := (Stop{Thread: root, Kind: Exec, Other: root}); err == nil; stop, err = t.next() {
-		err = t.blame(handle(t, stop), stop.Thread)
+		err = t.annotateRefusal(handle(t, stop), stop.Thread)
 		if err != nil && !errors.Is(err, unix.ESRCH) || len(t.live) == 0 {
 			break
 		}
@@ -127,18 +127,18 @@ func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tre
 // children that other goroutines may have started from the same thread.
 const ownTracees = unix.WCLONE | unix.WNOTHREAD
 
-func wait(pid, options int) (report, error) {
+func wait(pid, options int) (waitResult, error) {
 	for {
 		var status unix.WaitStatus
 		if id, err := unix.Wait4(pid, &status, options, nil); err != unix.EINTR {
-			return report{Thread(id), status}, err
+			return waitResult{Thread(id), status}, err
 		}
 	}
 }
 
 func (t *Tree) next() (Stop, error) {
 	for {
-		var r report
+		var r waitResult
 		var err error
 		if len(t.deferred) > 0 {
 			r, t.deferred = t.deferred[0], t.deferred[1:]
@@ -159,7 +159,7 @@ func (t *Tree) InterruptAfter(thread Thread, delay time.Duration) {
 
 // waitForAny polls while a thread is to be interrupted, because wait has no
 // timeout and no other thread of the tracer may make the request.
-func (t *Tree) waitForAny() (report, error) {
+func (t *Tree) waitForAny() (waitResult, error) {
 	pause := unix.NsecToTimespec(int64(50 * time.Microsecond))
 	for len(t.interrupts) > 0 {
 		r, err := wait(-1, ownTracees|unix.WNOHANG)
@@ -181,21 +181,21 @@ func (t *Tree) waitForAny() (report, error) {
 }
 
 // interpret gives false for a report that the caller need not hear of.
-func (t *Tree) interpret(r report) (stop Stop, ok bool) {
+func (t *Tree) interpret(r waitResult) (stop Stop, ok bool) {
 	stop.Thread = r.thread
 	event := r.event()
 	switch {
 	case !r.status.Stopped():
-		return Stop{Thread: r.thread, Kind: Gone}, t.forget(r)
+		return Stop{Thread: r.thread, Kind: Exited}, t.recordExit(r)
 	case event == unix.PTRACE_EVENT_EXEC:
-		former, err := r.subject()
+		former, err := r.eventThread()
 		stop.Kind, stop.Other = Exec, former
 		if err == nil && stop.Other != r.thread {
 			t.setLive(stop.Other, false)
 		}
 		return stop, err == nil
 	case !t.live[r.thread] && event == unix.PTRACE_EVENT_EXIT:
-		_ = r.thread.Resume(Freely, 0)
+		_ = r.thread.Resume(Cont, 0)
 		return stop, false
 	case !t.live[r.thread]:
 		t.early[r.thread] = true
@@ -210,12 +210,12 @@ func (t *Tree) interpret(r report) (stop Stop, ok bool) {
 	case event == unix.PTRACE_EVENT_STOP:
 		stop.Kind = Signaled
 	case event != 0:
-		child, err := r.subject()
+		child, err := r.eventThread()
 		if err != nil {
 			return stop, false
 		}
 		stop.Kind, stop.Other = Spawn, child
-		t.number(r.thread, child, event == unix.PTRACE_EVENT_CLONE)
+		t.numberProcess(r.thread, child, event == unix.PTRACE_EVENT_CLONE)
 		t.Adopt(stop.Other)
 	case r.status.StopSignal() == unix.SIGTRAP|0x80:
 		stop.Kind = Syscall
@@ -225,9 +225,9 @@ func (t *Tree) interpret(r report) (stop Stop, ok bool) {
 	return stop, true
 }
 
-// subject is the thread that an event tells of. A thread that was killed since
+// eventThread is the thread that an event tells of. A thread that was killed since
 // has moved on to its Exiting stop, whose message is an exit status.
-func (r report) subject() (Thread, error) {
+func (r waitResult) eventThread() (Thread, error) {
 	message, err := unix.PtraceGetEventMsg(int(r.thread))
 	if err != nil {
 		return 0, err
@@ -275,7 +275,7 @@ func (t *Tree) await(thread Thread) (syscall.Signal, error) {
 	return 0, unix.ESRCH
 }
 
-func (t *Tree) forget(r report) (known bool) {
+func (t *Tree) recordExit(r waitResult) (known bool) {
 	known = t.live[r.thread]
 	t.setLive(r.thread, false)
 	delete(t.early, r.thread)
@@ -323,7 +323,7 @@ func (t *Tree) reap() {
 	}
 	t.kill()
 	for thread := range t.live {
-		_ = thread.Resume(Freely, 0) // a kill does not end the Exiting stop
+		_ = thread.Resume(Cont, 0) // a kill does not end the Exiting stop
 	}
 	if t.live[t.Root] && !t.seized {
 		_, _ = wait(int(t.Root), unix.WALL) // as an ordinary child, perhaps
@@ -335,7 +335,7 @@ func (t *Tree) reap() {
 		}
 		t.setLive(r.thread, r.status.Stopped())
 		if r.status.Stopped() {
-			_ = r.thread.Resume(Freely, 0)
+			_ = r.thread.Resume(Cont, 0)
 		}
 	}
 }

@@ -9,12 +9,12 @@ import (
 // A body is a part with what its instructions refer to.
 type body struct {
 	*part
-	places     *places
+	addresses  *addressMap
 	hash       uint64
 	references []reference
 }
 
-func (p *places) bodiesOf(fn *function) (bodies []body) {
+func (p *addressMap) bodiesOf(fn *function) (bodies []body) {
 	p.file.hashParts(fn, func(part *part, hash uint64, references []reference) {
 		bodies = append(bodies, body{part, p, hash, slices.Clone(references)})
 	})
@@ -22,7 +22,7 @@ func (p *places) bodiesOf(fn *function) (bodies []body) {
 }
 
 // bodyAt gives the code at a place, if that is in one of the file's functions.
-func (p *places) bodyAt(at place) (body, bool) {
+func (p *addressMap) bodyAt(at target) (body, bool) {
 	parts := p.file.parts
 	i, found := slices.BinarySearchFunc(parts, at.symbols[0].address, func(p part, address uint64) int {
 		return cmp.Compare(p.address, address)
@@ -50,25 +50,25 @@ func same(a, b body, depth int) bool {
 		if x.use == jumpedTo && x.distance == a.end-a.start && y.distance == b.end-b.start {
 			return true
 		}
-		toA, toB := a.places.at(a.address+x.distance), b.places.at(b.address+y.distance)
+		toA, toB := a.addresses.at(a.address+x.distance), b.addresses.at(b.address+y.distance)
 		if !differ(toA, toB, x.use) {
 			return true
 		}
 		// When gold folds a local function into an identical one, it drops its symbol.
-		calleeA, okA := a.places.bodyAt(toA)
-		calleeB, okB := b.places.bodyAt(toB)
-		return okA && okB && (a.places.lacks(toB.symbols) || b.places.lacks(toA.symbols)) &&
+		calleeA, okA := a.addresses.bodyAt(toA)
+		calleeB, okB := b.addresses.bodyAt(toB)
+		return okA && okB && (a.addresses.lacks(toB.symbols) || b.addresses.lacks(toA.symbols)) &&
 			same(calleeA, calleeB, depth-1)
 	})
 }
 
 // differ reports whether two builds' places are known to have different names or offsets.
-func differ(a, b place, how use) bool {
+func differ(a, b target, how use) bool {
 	if len(a.symbols) == 0 || len(b.symbols) == 0 || agree(a.address, a.symbols, b.address, b.symbols) {
 		return false
 	}
 	// A pointer past the end of an array, or just before its start, lands in a neighbour.
-	return how != computed || a.symbols[0].isFunction() || !agree(a.address, a.nearby, b.address, b.nearby)
+	return how != addressTaken || a.symbols[0].isFunction() || !agree(a.address, a.nearby, b.address, b.nearby)
 }
 
 // agree reports whether a and b lie alike from symbols of one name. In a function the offset depends on padding.

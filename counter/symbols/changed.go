@@ -28,7 +28,7 @@ func Changed(oldFiles, newFiles []string) ([]measure.Symbol, error) {
 	if olds, news, err = withoutCommon(olds, news); err != nil || len(news) == 0 {
 		return nil, err
 	}
-	before := inventoryOf(olds)
+	before := indexFunctions(olds)
 	var changed []measure.Symbol
 	listed := map[measure.Symbol]bool{}
 	for _, file := range news {
@@ -55,7 +55,7 @@ func definitionsIn(content *os.File) iter.Seq[*definition] {
 		if file == nil {
 			return
 		}
-		places := readPlaces(f, file, table)
+		places := readAddressMap(f, file, table)
 		for i := range f.functions {
 			d := &definition{file: f, fn: &f.functions[i]}
 			if d.fn.isStubs() {
@@ -76,7 +76,7 @@ func (d *definition) symbol() measure.Symbol { return d.file.symbol(d.fn) }
 func (d *definition) names() []string {
 	names := []string{string(d.fn.mangled)}
 	for _, b := range d.bodies {
-		for _, alias := range b.places.at(b.address).symbols {
+		for _, alias := range b.addresses.at(b.address).symbols {
 			if !bytes.Equal(alias.name, d.fn.mangled) {
 				names = append(names, string(alias.name))
 			}
@@ -85,22 +85,22 @@ func (d *definition) names() []string {
 	return names
 }
 
-// An inventory holds the old functions. It demangles only to settle a doubt.
-type inventory struct {
+// An oldFunctions holds the old functions. It demangles only to settle a doubt.
+type oldFunctions struct {
 	mangled   map[measure.Symbol][]*definition // under each of their aliases
 	demangled map[measure.Symbol][]*definition
-	waiting   map[uint64][]*definition // those that have yet to be demangled, by their code
+	pending   map[uint64][]*definition // those that have yet to be demangled, by their code
 }
 
-func inventoryOf(files []*os.File) inventory {
-	v := inventory{
+func indexFunctions(files []*os.File) oldFunctions {
+	v := oldFunctions{
 		mangled:   map[measure.Symbol][]*definition{},
 		demangled: map[measure.Symbol][]*definition{},
-		waiting:   map[uint64][]*definition{},
+		pending:   map[uint64][]*definition{},
 	}
 	for _, file := range files {
 		for d := range definitionsIn(file) {
-			v.waiting[d.code()] = append(v.waiting[d.code()], d)
+			v.pending[d.code()] = append(v.pending[d.code()], d)
 			for _, name := range d.names() {
 				key := measure.Symbol{Name: name, Code: d.code()}
 				v.mangled[key] = append(v.mangled[key], d)
@@ -111,21 +111,21 @@ func inventoryOf(files []*os.File) inventory {
 }
 
 // has reports whether an old function has the name, the code and the references of d.
-func (v inventory) has(d *definition) bool {
-	return slices.ContainsFunc(v.namesakes(d), func(old *definition) bool {
+func (v oldFunctions) has(d *definition) bool {
+	return slices.ContainsFunc(v.candidates(d), func(old *definition) bool {
 		return !slices.ContainsFunc(d.bodies, func(b body) bool { return !slices.ContainsFunc(old.bodies, b.sameAs) })
 	})
 }
 
-// namesakes gives the old functions with the name and the code of d, or else those whose name reads the same.
-func (v inventory) namesakes(d *definition) []*definition {
+// candidates gives the old functions with the name and the code of d, or else those whose name reads the same.
+func (v oldFunctions) candidates(d *definition) []*definition {
 	if exact := v.mangled[measure.Symbol{Name: string(d.fn.mangled), Code: d.code()}]; exact != nil {
 		return exact
 	}
-	for _, old := range v.waiting[d.code()] {
+	for _, old := range v.pending[d.code()] {
 		v.demangled[old.symbol()] = append(v.demangled[old.symbol()], old)
 	}
-	delete(v.waiting, d.code())
+	delete(v.pending, d.code())
 	return v.demangled[d.symbol()]
 }
 

@@ -51,24 +51,24 @@ const (
 	called use = iota
 	jumpedTo
 	accessed
-	computed // by lea
+	addressTaken // by lea
 )
 
 func operandUse(inst x86.Inst, code []byte) use {
 	const lea = 0x8d
 	if code[inst.OpcodeAt] == lea {
-		return computed
+		return addressTaken
 	}
 	return accessed
 }
 
 // A hasher keeps its buffers and its decoder's memory from one function to the next.
 type hasher struct {
-	decoder  x86.Decoder
-	content  bytes.Buffer
-	plain    []byte   // the code without what depends on addresses
-	ordinals []uint32 // for each offset that starts an instruction, how many come before
-	targets  []uint64 // of the jumps that stay inside
+	decoder    x86.Decoder
+	content    bytes.Buffer
+	normalized []byte   // the code without what depends on addresses
+	ordinals   []uint32 // for each offset that starts an instruction, how many come before
+	targets    []uint64 // of the jumps that stay inside
 
 	references []reference // in the order of their instructions
 }
@@ -85,7 +85,7 @@ func (h *hasher) read(content io.ReaderAt, s span) []byte {
 // hash is the same wherever the code and what it refers to lie. Padding is left
 // out, so a jump is known by the instruction that it leads to, not by its distance.
 func (h *hasher) hash(code []byte, image span) uint64 {
-	h.plain, h.targets, h.references = h.plain[:0], h.targets[:0], h.references[:0]
+	h.normalized, h.targets, h.references = h.normalized[:0], h.targets[:0], h.references[:0]
 	h.ordinals = slices.Grow(h.ordinals[:0], len(code))[:len(code)]
 	clear(h.ordinals)
 	for at, ordinal := 0, uint32(0); at < len(code); {
@@ -93,14 +93,14 @@ func (h *hasher) hash(code []byte, image span) uint64 {
 		h.ordinals[at] = ordinal
 		switch {
 		case inst.Len == 0:
-			inst.Len, h.plain = 1, append(h.plain, rest[0])
-		case inst.Pads(rest):
+			inst.Len, h.normalized = 1, append(h.normalized, rest[0])
+		case inst.IsNop(rest):
 			ordinal--
 		case inst.Kind.HasTarget():
 			h.addTransfer(inst, rest, inst.Target(rest, uint64(at)))
 		default:
-			h.plain = append(h.plain, rest[:inst.Len]...)
-			maskAddresses(inst, h.plain[len(h.plain)-int(inst.Len):], image)
+			h.normalized = append(h.normalized, rest[:inst.Len]...)
+			maskAddresses(inst, h.normalized[len(h.normalized)-int(inst.Len):], image)
 			if inst.RIPAt != 0 {
 				operand := inst.RIPOperand(rest, uint64(at))
 				h.references = append(h.references, reference{operand, operandUse(inst, rest)})
@@ -109,10 +109,10 @@ func (h *hasher) hash(code []byte, image span) uint64 {
 		at, ordinal = at+int(inst.Len), ordinal+1
 	}
 	for _, target := range h.targets {
-		h.plain = binary.LittleEndian.AppendUint32(h.plain, h.ordinals[target])
+		h.normalized = binary.LittleEndian.AppendUint32(h.normalized, h.ordinals[target])
 	}
 	// The CPU computes both of these, and their polynomials share no factor.
-	return uint64(crc32.ChecksumIEEE(h.plain))<<32 | uint64(crc32.Checksum(h.plain, castagnoli))
+	return uint64(crc32.ChecksumIEEE(h.normalized))<<32 | uint64(crc32.Checksum(h.normalized, castagnoli))
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -121,7 +121,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 func (h *hasher) addTransfer(inst x86.Inst, code []byte, target uint64) {
 	const noOpcode = 0xd6
 	var condition, inside byte
-	if inst.Kind == x86.Branch || inst.Kind == x86.CountBranch {
+	if inst.Kind == x86.Branch || inst.Kind == x86.RCXBranch {
 		condition = byte(inst.Condition(code))
 	}
 	switch {
@@ -132,7 +132,7 @@ func (h *hasher) addTransfer(inst x86.Inst, code []byte, target uint64) {
 	default:
 		h.references = append(h.references, reference{target, jumpedTo})
 	}
-	h.plain = append(h.plain, noOpcode, byte(inst.Kind), condition, inside)
+	h.normalized = append(h.normalized, noOpcode, byte(inst.Kind), condition, inside)
 }
 
 // maskAddresses takes for an address any number that points into a fixed image.

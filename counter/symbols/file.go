@@ -78,8 +78,8 @@ func read(path string, content io.ReaderAt) (*File, *elf.File, symbolTable) {
 		f.image = imageOf(file)
 	}
 	table := readTable(file, cmp.Or(file.SectionByType(elf.SHT_SYMTAB), file.SectionByType(elf.SHT_DYNSYM)))
-	f.parts = separate(append(symbolParts(file, table), stubParts(file, stubsPrefix+shortName(path))...))
-	f.gatherFunctions()
+	f.parts = disjoint(append(symbolParts(file, table), stubParts(file, stubsPrefix+shortName(path))...))
+	f.groupParts()
 	return f, file, table
 }
 
@@ -94,12 +94,12 @@ func (f *File) At(offset uint64) Extent {
 		return Extent{Symbol: f.unnamed, End: p.start}
 	}
 	symbol := f.symbol(&f.functions[p.function])
-	return Extent{symbol, p.end, offset == p.start && symbol.Code != 0 && !isFragment(p.name)}
+	return Extent{symbol, p.end, offset == p.start && symbol.Code != 0 && !isSplitOff(p.name)}
 }
 
 func (f *File) symbol(fn *function) measure.Symbol {
 	if fn.symbol.Name == "" {
-		fn.symbol = measure.Symbol{Name: readable(string(fn.mangled)), Code: f.code(fn)}
+		fn.symbol = measure.Symbol{Name: demangled(string(fn.mangled)), Code: f.code(fn)}
 	}
 	return fn.symbol
 }
@@ -178,8 +178,8 @@ func stubParts(file *elf.File, name string) (parts []part) {
 	return parts
 }
 
-// separate sorts parts, and drops those that are empty, aliases or inside another.
-func separate(parts []part) []part {
+// disjoint sorts parts, and drops those that are empty, aliases or inside another.
+func disjoint(parts []part) []part {
 	slices.SortFunc(parts, func(a, b part) int {
 		if a.start != b.start {
 			return cmp.Compare(a.start, b.start)
@@ -203,8 +203,8 @@ func separate(parts []part) []part {
 	return kept
 }
 
-// gatherFunctions joins the parts that are named after one symbol.
-func (f *File) gatherFunctions() {
+// groupParts joins the parts that are named after one symbol.
+func (f *File) groupParts() {
 	const unseen = -1
 	families := map[string]int32{}
 	for _, p := range f.parts {

@@ -47,8 +47,8 @@ func parentName(name []byte) []byte {
 	}
 }
 
-// isFragment reports whether a part is reached only from the rest of its function.
-func isFragment(name []byte) bool {
+// isSplitOff reports whether a part is reached only from the rest of its function.
+func isSplitOff(name []byte) bool {
 	for word := range bytes.SplitSeq(name[len(parentName(name)):], []byte(".")) {
 		switch string(word) {
 		case "cold", "warm", "eh", "__part":
@@ -70,7 +70,7 @@ func compareAliases(a, b []byte) int {
 	return cmp.Or(underscores(a)-underscores(b), len(a)-len(b), bytes.Compare(a, b))
 }
 
-func readable(mangled string) string {
+func demangled(mangled string) string {
 	const longestName = 12 // as a power of two: templates can expand without bound
 	return demangle.Filter(mangled, demangle.NoParams, demangle.NoEnclosingParams, demangle.MaxLength(longestName))
 }

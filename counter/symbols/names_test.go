@@ -13,10 +13,10 @@ func FuzzNames(f *testing.F) {
 		if !strings.HasPrefix(name, parent) || parent == "" && name != "" {
 			t.Fatalf("the parent of %q is %q", name, parent)
 		}
-		if cold := []byte(name + ".cold.1"); name != "" && (string(parentName(cold)) != parent || !isFragment(cold)) {
+		if cold := []byte(name + ".cold.1"); name != "" && (string(parentName(cold)) != parent || !isSplitOff(cold)) {
 			t.Errorf("%q is no fragment of %q", cold, parent)
 		}
-		if readable(parent) == "" && strings.IndexFunc(parent, func(r rune) bool { return r != '_' }) == 0 {
+		if demangled(parent) == "" && strings.IndexFunc(parent, func(r rune) bool { return r != '_' }) == 0 {
 			t.Errorf("%q has lost its name", parent)
 		}
 	})

@@ -9,25 +9,25 @@ import (
 	"tracker/counter/x86"
 )
 
-// places names the addresses of a file, so that they can be compared with those of another build.
-type places struct {
-	file    *File
-	symbols []elfSymbol      // of functions and data, by address, and named as their parents
-	groups  []int            // where the symbols of each address start, and then their number
-	starts  []uint64         // the address of each group
-	linked  map[uint64]place // the GOT's slots and the PLT's stubs, by what they lead to
-	names   map[string]bool  // of the symbols, once they are needed
+// addressMap names the addresses of a file, so that they can be compared with those of another build.
+type addressMap struct {
+	file     *File
+	symbols  []elfSymbol       // of functions and data, by address, and named as their parents
+	groups   []int             // where the symbols of each address start, and then their number
+	starts   []uint64          // the address of each group
+	indirect map[uint64]target // the GOT's slots and the PLT's stubs, by what they lead to
+	names    map[string]bool   // of the symbols, once they are needed
 }
 
-// A place is an address with the symbols that hold it. Without any, nothing is known of it.
-type place struct {
+// A target is an address with the symbols that hold it. Without any, nothing is known of it.
+type target struct {
 	address uint64
 	symbols []elfSymbol
 	nearby  []elfSymbol // those, and the ones just before and after
 }
 
-func readPlaces(f *File, file *elf.File, table symbolTable) *places {
-	p := &places{file: f, symbols: make([]elfSymbol, 0, table.len()), linked: map[uint64]place{}}
+func readAddressMap(f *File, file *elf.File, table symbolTable) *addressMap {
+	p := &addressMap{file: f, symbols: make([]elfSymbol, 0, table.len()), indirect: map[uint64]target{}}
 	for i := range table.len() {
 		s := table.at(i)
 		defined := s.section != int(elf.SHN_UNDEF) && s.section < len(file.Sections)
@@ -50,15 +50,15 @@ func readPlaces(f *File, file *elf.File, table symbolTable) *places {
 	return p
 }
 
-func (p *places) at(address uint64) place {
+func (p *addressMap) at(address uint64) target {
 	i, exact := slices.BinarySearch(p.starts, address)
 	if !exact {
 		i--
 		if i < 0 || address-p.starts[i] >= p.symbols[p.groups[i]].size {
-			return p.linked[address]
+			return p.indirect[address]
 		}
 	}
-	return place{
+	return target{
 		address: address,
 		symbols: p.symbols[p.groups[i]:p.groups[i+1]],
 		nearby:  p.symbols[p.groups[max(i-1, 0)]:p.groups[min(i+2, len(p.starts))]],
@@ -66,7 +66,7 @@ func (p *places) at(address uint64) place {
 }
 
 // lacks reports whether the file has none of these symbols' names.
-func (p *places) lacks(symbols []elfSymbol) bool {
+func (p *addressMap) lacks(symbols []elfSymbol) bool {
 	if p.names == nil {
 		p.names = make(map[string]bool, len(p.symbols))
 		for _, s := range p.symbols {
@@ -77,7 +77,7 @@ func (p *places) lacks(symbols []elfSymbol) bool {
 }
 
 // readSlots finds what each slot of the GOT holds once the file is loaded.
-func (p *places) readSlots(file *elf.File) {
+func (p *addressMap) readSlots(file *elf.File) {
 	const slotSize, relocationSize = 8, 24
 	le := binary.LittleEndian
 	for _, section := range file.Sections {
@@ -86,7 +86,7 @@ func (p *places) readSlots(file *elf.File) {
 		}
 		slots, _ := section.Data()
 		for at := 0; at+slotSize <= len(slots); at += slotSize {
-			p.linked[section.Addr+uint64(at)] = p.at(le.Uint64(slots[at:]))
+			p.indirect[section.Addr+uint64(at)] = p.at(le.Uint64(slots[at:]))
 		}
 	}
 	dynamic := readTable(file, file.SectionByType(elf.SHT_DYNSYM))
@@ -97,17 +97,17 @@ func (p *places) readSlots(file *elf.File) {
 		relocations, _ := section.Data()
 		for ; len(relocations) >= relocationSize; relocations = relocations[relocationSize:] {
 			slot, info, addend := le.Uint64(relocations), le.Uint64(relocations[8:]), le.Uint64(relocations[16:])
-			if _, inGOT := p.linked[slot]; !inGOT {
+			if _, inGOT := p.indirect[slot]; !inGOT {
 				continue
 			}
 			kind, index := elf.R_X86_64(elf.R_TYPE64(info)), int(elf.R_SYM64(info))
 			switch {
 			case kind == elf.R_X86_64_RELATIVE || kind == elf.R_X86_64_IRELATIVE:
-				p.linked[slot] = p.at(addend)
+				p.indirect[slot] = p.at(addend)
 			case index > 0 && index < dynamic.len():
-				p.linked[slot] = place{symbols: []elfSymbol{{name: parentName(dynamic.at(index).name)}}}
+				p.indirect[slot] = target{symbols: []elfSymbol{{name: parentName(dynamic.at(index).name)}}}
 			default:
-				p.linked[slot] = place{}
+				p.indirect[slot] = target{}
 			}
 		}
 	}
@@ -115,7 +115,7 @@ func (p *places) readSlots(file *elf.File) {
 
 // readStubs gives a stub the place of the slot that it jumps through. Linkers put
 // various instructions before that jump, so each of them counts as a start.
-func (p *places) readStubs(file *elf.File) {
+func (p *addressMap) readStubs(file *elf.File) {
 	var decoder x86.Decoder
 	for _, section := range file.Sections {
 		if !isPLT(section) {
@@ -128,7 +128,7 @@ func (p *places) readStubs(file *elf.File) {
 			starts = append(starts, address)
 			if inst.Kind == x86.IndirectJump && inst.RIPAt != 0 {
 				for _, start := range starts {
-					p.linked[start] = p.linked[inst.RIPOperand(code[at:], address)]
+					p.indirect[start] = p.indirect[inst.RIPOperand(code[at:], address)]
 				}
 			}
 			if inst.Kind != x86.Plain {

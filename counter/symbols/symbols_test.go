@@ -136,7 +136,7 @@ func TestSpellings(t *testing.T) {
 		"main.main":                                     "main.main",
 		"_GLOBAL__sub_I_opt.cpp":                        "_GLOBAL__sub_I_opt.cpp",
 	} {
-		if got := readable(string(parentName([]byte(name)))); got != want {
+		if got := demangled(string(parentName([]byte(name)))); got != want {
 			t.Errorf("%s reads %s, want %s", name, got, want)
 		}
 	}
@@ -154,12 +154,12 @@ func TestHashSeesStructureAndNoPadding(t *testing.T) {
 			for i := range targets {
 				a.Nop(rapid.IntRange(0, 3).Draw(t, "padding"))
 				starts = append(starts, a.PC())
-				a.Set(x86.RCX, uint32(i))
+				a.MoveImm(x86.RCX, uint32(i))
 				a.Call(rapid.Uint32Range(1<<10, 1<<30).Draw(t, "callee"))
 				sites = append(sites, a.Branch(x86.NotZero, 0))
 			}
 			for i, site := range sites {
-				a.Link(site, starts[targets[i]])
+				a.Patch(site, starts[targets[i]])
 			}
 			return h.hash(a.Code, span{})
 		}

@@ -14,24 +14,24 @@ const (
 	hugePage = 2 << 20
 
 	// The tracer's own memory in each process.
-	serviceBase = 0x3c00_0000_0000 // one page of code; see inject.go
-	callsBase   = serviceBase + pageSize
-	scratchBase = serviceBase + 16*pageSize
+	injectBase  = 0x3c00_0000_0000 // one page of code; see inject.go
+	callsBase   = injectBase + pageSize
+	scratchBase = injectBase + 16*pageSize
 	scratchSize = 256
 	maxThreads  = codecache.MaxAreas
-	serviceEnd  = scratchBase + maxThreads*scratchSize
+	injectEnd   = scratchBase + maxThreads*scratchSize
 	tablesBase  = 0x3c10_0000_0000 // all modules' parts of the lookup table
 	areasBase   = 0x3d00_0000_0000 // each thread's counters
 
 	// The program's.
-	heapBase  = 0x4000_0000_0000
-	mapsBase  = 0x4100_0000_0000
-	mapsEnd   = 0x5300_0000_0000
-	stackTop  = 0x5400_0000_0000
-	stackRoom = 128 << 10 // mapped at once below the arguments, as the kernel does
+	heapBase     = 0x4000_0000_0000
+	mapsBase     = 0x4100_0000_0000
+	mapsEnd      = 0x5300_0000_0000
+	stackTop     = 0x5400_0000_0000
+	initialStack = 128 << 10 // mapped at once below the arguments, as the kernel does
 )
 
 func roundUp(n, unit uint64) uint64 { return (n + unit - 1) &^ (unit - 1) }
 
 // scratch is memory in which the tracer can leave an argument for the task's system call.
-func (t *task) scratch() uint64 { return scratchBase + uint64(t.slot)*scratchSize }
+func (t *task) scratch() uint64 { return scratchBase + uint64(t.index)*scratchSize }

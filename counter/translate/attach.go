@@ -13,17 +13,17 @@ import (
 	"tracker/counter/codecache"
 )
 
-func (e *translator) adopt(t *task) (err error) {
+func (e *translator) addThread(t *task) (err error) {
 	if e.areas == nil {
 		if e.areas, err = e.pool.takeAreas(); err != nil {
 			return err
 		}
 	}
 	const firstObservation = 400 * time.Millisecond
-	t.regs.Gs_base = areasBase + uint64(t.slot)*codecache.AreaSize
+	t.regs.Gs_base = areasBase + uint64(t.index)*codecache.AreaSize
 	t.translation = translatorState{started: time.Now(), interval: firstObservation}
-	if t.translation.area, err = e.areas.At(t.slot); err == nil && t.space.cache != nil {
-		e.pool.share(t.space.cache, +1)
+	if t.translation.area, err = e.areas.At(t.index); err == nil && t.space.cache != nil {
+		e.pool.addUsers(t.space.cache, +1)
 		t.space.cache.Prepare(t.translation.area)
 	}
 	return err
@@ -36,26 +36,26 @@ func (e *translator) load(t *task) error {
 		return err
 	}
 	t.space.cache, t.space.attached = cache, nil
-	cache.Reorganize()
+	cache.Reoptimize()
 	cache.Prepare(t.translation.area)
-	cacheFile, err := t.borrow(cache.FD(), unix.O_RDONLY)
+	cacheFile, err := t.openTracerFD(cache.FD(), unix.O_RDONLY)
 	if err != nil {
 		return err
 	}
-	areasFile, err := t.borrow(e.areas.FD(), unix.O_RDWR)
+	areasFile, err := t.openTracerFD(e.areas.FD(), unix.O_RDWR)
 	if err != nil {
 		return err
 	}
 	_, err = t.inject(slices.Concat(
-		mapShared(codecache.CodeBase, codecache.CodeSize, unix.PROT_READ|unix.PROT_EXEC, cacheFile, 0),
-		mapShared(tablesBase, codecache.TablesSize, unix.PROT_READ, cacheFile, codecache.CodeSize),
-		mapShared(areasBase, codecache.MaxAreas*codecache.AreaSize, readWrite, areasFile, 0),
+		mmapShared(codecache.CodeBase, codecache.CodeSize, unix.PROT_READ|unix.PROT_EXEC, cacheFile, 0),
+		mmapShared(tablesBase, codecache.TablesSize, unix.PROT_READ, cacheFile, codecache.CodeSize),
+		mmapShared(areasBase, codecache.MaxAreas*codecache.AreaSize, readWrite, areasFile, 0),
 		[]call{{unix.SYS_CLOSE, cacheFile}, {unix.SYS_CLOSE, areasFile}, emptyTable(codecache.TableBase, codecache.TableSize)})...)
 	return err
 }
 
-// borrow opens one of the tracer's files in the task.
-func (t *task) borrow(fd int, mode uint64) (uint64, error) {
+// openTracerFD opens one of the tracer's files in the task.
+func (t *task) openTracerFD(fd int, mode uint64) (uint64, error) {
 	if err := poke(t, t.scratch(), fmt.Appendf(nil, "/proc/%d/fd/%d\x00", os.Getpid(), fd)); err != nil {
 		return 0, err
 	}
@@ -67,16 +67,16 @@ func (t *task) borrow(fd int, mode uint64) (uint64, error) {
 	return own, err
 }
 
-// mapShared keeps the mapping out of core dumps, which would fill all its holes.
-func mapShared(addr, size, protection, fd, offset uint64) []call {
+// mmapShared keeps the mapping out of core dumps, which would fill all its holes.
+func mmapShared(addr, size, protection, fd, offset uint64) []call {
 	return []call{
 		{unix.SYS_MMAP, addr, size, protection, unix.MAP_SHARED | unix.MAP_FIXED, fd, offset},
-		advice(addr, size, unix.MADV_DONTDUMP),
+		madvise(addr, size, unix.MADV_DONTDUMP),
 	}
 }
 
 func emptyTable(addr, size uint64) call {
-	return mapZeros(addr, size, unix.PROT_READ, unix.MAP_FIXED|unix.MAP_NORESERVE)
+	return mmapAnonymous(addr, size, unix.PROT_READ, unix.MAP_FIXED|unix.MAP_NORESERVE)
 }
 
 // collect goes by the registers of the thread's last stop.
@@ -85,15 +85,15 @@ func (e *translator) collect(t *task) {
 	if cache == nil || t.translation.area == nil {
 		return
 	}
-	if !t.outside && codecache.Inside(t.regs.Rip) {
-		t.takeBack(cache.OwedAtEnd(t.regs.Rip, t.regs.Rax, t.translation.area.Header))
+	if !t.outsideEngine && codecache.Inside(t.regs.Rip) {
+		t.subtract(cache.OvercountAtExit(t.regs.Rip, t.regs.Rax, t.translation.area.Header))
 	}
 	if profile := t.run.profile; profile != nil {
-		profile.add(cache.Functions(t.translation.area, t.translation.debts)...)
-		clear(t.translation.debts)
+		profile.add(cache.Functions(t.translation.area, t.translation.overcounts)...)
+		clear(t.translation.overcounts)
 	}
 	t.counted += cache.Collect(t.translation.area)
-	e.pool.share(cache, -1)
+	e.pool.addUsers(cache, -1)
 }
 
 func (e *translator) uncollected(t *task) uint64 { return t.translation.area.Total }
@@ -121,7 +121,7 @@ func (t *task) attach(segment codecache.Segment) (*codecache.Module, error) {
 	}
 	module, err := s.cache.Module(segment)
 	if err == nil && t.run.profile != nil {
-		err = s.cache.ReadSymbols(module, t.fileOf)
+		err = s.cache.ReadSymbols(module, t.openSegment)
 	}
 	if err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ func (t *task) attach(segment codecache.Segment) (*codecache.Module, error) {
 func (e *translator) unmapped(t *task) error {
 	var calls []call
 	t.space.attached = slices.DeleteFunc(t.space.attached, func(m *codecache.Module) bool {
-		segment, _ := t.space.code(m.Start)
+		segment, _ := t.space.codeAt(m.Start)
 		if segment != m.Segment {
 			calls = append(calls, emptyTable(m.TablePart()))
 		}

@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A clock stands in for the clocks of elapsed time, whose low digits programs
+// A virtualClock stands in for the clocks of elapsed time, whose low digits programs
 // take for random: glibc makes temporary names of them. It moves by a tick at
 // each reading and by each timeout that expires. It catches up with real time
 // only in whole seconds, so its fractions repeat from run to run. The date is real.
-type clock struct {
+type virtualClock struct {
 	now     time.Duration
 	started time.Time
 }
@@ -23,7 +23,7 @@ const (
 	clockTick  = 10 * time.Microsecond
 )
 
-func (c *clock) read() time.Duration {
+func (c *virtualClock) read() time.Duration {
 	if c.started.IsZero() {
 		c.started, c.now = time.Now(), clockStart
 	}
@@ -32,7 +32,7 @@ func (c *clock) read() time.Duration {
 	return c.now
 }
 
-func tellsDate(clockID uint64) bool {
+func isRealtime(clockID uint64) bool {
 	switch int32(clockID) {
 	case unix.CLOCK_REALTIME, unix.CLOCK_REALTIME_COARSE, unix.CLOCK_REALTIME_ALARM, unix.CLOCK_TAI:
 		return true
@@ -40,26 +40,26 @@ func tellsDate(clockID uint64) bool {
 	return false
 }
 
-func getTime(t *task) error {
-	if tellsDate(t.arg(0)) && !t.run.clocked {
+func sysClockGettime(t *task) error {
+	if isRealtime(t.arg(0)) && !t.run.clocked {
 		return nil
 	}
 	if poke(t, t.arg(1), unix.NsecToTimespec(int64(t.now()))) != nil {
-		return t.fail(unix.EFAULT)
+		return t.returnErrno(unix.EFAULT)
 	}
-	return t.answer(0)
+	return t.returnValue(0)
 }
 
-// A timeout describes a system call that waits for at most some time.
-type timeout struct {
+// A timedWait describes a system call that waits for at most some time.
+type timedWait struct {
 	arg     int
 	unit    time.Duration // of a number of milliseconds, or of a struct's second field
 	expired syscall.Errno // the result when the time ran out
 }
 
 func addClockRules(rules map[uint64]rule) {
-	rules[unix.SYS_CLOCK_GETTIME] = rule{apply: getTime, when: nonZero(0), set: always | whenClocked}
-	for number, w := range map[uint64]timeout{
+	rules[unix.SYS_CLOCK_GETTIME] = rule{apply: sysClockGettime, when: nonZero(0), set: always | whenClocked}
+	for number, w := range map[uint64]timedWait{
 		unix.SYS_NANOSLEEP:       {0, time.Nanosecond, 0},
 		unix.SYS_CLOCK_NANOSLEEP: {2, time.Nanosecond, 0},
 		unix.SYS_FUTEX:           {3, time.Nanosecond, unix.ETIMEDOUT},
@@ -74,12 +74,12 @@ func addClockRules(rules map[uint64]rule) {
 		rules[number] = rule{apply: w.wait, when: nonZero(w.arg)}
 	}
 	signalWait := rules[unix.SYS_RT_SIGTIMEDWAIT].apply
-	rules[unix.SYS_RT_SIGTIMEDWAIT] = rule{apply: func(t *task) error { awaitSignal(t); return signalWait(t) }}
+	rules[unix.SYS_RT_SIGTIMEDWAIT] = rule{apply: func(t *task) error { rewriteSenderOnReturn(t); return signalWait(t) }}
 	rules[unix.SYS_RESTART_SYSCALL] = rule{apply: awaitExpiry}
 }
 
-func (w timeout) wait(t *task) error {
-	limit, ok := w.limit(t)
+func (w timedWait) wait(t *task) error {
+	limit, ok := w.timeout(t)
 	if !ok {
 		return nil
 	}
@@ -121,9 +121,9 @@ func awaitExpiry(t *task) error {
 	return nil
 }
 
-// limit reads the call's timeout, if it has one that can expire.
-func (w timeout) limit(t *task) (time.Duration, bool) {
-	if op := t.arg(1) & futexOperation; t.regs.Orig_rax == unix.SYS_FUTEX && op != futexWait && op != futexWaitUntil {
+// timeout reads the call's timeout, if it has one that can expire.
+func (w timedWait) timeout(t *task) (time.Duration, bool) {
+	if op := t.arg(1) & futexOperation; t.regs.Orig_rax == unix.SYS_FUTEX && op != futexWait && op != futexWaitBitset {
 		return 0, false
 	}
 	if w.unit == time.Millisecond {
@@ -135,7 +135,7 @@ func (w timeout) limit(t *task) (time.Duration, bool) {
 	return time.Duration(value[0])*time.Second + fraction, err == nil && value[0] < century && value[1] < uint64(time.Second/w.unit)
 }
 
-const futexOperation, futexWait, futexWaitUntil = 0x7f, 0, 9
+const futexOperation, futexWait, futexWaitBitset = 0x7f, 0, 9
 
 // isDeadline reports whether the call's timeout is a point in time, and whether that is a date.
 func isDeadline(t *task) (deadline, date bool) {
@@ -143,9 +143,9 @@ func isDeadline(t *task) (deadline, date bool) {
 	switch t.regs.Orig_rax {
 	case unix.SYS_CLOCK_NANOSLEEP:
 		deadline = t.arg(1)&unix.TIMER_ABSTIME != 0
-		return deadline, deadline && tellsDate(t.arg(0))
+		return deadline, deadline && isRealtime(t.arg(0))
 	case unix.SYS_FUTEX:
-		deadline = t.arg(1)&futexOperation == futexWaitUntil
+		deadline = t.arg(1)&futexOperation == futexWaitBitset
 		return deadline, deadline && t.arg(1)&futexRealtime != 0
 	}
 	return false, false

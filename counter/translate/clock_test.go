@@ -21,7 +21,7 @@ func TestClocksShowWhatTheStepperCounts(t *testing.T) {
 			t.Errorf("%q is not in:\n%s", line, want.output)
 		}
 	}
-	roomy, cramped, taught := translating(t, eager), translating(t, codecache.Limits{Code: 4 << 10, Reorganize: 1}), translating(t, eager)
+	roomy, cramped, taught := translating(t, eager), translating(t, codecache.Limits{Code: 4 << 10, Reoptimize: 1}), translating(t, eager)
 	count(t, taught, program, "10")
 	for i, c := range []*Counter{roomy, roomy, cramped, taught} {
 		if got := countAs(t, c, clocked, program, "10").outcome; got != want {

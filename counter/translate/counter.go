@@ -13,7 +13,7 @@ import (
 // A Counter implements counter.Counter.
 type Counter struct {
 	name      string
-	model     model
+	model     cpuModel
 	pool      *pool
 	newEngine func(*pool) engine
 }
@@ -24,7 +24,7 @@ func New() (*Counter, error) { return newTranslating(v2, codecache.DefaultLimits
 // NewV3 is New for programs that need an x86-64-v3 CPU.
 func NewV3() (*Counter, error) { return newTranslating(v3, codecache.DefaultLimits) }
 
-func newTranslating(m model, limits codecache.Limits) (*Counter, error) {
+func newTranslating(m cpuModel, limits codecache.Limits) (*Counter, error) {
 	name := Name
 	if m == v3 {
 		name = NameV3
@@ -43,9 +43,9 @@ func (c *Counter) Stepper() *Counter {
 }
 
 func (c *Counter) Name() string     { return c.name }
-func (c *Counter) Identity() string { return c.name + "/" + c.model.machine() }
+func (c *Counter) Identity() string { return c.name + "/" + c.model.identity() }
 func (c *Counter) Profiles() bool   { return c.name != stepperName }
-func (c *Counter) Flush() error     { return c.pool.close() }
+func (c *Counter) Flush() error     { return c.pool.flush() }
 
 func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {
 	r := &run{
@@ -67,7 +67,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	}
 	result.Instructions, result.Files, result.Probed = r.instructions, r.files.Paths(), r.files.Probed()
 	if r.profile != nil {
-		result.Functions = r.profile.balanced(r.instructions)
+		result.Functions = r.profile.reconciled(r.instructions)
 	}
 	return result, nil
 }

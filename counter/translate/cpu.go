@@ -15,7 +15,7 @@ func (t *task) emulate(inst x86.Inst) error {
 		answer := t.run.model.cpuid(uint32(r.Rax), uint32(r.Rcx))
 		r.Rax, r.Rbx, r.Rcx, r.Rdx = uint64(answer[0]), uint64(answer[1]), uint64(answer[2]), uint64(answer[3])
 	case x86.XGETBV:
-		r.Rax, r.Rdx = uint64(t.run.model.states()), 0
+		r.Rax, r.Rdx = uint64(t.run.model.xcr0()), 0
 	case x86.RDTSCP:
 		r.Rcx = 0
 		fallthrough
@@ -24,9 +24,9 @@ func (t *task) emulate(inst x86.Inst) error {
 		r.Rax, r.Rdx = uint64(uint32(cycles)), cycles>>32
 	case x86.UsesGS:
 		return errUsesGS
-	case x86.LeavesMode:
+	case x86.ModeSwitch:
 		return refuse(useAnother, "it runs 32-bit code or a 32-bit system call, at %s", t.describe(r.Rip))
-	case x86.Unpinnable:
+	case x86.Nondeterministic:
 		return refuse("build it without them, or "+usePerf,
 			"it uses rdrand, rdseed or a hardware transaction, at %s, which no two runs repeat", t.describe(r.Rip))
 	default:

@@ -173,13 +173,13 @@ func TestRefusals(t *testing.T) {
 // A killer ends a program while it waits for more code.
 type killer struct{ *translator }
 
-func (k killer) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
+func (k killer) handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
 	if stop.Kind == ptrace.Seccomp && t.space.cache.Trapped(t.regs.Rip) {
 		if err := unix.Kill(int(t.Thread), unix.SIGKILL); err != nil {
 			return false, err
 		}
 	}
-	return k.translator.claim(t, stop, signal)
+	return k.translator.handleStop(t, stop, signal)
 }
 
 func TestKilledInATrap(t *testing.T) {

@@ -57,39 +57,39 @@ func (v *folderView) show(real string) (string, bool) {
 	return "", false
 }
 
-func readLink(pathArg int) func(*task) error {
+func sysReadlink(pathArg int) func(*task) error {
 	return func(t *task) error {
 		path, view := t.shortPath(pathArg), t.run.view
 		if view == nil {
 			return t.rewritePath(pathArg, path)
 		}
 		if view.links[path] {
-			return t.fail(unix.EINVAL)
+			return t.returnErrno(unix.EINVAL)
 		}
 		if own, ok := strings.CutPrefix(path, "/proc/self/"); ok {
-			real, _ := os.Readlink(t.Proc(own))
+			real, _ := os.Readlink(t.ProcPath(own))
 			if shown, ok := view.show(real); ok {
-				return t.answerBytes(t.arg(pathArg+1), []byte(shown)[:min(uint64(len(shown)), t.arg(pathArg+2))])
+				return t.returnBytes(t.arg(pathArg+1), []byte(shown)[:min(uint64(len(shown)), t.arg(pathArg+2))])
 			}
 		}
 		return t.rewritePath(pathArg, path)
 	}
 }
 
-func getFolder(t *task) error {
-	real, _ := os.Readlink(t.Proc("cwd"))
+func sysGetcwd(t *task) error {
+	real, _ := os.Readlink(t.ProcPath("cwd"))
 	shown, ok := t.run.view.show(real)
 	switch {
 	case !ok:
 		return nil
 	case uint64(len(shown)) >= t.arg(1):
-		return t.fail(unix.ERANGE)
+		return t.returnErrno(unix.ERANGE)
 	}
-	return t.answerBytes(t.arg(0), append([]byte(shown), 0))
+	return t.returnBytes(t.arg(0), append([]byte(shown), 0))
 }
 
-// getStatus is the rule for a call that fills in a struct stat. pathArg is -1 if it takes no path.
-func getStatus(pathArg, statusArg int) func(*task) error {
+// sysStat is the rule for a call that fills in a struct stat. pathArg is -1 if it takes no path.
+func sysStat(pathArg, statusArg int) func(*task) error {
 	return func(t *task) error {
 		if view, status := t.run.view, t.arg(statusArg); view != nil {
 			t.onReturn(func() error { return view.renumber(t, status) })

@@ -17,11 +17,11 @@ import (
 )
 
 // eager reorganizes after every program, however small.
-var eager = codecache.Limits{Code: codecache.DefaultLimits.Code, Reorganize: 1}
+var eager = codecache.Limits{Code: codecache.DefaultLimits.Code, Reoptimize: 1}
 
 func translating(t *testing.T, limits codecache.Limits) *Counter { return translatingAs(t, v2, limits) }
 
-func translatingAs(t *testing.T, m model, limits codecache.Limits) *Counter {
+func translatingAs(t *testing.T, m cpuModel, limits codecache.Limits) *Counter {
 	c, err := newTranslating(m, limits)
 	if err != nil {
 		t.Fatal(err)
@@ -66,7 +66,7 @@ type outcome struct {
 	output       string
 }
 
-type explained struct {
+type profiled struct {
 	outcome
 	functions []measure.Function
 }
@@ -82,11 +82,11 @@ func tryCount(t *testing.T, c counter.Counter, args ...string) (outcome, error) 
 }
 
 // tryCountAs completes a command, and checks that any profile adds up.
-func tryCountAs(t *testing.T, c counter.Counter, cmd counter.Command, args ...string) (explained, error) {
+func tryCountAs(t *testing.T, c counter.Counter, cmd counter.Command, args ...string) (profiled, error) {
 	dir := t.TempDir()
 	out, err := os.Create(filepath.Join(dir, "output"))
 	if err != nil {
-		return explained{}, err
+		return profiled{}, err
 	}
 	defer out.Close()
 	cmd.Path, cmd.Args, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.Isolated = args[0], args, dir, out, out, true
@@ -99,7 +99,7 @@ func tryCountAs(t *testing.T, c counter.Counter, cmd counter.Command, args ...st
 		t.Errorf("the functions add up to %d of %d instructions", sum, result.Instructions)
 	}
 	output, _ := os.ReadFile(out.Name())
-	return explained{outcome{result.Instructions, result.ExitCode, result.Signal, string(output)}, result.Functions}, err
+	return profiled{outcome{result.Instructions, result.ExitCode, result.Signal, string(output)}, result.Functions}, err
 }
 
 func count(t *testing.T, c counter.Counter, args ...string) outcome {
@@ -107,7 +107,7 @@ func count(t *testing.T, c counter.Counter, args ...string) outcome {
 	return countAs(t, c, counter.Command{}, args...).outcome
 }
 
-func countAs(t *testing.T, c counter.Counter, cmd counter.Command, args ...string) explained {
+func countAs(t *testing.T, c counter.Counter, cmd counter.Command, args ...string) profiled {
 	t.Helper()
 	o, err := tryCountAs(t, c, cmd, args...)
 	if err != nil {
@@ -139,12 +139,12 @@ func checkExact(t *testing.T, args ...string) {
 	checkExactAs(t, v2, args...)
 }
 
-func checkExactAs(t *testing.T, m model, args ...string) {
+func checkExactAs(t *testing.T, m cpuModel, args ...string) {
 	t.Helper()
 	want := native(t, args...)
 	var functions map[measure.Symbol]measure.Function
 	want.Instructions, functions = profileByStepping(t, m, args...)
-	roomy, cramped := translatingAs(t, m, eager), translatingAs(t, m, codecache.Limits{Code: 4 << 10, Reorganize: 1})
+	roomy, cramped := translatingAs(t, m, eager), translatingAs(t, m, codecache.Limits{Code: 4 << 10, Reoptimize: 1})
 	for _, attempt := range []struct {
 		name string
 		*Counter

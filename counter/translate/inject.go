@@ -22,15 +22,15 @@ const (
 	readWrite = unix.PROT_READ | unix.PROT_WRITE
 )
 
-// advice is a call whose failure does not matter.
-func advice(addr, size, hint uint64) call { return call{unix.SYS_MADVISE, addr, size, hint} }
+// madvise is a call whose failure does not matter.
+func madvise(addr, size, hint uint64) call { return call{unix.SYS_MADVISE, addr, size, hint} }
 
-func mapZeros(addr, size, protection, flags uint64) call {
+func mmapAnonymous(addr, size, protection, flags uint64) call {
 	return call{unix.SYS_MMAP, addr, size, protection, unix.MAP_PRIVATE | unix.MAP_ANONYMOUS | flags, noFile}
 }
 
-// serviceCode makes the rbp calls at rbx, each replaced by its result, and stops.
-var serviceCode = func() []byte {
+// injectStub makes the rbp calls at rbx, each replaced by its result, and stops.
+var injectStub = func() []byte {
 	var a x86.Assembler
 	for i, reg := range []x86.Reg{x86.RAX, x86.RDI, x86.RSI, x86.RDX, x86.R10, x86.R8, x86.R9} {
 		a.Load(reg, x86.At(x86.RBX, int32(i*8)))
@@ -44,10 +44,10 @@ var serviceCode = func() []byte {
 	return a.Code
 }()
 
-// installService gives a new program the code and memory that inject needs.
-func (t *task) installService() error {
+// installInjectStub gives a new program the code and memory that inject needs.
+func (t *task) installInjectStub() error {
 	var boot x86.Assembler
-	boot.Set(x86.RAX, unix.SYS_MMAP) // here, because exec has yet to store its own result in rax
+	boot.MoveImm(x86.RAX, unix.SYS_MMAP) // here, because exec has yet to store its own result in rax
 	boot.Syscall()
 	boot.Breakpoint()
 	pid, entry, original := int(t.Thread), uintptr(t.regs.Rip), make([]byte, len(boot.Code))
@@ -58,8 +58,8 @@ func (t *task) installService() error {
 		return err
 	}
 	for _, c := range []call{
-		mapZeros(serviceBase, pageSize, unix.PROT_READ|unix.PROT_EXEC, unix.MAP_FIXED),
-		mapZeros(callsBase, serviceEnd-callsBase, readWrite, unix.MAP_FIXED|unix.MAP_NORESERVE),
+		mmapAnonymous(injectBase, pageSize, unix.PROT_READ|unix.PROT_EXEC, unix.MAP_FIXED),
+		mmapAnonymous(callsBase, injectEnd-callsBase, readWrite, unix.MAP_FIXED|unix.MAP_NORESERVE),
 	} {
 		regs := t.regs
 		for i, arg := range c[1:] {
@@ -72,7 +72,7 @@ func (t *task) installService() error {
 	if _, err := unix.PtracePokeText(pid, entry, original); err != nil {
 		return err
 	}
-	_, err := unix.PtracePokeText(pid, serviceBase, serviceCode)
+	_, err := unix.PtracePokeText(pid, injectBase, injectStub)
 	return err
 }
 
@@ -86,7 +86,7 @@ func (t *task) inject(calls ...call) (result uint64, err error) {
 		return 0, err
 	}
 	regs := t.regs
-	regs.Rip, regs.Rbx, regs.Rbp = serviceBase, callsBase, uint64(len(calls))
+	regs.Rip, regs.Rbx, regs.Rbp = injectBase, callsBase, uint64(len(calls))
 	if err := t.runToBreakpoint(regs); err != nil {
 		return 0, err
 	}
@@ -117,11 +117,11 @@ func (t *task) runToBreakpoint(regs unix.PtraceRegs) error {
 		return err
 	}
 	regs.Orig_rax, t.inSyscall = noSyscall, false
-	if err := errors.Join(t.SetBlocked(^ptrace.Only(unix.SIGTRAP)), t.SetRegisters(&regs)); err != nil {
+	if err := errors.Join(t.SetBlocked(^ptrace.SetOf(unix.SIGTRAP)), t.SetRegisters(&regs)); err != nil {
 		return err
 	}
 	for signal := syscall.Signal(0); ; {
-		if err := t.Resume(ptrace.Freely, signal); err != nil {
+		if err := t.Resume(ptrace.Cont, signal); err != nil {
 			return err
 		}
 		switch signal, err = t.run.tree.Await(t.Thread); {

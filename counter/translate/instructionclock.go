@@ -10,61 +10,61 @@ import (
 	"tracker/counter/codecache"
 )
 
-// executed is what the instruction clock shows: a microsecond for each of the
+// instructionTime is what the instruction clock shows: a microsecond for each of the
 // thread's instructions, with the one that asks.
-func (t *task) executed() time.Duration {
+func (t *task) instructionTime() time.Duration {
 	return time.Duration(t.countedEarlier+t.counted+t.run.engine.uncollected(t)) * time.Microsecond
 }
 
 // now reads the thread's clock of elapsed time.
 func (t *task) now() time.Duration {
 	if t.run.clocked {
-		return t.executed()
+		return t.instructionTime()
 	}
 	return t.run.clock.read()
 }
 
 func addInstructionClockRules(rules map[uint64]rule) {
 	for number, apply := range map[uint64]func(*task) error{
-		unix.SYS_GETTIMEOFDAY: getTimeOfDay, unix.SYS_TIME: getSeconds, unix.SYS_GETRUSAGE: getUsage, unix.SYS_TIMES: getTicks,
+		unix.SYS_GETTIMEOFDAY: sysGettimeofday, unix.SYS_TIME: sysTime, unix.SYS_GETRUSAGE: sysGetrusage, unix.SYS_TIMES: sysTimes,
 	} {
 		rules[number] = rule{apply: apply, set: whenClocked}
 	}
 }
 
-// answerWith gives a call its result, and a value at addr unless that is null.
-func answerWith[T any](t *task, result, addr uint64, value T) error {
+// returnWith gives a call its result, and a value at addr unless that is null.
+func returnWith[T any](t *task, result, addr uint64, value T) error {
 	if addr != 0 && poke(t, addr, value) != nil {
-		return t.fail(unix.EFAULT)
+		return t.returnErrno(unix.EFAULT)
 	}
-	return t.answer(result)
+	return t.returnValue(result)
 }
 
-func getTimeOfDay(t *task) error {
+func sysGettimeofday(t *task) error {
 	const utc = uint64(0)
 	if zone := t.arg(1); zone != 0 && poke(t, zone, utc) != nil {
-		return t.fail(unix.EFAULT)
+		return t.returnErrno(unix.EFAULT)
 	}
-	return answerWith(t, 0, t.arg(0), unix.NsecToTimeval(int64(t.executed())))
+	return returnWith(t, 0, t.arg(0), unix.NsecToTimeval(int64(t.instructionTime())))
 }
 
-func getSeconds(t *task) error {
-	seconds := uint64(t.executed() / time.Second)
-	return answerWith(t, seconds, t.arg(0), seconds)
+func sysTime(t *task) error {
+	seconds := uint64(t.instructionTime() / time.Second)
+	return returnWith(t, seconds, t.arg(0), seconds)
 }
 
-// getUsage does what a clocked cache does by itself, for the stepper and for a bad address.
-func getUsage(t *task) error {
-	usage := unix.Rusage{Utime: unix.NsecToTimeval(int64(t.executed())), Stime: unix.NsecToTimeval(int64(t.systemTime))}
+// sysGetrusage does what a clocked cache does by itself, for the stepper and for a bad address.
+func sysGetrusage(t *task) error {
+	usage := unix.Rusage{Utime: unix.NsecToTimeval(int64(t.instructionTime())), Stime: unix.NsecToTimeval(int64(t.systemTime))}
 	if poke(t, t.arg(1), usage) != nil {
-		return t.fail(unix.EFAULT)
+		return t.returnErrno(unix.EFAULT)
 	}
 	t.systemTime += codecache.UsageTick * time.Microsecond
-	return t.answer(0)
+	return t.returnValue(0)
 }
 
-func getTicks(t *task) error {
+func sysTimes(t *task) error {
 	const tick = 10 * time.Millisecond
-	ticks := int64(t.executed() / tick)
-	return answerWith(t, uint64(ticks), t.arg(0), unix.Tms{Utime: ticks})
+	ticks := int64(t.instructionTime() / tick)
+	return returnWith(t, uint64(ticks), t.arg(0), unix.Tms{Utime: ticks})
 }

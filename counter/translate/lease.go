@@ -12,16 +12,16 @@ import (
 	"tracker/counter/ptrace"
 )
 
-// A lease keeps the tracer and one thread on one CPU for a short time. They
+// A cpuPin keeps the tracer and one thread on one CPU for a short time. They
 // take turns anyway, and in a virtual machine waking an idle CPU for each turn
 // costs several times what the turn does. Because it soon expires, a lease never
 // keeps the scheduler from spreading the load for long.
-type lease struct {
+type cpuPin struct {
 	mu             sync.Mutex
-	holder         ptrace.Thread // 0 when there is no lease
+	tracee         ptrace.Thread // 0 when there is no lease
 	tracer         int
 	cpu            int
-	holderCPUs     unix.CPUSet
+	traceeCPUs     unix.CPUSet
 	tracerCPUs     unix.CPUSet
 	expiry         *time.Timer
 	burst          int // stops of lastThread in a row
@@ -30,91 +30,91 @@ type lease struct {
 }
 
 const (
-	leaseTime = 20 * time.Millisecond
+	pinTime = 20 * time.Millisecond
 	// So many stops of one thread, this close together, are likely to be followed by more.
 	burstStops = 3
 	burstGap   = 500 * time.Microsecond
 )
 
-// leasedCPUs keeps the runs of this process apart.
-var leasedCPUs struct {
+// pinnedCPUs keeps the runs of this process apart.
+var pinnedCPUs struct {
 	sync.Mutex
 	unix.CPUSet
 }
 
 // stopped gives the lease to a thread that stops often.
-func (l *lease) stopped(thread ptrace.Thread) {
+func (l *cpuPin) stopped(thread ptrace.Thread) {
 	if l.burst++; thread != l.lastThread || time.Since(l.lastResumption) > burstGap {
 		l.burst = 0
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.holder == thread || l.burst < burstStops {
+	if l.tracee == thread || l.burst < burstStops {
 		return
 	}
-	l.release()
+	l.unpinLocked()
 	l.tracer = unix.Gettid()
-	if unix.SchedGetaffinity(int(thread), &l.holderCPUs) != nil || unix.SchedGetaffinity(l.tracer, &l.tracerCPUs) != nil {
+	if unix.SchedGetaffinity(int(thread), &l.traceeCPUs) != nil || unix.SchedGetaffinity(l.tracer, &l.tracerCPUs) != nil {
 		return
 	}
 	var cpu uint32
 	unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&cpu)), 0, 0)
-	if !l.claim(int(cpu)) {
+	if !l.reserveCPU(int(cpu)) {
 		return
 	}
 	var one unix.CPUSet
 	one.Set(l.cpu)
-	l.holder, l.expiry = thread, time.AfterFunc(leaseTime, l.end)
+	l.tracee, l.expiry = thread, time.AfterFunc(pinTime, l.unpin)
 	l.setCPUs(&one, &one)
 }
 
-// claim takes the first CPU, from preferred on, that no other run has.
-func (l *lease) claim(preferred int) bool {
-	leasedCPUs.Lock()
-	defer leasedCPUs.Unlock()
+// reserveCPU takes the first CPU, from preferred on, that no other run has.
+func (l *cpuPin) reserveCPU(preferred int) bool {
+	pinnedCPUs.Lock()
+	defer pinnedCPUs.Unlock()
 	const cpus = len(unix.CPUSet{}) * 64
 	for i := range cpus {
-		if l.cpu = (preferred + i) % cpus; l.holderCPUs.IsSet(l.cpu) && l.tracerCPUs.IsSet(l.cpu) && !leasedCPUs.IsSet(l.cpu) {
-			leasedCPUs.Set(l.cpu)
+		if l.cpu = (preferred + i) % cpus; l.traceeCPUs.IsSet(l.cpu) && l.tracerCPUs.IsSet(l.cpu) && !pinnedCPUs.IsSet(l.cpu) {
+			pinnedCPUs.Set(l.cpu)
 			return true
 		}
 	}
 	return false
 }
 
-func (l *lease) resumed(thread ptrace.Thread) { l.lastThread, l.lastResumption = thread, time.Now() }
+func (l *cpuPin) resumed(thread ptrace.Thread) { l.lastThread, l.lastResumption = thread, time.Now() }
 
-// end must come before the program can see its CPUs, or pass them on to a new thread.
-func (l *lease) end() {
+// unpin must come before the program can see its CPUs, or pass them on to a new thread.
+func (l *cpuPin) unpin() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.release()
+	l.unpinLocked()
 }
 
-func (l *lease) release() {
-	if l.holder == 0 {
+func (l *cpuPin) unpinLocked() {
+	if l.tracee == 0 {
 		return
 	}
 	l.expiry.Stop()
-	l.setCPUs(&l.holderCPUs, &l.tracerCPUs)
-	l.holder = 0
-	leasedCPUs.Lock()
-	defer leasedCPUs.Unlock()
-	leasedCPUs.Clear(l.cpu)
+	l.setCPUs(&l.traceeCPUs, &l.tracerCPUs)
+	l.tracee = 0
+	pinnedCPUs.Lock()
+	defer pinnedCPUs.Unlock()
+	pinnedCPUs.Clear(l.cpu)
 }
 
 // setCPUs ignores errors: only speed depends on it, and the holder may be gone.
-func (l *lease) setCPUs(holder, tracer *unix.CPUSet) {
-	_ = unix.SchedSetaffinity(int(l.holder), holder)
+func (l *cpuPin) setCPUs(holder, tracer *unix.CPUSet) {
+	_ = unix.SchedSetaffinity(int(l.tracee), holder)
 	_ = unix.SchedSetaffinity(l.tracer, tracer)
 }
 
-// askAboutCPUs tells an isolated command that it has one.
-func askAboutCPUs(t *task) error {
-	t.run.lease.end()
+// sysAffinity tells an isolated command that it has one.
+func sysAffinity(t *task) error {
+	t.run.pin.unpin()
 	if t.run.view != nil && t.regs.Orig_rax == unix.SYS_SCHED_GETAFFINITY && t.arg(1) >= 8 {
-		return t.answerBytes(t.arg(2), []byte{0: 1, 7: 0})
+		return t.returnBytes(t.arg(2), []byte{0: 1, 7: 0})
 	}
-	t.takeID(0)
+	t.translateID(0)
 	return nil
 }

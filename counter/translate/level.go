@@ -14,16 +14,16 @@ import (
 	"tracker/counter/codecache"
 )
 
-// checkLevel refuses a file that is marked as needing more than the model has.
+// checkISALevel refuses a file that is marked as needing more than the model has.
 // The loader would give up on it, and that is not the count that anyone wants.
 // link is a path by which the tracer can open the file.
-func (t *task) checkLevel(link string) error {
+func (t *task) checkISALevel(link string) error {
 	file, err := os.Open(link)
 	if err != nil {
 		return nil // one that can only be executed, perhaps
 	}
 	defer file.Close()
-	level := neededLevel(file)
+	level := neededISALevel(file)
 	if level <= int(t.run.model) {
 		return nil
 	}
@@ -32,18 +32,18 @@ func (t *task) checkLevel(link string) error {
 		path, level, t.run.model)
 	if level == int(v3) {
 		refusal.Remedy, refusal.Instead = "use --counter "+NameV3, NameV3
-		refusal.Untouched = t.Thread == t.run.tree.Root && t.programs == 0 && t.space.onlyLoaderRan()
+		refusal.Untouched = t.Thread == t.run.tree.Root && t.execs == 0 && t.space.onlyLoaderRan()
 	}
 	return refusal
 }
 
-func (s *space) onlyLoaderRan() bool {
+func (s *addressSpace) onlyLoaderRan() bool {
 	return !slices.ContainsFunc(s.attached, func(m *codecache.Module) bool { return m.File != s.loader })
 }
 
-// neededLevel is the level of x86-64 in a file's GNU property note, or 0. It reads
+// neededISALevel is the level of x86-64 in a file's GNU property note, or 0. It reads
 // only the program headers and notes, unlike debug/elf: this is on every job's path.
-func neededLevel(file io.ReaderAt) int {
+func neededISALevel(file io.ReaderAt) int {
 	read := func(at, size uint64, into any) bool {
 		return binary.Read(io.NewSectionReader(file, int64(at), int64(size)), binary.LittleEndian, into) == nil
 	}

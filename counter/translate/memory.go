@@ -17,31 +17,31 @@ import (
 // libraryAlignment keeps a library in place when the one before it grows a little.
 const libraryAlignment = 256 << 10
 
-func mapMemory(t *task) error {
+func sysMmap(t *task) error {
 	addr, size, protection, flags := t.arg(0), roundUp(t.arg(1), pageSize), t.arg(2), t.arg(3)
 	if flags&unix.MAP_32BIT != 0 {
 		t.setArg(3, flags&^unix.MAP_32BIT)
 	}
 	m := mapping{executable: protection&unix.PROT_EXEC != 0}
-	path := t.Proc(fmt.Sprint("fd/", int32(t.arg(4))))
+	path := t.ProcPath(fmt.Sprint("fd/", int32(t.arg(4))))
 	if flags&(unix.MAP_ANONYMOUS|unix.MAP_SHARED) == 0 && protection&unix.PROT_WRITE == 0 {
 		file, err := fileID(path)
-		m.File, m.Offset, m.pristine = file, t.arg(5), err == nil && !openForWriting(path)
+		m.File, m.Offset, m.matchesFile = file, t.arg(5), err == nil && !openForWriting(path)
 	}
 	if m.isCode() && m.File.Size != 0 { // devices have no size
-		if err := t.checkLevel(path); err != nil {
+		if err := t.checkISALevel(path); err != nil {
 			return err
 		}
 	}
-	t.space.avoid(addr, size)
+	t.space.skipHigh(addr, size)
 	m.Start, m.End = addr, addr+size
 	if flags&unix.MAP_FIXED != 0 {
-		return t.changeMemory(addr, size, func() { t.space.record(m) })
+		return t.changeMemory(addr, size, func() { t.space.insert(m) })
 	}
 	if flags&unix.MAP_FIXED_NOREPLACE != 0 {
 		t.onReturn(func() error {
 			if t.regs.Rax == addr {
-				t.space.record(m)
+				t.space.insert(m)
 			}
 			return nil
 		})
@@ -52,25 +52,25 @@ func mapMemory(t *task) error {
 	}
 	ok := false
 	if flags&unix.MAP_32BIT != 0 || mayHoldCode(m, protection, flags, size, path) {
-		addr, ok = t.space.lowRoom(size, libraryAlignment)
-		t.space.cramped = t.space.cramped || !ok && m.pristine
+		addr, ok = t.space.findLow(size, libraryAlignment)
+		t.space.lowFull = t.space.lowFull || !ok && m.matchesFile
 		// What only looks like a library's reservation must leave room for real ones.
 		ok = ok && (protection != unix.PROT_NONE || addr >= codecache.ProgramEnd/2 || flags&unix.MAP_32BIT != 0)
 	}
 	if !ok {
-		if addr, ok = t.space.highRoom(size); ok {
+		if addr, ok = t.space.allocHigh(size); ok {
 			t.setArg(0, addr)
 		}
 		return nil
 	}
 	m.Start, m.End = addr, addr+size
-	t.space.record(m)
+	t.space.insert(m)
 	t.setArg(0, addr)
 	// As a hint the address would not do: the kernel wants room to align a large file.
 	t.setArg(3, t.arg(3)|unix.MAP_FIXED_NOREPLACE)
 	t.onReturn(func() error {
 		if t.regs.Rax != addr {
-			t.space.forget(m.Start, m.End)
+			t.space.remove(m.Start, m.End)
 		}
 		return nil
 	})
@@ -88,8 +88,8 @@ func mayHoldCode(m mapping, protection, flags, size uint64, path string) bool {
 	if protection == unix.PROT_NONE && flags == unix.MAP_PRIVATE|unix.MAP_ANONYMOUS {
 		return size < codecache.ProgramEnd/4 // glibc's, for a library aligned to more than a page
 	}
-	if !m.pristine || m.executable || flags&unix.MAP_DENYWRITE != 0 {
-		return m.pristine
+	if !m.matchesFile || m.executable || flags&unix.MAP_DENYWRITE != 0 {
+		return m.matchesFile
 	}
 	if m.Offset != 0 || m.File.Size == 0 { // devices have no size
 		return false
@@ -107,7 +107,7 @@ func mayHoldCode(m mapping, protection, flags, size uint64, path string) bool {
 // reserved reports whether a range overlaps the counter's own memory.
 func reserved(addr, size uint64) bool {
 	overlaps := func(start, end uint64) bool { return addr < end && addr+size > start }
-	return overlaps(codecache.CodeBase, codecache.TableBase+codecache.TableSize) || overlaps(serviceBase, heapBase)
+	return overlaps(codecache.CodeBase, codecache.TableBase+codecache.TableSize) || overlaps(injectBase, heapBase)
 }
 
 // changeMemory accounts for a call that changes a range that the program names.
@@ -126,64 +126,64 @@ func (t *task) changeMemory(addr, size uint64, change func()) error {
 	return nil
 }
 
-func unmapMemory(t *task) error {
+func sysMunmap(t *task) error {
 	addr, size := t.arg(0), roundUp(t.arg(1), pageSize)
 	return t.changeMemory(addr, size, func() {
 		// It holds no code from now on, but another thread cannot have it until the call is done.
 		t.space.protect(addr, addr+size, unix.PROT_WRITE)
 		if addr < codecache.ProgramEnd {
-			t.onReturn(func() error { t.space.forget(addr, addr+size); return nil })
+			t.onReturn(func() error { t.space.remove(addr, addr+size); return nil })
 		}
 	})
 }
 
-func protectMemory(t *task) error {
+func sysMprotect(t *task) error {
 	addr, size := t.arg(0), roundUp(t.arg(1), pageSize)
 	return t.changeMemory(addr, size, func() { t.space.protect(addr, addr+size, t.arg(2)) })
 }
 
-func remapMemory(t *task) error {
+func sysMremap(t *task) error {
 	oldSize, size, flags, to := roundUp(t.arg(1), pageSize), roundUp(t.arg(2), pageSize), t.arg(3), t.arg(4)
 	switch {
 	case flags&unix.MREMAP_FIXED != 0:
-		t.space.avoid(to, size)
+		t.space.skipHigh(to, size)
 		taken := mapping{Segment: codecache.Segment{Start: to, End: to + size}}
-		if err := t.changeMemory(to, size, func() { t.space.record(taken) }); err != nil {
+		if err := t.changeMemory(to, size, func() { t.space.insert(taken) }); err != nil {
 			return err
 		}
 	case size <= oldSize && flags&unix.MREMAP_DONTUNMAP == 0:
 		return nil
 	default:
 		// Growth in place also uses up addresses that may not be handed out again.
-		to, ok := t.space.highRoom(size)
+		to, ok := t.space.allocHigh(size)
 		if !ok || flags&unix.MREMAP_MAYMOVE == 0 {
 			return nil
 		}
 		t.setArg(3, flags|unix.MREMAP_FIXED)
 		t.setArg(4, to)
 	}
-	return unmapMemory(t)
+	return sysMunmap(t)
 }
 
-// moveBreak keeps the heap at heapBase: the kernel's own starts at a random address.
-func moveBreak(t *task) error {
+// sysBrk keeps the heap at heapBase: the kernel's own starts at a random address.
+func sysBrk(t *task) error {
 	const step = 16 * hugePage
 	s, size := t.space, t.arg(0)-heapBase
 	var calls []call
 	mapped := max(s.heapMapped, roundUp(size, step))
 	switch kept := roundUp(size, pageSize); {
 	case size < t.run.layout.heap, size > mapsBase-heapBase:
-		return t.answer(heapBase + s.heap)
+		return t.returnValue(heapBase + s.heapSize)
 	case mapped > s.heapMapped:
 		addr, more := heapBase+s.heapMapped, mapped-s.heapMapped
-		calls = []call{mapZeros(addr, more, readWrite, unix.MAP_FIXED_NOREPLACE), advice(addr, more, unix.MADV_HUGEPAGE)}
-	case kept < s.heap:
-		calls = []call{advice(heapBase+kept, roundUp(s.heap, pageSize)-kept, unix.MADV_DONTNEED)}
+		calls = []call{mmapAnonymous(addr, more, readWrite, unix.MAP_FIXED_NOREPLACE), madvise(addr, more, unix.MADV_HUGEPAGE)}
+	case kept < s.heapSize:
+		calls = []call{madvise(heapBase+kept, roundUp(s.heapSize, pageSize)-kept, unix.MADV_DONTNEED)}
 	}
 	if _, err := t.inject(calls...); err == nil {
-		s.heap, s.heapMapped = size, mapped
+		s.heapSize, s.heapMapped = size, mapped
 	} else if !isInjectedError(err) {
 		return err
 	}
-	return t.answer(heapBase + s.heap)
+	return t.returnValue(heapBase + s.heapSize)
 }

@@ -9,20 +9,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A model is the CPU that programs are shown, whatever the host is: glibc and
+// A cpuModel is the CPU that programs are shown, whatever the host is: glibc and
 // LLVM choose their code by features and cache sizes. It has the features of one
 // level of x86-64, and calls itself an AMD, whose caches glibc learns with the
 // fewest questions.
-type model int
+type cpuModel int
 
 const (
-	v2 model = 2
-	v3 model = 3
+	v2 cpuModel = 2
+	v3 cpuModel = 3
 )
 
-// machine names all that a program is shown: the CPU, the addresses, the random
+// identity names all that a program is shown: the CPU, the addresses, the random
 // bytes and the system-call rules. Change it with any of them.
-func (m model) machine() string {
+func (m cpuModel) identity() string {
 	if m == v3 {
 		return "x86-64-v3/1"
 	}
@@ -34,13 +34,13 @@ const (
 	v2Features       = 0x0098_2201 // SSE3, SSSE3, CX16, SSE4.1, SSE4.2, POPCNT
 	v3Features       = 0x3c40_1000 // FMA, MOVBE, XSAVE, OSXSAVE, AVX, F16C
 
-	// largestState holds the registers of any host. The kernel's signal frames
+	// maxXSaveSize holds the registers of any host. The kernel's signal frames
 	// and xsave store what the host has, not what the model has.
-	largestState = 12 << 10
+	maxXSaveSize = 12 << 10
 )
 
 // cpuid gives eax, ebx, ecx and edx.
-func (m model) cpuid(leaf, subleaf uint32) [4]uint32 {
+func (m cpuModel) cpuid(leaf, subleaf uint32) [4]uint32 {
 	answer := v2CPUID(leaf)
 	if m == v2 {
 		return answer
@@ -55,7 +55,7 @@ func (m model) cpuid(leaf, subleaf uint32) [4]uint32 {
 		answer[1] = 1<<3 | 1<<5 | 1<<8
 	case leaf == stateLeaf && subleaf == 0:
 		// glibc sizes a buffer by this, and asks xsave for the AVX-512 and AMX registers too.
-		answer = [4]uint32{m.states(), largestState, largestState, 0}
+		answer = [4]uint32{m.xcr0(), maxXSaveSize, maxXSaveSize, 0}
 	case leaf == stateLeaf && subleaf == 2: // the size and offset of the AVX state
 		answer = [4]uint32{256, 576, 0, 0}
 	case leaf == 0x8000_0001: // LZCNT
@@ -84,8 +84,8 @@ func v2CPUID(leaf uint32) [4]uint32 {
 	return [4]uint32{}
 }
 
-// states is what xgetbv gives.
-func (m model) states() uint32 {
+// xcr0 is what xgetbv gives.
+func (m cpuModel) xcr0() uint32 {
 	const x87, sse, avx = 1, 2, 4
 	if m == v3 {
 		return x87 | sse | avx
@@ -94,7 +94,7 @@ func (m model) states() uint32 {
 }
 
 // checkHost makes sure that the host can run all that the model offers.
-func (m model) checkHost() error {
+func (m cpuModel) checkHost() error {
 	const mend = ": give this virtual machine the host's CPU model"
 	x := cpu.X86
 	switch {
@@ -104,7 +104,7 @@ func (m model) checkHost() error {
 		return nil
 	case !x.HasAVX2 || !x.HasBMI1 || !x.HasBMI2 || !x.HasFMA: // every CPU with these has F16C, LZCNT and MOVBE
 		return errors.New("the translate-v3 counter needs an x86-64-v3 CPU (AVX2, BMI2, FMA)" + mend)
-	case hostSignalFrame() > largestState:
+	case hostSignalFrame() > maxXSaveSize:
 		return errors.New("this CPU has more registers than the translate-v3 counter has room for: " + usePerf)
 	}
 	return nil
@@ -114,7 +114,7 @@ func (m model) checkHost() error {
 func hostSignalFrame() uintptr {
 	aux, _ := unix.Auxv()
 	for _, entry := range aux {
-		if entry[0] == atSignalStack {
+		if entry[0] == atMinsigstksz {
 			return entry[1]
 		}
 	}

@@ -15,7 +15,7 @@ import (
 const markedV3 = "-Wl,-z,x86-64-v3"
 
 func TestIdentities(t *testing.T) {
-	for m, want := range map[model]string{v2: "translate/x86-64-v2/1", v3: "translate-v3/x86-64-v3/1"} {
+	for m, want := range map[cpuModel]string{v2: "translate/x86-64-v2/1", v3: "translate-v3/x86-64-v3/1"} {
 		if got := translatingAs(t, m, eager).Identity(); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
@@ -63,13 +63,13 @@ func TestFilesThatNeedMoreThanTheModelAreRefused(t *testing.T) {
 
 func TestDamagedNotesAreHarmless(t *testing.T) {
 	image := must(os.ReadFile(compile(t, "control.c", markedV3, "-fcf-protection", "-Wl,-z,ibt")))
-	if got := neededLevel(bytes.NewReader(image)); got != 3 {
+	if got := neededISALevel(bytes.NewReader(image)); got != 3 {
 		t.Fatalf("got level %d", got)
 	}
 	for i := range pageSize {
 		image[i] ^= 0xff
-		neededLevel(bytes.NewReader(image))
+		neededISALevel(bytes.NewReader(image))
 		image[i] ^= 0xff
-		neededLevel(bytes.NewReader(image[:i]))
+		neededISALevel(bytes.NewReader(image[:i]))
 	}
 }

@@ -55,7 +55,7 @@ func (p *processIDs) rewriteSender(info *ptrace.SignalInfo) {
 
 func addProcessIDRules(rules map[uint64]rule) {
 	for _, number := range []uint64{unix.SYS_GETPPID, unix.SYS_GETTID, unix.SYS_SETSID} {
-		rules[number] = rule{apply: getProcessID}
+		rules[number] = rule{apply: sysGetpid}
 	}
 	for number, args := range map[uint64][]int{
 		unix.SYS_KILL: {0}, unix.SYS_TKILL: {0}, unix.SYS_TGKILL: {0, 1},
@@ -78,16 +78,16 @@ func addProcessIDRules(rules map[uint64]rule) {
 	} {
 		rules[number] = rule{apply: func(t *task) error { return t.rewritePath(arg, t.shortPath(arg)) }, set: oncePIDKnown}
 	}
-	rules[unix.SYS_WAIT4] = rule{apply: func(t *task) error { t.takeID(0); return returnsID(t) }}
-	rules[unix.SYS_CAPGET] = rule{apply: ownCapabilities}
-	rules[unix.SYS_CAPSET] = rule{apply: ownCapabilities}
-	rules[unix.SYS_WAITID] = rule{apply: waitByID}
+	rules[unix.SYS_WAIT4] = rule{apply: func(t *task) error { t.translateID(0); return returnsID(t) }}
+	rules[unix.SYS_CAPGET] = rule{apply: sysCapabilities}
+	rules[unix.SYS_CAPSET] = rule{apply: sysCapabilities}
+	rules[unix.SYS_WAITID] = rule{apply: sysWaitid}
 	rules[unix.SYS_GETPGRP] = rule{apply: returnsGroup}
-	rules[unix.SYS_GETPGID] = rule{apply: func(t *task) error { t.takeID(0); return returnsGroup(t) }}
+	rules[unix.SYS_GETPGID] = rule{apply: func(t *task) error { t.translateID(0); return returnsGroup(t) }}
 	rules[unix.SYS_GETSID] = rules[unix.SYS_GETPGID]
 }
 
-func (t *task) takeID(arg int) {
+func (t *task) translateID(arg int) {
 	if id := int32(t.arg(arg)); t.run.ids.real(id) != id {
 		t.setArg(arg, uint64(t.run.ids.real(id)))
 	}
@@ -96,7 +96,7 @@ func (t *task) takeID(arg int) {
 func takesIDs(args ...int) func(*task) error {
 	return func(t *task) error {
 		for _, arg := range args {
-			t.takeID(arg)
+			t.translateID(arg)
 		}
 		return nil
 	}
@@ -121,15 +121,15 @@ func returnsGroup(t *task) error {
 	return nil
 }
 
-func getProcessID(t *task) error {
-	t.onReturn(func() error { return t.watch(oncePIDKnown) })
+func sysGetpid(t *task) error {
+	t.onReturn(func() error { return t.installFilter(oncePIDKnown) })
 	return returnsID(t)
 }
 
 const senderAt = 16 // in siginfo_t
 
-func waitByID(t *task) error {
-	t.takeID(1)
+func sysWaitid(t *task) error {
+	t.translateID(1)
 	info := t.arg(2)
 	t.onReturn(func() error {
 		id, err := peek[int32](t, info+senderAt)
@@ -141,7 +141,7 @@ func waitByID(t *task) error {
 	return nil
 }
 
-func ownCapabilities(t *task) error {
+func sysCapabilities(t *task) error {
 	header, err := peek[[2]int32](t, t.arg(0)) // a version, and an ID
 	if err != nil || t.run.ids.real(header[1]) == header[1] {
 		return nil
@@ -150,8 +150,8 @@ func ownCapabilities(t *task) error {
 	return poke(t, t.scratch(), [2]int32{header[0], t.run.ids.real(header[1])})
 }
 
-// awaitSignal rewrites the sender of the signal that sigwaitinfo takes.
-func awaitSignal(t *task) {
+// rewriteSenderOnReturn rewrites the sender of the signal that sigwaitinfo takes.
+func rewriteSenderOnReturn(t *task) {
 	at := t.arg(1)
 	t.onReturn(func() error {
 		info, err := peek[ptrace.SignalInfo](t, at)

@@ -25,7 +25,7 @@ type sharedCache struct {
 	users      int
 	// Clocked runs usually come last, so the cache that theirs learned from is
 	// superseded. Once that has proved wrong, the new one is not.
-	superseded, relearned bool
+	superseded, seeded bool
 }
 
 // Idle caches are dropped beyond these bounds, which hold the tools of a build:
@@ -53,10 +53,10 @@ func (p *pool) acquire(executable codecache.FileID, clocked bool) (*sharedCache,
 	c := &sharedCache{Cache: cache, executable: executable, users: 1}
 	if i := p.find(executable, !clocked); i >= 0 && p.caches[i].Size() < p.limits.Code/2 { // so that it is not full at once
 		teacher := p.caches[i]
-		if err := c.LearnFrom(teacher.Cache); err != nil {
+		if err := c.SeedFrom(teacher.Cache); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
-		teacher.superseded, c.relearned = clocked && !teacher.relearned, true
+		teacher.superseded, c.seeded = clocked && !teacher.seeded, true
 	}
 	p.caches = append(p.caches, c)
 	return c, nil
@@ -68,7 +68,7 @@ func (p *pool) find(executable codecache.FileID, clocked bool) int {
 	})
 }
 
-func (p *pool) share(c *sharedCache, users int) {
+func (p *pool) addUsers(c *sharedCache, users int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c.users += users
@@ -117,7 +117,7 @@ func (p *pool) returnAreas(areas *codecache.Areas) {
 	p.areas = append(p.areas, areas)
 }
 
-func (p *pool) close() (err error) {
+func (p *pool) flush() (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, c := range p.caches {

@@ -124,7 +124,7 @@ func TestNobodyElseCanWriteTheCache(t *testing.T) {
 
 func TestOptUnderTheCounter(t *testing.T) {
 	t.Parallel()
-	opt, c := installedOpt(t), translating(t, codecache.Limits{Code: codecache.DefaultLimits.Code, Reorganize: 1 << 26})
+	opt, c := installedOpt(t), translating(t, codecache.Limits{Code: codecache.DefaultLimits.Code, Reoptimize: 1 << 26})
 	inputs := must(filepath.Glob(must(filepath.Abs("../../corpus/starter/bitcode/*/*.bc"))))
 	args := []string{opt, "-passes=default<O3>", "-S", inputs[0]}
 	first := count(t, c, args...)

@@ -12,8 +12,8 @@ import (
 	"tracker/measure"
 )
 
-// remainder stands for instructions that were counted, but in no known place.
-var remainder = measure.Symbol{Name: "(interrupted)"}
+// interrupted stands for instructions that were counted, but in no known place.
+var interrupted = measure.Symbol{Name: "(interrupted)"}
 
 // A profile gathers the functions of a run's threads.
 type profile struct {
@@ -42,9 +42,9 @@ func (p *profile) add(functions ...measure.Function) {
 	}
 }
 
-// balanced gives functions that add up to total. They do so already, unless a
+// reconciled gives functions that add up to total. They do so already, unless a
 // thread was killed before the tracer could see where it was.
-func (p *profile) balanced(total uint64) []measure.Function {
+func (p *profile) reconciled(total uint64) []measure.Function {
 	functions := slices.DeleteFunc(p.functions, func(f measure.Function) bool { return int64(f.Instructions) <= 0 })
 	missing := int64(total)
 	for i, f := range functions {
@@ -52,7 +52,7 @@ func (p *profile) balanced(total uint64) []measure.Function {
 		missing -= int64(f.Instructions)
 	}
 	if missing > 0 {
-		return append(functions, measure.Function{Symbol: remainder, Instructions: uint64(missing)})
+		return append(functions, measure.Function{Symbol: interrupted, Instructions: uint64(missing)})
 	}
 	if missing < 0 && len(functions) > 0 {
 		slices.SortFunc(functions, func(a, b measure.Function) int { return cmp.Compare(b.Instructions, a.Instructions) })
@@ -61,23 +61,23 @@ func (p *profile) balanced(total uint64) []measure.Function {
 	return functions
 }
 
-// takeBack accounts for instructions that were counted ahead and will not run.
-func (t *task) takeBack(debt codecache.Debt) {
+// subtract accounts for instructions that were counted ahead and will not run.
+func (t *task) subtract(debt codecache.Overcount) {
 	t.counted -= debt.Instructions
 	if s := &t.translation; t.run.profile != nil && debt.Instructions != 0 {
-		if s.debts == nil {
-			s.debts = map[codecache.Debt]uint64{}
+		if s.overcounts == nil {
+			s.overcounts = map[codecache.Overcount]uint64{}
 		}
-		s.debts[debt]++
+		s.overcounts[debt]++
 	}
 }
 
-// fileOf opens the file that a segment maps. It gives nil if its path has
+// openSegment opens the file that a segment maps. It gives nil if its path has
 // since come to mean another file, or none.
-func (t *task) fileOf(segment codecache.Segment) (path string, file *os.File, err error) {
-	r, err := t.regionAt(segment.Start)
+func (t *task) openSegment(segment codecache.Segment) (path string, file *os.File, err error) {
+	r, err := t.vmaAt(segment.Start)
 	path = strings.TrimSuffix(r.path, " (deleted)")
-	for _, link := range []string{t.Proc("exe"), t.Proc("root") + path} {
+	for _, link := range []string{t.ProcPath("exe"), t.ProcPath("root") + path} {
 		if id, _ := fileID(link); id == segment.File && file == nil {
 			file, _ = os.Open(link)
 		}

@@ -23,7 +23,7 @@ type steppedProfile struct {
 	jumped    map[*task]measure.Symbol // where the last instruction was, if it led on by itself
 }
 
-func profileByStepping(t *testing.T, m model, args ...string) (uint64, map[measure.Symbol]measure.Function) {
+func profileByStepping(t *testing.T, m cpuModel, args ...string) (uint64, map[measure.Symbol]measure.Function) {
 	p := &steppedProfile{
 		test: t, functions: map[measure.Symbol]measure.Function{},
 		files: map[codecache.FileID]*symbols.File{}, jumped: map[*task]measure.Symbol{},
@@ -33,23 +33,23 @@ func profileByStepping(t *testing.T, m model, args ...string) (uint64, map[measu
 	return count(t, c, args...).Instructions, p.functions
 }
 
-func (p *steppedProfile) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
+func (p *steppedProfile) handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
 	defer p.note(t, t.stepping.from, t.counted)
-	return p.stepper.claim(t, stop, signal)
+	return p.stepper.handleStop(t, stop, signal)
 }
 
-func (p *steppedProfile) pace(t *task) (ptrace.Pace, error) {
+func (p *steppedProfile) resumeMode(t *task) (ptrace.ResumeMode, error) {
 	defer p.note(t, t.regs.Rip, t.counted)
-	return p.stepper.pace(t)
+	return p.stepper.resumeMode(t)
 }
 
 func (p *steppedProfile) note(t *task, addr, before uint64) {
 	if t.counted == before {
 		return
 	}
-	segment, _ := t.space.code(addr)
+	segment, _ := t.space.codeAt(addr)
 	if p.files[segment.File] == nil {
-		path, file, err := t.fileOf(segment)
+		path, file, err := t.openSegment(segment)
 		if file == nil {
 			p.test.Errorf("no file at %#x: %v", addr, err)
 			return
@@ -65,7 +65,7 @@ func (p *steppedProfile) note(t *task, addr, before uint64) {
 	}
 	p.functions[extent.Symbol] = f
 	switch delete(p.jumped, t); t.stepping.inst.Kind {
-	case x86.Plain, x86.Jump, x86.Branch, x86.CountBranch:
+	case x86.Plain, x86.Jump, x86.Branch, x86.RCXBranch:
 		p.jumped[t] = extent.Symbol
 	}
 }

@@ -19,20 +19,20 @@ func randomStream(id int32, programs int) *rand.ChaCha8 {
 	return rand.NewChaCha8(seed)
 }
 
-// answerRandom fills a buffer, as far as one call of the kernel's would.
-func (t *task) answerRandom(addr, size uint64) error {
+// returnRandom fills a buffer, as far as one call of the kernel's would.
+func (t *task) returnRandom(addr, size uint64) error {
 	data := make([]byte, min(size, 32<<20))
 	t.random.Read(data)
-	return t.answerBytes(addr, data)
+	return t.returnBytes(addr, data)
 }
 
-func getRandom(t *task) error { return t.answerRandom(t.arg(0), t.arg(1)) }
+func sysGetrandom(t *task) error { return t.returnRandom(t.arg(0), t.arg(1)) }
 
-func readRandom(t *task) error {
+func sysRead(t *task) error {
 	var stat unix.Stat_t
-	err := unix.Stat(t.Proc(fmt.Sprint("fd/", int32(t.arg(0)))), &stat)
+	err := unix.Stat(t.ProcPath(fmt.Sprint("fd/", int32(t.arg(0)))), &stat)
 	if err != nil || stat.Mode&unix.S_IFMT != unix.S_IFCHR || stat.Rdev != unix.Mkdev(1, 8) && stat.Rdev != unix.Mkdev(1, 9) {
 		return nil
 	}
-	return t.answerRandom(t.arg(1), t.arg(2))
+	return t.returnRandom(t.arg(1), t.arg(2))
 }

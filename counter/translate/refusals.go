@@ -37,7 +37,7 @@ func refusalOf(err error) error {
 func (t *task) refuseWrittenCode() error {
 	place := t.describe(t.regs.Rip)
 	top, _ := peek[uint64](t, t.regs.Rsp)
-	if _, isReturnAddress := t.space.code(top); isReturnAddress {
+	if _, isReturnAddress := t.space.codeAt(top); isReturnAddress {
 		place += ", probably called from " + t.describe(top)
 	}
 	return refuse("turn off its JIT if it has one, or "+useAnother,

@@ -22,37 +22,37 @@ const (
 	seccompArgs   = 16
 )
 
-func load(offset int) unix.SockFilter {
+func bpfLoad(offset int) unix.SockFilter {
 	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: uint32(offset)}
 }
 
-func skip(test uint16, value uint32, ifTrue, ifFalse int) unix.SockFilter {
+func bpfJump(test uint16, value uint32, ifTrue, ifFalse int) unix.SockFilter {
 	return unix.SockFilter{Code: unix.BPF_JMP | test, K: value, Jt: uint8(ifTrue), Jf: uint8(ifFalse)}
 }
 
-func verdict(action uint32) unix.SockFilter { return unix.SockFilter{Code: unix.BPF_RET, K: action} }
+func bpfReturn(action uint32) unix.SockFilter { return unix.SockFilter{Code: unix.BPF_RET, K: action} }
 
 func belowHeap(arg int) condition {
-	return condition{load(seccompArgs + arg*8 + 4), skip(unix.BPF_JGE, heapBase>>32, 1, 0)}
+	return condition{bpfLoad(seccompArgs + arg*8 + 4), bpfJump(unix.BPF_JGE, heapBase>>32, 1, 0)}
 }
 
 func nonZero(arg int) condition {
 	return condition{
-		load(seccompArgs + arg*8), skip(unix.BPF_JEQ, 0, 0, 2),
-		load(seccompArgs + arg*8 + 4), skip(unix.BPF_JEQ, 0, 1, 0),
+		bpfLoad(seccompArgs + arg*8), bpfJump(unix.BPF_JEQ, 0, 0, 2),
+		bpfLoad(seccompArgs + arg*8 + 4), bpfJump(unix.BPF_JEQ, 0, 1, 0),
 	}
 }
 
-// filter selects the calls that have a rule in the set, unless they are injected.
-func filter(set ruleSet) []unix.SockFilter {
-	allow := verdict(unix.SECCOMP_RET_ALLOW)
-	program, toTrace := []unix.SockFilter{load(seccompNumber)}, []int{}
+// buildFilter selects the calls that have a rule in the set, unless they are injected.
+func buildFilter(set ruleSet) []unix.SockFilter {
+	allow := bpfReturn(unix.SECCOMP_RET_ALLOW)
+	program, toTrace := []unix.SockFilter{bpfLoad(seccompNumber)}, []int{}
 	for _, number := range slices.Sorted(maps.Keys(rules)) {
 		if r := rules[number]; cmp.Or(r.set, always)&set != 0 {
 			if r.set&set&whenClocked != 0 {
 				r.when = nil
 			}
-			program = append(program, skip(unix.BPF_JEQ, uint32(number), 0, len(r.when)+2))
+			program = append(program, bpfJump(unix.BPF_JEQ, uint32(number), 0, len(r.when)+2))
 			program = append(program, r.when...)
 			toTrace = append(toTrace, len(program))
 			program = append(program, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JA}, allow)
@@ -62,16 +62,16 @@ func filter(set ruleSet) []unix.SockFilter {
 	for _, jump := range toTrace {
 		program[jump].K = uint32(len(program) - jump - 1)
 	}
-	return append(program, load(seccompPCHigh), skip(unix.BPF_JEQ, serviceBase>>32, 1, 0), verdict(unix.SECCOMP_RET_TRACE), allow)
+	return append(program, bpfLoad(seccompPCHigh), bpfJump(unix.BPF_JEQ, injectBase>>32, 1, 0), bpfReturn(unix.SECCOMP_RET_TRACE), allow)
 }
 
-// watch makes the task's process, and all that it starts, stop for a set of rules.
-func (t *task) watch(set ruleSet) error {
+// installFilter makes the task's process, and all that it starts, stop for a set of rules.
+func (t *task) installFilter(set ruleSet) error {
 	if *t.filters&set == set {
 		return nil
 	}
 	const programAt = callsBase + pageSize
-	program := filter(set)
+	program := buildFilter(set)
 	if err := poke(t, programAt, program); err != nil {
 		return err
 	}

@@ -24,18 +24,18 @@ func isStep(info ptrace.SignalInfo) bool {
 		(info.Code == steppedSyscall || info.Code == steppedInstruction || info.Code == steppedIntoHandler)
 }
 
-var faults = ptrace.Only(unix.SIGSEGV) | ptrace.Only(unix.SIGBUS) | ptrace.Only(unix.SIGILL) |
-	ptrace.Only(unix.SIGFPE) | ptrace.Only(unix.SIGTRAP)
+var faults = ptrace.SetOf(unix.SIGSEGV) | ptrace.SetOf(unix.SIGBUS) | ptrace.SetOf(unix.SIGILL) |
+	ptrace.SetOf(unix.SIGFPE) | ptrace.SetOf(unix.SIGTRAP)
 
 // isFault reports whether the thread's own instruction raised the signal.
 func isFault(info ptrace.SignalInfo) bool {
-	return faults&ptrace.Only(syscall.Signal(info.Signal)) != 0 && info.Code > 0
+	return faults&ptrace.SetOf(syscall.Signal(info.Signal)) != 0 && info.Code > 0
 }
 
-// receive prepares the delivery of a signal. A handler gets the program's own
+// prepareSignal prepares the delivery of a signal. A handler gets the program's own
 // registers in its frame, and the thread is taken back at the handler's first
 // instruction. Without a handler the kernel acts, and the registers can stay.
-func (t *task) receive(info ptrace.SignalInfo) (syscall.Signal, error) {
+func (t *task) prepareSignal(info ptrace.SignalInfo) (syscall.Signal, error) {
 	signal := syscall.Signal(info.Signal)
 	caught, err := t.catches(signal)
 	if err != nil {
@@ -43,12 +43,12 @@ func (t *task) receive(info ptrace.SignalInfo) (syscall.Signal, error) {
 	}
 	switch {
 	case !caught:
-		t.keepWaiting()
-	case !t.outside && !t.run.engine.leave(t, &info):
-		t.held = slices.Insert(t.held, 0, info)
+		t.restartSyscall()
+	case !t.outsideEngine && !t.run.engine.leave(t, &info):
+		t.heldSignals = slices.Insert(t.heldSignals, 0, info)
 		return 0, nil
 	default:
-		t.outside = true
+		t.outsideEngine = true
 		t.run.ids.rewriteSender(&info)
 	}
 	return signal, errors.Join(t.unmask(), t.SetSignalInfo(info))
@@ -56,17 +56,17 @@ func (t *task) receive(info ptrace.SignalInfo) (syscall.Signal, error) {
 
 func (t *task) catches(signal syscall.Signal) (bool, error) {
 	caught, err := t.Status("SigCgt", 16)
-	return ptrace.SignalSet(caught)&ptrace.Only(signal) != 0, err
+	return ptrace.SignalSet(caught)&ptrace.SetOf(signal) != 0, err
 }
 
-// leavesSyscall reports whether a signal has met the thread at the end of a system
+// atSyscallExit reports whether a signal has met the thread at the end of a system
 // call. After an interrupt the number is negative, but not on every kernel noSyscall.
-func (t *task) leavesSyscall() bool { return int64(t.regs.Orig_rax) >= 0 }
+func (t *task) atSyscallExit() bool { return int64(t.regs.Orig_rax) >= 0 }
 
-// keepWaiting restarts a call that an ignored signal has ended: untraced, it would not have.
-func (t *task) keepWaiting() {
+// restartSyscall restarts a call that an ignored signal has ended: untraced, it would not have.
+func (t *task) restartSyscall() {
 	const restartUnlessHandled = 514
-	if t.leavesSyscall() && -t.regs.Rax == uint64(unix.EINTR) {
+	if t.atSyscallExit() && -t.regs.Rax == uint64(unix.EINTR) {
 		t.regs.Rax = ^uint64(restartUnlessHandled - 1)
 	}
 }
@@ -78,7 +78,7 @@ func (t *task) enterHandler(step ptrace.SignalInfo) error {
 	return t.enter()
 }
 
-func returnFromSignal(t *task) error {
+func sysSigreturn(t *task) error {
 	t.onReturn(func() error {
 		defer t.timers.noteReturn()
 		return t.enter()
@@ -103,7 +103,7 @@ func (t *task) isolate() error {
 	}
 	var resets []call
 	for signal := syscall.Signal(1); signal <= 64; signal++ {
-		if ptrace.SignalSet(ignored)&ptrace.Only(signal) != 0 {
+		if ptrace.SignalSet(ignored)&ptrace.SetOf(signal) != 0 {
 			// The scratch space is still zero, which reads as the default action.
 			resets = append(resets, call{unix.SYS_RT_SIGACTION, uint64(signal), t.scratch(), 0, 8})
 		}

@@ -11,15 +11,15 @@ import (
 	"tracker/counter/codecache"
 )
 
-// A space is what the tracer knows of one address space.
-type space struct {
+// A addressSpace is what the tracer knows of one address space.
+type addressSpace struct {
 	executable codecache.FileID
 	loader     codecache.FileID // zero if it has none
 	threads    int
 	low        []mapping // those below codecache.ProgramEnd, in order
-	mapped     uint64    // how much from mapsBase on has been handed out
-	cramped    bool      // a library has found no room below codecache.ProgramEnd
-	heap       uint64    // how far past heapBase the program has put its end
+	highUsed   uint64    // how much from mapsBase on has been handed out
+	lowFull    bool      // a library has found no room below codecache.ProgramEnd
+	heapSize   uint64    // how far past heapBase the program has put its end
 	heapMapped uint64
 
 	cache    *sharedCache
@@ -28,11 +28,11 @@ type space struct {
 
 type mapping struct {
 	codecache.Segment
-	pristine   bool // private to a file, and never writable, so it holds what the file does
-	executable bool
+	matchesFile bool // private to a file, and never writable, so it holds what the file does
+	executable  bool
 }
 
-func (m mapping) isCode() bool { return m.pristine && m.executable }
+func (m mapping) isCode() bool { return m.matchesFile && m.executable }
 
 func fileID(path string) (codecache.FileID, error) {
 	var stat unix.Stat_t
@@ -42,14 +42,14 @@ func fileID(path string) (codecache.FileID, error) {
 	return codecache.FileID{Device: stat.Dev, Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim, Changed: stat.Ctim}, nil
 }
 
-func (s *space) fork() *space {
+func (s *addressSpace) fork() *addressSpace {
 	child := *s
 	child.threads, child.low, child.attached = 0, slices.Clone(s.low), slices.Clone(s.attached)
 	return &child
 }
 
-// code finds the translatable segment that holds addr.
-func (s *space) code(addr uint64) (codecache.Segment, bool) {
+// codeAt finds the translatable segment that holds addr.
+func (s *addressSpace) codeAt(addr uint64) (codecache.Segment, bool) {
 	i := slices.IndexFunc(s.low, func(m mapping) bool { return m.Contains(addr) && m.isCode() })
 	if i < 0 {
 		return codecache.Segment{}, false
@@ -58,7 +58,7 @@ func (s *space) code(addr uint64) (codecache.Segment, bool) {
 }
 
 // split cuts mappings so that low[from:to] are just those from start to end.
-func (s *space) split(start, end uint64) (from, to int) {
+func (s *addressSpace) split(start, end uint64) (from, to int) {
 	cutAt := func(addr uint64) int {
 		i, _ := slices.BinarySearchFunc(s.low, addr, func(m mapping, addr uint64) int {
 			if m.End <= addr {
@@ -78,31 +78,31 @@ func (s *space) split(start, end uint64) (from, to int) {
 	return from, cutAt(end)
 }
 
-func (s *space) forget(start, end uint64) (at int) {
+func (s *addressSpace) remove(start, end uint64) (at int) {
 	from, to := s.split(start, end)
 	s.low = slices.Delete(s.low, from, to)
 	return from
 }
 
-func (s *space) record(m mapping) {
+func (s *addressSpace) insert(m mapping) {
 	if m.End <= codecache.ProgramEnd && m.Start < m.End {
-		at := s.forget(m.Start, m.End)
+		at := s.remove(m.Start, m.End)
 		s.low = slices.Insert(s.low, at, m)
 	}
 }
 
-func (s *space) protect(start, end, protection uint64) {
+func (s *addressSpace) protect(start, end, protection uint64) {
 	from, to := s.split(start, end)
 	for i := from; i < to; i++ {
 		m := &s.low[i]
-		m.pristine = m.pristine && protection&unix.PROT_WRITE == 0
+		m.matchesFile = m.matchesFile && protection&unix.PROT_WRITE == 0
 		m.executable = protection&unix.PROT_EXEC != 0
 	}
 }
 
-// lowRoom finds the highest free place for code. The lowest addresses stay free
+// findLow finds the highest free place for code. The lowest addresses stay free
 // for an executable that must have them, which a loader may yet map.
-func (s *space) lowRoom(size, alignment uint64) (addr uint64, ok bool) {
+func (s *addressSpace) findLow(size, alignment uint64) (addr uint64, ok bool) {
 	end := uint64(codecache.ProgramEnd)
 	for _, m := range slices.Backward(s.low) {
 		if size > end || m.End <= (end-size)&^(alignment-1) {
@@ -114,23 +114,23 @@ func (s *space) lowRoom(size, alignment uint64) (addr uint64, ok bool) {
 	return addr, size <= end && addr >= hugePage
 }
 
-// avoid keeps highRoom clear of a place that the program has chosen for itself.
-func (s *space) avoid(addr, size uint64) {
-	if addr < mapsEnd && addr+size > mapsBase+s.mapped {
-		s.mapped = min(addr+size, mapsEnd) - mapsBase
+// skipHigh keeps highRoom clear of a place that the program has chosen for itself.
+func (s *addressSpace) skipHigh(addr, size uint64) {
+	if addr < mapsEnd && addr+size > mapsBase+s.highUsed {
+		s.highUsed = min(addr+size, mapsEnd) - mapsBase
 	}
 }
 
-// highRoom hands out a place for data. Addresses are not used twice: there are
+// allocHigh hands out a place for data. Addresses are not used twice: there are
 // enough, and the tracer need not follow what is unmapped.
-func (s *space) highRoom(size uint64) (addr uint64, ok bool) {
-	addr = mapsBase + s.mapped
+func (s *addressSpace) allocHigh(size uint64) (addr uint64, ok bool) {
+	addr = mapsBase + s.highUsed
 	if size >= hugePage {
 		addr = roundUp(addr, hugePage)
 	}
 	if size > mapsEnd-addr {
 		return 0, false
 	}
-	s.mapped = addr + size - mapsBase
+	s.highUsed = addr + size - mapsBase
 	return addr, true
 }

@@ -20,7 +20,7 @@ type stepperState struct {
 	restarted bool // the kernel is repeating a system call that only the tracing interrupted
 }
 
-func (stepper) adopt(*task) error        { return nil }
+func (stepper) addThread(*task) error    { return nil }
 func (stepper) load(*task) error         { return nil }
 func (stepper) unmapped(*task) error     { return nil }
 func (stepper) collect(*task)            {}
@@ -35,7 +35,7 @@ func (stepper) enter(t *task) error {
 
 func (stepper) leave(*task, *ptrace.SignalInfo) bool { return true }
 
-func (stepper) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
+func (stepper) handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
 	s := &t.stepping
 	switch {
 	case stop.Kind == ptrace.Syscall && t.inSyscall:
@@ -58,7 +58,7 @@ func (stepper) claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool,
 
 var decoders = sync.Pool{New: func() any { return new(x86.Decoder) }}
 
-func (stepper) pace(t *task) (ptrace.Pace, error) {
+func (stepper) resumeMode(t *task) (ptrace.ResumeMode, error) {
 	const firstRestart, lastRestart = 512, 516 // the kernel's own error numbers
 	s := &t.stepping
 	if t.inSyscall {
@@ -84,12 +84,12 @@ func (stepper) pace(t *task) (ptrace.Pace, error) {
 			}
 		default:
 			// A step would reset the program's handler for SIGTRAP if that were blocked.
-			return ptrace.OneStep, t.mask(0, ptrace.Only(unix.SIGTRAP))
+			return ptrace.SingleStep, t.mask(0, ptrace.SetOf(unix.SIGTRAP))
 		}
 	}
 }
 
 func (t *task) canExecute() bool {
-	r, _ := t.regionAt(t.regs.Rip)
+	r, _ := t.vmaAt(t.regs.Rip)
 	return r.executable()
 }

@@ -41,47 +41,47 @@ var rules map[uint64]rule
 // initializer would be a cycle.
 func init() {
 	rules = map[uint64]rule{
-		codecache.TrapSyscall: {apply: getProcessID}, // when it is no trap
+		codecache.TrapSyscall: {apply: sysGetpid}, // when it is no trap
 
-		unix.SYS_MMAP:          {apply: mapMemory},
-		unix.SYS_MUNMAP:        {apply: unmapMemory, when: belowHeap(0)},
-		unix.SYS_MPROTECT:      {apply: protectMemory, when: belowHeap(0)},
-		unix.SYS_PKEY_MPROTECT: {apply: protectMemory, when: belowHeap(0)},
-		unix.SYS_MREMAP:        {apply: remapMemory},
-		unix.SYS_MLOCKALL:      {apply: lockNothing},
-		unix.SYS_BRK:           {apply: moveBreak},
+		unix.SYS_MMAP:          {apply: sysMmap},
+		unix.SYS_MUNMAP:        {apply: sysMunmap, when: belowHeap(0)},
+		unix.SYS_MPROTECT:      {apply: sysMprotect, when: belowHeap(0)},
+		unix.SYS_PKEY_MPROTECT: {apply: sysMprotect, when: belowHeap(0)},
+		unix.SYS_MREMAP:        {apply: sysMremap},
+		unix.SYS_MLOCKALL:      {apply: sysMlockall},
+		unix.SYS_BRK:           {apply: sysBrk},
 
-		unix.SYS_CLONE:        {apply: startThread},
-		unix.SYS_FORK:         {apply: startThread},
-		unix.SYS_VFORK:        {apply: startThread},
+		unix.SYS_CLONE:        {apply: sysClone},
+		unix.SYS_FORK:         {apply: sysClone},
+		unix.SYS_VFORK:        {apply: sysClone},
 		unix.SYS_EXIT:         {apply: onlyStop},
 		unix.SYS_EXIT_GROUP:   {apply: onlyStop},
-		unix.SYS_EXECVE:       {apply: loadProgram(0)},
-		unix.SYS_EXECVEAT:     {apply: loadProgram(1)},
-		unix.SYS_RT_SIGRETURN: {apply: returnFromSignal},
-		unix.SYS_ARCH_PRCTL:   {apply: guardGS},
+		unix.SYS_EXECVE:       {apply: sysExec(0)},
+		unix.SYS_EXECVEAT:     {apply: sysExec(1)},
+		unix.SYS_RT_SIGRETURN: {apply: sysSigreturn},
+		unix.SYS_ARCH_PRCTL:   {apply: sysArchPrctl},
 
-		unix.SYS_SCHED_GETAFFINITY: {apply: askAboutCPUs},
-		unix.SYS_SCHED_SETAFFINITY: {apply: askAboutCPUs},
+		unix.SYS_SCHED_GETAFFINITY: {apply: sysAffinity},
+		unix.SYS_SCHED_SETAFFINITY: {apply: sysAffinity},
 
 		// Kernels and containers differ in having these, and libc does without.
 		unix.SYS_CLONE3: {apply: notImplemented},
 		unix.SYS_RSEQ:   {apply: notImplemented},
 
-		unix.SYS_OPEN:       {apply: openFile(0)},
-		unix.SYS_OPENAT:     {apply: openFile(1)},
+		unix.SYS_OPEN:       {apply: sysOpen(0)},
+		unix.SYS_OPENAT:     {apply: sysOpen(1)},
 		unix.SYS_OPENAT2:    {apply: onlyStop, set: whenListing},
 		unix.SYS_CREAT:      {apply: onlyStop, set: whenListing},
-		unix.SYS_READLINK:   {apply: readLink(0), set: whenIsolated | oncePIDKnown},
-		unix.SYS_READLINKAT: {apply: readLink(1), set: whenIsolated | oncePIDKnown},
-		unix.SYS_STAT:       {apply: getStatus(0, 1), set: whenIsolated | oncePIDKnown},
-		unix.SYS_LSTAT:      {apply: getStatus(0, 1), set: whenIsolated | oncePIDKnown},
-		unix.SYS_NEWFSTATAT: {apply: getStatus(1, 2), set: whenIsolated | oncePIDKnown},
-		unix.SYS_FSTAT:      {apply: getStatus(-1, 1), set: whenIsolated},
-		unix.SYS_GETCWD:     {apply: getFolder, set: whenIsolated},
-		unix.SYS_GETRANDOM:  {apply: getRandom},
-		unix.SYS_READ:       {apply: readRandom, set: onceRandomIsOpen},
-		unix.SYS_PREAD64:    {apply: readRandom, set: onceRandomIsOpen},
+		unix.SYS_READLINK:   {apply: sysReadlink(0), set: whenIsolated | oncePIDKnown},
+		unix.SYS_READLINKAT: {apply: sysReadlink(1), set: whenIsolated | oncePIDKnown},
+		unix.SYS_STAT:       {apply: sysStat(0, 1), set: whenIsolated | oncePIDKnown},
+		unix.SYS_LSTAT:      {apply: sysStat(0, 1), set: whenIsolated | oncePIDKnown},
+		unix.SYS_NEWFSTATAT: {apply: sysStat(1, 2), set: whenIsolated | oncePIDKnown},
+		unix.SYS_FSTAT:      {apply: sysStat(-1, 1), set: whenIsolated},
+		unix.SYS_GETCWD:     {apply: sysGetcwd, set: whenIsolated},
+		unix.SYS_GETRANDOM:  {apply: sysGetrandom},
+		unix.SYS_READ:       {apply: sysRead, set: onceRandomIsOpen},
+		unix.SYS_PREAD64:    {apply: sysRead, set: onceRandomIsOpen},
 	}
 	addProcessIDRules(rules)
 	// An isolated command stops at these for the list of its files.
@@ -144,23 +144,23 @@ func (t *task) finishSyscall() error {
 	return nil
 }
 
-// answer gives the call a result without making it.
-func (t *task) answer(result uint64) error {
+// returnValue gives the call a result without making it.
+func (t *task) returnValue(result uint64) error {
 	t.regs.Orig_rax, t.regs.Rax = noSyscall, result
 	return nil
 }
 
-// answerBytes fills a buffer, and gives the call the length as its result.
-func (t *task) answerBytes(addr uint64, data []byte) error {
+// returnBytes fills a buffer, and gives the call the length as its result.
+func (t *task) returnBytes(addr uint64, data []byte) error {
 	if _, err := t.WriteAt(data, int64(addr)); err != nil {
-		return t.fail(unix.EFAULT)
+		return t.returnErrno(unix.EFAULT)
 	}
-	return t.answer(uint64(len(data)))
+	return t.returnValue(uint64(len(data)))
 }
 
-func (t *task) fail(errno syscall.Errno) error { return t.answer(-uint64(errno)) }
+func (t *task) returnErrno(errno syscall.Errno) error { return t.returnValue(-uint64(errno)) }
 
-func notImplemented(t *task) error { return t.fail(unix.ENOSYS) }
+func notImplemented(t *task) error { return t.returnErrno(unix.ENOSYS) }
 
 func (t *task) cloneFlags() uint64 {
 	switch t.regs.Orig_rax {
@@ -172,20 +172,20 @@ func (t *task) cloneFlags() uint64 {
 	return t.arg(0)
 }
 
-func startThread(t *task) error {
+func sysClone(t *task) error {
 	if t.cloneFlags()&(unix.CLONE_UNTRACED|unix.CLONE_NEWPID) != 0 {
 		return refuse("start the count inside that namespace, or count that process by itself",
 			"it starts a process that the counter cannot follow (untraced, or in another PID namespace)")
 	}
-	t.run.lease.end()
+	t.run.pin.unpin()
 	t.forking = t.cloneFlags()&unix.CLONE_THREAD == 0
 	t.onReturn(func() error { t.forking = false; return nil })
 	return returnsID(t)
 }
 
-func loadProgram(pathArg int) func(*task) error {
+func sysExec(pathArg int) func(*task) error {
 	return func(t *task) error {
-		t.run.lease.end() // exec gives any thread but the first another ID
+		t.run.pin.unpin() // exec gives any thread but the first another ID
 		return t.rewritePath(pathArg, t.shortPath(pathArg))
 	}
 }
@@ -194,12 +194,12 @@ func loadProgram(pathArg int) func(*task) error {
 // one: it tells where the thread ended even if a kill robs it of its last stop.
 func onlyStop(*task) error { return nil }
 
-// lockNothing keeps a program from making the counter's sparse files resident.
-func lockNothing(t *task) error { return t.answer(0) }
+// sysMlockall keeps a program from making the counter's sparse files resident.
+func sysMlockall(t *task) error { return t.returnValue(0) }
 
 var errUsesGS = refuse(useAnother, "it uses the gs segment register, which the counter needs for itself")
 
-func guardGS(t *task) error {
+func sysArchPrctl(t *task) error {
 	const setGS, getGS = 0x1001, 0x1004
 	if t.arg(0) == setGS || t.arg(0) == getGS {
 		return errUsesGS
@@ -217,12 +217,12 @@ func (t *task) shortPath(arg int) string {
 	return ""
 }
 
-func openFile(pathArg int) func(*task) error {
+func sysOpen(pathArg int) func(*task) error {
 	return func(t *task) error {
 		path := t.shortPath(pathArg)
 		switch writes := t.arg(pathArg+1)&unix.O_ACCMODE != unix.O_RDONLY; {
 		case path == "/dev/urandom" || path == "/dev/random":
-			t.onReturn(func() error { return t.watch(onceRandomIsOpen) })
+			t.onReturn(func() error { return t.installFilter(onceRandomIsOpen) })
 		case writes && strings.HasPrefix(path, "/proc/") && strings.HasSuffix(path, "/mem"):
 			return refuse(usePerf, "it opens %s to write, which may change code at run time", path)
 		}

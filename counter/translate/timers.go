@@ -17,8 +17,8 @@ import (
 // it again, and the thread gets a respite about as long as the last delivery.
 // The respite ends at a system call, so the program never sees the changed mask.
 const (
-	minRespite = 100 * time.Microsecond
-	maxRespite = 5 * time.Millisecond
+	minGrace = 100 * time.Microsecond
+	maxGrace = 5 * time.Millisecond
 	// A signal this soon after the last is deferred whatever that seemed to cost:
 	// the tracer cannot time the switches to and from the thread.
 	minSignalGap = time.Millisecond
@@ -37,7 +37,7 @@ type timerState struct {
 	latest          *delivery
 	signals         ptrace.SignalSet // of all the deliveries
 	handlerReturned time.Time
-	respite         time.Duration // zero unless the thread is having one
+	grace           time.Duration // zero unless the thread is having one
 }
 
 // timerOf gives false for a signal that no timer sent.
@@ -61,7 +61,7 @@ func (t *task) deferSignal(info ptrace.SignalInfo) (deferred bool, err error) {
 	}
 	last := s.deliveries[timer]
 	cost, starving := s.starves(last)
-	if starving && t.leavesSyscall() {
+	if starving && t.atSyscallExit() {
 		// The system call may have waited for the handler, or promise that it has run.
 		caught, err := t.catches(syscall.Signal(info.Signal))
 		if err != nil {
@@ -70,8 +70,8 @@ func (t *task) deferSignal(info ptrace.SignalInfo) (deferred bool, err error) {
 		starving = !caught
 	}
 	if starving {
-		last.nextDeferred, s.respite = true, min(max(cost, minRespite), maxRespite)
-		t.keepWaiting()
+		last.nextDeferred, s.grace = true, min(max(cost, minGrace), maxGrace)
+		t.restartSyscall()
 		return true, t.mask(s.signals, 0)
 	}
 	if s.deliveries == nil {
@@ -79,7 +79,7 @@ func (t *task) deferSignal(info ptrace.SignalInfo) (deferred bool, err error) {
 	}
 	s.latest = &delivery{at: time.Now()}
 	s.deliveries[timer] = s.latest
-	s.signals |= ptrace.Only(syscall.Signal(info.Signal))
+	s.signals |= ptrace.SetOf(syscall.Signal(info.Signal))
 	return false, nil
 }
 
@@ -110,19 +110,19 @@ func isSleep(number uint64) bool {
 	return number == unix.SYS_NANOSLEEP || number == unix.SYS_CLOCK_NANOSLEEP || number == unix.SYS_SELECT
 }
 
-// endRespite comes first at every stop.
-func (t *task) endRespite() error {
-	if t.timers.respite == 0 || t.inSyscall && (isFork(t.regs.Orig_rax) || isSleep(t.regs.Orig_rax)) {
+// endGrace comes first at every stop.
+func (t *task) endGrace() error {
+	if t.timers.grace == 0 || t.inSyscall && (isFork(t.regs.Orig_rax) || isSleep(t.regs.Orig_rax)) {
 		return nil
 	}
-	t.timers.respite = 0
+	t.timers.grace = 0
 	return t.unmask()
 }
 
-// respitePace makes sure that the thread stops again soon.
-func (t *task) respitePace() ptrace.Pace {
+// graceResumeMode makes sure that the thread stops again soon.
+func (t *task) graceResumeMode() ptrace.ResumeMode {
 	if !t.inSyscall || !isFork(t.regs.Orig_rax) { // an interruption too would undo a fork
-		t.run.tree.InterruptAfter(t.Thread, t.timers.respite)
+		t.run.tree.InterruptAfter(t.Thread, t.timers.grace)
 	}
 	return ptrace.ToSyscall
 }

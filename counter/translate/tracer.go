@@ -14,8 +14,8 @@ import (
 // An engine executes the program's instructions, and counts them. All else
 // about a run is the same for every engine.
 type engine interface {
-	// adopt prepares a thread that has joined an address space.
-	adopt(t *task) error
+	// addThread prepares a thread that has joined an address space.
+	addThread(t *task) error
 	// load prepares a new address space, whose only thread is t.
 	load(t *task) error
 	// collect completes t.counted for a thread that has left its address space.
@@ -33,10 +33,10 @@ type engine interface {
 	// leave makes the registers the program's, for a signal handler to see. It
 	// gives false if the thread must first take another step.
 	leave(t *task, signal *ptrace.SignalInfo) bool
-	// claim handles a stop of the engine's own, and gives false for any other.
-	claim(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error)
-	// pace says how to resume a thread that runs the program's instructions.
-	pace(t *task) (ptrace.Pace, error)
+	// handleStop handles a stop of the engine's own, and gives false for any other.
+	handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error)
+	// resumeMode says how to resume a thread that runs the program's instructions.
+	resumeMode(t *task) (ptrace.ResumeMode, error)
 	// runsFreely reports that a thread does not stop at each instruction.
 	runsFreely() bool
 }
@@ -44,7 +44,7 @@ type engine interface {
 // A run is one command being counted.
 type run struct {
 	engine       engine
-	model        model
+	model        cpuModel
 	view         *folderView      // nil unless the command is isolated
 	profile      *profile         // nil unless the command asks for it
 	files        *ptrace.FileList // likewise
@@ -52,10 +52,10 @@ type run struct {
 	clocked      bool // all clocks show instructions
 	tree         *ptrace.Tree
 	tasks        map[ptrace.Thread]*task
-	slots        []*task // nil where one has ended
+	byIndex      []*task // nil where one has ended
 	ids          processIDs
-	clock        clock
-	lease        lease
+	clock        virtualClock
+	pin          cpuPin
 	instructions uint64 // of the threads and programs that have ended
 }
 
@@ -64,22 +64,22 @@ func (r *run) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
 	switch stop.Kind {
 	case ptrace.Exec:
 		return r.exec(stop)
-	case ptrace.Gone:
+	case ptrace.Exited:
 		r.end(stop.Thread)
 		return nil
 	}
 	t := r.tasks[stop.Thread]
 	if t == nil { // killed before it was adopted, so it ran nothing
-		return stop.Thread.Resume(ptrace.Freely, 0)
+		return stop.Thread.Resume(ptrace.Cont, 0)
 	}
 	if err := t.Registers(&t.regs); err != nil {
 		return err
 	}
 	if stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Signaled {
-		r.lease.stopped(t.Thread)
+		r.pin.stopped(t.Thread)
 	}
 	t.inSyscall = stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Spawn || stop.Kind == ptrace.Syscall && !t.inSyscall
-	if err := t.endRespite(); err != nil {
+	if err := t.endGrace(); err != nil {
 		return err
 	}
 	signal, err := r.respond(t, stop)
@@ -97,14 +97,14 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 			return 0, err
 		}
 	}
-	if t.outside && isStep(info) {
+	if t.outsideEngine && isStep(info) {
 		return 0, t.enterHandler(info)
 	}
-	if len(t.held) > 0 && isStep(info) {
-		info, t.held = t.held[0], t.held[1:]
-		return t.receive(info)
+	if len(t.heldSignals) > 0 && isStep(info) {
+		info, t.heldSignals = t.heldSignals[0], t.heldSignals[1:]
+		return t.prepareSignal(info)
 	}
-	if claimed, err := r.engine.claim(t, stop, info); claimed || err != nil {
+	if claimed, err := r.engine.handleStop(t, stop, info); claimed || err != nil {
 		return 0, err
 	}
 	switch stop.Kind {
@@ -127,7 +127,7 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 		if deferred, err := t.deferSignal(info); deferred || err != nil {
 			return stop.Signal, err
 		}
-		return t.receive(info)
+		return t.prepareSignal(info)
 	}
 	return 0, nil
 }
@@ -136,7 +136,7 @@ func (r *run) exec(stop ptrace.Stop) error {
 	t := &task{Thread: stop.Thread, run: r}
 	before, first := r.tasks[stop.Other], len(r.tasks) == 0
 	if !first {
-		t.filters, t.programs = before.filters, before.programs+1
+		t.filters, t.execs = before.filters, before.execs+1
 		r.end(stop.Other)
 		r.end(stop.Thread) // a thread that calls exec takes the place of its process's first
 		t.countedEarlier = before.countedEarlier + before.counted
@@ -147,10 +147,10 @@ func (r *run) exec(stop ptrace.Stop) error {
 	if err := r.files.Start(t.Thread); err != nil {
 		return err
 	}
-	if err := t.join(&space{heap: r.layout.heap, mapped: r.layout.mappings}); err != nil {
+	if err := t.join(&addressSpace{heapSize: r.layout.heap, highUsed: r.layout.mappings}); err != nil {
 		return err
 	}
-	if err := t.placeProgram(first); err != nil {
+	if err := t.relocateProgram(first); err != nil {
 		return err
 	}
 	if err := r.engine.load(t); err != nil {
@@ -175,7 +175,7 @@ func (r *run) startChild(parent *task, thread ptrace.Thread) error {
 	if err := t.Registers(&t.regs); err != nil {
 		return err
 	}
-	if own := parent.ownBlocked; own != nil { // it has inherited the mask of a respite
+	if own := parent.savedMask; own != nil { // it has inherited the mask of a respite
 		if err := t.SetBlocked(*own); err != nil {
 			return err
 		}
@@ -196,12 +196,12 @@ func (r *run) startChild(parent *task, thread ptrace.Thread) error {
 
 func (r *run) end(thread ptrace.Thread) {
 	if t := r.tasks[thread]; t != nil {
-		t.quit()
+		t.finish()
 	}
 }
 
 func (r *run) close() {
-	r.lease.end()
+	r.pin.unpin()
 	for thread := range r.tasks {
 		r.end(thread)
 	}

@@ -88,29 +88,29 @@ func isPreloaded(path string) bool { return strings.HasPrefix(filepath.Base(path
 
 // A process is valgrind's launcher, and then cachegrind with the program inside it.
 type process struct {
-	program  string
-	counting bool // the launcher is done
-	files    *ptrace.FileList
-	ownPC    uint64
+	program    string
+	counting   bool // the launcher is done
+	files      *ptrace.FileList
+	valgrindPC uint64
 }
 
 func newProcess(cmd counter.Command) *process {
 	p := &process{program: cmd.Path, files: ptrace.NewFileList(cmd)}
 	if p.files != nil {
-		p.files.Skip = p.isOwn
+		p.files.Skip = p.isValgrindCall
 	}
 	return p
 }
 
-// isOwn tells valgrind's opens from the program's. It makes all of its own with one
+// isValgrindCall tells valgrind's opens from the program's. It makes all of its own with one
 // instruction, and passes on the program's, which may block, with another. The first
 // is its own, since it has yet to load the program. Its --trace-syscalls log would
 // not do: that does not quote paths, and a bad pointer crashes it.
-func (p *process) isOwn(call ptrace.Call) bool {
-	if p.counting && p.ownPC == 0 {
-		p.ownPC = call.PC
+func (p *process) isValgrindCall(call ptrace.Call) bool {
+	if p.counting && p.valgrindPC == 0 {
+		p.valgrindPC = call.PC
 	}
-	return !p.counting || call.PC == p.ownPC
+	return !p.counting || call.PC == p.valgrindPC
 }
 
 // handle refuses what cachegrind would miscount: after a fork it counts the
@@ -129,7 +129,7 @@ func (p *process) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
 		}
 	}
 	if stop.Kind == ptrace.Exec {
-		executable, _ := os.Readlink(stop.Thread.Proc("exe"))
+		executable, _ := os.Readlink(stop.Thread.ProcPath("exe"))
 		p.counting = strings.HasPrefix(filepath.Base(executable), "cachegrind")
 	}
 	return p.files.Continue(stop)

@@ -39,17 +39,17 @@ type memForm uint8
 const (
 	based memForm = iota
 	indexed
-	behindGS
+	gsRelative
 )
 
 // At is [base+disp].
 func At(base Reg, disp int32) Mem { return Mem{based, base, disp} }
 
-// Entry is [table+index*4].
-func Entry(table int32, index Reg) Mem { return Mem{indexed, index, table} }
+// Indexed is [table+index*4].
+func Indexed(table int32, index Reg) Mem { return Mem{indexed, index, table} }
 
 // GS is gs:[offset].
-func GS(offset int32) Mem { return Mem{form: behindGS, disp: offset} }
+func GS(offset int32) Mem { return Mem{form: gsRelative, disp: offset} }
 
 // An Assembler appends instructions to Code, which runs at Base, below 2 GiB.
 // Of its instructions only those that do arithmetic change flags, and Lea is not one.
@@ -61,49 +61,49 @@ type Assembler struct {
 // PC is the address of the next instruction.
 func (a *Assembler) PC() uint32 { return a.Base + uint32(len(a.Code)) }
 
-func (a *Assembler) Load(to Reg, from Mem)    { a.memory(rexW, 0x8b, to, from) }
-func (a *Assembler) Load32(to Reg, from Mem)  { a.memory(0, 0x8b, to, from) }
-func (a *Assembler) Store(to Mem, from Reg)   { a.memory(rexW, 0x89, from, to) }
-func (a *Assembler) Lea(to Reg, address Mem)  { a.memory(rexW, 0x8d, to, address) }
-func (a *Assembler) Lea32(to Reg, addr Mem)   { a.memory(0, 0x8d, to, addr) }
-func (a *Assembler) Inc(counter Mem)          { a.memory(rexW, 0xff, 0, counter) }
-func (a *Assembler) Dec(r Reg)                { a.registers(0xff, 1, r) }
-func (a *Assembler) Push(r Reg)               { a.short(0x50, r) }
-func (a *Assembler) Set(to Reg, value uint32) { a.short(0xb8, to); a.long(value) }
-func (a *Assembler) PushValue(value uint32)   { a.bytes(0x68); a.long(value) }
-func (a *Assembler) JumpRAX()                 { a.bytes(0xff, 0xe0) }
-func (a *Assembler) CallRAX()                 { a.bytes(0xff, 0xd0) }
-func (a *Assembler) Ret()                     { a.bytes(0xc3) }
-func (a *Assembler) Syscall()                 { a.bytes(0x0f, 0x05) }
-func (a *Assembler) Breakpoint()              { a.bytes(0xcc) }
+func (a *Assembler) Load(to Reg, from Mem)        { a.memory(rexW, 0x8b, to, from) }
+func (a *Assembler) Load32(to Reg, from Mem)      { a.memory(0, 0x8b, to, from) }
+func (a *Assembler) Store(to Mem, from Reg)       { a.memory(rexW, 0x89, from, to) }
+func (a *Assembler) Lea(to Reg, address Mem)      { a.memory(rexW, 0x8d, to, address) }
+func (a *Assembler) Lea32(to Reg, addr Mem)       { a.memory(0, 0x8d, to, addr) }
+func (a *Assembler) Inc(counter Mem)              { a.memory(rexW, 0xff, 0, counter) }
+func (a *Assembler) Dec(r Reg)                    { a.registers(0xff, 1, r) }
+func (a *Assembler) Push(r Reg)                   { a.opcodeWithReg(0x50, r) }
+func (a *Assembler) MoveImm(to Reg, value uint32) { a.opcodeWithReg(0xb8, to); a.uint32(value) }
+func (a *Assembler) PushImm(value uint32)         { a.bytes(0x68); a.uint32(value) }
+func (a *Assembler) JumpRAX()                     { a.bytes(0xff, 0xe0) }
+func (a *Assembler) CallRAX()                     { a.bytes(0xff, 0xd0) }
+func (a *Assembler) Ret()                         { a.bytes(0xc3) }
+func (a *Assembler) Syscall()                     { a.bytes(0x0f, 0x05) }
+func (a *Assembler) Breakpoint()                  { a.bytes(0xcc) }
 
 func (a *Assembler) Move(to, from Reg)    { a.registers(0x8b, to, from) }
 func (a *Assembler) Add(to Reg, from Mem) { a.memory(rexW, 0x03, to, from) }
 
-// AddValue adds to the 64 bits behind gs.
-func (a *Assembler) AddValue(to Mem, value int32) {
+// AddImm adds to the 64 bits behind gs.
+func (a *Assembler) AddImm(to Mem, value int32) {
 	opcode, size := byte(0x81), int32(4)
 	if value == int32(int8(value)) {
 		opcode, size = 0x83, 1
 	}
 	a.memory(rexW, opcode, 0, GS(to.disp-size)) // rip will be past the value too
-	a.long(uint32(value))
+	a.uint32(uint32(value))
 	a.Code = a.Code[:len(a.Code)-4+int(size)]
 }
 
 // Divide divides rdx:rax into a quotient in rax and a remainder in rdx.
 func (a *Assembler) Divide(by Reg) { a.registers(0xf7, 6, by) }
 
-func (a *Assembler) Multiply(to, from Reg, by uint32) { a.registers(0x69, to, from); a.long(by) }
+func (a *Assembler) Multiply(to, from Reg, by uint32) { a.registers(0x69, to, from); a.uint32(by) }
 
 // FlagsToRAX (lahf; seto al) and FlagsFromRAX (add al, 127; sahf) keep the arithmetic
 // flags. Unlike pushf and popf, they need no stack, and miss a tracer's trap flag.
 func (a *Assembler) FlagsToRAX()   { a.bytes(0x9f, 0x0f, 0x90, 0xc0) }
 func (a *Assembler) FlagsFromRAX() { a.bytes(0x04, 0x7f, 0x9e) }
 
-// IdlePrefix emits one byte that repeats the gs prefix of the next instruction,
+// RedundantGS emits one byte that repeats the gs prefix of the next instruction,
 // which can then be entered at two addresses.
-func (a *Assembler) IdlePrefix() { a.bytes(0x65) }
+func (a *Assembler) RedundantGS() { a.bytes(0x65) }
 
 // Nop emits size bytes, at most three, that do nothing.
 func (a *Assembler) Nop(size int) { a.bytes([]byte{0x66, 0x66, 0x90}[3-size:]...) }
@@ -114,16 +114,16 @@ type Site uint32
 // Displacement is what the site must hold to lead to target.
 func (s Site) Displacement(target uint32) uint32 { return target - (uint32(s) + 4) }
 
-func (a *Assembler) Jump(target uint32) Site { a.bytes(0xe9); return a.site(target) }
-func (a *Assembler) Call(target uint32) Site { a.bytes(0xe8); return a.site(target) }
+func (a *Assembler) Jump(target uint32) Site { a.bytes(0xe9); return a.rel32(target) }
+func (a *Assembler) Call(target uint32) Site { a.bytes(0xe8); return a.rel32(target) }
 
 func (a *Assembler) Branch(c Condition, target uint32) Site {
 	a.bytes(0x0f, 0x80|byte(c))
-	return a.site(target)
+	return a.rel32(target)
 }
 
-// CountBranch emits the loop or jrcxz in code with a long reach.
-func (a *Assembler) CountBranch(code []byte, target uint32) Site {
+// RCXBranch emits the loop or jrcxz in code with a long reach.
+func (a *Assembler) RCXBranch(code []byte, target uint32) Site {
 	const shortJumpLen, jumpLen = 2, 5
 	a.bytes(code[:len(code)-1]...)
 	a.bytes(shortJumpLen, 0xeb, jumpLen)
@@ -137,8 +137,8 @@ func (a *Assembler) JumpUnlessRCXZero() Site {
 	return a.Jump(0)
 }
 
-// Link points a site at target. Nothing may be running the code yet.
-func (a *Assembler) Link(s Site, target uint32) {
+// Patch points a site at target. Nothing may be running the code yet.
+func (a *Assembler) Patch(s Site, target uint32) {
 	binary.LittleEndian.PutUint32(a.Code[uint32(s)-a.Base:], s.Displacement(target))
 }
 
@@ -165,7 +165,7 @@ func (a *Assembler) LoadTarget(inst Inst, code []byte, addr uint64) {
 	operand := code[inst.OpcodeAt+1 : inst.Len]
 	a.bytes(rex, 0x8b, operand[0]&0xc7)
 	if inst.RIPAt != 0 {
-		a.site(uint32(inst.RIPOperand(code, addr)))
+		a.rel32(uint32(inst.RIPOperand(code, addr)))
 	} else {
 		a.bytes(operand[1:]...)
 	}
@@ -179,15 +179,15 @@ const (
 )
 
 func (a *Assembler) bytes(b ...byte) { a.Code = append(a.Code, b...) }
-func (a *Assembler) long(v uint32)   { a.Code = binary.LittleEndian.AppendUint32(a.Code, v) }
+func (a *Assembler) uint32(v uint32) { a.Code = binary.LittleEndian.AppendUint32(a.Code, v) }
 
-func (a *Assembler) site(target uint32) Site {
+func (a *Assembler) rel32(target uint32) Site {
 	s := Site(a.PC())
-	a.long(s.Displacement(target))
+	a.uint32(s.Displacement(target))
 	return s
 }
 
-func (a *Assembler) short(opcode byte, r Reg) {
+func (a *Assembler) opcodeWithReg(opcode byte, r Reg) {
 	if r >= R8 {
 		a.bytes(rexB)
 	}
@@ -203,7 +203,7 @@ func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {
 		rex |= rexR
 	}
 	switch {
-	case m.form == behindGS:
+	case m.form == gsRelative:
 		a.bytes(0x65)
 	case m.reg >= R8 && m.form == based:
 		rex |= rexB
@@ -215,12 +215,12 @@ func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {
 	}
 	modRM, reg := byte(r&7)<<3, byte(m.reg&7)
 	switch m.form {
-	case behindGS: // relative to rip, which is a byte shorter than absolute
+	case gsRelative: // relative to rip, which is a byte shorter than absolute
 		a.bytes(opcode, modRM|5)
-		a.site(uint32(m.disp))
+		a.rel32(uint32(m.disp))
 	case indexed:
 		a.bytes(opcode, modRM|4, 0x85|reg<<3)
-		a.long(uint32(m.disp))
+		a.uint32(uint32(m.disp))
 	case based:
 		mode, size := byte(2), 4
 		if m.disp == 0 && Reg(reg) != RBP {
@@ -232,7 +232,7 @@ func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {
 		if Reg(reg) == RSP {
 			a.bytes(0x24)
 		}
-		a.long(uint32(m.disp))
+		a.uint32(uint32(m.disp))
 		a.Code = a.Code[:len(a.Code)-4+size]
 	}
 }

@@ -21,7 +21,7 @@ func classify(inst x86asm.Inst) (Kind, FlagUse) {
 	case x86asm.RET:
 		return Return, KeepsFlags
 	case x86asm.LOOP, x86asm.LOOPE, x86asm.LOOPNE, x86asm.JRCXZ, x86asm.JECXZ:
-		return CountBranch, ReadsFlags
+		return RCXBranch, ReadsFlags
 	case x86asm.SYSCALL:
 		return Syscall, ReadsFlags
 	case x86asm.CPUID:
@@ -30,15 +30,15 @@ func classify(inst x86asm.Inst) (Kind, FlagUse) {
 		return RDTSC, KeepsFlags
 	case x86asm.INT:
 		if inst.Args[0] == x86asm.Imm(0x80) {
-			return LeavesMode, ReadsFlags
+			return ModeSwitch, ReadsFlags
 		}
 		return Trap, ReadsFlags
 	case x86asm.UD0, x86asm.UD2, x86asm.HLT, x86asm.ICEBP:
 		return Trap, ReadsFlags
 	case x86asm.LCALL, x86asm.LJMP, x86asm.LRET, x86asm.IRET, x86asm.IRETD, x86asm.IRETQ, x86asm.SYSENTER:
-		return LeavesMode, ReadsFlags
+		return ModeSwitch, ReadsFlags
 	case x86asm.XBEGIN:
-		return Unpinnable, ReadsFlags
+		return Nondeterministic, ReadsFlags
 	case x86asm.PUSHF, x86asm.PUSHFD, x86asm.PUSHFQ, x86asm.LAHF, x86asm.RCL, x86asm.RCR,
 		x86asm.FCMOVB, x86asm.FCMOVNB, x86asm.FCMOVE, x86asm.FCMOVNE, x86asm.FCMOVBE, x86asm.FCMOVNBE, x86asm.FCMOVU, x86asm.FCMOVNU:
 		return Plain, ReadsFlags
@@ -72,7 +72,7 @@ func classifyRegular(code []byte, enc encoding) (Kind, FlagUse) {
 	case opcode == 0x1ae && enc.repeat && modRM&0xe8 == 0xc8: // rdgsbase, wrgsbase
 		return UsesGS, ReadsFlags
 	case opcode == 0x1c7 && !enc.repeat && modRM >= 0xf0: // rdrand, rdseed
-		return Unpinnable, ReadsFlags
+		return Nondeterministic, ReadsFlags
 	case opcode == 0x1b9: // ud1
 		return Trap, ReadsFlags
 	case opcode == 0x2f6: // adcx, adox

@@ -21,7 +21,7 @@ const (
 	Syscall                  // like Plain, but may not come back
 	Jump                     // to a relative address
 	Branch                   // on flags
-	CountBranch              // on rcx: loop and jrcxz, which have only a short form
+	RCXBranch                // on rcx: loop and jrcxz, which have only a short form
 	Call                     // to a relative address
 	IndirectJump             // through a register or memory
 	IndirectCall
@@ -30,9 +30,9 @@ const (
 	XGETBV
 	RDTSC
 	RDTSCP
-	UsesGS     // the translator keeps its own state behind gs
-	LeavesMode // far transfers, 16-bit branches and 32-bit system calls
-	Unpinnable // hardware randomness and transactions
+	UsesGS           // the translator keeps its own state behind gs
+	ModeSwitch       // far transfers, 16-bit branches and 32-bit system calls
+	Nondeterministic // hardware randomness and transactions
 )
 
 // NeedsTracer reports that the instruction must be answered or refused, not run.
@@ -94,7 +94,7 @@ func (i Inst) Popped(code []byte) int32 {
 // takes far longer over an instruction than the rest of its translation does.
 // The zero value is ready, for one goroutine at a time.
 type Decoder struct {
-	known [1 << memoBits]struct {
+	memo [1 << memoBits]struct {
 		key  uint64
 		inst Inst
 	}
@@ -117,7 +117,7 @@ func (d *Decoder) Decode(code []byte) Inst {
 	if !fits {
 		return decode(code, enc)
 	}
-	entry := &d.known[key*0x9e3779b97f4a7c15>>(64-memoBits)]
+	entry := &d.memo[key*0x9e3779b97f4a7c15>>(64-memoBits)]
 	if entry.key != key {
 		entry.key, entry.inst = key, decode(code, enc)
 	}
@@ -158,8 +158,8 @@ func decode(code []byte, enc encoding) Inst {
 	switch {
 	case enc.gs:
 		inst.Kind = UsesGS
-	case enc.narrow && inst.Kind.transfers():
-		inst.Kind = LeavesMode
+	case enc.operand16 && inst.Kind.transfers():
+		inst.Kind = ModeSwitch
 	}
 	return inst
 }

@@ -39,11 +39,11 @@ func kindOf(mnemonic, operands string) Kind {
 	case "call":
 		return map[bool]Kind{false: Call, true: IndirectCall}[indirect]
 	case "jrcxz", "jecxz", "loop", "loope", "loopne":
-		return CountBranch
+		return RCXBranch
 	case "ud1", "ud2", "hlt", "int3":
 		return Trap
 	case "xbegin", "rdrand", "rdseed":
-		return Unpinnable
+		return Nondeterministic
 	}
 	named := map[string]Kind{"ret": Return, "syscall": Syscall, "cpuid": CPUID, "xgetbv": XGETBV, "rdtsc": RDTSC, "rdtscp": RDTSCP}
 	if kind, ok := named[mnemonic]; ok {
@@ -127,14 +127,14 @@ var awkward = []struct {
 	{"vpternlogd from rip", "62f37d48250510000000ff", Plain, 6},
 	{"vmovdqu from fs", "64c5fe6f042510000000", Plain, 0},
 	{"call to __tls_get_addr", "666648e810000000", Call, 0},
-	{"16-bit return", "66c3", LeavesMode, 0},
-	{"int 0x80", "cd80", LeavesMode, 0},
-	{"far return", "cb", LeavesMode, 0},
+	{"16-bit return", "66c3", ModeSwitch, 0},
+	{"int 0x80", "cd80", ModeSwitch, 0},
+	{"far return", "cb", ModeSwitch, 0},
 	{"load from gs", "65488b00", UsesGS, 0},
 	{"mov to gs", "8ee8", UsesGS, 0},
 	{"wrgsbase", "f3480faed8", UsesGS, 0},
 	{"wrfsbase", "f3480faed0", Plain, 0},
-	{"rdrand", "480fc7f0", Unpinnable, 0},
+	{"rdrand", "480fc7f0", Nondeterministic, 0},
 }
 
 func TestAwkwardInstructions(t *testing.T) {
@@ -168,10 +168,10 @@ func FuzzDecode(f *testing.F) {
 		if inst.OpcodeAt >= inst.Len || int(inst.Len) > min(len(code), MaxLen) || inst.RIPAt != 0 && inst.RIPAt+4 > inst.Len {
 			t.Fatalf("%+v reaches outside itself", inst)
 		}
-		inst.Pads(code)
+		inst.IsNop(code)
 		inst.WideOperands(code)
 		switch operand := inst.Len - inst.OpcodeAt - 1; inst.Kind {
-		case Jump, Branch, CountBranch, Call:
+		case Jump, Branch, RCXBranch, Call:
 			if operand != 1 && operand != 4 {
 				t.Fatalf("%+v has a displacement of %d bytes", inst, operand)
 			}

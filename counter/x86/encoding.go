@@ -12,7 +12,7 @@ type encoding struct {
 	vector    bool // VEX or EVEX
 	gs        bool
 	repeat    bool // F2 or F3
-	narrow    bool // 16-bit operands
+	operand16 bool // 16-bit operands
 }
 
 func scan(code []byte) (enc encoding) {
@@ -23,7 +23,7 @@ prefixes:
 		case 0x65:
 			enc.gs = true
 		case 0x66:
-			enc.narrow = true
+			enc.operand16 = true
 		case 0xf2, 0xf3:
 			enc.repeat = true
 		case 0x26, 0x2e, 0x36, 0x3e, 0x64, 0x67, 0xf0:
@@ -35,7 +35,7 @@ prefixes:
 		wide = code[at]&8 != 0
 		at++
 	}
-	enc.narrow = enc.narrow && !wide
+	enc.operand16 = enc.operand16 && !wide
 	switch code[at] {
 	case 0xc5:
 		enc.vector, enc.opcodeMap, at = true, 1, at+2

@@ -1,7 +1,7 @@
 package x86
 
-// Pads reports whether the instruction in code is a nop, of any length.
-func (i Inst) Pads(code []byte) bool {
+// IsNop reports whether the instruction in code is a nop, of any length.
+func (i Inst) IsNop(code []byte) bool {
 	if opcode := code[i.OpcodeAt]; opcode != 0x90 && opcode != 0x1f {
 		return false
 	}
