@@ -11,8 +11,8 @@ const (
 	// CodeBase is where a process maps the first CodeSize bytes of the cache's file.
 	CodeBase = ProgramEnd
 	CodeSize = 768 << 20
-	// TableBase starts the lookup table: one entry for each address below
-	// ProgramEnd, holding its landing's offset in the cache, or zero.
+	// TableBase starts the lookup table for indirect branches. For each address below ProgramEnd it holds the
+	// offset of that address's landing pad in the cache, or zero.
 	TableBase = CodeBase + CodeSize
 	TableSize = ProgramEnd * entrySize
 	// TablesSize bytes follow the code in the file, and hold each module's part of the table.
@@ -21,7 +21,7 @@ const (
 	entrySize = 4
 )
 
-// Each thread has a zeroed area of AreaSize bytes behind gs: a Header, then
+// Each thread has a zeroed area of AreaSize bytes at its gs base: a Header, then
 // its counters. Threads share no counter, so none needs a lock.
 const (
 	AreaSize   = 128 << 20
@@ -31,21 +31,22 @@ const (
 	maxCounters = (AreaSize - CountersAt) / counterSize
 )
 
-// A Header is where translated code parks the program's registers.
+// A Header holds a thread's spill slots and the state of its instruction clock.
 type Header struct {
 	RAX      uint64
 	Target   uint64 // of the last indirect jump or call
 	Reason   uint64 // for the last trap; see Cache.Trap
 	RCX, R11 uint64 // at the last trap
 
-	// In a clocked cache, the clock shows the sum of these.
-	Total       uint64 // what Collect would give
-	TotalBefore uint64 // for the tracer to set
+	// In a clocked cache, the clock shows the sum of these two.
+	Total       uint64 // what Collect would return
+	TotalBefore uint64 // set by the tracer
 
 	SystemTime uint64 // what getrusage shows next, in microseconds
-	Flags      uint64
+	Flags      uint64 // spilled while the clock is read
 }
 
+// The fields of Header, as operands.
 var (
 	spilledRAX   = x86.GS(0)
 	lastTarget   = x86.GS(8)
@@ -58,8 +59,8 @@ var (
 	spilledFlags = x86.GS(64)
 )
 
-// SlotSize is the size of the one extra stack slot that a thread holds on its way
-// into a landing or a function. See emit.go.
+// SlotSize is the size of the extra stack slot that a thread holds on its way into a landing pad or a function.
+// See emit.go.
 const SlotSize = 8
 
 const (

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Areas is a file of threads' areas. The processes of one command map it, and so
-// does their tracer, which can thus read a count even after a thread is killed.
+// Areas is a file that holds one Area after another. A command's processes map it, and so does their tracer, which
+// can therefore read a thread's counters even after the thread is killed.
 type Areas struct {
 	fd     int
 	memory arena
@@ -30,21 +30,20 @@ func NewAreas() (*Areas, error) {
 	return &Areas{fd: fd}, nil
 }
 
-// FD is the descriptor of the file, in which the areas follow one another.
 func (a *Areas) FD() int { return a.fd }
 
 func (a *Areas) Close() error { return errors.Join(unix.Close(a.fd), a.memory.free()) }
 
-// An Area is one thread's memory behind gs.
+// An Area is one thread's Header and edge counters.
 type Area struct {
 	*Header
 	memory   []byte
 	counts   []uint64
 	hugeUpTo int
-	resident bool // its memory, for the next thread
+	resident bool // its pages are kept for the next thread
 }
 
-// At gives the area at an index, which is at most one past the highest so far.
+// At returns the area at an index, which is at most one past the highest index so far.
 func (a *Areas) At(index int) (*Area, error) {
 	if index < len(a.areas) {
 		return a.areas[index], nil

@@ -8,36 +8,34 @@ import (
 
 type blockID int32
 
-// A block is a straight run of the program's instructions: a body that is
-// copied as it is, and an end that is rewritten. Blocks may overlap, except that
-// a call is always a block of its own: its return address has only one landing.
-// So is a system call, which a clocked cache may answer in its place.
+// A block is a basic block of the program: a body that is copied as it is, and a terminator that is rewritten.
+// Blocks may overlap, but a call is always a block of its own, so that its return address has only one landing
+// pad. So is a system call, which a clocked cache may emulate inline.
 type block struct {
 	addr       uint32
 	target     uint32 // of a direct jump, branch or call
 	module     int32
-	fragment   fragmentID // the newest
-	bucketNext blockID    // the block before it in its bucket
+	fragment   fragmentID // the newest translation
+	bucketNext blockID    // the next block in the same bucket
 	size       uint16     // of the body
-	insts      uint8      // with the end
+	insts      uint8      // including the terminator
 
-	// terminator has no length if the body holds the last instruction or runs on into another block.
+	// terminator has length 0 if the body holds the last instruction or falls through into another block.
 	terminator  x86.Inst
-	flags       x86.FlagUse // of the first instruction that does not keep them
+	flags       x86.FlagUse // of the first instruction that reads or overwrites the flags
 	ripRelative bool        // the body has a RIP-relative operand
-	external    bool        // it is empty, and stands for an address in another module
-	afterCall   bool
-	planning    bool
+	external    bool        // an empty placeholder for an address in another module
+	afterCall   bool        // it starts at a return address
+	planning    bool        // planTrace is visiting it
 }
 
 const maxBlockInsts = 250
 
 func (b *block) bodyEnd() uint32 { return b.addr + uint32(b.size) }
 
-// fallThrough is the address after the block.
 func (b *block) fallThrough() uint32 { return b.bodyEnd() + uint32(b.terminator.Len) }
 
-// blockAt finds or decodes a block. It gives 0 if the code cannot be read.
+// blockAt finds or decodes a block. It returns 0 if the code cannot be read.
 func (c *Cache) blockAt(m *Module, addr uint32, process io.ReaderAt) blockID {
 	id := c.findBlock(m, addr)
 	if id != 0 {
@@ -57,7 +55,7 @@ func (c *Cache) blockAt(m *Module, addr uint32, process io.ReaderAt) blockID {
 	return *bucket
 }
 
-// findBlock is the block at addr, or 0 if there is none yet.
+// findBlock returns 0 if no block at addr has been decoded yet.
 func (c *Cache) findBlock(m *Module, addr uint32) blockID {
 	if !m.Contains(uint64(addr)) {
 		return m.external[addr]
@@ -78,11 +76,11 @@ func (c *Cache) decode(b *block, m *Module, process io.ReaderAt) bool {
 		}
 		code := m.code(addr)
 		inst := c.decoder.Decode(code)
-		if b.size > 0 && (inst.Kind == x86.Call || inst.Kind == x86.IndirectCall || inst.Kind == x86.Syscall) {
+		if b.size > 0 && (inst.Kind.IsCall() || inst.Kind == x86.Syscall) {
 			break
 		}
 		if inst.RIPAt != 0 && inst.RIPOperand(code, uint64(addr)) > CodeBase+1<<31-1 {
-			inst.Kind = x86.Invalid // out of the cache's reach, and of any program's
+			inst.Kind = x86.Invalid // the operand is out of reach from the cache; no real program has one so far away
 		}
 		b.insts++
 		if b.flags == x86.KeepsFlags {
@@ -92,7 +90,8 @@ func (c *Cache) decode(b *block, m *Module, process io.ReaderAt) bool {
 		case x86.Plain, x86.Trap, x86.Syscall:
 			b.size += uint16(inst.Len)
 			b.ripRelative = b.ripRelative || inst.RIPAt != 0
-			if b.terminator.Kind = inst.Kind; inst.Kind == x86.Plain {
+			b.terminator.Kind = inst.Kind
+			if inst.Kind == x86.Plain {
 				continue
 			}
 		case x86.Jump, x86.Branch, x86.RCXBranch, x86.Call:
@@ -106,8 +105,8 @@ func (c *Cache) decode(b *block, m *Module, process io.ReaderAt) bool {
 	return true
 }
 
-// nextFlagUse is what the program does first with the flags from the start of a
-// block on, or may do. It assumes nothing about calling conventions.
+// nextFlagUse is a liveness analysis of the flags at the start of a block. When in doubt it returns ReadsFlags,
+// and it assumes nothing about calling conventions.
 func (c *Cache) nextFlagUse(id blockID, process io.ReaderAt) x86.FlagUse {
 	const lookahead = 6
 	for range lookahead {

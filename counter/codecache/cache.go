@@ -1,6 +1,8 @@
-// Package codecache translates x86-64 code into code that counts its own
-// instructions, and keeps it in one file that any number of processes map and
-// none can write. It knows nothing of how those processes are controlled.
+// Package codecache translates x86-64 code into code that counts its own instructions. The translations are kept
+// in one file that any number of processes map and none can write. The package knows nothing of how those
+// processes are controlled.
+//
+// Start with trace.go for how instructions are counted, and emit.go for the generated code.
 package codecache
 
 import (
@@ -31,9 +33,9 @@ type Cache struct {
 
 	decoder   x86.Decoder
 	asm       x86.Assembler
-	trapAt    uint32 // the address after the gate's system call
+	trapAt    uint32 // the address after the trampoline's system call
 	hugeUpTo  int
-	tablesEnd uint64
+	tablesEnd uint64 // how much of TablesSize the modules use
 
 	memory      arena
 	modules     []*Module
@@ -47,20 +49,19 @@ type Cache struct {
 	symbolFiles []*os.File
 }
 
-// Limits say when a cache changes its ways. They affect no count.
+// Limits tune a cache. They affect no count.
 type Limits struct {
-	// Code is the size in bytes at which it is Full.
+	// Code is the size in bytes at which the cache is Full.
 	Code int
-	// Reoptimize is the number of observed instructions at which it first does so.
+	// Reoptimize is the number of observed instructions at which the cache is first reoptimized.
 	Reoptimize uint64
 }
 
-// DefaultLimits keep two thirds of the cache in reserve, for processes that
-// cannot move to a new one because they have several threads, and reorganize
-// once what that would have saved so far is about what it costs.
+// DefaultLimits keep two thirds of the cache in reserve for multithreaded processes, which cannot move to a new
+// cache. They reoptimize at the break-even point: when the time that it would have saved so far is about its cost.
 var DefaultLimits = Limits{Code: CodeSize / 3, Reoptimize: 12 << 30}
 
-// New makes an empty cache. A clocked one is slower, and tells a thread its count at any time.
+// New makes an empty cache. A clocked cache implements the instruction clock (see clock.go), and is slower.
 func New(limits Limits, clocked bool) (*Cache, error) {
 	fd, err := newMemfd("code-cache", CodeSize+TablesSize)
 	if err != nil {
@@ -90,7 +91,7 @@ func (c *Cache) mapAndSeal() (err error) {
 	return seal(c.fd, unix.F_SEAL_FUTURE_WRITE)
 }
 
-// Close frees the cache. Processes that still map it keep their view.
+// Close frees the cache. Existing mappings in other processes stay valid.
 func (c *Cache) Close() error {
 	for _, file := range c.symbolFiles {
 		file.Close()
@@ -98,7 +99,6 @@ func (c *Cache) Close() error {
 	return errors.Join(unix.Close(c.fd), c.memory.free())
 }
 
-// FD is the descriptor of the cache's file.
 func (c *Cache) FD() int { return c.fd }
 
 // Size is the number of bytes of translated code.
@@ -119,14 +119,15 @@ func (c *Cache) full() bool {
 	return len(c.asm.Code) > c.limits.Code || c.fill() > 1.0/3 || c.tablesEnd > TablesSize/2
 }
 
-// exhausted leaves room for the largest batch.
+// exhausted reports that the largest possible batch might no longer fit.
 func (c *Cache) exhausted() bool { return c.fill() > 5.0/6 }
 
 func (c *Cache) fill() float64 {
-	return max(float64(len(c.asm.Code))/CodeSize, c.blocks.fill(), c.fragments.fill(), c.exits.fill(), c.pcMap.fill(), c.counters.edges.fill())
+	return max(float64(len(c.asm.Code))/CodeSize, c.blocks.fill(), c.fragments.fill(), c.exits.fill(), c.pcMap.fill(),
+		c.counters.edges.fill())
 }
 
-// publish changes four bytes of the file that other processes may be using.
+// publish atomically changes four bytes of the file, which other processes may be using.
 func (c *Cache) publish(offset uint64, value uint32) {
 	atomic.StoreUint32((*uint32)(unsafe.Pointer(&c.file[offset])), value)
 }

@@ -2,10 +2,9 @@ package codecache
 
 import "tracker/counter/x86"
 
-// In a clocked cache each door also adds its weight to the thread's Total, and
-// translated code answers the two calls that timers make, a microsecond for each
-// instruction. It may use rcx and r11, as the kernel would. Wherever it can
-// fault, the other registers are as the program left them.
+// The instruction clock: in a clocked cache each counted edge also adds its weight to Header.Total, and translated
+// code emulates clock_gettime and getrusage inline, at one microsecond for each instruction. That code may clobber
+// rcx and r11, as the kernel would. Wherever it can fault, the other registers hold the program's values.
 
 const (
 	clockGetTime = 228
@@ -19,13 +18,16 @@ const UsageTick = 100
 // Clocked reports whether the cache's code keeps Header.Total.
 func (c *Cache) Clocked() bool { return c.clocked }
 
-// emitClock goes before a block that is one system call.
+// emitClock emits the inline system calls, before a block that is one syscall instruction.
 func (t *batch) emitClock(id fragmentID) {
 	a := &t.asm
-	executed := func() { a.Load(rax, total); a.Add(rax, totalBefore) }
+	executed := func() {
+		a.Load(rax, total)
+		a.Add(rax, totalBefore)
+	}
 	t.mapTransit(id)
-	toldTime := t.emitInlineSyscall(clockGetTime, func() { t.emitTime(executed, 1000, 0) })
-	toldUsage := t.emitInlineSyscall(getRUsage, func() {
+	timeDone := t.emitInlineSyscall(clockGetTime, func() { t.emitTime(executed, 1000, 0) })
+	usageDone := t.emitInlineSyscall(getRUsage, func() {
 		t.emitTime(executed, 1, 0)
 		t.emitTime(func() { a.Load(rax, systemTime) }, 1, 16)
 		a.MoveImm(rcx, 0)
@@ -37,20 +39,20 @@ func (t *batch) emitClock(id fragmentID) {
 		a.Store(systemTime, rcx)
 	})
 	afterSyscall := a.PC() + uint32(t.blocks.at(t.fragments.at(id).block).size)
-	a.Patch(toldTime, afterSyscall)
-	a.Patch(toldUsage, afterSyscall)
+	a.Patch(timeDone, afterSyscall)
+	a.Patch(usageDone, afterSyscall)
 }
 
-// emitInlineSyscall gives the jump that is taken when the call has been answered.
+// emitInlineSyscall emulates one system call, and returns the jump that must skip the real one.
 func (t *batch) emitInlineSyscall(number int32, emitResult func()) x86.Site {
 	a := &t.asm
 	a.Lea32(rcx, x86.At(rax, -number))
 	otherCall := a.JumpUnlessRCXZero()
 	emitResult()
 	a.MoveImm(rax, 0)
-	answered := a.Jump(0)
+	done := a.Jump(0)
 	a.Patch(otherCall, a.PC())
-	return answered
+	return done
 }
 
 // emitTime stores microseconds as seconds and a fraction, in the call's second argument.

@@ -2,13 +2,13 @@ package codecache
 
 import "golang.org/x/sys/unix"
 
-// counters describes each door's counter, in the order of a thread's area.
+// counters describes the edge counters, in the order that they have in a thread's area.
 type counters struct {
 	weights     []int32 // instructions per count
 	edges       list[int32, countedEdge]
-	observed    []uint64 // the counts of all threads so far
-	total       uint64   // in instructions
-	optimizedAt uint64   // the instructions that the current layout is based on
+	observed    []uint64 // summed over all threads so far
+	total       uint64   // the weighted sum of observed
+	optimizedAt uint64   // total at the last reoptimization
 }
 
 type countedEdge struct {
@@ -17,17 +17,17 @@ type countedEdge struct {
 }
 
 func (k *counters) reserve(a *arena) {
-	k.weights, k.observed = allocate[int32](a, maxCounters)[:0], allocate[uint64](a, maxCounters)
+	k.weights = allocate[int32](a, maxCounters)[:0]
+	k.observed = allocate[uint64](a, maxCounters)
 	k.edges.reserve(a, maxCounters)
 }
 
-// addCounter gives the offset of a new counter in each thread's area, and its weight.
-func (c *Cache) addCounter(d edge, to fragmentID) (offset, weight int32) {
+// addCounter returns the offset of a new counter in each thread's area, and its weight.
+func (c *Cache) addCounter(e edge, to fragmentID) (offset, weight int32) {
 	k := &c.counters
-	left := c.fragments.at(c.fragments.at(d.from).next).traceLen
-	weight = int32(c.fragments.at(to).traceLen - left)
+	weight = int32(c.wholeTrace(to).Instructions - c.traceAfter(e.from).Instructions)
 	k.weights = append(k.weights, weight)
-	k.edges.add(countedEdge{d.from, to, d.kind == lookupEdge})
+	k.edges.add(countedEdge{e.from, to, e.kind == lookupEdge})
 	return int32(CountersAt + (len(k.weights)-1)*counterSize), weight
 }
 
@@ -41,8 +41,8 @@ func (c *Cache) Prepare(a *Area) {
 	}
 }
 
-// Collect gives the instructions that a thread has counted, and clears its area.
-// The thread must not be running. The cache learns from the counts.
+// Collect returns the instructions that a thread has counted, adds its counters to the cache's profile, and clears
+// its area. The thread must not be running.
 func (c *Cache) Collect(a *Area) uint64 {
 	instructions, used := c.observe(a)
 	*a.Header = Header{}
@@ -52,7 +52,7 @@ func (c *Cache) Collect(a *Area) uint64 {
 	return instructions
 }
 
-// Observe lets the cache learn from a thread that may still be running.
+// Observe adds the counters of a thread that may still be running to the cache's profile.
 func (c *Cache) Observe(a *Area) {
 	c.observe(a)
 	c.Prepare(a)
@@ -63,9 +63,9 @@ func (c *Cache) observe(a *Area) (instructions uint64, used int) {
 	defer c.mu.Unlock()
 	k := &c.counters
 	weights := k.weights
-	counts, seen := a.counts[:len(weights)], k.observed[:len(weights)]
+	counts, observed := a.counts[:len(weights)], k.observed[:len(weights)]
 	for i, weight := range weights {
-		seen[i] += counts[i]
+		observed[i] += counts[i]
 		instructions += counts[i] * uint64(weight) // a negative weight wraps around
 	}
 	k.total += instructions

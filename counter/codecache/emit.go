@@ -10,72 +10,73 @@ import (
 // unwinders and debuggers work. Yet calls and returns stay real ones, so that
 // the CPU predicts them:
 //
-//	call:     push original; call entry       entry:   drop the slot that call pushed
-//	return:   look up [rsp]; push it; ret     landing: count; restore rax; drop the slot
+//	call:     push original; call entry       entry:        drop the slot that call pushed
+//	return:   look up [rsp]; push it; ret     landing pad:  count; restore rax; drop the slot
 //
-// Indirect jumps and calls reach the same landings, with a slot of their own.
+// Indirect jumps and calls reach the same landing pads, with a slot of their own.
 
-// emitQueued emits a door and what follows it, or a trap in its place.
-func (t *batch) emitQueued(d edge) {
-	m := t.modules[d.module]
-	id := t.translated(m, d.addr)
-	if id == 0 && t.budget > 0 && d.kind == jumpEdge {
-		id = t.blockAt(m, d.addr, t.process)
+// emitQueued emits an edge and the trace that it leads to, or else an exit stub.
+func (t *batch) emitQueued(e edge) {
+	m := t.modules[e.module]
+	id := t.translated(m, e.addr)
+	if id == 0 && t.budget > 0 && e.kind == jumpEdge {
+		id = t.blockAt(m, e.addr, t.process)
 	}
-	to, at := t.planTrace(id), t.asm.PC()
+	to := t.planTrace(id)
+	at := t.asm.PC()
 	switch entry := t.fragments.at(to).callEntry; {
 	case to == 0:
-		at = t.emitUnlinked(d)
-	case d.kind == onTraceCall && entry != 0:
+		at = t.emitUnlinked(e)
+	case e.kind == onTraceCall && entry != 0:
 		at = entry
-	case d.kind == onTraceCall:
+	case e.kind == onTraceCall:
 		if t.profile.takePadRequest(id) {
-			d.kind = lookupEdge // which runs on into the call's entry
+			e.kind = lookupEdge // the landing pad falls through into the call entry
 		}
-		t.emitEdge(d, to)
+		t.emitEdge(e, to)
 		at = t.fragments.at(to).callEntry
 		t.emitTrace(to)
-	case d.kind != lookupEdge || t.profile.takePadRequest(id):
-		t.emitEdge(d, to)
+	case e.kind != lookupEdge || t.profile.takePadRequest(id):
+		t.emitEdge(e, to)
 		t.emitTrace(to)
 	}
-	if d.site != 0 {
-		t.asm.Patch(d.site, at)
+	if e.site != 0 {
+		t.asm.Patch(e.site, at)
 	}
 }
 
-// emitEdge emits what stands between a door's source and the body of a copy.
-func (t *batch) emitEdge(d edge, to fragmentID) {
-	a, c := &t.asm, t.fragments.at(to)
-	if d.kind != onTraceCall {
-		t.mapTransit(t.fragments.at(d.from).next)
-		t.emitCounter(d, to)
+// emitEdge emits the code that runs between an edge's source and the body of its target.
+func (t *batch) emitEdge(e edge, to fragmentID) {
+	a, f := &t.asm, t.fragments.at(to)
+	if e.kind != onTraceCall {
+		t.mapTransit(t.fragments.at(e.from).next)
+		t.emitCounter(e, to)
 	}
 	t.mapTransit(to)
-	if d.kind == lookupEdge {
+	if e.kind == lookupEdge {
 		a.Load(rax, spilledRAX)
 	}
-	if d.kind != jumpEdge {
-		if c.callEntry == 0 {
-			c.callEntry = a.PC()
+	if e.kind != jumpEdge {
+		if f.callEntry == 0 {
+			f.callEntry = a.PC()
 		}
 		a.Lea(rsp, x86.At(rsp, SlotSize))
 	}
 }
 
-func (t *batch) emitCounter(d edge, to fragmentID) {
+func (t *batch) emitCounter(e edge, to fragmentID) {
 	a, id := &t.asm, t.fragments.at(to).block
-	offset, weight := t.addCounter(d, to)
-	if d.kind == lookupEdge {
+	offset, weight := t.addCounter(e, to)
+	if e.kind == lookupEdge {
 		t.pads = append(t.pads, landingPad{id, a.PC()})
-		a.RedundantGS() // see emitGate
+		a.RedundantGS() // see returnMiss
 	}
-	parked := d.kind == lookupEdge
+	spilled := e.kind == lookupEdge
 	addKeepingFlags := func(sum x86.Mem, n int32) {
-		if !parked {
+		if !spilled {
 			a.Store(spilledRAX, rax)
 		}
-		parked = true
+		spilled = true
 		a.Load(rax, sum)
 		a.Lea(rax, x86.At(rax, n))
 		a.Store(sum, rax)
@@ -94,21 +95,21 @@ func (t *batch) emitCounter(d edge, to fragmentID) {
 	default:
 		addKeepingFlags(total, weight)
 	}
-	if parked && d.kind != lookupEdge {
+	if spilled && e.kind != lookupEdge {
 		a.Load(rax, spilledRAX)
 	}
 }
 
-// emitTrace emits a copy and what runs after it, up to code that is already there.
+// emitTrace emits a fragment and the rest of its trace, up to a fragment that was emitted earlier.
 func (t *batch) emitTrace(id fragmentID) {
 	for id != 0 {
-		c := t.fragments.at(id)
-		if c.body != 0 {
-			t.asm.Jump(c.body)
+		f := t.fragments.at(id)
+		if f.body != 0 {
+			t.asm.Jump(f.body)
 			return
 		}
-		c.body = t.asm.PC()
-		b := t.blocks.at(c.block)
+		f.body = t.asm.PC()
+		b := t.blocks.at(f.block)
 		if t.clocked && b.terminator.Kind == x86.Syscall {
 			t.emitClock(id)
 		}
@@ -134,10 +135,10 @@ func (t *batch) emitBody(b *block) {
 	}
 }
 
-// emitTerminator emits the end of a copy, and gives the copy that must follow, if any.
+// emitTerminator returns the fragment that must be emitted next, if any.
 func (t *batch) emitTerminator(id fragmentID) fragmentID {
-	a, c := &t.asm, t.fragments.at(id)
-	b := t.blocks.at(c.block)
+	a, f := &t.asm, t.fragments.at(id)
+	b := t.blocks.at(f.block)
 	if b.external {
 		t.emitJumpViaTable(b.addr)
 		return 0
@@ -174,25 +175,25 @@ func (t *batch) emitTerminator(id fragmentID) fragmentID {
 		a.Push(rax)
 		a.Ret()
 	case x86.Syscall, x86.Trap:
-		// The module may be gone after a system call, and often no code follows a trap.
+		// A system call may unmap the module, and often no code follows a trapping instruction.
 		t.mapTransit(0)
 		if b.terminator.Kind == x86.Syscall {
 			a.MoveImm(rcx, b.fallThrough())
 		}
 		t.emitJumpViaTable(b.fallThrough())
 	default:
-		t.emitExitStub(exit{module: b.module, emulate: c.block})
+		t.emitExitStub(exit{module: b.module, emulate: f.block})
 	}
 	return 0
 }
 
 func (t *batch) continueTrace(id fragmentID) fragmentID {
-	c := t.fragments.at(id)
-	if c.next != 0 {
-		return c.next
+	f := t.fragments.at(id)
+	if f.next != 0 {
+		return f.next
 	}
-	usual, _ := t.successors(c.block)
-	return t.emitInlineEdge(edge{kind: jumpEdge, module: t.blocks.at(c.block).module, addr: usual, from: id})
+	onTrace, _ := t.successors(f.block)
+	return t.emitInlineEdge(edge{kind: jumpEdge, module: t.blocks.at(f.block).module, addr: onTrace, from: id})
 }
 
 func (t *batch) emitReturnSite(call *block) fragmentID {
@@ -203,75 +204,74 @@ func (t *batch) emitReturnSite(call *block) fragmentID {
 	return to
 }
 
-func (t *batch) emitInlineEdge(d edge) fragmentID {
-	m := t.modules[d.module]
-	if d.kind == lookupEdge && !m.Contains(uint64(d.addr)) {
+func (t *batch) emitInlineEdge(e edge) fragmentID {
+	m := t.modules[e.module]
+	if e.kind == lookupEdge && !m.Contains(uint64(e.addr)) {
 		return 0 // a call at the very end of a module
 	}
-	to := t.planTrace(t.blockAt(m, d.addr, t.process))
+	to := t.planTrace(t.blockAt(m, e.addr, t.process))
 	if to != 0 {
-		t.emitEdge(d, to)
-	} else if d.kind == jumpEdge {
-		t.emitUnlinked(d)
+		t.emitEdge(e, to)
+	} else if e.kind == jumpEdge {
+		t.emitUnlinked(e)
 	}
 	return to
 }
 
 func (t *batch) emitBranch(id fragmentID, code []byte) fragmentID {
-	a, c := &t.asm, t.fragments.at(id)
-	b := t.blocks.at(c.block)
-	_, other := t.successors(c.block)
-	side := edge{kind: jumpEdge, module: b.module, addr: other, from: id, runs: t.profile.sideExitRuns(c.block)}
-	toSide := b.terminator.Condition(code)
-	if other != b.target {
-		toSide = toSide.Negated()
+	a, f := &t.asm, t.fragments.at(id)
+	b := t.blocks.at(f.block)
+	_, offTrace := t.successors(f.block)
+	sideExit := edge{kind: jumpEdge, module: b.module, addr: offTrace, from: id, runs: t.profile.sideExitRuns(f.block)}
+	exitIf := b.terminator.Condition(code)
+	if offTrace != b.target {
+		exitIf = exitIf.Negated()
 	}
-	joined := t.fragments.at(c.next).body
+	nextBody := t.fragments.at(f.next).body
 	switch {
 	case b.terminator.Kind == x86.RCXBranch:
-		t.alignSite(side, int(b.terminator.Len)+3)
-		side.site = a.RCXBranch(code[:b.terminator.Len], 0)
-	case joined != 0:
-		a.Branch(toSide.Negated(), joined)
-		t.alignSite(side, 1)
-		side.site = a.Jump(0)
-		t.queue.push(side, t.profile.runs(c.block))
+		t.alignSite(sideExit, int(b.terminator.Len)+3)
+		sideExit.site = a.RCXBranch(code[:b.terminator.Len], 0)
+	case nextBody != 0:
+		a.Branch(exitIf.Negated(), nextBody)
+		t.alignSite(sideExit, 1)
+		sideExit.site = a.Jump(0)
+		t.queue.push(sideExit, t.profile.runs(f.block))
 		return 0
 	default:
-		t.alignSite(side, 2)
-		side.site = a.Branch(toSide, 0)
+		t.alignSite(sideExit, 2)
+		sideExit.site = a.Branch(exitIf, 0)
 	}
-	t.queue.push(side, t.profile.runs(c.block))
+	t.queue.push(sideExit, t.profile.runs(f.block))
 	return t.continueTrace(id)
 }
 
 func (t *batch) emitCall(id fragmentID) {
-	c := t.fragments.at(id)
-	b, callee := t.blocks.at(c.block), t.fragments.at(c.next)
+	f := t.fragments.at(id)
+	b, callee := t.blocks.at(f.block), t.fragments.at(f.next)
 	if callee.callEntry != 0 {
 		t.asm.Call(callee.callEntry)
 		return
 	}
-	d := edge{kind: callEdge, module: b.module, addr: b.target, runs: t.profile.runs(c.block)}
-	if c.next != 0 {
-		d.kind, d.runs = onTraceCall, t.profile.runs(callee.block)
+	e := edge{kind: callEdge, module: b.module, addr: b.target, runs: t.profile.runs(f.block)}
+	if f.next != 0 {
+		e.kind, e.runs = onTraceCall, t.profile.runs(callee.block)
 	}
-	t.alignSite(d, 1)
-	d.site = t.asm.Call(0)
-	t.queue.push(d, math.MaxUint64)
+	t.alignSite(e, 1)
+	e.site = t.asm.Call(0)
+	t.queue.push(e, math.MaxUint64)
 }
 
-// alignSite keeps a displacement that may be linked while other processes run
-// it within one fetch window, where they see all of the change or none.
-func (t *batch) alignSite(d edge, opcodeLen int) {
+// alignSite keeps a displacement within one instruction fetch window if it may be patched while other processes
+// run it. They then see all of the change or none.
+func (t *batch) alignSite(e edge, opcodeLen int) {
 	const window = 32
 	room := window - (int(t.asm.PC())+opcodeLen)%window
-	if room < 4 && t.translated(t.modules[d.module], d.addr) == 0 {
+	if room < 4 && t.translated(t.modules[e.module], e.addr) == 0 {
 		t.asm.Nop(room)
 	}
 }
 
-// emitJumpViaTable goes to a known address by way of the table.
 func (t *batch) emitJumpViaTable(addr uint32) {
 	t.asm.Store(spilledRAX, rax)
 	t.asm.MoveImm(rax, addr)
@@ -284,7 +284,7 @@ func (t *batch) emitJumpToRAX(moveStack int32) {
 	t.asm.JumpRAX()
 }
 
-// emitLookup turns the address in rax into its landing, or into miss.
+// emitLookup replaces the address in rax with that of its landing pad, or with miss if it has none.
 func (t *batch) emitLookup(miss int32) {
 	if miss == jumpMiss {
 		t.asm.Store(lastTarget, rax)

@@ -25,22 +25,22 @@ type Segment struct {
 	Start, End uint64
 }
 
-// A Module holds the translations of one Segment. Its code reaches other
-// modules only through the lookup table, so a process can use a module whatever
-// else it has loaded, and loses it by unmapping the module's part of the table.
+// A Module holds the translations of one Segment. Its code reaches other modules only through the lookup table. A
+// process can therefore use a module whatever else it has loaded, and drops the module by unmapping the module's
+// part of the table.
 type Module struct {
 	Segment
-	// TableOffset is where in the file's tables this module's part starts.
+	// TableOffset is where the module's part starts, within the TablesSize bytes of the cache's file.
 	TableOffset uint64
 
 	index         int32
 	symbols       *symbols.File // nil until a profile needs them
-	seed          *Module       // which has text to copy, while the cache learns from another
+	seed          *Module       // the source of text during SeedFrom
 	text          []byte        // the segment's bytes, read on demand
-	loaded        []bool
-	buckets       []blockID // the last block to start in each stretch of text
+	loaded        []bool        // for each textChunk
+	buckets       []blockID     // for each bucketSize bytes of text, the list of blocks that start there
 	external      map[uint32]blockID
-	unlinkedCalls map[uint32]exitID // the last of the calls that wait for each function
+	unlinkedCalls map[uint32]exitID // by callee, the list of calls that wait to be linked
 }
 
 const (
@@ -63,24 +63,27 @@ func (c *Cache) Module(s Segment) (*Module, error) {
 		}
 	}
 	size := int(s.End - s.Start)
-	// The gap keeps the kernel from joining two parts, which a program could see.
+	// The gap keeps the kernel from merging two parts' mappings, which a program could see.
 	m := &Module{Segment: s, TableOffset: c.tablesEnd + textChunk, index: int32(len(c.modules))}
 	end := m.TableOffset + uint64(size)*entrySize
 	if end > TablesSize {
 		return nil, ErrFull
 	}
-	m.text, m.buckets = allocate[byte](&c.memory, size), allocate[blockID](&c.memory, size/bucketSize)
+	m.text = allocate[byte](&c.memory, size)
+	m.buckets = allocate[blockID](&c.memory, size/bucketSize)
 	if c.memory.err != nil {
 		return nil, c.memory.err
 	}
 	m.loaded = make([]bool, size/textChunk)
-	m.external, m.unlinkedCalls = map[uint32]blockID{}, map[uint32]exitID{}
-	c.modules, c.tablesEnd = append(c.modules, m), end
+	m.external = map[uint32]blockID{}
+	m.unlinkedCalls = map[uint32]exitID{}
+	c.modules = append(c.modules, m)
+	c.tablesEnd = end
 	return m, nil
 }
 
-// ReadSymbols gives a module its symbols, unless it has them. The cache keeps
-// the file that open gives, which is nil for one that is gone.
+// ReadSymbols reads a module's symbols, unless it has them already. open returns nil for a file that is gone;
+// otherwise the cache takes ownership of the file.
 func (c *Cache) ReadSymbols(m *Module, open func(Segment) (path string, file *os.File, err error)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -94,18 +97,17 @@ func (c *Cache) ReadSymbols(m *Module, open func(Segment) (path string, file *os
 	case file == nil:
 		m.symbols = symbols.Read(path, strings.NewReader(""))
 	default:
-		m.symbols, c.symbolFiles = symbols.Read(path, file), append(c.symbolFiles, file)
+		m.symbols = symbols.Read(path, file)
+		c.symbolFiles = append(c.symbolFiles, file)
 	}
 	return nil
 }
 
-// fileOffset is where addr is in the segment's file.
 func (s Segment) fileOffset(addr uint32) uint64 { return uint64(addr) - s.Start + s.Offset }
 
-// Contains reports whether addr is in the segment.
 func (s Segment) Contains(addr uint64) bool { return addr >= s.Start && addr < s.End }
 
-// code gives the bytes from addr on, of which the first instruction's are valid.
+// code returns the text from addr on. Only what load has read is valid.
 func (m *Module) code(addr uint32) []byte { return m.text[uint64(addr)-m.Start:] }
 
 // load reads the instruction at addr from a process that maps the module.

@@ -7,11 +7,11 @@ import (
 	"tracker/counter/x86"
 )
 
-// A pcEntry describes the code from its address to the next mark's. A thread there
-// is in a copy, or else on its way to one whose path is already paid for.
+// A pcEntry describes the code from its address to the next entry's. A thread there is either in a fragment, or in
+// transit to a fragment whose trace has already been counted.
 type pcEntry struct {
 	at       uint32
-	fragment fragmentID // negated when the thread is on its way
+	fragment fragmentID // negated for transit
 }
 
 func (c *Cache) mapBody(id fragmentID)    { c.addPCEntry(id) }
@@ -25,18 +25,18 @@ func (c *Cache) addPCEntry(id fragmentID) {
 	}
 }
 
-// A Position says what a thread's place in the cache means for the program.
+// A Position is the program's state for a thread at some pc in the cache.
 type Position struct {
 	Overcount Overcount
-	// Exact is set when all registers but rip are the program's, which is at Addr.
+	// Exact is set when all registers but rip hold the program's values. The program's rip is Addr.
 	Exact bool
 	Addr  uint64
 
-	// The rest tells how to get there from a fault at a place that is not exact.
+	// The other fields tell how to recover that state after a fault where it is not exact.
 	RAXSpilled bool
 	Slots      uint64 // to drop from the stack
-	RetryAt    uint64 // the clock could not store its answer, and the thread must make the call at this pc
-	BadTarget  bool   // the jump is done, and the program is at the address in rax
+	RetryAt    uint64 // an inline system call could not store its result; the real one is at this pc
+	BadTarget  bool   // the table lookup faulted: the branch has completed, and its target is in rax
 }
 
 // Inside reports whether pc is in translated code.
@@ -47,44 +47,49 @@ func (c *Cache) Locate(pc uint64) Position {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	index := int32(sort.Search(int(c.pcMap.last), func(i int) bool { return uint64(c.pcMap.at(int32(i+1)).at) > pc }))
-	m := c.pcMap.at(index)
-	if m.fragment <= 0 {
-		// The start of what follows a system call or a trap is also the end of its body.
-		if before := c.pcMap.at(max(index-1, 0)); uint64(m.at) == pc && before.fragment > 0 {
-			if p := c.inFragment(before, pc); p.Exact && p.Overcount.Instructions == 0 {
-				return p
-			}
-		}
-		p := Position{Overcount: c.wholeTrace(-m.fragment)}
-		if c.clocked && c.blocks.at(c.fragments.at(-m.fragment).block).terminator.Kind == x86.Syscall {
-			if body := c.pcMap.at(index + 1); body.fragment == -m.fragment {
-				p.RetryAt = uint64(body.at)
-			}
-		}
-		return p
+	entry := c.pcMap.at(index)
+	if entry.fragment > 0 {
+		return c.inFragment(entry, pc)
 	}
-	return c.inFragment(m, pc)
+	// The pc after a system call or a trapping instruction is also the end of that block's body.
+	if before := c.pcMap.at(max(index-1, 0)); uint64(entry.at) == pc && before.fragment > 0 {
+		if p := c.inFragment(before, pc); p.Exact && p.Overcount.Instructions == 0 {
+			return p
+		}
+	}
+	to := -entry.fragment
+	p := Position{Overcount: c.wholeTrace(to)}
+	if c.clocked && c.blocks.at(c.fragments.at(to).block).terminator.Kind == x86.Syscall {
+		if body := c.pcMap.at(index + 1); body.fragment == to {
+			p.RetryAt = uint64(body.at)
+		}
+	}
+	return p
 }
 
-func (c *Cache) inFragment(m *pcEntry, pc uint64) Position {
-	b, offset := c.blocks.at(c.fragments.at(m.fragment).block), pc-uint64(m.at)
+func (c *Cache) inFragment(entry *pcEntry, pc uint64) Position {
+	b := c.blocks.at(c.fragments.at(entry.fragment).block)
+	offset := pc - uint64(entry.at)
 	done := min(offset, uint64(b.size))
-	p := Position{Overcount: c.wholeTrace(m.fragment), Exact: offset == done, Addr: uint64(b.addr) + done}
-	for at := uint32(0); uint64(at) < done; p.Overcount.Instructions-- {
+	p := Position{Overcount: c.wholeTrace(entry.fragment), Exact: offset == done, Addr: uint64(b.addr) + done}
+	for at := uint32(0); uint64(at) < done; {
 		at += uint32(c.decoder.Decode(c.modules[b.module].code(b.addr + at)).Len)
+		p.Overcount.Instructions--
 	}
 	if p.Exact {
 		return p
 	}
 	// Only the instructions that touch the program's memory or the table can fault.
-	code, calls := c.file[pc-CodeBase:], b.terminator.Kind == x86.Call || b.terminator.Kind == x86.IndirectCall
+	code := c.file[pc-CodeBase:]
 	p.RAXSpilled = b.terminator.Kind != x86.Call
-	switch kind := c.decoder.Decode(code).Kind; {
+	switch {
 	case bytes.HasPrefix(code, tableLoad):
-		if p.BadTarget, p.Overcount = true, (Overcount{}); !calls {
+		p.BadTarget = true
+		p.Overcount = Overcount{}
+		if !b.terminator.Kind.IsCall() {
 			p.Slots = 1
 		}
-	case kind == x86.Call, kind == x86.IndirectCall:
+	case c.decoder.Decode(code).Kind.IsCall():
 		p.Slots = 1
 	}
 	return p

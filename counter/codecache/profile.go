@@ -2,22 +2,22 @@ package codecache
 
 import "tracker/counter/x86"
 
-// A profile says how often each block ran. The nil profile has seen nothing.
+// A profile says how often each block ran. A nil profile is empty.
 type profile struct {
 	blocks []blockProfile
 }
 
 type blockProfile struct {
 	runs, taken uint64
-	lookups     uint64 // entries through the table, until it has a new landing
+	lookups     uint64 // entries through the lookup table; zeroed once the block has a new landing pad
 }
 
-// reoptimizeFactor is how much more must be seen before each further reorganization.
+// reoptimizeFactor is how much the observed instructions must grow between reoptimizations.
 const reoptimizeFactor = 8
 
-// Reoptimize translates again all that has run, if enough has been observed
-// since the last time. The hot side of each branch then has no counter, and hot
-// code lies together. Running threads change over at their next return.
+// Reoptimize retranslates all the code that has run, if enough has been observed since the last time. The hot side
+// of each branch then has no counter, and hot code is contiguous. Running threads switch to the new code at their
+// next return.
 func (c *Cache) Reoptimize() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -32,7 +32,7 @@ func (c *Cache) retranslate(p *profile) {
 	t := c.newBatch(nil, p)
 	t.budget = 0
 	for id, p := range t.profile.blocks {
-		// A return address gets its landing when its call is emitted.
+		// A return address gets its landing pad when its call is emitted.
 		if b := c.blocks.at(blockID(id)); p.lookups > 0 && !b.afterCall {
 			t.queue.push(edge{kind: lookupEdge, module: b.module, addr: b.addr, runs: p.lookups}, 0)
 		}
@@ -40,7 +40,7 @@ func (c *Cache) retranslate(p *profile) {
 	t.finish()
 }
 
-// profile derives the runs of every block from the counts of the doors.
+// profile derives every block's runs from the edge counters, by conservation of flow.
 func (c *Cache) profile() *profile {
 	p := &profile{blocks: make([]blockProfile, c.blocks.last+1)}
 	entered, left := make([]uint64, c.fragments.last+1), make([]uint64, c.fragments.last+1)
@@ -55,21 +55,21 @@ func (c *Cache) profile() *profile {
 		if count == 0 {
 			continue
 		}
-		d := c.counters.edges.at(int32(i + 1))
-		follow(d.from, d.to, count)
-		left[d.from] += count
-		if d.byLookup {
-			p.blocks[c.fragments.at(d.to).block].lookups += count
+		e := c.counters.edges.at(int32(i + 1))
+		follow(e.from, e.to, count)
+		left[e.from] += count
+		if e.byLookup {
+			p.blocks[c.fragments.at(e.to).block].lookups += count
 		}
 	}
 	for id := c.fragments.last; id > 0; id-- {
 		if entered[id] == 0 {
 			continue
 		}
-		copied := c.fragments.at(id)
-		p.blocks[copied.block].runs += entered[id]
+		f := c.fragments.at(id)
+		p.blocks[f.block].runs += entered[id]
 		// The counters of a running thread are not all read at one instant.
-		follow(id, copied.next, entered[id]-min(left[id], entered[id]))
+		follow(id, f.next, entered[id]-min(left[id], entered[id]))
 	}
 	return p
 }
@@ -85,13 +85,13 @@ func (p *profile) runs(id blockID) uint64 { return p.of(id).runs }
 
 func (p *profile) mostlyTaken(id blockID) bool { return p.of(id).taken > p.of(id).runs/2 }
 
-// sideExitRuns is how often a branch went the less usual way.
+// sideExitRuns is how often a branch went the less frequent way.
 func (p *profile) sideExitRuns(id blockID) uint64 {
 	b := p.of(id)
 	return min(b.taken, b.runs-min(b.taken, b.runs))
 }
 
-// takePadRequest reports, once, that a block needs a new landing.
+// takePadRequest reports, only once, that a block needs a new landing pad.
 func (p *profile) takePadRequest(id blockID) bool {
 	if p.of(id).lookups == 0 {
 		return false

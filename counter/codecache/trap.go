@@ -8,14 +8,13 @@ import (
 	"tracker/counter/x86"
 )
 
-// TrapSyscall is the system call (getpid) by which translated code asks for
-// help. A breakpoint would not do: raising one disturbs a program that blocks
-// or handles SIGTRAP.
+// TrapSyscall is the system call (getpid) by which translated code enters the tracer's dispatcher. A breakpoint
+// would not do: raising one disturbs a program that blocks or handles SIGTRAP.
 const TrapSyscall = 39
 
-// An empty table entry leads to the gate, at the start of the cache. Returns
-// enter it, and every landing, one byte earlier than jumps and calls do. That
-// tells where the missing address is, and saves returns a store.
+// An empty table entry leads to the trampoline, at the start of the cache. Returns enter the trampoline, and every
+// landing pad, one byte earlier than jumps and calls do. The dispatcher can then tell whether the missing address is
+// on the stack or in Header.Target, which saves each return a store.
 const (
 	returnMiss = CodeBase
 	jumpMiss   = CodeBase + 1
@@ -23,18 +22,19 @@ const (
 
 type exitID int32
 
-// An exit is a place where translated code cannot go on by itself.
+// An exit is a place where translated code must go to the dispatcher.
 type exit struct {
 	module  int32
-	emulate blockID // the block whose end must be answered or refused, or else:
+	emulate blockID // the block whose terminator must be emulated or refused; 0 for an unlinked edge
 
-	kind     edgeKind // of the door that is still missing
+	// The unlinked edge.
+	kind     edgeKind
 	addr     uint32
 	from     fragmentID
 	site     x86.Site
-	previous exitID // another call that waits for the same function
-	stub     uint32 // the code that traps
-	linkedTo uint32 // once it exists
+	previous exitID // the next in the list of Module.unlinkedCalls
+	stub     uint32 // the address of the exit stub
+	linkedTo uint32 // the address of the edge's code, once it exists
 }
 
 func (c *Cache) emitTrampoline() {
@@ -50,49 +50,50 @@ func (c *Cache) emitTrampoline() {
 	a.Breakpoint()
 }
 
-func (c *Cache) emitExitStub(e exit) exitID {
-	e.stub = c.asm.PC()
-	id := c.exits.add(e)
+func (c *Cache) emitExitStub(x exit) exitID {
+	x.stub = c.asm.PC()
+	id := c.exits.add(x)
 	c.asm.Store(spilledRAX, rax)
 	c.asm.MoveImm(rax, uint32(id))
 	c.asm.Jump(jumpMiss)
 	return id
 }
 
-// emitUnlinked gives code that stands in for a door to an untranslated block.
-// All calls of one function share it, so that one trap links them all.
-func (c *Cache) emitUnlinked(d edge) uint32 {
-	m := c.modules[d.module]
-	e := exit{module: d.module, kind: d.kind, addr: d.addr, from: d.from, site: d.site}
-	if previous := m.unlinkedCalls[d.addr]; d.kind == callEdge && previous != 0 {
-		e.previous, e.stub = previous, c.exits.at(previous).stub
-		m.unlinkedCalls[d.addr] = c.exits.add(e)
-		return e.stub
+// emitUnlinked returns the exit stub for an edge to an untranslated block. All calls of one function share a stub,
+// so that one trap links them all.
+func (c *Cache) emitUnlinked(e edge) uint32 {
+	m := c.modules[e.module]
+	x := exit{module: e.module, kind: e.kind, addr: e.addr, from: e.from, site: e.site}
+	if previous := m.unlinkedCalls[e.addr]; e.kind == callEdge && previous != 0 {
+		x.previous = previous
+		x.stub = c.exits.at(previous).stub
+		m.unlinkedCalls[e.addr] = c.exits.add(x)
+		return x.stub
 	}
-	c.mapTransit(c.fragments.at(d.from).next)
-	id := c.emitExitStub(e)
-	if d.kind == callEdge {
-		m.unlinkedCalls[d.addr] = id
+	c.mapTransit(c.fragments.at(e.from).next)
+	id := c.emitExitStub(x)
+	if e.kind == callEdge {
+		m.unlinkedCalls[e.addr] = id
 	}
 	return c.exits.at(id).stub
 }
 
-// A Trap is a thread's request, in the program's terms. All the thread's
-// registers are the program's but rax, rcx and r11, which are in its Header.
+// A Trap is the program's state when a thread enters the dispatcher. The thread's registers hold the program's
+// values, except for rax, rcx and r11, which are in the Header.
 type Trap struct {
-	Addr      uint64 // where the program is
+	Addr      uint64 // the program's rip
 	Slots     uint64 // extra stack slots that the thread holds
 	Overcount Overcount
-	Module    *Module // that Addr was reached in; nil if the table had no entry
+	Module    *Module // of Addr; nil after a miss in the lookup table
 
-	// Emulate is set when the instruction at Addr cannot run as it is. It has been counted.
+	// Emulate is set when Inst, at Addr, cannot run natively. It has already been counted.
 	Emulate bool
 	Inst    x86.Inst
 
 	exit exitID
 }
 
-// Trapped reports whether a thread that is in a system call at pc has trapped.
+// Trapped reports whether a system call that returns to pc is the trampoline's.
 func (c *Cache) Trapped(pc uint64) bool { return pc == uint64(c.trapAt) }
 
 // ErrOverwritten means that a thread's Header holds what no translated code put there.
@@ -113,21 +114,25 @@ func (c *Cache) Trap(h *Header, sp uint64, process io.ReaderAt) (Trap, error) {
 	if h.Reason == 0 || h.Reason > uint64(c.exits.last) {
 		return Trap{}, ErrOverwritten
 	}
-	e := c.exits.at(exitID(h.Reason))
-	trap := Trap{Module: c.modules[e.module], exit: exitID(h.Reason)}
-	if b := c.blocks.at(e.emulate); e.emulate != 0 {
-		trap.Addr, trap.Emulate, trap.Inst = uint64(b.bodyEnd()), true, b.terminator
+	x := c.exits.at(exitID(h.Reason))
+	trap := Trap{Module: c.modules[x.module], exit: exitID(h.Reason)}
+	if x.emulate != 0 {
+		b := c.blocks.at(x.emulate)
+		trap.Addr = uint64(b.bodyEnd())
+		trap.Emulate = true
+		trap.Inst = b.terminator
 		return trap, nil
 	}
-	trap.Addr, trap.Overcount = uint64(e.addr), c.traceAfter(e.from)
-	if e.kind == callEdge {
+	trap.Addr = uint64(x.addr)
+	trap.Overcount = c.traceAfter(x.from)
+	if x.kind == callEdge {
 		trap.Slots = 1
 	}
 	return trap, nil
 }
 
-// OvercountAtExit is the debt of a thread that has ended at pc. In the gate it depends
-// on the trap, unless the tracer has settled that and cleared the Reason.
+// OvercountAtExit is the overcount of a thread that has exited at pc. In the trampoline it depends on which exit
+// the thread took, unless the dispatcher has already subtracted it and cleared Header.Reason.
 func (c *Cache) OvercountAtExit(pc, rax uint64, h *Header) Overcount {
 	if pc > uint64(c.trapAt) {
 		return c.Locate(pc).Overcount
@@ -147,34 +152,36 @@ func (c *Cache) OvercountAtExit(pc, rax uint64, h *Header) Overcount {
 // ErrUnreadable means that the process no longer has the code to translate.
 var ErrUnreadable = errors.New("its code cannot be read")
 
-// Link makes the door that a trap stood in for. The thread goes on there, still
-// holding its slots and owing what it owed.
+// Link translates the edge that trapped, patches the branches that wait for it, and returns its address. The
+// thread resumes there, with its extra stack slots and its overcount unchanged.
 func (c *Cache) Link(trap Trap, process io.ReaderAt) (uint64, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e := c.exits.at(trap.exit)
-	if e.linkedTo != 0 {
-		return uint64(e.linkedTo), nil
+	x := c.exits.at(trap.exit)
+	if x.linkedTo != 0 {
+		return uint64(x.linkedTo), nil
 	}
-	at, err := c.translate(edge{kind: e.kind, module: e.module, addr: e.addr, from: e.from}, process)
+	at, err := c.translate(edge{kind: x.kind, module: x.module, addr: x.addr, from: x.from}, process)
 	if err != nil {
 		return 0, err
 	}
 	waiting := trap.exit
-	if e.kind == callEdge {
-		waiting = trap.Module.unlinkedCalls[e.addr]
-		delete(trap.Module.unlinkedCalls, e.addr)
+	if x.kind == callEdge {
+		waiting = trap.Module.unlinkedCalls[x.addr]
+		delete(trap.Module.unlinkedCalls, x.addr)
 	}
 	for ; waiting != 0; waiting = c.exits.at(waiting).previous {
 		w := c.exits.at(waiting)
-		if w.linkedTo = at; w.site != 0 {
+		w.linkedTo = at
+		if w.site != 0 {
 			c.publish(uint64(w.site)-CodeBase, w.site.Displacement(at))
 		}
 	}
 	return uint64(at), nil
 }
 
-// LandingPad is where a thread with rax parked and one extra slot enters addr.
+// LandingPad returns the address at which a thread enters the program's addr, with rax spilled and one extra stack
+// slot.
 func (c *Cache) LandingPad(m *Module, addr uint64, process io.ReaderAt) (uint64, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -185,16 +192,17 @@ func (c *Cache) LandingPad(m *Module, addr uint64, process io.ReaderAt) (uint64,
 	return uint64(at), err
 }
 
-func (c *Cache) translate(d edge, process io.ReaderAt) (uint32, error) {
+func (c *Cache) translate(e edge, process io.ReaderAt) (uint32, error) {
 	if c.exhausted() {
 		return 0, ErrFull
 	}
 	t := c.newBatch(process, nil)
-	to, at := t.planTrace(c.blockAt(c.modules[d.module], d.addr, process)), c.asm.PC()
+	to := t.planTrace(c.blockAt(c.modules[e.module], e.addr, process))
 	if to == 0 {
 		return 0, ErrUnreadable
 	}
-	t.emitEdge(d, to)
+	at := c.asm.PC()
+	t.emitEdge(e, to)
 	t.emitTrace(to)
 	t.finish()
 	return at, nil

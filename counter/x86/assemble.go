@@ -51,8 +51,8 @@ func Indexed(table int32, index Reg) Mem { return Mem{indexed, index, table} }
 // GS is gs:[offset].
 func GS(offset int32) Mem { return Mem{form: gsRelative, disp: offset} }
 
-// An Assembler appends instructions to Code, which runs at Base, below 2 GiB.
-// Of its instructions only those that do arithmetic change flags, and Lea is not one.
+// An Assembler appends instructions to Code, which runs at Base, below 2 GiB. Only its arithmetic instructions
+// change the flags; Lea does not.
 type Assembler struct {
 	Code []byte
 	Base uint32
@@ -69,8 +69,8 @@ func (a *Assembler) Lea32(to Reg, addr Mem)       { a.memory(0, 0x8d, to, addr) 
 func (a *Assembler) Inc(counter Mem)              { a.memory(rexW, 0xff, 0, counter) }
 func (a *Assembler) Dec(r Reg)                    { a.registers(0xff, 1, r) }
 func (a *Assembler) Push(r Reg)                   { a.opcodeWithReg(0x50, r) }
-func (a *Assembler) MoveImm(to Reg, value uint32) { a.opcodeWithReg(0xb8, to); a.uint32(value) }
-func (a *Assembler) PushImm(value uint32)         { a.bytes(0x68); a.uint32(value) }
+func (a *Assembler) MoveImm(to Reg, value uint32) { a.opcodeWithReg(0xb8, to); a.dword(value) }
+func (a *Assembler) PushImm(value uint32)         { a.bytes(0x68); a.dword(value) }
 func (a *Assembler) JumpRAX()                     { a.bytes(0xff, 0xe0) }
 func (a *Assembler) CallRAX()                     { a.bytes(0xff, 0xd0) }
 func (a *Assembler) Ret()                         { a.bytes(0xc3) }
@@ -80,32 +80,31 @@ func (a *Assembler) Breakpoint()                  { a.bytes(0xcc) }
 func (a *Assembler) Move(to, from Reg)    { a.registers(0x8b, to, from) }
 func (a *Assembler) Add(to Reg, from Mem) { a.memory(rexW, 0x03, to, from) }
 
-// AddImm adds to the 64 bits behind gs.
+// AddImm adds to a 64-bit operand, which must be relative to gs.
 func (a *Assembler) AddImm(to Mem, value int32) {
 	opcode, size := byte(0x81), int32(4)
 	if value == int32(int8(value)) {
 		opcode, size = 0x83, 1
 	}
-	a.memory(rexW, opcode, 0, GS(to.disp-size)) // rip will be past the value too
-	a.uint32(uint32(value))
+	a.memory(rexW, opcode, 0, GS(to.disp-size)) // the operand is relative to rip, which is past the immediate
+	a.dword(uint32(value))
 	a.Code = a.Code[:len(a.Code)-4+int(size)]
 }
 
 // Divide divides rdx:rax into a quotient in rax and a remainder in rdx.
 func (a *Assembler) Divide(by Reg) { a.registers(0xf7, 6, by) }
 
-func (a *Assembler) Multiply(to, from Reg, by uint32) { a.registers(0x69, to, from); a.uint32(by) }
+func (a *Assembler) Multiply(to, from Reg, by uint32) { a.registers(0x69, to, from); a.dword(by) }
 
-// FlagsToRAX (lahf; seto al) and FlagsFromRAX (add al, 127; sahf) keep the arithmetic
-// flags. Unlike pushf and popf, they need no stack, and miss a tracer's trap flag.
+// FlagsToRAX (lahf; seto al) and FlagsFromRAX (add al, 127; sahf) save and restore the arithmetic flags. Unlike
+// pushf and popf, they need no stack, and do not capture the trap flag of a single step.
 func (a *Assembler) FlagsToRAX()   { a.bytes(0x9f, 0x0f, 0x90, 0xc0) }
 func (a *Assembler) FlagsFromRAX() { a.bytes(0x04, 0x7f, 0x9e) }
 
-// RedundantGS emits one byte that repeats the gs prefix of the next instruction,
-// which can then be entered at two addresses.
+// RedundantGS repeats the gs prefix of the next instruction, which can then be entered at two addresses.
 func (a *Assembler) RedundantGS() { a.bytes(0x65) }
 
-// Nop emits size bytes, at most three, that do nothing.
+// Nop emits a nop of at most three bytes.
 func (a *Assembler) Nop(size int) { a.bytes([]byte{0x66, 0x66, 0x90}[3-size:]...) }
 
 // A Site is the address of a jump's 32-bit displacement, its last four bytes.
@@ -122,7 +121,7 @@ func (a *Assembler) Branch(c Condition, target uint32) Site {
 	return a.rel32(target)
 }
 
-// RCXBranch emits the loop or jrcxz in code with a long reach.
+// RCXBranch emits the loop or jrcxz in code, extended to a 32-bit displacement.
 func (a *Assembler) RCXBranch(code []byte, target uint32) Site {
 	const shortJumpLen, jumpLen = 2, 5
 	a.bytes(code[:len(code)-1]...)
@@ -130,7 +129,7 @@ func (a *Assembler) RCXBranch(code []byte, target uint32) Site {
 	return a.Jump(target)
 }
 
-// JumpUnlessRCXZero gives a site to Link.
+// JumpUnlessRCXZero leaves the flags alone. The caller must Patch the site.
 func (a *Assembler) JumpUnlessRCXZero() Site {
 	const jrcxz, jumpLen = 0xe3, 5
 	a.bytes(jrcxz, jumpLen)
@@ -142,7 +141,7 @@ func (a *Assembler) Patch(s Site, target uint32) {
 	binary.LittleEndian.PutUint32(a.Code[uint32(s)-a.Base:], s.Displacement(target))
 }
 
-// Copy emits the instruction in code, which was at addr, with the same meaning.
+// Copy emits the instruction in code, which was at addr, and relocates any RIP-relative operand.
 func (a *Assembler) Copy(inst Inst, code []byte, addr uint64) {
 	start := len(a.Code)
 	a.bytes(code[:inst.Len]...)
@@ -179,11 +178,11 @@ const (
 )
 
 func (a *Assembler) bytes(b ...byte) { a.Code = append(a.Code, b...) }
-func (a *Assembler) uint32(v uint32) { a.Code = binary.LittleEndian.AppendUint32(a.Code, v) }
+func (a *Assembler) dword(v uint32)  { a.Code = binary.LittleEndian.AppendUint32(a.Code, v) }
 
 func (a *Assembler) rel32(target uint32) Site {
 	s := Site(a.PC())
-	a.uint32(s.Displacement(target))
+	a.dword(s.Displacement(target))
 	return s
 }
 
@@ -220,7 +219,7 @@ func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {
 		a.rel32(uint32(m.disp))
 	case indexed:
 		a.bytes(opcode, modRM|4, 0x85|reg<<3)
-		a.uint32(uint32(m.disp))
+		a.dword(uint32(m.disp))
 	case based:
 		mode, size := byte(2), 4
 		if m.disp == 0 && Reg(reg) != RBP {
@@ -232,7 +231,7 @@ func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {
 		if Reg(reg) == RSP {
 			a.bytes(0x24)
 		}
-		a.uint32(uint32(m.disp))
+		a.dword(uint32(m.disp))
 		a.Code = a.Code[:len(a.Code)-4+size]
 	}
 }

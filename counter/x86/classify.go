@@ -40,7 +40,8 @@ func classify(inst x86asm.Inst) (Kind, FlagUse) {
 	case x86asm.XBEGIN:
 		return Nondeterministic, ReadsFlags
 	case x86asm.PUSHF, x86asm.PUSHFD, x86asm.PUSHFQ, x86asm.LAHF, x86asm.RCL, x86asm.RCR,
-		x86asm.FCMOVB, x86asm.FCMOVNB, x86asm.FCMOVE, x86asm.FCMOVNE, x86asm.FCMOVBE, x86asm.FCMOVNBE, x86asm.FCMOVU, x86asm.FCMOVNU:
+		x86asm.FCMOVB, x86asm.FCMOVNB, x86asm.FCMOVE, x86asm.FCMOVNE,
+		x86asm.FCMOVBE, x86asm.FCMOVNBE, x86asm.FCMOVU, x86asm.FCMOVNU:
 		return Plain, ReadsFlags
 	case x86asm.ADC, x86asm.SBB, x86asm.INC, x86asm.DEC:
 		return Plain, OverwritesFlags
@@ -58,7 +59,7 @@ func classify(inst x86asm.Inst) (Kind, FlagUse) {
 	return Plain, KeepsFlags
 }
 
-// classifyRegular sorts the instructions that regularLength measures.
+// classifyRegular is classify for the instructions that regularLength measures.
 func classifyRegular(code []byte, enc encoding) (Kind, FlagUse) {
 	if enc.vector {
 		return Plain, KeepsFlags

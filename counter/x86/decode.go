@@ -1,5 +1,4 @@
-// Package x86 decodes and assembles the little of x86-64 that a translator
-// from x86-64 to itself must understand.
+// Package x86 decodes and assembles as much of x86-64 as a same-ISA binary translator needs.
 package x86
 
 import (
@@ -11,14 +10,15 @@ import (
 // MaxLen is the length of the longest instruction.
 const MaxLen = 15
 
-// A Kind says what an instruction needs from the translator.
+// A Kind says what an instruction needs from the translator. The values of the direct transfers are part of every
+// function's hash.
 type Kind uint8
 
 const (
-	Invalid      Kind = iota // unknown, or cut short
-	Plain                    // runs anywhere, once a RIP-relative operand is adjusted
+	Invalid      Kind = iota // unknown, or truncated
+	Plain                    // runs anywhere, once a RIP-relative operand is relocated
 	Trap                     // like Plain, but always raises a signal
-	Syscall                  // like Plain, but may not come back
+	Syscall                  // like Plain, but may not return
 	Jump                     // to a relative address
 	Branch                   // on flags
 	RCXBranch                // on rcx: loop and jrcxz, which have only a short form
@@ -26,25 +26,27 @@ const (
 	IndirectJump             // through a register or memory
 	IndirectCall
 	Return
-	CPUID // this one and the next three ask about the machine
+	CPUID // this one and the next three are emulated
 	XGETBV
 	RDTSC
 	RDTSCP
-	UsesGS           // the translator keeps its own state behind gs
+	UsesGS           // the translator reserves gs for itself
 	ModeSwitch       // far transfers, 16-bit branches and 32-bit system calls
 	Nondeterministic // hardware randomness and transactions
 )
 
-// NeedsTracer reports that the instruction must be answered or refused, not run.
+// NeedsTracer reports that the instruction must be emulated or refused.
 func (k Kind) NeedsTracer() bool { return k >= CPUID }
 
-// HasTarget reports that the instruction holds the distance to where it leads.
+// HasTarget reports that the instruction is a direct jump, branch or call.
 func (k Kind) HasTarget() bool { return k >= Jump && k <= Call }
+
+func (k Kind) IsCall() bool { return k == Call || k == IndirectCall }
 
 func (k Kind) transfers() bool { return k >= Jump && k <= Return }
 
-// A FlagUse says what an instruction does with the flags that inc changes,
-// which are all arithmetic flags but carry. One that moves carry into data reads them.
+// A FlagUse says what an instruction does with the flags that inc changes: all arithmetic flags but carry. An
+// instruction that moves carry into data counts as reading them.
 type FlagUse uint8
 
 const (
@@ -90,9 +92,8 @@ func (i Inst) Popped(code []byte) int32 {
 	return int32(binary.LittleEndian.Uint16(code[i.OpcodeAt+1:]))
 }
 
-// A Decoder remembers shapes by the bytes that determine them, because x86asm
-// takes far longer over an instruction than the rest of its translation does.
-// The zero value is ready, for one goroutine at a time.
+// A Decoder memoizes each Inst by the bytes that determine it, because x86asm takes far longer than the rest of
+// the translation. The zero value is ready to use, by one goroutine at a time.
 type Decoder struct {
 	memo [1 << memoBits]struct {
 		key  uint64
@@ -102,7 +103,7 @@ type Decoder struct {
 
 const memoBits = 15
 
-// Decode gives the shape of the first instruction in code.
+// Decode decodes the first instruction in code.
 func (d *Decoder) Decode(code []byte) Inst {
 	if len(code) < paddedLen {
 		var padded [paddedLen]byte
@@ -119,7 +120,8 @@ func (d *Decoder) Decode(code []byte) Inst {
 	}
 	entry := &d.memo[key*0x9e3779b97f4a7c15>>(64-memoBits)]
 	if entry.key != key {
-		entry.key, entry.inst = key, decode(code, enc)
+		entry.key = key
+		entry.inst = decode(code, enc)
 	}
 	return entry.inst
 }

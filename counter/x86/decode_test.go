@@ -170,7 +170,8 @@ func FuzzDecode(f *testing.F) {
 		}
 		inst.IsNop(code)
 		inst.WideOperands(code)
-		switch operand := inst.Len - inst.OpcodeAt - 1; inst.Kind {
+		operand := inst.Len - inst.OpcodeAt - 1
+		switch inst.Kind {
 		case Jump, Branch, RCXBranch, Call:
 			if operand != 1 && operand != 4 {
 				t.Fatalf("%+v has a displacement of %d bytes", inst, operand)

@@ -5,14 +5,14 @@ import "encoding/binary"
 // paddedLen bytes can be scanned without a bounds error, whatever they hold.
 const paddedLen = 32
 
-// An encoding is what stands before an instruction's opcode.
+// An encoding describes the prefixes and escape bytes before an instruction's opcode.
 type encoding struct {
 	opcodeAt  int
 	opcodeMap byte // 0 for one-byte opcodes, then 0F, 0F38, 0F3A and EVEX's own
 	vector    bool // VEX or EVEX
 	gs        bool
 	repeat    bool // F2 or F3
-	operand16 bool // 16-bit operands
+	operand16 bool
 }
 
 func scan(code []byte) (enc encoding) {
@@ -36,24 +36,26 @@ prefixes:
 		at++
 	}
 	enc.operand16 = enc.operand16 && !wide
+	length := 0 // of the escape bytes or the vector prefix
 	switch code[at] {
 	case 0xc5:
-		enc.vector, enc.opcodeMap, at = true, 1, at+2
+		enc.opcodeMap, length = 1, 2
 	case 0xc4:
-		enc.vector, enc.opcodeMap, at = true, code[at+1]&31, at+3
+		enc.opcodeMap, length = code[at+1]&31, 3
 	case 0x62:
-		enc.vector, enc.opcodeMap, at = true, code[at+1]&7, at+4
+		enc.opcodeMap, length = code[at+1]&7, 4
 	case 0x0f:
 		switch code[at+1] {
 		case 0x38:
-			enc.opcodeMap, at = 2, at+2
+			enc.opcodeMap, length = 2, 2
 		case 0x3a:
-			enc.opcodeMap, at = 3, at+2
+			enc.opcodeMap, length = 3, 2
 		default:
-			enc.opcodeMap, at = 1, at+1
+			enc.opcodeMap, length = 1, 1
 		}
 	}
-	enc.opcodeAt = at
+	enc.vector = length > 0 && code[at] != 0x0f
+	enc.opcodeAt = at + length
 	return enc
 }
 
@@ -74,7 +76,7 @@ func (enc encoding) key(code []byte) (key uint64, fits bool) {
 }
 
 // regularLength measures the families whose length follows from one rule, and
-// gives 0 for the rest. CPUs gain instructions in these families, so they are
+// returns 0 for the rest. CPUs gain instructions in these families, so they are
 // where x86asm has gaps: endbr64, adcx, vzeroupper, RIP-relative VEX operands.
 func (enc encoding) regularLength(code []byte) (length int, hasModRM bool) {
 	opcode, immediate := code[enc.opcodeAt], 0

@@ -15,7 +15,7 @@ func (i Inst) IsNop(code []byte) bool {
 	return before == 0x0f
 }
 
-// WideOperands gives those parts of the instruction in code that are wide enough
+// WideOperands returns those parts of the instruction in code that are wide enough
 // for an address. Either may be nil.
 func (i Inst) WideOperands(code []byte) (displacement, immediate []byte) {
 	rest := code[i.OpcodeAt+1 : i.Len]

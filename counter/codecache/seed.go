@@ -1,7 +1,7 @@
 package codecache
 
-// SeedFrom fills an empty cache with all that has run from another, laid out by
-// its profile. That takes a fraction of the time that traps would.
+// SeedFrom fills an empty cache with all the code that has run from another, laid out by the other's profile. That
+// is several times faster than translating on demand.
 func (c *Cache) SeedFrom(other *Cache) error {
 	other.mu.Lock()
 	defer other.mu.Unlock()
@@ -14,7 +14,7 @@ func (c *Cache) SeedFrom(other *Cache) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	learned := &profile{blocks: make([]blockProfile, 1, other.blocks.last+1)}
+	seeded := &profile{blocks: make([]blockProfile, 1, other.blocks.last+1)}
 	for id, p := range other.profile().blocks {
 		if p.runs == 0 {
 			continue
@@ -22,10 +22,10 @@ func (c *Cache) SeedFrom(other *Cache) error {
 		theirs := other.blocks.at(blockID(id))
 		own := c.blockAt(c.modules[theirs.module], theirs.addr, nil)
 		c.blocks.at(own).afterCall = theirs.afterCall
-		learned.blocks = append(learned.blocks, p) // IDs follow one another
+		seeded.blocks = append(seeded.blocks, p) // blockAt assigns consecutive IDs, so p lands at index own
 	}
 	c.counters.optimizedAt = other.counters.total
-	c.retranslate(learned)
+	c.retranslate(seeded)
 	for _, m := range c.modules {
 		m.seed = nil
 	}
