@@ -1,5 +1,5 @@
-// Package counter says what it means to count the instructions of a command.
-// The packages beneath it do the counting, and none of them knows about LLVM.
+// Package counter defines the interface for counting a command's instructions. The packages beneath it implement
+// the counters, and none of them knows about LLVM.
 package counter
 
 import (
@@ -48,13 +48,13 @@ type Command struct {
 	// links in it really are, as far as the counter can.
 	Isolated bool
 
-	// ListFiles asks for Result.Files, and changes no count. Every counter heeds it.
+	// ListFiles asks for Result.Files, and changes no count. Every counter supports it.
 	ListFiles bool
 
 	// Profile asks for Result.Functions, and changes no count.
 	Profile bool
-	// Layout picks where the heap, the stack and the mappings lie. Zero is the
-	// usual place, and each other number a fixed place of its own.
+	// Layout selects where the heap, the stack and the mappings lie. Zero is the default, and each other number is
+	// another fixed layout.
 	Layout int
 	// Clock makes every clock, the date too, show one microsecond for each
 	// instruction that the thread has executed. That is also getrusage's user time.
@@ -89,8 +89,8 @@ type Result struct {
 type Refusal struct {
 	Reason string
 	Remedy string // what the user can do
-	// Instead names a counter that is made for such a program, if there is one. With
-	// it, Untouched tells that the command has done nothing yet, and can start again.
+	// Instead names a counter that can count this program, if there is one. Untouched then reports that the
+	// command has had no effect yet, so it is safe to restart.
 	Instead   string
 	Untouched bool
 

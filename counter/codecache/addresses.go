@@ -2,9 +2,8 @@ package codecache
 
 import "tracker/counter/x86"
 
-// Translated code assumes this layout of the first 6 GiB. With the program and
-// the cache both below 2 GiB, a return address fits an immediate, and every
-// RIP-relative operand still reaches its data from the cache.
+// Translated code assumes this layout of the first 6 GiB. With the program and the cache both below 2 GiB, a return
+// address fits an immediate, and every RIP-relative operand still reaches its data from the cache.
 const (
 	// ProgramEnd bounds the addresses of code that can be translated.
 	ProgramEnd = 1 << 30

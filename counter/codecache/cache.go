@@ -21,9 +21,8 @@ import (
 // ErrFull means that the cache has no room left, not even in its reserve.
 var ErrFull = errors.New("its translated code does not fit the code cache")
 
-// A Cache holds the translations for one executable and all that it loads.
-// It only grows, so a thread can stay in code that has since been replaced.
-// It is safe for concurrent use.
+// A Cache holds the translations for one executable and all that it loads. It only grows, so a thread can stay in code
+// that has since been replaced. It is safe for concurrent use.
 type Cache struct {
 	mu      sync.Mutex
 	fd      int

@@ -24,7 +24,8 @@ func (t *batch) emitQueued(e edge) {
 	}
 	to := t.planTrace(id)
 	at := t.asm.PC()
-	switch entry := t.fragments.at(to).callEntry; {
+	entry := t.fragments.at(to).callEntry
+	switch {
 	case to == 0:
 		at = t.emitUnlinked(e)
 	case e.kind == onTraceCall && entry != 0:
@@ -255,7 +256,8 @@ func (t *batch) emitCall(id fragmentID) {
 	}
 	e := edge{kind: callEdge, module: b.module, addr: b.target, runs: t.profile.runs(f.block)}
 	if f.next != 0 {
-		e.kind, e.runs = onTraceCall, t.profile.runs(callee.block)
+		e.kind = onTraceCall
+		e.runs = t.profile.runs(callee.block)
 	}
 	t.alignSite(e, 1)
 	e.site = t.asm.Call(0)

@@ -180,8 +180,7 @@ func (c *Cache) Link(trap Trap, process io.ReaderAt) (uint64, error) {
 	return uint64(at), nil
 }
 
-// LandingPad returns the address at which a thread enters the program's addr, with rax spilled and one extra stack
-// slot.
+// LandingPad returns the pc at which to enter the program's addr, with rax spilled and one extra stack slot.
 func (c *Cache) LandingPad(m *Module, addr uint64, process io.ReaderAt) (uint64, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -20,14 +20,14 @@ import (
 // Names are the values of --counter, the best first.
 var Names = []string{translate.Name, translate.NameV3, perf.Name, valgrind.Name}
 
-// New is Choose for a caller that has nobody to warn.
+// New is Choose without the warning.
 func New(name string) (counter.Counter, error) {
 	c, _, err := Choose(name)
 	return c, err
 }
 
-// Choose returns the counter of that name, or with no name the best that
-// works on this machine. If that is a fallback, warning says why. The caller closes it.
+// Choose returns the named counter, or with no name the best that works on this machine. If that is a fallback,
+// warning says why. The caller should Flush the counter when done.
 func Choose(name string) (c counter.Counter, warning string, err error) {
 	if name == "" {
 		best, err := defaultCounter()
@@ -68,18 +68,18 @@ var defaultCounter = sync.OnceValues(func() (choice, error) {
 			reasons = append(reasons, fmt.Sprintf("%s: %v", name, err))
 			continue
 		}
-		choice := choice{name: name}
+		best := choice{name: name}
 		if name != translate.Name && name != translate.NameV3 {
-			choice.warning = fmt.Sprintf("counting with %s, because no better counter works here (%s); "+
+			best.warning = fmt.Sprintf("counting with %s, because no better counter works here (%s); "+
 				"--counter %[1]s silences this", name, strings.Join(reasons, "; "))
 		}
-		return choice, nil
+		return best, nil
 	}
 	return choice{}, fmt.Errorf("no counter works here (%s)", strings.Join(reasons, "; "))
 })
 
-// mayNeedV3 reports whether translate's trial failed as it does where the C library needs
-// x86-64-v3. One that is not marked so checks the CPU itself, and its loader gives up.
+// mayNeedV3 reports whether translate failed on true as it does when the C library needs x86-64-v3. A library that
+// is not marked as such checks the CPU itself, and its loader exits.
 func mayNeedV3(err error) bool {
 	refusal, refused := errors.AsType[*counter.Refusal](err)
 	return refused && refusal.Instead == translate.NameV3 || errors.Is(err, errLoaderGaveUp)

@@ -19,7 +19,7 @@ import (
 //go:embed testdata/files.c
 var filesSource []byte
 
-// ListFiles checks Result.Files, and gives the counts of one command with and
+// ListFiles checks Result.Files, and returns the counts of one command with and
 // without it. With descendants, the command starts others and uses openat2.
 func ListFiles(t *testing.T, c counter.Counter, descendants bool) (listing, plain uint64) {
 	t.Helper()
@@ -60,7 +60,7 @@ func isOpenedByLoader(path string) bool {
 	return path == "/etc/ld.so.cache" || filepath.Base(path) == "libc.so.6"
 }
 
-// prepare gives the real path of a folder that holds the program and its files.
+// prepare returns the real path of a folder that holds the program and its files.
 func prepare(t *testing.T) string {
 	must := func(err error) {
 		if err != nil {
@@ -76,7 +76,8 @@ func prepare(t *testing.T) string {
 	for _, name := range []string{"input", "updated", "truncated", "written"} {
 		must(os.WriteFile(filepath.Join(dir, name), nil, 0o600))
 	}
-	// Copied by another process: a file that this one writes is busy in any child that it forks meanwhile.
+	// cp writes the file because, if this process did, a concurrent fork could hold it open and exec would fail
+	// with ETXTBSY.
 	must(exec.Command("cp", "/bin/true", dir).Run())
 	must(os.Symlink("true", filepath.Join(dir, "link")))
 	return dir

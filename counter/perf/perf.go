@@ -37,11 +37,11 @@ var hardware = events{
 	{unix.PERF_TYPE_HARDWARE, unix.PERF_COUNT_HW_BRANCH_MISSES},
 }
 
-// A Counter implements counter.Counter.
+// A Counter reads the PMU through perf_event_open.
 type Counter struct {
 	events events
 	cpu    string
-	cores  *unix.CPUSet // nil unless the CPU has two kinds
+	cores  *unix.CPUSet // the performance cores of a hybrid CPU, or nil
 }
 
 // New fails, with the reason, if this machine has no counters for this user.
@@ -78,7 +78,8 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 	result, err := ptrace.Run(ctx, cmd, 0, func(_ *ptrace.Tree, stop ptrace.Stop) (err error) {
 		// The first stop comes before the first instruction, and children inherit the events.
 		if files == nil {
-			if files, err = c.events.open(int(stop.Thread)); err == nil && c.cores != nil {
+			files, err = c.events.open(int(stop.Thread))
+			if err == nil && c.cores != nil {
 				err = unix.SchedSetaffinity(int(stop.Thread), c.cores)
 			}
 		}
@@ -100,13 +101,14 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 			return counter.Result{}, err
 		}
 	}
-	result.Hardware, result.Files, result.Probed = h, list.Paths(), list.Probed()
+	result.Hardware = h
+	result.Files, result.Probed = list.Paths()
 	return result, nil
 }
 
 type reading struct{ Value, Enabled, Running uint64 }
 
-// value refuses a count that the kernel took during only part of the run.
+// value refuses a multiplexed count, which the kernel took during only part of the run.
 func (r reading) value() (uint64, error) {
 	if r.Running != r.Enabled || r.Running == 0 {
 		return 0, errors.New("the hardware counters ran for only part of the time: stop other profilers, " +
@@ -146,7 +148,8 @@ func (e events) open(pid int) (files []*os.File, err error) {
 		case errors.Is(err, os.ErrPermission):
 			return files, errForbidden
 		case err == unix.ENOENT, err == unix.ENODEV, err == unix.EOPNOTSUPP, err == unix.ENOSYS:
-			return files, errors.New("this machine has no hardware counters: use bare metal, or a virtual machine that passes them through")
+			return files, errors.New("this machine has no hardware counters: " +
+				"use bare metal, or a virtual machine that passes them through")
 		case err != nil:
 			return files, fmt.Errorf("opening a hardware counter: %w", err)
 		}

@@ -16,7 +16,7 @@ var faults = event{unix.PERF_TYPE_SOFTWARE, unix.PERF_COUNT_SW_PAGE_FAULTS}
 
 func software(t *testing.T) *Counter {
 	c, err := newFor(events{faults, {unix.PERF_TYPE_SOFTWARE, unix.PERF_COUNT_SW_TASK_CLOCK}, faults, faults})
-	// Debian and Ubuntu forbid even these events to ordinary users, and no package mends that.
+	// Debian and Ubuntu forbid even these events to ordinary users, and no package fixes that.
 	if err == errForbidden && os.Getenv("CI") == "" {
 		t.Skip(err)
 	}

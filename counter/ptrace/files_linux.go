@@ -14,10 +14,9 @@ import (
 	"tracker/counter"
 )
 
-// A FileList collects Result.Files from the system calls of a command.
-// A nil one collects nothing.
+// A FileList collects Result.Files and Result.Probed from a command's system calls. A nil list collects nothing.
 type FileList struct {
-	// Skip, if set, picks the opens and execs that are not the command's own.
+	// Skip, if set, selects the calls to ignore.
 	Skip func(Call) bool
 
 	executable            string // until Start has listed it
@@ -25,7 +24,7 @@ type FileList struct {
 	writing               map[Thread]string // opens that have yet to return
 }
 
-// NewFileList gives nil unless the command asks for its files.
+// NewFileList returns nil unless the command asks for its files.
 func NewFileList(cmd counter.Command) *FileList {
 	if !cmd.ListFiles {
 		return nil
@@ -36,32 +35,24 @@ func NewFileList(cmd counter.Command) *FileList {
 	}
 }
 
-// Paths is the value of Result.Files.
-func (l *FileList) Paths() (paths []string) {
+// Paths returns the values of Result.Files and Result.Probed.
+func (l *FileList) Paths() (files, probed []string) {
 	if l == nil {
-		return nil
+		return nil, nil
 	}
 	for path := range l.read {
 		if !l.written[path] {
-			paths = append(paths, path)
+			files = append(files, path)
 		}
-	}
-	slices.Sort(paths)
-	return paths
-}
-
-// Probed is the value of Result.Probed.
-func (l *FileList) Probed() (paths []string) {
-	if l == nil {
-		return nil
 	}
 	for path := range l.probed {
 		if !l.written[path] && !l.read[path] {
-			paths = append(paths, path)
+			probed = append(probed, path)
 		}
 	}
-	slices.Sort(paths)
-	return paths
+	slices.Sort(files)
+	slices.Sort(probed)
+	return files, probed
 }
 
 // Continue is Stop.Continue for a tracer that has no seccomp filter: it stops
@@ -98,8 +89,7 @@ func (l *FileList) follow(t Thread) error {
 	return err
 }
 
-// Start lists the command's executable, whose exec comes before the first stop.
-// Only the first call does anything.
+// Start lists the command's executable, whose exec comes before the first stop. Only the first call does anything.
 func (l *FileList) Start(root Thread) error {
 	if l == nil || l.executable == "" {
 		return nil
@@ -125,7 +115,7 @@ func (l *FileList) Enter(t Thread, call Call) (needsResult bool, err error) {
 	switch {
 	case err != nil:
 		return false, fmt.Errorf("listing the files that the command opens: %w", err)
-	case path == "", access.flags&unix.O_TMPFILE == unix.O_TMPFILE: // the latter names only where a new file goes
+	case path == "", access.flags&unix.O_TMPFILE == unix.O_TMPFILE: // O_TMPFILE names only the folder of a new file
 		return false, nil
 	case access.probe:
 		l.probed[path] = true
@@ -153,7 +143,7 @@ type fileAccess struct {
 	pathAt      uint64
 	flags       uint64 // as for open
 	emptyPathOK bool   // an empty path means dir itself
-	probe       bool   // the call only asks about the file
+	probe       bool   // the call only examines the file, as stat does
 }
 
 func (t Thread) fileAccess(call Call) (fileAccess, bool) {
@@ -176,11 +166,11 @@ func (t Thread) fileAccess(call Call) (fileAccess, bool) {
 	return legacyFileAccess(call)
 }
 
-// pathOf gives "" for arguments that can never name a file.
+// pathOf returns "" for arguments that can never name a file.
 func (t Thread) pathOf(access fileAccess) (string, error) {
 	buffer := make([]byte, unix.PathMax)
 	n, err := t.ReadAt(buffer, int64(access.pathAt))
-	if err != nil && err != unix.EFAULT { // the path may end just before a hole
+	if err != nil && err != unix.EFAULT { // the path may end just before an unmapped page
 		return "", err
 	}
 	path, _, ended := bytes.Cut(buffer[:n], []byte{0})

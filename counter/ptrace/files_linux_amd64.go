@@ -2,7 +2,7 @@ package ptrace
 
 import "golang.org/x/sys/unix"
 
-// legacyFileAccess reads the calls that newer architectures do without.
+// legacyFileAccess decodes the calls that newer architectures lack.
 func legacyFileAccess(call Call) (fileAccess, bool) {
 	switch call.Number {
 	case unix.SYS_OPEN:

@@ -8,24 +8,24 @@ import (
 	"tracker/counter"
 )
 
-// annotateRefusal completes a refusal with the thread's process and, unless it names one, its program.
+// annotateRefusal fills in a Refusal's process and, if it is missing, its program.
 func (t *Tree) annotateRefusal(err error, thread Thread) error {
 	refusal, ok := errors.AsType[*counter.Refusal](err)
 	if !ok {
 		return err
 	}
-	blamed := *refusal // which may be shared
-	blamed.Process = t.processes[thread]
-	if blamed.Program == "" {
-		blamed.Program, _ = os.Readlink(thread.ProcPath("exe"))
+	annotated := *refusal // the original may be shared
+	annotated.Process = t.processes[thread]
+	if annotated.Program == "" {
+		annotated.Program, _ = os.Readlink(thread.ProcPath("exe"))
 		args, _ := os.ReadFile(thread.ProcPath("cmdline"))
-		blamed.CommandLine = strings.ReplaceAll(strings.TrimRight(string(args), "\x00"), "\x00", " ")
+		annotated.CommandLine = strings.ReplaceAll(strings.TrimRight(string(args), "\x00"), "\x00", " ")
 	}
-	return &blamed
+	return &annotated
 }
 
-// numberProcess gives a new thread the number of its process. A clone event is taken
-// for a thread: the others are for children that signal their end as processes do.
+// numberProcess records which process a new thread belongs to. PTRACE_EVENT_CLONE is taken to mean a thread: the
+// kernel reports a child that sends SIGCHLD as a fork or vfork.
 func (t *Tree) numberProcess(parent, child Thread, cloned bool) {
 	t.processes[child] = t.processes[parent]
 	if !cloned {

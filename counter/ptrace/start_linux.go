@@ -16,7 +16,7 @@ import (
 var ErrForbidden = errors.New("ptrace is forbidden here: set the sysctl kernel.yama.ptrace_scope to 0 or 1, " +
 	"allow ptrace in the container's seccomp profile, and do not run under another tracer such as strace -f")
 
-// start gives the command stopped before its first instruction.
+// start starts the command, stopped before its first instruction.
 func start(cmd counter.Command) (Thread, error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
@@ -51,39 +51,44 @@ func start(cmd counter.Command) (Thread, error) {
 		case r.status.StopSignal() == unix.SIGTRAP:
 			return Thread(pid), nil
 		}
-		_ = Thread(pid).Resume(Cont, r.status.StopSignal()) // the next wait tells of any failure
+		_ = Thread(pid).Resume(Cont, r.status.StopSignal()) // the next wait reports any failure
 	}
 }
 
-// seize trades the attachment that Go can make for PTRACE_SEIZE, under which new
-// threads cannot slip past their first stop, and job control works. The thread
-// is held by SIGSTOP in between, and runs no instruction.
+// seize replaces the PTRACE_TRACEME attachment that Go makes with PTRACE_SEIZE, under which new threads cannot miss
+// their first stop, and job control works. SIGSTOP holds the thread in between, so it runs no instruction.
 func (t Thread) seize(options int) error {
 	blocked, err := t.Blocked()
-	if err == nil {
-		err = errors.Join(t.SetBlocked(^SetOf(unix.SIGCONT)), t.Resume(unix.PTRACE_DETACH, unix.SIGSTOP))
-	}
-	if err == nil {
-		_, err = wait(int(t), unix.WALL|unix.WUNTRACED)
-	}
-	if err == nil {
-		err = errno(unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_SEIZE, uintptr(t), 0, uintptr(options), 0, 0))
-	}
-	if err == nil {
-		err = unix.PtraceInterrupt(int(t))
-	}
 	if err != nil {
+		return err
+	}
+	if err := t.SetBlocked(^SetOf(unix.SIGCONT)); err != nil {
+		return err
+	}
+	if err := t.Resume(unix.PTRACE_DETACH, unix.SIGSTOP); err != nil {
+		return err
+	}
+	if _, err := wait(int(t), unix.WALL|unix.WUNTRACED); err != nil {
+		return err
+	}
+	err = errno(unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_SEIZE, uintptr(t), 0, uintptr(options), 0, 0))
+	if err != nil {
+		return err
+	}
+	if err := unix.PtraceInterrupt(int(t)); err != nil {
 		return err
 	}
 	r, err := wait(int(t), unix.WALL)
 	if err != nil || r.status.StopSignal() != unix.SIGSTOP {
 		return errors.New("it was killed or continued from outside before its first instruction")
 	}
-	for err = unix.Kill(int(t), unix.SIGCONT); err == nil && r.status.Stopped(); r, err = wait(int(t), unix.WALL) {
+	err = unix.Kill(int(t), unix.SIGCONT)
+	for err == nil && r.status.Stopped() {
 		if r.event() == 0 && r.status.StopSignal() == unix.SIGCONT {
 			return t.SetBlocked(blocked)
 		}
-		_ = t.Resume(Cont, 0) // the wait tells of any failure
+		_ = t.Resume(Cont, 0) // the wait reports any failure
+		r, err = wait(int(t), unix.WALL)
 	}
 	return errors.Join(errors.New("it was killed before its first instruction"), err)
 }

@@ -2,7 +2,6 @@ package ptrace
 
 import (
 	"errors"
-	"fmt"
 	"syscall"
 	"unsafe"
 
@@ -21,9 +20,9 @@ const (
 	SingleStep ResumeMode = unix.PTRACE_SINGLESTEP
 )
 
-// Resume lets a stopped thread go on, with a signal if it stopped for one.
-func (t Thread) Resume(pace ResumeMode, signal syscall.Signal) error {
-	return errno(unix.RawSyscall6(unix.SYS_PTRACE, uintptr(pace), uintptr(t), 0, uintptr(signal), 0, 0))
+// Resume resumes a stopped thread, and delivers the signal if the thread stopped for one.
+func (t Thread) Resume(mode ResumeMode, signal syscall.Signal) error {
+	return errno(unix.RawSyscall6(unix.SYS_PTRACE, uintptr(mode), uintptr(t), 0, uintptr(signal), 0, 0))
 }
 
 // request makes a ptrace call that never blocks, so Go's scheduler need not know.
@@ -44,14 +43,17 @@ func (t Thread) kill() {
 	}
 }
 
-// ProcPath is the path of one of the thread's files in /proc.
-func (t Thread) ProcPath(name string) string { return fmt.Sprintf("/proc/%d/%s", t, name) }
-
 // A SignalSet has bit n-1 set for signal n.
 type SignalSet uint64
 
-// SetOf is the set of just one signal.
-func SetOf(signal syscall.Signal) SignalSet { return 1 << (signal - 1) }
+func SetOf(signals ...syscall.Signal) (set SignalSet) {
+	for _, signal := range signals {
+		set |= 1 << (signal - 1)
+	}
+	return set
+}
+
+func (s SignalSet) Has(signal syscall.Signal) bool { return s&SetOf(signal) != 0 }
 
 func (t Thread) Blocked() (set SignalSet, err error) {
 	err = t.request(unix.PTRACE_GETSIGMASK, unsafe.Sizeof(set), unsafe.Pointer(&set))
@@ -110,7 +112,7 @@ func (t Thread) ReadAt(data []byte, addr int64) (int, error) {
 	return t.transfer(unix.ProcessVMReadv, data, addr)
 }
 
-// WriteAt writes the thread's memory, where the thread itself could.
+// WriteAt writes the thread's memory. Unlike PTRACE_POKETEXT, it respects page protections.
 func (t Thread) WriteAt(data []byte, addr int64) (int, error) {
 	return t.transfer(unix.ProcessVMWritev, data, addr)
 }

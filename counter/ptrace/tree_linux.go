@@ -20,7 +20,7 @@ import (
 type Kind uint8
 
 const (
-	Exec     Kind = iota // it has loaded a program; Other is its ID from before
+	Exec     Kind = iota // it has loaded a program; Other is its former ID
 	Spawn                // it has started the thread or process Other, which is stopped too
 	Seccomp              // it is about to make a system call that a filter selected
 	Syscall              // it enters or leaves a system call, after being resumed with ToSyscall
@@ -40,14 +40,14 @@ type Stop struct {
 // Continue lets the threads of a stop go on as if they were not traced.
 func (s Stop) Continue() error { return s.resume(Cont) }
 
-func (s Stop) resume(pace ResumeMode) error {
+func (s Stop) resume(mode ResumeMode) error {
 	switch s.Kind {
 	case Exited:
 		return nil
-	case Spawn:
-		return errors.Join(s.Other.Resume(pace, 0), s.Thread.Resume(pace, 0))
+	case Spawn: // either thread may have been killed, and the other must still run
+		return errors.Join(s.Other.Resume(mode, 0), s.Thread.Resume(mode, 0))
 	}
-	return s.Thread.Resume(pace, s.Signal)
+	return s.Thread.Resume(mode, s.Signal)
 }
 
 // A Tree is a running command with all its descendants.
@@ -59,7 +59,7 @@ type Tree struct {
 	killed bool
 	seized bool
 
-	early      map[Thread]bool // stopped before their parent told of them
+	early      map[Thread]bool // threads that stopped before their parent's Spawn
 	deferred   []waitResult
 	interrupts map[Thread]time.Time
 	result     counter.Result
@@ -84,12 +84,13 @@ const (
 const alwaysOptions = unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACEEXEC |
 	unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK
 
-// Run starts cmd and calls handle for each stop, from the first Exec until the
-// last thread is gone. Only handle may use the threads, and it must resume them.
-// The result holds no count. An error from handle kills the tree, except for
-// ESRCH: any thread can be killed at any time, and is then reported again.
-// A Refusal is taken to be about the process of the thread that stopped.
-func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tree, Stop) error) (counter.Result, error) {
+// Run starts cmd and calls handle for each stop, from the first Exec until the last thread has exited. Only handle
+// may use the threads, and it must resume them. The result holds no count. An error from handle kills the tree,
+// except for ESRCH: any thread can be killed at any time, and is then reported again. A Refusal is attributed to
+// the process of the thread that stopped.
+func Run(
+	ctx context.Context, cmd counter.Command, options int, handle func(*Tree, Stop) error,
+) (counter.Result, error) {
 	// The kernel takes ptrace requests only from the thread that attached.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -111,11 +112,13 @@ func Run(ctx context.Context, cmd counter.Command, options int, handle func(*Tre
 		err = fmt.Errorf("starting %s: %w", cmd.Path, err)
 	}
 	t.seized = err == nil
-	for stop := (Stop{Thread: root, Kind: Exec, Other: root}); err == nil; stop, err = t.next() {
+	stop := Stop{Thread: root, Kind: Exec, Other: root}
+	for err == nil {
 		err = t.annotateRefusal(handle(t, stop), stop.Thread)
 		if err != nil && !errors.Is(err, unix.ESRCH) || len(t.live) == 0 {
 			break
 		}
+		stop, err = t.next()
 	}
 	if ctx.Err() != nil {
 		return counter.Result{}, ctx.Err()
@@ -151,8 +154,8 @@ func (t *Tree) next() (Stop, error) {
 	}
 }
 
-// InterruptAfter has a thread, which is about to be resumed, stop as Signaled with
-// no signal after some time, unless it stops sooner. Rarely it does both.
+// InterruptAfter makes a thread that is about to be resumed stop after a delay, as Signaled with no signal, unless
+// it stops sooner. Rarely it stops both times.
 func (t *Tree) InterruptAfter(thread Thread, delay time.Duration) {
 	t.interrupts[thread] = time.Now().Add(delay)
 }
@@ -167,7 +170,7 @@ func (t *Tree) waitForAny() (waitResult, error) {
 		for thread, due := range t.interrupts {
 			if time.Now().After(due) {
 				delete(t.interrupts, thread)
-				_ = unix.PtraceInterrupt(int(thread)) // a wait tells if it is gone
+				_ = unix.PtraceInterrupt(int(thread)) // wait reports it if it has exited
 			}
 		}
 		if r.thread != 0 || err != nil {
@@ -180,7 +183,7 @@ func (t *Tree) waitForAny() (waitResult, error) {
 	return wait(-1, ownTracees)
 }
 
-// interpret gives false for a report that the caller need not hear of.
+// interpret returns false for an event that Run's handler need not see.
 func (t *Tree) interpret(r waitResult) (stop Stop, ok bool) {
 	stop.Thread = r.thread
 	event := r.event()
@@ -225,8 +228,8 @@ func (t *Tree) interpret(r waitResult) (stop Stop, ok bool) {
 	return stop, true
 }
 
-// eventThread is the thread that an event tells of. A thread that was killed since
-// has moved on to its Exiting stop, whose message is an exit status.
+// eventThread is the thread ID in an event's message. It fails if the reporting thread has since been killed: that
+// thread is then at its Exiting stop, whose message is an exit status.
 func (r waitResult) eventThread() (Thread, error) {
 	message, err := unix.PtraceGetEventMsg(int(r.thread))
 	if err != nil {
@@ -250,11 +253,11 @@ func (t *Tree) Adopt(child Thread) {
 	t.setLive(child, true)
 }
 
-// Await waits for one thread, which was resumed, to stop, and gives the signal
-// that stopped it; 0 for a stop that has none. Run reports it if it is ending instead.
+// Await waits for one resumed thread to stop, and returns the signal that stopped it, or 0. If the thread is
+// exiting instead, Await returns ESRCH and Run reports the exit.
 func (t *Tree) Await(thread Thread) (syscall.Signal, error) {
-	// A killed thread may have been resumed from an Exiting stop that nobody saw. The
-	// first of a process is then not reported until all the others have been.
+	// A killed thread may have been resumed from an Exiting stop that nobody saw. If it is the leader of a
+	// process, wait would then block until all the other threads have been reaped.
 	if thread.killed() {
 		return 0, unix.ESRCH
 	}
@@ -311,7 +314,7 @@ func (t *Tree) kill() {
 	}
 }
 
-// reap ends whatever is left.
+// reap kills the remaining threads, and waits for them.
 func (t *Tree) reap() {
 	for _, r := range t.deferred {
 		if !r.status.Stopped() {
@@ -326,7 +329,7 @@ func (t *Tree) reap() {
 		_ = thread.Resume(Cont, 0) // a kill does not end the Exiting stop
 	}
 	if t.live[t.Root] && !t.seized {
-		_, _ = wait(int(t.Root), unix.WALL) // as an ordinary child, perhaps
+		_, _ = wait(int(t.Root), unix.WALL) // it may be detached, and so not among ownTracees
 	}
 	for {
 		r, err := wait(-1, ownTracees)

@@ -14,23 +14,23 @@ type body struct {
 	references []reference
 }
 
-func (p *addressMap) bodiesOf(fn *function) (bodies []body) {
-	p.file.hashParts(fn, func(part *part, hash uint64, references []reference) {
-		bodies = append(bodies, body{part, p, hash, slices.Clone(references)})
+func (m *addressMap) bodiesOf(fn *function) (bodies []body) {
+	m.file.hashParts(fn, func(part *part, hash uint64, references []reference) {
+		bodies = append(bodies, body{part, m, hash, slices.Clone(references)})
 	})
 	return bodies
 }
 
-// bodyAt gives the code at a place, if that is in one of the file's functions.
-func (p *addressMap) bodyAt(at target) (body, bool) {
-	parts := p.file.parts
+// bodyAt returns the code at a target, if the target is one of the file's functions.
+func (m *addressMap) bodyAt(at target) (body, bool) {
+	parts := m.file.parts
 	i, found := slices.BinarySearchFunc(parts, at.symbols[0].address, func(p part, address uint64) int {
 		return cmp.Compare(p.address, address)
 	})
 	if !found {
 		return body{}, false
 	}
-	bodies := p.bodiesOf(&p.file.functions[parts[i].function])
+	bodies := m.bodiesOf(&m.file.functions[parts[i].function])
 	return bodies[slices.IndexFunc(bodies, func(b body) bool { return b.part == &parts[i] })], true
 }
 
@@ -62,7 +62,7 @@ func same(a, b body, depth int) bool {
 	})
 }
 
-// differ reports whether two builds' places are known to have different names or offsets.
+// differ reports whether targets in two builds are known to have different names or offsets.
 func differ(a, b target, how use) bool {
 	if len(a.symbols) == 0 || len(b.symbols) == 0 || agree(a.address, a.symbols, b.address, b.symbols) {
 		return false
@@ -71,7 +71,8 @@ func differ(a, b target, how use) bool {
 	return how != addressTaken || a.symbols[0].isFunction() || !agree(a.address, a.nearby, b.address, b.nearby)
 }
 
-// agree reports whether a and b lie alike from symbols of one name. In a function the offset depends on padding.
+// agree reports whether a and b are at the same offset from symbols of the same name. Offsets into functions are
+// not compared, since they depend on padding.
 func agree(a uint64, fromA []elfSymbol, b uint64, fromB []elfSymbol) bool {
 	for _, x := range fromA {
 		for _, y := range fromB {

@@ -11,9 +11,9 @@ import (
 	"tracker/measure"
 )
 
-// Changed gives the functions of the new files that the old files lack, or have
-// only with other code. Each is the Symbol that a profile would give it. Code is
-// also other if it calls or refers to another symbol, which Symbol.Code leaves out.
+// Changed returns the functions of the new files that the old files lack or have with different code, each as the
+// Symbol that a profile would give it. Code also differs if it calls or refers to another symbol, which
+// Symbol.Code does not capture.
 func Changed(oldFiles, newFiles []string) ([]measure.Symbol, error) {
 	olds, err := openAll(oldFiles)
 	defer closeAll(olds)
@@ -25,7 +25,8 @@ func Changed(oldFiles, newFiles []string) ([]measure.Symbol, error) {
 	if err != nil {
 		return nil, err
 	}
-	if olds, news, err = withoutCommon(olds, news); err != nil || len(news) == 0 {
+	olds, news, err = withoutCommon(olds, news)
+	if err != nil || len(news) == 0 {
 		return nil, err
 	}
 	before := indexFunctions(olds)
@@ -55,13 +56,13 @@ func definitionsIn(content *os.File) iter.Seq[*definition] {
 		if file == nil {
 			return
 		}
-		places := readAddressMap(f, file, table)
+		addresses := readAddressMap(f, file, table)
 		for i := range f.functions {
 			d := &definition{file: f, fn: &f.functions[i]}
 			if d.fn.isStubs() {
 				continue
 			}
-			d.bodies = places.bodiesOf(d.fn)
+			d.bodies = addresses.bodiesOf(d.fn)
 			if !yield(d) {
 				return
 			}
@@ -72,7 +73,7 @@ func definitionsIn(content *os.File) iter.Seq[*definition] {
 func (d *definition) code() uint64           { return d.file.code(d.fn) }
 func (d *definition) symbol() measure.Symbol { return d.file.symbol(d.fn) }
 
-// names gives the mangled name and its aliases, of which another build may keep any.
+// names returns the mangled name and its aliases, of which another build may keep any.
 func (d *definition) names() []string {
 	names := []string{string(d.fn.mangled)}
 	for _, b := range d.bodies {
@@ -85,48 +86,48 @@ func (d *definition) names() []string {
 	return names
 }
 
-// An oldFunctions holds the old functions. It demangles only to settle a doubt.
+// oldFunctions indexes the old files. It demangles only when a lookup by mangled name fails.
 type oldFunctions struct {
 	mangled   map[measure.Symbol][]*definition // under each of their aliases
 	demangled map[measure.Symbol][]*definition
-	pending   map[uint64][]*definition // those that have yet to be demangled, by their code
+	pending   map[uint64][]*definition // not yet demangled, by code hash
 }
 
 func indexFunctions(files []*os.File) oldFunctions {
-	v := oldFunctions{
+	o := oldFunctions{
 		mangled:   map[measure.Symbol][]*definition{},
 		demangled: map[measure.Symbol][]*definition{},
 		pending:   map[uint64][]*definition{},
 	}
 	for _, file := range files {
 		for d := range definitionsIn(file) {
-			v.pending[d.code()] = append(v.pending[d.code()], d)
+			o.pending[d.code()] = append(o.pending[d.code()], d)
 			for _, name := range d.names() {
 				key := measure.Symbol{Name: name, Code: d.code()}
-				v.mangled[key] = append(v.mangled[key], d)
+				o.mangled[key] = append(o.mangled[key], d)
 			}
 		}
 	}
-	return v
+	return o
 }
 
 // has reports whether an old function has the name, the code and the references of d.
-func (v oldFunctions) has(d *definition) bool {
-	return slices.ContainsFunc(v.candidates(d), func(old *definition) bool {
+func (o oldFunctions) has(d *definition) bool {
+	return slices.ContainsFunc(o.candidates(d), func(old *definition) bool {
 		return !slices.ContainsFunc(d.bodies, func(b body) bool { return !slices.ContainsFunc(old.bodies, b.sameAs) })
 	})
 }
 
-// candidates gives the old functions with the name and the code of d, or else those whose name reads the same.
-func (v oldFunctions) candidates(d *definition) []*definition {
-	if exact := v.mangled[measure.Symbol{Name: string(d.fn.mangled), Code: d.code()}]; exact != nil {
+// candidates returns the old functions with d's code hash and mangled name, or failing that its demangled name.
+func (o oldFunctions) candidates(d *definition) []*definition {
+	if exact := o.mangled[measure.Symbol{Name: string(d.fn.mangled), Code: d.code()}]; exact != nil {
 		return exact
 	}
-	for _, old := range v.pending[d.code()] {
-		v.demangled[old.symbol()] = append(v.demangled[old.symbol()], old)
+	for _, old := range o.pending[d.code()] {
+		o.demangled[old.symbol()] = append(o.demangled[old.symbol()], old)
 	}
-	delete(v.pending, d.code())
-	return v.demangled[d.symbol()]
+	delete(o.pending, d.code())
+	return o.demangled[d.symbol()]
 }
 
 func openAll(paths []string) (files []*os.File, err error) {
@@ -151,9 +152,11 @@ func withoutCommon(olds, news []*os.File) (onlyOld, onlyNew []*os.File, err erro
 	common := map[*os.File]bool{}
 	for _, a := range olds {
 		for _, b := range news {
-			if same, err := sameContent(a, b); err != nil {
+			same, err := sameContent(a, b)
+			if err != nil {
 				return nil, nil, err
-			} else if same {
+			}
+			if same {
 				common[a], common[b] = true, true
 			}
 		}

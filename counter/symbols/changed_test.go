@@ -28,7 +28,8 @@ func wantChanged(t *testing.T, oldFlags, newFlags string, want ...string) {
 	for _, symbol := range changed {
 		names = append(names, symbol.Name)
 	}
-	if slices.Sort(names); !slices.Equal(names, want) {
+	slices.Sort(names)
+	if !slices.Equal(names, want) {
 		t.Errorf("from %s to %s: got %v, want %v", oldFlags, newFlags, names, want)
 	}
 }

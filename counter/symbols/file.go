@@ -1,5 +1,4 @@
-// Package symbols says which function a place in an x86-64 ELF file belongs to,
-// in terms that hold from one build to the next.
+// Package symbols maps offsets in an x86-64 ELF file to functions, identified in a way that is stable across builds.
 package symbols
 
 import (
@@ -16,14 +15,14 @@ import (
 	"tracker/measure"
 )
 
-// A File names the code of an executable or a library. It demangles and hashes a
-// function only when asked for it, and is for one goroutine at a time.
+// A File holds the symbols of an executable or a library. It demangles and hashes each function on demand, and is
+// not safe for concurrent use.
 type File struct {
 	content   io.ReaderAt
-	parts     []part // in order, and apart
+	parts     []part // sorted and disjoint
 	functions []function
 	unnamed   measure.Symbol
-	image     span // the addresses that it must be loaded at, if any
+	image     span // its fixed load addresses; empty if it is position-independent
 }
 
 type span struct{ start, end uint64 }
@@ -39,11 +38,11 @@ type part struct {
 	sibling  int32 // the part before it in the same function, or -1
 }
 
-// A function is a symbol with the clones and fragments that the compiler made of it.
+// A function is a symbol with the clones and split-off parts that the compiler made of it.
 type function struct {
 	mangled  []byte
 	lastPart int32
-	symbol   measure.Symbol // as far as it has been worked out
+	symbol   measure.Symbol // filled in on demand
 }
 
 func (fn *function) isStubs() bool { return bytes.HasPrefix(fn.mangled, []byte(stubsPrefix)) }
@@ -55,14 +54,14 @@ type Extent struct {
 	Entry bool   // the function starts here
 }
 
-// Read reads the symbols of the file at path. What cannot be read as ELF has
-// none. The content must stay readable while the File is in use.
+// Read reads the symbols of the file at path. A file that is not valid ELF has none. The content must stay
+// readable while the File is in use.
 func Read(path string, content io.ReaderAt) *File {
 	f, _, _ := read(path, content)
 	return f
 }
 
-// read also gives what a File has no need to keep. The elf.File is nil if there are no symbols to read.
+// read is Read that also returns what a File does not keep. The elf.File is nil if the content is not x86-64 ELF.
 func read(path string, content io.ReaderAt) (*File, *elf.File, symbolTable) {
 	f := &File{content: content}
 	file, err := elf.NewFile(content)
@@ -83,7 +82,7 @@ func read(path string, content io.ReaderAt) (*File, *elf.File, symbolTable) {
 	return f, file, table
 }
 
-// At gives the extent that holds an offset in the file.
+// At returns the extent that holds an offset in the file.
 func (f *File) At(offset uint64) Extent {
 	i := sort.Search(len(f.parts), func(i int) bool { return f.parts[i].end > offset })
 	if i == len(f.parts) {
@@ -125,7 +124,7 @@ type elfSymbol struct {
 	address, size uint64
 }
 
-// readTable gives an empty table if the section is nil or damaged.
+// readTable returns an empty table if the section is nil or damaged.
 func readTable(file *elf.File, section *elf.Section) (t symbolTable) {
 	if section != nil && int(section.Link) < len(file.Sections) {
 		t.entries, _ = section.Data()
@@ -137,7 +136,8 @@ func readTable(file *elf.File, section *elf.Section) (t symbolTable) {
 func (t symbolTable) len() int { return len(t.entries) / elf.Sym64Size }
 
 func (t symbolTable) at(i int) elfSymbol {
-	entry, le := t.entries[i*elf.Sym64Size:], binary.LittleEndian
+	le := binary.LittleEndian
+	entry := t.entries[i*elf.Sym64Size:]
 	name, _, _ := bytes.Cut(t.names[min(int(le.Uint32(entry)), len(t.names)):], []byte{0})
 	name, _, _ = bytes.Cut(name, []byte("@"))
 	return elfSymbol{
@@ -225,6 +225,8 @@ func (f *File) groupParts() {
 			}
 		}
 		fn := &f.functions[index]
-		p.function, p.sibling, fn.lastPart = index, fn.lastPart, int32(i)
+		p.function = index
+		p.sibling = fn.lastPart
+		fn.lastPart = int32(i)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/ianlancetaylor/demangle"
 )
 
-// These start the names of code that is no function. The file's name follows.
+// Prefixes for the names of code outside any function. The file's short name follows.
 const (
 	unnamedPrefix = "(no symbol) in "
 	stubsPrefix   = "(PLT stubs) in "
@@ -18,7 +18,7 @@ const (
 
 var versionSuffix = regexp.MustCompile(`(-[0-9][0-9.]*(git|svn|rc[0-9]*)?)?(\.so(\..*)?)?$`)
 
-// shortName is a file's name in every release and folder.
+// shortName is a file's name without its folder and version.
 func shortName(path string) string {
 	name := filepath.Base(path)
 	if name == "ld.so" || strings.HasPrefix(name, "ld-linux") {
@@ -27,7 +27,7 @@ func shortName(path string) string {
 	return versionSuffix.ReplaceAllString(name, "")
 }
 
-// parentName drops the suffixes that GCC and LLVM give to clones and fragments.
+// parentName drops the suffixes that GCC and LLVM give to clones and split-off parts.
 func parentName(name []byte) []byte {
 	if bytes.IndexByte(name, '.') < 0 { // far quicker than a search from the end
 		return name

@@ -46,7 +46,8 @@ func survey(t *testing.T, path string, content []byte) map[measure.Symbol]shape 
 			t.Fatalf("at %#x: %+v", at, extent)
 		}
 		s := shapes[extent.Symbol]
-		if s.extents++; extent.Entry {
+		s.extents++
+		if extent.Entry {
 			s.entries++
 		}
 		shapes[extent.Symbol], at = s, extent.End
@@ -104,11 +105,13 @@ func TestChanged(t *testing.T) {
 				var names []string
 				profiled := survey(t, after, contentOf(t, after))
 				for _, symbol := range changed {
-					if names = append(names, symbol.Name); profiled[symbol].extents == 0 {
+					names = append(names, symbol.Name)
+					if profiled[symbol].extents == 0 {
 						t.Errorf("no profile would give %+v", symbol)
 					}
 				}
-				if slices.Sort(names); !slices.Equal(names, want) {
+				slices.Sort(names)
+				if !slices.Equal(names, want) {
 					t.Errorf("%s: got %v, want %v", change, names, want)
 				}
 			}
@@ -167,7 +170,8 @@ func TestHashSeesStructureAndNoPadding(t *testing.T) {
 		if hash() != first {
 			t.Fatal("padding or a callee's address changed the hash")
 		}
-		if targets[rapid.IntRange(0, len(targets)-1).Draw(t, "changed")] ^= 1; slices.Max(targets) < len(targets) && hash() == first {
+		targets[rapid.IntRange(0, len(targets)-1).Draw(t, "changed")] ^= 1
+		if slices.Max(targets) < len(targets) && hash() == first {
 			t.Fatal("another target left the hash as it was")
 		}
 	})

@@ -21,8 +21,11 @@ func (e *translator) addThread(t *task) (err error) {
 	}
 	const firstObservation = 400 * time.Millisecond
 	t.regs.Gs_base = areasBase + uint64(t.index)*codecache.AreaSize
-	t.translation = translatorState{started: time.Now(), interval: firstObservation}
-	if t.translation.area, err = e.areas.At(t.index); err == nil && t.space.cache != nil {
+	t.translation = translatorState{
+		overcounts: map[codecache.Overcount]uint64{}, started: time.Now(), interval: firstObservation,
+	}
+	t.translation.area, err = e.areas.At(t.index)
+	if err == nil && t.space.cache != nil {
 		e.pool.addUsers(t.space.cache, +1)
 		t.space.cache.Prepare(t.translation.area)
 	}
@@ -50,21 +53,23 @@ func (e *translator) load(t *task) error {
 		mmapShared(codecache.CodeBase, codecache.CodeSize, unix.PROT_READ|unix.PROT_EXEC, cacheFile, 0),
 		mmapShared(tablesBase, codecache.TablesSize, unix.PROT_READ, cacheFile, codecache.CodeSize),
 		mmapShared(areasBase, codecache.MaxAreas*codecache.AreaSize, readWrite, areasFile, 0),
-		[]call{{unix.SYS_CLOSE, cacheFile}, {unix.SYS_CLOSE, areasFile}, emptyTable(codecache.TableBase, codecache.TableSize)})...)
+		[]call{{unix.SYS_CLOSE, cacheFile}, {unix.SYS_CLOSE, areasFile}},
+		[]call{emptyTable(codecache.TableBase, codecache.TableSize)},
+	)...)
 	return err
 }
 
-// openTracerFD opens one of the tracer's files in the task.
+// openTracerFD opens one of the tracer's files in the task, and returns the task's descriptor.
 func (t *task) openTracerFD(fd int, mode uint64) (uint64, error) {
 	if err := poke(t, t.scratch(), fmt.Appendf(nil, "/proc/%d/fd/%d\x00", os.Getpid(), fd)); err != nil {
 		return 0, err
 	}
-	own, err := t.inject(call{unix.SYS_OPEN, t.scratch(), mode})
+	taskFD, err := t.inject(call{unix.SYS_OPEN, t.scratch(), mode})
 	if isInjectedError(err) {
 		return 0, refuse("change user or root before the count starts, or "+usePerf,
 			"it cannot open the code cache, perhaps after changing its user or root (%v)", err)
 	}
-	return own, err
+	return taskFD, err
 }
 
 // mmapShared keeps the mapping out of core dumps, which would fill all its holes.
@@ -79,7 +84,7 @@ func emptyTable(addr, size uint64) call {
 	return mmapAnonymous(addr, size, unix.PROT_READ, unix.MAP_FIXED|unix.MAP_NORESERVE)
 }
 
-// collect goes by the registers of the thread's last stop.
+// collect uses the registers of the thread's last stop.
 func (e *translator) collect(t *task) {
 	cache := t.space.cache
 	if cache == nil || t.translation.area == nil {
@@ -104,16 +109,17 @@ func (e *translator) close() {
 	}
 }
 
-// moveToNewCache takes the only thread of a process out of a cache that is
-// full. Its registers are the program's.
+// moveToNewCache takes the only thread of a process out of a full cache. The thread's registers must hold the
+// program's values.
 func (e *translator) moveToNewCache(t *task) error {
 	systemTime := t.translation.area.SystemTime
 	e.collect(t)
-	t.space.cache, t.translation.area.SystemTime = nil, systemTime
+	t.space.cache = nil
+	t.translation.area.SystemTime = systemTime
 	return e.load(t)
 }
 
-// attach makes sure that the process can look up the code of a segment.
+// attach maps a segment's part of the lookup table into the process, unless it is there already.
 func (t *task) attach(segment codecache.Segment) (*codecache.Module, error) {
 	s := t.space
 	if i := slices.IndexFunc(s.attached, func(m *codecache.Module) bool { return m.Segment == segment }); i >= 0 {
@@ -128,12 +134,12 @@ func (t *task) attach(segment codecache.Segment) (*codecache.Module, error) {
 	}
 	addr, size := module.TablePart()
 	// With an old size of zero, mremap maps the same pages a second time.
-	_, err = t.inject(call{unix.SYS_MREMAP, tablesBase + module.TableOffset, 0, size, unix.MREMAP_MAYMOVE | unix.MREMAP_FIXED, addr})
+	_, err = t.inject(mremapFixed(tablesBase+module.TableOffset, 0, size, addr))
 	s.attached = append(s.attached, module)
 	return module, err
 }
 
-// unmapped detaches the modules whose segments are no longer as they were.
+// unmapped detaches the modules whose segments have been unmapped or changed.
 func (e *translator) unmapped(t *task) error {
 	var calls []call
 	t.space.attached = slices.DeleteFunc(t.space.attached, func(m *codecache.Module) bool {

@@ -9,10 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A virtualClock stands in for the clocks of elapsed time, whose low digits programs
-// take for random: glibc makes temporary names of them. It moves by a tick at
-// each reading and by each timeout that expires. It catches up with real time
-// only in whole seconds, so its fractions repeat from run to run. The date is real.
+// A virtualClock replaces the clocks of elapsed time, whose low digits programs use as entropy: glibc makes
+// temporary names from them. It advances by a tick at each reading, and by each timeout that expires. It catches
+// up with real time only in whole seconds, so its fractions repeat from run to run. The date is not virtualized.
 type virtualClock struct {
 	now     time.Duration
 	started time.Time
@@ -25,7 +24,8 @@ const (
 
 func (c *virtualClock) read() time.Duration {
 	if c.started.IsZero() {
-		c.started, c.now = time.Now(), clockStart
+		c.started = time.Now()
+		c.now = clockStart
 	}
 	behind := clockStart + time.Since(c.started) - c.now
 	c.now += clockTick + max(behind, 0).Truncate(time.Second)
@@ -50,44 +50,31 @@ func sysClockGettime(t *task) error {
 	return t.returnValue(0)
 }
 
-// A timedWait describes a system call that waits for at most some time.
+// A timedWait describes a system call that has a timeout.
 type timedWait struct {
-	arg     int
-	unit    time.Duration // of a number of milliseconds, or of a struct's second field
-	expired syscall.Errno // the result when the time ran out
+	arg     int           // the index of the timeout
+	unit    time.Duration // time.Millisecond for an integer, or else the unit of a struct's second field
+	expired syscall.Errno // the result when the timeout expires
 }
 
-func addClockRules(rules map[uint64]rule) {
-	rules[unix.SYS_CLOCK_GETTIME] = rule{apply: sysClockGettime, when: nonZero(0), set: always | whenClocked}
-	for number, w := range map[uint64]timedWait{
-		unix.SYS_NANOSLEEP:       {0, time.Nanosecond, 0},
-		unix.SYS_CLOCK_NANOSLEEP: {2, time.Nanosecond, 0},
-		unix.SYS_FUTEX:           {3, time.Nanosecond, unix.ETIMEDOUT},
-		unix.SYS_RT_SIGTIMEDWAIT: {2, time.Nanosecond, unix.EAGAIN},
-		unix.SYS_SELECT:          {4, time.Microsecond, 0},
-		unix.SYS_PSELECT6:        {4, time.Nanosecond, 0},
-		unix.SYS_POLL:            {2, time.Millisecond, 0},
-		unix.SYS_PPOLL:           {2, time.Nanosecond, 0},
-		unix.SYS_EPOLL_WAIT:      {3, time.Millisecond, 0},
-		unix.SYS_EPOLL_PWAIT:     {3, time.Millisecond, 0},
-	} {
-		rules[number] = rule{apply: w.wait, when: nonZero(w.arg)}
-	}
-	signalWait := rules[unix.SYS_RT_SIGTIMEDWAIT].apply
-	rules[unix.SYS_RT_SIGTIMEDWAIT] = rule{apply: func(t *task) error { rewriteSenderOnReturn(t); return signalWait(t) }}
-	rules[unix.SYS_RESTART_SYSCALL] = rule{apply: awaitExpiry}
+func (w timedWait) rule() rule { return rule{apply: w.wait, when: nonZero(w.arg)} }
+
+func sysSigtimedwait(t *task) error {
+	rewriteSenderOnReturn(t)
+	return timedWait{2, time.Nanosecond, unix.EAGAIN}.wait(t)
 }
 
+// wait converts a deadline on a virtual clock to real time, and advances the virtual clock if the wait times out.
 func (w timedWait) wait(t *task) error {
-	limit, ok := w.timeout(t)
+	timeout, ok := w.timeout(t)
 	if !ok {
 		return nil
 	}
 	now := t.now()
 	if deadline, date := isDeadline(t); date && !t.run.clocked {
-		limit = (time.Until(time.Unix(0, int64(limit))) + time.Millisecond).Truncate(time.Millisecond)
+		timeout = (time.Until(time.Unix(0, int64(timeout))) + time.Millisecond).Truncate(time.Millisecond)
 	} else if deadline {
-		limit -= now
+		timeout -= now
 		var real unix.Timespec
 		kernelClock := int32(unix.CLOCK_MONOTONIC)
 		if date {
@@ -97,11 +84,11 @@ func (w timedWait) wait(t *task) error {
 			return err
 		}
 		t.setArg(w.arg, t.scratch())
-		if err := poke(t, t.scratch(), unix.NsecToTimespec(real.Nano()+int64(max(limit, 0)))); err != nil {
+		if err := poke(t, t.scratch(), unix.NsecToTimespec(real.Nano()+int64(max(timeout, 0)))); err != nil {
 			return err
 		}
 	}
-	t.expiry = expiry{now + limit, w.expired}
+	t.expiry = expiry{now + timeout, w.expired}
 	return awaitExpiry(t)
 }
 
@@ -112,18 +99,18 @@ type expiry struct {
 }
 
 func awaitExpiry(t *task) error {
-	t.onReturn(func() error {
-		if c := &t.run.clock; t.regs.Rax == -uint64(t.expiry.result) {
-			c.now = max(c.now, t.expiry.at)
+	t.onReturn(func() {
+		if t.regs.Rax == -uint64(t.expiry.result) {
+			t.run.clock.now = max(t.run.clock.now, t.expiry.at)
 		}
-		return nil
 	})
 	return nil
 }
 
 // timeout reads the call's timeout, if it has one that can expire.
 func (w timedWait) timeout(t *task) (time.Duration, bool) {
-	if op := t.arg(1) & futexOperation; t.regs.Orig_rax == unix.SYS_FUTEX && op != futexWait && op != futexWaitBitset {
+	op := t.arg(1) & futexOperation
+	if t.regs.Orig_rax == unix.SYS_FUTEX && op != futexWait && op != futexWaitBitset {
 		return 0, false
 	}
 	if w.unit == time.Millisecond {
@@ -132,12 +119,13 @@ func (w timedWait) timeout(t *task) (time.Duration, bool) {
 	const century = 100 * 365 * 24 * 3600
 	value, err := peek[[2]uint64](t, t.arg(w.arg))
 	fraction := time.Duration(value[1]) * w.unit
-	return time.Duration(value[0])*time.Second + fraction, err == nil && value[0] < century && value[1] < uint64(time.Second/w.unit)
+	valid := err == nil && value[0] < century && value[1] < uint64(time.Second/w.unit)
+	return time.Duration(value[0])*time.Second + fraction, valid
 }
 
 const futexOperation, futexWait, futexWaitBitset = 0x7f, 0, 9
 
-// isDeadline reports whether the call's timeout is a point in time, and whether that is a date.
+// isDeadline reports whether the call's timeout is an absolute time, and whether that time is a date.
 func isDeadline(t *task) (deadline, date bool) {
 	const futexRealtime = 256
 	switch t.regs.Orig_rax {

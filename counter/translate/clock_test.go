@@ -21,9 +21,9 @@ func TestClocksShowWhatTheStepperCounts(t *testing.T) {
 			t.Errorf("%q is not in:\n%s", line, want.output)
 		}
 	}
-	roomy, cramped, taught := translating(t, eager), translating(t, codecache.Limits{Code: 4 << 10, Reoptimize: 1}), translating(t, eager)
-	count(t, taught, program, "10")
-	for i, c := range []*Counter{roomy, roomy, cramped, taught} {
+	roomy, cramped, seeded := translating(t, eager), translating(t, codecache.Limits{Code: 4 << 10, Reoptimize: 1}), translating(t, eager)
+	count(t, seeded, program, "10")
+	for i, c := range []*Counter{roomy, roomy, cramped, seeded} {
 		if got := countAs(t, c, clocked, program, "10").outcome; got != want {
 			t.Errorf("attempt %d:\n got %+v\nwant %+v", i, got, want)
 		}

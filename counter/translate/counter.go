@@ -10,7 +10,7 @@ import (
 	"tracker/counter/ptrace"
 )
 
-// A Counter implements counter.Counter.
+// A Counter counts by translation, or by single-stepping if it comes from Stepper.
 type Counter struct {
 	name      string
 	model     cpuModel
@@ -35,9 +35,8 @@ func newTranslating(m cpuModel, limits codecache.Limits) (*Counter, error) {
 
 const stepperName = "single-step"
 
-// Stepper makes a counter that shows programs the same machine, but runs
-// their own code and lets the CPU stop after each instruction. It is some
-// 100,000 times slower, and is there to check this one.
+// Stepper makes a counter that shows programs the same machine, but single-steps their original code. It is some
+// 100,000 times slower, and serves as the reference for c.
 func (c *Counter) Stepper() *Counter {
 	return &Counter{stepperName, c.model, new(pool), func(*pool) engine { return stepper{} }}
 }
@@ -51,6 +50,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	r := &run{
 		engine: c.newEngine(c.pool), model: c.model, layout: newLayout(cmd.Layout), clocked: cmd.Clock,
 		files: ptrace.NewFileList(cmd), tasks: map[ptrace.Thread]*task{},
+		ids: processIDs{virtuals: map[int32]int32{}},
 	}
 	if cmd.Profile && c.Profiles() {
 		r.profile = new(profile)
@@ -65,7 +65,8 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	if err != nil {
 		return counter.Result{}, err
 	}
-	result.Instructions, result.Files, result.Probed = r.instructions, r.files.Paths(), r.files.Probed()
+	result.Instructions = r.instructions
+	result.Files, result.Probed = r.files.Paths()
 	if r.profile != nil {
 		result.Functions = r.profile.reconciled(r.instructions)
 	}

@@ -16,7 +16,7 @@ import (
 	"tracker/measure"
 )
 
-// eager reorganizes after every program, however small.
+// eager reoptimizes after every program, however small.
 var eager = codecache.Limits{Code: codecache.DefaultLimits.Code, Reoptimize: 1}
 
 func translating(t *testing.T, limits codecache.Limits) *Counter { return translatingAs(t, v2, limits) }
@@ -121,7 +121,8 @@ func native(t *testing.T, args ...string) outcome {
 	var output bytes.Buffer
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = []string{}, t.TempDir(), &output, &output
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
 	o := outcome{ExitCode: cmd.ProcessState.ExitCode(), output: output.String()}
@@ -131,7 +132,7 @@ func native(t *testing.T, args ...string) outcome {
 	return o
 }
 
-// checkExact runs a program from an empty cache, a reorganized one, and caches
+// checkExact runs a program from an empty cache, a reoptimized one, and caches
 // so small that it must move many times. Each must behave as it does natively,
 // and count what single-stepping counts, in each function.
 func checkExact(t *testing.T, args ...string) {
@@ -149,7 +150,7 @@ func checkExactAs(t *testing.T, m cpuModel, args ...string) {
 		name string
 		*Counter
 		clock bool
-	}{{"empty", roomy, false}, {"reorganized", roomy, false}, {"clocked", roomy, true}, {"relearned", roomy, false}, {"full", cramped, false}} {
+	}{{"empty", roomy, false}, {"reoptimized", roomy, false}, {"clocked", roomy, true}, {"reseeded", roomy, false}, {"full", cramped, false}} {
 		got := countAs(t, attempt, counter.Command{Profile: true, Clock: attempt.clock}, args...)
 		if got.outcome != want {
 			t.Errorf("%s cache:\n got %+v\nwant %+v", attempt.name, got.outcome, want)

@@ -22,14 +22,18 @@ const (
 	readWrite = unix.PROT_READ | unix.PROT_WRITE
 )
 
-// madvise is a call whose failure does not matter.
+// madvise is the one call whose failure inject ignores.
 func madvise(addr, size, hint uint64) call { return call{unix.SYS_MADVISE, addr, size, hint} }
 
 func mmapAnonymous(addr, size, protection, flags uint64) call {
 	return call{unix.SYS_MMAP, addr, size, protection, unix.MAP_PRIVATE | unix.MAP_ANONYMOUS | flags, noFile}
 }
 
-// injectStub makes the rbp calls at rbx, each replaced by its result, and stops.
+func mremapFixed(from, oldSize, size, to uint64) call {
+	return call{unix.SYS_MREMAP, from, oldSize, size, unix.MREMAP_MAYMOVE | unix.MREMAP_FIXED, to}
+}
+
+// injectStub runs the array of rbp calls at rbx, overwrites each call's number with its result, and traps.
 var injectStub = func() []byte {
 	var a x86.Assembler
 	for i, reg := range []x86.Reg{x86.RAX, x86.RDI, x86.RSI, x86.RDX, x86.R10, x86.R8, x86.R9} {
@@ -50,7 +54,8 @@ func (t *task) installInjectStub() error {
 	boot.MoveImm(x86.RAX, unix.SYS_MMAP) // here, because exec has yet to store its own result in rax
 	boot.Syscall()
 	boot.Breakpoint()
-	pid, entry, original := int(t.Thread), uintptr(t.regs.Rip), make([]byte, len(boot.Code))
+	pid, entry := int(t.Thread), uintptr(t.regs.Rip)
+	original := make([]byte, len(boot.Code))
 	if _, err := unix.PtracePeekText(pid, entry, original); err != nil {
 		return err
 	}
@@ -76,8 +81,8 @@ func (t *task) installInjectStub() error {
 	return err
 }
 
-// inject makes the task perform system calls, unseen by the program, and gives
-// the last one's result. A system call that the task was about to make is dropped.
+// inject makes the task perform system calls, unseen by the program, and returns the last one's result. It cancels
+// any system call that the task was about to make.
 func (t *task) inject(calls ...call) (result uint64, err error) {
 	if len(calls) == 0 {
 		return 0, nil
@@ -101,8 +106,7 @@ func (t *task) inject(calls ...call) (result uint64, err error) {
 	return result, nil
 }
 
-// An injectedError is the errno of an injected call. It is a type of its own so
-// that it is never taken for an error of the tracer's.
+// An injectedError is the errno of an injected call. Its own type keeps it from being mistaken for the tracer's errno.
 type injectedError syscall.Errno
 
 func (e injectedError) Error() string { return syscall.Errno(e).Error() }
@@ -112,23 +116,29 @@ func isInjectedError(err error) bool { return errors.As(err, new(injectedError))
 func failed(result uint64) bool { return -result < pageSize && result != 0 }
 
 func (t *task) runToBreakpoint(regs unix.PtraceRegs) error {
-	own, err := t.Blocked()
+	mask, err := t.Blocked()
 	if err != nil {
 		return err
 	}
-	regs.Orig_rax, t.inSyscall = noSyscall, false
-	if err := errors.Join(t.SetBlocked(^ptrace.SetOf(unix.SIGTRAP)), t.SetRegisters(&regs)); err != nil {
+	regs.Orig_rax = noSyscall
+	t.inSyscall = false
+	if err := t.SetBlocked(^ptrace.SetOf(unix.SIGTRAP)); err != nil {
 		return err
 	}
-	for signal := syscall.Signal(0); ; {
+	if err := t.SetRegisters(&regs); err != nil {
+		return err
+	}
+	var signal syscall.Signal
+	for {
 		if err := t.Resume(ptrace.Cont, signal); err != nil {
 			return err
 		}
-		switch signal, err = t.run.tree.Await(t.Thread); {
+		signal, err = t.run.tree.Await(t.Thread)
+		switch {
 		case err != nil:
 			return err
 		case signal == unix.SIGTRAP:
-			return t.SetBlocked(own)
+			return t.SetBlocked(mask)
 		case signal != 0 && signal != unix.SIGSTOP:
 			return refuse(findTheBug, "it damaged the counter's memory (%v)", signal)
 		}

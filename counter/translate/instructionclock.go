@@ -10,8 +10,8 @@ import (
 	"tracker/counter/codecache"
 )
 
-// instructionTime is what the instruction clock shows: a microsecond for each of the
-// thread's instructions, with the one that asks.
+// instructionTime is what the instruction clock shows: a microsecond for each of the thread's instructions,
+// including the one that reads the clock.
 func (t *task) instructionTime() time.Duration {
 	return time.Duration(t.countedEarlier+t.counted+t.run.engine.uncollected(t)) * time.Microsecond
 }
@@ -24,15 +24,7 @@ func (t *task) now() time.Duration {
 	return t.run.clock.read()
 }
 
-func addInstructionClockRules(rules map[uint64]rule) {
-	for number, apply := range map[uint64]func(*task) error{
-		unix.SYS_GETTIMEOFDAY: sysGettimeofday, unix.SYS_TIME: sysTime, unix.SYS_GETRUSAGE: sysGetrusage, unix.SYS_TIMES: sysTimes,
-	} {
-		rules[number] = rule{apply: apply, set: whenClocked}
-	}
-}
-
-// returnWith gives a call its result, and a value at addr unless that is null.
+// returnWith is returnValue that also stores a value at addr, unless addr is null.
 func returnWith[T any](t *task, result, addr uint64, value T) error {
 	if addr != 0 && poke(t, addr, value) != nil {
 		return t.returnErrno(unix.EFAULT)
@@ -53,9 +45,12 @@ func sysTime(t *task) error {
 	return returnWith(t, seconds, t.arg(0), seconds)
 }
 
-// sysGetrusage does what a clocked cache does by itself, for the stepper and for a bad address.
+// sysGetrusage matches a clocked cache's inline getrusage. It serves the stepper, and calls with a bad address.
 func sysGetrusage(t *task) error {
-	usage := unix.Rusage{Utime: unix.NsecToTimeval(int64(t.instructionTime())), Stime: unix.NsecToTimeval(int64(t.systemTime))}
+	usage := unix.Rusage{
+		Utime: unix.NsecToTimeval(int64(t.instructionTime())),
+		Stime: unix.NsecToTimeval(int64(t.systemTime)),
+	}
 	if poke(t, t.arg(1), usage) != nil {
 		return t.returnErrno(unix.EFAULT)
 	}

@@ -14,7 +14,7 @@ import (
 	"tracker/counter/codecache"
 )
 
-// The entries of the auxiliary vector that a program gets.
+// The AT_ keys of the auxiliary vector.
 const (
 	atPhdr, atPhent, atPhnum, atPagesz          = 3, 4, 5, 6
 	atBase, atFlags, atEntry                    = 7, 8, 9
@@ -29,11 +29,11 @@ func (t *task) relocateProgram(first bool) error {
 	if t.regs.Cs != longMode || t.regs.Rsp < 1<<32 {
 		return refuse("build it for 64 bits, or "+useAnother, "it is a 32-bit program")
 	}
-	regions, err := t.vmas()
+	vmas, err := t.vmas()
 	if err != nil {
 		return err
 	}
-	stack := regions[slices.IndexFunc(regions, func(r vma) bool { return t.regs.Rsp < r.end })]
+	stack := vmas[slices.IndexFunc(vmas, func(v vma) bool { return t.regs.Rsp < v.end })]
 	start, err := t.readStartupStack(stack.end)
 	if err != nil {
 		return err
@@ -42,30 +42,19 @@ func (t *task) relocateProgram(first bool) error {
 		return fmt.Errorf("preparing the process for counting: %w", err)
 	}
 	if first {
-		rules := always
-		if t.run.clocked {
-			rules |= whenClocked
-		}
-		if t.run.files != nil {
-			rules |= whenListing
-		}
-		if t.filters = new(ruleSet); t.run.view != nil {
-			rules, err = rules|whenIsolated, t.isolate()
-		}
-		if err == nil {
-			err = t.installFilter(rules)
-		}
-		if err != nil {
+		if err := t.prepareFirstProcess(); err != nil {
 			return err
 		}
 	}
-	calls, err := t.moveImages(regions, start.aux)
+	calls, err := t.moveImages(vmas, start.aux)
 	if err != nil {
 		return err
 	}
 	content := start.build(t)
-	t.regs.Rsp, t.regs.Rax = stackTop-uint64(len(content)), 0
-	size, protection := roundUp(uint64(len(content)), pageSize)+initialStack, uint64(readWrite)
+	t.regs.Rsp = stackTop - uint64(len(content))
+	t.regs.Rax = 0
+	size := roundUp(uint64(len(content)), pageSize) + initialStack
+	protection := uint64(readWrite)
 	if stack.executable() {
 		protection |= unix.PROT_EXEC
 	}
@@ -77,41 +66,50 @@ func (t *task) relocateProgram(first bool) error {
 	return err
 }
 
-// moveImages gives the calls that bring the executable and its loader below
+// prepareFirstProcess sets up the state that all the command's processes inherit.
+func (t *task) prepareFirstProcess() error {
+	t.filters = new(ruleSet)
+	rules := always
+	if t.run.clocked {
+		rules |= whenClocked
+	}
+	if t.run.files != nil {
+		rules |= whenListing
+	}
+	if t.run.view != nil {
+		rules |= whenIsolated
+		if err := t.resetInherited(); err != nil {
+			return err
+		}
+	}
+	return t.installFilter(rules)
+}
+
+// moveImages returns the calls that bring the executable and its loader below
 // codecache.ProgramEnd, and adjusts the registers and aux to match.
-func (t *task) moveImages(regions []vma, aux map[uint64]uint64) (calls []call, err error) {
+func (t *task) moveImages(vmas []vma, aux map[uint64]uint64) ([]call, error) {
 	var executable, loader []vma
 	image, loaderPath := &executable, ""
-	for _, r := range regions {
+	for _, v := range vmas {
 		switch {
-		case r.path == "[stack]" || strings.HasPrefix(r.path, "[v"): // the vDSO is left unused
+		case v.path == "[stack]" || strings.HasPrefix(v.path, "[v"): // the vDSO is left unused
 			continue
-		case r.start == aux[atBase], loaderPath != "" && r.path == loaderPath:
-			image, loaderPath = &loader, r.path
-		case strings.HasPrefix(r.path, "/"):
+		case v.start == aux[atBase], loaderPath != "" && v.path == loaderPath:
+			image, loaderPath = &loader, v.path
+		case strings.HasPrefix(v.path, "/"):
 			image = &executable
 		}
-		*image = append(*image, r) // zero-filled data stays with the file before it
+		*image = append(*image, v) // zero-filled data stays with the file before it
 	}
-	if t.space.executable, err = fileID(t.ProcPath("exe")); err != nil {
+	calls, moved, err := t.placeImage(executable, t.ProcPath("exe"), &t.space.executable)
+	if err != nil {
 		return nil, err
 	}
-	if err := t.checkISALevel(t.ProcPath("exe")); err != nil {
-		return nil, err
-	}
-	calls, moved, err := t.space.place(executable, t.space.executable)
 	aux[atPhdr] += moved
 	aux[atEntry] += moved
-	if err == nil && loader != nil {
-		path := t.ProcPath("root") + loaderPath
-		if t.space.loader, err = fileID(path); err != nil {
-			return nil, err
-		}
-		if err := t.checkISALevel(path); err != nil {
-			return nil, err
-		}
+	if loader != nil {
 		var more []call
-		more, moved, err = t.space.place(loader, t.space.loader)
+		more, moved, err = t.placeImage(loader, t.ProcPath("root")+loaderPath, &t.space.loader)
 		calls = append(calls, more...)
 		aux[atBase] += moved
 	}
@@ -119,12 +117,18 @@ func (t *task) moveImages(regions []vma, aux map[uint64]uint64) (calls []call, e
 	return calls, err
 }
 
-// place records an image in the address space, and moves it there if it must.
-func (s *addressSpace) place(image []vma, file codecache.FileID) (calls []call, moved uint64, err error) {
+// placeImage identifies and checks the file at path, and records its image in the address space.
+// If the image is position-independent, it returns the calls that move it, and by how much.
+func (t *task) placeImage(image []vma, path string, file *codecache.FileID) (calls []call, moved uint64, err error) {
+	if *file, err = fileID(path); err != nil {
+		return nil, 0, err
+	}
+	if err := t.checkISALevel(path); err != nil {
+		return nil, 0, err
+	}
 	start, end := image[0].start, image[len(image)-1].end
-	// The kernel puts whatever can be moved far above this.
-	if fixed := start < 1<<40; !fixed {
-		addr, ok := s.findLow(end-start, hugePage)
+	if start >= 1<<40 { // the kernel loads position-independent files far above this
+		addr, ok := t.space.findLow(end-start, hugePage)
 		if !ok {
 			return nil, 0, errTooLarge
 		}
@@ -132,15 +136,15 @@ func (s *addressSpace) place(image []vma, file codecache.FileID) (calls []call, 
 	} else if end > codecache.ProgramEnd {
 		return nil, 0, errTooLarge
 	}
-	for _, r := range image {
-		size := r.end - r.start
+	for _, v := range image {
+		size := v.end - v.start
 		if moved != 0 {
-			calls = append(calls, call{unix.SYS_MREMAP, r.start, size, size, unix.MREMAP_MAYMOVE | unix.MREMAP_FIXED, r.start + moved})
+			calls = append(calls, mremapFixed(v.start, size, size, v.start+moved))
 		}
-		s.insert(mapping{
-			Segment:     codecache.Segment{File: file, Offset: r.offset, Start: r.start + moved, End: r.end + moved},
-			matchesFile: strings.HasPrefix(r.path, "/") && r.permissions[1] != 'w',
-			executable:  r.executable(),
+		t.space.insert(mapping{
+			Segment:     codecache.Segment{File: *file, Offset: v.offset, Start: v.start + moved, End: v.end + moved},
+			matchesFile: strings.HasPrefix(v.path, "/") && v.permissions[1] != 'w',
+			executable:  v.executable(),
 		})
 	}
 	return calls, moved, nil
@@ -149,7 +153,7 @@ func (s *addressSpace) place(image []vma, file codecache.FileID) (calls []call, 
 var errTooLarge = refuse(useAnother,
 	"its executable and libraries do not fit in the first %d MiB of addresses", codecache.ProgramEnd>>20)
 
-// startupStack is what the kernel left on the stack.
+// A startupStack is what exec leaves on the stack.
 type startupStack struct {
 	args, env []string
 	fileName  string
@@ -162,7 +166,11 @@ func (t *task) readStartupStack(end uint64) (startupStack, error) {
 		return startupStack{}, err
 	}
 	words := stack[8:] // past argc
-	next := func() (word uint64) { word, words = binary.LittleEndian.Uint64(words), words[8:]; return word }
+	next := func() uint64 {
+		word := binary.LittleEndian.Uint64(words)
+		words = words[8:]
+		return word
+	}
 	text := func(addr uint64) string {
 		before, _, _ := bytes.Cut(stack[addr-t.regs.Rsp:], []byte{0})
 		return string(before)
@@ -180,8 +188,8 @@ func (t *task) readStartupStack(end uint64) (startupStack, error) {
 	return s, nil
 }
 
-// build gives the stack that ends at stackTop. It tells nothing of the kernel or
-// the CPU, and leaves out the vDSO, whose code differs from kernel to kernel.
+// build returns the content of a stack that ends at stackTop. It reveals nothing about the host's kernel or CPU,
+// and leaves out the vDSO, whose code differs from kernel to kernel.
 func (s startupStack) build(t *task) []byte {
 	random := make([]byte, 16)
 	t.random.Read(random)
@@ -189,7 +197,12 @@ func (s startupStack) build(t *task) []byte {
 	data := []byte(strings.Join(items, "\x00"))
 	data = append(data, make([]byte, roundUp(uint64(len(data))+8, 16)-uint64(len(data))+t.run.layout.stack)...)
 	addr := stackTop - uint64(len(data))
-	next := func() (at uint64) { at, addr, items = addr, addr+uint64(len(items[0]))+1, items[1:]; return at }
+	next := func() uint64 { // the address of the next item
+		at := addr
+		addr += uint64(len(items[0])) + 1
+		items = items[1:]
+		return at
+	}
 
 	randomAt, platformAt := next(), next()
 	words := []uint64{uint64(len(s.args))}

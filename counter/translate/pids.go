@@ -11,9 +11,8 @@ import (
 	"tracker/counter/ptrace"
 )
 
-// processIDs numbers processes and threads in the order in which a run meets
-// them, because programs print their ID and seed hashes with it. The numbers
-// start above any real ID, so the two kinds cannot be confused.
+// processIDs gives processes and threads virtual IDs, in the order in which a run meets them, because programs print
+// their ID and seed hashes with it. Virtual IDs start above any real one, so the two kinds cannot be confused.
 type processIDs struct {
 	reals    []int32
 	virtuals map[int32]int32
@@ -22,11 +21,8 @@ type processIDs struct {
 const firstVirtualID = 5_000_001
 
 func (p *processIDs) virtual(id int32) int32 {
-	if id <= 0 || id >= firstVirtualID { // sigqueue sends the ID that the program knows
+	if id <= 0 || id >= firstVirtualID { // sigqueue passes a virtual ID
 		return id
-	}
-	if p.virtuals == nil {
-		p.virtuals = map[int32]int32{}
 	}
 	if p.virtuals[id] == 0 {
 		p.virtuals[id] = firstVirtualID + int32(len(p.reals))
@@ -47,44 +43,10 @@ func (p *processIDs) real(id int32) int32 {
 }
 
 func (p *processIDs) rewriteSender(info *ptrace.SignalInfo) {
-	const byKill, byQueue, byThreadKill = 0, -1, -6
-	if info.Signal == int32(unix.SIGCHLD) || info.Code == byKill || info.Code == byQueue || info.Code == byThreadKill {
+	const siUser, siQueue, siTkill = 0, -1, -6
+	if info.Signal == int32(unix.SIGCHLD) || info.Code == siUser || info.Code == siQueue || info.Code == siTkill {
 		info.Source = info.Source&^(1<<32-1) | uint64(p.virtual(int32(info.Source)))
 	}
-}
-
-func addProcessIDRules(rules map[uint64]rule) {
-	for _, number := range []uint64{unix.SYS_GETPPID, unix.SYS_GETTID, unix.SYS_SETSID} {
-		rules[number] = rule{apply: sysGetpid}
-	}
-	for number, args := range map[uint64][]int{
-		unix.SYS_KILL: {0}, unix.SYS_TKILL: {0}, unix.SYS_TGKILL: {0, 1},
-		unix.SYS_RT_SIGQUEUEINFO: {0}, unix.SYS_RT_TGSIGQUEUEINFO: {0, 1},
-		unix.SYS_SETPGID: {0, 1}, unix.SYS_PIDFD_OPEN: {0},
-		unix.SYS_PROCESS_VM_READV: {0}, unix.SYS_PROCESS_VM_WRITEV: {0},
-	} {
-		rules[number] = rule{apply: takesIDs(args...)}
-	}
-	for number, arg := range map[uint64]int{
-		unix.SYS_PRLIMIT64: 0, unix.SYS_GETPRIORITY: 1, unix.SYS_SETPRIORITY: 1,
-		unix.SYS_SCHED_GETSCHEDULER: 0, unix.SYS_SCHED_SETSCHEDULER: 0,
-		unix.SYS_SCHED_GETPARAM: 0, unix.SYS_SCHED_SETPARAM: 0,
-	} {
-		rules[number] = rule{apply: takesIDs(arg), when: nonZero(arg)}
-	}
-	for number, arg := range map[uint64]int{
-		unix.SYS_ACCESS: 0, unix.SYS_CHDIR: 0,
-		unix.SYS_STATX: 1, unix.SYS_FACCESSAT: 1, unix.SYS_FACCESSAT2: 1,
-	} {
-		rules[number] = rule{apply: func(t *task) error { return t.rewritePath(arg, t.shortPath(arg)) }, set: oncePIDKnown}
-	}
-	rules[unix.SYS_WAIT4] = rule{apply: func(t *task) error { t.translateID(0); return returnsID(t) }}
-	rules[unix.SYS_CAPGET] = rule{apply: sysCapabilities}
-	rules[unix.SYS_CAPSET] = rule{apply: sysCapabilities}
-	rules[unix.SYS_WAITID] = rule{apply: sysWaitid}
-	rules[unix.SYS_GETPGRP] = rule{apply: returnsGroup}
-	rules[unix.SYS_GETPGID] = rule{apply: func(t *task) error { t.translateID(0); return returnsGroup(t) }}
-	rules[unix.SYS_GETSID] = rules[unix.SYS_GETPGID]
 }
 
 func (t *task) translateID(arg int) {
@@ -103,26 +65,32 @@ func takesIDs(args ...int) func(*task) error {
 }
 
 func returnsID(t *task) error {
-	t.onReturn(func() error {
-		t.regs.Rax = uint64(t.run.ids.virtual(int32(t.regs.Rax)))
-		return nil
-	})
+	t.onReturn(func() { t.regs.Rax = uint64(t.run.ids.virtual(int32(t.regs.Rax))) })
 	return nil
 }
 
-// returnsGroup leaves a group from outside the run as the terminal knows it.
+func sysWait4(t *task) error {
+	t.translateID(0)
+	return returnsID(t)
+}
+
+func sysGetpgid(t *task) error {
+	t.translateID(0)
+	return returnsGroup(t)
+}
+
+// returnsGroup does not translate a group from outside the run, which the terminal knows by its real ID.
 func returnsGroup(t *task) error {
-	t.onReturn(func() error {
+	t.onReturn(func() {
 		if id := t.run.ids.virtuals[int32(t.regs.Rax)]; id != 0 {
 			t.regs.Rax = uint64(id)
 		}
-		return nil
 	})
 	return nil
 }
 
 func sysGetpid(t *task) error {
-	t.onReturn(func() error { return t.installFilter(oncePIDKnown) })
+	t.tryOnReturn(func() error { return t.installFilter(oncePIDKnown) })
 	return returnsID(t)
 }
 
@@ -131,7 +99,7 @@ const senderAt = 16 // in siginfo_t
 func sysWaitid(t *task) error {
 	t.translateID(1)
 	info := t.arg(2)
-	t.onReturn(func() error {
+	t.tryOnReturn(func() error {
 		id, err := peek[int32](t, info+senderAt)
 		if t.regs.Rax != 0 || err != nil {
 			return nil
@@ -150,10 +118,10 @@ func sysCapabilities(t *task) error {
 	return poke(t, t.scratch(), [2]int32{header[0], t.run.ids.real(header[1])})
 }
 
-// rewriteSenderOnReturn rewrites the sender of the signal that sigwaitinfo takes.
+// rewriteSenderOnReturn translates the sender's ID in the siginfo_t that sigtimedwait fills in.
 func rewriteSenderOnReturn(t *task) {
 	at := t.arg(1)
-	t.onReturn(func() error {
+	t.tryOnReturn(func() error {
 		info, err := peek[ptrace.SignalInfo](t, at)
 		if failed(t.regs.Rax) || err != nil {
 			return nil
@@ -163,7 +131,11 @@ func rewriteSenderOnReturn(t *task) {
 	})
 }
 
-// rewritePath gives the kernel the real IDs in a path under /proc.
+func takesPath(arg int) func(*task) error {
+	return func(t *task) error { return t.rewritePath(arg, t.shortPath(arg)) }
+}
+
+// rewritePath replaces the virtual IDs in a path under /proc with real ones.
 func (t *task) rewritePath(arg int, path string) error {
 	if !strings.HasPrefix(path, "/proc/") {
 		return nil

@@ -10,8 +10,8 @@ import (
 	"tracker/counter/codecache"
 )
 
-// A pool keeps one code cache for each executable that has run lately, and the
-// counters of finished runs, whose memory is ready for the next.
+// A pool keeps one code cache for each executable that has run recently. It also keeps the counter areas of
+// finished runs, whose pages the next run can reuse.
 type pool struct {
 	mu     sync.Mutex
 	limits codecache.Limits
@@ -23,13 +23,12 @@ type sharedCache struct {
 	*codecache.Cache
 	executable codecache.FileID
 	users      int
-	// Clocked runs usually come last, so the cache that theirs learned from is
-	// superseded. Once that has proved wrong, the new one is not.
+	// A superseded cache is dropped once it is idle. Clocked runs usually come last, so a clocked cache supersedes
+	// the cache that seeded it, unless that one was seeded too: then both kinds are evidently in use.
 	superseded, seeded bool
 }
 
-// Idle caches are dropped beyond these bounds, which hold the tools of a build:
-// a shell, a compiler and a linker.
+// Idle caches are dropped beyond these bounds, which fit the tools of a build: a shell, a compiler and a linker.
 const (
 	maxIdleCaches = 64
 	maxIdleCode   = 128 << 20
@@ -41,7 +40,8 @@ func (p *pool) acquire(executable codecache.FileID, clocked bool) (*sharedCache,
 	defer p.dropSuperseded()
 	if i := p.find(executable, clocked); i >= 0 {
 		c := p.caches[i]
-		c.users, c.superseded = c.users+1, false
+		c.users++
+		c.superseded = false
 		p.caches = append(slices.Delete(p.caches, i, i+1), c)
 		return c, nil
 	}
@@ -51,12 +51,14 @@ func (p *pool) acquire(executable codecache.FileID, clocked bool) (*sharedCache,
 		return nil, err
 	}
 	c := &sharedCache{Cache: cache, executable: executable, users: 1}
-	if i := p.find(executable, !clocked); i >= 0 && p.caches[i].Size() < p.limits.Code/2 { // so that it is not full at once
-		teacher := p.caches[i]
-		if err := c.SeedFrom(teacher.Cache); err != nil {
+	// A large seed would make the new cache full at once.
+	if i := p.find(executable, !clocked); i >= 0 && p.caches[i].Size() < p.limits.Code/2 {
+		seed := p.caches[i]
+		if err := c.SeedFrom(seed.Cache); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
-		teacher.superseded, c.seeded = clocked && !teacher.seeded, true
+		seed.superseded = clocked && !seed.seeded
+		c.seeded = true
 	}
 	p.caches = append(p.caches, c)
 	return c, nil
@@ -92,7 +94,8 @@ func (p *pool) evict() {
 			continue
 		}
 		if size := c.Size(); !c.Full() && idle < maxIdleCaches && code+size <= maxIdleCode {
-			idle, code = idle+1, code+size
+			idle++
+			code += size
 			continue
 		}
 		c.Close()

@@ -12,13 +12,13 @@ import (
 	"tracker/measure"
 )
 
-// interrupted stands for instructions that were counted, but in no known place.
+// interrupted holds the instructions that were counted but cannot be attributed to a function.
 var interrupted = measure.Symbol{Name: "(interrupted)"}
 
 // A profile gathers the functions of a run's threads.
 type profile struct {
 	functions []measure.Function
-	index     map[measure.Symbol]int // made for a second thread, which most runs lack
+	index     map[measure.Symbol]int // built lazily: most runs have one thread
 }
 
 func (p *profile) add(functions ...measure.Function) {
@@ -37,13 +37,14 @@ func (p *profile) add(functions ...measure.Function) {
 			p.functions[i].Instructions += f.Instructions
 			p.functions[i].Calls += f.Calls
 		} else {
-			p.index[f.Symbol], p.functions = len(p.functions), append(p.functions, f)
+			p.index[f.Symbol] = len(p.functions)
+			p.functions = append(p.functions, f)
 		}
 	}
 }
 
-// reconciled gives functions that add up to total. They do so already, unless a
-// thread was killed before the tracer could see where it was.
+// reconciled returns functions that add up to total. They already do, unless a thread was killed before the tracer
+// could see where it was.
 func (p *profile) reconciled(total uint64) []measure.Function {
 	functions := slices.DeleteFunc(p.functions, func(f measure.Function) bool { return int64(f.Instructions) <= 0 })
 	missing := int64(total)
@@ -61,19 +62,15 @@ func (p *profile) reconciled(total uint64) []measure.Function {
 	return functions
 }
 
-// subtract accounts for instructions that were counted ahead and will not run.
-func (t *task) subtract(debt codecache.Overcount) {
-	t.counted -= debt.Instructions
-	if s := &t.translation; t.run.profile != nil && debt.Instructions != 0 {
-		if s.overcounts == nil {
-			s.overcounts = map[codecache.Overcount]uint64{}
-		}
-		s.overcounts[debt]++
+// subtract takes back instructions that were counted in advance and will not run.
+func (t *task) subtract(over codecache.Overcount) {
+	t.counted -= over.Instructions
+	if t.run.profile != nil && over.Instructions != 0 {
+		t.translation.overcounts[over]++
 	}
 }
 
-// openSegment opens the file that a segment maps. It gives nil if its path has
-// since come to mean another file, or none.
+// openSegment opens the file that a segment maps. The file is nil if it has since been replaced or deleted.
 func (t *task) openSegment(segment codecache.Segment) (path string, file *os.File, err error) {
 	r, err := t.vmaAt(segment.Start)
 	path = strings.TrimSuffix(r.path, " (deleted)")

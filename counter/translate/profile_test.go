@@ -64,7 +64,8 @@ func (p *steppedProfile) note(t *task, addr, before uint64) {
 		f.Calls++
 	}
 	p.functions[extent.Symbol] = f
-	switch delete(p.jumped, t); t.stepping.inst.Kind {
+	delete(p.jumped, t)
+	switch t.stepping.inst.Kind {
 	case x86.Plain, x86.Jump, x86.Branch, x86.RCXBranch:
 		p.jumped[t] = extent.Symbol
 	}
@@ -100,7 +101,7 @@ func TestKnownProfile(t *testing.T) {
 	}
 	for name, cost := range want {
 		if f := named(t, functions, name); [2]uint64{f.Instructions, f.Calls} != cost {
-			t.Errorf("got %+v, want %v instructions and entries", f, cost)
+			t.Errorf("got %+v, want %v instructions and calls", f, cost)
 		}
 	}
 	if len(functions) != len(want) {
@@ -119,7 +120,7 @@ func TestProfileOfOpt(t *testing.T) {
 		t.Errorf("got %+v with a profile, and %+v without", profiled.outcome, plain)
 	}
 	if f := named(t, profiled.functions, "llvm::DSEPass::run"); f.Calls != 2 || f.Code == 0 {
-		t.Errorf("got %+v, want an entry for each function", f)
+		t.Errorf("got %+v, want a call for each function", f)
 	}
 	for _, name := range []string{"(no symbol) in libLLVM", "(PLT stubs) in libLLVM", "malloc"} {
 		named(t, profiled.functions, name)

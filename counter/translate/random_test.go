@@ -39,7 +39,8 @@ func (g *generator) label() string {
 }
 
 func (g *generator) plain() {
-	switch r, cc := g.register(), g.pick(randomConditions); g.IntN(12) {
+	r, cc := g.register(), g.pick(randomConditions)
+	switch g.IntN(12) {
 	case 0:
 		g.emit("%s %s, %s", g.pick(strings.Fields("add sub adc sbb xor cmp test")), g.register(), r)
 	case 1:

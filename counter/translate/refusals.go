@@ -22,7 +22,7 @@ func refuse(remedy, format string, args ...any) *counter.Refusal {
 	return &counter.Refusal{Reason: fmt.Sprintf(format, args...), Remedy: remedy}
 }
 
-// refusalOf sorts out the errors of a code cache that are about the program.
+// refusalOf turns a code cache's error into a Refusal if the program is the cause.
 func refusalOf(err error) error {
 	switch {
 	case errors.Is(err, codecache.ErrFull), errors.Is(err, codecache.ErrUnreadable):
@@ -33,7 +33,7 @@ func refusalOf(err error) error {
 	return err
 }
 
-// refuseWrittenCode names the file that called the code, which is likely to have written it.
+// refuseWrittenCode also names the file that called the code, which probably generated it.
 func (t *task) refuseWrittenCode() error {
 	place := t.describe(t.regs.Rip)
 	top, _ := peek[uint64](t, t.regs.Rsp)

@@ -11,8 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A condition is BPF code that skips the one instruction after it when a call
-// does not need its rule.
+// A condition is BPF code that skips the instruction after it when a call does not need its rule.
 type condition []unix.SockFilter
 
 // Offsets in the kernel's seccomp_data.
@@ -43,29 +42,34 @@ func nonZero(arg int) condition {
 	}
 }
 
-// buildFilter selects the calls that have a rule in the set, unless they are injected.
+// buildFilter returns a filter that stops at the calls that have a rule in the set, unless they are injected.
 func buildFilter(set ruleSet) []unix.SockFilter {
 	allow := bpfReturn(unix.SECCOMP_RET_ALLOW)
-	program, toTrace := []unix.SockFilter{bpfLoad(seccompNumber)}, []int{}
+	program := []unix.SockFilter{bpfLoad(seccompNumber)}
+	var toTrace []int // the jumps to the final check
 	for _, number := range slices.Sorted(maps.Keys(rules)) {
-		if r := rules[number]; cmp.Or(r.set, always)&set != 0 {
-			if r.set&set&whenClocked != 0 {
-				r.when = nil
-			}
-			program = append(program, bpfJump(unix.BPF_JEQ, uint32(number), 0, len(r.when)+2))
-			program = append(program, r.when...)
-			toTrace = append(toTrace, len(program))
-			program = append(program, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JA}, allow)
+		r := rules[number]
+		if cmp.Or(r.set, always)&set == 0 {
+			continue
 		}
+		if r.set&set&whenClocked != 0 {
+			r.when = nil
+		}
+		program = append(program, bpfJump(unix.BPF_JEQ, uint32(number), 0, len(r.when)+2))
+		program = append(program, r.when...)
+		toTrace = append(toTrace, len(program))
+		program = append(program, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JA}, allow)
 	}
 	program = append(program, allow)
 	for _, jump := range toTrace {
 		program[jump].K = uint32(len(program) - jump - 1)
 	}
-	return append(program, bpfLoad(seccompPCHigh), bpfJump(unix.BPF_JEQ, injectBase>>32, 1, 0), bpfReturn(unix.SECCOMP_RET_TRACE), allow)
+	return append(program,
+		bpfLoad(seccompPCHigh), bpfJump(unix.BPF_JEQ, injectBase>>32, 1, 0),
+		bpfReturn(unix.SECCOMP_RET_TRACE), allow)
 }
 
-// installFilter makes the task's process, and all that it starts, stop for a set of rules.
+// installFilter makes the task's process and its future descendants stop for a set of rules.
 func (t *task) installFilter(set ruleSet) error {
 	if *t.filters&set == set {
 		return nil
@@ -91,7 +95,8 @@ func (t *task) installFilter(set ruleSet) error {
 		err = install(0) // gVisor does not know that flag
 	}
 	if isInjectedError(err) {
-		return fmt.Errorf("the counter needs seccomp filters (Linux 5.1 or later, and a container that allows them): %w", err)
+		return fmt.Errorf("the counter needs seccomp filters "+
+			"(Linux 5.1 or later, and a container that allows them): %w", err)
 	}
 	*t.filters |= set
 	return err

@@ -3,7 +3,6 @@
 package translate
 
 import (
-	"errors"
 	"slices"
 	"syscall"
 
@@ -24,17 +23,16 @@ func isStep(info ptrace.SignalInfo) bool {
 		(info.Code == steppedSyscall || info.Code == steppedInstruction || info.Code == steppedIntoHandler)
 }
 
-var faults = ptrace.SetOf(unix.SIGSEGV) | ptrace.SetOf(unix.SIGBUS) | ptrace.SetOf(unix.SIGILL) |
-	ptrace.SetOf(unix.SIGFPE) | ptrace.SetOf(unix.SIGTRAP)
+var faults = ptrace.SetOf(unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGFPE, unix.SIGTRAP)
 
 // isFault reports whether the thread's own instruction raised the signal.
 func isFault(info ptrace.SignalInfo) bool {
-	return faults&ptrace.SetOf(syscall.Signal(info.Signal)) != 0 && info.Code > 0
+	return faults.Has(syscall.Signal(info.Signal)) && info.Code > 0
 }
 
-// prepareSignal prepares the delivery of a signal. A handler gets the program's own
-// registers in its frame, and the thread is taken back at the handler's first
-// instruction. Without a handler the kernel acts, and the registers can stay.
+// prepareSignal returns the signal to deliver, or 0 if it must be held. A handler must find the program's own
+// registers in its frame, so the thread leaves the engine until the handler's first instruction. Without a handler
+// the registers do not matter.
 func (t *task) prepareSignal(info ptrace.SignalInfo) (syscall.Signal, error) {
 	signal := syscall.Signal(info.Signal)
 	caught, err := t.catches(signal)
@@ -51,21 +49,24 @@ func (t *task) prepareSignal(info ptrace.SignalInfo) (syscall.Signal, error) {
 		t.outsideEngine = true
 		t.run.ids.rewriteSender(&info)
 	}
-	return signal, errors.Join(t.unmask(), t.SetSignalInfo(info))
+	if err := t.unmask(); err != nil {
+		return 0, err
+	}
+	return signal, t.SetSignalInfo(info)
 }
 
 func (t *task) catches(signal syscall.Signal) (bool, error) {
 	caught, err := t.Status("SigCgt", 16)
-	return ptrace.SignalSet(caught)&ptrace.SetOf(signal) != 0, err
+	return ptrace.SignalSet(caught).Has(signal), err
 }
 
-// atSyscallExit reports whether a signal has met the thread at the end of a system
-// call. After an interrupt the number is negative, but not on every kernel noSyscall.
+// atSyscallExit reports whether a signal has stopped the thread at the end of a system call. After an interrupt
+// orig_rax is negative, but not on every kernel equal to noSyscall.
 func (t *task) atSyscallExit() bool { return int64(t.regs.Orig_rax) >= 0 }
 
-// restartSyscall restarts a call that an ignored signal has ended: untraced, it would not have.
+// restartSyscall restarts a call that an ignored signal has interrupted, which happens only under a tracer.
 func (t *task) restartSyscall() {
-	const restartUnlessHandled = 514
+	const restartUnlessHandled = 514 // ERESTARTNOHAND
 	if t.atSyscallExit() && -t.regs.Rax == uint64(unix.EINTR) {
 		t.regs.Rax = ^uint64(restartUnlessHandled - 1)
 	}
@@ -79,37 +80,9 @@ func (t *task) enterHandler(step ptrace.SignalInfo) error {
 }
 
 func sysSigreturn(t *task) error {
-	t.onReturn(func() error {
+	t.tryOnReturn(func() error {
 		defer t.timers.noteReturn()
 		return t.enter()
 	})
 	return nil
-}
-
-// isolate undoes what the first process inherited of its caller's signals and stack limit.
-func (t *task) isolate() error {
-	const usualStack = 8 << 20
-	var stack unix.Rlimit
-	if err := unix.Prlimit(int(t.Thread), unix.RLIMIT_STACK, nil, &stack); err != nil {
-		return err
-	}
-	stack.Cur = min(usualStack, stack.Max)
-	if err := unix.Prlimit(int(t.Thread), unix.RLIMIT_STACK, &stack, nil); err != nil {
-		return err
-	}
-	ignored, err := t.Status("SigIgn", 16)
-	if err != nil {
-		return err
-	}
-	var resets []call
-	for signal := syscall.Signal(1); signal <= 64; signal++ {
-		if ptrace.SignalSet(ignored)&ptrace.SetOf(signal) != 0 {
-			// The scratch space is still zero, which reads as the default action.
-			resets = append(resets, call{unix.SYS_RT_SIGACTION, uint64(signal), t.scratch(), 0, 8})
-		}
-	}
-	if _, err := t.inject(resets...); err != nil {
-		return err
-	}
-	return t.SetBlocked(0)
 }

@@ -45,13 +45,13 @@ func (stepper) handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (
 		s.restarted = false
 		return true, nil
 	case isStep(signal):
-		// The CPU stops after each round of a rep, which is one instruction.
+		// The CPU stops after each iteration of a rep, which is one instruction.
 		if !s.inst.Repeats || t.regs.Rip != s.from {
 			t.counted++
 		}
 		return true, nil
 	case stop.Signal == unix.SIGTRAP && isFault(signal):
-		t.counted++ // a breakpoint stops the program after itself
+		t.counted++ // a breakpoint traps after it completes
 	}
 	return false, nil
 }
@@ -59,12 +59,13 @@ func (stepper) handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (
 var decoders = sync.Pool{New: func() any { return new(x86.Decoder) }}
 
 func (stepper) resumeMode(t *task) (ptrace.ResumeMode, error) {
-	const firstRestart, lastRestart = 512, 516 // the kernel's own error numbers
+	const firstRestart, lastRestart = 512, 516 // ERESTARTSYS to ERESTART_RESTARTBLOCK
 	s := &t.stepping
 	if t.inSyscall {
 		return ptrace.ToSyscall, nil
 	}
-	if errno := -t.regs.Rax; t.regs.Orig_rax != noSyscall && errno >= firstRestart && errno <= lastRestart {
+	errno := -t.regs.Rax
+	if t.regs.Orig_rax != noSyscall && errno >= firstRestart && errno <= lastRestart {
 		s.restarted = true
 		return ptrace.ToSyscall, nil
 	}
@@ -73,7 +74,8 @@ func (stepper) resumeMode(t *task) (ptrace.ResumeMode, error) {
 	for {
 		code := make([]byte, x86.MaxLen)
 		n, _ := t.ReadAt(code, int64(t.regs.Rip))
-		s.from, s.inst = t.regs.Rip, decoder.Decode(code[:n])
+		s.from = t.regs.Rip
+		s.inst = decoder.Decode(code[:n])
 		switch {
 		case s.inst.Kind == x86.Syscall:
 			return ptrace.ToSyscall, t.unmask()

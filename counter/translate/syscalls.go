@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -14,16 +15,14 @@ import (
 	"tracker/counter/ptrace"
 )
 
-// A rule stands between a program and one of its system calls. All calls
-// without a rule go straight to the kernel.
+// A rule intercepts one system call. Calls without a rule go straight to the kernel.
 type rule struct {
 	apply func(*task) error
-	when  condition // unless the rule is there whenClocked
-	set   ruleSet   // always, unless it says otherwise
+	when  condition // nil for every call; ignored if the rule is installed as whenClocked
+	set   ruleSet   // 0 means always
 }
 
-// A ruleSet names rules that get a seccomp filter together. Those that most
-// programs never need are installed when one first might.
+// A ruleSet names rules that share a seccomp filter. Rules that most programs never need are installed on demand.
 type ruleSet uint8
 
 const (
@@ -37,11 +36,10 @@ const (
 
 var rules map[uint64]rule
 
-// The rules install filters, which are built from the rules, so a plain
-// initializer would be a cycle.
+// The rules install filters, which are built from the rules, so a plain initializer would be a cycle.
 func init() {
 	rules = map[uint64]rule{
-		codecache.TrapSyscall: {apply: sysGetpid}, // when it is no trap
+		codecache.TrapSyscall: {apply: sysGetpid}, // getpid, when the program itself calls it
 
 		unix.SYS_MMAP:          {apply: sysMmap},
 		unix.SYS_MUNMAP:        {apply: sysMunmap, when: belowHeap(0)},
@@ -64,7 +62,7 @@ func init() {
 		unix.SYS_SCHED_GETAFFINITY: {apply: sysAffinity},
 		unix.SYS_SCHED_SETAFFINITY: {apply: sysAffinity},
 
-		// Kernels and containers differ in having these, and libc does without.
+		// Not every kernel or container has these, and libc works without them.
 		unix.SYS_CLONE3: {apply: notImplemented},
 		unix.SYS_RSEQ:   {apply: notImplemented},
 
@@ -82,21 +80,64 @@ func init() {
 		unix.SYS_GETRANDOM:  {apply: sysGetrandom},
 		unix.SYS_READ:       {apply: sysRead, set: onceRandomIsOpen},
 		unix.SYS_PREAD64:    {apply: sysRead, set: onceRandomIsOpen},
+
+		// An isolated command stops at these for Result.Probed.
+		unix.SYS_ACCESS:     {apply: takesPath(0), set: whenIsolated | oncePIDKnown},
+		unix.SYS_FACCESSAT:  {apply: takesPath(1), set: whenIsolated | oncePIDKnown},
+		unix.SYS_FACCESSAT2: {apply: takesPath(1), set: whenIsolated | oncePIDKnown},
+		unix.SYS_STATX:      {apply: takesPath(1), set: whenIsolated | oncePIDKnown},
+
+		unix.SYS_CHDIR:              {apply: takesPath(0), set: oncePIDKnown},
+		unix.SYS_GETPPID:            {apply: sysGetpid},
+		unix.SYS_GETTID:             {apply: sysGetpid},
+		unix.SYS_SETSID:             {apply: sysGetpid},
+		unix.SYS_GETPGRP:            {apply: returnsGroup},
+		unix.SYS_GETPGID:            {apply: sysGetpgid},
+		unix.SYS_GETSID:             {apply: sysGetpgid},
+		unix.SYS_WAIT4:              {apply: sysWait4},
+		unix.SYS_WAITID:             {apply: sysWaitid},
+		unix.SYS_CAPGET:             {apply: sysCapabilities},
+		unix.SYS_CAPSET:             {apply: sysCapabilities},
+		unix.SYS_KILL:               {apply: takesIDs(0)},
+		unix.SYS_TKILL:              {apply: takesIDs(0)},
+		unix.SYS_TGKILL:             {apply: takesIDs(0, 1)},
+		unix.SYS_RT_SIGQUEUEINFO:    {apply: takesIDs(0)},
+		unix.SYS_RT_TGSIGQUEUEINFO:  {apply: takesIDs(0, 1)},
+		unix.SYS_SETPGID:            {apply: takesIDs(0, 1)},
+		unix.SYS_PIDFD_OPEN:         {apply: takesIDs(0)},
+		unix.SYS_PROCESS_VM_READV:   {apply: takesIDs(0)},
+		unix.SYS_PROCESS_VM_WRITEV:  {apply: takesIDs(0)},
+		unix.SYS_PRLIMIT64:          {apply: takesIDs(0), when: nonZero(0)},
+		unix.SYS_GETPRIORITY:        {apply: takesIDs(1), when: nonZero(1)},
+		unix.SYS_SETPRIORITY:        {apply: takesIDs(1), when: nonZero(1)},
+		unix.SYS_SCHED_GETSCHEDULER: {apply: takesIDs(0), when: nonZero(0)},
+		unix.SYS_SCHED_SETSCHEDULER: {apply: takesIDs(0), when: nonZero(0)},
+		unix.SYS_SCHED_GETPARAM:     {apply: takesIDs(0), when: nonZero(0)},
+		unix.SYS_SCHED_SETPARAM:     {apply: takesIDs(0), when: nonZero(0)},
+
+		unix.SYS_CLOCK_GETTIME: {apply: sysClockGettime, when: nonZero(0), set: always | whenClocked},
+		unix.SYS_GETTIMEOFDAY:  {apply: sysGettimeofday, set: whenClocked},
+		unix.SYS_TIME:          {apply: sysTime, set: whenClocked},
+		unix.SYS_GETRUSAGE:     {apply: sysGetrusage, set: whenClocked},
+		unix.SYS_TIMES:         {apply: sysTimes, set: whenClocked},
+
+		unix.SYS_NANOSLEEP:       timedWait{0, time.Nanosecond, 0}.rule(),
+		unix.SYS_CLOCK_NANOSLEEP: timedWait{2, time.Nanosecond, 0}.rule(),
+		unix.SYS_FUTEX:           timedWait{3, time.Nanosecond, unix.ETIMEDOUT}.rule(),
+		unix.SYS_SELECT:          timedWait{4, time.Microsecond, 0}.rule(),
+		unix.SYS_PSELECT6:        timedWait{4, time.Nanosecond, 0}.rule(),
+		unix.SYS_POLL:            timedWait{2, time.Millisecond, 0}.rule(),
+		unix.SYS_PPOLL:           timedWait{2, time.Nanosecond, 0}.rule(),
+		unix.SYS_EPOLL_WAIT:      timedWait{3, time.Millisecond, 0}.rule(),
+		unix.SYS_EPOLL_PWAIT:     timedWait{3, time.Millisecond, 0}.rule(),
+		unix.SYS_RT_SIGTIMEDWAIT: {apply: sysSigtimedwait},
+		unix.SYS_RESTART_SYSCALL: {apply: awaitExpiry},
 	}
-	addProcessIDRules(rules)
-	// An isolated command stops at these for the list of its files.
-	for _, number := range []uint64{unix.SYS_ACCESS, unix.SYS_FACCESSAT, unix.SYS_FACCESSAT2, unix.SYS_STATX} {
-		probe := rules[number]
-		probe.set |= whenIsolated
-		rules[number] = probe
-	}
-	addClockRules(rules)
-	addInstructionClockRules(rules)
 }
 
 func (t *task) applyRule() error {
 	r, ok := rules[t.regs.Orig_rax]
-	if !ok { // a filter of the program's own asked for a tracer
+	if !ok { // the program's own seccomp filter asked for a tracer
 		return notImplemented(t)
 	}
 	if err := t.listFile(); err != nil {
@@ -105,7 +146,7 @@ func (t *task) applyRule() error {
 	return r.apply(t)
 }
 
-// listFile shows a call to the run's list of files, before a rule changes it.
+// listFile reports a call to the run's file list, before a rule changes the arguments.
 func (t *task) listFile() error {
 	call := ptrace.Call{Number: t.regs.Orig_rax}
 	for i := range call.Args {
@@ -113,7 +154,7 @@ func (t *task) listFile() error {
 	}
 	needsResult, err := t.run.files.Enter(t.Thread, call)
 	if needsResult {
-		t.onReturn(func() error { t.run.files.Leave(t.Thread, int64(t.regs.Rax)); return nil })
+		t.onReturn(func() { t.run.files.Leave(t.Thread, int64(t.regs.Rax)) })
 	}
 	return err
 }
@@ -126,12 +167,21 @@ func (t *task) arg(i int) uint64 { return *argument(&t.regs, i) }
 
 // setArg changes an argument for the kernel, but not for the program.
 func (t *task) setArg(i int, value uint64) {
-	own := t.arg(i)
-	t.onReturn(func() error { *argument(&t.regs, i) = own; return nil })
+	original := t.arg(i)
+	t.onReturn(func() { *argument(&t.regs, i) = original })
 	*argument(&t.regs, i) = value
 }
 
-func (t *task) onReturn(action func() error) { t.afterSyscall = append(t.afterSyscall, action) }
+// onReturn has an action run when the current system call returns. The last one registered runs first.
+func (t *task) onReturn(action func()) {
+	t.tryOnReturn(func() error {
+		action()
+		return nil
+	})
+}
+
+// tryOnReturn is onReturn for an action that can fail.
+func (t *task) tryOnReturn(action func() error) { t.afterSyscall = append(t.afterSyscall, action) }
 
 func (t *task) finishSyscall() error {
 	actions := t.afterSyscall
@@ -144,13 +194,13 @@ func (t *task) finishSyscall() error {
 	return nil
 }
 
-// returnValue gives the call a result without making it.
+// returnValue skips the system call, and sets its result.
 func (t *task) returnValue(result uint64) error {
 	t.regs.Orig_rax, t.regs.Rax = noSyscall, result
 	return nil
 }
 
-// returnBytes fills a buffer, and gives the call the length as its result.
+// returnBytes skips the system call, fills a buffer, and sets the result to the length.
 func (t *task) returnBytes(addr uint64, data []byte) error {
 	if _, err := t.WriteAt(data, int64(addr)); err != nil {
 		return t.returnErrno(unix.EFAULT)
@@ -179,22 +229,22 @@ func sysClone(t *task) error {
 	}
 	t.run.pin.unpin()
 	t.forking = t.cloneFlags()&unix.CLONE_THREAD == 0
-	t.onReturn(func() error { t.forking = false; return nil })
+	t.onReturn(func() { t.forking = false })
 	return returnsID(t)
 }
 
 func sysExec(pathArg int) func(*task) error {
 	return func(t *task) error {
-		t.run.pin.unpin() // exec gives any thread but the first another ID
+		t.run.pin.unpin() // exec changes the ID of any thread but the leader
 		return t.rewritePath(pathArg, t.shortPath(pathArg))
 	}
 }
 
-// onlyStop is the rule for a call that the tracer needs only to see. An exit is
-// one: it tells where the thread ended even if a kill robs it of its last stop.
+// onlyStop is the rule for a call that the tracer only needs to see. For exit, the stop shows where the thread
+// ended even if a kill makes it skip its Exiting stop.
 func onlyStop(*task) error { return nil }
 
-// sysMlockall keeps a program from making the counter's sparse files resident.
+// sysMlockall does nothing: the real call would make the counter's sparse files resident.
 func sysMlockall(t *task) error { return t.returnValue(0) }
 
 var errUsesGS = refuse(useAnother, "it uses the gs segment register, which the counter needs for itself")
@@ -207,7 +257,7 @@ func sysArchPrctl(t *task) error {
 	return nil
 }
 
-// shortPath reads a path argument that fits the scratch space, or gives "".
+// shortPath reads a path argument, or returns "" if the path does not fit the scratch space.
 func (t *task) shortPath(arg int) string {
 	buffer := make([]byte, scratchSize)
 	n, _ := t.ReadAt(buffer, int64(t.arg(arg)))
@@ -220,9 +270,10 @@ func (t *task) shortPath(arg int) string {
 func sysOpen(pathArg int) func(*task) error {
 	return func(t *task) error {
 		path := t.shortPath(pathArg)
-		switch writes := t.arg(pathArg+1)&unix.O_ACCMODE != unix.O_RDONLY; {
+		writes := t.arg(pathArg+1)&unix.O_ACCMODE != unix.O_RDONLY
+		switch {
 		case path == "/dev/urandom" || path == "/dev/random":
-			t.onReturn(func() error { return t.installFilter(onceRandomIsOpen) })
+			t.tryOnReturn(func() error { return t.installFilter(onceRandomIsOpen) })
 		case writes && strings.HasPrefix(path, "/proc/") && strings.HasSuffix(path, "/mem"):
 			return refuse(usePerf, "it opens %s to write, which may change code at run time", path)
 		}

@@ -19,30 +19,29 @@ type task struct {
 	ptrace.Thread
 	run     *run
 	space   *addressSpace
-	index   int      // its place among the threads of the run
+	index   int      // among the run's live threads; selects its scratch space and counter area
 	filters *ruleSet // the rules that its process has a seccomp filter for
-	execs   int      // how many it ran before this one
+	execs   int      // how many programs the thread ran before this one
 	random  *rand.ChaCha8
 
 	// regs are read at each stop, and written when the thread is resumed.
-	regs      unix.PtraceRegs
-	inSyscall bool
-	forking   bool // it is starting a process, which the tracer has yet to meet
-	// afterSyscall runs, last first, when the present system call returns.
-	afterSyscall []func() error
-	// outsideEngine is set while the thread is not the engine's: on its way into a
-	// signal handler, or about to fault on an address that holds no code.
+	regs         unix.PtraceRegs
+	inSyscall    bool
+	forking      bool           // it is starting a process whose Spawn has not been reported yet
+	afterSyscall []func() error // see onReturn
+	// outsideEngine is set while the thread is on its way into a signal handler, or about to fault at an address
+	// without code.
 	outsideEngine bool
-	// heldSignals signals wait while the thread steps to where a handler can interrupt it.
+	// heldSignals wait while the thread steps to an instruction boundary of the program.
 	heldSignals []ptrace.SignalInfo
 	expiry      expiry // of its last wait
 	timers      timerState
-	// savedMask is the program's signal mask, while the thread has another.
+	// savedMask is the program's signal mask, while the tracer has replaced it.
 	savedMask *ptrace.SignalSet
 
-	counted        uint64        // by the tracer; wraps around when the engine has counted ahead
+	counted        uint64        // by the tracer; wraps around when an overcount is subtracted
 	countedEarlier uint64        // in the programs that it ran before
-	systemTime     time.Duration // what getrusage shows next, where the tracer answers it
+	systemTime     time.Duration // what the tracer's getrusage shows next
 
 	translation translatorState
 	stepping    stepperState
@@ -51,19 +50,24 @@ type task struct {
 // join adds the task to its run and an address space.
 func (t *task) join(s *addressSpace) error {
 	r := t.run
-	if t.index = slices.Index(r.byIndex, nil); t.index < 0 {
-		t.index, r.byIndex = len(r.byIndex), append(r.byIndex, nil)
+	t.index = slices.Index(r.byIndex, nil)
+	if t.index < 0 {
+		t.index = len(r.byIndex)
+		r.byIndex = append(r.byIndex, nil)
 	}
 	if t.index >= maxThreads {
 		return refuse("give it fewer, or "+usePerf, "it has more than %d threads at once", maxThreads)
 	}
-	r.byIndex[t.index], r.tasks[t.Thread], t.space = t, t, s
+	r.byIndex[t.index] = t
+	r.tasks[t.Thread] = t
+	t.space = s
+	t.timers.deliveries = map[timerID]*delivery{}
 	t.random = randomStream(r.ids.virtual(int32(t.Thread)), t.execs)
 	s.threads++
 	return r.engine.addThread(t)
 }
 
-// finish accounts for a thread that is gone, or that runs another program now.
+// finish collects the count of a thread that has exited or called exec.
 func (t *task) finish() {
 	r := t.run
 	delete(r.tasks, t.Thread)
@@ -74,26 +78,27 @@ func (t *task) finish() {
 }
 
 func (t *task) enter() error {
-	t.outsideEngine, t.regs.Orig_rax = false, noSyscall
+	t.outsideEngine = false
+	t.regs.Orig_rax = noSyscall
 	return t.run.engine.enter(t)
 }
 
 func (t *task) resume(signal syscall.Signal) (err error) {
-	var pace ptrace.ResumeMode
+	var mode ptrace.ResumeMode
 	switch {
 	case t.outsideEngine:
-		pace = ptrace.SingleStep
+		mode = ptrace.SingleStep
 	case len(t.heldSignals) > 0:
 		if err := t.mask(^faults, ptrace.SetOf(unix.SIGTRAP)); err != nil {
 			return err
 		}
-		pace = ptrace.SingleStep
+		mode = ptrace.SingleStep
 	case t.timers.grace != 0:
-		pace = t.graceResumeMode()
+		mode = t.graceResumeMode()
 	case t.inSyscall && len(t.afterSyscall) > 0:
-		pace = ptrace.ToSyscall
+		mode = ptrace.ToSyscall
 	default:
-		if pace, err = t.run.engine.resumeMode(t); err != nil {
+		if mode, err = t.run.engine.resumeMode(t); err != nil {
 			return err
 		}
 	}
@@ -101,7 +106,7 @@ func (t *task) resume(signal syscall.Signal) (err error) {
 		return err
 	}
 	t.run.pin.resumed(t.Thread)
-	return t.Resume(pace, signal)
+	return t.Resume(mode, signal)
 }
 
 // mask changes which signals are blocked, until unmask.
@@ -118,11 +123,12 @@ func (t *task) mask(block, unblock ptrace.SignalSet) error {
 }
 
 func (t *task) unmask() error {
-	own := t.savedMask
-	if t.savedMask = nil; own == nil {
+	if t.savedMask == nil {
 		return nil
 	}
-	return t.SetBlocked(*own)
+	own := *t.savedMask
+	t.savedMask = nil
+	return t.SetBlocked(own)
 }
 
 // peek reads a value of fixed size from the task's memory.

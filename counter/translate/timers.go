@@ -11,22 +11,21 @@ import (
 	"tracker/counter/ptrace"
 )
 
-// Delivering a signal takes several stops. A timer that is faster than those
-// would have the next signal ready each time, and the program would never run.
-// So such a signal is deferred once: it is blocked, which makes the kernel queue
-// it again, and the thread gets a respite about as long as the last delivery.
-// The respite ends at a system call, so the program never sees the changed mask.
+// Delivering a signal takes several stops. A timer that is faster than that would always have its next signal ready,
+// and starve the program. Such a signal is therefore deferred once: the tracer blocks it, which makes the kernel
+// queue it again, and gives the thread a grace period about as long as the last delivery. The grace period ends
+// at a system call, so the program never sees the changed mask.
 const (
 	minGrace = 100 * time.Microsecond
 	maxGrace = 5 * time.Millisecond
-	// A signal this soon after the last is deferred whatever that seemed to cost:
-	// the tracer cannot time the switches to and from the thread.
+	// A signal this soon after the last one is deferred however short the last delivery seemed, because the tracer
+	// cannot time the context switches.
 	minSignalGap = time.Millisecond
 )
 
 type timerID struct{ signal, id int32 }
 
-// A delivery is the last signal that one timer got through to a thread.
+// A delivery is the last signal that one timer delivered to a thread.
 type delivery struct {
 	at           time.Time
 	nextDeferred bool
@@ -37,22 +36,22 @@ type timerState struct {
 	latest          *delivery
 	signals         ptrace.SignalSet // of all the deliveries
 	handlerReturned time.Time
-	grace           time.Duration // zero unless the thread is having one
+	grace           time.Duration // zero outside a grace period
 }
 
-// timerOf gives false for a signal that no timer sent.
+// timerOf returns false for a signal that no timer sent.
 func timerOf(info ptrace.SignalInfo) (timerID, bool) {
-	const byTimer, byKernel = -2, 0x80
+	const siTimer, siKernel = -2, 0x80
 	switch syscall.Signal(info.Signal) {
 	case unix.SIGALRM, unix.SIGVTALRM, unix.SIGPROF:
-		if info.Code == byKernel {
+		if info.Code == siKernel {
 			return timerID{info.Signal, -1}, true
 		}
 	}
-	return timerID{info.Signal, int32(info.Source)}, info.Code == byTimer
+	return timerID{info.Signal, int32(info.Source)}, info.Code == siTimer
 }
 
-// deferSignal starts a respite if the signal would starve the thread.
+// deferSignal starts a grace period if the signal would starve the thread.
 func (t *task) deferSignal(info ptrace.SignalInfo) (deferred bool, err error) {
 	s := &t.timers
 	timer, ok := timerOf(info)
@@ -62,7 +61,7 @@ func (t *task) deferSignal(info ptrace.SignalInfo) (deferred bool, err error) {
 	last := s.deliveries[timer]
 	cost, starving := s.starves(last)
 	if starving && t.atSyscallExit() {
-		// The system call may have waited for the handler, or promise that it has run.
+		// The system call may have waited for the handler, or may guarantee that the handler has run.
 		caught, err := t.catches(syscall.Signal(info.Signal))
 		if err != nil {
 			return false, err
@@ -70,12 +69,10 @@ func (t *task) deferSignal(info ptrace.SignalInfo) (deferred bool, err error) {
 		starving = !caught
 	}
 	if starving {
-		last.nextDeferred, s.grace = true, min(max(cost, minGrace), maxGrace)
+		last.nextDeferred = true
+		s.grace = min(max(cost, minGrace), maxGrace)
 		t.restartSyscall()
 		return true, t.mask(s.signals, 0)
-	}
-	if s.deliveries == nil {
-		s.deliveries = map[timerID]*delivery{}
 	}
 	s.latest = &delivery{at: time.Now()}
 	s.deliveries[timer] = s.latest
@@ -83,7 +80,7 @@ func (t *task) deferSignal(info ptrace.SignalInfo) (deferred bool, err error) {
 	return false, nil
 }
 
-// starves reports whether the thread has had less time since a delivery than that cost.
+// starves reports whether the thread has run for less time since the last delivery than that delivery took.
 func (s *timerState) starves(last *delivery) (cost time.Duration, starving bool) {
 	if last == nil || last.nextDeferred {
 		return 0, false
@@ -92,16 +89,16 @@ func (s *timerState) starves(last *delivery) (cost time.Duration, starving bool)
 	return cost, time.Since(last.at)-cost < max(cost, minSignalGap)
 }
 
-// noteReturn marks the end of a handler.
+// noteReturn is called when a signal handler returns.
 func (s *timerState) noteReturn() {
 	s.handlerReturned = time.Now()
 	if s.latest != nil {
-		s.latest.nextDeferred = false // under SA_NODEFER the handler had that respite, not the code after it
+		s.latest.nextDeferred = false // under SA_NODEFER the handler used up the grace period
 	}
 }
 
-// A signal that is pending undoes a fork, and keeps a sleep from getting any shorter.
-// Neither call shows the mask, so a respite lasts through them.
+// A pending signal restarts a fork, and keeps a sleep from making progress. Neither call reveals the signal mask,
+// so a grace period lasts through them.
 func isFork(number uint64) bool {
 	return number == unix.SYS_CLONE || number == unix.SYS_FORK || number == unix.SYS_VFORK
 }
@@ -110,7 +107,7 @@ func isSleep(number uint64) bool {
 	return number == unix.SYS_NANOSLEEP || number == unix.SYS_CLOCK_NANOSLEEP || number == unix.SYS_SELECT
 }
 
-// endGrace comes first at every stop.
+// endGrace must be called first at every stop.
 func (t *task) endGrace() error {
 	if t.timers.grace == 0 || t.inSyscall && (isFork(t.regs.Orig_rax) || isSleep(t.regs.Orig_rax)) {
 		return nil
@@ -121,7 +118,7 @@ func (t *task) endGrace() error {
 
 // graceResumeMode makes sure that the thread stops again soon.
 func (t *task) graceResumeMode() ptrace.ResumeMode {
-	if !t.inSyscall || !isFork(t.regs.Orig_rax) { // an interruption too would undo a fork
+	if !t.inSyscall || !isFork(t.regs.Orig_rax) { // an interrupt would restart a fork too
 		t.run.tree.InterruptAfter(t.Thread, t.timers.grace)
 	}
 	return ptrace.ToSyscall

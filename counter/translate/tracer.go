@@ -11,8 +11,7 @@ import (
 	"tracker/counter/ptrace"
 )
 
-// An engine executes the program's instructions, and counts them. All else
-// about a run is the same for every engine.
+// An engine executes and counts the program's instructions. The rest of a run is the same for every engine.
 type engine interface {
 	// addThread prepares a thread that has joined an address space.
 	addThread(t *task) error
@@ -20,20 +19,20 @@ type engine interface {
 	load(t *task) error
 	// collect completes t.counted for a thread that has left its address space.
 	collect(t *task)
-	// uncollected is what t.counted lacks, for a thread of a clocked run that
-	// is in a system call or has the program's registers.
+	// uncollected is what t.counted lacks. The run must be clocked, and the thread in a system call or at an
+	// instruction boundary of the program.
 	uncollected(t *task) uint64
 	// close ends the run, when no thread is left.
 	close()
-	// unmapped tells that code may have gone from the address space.
+	// unmapped is called when code may have left the address space.
 	unmapped(t *task) error
 
-	// enter takes over a thread whose registers are the program's.
+	// enter takes over a thread whose registers hold the program's values.
 	enter(t *task) error
-	// leave makes the registers the program's, for a signal handler to see. It
-	// gives false if the thread must first take another step.
+	// leave restores the program's registers for a signal handler. It returns false if the thread must first take
+	// another step.
 	leave(t *task, signal *ptrace.SignalInfo) bool
-	// handleStop handles a stop of the engine's own, and gives false for any other.
+	// handleStop handles a stop that the engine caused, and returns false for any other.
 	handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error)
 	// resumeMode says how to resume a thread that runs the program's instructions.
 	resumeMode(t *task) (ptrace.ResumeMode, error)
@@ -52,7 +51,7 @@ type run struct {
 	clocked      bool // all clocks show instructions
 	tree         *ptrace.Tree
 	tasks        map[ptrace.Thread]*task
-	byIndex      []*task // nil where one has ended
+	byIndex      []*task // nil where a task has ended
 	ids          processIDs
 	clock        virtualClock
 	pin          cpuPin
@@ -78,7 +77,8 @@ func (r *run) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
 	if stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Signaled {
 		r.pin.stopped(t.Thread)
 	}
-	t.inSyscall = stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Spawn || stop.Kind == ptrace.Syscall && !t.inSyscall
+	t.inSyscall = stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Spawn ||
+		stop.Kind == ptrace.Syscall && !t.inSyscall
 	if err := t.endGrace(); err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (r *run) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
 	return t.resume(signal)
 }
 
-// respond gives the signal with which the thread goes on.
+// respond returns the signal with which to resume the thread.
 func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err error) {
 	var info ptrace.SignalInfo
 	if stop.Signal != 0 {
@@ -104,7 +104,7 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 		info, t.heldSignals = t.heldSignals[0], t.heldSignals[1:]
 		return t.prepareSignal(info)
 	}
-	if claimed, err := r.engine.handleStop(t, stop, info); claimed || err != nil {
+	if handled, err := r.engine.handleStop(t, stop, info); handled || err != nil {
 		return 0, err
 	}
 	switch stop.Kind {
@@ -113,7 +113,7 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 	case ptrace.Syscall:
 		return 0, t.finishSyscall()
 	case ptrace.Exiting:
-		if child := ptrace.Thread(t.regs.Rax); t.forking && child > 0 { // killed before it could tell of its child
+		if child := ptrace.Thread(t.regs.Rax); t.forking && child > 0 { // killed before its Spawn stop
 			r.tree.Adopt(child)
 			return 0, r.spawn(t, child)
 		}
@@ -134,11 +134,13 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 
 func (r *run) exec(stop ptrace.Stop) error {
 	t := &task{Thread: stop.Thread, run: r}
-	before, first := r.tasks[stop.Other], len(r.tasks) == 0
+	first := len(r.tasks) == 0
 	if !first {
-		t.filters, t.execs = before.filters, before.execs+1
+		before := r.tasks[stop.Other]
+		t.filters = before.filters
+		t.execs = before.execs + 1
 		r.end(stop.Other)
-		r.end(stop.Thread) // a thread that calls exec takes the place of its process's first
+		r.end(stop.Thread) // a thread that calls exec replaces the leader of its process
 		t.countedEarlier = before.countedEarlier + before.counted
 	}
 	if err := t.Registers(&t.regs); err != nil {
@@ -175,12 +177,13 @@ func (r *run) startChild(parent *task, thread ptrace.Thread) error {
 	if err := t.Registers(&t.regs); err != nil {
 		return err
 	}
-	if own := parent.savedMask; own != nil { // it has inherited the mask of a respite
+	if own := parent.savedMask; own != nil { // the child has inherited the mask of a grace period
 		if err := t.SetBlocked(*own); err != nil {
 			return err
 		}
 	}
-	flags, s := parent.cloneFlags(), parent.space
+	flags := parent.cloneFlags()
+	s := parent.space
 	if flags&unix.CLONE_THREAD == 0 {
 		filters := *parent.filters
 		t.filters = &filters

@@ -20,9 +20,9 @@ type translator struct {
 
 type translatorState struct {
 	area       *codecache.Area
-	overcounts map[codecache.Overcount]uint64 // how often each was taken back, for the profile
+	overcounts map[codecache.Overcount]uint64 // how often each was subtracted, for the profile
 	started    time.Time
-	interval   time.Duration // from then until the counters are next observed
+	interval   time.Duration // from started until the counters are next observed
 }
 
 func (e *translator) enter(t *task) error {
@@ -39,12 +39,13 @@ func (e *translator) enter(t *task) error {
 		return refusalOf(err)
 	}
 	t.regs.Rsp -= codecache.SlotSize
-	t.translation.area.RAX, t.translation.area.TotalBefore = t.regs.Rax, t.countedEarlier+t.counted
+	t.translation.area.RAX = t.regs.Rax
+	t.translation.area.TotalBefore = t.countedEarlier + t.counted
 	return nil
 }
 
-// enterNonCode deals with a jump to an address that has no code to translate.
-// Unless the CPU would run something there, the thread is left to fault.
+// enterNonCode handles a jump to an address that has no code to translate. It refuses the program if the address
+// is executable, and otherwise lets the thread fault.
 func (t *task) enterNonCode() error {
 	r, err := t.vmaAt(t.regs.Rip)
 	switch {
@@ -52,7 +53,7 @@ func (t *task) enterNonCode() error {
 		return err
 	case !r.executable() || reserved(t.regs.Rip, 1):
 		if codecache.Inside(t.regs.Rip) {
-			t.regs.Rip = codecache.TableBase // which is as little the program's, and cannot run
+			t.regs.Rip = codecache.TableBase // not the program's memory either, and not executable
 		}
 		t.outsideEngine = true
 		return nil
@@ -93,21 +94,22 @@ func (e *translator) handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalI
 	return false, nil
 }
 
-// dispatch answers a trap from translated code.
+// dispatch handles a trap from translated code: it links an edge, fills a miss in the lookup table, or emulates an
+// instruction.
 func (e *translator) dispatch(t *task) error {
 	s, header := t.space, t.translation.area.Header
 	trap, err := s.cache.Trap(header, t.regs.Rsp, t)
 	if err != nil {
 		return refusalOf(err)
 	}
-	t.regs.Rax, t.regs.Rcx, t.regs.R11, t.regs.Orig_rax = header.RAX, header.RCX, header.R11, noSyscall
+	t.regs.Rax, t.regs.Rcx, t.regs.R11 = header.RAX, header.RCX, header.R11
+	t.regs.Orig_rax = noSyscall
 	moving := s.threads == 1 && s.cache.Full()
 	if !trap.Emulate && !moving && slices.Contains(s.attached, trap.Module) {
 		t.regs.Rip, err = s.cache.Link(trap, t)
 		return refusalOf(err)
 	}
-	t.regs.Rip, t.regs.Rsp = trap.Addr, t.regs.Rsp+trap.Slots*codecache.SlotSize
-	t.subtract(trap.Overcount)
+	t.restore(codecache.Position{Addr: trap.Addr, Slots: trap.Slots, Overcount: trap.Overcount})
 	header.Reason = 0
 	if trap.Emulate {
 		err = t.emulate(trap.Inst)
@@ -137,16 +139,17 @@ func (e *translator) leave(t *task, signal *ptrace.SignalInfo) bool {
 	return true
 }
 
-// restore gives the task the program's registers at a position.
+// restore sets the task's registers and count to the program's state at a position.
 func (t *task) restore(p codecache.Position) {
 	if p.RAXSpilled {
 		t.regs.Rax = t.translation.area.RAX
 	}
-	t.regs.Rip, t.regs.Rsp = p.Addr, t.regs.Rsp+p.Slots*codecache.SlotSize
+	t.regs.Rip = p.Addr
+	t.regs.Rsp += p.Slots * codecache.SlotSize
 	t.subtract(p.Overcount)
 }
 
-// observePeriodically lets a long process gain from its own profile.
+// observePeriodically lets a long-running process benefit from its own profile.
 func (t *task) observePeriodically() {
 	if s := &t.translation; time.Since(s.started) > s.interval {
 		s.interval = 4 * time.Since(s.started)

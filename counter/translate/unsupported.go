@@ -10,14 +10,9 @@ import (
 
 var errPlatform = errors.New("the translate counter needs Linux on x86-64")
 
-// Counter cannot be made on this platform.
+// A Counter cannot be made on this platform.
 type Counter struct{ counter.Counter }
 
-// New fails on this platform.
-func New() (*Counter, error) { return nil, errPlatform }
-
-// NewV3 fails on this platform.
-func NewV3() (*Counter, error) { return nil, errPlatform }
-
-// Stepper is never reached on this platform.
+func New() (*Counter, error)         { return nil, errPlatform }
+func NewV3() (*Counter, error)       { return nil, errPlatform }
 func (c *Counter) Stepper() *Counter { return c }

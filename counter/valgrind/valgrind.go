@@ -20,7 +20,7 @@ import (
 // Name selects this counter.
 const Name = "valgrind"
 
-// A Counter implements counter.Counter.
+// A Counter runs each command under cachegrind.
 type Counter struct {
 	path, identity string
 }
@@ -60,8 +60,10 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 	counts, log := filepath.Join(dir, "counts"), filepath.Join(dir, "log")
 	literal := strings.NewReplacer("%", "%%").Replace
 	process := newProcess(cmd)
-	cmd.Args = append([]string{c.path, "--command-line-only=yes", "--tool=cachegrind", "--cache-sim=no", "--vgdb=no", "--quiet",
-		"--cachegrind-out-file=" + literal(counts), "--log-file=" + literal(log), "--", cmd.Path}, cmd.Args[1:]...)
+	cmd.Args = append([]string{
+		c.path, "--command-line-only=yes", "--tool=cachegrind", "--cache-sim=no", "--vgdb=no", "--quiet",
+		"--cachegrind-out-file=" + literal(counts), "--log-file=" + literal(log), "--", cmd.Path,
+	}, cmd.Args[1:]...)
 	cmd.Path = c.path
 	result, err := ptrace.Run(ctx, cmd, 0, process.handle)
 	if err != nil {
@@ -77,8 +79,8 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Resul
 			Remedy: "before 3.20 it cannot read clang's DWARF 5, so strip, build with -gdwarf-4, or change --counter",
 		}
 	}
-	result.Files = slices.DeleteFunc(process.files.Paths(), isPreloaded)
-	result.Probed = process.files.Probed()
+	result.Files, result.Probed = process.files.Paths()
+	result.Files = slices.DeleteFunc(result.Files, isPreloaded)
 	result.Instructions, err = strconv.ParseUint(string(match[1]), 10, 64)
 	return result, err
 }
@@ -102,10 +104,10 @@ func newProcess(cmd counter.Command) *process {
 	return p
 }
 
-// isValgrindCall tells valgrind's opens from the program's. It makes all of its own with one
-// instruction, and passes on the program's, which may block, with another. The first
-// is its own, since it has yet to load the program. Its --trace-syscalls log would
-// not do: that does not quote paths, and a bad pointer crashes it.
+// isValgrindCall tells valgrind's own opens from the program's by the pc: valgrind makes its own with one syscall
+// instruction, and forwards the program's, which may block, with another. The first open is valgrind's, since the
+// program is not loaded yet. The log of --trace-syscalls would not do: it does not quote paths, and a bad pointer
+// crashes it.
 func (p *process) isValgrindCall(call ptrace.Call) bool {
 	if p.counting && p.valgrindPC == 0 {
 		p.valgrindPC = call.PC
@@ -113,8 +115,8 @@ func (p *process) isValgrindCall(call ptrace.Call) bool {
 	return !p.counting || call.PC == p.valgrindPC
 }
 
-// handle refuses what cachegrind would miscount: after a fork it counts the
-// parent's past twice, and at an exec it drops what it has.
+// handle refuses what cachegrind would miscount: after a fork it counts the parent's earlier instructions twice,
+// and at an exec it drops its count.
 func (p *process) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
 	another := p.counting && stop.Kind == ptrace.Exec
 	if p.counting && stop.Kind == ptrace.Spawn {

@@ -1,4 +1,4 @@
-# Leaves, after two instructions, a path so long that the side path is not translated with it.
+# Leaves, after two instructions, a trace so long that the side exit is not translated with it.
 	.globl _start
 _start:	xor %edi, %edi
 	jz 1f

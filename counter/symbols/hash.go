@@ -11,8 +11,7 @@ import (
 	"tracker/counter/x86"
 )
 
-// code hashes all parts of a function, whatever their order and however many
-// times the linker kept the same clone.
+// code hashes all parts of a function, whatever their order and however many times the linker kept the same clone.
 func (f *File) code(fn *function) uint64 {
 	if fn.symbol.Code != 0 || fn.isStubs() {
 		return fn.symbol.Code
@@ -21,7 +20,7 @@ func (f *File) code(fn *function) uint64 {
 	return fn.symbol.Code
 }
 
-// hashParts sets the function's Code, and shows visit each part on the way. The references last only for that call.
+// hashParts sets the function's Code, and calls visit for each part. The references are valid only during that call.
 func (f *File) hashParts(fn *function, visit func(p *part, hash uint64, references []reference)) {
 	h := hashers.Get().(*hasher)
 	defer hashers.Put(h)
@@ -39,7 +38,7 @@ func (f *File) hashParts(fn *function, visit func(p *part, hash uint64, referenc
 	fn.symbol.Code = max(sum, 1)
 }
 
-// A reference is an address that the hash leaves out: of a transfer out of the part, or of a RIP-relative operand.
+// A reference is an address that the hash leaves out: a branch target outside the part, or a RIP-relative operand.
 type reference struct {
 	distance uint64 // from the start of the part, modulo 2^64
 	use      use
@@ -75,25 +74,27 @@ type hasher struct {
 
 var hashers = sync.Pool{New: func() any { return new(hasher) }}
 
-// read gives less than the span if the file is shorter than its symbols say.
+// read returns less than the span if the file is shorter than its symbols say.
 func (h *hasher) read(content io.ReaderAt, s span) []byte {
 	h.content.Reset()
 	_, _ = h.content.ReadFrom(io.NewSectionReader(content, int64(s.start), int64(s.end-s.start)))
 	return h.content.Bytes()
 }
 
-// hash is the same wherever the code and what it refers to lie. Padding is left
-// out, so a jump is known by the instruction that it leads to, not by its distance.
+// hash does not depend on where the code or its references lie. Padding is left out, so a jump is identified by
+// the ordinal of its target instruction, not by its distance.
 func (h *hasher) hash(code []byte, image span) uint64 {
 	h.normalized, h.targets, h.references = h.normalized[:0], h.targets[:0], h.references[:0]
 	h.ordinals = slices.Grow(h.ordinals[:0], len(code))[:len(code)]
 	clear(h.ordinals)
-	for at, ordinal := 0, uint32(0); at < len(code); {
-		inst, rest := h.decoder.Decode(code[at:]), code[at:]
+	for at, ordinal := 0, uint32(0); at < len(code); ordinal++ {
+		rest := code[at:]
+		inst := h.decoder.Decode(rest)
 		h.ordinals[at] = ordinal
 		switch {
 		case inst.Len == 0:
-			inst.Len, h.normalized = 1, append(h.normalized, rest[0])
+			inst.Len = 1
+			h.normalized = append(h.normalized, rest[0])
 		case inst.IsNop(rest):
 			ordinal--
 		case inst.Kind.HasTarget():
@@ -106,18 +107,18 @@ func (h *hasher) hash(code []byte, image span) uint64 {
 				h.references = append(h.references, reference{operand, operandUse(inst, rest)})
 			}
 		}
-		at, ordinal = at+int(inst.Len), ordinal+1
+		at += int(inst.Len)
 	}
 	for _, target := range h.targets {
 		h.normalized = binary.LittleEndian.AppendUint32(h.normalized, h.ordinals[target])
 	}
-	// The CPU computes both of these, and their polynomials share no factor.
+	// Both CRCs are hardware-accelerated, and their polynomials share no factor.
 	return uint64(crc32.ChecksumIEEE(h.normalized))<<32 | uint64(crc32.Checksum(h.normalized, castagnoli))
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// addTransfer spells the short and the long form of a jump alike.
+// addTransfer encodes the short and the long form of a jump alike.
 func (h *hasher) addTransfer(inst x86.Inst, code []byte, target uint64) {
 	const noOpcode = 0xd6
 	var condition, inside byte
@@ -126,7 +127,8 @@ func (h *hasher) addTransfer(inst x86.Inst, code []byte, target uint64) {
 	}
 	switch {
 	case target < uint64(len(h.ordinals)):
-		inside, h.targets = 1, append(h.targets, target)
+		inside = 1
+		h.targets = append(h.targets, target)
 	case inst.Kind == x86.Call:
 		h.references = append(h.references, reference{target, called})
 	default:
@@ -135,7 +137,7 @@ func (h *hasher) addTransfer(inst x86.Inst, code []byte, target uint64) {
 	h.normalized = append(h.normalized, noOpcode, byte(inst.Kind), condition, inside)
 }
 
-// maskAddresses takes for an address any number that points into a fixed image.
+// maskAddresses zeroes RIP-relative and thread-local displacements, and any constant that points into a non-PIE image.
 func maskAddresses(inst x86.Inst, code []byte, image span) {
 	const fs = 0x64
 	threadLocal := inst.OpcodeAt > 0 && bytes.IndexByte(code[:inst.OpcodeAt], fs) >= 0

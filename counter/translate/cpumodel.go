@@ -9,10 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A cpuModel is the CPU that programs are shown, whatever the host is: glibc and
-// LLVM choose their code by features and cache sizes. It has the features of one
-// level of x86-64, and calls itself an AMD, whose caches glibc learns with the
-// fewest questions.
+// A cpuModel is the CPU that programs see, whatever the host is: libraries choose their code by CPU features and
+// cache sizes. A model has the features of one x86-64 level. Its vendor is AMD, whose cache sizes glibc learns
+// with the fewest cpuid calls.
 type cpuModel int
 
 const (
@@ -20,8 +19,8 @@ const (
 	v3 cpuModel = 3
 )
 
-// identity names all that a program is shown: the CPU, the addresses, the random
-// bytes and the system-call rules. Change it with any of them.
+// identity names all that a program sees: the CPU, the addresses, the random bytes and the system call rules.
+// Raise its version when any of them changes.
 func (m cpuModel) identity() string {
 	if m == v3 {
 		return "x86-64-v3/1"
@@ -34,34 +33,33 @@ const (
 	v2Features       = 0x0098_2201 // SSE3, SSSE3, CX16, SSE4.1, SSE4.2, POPCNT
 	v3Features       = 0x3c40_1000 // FMA, MOVBE, XSAVE, OSXSAVE, AVX, F16C
 
-	// maxXSaveSize holds the registers of any host. The kernel's signal frames
-	// and xsave store what the host has, not what the model has.
+	// maxXSaveSize fits the registers of any host. Signal frames and xsave store the host's registers, not the model's.
 	maxXSaveSize = 12 << 10
 )
 
-// cpuid gives eax, ebx, ecx and edx.
+// cpuid returns eax, ebx, ecx and edx.
 func (m cpuModel) cpuid(leaf, subleaf uint32) [4]uint32 {
-	answer := v2CPUID(leaf)
+	regs := v2CPUID(leaf)
 	if m == v2 {
-		return answer
+		return regs
 	}
 	const stateLeaf = 0xd
 	switch {
 	case leaf == 0:
-		answer[0] = stateLeaf
+		regs[0] = stateLeaf
 	case leaf == 1:
-		answer[2] |= v3Features
+		regs[2] |= v3Features
 	case leaf == 7 && subleaf == 0: // BMI1, AVX2, BMI2
-		answer[1] = 1<<3 | 1<<5 | 1<<8
+		regs[1] = 1<<3 | 1<<5 | 1<<8
 	case leaf == stateLeaf && subleaf == 0:
 		// glibc sizes a buffer by this, and asks xsave for the AVX-512 and AMX registers too.
-		answer = [4]uint32{m.xcr0(), maxXSaveSize, maxXSaveSize, 0}
+		regs = [4]uint32{m.xcr0(), maxXSaveSize, maxXSaveSize, 0}
 	case leaf == stateLeaf && subleaf == 2: // the size and offset of the AVX state
-		answer = [4]uint32{256, 576, 0, 0}
+		regs = [4]uint32{256, 576, 0, 0}
 	case leaf == 0x8000_0001: // LZCNT
-		answer[2] |= 1 << 5
+		regs[2] |= 1 << 5
 	}
-	return answer
+	return regs
 }
 
 func v2CPUID(leaf uint32) [4]uint32 {
@@ -84,7 +82,7 @@ func v2CPUID(leaf uint32) [4]uint32 {
 	return [4]uint32{}
 }
 
-// xcr0 is what xgetbv gives.
+// xcr0 is what xgetbv returns.
 func (m cpuModel) xcr0() uint32 {
 	const x87, sse, avx = 1, 2, 4
 	if m == v3 {
@@ -95,15 +93,15 @@ func (m cpuModel) xcr0() uint32 {
 
 // checkHost makes sure that the host can run all that the model offers.
 func (m cpuModel) checkHost() error {
-	const mend = ": give this virtual machine the host's CPU model"
+	const remedy = ": give this virtual machine the host's CPU model"
 	x := cpu.X86
 	switch {
 	case !x.HasSSE42 || !x.HasSSSE3 || !x.HasPOPCNT || !x.HasCX16:
-		return errors.New("the translate counter needs an x86-64-v2 CPU (SSE4.2)" + mend)
+		return errors.New("the translate counter needs an x86-64-v2 CPU (SSE4.2)" + remedy)
 	case m == v2:
 		return nil
 	case !x.HasAVX2 || !x.HasBMI1 || !x.HasBMI2 || !x.HasFMA: // every CPU with these has F16C, LZCNT and MOVBE
-		return errors.New("the translate-v3 counter needs an x86-64-v3 CPU (AVX2, BMI2, FMA)" + mend)
+		return errors.New("the translate-v3 counter needs an x86-64-v3 CPU (AVX2, BMI2, FMA)" + remedy)
 	case hostSignalFrame() > maxXSaveSize:
 		return errors.New("this CPU has more registers than the translate-v3 counter has room for: " + usePerf)
 	}

@@ -11,15 +11,15 @@ import (
 	"tracker/counter/codecache"
 )
 
-// A addressSpace is what the tracer knows of one address space.
+// An addressSpace is the tracer's model of one process's memory.
 type addressSpace struct {
 	executable codecache.FileID
 	loader     codecache.FileID // zero if it has none
 	threads    int
 	low        []mapping // those below codecache.ProgramEnd, in order
-	highUsed   uint64    // how much from mapsBase on has been handed out
+	highUsed   uint64    // how much from mapsBase on has been allocated
 	lowFull    bool      // a library has found no room below codecache.ProgramEnd
-	heapSize   uint64    // how far past heapBase the program has put its end
+	heapSize   uint64    // the program's break, relative to heapBase
 	heapMapped uint64
 
 	cache    *sharedCache
@@ -28,7 +28,7 @@ type addressSpace struct {
 
 type mapping struct {
 	codecache.Segment
-	matchesFile bool // private to a file, and never writable, so it holds what the file does
+	matchesFile bool // a private file mapping that has never been writable
 	executable  bool
 }
 
@@ -39,12 +39,16 @@ func fileID(path string) (codecache.FileID, error) {
 	if err := unix.Stat(path, &stat); err != nil {
 		return codecache.FileID{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return codecache.FileID{Device: stat.Dev, Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim, Changed: stat.Ctim}, nil
+	return codecache.FileID{
+		Device: stat.Dev, Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim, Changed: stat.Ctim,
+	}, nil
 }
 
 func (s *addressSpace) fork() *addressSpace {
 	child := *s
-	child.threads, child.low, child.attached = 0, slices.Clone(s.low), slices.Clone(s.attached)
+	child.threads = 0
+	child.low = slices.Clone(s.low)
+	child.attached = slices.Clone(s.attached)
 	return &child
 }
 
@@ -70,7 +74,9 @@ func (s *addressSpace) split(start, end uint64) (from, to int) {
 			return i
 		}
 		upper := s.low[i]
-		upper.Offset, upper.Start, s.low[i].End = upper.Offset+addr-upper.Start, addr, addr
+		upper.Offset += addr - upper.Start
+		upper.Start = addr
+		s.low[i].End = addr
 		s.low = slices.Insert(s.low, i+1, upper)
 		return i + 1
 	}
@@ -100,8 +106,8 @@ func (s *addressSpace) protect(start, end, protection uint64) {
 	}
 }
 
-// findLow finds the highest free place for code. The lowest addresses stay free
-// for an executable that must have them, which a loader may yet map.
+// findLow finds the highest free range below codecache.ProgramEnd. The lowest addresses stay free for a non-PIE
+// executable, which a loader may yet map.
 func (s *addressSpace) findLow(size, alignment uint64) (addr uint64, ok bool) {
 	end := uint64(codecache.ProgramEnd)
 	for _, m := range slices.Backward(s.low) {
@@ -114,15 +120,15 @@ func (s *addressSpace) findLow(size, alignment uint64) (addr uint64, ok bool) {
 	return addr, size <= end && addr >= hugePage
 }
 
-// skipHigh keeps highRoom clear of a place that the program has chosen for itself.
+// skipHigh keeps allocHigh clear of a range that the program has chosen for itself.
 func (s *addressSpace) skipHigh(addr, size uint64) {
 	if addr < mapsEnd && addr+size > mapsBase+s.highUsed {
 		s.highUsed = min(addr+size, mapsEnd) - mapsBase
 	}
 }
 
-// allocHigh hands out a place for data. Addresses are not used twice: there are
-// enough, and the tracer need not follow what is unmapped.
+// allocHigh is a bump allocator for data. There are enough addresses never to reuse one, so the tracer need not
+// track munmap there.
 func (s *addressSpace) allocHigh(size uint64) (addr uint64, ok bool) {
 	addr = mapsBase + s.highUsed
 	if size >= hugePage {

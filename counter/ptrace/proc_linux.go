@@ -10,7 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Status is the first word of one line of the thread's status file, as a number.
+// ProcPath is the path of one of the thread's files in /proc.
+func (t Thread) ProcPath(name string) string { return fmt.Sprintf("/proc/%d/%s", t, name) }
+
+// Status parses the first number in one field of /proc/PID/status.
 func (t Thread) Status(name string, base int) (uint64, error) {
 	status, err := os.ReadFile(t.ProcPath("status"))
 	if errors.Is(err, os.ErrNotExist) {

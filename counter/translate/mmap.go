@@ -26,7 +26,8 @@ func sysMmap(t *task) error {
 	path := t.ProcPath(fmt.Sprint("fd/", int32(t.arg(4))))
 	if flags&(unix.MAP_ANONYMOUS|unix.MAP_SHARED) == 0 && protection&unix.PROT_WRITE == 0 {
 		file, err := fileID(path)
-		m.File, m.Offset, m.matchesFile = file, t.arg(5), err == nil && !openForWriting(path)
+		m.File, m.Offset = file, t.arg(5)
+		m.matchesFile = err == nil && !openForWriting(path)
 	}
 	if m.isCode() && m.File.Size != 0 { // devices have no size
 		if err := t.checkISALevel(path); err != nil {
@@ -39,11 +40,10 @@ func sysMmap(t *task) error {
 		return t.changeMemory(addr, size, func() { t.space.insert(m) })
 	}
 	if flags&unix.MAP_FIXED_NOREPLACE != 0 {
-		t.onReturn(func() error {
+		t.onReturn(func() {
 			if t.regs.Rax == addr {
 				t.space.insert(m)
 			}
-			return nil
 		})
 		return nil
 	}
@@ -54,25 +54,24 @@ func sysMmap(t *task) error {
 	if flags&unix.MAP_32BIT != 0 || mayHoldCode(m, protection, flags, size, path) {
 		addr, ok = t.space.findLow(size, libraryAlignment)
 		t.space.lowFull = t.space.lowFull || !ok && m.matchesFile
-		// What only looks like a library's reservation must leave room for real ones.
+		// A PROT_NONE mapping may not be for a library after all, so it must leave room for real ones.
 		ok = ok && (protection != unix.PROT_NONE || addr >= codecache.ProgramEnd/2 || flags&unix.MAP_32BIT != 0)
 	}
 	if !ok {
-		if addr, ok = t.space.allocHigh(size); ok {
-			t.setArg(0, addr)
+		if high, ok := t.space.allocHigh(size); ok {
+			t.setArg(0, high)
 		}
 		return nil
 	}
 	m.Start, m.End = addr, addr+size
 	t.space.insert(m)
 	t.setArg(0, addr)
-	// As a hint the address would not do: the kernel wants room to align a large file.
+	// A mere hint would be ignored: the kernel wants extra room to align a large file.
 	t.setArg(3, t.arg(3)|unix.MAP_FIXED_NOREPLACE)
-	t.onReturn(func() error {
+	t.onReturn(func() {
 		if t.regs.Rax != addr {
 			t.space.remove(m.Start, m.End)
 		}
-		return nil
 	})
 	return nil
 }
@@ -86,7 +85,7 @@ func openForWriting(link string) bool {
 // mayHoldCode recognises the first mapping that a loader makes for a library.
 func mayHoldCode(m mapping, protection, flags, size uint64, path string) bool {
 	if protection == unix.PROT_NONE && flags == unix.MAP_PRIVATE|unix.MAP_ANONYMOUS {
-		return size < codecache.ProgramEnd/4 // glibc's, for a library aligned to more than a page
+		return size < codecache.ProgramEnd/4 // glibc's reservation for a library aligned to more than a page
 	}
 	if !m.matchesFile || m.executable || flags&unix.MAP_DENYWRITE != 0 {
 		return m.matchesFile
@@ -110,7 +109,8 @@ func reserved(addr, size uint64) bool {
 	return overlaps(codecache.CodeBase, codecache.TableBase+codecache.TableSize) || overlaps(injectBase, heapBase)
 }
 
-// changeMemory accounts for a call that changes a range that the program names.
+// changeMemory handles a call that changes the mappings in a range. It calls change to update the addressSpace,
+// and detaches any module in the range once the call has returned.
 func (t *task) changeMemory(addr, size uint64, change func()) error {
 	if addr%pageSize != 0 || size == 0 || addr+size < addr {
 		return nil // the call will fail
@@ -120,8 +120,9 @@ func (t *task) changeMemory(addr, size uint64, change func()) error {
 			"it needs the addresses at %#x, where the counter keeps its own memory", addr)
 	}
 	change()
-	if slices.ContainsFunc(t.space.attached, func(m *codecache.Module) bool { return addr < m.End && addr+size > m.Start }) {
-		t.onReturn(func() error { return t.run.engine.unmapped(t) })
+	overlaps := func(m *codecache.Module) bool { return addr < m.End && addr+size > m.Start }
+	if slices.ContainsFunc(t.space.attached, overlaps) {
+		t.tryOnReturn(func() error { return t.run.engine.unmapped(t) })
 	}
 	return nil
 }
@@ -129,10 +130,10 @@ func (t *task) changeMemory(addr, size uint64, change func()) error {
 func sysMunmap(t *task) error {
 	addr, size := t.arg(0), roundUp(t.arg(1), pageSize)
 	return t.changeMemory(addr, size, func() {
-		// It holds no code from now on, but another thread cannot have it until the call is done.
+		// The range holds no code from now on, but another thread must not get it until the call returns.
 		t.space.protect(addr, addr+size, unix.PROT_WRITE)
 		if addr < codecache.ProgramEnd {
-			t.onReturn(func() error { t.space.remove(addr, addr+size); return nil })
+			t.onReturn(func() { t.space.remove(addr, addr+size) })
 		}
 	})
 }
@@ -154,7 +155,7 @@ func sysMremap(t *task) error {
 	case size <= oldSize && flags&unix.MREMAP_DONTUNMAP == 0:
 		return nil
 	default:
-		// Growth in place also uses up addresses that may not be handed out again.
+		// Allocate even if the mapping cannot move: growth in place also uses up addresses.
 		to, ok := t.space.allocHigh(size)
 		if !ok || flags&unix.MREMAP_MAYMOVE == 0 {
 			return nil
@@ -168,15 +169,20 @@ func sysMremap(t *task) error {
 // sysBrk keeps the heap at heapBase: the kernel's own starts at a random address.
 func sysBrk(t *task) error {
 	const step = 16 * hugePage
-	s, size := t.space, t.arg(0)-heapBase
+	s := t.space
+	size := t.arg(0) - heapBase
 	var calls []call
 	mapped := max(s.heapMapped, roundUp(size, step))
-	switch kept := roundUp(size, pageSize); {
+	kept := roundUp(size, pageSize)
+	switch {
 	case size < t.run.layout.heap, size > mapsBase-heapBase:
 		return t.returnValue(heapBase + s.heapSize)
 	case mapped > s.heapMapped:
 		addr, more := heapBase+s.heapMapped, mapped-s.heapMapped
-		calls = []call{mmapAnonymous(addr, more, readWrite, unix.MAP_FIXED_NOREPLACE), madvise(addr, more, unix.MADV_HUGEPAGE)}
+		calls = []call{
+			mmapAnonymous(addr, more, readWrite, unix.MAP_FIXED_NOREPLACE),
+			madvise(addr, more, unix.MADV_HUGEPAGE),
+		}
 	case kept < s.heapSize:
 		calls = []call{madvise(heapBase+kept, roundUp(s.heapSize, pageSize)-kept, unix.MADV_DONTNEED)}
 	}

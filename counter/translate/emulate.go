@@ -2,18 +2,15 @@
 
 package translate
 
-import (
-	"tracker/counter/x86"
-)
+import "tracker/counter/x86"
 
-// emulate performs the instruction at rip, which asks about the
-// machine. It refuses one that can neither be answered nor run.
+// emulate performs the instruction at rip, which queries the CPU, or else refuses it.
 func (t *task) emulate(inst x86.Inst) error {
 	r := &t.regs
 	switch inst.Kind {
 	case x86.CPUID:
-		answer := t.run.model.cpuid(uint32(r.Rax), uint32(r.Rcx))
-		r.Rax, r.Rbx, r.Rcx, r.Rdx = uint64(answer[0]), uint64(answer[1]), uint64(answer[2]), uint64(answer[3])
+		id := t.run.model.cpuid(uint32(r.Rax), uint32(r.Rcx))
+		r.Rax, r.Rbx, r.Rcx, r.Rdx = uint64(id[0]), uint64(id[1]), uint64(id[2]), uint64(id[3])
 	case x86.XGETBV:
 		r.Rax, r.Rdx = uint64(t.run.model.xcr0()), 0
 	case x86.RDTSCP:

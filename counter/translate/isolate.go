@@ -6,24 +6,27 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"tracker/counter"
+	"tracker/counter/ptrace"
 )
 
-// A folderView hides where an isolated command's folder really is, and where
-// the links in it lead: they look like folders and files of its own. clang asks
-// for the real path of each header, and the length of the answer moves its count.
-// It also hashes inode numbers, so files are numbered in the order that they are met.
+// A folderView hides where an isolated command's folder really is, and makes the symbolic links in that folder
+// look like ordinary entries. A compiler asks for the real path of each header, and the length of the path changes
+// its count. It also hashes inode numbers, so files are renumbered in the order that the command meets them.
 type folderView struct {
 	shown  map[string]string    // by real path
-	links  map[string]bool      // that must not look like links, as the command spells them
+	links  map[string]bool      // paths that must not look like links, as the command spells them
 	inodes map[[2]uint64]uint64 // by device and real inode
 }
 
 func newFolderView(dir string) (*folderView, error) {
-	v := &folderView{shown: map[string]string{}, links: map[string]bool{"/proc/self": true}, inodes: map[[2]uint64]uint64{}}
+	v := &folderView{
+		shown: map[string]string{}, links: map[string]bool{"/proc/self": true}, inodes: map[[2]uint64]uint64{},
+	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -47,7 +50,7 @@ func newFolderView(dir string) (*folderView, error) {
 	return v, nil
 }
 
-// show gives a real path as the command may see it, if it is in the view.
+// show translates a real path for the command, if the path is in the view.
 func (v *folderView) show(real string) (string, bool) {
 	for prefix := real; len(prefix) > 1 && filepath.IsAbs(prefix); prefix = filepath.Dir(prefix) {
 		if shown, ok := v.shown[prefix]; ok {
@@ -57,9 +60,38 @@ func (v *folderView) show(real string) (string, bool) {
 	return "", false
 }
 
+// resetInherited undoes the stack limit and the ignored and blocked signals that the first process inherited.
+func (t *task) resetInherited() error {
+	const usualStack = 8 << 20
+	var stack unix.Rlimit
+	if err := unix.Prlimit(int(t.Thread), unix.RLIMIT_STACK, nil, &stack); err != nil {
+		return err
+	}
+	stack.Cur = min(usualStack, stack.Max)
+	if err := unix.Prlimit(int(t.Thread), unix.RLIMIT_STACK, &stack, nil); err != nil {
+		return err
+	}
+	ignored, err := t.Status("SigIgn", 16)
+	if err != nil {
+		return err
+	}
+	var resets []call
+	for signal := syscall.Signal(1); signal <= 64; signal++ {
+		if ptrace.SignalSet(ignored).Has(signal) {
+			// The scratch space is still zero, which reads as the default action.
+			resets = append(resets, call{unix.SYS_RT_SIGACTION, uint64(signal), t.scratch(), 0, 8})
+		}
+	}
+	if _, err := t.inject(resets...); err != nil {
+		return err
+	}
+	return t.SetBlocked(0)
+}
+
 func sysReadlink(pathArg int) func(*task) error {
 	return func(t *task) error {
-		path, view := t.shortPath(pathArg), t.run.view
+		path := t.shortPath(pathArg)
+		view := t.run.view
 		if view == nil {
 			return t.rewritePath(pathArg, path)
 		}
@@ -91,8 +123,9 @@ func sysGetcwd(t *task) error {
 // sysStat is the rule for a call that fills in a struct stat. pathArg is -1 if it takes no path.
 func sysStat(pathArg, statusArg int) func(*task) error {
 	return func(t *task) error {
-		if view, status := t.run.view, t.arg(statusArg); view != nil {
-			t.onReturn(func() error { return view.renumber(t, status) })
+		if t.run.view != nil {
+			status := t.arg(statusArg)
+			t.tryOnReturn(func() error { return t.run.view.renumber(t, status) })
 		}
 		if pathArg < 0 || *t.filters&oncePIDKnown == 0 {
 			return nil

@@ -14,13 +14,12 @@ import (
 	"tracker/counter/codecache"
 )
 
-// checkISALevel refuses a file that is marked as needing more than the model has.
-// The loader would give up on it, and that is not the count that anyone wants.
-// link is a path by which the tracer can open the file.
+// checkISALevel refuses a file that is marked as needing a higher x86-64 level than the CPU model's. The loader would
+// reject the file, and nobody wants the count of that failure. link is a path by which the tracer can open the file.
 func (t *task) checkISALevel(link string) error {
 	file, err := os.Open(link)
 	if err != nil {
-		return nil // one that can only be executed, perhaps
+		return nil // it may be execute-only
 	}
 	defer file.Close()
 	level := neededISALevel(file)
@@ -31,7 +30,8 @@ func (t *task) checkISALevel(link string) error {
 	refusal := refuse(usePerf, "%s needs an x86-64-v%d CPU, and this counter shows it an x86-64-v%d one",
 		path, level, t.run.model)
 	if level == int(v3) {
-		refusal.Remedy, refusal.Instead = "use --counter "+NameV3, NameV3
+		refusal.Remedy = "use --counter " + NameV3
+		refusal.Instead = NameV3
 		refusal.Untouched = t.Thread == t.run.tree.Root && t.execs == 0 && t.space.onlyLoaderRan()
 	}
 	return refusal
@@ -41,8 +41,8 @@ func (s *addressSpace) onlyLoaderRan() bool {
 	return !slices.ContainsFunc(s.attached, func(m *codecache.Module) bool { return m.File != s.loader })
 }
 
-// neededISALevel is the level of x86-64 in a file's GNU property note, or 0. It reads
-// only the program headers and notes, unlike debug/elf: this is on every job's path.
+// neededISALevel is the x86-64 level in a file's GNU property note, or 0. It runs for every command, so unlike
+// debug/elf it reads only the program headers and notes.
 func neededISALevel(file io.ReaderAt) int {
 	read := func(at, size uint64, into any) bool {
 		return binary.Read(io.NewSectionReader(file, int64(at), int64(size)), binary.LittleEndian, into) == nil
@@ -56,7 +56,7 @@ func neededISALevel(file io.ReaderAt) int {
 		return 0
 	}
 	for _, s := range segments {
-		if elf.ProgType(s.Type) != elf.PT_NOTE || s.Align != 8 { // as property notes are, and few others
+		if elf.ProgType(s.Type) != elf.PT_NOTE || s.Align != 8 { // property notes are 8-byte aligned, and few others are
 			continue
 		}
 		notes := make([]byte, min(s.Filesz, pageSize))
