@@ -14,7 +14,7 @@ import (
 // Execute implements bench.Executor.
 func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch, done func(bench.Task, bench.Outcome) error) error {
 	o := order{
-		queue: c.roster.self.taskQueue(),
+		queue: c.workers.self.taskQueue(),
 		pack:  func(ctx context.Context) (string, error) { return c.packBatch(ctx, batch) },
 		fill: func(j *job) {
 			for _, item := range j.Items {
@@ -26,7 +26,7 @@ func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch, done func(
 			if err != nil {
 				return err
 			}
-			c.roster.credit(worker, 1, 0)
+			c.workers.countDone(worker, 1, 0)
 			return done(batch.Tasks[item], outcome)
 		},
 		giveUp: func(item int, reason string) error {
@@ -46,7 +46,7 @@ func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch, done func(
 // are single files and the workers end together.
 const (
 	sharesOfRest = 256
-	largestJob   = 32
+	maxJobTasks  = 32
 )
 
 // divide returns the indices of each job's tasks. A benchmark that is linked is
@@ -65,7 +65,7 @@ func divide(tasks []bench.Task) (jobs [][]int) {
 		in, last := task.Input, len(jobs)-1
 		if j, isLinked := linked[in.Benchmark]; isLinked {
 			jobs[j] = append(jobs[j], i)
-		} else if last >= len(linked) && in.Size < room && len(jobs[last]) < largestJob {
+		} else if last >= len(linked) && in.Size < room && len(jobs[last]) < maxJobTasks {
 			jobs[last], room = append(jobs[last], i), room-in.Size
 		} else {
 			jobs, room = append(jobs, []int{i}), rest/sharesOfRest-in.Size
@@ -82,7 +82,7 @@ func (c *Coordinator) packBatch(ctx context.Context, batch bench.Batch) (hash st
 		return "", err
 	}
 	for _, plan := range spec.Batch.OwnPlans() {
-		parcels, err := plan.Tools.Pack(ctx, c.depot, pipeline.Needs(plan.Pipeline))
+		parcels, err := plan.Tools.Pack(ctx, c.blobs, pipeline.Needs(plan.Pipeline))
 		if err != nil {
 			return "", err
 		}
@@ -93,7 +93,7 @@ func (c *Coordinator) packBatch(ctx context.Context, batch bench.Batch) (hash st
 			}
 		}
 	}
-	return putMessage(ctx, c.depot, spec)
+	return putMessage(ctx, c.blobs, spec)
 }
 
 type packedCorpus struct {
@@ -112,7 +112,7 @@ func (c *Coordinator) packCorpus(ctx context.Context, content *corpus.Corpus) (_
 		}
 		c.corpora[content] = packed
 	}
-	return packed.Packed, c.depot.Put(ctx, packed.Archive, packed.file)
+	return packed.Packed, c.blobs.Put(ctx, packed.Archive, packed.file)
 }
 
 func (c *Coordinator) Machine() (string, error) { return measure.OnWorkers, nil }

@@ -24,7 +24,7 @@ type build struct {
 
 func (c *Coordinator) newBuild(source toolchain.Source, needs toolchain.Needs) *build {
 	b := &build{source: source, needs: needs, provider: *c.Toolchains, log: make(chan string, 1), done: make(chan struct{})}
-	b.provider.Elsewhere = c.orderBuild
+	b.provider.BuildRemotely = c.orderBuild
 	b.provider.Building = func(_, log string) func() {
 		select {
 		case b.log <- log:
@@ -66,7 +66,7 @@ func (c *Coordinator) Expect(needs toolchain.Needs, sources iter.Seq[toolchain.S
 // buildAhead keeps one build going for each worker. More would only wait, and
 // would keep waiting a build that is wanted sooner.
 func (c *Coordinator) buildAhead() {
-	builders := c.roster.takers(c.roster.self.buildQueue())
+	builders := c.workers.serving(c.workers.self.buildQueue())
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	for len(c.upcoming) > 0 && len(slices.DeleteFunc(slices.Clone(c.started), (*build).hasEnded)) < builders {
@@ -81,12 +81,12 @@ func (c *Coordinator) start(b *build) *build {
 		return c.started[i]
 	}
 	c.started = append(c.started, b)
-	if b.err = c.life.Err(); b.err != nil {
+	if b.err = c.ctx.Err(); b.err != nil {
 		close(b.done)
 		return b
 	}
 	c.background.Go(func() {
-		b.tools, b.err = b.provider.Get(c.life, b.source, b.needs)
+		b.tools, b.err = b.provider.Get(c.ctx, b.source, b.needs)
 		close(b.done)
 		c.buildAhead()
 	})
@@ -121,22 +121,22 @@ func (c *Coordinator) Build(ctx context.Context, source toolchain.Source, needs 
 
 func (c *Coordinator) orderBuild(ctx context.Context, o *toolchain.Order) error {
 	return c.dispatch(ctx, order{
-		queue: c.roster.self.buildQueue(),
+		queue: c.workers.self.buildQueue(),
 		jobs:  []*sentJob{{items: []int{0}}},
 		pack: func(ctx context.Context) (string, error) {
-			packed, err := o.Pack(ctx, c.depot)
+			packed, err := o.Pack(ctx, c.blobs)
 			if err != nil {
 				return "", err
 			}
-			return putMessage(ctx, c.depot, packed)
+			return putMessage(ctx, c.blobs, packed)
 		},
 		accept: func(ctx context.Context, _ int, worker string, body []byte) error {
 			delivery, err := decode[toolchain.Delivery](body)
 			if err != nil {
 				return err
 			}
-			c.roster.credit(worker, 0, 1)
-			return o.Accept(ctx, c.depot, delivery)
+			c.workers.countDone(worker, 0, 1)
+			return o.Accept(ctx, c.blobs, delivery)
 		},
 		giveUp: func(_ int, reason string) error { return o.Fail(reason) },
 	})

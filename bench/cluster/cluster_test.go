@@ -95,18 +95,18 @@ func TestAnObjectWithTheWrongDigestIsRefusedAndSentAgain(t *testing.T) {
 	llvmtest.Must(t, err)
 
 	target := t.TempDir() + "/opt"
-	llvmtest.Must(t, c.depot.put(t.Context(), hash, strings.NewReader("other content")))
-	if err := c.depot.Get(t.Context(), hash, target); !strings.Contains(fmt.Sprint(err), "wrong digest") {
+	llvmtest.Must(t, c.blobs.put(t.Context(), hash, strings.NewReader("other content")))
+	if err := c.blobs.Get(t.Context(), hash, target); !strings.Contains(fmt.Sprint(err), "wrong digest") {
 		t.Errorf("Get gave %v", err)
 	}
 	if _, err := os.Stat(target); err == nil {
 		t.Error("the refused file was left")
 	}
-	if _, err := c.depot.detach(t.Context(), result{Hash: hash, Body: []byte{0}}); !strings.Contains(fmt.Sprint(err), "wrong digest") {
+	if _, err := c.blobs.detach(t.Context(), result{Hash: hash, Body: []byte{0}}); !strings.Contains(fmt.Sprint(err), "wrong digest") {
 		t.Errorf("a result with another body gave %v", err)
 	}
 
-	llvmtest.Must(t, c.depot.put(t.Context(), hash, strings.NewReader("other content")))
+	llvmtest.Must(t, c.blobs.put(t.Context(), hash, strings.NewReader("other content")))
 	w := s.worker(1, sleeper{}.itself)
 	s.execute(c, s.batch(0, 3), 0)
 	if !s.hasSaid("wrong digest") || exec.Command("cmp", files[0], w.Dir+"/files/"+hash).Run() != nil {

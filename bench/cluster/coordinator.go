@@ -32,13 +32,13 @@ type Coordinator struct {
 	// WaitLimit is how long jobs may go with no worker to take them, or 0 for ever.
 	WaitLimit time.Duration
 
-	*link
-	depot   *depot
-	roster  *roster
+	*client
+	blobs   *blobStore
+	workers *workerRegistry
 	scratch string
 
-	life       context.Context
-	end        context.CancelFunc
+	ctx        context.Context
+	cancel     context.CancelFunc
 	background sync.WaitGroup
 
 	lock     sync.Mutex
@@ -59,29 +59,29 @@ func (c *Coordinator) Start(ctx context.Context, access Access) error {
 	if c.scratch, err = c.Data.TempDir(); err != nil {
 		return err
 	}
-	if c.link, err = dial(ctx, access); err != nil {
+	if c.client, err = dial(ctx, access); err != nil {
 		return err
 	}
-	c.life, c.end = context.WithCancel(ctx)
-	c.depot, c.corpora = &depot{link: c.link}, map[*corpus.Corpus]packedCorpus{}
-	c.roster = &roster{link: c.link, self: self, note: c.Display.Note, arrived: c.buildAhead}
-	if err := c.roster.listen(); err != nil {
+	c.ctx, c.cancel = context.WithCancel(ctx)
+	c.blobs, c.corpora = &blobStore{client: c.client}, map[*corpus.Corpus]packedCorpus{}
+	c.workers = &workerRegistry{client: c.client, self: self, note: c.Display.Note, arrived: c.buildAhead}
+	if err := c.workers.listen(); err != nil {
 		c.Close()
 		return err
 	}
-	c.background.Go(c.oversee)
+	c.background.Go(c.monitor)
 	return nil
 }
 
 // Close withdraws the builds that nobody has waited for, and returns what each worker did.
 func (c *Coordinator) Close() []WorkerState {
 	c.lock.Lock()
-	c.end()
+	c.cancel()
 	c.lock.Unlock()
 	c.background.Wait()
 	c.conn.Close()
 	os.RemoveAll(c.scratch)
-	return c.roster.states()
+	return c.workers.states()
 }
 
 // A waiter is an order that needs a worker.
@@ -91,7 +91,7 @@ type waiter struct {
 	abandon context.CancelCauseFunc
 }
 
-func (c *Coordinator) watch(w *waiter) (done func()) {
+func (c *Coordinator) addWaiter(w *waiter) (done func()) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	c.waiters = append(c.waiters, w)
@@ -108,10 +108,10 @@ const (
 	remindEvery = 12
 )
 
-func (c *Coordinator) oversee() {
+func (c *Coordinator) monitor() {
 	said := map[string]bool{}
-	for beat := 1; pause(c.life, c.beat()); beat++ {
-		c.roster.dropSilent()
+	for beat := 1; sleep(c.ctx, c.heartbeatInterval()); beat++ {
+		c.workers.dropSilent()
 		if beat%remindEvery == 0 {
 			clear(said)
 		}
@@ -119,11 +119,11 @@ func (c *Coordinator) oversee() {
 		waiters := slices.Clone(c.waiters)
 		c.lock.Unlock()
 		for _, w := range waiters {
-			waited := c.roster.unattended(w.queue, w.since)
-			if waited < c.beat()/2 {
+			waited := c.workers.unservedFor(w.queue, w.since)
+			if waited < c.heartbeatInterval()/2 {
 				continue
 			}
-			if absence := c.roster.absence(w.queue); c.WaitLimit > 0 && waited >= c.WaitLimit {
+			if absence := c.workers.whyUnserved(w.queue); c.WaitLimit > 0 && waited >= c.WaitLimit {
 				w.abandon(fmt.Errorf("gave up after %v: %s; start workers or raise --worker-wait, and the same command resumes", c.WaitLimit, absence))
 			} else if !said[absence] {
 				said[absence] = true
@@ -131,7 +131,7 @@ func (c *Coordinator) oversee() {
 			}
 		}
 		if len(waiters) > 0 && beat%showEvery == 0 {
-			c.Display.Workers(c.roster.states())
+			c.Display.Workers(c.workers.states())
 		}
 	}
 }

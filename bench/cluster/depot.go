@@ -19,15 +19,15 @@ import (
 // errMissing is for an object that has expired, or that was refused and so deleted.
 var errMissing = errors.New("not in the object store")
 
-// A depot is the object store as a store.Depot. An object is compressed, and is
+// A blobStore is the object store as a store.Depot. An object is compressed, and is
 // named by the hash of its content, which the receiver checks.
-type depot struct {
-	*link
+type blobStore struct {
+	*client
 	putting singleflight.Group
 }
 
 // Put implements store.Depot.
-func (d *depot) Put(ctx context.Context, hash, path string) error {
+func (d *blobStore) Put(ctx context.Context, hash, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -36,17 +36,17 @@ func (d *depot) Put(ctx context.Context, hash, path string) error {
 	return d.put(ctx, hash, file)
 }
 
-func (d *depot) putBytes(ctx context.Context, content []byte) (hash string, err error) {
+func (d *blobStore) putBytes(ctx context.Context, content []byte) (hash string, err error) {
 	if hash, err = store.Hash(bytes.NewReader(content)); err != nil {
 		return "", err
 	}
 	return hash, d.put(ctx, hash, bytes.NewReader(content))
 }
 
-func (d *depot) put(ctx context.Context, hash string, content io.ReaderAt) error {
+func (d *blobStore) put(ctx context.Context, hash string, content io.ReaderAt) error {
 	for {
 		_, err, shared := d.putting.Do(hash, func() (any, error) {
-			return nil, d.persist(ctx, func(ctx context.Context) error { return d.upload(ctx, hash, content) })
+			return nil, d.retry(ctx, func(ctx context.Context) error { return d.upload(ctx, hash, content) })
 		})
 		if othersEnded := shared && errors.Is(err, context.Canceled) && ctx.Err() == nil; !othersEnded {
 			return err
@@ -54,12 +54,12 @@ func (d *depot) put(ctx context.Context, hash string, content io.ReaderAt) error
 	}
 }
 
-func (d *depot) upload(ctx context.Context, hash string, content io.ReaderAt) error {
+func (d *blobStore) upload(ctx context.Context, hash string, content io.ReaderAt) error {
 	bucket, err := d.js.ObjectStore(ctx, objectBucket)
 	if err != nil {
 		return err
 	}
-	if info, err := bucket.GetInfo(ctx, hash); err == nil && time.Since(info.ModTime) < lifetime/2 {
+	if info, err := bucket.GetInfo(ctx, hash); err == nil && time.Since(info.ModTime) < ttl/2 {
 		return nil
 	}
 	compressed, sink := io.Pipe()
@@ -76,8 +76,8 @@ func (d *depot) upload(ctx context.Context, hash string, content io.ReaderAt) er
 }
 
 // Get implements store.Depot.
-func (d *depot) Get(ctx context.Context, hash, path string) error {
-	return d.persist(ctx, func(ctx context.Context) error {
+func (d *blobStore) Get(ctx context.Context, hash, path string) error {
+	return d.retry(ctx, func(ctx context.Context) error {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o555)
 		if err != nil {
 			return err
@@ -92,23 +92,23 @@ func (d *depot) Get(ctx context.Context, hash, path string) error {
 	})
 }
 
-func (d *depot) getBytes(ctx context.Context, hash string) ([]byte, error) {
+func (d *blobStore) getBytes(ctx context.Context, hash string) ([]byte, error) {
 	var content bytes.Buffer
-	err := d.persist(ctx, func(ctx context.Context) error {
+	err := d.retry(ctx, func(ctx context.Context) error {
 		content.Reset()
 		return d.download(ctx, hash, &content)
 	})
 	return content.Bytes(), err
 }
 
-func (d *depot) download(ctx context.Context, hash string, w io.Writer) error {
+func (d *blobStore) download(ctx context.Context, hash string, w io.Writer) error {
 	bucket, err := d.js.ObjectStore(ctx, objectBucket)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	object, err := bucket.Get(slidingDeadline{ctx, requestLimit}, hash)
+	object, err := bucket.Get(slidingDeadline{ctx, requestTimeout}, hash)
 	if errors.Is(err, jetstream.ErrObjectNotFound) {
 		return fmt.Errorf("%.12s is %w", hash, errMissing)
 	}
@@ -116,7 +116,7 @@ func (d *depot) download(ctx context.Context, hash string, w io.Writer) error {
 		return err
 	}
 	defer object.Close()
-	in, out := &watchedReader{Reader: object}, &watchedWriter{Writer: w}
+	in, out := &errorReader{Reader: object}, &errorWriter{Writer: w}
 	decoder, _ := zstd.NewReader(in, zstd.WithDecoderConcurrency(1)) // only a bad option fails
 	defer decoder.Close()
 	got, err := store.Hash(io.TeeReader(decoder, out))
@@ -142,13 +142,13 @@ type slidingDeadline struct {
 
 func (s slidingDeadline) Deadline() (time.Time, bool) { return time.Now().Add(s.limit), true }
 
-// A watchedReader and a watchedWriter keep the errors that do not blame the content.
-type watchedReader struct {
+// A errorReader and a watchedWriter keep the errors that do not blame the content.
+type errorReader struct {
 	io.Reader
 	err error
 }
 
-func (r *watchedReader) Read(p []byte) (int, error) {
+func (r *errorReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	if n == 0 && err == nil && len(p) > 0 {
 		err = errors.New("a download has stalled")
@@ -159,12 +159,12 @@ func (r *watchedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-type watchedWriter struct {
+type errorWriter struct {
 	io.Writer
 	err error
 }
 
-func (w *watchedWriter) Write(p []byte) (n int, err error) {
+func (w *errorWriter) Write(p []byte) (n int, err error) {
 	n, w.err = w.Writer.Write(p)
 	return n, w.err
 }

@@ -50,8 +50,8 @@ func refusal(worker, coordinator identity) string {
 	return ""
 }
 
-// objection says what a coordinator withholds from a worker and why, or gives "".
-func objection(worker, coordinator identity) string {
+// restriction says what a coordinator withholds from a worker and why, or gives "".
+func restriction(worker, coordinator identity) string {
 	if reason := refusal(worker, coordinator); reason != "" {
 		return "is refused: " + reason
 	}

@@ -11,21 +11,21 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// An intake is a worker at one queue.
-type intake struct {
-	*shift
+// An queueConsumer is a worker at one queue.
+type queueConsumer struct {
+	*workerSession
 	name string
 	do   func(context.Context, job) error
 
 	consumer jetstream.Consumer // nil when the server may have lost it
 
-	resting   sync.Mutex
-	restUntil time.Time
-	stopFetch context.CancelFunc
+	backoffLock  sync.Mutex
+	backoffUntil time.Time
+	stopFetch    context.CancelFunc
 }
 
 // serve fetches one job for each free slot, so that none waits here while another worker is idle.
-func (w *intake) serve(ctx context.Context, slots int) error {
+func (w *queueConsumer) serve(ctx context.Context, slots int) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for taken := make(chan struct{}, slots); ; {
@@ -41,7 +41,7 @@ func (w *intake) serve(ctx context.Context, slots int) error {
 				w.Warn(err.Error())
 				_ = msg.Term()
 			} else {
-				w.attend(ctx, msg, j)
+				w.handle(ctx, msg, j)
 			}
 		}
 		if j.Alone {
@@ -52,40 +52,40 @@ func (w *intake) serve(ctx context.Context, slots int) error {
 	}
 }
 
-func (w *intake) fetch(ctx context.Context) (jetstream.Msg, error) {
+func (w *queueConsumer) fetch(ctx context.Context) (jetstream.Msg, error) {
 	for ctx.Err() == nil {
 		msg, err := w.fetchOnce(ctx)
 		switch {
 		case msg != nil:
 			return msg, nil
 		case errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.Canceled):
-		case errors.Is(err, errTurnedAway):
+		case errors.Is(err, errRejected):
 			return nil, err
 		case errors.Is(err, errDropped):
 			w.consumer = nil
 		case w.consumer == nil:
 			w.Warn(fmt.Sprintf("cannot take jobs: %v", err))
-			w.rest()
+			w.backOff()
 		default:
 			w.consumer = nil
-			pause(ctx, redialWait)
+			sleep(ctx, redialWait)
 		}
 	}
 	return nil, ctx.Err()
 }
 
-func (w *intake) fetchOnce(ctx context.Context) (msg jetstream.Msg, err error) {
+func (w *queueConsumer) fetchOnce(ctx context.Context) (msg jetstream.Msg, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	w.resting.Lock()
+	w.backoffLock.Lock()
 	w.stopFetch = cancel
-	rest := time.Until(w.restUntil)
-	w.resting.Unlock()
-	if !pause(ctx, rest) {
+	rest := time.Until(w.backoffUntil)
+	w.backoffLock.Unlock()
+	if !sleep(ctx, rest) {
 		return nil, ctx.Err()
 	}
 	if w.consumer == nil {
-		err := w.persist(ctx, func(ctx context.Context) (err error) {
+		err := w.retry(ctx, func(ctx context.Context) (err error) {
 			w.consumer, err = w.queue(ctx, w.name)
 			return err
 		})
@@ -101,19 +101,19 @@ func (w *intake) fetchOnce(ctx context.Context) (msg jetstream.Msg, err error) {
 	return msg, err
 }
 
-// rest takes no job for a while, not even one that has been asked for.
-func (w *intake) rest() {
-	w.resting.Lock()
-	defer w.resting.Unlock()
-	w.restUntil = time.Now().Add(w.Patience)
+// backOff takes no job for a while, not even one that has been asked for.
+func (w *queueConsumer) backOff() {
+	w.backoffLock.Lock()
+	defer w.backoffLock.Unlock()
+	w.backoffUntil = time.Now().Add(w.Patience)
 	w.stopFetch()
 }
 
 var errWithdrawn = errors.New("its order is withdrawn")
 
-// attend does a job, and acknowledges it once its results are stored. An
+// handle does a job, and acknowledges it once its results are stored. An
 // answer that is lost only has the job done again.
-func (w *intake) attend(serving context.Context, msg jetstream.Msg, j job) {
+func (w *queueConsumer) handle(serving context.Context, msg jetstream.Msg, j job) {
 	if w.isWithdrawn(serving, j) {
 		_ = msg.Term()
 		return
@@ -122,7 +122,7 @@ func (w *intake) attend(serving context.Context, msg jetstream.Msg, j job) {
 	defer cancel(nil)
 	changed := w.nextChange()
 	go func() {
-		for w.nextBeat(ctx, w.nextChange()) {
+		for w.awaitHeartbeat(ctx, w.nextChange()) {
 			if w.isWithdrawn(ctx, j) {
 				cancel(errWithdrawn)
 			} else {
@@ -130,9 +130,9 @@ func (w *intake) attend(serving context.Context, msg jetstream.Msg, j job) {
 			}
 		}
 	}()
-	lock := w.quiet.RLocker()
+	lock := w.exclusive.RLocker()
 	if j.Alone {
-		lock = &w.quiet
+		lock = &w.exclusive
 	}
 	lock.Lock()
 	err := w.do(ctx, j)
@@ -151,22 +151,22 @@ func (w *intake) attend(serving context.Context, msg jetstream.Msg, j job) {
 	}
 }
 
-func (w *intake) isWithdrawn(ctx context.Context, j job) bool {
-	ctx, cancel := context.WithTimeout(ctx, w.beat())
+func (w *queueConsumer) isWithdrawn(ctx context.Context, j job) bool {
+	ctx, cancel := context.WithTimeout(ctx, w.heartbeatInterval())
 	defer cancel()
 	_, err := w.js.Consumer(ctx, resultStream, j.Order)
 	return isGone(err)
 }
 
 // fail leaves a job to the others for a while, as the fault may be this machine's. The last to try reports it.
-func (w *intake) fail(ctx context.Context, msg jetstream.Msg, j job, err error) {
+func (w *queueConsumer) fail(ctx context.Context, msg jetstream.Msg, j job, err error) {
 	w.Warn(err.Error())
 	missing := errors.Is(err, errMissing)
 	if !missing {
-		w.rest()
+		w.backOff()
 	}
 	delivery, unknown := msg.Metadata()
-	if !missing && unknown == nil && delivery.NumDelivered < deliveries || w.publish(ctx, j, result{Error: err.Error(), Missing: missing}) != nil {
+	if !missing && unknown == nil && delivery.NumDelivered < maxDeliveries || w.publish(ctx, j, result{Error: err.Error(), Missing: missing}) != nil {
 		_ = msg.NakWithDelay(redialWait) // until the server knows of the rest
 		return
 	}

@@ -11,33 +11,33 @@ import (
 	"tracker/store"
 )
 
-func (w *shift) publish(ctx context.Context, j job, r result) error {
+func (w *workerSession) publish(ctx context.Context, j job, r result) error {
 	r.Worker = w.self.Name
 	encoded, err := encode(r)
 	if err != nil {
 		return err
 	}
-	return w.persist(ctx, func(ctx context.Context) error {
+	return w.retry(ctx, func(ctx context.Context) error {
 		_, err := w.js.Publish(ctx, resultPrefix+j.Order, encoded)
 		return err
 	})
 }
 
-func (w *shift) deliver(ctx context.Context, j job, item int, body []byte) error {
+func (w *workerSession) deliver(ctx context.Context, j job, item int, body []byte) error {
 	r := result{Item: item}
-	if err := w.depot.attach(ctx, &r, body); err != nil {
+	if err := w.blobs.attach(ctx, &r, body); err != nil {
 		return err
 	}
 	return w.publish(ctx, j, r)
 }
 
-func (w *shift) build(ctx context.Context, j job) error {
-	order, err := getMessage[toolchain.PackedOrder](ctx, w.depot, j.Spec)
+func (w *workerSession) build(ctx context.Context, j job) error {
+	order, err := getMessage[toolchain.PackedOrder](ctx, w.blobs, j.Spec)
 	if err != nil {
 		return err
 	}
 	return w.withData(func(data *store.Store) error {
-		delivery, err := order.Fulfil(ctx, data, w.depot, func(name, log string) func() {
+		delivery, err := order.Fulfil(ctx, data, w.blobs, func(name, log string) func() {
 			w.Note("Building " + name + ": log in " + log)
 			w.building.Store(&buildInProgress{name, log})
 			return func() { w.building.Store(nil) }
@@ -53,10 +53,10 @@ func (w *shift) build(ctx context.Context, j job) error {
 	})
 }
 
-func (w *shift) measure(ctx context.Context, j job) error {
+func (w *workerSession) measure(ctx context.Context, j job) error {
 	w.busy.Add(1)
 	defer w.busy.Add(-1)
-	open, release, err := w.batches.take(j.Order, func() (*openBatch, error) { return w.openBatch(ctx, j.Spec) })
+	open, release, err := w.batches.acquire(j.Order, func() (*openBatch, error) { return w.openBatch(ctx, j.Spec) })
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (w *shift) measure(ctx context.Context, j job) error {
 		}
 		batch.Tasks, items[task] = append(batch.Tasks, task), j.Items[i]
 	}
-	warm, release, err := w.counters.take(batch.Plan.Tools.Fingerprint, w.NewCounter)
+	warm, release, err := w.counters.acquire(batch.Plan.Tools.Fingerprint, w.NewCounter)
 	if err != nil {
 		return err
 	}
@@ -98,8 +98,8 @@ type openBatch struct {
 
 type inputName struct{ path, hash string }
 
-func (w *shift) openBatch(ctx context.Context, hash string) (*openBatch, error) {
-	spec, err := getMessage[batchSpec](ctx, w.depot, hash)
+func (w *workerSession) openBatch(ctx context.Context, hash string) (*openBatch, error) {
+	spec, err := getMessage[batchSpec](ctx, w.blobs, hash)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (w *shift) openBatch(ctx context.Context, hash string) (*openBatch, error) 
 	if open.Store, err = store.Open(w.Dir); err != nil {
 		return nil, err
 	}
-	if err := open.unpack(ctx, w.depot, spec); err != nil {
+	if err := open.unpack(ctx, w.blobs, spec); err != nil {
 		open.Close()
 		return nil, err
 	}

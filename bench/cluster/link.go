@@ -33,8 +33,8 @@ type Access struct {
 	Warn     func(message string)
 }
 
-// beat is the time between signs of life.
-func (a Access) beat() time.Duration { return a.Patience / 3 }
+// heartbeatInterval is the time between signs of life.
+func (a Access) heartbeatInterval() time.Duration { return a.Patience / 3 }
 
 // parseURL never repeats the text, which may hold a secret.
 func parseURL(text string) (*url.URL, error) {
@@ -53,8 +53,8 @@ func parseURL(text string) (*url.URL, error) {
 
 func mayBePlain(u *url.URL) bool { return u.Scheme != "tls" && IsLoopback(u.Hostname()) }
 
-// A link is a connection that outlasts restarts of the server.
-type link struct {
+// A client is a connection that outlasts restarts of the server.
+type client struct {
 	Access
 	conn *nats.Conn
 	js   jetstream.JetStream
@@ -65,19 +65,19 @@ type link struct {
 }
 
 const (
-	redialWait   = 250 * time.Millisecond
-	requestLimit = 30 * time.Second
+	redialWait     = 250 * time.Millisecond
+	requestTimeout = 30 * time.Second
 )
 
-// unreachable is the error for a server that may yet start.
-type unreachable struct{ error }
+// unreachableError is the error for a server that may yet start.
+type unreachableError struct{ error }
 
-func dial(ctx context.Context, access Access) (*link, error) {
+func dial(ctx context.Context, access Access) (*client, error) {
 	u, err := parseURL(access.URL)
 	if err != nil {
 		return nil, err
 	}
-	l := &link{Access: access}
+	l := &client{Access: access}
 	l.noteChange()
 	options := nats.GetDefaultOptions()
 	options.Url, options.Token, options.Timeout = u.String(), access.Token.Secret(), 10*time.Second
@@ -91,14 +91,14 @@ func dial(ctx context.Context, access Access) (*link, error) {
 	options.ClosedCB = func(*nats.Conn) { l.noteChange() }
 	options.AsyncErrorCB = func(*nats.Conn, *nats.Subscription, error) {} // each also fails some call
 	options.ReconnectErrCB = func(conn *nats.Conn, err error) {
-		if isUnproved(err) || errors.Is(err, nats.ErrSecureConnWanted) {
+		if isUnverified(err) || errors.Is(err, nats.ErrSecureConnWanted) {
 			conn.Close()
 		}
 	}
 	if mayBePlain(u) {
 		l.conn, err = options.Connect()
 	}
-	if !mayBePlain(u) || isUnproved(err) {
+	if !mayBePlain(u) || isUnverified(err) {
 		options.Secure, options.TLSConfig = true, access.Token.clientTLS(u.Hostname())
 		l.conn, err = options.Connect()
 	}
@@ -115,14 +115,14 @@ func dial(ctx context.Context, access Access) (*link, error) {
 // tooOld matches the releases whose consumers have only one filter.
 var tooOld = regexp.MustCompile(`^(1|2\.\d)\.`)
 
-func (l *link) prepare(ctx context.Context) (err error) {
+func (l *client) prepare(ctx context.Context) (err error) {
 	if version := l.conn.ConnectedServerVersion(); tooOld.MatchString(version) {
 		return fmt.Errorf("%s is NATS %s; run 2.10 or later there, or use the tracker's own server with --listen", l.URL, version)
 	}
-	if l.js, err = jetstream.New(l.conn, jetstream.WithDefaultTimeout(requestLimit)); err != nil {
+	if l.js, err = jetstream.New(l.conn, jetstream.WithDefaultTimeout(requestTimeout)); err != nil {
 		return err
 	}
-	if err := l.persist(ctx, l.declare); err != nil {
+	if err := l.retry(ctx, l.createStreams); err != nil {
 		return fmt.Errorf("cannot use JetStream at %s: %w; start that server with -js", l.URL, err)
 	}
 	if !l.conn.AuthRequired() {
@@ -131,12 +131,12 @@ func (l *link) prepare(ctx context.Context) (err error) {
 	return nil
 }
 
-func isUnproved(err error) bool {
+func isUnverified(err error) bool {
 	_, unproved := errors.AsType[*tls.CertificateVerificationError](err)
 	return unproved
 }
 
-func (l *link) explain(err error) error {
+func (l *client) explain(err error) error {
 	switch {
 	case errors.Is(err, nats.ErrAuthorization) && l.Token.Secret() == "":
 		return fmt.Errorf("%s wants a token; give --token-file a copy of the coordinator's file", l.URL)
@@ -144,13 +144,13 @@ func (l *link) explain(err error) error {
 		return fmt.Errorf("%s refuses the token; give --token-file a copy of the coordinator's file", l.URL)
 	case errors.Is(err, nats.ErrSecureConnWanted):
 		return fmt.Errorf("%s offers no TLS, without which nothing is sent beyond loopback; give that server a certificate", l.URL)
-	case isUnproved(err):
+	case isUnverified(err):
 		return fmt.Errorf("%s has not proved who it is (%w); for a tracker's own server give --token-file a copy of its token, and for another set SSL_CERT_FILE to its authority", l.URL, err)
 	}
-	return unreachable{fmt.Errorf("cannot reach %s: %w", l.URL, err)}
+	return unreachableError{fmt.Errorf("cannot reach %s: %w", l.URL, err)}
 }
 
-func (l *link) noteChange() {
+func (l *client) noteChange() {
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	if l.change != nil {
@@ -159,23 +159,23 @@ func (l *link) noteChange() {
 	l.changed, l.change = context.WithCancel(context.Background())
 }
 
-func (l *link) nextChange() context.Context {
+func (l *client) nextChange() context.Context {
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	return l.changed
 }
 
 var (
-	errDropped    = errors.New("the connection dropped")
-	errTurnedAway = errors.New("the server has come back with another token or other TLS settings; check them, and run again")
+	errDropped  = errors.New("the connection dropped")
+	errRejected = errors.New("the server has come back with another token or other TLS settings; check them, and run again")
 )
 
 // whileConnected waits for the connection, and then gives work a context that ends with it.
-func (l *link) whileConnected(ctx context.Context, work func(context.Context) error) error {
+func (l *client) whileConnected(ctx context.Context, work func(context.Context) error) error {
 	changed := l.nextChange()
 	for ; !l.conn.IsConnected(); changed = l.nextChange() {
 		if l.conn.IsClosed() {
-			return errTurnedAway
+			return errRejected
 		}
 		select {
 		case <-changed.Done():
@@ -193,15 +193,15 @@ func (l *link) whileConnected(ctx context.Context, work func(context.Context) er
 	return err
 }
 
-const triesWhileConnected = 3
+const maxTries = 3
 
-// persist repeats work through any loss of the connection, and a few times
+// retry repeats work through any loss of the connection, and a few times
 // besides: the server may have come back without its streams.
-func (l *link) persist(ctx context.Context, work func(context.Context) error) error {
+func (l *client) retry(ctx context.Context, work func(context.Context) error) error {
 	for tries := 1; ; {
 		err := l.whileConnected(ctx, func(ctx context.Context) error {
 			if tries > 1 {
-				if err := l.declare(ctx); err != nil {
+				if err := l.createStreams(ctx); err != nil {
 					return err
 				}
 			}
@@ -213,17 +213,17 @@ func (l *link) persist(ctx context.Context, work func(context.Context) error) er
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, errDropped):
-		case tries == triesWhileConnected || errors.Is(err, errMissing) || errors.Is(err, errTurnedAway):
+		case tries == maxTries || errors.Is(err, errMissing) || errors.Is(err, errRejected):
 			return err
 		default:
 			tries++
-			pause(ctx, redialWait)
+			sleep(ctx, redialWait)
 		}
 	}
 }
 
-// pause reports whether ctx has lasted.
-func pause(ctx context.Context, d time.Duration) bool {
+// sleep reports whether ctx has lasted.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):

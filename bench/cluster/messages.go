@@ -58,7 +58,7 @@ func decode[Message any](encoded []byte) (m Message, err error) {
 	return m, nil
 }
 
-func putMessage[Message any](ctx context.Context, d *depot, m Message) (hash string, err error) {
+func putMessage[Message any](ctx context.Context, d *blobStore, m Message) (hash string, err error) {
 	encoded, err := encode(m)
 	if err != nil {
 		return "", err
@@ -66,7 +66,7 @@ func putMessage[Message any](ctx context.Context, d *depot, m Message) (hash str
 	return d.putBytes(ctx, encoded)
 }
 
-func getMessage[Message any](ctx context.Context, d *depot, hash string) (m Message, err error) {
+func getMessage[Message any](ctx context.Context, d *blobStore, hash string) (m Message, err error) {
 	encoded, err := d.getBytes(ctx, hash)
 	if err != nil {
 		return m, err
@@ -100,15 +100,15 @@ func decodeOutcome(encoded []byte) (outcome bench.Outcome, err error) {
 	return outcome, err
 }
 
-// roomForEnvelope is for all of a result's message but its Body.
-const roomForEnvelope = 16 << 10
+// envelopeSize is for all of a result's message but its Body.
+const envelopeSize = 16 << 10
 
 // attach gives a result its body. One that fits in the message saves the round trips of an object.
-func (d *depot) attach(ctx context.Context, r *result, body []byte) (err error) {
+func (d *blobStore) attach(ctx context.Context, r *result, body []byte) (err error) {
 	if r.Hash, err = store.Hash(bytes.NewReader(body)); err != nil {
 		return err
 	}
-	if r.Body = store.Compress(body); int64(len(r.Body)) <= d.conn.MaxPayload()-roomForEnvelope {
+	if r.Body = store.Compress(body); int64(len(r.Body)) <= d.conn.MaxPayload()-envelopeSize {
 		return nil
 	}
 	r.Body = nil
@@ -116,7 +116,7 @@ func (d *depot) attach(ctx context.Context, r *result, body []byte) (err error) 
 }
 
 // detach returns a result's body, if it has the right digest.
-func (d *depot) detach(ctx context.Context, r result) ([]byte, error) {
+func (d *blobStore) detach(ctx context.Context, r result) ([]byte, error) {
 	if r.Body == nil {
 		return d.getBytes(ctx, r.Hash)
 	}

@@ -60,7 +60,7 @@ func TestEachTaskIsInOneJobAndALinkWithItsFiles(t *testing.T) {
 
 func TestJobsShrinkTowardsTheEnd(t *testing.T) {
 	jobs := divide(slices.Repeat([]bench.Task{{Input: measure.Input{Size: 1000}}}, 10_000))
-	if len(jobs[0]) != largestJob || len(jobs[len(jobs)-200]) != 1 {
+	if len(jobs[0]) != maxJobTasks || len(jobs[len(jobs)-200]) != 1 {
 		t.Errorf("the first of %d jobs has %d tasks, and the last %d", len(jobs), len(jobs[0]), len(jobs[len(jobs)-1]))
 	}
 }

@@ -42,7 +42,7 @@ type sentJob struct {
 }
 
 // A job is sent again this often after the server has lost it, or an object that it needs.
-const mostLosses = 5
+const maxLosses = 5
 
 // A dispatch sees an order through. Only its accept calls are concurrent.
 type dispatch struct {
@@ -62,7 +62,7 @@ func (c *Coordinator) dispatch(ctx context.Context, o order) error {
 	defer d.withdraw(ctx)
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	defer c.watch(&waiter{queue: o.queue, since: time.Now(), abandon: abandon})()
+	defer c.addWaiter(&waiter{queue: o.queue, since: time.Now(), abandon: abandon})()
 
 	for losses := 1; len(d.jobs) > 0; losses++ {
 		if err := d.complete(ctx); err != nil {
@@ -93,8 +93,8 @@ func (d *dispatch) complete(ctx context.Context) error {
 
 func (d *dispatch) follow(ctx context.Context) error {
 	for len(d.open) > 0 {
-		if slices.ContainsFunc(d.jobs, func(j *sentJob) bool { return j.losses > mostLosses }) {
-			return fmt.Errorf("%s has lost a job or its files %d times; check that server's disk and its limits", d.URL, mostLosses+1)
+		if slices.ContainsFunc(d.jobs, func(j *sentJob) bool { return j.losses > maxLosses }) {
+			return fmt.Errorf("%s has lost a job or its files %d times; check that server's disk and its limits", d.URL, maxLosses+1)
 		}
 		if err := d.send(ctx); err != nil {
 			return err
@@ -102,7 +102,7 @@ func (d *dispatch) follow(ctx context.Context) error {
 		if err := d.collect(ctx); err != nil || len(d.open) == 0 {
 			return err
 		}
-		if err := d.persist(ctx, d.audit); err != nil {
+		if err := d.retry(ctx, d.findLostJobs); err != nil {
 			return fmt.Errorf("cannot follow the jobs on %s: %w", d.URL, err)
 		}
 	}
@@ -128,7 +128,7 @@ func (d *dispatch) send(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = d.persist(ctx, func(ctx context.Context) (err error) {
+	err = d.retry(ctx, func(ctx context.Context) (err error) {
 		d.results, err = d.js.CreateOrUpdateConsumer(ctx, resultStream, jetstream.ConsumerConfig{
 			Durable: d.id, FilterSubjects: []string{resultPrefix + d.id, exhaustedPrefix + d.order.queue},
 			AckWait: d.Patience, InactiveThreshold: 2 * d.Patience,
@@ -179,11 +179,11 @@ func (d *dispatch) publish(ctx context.Context, spec string, jobs []*sentJob) er
 
 // collect takes results for one beat. A fetch that fails is for audit to explain.
 func (d *dispatch) collect(ctx context.Context) error {
-	for end := time.Now().Add(d.beat()); time.Until(end) > time.Millisecond; {
+	for end := time.Now().Add(d.heartbeatInterval()); time.Until(end) > time.Millisecond; {
 		changed := d.nextChange()
 		batch, err := d.results.Fetch(32, jetstream.FetchMaxWait(max(time.Until(end), time.Millisecond)))
 		if err != nil {
-			pause(ctx, redialWait)
+			sleep(ctx, redialWait)
 			return nil
 		}
 		for more := true; more; {
@@ -196,21 +196,21 @@ func (d *dispatch) collect(ctx context.Context) error {
 			case msg, more = <-batch.Messages():
 			}
 			if more {
-				if err := d.take(ctx, msg); err != nil || len(d.open) == 0 {
+				if err := d.handleResult(ctx, msg); err != nil || len(d.open) == 0 {
 					return err
 				}
 			}
 		}
 		if batch.Error() != nil {
-			pause(ctx, redialWait)
+			sleep(ctx, redialWait)
 			break
 		}
 	}
 	return nil
 }
 
-// take acknowledges a result once it is recorded. If that is lost, the result comes again and is ignored.
-func (d *dispatch) take(ctx context.Context, msg jetstream.Msg) error {
+// handleResult acknowledges a result once it is recorded. If that is lost, the result comes again and is ignored.
+func (d *dispatch) handleResult(ctx context.Context, msg jetstream.Msg) error {
 	if strings.HasPrefix(msg.Subject(), exhaustedPrefix) {
 		defer msg.Ack()
 		var advisory struct {
@@ -239,7 +239,7 @@ func (d *dispatch) take(ctx context.Context, msg jetstream.Msg) error {
 	}
 	delete(d.open, r.Item)
 	d.accepting.Go(func() error {
-		body, err := d.depot.detach(ctx, r)
+		body, err := d.blobs.detach(ctx, r)
 		if err == nil {
 			err = d.accept(ctx, r.Item, r.Worker, body)
 		}

@@ -19,7 +19,7 @@ func (d *dispatch) isolate(sequence uint64) error {
 	j := d.jobs[i]
 	if d.jobs = slices.Delete(d.jobs, i, i+1); j.isolated {
 		delete(d.open, j.items[0])
-		return d.giveUp(j.items[0], fmt.Sprintf("lost its worker %d times, and may be what kills them; see the workers' logs and their memory", 2*deliveries))
+		return d.giveUp(j.items[0], fmt.Sprintf("lost its worker %d times, and may be what kills them; see the workers' logs and their memory", 2*maxDeliveries))
 	}
 	for _, item := range j.items {
 		d.jobs = append(d.jobs, &sentJob{items: []int{item}, alone: true, isolated: true})
@@ -27,9 +27,9 @@ func (d *dispatch) isolate(sequence uint64) error {
 	return nil
 }
 
-// audit marks for sending the jobs from which no result can still come: the
+// findLostJobs marks for sending the jobs from which no result can still come: the
 // server keeps nothing for certain, and an embedded one nothing at all.
-func (d *dispatch) audit(ctx context.Context) error {
+func (d *dispatch) findLostJobs(ctx context.Context) error {
 	stream, err := d.js.Stream(ctx, jobStream)
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (d *dispatch) audit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	queue, err := d.link.queue(ctx, d.order.queue)
+	queue, err := d.client.queue(ctx, d.order.queue)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (d *dispatch) audit(ctx context.Context) error {
 
 // withdraw frees the workers of what is left. Should it fail, the consumer expires, to the same effect.
 func (d *dispatch) withdraw(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), d.beat())
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), d.heartbeatInterval())
 	defer cancel()
 	if d.results == nil || d.js.DeleteConsumer(ctx, resultStream, d.id) != nil {
 		return

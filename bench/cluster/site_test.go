@@ -32,7 +32,7 @@ func (sleeper) Profiles() bool   { return true }
 func (sleeper) Flush() error     { return nil }
 
 func (s sleeper) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {
-	pause(ctx, s.nap)
+	sleep(ctx, s.nap)
 	result.Instructions = uint64(cmd.Layout)
 	for i := range s.functions {
 		result.Functions = append(result.Functions, measure.Function{Symbol: measure.Symbol{Name: measure.Hash(fmt.Sprint(i))}})

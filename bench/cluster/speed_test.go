@@ -59,7 +59,7 @@ func BenchmarkSleepers(b *testing.B) {
 			cmd.Env = append(os.Environ(), sleepersURL+"="+s.url, sleepersData+"="+data)
 			startBeside(b, cmd)
 		}
-		llvmtest.Await(b, "the workers", func() bool { return c.roster.takers(c.roster.self.taskQueue()) == workers })
+		llvmtest.Await(b, "the workers", func() bool { return c.workers.serving(c.workers.self.taskQueue()) == workers })
 		start := time.Now()
 		s.execute(c, s.batch(0, workers*tasksEach), 0)
 		return float64(workers*tasksEach) / time.Since(start).Seconds()

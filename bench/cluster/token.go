@@ -33,7 +33,7 @@ func (t Token) Secret() string {
 	return *t.secret
 }
 
-const longestToken = 1024
+const maxTokenLength = 1024
 
 var tokenForm = regexp.MustCompile(`^[!-~]+$`)
 
@@ -44,12 +44,12 @@ func ReadToken(path string, warn func(string)) (Token, error) {
 		return Token{}, fmt.Errorf("cannot read the token: %w; copy here the file that the coordinator made", err)
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, longestToken+1))
+	content, err := io.ReadAll(io.LimitReader(file, maxTokenLength+1))
 	if err != nil {
 		return Token{}, fmt.Errorf("cannot read the token: %w", err)
 	}
 	secret := strings.TrimSpace(string(textfile.Clean(content)))
-	if len(content) > longestToken || !tokenForm.MatchString(secret) {
+	if len(content) > maxTokenLength || !tokenForm.MatchString(secret) {
 		return Token{}, fmt.Errorf("%s does not hold a token, which is one word of ASCII; copy the coordinator's file again, or on the coordinator delete it to get a new one", path)
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().Perm()&0o044 != 0 {
@@ -86,12 +86,12 @@ func (t Token) key() ed25519.PrivateKey {
 }
 
 // Anyone who connects sees the public key, and can try guesses at the token against it.
-const shortestTLSToken = 24
+const minTLSTokenLength = 24
 
 // ServerTLS returns the settings by which a server proves that it has the token.
 func (t Token) ServerTLS() (*tls.Config, error) {
-	if len(t.Secret()) < shortestTLSToken {
-		return nil, fmt.Errorf("the token has under %d characters, too few beyond loopback; delete its file to get a new one", shortestTLSToken)
+	if len(t.Secret()) < minTLSTokenLength {
+		return nil, fmt.Errorf("the token has under %d characters, too few beyond loopback; delete its file to get a new one", minTLSTokenLength)
 	}
 	template, key := &x509.Certificate{NotBefore: time.Now(), NotAfter: time.Now().AddDate(10, 0, 0)}, t.key()
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)

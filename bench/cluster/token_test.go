@@ -23,7 +23,7 @@ func FuzzReadToken(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		token, err := ReadToken(llvmtest.Write(t, dir, "token", content), func(string) {})
 		secret := token.Secret()
-		if (err == nil) == (secret == "") || len(secret) > longestToken || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		if (err == nil) == (secret == "") || len(secret) > maxTokenLength || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' }) {
 			t.Errorf("got %q, %v", secret, err)
 		}
 	})

@@ -27,19 +27,19 @@ type Worker struct {
 	Note       func(message string)
 }
 
-// A shift is a worker's time with servers that all accept it in the same way.
-type shift struct {
+// A workerSession is a worker's time with servers that all accept it in the same way.
+type workerSession struct {
 	*Worker
-	*link
-	depot *depot
+	*client
+	blobs *blobStore
 	self  identity
 
-	quiet    sync.RWMutex // a job that must run alone has it to itself
-	busy     atomic.Int64
-	building atomic.Pointer[buildInProgress]
+	exclusive sync.RWMutex // a job that must run alone has it to itself
+	busy      atomic.Int64
+	building  atomic.Pointer[buildInProgress]
 
-	batches  keeper[*openBatch]
-	counters keeper[counter.Counter]
+	batches  refCache[*openBatch]
+	counters refCache[counter.Counter]
 }
 
 type buildInProgress struct{ name, log string }
@@ -47,32 +47,36 @@ type buildInProgress struct{ name, log string }
 // Serve works until ctx ends. It waits for a server that is not there yet, or is restarting.
 func (w *Worker) Serve(ctx context.Context, access Access) error {
 	for {
-		s := &shift{Worker: w}
+		s := &workerSession{Worker: w}
 		s.batches.free, s.counters.free = (*openBatch).Close, counter.Counter.Flush
 		if err := s.join(ctx, access); err != nil {
 			return err
 		}
 		// Joining again tells whether the new server has another token, or only other rules for TLS.
-		if err := s.work(ctx); !errors.Is(err, errTurnedAway) {
+		if err := s.work(ctx); !errors.Is(err, errRejected) {
 			return err
 		}
 	}
 }
 
-func (w *shift) work(ctx context.Context) error {
+func (w *workerSession) work(ctx context.Context) error {
 	defer w.conn.Close()
 	defer w.counters.trim(0)
 	defer w.batches.trim(0)
-	if _, err := w.conn.Subscribe(greetingSubject, w.answerGreetings()); err != nil {
+	if _, err := w.conn.Subscribe(discoverySubject, w.discoveryHandler()); err != nil {
 		return err
 	}
 	w.Note(fmt.Sprintf("Worker %s takes jobs from %s, with --jobs %d", w.self.Name, w.URL, w.Jobs))
 	loops, ctx := errgroup.WithContext(ctx)
-	loops.Go(func() error { return (&intake{shift: w, name: w.self.taskQueue(), do: w.measure}).serve(ctx, w.Jobs) })
-	loops.Go(func() error { return (&intake{shift: w, name: w.self.buildQueue(), do: w.build}).serve(ctx, 1) })
-	loops.Go(func() error { return w.showLife(ctx) })
-	loops.Go(func() error { return w.tidy(ctx) })
-	defer announce(w.link, statusSubject, status{Identity: w.self, Slots: w.Jobs, Leaving: true})
+	loops.Go(func() error {
+		return (&queueConsumer{workerSession: w, name: w.self.taskQueue(), do: w.measure}).serve(ctx, w.Jobs)
+	})
+	loops.Go(func() error {
+		return (&queueConsumer{workerSession: w, name: w.self.buildQueue(), do: w.build}).serve(ctx, 1)
+	})
+	loops.Go(func() error { return w.sendHeartbeats(ctx) })
+	loops.Go(func() error { return w.evictPeriodically(ctx) })
+	defer broadcast(w.client, heartbeatSubject, heartbeat{Identity: w.self, Slots: w.Jobs, Leaving: true})
 	return loops.Wait()
 }
 
@@ -86,7 +90,7 @@ func (w *Worker) withData(work func(*store.Store) error) error {
 	return work(data)
 }
 
-func (w *shift) join(ctx context.Context, access Access) error {
+func (w *workerSession) join(ctx context.Context, access Access) error {
 	c, err := w.NewCounter()
 	if err != nil {
 		return err
@@ -100,9 +104,9 @@ func (w *shift) join(ctx context.Context, access Access) error {
 		return err
 	}
 	for first := true; ; first = false {
-		w.link, err = dial(ctx, access)
-		if _, mayCome := errors.AsType[unreachable](err); !mayCome || !pause(ctx, redialWait) {
-			w.depot = &depot{link: w.link}
+		w.client, err = dial(ctx, access)
+		if _, mayCome := errors.AsType[unreachableError](err); !mayCome || !sleep(ctx, redialWait) {
+			w.blobs = &blobStore{client: w.client}
 			return err
 		}
 		if first {
@@ -111,15 +115,15 @@ func (w *shift) join(ctx context.Context, access Access) error {
 	}
 }
 
-func (w *shift) report() {
-	s := status{Identity: w.self, Slots: w.Jobs, Busy: int(w.busy.Load())}
+func (w *workerSession) sendHeartbeat() {
+	s := heartbeat{Identity: w.self, Slots: w.Jobs, Busy: int(w.busy.Load())}
 	if b := w.building.Load(); b != nil {
 		s.Building, s.LogLine = b.name, toolchain.LogTail(b.log, 1)
 	}
-	announce(w.link, statusSubject, s)
+	broadcast(w.client, heartbeatSubject, s)
 }
 
-func (w *shift) showLife(ctx context.Context) error {
+func (w *workerSession) sendHeartbeats(ctx context.Context) error {
 	for connected := true; ctx.Err() == nil; {
 		changed := w.nextChange()
 		if was := connected; was != w.conn.IsConnected() {
@@ -129,41 +133,41 @@ func (w *shift) showLife(ctx context.Context) error {
 				w.Note("Waiting: " + w.URL + " has gone")
 			}
 		}
-		w.report()
-		w.nextBeat(ctx, changed)
+		w.sendHeartbeat()
+		w.awaitHeartbeat(ctx, changed)
 	}
 	return ctx.Err()
 }
 
-// nextBeat comes early if the connection has changed. It reports whether ctx has lasted.
-func (w *shift) nextBeat(ctx, changed context.Context) bool {
+// awaitHeartbeat comes early if the connection has changed. It reports whether ctx has lasted.
+func (w *workerSession) awaitHeartbeat(ctx, changed context.Context) bool {
 	select {
 	case <-ctx.Done():
 	case <-changed.Done():
-	case <-time.After(w.beat()):
+	case <-time.After(w.heartbeatInterval()):
 	}
 	return ctx.Err() == nil
 }
 
-func (w *shift) answerGreetings() nats.MsgHandler {
+func (w *workerSession) discoveryHandler() nats.MsgHandler {
 	var said string
 	return func(msg *nats.Msg) {
 		var coordinator identity
 		if json.Unmarshal(msg.Data, &coordinator) != nil {
 			return
 		}
-		if reason := objection(w.self, coordinator); reason != "" && said != coordinator.Name {
+		if reason := restriction(w.self, coordinator); reason != "" && said != coordinator.Name {
 			said = coordinator.Name
 			w.Warn("for the run " + coordinator.Name + ", this worker " + reason)
 		}
-		w.report()
+		w.sendHeartbeat()
 	}
 }
 
-const tidyInterval = 10 * time.Minute
+const evictInterval = 10 * time.Minute
 
-func (w *shift) tidy(ctx context.Context) error {
-	for pause(ctx, tidyInterval) {
+func (w *workerSession) evictPeriodically(ctx context.Context) error {
+	for sleep(ctx, evictInterval) {
 		err := w.withData(func(data *store.Store) error {
 			_, err := data.Evict(ctx, w.CacheLimit)
 			return err

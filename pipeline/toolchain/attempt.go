@@ -19,9 +19,9 @@ import (
 // An attempt is one try at a build, in a checkout that it has to itself.
 type attempt struct {
 	build
-	script   script
-	checkout checkout
-	whole    bool // nothing is omitted from the checkout
+	script    script
+	checkout  checkout
+	untrimmed bool // nothing is omitted from the checkout
 
 	// These are set as it goes.
 	tree       string
@@ -35,7 +35,7 @@ func (a *attempt) stateKey() string {
 
 // run builds incrementally where that is known to give the same tools, and else from nothing.
 func (a *attempt) run(ctx context.Context) error {
-	state, err := a.checkout.takeState()
+	state, err := a.checkout.consumeState()
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (a *attempt) runIncremental(ctx context.Context, state buildState) (obstacl
 	if _, failed := errors.AsType[*BuildFailure](buildErr); buildErr != nil && !failed {
 		return "", buildErr
 	}
-	checked, err := a.checkout.takeState()
+	checked, err := a.checkout.consumeState()
 	if checked == nil || err != nil {
 		return "what the build read is not known", err
 	}
@@ -103,8 +103,8 @@ func (a *attempt) connect(ctx context.Context) (err error) {
 	if a.files, err = a.checkout.files(ctx, a.tree); err != nil {
 		return err
 	}
-	if a.whole || len(a.script.omitted) > 0 && a.asksForOmitted(ctx) {
-		a.tree, a.whole = a.source.treeName(), true
+	if a.untrimmed || len(a.script.omitted) > 0 && a.asksForOmitted(ctx) {
+		a.tree, a.untrimmed = a.source.treeName(), true
 	}
 	return nil
 }
@@ -124,7 +124,7 @@ func (a *attempt) runInCheckout(ctx context.Context, log string, argv ...string)
 // runScript runs the build command, and leaves a state if a later build may start from this one.
 func (a *attempt) runScript(ctx context.Context, state buildState) error {
 	if a.script.compile != "" && !a.settings.Incremental {
-		return a.runWatched(ctx, state)
+		return a.runRecordingReads(ctx, state)
 	}
 	if err := a.runShell(ctx, a.script.configure+" "+a.script.compile); err != nil || !a.settings.Incremental {
 		return err
@@ -132,8 +132,8 @@ func (a *attempt) runScript(ctx context.Context, state buildState) error {
 	return a.checkout.saveState(state)
 }
 
-// runWatched adds the files that the build reads to the state.
-func (a *attempt) runWatched(ctx context.Context, state buildState) error {
+// runRecordingReads adds the files that the build reads to the state.
+func (a *attempt) runRecordingReads(ctx context.Context, state buildState) error {
 	marker := filepath.Join(a.checkout.folder, "configured")
 	if err := os.WriteFile(marker, nil, 0o666); err != nil {
 		return err

@@ -30,7 +30,7 @@ func (f *BuildFailure) Error() string {
 
 // A build is the work of getting some components out of one revision.
 type build struct {
-	gathering
+	lookup
 	recipe
 	source   Source
 	record   store.Build
@@ -38,7 +38,7 @@ type build struct {
 	products string // names wanted: opt may build where clang does not
 }
 
-func (g gathering) addBuilt(ctx context.Context, source Source, wanted []component) error {
+func (g lookup) addBuilt(ctx context.Context, source Source, wanted []component) error {
 	for _, c := range wanted {
 		if c.plugin != "" && !filepath.IsLocal(c.plugin) {
 			return fmt.Errorf("the plugin %s is outside the checkout that is built; "+
@@ -49,7 +49,7 @@ func (g gathering) addBuilt(ctx context.Context, source Source, wanted []compone
 	if err != nil {
 		return err
 	}
-	b := build{gathering: g, recipe: r, source: source, wanted: wanted, products: fmt.Sprint(wanted)}
+	b := build{lookup: g, recipe: r, source: source, wanted: wanted, products: fmt.Sprint(wanted)}
 	b.record = store.Build{
 		Recipe: r.id, Source: source.id(), Subject: source.Subject,
 		Environment: r.environment, SearchPath: shortKey(searchPath()), Built: time.Now().UnixNano(),
@@ -57,19 +57,19 @@ func (g gathering) addBuilt(ctx context.Context, source Source, wanted []compone
 	if missing, err := b.reuse(); len(missing) == 0 {
 		return err
 	}
-	if !g.mayMake {
-		return errUnknown
+	if !g.mayBuild {
+		return errNotStored
 	}
 	return b.make(ctx)
 }
 
-// stands reports whether the outcome of an earlier build stands for this one.
-func (b build) stands(earlier store.Build) bool {
-	if b.onlyToShow && earlier.Environment == "" {
+// reusable reports whether the outcome of an earlier build stands for this one.
+func (b build) reusable(earlier store.Build) bool {
+	if b.forDisplay && earlier.Environment == "" {
 		b.warnOnce("some of these builds are by the first release of the tracker, which could take one commit's tools " +
 			"for another's; tracker run builds them again")
 	}
-	if b.onlyToShow {
+	if b.forDisplay {
 		return earlier.Environment == "" || earlier.Environment == b.record.Environment
 	}
 	return earlier.Environment == b.record.Environment && earlier.SearchPath == b.record.SearchPath &&
@@ -78,15 +78,15 @@ func (b build) stands(earlier store.Build) bool {
 
 // reuse takes the outcome of earlier builds, and returns what is still to be built.
 func (b build) reuse() (missing []component, err error) {
-	missing, err = b.addProducts(b.record, b.wanted, b.stands)
-	if len(missing) == 0 || b.RetryFailed && b.mayMake {
+	missing, err = b.addProducts(b.record, b.wanted, b.reusable)
+	if len(missing) == 0 || b.RetryFailed && b.mayBuild {
 		return missing, err
 	}
 	failed, err := b.Data.FailedBuild(b.record, b.products)
 	if err != nil {
 		return nil, err
 	}
-	if failed != nil && b.stands(failed.Build) {
+	if failed != nil && b.reusable(failed.Build) {
 		return nil, &BuildFailure{Name: b.source.Name, Log: b.Data.Path(failed.Log), Reason: failed.Reason}
 	}
 	return missing, nil
@@ -98,9 +98,9 @@ func (b build) make(ctx context.Context) error {
 			return err
 		}
 	}
-	if b.Elsewhere != nil {
+	if b.BuildRemotely != nil {
 		defer b.Building(b.source.Name, b.log())()
-		return b.settle(b.Elsewhere(ctx, &Order{b}))
+		return b.recordOutcome(b.BuildRemotely(ctx, &Order{b}))
 	}
 	script, err := b.script(ctx)
 	if err != nil {
@@ -125,7 +125,7 @@ func (b build) make(ctx context.Context) error {
 		return err
 	}
 	in := checkout{folder: folder, repo: repository{b.Repo}, uncommitted: b.Data.Path(uncommittedObjects)}
-	return b.settle(b.tryTwice(ctx, script, in, missing))
+	return b.recordOutcome(b.tryTwice(ctx, script, in, missing))
 }
 
 // tryTwice blames a failure on the code only if it happens again.
@@ -135,15 +135,15 @@ func (b build) tryTwice(ctx context.Context, script script, in checkout, missing
 	if failure, failed := errors.AsType[*BuildFailure](err); !failed || failure.Transient {
 		return err
 	}
-	second := &attempt{build: b, script: script, checkout: in, whole: first.mayNeedOmittedFiles()}
+	second := &attempt{build: b, script: script, checkout: in, untrimmed: first.mayNeedOmittedFiles()}
 	if err := appendLine(b.log(), "tracker: trying once more"); err != nil {
 		return err
 	}
 	return second.runAndCollect(ctx, missing)
 }
 
-// settle records how a build ended, and passes its error on.
-func (b build) settle(err error) error {
+// recordOutcome records how a build ended, and passes its error on.
+func (b build) recordOutcome(err error) error {
 	if err == nil {
 		return b.Data.ForgetFailedBuild(b.record, b.products)
 	}
@@ -171,8 +171,8 @@ func (a *attempt) runAndCollect(ctx context.Context, missing []component) error 
 	for _, c := range missing {
 		file, reason := a.locate(a.checkout.dir(), c)
 		if reason == "" {
-			err := a.keepProduct(ctx, a.record, c, file)
-			if _, blamed := errors.AsType[unusable](err); blamed && ctx.Err() == nil {
+			err := a.saveProduct(ctx, a.record, c, file)
+			if _, blamed := errors.AsType[unusableError](err); blamed && ctx.Err() == nil {
 				reason = fmt.Sprintf("left no working %s: %v", c, err)
 			} else if err != nil {
 				return err

@@ -24,21 +24,21 @@ var (
 	maxLog      int64 = 1 << 30
 )
 
-// An overrun says which limit a build has passed.
-type overrun struct{ error }
+// An limitError says which limit a build has passed.
+type limitError struct{ error }
 
-// A buildLog ends the build when it can take no more.
-type buildLog struct {
+// A limitedLog ends the build when it can take no more.
+type limitedLog struct {
 	file     *os.File
 	stop     context.CancelCauseFunc
 	size     atomic.Int64
 	diskFull bool // the build has said so
 }
 
-func (l *buildLog) Write(p []byte) (int, error) {
+func (l *limitedLog) Write(p []byte) (int, error) {
 	l.diskFull = l.diskFull || store.SaysDiskFull(string(p))
 	if l.size.Add(int64(len(p))) > maxLog {
-		l.stop(overrun{fmt.Errorf("it printed more than %d MiB; make --build quieter", maxLog>>20)})
+		l.stop(limitError{fmt.Errorf("it printed more than %d MiB; make --build quieter", maxLog>>20)})
 	} else if _, err := l.file.Write(p); err != nil {
 		l.stop(err)
 	}
@@ -46,7 +46,7 @@ func (l *buildLog) Write(p []byte) (int, error) {
 }
 
 // stopIfHung watches the build that leads a session, until ctx ends.
-func (l *buildLog) stopIfHung(ctx context.Context, session int) {
+func (l *limitedLog) stopIfHung(ctx context.Context, session int) {
 	given := time.Duration(buildTimeLimit.Load())
 	limit, idleLimit := cmp.Or(given, defaultBuildTime), cmp.Or(given, maxIdleTime)
 	type progress struct {
@@ -59,12 +59,12 @@ func (l *buildLog) stopIfHung(ctx context.Context, session int) {
 		case <-ctx.Done():
 			return
 		case <-end:
-			l.stop(overrun{fmt.Errorf("it was still running after %v; --build-timeout sets the limit", limit)})
+			l.stop(limitError{fmt.Errorf("it was still running after %v; --build-timeout sets the limit", limit)})
 		case <-looks:
 			if now := (progress{l.size.Load(), sessionCPU(session)}); now != last {
 				last, lastMoved = now, time.Now()
 			} else if time.Since(lastMoved) > idleLimit {
-				l.stop(overrun{fmt.Errorf("it printed nothing and used no CPU for %v; if its work is done elsewhere, give it time with --build-timeout", idleLimit)})
+				l.stop(limitError{fmt.Errorf("it printed nothing and used no CPU for %v; if its work is done elsewhere, give it time with --build-timeout", idleLimit)})
 			}
 		}
 	}
@@ -92,10 +92,10 @@ func (p *Provider) runLogged(ctx context.Context, cmd *exec.Cmd, logPath string)
 	defer file.Close()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	log := &buildLog{file: file, stop: stop}
+	log := &limitedLog{file: file, stop: stop}
 	cmd.Stdout, cmd.Stderr = log, log
 	status, err = proc.RunSession(ctx, cmd, func(session int) { go log.stopIfHung(ctx, session) })
-	if limit, passed := errors.AsType[overrun](context.Cause(ctx)); passed {
+	if limit, passed := errors.AsType[limitError](context.Cause(ctx)); passed {
 		return 128 + int(syscall.SIGKILL), appendLine(logPath, "\ntracker: stopped, because "+limit.Error())
 	}
 	if err != nil {

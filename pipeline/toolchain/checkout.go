@@ -196,4 +196,4 @@ func (c checkout) update(ctx context.Context, tree string) error {
 }
 
 // treeName names the files of a source, for git.
-func (s Source) treeName() string { return cmp.Or(s.tree, s.Commit) }
+func (s Source) treeName() string { return cmp.Or(s.Tree, s.Commit) }

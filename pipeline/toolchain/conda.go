@@ -58,14 +58,14 @@ func findCondaClient(name string) (string, error) {
 
 // addFromConda installs a tool by itself, so that its libraries do not depend
 // on which other tools are wanted. Only the imported copy is kept.
-func (g gathering) addFromConda(ctx context.Context, source Source, c component) error {
+func (g lookup) addFromConda(ctx context.Context, source Source, c component) error {
 	record := store.Build{Recipe: condaChannel, Source: source.conda}
 	always := func(store.Build) bool { return true }
 	if missing, err := g.addProducts(record, []component{c}, always); len(missing) == 0 {
 		return err
 	}
-	if !g.mayMake {
-		return errUnknown
+	if !g.mayBuild {
+		return errNotStored
 	}
 	client, err := findCondaClient(source.Name)
 	if err != nil {
@@ -105,5 +105,5 @@ func (g gathering) addFromConda(ctx context.Context, source Source, c component)
 		return fmt.Errorf("cannot install %s from %s's %s; check the network, and the versions that `%s search -c %[2]s %[5]s` lists. The log, %s, ends:\n%s",
 			c, condaChannel, spec, filepath.Base(client), name, log, LogTail(log, 8))
 	}
-	return g.keepProduct(ctx, record, c, file)
+	return g.saveProduct(ctx, record, c, file)
 }

@@ -87,13 +87,13 @@ func (j *Job) checkLibraries(read []string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(sought)) {
 		if sought[name] && !found[name] {
-			return fmt.Errorf("as it runs, the tool looks for %s, of which there is no copy; %s", name, linkRemedy)
+			return fmt.Errorf("as it runs, the tool looks for %s, of which there is no copy; %s", name, linkAdvice)
 		}
 	}
 	return nil
 }
 
-const linkRemedy = "link it into the tool, or name it as a pipeline's plugin"
+const linkAdvice = "link it into the tool, or name it as a pipeline's plugin"
 
 // inCheckout matches a path in any machine's build folder, since a worker may have done the build.
 var inCheckout = regexp.MustCompile(`/` + store.BuildsDir + `/[0-9a-f]{16}[\w-]*/checkout/(.*)`)
@@ -107,11 +107,11 @@ func (t *Toolchain) CheckExternal(file string, named []string) error {
 	}
 	if match := inCheckout.FindStringSubmatch(real); match != nil {
 		return fmt.Errorf("as it runs, the tool opens %s in the folder where it was built, "+
-			"which holds whichever commit was built last; %s", match[1], linkRemedy)
+			"which holds whichever commit was built last; %s", match[1], linkAdvice)
 	}
 	isNamed := slices.ContainsFunc(named, func(path string) bool { return isBeneath(file, path) })
 	if t.snapshotOf != "" && isBeneath(real, t.snapshotOf) && isFile(real) && !isNamed {
-		return fmt.Errorf("as it runs, the tool opens %s, of which the snapshot has no copy; %s", file, linkRemedy)
+		return fmt.Errorf("as it runs, the tool opens %s, of which the snapshot has no copy; %s", file, linkAdvice)
 	}
 	return nil
 }

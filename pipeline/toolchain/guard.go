@@ -44,13 +44,13 @@ type Usage struct {
 
 const (
 	sampleInterval = 100 * time.Millisecond
-	leastInterval  = time.Millisecond
+	minInterval    = time.Millisecond
 	// A longer gap between samples means that the tracker or the whole machine was paused.
-	longestGap = 2 * sampleInterval
+	maxGap = 2 * sampleInterval
 )
 
-// A guardedRun is one run of a tool.
-type guardedRun struct {
+// A limitedRun is one run of a tool.
+type limitedRun struct {
 	Usage
 	limit time.Duration
 	stop  context.CancelCauseFunc
@@ -67,8 +67,8 @@ type sample struct {
 }
 
 // charge adds the time since the last sample, as far as the tool got it.
-func (r *guardedRun) charge(s sample, now time.Time) {
-	got := min(now.Sub(r.sampled), longestGap)
+func (r *limitedRun) charge(s sample, now time.Time) {
+	got := min(now.Sub(r.sampled), maxGap)
 	if s.awake {
 		got = min(got, max(s.cpu-r.cpu, 0))
 	}
@@ -76,14 +76,14 @@ func (r *guardedRun) charge(s sample, now time.Time) {
 	r.sampled, r.cpu = now, s.cpu
 }
 
-// A guard holds all running tools to their limits. It knows a run's processes by their working folder.
-type guard struct {
+// A limiter holds all running tools to their limits. It knows a run's processes by their working folder.
+type limiter struct {
 	sync.Mutex
-	runs    map[string]*guardedRun // by folder
+	runs    map[string]*limitedRun // by folder
 	sampled time.Time
 }
 
-var toolGuard = guard{runs: map[string]*guardedRun{}}
+var globalLimiter = limiter{runs: map[string]*limitedRun{}}
 
 // Guarded gives run a context that ends if the job's tool takes too much time
 // or memory, and then returns an *OutOfTime or an *OutOfMemory.
@@ -94,11 +94,11 @@ func (j *Job) Guarded(ctx context.Context, limit time.Duration, run func(context
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	guarded := &guardedRun{limit: limit, stop: stop, sampled: time.Now()}
-	toolGuard.add(folder, guarded)
-	go toolGuard.watch(ctx, guarded)
+	guarded := &limitedRun{limit: limit, stop: stop, sampled: time.Now()}
+	globalLimiter.add(folder, guarded)
+	go globalLimiter.watch(ctx, guarded)
 	err = run(ctx)
-	usage := toolGuard.remove(folder, guarded)
+	usage := globalLimiter.remove(folder, guarded)
 
 	cause := context.Cause(ctx)
 	if err != nil && (errors.As(cause, new(*OutOfMemory)) || errors.As(cause, new(*OutOfTime))) {
@@ -107,13 +107,13 @@ func (j *Job) Guarded(ctx context.Context, limit time.Duration, run func(context
 	return usage, err
 }
 
-func (g *guard) add(folder string, r *guardedRun) {
+func (g *limiter) add(folder string, r *limitedRun) {
 	g.Lock()
 	defer g.Unlock()
 	g.runs[folder] = r
 }
 
-func (g *guard) remove(folder string, r *guardedRun) Usage {
+func (g *limiter) remove(folder string, r *limitedRun) Usage {
 	g.Lock()
 	defer g.Unlock()
 	delete(g.runs, folder)
@@ -122,10 +122,10 @@ func (g *guard) remove(folder string, r *guardedRun) Usage {
 }
 
 // watch has a run sampled often enough until ctx ends. One sample serves all runs.
-func (g *guard) watch(ctx context.Context, r *guardedRun) {
+func (g *limiter) watch(ctx context.Context, r *limitedRun) {
 	for {
 		g.Lock()
-		wait := min(sampleInterval, max(r.limit-r.Time, leastInterval))
+		wait := min(sampleInterval, max(r.limit-r.Time, minInterval))
 		g.Unlock()
 		select {
 		case <-ctx.Done():
@@ -141,7 +141,7 @@ func (g *guard) watch(ctx context.Context, r *guardedRun) {
 }
 
 // sample gives nothing for a run whose processes cannot be seen, which then counts as asleep.
-func (g *guard) sample() map[string]sample {
+func (g *limiter) sample() map[string]sample {
 	samples := map[string]sample{}
 	for _, p := range processes() {
 		if folder := p.folder(); g.runs[folder] != nil {
@@ -152,7 +152,7 @@ func (g *guard) sample() map[string]sample {
 	return samples
 }
 
-func (g *guard) enforce(samples map[string]sample, now time.Time) {
+func (g *limiter) enforce(samples map[string]sample, now time.Time) {
 	g.sampled = now
 	limit, total := MemoryLimit(), int64(0)
 	for folder, r := range g.runs {

@@ -14,9 +14,9 @@ func TestOnlyAsManyOfTheLargestToolsAreStoppedAsMustBe(t *testing.T) {
 	samples := map[string]sample{
 		"small": {memory: 10 << 20}, "middling": {memory: 60 << 20}, "large": {memory: 70 << 20}, "huge": {memory: 200 << 20},
 	}
-	g, stopped := guard{runs: map[string]*guardedRun{}}, map[string]string{}
+	g, stopped := limiter{runs: map[string]*limitedRun{}}, map[string]string{}
 	for folder := range samples {
-		g.runs[folder] = &guardedRun{limit: time.Hour, stop: func(cause error) { stopped[folder] = cause.Error() }}
+		g.runs[folder] = &limitedRun{limit: time.Hour, stop: func(cause error) { stopped[folder] = cause.Error() }}
 	}
 	g.enforce(samples, time.Now())
 	if !slices.Equal(slices.Sorted(maps.Keys(stopped)), []string{"huge", "large"}) ||
@@ -38,11 +38,11 @@ func TestOnlyTimeThatAToolGotIsCharged(t *testing.T) {
 		{"stopped", 100 * ms, 0, true, 0},
 		{"on several threads", 100 * ms, 400 * ms, true, 100 * ms},
 		{"blocked", 100 * ms, 0, false, 100 * ms},
-		{"blocked while the tracker was stopped", time.Hour, 0, false, longestGap},
-		{"on a machine that was paused, and charged it for that", time.Hour, time.Hour, true, longestGap},
+		{"blocked while the tracker was stopped", time.Hour, 0, false, maxGap},
+		{"on a machine that was paused, and charged it for that", time.Hour, time.Hour, true, maxGap},
 	} {
 		start := time.Unix(0, 0)
-		r := guardedRun{sampled: start}
+		r := limitedRun{sampled: start}
 		r.charge(sample{cpu: test.cpu, awake: test.awake}, start.Add(test.elapsed))
 		if r.Time != test.want {
 			t.Errorf("%s: charged %v, want %v", test.name, r.Time, test.want)

@@ -10,7 +10,7 @@ import (
 
 // importFile copies the component in file into the data folder, once, and adds it.
 func (t *Toolchain) importFile(ctx context.Context, c component, file string) error {
-	o, err := examine(ctx, t.data, c, file)
+	o, err := inspect(ctx, t.data, c, file)
 	if err != nil {
 		return err
 	}

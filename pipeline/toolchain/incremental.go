@@ -24,8 +24,8 @@ type buildState struct {
 
 func (c checkout) stateFile() string { return filepath.Join(c.folder, "state.json") }
 
-// takeState removes the state as it reads it, so that a kill leaves none. It gives nil for one that is damaged.
-func (c checkout) takeState() (*buildState, error) {
+// consumeState removes the state as it reads it, so that a kill leaves none. It gives nil for one that is damaged.
+func (c checkout) consumeState() (*buildState, error) {
 	info, err := os.Stat(c.stateFile())
 	if err != nil {
 		return nil, nil

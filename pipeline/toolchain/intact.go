@@ -32,7 +32,7 @@ func intact(data *store.Store, c component, fingerprint string) (bool, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
-	found.identify()
+	found.setFingerprint()
 	return found.fingerprint == fingerprint, err
 }
 

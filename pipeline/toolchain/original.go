@@ -17,10 +17,10 @@ import (
 	"tracker/store"
 )
 
-// An unusable error blames a tool or a plugin, and not the tracker or the machine.
-type unusable struct{ error }
+// An unusableError error blames a tool or a plugin, and not the tracker or the machine.
+type unusableError struct{ error }
 
-func unusablef(format string, args ...any) error { return unusable{fmt.Errorf(format, args...)} }
+func unusablef(format string, args ...any) error { return unusableError{fmt.Errorf(format, args...)} }
 
 // An original is a component where it was built or installed.
 type original struct {
@@ -41,8 +41,8 @@ type part struct {
 	ownInode bool
 }
 
-// examine lists and fingerprints all that makes up the component in file.
-func examine(ctx context.Context, data *store.Store, c component, file string) (o *original, err error) {
+// inspect lists and fingerprints all that makes up the component in file.
+func inspect(ctx context.Context, data *store.Store, c component, file string) (o *original, err error) {
 	o = &original{component: c}
 	if o.path, err = filepath.EvalSymlinks(file); err != nil {
 		return nil, err
@@ -60,12 +60,12 @@ func examine(ctx context.Context, data *store.Store, c component, file string) (
 			return nil, err
 		}
 	}
-	o.identify()
+	o.setFingerprint()
 	return o, nil
 }
 
-// identify gives a fingerprint to parts that have their hashes.
-func (o *original) identify() {
+// setFingerprint gives a fingerprint to parts that have their hashes.
+func (o *original) setFingerprint() {
 	slices.SortFunc(o.parts, func(a, b part) int { return strings.Compare(a.name, b.name) })
 	identity := slices.Clone(isolatingArguments[o.tool])
 	for _, p := range o.parts {

@@ -68,17 +68,17 @@ type prober struct {
 	tool Tool
 }
 
-// head keeps the first MiB that is written to it.
-type head struct{ text []byte }
+// headWriter keeps the first MiB that is written to it.
+type headWriter struct{ text []byte }
 
-func (h *head) Write(p []byte) (int, error) {
+func (h *headWriter) Write(p []byte) (int, error) {
 	h.text = append(h.text, p[:min(len(p), 1<<20-len(h.text))]...)
 	return len(p), nil
 }
 
 // ask returns what the tool prints.
 func (p prober) ask(ctx context.Context, input string, args ...string) (string, error) {
-	var printed head
+	var printed headWriter
 	_, err := p.job.Guarded(ctx, ProbeLimit, func(ctx context.Context) error {
 		return p.job.Run(ctx, p.tool, args, strings.NewReader(input), &printed, &printed)
 	})

@@ -30,13 +30,13 @@ type Provider struct {
 	Building func(name, log string) (done func())
 	// Warn, if set, is told why a build will be slow, or may not be the one that the user meant.
 	Warn func(message string)
-	// Elsewhere, if set, has revisions built on another machine.
-	Elsewhere func(context.Context, *Order) error
+	// BuildRemotely, if set, has revisions built on another machine.
+	BuildRemotely func(context.Context, *Order) error
 
-	ownSettings      map[string]BuildSettings // by a source's id
-	orderedVariables []string                 // on a worker, the keyed variables of the coordinator
-	pinned           []Source
-	warnings         []string
+	ownSettings        map[string]BuildSettings // by a source's id
+	requestedVariables []string                 // on a worker, the keyed variables of the coordinator
+	pinned             []Source
+	warnings           []string
 }
 
 func (p *Provider) warnOnce(message string) {
@@ -46,25 +46,25 @@ func (p *Provider) warnOnce(message string) {
 	}
 }
 
-// errUnknown ends a look-up that may only use what is recorded.
-var errUnknown = errors.New("not recorded")
+// errNotStored ends a look-up that may only use what is recorded.
+var errNotStored = errors.New("not recorded")
 
 // Stored returns the toolchain that Get last gave for source as it is now, or
 // nil. It builds and copies nothing, and the toolchain's files may be gone: it
 // serves to find measurements, not to run. A build that failed is a *BuildFailure.
 func (p *Provider) Stored(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
-	return gathering{Provider: p, needs: needs}.lookUp(ctx, source)
+	return lookup{Provider: p, needs: needs}.stored(ctx, source)
 }
 
 // Recorded is Stored for a command that only shows results. It also takes a
 // build that a run would repeat because its PATH was another, or is not known.
 func (p *Provider) Recorded(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
-	return gathering{Provider: p, needs: needs, onlyToShow: true}.lookUp(ctx, source)
+	return lookup{Provider: p, needs: needs, forDisplay: true}.stored(ctx, source)
 }
 
-func (g gathering) lookUp(ctx context.Context, source Source) (*Toolchain, error) {
-	t, err := g.gather(ctx, source)
-	if errors.Is(err, errUnknown) {
+func (g lookup) stored(ctx context.Context, source Source) (*Toolchain, error) {
+	t, err := g.collect(ctx, source)
+	if errors.Is(err, errNotStored) {
 		return nil, nil
 	}
 	return t, err
@@ -73,20 +73,20 @@ func (g gathering) lookUp(ctx context.Context, source Source) (*Toolchain, error
 // Get returns the toolchain for source, ready to run until the store is closed,
 // and builds it if need be. Code that does not build gives a *BuildFailure.
 func (p *Provider) Get(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
-	return gathering{Provider: p, needs: needs, toRun: true, mayMake: true}.ready(ctx, source)
+	return lookup{Provider: p, needs: needs, needFiles: true, mayBuild: true}.ready(ctx, source)
 }
 
 // AtHand is Get, but gives nil where that would build or install.
 func (p *Provider) AtHand(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
-	t, err := gathering{Provider: p, needs: needs, toRun: true}.ready(ctx, source)
-	if errors.Is(err, errUnknown) {
+	t, err := lookup{Provider: p, needs: needs, needFiles: true}.ready(ctx, source)
+	if errors.Is(err, errNotStored) {
 		return nil, nil
 	}
 	return t, err
 }
 
-func (g gathering) ready(ctx context.Context, source Source) (*Toolchain, error) {
-	t, err := g.gather(ctx, source)
+func (g lookup) ready(ctx context.Context, source Source) (*Toolchain, error) {
+	t, err := g.collect(ctx, source)
 	if err == nil && g.needs.Target != "" {
 		err = t.checkTarget(ctx, source.Name, g.needs.Target)
 	}
@@ -96,17 +96,17 @@ func (g gathering) ready(ctx context.Context, source Source) (*Toolchain, error)
 	return t, nil
 }
 
-// A gathering collects the components of one toolchain.
-type gathering struct {
+// A lookup collects the components of one toolchain.
+type lookup struct {
 	*Provider
 	needs      Needs // only these are built, installed and copied
 	toolchain  *Toolchain
-	toRun      bool // the files are wanted, and not only the records
-	mayMake    bool // by a build or an installation
-	onlyToShow bool
+	needFiles  bool // the files are wanted, and not only the records
+	mayBuild   bool // by a build or an installation
+	forDisplay bool
 }
 
-func (g gathering) gather(ctx context.Context, source Source) (*Toolchain, error) {
+func (g lookup) collect(ctx context.Context, source Source) (*Toolchain, error) {
 	p := g.Provider
 	g.toolchain = newToolchain(p.Data)
 	isRevision, tools := source.Commit != "", source
@@ -158,7 +158,7 @@ func (g gathering) gather(ctx context.Context, source Source) (*Toolchain, error
 	return g.toolchain, nil
 }
 
-func (g gathering) addExistingTool(ctx context.Context, source Source, c component) (err error) {
+func (g lookup) addExistingTool(ctx context.Context, source Source, c component) (err error) {
 	var file string
 	switch {
 	case source.snapshot != nil:
@@ -173,7 +173,7 @@ func (g gathering) addExistingTool(ctx context.Context, source Source, c compone
 	if err != nil {
 		return err
 	}
-	if source.path != "" && !g.onlyToShow {
+	if source.path != "" && !g.forDisplay {
 		if newer := newerLinkInput(ctx, file); newer != "" {
 			return fmt.Errorf("%s is from an earlier build than %s, which is part of it; build %s there first",
 				file, newer, c.tool.program())
@@ -183,30 +183,30 @@ func (g gathering) addExistingTool(ctx context.Context, source Source, c compone
 }
 
 // addFile adds a component that lies outside the data folder, as it is now.
-func (g gathering) addFile(ctx context.Context, c component, file string) error {
-	if g.toRun {
+func (g lookup) addFile(ctx context.Context, c component, file string) error {
+	if g.needFiles {
 		return g.toolchain.importFile(ctx, c, file)
 	}
-	o, err := examine(ctx, g.Data, c, file)
+	o, err := inspect(ctx, g.Data, c, file)
 	if err != nil {
 		return err
 	}
 	if known, err := g.addKnown(c, o.fingerprint); known || err != nil {
 		return err
 	}
-	return errUnknown
+	return errNotStored
 }
 
 // addKnown adds an imported component, if what is wanted of it is still there.
-func (g gathering) addKnown(c component, fingerprint string) (bool, error) {
-	if g.toRun {
+func (g lookup) addKnown(c component, fingerprint string) (bool, error) {
+	if g.needFiles {
 		return g.toolchain.addReady(c, fingerprint)
 	}
 	return g.toolchain.add(c, fingerprint)
 }
 
 // addProducts adds what an earlier build or installation gave, and returns the rest.
-func (g gathering) addProducts(build store.Build, wanted []component, stands func(store.Build) bool) ([]component, error) {
+func (g lookup) addProducts(build store.Build, wanted []component, stands func(store.Build) bool) ([]component, error) {
 	var missing []component
 	for _, c := range wanted {
 		product, err := g.Data.Product(build, c.String())
@@ -225,8 +225,8 @@ func (g gathering) addProducts(build store.Build, wanted []component, stands fun
 	return missing, nil
 }
 
-// keepProduct imports and records what a build or installation left in file.
-func (g gathering) keepProduct(ctx context.Context, build store.Build, c component, file string) error {
+// saveProduct imports and records what a build or installation left in file.
+func (g lookup) saveProduct(ctx context.Context, build store.Build, c component, file string) error {
 	if err := g.toolchain.importFile(ctx, c, file); err != nil {
 		return err
 	}

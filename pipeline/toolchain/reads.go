@@ -33,12 +33,12 @@ type readWatcher struct {
 	configured bool        // all of reads.Configure is known
 	started    func(reads) // is told when that becomes so
 
-	events  *os.File
-	folders map[int32]string // by watch descriptor
-	marker  int32
-	tracked map[string]bool
-	lost    bool // the kernel's queue has overflowed
-	stopped chan struct{}
+	events     *os.File
+	folders    map[int32]string // by watch descriptor
+	marker     int32
+	tracked    map[string]bool
+	overflowed bool // the kernel's queue has overflowed
+	stopped    chan struct{}
 }
 
 // watchReads fails where inotify is absent, or has too few watches left.
@@ -69,7 +69,7 @@ func watchReads(checkout, marker string, files []string, earlier reads, started 
 	w.marker = int32(watch)
 	go func() {
 		defer close(w.stopped)
-		w.takeAll(w.events.Read)
+		w.drain(w.events.Read)
 	}()
 	return w, nil
 }
@@ -81,13 +81,13 @@ func (w *readWatcher) stop() error {
 	raw, rawErr := w.events.SyscallConn()
 	if rawErr == nil {
 		rawErr = raw.Control(func(fd uintptr) {
-			w.takeAll(func(buffer []byte) (int, error) { return unix.Read(int(fd), buffer) })
+			w.drain(func(buffer []byte) (int, error) { return unix.Read(int(fd), buffer) })
 		})
 	}
 	return errors.Join(err, rawErr, w.events.Close())
 }
 
-func (w *readWatcher) takeAll(read func([]byte) (int, error)) {
+func (w *readWatcher) drain(read func([]byte) (int, error)) {
 	buffer := make([]byte, 256<<10)
 	for {
 		n, err := read(buffer)
@@ -98,18 +98,18 @@ func (w *readWatcher) takeAll(read func([]byte) (int, error)) {
 			watch := int32(binary.NativeEndian.Uint32(events))
 			mask := binary.NativeEndian.Uint32(events[4:])
 			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
-			w.take(watch, mask, bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00"))
+			w.handleEvent(watch, mask, bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00"))
 			events = events[end:]
 		}
 	}
 }
 
-func (w *readWatcher) take(watch int32, mask uint32, name []byte) {
+func (w *readWatcher) handleEvent(watch int32, mask uint32, name []byte) {
 	file := path.Join(w.folders[watch], string(name))
 	switch {
 	case mask&unix.IN_Q_OVERFLOW != 0:
-		w.lost, w.reads.CompileKnown = true, false
-	case watch == w.marker && !w.lost && !w.configured:
+		w.overflowed, w.reads.CompileKnown = true, false
+	case watch == w.marker && !w.overflowed && !w.configured:
 		w.configured = true
 		w.started(w.reads)
 	case !w.tracked[file]:

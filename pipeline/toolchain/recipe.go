@@ -50,7 +50,7 @@ type recipe struct {
 
 func (p *Provider) recipe(ctx context.Context, source Source, target string) (recipe, error) {
 	s := p.SettingsOf(source)
-	r := recipe{settings: s, variables: p.orderedVariables}
+	r := recipe{settings: s, variables: p.requestedVariables}
 	method, variant := s.Build, filepath.Clean(s.Bin)
 	switch {
 	case s.Build == "" && s.LLVM == "" && isLLVMProject(ctx, repository{p.Repo}, source):

@@ -143,7 +143,7 @@ func (p *Provider) RemoveSnapshot(name string) error {
 	return p.Data.SetSnapshot(name, nil)
 }
 
-func (g gathering) addFromSnapshot(s *Snapshot, c component) error {
+func (g lookup) addFromSnapshot(s *Snapshot, c component) error {
 	fingerprint, held := s.fingerprints[c.tool]
 	if !held {
 		return fmt.Errorf("the snapshot %s has no %s; build %s in %s and take it again, or choose pipelines that do not use it", s.Name, c, c.tool.program(), s.Origin)

@@ -18,7 +18,7 @@ type Source struct {
 	Commit  string // empty for existing tools
 	Subject string
 
-	tree string // uncommitted work on top of Commit, if any
+	Tree string // uncommitted work on top of Commit, if any
 
 	// Without a Commit, one of these is set.
 	path     string
@@ -29,14 +29,14 @@ type Source struct {
 
 // id names the code that is built.
 func (s Source) id() string {
-	if s.tree != "" {
-		return s.Commit + "+" + s.tree
+	if s.Tree != "" {
+		return s.Commit + "+" + s.Tree
 	}
 	return s.Commit
 }
 
 // Committed reports whether the source is a commit with nothing on top.
-func (s Source) Committed() bool { return s.Commit != "" && s.tree == "" }
+func (s Source) Committed() bool { return s.Commit != "" && s.Tree == "" }
 
 // StableName returns a name that will still mean this source after branches have moved.
 func (s Source) StableName() string {
@@ -93,11 +93,11 @@ func (p *Provider) revisionOrPath(ctx context.Context, name string) (source Sour
 
 // Between returns the first-parent commits strictly between two sources, oldest first.
 func (p *Provider) Between(ctx context.Context, from, to Source) ([]Source, error) {
-	if from.Commit == "" || to.Commit == "" || from.tree != "" {
+	if from.Commit == "" || to.Commit == "" || from.Tree != "" {
 		return nil, errors.New("--each walks through commits, so it needs a git revision on both sides; leave it out to compare paths or releases")
 	}
 	commits, err := repository{p.Repo}.between(ctx, from, to)
-	if len(commits) > 0 && to.tree == "" {
+	if len(commits) > 0 && to.Tree == "" {
 		commits = commits[:len(commits)-1]
 	}
 	return commits, err

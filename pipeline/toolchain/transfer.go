@@ -116,7 +116,7 @@ func (p Parcel) original() (*original, error) {
 		ownInode := static || file.Name == loaderFile || strings.HasPrefix(file.Name, headerDir)
 		o.parts = append(o.parts, part{name: file.Name, hash: file.Hash, ownInode: ownInode})
 	}
-	if o.identify(); o.fingerprint != p.Fingerprint {
+	if o.setFingerprint(); o.fingerprint != p.Fingerprint {
 		return nil, fmt.Errorf("the %s that was sent is refused: its files do not give its fingerprint; on the machine that sent it, run tracker gc --max-size 0", o.component)
 	}
 	return o, nil

@@ -124,7 +124,7 @@ func (o *Order) writeLog(write func(path string) error) error {
 func (order PackedOrder) Fulfil(ctx context.Context, data *store.Store, depot store.Depot, building func(name, log string) (done func())) (d Delivery, err error) {
 	p := &Provider{
 		Data: data, BuildSettings: order.Settings, RetryFailed: order.RetryFailed, Building: building,
-		orderedVariables: append([]string{}, order.Variables...),
+		requestedVariables: append([]string{}, order.Variables...),
 	}
 	if order.Rebuild {
 		p.RebuildSince = time.Now()
@@ -146,7 +146,7 @@ func (order PackedOrder) Fulfil(ctx context.Context, data *store.Store, depot st
 		return d, err
 	}
 	// Whether the tools suit the corpus is for the sender to say.
-	t, err := gathering{Provider: p, needs: order.Needs, toRun: true, mayMake: true}.gather(ctx, source)
+	t, err := lookup{Provider: p, needs: order.Needs, needFiles: true, mayBuild: true}.collect(ctx, source)
 	if failure, failed := errors.AsType[*BuildFailure](err); failed {
 		d, err = Delivery{Failed: true, Transient: failure.Transient, Reason: failure.Reason}, nil
 	} else if err == nil {

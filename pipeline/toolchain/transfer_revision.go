@@ -39,7 +39,7 @@ const (
 )
 
 func (p *Provider) packRevision(ctx context.Context, depot store.Depot, source Source) (r PackedRevision, err error) {
-	r = PackedRevision{Name: source.Name, Commit: source.Commit, Subject: source.Subject, Tree: source.tree}
+	r = PackedRevision{Name: source.Name, Commit: source.Commit, Subject: source.Subject, Tree: source.Tree}
 	if r.ObjectFormat, err = git.Run(ctx, p.Repo, "rev-parse", "--show-object-format"); err != nil {
 		return r, err
 	}
@@ -99,7 +99,7 @@ func (p *Provider) packChanges(ctx context.Context, source Source, base, file st
 		return err
 	}
 	committed := source.Commit + "^{tree}"
-	return p.writePack(ctx, file, source.Commit, committed, cmp.Or(source.tree, committed), "^"+string(known))
+	return p.writePack(ctx, file, source.Commit, committed, cmp.Or(source.Tree, committed), "^"+string(known))
 }
 
 // writePack packs a commit's own object, and what some trees select.
@@ -143,7 +143,7 @@ func (p *Provider) unpackRevision(ctx context.Context, depot store.Depot, r Pack
 	if err := unpack(changes, p.Repo); err != nil {
 		return Source{}, err
 	}
-	return Source{Name: r.Name, Commit: r.Commit, Subject: r.Subject, tree: r.Tree}, errors.Join(
+	return Source{Name: r.Name, Commit: r.Commit, Subject: r.Subject, Tree: r.Tree}, errors.Join(
 		os.WriteFile(filepath.Join(p.Repo, "objects", "info", "alternates"), []byte(filepath.Join(base, "objects")+"\n"), 0o666),
 		os.WriteFile(filepath.Join(p.Repo, "shallow"), []byte(r.Commit+"\n"), 0o666),
 	)

@@ -37,7 +37,7 @@ func (d *folderDepot) Get(_ context.Context, hash, path string) error {
 // buildElsewhere has another data folder do the fixture's builds.
 func (f *fixture) buildElsewhere() *folderDepot {
 	depot, other := &folderDepot{dir: f.t.TempDir()}, openData(f.t, f.t.TempDir())
-	f.Elsewhere = func(ctx context.Context, order *Order) error {
+	f.BuildRemotely = func(ctx context.Context, order *Order) error {
 		packed, err := order.Pack(ctx, depot)
 		if err != nil {
 			return err

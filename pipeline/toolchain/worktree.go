@@ -39,7 +39,7 @@ func (p *Provider) worktree(ctx context.Context) (Source, error) {
 	}
 	committed, err := git.Run(ctx, top, "rev-parse", source.Commit+"^{tree}")
 	if tree != committed {
-		source.tree, source.Subject = tree, "Uncommitted changes to: "+source.Subject
+		source.Tree, source.Subject = tree, "Uncommitted changes to: "+source.Subject
 	}
 	return source, err
 }
@@ -49,7 +49,7 @@ func (p *Provider) HasUncommittedWork(ctx context.Context) bool {
 	quiet := *p
 	quiet.Warn = nil
 	source, err := quiet.worktree(ctx)
-	return errors.Is(err, errSubmodule) || source.tree != ""
+	return errors.Is(err, errSubmodule) || source.Tree != ""
 }
 
 var errSubmodule = errors.New("the submodule")

@@ -15,7 +15,7 @@ import (
 	"tracker/bench/cluster"
 )
 
-const startLimit = time.Minute
+const startTimeout = time.Minute
 
 // A Server runs until it is closed.
 type Server struct {
@@ -55,7 +55,7 @@ func Start(address Address, token cluster.Token, dir string) (s *Server, err err
 		Host: address.Host, Port: cmp.Or(address.Port, nats.RANDOM_PORT), Authorization: token.Secret(),
 		JetStream: true, StoreDir: dir, NoSigs: true,
 		// The default of two seconds turns away a busy worker as if its token were wrong.
-		AuthTimeout: startLimit.Seconds(), TLSTimeout: startLimit.Seconds(),
+		AuthTimeout: startTimeout.Seconds(), TLSTimeout: startTimeout.Seconds(),
 		// A client sends up to 500 MiB of an object ahead, and a slow disk must not make it fail.
 		StreamMaxBufferedSize: 1 << 30,
 	}
@@ -73,9 +73,9 @@ func Start(address Address, token cluster.Token, dir string) (s *Server, err err
 	fatal := make(fatalErrors, 1)
 	s.nats.SetLogger(fatal, false, false)
 	s.nats.Start()
-	if len(fatal) > 0 || !s.nats.ReadyForConnections(startLimit) {
+	if len(fatal) > 0 || !s.nats.ReadyForConnections(startTimeout) {
 		s.Close()
-		fatal.Fatalf("it did not start in %v", startLimit)
+		fatal.Fatalf("it did not start in %v", startTimeout)
 		return nil, fmt.Errorf("cannot serve: %s; give --listen another address, or if a tracker is serving there, join it with --cluster", <-fatal)
 	}
 	port, own, public := strconv.Itoa(s.nats.Addr().(*net.TCPAddr).Port), address.Host, address.Host
