@@ -6,13 +6,15 @@ import (
 	"path/filepath"
 
 	"tracker/bench"
+	"tracker/bench/cluster/transfer"
 	"tracker/corpus"
 	"tracker/measure"
 	"tracker/pipeline"
 )
 
-// Execute implements bench.Executor.
-func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch, done func(bench.Task, bench.Outcome) error) error {
+// Execute has workers run the tasks of a batch.
+func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch,
+	done func(bench.Task, bench.Outcome) error) error {
 	o := order{
 		queue: c.workers.self.taskQueue(),
 		pack:  func(ctx context.Context) (string, error) { return c.packBatch(ctx, batch) },
@@ -31,7 +33,8 @@ func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch, done func(
 		},
 		giveUp: func(item int, reason string) error {
 			task := batch.Tasks[item]
-			failure := measure.Measurement{Input: task.Input.Hash, Limit: task.Timeout, Status: measure.Error, Message: "it " + reason, Transient: true}
+			failure := measure.Measurement{Input: task.Input.Hash, Limit: task.Timeout,
+				Status: measure.Error, Message: "it " + reason, Transient: true}
 			return done(task, bench.Outcome{Measurement: failure})
 		},
 	}
@@ -42,8 +45,8 @@ func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch, done func(
 }
 
 // A worker keeps its code cache between jobs, so a job need only outweigh its
-// round trips. Each takes a small share of what is left, so that the last ones
-// are single files and the workers end together.
+// round trips. Each job takes 1/sharesOfRest of the remaining bytes (guided self-scheduling),
+// so that the last jobs are single files and the workers finish together.
 const (
 	sharesOfRest = 256
 	maxJobTasks  = 32
@@ -56,7 +59,8 @@ func divide(tasks []bench.Task) (jobs [][]int) {
 	linked := map[string]int{} // the job of each such benchmark
 	for _, task := range tasks {
 		if _, known := linked[task.Input.Benchmark]; task.Input.IsLink && !known {
-			linked[task.Input.Benchmark], jobs = len(jobs), append(jobs, nil)
+			linked[task.Input.Benchmark] = len(jobs)
+			jobs = append(jobs, nil)
 		}
 		rest += task.Input.Size
 	}
@@ -66,9 +70,11 @@ func divide(tasks []bench.Task) (jobs [][]int) {
 		if j, isLinked := linked[in.Benchmark]; isLinked {
 			jobs[j] = append(jobs[j], i)
 		} else if last >= len(linked) && in.Size < room && len(jobs[last]) < maxJobTasks {
-			jobs[last], room = append(jobs[last], i), room-in.Size
+			jobs[last] = append(jobs[last], i)
+			room -= in.Size
 		} else {
-			jobs, room = append(jobs, []int{i}), rest/sharesOfRest-in.Size
+			jobs = append(jobs, []int{i})
+			room = rest/sharesOfRest - in.Size
 		}
 		rest -= in.Size
 	}
@@ -82,11 +88,12 @@ func (c *Coordinator) packBatch(ctx context.Context, batch bench.Batch) (hash st
 		return "", err
 	}
 	for _, plan := range spec.Batch.OwnPlans() {
-		parcels, err := plan.Tools.Pack(ctx, c.blobs, pipeline.Needs(plan.Pipeline))
+		manifests, err := c.endpoint.PutToolchain(ctx, plan.Tools, pipeline.Needs(plan.Pipeline))
 		if err != nil {
 			return "", err
 		}
-		spec.Tools, plan.Tools, plan.Corpus = append(spec.Tools, parcels), nil, nil
+		spec.Tools = append(spec.Tools, manifests)
+		plan.Tools, plan.Corpus = nil, nil
 		for _, path := range plan.NamedFiles() {
 			if spec.Named[path], err = c.Data.HashFile(path); err != nil {
 				return "", err
@@ -97,22 +104,22 @@ func (c *Coordinator) packBatch(ctx context.Context, batch bench.Batch) (hash st
 }
 
 type packedCorpus struct {
-	corpus.Packed
+	transfer.Corpus
 	file string
 }
 
-func (c *Coordinator) packCorpus(ctx context.Context, content *corpus.Corpus) (_ corpus.Packed, err error) {
+func (c *Coordinator) packCorpus(ctx context.Context, content *corpus.Corpus) (_ transfer.Corpus, err error) {
 	c.packing.Lock()
 	defer c.packing.Unlock()
 	packed, known := c.corpora[content]
 	if !known {
 		packed.file = filepath.Join(c.scratch, rand.Text())
-		if packed.Packed, err = content.Pack(c.Data, packed.file); err != nil {
-			return packed.Packed, err
+		if packed.Corpus, err = c.endpoint.PackCorpus(content, packed.file); err != nil {
+			return packed.Corpus, err
 		}
 		c.corpora[content] = packed
 	}
-	return packed.Packed, c.blobs.Put(ctx, packed.Archive, packed.file)
+	return packed.Corpus, c.blobs.Put(ctx, packed.Archive, packed.file)
 }
 
 func (c *Coordinator) Machine() (string, error) { return measure.OnWorkers, nil }

@@ -6,14 +6,15 @@ import (
 	"reflect"
 	"slices"
 
+	"tracker/bench/cluster/transfer"
 	"tracker/pipeline/toolchain"
 )
 
-// A build is the getting of one revision's toolchain, which may start before anyone waits for it.
+// A build is a future for one revision's toolchain. It may start before anyone waits for it.
 type build struct {
 	source   toolchain.Source
 	needs    toolchain.Needs
-	provider toolchain.Provider // its own, since a provider serves one goroutine
+	provider toolchain.Provider // a copy, since a provider is not safe for concurrent use
 
 	log  chan string // gets the log's path if there is something to build
 	done chan struct{}
@@ -23,7 +24,8 @@ type build struct {
 }
 
 func (c *Coordinator) newBuild(source toolchain.Source, needs toolchain.Needs) *build {
-	b := &build{source: source, needs: needs, provider: *c.Toolchains, log: make(chan string, 1), done: make(chan struct{})}
+	b := &build{source: source, needs: needs, provider: *c.Toolchains,
+		log: make(chan string, 1), done: make(chan struct{})}
 	b.provider.BuildRemotely = c.orderBuild
 	b.provider.Building = func(_, log string) func() {
 		select {
@@ -48,7 +50,7 @@ func (b *build) hasEnded() bool {
 	}
 }
 
-// Expect implements bench.Executor.
+// Expect starts building these sources ahead, in order.
 func (c *Coordinator) Expect(needs toolchain.Needs, sources iter.Seq[toolchain.Source]) {
 	var expected []*build
 	for source := range sources {
@@ -58,13 +60,15 @@ func (c *Coordinator) Expect(needs toolchain.Needs, sources iter.Seq[toolchain.S
 	}
 	c.lock.Lock()
 	c.upcoming = expected
-	c.started = slices.DeleteFunc(c.started, func(b *build) bool { return b.hasEnded() && !slices.ContainsFunc(expected, b.is) })
+	c.started = slices.DeleteFunc(c.started, func(b *build) bool {
+		return b.hasEnded() && !slices.ContainsFunc(expected, b.is)
+	})
 	c.lock.Unlock()
 	c.buildAhead()
 }
 
-// buildAhead keeps one build going for each worker. More would only wait, and
-// would keep waiting a build that is wanted sooner.
+// buildAhead keeps one build going for each worker. More would only
+// fill the queue, ahead of a build that may be needed sooner.
 func (c *Coordinator) buildAhead() {
 	builders := c.workers.serving(c.workers.self.buildQueue())
 	c.lock.Lock()
@@ -74,14 +78,15 @@ func (c *Coordinator) buildAhead() {
 	}
 }
 
-// start returns b, or its like if that has started. The caller holds the lock.
+// start starts and returns b, or returns an equal build that has started. The caller holds the lock.
 func (c *Coordinator) start(b *build) *build {
 	c.upcoming = slices.DeleteFunc(c.upcoming, b.is)
 	if i := slices.IndexFunc(c.started, b.is); i >= 0 {
 		return c.started[i]
 	}
 	c.started = append(c.started, b)
-	if b.err = c.ctx.Err(); b.err != nil {
+	if err := c.ctx.Err(); err != nil {
+		b.err = err
 		close(b.done)
 		return b
 	}
@@ -93,17 +98,21 @@ func (c *Coordinator) start(b *build) *build {
 	return b
 }
 
-// Build implements bench.Executor. Tools that exist already are taken from this machine.
-func (c *Coordinator) Build(ctx context.Context, source toolchain.Source, needs toolchain.Needs) (*toolchain.Toolchain, error) {
+// Build has a worker build a revision. Any other toolchain comes from this machine.
+func (c *Coordinator) Build(ctx context.Context, source toolchain.Source,
+	needs toolchain.Needs) (*toolchain.Toolchain, error) {
 	if source.Commit == "" {
 		return c.Toolchains.Get(ctx, source, needs)
 	}
 	c.lock.Lock()
-	// What was built ahead is looked up again, since a watch may have let go of its files.
-	c.started = slices.DeleteFunc(c.started, func(b *build) bool { return b.source == source && b.hasEnded() && b.err == nil })
+	// What was built ahead is looked up again, since --watch may have evicted its files.
+	c.started = slices.DeleteFunc(c.started, func(b *build) bool {
+		return b.source == source && b.hasEnded() && b.err == nil
+	})
 	b := c.start(c.newBuild(source, needs))
 	c.lock.Unlock()
-	for log := b.log; ; {
+	log := b.log
+	for {
 		select {
 		case path := <-log:
 			log = nil
@@ -119,25 +128,25 @@ func (c *Coordinator) Build(ctx context.Context, source toolchain.Source, needs 
 	}
 }
 
-func (c *Coordinator) orderBuild(ctx context.Context, o *toolchain.Order) error {
+func (c *Coordinator) orderBuild(ctx context.Context, b *toolchain.RemoteBuild) error {
 	return c.dispatch(ctx, order{
 		queue: c.workers.self.buildQueue(),
 		jobs:  []*sentJob{{items: []int{0}}},
 		pack: func(ctx context.Context) (string, error) {
-			packed, err := o.Pack(ctx, c.blobs)
+			packed, err := c.endpoint.PutBuild(ctx, b)
 			if err != nil {
 				return "", err
 			}
 			return putMessage(ctx, c.blobs, packed)
 		},
 		accept: func(ctx context.Context, _ int, worker string, body []byte) error {
-			delivery, err := decode[toolchain.Delivery](body)
+			built, err := decode[transfer.BuildResult](body)
 			if err != nil {
 				return err
 			}
 			c.workers.countDone(worker, 0, 1)
-			return o.Accept(ctx, c.blobs, delivery)
+			return c.endpoint.AcceptBuild(ctx, b, built)
 		},
-		giveUp: func(_ int, reason string) error { return o.Fail(reason) },
+		giveUp: func(_ int, reason string) error { return c.endpoint.AbandonBuild(ctx, b, reason) },
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"tracker/bench/cluster/transfer"
 	"tracker/corpus"
 	"tracker/counter"
 	"tracker/pipeline/toolchain"
@@ -16,9 +17,9 @@ import (
 
 // A Display shows a coordinator's workers, from any goroutine.
 type Display interface {
-	// Note says that something has happened.
+	// Note reports an event, such as a worker joining.
 	Note(message string)
-	// Workers is called now and then while there is work.
+	// Workers is called periodically while there is work.
 	Workers([]WorkerState)
 }
 
@@ -33,9 +34,10 @@ type Coordinator struct {
 	WaitLimit time.Duration
 
 	*client
-	blobs   *blobStore
-	workers *workerRegistry
-	scratch string
+	blobs    *blobStore
+	endpoint transfer.Endpoint
+	workers  *workerRegistry
+	scratch  string
 
 	ctx        context.Context
 	cancel     context.CancelFunc
@@ -63,7 +65,9 @@ func (c *Coordinator) Start(ctx context.Context, access Access) error {
 		return err
 	}
 	c.ctx, c.cancel = context.WithCancel(ctx)
-	c.blobs, c.corpora = &blobStore{client: c.client}, map[*corpus.Corpus]packedCorpus{}
+	c.blobs = &blobStore{client: c.client}
+	c.endpoint = transfer.Endpoint{Data: c.Data, Blobs: c.blobs}
+	c.corpora = map[*corpus.Corpus]packedCorpus{}
 	c.workers = &workerRegistry{client: c.client, self: self, note: c.Display.Note, arrived: c.buildAhead}
 	if err := c.workers.listen(); err != nil {
 		c.Close()
@@ -102,7 +106,7 @@ func (c *Coordinator) addWaiter(w *waiter) (done func()) {
 	}
 }
 
-// In beats, how often the workers are shown, and how often their absence is repeated.
+// In heartbeats, how often the workers are shown, and how often a lack of workers is reported again.
 const (
 	showEvery   = 3
 	remindEvery = 12
@@ -123,8 +127,10 @@ func (c *Coordinator) monitor() {
 			if waited < c.heartbeatInterval()/2 {
 				continue
 			}
-			if absence := c.workers.whyUnserved(w.queue); c.WaitLimit > 0 && waited >= c.WaitLimit {
-				w.abandon(fmt.Errorf("gave up after %v: %s; start workers or raise --worker-wait, and the same command resumes", c.WaitLimit, absence))
+			absence := c.workers.whyUnserved(w.queue)
+			if c.WaitLimit > 0 && waited >= c.WaitLimit {
+				w.abandon(fmt.Errorf("gave up after %v: %s; "+
+					"start workers or raise --worker-wait, and the same command resumes", c.WaitLimit, absence))
 			} else if !said[absence] {
 				said[absence] = true
 				c.Display.Note("Waiting: " + absence)

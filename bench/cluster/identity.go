@@ -12,7 +12,7 @@ import (
 	"tracker/store"
 )
 
-// An identity is all about a machine that decides what its work gives. Each
+// An identity is all that determines a machine's results. Each
 // identity has queues of its own, so no job reaches a worker that differs.
 type identity struct {
 	Name       string
@@ -26,7 +26,8 @@ func identify(ctx context.Context, data *store.Store, c counter.Counter) (id ide
 	if err != nil {
 		return id, err
 	}
-	id = identity{Name: fmt.Sprintf("%s/%d", host, os.Getpid()), Counter: c.Identity(), Host: toolchain.DescribeHost(ctx, "")}
+	id = identity{Name: fmt.Sprintf("%s/%d", host, os.Getpid()), Counter: c.Identity(),
+		Host: toolchain.DescribeHost(ctx, "")}
 	id.Executable, err = data.HashFile("/proc/self/exe")
 	return id, err
 }
@@ -43,14 +44,16 @@ func (id identity) buildQueue() string {
 func refusal(worker, coordinator identity) string {
 	switch {
 	case worker.Counter != coordinator.Counter:
-		return fmt.Sprintf("the worker counts with %s and the coordinator with %s; give both the same --counter and version", worker.Counter, coordinator.Counter)
+		return fmt.Sprintf("the worker counts with %s and the coordinator with %s; "+
+			"give both the same --counter and version", worker.Counter, coordinator.Counter)
 	case worker.Executable != coordinator.Executable:
-		return fmt.Sprintf("the worker's tracker is another build (SHA-256 %.12s) than the coordinator's (%.12s); copy one executable to both", worker.Executable, coordinator.Executable)
+		return fmt.Sprintf("the worker's tracker is another build (SHA-256 %.12s) than the coordinator's (%.12s); "+
+			"copy one executable to both", worker.Executable, coordinator.Executable)
 	}
 	return ""
 }
 
-// restriction says what a coordinator withholds from a worker and why, or gives "".
+// restriction says which jobs a worker does not get and why, or gives "".
 func restriction(worker, coordinator identity) string {
 	if reason := refusal(worker, coordinator); reason != "" {
 		return "is refused: " + reason

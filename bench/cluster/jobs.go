@@ -5,71 +5,74 @@ import (
 	"fmt"
 
 	"tracker/bench"
+	"tracker/bench/cluster/transfer"
 	"tracker/counter"
 	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
-func (w *workerSession) publish(ctx context.Context, j job, r result) error {
-	r.Worker = w.self.Name
+func (s *workerSession) publish(ctx context.Context, j job, r result) error {
+	r.Worker = s.self.Name
 	encoded, err := encode(r)
 	if err != nil {
 		return err
 	}
-	return w.retry(ctx, func(ctx context.Context) error {
-		_, err := w.js.Publish(ctx, resultPrefix+j.Order, encoded)
+	return s.retry(ctx, func(ctx context.Context) error {
+		_, err := s.js.Publish(ctx, resultPrefix+j.Order, encoded)
 		return err
 	})
 }
 
-func (w *workerSession) deliver(ctx context.Context, j job, item int, body []byte) error {
+func (s *workerSession) deliver(ctx context.Context, j job, item int, body []byte) error {
 	r := result{Item: item}
-	if err := w.blobs.attach(ctx, &r, body); err != nil {
+	if err := s.blobs.attach(ctx, &r, body); err != nil {
 		return err
 	}
-	return w.publish(ctx, j, r)
+	return s.publish(ctx, j, r)
 }
 
-func (w *workerSession) build(ctx context.Context, j job) error {
-	order, err := getMessage[toolchain.PackedOrder](ctx, w.blobs, j.Spec)
+func (s *workerSession) build(ctx context.Context, j job) error {
+	build, err := getMessage[transfer.Build](ctx, s.blobs, j.Spec)
 	if err != nil {
 		return err
 	}
-	return w.withData(func(data *store.Store) error {
-		delivery, err := order.Fulfil(ctx, data, w.blobs, func(name, log string) func() {
-			w.Note("Building " + name + ": log in " + log)
-			w.building.Store(&buildInProgress{name, log})
-			return func() { w.building.Store(nil) }
+	return s.withData(func(data *store.Store) error {
+		built, err := transfer.Endpoint{Data: data, Blobs: s.blobs}.RunBuild(ctx, build, func(name, log string) func() {
+			s.Note("Building " + name + ": log in " + log)
+			s.building.Store(&buildInProgress{name, log})
+			return func() { s.building.Store(nil) }
 		})
 		if err != nil {
 			return err
 		}
-		body, err := encode(delivery)
+		body, err := encode(built)
 		if err != nil {
 			return err
 		}
-		return w.deliver(ctx, j, 0, body)
+		return s.deliver(ctx, j, 0, body)
 	})
 }
 
-func (w *workerSession) measure(ctx context.Context, j job) error {
-	w.busy.Add(1)
-	defer w.busy.Add(-1)
-	open, release, err := w.batches.acquire(j.Order, func() (*openBatch, error) { return w.openBatch(ctx, j.Spec) })
+func (s *workerSession) measure(ctx context.Context, j job) error {
+	s.busy.Add(1)
+	defer s.busy.Add(-1)
+	open, release, err := s.batches.acquire(j.Order, func() (*openBatch, error) { return s.openBatch(ctx, j.Spec) })
 	if err != nil {
 		return err
 	}
 	defer release()
-	batch, items := open.batch, map[bench.Task]int{}
+	batch := open.batch
+	items := map[bench.Task]int{}
 	for i, task := range j.Tasks {
 		task.Input = open.inputs[inputName{task.Input.Path(), task.Input.Hash}]
 		if task.Input.Hash == "" {
 			return fmt.Errorf("the corpus that was sent has no %s", j.Tasks[i].Input.Path())
 		}
-		batch.Tasks, items[task] = append(batch.Tasks, task), j.Items[i]
+		batch.Tasks = append(batch.Tasks, task)
+		items[task] = j.Items[i]
 	}
-	warm, release, err := w.counters.acquire(batch.Plan.Tools.Fingerprint, w.NewCounter)
+	warm, release, err := s.counters.acquire(batch.Plan.Tools.Fingerprint, s.NewCounter)
 	if err != nil {
 		return err
 	}
@@ -80,11 +83,11 @@ func (w *workerSession) measure(ctx context.Context, j job) error {
 		if err != nil {
 			return err
 		}
-		return w.deliver(ctx, j, items[task], body)
+		return s.deliver(ctx, j, items[task], body)
 	})
 }
 
-// A sharedCounter serves all the jobs of one toolchain, so none of them may empty its cache.
+// A sharedCounter serves all the jobs of one toolchain, so no job may flush its code cache.
 type sharedCounter struct{ counter.Counter }
 
 func (sharedCounter) Flush() error { return nil }
@@ -98,37 +101,39 @@ type openBatch struct {
 
 type inputName struct{ path, hash string }
 
-func (w *workerSession) openBatch(ctx context.Context, hash string) (*openBatch, error) {
-	spec, err := getMessage[batchSpec](ctx, w.blobs, hash)
+func (s *workerSession) openBatch(ctx context.Context, hash string) (*openBatch, error) {
+	spec, err := getMessage[batchSpec](ctx, s.blobs, hash)
 	if err != nil {
 		return nil, err
 	}
 	open := &openBatch{batch: spec.Batch, inputs: map[inputName]measure.Input{}}
-	if open.Store, err = store.Open(w.Dir); err != nil {
+	if open.Store, err = store.Open(s.Dir); err != nil {
 		return nil, err
 	}
-	if err := open.unpack(ctx, w.blobs, spec); err != nil {
+	if err := open.unpack(ctx, s.blobs, spec); err != nil {
 		open.Close()
 		return nil, err
 	}
 	plan := open.batch.Plan
-	w.Note(fmt.Sprintf("Measuring %s of %s with %s (%.12s): %s", plan.Name, plan.Corpus.Name, plan.Tools.Version, plan.Tools.Fingerprint, open.batch.Kind))
+	s.Note(fmt.Sprintf("Measuring %s of %s with %s (%.12s): %s",
+		plan.Name, plan.Corpus.Name, plan.Tools.Version, plan.Tools.Fingerprint, open.batch.Kind))
 	return open, nil
 }
 
-func (open *openBatch) unpack(ctx context.Context, depot store.Depot, spec batchSpec) error {
+func (open *openBatch) unpack(ctx context.Context, blobs *blobStore, spec batchSpec) error {
 	for path, wanted := range spec.Named {
 		if hash, _ := open.HashFile(path); hash != wanted {
-			return fmt.Errorf("the arguments name %s, which this worker lacks or has in another state; copy it to that path on every worker", path)
+			return fmt.Errorf("the arguments name %s, which this worker lacks or has in another state; "+
+				"copy it to that path on every worker", path)
 		}
 	}
-	content, err := spec.Corpus.Unpack(ctx, open.Store, depot)
+	content, err := transfer.Endpoint{Data: open.Store, Blobs: blobs}.GetCorpus(ctx, spec.Corpus)
 	if err != nil {
 		return err
 	}
 	for i, plan := range open.batch.OwnPlans() {
 		plan.Corpus = content
-		if plan.Tools, err = toolchain.Unpack(ctx, open.Store, depot, spec.Tools[i]); err != nil {
+		if plan.Tools, err = toolchain.Install(ctx, open.Store, spec.Tools[i], blobs.Get); err != nil {
 			return fmt.Errorf("cannot get the toolchain: %w", err)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"tracker/bench"
-	"tracker/corpus"
+	"tracker/bench/cluster/transfer"
 	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -19,7 +19,7 @@ import (
 // A job is a part of an order.
 type job struct {
 	Order string
-	Spec  string // the hash of a batchSpec or a toolchain.PackedOrder
+	Spec  string // the hash of a batchSpec or a transfer.Build
 	Items []int  // the order's numbers for Tasks; one number for a build
 	Tasks []bench.Task
 	Alone bool
@@ -27,9 +27,9 @@ type job struct {
 
 // A batchSpec is what the jobs of a batch share.
 type batchSpec struct {
-	Batch  bench.Batch // but for its tasks, toolchains and corpus
-	Tools  [][]toolchain.Parcel
-	Corpus corpus.Packed
+	Batch  bench.Batch // without its tasks, toolchains and corpus
+	Tools  [][]toolchain.Manifest
+	Corpus transfer.Corpus
 	Named  map[string]string // the hashes of files that arguments name, by path
 }
 
@@ -39,9 +39,9 @@ type result struct {
 	Item   int
 
 	Error   string
-	Missing bool // the error is one that sending the job again mends
+	Missing bool // the error is errMissing, which sending the job again fixes
 
-	Hash string // of the body: an encoded outcome or toolchain.Delivery
+	Hash string // of the body: an encoded outcome or transfer.BuildResult
 	Body []byte // compressed; nil if it is in the object store
 }
 
@@ -58,16 +58,19 @@ func decode[Message any](encoded []byte) (m Message, err error) {
 	return m, nil
 }
 
-func putMessage[Message any](ctx context.Context, d *blobStore, m Message) (hash string, err error) {
+func putMessage[Message any](ctx context.Context, b *blobStore, m Message) (hash string, err error) {
 	encoded, err := encode(m)
 	if err != nil {
 		return "", err
 	}
-	return d.putBytes(ctx, encoded)
+	if hash, err = store.Hash(bytes.NewReader(encoded)); err != nil {
+		return "", err
+	}
+	return hash, b.put(ctx, hash, bytes.NewReader(encoded))
 }
 
-func getMessage[Message any](ctx context.Context, d *blobStore, hash string) (m Message, err error) {
-	encoded, err := d.getBytes(ctx, hash)
+func getMessage[Message any](ctx context.Context, b *blobStore, hash string) (m Message, err error) {
+	encoded, err := b.getBytes(ctx, hash)
 	if err != nil {
 		return m, err
 	}
@@ -100,29 +103,31 @@ func decodeOutcome(encoded []byte) (outcome bench.Outcome, err error) {
 	return outcome, err
 }
 
-// envelopeSize is for all of a result's message but its Body.
+// envelopeSize bounds a result's message without its Body.
 const envelopeSize = 16 << 10
 
-// attach gives a result its body. One that fits in the message saves the round trips of an object.
-func (d *blobStore) attach(ctx context.Context, r *result, body []byte) (err error) {
+// attach gives a result its body. A body that fits goes inline, which saves the round trips of a blob.
+func (b *blobStore) attach(ctx context.Context, r *result, body []byte) (err error) {
 	if r.Hash, err = store.Hash(bytes.NewReader(body)); err != nil {
 		return err
 	}
-	if r.Body = store.Compress(body); int64(len(r.Body)) <= d.conn.MaxPayload()-envelopeSize {
+	r.Body = store.Compress(body)
+	if int64(len(r.Body)) <= b.conn.MaxPayload()-envelopeSize {
 		return nil
 	}
 	r.Body = nil
-	return d.put(ctx, r.Hash, bytes.NewReader(body))
+	return b.put(ctx, r.Hash, bytes.NewReader(body))
 }
 
 // detach returns a result's body, if it has the right digest.
-func (d *blobStore) detach(ctx context.Context, r result) ([]byte, error) {
+func (b *blobStore) detach(ctx context.Context, r result) ([]byte, error) {
 	if r.Body == nil {
-		return d.getBytes(ctx, r.Hash)
+		return b.getBytes(ctx, r.Hash)
 	}
 	body, err := store.Decompress(r.Body)
 	if hash, _ := store.Hash(bytes.NewReader(body)); err != nil || hash != r.Hash {
-		return nil, fmt.Errorf("a result from %s has the wrong digest, and is refused; check that machine's memory", r.Worker)
+		return nil, fmt.Errorf("a result from %s has the wrong digest, and is refused; "+
+			"check that machine's memory", r.Worker)
 	}
 	return body, nil
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -21,30 +20,30 @@ import (
 type order struct {
 	queue string
 	jobs  []*sentJob
-	// pack puts in the depot all that the jobs need, and returns the hash of their spec.
+	// pack uploads all that the jobs need, and returns the hash of their spec.
 	pack func(context.Context) (string, error)
 	// fill, if set, completes a job from its Items.
 	fill func(*job)
-	// Just one of these two is called for each item, from any goroutine.
+	// Exactly one of these two is called for each item, from any goroutine.
 	accept func(ctx context.Context, item int, worker string, body []byte) error
 	giveUp func(item int, reason string) error
 }
 
-// A sentJob is a job as its coordinator follows it.
+// A sentJob is a job as its coordinator tracks it.
 type sentJob struct {
 	items []int
 	alone bool
 
-	isolated bool // its items were in a job that no worker survived
+	isolated bool // its item comes from a job that exhausted its deliveries
 	losses   int
 	subject  string // empty while it is to be sent
 	sequence uint64
 }
 
-// A job is sent again this often after the server has lost it, or an object that it needs.
+// maxLosses bounds how often a job is resent because the server lost the job or one of its blobs.
 const maxLosses = 5
 
-// A dispatch sees an order through. Only its accept calls are concurrent.
+// A dispatch is an order in progress. Only its accept calls are concurrent.
 type dispatch struct {
 	*Coordinator
 	order
@@ -65,8 +64,12 @@ func (c *Coordinator) dispatch(ctx context.Context, o order) error {
 	defer c.addWaiter(&waiter{queue: o.queue, since: time.Now(), abandon: abandon})()
 
 	for losses := 1; len(d.jobs) > 0; losses++ {
-		if err := d.complete(ctx); err != nil {
-			return cmp.Or(context.Cause(ctx), err)
+		err := d.complete(ctx)
+		if err != nil && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			return err
 		}
 		d.jobs = nil
 		for item := range d.unfetched {
@@ -76,7 +79,7 @@ func (c *Coordinator) dispatch(ctx context.Context, o order) error {
 	return nil
 }
 
-// complete returns once each item of the jobs has been dealt with, or is in unfetched.
+// complete returns once each item of the jobs is accepted, given up, or in unfetched.
 func (d *dispatch) complete(ctx context.Context) error {
 	for _, j := range d.jobs {
 		for _, item := range j.items {
@@ -88,13 +91,17 @@ func (d *dispatch) complete(ctx context.Context) error {
 	d.accepting, ctx = errgroup.WithContext(ctx)
 	d.accepting.SetLimit(2 * runtime.GOMAXPROCS(0))
 	err := d.follow(ctx)
-	return cmp.Or(d.accepting.Wait(), err)
+	if err := d.accepting.Wait(); err != nil {
+		return err
+	}
+	return err
 }
 
 func (d *dispatch) follow(ctx context.Context) error {
 	for len(d.open) > 0 {
 		if slices.ContainsFunc(d.jobs, func(j *sentJob) bool { return j.losses > maxLosses }) {
-			return fmt.Errorf("%s has lost a job or its files %d times; check that server's disk and its limits", d.URL, maxLosses+1)
+			return fmt.Errorf("%s has lost a job or its files %d times; check that server's disk and its limits",
+				d.URL, maxLosses+1)
 		}
 		if err := d.send(ctx); err != nil {
 			return err
@@ -177,7 +184,7 @@ func (d *dispatch) publish(ctx context.Context, spec string, jobs []*sentJob) er
 	return nil
 }
 
-// collect takes results for one beat. A fetch that fails is for audit to explain.
+// collect handles results for one heartbeat interval. It leaves a failed fetch to findLostJobs.
 func (d *dispatch) collect(ctx context.Context) error {
 	for end := time.Now().Add(d.heartbeatInterval()); time.Until(end) > time.Millisecond; {
 		changed := d.nextChange()
@@ -209,7 +216,7 @@ func (d *dispatch) collect(ctx context.Context) error {
 	return nil
 }
 
-// handleResult acknowledges a result once it is recorded. If that is lost, the result comes again and is ignored.
+// handleResult acknowledges a result once it is recorded. If the ack is lost, the duplicate is ignored.
 func (d *dispatch) handleResult(ctx context.Context, msg jetstream.Msg) error {
 	if strings.HasPrefix(msg.Subject(), exhaustedPrefix) {
 		defer msg.Ack()
@@ -229,7 +236,7 @@ func (d *dispatch) handleResult(ctx context.Context, msg jetstream.Msg) error {
 		return fmt.Errorf("worker %s: %s", r.Worker, r.Error)
 	}
 	if r.Error != "" || !d.open[r.Item] {
-		// audit sends again a job that has ended without its results.
+		// findLostJobs resends a job that has ended without its results.
 		if r.Missing && !d.warned[r.Error] {
 			d.warned[r.Error] = true
 			d.Warn(fmt.Sprintf("worker %s: %s; sending it again", r.Worker, r.Error))

@@ -8,7 +8,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// isolate answers a job that has used up its deliveries. Each of its items gets
+// isolate splits a job that has used up its deliveries. Each of its items gets
 // a worker to itself, so that only the one at fault fails.
 func (d *dispatch) isolate(sequence uint64) error {
 	d.unsent()
@@ -17,9 +17,11 @@ func (d *dispatch) isolate(sequence uint64) error {
 		return nil
 	}
 	j := d.jobs[i]
-	if d.jobs = slices.Delete(d.jobs, i, i+1); j.isolated {
+	d.jobs = slices.Delete(d.jobs, i, i+1)
+	if j.isolated {
 		delete(d.open, j.items[0])
-		return d.giveUp(j.items[0], fmt.Sprintf("lost its worker %d times, and may be what kills them; see the workers' logs and their memory", 2*maxDeliveries))
+		return d.giveUp(j.items[0], fmt.Sprintf("lost its worker %d times, and may be what kills them; "+
+			"see the workers' logs and their memory", 2*maxDeliveries))
 	}
 	for _, item := range j.items {
 		d.jobs = append(d.jobs, &sentJob{items: []int{item}, alone: true, isolated: true})
@@ -27,8 +29,8 @@ func (d *dispatch) isolate(sequence uint64) error {
 	return nil
 }
 
-// findLostJobs marks for sending the jobs from which no result can still come: the
-// server keeps nothing for certain, and an embedded one nothing at all.
+// findLostJobs marks for resending the jobs from which no result can still come. Any server
+// may lose messages, and an embedded one loses all of them when it restarts.
 func (d *dispatch) findLostJobs(ctx context.Context) error {
 	stream, err := d.js.Stream(ctx, jobStream)
 	if err != nil {
@@ -42,14 +44,14 @@ func (d *dispatch) findLostJobs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A job's results and its advisory are stored before it ends, so these are looked at last.
+	// A job's results and its advisory are stored before it ends, so check the results last.
 	results, err := d.results.Info(ctx)
 	gone := isGone(err)
 	if !gone && (err != nil || results.NumPending > 0) {
 		return err
 	}
 	if gone {
-		// Workers may be dropping them at this moment.
+		// Workers may be dropping these jobs at this moment.
 		if err := stream.Purge(ctx, jetstream.WithPurgeSubject(d.subjects()+"*")); err != nil {
 			return err
 		}
@@ -67,7 +69,7 @@ func (d *dispatch) findLostJobs(ctx context.Context) error {
 	return nil
 }
 
-// withdraw frees the workers of what is left. Should it fail, the consumer expires, to the same effect.
+// withdraw cancels the remaining jobs. If it fails, the consumer expires, with the same effect.
 func (d *dispatch) withdraw(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), d.heartbeatInterval())
 	defer cancel()

@@ -20,7 +20,7 @@ import (
 	"tracker/corpus/textfile"
 )
 
-// A Token is the cluster's credential. It is a struct so that no format prints it by mistake.
+// A Token is the cluster's credential. It is a struct so that no fmt verb prints it by mistake.
 type Token struct {
 	secret *string
 }
@@ -37,7 +37,7 @@ const maxTokenLength = 1024
 
 var tokenForm = regexp.MustCompile(`^[!-~]+$`)
 
-// ReadToken reads a token, and warns if other users can.
+// ReadToken reads a token, and warns if other users can read the file.
 func ReadToken(path string, warn func(string)) (Token, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -50,7 +50,8 @@ func ReadToken(path string, warn func(string)) (Token, error) {
 	}
 	secret := strings.TrimSpace(string(textfile.Clean(content)))
 	if len(content) > maxTokenLength || !tokenForm.MatchString(secret) {
-		return Token{}, fmt.Errorf("%s does not hold a token, which is one word of ASCII; copy the coordinator's file again, or on the coordinator delete it to get a new one", path)
+		return Token{}, fmt.Errorf("%s does not hold a token, which is one word of ASCII; "+
+			"copy the coordinator's file again, or on the coordinator delete it to get a new one", path)
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().Perm()&0o044 != 0 {
 		warn(fmt.Sprintf("other users can read %s, and with it run commands on every worker; chmod 600 it", path))
@@ -78,7 +79,7 @@ func MakeToken(path string) error {
 	return nil
 }
 
-// key is the embedded server's. Whoever has the token can check it, so TLS
+// key derives the embedded server's key. Whoever has the token can check it, so TLS
 // needs no certificate authority and no second file.
 func (t Token) key() ed25519.PrivateKey {
 	seed := sha256.Sum256([]byte("tracker server key\n" + t.Secret()))
@@ -91,17 +92,21 @@ const minTLSTokenLength = 24
 // ServerTLS returns the settings by which a server proves that it has the token.
 func (t Token) ServerTLS() (*tls.Config, error) {
 	if len(t.Secret()) < minTLSTokenLength {
-		return nil, fmt.Errorf("the token has under %d characters, too few beyond loopback; delete its file to get a new one", minTLSTokenLength)
+		return nil, fmt.Errorf("the token has under %d characters, too few beyond loopback; "+
+			"delete its file to get a new one", minTLSTokenLength)
 	}
-	template, key := &x509.Certificate{NotBefore: time.Now(), NotAfter: time.Now().AddDate(10, 0, 0)}, t.key()
+	key := t.key()
+	template := &x509.Certificate{NotBefore: time.Now(), NotAfter: time.Now().AddDate(10, 0, 0)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	return &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}, err
+	return &tls.Config{MinVersion: tls.VersionTLS13,
+		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}, err
 }
 
 // clientTLS accepts the token's key, or a certificate for host that this machine trusts.
 func (t Token) clientTLS(host string) *tls.Config {
 	verify := func(state tls.ConnectionState) error {
-		leaf, options := state.PeerCertificates[0], x509.VerifyOptions{DNSName: host, Intermediates: x509.NewCertPool()}
+		leaf := state.PeerCertificates[0]
+		options := x509.VerifyOptions{DNSName: host, Intermediates: x509.NewCertPool()}
 		if t.secret != nil && t.key().Public().(ed25519.PublicKey).Equal(leaf.PublicKey) {
 			return nil
 		}
@@ -113,7 +118,7 @@ func (t Token) clientTLS(host string) *tls.Config {
 		}
 		return nil
 	}
-	// Skipping leaves the check to verify, which runs before the token is sent.
+	// InsecureSkipVerify leaves the check to verify, which runs before the token is sent.
 	return &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: true, VerifyConnection: verify}
 }
 

@@ -17,8 +17,8 @@ import (
 	"tracker/store"
 )
 
-// A Worker does the jobs of every coordinator that has its identity: so many
-// tasks at once, and one build beside them.
+// A Worker does the jobs of every coordinator that has its identity: up to
+// Jobs tasks at once, and one build beside them.
 type Worker struct {
 	Dir        string // a data folder, for its caches
 	CacheLimit int64
@@ -27,14 +27,14 @@ type Worker struct {
 	Note       func(message string)
 }
 
-// A workerSession is a worker's time with servers that all accept it in the same way.
+// A workerSession lasts across reconnections, until the server's token or TLS settings change.
 type workerSession struct {
 	*Worker
 	*client
 	blobs *blobStore
 	self  identity
 
-	exclusive sync.RWMutex // a job that must run alone has it to itself
+	exclusive sync.RWMutex // write-locked by a job that must run alone, read-locked by the others
 	busy      atomic.Int64
 	building  atomic.Pointer[buildInProgress]
 
@@ -48,7 +48,8 @@ type buildInProgress struct{ name, log string }
 func (w *Worker) Serve(ctx context.Context, access Access) error {
 	for {
 		s := &workerSession{Worker: w}
-		s.batches.free, s.counters.free = (*openBatch).Close, counter.Counter.Flush
+		s.batches.free = (*openBatch).Close
+		s.counters.free = counter.Counter.Flush
 		if err := s.join(ctx, access); err != nil {
 			return err
 		}
@@ -59,28 +60,26 @@ func (w *Worker) Serve(ctx context.Context, access Access) error {
 	}
 }
 
-func (w *workerSession) work(ctx context.Context) error {
-	defer w.conn.Close()
-	defer w.counters.trim(0)
-	defer w.batches.trim(0)
-	if _, err := w.conn.Subscribe(discoverySubject, w.discoveryHandler()); err != nil {
+func (s *workerSession) work(ctx context.Context) error {
+	defer s.conn.Close()
+	defer s.counters.trim(0)
+	defer s.batches.trim(0)
+	if _, err := s.conn.Subscribe(discoverySubject, s.discoveryHandler()); err != nil {
 		return err
 	}
-	w.Note(fmt.Sprintf("Worker %s takes jobs from %s, with --jobs %d", w.self.Name, w.URL, w.Jobs))
+	s.Note(fmt.Sprintf("Worker %s takes jobs from %s, with --jobs %d", s.self.Name, s.URL, s.Jobs))
+	tasks := &queueConsumer{workerSession: s, name: s.self.taskQueue(), do: s.measure}
+	builds := &queueConsumer{workerSession: s, name: s.self.buildQueue(), do: s.build}
 	loops, ctx := errgroup.WithContext(ctx)
-	loops.Go(func() error {
-		return (&queueConsumer{workerSession: w, name: w.self.taskQueue(), do: w.measure}).serve(ctx, w.Jobs)
-	})
-	loops.Go(func() error {
-		return (&queueConsumer{workerSession: w, name: w.self.buildQueue(), do: w.build}).serve(ctx, 1)
-	})
-	loops.Go(func() error { return w.sendHeartbeats(ctx) })
-	loops.Go(func() error { return w.evictPeriodically(ctx) })
-	defer broadcast(w.client, heartbeatSubject, heartbeat{Identity: w.self, Slots: w.Jobs, Leaving: true})
+	loops.Go(func() error { return tasks.serve(ctx, s.Jobs) })
+	loops.Go(func() error { return builds.serve(ctx, 1) })
+	loops.Go(func() error { return s.sendHeartbeats(ctx) })
+	loops.Go(func() error { return s.evictPeriodically(ctx) })
+	defer broadcast(s.client, heartbeatSubject, heartbeat{Identity: s.self, Slots: s.Jobs, Leaving: true})
 	return loops.Wait()
 }
 
-// withData opens the data folder just for some work, since all that it holds stays until it is closed.
+// withData opens the data folder only during work, since nothing that an open store holds can be evicted.
 func (w *Worker) withData(work func(*store.Store) error) error {
 	data, err := store.Open(w.Dir)
 	if err != nil {
@@ -90,90 +89,93 @@ func (w *Worker) withData(work func(*store.Store) error) error {
 	return work(data)
 }
 
-func (w *workerSession) join(ctx context.Context, access Access) error {
-	c, err := w.NewCounter()
+func (s *workerSession) join(ctx context.Context, access Access) error {
+	c, err := s.NewCounter()
 	if err != nil {
 		return err
 	}
 	defer c.Flush()
-	err = w.withData(func(data *store.Store) (err error) {
-		w.self, err = identify(ctx, data, c)
+	err = s.withData(func(data *store.Store) (err error) {
+		s.self, err = identify(ctx, data, c)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	for first := true; ; first = false {
-		w.client, err = dial(ctx, access)
-		if _, mayCome := errors.AsType[unreachableError](err); !mayCome || !sleep(ctx, redialWait) {
-			w.blobs = &blobStore{client: w.client}
+		s.client, err = dial(ctx, access)
+		_, unreachable := errors.AsType[unreachableError](err)
+		if !unreachable || !sleep(ctx, redialWait) {
+			s.blobs = &blobStore{client: s.client}
 			return err
 		}
 		if first {
-			w.Note(fmt.Sprintf("Waiting: %v", err))
+			s.Note(fmt.Sprintf("Waiting: %v", err))
 		}
 	}
 }
 
-func (w *workerSession) sendHeartbeat() {
-	s := heartbeat{Identity: w.self, Slots: w.Jobs, Busy: int(w.busy.Load())}
-	if b := w.building.Load(); b != nil {
-		s.Building, s.LogLine = b.name, toolchain.LogTail(b.log, 1)
+func (s *workerSession) sendHeartbeat() {
+	beat := heartbeat{Identity: s.self, Slots: s.Jobs, Busy: int(s.busy.Load())}
+	if b := s.building.Load(); b != nil {
+		beat.Building = b.name
+		beat.LogLine = toolchain.LogTail(b.log, 1)
 	}
-	broadcast(w.client, heartbeatSubject, s)
+	broadcast(s.client, heartbeatSubject, beat)
 }
 
-func (w *workerSession) sendHeartbeats(ctx context.Context) error {
-	for connected := true; ctx.Err() == nil; {
-		changed := w.nextChange()
-		if was := connected; was != w.conn.IsConnected() {
-			if connected = !was; connected {
-				w.Note("Connected again")
-			} else {
-				w.Note("Waiting: " + w.URL + " has gone")
-			}
+func (s *workerSession) sendHeartbeats(ctx context.Context) error {
+	wasConnected := true
+	for ctx.Err() == nil {
+		changed := s.nextChange()
+		connected := s.conn.IsConnected()
+		if connected && !wasConnected {
+			s.Note("Connected again")
+		} else if wasConnected && !connected {
+			s.Note("Waiting: " + s.URL + " has gone")
 		}
-		w.sendHeartbeat()
-		w.awaitHeartbeat(ctx, changed)
+		wasConnected = connected
+		s.sendHeartbeat()
+		s.awaitHeartbeat(ctx, changed)
 	}
 	return ctx.Err()
 }
 
-// awaitHeartbeat comes early if the connection has changed. It reports whether ctx has lasted.
-func (w *workerSession) awaitHeartbeat(ctx, changed context.Context) bool {
+// awaitHeartbeat returns early if the connection has changed, and returns false if ctx has ended.
+func (s *workerSession) awaitHeartbeat(ctx, changed context.Context) bool {
 	select {
 	case <-ctx.Done():
 	case <-changed.Done():
-	case <-time.After(w.heartbeatInterval()):
+	case <-time.After(s.heartbeatInterval()):
 	}
 	return ctx.Err() == nil
 }
 
-func (w *workerSession) discoveryHandler() nats.MsgHandler {
+func (s *workerSession) discoveryHandler() nats.MsgHandler {
 	var said string
 	return func(msg *nats.Msg) {
 		var coordinator identity
 		if json.Unmarshal(msg.Data, &coordinator) != nil {
 			return
 		}
-		if reason := restriction(w.self, coordinator); reason != "" && said != coordinator.Name {
+		if reason := restriction(s.self, coordinator); reason != "" && said != coordinator.Name {
 			said = coordinator.Name
-			w.Warn("for the run " + coordinator.Name + ", this worker " + reason)
+			s.Warn("for the run " + coordinator.Name + ", this worker " + reason)
 		}
-		w.sendHeartbeat()
+		s.sendHeartbeat()
 	}
 }
 
 const evictInterval = 10 * time.Minute
 
-func (w *workerSession) evictPeriodically(ctx context.Context) error {
+func (s *workerSession) evictPeriodically(ctx context.Context) error {
 	for sleep(ctx, evictInterval) {
-		err := w.withData(func(data *store.Store) error {
-			_, err := data.Evict(ctx, w.CacheLimit)
+		err := s.withData(func(data *store.Store) error {
+			_, err := data.Evict(ctx, s.CacheLimit)
 			return err
 		})
 		if err != nil && ctx.Err() == nil {
-			w.Warn(fmt.Sprintf("cannot free disk: %v", err))
+			s.Warn(fmt.Sprintf("cannot free disk: %v", err))
 		}
 	}
 	return ctx.Err()

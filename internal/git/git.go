@@ -1,4 +1,4 @@
-// Package git runs git commands on a repository.
+// Package git runs git commands. It never writes to the user's repository.
 package git
 
 import (
@@ -11,8 +11,8 @@ import (
 	"tracker/internal/proc"
 )
 
-// CleanEnvironment drops what a git hook inherits, which would aim our
-// git commands, and a build's, at the user's repository.
+// CleanEnvironment returns the environment without the variables that a git hook inherits.
+// Those would point every git command, a build's too, at the user's repository.
 func CleanEnvironment() []string {
 	local := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
 		"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"}
@@ -22,6 +22,7 @@ func CleanEnvironment() []string {
 	})
 }
 
+// Command prepares git to run in dir with no hooks, fsmonitor or optional locks.
 func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	quiet := []string{"-C", dir, "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"}
 	cmd := exec.CommandContext(ctx, "git", append(quiet, args...)...)
@@ -29,6 +30,12 @@ func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// Run returns the stdout of git, as proc.Output does.
 func Run(ctx context.Context, dir string, args ...string) (string, error) {
 	return proc.Output(Command(ctx, dir, args...))
+}
+
+// splitNUL returns the entries of git's output under -z.
+func splitNUL(listing string) []string {
+	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"tracker/internal/proc"
-
 	"github.com/kballard/go-shellquote"
+
+	"tracker/internal/proc"
 )
 
 // An attempt is one try at a build, in a checkout that it has to itself.
@@ -23,9 +23,9 @@ type attempt struct {
 	checkout  checkout
 	untrimmed bool // nothing is omitted from the checkout
 
-	// These are set as it goes.
+	// These are set during the attempt.
 	tree       string
-	files      []string // that the build may use
+	files      []string // those of the trimmed tree
 	configured bool     // ninja was started
 }
 
@@ -33,7 +33,7 @@ func (a *attempt) stateKey() string {
 	return shortKey(a.checkout.folder, a.script.configure, a.record.Environment, a.record.SearchPath)
 }
 
-// run builds incrementally where that is known to give the same tools, and else from nothing.
+// run builds incrementally where that is known to give the same tools, and otherwise from scratch.
 func (a *attempt) run(ctx context.Context) error {
 	state, err := a.checkout.consumeState()
 	if err != nil {
@@ -44,7 +44,8 @@ func (a *attempt) run(ctx context.Context) error {
 		obstacle = "the last build could not be examined: " + err.Error()
 	}
 	if obstacle == "" {
-		if obstacle, err = a.runIncremental(ctx, *state); obstacle == "" {
+		obstacle, err = a.runIncremental(ctx, *state)
+		if obstacle == "" {
 			return err
 		}
 	}
@@ -54,7 +55,7 @@ func (a *attempt) run(ctx context.Context) error {
 	return a.runClean(ctx, obstacle)
 }
 
-// runIncremental may learn only afterwards why the build had to be a clean one.
+// runIncremental returns an obstacle if it finds, after building, that a clean build is needed.
 func (a *attempt) runIncremental(ctx context.Context, state buildState) (obstacle string, err error) {
 	if err := appendLine(a.log(), "tracker: an incremental build"); err != nil {
 		return "", err
@@ -80,31 +81,32 @@ func (a *attempt) runClean(ctx context.Context, reason string) error {
 	if err := a.checkout.wipe(); err != nil {
 		return err
 	}
-	err := a.connect(ctx)
+	err := a.prepare(ctx)
 	if err == nil {
-		err = a.checkout.update(ctx, a.tree)
+		err = a.checkout.Update(ctx, a.tree)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot check out %s: %w; if %s is a partial clone, "+
 			"check that commit out there once to fetch its files", a.source.Name, err, a.Repo)
 	}
-	a.warnOfHiddenVariables(a.checkout.dir(), a.env())
+	a.warnOfHiddenVariables(a.checkout.Dir, a.env())
 	return a.runScript(ctx, buildState{Key: a.stateKey(), Cleaned: time.Now(), Reads: newReads()})
 }
 
-// connect readies the checkout's repository, and finds the tree to build.
-func (a *attempt) connect(ctx context.Context) (err error) {
-	if err := a.checkout.connect(ctx, a.source.Commit); err != nil {
+// prepare initializes the checkout's repository, and finds the tree to build.
+func (a *attempt) prepare(ctx context.Context) (err error) {
+	if err := a.checkout.Init(ctx, a.source.Commit); err != nil {
 		return err
 	}
-	if a.tree, err = a.checkout.trim(ctx, a.source.treeName(), a.script.omitted); err != nil {
+	if a.tree, err = a.checkout.Trim(ctx, a.source.treeName(), a.script.omitted); err != nil {
 		return err
 	}
-	if a.files, err = a.checkout.files(ctx, a.tree); err != nil {
+	if a.files, err = a.checkout.Files(ctx, a.tree); err != nil {
 		return err
 	}
 	if a.untrimmed || len(a.script.omitted) > 0 && a.asksForOmitted(ctx) {
-		a.tree, a.untrimmed = a.source.treeName(), true
+		a.tree = a.source.treeName()
+		a.untrimmed = true
 	}
 	return nil
 }
@@ -112,21 +114,22 @@ func (a *attempt) connect(ctx context.Context) (err error) {
 func (a *attempt) env() []string {
 	env := append(buildEnvironment(a.variables), cacheSalt(a.files))
 	if a.script.relocatable {
-		env = append(env, "CCACHE_BASEDIR="+a.checkout.dir())
+		env = append(env, "CCACHE_BASEDIR="+a.checkout.Dir)
 	}
 	return env
 }
 
 func (a *attempt) runInCheckout(ctx context.Context, log string, argv ...string) (status int, err error) {
-	return a.runLogged(ctx, &exec.Cmd{Args: argv, Dir: a.checkout.dir(), Env: a.env()}, log)
+	return a.runLogged(ctx, &exec.Cmd{Args: argv, Dir: a.checkout.Dir, Env: a.env()}, log)
 }
 
-// runScript runs the build command, and leaves a state if a later build may start from this one.
+// runScript runs the build command, and saves the state if a later build may start from this one.
 func (a *attempt) runScript(ctx context.Context, state buildState) error {
 	if a.script.compile != "" && !a.settings.Incremental {
 		return a.runRecordingReads(ctx, state)
 	}
-	if err := a.runShell(ctx, a.script.configure+" "+a.script.compile); err != nil || !a.settings.Incremental {
+	err := a.runShell(ctx, a.script.configure+" "+a.script.compile)
+	if err != nil || !a.settings.Incremental {
 		return err
 	}
 	return a.checkout.saveState(state)
@@ -139,16 +142,16 @@ func (a *attempt) runRecordingReads(ctx context.Context, state buildState) error
 		return err
 	}
 	command := a.script.configure + " true <" + shellquote.Join(marker) + " && " + a.script.compile
-	// Ninja logs what it has finished, so from its start a killed build can be resumed.
+	// Ninja logs each finished step, so once ninja has started, a killed build can be resumed.
 	resumable := func(soFar reads) {
 		soFar.CompileKnown = false
-		_ = a.checkout.saveState(buildState{Key: state.Key, Cleaned: state.Cleaned, Reads: soFar}) // only saves time
+		_ = a.checkout.saveState(buildState{Key: state.Key, Cleaned: state.Cleaned, Reads: soFar}) // best effort
 	}
-	files, err := a.checkout.files(ctx, a.tree)
+	files, err := a.checkout.Files(ctx, a.tree)
 	if err != nil {
 		return err
 	}
-	watcher, err := watchReads(a.checkout.dir(), marker, files, state.Reads, resumable)
+	watcher, err := watchReads(a.checkout.Dir, marker, files, state.Reads, resumable)
 	if err != nil {
 		a.warnOnce(fmt.Sprintf("every build is a clean one, because inotify cannot watch what it reads (%v); "+
 			"raise the sysctls fs.inotify.max_user_watches and max_user_instances", err))
@@ -158,7 +161,8 @@ func (a *attempt) runRecordingReads(ctx context.Context, state buildState) error
 	if err := watcher.stop(); err != nil || !watcher.configured {
 		return errors.Join(buildErr, err)
 	}
-	a.configured, state.Reads = true, watcher.reads
+	a.configured = true
+	state.Reads = watcher.reads
 	return errors.Join(buildErr, a.checkout.saveState(state))
 }
 

@@ -17,14 +17,16 @@ type BuildFailure struct {
 	Log    string
 	Reason string // empty when the build command failed
 
-	Transient bool // it says nothing about the code, so it is not recorded
+	Transient bool // the machine may be at fault, so the failure is not recorded
 }
 
 func (f *BuildFailure) Error() string {
 	if f.Reason != "" {
-		return fmt.Sprintf("the build of %s %s. Its log is %s, and --retry-failed builds it again", f.Name, f.Reason, f.Log)
+		return fmt.Sprintf("the build of %s %s. Its log is %s, and --retry-failed builds it again",
+			f.Name, f.Reason, f.Log)
 	}
-	return fmt.Sprintf("the build of %s failed; mend the code or --build, or add --retry-failed if the fault was this machine's. Its log, %s, ends:\n%s",
+	return fmt.Sprintf("the build of %s failed; fix the code or --build, "+
+		"or add --retry-failed if the fault was this machine's. Its log, %s, ends:\n%s",
 		f.Name, f.Log, cmp.Or(LogTail(f.Log, 8), "(it is empty, or tracker gc has removed it)"))
 }
 
@@ -35,21 +37,21 @@ type build struct {
 	source   Source
 	record   store.Build
 	wanted   []component
-	products string // names wanted: opt may build where clang does not
+	products string // wanted, as the key of a failure: opt may build where clang does not
 }
 
-func (g lookup) addBuilt(ctx context.Context, source Source, wanted []component) error {
+func (l lookup) addBuilt(ctx context.Context, source Source, wanted []component) error {
 	for _, c := range wanted {
 		if c.plugin != "" && !filepath.IsLocal(c.plugin) {
 			return fmt.Errorf("the plugin %s is outside the checkout that is built; "+
 				"give its path within the checkout, or an absolute one", c.plugin)
 		}
 	}
-	r, err := g.recipe(ctx, source, g.needs.Target)
+	r, err := l.recipe(ctx, source, l.needs.Target)
 	if err != nil {
 		return err
 	}
-	b := build{lookup: g, recipe: r, source: source, wanted: wanted, products: fmt.Sprint(wanted)}
+	b := build{lookup: l, recipe: r, source: source, wanted: wanted, products: fmt.Sprint(wanted)}
 	b.record = store.Build{
 		Recipe: r.id, Source: source.id(), Subject: source.Subject,
 		Environment: r.environment, SearchPath: shortKey(searchPath()), Built: time.Now().UnixNano(),
@@ -57,17 +59,17 @@ func (g lookup) addBuilt(ctx context.Context, source Source, wanted []component)
 	if missing, err := b.reuse(); len(missing) == 0 {
 		return err
 	}
-	if !g.mayBuild {
+	if !l.mayBuild {
 		return errNotStored
 	}
 	return b.make(ctx)
 }
 
-// reusable reports whether the outcome of an earlier build stands for this one.
+// reusable reports whether the outcome of an earlier build also holds for this one.
 func (b build) reusable(earlier store.Build) bool {
 	if b.forDisplay && earlier.Environment == "" {
-		b.warnOnce("some of these builds are by the first release of the tracker, which could take one commit's tools " +
-			"for another's; tracker run builds them again")
+		b.warnOnce("some of these builds are by the first release of the tracker, " +
+			"which could take one commit's tools for another's; tracker run builds them again")
 	}
 	if b.forDisplay {
 		return earlier.Environment == "" || earlier.Environment == b.record.Environment
@@ -76,7 +78,7 @@ func (b build) reusable(earlier store.Build) bool {
 		!time.Unix(0, earlier.Built).Before(b.RebuildSince)
 }
 
-// reuse takes the outcome of earlier builds, and returns what is still to be built.
+// reuse adopts the outcome of earlier builds, and returns what is still to be built.
 func (b build) reuse() (missing []component, err error) {
 	missing, err = b.addProducts(b.record, b.wanted, b.reusable)
 	if len(missing) == 0 || b.RetryFailed && b.mayBuild {
@@ -100,7 +102,7 @@ func (b build) make(ctx context.Context) error {
 	}
 	if b.BuildRemotely != nil {
 		defer b.Building(b.source.Name, b.log())()
-		return b.recordOutcome(b.BuildRemotely(ctx, &Order{b}))
+		return b.recordOutcome(b.BuildRemotely(ctx, b.remote()))
 	}
 	script, err := b.script(ctx)
 	if err != nil {
@@ -124,8 +126,7 @@ func (b build) make(ctx context.Context) error {
 	if err := b.startLog(b.log()); err != nil {
 		return err
 	}
-	in := checkout{folder: folder, repo: repository{b.Repo}, uncommitted: b.Data.Path(uncommittedObjects)}
-	return b.recordOutcome(b.tryTwice(ctx, script, in, missing))
+	return b.recordOutcome(b.tryTwice(ctx, script, newCheckout(folder, b.repo()), missing))
 }
 
 // tryTwice blames a failure on the code only if it happens again.
@@ -153,7 +154,7 @@ func (b build) recordOutcome(err error) error {
 		if err := b.Data.SaveFailedBuild(failed); err != nil {
 			return err
 		}
-		// Tools with no time of their own are from a tracker that could take another commit's.
+		// Products with no build time are from the first release, which could store another commit's tools.
 		if err := b.Data.ForgetProducts(b.record, time.Unix(0, 1)); err != nil {
 			return err
 		}
@@ -163,13 +164,13 @@ func (b build) recordOutcome(err error) error {
 
 func (b build) log() string { return b.Data.Path(logName(b.record, b.products)) }
 
-// runAndCollect imports what the build leaves. Code can build and still give nothing that works.
+// runAndCollect builds and imports the products. A product that is absent or unusable fails the build.
 func (a *attempt) runAndCollect(ctx context.Context, missing []component) error {
 	if err := a.run(ctx); err != nil {
 		return err
 	}
 	for _, c := range missing {
-		file, reason := a.locate(a.checkout.dir(), c)
+		file, reason := a.locate(a.checkout.Dir, c)
 		if reason == "" {
 			err := a.saveProduct(ctx, a.record, c, file)
 			if _, blamed := errors.AsType[unusableError](err); blamed && ctx.Err() == nil {
@@ -189,17 +190,19 @@ func (a *attempt) runAndCollect(ctx context.Context, missing []component) error 
 	return nil
 }
 
-// locate returns a component's file, or else what to say of the build.
+// locate returns a component's file, or else a BuildFailure.Reason.
 func (b build) locate(checkout string, c component) (file, reason string) {
 	if c.plugin != "" {
-		if file = filepath.Join(checkout, c.plugin); !isFile(file) {
+		file = filepath.Join(checkout, c.plugin)
+		if !isFile(file) {
 			reason = fmt.Sprintf("left no %s; give the path, within %s, where --build puts it", c, checkout)
 		}
 		return file, reason
 	}
 	file, err := findInPath(filepath.Join(checkout, b.settings.Bin), c.tool)
 	if err != nil {
-		reason = fmt.Sprintf("left no %s in %s; have --build make it, and set --bin to its folder within %s, or set llvm if the repository holds only plugins", c, b.settings.Bin, checkout)
+		reason = fmt.Sprintf("left no %s in %s; have --build make it, and set --bin to its folder within %s, "+
+			"or set llvm if the repository holds only plugins", c, b.settings.Bin, checkout)
 	}
 	return file, reason
 }

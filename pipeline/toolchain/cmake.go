@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // newerCMake says where to get a CMake that is newer than the distribution's.
-const newerCMake = "take one from your distribution's backports, from conda-forge (micromamba create -p DIR -c conda-forge cmake), " +
+const newerCMake = "take one from your distribution's backports, " +
+	"from conda-forge (micromamba create -p DIR -c conda-forge cmake), " +
 	"from PyPI (pipx install cmake) or from cmake.org/download, and put it first on the PATH"
 
 var (
@@ -17,7 +17,7 @@ var (
 	cmakeBanner  = regexp.MustCompile(`version (\d+(?:\.\d+)*)`)
 )
 
-// CMakeVersion returns that of the cmake on the PATH, or "".
+// CMakeVersion returns the version of the cmake on the PATH, or "".
 func CMakeVersion(ctx context.Context) string {
 	if match := cmakeBanner.FindStringSubmatch(versionsOf(ctx, "cmake")[0]); match != nil {
 		return match[1]
@@ -25,7 +25,7 @@ func CMakeVersion(ctx context.Context) string {
 	return ""
 }
 
-// checkCMake fails if a revision of llvm-project asks for a newer CMake. That is no fault of the revision's.
+// checkCMake fails if a revision of llvm-project needs a newer CMake, which is not a *BuildFailure.
 func (p *Provider) checkCMake(ctx context.Context, source Source) error {
 	file, err := p.Tracked(ctx, source, "llvm/CMakeLists.txt")
 	if err != nil {
@@ -35,17 +35,20 @@ func (p *Provider) checkCMake(ctx context.Context, source Source) error {
 	if err != nil {
 		return err
 	}
-	needed, installed := cmakeMinimum.FindSubmatch(lists), CMakeVersion(ctx)
+	needed := cmakeMinimum.FindSubmatch(lists)
+	installed := CMakeVersion(ctx)
 	if needed == nil || installed == "" {
 		return nil
 	}
 	if slices.Compare(versionNumbers(installed), versionNumbers(string(needed[1]))) >= 0 {
 		return nil
 	}
-	return fmt.Errorf("%s needs CMake %s, and the one on the PATH is %s; %s", source.Name, needed[1], installed, newerCMake)
+	return fmt.Errorf("%s needs CMake %s, and the one on the PATH is %s; %s",
+		source.Name, needed[1], installed, newerCMake)
 }
 
 func versionNumbers(version string) []int {
-	parts := strings.Split(version, ".")
-	return []int{number(parts, 0), number(parts, 1), number(parts, 2)}
+	var major, minor, patch int
+	_, _ = fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch) // a missing part stays 0
+	return []int{major, minor, patch}
 }

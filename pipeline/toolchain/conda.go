@@ -53,35 +53,36 @@ func findCondaClient(name string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%s needs micromamba, mamba or conda, and none is on the PATH; install one, or name an installed release such as llvm-19", name)
+	return "", fmt.Errorf("%s needs micromamba, mamba or conda, and none is on the PATH; "+
+		"install one, or name an installed release such as llvm-19", name)
 }
 
 // addFromConda installs a tool by itself, so that its libraries do not depend
 // on which other tools are wanted. Only the imported copy is kept.
-func (g lookup) addFromConda(ctx context.Context, source Source, c component) error {
+func (l lookup) addFromConda(ctx context.Context, source Source, c component) error {
 	record := store.Build{Recipe: condaChannel, Source: source.conda}
 	always := func(store.Build) bool { return true }
-	if missing, err := g.addProducts(record, []component{c}, always); len(missing) == 0 {
+	if missing, err := l.addProducts(record, []component{c}, always); len(missing) == 0 {
 		return err
 	}
-	if !g.mayBuild {
+	if !l.mayBuild {
 		return errNotStored
 	}
 	client, err := findCondaClient(source.Name)
 	if err != nil {
 		return err
 	}
-	log := g.Data.Path(logName(record, c.String()))
-	defer g.Building(fmt.Sprintf("%s of %s", c, source.Name), log)()
+	log := l.Data.Path(logName(record, c.String()))
+	defer l.Building(fmt.Sprintf("%s of %s", c, source.Name), log)()
 
-	// The client writes the prefix into some libraries, so it is the same each time.
-	folder := g.Data.Path(store.CondaDir, source.conda+"-"+c.String())
+	// The client writes the prefix into some libraries, so the prefix must not vary.
+	folder := l.Data.Path(store.CondaDir, source.conda+"-"+c.String())
 	unlock, err := store.LockFolder(ctx, folder)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if missing, err := g.addProducts(record, []component{c}, always); len(missing) == 0 {
+	if missing, err := l.addProducts(record, []component{c}, always); len(missing) == 0 {
 		return err
 	}
 	prefix := filepath.Join(folder, "prefix")
@@ -92,18 +93,20 @@ func (g lookup) addFromConda(ctx context.Context, source Source, c component) er
 
 	name, program := condaPackage(c.tool, source.conda)
 	spec := name + "=" + source.conda
-	if err := g.startLog(log); err != nil {
+	if err := l.startLog(log); err != nil {
 		return err
 	}
-	create := []string{client, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", condaChannel, spec}
-	status, err := g.runLogged(ctx, &exec.Cmd{Args: create, Dir: folder, Env: git.CleanEnvironment()}, log)
+	create := []string{client, "create", "--yes", "--prefix", prefix,
+		"--override-channels", "--channel", condaChannel, spec}
+	status, err := l.runLogged(ctx, &exec.Cmd{Args: create, Dir: folder, Env: git.CleanEnvironment()}, log)
 	if err != nil {
 		return err
 	}
 	file := filepath.Join(prefix, "bin", program)
 	if status != 0 || !isFile(file) {
-		return fmt.Errorf("cannot install %s from %s's %s; check the network, and the versions that `%s search -c %[2]s %[5]s` lists. The log, %s, ends:\n%s",
+		return fmt.Errorf("cannot install %s from %s's %s; check the network, "+
+			"and the versions that `%s search -c %[2]s %[5]s` lists. The log, %s, ends:\n%s",
 			c, condaChannel, spec, filepath.Base(client), name, log, LogTail(log, 8))
 	}
-	return g.saveProduct(ctx, record, c, file)
+	return l.saveProduct(ctx, record, c, file)
 }

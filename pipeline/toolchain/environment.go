@@ -19,7 +19,7 @@ import (
 // A build sees only the variables that are listed here, those that its command
 // names, and those of --build-env. The lists hold patterns for path.Match.
 var (
-	// neutralVariables say who builds and where things are cached or fetched, and not what is built.
+	// neutralVariables affect the user, caches and downloads, but not the products.
 	neutralVariables = []string{
 		"HOME", "USER", "LOGNAME", "TMPDIR", "XDG_*", "CMAKE_BUILD_PARALLEL_LEVEL", "NINJA_STATUS",
 		"CCACHE_*DIR", "CCACHE_MAX*", "CCACHE_*LOG*", "CCACHE_*_STORAGE", "CCACHE_*COMPRESS*", "CCACHE_CONFIGPATH",
@@ -60,7 +60,7 @@ func variablesUsedIn(text string) (names []string) {
 	return names
 }
 
-// keyedVariables returns, as NAME=VALUE, those that a build sees and that may change what it gives.
+// keyedVariables returns, as NAME=VALUE, the variables that a build sees and that may change its products.
 func (s BuildSettings) keyedVariables() []string {
 	seen := slices.Concat(compilerVariables, toolVariables, variablesUsedIn(s.Build))
 	keyed := slices.DeleteFunc(os.Environ(), func(assignment string) bool {
@@ -78,7 +78,7 @@ func (s BuildSettings) keyedVariables() []string {
 // define variables, or name the pipes of a make that started the tracker.
 var jobsFlag = regexp.MustCompile(`(?:^| )-[jl] ?[0-9.]+`)
 
-// buildEnvironment returns all that a build sees. A later entry overrides an earlier one.
+// buildEnvironment returns a build's whole environment. A later entry overrides an earlier one.
 func buildEnvironment(keyed []string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(assignment string) bool {
 		return !matchesAny(neutralVariables, variableName(assignment))
@@ -87,7 +87,7 @@ func buildEnvironment(keyed []string) []string {
 	return slices.Concat(env, []string{"PATH=" + searchPath(), "MAKEFLAGS=" + jobs}, keyed)
 }
 
-// searchPath returns PATH without the repeated and the absent folders, in which shells often differ.
+// searchPath returns PATH without repeated and absent folders, which often vary between shells.
 func searchPath() string {
 	var folders []string
 	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
@@ -99,7 +99,7 @@ func searchPath() string {
 	return strings.Join(folders, string(filepath.ListSeparator))
 }
 
-// warnOfHiddenVariables tells of variables that are set and that the build's
+// warnOfHiddenVariables warns of variables that are set and that the build's
 // own files use, since the user may believe that the build sees them.
 func (b build) warnOfHiddenVariables(checkout string, env []string) {
 	if b.settings.Build == "" {
@@ -127,16 +127,16 @@ func (b build) warnOfHiddenVariables(checkout string, env []string) {
 
 var compilerName = regexp.MustCompile(`[\w./+-]*\b(?:clang\+\+|g\+\+|clang|gcc)(?:-\d+)?`)
 
-// systemPrograms stand for the rest of what goes into a tool. ldd has the version of libc.
+// systemPrograms stand for the rest of what goes into a tool. ldd reports the version of libc.
 var systemPrograms = []string{"as", "ld", "ldd"}
 
-// versions holds what each program of this machine printed for --version.
+// versions caches the output of each program's --version.
 var versions sync.Map
 
-// ForgetHost has the next look-up ask the machine's compilers for their versions again.
+// ForgetHost clears the cached versions of the machine's compilers.
 func ForgetHost() { versions.Clear() }
 
-// versionsOf asks each command, since its file may be ccache. An absent program has an empty version.
+// versionsOf runs --version, because hashing a file would see only ccache. An absent program gives "".
 func versionsOf(ctx context.Context, commands ...string) (all []string) {
 	for _, command := range commands {
 		words := strings.Fields(command)
@@ -168,7 +168,7 @@ func hostCompilers(ctx context.Context, command string) (description []string) {
 	return append(description, versionsOf(ctx, compilerName.FindAllString(command, -1)...)...)
 }
 
-// DescribeHost describes what a machine must share with this one to do its builds with a command.
+// DescribeHost describes what another machine must share with this one to run a build command in its place.
 func DescribeHost(ctx context.Context, command string) []string {
 	return slices.Insert(hostCompilers(ctx, command), len(compilerVariables), versionsOf(ctx, systemPrograms...)...)
 }

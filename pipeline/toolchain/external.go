@@ -23,20 +23,21 @@ func isBeneath(path, folder string) bool {
 // systemFolders are where a driver looks for other compilers and SDKs, which a job does not use.
 var systemFolders = []string{"/bin", "/etc", "/lib*", "/opt", "/sbin", "/usr", "/include", "/*-linux-*"}
 
-// ExternalFiles returns those of the files that a job's tool has read or probed
-// which are neither in its toolchain and corpus, nor only describe the machine.
+// ExternalFiles filters the paths that a job's tool has read or probed. It drops
+// the toolchain, the corpus, and the files that only describe the machine.
 func (j *Job) ExternalFiles(read, probed []string) (external []store.ExternalFile, err error) {
 	dir, err := filepath.EvalSymlinks(j.Dir)
 	if err != nil {
 		return nil, err
 	}
 	for _, path := range read {
-		if path = outsideJob(dir, path); path != "" {
+		if path := outsideJob(dir, path); path != "" {
 			external = append(external, store.ExternalFile{Path: path})
 		}
 	}
 	for _, path := range probed {
-		if path = outsideJob(dir, path); path != "" && !isBeneath(dir, filepath.Clean(path)) && !inSystemFolder(path) {
+		path = outsideJob(dir, path)
+		if path != "" && !isBeneath(dir, filepath.Clean(path)) && !inSystemFolder(path) {
 			external = append(external, store.ExternalFile{Path: path, Probed: true})
 		}
 	}
@@ -48,7 +49,7 @@ func inSystemFolder(path string) bool {
 	return matchesAny(systemFolders, "/"+top)
 }
 
-// outsideJob spells a path as the tracker would, or gives "" for one that is no external file.
+// outsideJob translates a tool's path for use outside the job, or returns "" if the file is not external.
 func outsideJob(dir, path string) string {
 	if isBeneath(path, jobRoot) {
 		path = dir + strings.TrimPrefix(path, jobRoot)
@@ -71,8 +72,8 @@ func outsideJob(dir, path string) string {
 
 var libraryName = regexp.MustCompile(`\.so(\.\d+)*$`)
 
-// checkLibraries fails if a tool looked for a library beside itself, and found it nowhere. The
-// copy has only what the tool is linked with, and a tool that carries on would do other work than its original.
+// checkLibraries fails if a tool looked for a library beside itself, and found it nowhere. The copy has
+// only the linked libraries, and a tool that survives a failed dlopen does different work from the original.
 func (j *Job) checkLibraries(read []string) error {
 	sought, found := map[string]bool{}, map[string]bool{}
 	for _, path := range read {
@@ -98,8 +99,8 @@ const linkAdvice = "link it into the tool, or name it as a pipeline's plugin"
 // inCheckout matches a path in any machine's build folder, since a worker may have done the build.
 var inCheckout = regexp.MustCompile(`/` + store.BuildsDir + `/[0-9a-f]{16}[\w-]*/checkout/(.*)`)
 
-// CheckExternal fails for a file that the tools read, and that may be of another
-// build by now. The paths that the user's arguments name are meant as they are.
+// CheckExternal fails if the tools read a file in their build folder, which may by now hold another
+// build. For a snapshot, files beneath the paths that the user's arguments name are allowed.
 func (t *Toolchain) CheckExternal(file string, named []string) error {
 	real, err := filepath.EvalSymlinks(file)
 	if err != nil {
@@ -116,7 +117,7 @@ func (t *Toolchain) CheckExternal(file string, named []string) error {
 	return nil
 }
 
-// buildRoot returns the build or install folder that the path of a snapshot is in.
+// buildRoot returns the build or install folder that contains a snapshot's origin.
 func buildRoot(origin string) string {
 	if real, err := filepath.EvalSymlinks(origin); err == nil {
 		origin = real

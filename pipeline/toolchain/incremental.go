@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path"
@@ -10,47 +9,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"tracker/internal/git"
 )
 
-// A buildState is what is known of the builds in a checkout since it was last
-// clean. A checkout without one is not built upon.
-type buildState struct {
-	Key     string    `json:"key"` // a hash of all besides the code that the builds depended on
-	Cleaned time.Time `json:"cleaned"`
-	Reads   reads     `json:"reads"`
-
-	saved time.Time // by the clock of the file system, and after all that those builds wrote
-}
-
-func (c checkout) stateFile() string { return filepath.Join(c.folder, "state.json") }
-
-// consumeState removes the state as it reads it, so that a kill leaves none. It gives nil for one that is damaged.
-func (c checkout) consumeState() (*buildState, error) {
-	info, err := os.Stat(c.stateFile())
-	if err != nil {
-		return nil, nil
-	}
-	content, err := os.ReadFile(c.stateFile())
-	if err != nil {
-		return nil, err
-	}
-	state := &buildState{Reads: newReads(), saved: info.ModTime()}
-	if json.Unmarshal(content, state) != nil {
-		state = nil
-	}
-	return state, os.Remove(c.stateFile())
-}
-
-func (c checkout) saveState(state buildState) error {
-	content, err := json.Marshal(state)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(c.stateFile(), content, 0o666)
-}
-
-// checkOutOnTop puts the attempt's files in place of those of the last build,
-// if building there gives what a clean build would. Otherwise it says why not.
+// checkOutOnTop checks out the attempt's tree over the last build, if an incremental
+// build would then equal a clean one. Otherwise it returns the reason why not.
 func (a *attempt) checkOutOnTop(ctx context.Context, state *buildState) (obstacle string, err error) {
 	switch {
 	case a.script.compile == "" && !a.settings.Incremental:
@@ -62,10 +26,10 @@ func (a *attempt) checkOutOnTop(ctx context.Context, state *buildState) (obstacl
 	case state.Cleaned.Before(a.RebuildSince):
 		return "of --rebuild", nil
 	}
-	if err := a.connect(ctx); err != nil {
+	if err := a.prepare(ctx); err != nil {
 		return "", err
 	}
-	changes, err := a.checkout.changes(ctx, a.tree)
+	changes, err := a.checkout.Changes(ctx, a.tree)
 	if err != nil {
 		return "", err
 	}
@@ -77,24 +41,24 @@ func (a *attempt) checkOutOnTop(ctx context.Context, state *buildState) (obstacl
 	if obstacle != "" || err != nil {
 		return obstacle, err
 	}
-	if err := a.checkout.update(ctx, a.tree); err != nil {
+	if err := a.checkout.Update(ctx, a.tree); err != nil {
 		return "", err
 	}
 	for _, c := range changes {
-		info, err := os.Lstat(filepath.Join(a.checkout.dir(), c.path))
+		info, err := os.Lstat(filepath.Join(a.checkout.Dir, c.Path))
 		if err == nil && !info.ModTime().After(state.saved) {
-			return "the clock does not show " + c.path + " to be newer than the last build", nil
+			return "the clock does not show " + c.Path + " to be newer than the last build", nil
 		}
 	}
 	return "", nil
 }
 
-// sourcesAndDocs are the endings of files that have no part in a build which has never
-// opened them. Of any other file, a build might have asked just the size.
+// sourcesAndDocs are the extensions of files that cannot affect a build unless the build
+// opens them. For any other file, a build might depend on just the size.
 var sourcesAndDocs = []string{".c", ".cc", ".cpp", ".h", ".hpp", ".def", ".inc", ".td", ".py", ".md", ".rst"}
 
-// unsafeChange describes a change that ninja might not act on in full, or gives "".
-func (a *attempt) unsafeChange(ctx context.Context, changes []change, earlier reads) (string, error) {
+// unsafeChange describes a change for which ninja might not rebuild enough, or returns "".
+func (a *attempt) unsafeChange(ctx context.Context, changes []git.Change, earlier reads) (string, error) {
 	ninja := a.ninjaFolder()
 	if ninja == "" {
 		return "the tools are not in a folder that CMake made for ninja", nil
@@ -105,12 +69,12 @@ func (a *attempt) unsafeChange(ctx context.Context, changes []change, earlier re
 	var compiled []string
 	for _, c := range changes {
 		switch {
-		case !c.edit:
-			return c.path + " is new, gone, overwritten by the build or no ordinary file", nil
-		case earlier.Configure[c.path] || strings.HasPrefix(path.Base(c.path), ".git"):
-			return c.path + " configures the build", nil
-		case earlier.Compile[c.path] || !earlier.CompileKnown || !slices.Contains(sourcesAndDocs, path.Ext(c.path)):
-			compiled = append(compiled, c.path)
+		case !c.Edit:
+			return c.Path + " is new, gone, overwritten by the build or no ordinary file", nil
+		case earlier.Configure[c.Path] || strings.HasPrefix(path.Base(c.Path), ".git"):
+			return c.Path + " configures the build", nil
+		case earlier.Compile[c.Path] || !earlier.CompileKnown || !slices.Contains(sourcesAndDocs, path.Ext(c.Path)):
+			compiled = append(compiled, c.Path)
 		}
 	}
 	if len(compiled) == 0 {
@@ -118,14 +82,14 @@ func (a *attempt) unsafeChange(ctx context.Context, changes []change, earlier re
 	}
 	reported, err := ninja.reportedInputs(ctx)
 	for _, file := range compiled {
-		if !reported[filepath.Join(a.checkout.dir(), file)] {
+		if !reported[filepath.Join(a.checkout.Dir, file)] {
 			return "ninja has no record of which steps read " + file, err
 		}
 	}
 	return "", err
 }
 
-// ninjaFolder returns the one that holds every wanted component, or "".
+// ninjaFolder returns the build folder that holds every wanted component, or "".
 func (a *attempt) ninjaFolder() ninjaFolder {
 	var folders []ninjaFolder
 	for _, c := range a.wanted {
@@ -133,7 +97,7 @@ func (a *attempt) ninjaFolder() ninjaFolder {
 		if c.tool != "" {
 			product = filepath.Join(a.settings.Bin, string(c.tool))
 		}
-		folders = append(folders, findNinjaFolder(a.checkout.dir(), product))
+		folders = append(folders, findNinjaFolder(a.checkout.Dir, product))
 	}
 	if len(slices.Compact(folders)) != 1 {
 		return ""
@@ -141,15 +105,15 @@ func (a *attempt) ninjaFolder() ninjaFolder {
 	return folders[0]
 }
 
-// removeProducts keeps a tool that this commit no longer builds from being taken for its own.
+// removeProducts deletes the last build's products, in case this commit no longer builds them.
 func (a *attempt) removeProducts() error {
 	for _, c := range a.wanted {
-		file, absence := a.locate(a.checkout.dir(), c)
+		file, absence := a.locate(a.checkout.Dir, c)
 		if absence != "" {
 			continue
 		}
 		paths := []string{file}
-		if real, err := filepath.EvalSymlinks(file); err == nil && strings.HasPrefix(real, a.checkout.dir()+"/") {
+		if real, err := filepath.EvalSymlinks(file); err == nil && strings.HasPrefix(real, a.checkout.Dir+"/") {
 			paths = append(paths, real)
 		}
 		for _, path := range paths {
@@ -161,8 +125,8 @@ func (a *attempt) removeProducts() error {
 	return nil
 }
 
-// checkGeneratedFiles runs again, after an incremental build, the steps that do
-// not report what they read. It describes one whose output was stale, or gives "".
+// checkGeneratedFiles reruns, after an incremental build, the steps that have no
+// depfile. It describes an output that was stale, or returns "".
 func (a *attempt) checkGeneratedFiles(ctx context.Context) (string, error) {
 	ninja := a.ninjaFolder()
 	if a.settings.Incremental || ninja == "" {
@@ -187,7 +151,7 @@ func (a *attempt) checkGeneratedFiles(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	// In the log, this would push a compiler's complaint out of the last lines.
+	// This output would push a compiler's error out of the log's last lines.
 	status, err := a.runInCheckout(ctx, os.DevNull, append([]string{"ninja", "-C", string(ninja), "--"}, outputs...)...)
 	if status != 0 || err != nil {
 		return "the generated files could not be made again", err
@@ -197,7 +161,7 @@ func (a *attempt) checkGeneratedFiles(ctx context.Context) (string, error) {
 		if hash, _ := a.Data.HashFile(file); hash != hashes[i] {
 			return fmt.Sprintf("%s depends on more than the build declares", output), nil
 		}
-		// With its old time, nothing that uses it is built again.
+		// Restore the mtime, so that ninja does not rebuild the file's dependents.
 		if err := os.Chtimes(file, time.Time{}, times[i]); err != nil {
 			return "", err
 		}
@@ -205,13 +169,13 @@ func (a *attempt) checkGeneratedFiles(ctx context.Context) (string, error) {
 	return "", nil
 }
 
-// notIncluded are the endings of files that a compiler seldom looks for along its include path.
+// notIncluded are the extensions of files that a compiler seldom looks for along its include path.
 var notIncluded = []string{".c", ".cc", ".cpp", ".td", ".py", ".txt", ".md", ".rst", ".cmake"}
 
-// cacheSalt changes when a file appears that could hide another on an include path.
+// cacheSalt changes when a file appears that could shadow another on an include path.
 //
-// In its direct mode ccache remembers the headers that a compile found, and not
-// those that it looked for in vain, so it would answer with the hidden one. That
+// In its direct mode ccache remembers the headers that a compile found, but not
+// the failed lookups, so it would answer with the shadowed one. That
 // mode alone hashes OBJC_INCLUDE_PATH, which C and C++ compilers ignore: with a
 // new salt, ccache preprocesses each file and still finds its object.
 func cacheSalt(files []string) string {

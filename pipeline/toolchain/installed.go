@@ -14,7 +14,9 @@ func findInRelease(major string, tool Tool) (string, error) {
 	name := string(tool) + "-" + major
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", fmt.Errorf("llvm-%s has no %s: there is no %s on the PATH; install it (apt-get install %s-%[1]s), or use conda:%[1]s or the path of a build", major, tool, name, tool.Project())
+		return "", fmt.Errorf("llvm-%s has no %s: there is no %s on the PATH; "+
+			"install it (apt-get install %s-%[1]s), or use conda:%[1]s or the path of a build",
+			major, tool, name, tool.Project())
 	}
 	return path, nil
 }
@@ -27,9 +29,10 @@ func findInPath(path string, tool Tool) (string, error) {
 		case named == tool:
 			return filepath.Abs(path)
 		case !known:
-			return "", fmt.Errorf("%s is needed, and the name of %s does not say which tool it is; name its folder, or put %[1]s in its name", tool.program(), path)
+			return "", fmt.Errorf("%s is needed, and the name of %s does not say which tool it is; "+
+				"name its folder, or put %[1]s in its name", tool.program(), path)
 		}
-		// Beside /usr/bin/opt-19 is some other release's clang.
+		// Resolve the link: the clang beside /usr/bin/opt-19 may be of another release.
 		real, err := filepath.EvalSymlinks(path)
 		if err != nil {
 			return "", err
@@ -44,7 +47,8 @@ func findInPath(path string, tool Tool) (string, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("%s holds neither %s nor bin/%[2]s; build %s there, or choose pipelines that do not use it", path, tool, tool.program())
+	return "", fmt.Errorf("%s holds neither %s nor bin/%[2]s; "+
+		"build %s there, or choose pipelines that do not use it", path, tool, tool.program())
 }
 
 // toolNamed says which tool a file is, going by names such as clang-19 and my-opt.
@@ -63,7 +67,7 @@ func toolNamed(file string) (tool Tool, known bool) {
 func findPlugin(plugin string) (string, error) {
 	file, err := filepath.Abs(plugin)
 	if err == nil && !isFile(file) {
-		err = fmt.Errorf("there is no plugin %s; build it, or mend its path in the pipeline", file)
+		err = fmt.Errorf("there is no plugin %s; build it, or fix its path in the pipeline", file)
 	}
 	return file, err
 }

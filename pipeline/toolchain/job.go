@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"tracker/internal/proc"
 	"tracker/store"
@@ -28,7 +29,7 @@ func PluginPath(plugin string) string {
 }
 
 // A Job is a private folder in which a toolchain runs. Every path that a tool
-// is given is constant, because the length of a path moves its count. The
+// is given is constant, because the length of a path changes the count. The
 // folder starts with tmp, a link named after each tool, and plugin-* links.
 type Job struct {
 	Dir string
@@ -58,7 +59,7 @@ func newJob(data *store.Store) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	// LLVM takes PWD in place of the real folder.
+	// LLVM uses PWD instead of the real working directory.
 	env := []string{"LC_ALL=C", "LLVM_DISABLE_SYMBOLIZATION=1", "PWD=" + jobRoot, "TMPDIR=" + jobRoot + "/tmp"}
 	return &Job{Dir: dir, Env: env, libraries: map[component][]string{}}, os.Mkdir(filepath.Join(dir, "tmp"), 0o777)
 }
@@ -74,6 +75,11 @@ func (j *Job) link(c component, folder string) error {
 	}
 	j.libraries[c] = libraries
 	return os.Symlink(folder, filepath.Join(j.Dir, c.link()))
+}
+
+// Guarded is proc.WithLimits for the job's tool.
+func (j *Job) Guarded(ctx context.Context, timeout time.Duration, run func(context.Context) error) (proc.Usage, error) {
+	return proc.WithLimits(ctx, j.Dir, timeout, run)
 }
 
 // Close removes the job's folder.

@@ -22,7 +22,8 @@ func loaderOf(program string) (string, error) {
 	defer file.Close()
 	executable, err := elf.NewFile(file)
 	if err != nil {
-		return "", unusablef("%s is not an ELF executable; if it is a wrapper script, name the tool that it starts, and give its options with --arg", program)
+		return "", unusablef("%s is not an ELF executable; if it is a wrapper script, "+
+			"name the tool that it starts, and give its options with --arg", program)
 	}
 	for _, segment := range executable.Progs {
 		if segment.Type == elf.PT_INTERP {
@@ -38,7 +39,7 @@ var (
 	absentLibrary = regexp.MustCompile(`(?m)^\t(.+) => not found$`)
 )
 
-// addLibraries adds what the loader picks for a file. The lister is a command
+// addLibraries adds the libraries that the loader resolves for a file. The lister is a command
 // that prints them as ldd does.
 func (o *original) addLibraries(ctx context.Context, file string, lister ...string) error {
 	cmd := exec.CommandContext(ctx, lister[0], append(lister[1:], file)...)
@@ -52,7 +53,8 @@ func (o *original) addLibraries(ctx context.Context, file string, lister ...stri
 		switch {
 		case strings.HasPrefix(path.Base(name), "ld-"): // the loader itself
 		case strings.Contains(name, "/"):
-			return unusablef("%s loads %s by its path, so it cannot be copied; link that library with -Wl,-soname", file, name)
+			return unusablef("%s loads %s by its path, so it cannot be copied; "+
+				"link that library with -Wl,-soname", file, name)
 		case source != "": // the vDSO has no file
 			o.parts = append(o.parts, part{name: path.Join(libraryDir, name), source: source})
 		}

@@ -12,7 +12,7 @@ import (
 	"tracker/store"
 )
 
-// logName returns the log of a build that is asked for these products, relative to the data folder.
+// logName returns the log for a build of these products, relative to the data folder.
 func logName(build store.Build, products string) string {
 	return filepath.Join(store.LogsDir, build.Source+"-"+measure.Hash(build.Recipe, products)[:8]+".log")
 }
@@ -43,4 +43,16 @@ func appendLine(logPath, line string) error {
 	}
 	_, err = log.WriteString(line + "\n")
 	return errors.Join(err, log.Close())
+}
+
+// startLog creates an empty log, and protects it from eviction.
+func (p *Provider) startLog(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, nil, 0o666); err != nil {
+		return err
+	}
+	_, err := p.Data.Hold(path)
+	return err
 }

@@ -16,7 +16,7 @@ import (
 // A ninjaFolder is a build folder that CMake made for ninja.
 type ninjaFolder string
 
-// findNinjaFolder returns the one above a product's path within a checkout, or "".
+// findNinjaFolder returns the ninjaFolder above a product's path within a checkout, or "".
 func findNinjaFolder(checkout, product string) ninjaFolder {
 	for dir := filepath.Dir(product); ; dir = filepath.Dir(dir) {
 		folder := filepath.Join(checkout, dir)
@@ -37,7 +37,7 @@ func (n ninjaFolder) absolute(path string) string {
 }
 
 // A customCommand is a step other than a compile or a link. One with a depfile,
-// such as TableGen, reports what it reads. Any other is only taken at its word.
+// such as TableGen, reports what it reads. Any other may read more than it declares.
 type customCommand struct {
 	outputs []string
 	depfile string
@@ -96,7 +96,7 @@ func (n ninjaFolder) reportedInputs(ctx context.Context) (map[string]bool, error
 		if command.depfile == "" {
 			continue
 		}
-		// It is absent if the command has not run, or if ninja has moved it into its log.
+		// The depfile is absent if the command has not run, or if ninja has moved it into the deps log.
 		rule, _ := os.ReadFile(n.absolute(command.depfile))
 		for _, word := range depfileWord.FindAllString(string(rule), -1) {
 			spelled[strings.ReplaceAll(word, `\ `, " ")] = true
@@ -109,7 +109,7 @@ func (n ninjaFolder) reportedInputs(ctx context.Context) (map[string]bool, error
 	return inputs, nil
 }
 
-// depsLog streams the log, whose text is some 100 MB for LLVM.
+// depsLog returns the inputs in the deps log. It streams the text, which is some 100 MB for LLVM.
 func (n ninjaFolder) depsLog(ctx context.Context) (map[string]bool, error) {
 	cmd := exec.CommandContext(ctx, "ninja", "-C", string(n), "-t", "deps")
 	listing, err := cmd.StdoutPipe()
@@ -126,10 +126,12 @@ func (n ninjaFolder) depsLog(ctx context.Context) (map[string]bool, error) {
 			paths[path] = true
 		}
 	}
-	return paths, errors.Join(lines.Err(), listing.Close(), cmd.Wait())
+	listing.Close() // ends ninja if the scan has stopped early
+	err = cmd.Wait()
+	return paths, errors.Join(lines.Err(), err)
 }
 
-// unreportedOutputs returns the existing files of the custom commands that do not report what they read.
+// unreportedOutputs returns the existing files of the custom commands that have no depfile.
 func (n ninjaFolder) unreportedOutputs() (outputs []string, err error) {
 	commands, err := n.customCommands()
 	for _, command := range commands {
@@ -142,8 +144,8 @@ func (n ninjaFolder) unreportedOutputs() (outputs []string, err error) {
 	return outputs, err
 }
 
-// newerLinkInput returns a library or an object that has been built since a tool in
-// a build folder was linked from it, or "". It knows only of CMake's folders for ninja.
+// newerLinkInput returns a library or an object that was rebuilt after it was
+// linked into tool, or "". It can tell only for a tool in a ninjaFolder.
 func newerLinkInput(ctx context.Context, tool string) string {
 	real, err := filepath.EvalSymlinks(tool)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 	"tracker/store"
 )
 
-// An unusableError error blames a tool or a plugin, and not the tracker or the machine.
+// An unusableError blames a tool or a plugin, and not the tracker or the machine.
 type unusableError struct{ error }
 
 func unusablef(format string, args ...any) error { return unusableError{fmt.Errorf(format, args...)} }
@@ -25,7 +25,7 @@ func unusablef(format string, args ...any) error { return unusableError{fmt.Erro
 // An original is a component where it was built or installed.
 type original struct {
 	component
-	path        string // with no symbolic links, as $ORIGIN has none
+	path        string // with symbolic links resolved, as they are in $ORIGIN
 	parts       []part
 	absent      []string // libraries of a plugin that only its tool can supply
 	fingerprint string
@@ -36,8 +36,8 @@ type part struct {
 	name   string // within the component's folder
 	source string
 	hash   string
-	// ownInode is for the file that is executed, by which a counter tells
-	// programs apart, and for headers, which clang tells apart in the same way.
+	// ownInode forbids a hard link. A counter identifies the executed file
+	// by its inode, and clang identifies headers in the same way.
 	ownInode bool
 }
 
@@ -64,7 +64,7 @@ func inspect(ctx context.Context, data *store.Store, c component, file string) (
 	return o, nil
 }
 
-// setFingerprint gives a fingerprint to parts that have their hashes.
+// setFingerprint sorts the parts, whose hashes must be set, and hashes the list.
 func (o *original) setFingerprint() {
 	slices.SortFunc(o.parts, func(a, b part) int { return strings.Compare(a.name, b.name) })
 	identity := slices.Clone(isolatingArguments[o.tool])
@@ -114,7 +114,8 @@ func (o *original) addHeaders(ctx context.Context) error {
 	}
 	include := filepath.Join(resources, "include")
 	if !isFile(filepath.Join(include, "stddef.h")) {
-		return unusablef("the headers of %s are not in %s; install them, or build the target clang-resource-headers", o.path, include)
+		return unusablef("the headers of %s are not in %s; "+
+			"install them, or build the target clang-resource-headers", o.path, include)
 	}
 	return fs.WalkDir(os.DirFS(include), ".", func(name string, _ fs.DirEntry, err error) error {
 		if source := filepath.Join(include, name); err == nil && isFile(source) {

@@ -104,12 +104,14 @@ func TestWhatNoRevisionBuildsIsPartOfTheRecipe(t *testing.T) {
 	}
 	f.LLVM = rebuild("3")
 	before := recipe("one")
-	if rebuild("4"); recipe("one") == before {
+	rebuild("4")
+	if recipe("one") == before {
 		t.Error("the tools changed, and the recipe did not")
 	}
 	f.LLVM, f.Needs.Plugins = llvmtest.WithTools(t).Name, []string{plugin, filepath.Join(f.repo.Dir, plugin)}
 	before = recipe("one")
-	if rebuild("5"); recipe("one") == before {
+	rebuild("5")
+	if recipe("one") == before {
 		t.Error("a plugin from outside changed, and the recipe did not")
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/internal/git"
-
 	"github.com/kballard/go-shellquote"
+
+	"tracker/internal/git"
 )
 
 // DefaultBin is where the preset leaves the tools, within the checkout.
@@ -19,8 +19,9 @@ const DefaultBin = "build/bin"
 
 // A revision string would make every commit's tools differ, and relink them all.
 var presetOptions = []string{
-	"-DCMAKE_BUILD_TYPE=Release", "-DLLVM_ENABLE_ASSERTIONS=OFF", "-DLLVM_FORCE_ENABLE_STATS=ON", "-DLLVM_APPEND_VC_REV=OFF",
-	"-DLLVM_INCLUDE_TESTS=OFF", "-DLLVM_INCLUDE_BENCHMARKS=OFF", "-DLLVM_INCLUDE_EXAMPLES=OFF", "-DLLVM_INCLUDE_DOCS=OFF",
+	"-DCMAKE_BUILD_TYPE=Release", "-DLLVM_ENABLE_ASSERTIONS=OFF", "-DLLVM_FORCE_ENABLE_STATS=ON",
+	"-DLLVM_APPEND_VC_REV=OFF", "-DLLVM_INCLUDE_TESTS=OFF", "-DLLVM_INCLUDE_BENCHMARKS=OFF",
+	"-DLLVM_INCLUDE_EXAMPLES=OFF", "-DLLVM_INCLUDE_DOCS=OFF",
 }
 
 // presetName stands for the preset's command in the key of a stored build.
@@ -53,12 +54,12 @@ func omittedPaths(enabled []string) []string {
 	return omitted
 }
 
-// asksForOmitted reports whether some CMake file asks if a file is in one of the
-// unbuilt folders, and the revision has it. Its absence would not fail the build.
+// asksForOmitted reports whether a CMake file tests for a path that the revision has in one of
+// the unbuilt folders. Omitting that path could change the build without failing it.
 func (a *attempt) asksForOmitted(ctx context.Context) bool {
 	question := `(EXISTS|GLOB|IS_DIRECTORY|include *\()[^)]*[ /"](` + strings.Join(unbuiltFolders, "|") + `)/[^ ")]*`
-	// It fails if nothing matches.
-	found, _ := a.checkout.git(ctx, "grep", "-h", "-o", "-E", question, a.tree, "--", "*.cmake", "*CMakeLists.txt")
+	// git grep fails if nothing matches.
+	found, _ := a.checkout.Run(ctx, "grep", "-h", "-o", "-E", question, a.tree, "--", "*.cmake", "*CMakeLists.txt")
 	for _, match := range askedPath.FindAllStringSubmatch(found, -1) {
 		for _, project := range trimmedProjects {
 			if _, err := a.Tracked(ctx, a.source, project+"/"+strings.TrimSuffix(match[1], "/")); err == nil {
@@ -70,7 +71,8 @@ func (a *attempt) asksForOmitted(ctx context.Context) bool {
 }
 
 // askedPath ends before any variable or wildcard.
-var askedPath = regexp.MustCompile(`[ /"]((?:` + strings.Join(unbuiltFolders, "|") + `)/(?:[\w.+-]+/)*(?:[\w.+-]+(?m:$))?)`)
+var askedPath = regexp.MustCompile(
+	`[ /"]((?:` + strings.Join(unbuiltFolders, "|") + `)/(?:[\w.+-]+/)*(?:[\w.+-]+(?m:$))?)`)
 
 // Without the host's own backend llvm-config.h changes, and all is rebuilt.
 const hostBackend = "X86"
@@ -95,8 +97,8 @@ func backendOf(triple string) string {
 	return ""
 }
 
-func isLLVMProject(ctx context.Context, repo repository, source Source) bool {
-	_, err := git.Run(ctx, repo.dir, "rev-parse", "--verify", "--quiet", source.Commit+":llvm/tools/opt/CMakeLists.txt")
+func isLLVMProject(ctx context.Context, repo string, source Source) bool {
+	_, err := git.RevParse(ctx, repo, source.Commit+":llvm/tools/opt/CMakeLists.txt")
 	return err == nil
 }
 

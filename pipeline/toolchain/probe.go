@@ -16,10 +16,11 @@ import (
 	"time"
 
 	"tracker/corpus"
+	"tracker/internal/proc"
 	"tracker/store"
 )
 
-// ProbeLimit is the time that a tool has to answer a question about itself.
+// ProbeLimit is the time that a tool gets for each probe.
 const ProbeLimit = time.Minute
 
 // Only lld cannot read text, and it reads the bitcode of any older release.
@@ -62,7 +63,7 @@ func trialOf(tool Tool) trial {
 	return trial{args: []string{"-passes=dse,instcombine", "-disable-output"}, input: probeIR}
 }
 
-// A prober puts questions to one tool.
+// A prober runs one tool to learn about it.
 type prober struct {
 	job  *Job
 	tool Tool
@@ -85,8 +86,8 @@ func (p prober) ask(ctx context.Context, input string, args ...string) (string, 
 	return string(printed.text), err
 }
 
-// try returns what the trial prints under some of LLVM's options. A tool that
-// fails here is still worth measuring, but one failure may be the machine's.
+// try returns what the trial prints under some of LLVM's options. A tool that fails
+// here is still worth measuring. One failure may be the machine's fault, so try retries once.
 func (p prober) try(ctx context.Context, options ...string) string {
 	t := trialOf(p.tool)
 	for _, option := range options {
@@ -113,17 +114,20 @@ func probe(ctx context.Context, data *store.Store, o *original, folder string) (
 	}
 	p := prober{job, o.tool}
 	banner, err := p.ask(ctx, "", "--version")
-	if _, exhausted := errors.AsType[*OutOfMemory](err); exhausted {
+	if _, exhausted := errors.AsType[*proc.OutOfMemory](err); exhausted {
 		return record, fmt.Errorf("%s --version was %w", o.path, err)
 	}
 	if err != nil {
-		return record, unusablef("%s does not work as LLVM's %s: %w: %s; name a working one, or its build or install folder", o.path, o.tool, err, Readable(banner))
+		return record, unusablef("%s does not work as LLVM's %s: %w: %s; "+
+			"name a working one, or its build or install folder", o.path, o.tool, err, Readable(banner))
 	}
 	version := versionLine.FindStringSubmatch(banner)
 	if version == nil {
-		return record, unusablef("%s does not work as LLVM's %s: its --version names no LLVM version; name a working one, or its build or install folder", o.path, o.tool)
+		return record, unusablef("%s does not work as LLVM's %s: its --version names no LLVM version; "+
+			"name a working one, or its build or install folder", o.path, o.tool)
 	}
-	record = store.Tool{Fingerprint: o.fingerprint, Vendor: version[1], Version: strings.TrimSpace(version[1] + " LLVM version " + version[2])}
+	record = store.Tool{Fingerprint: o.fingerprint, Vendor: version[1],
+		Version: strings.TrimSpace(version[1] + " LLVM version " + version[2])}
 	if _, err := os.Stat(filepath.Join(o.path, "..", "..", "conda-meta")); err == nil && record.Vendor == "" {
 		record.Vendor = condaChannel
 	}
@@ -132,14 +136,14 @@ func probe(ctx context.Context, data *store.Store, o *original, folder string) (
 	record.Assertions = strings.Contains(p.try(ctx, "--version"), "with assertions")
 	// The banner cannot tell: statistics can be forced on without assertions.
 	record.HasStatistics = strings.Contains(p.try(ctx, "-stats", "-stats-json"), "{\n\t\"")
-	// A trial that could not write would be remembered as what the tool lacks.
+	// A probe that failed to write would be stored as a missing feature.
 	if data.DiskFull() {
 		return record, fmt.Errorf("trying out %s: %w", o.path, syscall.ENOSPC)
 	}
 	return record, ctx.Err()
 }
 
-// accepted goes by the driver's complaints, since old ones exit with 0 under -###.
+// accepted filters by the driver's error messages, since old drivers exit with 0 under -###.
 func (p prober) accepted(ctx context.Context, candidates []string) []string {
 	return slices.DeleteFunc(slices.Clone(candidates), func(arg string) bool {
 		printed, _ := p.ask(ctx, "", arg, "-###", "-fsyntax-only", "-x", "c", "-")
@@ -147,7 +151,7 @@ func (p prober) accepted(ctx context.Context, candidates []string) []string {
 	})
 }
 
-// hasTarget is sure only if the tool ran to its end.
+// hasTarget is not sure if the tool crashed.
 func (p prober) hasTarget(ctx context.Context, triple string) (has, sure bool) {
 	// Without the target opt carries on in silence. With it, it checks the CPU.
 	args := []string{"-mtriple=" + triple, "-mcpu=no-such-cpu", "-o", os.DevNull}
@@ -167,7 +171,7 @@ var DriverCrash = regexp.MustCompile(`command failed (with exit code 1[3-9]\d|du
 
 // Lacking returns a tool that cannot compile for triple, or "". Only bitcode for
 // that target could test lld, and the clang that makes it is tested. A tool that
-// crashes passes, so that the files show the crash.
+// crashes passes, so that the measurements report the crash.
 func (t *Toolchain) Lacking(ctx context.Context, triple string) (Tool, error) {
 	for _, tool := range []Tool{Opt, LLC, Clang} {
 		record, needed := t.Tools[tool]
@@ -186,8 +190,11 @@ func (t *Toolchain) Lacking(ctx context.Context, triple string) (Tool, error) {
 			return "", err
 		}
 		has, sure := prober{job, tool}.hasTarget(ctx, triple)
-		if err := cmp.Or(job.Close(), ctx.Err()); err != nil || sure && !has {
+		if err := job.Close(); err != nil {
 			return tool, err
+		}
+		if ctx.Err() != nil || sure && !has {
+			return tool, ctx.Err()
 		}
 		if has {
 			if err := t.data.SaveTarget(record.Fingerprint, triple); err != nil {
@@ -203,6 +210,7 @@ func (t *Toolchain) checkTarget(ctx context.Context, name, triple string) error 
 	if err != nil || tool == "" {
 		return err
 	}
-	return fmt.Errorf("the %s of %s cannot compile for %s, the corpus's target; build it with %s in LLVM_TARGETS_TO_BUILD, or use a corpus for another target",
+	return fmt.Errorf("the %s of %s cannot compile for %s, the corpus's target; "+
+		"build it with %s in LLVM_TARGETS_TO_BUILD, or use a corpus for another target",
 		tool, name, triple, cmp.Or(backendOf(triple), "that target"))
 }

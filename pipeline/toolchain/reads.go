@@ -15,12 +15,12 @@ import (
 // headFile stands for the commit's hash among the files that a build reads: git opens it for any command.
 const headFile = ".git/HEAD"
 
-// reads are the files of a checkout that builds have opened since it was clean.
+// reads are the files of a checkout that builds have opened since it was last wiped.
 type reads struct {
 	// Configure has those that were opened before ninja started, and Compile the others.
 	Configure map[string]bool `json:"configure"`
 	Compile   map[string]bool `json:"compile"`
-	// CompileKnown is false if Compile may lack some.
+	// CompileKnown is false if Compile may be incomplete.
 	CompileKnown bool `json:"compile_known"`
 }
 
@@ -30,14 +30,14 @@ func newReads() reads { return reads{map[string]bool{}, map[string]bool{}, true}
 // when it has configured, and inotify keeps that event in order with the others.
 type readWatcher struct {
 	reads      reads
-	configured bool        // all of reads.Configure is known
-	started    func(reads) // is told when that becomes so
+	configured bool        // reads.Configure is complete
+	started    func(reads) // called when configured becomes true
 
 	events     *os.File
 	folders    map[int32]string // by watch descriptor
 	marker     int32
 	tracked    map[string]bool
-	overflowed bool // the kernel's queue has overflowed
+	overflowed bool // the kernel has dropped events
 	stopped    chan struct{}
 }
 
@@ -53,7 +53,8 @@ func watchReads(checkout, marker string, files []string, earlier reads, started 
 	}
 	folders := map[string]bool{path.Dir(headFile): true}
 	for _, file := range files {
-		w.tracked[file], folders[path.Dir(file)] = true, true
+		w.tracked[file] = true
+		folders[path.Dir(file)] = true
 	}
 	for folder := range folders {
 		watch, err := unix.InotifyAddWatch(fd, filepath.Join(checkout, folder), unix.IN_OPEN)
@@ -74,7 +75,7 @@ func watchReads(checkout, marker string, files []string, earlier reads, started 
 	return w, nil
 }
 
-// stop takes in the events that are still queued. Only then may the watcher's fields be used.
+// stop handles the events that are still queued. Only then may the watcher's fields be used.
 func (w *readWatcher) stop() error {
 	err := w.events.SetReadDeadline(time.Now())
 	<-w.stopped
@@ -108,7 +109,8 @@ func (w *readWatcher) handleEvent(watch int32, mask uint32, name []byte) {
 	file := path.Join(w.folders[watch], string(name))
 	switch {
 	case mask&unix.IN_Q_OVERFLOW != 0:
-		w.overflowed, w.reads.CompileKnown = true, false
+		w.overflowed = true
+		w.reads.CompileKnown = false
 	case watch == w.marker && !w.overflowed && !w.configured:
 		w.configured = true
 		w.started(w.reads)

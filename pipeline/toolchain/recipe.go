@@ -51,14 +51,16 @@ type recipe struct {
 func (p *Provider) recipe(ctx context.Context, source Source, target string) (recipe, error) {
 	s := p.SettingsOf(source)
 	r := recipe{settings: s, variables: p.requestedVariables}
-	method, variant := s.Build, filepath.Clean(s.Bin)
+	method := s.Build
+	variant := filepath.Clean(s.Bin)
 	switch {
-	case s.Build == "" && s.LLVM == "" && isLLVMProject(ctx, repository{p.Repo}, source):
+	case s.Build == "" && s.LLVM == "" && isLLVMProject(ctx, p.Repo, source):
 		var err error
 		if r.targets, err = presetTargets(s, target); err != nil {
 			return recipe{}, err
 		}
-		method, variant = presetName, r.targets
+		method = presetName
+		variant = r.targets
 	case s.Build == "":
 		return recipe{}, fmt.Errorf("%s is a git revision, and not of llvm-project, so say how to build it: "+
 			"give --build 'COMMAND', and --bin if the tools are not then in %s", source.Name, s.Bin)
@@ -77,10 +79,10 @@ func (p *Provider) recipe(ctx context.Context, source Source, target string) (re
 
 func shortKey(parts ...string) string { return measure.Hash(parts...)[:16] }
 
-// A script is a recipe made ready to build some components.
+// A script is the shell command with which a recipe builds some components.
 type script struct {
-	// The command is configure followed by compile, which only runs ninja. It
-	// is all in configure if it has no such end.
+	// The command is configure followed by compile, which only runs ninja. A
+	// command that does not end with ninja is all in configure.
 	configure, compile string
 
 	folder      string   // names the checkout
@@ -105,7 +107,7 @@ func (b build) script(ctx context.Context) (script, error) {
 	return s, nil
 }
 
-// Recipe names all that decides what a revision becomes, besides its code. That
+// Recipe names all that determines a revision's toolchain, other than its code. That
 // includes the tools and plugins in n that no revision builds.
 func (p *Provider) Recipe(ctx context.Context, source Source, built *Toolchain, n Needs) (string, error) {
 	r, err := p.recipe(ctx, source, n.Target)

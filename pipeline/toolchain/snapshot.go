@@ -13,7 +13,7 @@ import (
 	"tracker/store"
 )
 
-// snapshotPrefix marks a name as a snapshot's, whatever else it may be.
+// snapshotPrefix selects a snapshot even if the name is also a revision or a path.
 const snapshotPrefix = "snapshot:"
 
 var snapshotName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.+-]*$`)
@@ -62,7 +62,7 @@ func (p *Provider) existingSnapshot(name string) (*Snapshot, error) {
 	return snapshot, err
 }
 
-// resolveSnapshot returns nil for a name that is no snapshot's.
+// resolveSnapshot returns nil if no snapshot has the name.
 func (p *Provider) resolveSnapshot(ctx context.Context, name string) (*Snapshot, error) {
 	if name, marked := strings.CutPrefix(name, snapshotPrefix); marked {
 		return p.existingSnapshot(name)
@@ -77,7 +77,7 @@ func (p *Provider) resolveSnapshot(ctx context.Context, name string) (*Snapshot,
 	return snapshot, nil
 }
 
-// otherMeaning says what else a name stands for, and how to spell that alone.
+// otherMeaning says what else a name stands for, and an unambiguous spelling of that.
 func (p *Provider) otherMeaning(ctx context.Context, name string) (kind, spelling string) {
 	switch source, found := p.revisionOrPath(ctx, name); {
 	case !found:
@@ -92,13 +92,15 @@ func (p *Provider) otherMeaning(ctx context.Context, name string) (kind, spellin
 // that snapshot, and the one that had the name before, if any.
 func (p *Provider) TakeSnapshot(ctx context.Context, name, path string) (taken, replaced *Snapshot, err error) {
 	if !snapshotName.MatchString(name) || name == Worktree || releaseName.MatchString(name) {
-		return nil, nil, fmt.Errorf("%q cannot name a snapshot; use letters, digits and _.+- as in before-edit, and neither %s nor llvm-N", name, Worktree)
+		return nil, nil, fmt.Errorf("%q cannot name a snapshot; "+
+			"use letters, digits and _.+- as in before-edit, and neither %s nor llvm-N", name, Worktree)
 	}
 	if replaced, err = p.findSnapshot(name); err != nil {
 		return nil, nil, err
 	}
 	if kind, _ := p.otherMeaning(ctx, name); kind != "" && replaced == nil {
-		return nil, nil, fmt.Errorf("%s is already %s, so --from and --to could not tell which you mean; choose another name", name, kind)
+		return nil, nil, fmt.Errorf("%s is already %s, so --from and --to could not tell which you mean; "+
+			"choose another name", name, kind)
 	}
 	origin, err := filepath.Abs(path)
 	if err == nil {
@@ -107,7 +109,8 @@ func (p *Provider) TakeSnapshot(ctx context.Context, name, path string) (taken, 
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot take a snapshot: %w; name a build or install folder of LLVM", err)
 	}
-	tools, now := newToolchain(p.Data), time.Now().Unix()
+	tools := newToolchain(p.Data)
+	now := time.Now().Unix()
 	var rows []store.SnapshotTool
 	for _, tool := range AllTools {
 		file, err := findInPath(origin, tool)
@@ -126,7 +129,8 @@ func (p *Provider) TakeSnapshot(ctx context.Context, name, path string) (taken, 
 		})
 	}
 	if len(rows) == 0 {
-		return nil, nil, fmt.Errorf("%s holds none of opt, llc, clang and ld.lld, nor does its bin, or only stale ones; build one there first", path)
+		return nil, nil, fmt.Errorf("%s holds none of opt, llc, clang and ld.lld, nor does its bin, or only stale ones; "+
+			"build one there first", path)
 	}
 	if err := p.Data.SetSnapshot(name, rows); err != nil {
 		return nil, nil, err
@@ -143,13 +147,14 @@ func (p *Provider) RemoveSnapshot(name string) error {
 	return p.Data.SetSnapshot(name, nil)
 }
 
-func (g lookup) addFromSnapshot(s *Snapshot, c component) error {
+func (l lookup) addFromSnapshot(s *Snapshot, c component) error {
 	fingerprint, held := s.fingerprints[c.tool]
 	if !held {
-		return fmt.Errorf("the snapshot %s has no %s; build %s in %s and take it again, or choose pipelines that do not use it", s.Name, c, c.tool.program(), s.Origin)
+		return fmt.Errorf("the snapshot %s has no %s; build %s in %s and take it again, "+
+			"or choose pipelines that do not use it", s.Name, c, c.tool.program(), s.Origin)
 	}
-	g.toolchain.snapshotOf = buildRoot(s.Origin)
-	if added, err := g.addKnown(c, fingerprint); added || err != nil {
+	l.toolchain.snapshotOf = buildRoot(s.Origin)
+	if added, err := l.addKnown(c, fingerprint); added || err != nil {
 		return err
 	}
 	return fmt.Errorf("the files of the snapshot %s in the data folder were altered or deleted; take it again", s.Name)

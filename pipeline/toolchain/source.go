@@ -1,8 +1,8 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"tracker/internal/git"
+	"tracker/internal/releases"
 )
 
 // A Source is where a toolchain comes from: existing tools, or code to build.
@@ -18,7 +19,7 @@ type Source struct {
 	Commit  string // empty for existing tools
 	Subject string
 
-	Tree string // uncommitted work on top of Commit, if any
+	Tree string // the git tree of uncommitted work on top of Commit, if any
 
 	// Without a Commit, one of these is set.
 	path     string
@@ -35,6 +36,9 @@ func (s Source) id() string {
 	return s.Commit
 }
 
+// treeName names the source's files, for git.
+func (s Source) treeName() string { return cmp.Or(s.Tree, s.Commit) }
+
 // Committed reports whether the source is a commit with nothing on top.
 func (s Source) Committed() bool { return s.Commit != "" && s.Tree == "" }
 
@@ -48,7 +52,7 @@ func (s Source) StableName() string {
 
 var releaseName = regexp.MustCompile(`^llvm-(\d+)$`)
 
-// Pin makes the names of some sources stand for those from now on, even if a branch moves or a file is edited.
+// Pin makes Resolve return these sources for their names, even if a branch moves or a file is edited.
 func (p *Provider) Pin(sources ...Source) { p.pinned = sources }
 
 // Resolve says what a name stands for: Worktree, a release, a snapshot, a
@@ -78,27 +82,34 @@ func (p *Provider) Resolve(ctx context.Context, name string) (Source, error) {
 		return source, nil
 	}
 	if _, err := git.Run(ctx, p.Repo, "rev-parse", "--git-dir"); err != nil {
-		return Source{}, fmt.Errorf("%q is not a path, a snapshot or a release such as llvm-19, and to look for it as a revision needs a git repository; name one with --repo (%w)", name, err)
+		return Source{}, fmt.Errorf("%q is not a path, a snapshot or a release such as llvm-19, "+
+			"and to look for it as a revision needs a git repository; name one with --repo (%w)", name, err)
 	}
-	return Source{}, fmt.Errorf("unknown revision %q: it is not in the repository %s, nor a path, a snapshot or a release such as llvm-19; check its spelling, or fetch it", name, p.Repo)
+	return Source{}, fmt.Errorf("unknown revision %q: it is not in the repository %s, nor a path, "+
+		"a snapshot or a release such as llvm-19; check its spelling, or fetch it", name, p.Repo)
 }
 
 func (p *Provider) revisionOrPath(ctx context.Context, name string) (source Source, found bool) {
-	if source, err := (repository{p.Repo}).commit(ctx, name); err == nil {
+	if source, err := p.commit(ctx, name); err == nil {
 		return source, true
 	}
 	_, err := os.Stat(name)
 	return Source{Name: name, path: name}, err == nil
 }
 
-// Between returns the first-parent commits strictly between two sources, oldest first.
-func (p *Provider) Between(ctx context.Context, from, to Source) ([]Source, error) {
-	if from.Commit == "" || to.Commit == "" || from.Tree != "" {
-		return nil, errors.New("--each walks through commits, so it needs a git revision on both sides; leave it out to compare paths or releases")
+// InstalledMajors returns the numbers of the releases that have a tool on the PATH.
+func InstalledMajors() []int {
+	var programs []string
+	for _, tool := range AllTools {
+		programs = append(programs, string(tool))
 	}
-	commits, err := repository{p.Repo}.between(ctx, from, to)
-	if len(commits) > 0 && to.Tree == "" {
-		commits = commits[:len(commits)-1]
+	return releases.With(programs...)
+}
+
+// InstalledReleases returns the names of the InstalledMajors, such as llvm-19.
+func InstalledReleases() (names []string) {
+	for _, major := range InstalledMajors() {
+		names = append(names, fmt.Sprint("llvm-", major))
 	}
-	return commits, err
+	return names
 }

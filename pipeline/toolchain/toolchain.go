@@ -2,7 +2,7 @@
 // into a fingerprinted copy of LLVM's tools that runs the same way from any folder.
 //
 // Each tool and plugin is a component with a folder and a fingerprint of its
-// own, so none depends on which others were asked for.
+// own, so that a component's identity does not depend on which others were asked for.
 package toolchain
 
 import (
@@ -23,14 +23,14 @@ const (
 
 // A Toolchain is the tools and plugins of one side that a run needs.
 type Toolchain struct {
-	Fingerprint string // of all of them
+	Fingerprint string // of all its components
 	Version     string // such as "Debian LLVM version 19.1.7"
 	Vendor      string // empty for a plain build
 	Assertions  bool
 	Tools       map[Tool]store.Tool
 
 	fingerprints map[component]string
-	searchPath   string // the hash of the PATH of its build, if Recorded knows one
+	searchPath   string // a hash of the build's PATH, if known
 	snapshotOf   string // the build folder, if this is a snapshot
 	data         *store.Store
 }
@@ -44,7 +44,7 @@ func newToolchain(data *store.Store) *Toolchain {
 	return &Toolchain{Tools: map[Tool]store.Tool{}, fingerprints: map[component]string{}, data: data}
 }
 
-// add takes in a component, and reports false for a tool that was never probed.
+// add registers a component, and reports false for a tool that was never probed.
 func (t *Toolchain) add(c component, fingerprint string) (known bool, err error) {
 	if c.tool != "" {
 		record, err := t.data.Tool(fingerprint)
@@ -57,7 +57,7 @@ func (t *Toolchain) add(c component, fingerprint string) (known bool, err error)
 	return true, nil
 }
 
-// summarize fills in what holds for the whole, once every need is added.
+// summarize sets Fingerprint, Version, Vendor and Assertions, once every component is added.
 func (t *Toolchain) summarize(n Needs) {
 	t.Fingerprint = t.Key(n)
 	for _, tool := range AllTools {

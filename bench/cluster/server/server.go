@@ -46,7 +46,7 @@ func ParseAddress(text string) (Address, error) {
 	return Address{host, int(port), !cluster.IsLoopback(host)}, nil
 }
 
-// Start serves those who have the token, and keeps its streams in dir.
+// Start serves clients that have the token, and keeps its streams in dir.
 func Start(address Address, token cluster.Token, dir string) (s *Server, err error) {
 	if token.Secret() == "" {
 		return nil, errors.New("the embedded server needs a token")
@@ -76,9 +76,11 @@ func Start(address Address, token cluster.Token, dir string) (s *Server, err err
 	if len(fatal) > 0 || !s.nats.ReadyForConnections(startTimeout) {
 		s.Close()
 		fatal.Fatalf("it did not start in %v", startTimeout)
-		return nil, fmt.Errorf("cannot serve: %s; give --listen another address, or if a tracker is serving there, join it with --cluster", <-fatal)
+		return nil, fmt.Errorf("cannot serve: %s; give --listen another address, "+
+			"or if a tracker is serving there, join it with --cluster", <-fatal)
 	}
-	port, own, public := strconv.Itoa(s.nats.Addr().(*net.TCPAddr).Port), address.Host, address.Host
+	port := strconv.Itoa(s.nats.Addr().(*net.TCPAddr).Port)
+	own, public := address.Host, address.Host
 	if net.ParseIP(address.Host).IsUnspecified() {
 		own, public = "localhost", "HOST"
 	}

@@ -80,8 +80,8 @@ func Await(t testing.TB, what string, happened func() bool) {
 //go:embed _project
 var project embed.FS
 
-// A Repo is a git repository whose opt prints its ROUNDS on stderr, spends
-// that many, and hands over to the newest release.
+// A Repo is a git repository whose opt prints its ROUNDS on stderr, does that
+// many rounds of work, and then executes the newest release's opt.
 type Repo struct {
 	Dir   string
 	Build string // leaves opt in build/bin
@@ -117,7 +117,7 @@ func newRepo(t testing.TB, embedded embed.FS, folder string) *Repo {
 }
 
 // Quick replaces opt by one that is cheap to count. It runs some C on a module that it
-// is to optimize, and then copies that to its output. For all else it becomes the real opt.
+// is to optimize, and then copies that to its output. For all else it executes the real opt.
 // The C can use has(TEXT), which looks for TEXT in the module, and become(ARG), which adds an argument.
 func (r *Repo) Quick(onModule string) {
 	Write(r.t, r.Dir, "opt.c", strings.Replace(quickOpt, "ON_MODULE", onModule, 1))
@@ -129,7 +129,8 @@ var quickOpt string
 // Git runs git in the repository.
 func (r *Repo) Git(args ...string) string {
 	r.t.Helper()
-	argv := []string{"env", "GIT_CONFIG_GLOBAL=/dev/null", "git", "-C", r.Dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}
+	argv := []string{"env", "GIT_CONFIG_GLOBAL=/dev/null", "git", "-C", r.Dir,
+		"-c", "user.name=test", "-c", "user.email=test@example.com"}
 	return strings.TrimSpace(Run(r.t, "", append(argv, args...)...))
 }
 

@@ -1,4 +1,4 @@
-package corpus
+package transfer
 
 import (
 	"archive/tar"
@@ -10,11 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/corpus"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/store"
 )
 
-// oneFile is a depot that holds the file at this path.
+// oneFile is a blob store that holds the file at this path.
 type oneFile string
 
 func (oneFile) Put(context.Context, string, string) error { return errors.ErrUnsupported }
@@ -24,20 +25,18 @@ func (f oneFile) Get(_ context.Context, hash, path string) error {
 }
 
 func TestACorpusTravelsOnce(t *testing.T) {
-	data, err := store.Open(t.TempDir())
-	llvmtest.Must(t, err)
-	defer data.Close()
-	sent := &Corpus{Name: "c", Tree: t.TempDir(), Files: []File{
-		InMemory("a", "marked", "\ufeff; text"), InMemory("a", "same", "; text"), {Benchmark: "b", Name: "locked", Unreadable: errors.New("denied")},
+	data := openData(t)
+	sent := &corpus.Corpus{Name: "c", Tree: t.TempDir(), Files: []corpus.File{
+		corpus.InMemory("a", "marked", "\ufeff; text"), corpus.InMemory("a", "same", "; text"), {Benchmark: "b", Name: "locked", Unreadable: errors.New("denied")},
 	}}
 	llvmtest.Write(t, sent.Tree, "usr/include/\xff.h", "header")
 	llvmtest.Must(t, errors.Join(os.Symlink("usr/include", sent.Tree+"/include"), os.Mkdir(sent.Tree+"/empty", 0o777)))
 	file := filepath.Join(t.TempDir(), "archive")
-	packed, err := sent.Pack(data, file)
+	packed, err := Endpoint{Data: data}.PackCorpus(sent, file)
 	llvmtest.Must(t, err)
 
-	for _, depot := range []oneFile{oneFile(file), "absent"} {
-		got, err := packed.Unpack(t.Context(), data, depot)
+	for _, blobs := range []oneFile{oneFile(file), "absent"} {
+		got, err := Endpoint{data, blobs}.GetCorpus(t.Context(), packed)
 		llvmtest.Must(t, err)
 		var content strings.Builder
 		llvmtest.Must(t, got.Files[0].CopyTo(&content))

@@ -1,4 +1,4 @@
-package corpus
+package transfer
 
 import (
 	"archive/tar"
@@ -16,61 +16,73 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"tracker/store"
+	"tracker/corpus"
 )
 
-// Packed describes a corpus whose content is one archive, laid out as a frozen corpus is.
-type Packed struct {
-	Archive    string // its hash
-	Corpus     Corpus // but for its content
-	Unreadable map[int]string
+// A Corpus describes a corpus whose content is one tar archive, laid out as a frozen corpus is.
+type Corpus struct {
+	Archive    string         // a hash
+	Metadata   corpus.Corpus  // without File.Unreadable, since gob cannot encode an error
+	Unreadable map[int]string // those errors, by index in Files
 }
 
-// Pack writes the archive to a file. Equal corpora give equal archives.
-func (c *Corpus) Pack(data *store.Store, file string) (p Packed, err error) {
-	p = Packed{Corpus: *c, Unreadable: map[int]string{}}
-	p.Corpus.Files = slices.Clone(c.Files)
+// PackCorpus writes the archive to a file, for the caller to upload. Equal corpora give equal archives.
+func (e Endpoint) PackCorpus(c *corpus.Corpus, file string) (p Corpus, err error) {
+	p = Corpus{Metadata: *c, Unreadable: map[int]string{}}
+	p.Metadata.Files = slices.Clone(c.Files)
 	for i, f := range c.Files {
 		if f.Unreadable != nil {
-			p.Unreadable[i], p.Corpus.Files[i].Unreadable = f.Unreadable.Error(), nil
+			p.Unreadable[i] = f.Unreadable.Error()
+			p.Metadata.Files[i].Unreadable = nil
 		}
 	}
 	out, err := os.Create(file)
 	if err != nil {
 		return p, err
 	}
-	buffered := bufio.NewWriter(out)
-	archive := tar.NewWriter(buffered)
-	if err := errors.Join(c.packIR(archive), c.packTree(archive)); err != nil {
-		return p, errors.Join(err, out.Close())
-	}
-	if err := errors.Join(archive.Close(), buffered.Flush(), out.Close()); err != nil {
+	err = writeArchive(out, c)
+	if err := errors.Join(err, out.Close()); err != nil {
 		return p, err
 	}
-	p.Archive, err = data.HashFile(file)
+	p.Archive, err = e.Data.HashFile(file)
 	return p, err
 }
 
-func (c *Corpus) packIR(archive *tar.Writer) error {
+func writeArchive(out io.Writer, c *corpus.Corpus) error {
+	buffered := bufio.NewWriter(out)
+	archive := tar.NewWriter(buffered)
+	if err := packIR(archive, c); err != nil {
+		return err
+	}
+	if err := packTree(archive, c); err != nil {
+		return err
+	}
+	if err := archive.Close(); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+func packIR(archive *tar.Writer, c *corpus.Corpus) error {
 	packed := map[string]bool{}
 	for _, f := range c.Files {
 		if f.Unreadable != nil || packed[f.Hash] {
 			continue
 		}
 		packed[f.Hash] = true
-		// Its Size may count a byte-order mark.
+		// The header needs the size, and f.Size may include a byte-order mark that CopyTo drops.
 		var content bytes.Buffer
 		if err := f.CopyTo(&content); err != nil {
 			return err
 		}
-		if err := packFile(archive, path.Join(IRDir, f.Hash), content.Bytes()); err != nil {
+		if err := packFile(archive, path.Join(corpus.IRDir, f.Hash), content.Bytes()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Corpus) packTree(archive *tar.Writer) error {
+func packTree(archive *tar.Writer, c *corpus.Corpus) error {
 	if c.Tree == "" {
 		return nil
 	}
@@ -82,7 +94,7 @@ func (c *Corpus) packTree(archive *tar.Writer) error {
 		if err != nil {
 			return err
 		}
-		header := &tar.Header{Name: path.Join(TreeDir, name), Typeflag: tar.TypeDir}
+		header := &tar.Header{Name: path.Join(corpus.TreeDir, name), Typeflag: tar.TypeDir}
 		switch {
 		case entry.Type().IsRegular():
 			content, err := os.ReadFile(filepath.Join(c.Tree, name))
@@ -108,10 +120,10 @@ func packFile(archive *tar.Writer, name string, content []byte) error {
 	return err
 }
 
-// Unpack returns the corpus, which stays on disk until data is closed. It gets
-// the archive only if data lacks it.
-func (p Packed) Unpack(ctx context.Context, data *store.Store, depot store.Depot) (*Corpus, error) {
-	dir, err := data.Receive(ctx, depot, p.Archive, func(file, folder string) error {
+// GetCorpus returns a corpus that stays on disk until the data folder is closed.
+// It downloads the archive only if the data folder lacks it.
+func (e Endpoint) GetCorpus(ctx context.Context, p Corpus) (*corpus.Corpus, error) {
+	dir, err := e.getUnpacked(ctx, p.Archive, func(file, folder string) error {
 		archive, err := os.Open(file)
 		if err != nil {
 			return err
@@ -120,20 +132,15 @@ func (p Packed) Unpack(ctx context.Context, data *store.Store, depot store.Depot
 		return extract(bufio.NewReader(archive), folder)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot get the corpus %s: %w", p.Corpus.Name, err)
+		return nil, fmt.Errorf("cannot get the corpus %s: %w", p.Metadata.Name, err)
 	}
-	c, modules := p.Corpus, os.DirFS(filepath.Join(dir, IRDir))
-	if c.Files = slices.Clone(c.Files); c.Tree != "" {
-		c.Tree = filepath.Join(dir, TreeDir)
-	}
+	c := p.Metadata.Relocated(dir)
 	for i := range c.Files {
-		f := &c.Files[i]
-		f.folder, f.path = modules, f.Hash
 		if reason, unreadable := p.Unreadable[i]; unreadable {
-			f.Unreadable = errors.New(reason)
+			c.Files[i].Unreadable = errors.New(reason)
 		}
 	}
-	return &c, nil
+	return c, nil
 }
 
 // extract writes nothing outside folder, whatever the archive's names and links say.
@@ -143,13 +150,14 @@ func extract(r io.Reader, folder string) error {
 		return err
 	}
 	defer root.Close()
-	if err := root.Mkdir(IRDir, 0o777); err != nil {
+	if err := root.Mkdir(corpus.IRDir, 0o777); err != nil {
 		return err
 	}
-	for archive := tar.NewReader(r); ; {
+	archive := tar.NewReader(r)
+	for {
 		header, err := archive.Next()
 		if err == io.EOF {
-			// A power cut must not leave empty sources under the folder's name.
+			// Sync before the folder is renamed, or a power cut could leave empty files in it.
 			return syncFolder(root)
 		}
 		if err == nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// A heartbeat is a worker's sign of life. It is JSON, and keeps its form, so that
+// A heartbeat is a worker's periodic status. It is JSON with a stable form, so that
 // a worker of another version can be told why it is refused.
 type heartbeat struct {
 	Identity          identity
@@ -30,7 +30,7 @@ type WorkerState struct {
 	Gone              bool
 }
 
-// A workerRegistry is for people to read. JetStream alone decides who gets a job.
+// A workerRegistry tracks heartbeats, for display and to size the build-ahead. JetStream alone assigns jobs.
 type workerRegistry struct {
 	*client
 	self    identity
@@ -52,8 +52,8 @@ type workerEntry struct {
 func (r *workerRegistry) listen() error {
 	r.entries, r.lastServed = map[string]*workerEntry{}, map[string]time.Time{}
 	_, err := r.conn.Subscribe(heartbeatSubject, func(msg *nats.Msg) {
-		var s heartbeat
-		if json.Unmarshal(msg.Data, &s) == nil && r.update(s) {
+		var beat heartbeat
+		if json.Unmarshal(msg.Data, &beat) == nil && r.update(beat) {
 			r.arrived()
 		}
 	})
@@ -61,31 +61,36 @@ func (r *workerRegistry) listen() error {
 	return err
 }
 
-// discover has each worker answer at once, and lets it see who asks.
+// discover asks each worker for a heartbeat now, and tells it the coordinator's identity.
 func (r *workerRegistry) discover() { broadcast(r.client, discoverySubject, r.self) }
 
-// broadcast sends what the next beat repeats, so a failure does not matter.
+// broadcast ignores errors, because the next heartbeat makes up for a lost message.
 func broadcast[Message heartbeat | identity](l *client, subject string, message Message) {
 	encoded, _ := json.Marshal(message)
 	_ = l.conn.Publish(subject, encoded)
 }
 
-func (r *workerRegistry) update(s heartbeat) (isNew bool) {
+func (r *workerRegistry) update(beat heartbeat) (isNew bool) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	m := r.entry(s.Identity.Name)
-	isNew = m.Gone && !s.Leaving
-	m.identity, m.lastHeartbeat, m.Slots, m.Busy, m.Building, m.LogLine = s.Identity, time.Now(), s.Slots, s.Busy, s.Building, s.LogLine
-	r.lastServed[s.Identity.taskQueue()], r.lastServed[s.Identity.buildQueue()] = m.lastHeartbeat, m.lastHeartbeat
-	if s.Leaving && !m.Gone {
-		r.note("Worker " + m.Name + " has left")
+	w := r.entry(beat.Identity.Name)
+	isNew = w.Gone && !beat.Leaving
+	w.identity = beat.Identity
+	w.lastHeartbeat = time.Now()
+	w.Slots, w.Busy = beat.Slots, beat.Busy
+	w.Building, w.LogLine = beat.Building, beat.LogLine
+	r.lastServed[beat.Identity.taskQueue()] = w.lastHeartbeat
+	r.lastServed[beat.Identity.buildQueue()] = w.lastHeartbeat
+	if beat.Leaving && !w.Gone {
+		r.note("Worker " + w.Name + " has left")
 	}
-	if m.Gone = s.Leaving; isNew {
-		if refusal(m.identity, r.self) == "" {
-			r.note(fmt.Sprintf("Worker %s has joined, with --jobs %d", m.Name, m.Slots))
+	w.Gone = beat.Leaving
+	if isNew {
+		if refusal(w.identity, r.self) == "" {
+			r.note(fmt.Sprintf("Worker %s has joined, with --jobs %d", w.Name, w.Slots))
 		}
-		if reason := restriction(m.identity, r.self); reason != "" {
-			r.Warn("worker " + m.Name + " " + reason)
+		if reason := restriction(w.identity, r.self); reason != "" {
+			r.Warn("worker " + w.Name + " " + reason)
 			r.discover()
 		}
 	}
@@ -102,18 +107,19 @@ func (r *workerRegistry) entry(name string) *workerEntry {
 func (r *workerRegistry) countDone(worker string, files, builds int) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	m := r.entry(worker)
-	m.Files, m.Builds = m.Files+files, m.Builds+builds
+	w := r.entry(worker)
+	w.Files += files
+	w.Builds += builds
 }
 
-// dropSilent notes the workers whose jobs JetStream is giving to others.
+// dropSilent marks the workers whose heartbeats have stopped. JetStream redelivers their jobs.
 func (r *workerRegistry) dropSilent() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	for _, m := range r.entries {
-		if !m.Gone && time.Since(m.lastHeartbeat) > r.Patience {
-			m.Gone = true
-			r.note("Worker " + m.Name + " has gone silent, and its jobs go to others")
+	for _, w := range r.entries {
+		if !w.Gone && time.Since(w.lastHeartbeat) > r.Patience {
+			w.Gone = true
+			r.note("Worker " + w.Name + " has gone silent, and its jobs go to others")
 		}
 	}
 }
@@ -123,8 +129,8 @@ func (r *workerRegistry) states() (states []WorkerState) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(r.entries)) {
-		if m := r.entries[name]; refusal(m.identity, r.self) == "" && (!m.Gone || m.Files+m.Builds > 0) {
-			states = append(states, m.WorkerState)
+		if w := r.entries[name]; refusal(w.identity, r.self) == "" && (!w.Gone || w.Files+w.Builds > 0) {
+			states = append(states, w.WorkerState)
 		}
 	}
 	return states
@@ -134,8 +140,8 @@ func (r *workerRegistry) states() (states []WorkerState) {
 func (r *workerRegistry) serving(queue string) (n int) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	for _, m := range r.entries {
-		if !m.Gone && (m.identity.taskQueue() == queue || m.identity.buildQueue() == queue) {
+	for _, w := range r.entries {
+		if !w.Gone && (w.identity.taskQueue() == queue || w.identity.buildQueue() == queue) {
 			n++
 		}
 	}
@@ -161,8 +167,8 @@ func (r *workerRegistry) whyUnserved(queue string) string {
 	defer r.lock.Unlock()
 	var reasons []string
 	for _, name := range slices.Sorted(maps.Keys(r.entries)) {
-		if m := r.entries[name]; !m.Gone && restriction(m.identity, r.self) != "" {
-			reasons = append(reasons, "worker "+name+" "+restriction(m.identity, r.self))
+		if w := r.entries[name]; !w.Gone && restriction(w.identity, r.self) != "" {
+			reasons = append(reasons, "worker "+name+" "+restriction(w.identity, r.self))
 		}
 	}
 	switch {

@@ -1,4 +1,4 @@
-package toolchain
+package proc
 
 import (
 	"os"
@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// A process is its folder in /proc. Reading that, unlike a resource limit, shows
-// the process nothing, and so moves no count. One that has ended has zero of everything.
+// A process is the path of its folder in /proc. Polling /proc, unlike an rlimit, is invisible to the
+// process, and so changes no instruction count. A process that has exited reads as all zeros.
 type process string
 
 func processes() (all []process) {
@@ -22,9 +22,9 @@ func processes() (all []process) {
 	return all
 }
 
-func (p process) folder() string {
-	folder, _ := os.Readlink(string(p) + "cwd")
-	return folder
+func (p process) cwd() string {
+	dir, _ := os.Readlink(string(p) + "cwd")
+	return dir
 }
 
 func (p process) read(name string) string {
@@ -32,7 +32,7 @@ func (p process) read(name string) string {
 	return string(content)
 }
 
-// number returns a word of text, or zero if it is absent or no number.
+// number parses words[i], or returns zero if that word is absent or malformed.
 func number(words []string, i int) (n int) {
 	if i < len(words) {
 		n, _ = strconv.Atoi(words[i])
@@ -51,11 +51,11 @@ func (p process) privateMemory() int64 {
 type processStat struct {
 	state   string
 	session int
-	cpu     time.Duration // with that of the children that it has waited for
+	cpu     time.Duration // including reaped children
 }
 
 func (p process) stat() (s processStat) {
-	// These count from after the name, which may hold anything.
+	// Fields are numbered from the end of the command name, which may hold any character.
 	const session, firstTime, lastTime = 3, 11, 14
 	const tick = 10 * time.Millisecond
 	text := p.read("stat")
@@ -77,8 +77,8 @@ func (p process) awake() bool {
 	})
 }
 
-// sessionCPU changes whenever a process of the session uses the CPU.
-func sessionCPU(session int) (cpu time.Duration) {
+// SessionCPU returns the CPU time of a session's live processes. It changes whenever one of them runs.
+func SessionCPU(session int) (cpu time.Duration) {
 	for _, p := range processes() {
 		if s := p.stat(); s.session == session {
 			cpu += s.cpu

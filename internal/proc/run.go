@@ -1,4 +1,4 @@
-// Package proc runs child processes that never outlive the tracker.
+// Package proc runs child processes that never outlive the tracker, and limits their time and memory.
 package proc
 
 import (
@@ -15,16 +15,16 @@ import (
 	"time"
 )
 
-// RunTied runs a command that has no children of its own, and dies with us.
+// RunTied runs a command that is killed if the tracker dies. The command must start no children.
 func RunTied(cmd *exec.Cmd) error {
-	// The signal comes when the forking thread ends, so keep that thread.
+	// Pdeathsig fires when the forking thread exits, so pin that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return cmd.Run()
 }
 
-// Output returns what cmd prints. If it fails, the error is what it complained of.
+// Output runs cmd as RunTied does and returns its stdout. If cmd fails, the error holds its stderr.
 func Output(cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -38,13 +38,14 @@ func Output(cmd *exec.Cmd) (string, error) {
 //go:embed watchdog.sh
 var watchdog string
 
-// RunWatched runs a command that may start others, and returns its status as a
-// shell gives it. All its descendants end when it does, when ctx does, or when
-// we are killed. Of command it uses Args, Dir, Env, Stdout and Stderr.
+// RunWatched runs a command that may start children, and returns its exit status as a shell would.
+// Every descendant is killed when the command exits, when ctx ends, or when the tracker dies.
+// Only the command's Args, Dir, Env, Stdout and Stderr are used.
 func RunWatched(ctx context.Context, command *exec.Cmd) (status int, err error) {
 	return RunSession(ctx, command, func(int) {})
 }
 
+// RunSession is RunWatched, and also passes the ID of the new session to started.
 func RunSession(ctx context.Context, command *exec.Cmd, started func(session int)) (status int, err error) {
 	statusIn, statusOut, err := os.Pipe()
 	if err != nil {
@@ -53,7 +54,8 @@ func RunSession(ctx context.Context, command *exec.Cmd, started func(session int
 	defer statusIn.Close()
 	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", watchdog, "watchdog"}, command.Args...)...)
 	cmd.Dir, cmd.Env = command.Dir, command.Env
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = command.Stdout, command.Stderr, []*os.File{statusOut}
+	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
+	cmd.ExtraFiles = []*os.File{statusOut}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// A daemon that has left the session, such as a compiler cache's, may hold the output open.
 	cmd.WaitDelay = 10 * time.Second

@@ -19,43 +19,36 @@ import (
 // errMissing is for an object that has expired, or that was refused and so deleted.
 var errMissing = errors.New("not in the object store")
 
-// A blobStore is the object store as a store.Depot. An object is compressed, and is
-// named by the hash of its content, which the receiver checks.
+// A blobStore is the NATS object store as a transfer.BlobStore. An object is compressed,
+// and is named by the hash of its content, which the receiver checks.
 type blobStore struct {
 	*client
 	putting singleflight.Group
 }
 
-// Put implements store.Depot.
-func (d *blobStore) Put(ctx context.Context, hash, path string) error {
+func (b *blobStore) Put(ctx context.Context, hash, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return d.put(ctx, hash, file)
+	return b.put(ctx, hash, file)
 }
 
-func (d *blobStore) putBytes(ctx context.Context, content []byte) (hash string, err error) {
-	if hash, err = store.Hash(bytes.NewReader(content)); err != nil {
-		return "", err
-	}
-	return hash, d.put(ctx, hash, bytes.NewReader(content))
-}
-
-func (d *blobStore) put(ctx context.Context, hash string, content io.ReaderAt) error {
+func (b *blobStore) put(ctx context.Context, hash string, content io.ReaderAt) error {
 	for {
-		_, err, shared := d.putting.Do(hash, func() (any, error) {
-			return nil, d.retry(ctx, func(ctx context.Context) error { return d.upload(ctx, hash, content) })
+		_, err, shared := b.putting.Do(hash, func() (any, error) {
+			return nil, b.retry(ctx, func(ctx context.Context) error { return b.upload(ctx, hash, content) })
 		})
-		if othersEnded := shared && errors.Is(err, context.Canceled) && ctx.Err() == nil; !othersEnded {
+		otherCallerCanceled := shared && errors.Is(err, context.Canceled) && ctx.Err() == nil
+		if !otherCallerCanceled {
 			return err
 		}
 	}
 }
 
-func (d *blobStore) upload(ctx context.Context, hash string, content io.ReaderAt) error {
-	bucket, err := d.js.ObjectStore(ctx, objectBucket)
+func (b *blobStore) upload(ctx context.Context, hash string, content io.ReaderAt) error {
+	bucket, err := b.js.ObjectStore(ctx, objectBucket)
 	if err != nil {
 		return err
 	}
@@ -65,24 +58,24 @@ func (d *blobStore) upload(ctx context.Context, hash string, content io.ReaderAt
 	compressed, sink := io.Pipe()
 	defer compressed.Close()
 	go func() {
-		encoder, _ := zstd.NewWriter(sink, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)) // only a bad option fails
+		encoder, _ := zstd.NewWriter(sink,
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)) // only a bad option fails
 		_, err := io.Copy(encoder, io.NewSectionReader(content, 0, 1<<62))
 		sink.CloseWithError(errors.Join(err, encoder.Close()))
 	}()
 	if _, err := bucket.Put(ctx, jetstream.ObjectMeta{Name: hash}, compressed); err != nil {
-		return fmt.Errorf("cannot put a file on %s: %w", d.URL, err)
+		return fmt.Errorf("cannot put a file on %s: %w", b.URL, err)
 	}
 	return nil
 }
 
-// Get implements store.Depot.
-func (d *blobStore) Get(ctx context.Context, hash, path string) error {
-	return d.retry(ctx, func(ctx context.Context) error {
+func (b *blobStore) Get(ctx context.Context, hash, path string) error {
+	return b.retry(ctx, func(ctx context.Context) error {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o555)
 		if err != nil {
 			return err
 		}
-		if err = d.download(ctx, hash, file); err == nil {
+		if err = b.download(ctx, hash, file); err == nil {
 			err = file.Sync()
 		}
 		if err = errors.Join(err, file.Close()); err != nil {
@@ -92,17 +85,17 @@ func (d *blobStore) Get(ctx context.Context, hash, path string) error {
 	})
 }
 
-func (d *blobStore) getBytes(ctx context.Context, hash string) ([]byte, error) {
+func (b *blobStore) getBytes(ctx context.Context, hash string) ([]byte, error) {
 	var content bytes.Buffer
-	err := d.retry(ctx, func(ctx context.Context) error {
+	err := b.retry(ctx, func(ctx context.Context) error {
 		content.Reset()
-		return d.download(ctx, hash, &content)
+		return b.download(ctx, hash, &content)
 	})
 	return content.Bytes(), err
 }
 
-func (d *blobStore) download(ctx context.Context, hash string, w io.Writer) error {
-	bucket, err := d.js.ObjectStore(ctx, objectBucket)
+func (b *blobStore) download(ctx context.Context, hash string, w io.Writer) error {
+	bucket, err := b.js.ObjectStore(ctx, objectBucket)
 	if err != nil {
 		return err
 	}
@@ -126,7 +119,7 @@ func (d *blobStore) download(ctx context.Context, hash string, w io.Writer) erro
 	if err := errors.Join(ctx.Err(), in.err, out.err); err != nil {
 		return err
 	}
-	// Without it, the next Put mends the store.
+	// Delete the corrupt object, so that the next Put uploads it again.
 	if err := bucket.Delete(ctx, hash); err != nil && !errors.Is(err, jetstream.ErrObjectNotFound) {
 		return err
 	}
@@ -142,7 +135,7 @@ type slidingDeadline struct {
 
 func (s slidingDeadline) Deadline() (time.Time, bool) { return time.Now().Add(s.limit), true }
 
-// A errorReader and a watchedWriter keep the errors that do not blame the content.
+// An errorReader and an errorWriter record I/O errors, to tell those from corrupt content.
 type errorReader struct {
 	io.Reader
 	err error

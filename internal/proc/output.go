@@ -5,8 +5,10 @@ import (
 	"regexp"
 )
 
-// MachineFault matches complaints that say nothing about the code, however often they come.
-var MachineFault = regexp.MustCompile(`No space left on device|Disk quota exceeded|File size limit exceeded|Read-only file system|Input/output error|Cannot allocate memory|out of memory|Killed signal|unable to execute command: Killed`)
+// MachineFault matches error messages that blame the machine and not the code, even if they recur.
+var MachineFault = regexp.MustCompile(`No space left on device|Disk quota exceeded|File size limit exceeded|` +
+	`Read-only file system|Input/output error|Cannot allocate memory|out of memory|` +
+	`Killed signal|unable to execute command: Killed`)
 
 // Tail returns up to limit bytes from the end of a file.
 func Tail(file *os.File, limit int64) (string, error) {

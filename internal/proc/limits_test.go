@@ -1,4 +1,4 @@
-package toolchain
+package proc
 
 import (
 	"maps"
@@ -9,8 +9,8 @@ import (
 )
 
 func TestOnlyAsManyOfTheLargestToolsAreStoppedAsMustBe(t *testing.T) {
-	SetLimits(Limits{Memory: 100 << 20})
-	defer SetLimits(Limits{})
+	SetMemoryLimit(100 << 20)
+	defer SetMemoryLimit(0)
 	samples := map[string]sample{
 		"small": {memory: 10 << 20}, "middling": {memory: 60 << 20}, "large": {memory: 70 << 20}, "huge": {memory: 200 << 20},
 	}
