@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"tracker/internal/proc"
 	"tracker/measure"
 	"tracker/pipeline"
-	"tracker/pipeline/toolchain"
 )
 
 // Without --timeout, a file gets the larger of a base and a multiple of its time on the other side.
@@ -52,7 +52,7 @@ func (p *planner) reusable(set *resultSet, in measure.Input) bool {
 	case m.Status == measure.Timeout:
 		return m.Method == measure.ByToolTime
 	case m.MemoryLimit != nil:
-		return *m.MemoryLimit >= toolchain.MemoryLimit()
+		return *m.MemoryLimit >= proc.MemoryLimit()
 	case m.Status != measure.OK:
 		return true
 	}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tracker/internal/proc"
 	"tracker/measure"
 	"tracker/pipeline/toolchain"
 )
@@ -19,7 +20,7 @@ type Failure struct {
 	// the run. That would happen again, and is still not the compiler's doing.
 	Transient bool
 	// OutOfMemory is set if the tool was stopped for its memory.
-	OutOfMemory *toolchain.OutOfMemory
+	OutOfMemory *proc.OutOfMemory
 
 	attachments []string // the kinds of metadata that the tool's whole complaint shows
 }

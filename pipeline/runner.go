@@ -13,6 +13,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/counter"
+	"tracker/internal/proc"
 	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -33,7 +34,7 @@ type Runner struct {
 	Plan
 	// Usage and External are about the last Run, whether or not the tool succeeded.
 	// External has the files that it read besides its toolchain and corpus.
-	Usage    toolchain.Usage
+	Usage    proc.Usage
 	External []store.ExternalFile
 	// Substitute is set if opt lacks the pipeline's passes, and these are run in their place.
 	Substitute string
@@ -158,7 +159,7 @@ func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []stri
 }
 
 // limited gives run a context that ends soon after the runner's time, a quota or the memory is spent.
-func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.Context) error) (toolchain.Usage, error) {
+func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.Context) error) (proc.Usage, error) {
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
@@ -178,10 +179,10 @@ func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.C
 	if overflowed := overflow(quotas); overflowed != nil {
 		return usage, overflowed
 	}
-	if exhausted, stopped := errors.AsType[*toolchain.OutOfMemory](err); stopped {
+	if exhausted, stopped := errors.AsType[*proc.OutOfMemory](err); stopped {
 		return usage, &Failure{Status: measure.Error, Message: err.Error(), OutOfMemory: exhausted}
 	}
-	if _, stopped := errors.AsType[*toolchain.OutOfTime](err); stopped {
+	if _, stopped := errors.AsType[*proc.OutOfTime](err); stopped {
 		return usage, &Failure{Status: measure.Timeout, Message: err.Error()}
 	}
 	return usage, err

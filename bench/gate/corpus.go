@@ -12,6 +12,7 @@ import (
 	"tracker/analysis/compare"
 	"tracker/bench/config"
 	"tracker/corpus"
+	"tracker/internal/git"
 	"tracker/pipeline/toolchain"
 )
 
@@ -40,7 +41,7 @@ func (p *Plan) adoptCorpus(ctx context.Context, s *config.Settings, toolchains *
 	}
 	edit := compare.SettingEdit{Key: "the files of the corpus " + s.Corpus, Use: compare.ChangeUsed}
 	// The baseline's commit of a submodule may not be here.
-	if !slices.ContainsFunc(changes, func(c toolchain.Change) bool { return c.Submodule }) {
+	if !slices.ContainsFunc(changes, func(c git.Change) bool { return c.Submodule }) {
 		copied := filepath.Join(scratch, filepath.Base(onDisk))
 		if err := c.copyAt(ctx, p.from, p.to, copied); err != nil {
 			return err
@@ -74,7 +75,7 @@ func within(root string, file corpus.File) string {
 }
 
 // unaffectedBy tells the changes that touch neither the corpus nor what its links lead to.
-func (c trackedCorpus) unaffectedBy() func(toolchain.Change) bool {
+func (c trackedCorpus) unaffectedBy() func(git.Change) bool {
 	places := []string{c.onDisk}
 	for _, file := range c.files {
 		path := within(c.onDisk, file)
@@ -85,7 +86,7 @@ func (c trackedCorpus) unaffectedBy() func(toolchain.Change) bool {
 	if real, err := filepath.EvalSymlinks(c.onDisk); err == nil {
 		places = append(places, real)
 	}
-	return func(change toolchain.Change) bool {
+	return func(change git.Change) bool {
 		changed := filepath.Join(c.top, change.Path) + "/"
 		return !slices.ContainsFunc(places, func(place string) bool {
 			return strings.HasPrefix(changed, place+"/") || strings.HasPrefix(place+"/", changed)
@@ -94,10 +95,10 @@ func (c trackedCorpus) unaffectedBy() func(toolchain.Change) bool {
 }
 
 // tracked looks up a path on disk in a revision, and reports false if the revision does not have it.
-func (c trackedCorpus) tracked(ctx context.Context, source toolchain.Source, path string) (toolchain.TrackedFile, bool, error) {
+func (c trackedCorpus) tracked(ctx context.Context, source toolchain.Source, path string) (git.Entry, bool, error) {
 	relative, err := filepath.Rel(c.top, path)
 	if err != nil || !filepath.IsLocal(relative) {
-		return toolchain.TrackedFile{}, false, nil
+		return git.Entry{}, false, nil
 	}
 	file, err := c.toolchains.Tracked(ctx, source, relative)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -10,6 +10,7 @@ import (
 	"tracker/bench/scale"
 	"tracker/corpus"
 	"tracker/corpus/stress"
+	"tracker/internal/git"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/reports"
@@ -48,7 +49,7 @@ func toolchainNames(cmd *cobra.Command) []string {
 }
 
 func refNames(cmd *cobra.Command) []string {
-	refs, _ := toolchain.Refs(cmd.Context(), settingsSoFar(cmd).Repo)
+	refs, _ := git.Refs(cmd.Context(), settingsSoFar(cmd).Repo)
 	return refs
 }
 
