@@ -67,7 +67,7 @@ func (b *Bench) Load(ctx context.Context, request Request) (*measure.Results, er
 	}
 	p := b.newPlanner(request)
 	for i, side := range sides {
-		err := p.loadComplete(ctx, side, b.Toolchains.Recorded)
+		err := p.loadComplete(ctx, side, b.Toolchains.StoredForDisplay)
 		inBetween := i > 0 && i < len(sides)-1
 		if inBetween && isUnmeasured(err) || request.Each && isBuildFailure(err) {
 			side.fail(err)

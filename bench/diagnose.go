@@ -15,7 +15,7 @@ func (b *Bench) Diagnose(ctx context.Context, request Request, old, next toolcha
 	from, to := &side{source: old, args: request.Args}, &side{source: next, args: request.Args}
 	p := b.newPlanner(request, from, to)
 	for _, s := range p.ends {
-		err := p.loadComplete(ctx, s, b.Toolchains.Recorded)
+		err := p.loadComplete(ctx, s, b.Toolchains.StoredForDisplay)
 		if isUnmeasured(err) {
 			return nil // the history has this commit from another environment
 		}
@@ -183,7 +183,7 @@ func (p *planner) fetchTools(ctx context.Context, s *side) (bool, error) {
 	if s.runnable {
 		return true, nil
 	}
-	tools, err := p.Toolchains.AtHand(ctx, s.source, p.request.Needs())
+	tools, err := p.Toolchains.GetIfBuilt(ctx, s.source, p.request.Needs())
 	if tools == nil && err == nil && (p.request.Explain == ExplainAll || p.request.Calibrate > 0) {
 		tools, err = p.Executor.Build(ctx, s.source, p.request.Needs())
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"tracker/internal/proc"
 	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
@@ -24,7 +25,7 @@ func (u unmeasured) Error() string {
 
 func isUnmeasured(err error) bool { return errors.As(err, new(unmeasured)) }
 
-// A lookUp is Provider.Stored or Provider.Recorded.
+// A lookUp is Provider.Stored or Provider.StoredForDisplay.
 type lookUp func(context.Context, toolchain.Source, toolchain.Needs) (*toolchain.Toolchain, error)
 
 // loadComplete gives a side its stored measurements, and fails unless every input has one. It builds nothing.
@@ -118,7 +119,7 @@ func (p *planner) withinMaxMemory(m measure.Measurement) measure.Measurement {
 	if p.MaxMemory == 0 || m.Memory == nil || *m.Memory <= p.MaxMemory {
 		return m
 	}
-	exhausted := &toolchain.OutOfMemory{Held: *m.Memory, Total: *m.Memory, Limit: p.MaxMemory}
+	exhausted := &proc.OutOfMemory{Held: *m.Memory, Total: *m.Memory, Limit: p.MaxMemory}
 	return measure.Measurement{
 		Input: m.Input, Method: m.Method, Status: measure.Error, Message: exhausted.Error(), MemoryLimit: &p.MaxMemory,
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // BisectionStep says in one line what a commit turned out to be.
-func BisectionStep(step bisect.Step) string {
+func BisectionStep(step bisect.Probe) string {
 	line := fmt.Sprintf("%s is %s", step.Name, step.State)
 	if step.Present != nil {
 		line += fmt.Sprintf(": it has %.0f%% of the regression", max(*step.Present, 0))

@@ -24,12 +24,12 @@ func writeCSV(w io.Writer, c *compare.Comparison) error {
 			copy(record[filled:], ofFile)
 			records = append(records, record)
 		}
-		add("geomean", "", "", c.Stat, p.Geomean())
+		add("geomean", "", "", c.Metric, p.Geomean())
 		for _, b := range p.Benchmarks {
-			add("benchmark", b.Name, "", c.Stat, b.Change)
+			add("benchmark", b.Name, "", c.Metric, b.Change)
 		}
 		for _, f := range filesOf(mainMetric(c, p)) {
-			add("file", f.Benchmark, f.Name, c.Stat, f.Change, orEmpty(f.OutputChanged, strconv.FormatBool), string(f.FromStatus), string(f.ToStatus))
+			add("file", f.Benchmark, f.Name, c.Metric, f.Change, orEmpty(f.OutputChanged, strconv.FormatBool), string(f.FromStatus), string(f.ToStatus))
 		}
 		for _, pass := range p.Passes {
 			add(string(passKind(pass)), "", pass.Name, "instructions", pass.Change)

@@ -105,7 +105,7 @@ func movement(c *compare.Comparison, what prose, change float64) prose {
 			amount = "fewer"
 		}
 	}
-	return say("%s %s %s %s %s", what, verb, magnitude(change), amount, c.Stat)
+	return say("%s %s %s %s %s", what, verb, magnitude(change), amount, c.Metric)
 }
 
 // withoutFindings speaks of the geomean that says most.
@@ -124,9 +124,9 @@ func withoutFindings(c *compare.Comparison) prose {
 	case most == nil:
 		return "nothing was measured"
 	case *most.GeomeanPercent == 0 && len(c.Pipelines) > 1:
-		return say("every pipeline has the same geomean of %s on both sides", c.Stat)
+		return say("every pipeline has the same geomean of %s on both sides", c.Metric)
 	case *most.GeomeanPercent == 0:
-		return say("%s has the same geomean of %s on both sides", quoted(most.Name), c.Stat)
+		return say("%s has the same geomean of %s on both sides", quoted(most.Name), c.Metric)
 	}
 	text := movement(c, quoted(most.Name), *most.GeomeanPercent)
 	switch {
@@ -178,7 +178,7 @@ func causeClause(cause compare.Cause, whole string) prose {
 	}
 	if f := cause.Function; f != nil {
 		kind := "function"
-		if f.FromEntries == 0 && f.ToEntries == 0 {
+		if f.FromCalls == 0 && f.ToCalls == 0 {
 			kind = "code"
 		}
 		facts := joined([]prose{say("%s of the %s", percent(&f.Impact), whole), functionChange(*f)}, "; ")

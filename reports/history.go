@@ -130,7 +130,7 @@ func HistorySummary(t *trend.Trend) string {
 		count int
 		noun  string
 	}{
-		{countOf(t.Commits, func(c *trend.Commit) bool { return c.ChangePoint }), "change point"},
+		{countOf(t.Commits, func(c *trend.CommitResult) bool { return c.ChangePoint }), "change point"},
 		{len(byEvent(t.Drifts, func(s *trend.Shift) trend.Event { return s.Event })), "drift"},
 		{len(byEvent(t.Breaks, func(b *trend.Break) trend.Event { return b.Event })), "break"},
 		{len(t.Failed()), "failed build"},
@@ -156,14 +156,14 @@ func historySubject(t *trend.Trend) prose {
 			corpora = append(corpora, p.Corpus)
 		}
 	}
-	return subject(&compare.Comparison{Stat: t.Stat, Unit: t.Unit, Corpus: strings.Join(corpora, " and "), Counter: t.Pipelines[0].Counter})
+	return subject(&compare.Comparison{Metric: t.Metric, Unit: t.Unit, Corpus: strings.Join(corpora, " and "), Counter: t.Pipelines[0].Counter})
 }
 
 // HistorySubject says what a history's figures are.
 func HistorySubject(t *trend.Trend) template.HTML { return historySubject(t).html() }
 
 // CommitNotes says what there is to know of a commit besides its figures.
-func CommitNotes(c *trend.Commit) (notes []string) {
+func CommitNotes(c *trend.CommitResult) (notes []string) {
 	note := func(holds bool, text string) {
 		if holds && !slices.Contains(notes, text) {
 			notes = append(notes, text)

@@ -121,7 +121,7 @@ func (n Navigation) view(c *compare.Comparison) comparisonView {
 
 func (n Navigation) card(c *compare.Comparison, index int) pipelineView {
 	p := c.Pipelines[index]
-	others := slices.DeleteFunc(slices.Clone(p.Metrics), func(m compare.MetricChange) bool { return m.Name == c.Stat })
+	others := slices.DeleteFunc(slices.Clone(p.Metrics), func(m compare.MetricChange) bool { return m.Name == c.Metric })
 	metrics := slices.Insert(others, 0, mainMetric(c, p))
 	stats := make([]page.Link, len(metrics))
 	for i, m := range metrics {

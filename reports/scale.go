@@ -29,7 +29,7 @@ func (f Format) WriteScaling(w io.Writer, s *growth.Scaling) error {
 	}
 	r.line("")
 	var sides [][]string
-	for _, side := range sidesOf(s.Growth) {
+	for _, side := range sidesOf(s.Family) {
 		sides = append(sides, []string{side.Role + ":", side.Name, identity(side.Toolchain)})
 	}
 	r.table("", sides...)
@@ -47,7 +47,7 @@ func (f Format) WriteScaling(w io.Writer, s *growth.Scaling) error {
 	return err
 }
 
-func (r *textReport) growth(g growth.Growth) {
+func (r *textReport) growth(g growth.Family) {
 	r.line("\n%s under %s: %s\n", g.Name, oneLine(g.Pipeline), oneLine(g.Shape))
 	r.table("r"+strings.Repeat("rrl", len(g.Curves())), pointRows(g)...)
 	for _, side := range sidesOf(g) {
@@ -81,7 +81,7 @@ type labelledCurve struct {
 	*growth.Curve
 }
 
-func sidesOf(g growth.Growth) (sides []labelledCurve) {
+func sidesOf(g growth.Family) (sides []labelledCurve) {
 	if g.From == nil || g.To == nil {
 		return []labelledCurve{{"Cost", "Toolchain", g.Latest()}}
 	}
@@ -92,7 +92,7 @@ func scalingSubject(s *growth.Scaling) string {
 	return fmt.Sprintf("Instructions executed, net of start-up, by the %s counter", s.Counter)
 }
 
-func hasFinding(s *growth.Scaling, g growth.Growth) bool {
+func hasFinding(s *growth.Scaling, g growth.Family) bool {
 	return slices.ContainsFunc(s.Findings, func(f compare.Finding) bool { return f.Benchmark == g.Name && f.Pipeline == g.Pipeline })
 }
 
@@ -102,7 +102,7 @@ func scalingHeadlines(s *growth.Scaling) (lines []string) {
 		lines = append(lines, growthFinding(f))
 	}
 	if s.From != nil && s.To != nil && !slices.ContainsFunc(s.Findings, func(f compare.Finding) bool { return f.Worse }) {
-		if slices.ContainsFunc(s.Families, func(g growth.Growth) bool { return g.Difference != nil && g.Difference.ToExponent != nil }) {
+		if slices.ContainsFunc(s.Families, func(g growth.Family) bool { return g.Difference != nil && g.Difference.ToExponent != nil }) {
 			lines = append(lines, "Nothing grows faster than before.")
 		}
 	}
@@ -138,7 +138,7 @@ func growthFinding(f compare.Finding) string {
 	if f.Cause.Pass != nil {
 		where = append(where, f.Cause.Pass.Name)
 	}
-	if f.Cause.Function != nil && f.Cause.Function.ToEntries+f.Cause.Function.FromEntries > 0 { // code with no symbol has none
+	if f.Cause.Function != nil && f.Cause.Function.ToCalls+f.Cause.Function.FromCalls > 0 { // code with no symbol has none
 		where = append(where, shortName(f.Cause.Function.Name, sentenceWidth))
 	}
 	return fmt.Sprintf("%s: %s%s.", verdict, f.Message, lookAt(where))
@@ -199,7 +199,7 @@ func curveSummary(c *growth.Curve) string {
 // growthOverview is a table of all families, its heading first.
 func growthOverview(s *growth.Scaling) [][]string {
 	heading := []string{"Family", "Pipeline"}
-	for _, side := range sidesOf(s.Growth) {
+	for _, side := range sidesOf(s.Family) {
 		heading = append(heading, side.Label)
 	}
 	rows := [][]string{append(heading, "Grows most")}
@@ -218,8 +218,8 @@ func growthOverview(s *growth.Scaling) [][]string {
 }
 
 // pointRows is a table of one family's sizes, its heading first.
-func pointRows(g growth.Growth) [][]string {
-	heading, sizes := []string{"N"}, []growth.Point{}
+func pointRows(g growth.Family) [][]string {
+	heading, sizes := []string{"N"}, []growth.SizeCost{}
 	for _, side := range sidesOf(g) {
 		if heading = append(heading, side.Label, "Exponent", "IR"); len(side.Points) > len(sizes) {
 			sizes = side.Points

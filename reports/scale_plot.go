@@ -49,12 +49,12 @@ func (a logAxis) at(value float64) float64 {
 	return math.Round(10*(a.from+part*(a.to-a.from))) / 10
 }
 
-func plottable(p growth.Point) bool { return p.Instructions != nil && *p.Instructions > 0 }
+func plottable(p growth.SizeCost) bool { return p.Instructions != nil && *p.Instructions > 0 }
 
 // newGrowthPlot returns nil if there is no cost to show.
-func newGrowthPlot(g growth.Growth) *growthPlot {
+func newGrowthPlot(g growth.Family) *growthPlot {
 	var sizes, costs []float64
-	var first *growth.Point
+	var first *growth.SizeCost
 	for _, c := range g.Curves() {
 		for _, p := range c.Points {
 			if sizes = append(sizes, float64(p.Size)); plottable(p) {

@@ -22,18 +22,18 @@ const markupName = "<script>alert(1)</script>\x1b[2J"
 
 // hangingScaling is quadratic on the old side, and hangs at the second size on the new.
 func hangingScaling() *growth.Scaling {
-	finished := func(size int, cost int64) growth.Point {
-		return growth.Point{Size: size, Status: measure.OK, Instructions: &cost, IRChanged: new(false), IRBefore: new(int64(9)), IRAfter: new(int64(9))}
+	finished := func(size int, cost int64) growth.SizeCost {
+		return growth.SizeCost{Size: size, Status: measure.OK, Instructions: &cost, IRChanged: new(false), IRBefore: new(int64(9)), IRAfter: new(int64(9))}
 	}
-	g := growth.Growth{
+	g := growth.Family{
 		Name: "generator", Shape: markupName, Pipeline: markupName,
 		From: &growth.Curve{
-			Toolchain: compare.Toolchain{Name: markupName}, Points: []growth.Point{finished(10, 1e6), finished(20, 4e6)},
+			Toolchain: compare.Toolchain{Name: markupName}, Points: []growth.SizeCost{finished(10, 1e6), finished(20, 4e6)},
 			Exponent: new(2.0), Superlinear: true, Functions: []growth.Part{{Name: markupName, Instructions: 3e6, Percent: 75}},
 		},
-		To: &growth.Curve{Points: []growth.Point{finished(10, 1e6), {Size: 20, Status: measure.Timeout, Message: markupName}}},
+		To: &growth.Curve{Points: []growth.SizeCost{finished(10, 1e6), {Size: 20, Status: measure.Timeout, Message: markupName}}},
 	}
-	return &growth.Scaling{Growth: g, Families: []growth.Growth{g}}
+	return &growth.Scaling{Family: g, Families: []growth.Family{g}}
 }
 
 func TestGrowthAsTextShowsAHangAndObeysNoName(t *testing.T) {
@@ -67,9 +67,9 @@ func TestEveryPointLiesInsideThePlot(t *testing.T) {
 		curve, size := new(growth.Curve), 0
 		for _, cost := range rapid.SliceOfN(rapid.Int64Range(-5, 1e13), 1, 6).Draw(t, "costs") {
 			size += rapid.IntRange(1, 1e6).Draw(t, "step")
-			curve.Points = append(curve.Points, growth.Point{Size: size, Status: measure.OK, Instructions: &cost})
+			curve.Points = append(curve.Points, growth.SizeCost{Size: size, Status: measure.OK, Instructions: &cost})
 		}
-		plot := newGrowthPlot(growth.Growth{To: curve})
+		plot := newGrowthPlot(growth.Family{To: curve})
 		if plot == nil {
 			return
 		}

@@ -157,5 +157,5 @@ func pipelineSections(c *compare.Comparison, index int) []section {
 }
 
 func mainMetric(c *compare.Comparison, p compare.Pipeline) compare.MetricChange {
-	return compare.MetricChange{Name: c.Stat, Unit: c.Unit, Geomean: p.Geomean(), Benchmarks: p.Benchmarks}
+	return compare.MetricChange{Name: c.Metric, Unit: c.Unit, Geomean: p.Geomean(), Benchmarks: p.Benchmarks}
 }

@@ -70,12 +70,12 @@ func functionsSection(p compare.Pipeline) section {
 // entriesCell says how much more often a function was entered.
 func entriesCell(f compare.Function) cell {
 	switch {
-	case f.FromEntries == 0 || f.ToEntries == 0:
+	case f.FromCalls == 0 || f.ToCalls == 0:
 		return cell{text: absent}
-	case f.FromEntries == f.ToEntries:
+	case f.FromCalls == f.ToCalls:
 		return cell{text: "same", value: new(0.0)}
 	}
-	change := 100 * float64(f.ToEntries-f.FromEntries) / float64(f.FromEntries)
+	change := 100 * float64(f.ToCalls-f.FromCalls) / float64(f.FromCalls)
 	return cell{text: prose(percent(&change)), value: &change}
 }
 
@@ -107,7 +107,7 @@ func functionChange(f compare.Function) prose {
 
 func reachSection(p compare.Pipeline) section {
 	s := section{title: "Reach", shown: fewShown, columns: []column{{title: "Changed function"}, {title: "Files that ran it", numeric: true}}}
-	switch reach := p.Reach; {
+	switch reach := p.ChangeCoverage; {
 	case reach == nil:
 	case reach.Changed == 0:
 		s.say("No function's machine code differs")

@@ -206,7 +206,7 @@ func commitsSection(c *compare.Comparison, pipeline int) section {
 		s.add(true, nameCell(commit.Name), cost, change, nameCell(commit.Subject), notes)
 	}
 	summary := plural(len(c.Commits)-len(problems), "commit") + " measured"
-	if failed := countOf(c.Commits, func(commit compare.Commit) bool { return commit.Status == compare.BuildFailed }); failed > 0 {
+	if failed := countOf(c.Commits, func(commit compare.CommitResult) bool { return commit.Status == compare.BuildFailed }); failed > 0 {
 		summary += string(say(", %d failed to build", failed))
 	}
 	s.say("%s. Each change is from the measured commit above", summary)

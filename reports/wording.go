@@ -133,14 +133,14 @@ func plural(n int, noun string) string {
 func subject(c *compare.Comparison) prose {
 	corpus := quoted(c.Corpus)
 	switch {
-	case c.Stat == measure.Instructions.Name:
+	case c.Metric == measure.Instructions.Name:
 		return say("Instructions executed on %s, by the %s counter", corpus, c.Counter)
 	case c.Unit == measure.Events:
-		return say("%s on %s, by the %s counter", c.Stat, corpus, c.Counter)
+		return say("%s on %s, by the %s counter", c.Metric, corpus, c.Counter)
 	case c.Unit == measure.OutputBytes:
-		return say("%s of the outputs on %s", c.Stat, corpus)
+		return say("%s of the outputs on %s", c.Metric, corpus)
 	}
-	return say("%s on %s, as the median of native runs", c.Stat, corpus)
+	return say("%s on %s, as the median of native runs", c.Metric, corpus)
 }
 
 // identity says what a side is, beyond its name.

@@ -27,9 +27,9 @@ type Function struct {
 	FormerName string `json:"former_name,omitempty"` // if it seems to have been renamed
 	Change
 	// Impact is the change in percent of the whole cost.
-	Impact      float64 `json:"impact_percent"`
-	FromEntries int64   `json:"from_entries"`
-	ToEntries   int64   `json:"to_entries"`
+	Impact    float64 `json:"impact_percent"`
+	FromCalls int64   `json:"from_entries"`
+	ToCalls   int64   `json:"to_entries"`
 	// CodeChanged is nil for code that has no symbol, or that ran on one side only.
 	CodeChanged *bool `json:"code_changed"`
 }
@@ -40,17 +40,17 @@ type Coverage struct {
 	Percent float64 `json:"percent"` // of the old side's instructions
 }
 
-// Reach says whether the corpus ran the code that differs between two revisions.
-type Reach struct {
+// ChangeCoverage says whether the corpus ran the code that differs between two revisions.
+type ChangeCoverage struct {
 	// Changed is the number of functions whose machine code is new or differs.
 	Changed int `json:"changed"`
 	// Ran are those of them that ran, on the most files first. NotRun are the others.
-	Ran    []Reached `json:"ran"`
-	NotRun []string  `json:"not_run"`
+	Ran    []CoveredFunction `json:"ran"`
+	NotRun []string          `json:"not_run"`
 }
 
-// A Reached function changed, and ran.
-type Reached struct {
+// A CoveredFunction function changed, and ran.
+type CoveredFunction struct {
 	Name  string `json:"name"`
 	Files int    `json:"files"`
 }

@@ -18,7 +18,7 @@ func New(results *measure.Results, rules Rules) (*Comparison, error) {
 	first, metric := results.Pairs[0].From, results.Metric
 	c := &Comparison{
 		From: Describe(from), To: Describe(to), Findings: []Finding{}, Limits: rules.Over(first.Corpus.Limits),
-		Command: results.Command, Corpus: results.Corpus, Counter: first.Counter, Stat: metric.Name, Unit: metric.Unit,
+		Command: results.Command, Corpus: results.Corpus, Counter: first.Counter, Metric: metric.Name, Unit: metric.Unit,
 	}
 	c.Pipelines = make([]Pipeline, len(results.Pairs))
 	var comparing sync.WaitGroup
@@ -66,10 +66,10 @@ func Describe(side *measure.Side) Toolchain {
 	return t
 }
 
-func commits(results *measure.Results, rules Rules) (all []Commit) {
+func commits(results *measure.Results, rules Rules) (all []CommitResult) {
 	var previous *measure.Side
 	for _, side := range results.Sides {
-		commit := Commit{Name: side.Name, Commit: side.Commit, Subject: side.Subject, Status: Measured}
+		commit := CommitResult{Name: side.Name, Commit: side.Commit, Subject: side.Subject, Status: Measured}
 		switch {
 		case side.BuildLog != "":
 			commit.Status, commit.Log = BuildFailed, side.BuildLog

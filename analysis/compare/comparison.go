@@ -18,15 +18,15 @@ type Comparison struct {
 	// Command repeats the comparison in a shell.
 	Command string `json:"command"`
 
-	From      Toolchain    `json:"from"`
-	To        Toolchain    `json:"to"`
-	Corpus    string       `json:"corpus"`
-	Counter   string       `json:"counter"`
-	Stat      string       `json:"stat"` // what the figures of benchmarks and files are
-	Unit      measure.Unit `json:"-"`
-	Warnings  []string     `json:"warnings"`
-	Pipelines []Pipeline   `json:"pipelines"`
-	Commits   []Commit     `json:"commits,omitempty"`
+	From      Toolchain      `json:"from"`
+	To        Toolchain      `json:"to"`
+	Corpus    string         `json:"corpus"`
+	Counter   string         `json:"counter"`
+	Metric    string         `json:"stat"` // what the figures of benchmarks and files are
+	Unit      measure.Unit   `json:"-"`
+	Warnings  []string       `json:"warnings"`
+	Pipelines []Pipeline     `json:"pipelines"`
+	Commits   []CommitResult `json:"commits,omitempty"`
 }
 
 // A Toolchain describes one side.
@@ -85,16 +85,16 @@ type Pipeline struct {
 	Benchmarks []Benchmark `json:"benchmarks"`
 
 	// Each of these tables is nil if it was not measured. Significant rows come first, then large changes.
-	Passes           []Pass      `json:"passes"`
-	PassCoverage     Coverage    `json:"passes_cover"`
-	AnalysesApart    bool        `json:"analyses_apart"` // else a pass's cost includes the analyses that it asked for
-	Functions        []Function  `json:"functions"`      // the significant ones, and the head of the rest
-	FunctionCoverage Coverage    `json:"functions_cover"`
-	Reach            *Reach      `json:"reach"`
-	Statistics       []Statistic `json:"statistics"` // both builds must have them
-	Opcodes          []Statistic `json:"opcodes"`    // of the outputs
-	Remarks          []Statistic `json:"remarks"`    // on some of the files whose output changed
-	RemarkFiles      int         `json:"remark_files"`
+	Passes           []Pass          `json:"passes"`
+	PassCoverage     Coverage        `json:"passes_cover"`
+	AnalysesApart    bool            `json:"analyses_apart"` // else a pass's cost includes the analyses that it asked for
+	Functions        []Function      `json:"functions"`      // the significant ones, and the head of the rest
+	FunctionCoverage Coverage        `json:"functions_cover"`
+	ChangeCoverage   *ChangeCoverage `json:"reach"`
+	Statistics       []Statistic     `json:"statistics"` // both builds must have them
+	Opcodes          []Statistic     `json:"opcodes"`    // of the outputs
+	Remarks          []Statistic     `json:"remarks"`    // on some of the files whose output changed
+	RemarkFiles      int             `json:"remark_files"`
 
 	// Views of the above, for people.
 	Moved             []File         `json:"-"` // significant ones first, then by what they gained or lost
@@ -183,8 +183,8 @@ const (
 	Unmeasured  = "unmeasured"
 )
 
-// A Commit is one step of a range.
-type Commit struct {
+// A CommitResult is one step of a range.
+type CommitResult struct {
 	Name      string `json:"name"`
 	Commit    string `json:"commit"`
 	Subject   string `json:"subject"`

@@ -95,7 +95,7 @@ func (p pair) explain(result *Pipeline, stat measure.Metric) {
 	if profiles != nil {
 		result.Functions = judge.functions(profiled.squaredWeights(), profiles...)
 		if e.ChangedFunctions != nil && profiled.files == whole.files {
-			result.Reach = reach(*e.ChangedFunctions, profiles)
+			result.ChangeCoverage = reach(*e.ChangedFunctions, profiles)
 		}
 	}
 	direction := result.Geomean()

@@ -74,7 +74,7 @@ func (j functionJudge) significantAnd(listed int, squaredWeights float64, pairs 
 		if moved == 0 || t.distance() < least {
 			continue
 		}
-		f := Function{Name: name, FormerName: formerNames[name], Impact: 100 * moved / total, FromEntries: int64(t.entries[0]), ToEntries: int64(t.entries[1]), CodeChanged: t.codeChanged()}
+		f := Function{Name: name, FormerName: formerNames[name], Impact: 100 * moved / total, FromCalls: int64(t.entries[0]), ToCalls: int64(t.entries[1]), CodeChanged: t.codeChanged()}
 		if f.CodeChanged != nil && j.edited[name] {
 			f.CodeChanged = new(true)
 		}
@@ -124,7 +124,7 @@ func byImportance(a, b Change) int {
 }
 
 // reach looks for edited functions in the new side's profiles.
-func reach(edits []measure.Symbol, profiles [][2]measure.Profile) *Reach {
+func reach(edits []measure.Symbol, profiles [][2]measure.Profile) *ChangeCoverage {
 	files := map[measure.Symbol]int{}
 	for _, pair := range profiles {
 		for _, f := range pair[1] {
@@ -135,16 +135,18 @@ func reach(edits []measure.Symbol, profiles [][2]measure.Profile) *Reach {
 	for _, symbol := range edits {
 		byName[symbol.Name] = max(byName[symbol.Name], files[symbol])
 	}
-	r := &Reach{Changed: len(byName), Ran: []Reached{}, NotRun: []string{}}
+	r := &ChangeCoverage{Changed: len(byName), Ran: []CoveredFunction{}, NotRun: []string{}}
 	for name, count := range byName {
 		if count > 0 {
-			r.Ran = append(r.Ran, Reached{name, count})
+			r.Ran = append(r.Ran, CoveredFunction{name, count})
 		} else {
 			r.NotRun = append(r.NotRun, name)
 		}
 	}
 	slices.Sort(r.NotRun)
-	slices.SortFunc(r.Ran, func(a, b Reached) int { return cmp.Or(cmp.Compare(b.Files, a.Files), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(r.Ran, func(a, b CoveredFunction) int {
+		return cmp.Or(cmp.Compare(b.Files, a.Files), cmp.Compare(a.Name, b.Name))
+	})
 	return r
 }
 

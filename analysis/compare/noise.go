@@ -30,8 +30,8 @@ func sigmas(figures int) float64 {
 
 // Noise says where a pipeline's thresholds come from.
 type Noise struct {
-	// Trials is the number of counts that were repeated with moved addresses.
-	Trials int `json:"trials"`
+	// LayoutCounts is the number of counts that were repeated with moved addresses.
+	LayoutCounts int `json:"trials"`
 	// History is the number of earlier steps that replace the floor, or 0.
 	History int `json:"history"`
 }
@@ -59,10 +59,10 @@ func newNoiseModel(e measure.Diagnostics) (m noiseModel) {
 		}
 		means = append(means, sum/float64(len(trial.Counts)))
 	}
-	m.Trials, m.trialOne = len(singles), rootMeanSquare(singles)
-	if m.Trials > 0 {
+	m.LayoutCounts, m.trialOne = len(singles), rootMeanSquare(singles)
+	if m.LayoutCounts > 0 {
 		// This is to be a lower bound, so it takes off what the files' own noise could give a sample's mean.
-		m.trialAll = math.Sqrt(max(0, square(rootMeanSquare(means))-square(2*m.trialOne)*float64(len(means))/float64(m.Trials)))
+		m.trialAll = math.Sqrt(max(0, square(rootMeanSquare(means))-square(2*m.trialOne)*float64(len(means))/float64(m.LayoutCounts)))
 	}
 	if len(e.History) >= fewestSteps {
 		m.History, m.past = len(e.History), e.History

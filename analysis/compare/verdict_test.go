@@ -158,7 +158,7 @@ func TestAFunctionCountsIfItsCodeOrItsEntriesChanged(t *testing.T) {
 			t.Errorf("row %d is %s, significant: %v", i, f.Name, f.Significant)
 		}
 	}
-	if r := p.Reach; r.Changed != 2 || len(r.Ran) != 1 || r.Ran[0] != (Reached{"edited", 1}) || r.NotRun[0] != "idle" {
+	if r := p.ChangeCoverage; r.Changed != 2 || len(r.Ran) != 1 || r.Ran[0] != (CoveredFunction{"edited", 1}) || r.NotRun[0] != "idle" {
 		t.Errorf("reach: %+v", r)
 	}
 }

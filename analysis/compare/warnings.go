@@ -42,7 +42,7 @@ func (c *Comparison) warnings() []string {
 			warn("%s: no difference in time or memory can be significant with fewer than %d samples.", p.Name, fewestSamples)
 		}
 		if p.FilesCompared > len(lost) && p.GeomeanTo == nil {
-			warn("%s: no benchmark has a %s above zero on both sides, so there is no geomean.", p.Name, c.Stat)
+			warn("%s: no benchmark has a %s above zero on both sides, so there is no geomean.", p.Name, c.Metric)
 		}
 	}
 	return all
@@ -91,7 +91,9 @@ func (c *Comparison) diagnosticWarnings() (all []string) {
 			warn("for %d files a side does not agree with itself, so their changed outputs are no evidence against the commit.", unstable)
 		}
 	}
-	unreached := func(p Pipeline) bool { return p.Reach != nil && p.Reach.Changed > 0 && len(p.Reach.Ran) == 0 }
+	unreached := func(p Pipeline) bool {
+		return p.ChangeCoverage != nil && p.ChangeCoverage.Changed > 0 && len(p.ChangeCoverage.Ran) == 0
+	}
 	if !slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return !unreached(p) }) {
 		all = append(all, "None of the functions that changed ran on this corpus, so the comparison is no evidence about them.")
 	}

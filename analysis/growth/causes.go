@@ -88,5 +88,5 @@ func (d *Difference) explain(from, to measure.SizeResult) {
 func calledDifferently(f compare.Function) bool {
 	const part, instructions = 0.25, 1000
 	moved := func(from, to int64) bool { return math.Abs(float64(to-from)) >= part*float64(max(1, min(from, to))) }
-	return max(*f.To-*f.From, *f.From-*f.To) >= instructions && moved(*f.From, *f.To) && moved(f.FromEntries, f.ToEntries)
+	return max(*f.To-*f.From, *f.From-*f.To) >= instructions && moved(*f.From, *f.To) && moved(f.FromCalls, f.ToCalls)
 }

@@ -26,16 +26,16 @@ const (
 // A Scaling says how cost grows with the size of some inputs.
 type Scaling struct {
 	// Growth is the first of Families, so that one subject needs no look into the list.
-	Growth
+	Family
 	Counter       string            `json:"counter"`
 	ExponentLimit float64           `json:"limit_exponent"`
 	Findings      []compare.Finding `json:"findings"`
 	Warnings      []string          `json:"warnings"`
-	Families      []Growth          `json:"families"`
+	Families      []Family          `json:"families"`
 }
 
-// Growth is one family or generator under one pipeline. A side that was not named is nil.
-type Growth struct {
+// Family is one family or generator under one pipeline. A side that was not named is nil.
+type Family struct {
 	Name      string `json:"name"`
 	Shape     string `json:"shape"`
 	ControlOf string `json:"control_of,omitempty"`
@@ -47,18 +47,18 @@ type Growth struct {
 }
 
 // Curves returns the sides that were named, the old one first.
-func (g Growth) Curves() []*Curve {
+func (g Family) Curves() []*Curve {
 	return slices.DeleteFunc([]*Curve{g.From, g.To}, func(c *Curve) bool { return c == nil })
 }
 
 // Latest returns the new side, or else the only one.
-func (g Growth) Latest() *Curve { return cmp.Or(g.To, g.From) }
+func (g Family) Latest() *Curve { return cmp.Or(g.To, g.From) }
 
 // A Curve is one side's cost at rising sizes, up to its first failure.
 type Curve struct {
 	compare.Toolchain
-	Startup *int64  `json:"startup"`
-	Points  []Point `json:"points"`
+	Startup *int64     `json:"startup"`
+	Points  []SizeCost `json:"points"`
 	// Exponent is that of the largest size that finished.
 	Exponent    *float64 `json:"exponent"`
 	Superlinear bool     `json:"superlinear"`
@@ -70,15 +70,15 @@ type Curve struct {
 }
 
 // Failure returns the point that ended the curve, or nil.
-func (c *Curve) Failure() *Point {
+func (c *Curve) Failure() *SizeCost {
 	if last := &c.Points[len(c.Points)-1]; last.Status != measure.OK {
 		return last
 	}
 	return nil
 }
 
-// A Point is one size on one side.
-type Point struct {
+// A SizeCost is one size on one side.
+type SizeCost struct {
 	Size         int            `json:"size"`
 	Status       measure.Status `json:"status"`
 	Message      string         `json:"message,omitempty"`
@@ -108,14 +108,14 @@ type Difference struct {
 func New(measured []measure.Growth, exponentLimit float64, rules compare.Rules) *Scaling {
 	s := &Scaling{ExponentLimit: exponentLimit, Findings: []compare.Finding{}, Warnings: []string{}}
 	for _, subject := range measured {
-		g := Growth{Name: subject.Name, Shape: subject.Shape, ControlOf: subject.ControlOf, Pipeline: subject.Pipeline}
+		g := Family{Name: subject.Name, Shape: subject.Shape, ControlOf: subject.ControlOf, Pipeline: subject.Pipeline}
 		if g.From, g.To = newCurve(subject.Curves[0]), newCurve(subject.Curves[1]); g.From != nil && g.To != nil {
 			g.compareSides(subject.Curves)
 			s.Findings = append(s.Findings, g.findings(exponentLimit)...)
 		}
 		s.Families, s.Warnings = append(s.Families, g), append(s.Warnings, g.warnings()...)
 	}
-	s.Growth = s.Families[0]
+	s.Family = s.Families[0]
 	s.Counter = cmp.Or(measured[0].Curves[:]...).Side.Sets[0].Counter
 	rules.MarkAccepted(s.Findings)
 	slices.SortStableFunc(s.Findings, compare.WorseFirst)
@@ -153,7 +153,7 @@ func newCurve(measured *measure.Curve) *Curve {
 	}
 	c := &Curve{Toolchain: compare.Describe(measured.Side), Startup: measured.Idle.Instructions}
 	for i, m := range measured.Sizes {
-		p := Point{Size: m.Size, Status: m.Status, Message: m.Message, IRChanged: m.IRChanged, IRBefore: m.IRBefore, IRAfter: m.IRAfter}
+		p := SizeCost{Size: m.Size, Status: m.Status, Message: m.Message, IRChanged: m.IRChanged, IRBefore: m.IRBefore, IRAfter: m.IRAfter}
 		if m.Status == measure.OK && c.Startup != nil {
 			p.Instructions = new(*m.Instructions - *c.Startup)
 			if i > 0 {
@@ -181,14 +181,14 @@ func exponent(smallSize, largeSize int, small, large, least int64) *float64 {
 
 // doesLessThan also looks at the number of instructions, because a pass that
 // gives up on the code may still add attributes.
-func (p Point) doesLessThan(smaller Point) bool {
+func (p SizeCost) doesLessThan(smaller SizeCost) bool {
 	if p.IRChanged == nil || smaller.IRChanged == nil {
 		return false
 	}
 	return *smaller.IRChanged && !*p.IRChanged || *smaller.IRAfter != *smaller.IRBefore && *p.IRAfter == *p.IRBefore
 }
 
-func (g *Growth) compareSides(measured [2]*measure.Curve) {
+func (g *Family) compareSides(measured [2]*measure.Curve) {
 	shared := min(len(measured[0].Finished()), len(measured[1].Finished()))
 	for i := range shared {
 		from, to := measured[0].Sizes[i], measured[1].Sizes[i]
@@ -214,7 +214,7 @@ func (g *Growth) compareSides(measured [2]*measure.Curve) {
 	g.Difference.explain(measured[0].Sizes[shared-1], measured[1].Sizes[shared-1])
 }
 
-func (g Growth) findings(limit float64) (all []compare.Finding) {
+func (g Family) findings(limit float64) (all []compare.Finding) {
 	if f, found := g.failure(); found {
 		all = append(all, f)
 	}
@@ -245,7 +245,7 @@ func (g Growth) findings(limit float64) (all []compare.Finding) {
 }
 
 // failure finds the size at which one side fails while the other finishes.
-func (g Growth) failure() (f compare.Finding, found bool) {
+func (g Family) failure() (f compare.Finding, found bool) {
 	last := min(len(g.From.Points), len(g.To.Points)) - 1
 	from, to := g.From.Points[last], g.To.Points[last]
 	if !compare.Worse(from.Status, to.Status) && (from.Status == measure.OK || to.Status != measure.OK) {
@@ -260,7 +260,7 @@ func (g Growth) failure() (f compare.Finding, found bool) {
 	return f, true
 }
 
-func (g Growth) warnings() (all []string) {
+func (g Family) warnings() (all []string) {
 	for _, c := range g.Curves() {
 		if c.GaveUpAt != nil {
 			all = append(all, fmt.Sprintf("%s: on %s, %s stops doing its work at N = %d, and a pass that gives up looks fast.", g.Name, c.Name, g.Pipeline, *c.GaveUpAt))

@@ -13,7 +13,7 @@ type track struct {
 	history *measure.History
 	limits  compare.Overrides
 	index   int
-	commits []*Commit
+	commits []*CommitResult
 
 	summary              Pipeline
 	changePoints, drifts []*Shift

@@ -15,7 +15,7 @@ import (
 // A Trend is a branch's history. Its lists have the oldest first, and whatever was not measured is nil.
 type Trend struct {
 	Branch    string       `json:"branch"`
-	Stat      string       `json:"stat"`
+	Metric    string       `json:"stat"`
 	Unit      measure.Unit `json:"-"`
 	Pipelines []Pipeline   `json:"pipelines"`
 	Corpora   []string     `json:"corpora"` // all that the branch was measured on, shown or not
@@ -26,7 +26,7 @@ type Trend struct {
 	Drifts       []*Shift `json:"drifts"`
 	Breaks       []*Break `json:"breaks"`
 
-	Commits []*Commit `json:"commits"`
+	Commits []*CommitResult `json:"commits"`
 }
 
 // A Pipeline sums up one series.
@@ -39,8 +39,8 @@ type Pipeline struct {
 	Significant bool     `json:"significant"`
 }
 
-// A Commit was measured, or failed.
-type Commit struct {
+// A CommitResult was measured, or failed.
+type CommitResult struct {
 	Name    string    `json:"name"`
 	Commit  string    `json:"commit"`
 	Subject string    `json:"subject"`
@@ -105,7 +105,7 @@ type Break struct {
 
 // New judges a history by the noise and the limits that judge a comparison.
 func New(h *measure.History, limits compare.Overrides) *Trend {
-	t := &Trend{Branch: h.Branch, Stat: h.Metric.Name, Unit: h.Metric.Unit, Corpora: h.Corpora, OneCorpus: h.Corpus != "", Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{}}
+	t := &Trend{Branch: h.Branch, Metric: h.Metric.Name, Unit: h.Metric.Unit, Corpora: h.Corpora, OneCorpus: h.Corpus != "", Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{}}
 	for i := range h.Commits {
 		t.Commits = append(t.Commits, newCommit(h, i))
 	}
@@ -137,9 +137,9 @@ func New(h *measure.History, limits compare.Overrides) *Trend {
 	return t
 }
 
-func newCommit(h *measure.History, i int) *Commit {
+func newCommit(h *measure.History, i int) *CommitResult {
 	stored := h.Commits[i]
-	c := &Commit{
+	c := &CommitResult{
 		Name: stored.Name(), Commit: stored.Hash, Subject: stored.Subject, Author: stored.Author, Date: time.Unix(stored.Date, 0).UTC(),
 		Status: compare.Measured, Pipelines: make([]Step, len(h.Tracks)),
 	}
@@ -157,12 +157,12 @@ func newCommit(h *measure.History, i int) *Commit {
 
 // OnlyInteresting returns the trend with just those of its commits.
 func (t Trend) OnlyInteresting() *Trend {
-	t.Commits = slices.DeleteFunc(slices.Clone(t.Commits), func(c *Commit) bool { return !c.Interesting })
+	t.Commits = slices.DeleteFunc(slices.Clone(t.Commits), func(c *CommitResult) bool { return !c.Interesting })
 	return &t
 }
 
 // Failed returns the commits that did not build.
-func (t *Trend) Failed() (failed []*Commit) {
+func (t *Trend) Failed() (failed []*CommitResult) {
 	for _, c := range t.Commits {
 		if c.Status == compare.BuildFailed {
 			failed = append(failed, c)

@@ -20,11 +20,11 @@ type Result struct {
 	Name    string `json:"name"`
 	Subject string `json:"subject"`
 	// Suspects come just before Commit and could not be measured, so any of them may be the culprit.
-	Suspects []Step `json:"suspects"`
+	Suspects []Probe `json:"suspects"`
 
 	Sought compare.Finding `json:"regression"`
 	Files  []string        `json:"files"` // that were measured on each commit
-	Steps  []Step          `json:"steps"`
+	Steps  []Probe         `json:"steps"`
 
 	// Results compare the last good commit with the culprit, on those files.
 	Results *measure.Results `json:"-"`
@@ -40,8 +40,8 @@ const (
 	Skipped State = "skipped"
 )
 
-// A Step is one commit that was looked at.
-type Step struct {
+// A Probe is one commit that was looked at.
+type Probe struct {
 	Commit  string `json:"commit"`
 	Name    string `json:"name"`
 	Subject string `json:"subject"`
@@ -53,7 +53,7 @@ type Step struct {
 
 // Run compares the ends of a request, and searches between them for the worst
 // of what it finds. It tells stepped of each commit as it goes.
-func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compare.Rules, stepped func(Step)) (*Result, error) {
+func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compare.Rules, stepped func(Probe)) (*Result, error) {
 	commits, err := span(ctx, b.Toolchains, request)
 	if err != nil {
 		return nil, err
@@ -75,8 +75,8 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 	request.Only = w.paths()
 	request.Pipelines = slices.DeleteFunc(slices.Clone(request.Pipelines), func(p pipeline.Pipeline) bool { return p.Name != w.sought.Pipeline })
 
-	result := &Result{Sought: w.sought, Files: request.Only, Suspects: []Step{}, Steps: []Step{}}
-	steps := map[int]Step{}
+	result := &Result{Sought: w.sought, Files: request.Only, Suspects: []Probe{}, Steps: []Probe{}}
+	steps := map[int]Probe{}
 	known := make([]bool, len(commits))
 	for i, commit := range commits {
 		known[i] = b.IsStored(ctx, request, commit)

@@ -107,8 +107,8 @@ func (w witnesses) paths() (paths []string) {
 }
 
 // judge calls a commit bad if its median witness has gone over half of the way.
-func (w witnesses) judge(side *measure.Side, stat measure.Metric) Step {
-	step := Step{Commit: side.Commit, Name: side.Name, Subject: side.Subject, State: Skipped}
+func (w witnesses) judge(side *measure.Side, stat measure.Metric) Probe {
+	step := Probe{Commit: side.Commit, Name: side.Name, Subject: side.Subject, State: Skipped}
 	if side.Problem != nil {
 		step.Reason = side.Problem.Error()
 		return step

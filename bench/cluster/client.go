@@ -20,19 +20,19 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// DefaultPatience is the usual Access.Patience. Tests use a shorter one.
-const DefaultPatience = 15 * time.Second
+// DefaultHeartbeatTimeout is the usual Access.Patience. Tests use a shorter one.
+const DefaultHeartbeatTimeout = 15 * time.Second
 
 // Access says how to reach a cluster.
 type Access struct {
 	URL   string
 	Token Token
-	// Patience is how long a worker may be silent before its jobs go to another.
-	Patience time.Duration
-	Warn     func(message string)
+	// HeartbeatTimeout is how long a worker may be silent before its jobs go to another.
+	HeartbeatTimeout time.Duration
+	Warn             func(message string)
 }
 
-func (a Access) heartbeatInterval() time.Duration { return a.Patience / 3 }
+func (a Access) heartbeatInterval() time.Duration { return a.HeartbeatTimeout / 3 }
 
 // parseURL's errors never quote the text, which may hold a secret.
 func parseURL(text string) (*url.URL, error) {
@@ -85,7 +85,7 @@ func dial(ctx context.Context, access Access) (*client, error) {
 	options.MaxReconnect, options.ReconnectWait, options.ReconnectJitterTLS = -1, redialWait, redialWait
 	// Do not buffer while disconnected: the restarted server may have lost the stream.
 	options.ReconnectBufSize = -1
-	options.PingInterval = DefaultPatience
+	options.PingInterval = DefaultHeartbeatTimeout
 	options.DisconnectedErrCB = func(*nats.Conn, error) { c.noteChange() }
 	options.ReconnectedCB = func(*nats.Conn) { c.noteChange() }
 	options.ClosedCB = func(*nats.Conn) { c.noteChange() }

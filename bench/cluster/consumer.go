@@ -106,7 +106,7 @@ func (q *queueConsumer) fetchOnce(ctx context.Context) (msg jetstream.Msg, err e
 func (q *queueConsumer) backOff() {
 	q.backoffLock.Lock()
 	defer q.backoffLock.Unlock()
-	q.backoffUntil = time.Now().Add(q.Patience)
+	q.backoffUntil = time.Now().Add(q.HeartbeatTimeout)
 	q.stopFetch()
 }
 

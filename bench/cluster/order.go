@@ -138,7 +138,7 @@ func (d *dispatch) send(ctx context.Context) error {
 	err = d.retry(ctx, func(ctx context.Context) (err error) {
 		d.results, err = d.js.CreateOrUpdateConsumer(ctx, resultStream, jetstream.ConsumerConfig{
 			Durable: d.id, FilterSubjects: []string{resultPrefix + d.id, exhaustedPrefix + d.order.queue},
-			AckWait: d.Patience, InactiveThreshold: 2 * d.Patience,
+			AckWait: d.HeartbeatTimeout, InactiveThreshold: 2 * d.HeartbeatTimeout,
 		})
 		if err != nil {
 			return err

@@ -117,7 +117,7 @@ func (r *workerRegistry) dropSilent() {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	for _, w := range r.entries {
-		if !w.Gone && time.Since(w.lastHeartbeat) > r.Patience {
+		if !w.Gone && time.Since(w.lastHeartbeat) > r.HeartbeatTimeout {
 			w.Gone = true
 			r.note("Worker " + w.Name + " has gone silent, and its jobs go to others")
 		}

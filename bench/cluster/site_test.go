@@ -98,7 +98,7 @@ func (s *site) hasSaid(words string) bool {
 }
 
 func (s *site) access() Access {
-	return Access{URL: s.url, Token: Token{new(siteSecret)}, Patience: s.patience, Warn: s.Note}
+	return Access{URL: s.url, Token: Token{new(siteSecret)}, HeartbeatTimeout: s.patience, Warn: s.Note}
 }
 
 func (s *site) coordinator() *Coordinator {

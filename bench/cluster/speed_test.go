@@ -32,7 +32,7 @@ const (
 
 func TestMain(m *testing.M) {
 	if url := os.Getenv(sleepersURL); url != "" {
-		s := &site{url: url, patience: DefaultPatience}
+		s := &site{url: url, patience: DefaultHeartbeatTimeout}
 		w := &Worker{Dir: os.Getenv(sleepersData), Jobs: 1, Note: s.Note, NewCounter: sleeper{nap: nap}.itself}
 		panic(w.Serve(context.Background(), s.access()))
 	}
@@ -51,7 +51,7 @@ func startBeside(b *testing.B, cmd *exec.Cmd) {
 func BenchmarkSleepers(b *testing.B) {
 	const many, tasksEach = 64, 40
 	s, data := newSite(b), b.TempDir()
-	s.patience = DefaultPatience
+	s.patience = DefaultHeartbeatTimeout
 	c, started := s.coordinator(), 0
 	throughput := func(workers int) float64 {
 		for ; started < workers; started++ {

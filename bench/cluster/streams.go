@@ -58,7 +58,7 @@ func (c *client) queue(ctx context.Context, name string) (jetstream.Consumer, er
 	}
 	return c.js.CreateOrUpdateConsumer(ctx, jobStream, jetstream.ConsumerConfig{
 		Durable: name, FilterSubject: jobPrefix + name + ".>",
-		AckWait: c.Patience, MaxDeliver: maxDeliveries, MaxAckPending: -1,
+		AckWait: c.HeartbeatTimeout, MaxDeliver: maxDeliveries, MaxAckPending: -1,
 		MaxWaiting: 1 << 16, InactiveThreshold: ttl,
 	})
 }

@@ -41,7 +41,7 @@ func (s *Resources) apply() error {
 	}
 	if s.BuildTimeout != "" {
 		var err error
-		if limits.BuildTime, err = time.ParseDuration(s.BuildTimeout); err != nil || limits.BuildTime <= 0 {
+		if limits.BuildTimeout, err = time.ParseDuration(s.BuildTimeout); err != nil || limits.BuildTimeout <= 0 {
 			return fmt.Errorf("--build-timeout is %q; give a time above zero with its unit, such as 90m or 3h", s.BuildTimeout)
 		}
 	}

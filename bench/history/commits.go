@@ -121,6 +121,12 @@ func (r Recorder) unstoredParents(ctx context.Context, heads []store.Branch) (ma
 	return parents, err
 }
 
-func (r Recorder) log(ctx context.Context, selection ...string) ([]measure.Commit, error) {
-	return toolchain.TempLog(ctx, r.Toolchains.Repo, selection...)
+func (r Recorder) log(ctx context.Context, selection ...string) (commits []measure.Commit, err error) {
+	logged, err := git.Log(ctx, r.Toolchains.Repo, selection...)
+	for _, c := range logged {
+		commits = append(commits, measure.Commit{
+			Hash: c.Hash, Parent: c.Parent, Date: c.Date, Author: c.Author, Subject: c.Subject, Tag: c.Tag,
+		})
+	}
+	return commits, err
 }

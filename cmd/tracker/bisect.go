@@ -39,7 +39,7 @@ steps around commits that do not build, and ends with the culprit's comparison.`
 
 func (s *session) bisect(from, to string) error {
 	s.request.From, s.request.To = from, to
-	result, err := bisect.Run(s.cmd.Context(), s.bench, s.request, s.Rules, func(step bisect.Step) { s.cmd.PrintErrln(reports.BisectionStep(step)) })
+	result, err := bisect.Run(s.cmd.Context(), s.bench, s.request, s.Rules, func(step bisect.Probe) { s.cmd.PrintErrln(reports.BisectionStep(step)) })
 	if err != nil {
 		return err
 	}

@@ -12,11 +12,11 @@ import (
 	"tracker/reports"
 )
 
-// clusterPatience is a variable so that tests need not wait for it.
-var clusterPatience = cluster.DefaultPatience
+// heartbeatTimeout is a variable so that tests need not wait for it.
+var heartbeatTimeout = cluster.DefaultHeartbeatTimeout
 
 func clusterAccess(s *config.Settings, display *reports.Cluster) (access cluster.Access, err error) {
-	access = cluster.Access{URL: s.Cluster, Patience: clusterPatience, Warn: func(message string) { display.Note("Warning: " + message) }}
+	access = cluster.Access{URL: s.Cluster, HeartbeatTimeout: heartbeatTimeout, Warn: func(message string) { display.Note("Warning: " + message) }}
 	if s.TokenFile != "" {
 		access.Token, err = cluster.ReadToken(s.TokenFile, access.Warn)
 	}

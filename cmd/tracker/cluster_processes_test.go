@@ -22,7 +22,7 @@ import (
 const actAsServer = "TRACKER_TEST_SERVER"
 
 func init() {
-	clusterPatience = 3 * time.Second
+	heartbeatTimeout = 3 * time.Second
 	if text := os.Getenv(actAsServer); text != "" {
 		panic(serveNATS(text))
 	}

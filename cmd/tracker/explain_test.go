@@ -159,7 +159,7 @@ void work(void) { `+callee+`(); }
 		repo.Commit(callee, quickRounds)
 	}
 	c, _ := u.comparison("run", "--from=once", "--to=twice")
-	if reach := c.Pipelines[0].Reach; reach == nil || len(reach.Ran) != 1 || reach.Ran[0].Name != "work" {
+	if reach := c.Pipelines[0].ChangeCoverage; reach == nil || len(reach.Ran) != 1 || reach.Ran[0].Name != "work" {
 		t.Errorf("the reach is %+v", reach)
 	}
 }

@@ -25,7 +25,7 @@ func (u *user) history(args ...string) (t trend.Trend) {
 	return t
 }
 
-func namesOf(t trend.Trend, holds func(*trend.Commit) bool) string {
+func namesOf(t trend.Trend, holds func(*trend.CommitResult) bool) string {
 	var names []string
 	for _, c := range t.Commits {
 		if holds == nil || holds(c) {
@@ -35,7 +35,7 @@ func namesOf(t trend.Trend, holds func(*trend.Commit) bool) string {
 	return strings.Join(names, " ")
 }
 
-func isChangePoint(c *trend.Commit) bool { return c.ChangePoint }
+func isChangePoint(c *trend.CommitResult) bool { return c.ChangePoint }
 
 // useMain makes a branch main with a commit for each pair of a tag and its rounds.
 func (u *user) useMain(commits ...string) *llvmtest.Repo {

@@ -21,7 +21,7 @@ func TestNativeSamplesAreKeptAndToppedUp(t *testing.T) {
 
 	c, _ := u.comparison(run...)
 	p := c.Pipelines[0]
-	if c.Stat != "max-rss" || *p.GeomeanTo < 10<<20 || *p.GeomeanTo > 1<<30 || p.GeomeanTest.Samples != 6 || len(p.Native) != 3 || *p.Native[0].From <= 0 {
+	if c.Metric != "max-rss" || *p.GeomeanTo < 10<<20 || *p.GeomeanTo > 1<<30 || p.GeomeanTest.Samples != 6 || len(p.Native) != 3 || *p.Native[0].From <= 0 {
 		t.Errorf("got %+v", p)
 	}
 	again, progress := u.comparison(run...)

@@ -411,7 +411,7 @@ func TestABuildOfUnknownEnvironmentIsShownButNotMeasuredFurther(t *testing.T) {
 	released := store.Build{Recipe: r.id, Source: source.id()}
 	llvmtest.Must(t, f.Data.SaveProduct(store.Product{Build: released, Name: "opt", Fingerprint: stale.Tools[Opt].Fingerprint}))
 
-	if shown, err := f.Recorded(t.Context(), source, f.Needs); err != nil || shown.Fingerprint != stale.Fingerprint {
+	if shown, err := f.StoredForDisplay(t.Context(), source, f.Needs); err != nil || shown.Fingerprint != stale.Fingerprint {
 		t.Errorf("recorded %+v, %v", shown, err)
 	}
 	if trusted := f.stored("next"); trusted != nil {

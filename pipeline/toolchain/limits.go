@@ -17,8 +17,8 @@ import (
 
 // Limits protect the machine, so they hold for the whole process. Zero selects the default.
 type Limits struct {
-	Memory    int64         // bytes, of all running tools together
-	BuildTime time.Duration // a build's timeout; if set, also its idle timeout
+	Memory       int64         // bytes, of all running tools together
+	BuildTimeout time.Duration // a build's timeout; if set, also its idle timeout
 }
 
 var buildTimeout atomic.Int64
@@ -26,7 +26,7 @@ var buildTimeout atomic.Int64
 // SetLimits applies to the tools and builds that start from now on.
 func SetLimits(l Limits) {
 	proc.SetMemoryLimit(l.Memory)
-	buildTimeout.Store(int64(l.BuildTime))
+	buildTimeout.Store(int64(l.BuildTimeout))
 }
 
 const defaultBuildTimeout = 24 * time.Hour

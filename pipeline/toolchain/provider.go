@@ -56,9 +56,9 @@ func (p *Provider) Stored(ctx context.Context, source Source, needs Needs) (*Too
 	return nilIfNotStored(lookup{Provider: p, needs: needs}.collect(ctx, source))
 }
 
-// Recorded is Stored for a command that only shows results. It also accepts a
+// StoredForDisplay is Stored for a command that only shows results. It also accepts a
 // build that a run would repeat because its PATH differs or is unknown.
-func (p *Provider) Recorded(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
+func (p *Provider) StoredForDisplay(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
 	return nilIfNotStored(lookup{Provider: p, needs: needs, forDisplay: true}.collect(ctx, source))
 }
 
@@ -75,8 +75,8 @@ func (p *Provider) Get(ctx context.Context, source Source, needs Needs) (*Toolch
 	return lookup{Provider: p, needs: needs, needFiles: true, mayBuild: true}.ready(ctx, source)
 }
 
-// AtHand is Get, but returns nil instead of building or installing.
-func (p *Provider) AtHand(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
+// GetIfBuilt is Get, but returns nil instead of building or installing.
+func (p *Provider) GetIfBuilt(ctx context.Context, source Source, needs Needs) (*Toolchain, error) {
 	return nilIfNotStored(lookup{Provider: p, needs: needs, needFiles: true}.ready(ctx, source))
 }
 

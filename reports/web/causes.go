@@ -45,7 +45,7 @@ func (k *knownCauses) forgetUntraced() {
 
 // withCauses starts no comparison after the deadline, if there is one.
 func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (_ *trend.Trend, err error) {
-	if t.Stat != measure.Instructions.Name {
+	if t.Metric != measure.Instructions.Name {
 		return t, nil
 	}
 	explained := *t

@@ -61,7 +61,7 @@ const geomeanName = "geomean"
 
 // newGraphs has the commits from first up to end, and no graph yet.
 func (v *view) newGraphs(first, end int) *graphs {
-	g := &graphs{Stat: v.Stat, Bytes: v.Unit == measure.OutputBytes, Graphs: []graph{}, LeftOut: []string{}, first: first}
+	g := &graphs{Stat: v.Metric, Bytes: v.Unit == measure.OutputBytes, Graphs: []graph{}, LeftOut: []string{}, first: first}
 	g.Commits.Failed = []int{}
 	for _, p := range v.Pipelines {
 		g.Pipelines = append(g.Pipelines, graphPipeline{reports.OneLine(p.Name), []int{}, map[int][]string{}})

@@ -119,7 +119,7 @@ func (s sheet) Comparison(from, to string) string { return s.addresses.compariso
 func (s sheet) Kind() kind { return s.here.kind }
 
 // Latest returns the newest commit.
-func (s sheet) Latest() *trend.Commit { return s.Commits[len(s.Commits)-1] }
+func (s sheet) Latest() *trend.CommitResult { return s.Commits[len(s.Commits)-1] }
 
 // Figure prints a value of the history's stat.
 func (s sheet) Figure(value *int64) string { return reports.Figure(s.Unit)(value) }
@@ -151,7 +151,7 @@ func pagesOf(commits int) int { return max(1, (commits+commitsPerPage-1)/commits
 // An event is linked to its comparison, or else to its commit's row.
 type event struct {
 	reports.HistoryEvent
-	Commit        *trend.Commit
+	Commit        *trend.CommitResult
 	Link, LinkURL string
 }
 
@@ -175,7 +175,7 @@ func (s sheet) events() (all []event) {
 func (s sheet) writeCommits(w io.Writer) (err error) {
 	body := struct {
 		sheet
-		Rows                []*trend.Commit // the newest first
+		Rows                []*trend.CommitResult // the newest first
 		Events, OlderEvents []event
 		Filters             []page.Link
 		Newer, Older, Range string
@@ -244,7 +244,7 @@ func (a *Archive) graphsAt(v *view, here place, wanted []string) (*graphs, error
 	switch {
 	case here.kind != passesPage:
 		return v.benchmarkGraphs(wanted), nil
-	case len(v.Pipelines) == 0 || v.Stat != measure.Instructions.Name:
+	case len(v.Pipelines) == 0 || v.Metric != measure.Instructions.Name:
 		return v.newGraphs(0, 0), nil
 	}
 	return a.passGraphs(v, here.pipeline, wanted)
@@ -256,7 +256,7 @@ func writeComparison(w io.Writer, c *compare.Comparison, addresses addresses, st
 }
 
 // FirstStep returns the commit that a row's name leads to a comparison with, if any.
-func (s sheet) FirstStep(c *trend.Commit) (from string) {
+func (s sheet) FirstStep(c *trend.CommitResult) (from string) {
 	for _, step := range c.Pipelines {
 		from = cmp.Or(from, *cmp.Or(step.From, new("")))
 	}

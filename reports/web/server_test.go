@@ -71,7 +71,7 @@ func TestAPIAgreesWithItself(t *testing.T) {
 	if len(history.Commits) != short.commits || !slow.ChangePoint || slow.Subject != markup || history.Commits[short.broken()].Status != compare.BuildFailed || len(history.Drifts) != short.pipelines {
 		t.Errorf("%d commits, the drifts %+v, and the slow one is %+v", len(history.Commits), history.Drifts, slow)
 	}
-	if few := getJSON[trend.Trend](t, home+"/api/history?interesting").Commits; len(few) > 6 || !slices.ContainsFunc(few, func(c *trend.Commit) bool { return c.Name == "slow" }) {
+	if few := getJSON[trend.Trend](t, home+"/api/history?interesting").Commits; len(few) > 6 || !slices.ContainsFunc(few, func(c *trend.CommitResult) bool { return c.Name == "slow" }) {
 		t.Errorf("%d commits are interesting", len(few))
 	}
 	step, c := slow.Pipelines[1], getJSON[compare.Comparison](t, home+"/api/compare?to=slow")

@@ -41,7 +41,7 @@ func join(t *testing.T, url string, token cluster.Token) error {
 	defer joined()
 	w := &cluster.Worker{Dir: t.TempDir(), Jobs: 1, NewCounter: bestCounter}
 	w.Note = func(string) { joined() }
-	err := w.Serve(ctx, cluster.Access{URL: url, Token: token, Patience: cluster.DefaultPatience, Warn: func(warning string) { t.Error(warning) }})
+	err := w.Serve(ctx, cluster.Access{URL: url, Token: token, HeartbeatTimeout: cluster.DefaultHeartbeatTimeout, Warn: func(warning string) { t.Error(warning) }})
 	if errors.Is(err, context.Canceled) {
 		return nil
 	}
@@ -87,7 +87,7 @@ func TestAWorkerFollowsItsServerUntilTheTokenChanges(t *testing.T) {
 		if i == 0 {
 			address.Port = s.nats.Addr().(*net.TCPAddr).Port
 			go func() {
-				ended <- w.Serve(t.Context(), cluster.Access{URL: s.URL, Token: token, Patience: cluster.DefaultPatience, Warn: func(string) {}})
+				ended <- w.Serve(t.Context(), cluster.Access{URL: s.URL, Token: token, HeartbeatTimeout: cluster.DefaultHeartbeatTimeout, Warn: func(string) {}})
 			}()
 		}
 		select {
