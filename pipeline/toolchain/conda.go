@@ -7,10 +7,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"tracker/internal/git"
+	"tracker/pipeline/driver"
 	"tracker/store"
 )
 
@@ -32,19 +34,12 @@ func checkCondaVersion(version string) error {
 func condaPackage(tool Tool, version string) (name, program string) {
 	majorText, _, _ := strings.Cut(version, ".")
 	major, _ := strconv.Atoi(majorText)
-	switch {
-	case tool == LLD:
-		return "lld", string(tool)
-	case tool == Clang && major >= 11:
-		return "clang-" + majorText, "clang-" + majorText
-	case tool == Clang && major >= 8:
-		return "clang", string(tool)
-	case tool == Clang:
-		return "clangdev", string(tool)
-	case major >= 8:
-		return "llvm-tools", string(tool)
+	packages := tool.Driver().CondaPackages
+	found := packages[slices.IndexFunc(packages, func(p driver.CondaPackage) bool { return major >= p.Since })]
+	if found.Versioned {
+		return found.Name + "-" + majorText, found.Name + "-" + majorText
 	}
-	return "llvmdev", string(tool)
+	return found.Name, string(tool)
 }
 
 func findCondaClient(name string) (string, error) {

@@ -30,7 +30,7 @@ func findInPath(path string, tool Tool) (string, error) {
 			return filepath.Abs(path)
 		case !known:
 			return "", fmt.Errorf("%s is needed, and the name of %s does not say which tool it is; "+
-				"name its folder, or put %[1]s in its name", tool.program(), path)
+				"name its folder, or put %[1]s in its name", tool.Program(), path)
 		}
 		// Resolve the link: the clang beside /usr/bin/opt-19 may be of another release.
 		real, err := filepath.EvalSymlinks(path)
@@ -41,14 +41,14 @@ func findInPath(path string, tool Tool) (string, error) {
 		folders = []string{path}
 	}
 	for _, folder := range folders {
-		for _, name := range []string{string(tool), tool.program()} {
+		for _, name := range []string{string(tool), tool.Program()} {
 			if file := filepath.Join(folder, name); isFile(file) {
 				return filepath.Abs(file)
 			}
 		}
 	}
 	return "", fmt.Errorf("%s holds neither %s nor bin/%[2]s; "+
-		"build %s there, or choose pipelines that do not use it", path, tool, tool.program())
+		"build %s there, or choose pipelines that do not use it", path, tool, tool.Program())
 }
 
 // toolNamed says which tool a file is, going by names such as clang-19 and my-opt.
@@ -56,7 +56,7 @@ func findInPath(path string, tool Tool) (string, error) {
 func toolNamed(file string) (tool Tool, known bool) {
 	words := strings.FieldsFunc(filepath.Base(file), func(r rune) bool { return !unicode.IsLetter(r) })
 	for _, tool := range slices.Backward(AllTools) { // clang-opt is a clang
-		if slices.Contains(words, tool.program()) {
+		if slices.Contains(words, tool.Program()) {
 			return tool, true
 		}
 	}

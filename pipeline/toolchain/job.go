@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"tracker/internal/proc"
+	"tracker/pipeline/driver"
 	"tracker/store"
 )
 
@@ -134,7 +135,8 @@ func (j *Job) Run(ctx context.Context, tool Tool, args []string, stdin io.Reader
 	return nil
 }
 
-var componentFolder = regexp.MustCompile(jobRoot + `/(opt|llc|clang|ld\.lld|plugin-\w+)/(bin|lib)/`)
+var componentFolder = regexp.MustCompile(
+	jobRoot + `/(` + driver.Pattern(func(d driver.Driver) string { return string(d.Tool) }) + `|plugin-\w+)/(bin|lib)/`)
 
 // Readable rewrites a tool's message without the paths that only a job has.
 func Readable(message string) string {

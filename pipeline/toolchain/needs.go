@@ -5,40 +5,20 @@ import (
 	"slices"
 
 	"tracker/measure"
+	"tracker/pipeline/driver"
 )
 
-// A Tool is one of LLVM's programs, by the name that selects its mode.
-type Tool string
+// A Tool is a key of the table of drivers.
+type Tool = driver.Tool
 
-// The tools that can be measured.
 const (
-	Opt   Tool = "opt"
-	LLC   Tool = "llc"
-	Clang Tool = "clang"
-	LLD   Tool = "ld.lld"
+	Opt   = driver.Opt
+	LLC   = driver.LLC
+	Clang = driver.Clang
+	LLD   = driver.LLD
 )
 
-// AllTools lists them.
-var AllTools = []Tool{Opt, LLC, Clang, LLD}
-
-// Project returns the part of llvm-project, and so the Debian package, that holds the tool.
-func (t Tool) Project() string {
-	switch t {
-	case Clang:
-		return "clang"
-	case LLD:
-		return "lld"
-	}
-	return "llvm"
-}
-
-// program returns the name of the tool's real file, and of its build target.
-func (t Tool) program() string {
-	if t == LLD {
-		return "lld"
-	}
-	return string(t)
-}
+var AllTools = driver.Tools()
 
 // Needs are what some pipelines use. Order and repetition do not matter.
 type Needs struct {

@@ -67,7 +67,7 @@ func inspect(ctx context.Context, data *store.Store, c component, file string) (
 // setFingerprint sorts the parts, whose hashes must be set, and hashes the list.
 func (o *original) setFingerprint() {
 	slices.SortFunc(o.parts, func(a, b part) int { return strings.Compare(a.name, b.name) })
-	identity := slices.Clone(isolatingArguments[o.tool])
+	identity := slices.Clone(o.tool.Driver().IsolationArgs)
 	for _, p := range o.parts {
 		identity = append(identity, p.name, p.hash)
 	}
@@ -86,7 +86,7 @@ func (o *original) addTool(ctx context.Context) error {
 			return err
 		}
 	}
-	if o.tool == Clang {
+	if o.tool.Driver().ResourceHeaders {
 		return o.addHeaders(ctx)
 	}
 	return nil
@@ -107,7 +107,7 @@ func (o *original) addPlugin(ctx context.Context) error {
 // addHeaders asks clang for its folder: a build folder may also hold an older release's.
 func (o *original) addHeaders(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, o.path, "-print-resource-dir")
-	cmd.Args[0] = string(Clang)
+	cmd.Args[0] = string(o.tool)
 	resources, err := proc.Output(cmd)
 	if err != nil {
 		return unusablef("%s does not work as clang: %w; name a build or install folder of LLVM", o.path, err)

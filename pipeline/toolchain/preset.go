@@ -46,8 +46,8 @@ func omittedPaths(enabled []string) []string {
 			omitted = append(omitted, project+"/"+folder)
 		}
 	}
-	for _, project := range []string{Clang.Project(), LLD.Project()} {
-		if !slices.Contains(enabled, project) {
+	for _, tool := range AllTools {
+		if project := tool.Project(); project != "llvm" && !slices.Contains(enabled, project) {
 			omitted = append(omitted, project)
 		}
 	}
@@ -166,7 +166,7 @@ func ninjaTargets(wanted []component) []string {
 	var targets []string
 	for _, c := range wanted {
 		if c.tool != "" {
-			targets = append(targets, c.tool.program())
+			targets = append(targets, c.tool.Program())
 		} else {
 			targets = append(targets, strings.TrimPrefix(filepath.Clean(c.plugin), "build/"))
 		}
@@ -177,8 +177,8 @@ func ninjaTargets(wanted []component) []string {
 // projects returns the value of LLVM_ENABLE_PROJECTS.
 func projects(wanted []component) []string {
 	var names []string
-	for _, tool := range []Tool{Clang, LLD} {
-		if slices.Contains(wanted, component{tool: tool}) {
+	for _, tool := range AllTools {
+		if tool.Project() != "llvm" && slices.Contains(wanted, component{tool: tool}) {
 			names = append(names, tool.Project())
 		}
 	}

@@ -3,7 +3,6 @@ package toolchain
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -15,55 +14,15 @@ import (
 	"syscall"
 	"time"
 
-	"tracker/corpus"
 	"tracker/internal/proc"
+	"tracker/pipeline/driver"
 	"tracker/store"
 )
 
 // ProbeLimit is the time that a tool gets for each probe.
 const ProbeLimit = time.Minute
 
-// Only lld cannot read text, and it reads the bitcode of any older release.
-//
-//go:generate sh -c "opt-14 <probe.ll >probe.bc"
-var (
-	//go:embed probe.bc
-	probeBitcode string
-	//go:embed probe.ll
-	probeIR string
-)
-
-// isolatingArguments keep a tool from looking at where it is, and at what else
-// the machine has. A build is given those of them that it accepts.
-var isolatingArguments = map[Tool][]string{Clang: {
-	"-no-canonical-prefixes", "--no-default-config", "-resource-dir=" + corpus.ResourceDir, "-fintegrated-cc1",
-	// Each is a search of the machine, which finds nothing in this folder.
-	"--start-no-unused-arguments",
-	"--gcc-toolchain=" + corpus.ResourceDir, "--cuda-path=" + corpus.ResourceDir, "--rocm-path=" + corpus.ResourceDir,
-	"--end-no-unused-arguments",
-}}
-
-// A trial is a small compilation.
-type trial struct {
-	args  []string
-	input string
-	// prefix goes before each option that is meant for LLVM's libraries.
-	prefix []string
-}
-
-func trialOf(tool Tool) trial {
-	switch tool {
-	case Clang:
-		return trial{[]string{"-O2", "-S", "-x", "c", "-", "-o", "-"}, "int twice(int n) { int a[1] = {n}; return a[0] + n; }", []string{"-mllvm"}}
-	case LLD:
-		return trial{[]string{"-shared", "/dev/stdin", "-o", "probe.so"}, probeBitcode, []string{"-mllvm"}}
-	case LLC:
-		return trial{input: probeIR}
-	}
-	return trial{args: []string{"-passes=dse,instcombine", "-disable-output"}, input: probeIR}
-}
-
-// A prober runs one tool to learn about it.
+// A prober puts questions to one tool.
 type prober struct {
 	job  *Job
 	tool Tool
@@ -89,18 +48,17 @@ func (p prober) ask(ctx context.Context, input string, args ...string) (string, 
 // try returns what the trial prints under some of LLVM's options. A tool that fails
 // here is still worth measuring. One failure may be the machine's fault, so try retries once.
 func (p prober) try(ctx context.Context, options ...string) string {
-	t := trialOf(p.tool)
-	for _, option := range options {
-		t.args = slices.Concat(t.args, t.prefix, []string{option})
-	}
-	printed, err := p.ask(ctx, t.input, t.args...)
+	d := p.tool.Driver()
+	args := slices.Concat(d.ProbeArgs, d.LLVMOptions(options...))
+	printed, err := p.ask(ctx, d.ProbeInput, args...)
 	if _, exited := errors.AsType[*exec.ExitError](err); exited {
-		printed, _ = p.ask(ctx, t.input, t.args...)
+		printed, _ = p.ask(ctx, d.ProbeInput, args...)
 	}
 	return printed
 }
 
-var versionLine = regexp.MustCompile(`(?m)^ *(.*?) *(?:LLVM version|clang version|LLD) (\d\S*)`)
+var versionLine = regexp.MustCompile(
+	`(?m)^ *(.*?) *` + driver.Pattern(func(d driver.Driver) string { return d.VersionLabel }) + ` (\d\S*)`)
 
 // probe asks the copy of a tool in folder what it is and what it can do.
 func probe(ctx context.Context, data *store.Store, o *original, folder string) (record store.Tool, err error) {
@@ -131,7 +89,7 @@ func probe(ctx context.Context, data *store.Store, o *original, folder string) (
 	if _, err := os.Stat(filepath.Join(o.path, "..", "..", "conda-meta")); err == nil && record.Vendor == "" {
 		record.Vendor = condaChannel
 	}
-	record.Arguments = strings.Join(p.accepted(ctx, isolatingArguments[o.tool]), " ")
+	record.Arguments = strings.Join(p.accepted(ctx, o.tool.Driver().IsolationArgs), " ")
 	job.tools = map[Tool]store.Tool{o.tool: record}
 	record.Assertions = strings.Contains(p.try(ctx, "--version"), "with assertions")
 	// The banner cannot tell: statistics can be forced on without assertions.
@@ -153,13 +111,9 @@ func (p prober) accepted(ctx context.Context, candidates []string) []string {
 
 // hasTarget is not sure if the tool crashed.
 func (p prober) hasTarget(ctx context.Context, triple string) (has, sure bool) {
-	// Without the target opt carries on in silence. With it, it checks the CPU.
-	args := []string{"-mtriple=" + triple, "-mcpu=no-such-cpu", "-o", os.DevNull}
-	if p.tool == Clang {
-		args = []string{"--target=" + triple, "-S", "-x", "c", "-", "-o", "-"}
-	}
-	printed, err := p.ask(ctx, "", args...)
-	if p.tool == Clang && err == nil || strings.Contains(printed, "not a recognized processor") {
+	d := p.tool.Driver()
+	printed, err := p.ask(ctx, "", append([]string{d.TargetFlag + triple}, d.TargetProbeArgs...)...)
+	if d.RejectsUnknownTarget && err == nil || strings.Contains(printed, "not a recognized processor") {
 		return true, true
 	}
 	exit, failed := errors.AsType[*exec.ExitError](err)
@@ -169,13 +123,12 @@ func (p prober) hasTarget(ctx context.Context, triple string) (has, sure bool) {
 // DriverCrash matches what clang prints when it has crashed and yet exits by itself.
 var DriverCrash = regexp.MustCompile(`command failed (with exit code 1[3-9]\d|due to signal)`)
 
-// Lacking returns a tool that cannot compile for triple, or "". Only bitcode for
-// that target could test lld, and the clang that makes it is tested. A tool that
-// crashes passes, so that the measurements report the crash.
+// Lacking returns a tool that cannot compile for triple, or "". A tool that
+// crashes passes, so that the files show the crash.
 func (t *Toolchain) Lacking(ctx context.Context, triple string) (Tool, error) {
-	for _, tool := range []Tool{Opt, LLC, Clang} {
+	for _, tool := range AllTools {
 		record, needed := t.Tools[tool]
-		if !needed {
+		if !needed || tool.Driver().TargetFlag == "" {
 			continue
 		}
 		known, err := t.data.KnowsTarget(record.Fingerprint, triple)

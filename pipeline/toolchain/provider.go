@@ -182,7 +182,7 @@ func (l lookup) addExistingTool(ctx context.Context, source Source, c component)
 	if source.path != "" && !l.forDisplay {
 		if newer := newerLinkInput(ctx, file); newer != "" {
 			return fmt.Errorf("%s is from an earlier build than %s, which is part of it; build %s there first",
-				file, newer, c.tool.program())
+				file, newer, c.tool.Program())
 		}
 	}
 	return l.addFile(ctx, c, file)

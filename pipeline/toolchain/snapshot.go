@@ -151,7 +151,7 @@ func (l lookup) addFromSnapshot(s *Snapshot, c component) error {
 	fingerprint, held := s.fingerprints[c.tool]
 	if !held {
 		return fmt.Errorf("the snapshot %s has no %s; build %s in %s and take it again, "+
-			"or choose pipelines that do not use it", s.Name, c, c.tool.program(), s.Origin)
+			"or choose pipelines that do not use it", s.Name, c, c.tool.Program(), s.Origin)
 	}
 	l.toolchain.snapshotOf = buildRoot(s.Origin)
 	if added, err := l.addKnown(c, fingerprint); added || err != nil {
