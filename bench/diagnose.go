@@ -128,7 +128,7 @@ func (p *planner) checkOutputs(ctx context.Context, pair *pair) error {
 // outdated reports a check whose hashes differ from the measured ones, and came from an earlier normalizer.
 func (p *pair) outdated(in measure.Input, check *measure.OutputCheck) bool {
 	measured := [2]string{*p.From.ByInput[in.Hash].OutputHash, *p.To.ByInput[in.Hash].OutputHash}
-	return check != nil && check.OutputHashes != measured && check.Normalizer != pipeline.NormalizerVersion
+	return check != nil && check.OutputHashes != measured && check.Normalizer != ir.NormalizerVersion
 }
 
 // findChangedFunctions lists the functions whose code differs between two revisions, whether or not they ran.

@@ -61,7 +61,7 @@ func (p *planner) reusable(set *resultSet, in measure.Input) bool {
 	if m.Memory == nil && slices.ContainsFunc(p.peers(set), ranOut) {
 		return false
 	}
-	return m.Normalizer == pipeline.NormalizerVersion
+	return m.Normalizer == ir.NormalizerVersion
 }
 
 // peers returns the same pipeline on the ends, but for the set's own side.

@@ -131,7 +131,7 @@ func (r measurer) inspectIR(ctx context.Context, module pipeline.Buffer) (m stor
 	if m.Bitcode, err = store.Hash(content); err != nil {
 		return m, err
 	}
-	reader := fmt.Sprintf("%s, normalizer %d", r.runner.Tools.Version, pipeline.NormalizerVersion)
+	reader := fmt.Sprintf("%s, normalizer %d", r.runner.Tools.Version, ir.NormalizerVersion)
 	m.Reader = strings.Join(append([]string{reader}, r.runner.ReaderArgs()...), " ")
 	if known, err := r.Data.Module(m.Bitcode, m.Reader); err != nil {
 		return m, err

@@ -51,7 +51,7 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 	} else if err != nil {
 		return outcome, err
 	}
-	m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, pipeline.NormalizerVersion
+	m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, ir.NormalizerVersion
 	m.Substitute = runner.Substitute
 	outcome.External, err = l.hashExternal(runner.External, started)
 	return outcome, err
@@ -96,7 +96,7 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*me
 	}
 	defer oldRunner.Close()
 	var (
-		review  = measure.OutputCheck{Normalizer: pipeline.NormalizerVersion}
+		review  = measure.OutputCheck{Normalizer: ir.NormalizerVersion}
 		outputs [2]pipeline.Buffer
 	)
 	for i, side := range []measurer{{r.Local, oldRunner}, r} {

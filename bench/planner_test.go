@@ -34,7 +34,7 @@ func (f *fakeExecutor) Execute(_ context.Context, batch Batch, done func(Task, O
 		if f.answer != nil {
 			m = f.answer(side, batch, task)
 		}
-		m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, pipeline.NormalizerVersion
+		m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, ir.NormalizerVersion
 		outcome := Outcome{
 			Measurement: m, Passes: []measure.PassCost{{Name: "DSEPass", Instructions: 1}},
 			Functions: []measure.Function{{Symbol: measure.Symbol{Name: "main"}, Instructions: 1}},

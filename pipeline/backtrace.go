@@ -12,11 +12,11 @@ import (
 	"tracker/internal/proc"
 )
 
-// Without a symbolizer, glibc prints a frame of a function that is not exported as its file and address.
+// Without a symbolizer, glibc prints only the file and address for a function that is not exported.
 var bareFrame = regexp.MustCompile(`(?m)^` + proc.Cwd + `/(\S+)\(\+0x([0-9a-f]+)\)\[0x[0-9a-f]+\]$`)
 
-// nameFrames adds the function to each bare frame of a crash report, where the tool has its symbol.
-func (r *Runner) nameFrames(stderr string) string {
+// symbolize adds the function's name to each bare frame of a crash report, if the tool has its symbol.
+func (r *Runner) symbolize(stderr string) string {
 	names := map[string]func(uint64) string{}
 	var open []*os.File
 	defer func() {
@@ -26,19 +26,22 @@ func (r *Runner) nameFrames(stderr string) string {
 	}()
 	return bareFrame.ReplaceAllStringFunc(stderr, func(frame string) string {
 		match := bareFrame.FindStringSubmatch(frame)
-		if _, known := names[match[1]]; !known {
-			names[match[1]] = func(uint64) string { return "" }
-			if file, err := os.Open(filepath.Join(r.job.Dir, match[1])); err == nil {
-				open, names[match[1]] = append(open, file), functionsOf(file)
+		path := filepath.Join(r.job.Dir, match[1])
+		if names[path] == nil {
+			file, err := os.Open(path)
+			if err != nil {
+				return frame
 			}
+			open = append(open, file)
+			names[path] = functionsOf(file)
 		}
 		address, _ := strconv.ParseUint(match[2], 16, 64)
 		// A return address may be the first byte of the next function.
-		return strings.TrimSpace(frame + " " + names[match[1]](address-1))
+		return strings.TrimSpace(frame + " " + names[path](address-1))
 	})
 }
 
-// functionsOf gives the name of the function at an address, or "".
+// functionsOf returns a lookup from an address to its function's name, or to "".
 func functionsOf(file *os.File) func(uint64) string {
 	program, err := elf.NewFile(file)
 	if err != nil {
@@ -57,9 +60,9 @@ func functionsOf(file *os.File) func(uint64) string {
 	}
 }
 
-// crashSite returns the function below the C library's frames, which are the signal's, or "".
-func crashSite(complaint string) string {
-	lines := strings.Split(complaint, "\n")
+// crashSite returns the function below libc's signal-handling frames, or "".
+func crashSite(summary string) string {
+	lines := strings.Split(summary, "\n")
 	for i := 1; i < len(lines); i++ {
 		if strings.HasPrefix(lines[i-1], "libc.so") && !strings.HasPrefix(lines[i], "libc.so") {
 			_, name, _ := strings.Cut(lines[i], "] ")

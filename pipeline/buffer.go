@@ -34,19 +34,17 @@ func (b Buffer) magic() string {
 	return string(start[:n])
 }
 
-// IsBitcode reports whether the buffer starts as bitcode does, plain or wrapped.
 func (b Buffer) IsBitcode() bool { return corpus.IsBitcode(b.magic()) }
 
-// IsELF reports whether the buffer starts as an object file does.
 func (b Buffer) IsELF() bool { return b.magic() == elf.ELFMAG }
 
-// Rewind readies the buffer to be a tool's stdin.
+// Rewind prepares the buffer to be a tool's stdin.
 func (b Buffer) Rewind() error {
 	_, err := b.Seek(0, io.SeekStart)
 	return err
 }
 
-// Tail returns the end of a tool's stderr: enough for all its statistics.
+// Tail returns the last MiB, which is enough for all of a tool's statistics.
 func (b Buffer) Tail() (string, error) { return proc.Tail(b.File, 1<<20) }
 
 // A quota is how much a tool may write to one file, which is held in memory.
@@ -56,7 +54,7 @@ type quota struct {
 	bytes int64
 }
 
-// Variables, so that tests need not write as much.
+// Variables, so that tests can lower them.
 var maxStdout, maxStderr int64 = 1 << 30, 256 << 20
 
 func quotas(stdout io.Writer, stderr Buffer) []quota {
@@ -67,11 +65,12 @@ func quotas(stdout io.Writer, stderr Buffer) []quota {
 	return all
 }
 
-// overflow returns the failure of a tool that is past one of its quotas, or nil.
-func overflow(quotas []quota) error {
+// checkQuotas returns a *Failure if a quota is exceeded.
+func checkQuotas(quotas []quota) error {
 	for _, q := range quotas {
 		if info, err := q.file.Stat(); err == nil && info.Size() > q.bytes {
-			return errorFailure(fmt.Sprintf("it wrote more than %d MiB to %s, which is the limit; leave out any argument that makes it print, such as -print-after-all or -debug", q.bytes>>20, q.name))
+			return errorFailure(fmt.Sprintf("it wrote more than %d MiB to %s, which is the limit; "+
+				"leave out any argument that makes it print, such as -print-after-all or -debug", q.bytes>>20, q.name))
 		}
 	}
 	return nil
@@ -86,6 +85,14 @@ func (r *Runner) NewBuffer() (Buffer, error) {
 	buffer := Buffer{os.NewFile(uintptr(fd), "ir")}
 	r.buffers = append(r.buffers, buffer)
 	return buffer, nil
+}
+
+func (r *Runner) fillBuffer(fill func(Buffer) error) (Buffer, error) {
+	buffer, err := r.NewBuffer()
+	if err != nil {
+		return buffer, err
+	}
+	return buffer, fill(buffer)
 }
 
 func (b Buffer) saveAs(path string) error {

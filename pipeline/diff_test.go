@@ -32,12 +32,12 @@ func changedLines(diff string) (lines []string) {
 
 func TestADiffShowsTheChangeAndNotItsRenumbering(t *testing.T) {
 	_, newest := llvmtest.Releases(t)
-	runner, _ := staged(t, newest.Name, optimizer("dse"), shapes)
+	runner, _ := staged(t, newest.Name, optimizer("dse"), tinyModule)
 	diff := func(old, new string, limit int) measure.Diff {
 		var modules [2]Buffer
 		for i, ir := range []string{old, new} {
 			var err error
-			modules[i], err = runner.filled(func(b Buffer) error { _, err := b.WriteString(ir); return err })
+			modules[i], err = runner.fillBuffer(func(b Buffer) error { _, err := b.WriteString(ir); return err })
 			llvmtest.Must(t, err)
 		}
 		d, err := runner.Diff(t.Context(), modules[0], modules[1], limit)
@@ -84,14 +84,4 @@ func TestADiffShowsTheChangeAndNotItsRenumbering(t *testing.T) {
 	if !d.Truncated || len(d.Text) > 4000 || !strings.Contains(d.Text, "+++ to/g\n") {
 		t.Errorf("want a cut text that still has g:\n%s", d.Text)
 	}
-}
-
-func FuzzDiffModules(f *testing.F) {
-	f.Add(shapes, strings.Replace(shapes, "shl i32", "shl nsw i32", 1))
-	f.Add("define void @\"a", "define @\n\"\n%\n}\n")
-	f.Fuzz(func(t *testing.T, old, new string) {
-		if d := diffModules(old, new, DiffLimit); d.Same != (old == new) || len(d.Text) > DiffLimit || !d.Same && d.Text == "" && !d.Truncated {
-			t.Fatalf("got %+v", d)
-		}
-	})
 }

@@ -9,55 +9,56 @@ import (
 
 	"tracker/internal/proc"
 	"tracker/measure"
+	"tracker/pipeline/ir"
 	"tracker/pipeline/toolchain"
 )
 
-// A Failure is the error for one file on which a tool did not succeed.
+// A Failure is the error for one file on which a tool failed.
 type Failure struct {
 	Status  measure.Status
 	Message string
-	// Transient is set where a resource limit that the tracker inherited ended
-	// the run. That would happen again, and is still not the compiler's doing.
+	// Transient is set if an rlimit that the tracker inherited ended the run.
+	// Such a failure would repeat, but is not the compiler's fault.
 	Transient bool
-	// OutOfMemory is set if the tool was stopped for its memory.
+	// OutOfMemory is set if the tool was killed for exceeding the memory limit.
 	OutOfMemory *proc.OutOfMemory
 
-	attachments []string // the kinds of metadata that the tool's whole complaint shows
+	metadataKinds []string // on the instructions that the tool printed to stderr
 }
 
 func (f *Failure) Error() string { return f.Message }
 
-// isRejection reports whether opt said that a module is invalid. For one with debug info, the reader aborts to say so.
+// isRejection reports whether opt found a module invalid. If the module has debug info, opt's reader aborts.
 func (f *Failure) isRejection() bool {
 	return f.Status == measure.Error && f.OutOfMemory == nil || strings.Contains(f.Message, "Broken module found")
 }
 
 func errorFailure(message string) *Failure { return &Failure{Status: measure.Error, Message: message} }
 
-// failed describes a run that a signal ended, or else that exited with a failure.
-func (r *Runner) failed(exitCode int, signal syscall.Signal, stderr Buffer) error {
+// failureOf describes a run that a signal killed, or that exited with a nonzero status.
+func (r *Runner) failureOf(exitCode int, signal syscall.Signal, stderr Buffer) error {
 	tail, err := stderr.Tail()
 	if err != nil {
 		return err
 	}
-	// A damaged copy is not the compiler's doing, and would fail on every other file too.
+	// A damaged copy of the toolchain is not the compiler's fault, and would fail on every file.
 	if err := r.Tools.CheckIntact(); err != nil {
 		return err
 	}
-	complaint := Complaint(r.nameFrames(tail))
+	summary := Complaint(r.symbolize(tail))
 	status, ending := measure.Error, fmt.Sprintf("exit status %d", exitCode)
 	if signal != 0 {
 		status, ending = measure.Crash, "killed by "+unix.SignalName(signal)
-		if site := crashSite(complaint); site != "" {
+		if site := crashSite(summary); site != "" {
 			ending += " in " + site
 		}
 	}
 	if toolchain.DriverCrash.MatchString(tail) {
 		status = measure.Crash
 	}
-	if signal != 0 || complaint == "" {
-		complaint = strings.TrimSpace(complaint + "\n" + ending)
+	if signal != 0 || summary == "" {
+		summary = strings.TrimSpace(summary + "\n" + ending)
 	}
 	transient := signal == syscall.SIGXCPU || signal == syscall.SIGXFSZ
-	return &Failure{Status: status, Message: complaint, Transient: transient, attachments: attachmentsIn(tail)}
+	return &Failure{Status: status, Message: summary, Transient: transient, metadataKinds: ir.MetadataKinds(tail)}
 }

@@ -6,33 +6,31 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
+	"tracker/pipeline/driver"
 	"tracker/pipeline/toolchain"
 )
 
-// What opt can do is learned by trying it. A version number would not tell: it
-// stays the same through the months of commits in which options come and go.
-
-// A feature is one question to one build of opt.
-type feature struct{ fingerprint, question string }
+// A feature is a property of one build of opt. Features are probed, because the
+// version number stays the same through months of commits that add and remove options.
+type feature struct{ fingerprint, name string }
 
 var features = struct {
 	sync.Mutex
 	answers map[feature]bool
 }{answers: map[feature]bool{}}
 
-// ask puts a question to the runner's opt, once in a process.
-func (r *Runner) ask(question string, find func() (bool, error)) (bool, error) {
-	key := feature{r.Tools.Tools[toolchain.Opt].Fingerprint, question}
+// hasFeature calls probe once per process for each build of opt.
+func (r *Runner) hasFeature(name string, probe func() (bool, error)) (bool, error) {
+	key := feature{r.Tools.Tools[toolchain.Opt].Fingerprint, name}
 	features.Lock()
 	defer features.Unlock()
 	if answer, known := features.answers[key]; known {
 		return answer, nil
 	}
-	answer, err := find()
+	answer, err := probe()
 	if err == nil {
 		features.answers[key] = answer
 	}
@@ -41,12 +39,12 @@ func (r *Runner) ask(question string, find func() (bool, error)) (bool, error) {
 
 const tinyModule = "define void @f() {\n  ret void\n}\n"
 
-// accepts reports whether opt runs with some arguments. One failure may be the machine's.
+// accepts reports whether opt runs with some arguments. It tries twice, since a failure may be transient.
 func (r *Runner) accepts(ctx context.Context, args ...string) (bool, error) {
-	patient := *r
-	patient.limit, patient.buffers = max(r.limit, toolchain.ProbeLimit), nil
+	prober := Runner{Plan: r.Plan, job: r.job, timeout: max(r.timeout, toolchain.ProbeLimit)}
+	args = append(args, "-disable-output")
 	for range 2 {
-		err := patient.uncounted(ctx, toolchain.Opt, append(args, "-disable-output"), strings.NewReader(tinyModule), io.Discard)
+		err := prober.runUncounted(ctx, toolchain.Opt, args, strings.NewReader(tinyModule), io.Discard)
 		if _, failed := errors.AsType[*Failure](err); !failed {
 			return err == nil, err
 		}
@@ -54,21 +52,21 @@ func (r *Runner) accepts(ctx context.Context, args ...string) (bool, error) {
 	return false, nil
 }
 
-// Where opt has no pipelines for size, the attributes alone set the goal, under this one.
+// If opt has no Os and Oz pipelines, this one runs, and the size attributes alone set the goal.
 const sizeByAttributes = "default<O2>"
 
-// adaptPasses gives Os and Oz the passes that the runner's opt has for them.
+// adaptPasses substitutes sizeByAttributes if the runner's opt needs it.
 func (r *Runner) adaptPasses(ctx context.Context) error {
 	if r.SizeAttributes == "" || r.Passes != "default<Os>" && r.Passes != "default<Oz>" {
 		return nil
 	}
-	gone, err := r.ask("lacks "+r.Passes, func() (bool, error) {
+	lacks, err := r.hasFeature("lacks "+r.Passes, func() (bool, error) {
 		if has, err := r.accepts(ctx, "-passes="+r.Passes); has || err != nil {
 			return false, err
 		}
 		return r.accepts(ctx, "-passes="+sizeByAttributes)
 	})
-	if gone {
+	if lacks {
 		r.Passes, r.Substitute = sizeByAttributes, sizeByAttributes
 	}
 	return err
@@ -76,18 +74,18 @@ func (r *Runner) adaptPasses(ctx context.Context) error {
 
 // needsTimers reports whether opt leaves analyses out of its time trace, and can list its timers in order.
 func (r *Runner) needsTimers(ctx context.Context) (bool, error) {
-	return r.ask("needs timers", func() (bool, error) {
+	return r.hasFeature("needs timers", func() (bool, error) {
 		const analysis = "-passes=require<domtree>,dse"
-		trace, timers := filepath.Join(r.job.Dir, traceFile), filepath.Join(r.job.Dir, timersFile)
+		trace := filepath.Join(r.job.Dir, driver.TraceFile)
 		defer os.Remove(trace)
-		defer os.Remove(timers)
-		if _, err := r.accepts(ctx, slices.Concat([]string{analysis}, tracingArgs[toolchain.Opt])...); err != nil {
+		defer os.Remove(filepath.Join(r.job.Dir, timersFile))
+		if _, err := r.accepts(ctx, append([]string{analysis}, toolchain.Opt.Driver().TraceArgs...)...); err != nil {
 			return false, err
 		}
 		events, _ := os.ReadFile(trace) // there is none if opt refused the arguments
 		if strings.Contains(string(events), `"name":"DominatorTreeAnalysis"`) {
 			return false, nil
 		}
-		return r.accepts(ctx, slices.Concat([]string{analysis}, timerArgs)...)
+		return r.accepts(ctx, append([]string{analysis}, timerArgs...)...)
 	})
 }

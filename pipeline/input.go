@@ -5,13 +5,16 @@ import (
 
 	"tracker/corpus"
 	"tracker/measure"
-	"tracker/pipeline/toolchain"
 )
 
 // Inputs returns what p runs on in a corpus, each benchmark's links after its files.
 func (p Pipeline) Inputs(c *corpus.Corpus) (inputs []measure.Input, err error) {
-	links := map[string][]measure.Input{}
-	for i, link := range c.Links {
+	var wanted []corpus.Link
+	if p.links() {
+		wanted = c.Links
+	}
+	links := map[string][]measure.Input{} // by benchmark
+	for i, link := range wanted {
 		in := measure.Input{Benchmark: link.Benchmark, Name: link.Name, Hash: link.Hash, IsLink: true, Index: i}
 		for _, object := range link.Objects {
 			in.Size += c.Files[object].Size
@@ -22,21 +25,20 @@ func (p Pipeline) Inputs(c *corpus.Corpus) (inputs []measure.Input, err error) {
 		if p.OwnFilesOnly && file.Pipeline != p.Name {
 			continue
 		}
-		if p.Tool == toolchain.Clang && file.Source == nil {
-			return nil, fmt.Errorf("%s compiles sources, and the corpus %s has only IR; freeze a project with tracker corpus add NAME PATH, then give --corpus NAME", p.Name, c.Name)
+		if p.CompilesSources() && file.Source == nil {
+			return nil, fmt.Errorf("%s compiles sources, and the corpus %s has only IR; "+
+				"freeze a project with tracker corpus add NAME PATH, then give --corpus NAME", p.Name, c.Name)
 		}
 		inputs = append(inputs, p.fileInput(c, i))
-		if last := i+1 == len(c.Files) || c.Files[i+1].Benchmark != file.Benchmark; last && p.links() {
+		if i+1 == len(c.Files) || c.Files[i+1].Benchmark != file.Benchmark {
 			inputs = append(inputs, links[file.Benchmark]...)
 			delete(links, file.Benchmark)
 		}
 	}
-	// What is left are programs that are made only of other benchmarks' files.
-	for _, link := range c.Links {
-		if p.links() {
-			inputs = append(inputs, links[link.Benchmark]...)
-			delete(links, link.Benchmark)
-		}
+	// The remaining links use only other benchmarks' files.
+	for _, link := range wanted {
+		inputs = append(inputs, links[link.Benchmark]...)
+		delete(links, link.Benchmark)
 	}
 	return inputs, nil
 }
@@ -44,7 +46,7 @@ func (p Pipeline) Inputs(c *corpus.Corpus) (inputs []measure.Input, err error) {
 func (p Pipeline) fileInput(c *corpus.Corpus, i int) measure.Input {
 	file := c.Files[i]
 	in := measure.Input{Benchmark: file.Benchmark, Name: file.Name, Hash: file.Hash, Size: file.Size, Index: i}
-	if p.Tool == toolchain.Clang {
+	if p.CompilesSources() {
 		in.Hash = file.Source.Hash
 	}
 	return in
@@ -53,7 +55,8 @@ func (p Pipeline) fileInput(c *corpus.Corpus, i int) measure.Input {
 // Warnings say what p cannot measure in a corpus.
 func (p Pipeline) Warnings(c *corpus.Corpus) []string {
 	if p.links() && len(c.Links) == 0 {
-		return []string{fmt.Sprintf("%s: the corpus %s describes no link, so the link-time optimizer is not measured.", p.Name, c.Name)}
+		return []string{fmt.Sprintf("%s: the corpus %s describes no link, "+
+			"so the link-time optimizer is not measured.", p.Name, c.Name)}
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package pipeline says what to run on one input: LLVM's command lines, and
-// how to read what they print.
+// Package pipeline builds the command line that is counted for one input, and
+// does the uncounted runs around it: preparing the input and checking the output.
 package pipeline
 
 import (
@@ -8,22 +8,23 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/pipeline/driver"
 	"tracker/pipeline/toolchain"
 )
 
-// A Pipeline is one way to run opt, llc or clang.
+// A Pipeline is one way to run a tool. Its JSON is stored.
 type Pipeline struct {
 	Name     string         `json:"Name"`
 	Tool     toolchain.Tool `json:"Tool"`
-	Passes   string         `json:"Passes"`   // for opt; with none, its arguments say what it does
+	Passes   string         `json:"Passes"`   // for opt; if empty, Args choose the passes
 	Args     []string       `json:"Args"`     // for the tool
 	LinkArgs []string       `json:"LinkArgs"` // for lld; a pipeline with none does not link
 	Plugins  []string       `json:"Plugins"`
 
-	// SizeAttributes go on each function first. Passes learn from these, not
-	// from the pipeline, that size is the goal.
+	// SizeAttributes are added to each function first, because passes
+	// optimize for size by the attributes and not by the pipeline.
 	SizeAttributes string `json:"SizeAttributes"`
-	// OptimizeFirst is what opt runs first, for llc or a single pass to get the IR it usually gets.
+	// OptimizeFirst are passes that opt runs first, so that llc or a single pass sees realistic IR.
 	OptimizeFirst string `json:"OptimizeFirst"`
 	// OwnFilesOnly leaves out the files that are not made for this pipeline.
 	OwnFilesOnly bool `json:"OwnFilesOnly"`
@@ -38,13 +39,16 @@ func (p Pipeline) With(args []string) Pipeline {
 func (p Pipeline) links() bool { return len(p.LinkArgs) > 0 }
 
 // MakesObjects reports whether some of the pipeline's outputs are machine code.
-func (p Pipeline) MakesObjects() bool { return p.Tool != toolchain.Opt }
+func (p Pipeline) MakesObjects() bool { return p.Tool.Driver().Writes == driver.Objects }
 
-// Needs returns what pipelines use. opt is the reader of all bitcode.
+// CompilesSources reports whether the pipeline needs a corpus with sources, and not only IR.
+func (p Pipeline) CompilesSources() bool { return p.Tool.Driver().Reads == driver.Sources }
+
+// Needs returns the tools and plugins that pipelines use. opt prepares and checks all IR.
 func Needs(pipelines ...Pipeline) (needs toolchain.Needs) {
 	for _, p := range pipelines {
 		needs.Tools = append(needs.Tools, p.Tool)
-		if p.Tool == toolchain.LLC || p.Tool == toolchain.Clang && p.makesBitcode() {
+		if p.Tool != toolchain.Opt && (p.Tool.Driver().Reads == driver.IR || p.makesBitcode()) {
 			needs.Tools = append(needs.Tools, toolchain.Opt)
 		}
 		if p.links() {
@@ -56,59 +60,44 @@ func Needs(pipelines ...Pipeline) (needs toolchain.Needs) {
 }
 
 func (p Pipeline) makesBitcode() bool {
-	return slices.ContainsFunc(p.Args, func(arg string) bool { return strings.HasPrefix(arg, "-flto") || arg == "-emit-llvm" })
+	return slices.ContainsFunc(p.Args, func(arg string) bool {
+		return strings.HasPrefix(arg, "-flto") || arg == "-emit-llvm"
+	})
 }
 
-// countedArgs returns the arguments with which the tool writes one file's
-// result to stdout. opt and llc read bitcode from stdin.
+// countedArgs returns the arguments, besides the input, that write one file's result to stdout.
 func (p Pipeline) countedArgs(tools *toolchain.Toolchain) (args []string) {
+	d := p.Tool.Driver()
 	for _, plugin := range p.Plugins {
-		for _, flag := range pluginFlags[p.Tool] {
+		for _, flag := range d.PluginFlags {
 			args = append(args, flag+toolchain.PluginPath(plugin))
 		}
 	}
 	if p.Passes != "" {
 		args = append(args, "-passes="+p.Passes)
 	}
-	// -disable-verify would override -verify-each in silence.
-	if p.Tool != toolchain.Clang && !slices.ContainsFunc(p.Args, verifyEach.MatchString) {
+	// -disable-verify would silently override -verify-each.
+	if d.VerifiesIR && !slices.ContainsFunc(p.Args, verifyEach.MatchString) {
 		args = append(args, "-disable-verify")
 	}
-	switch p.Tool {
-	case toolchain.LLC:
-		args = append(args, "-filetype=obj")
-	case toolchain.Clang:
-		args = append(args, "-c", "-o", "-")
-	}
-	return slices.Concat(args, statisticsArgs(tools, p.Tool), p.Args)
+	return slices.Concat(args, d.OutputArgs, statisticsArgs(tools, p.Tool), p.Args)
 }
 
 var verifyEach = regexp.MustCompile(`^--?verify-each(=(1|true|True|TRUE))?$`)
 
-// With -load as well, older releases know a plugin's own options.
-var pluginFlags = map[toolchain.Tool][]string{
-	toolchain.Opt:   {"-load=", "-load-pass-plugin="},
-	toolchain.LLC:   {"-load="},
-	toolchain.Clang: {"-fplugin=", "-fpass-plugin="},
-}
-
-// linkArgs ask for one thread, because a count depends on how threads meet.
 func (p Pipeline) linkArgs(tools *toolchain.Toolchain) []string {
-	return slices.Concat([]string{"--threads=1", "-o", "-"}, statisticsArgs(tools, toolchain.LLD), p.LinkArgs)
+	return slices.Concat(toolchain.LLD.Driver().OutputArgs, statisticsArgs(tools, toolchain.LLD), p.LinkArgs)
 }
 
 func statisticsArgs(tools *toolchain.Toolchain, tool toolchain.Tool) []string {
-	switch {
-	case !tools.HasStatistics(tool):
+	if !tools.HasStatistics(tool) {
 		return nil
-	case tool == toolchain.Clang || tool == toolchain.LLD:
-		return []string{"-mllvm", "-stats", "-mllvm", "-stats-json"}
 	}
-	return []string{"-stats", "-stats-json"}
+	return tool.Driver().LLVMOptions("-stats", "-stats-json")
 }
 
-// Steps spells out, command by command, all that decides a measurement besides
-// the toolchain's files and the input.
+// Steps lists the commands that determine a measurement, given the toolchain's
+// files and the input. They are part of the measurement key.
 func (p Pipeline) Steps(tools *toolchain.Toolchain) (steps [][]string) {
 	if p.SizeAttributes != "" {
 		steps = append(steps, append([]string{"add-attributes"}, strings.Fields(p.SizeAttributes)...))
@@ -123,14 +112,14 @@ func (p Pipeline) Steps(tools *toolchain.Toolchain) (steps [][]string) {
 	return steps
 }
 
-// ReaderArgs returns the arguments without which opt might not read the IR.
+// ReaderArgs returns the arguments that opt needs in order to read the pipeline's IR.
 func (p Pipeline) ReaderArgs() []string {
 	return slices.DeleteFunc(slices.Clone(p.Args), func(arg string) bool {
 		return !strings.HasPrefix(strings.TrimLeft(arg, "-"), "opaque-pointers")
 	})
 }
 
-// A path may follow its flag directly, and may stand in a list or among a pass's parameters.
+// A path may follow its flag directly, or be in a list or among a pass's parameters.
 var absolutePath = regexp.MustCompile(`/[^,;<>()]*`)
 
 // NamedFiles returns the files that the arguments name by absolute paths.
@@ -141,11 +130,12 @@ func (p Pipeline) NamedFiles() []string {
 	})
 }
 
-// NamedPaths returns what may be absolute paths in the arguments, such as a profile's.
+// NamedPaths returns each part of the arguments that could be an absolute path, such as a profile's.
 func (p Pipeline) NamedPaths() (paths []string) {
 	for _, arg := range slices.Concat(p.Args, p.LinkArgs, []string{p.Passes}) {
 		if start := strings.IndexByte(arg, '/'); start >= 0 {
-			paths = append(append(paths, arg[start:]), absolutePath.FindAllString(arg, -1)...)
+			paths = append(paths, arg[start:])
+			paths = append(paths, absolutePath.FindAllString(arg, -1)...)
 		}
 	}
 	return slices.Compact(paths)

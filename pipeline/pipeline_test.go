@@ -1,42 +1,19 @@
 package pipeline
 
 import (
-	_ "embed"
+	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"tracker/corpus"
 	"tracker/corpus/stress"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 )
-
-//go:embed testdata/shapes.ll
-var shapes string
-
-func onBothReleases(t *testing.T, test func(t *testing.T, print func(ir string) string)) {
-	oldest, newest := llvmtest.Releases(t)
-	for _, release := range []llvmtest.Release{oldest, newest} {
-		t.Run(release.Name, func(t *testing.T) {
-			test(t, func(ir string) string { return llvmtest.Run(t, ir, release.Opt, "-S") })
-		})
-	}
-}
-
-func TestSizeAttributesReachEveryDefinitionButOptnone(t *testing.T) {
-	onBothReleases(t, func(t *testing.T, print func(string) string) {
-		var edited strings.Builder
-		llvmtest.Must(t, addAttributes(strings.NewReader(print(shapes)), &edited, "minsize optsize"))
-		if text := print(edited.String()); strings.Count(text, "; Function Attrs: minsize optsize\ndefine") != 2 {
-			t.Errorf("want the attributes on two functions:\n%s", text)
-		}
-	})
-}
 
 func TestStatisticsSumDuplicatesAndSkipTimers(t *testing.T) {
 	got := Statistics("warning: x\n{\n\t\"dse.NumFastStores\": 2,\n\t\"a.N\": 1,\n\t\"time.pass.wall\": 1.5e-03,\n\t\"a.N\": 4\n}\n")
@@ -131,32 +108,6 @@ func TestEachFamilyReachesItsPassAsItWasMade(t *testing.T) {
 	}
 }
 
-func TestObjectSizesAreThoseOfSizeAndTheHashIgnoresTheProducer(t *testing.T) {
-	const source = "int zeros[300]; long set[] = {1, 2, 3}; const char *greet(void) { return \"hello\"; }"
-	clang := llvmtest.WithTools(t, "clang").Tool("clang")
-	read := func(source, producer string) (Object, string) {
-		path := filepath.Join(t.TempDir(), "a.o")
-		ir := llvmtest.Run(t, source, clang, "-g", "-O1", "-S", "-emit-llvm", "-x", "c", "-", "-o", "-")
-		llvmtest.Run(t, strings.ReplaceAll(ir, "clang version ", producer), clang, "-c", "-x", "ir", "-", "-o", path)
-		file, err := os.Open(path)
-		llvmtest.Must(t, err)
-		defer file.Close()
-		object, err := ReadObject(file)
-		llvmtest.Must(t, err)
-		return object, strings.Join(strings.Fields(llvmtest.Run(t, "", "size", path))[6:9], " ")
-	}
-	object, sizes := read(source, "clang version 1")
-	if got := fmt.Sprint(object.Text, object.Data, object.BSS); got != sizes || object.BSS != 1200 {
-		t.Errorf("got %s, and size prints %s", got, sizes)
-	}
-	if other, _ := read(source, "clang version 9"); other != object {
-		t.Error("the producer changed the hash")
-	}
-	if other, _ := read(strings.Replace(source, "hello", "howdy", 1), "clang version 1"); other.Hash == object.Hash {
-		t.Error("another string left the hash as it was")
-	}
-}
-
 func TestVerifyEachIsNotOverridden(t *testing.T) {
 	for arg, disabled := range map[string]bool{"-verify-each": false, "--verify-each=true": false, "-verify-each=0": true} {
 		args := Pipeline{Tool: toolchain.Opt, Args: []string{arg}}.countedArgs(new(toolchain.Toolchain))
@@ -176,5 +127,33 @@ func TestFaultyDefinitionsAreNamed(t *testing.T) {
 		if _, err := Select(nil, nil, map[string]Definition{"mine": definition}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", definition, err, want)
 		}
+	}
+}
+
+func FuzzStderr(f *testing.F) {
+	f.Add("{\n\t\"dse.NumFastStores\": 5,\n\t\"time.a.wall\": 1.5e-3\n}\n", uint32(7))
+	f.Add("(Producer: 'LLVM22.1' Reader: 'LLVM 15.0')\n #0 0x1 f\nlibc.so.6(+0x1)[0x1]\nopt(+0x2)[0x2] llvm::f\n", uint32(0))
+	f.Fuzz(func(t *testing.T, stderr string, value uint32) {
+		more := Statistics(stderr + fmt.Sprintf("\n\t\"a.B\": %d,\n", value))
+		if got := more["a.B"] - Statistics(stderr)["a.B"]; got != int64(value) {
+			t.Errorf("a statistic of %d was read as %d", value, got)
+		}
+		complaint := Complaint(stderr + "\nLLVM ERROR: last\n")
+		if !utf8.ValidString(complaint) || len(complaint) > 10_000 || !strings.HasSuffix(complaint, "LLVM ERROR: last") {
+			t.Errorf("got %q", complaint)
+		}
+		if site := crashSite(complaint); !strings.Contains(complaint, site) {
+			t.Errorf("%q is not in the complaint", site)
+		}
+		if producer, reader, tooNew := TooNew(complaint); tooNew && producer <= reader {
+			t.Errorf("%d is no newer than %d", producer, reader)
+		}
+	})
+}
+
+func TestAnInvalidObjectIsTheToolsFailure(t *testing.T) {
+	_, err := ReadObject(strings.NewReader("\x7fELF"))
+	if _, failed := errors.AsType[*Failure](err); !failed {
+		t.Errorf("got %v", err)
 	}
 }

@@ -10,27 +10,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"tracker/pipeline/toolchain"
 )
 
 const remarksFile = "tmp/remarks"
 
-var remarkArgs = map[toolchain.Tool]string{
-	toolchain.Opt:   "-pass-remarks-output=",
-	toolchain.LLC:   "-pass-remarks-output=",
-	toolchain.Clang: "-foptimization-record-file=",
-	toolchain.LLD:   "--plugin-opt=opt-remarks-filename=",
-}
-
-// Rerun runs a step again, uncounted, for its output.
-func (r *Runner) Rerun(ctx context.Context, step Step) (Buffer, error) { return r.native(ctx, step) }
-
-// Remarks runs a step once more for the number of optimization remarks by "pass.Name (kind)",
-// or nil where the tool gives none. That run's output is of no use: for the sake of
-// remarks, clang adds source locations to the IR, and the vectorizer adds metadata.
+// Remarks runs a step again and counts its optimization remarks by "pass.Name (kind)".
+// It returns nil if the tool gives none. The run's output is discarded: with remarks
+// on, clang adds source locations to the IR, and the vectorizer adds metadata.
 func (r *Runner) Remarks(ctx context.Context, step Step) (map[string]int64, error) {
-	output, err := r.native(ctx, step, remarkArgs[step.tool]+remarksFile)
+	output, err := r.Rerun(ctx, step, step.tool.Driver().RemarksFlag+remarksFile)
 	output.Close()
 	if _, failed := errors.AsType[*Failure](err); failed {
 		return nil, nil
@@ -53,7 +41,8 @@ func (r *Runner) takeRemarks() (remarks map[string]int64, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := errors.Join(countRemarks(file, remarks), file.Close(), os.Remove(file.Name())); err != nil {
+		err = countRemarks(file, remarks)
+		if err := errors.Join(err, file.Close(), os.Remove(file.Name())); err != nil {
 			return nil, err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // Reproduction fills a new folder with all that a step reads, and a script that
-// starts its tool as the runner does. It returns the shell command that runs the step in there.
+// starts its tool as the runner does. It returns the shell command that runs the step there.
 func (r *Runner) Reproduction(step Step, dir string) (command string, err error) {
 	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o777); err != nil {
 		return "", err
@@ -21,17 +21,19 @@ func (r *Runner) Reproduction(step Step, dir string) (command string, err error)
 	argv := r.job.Command(step.tool, step.args...)
 	launcher := slices.Concat([]string{"exec", "env", "-i"}, r.job.Env, argv[:len(argv)-len(step.args)])
 	script := "run-" + string(step.tool)
-	if err := os.WriteFile(filepath.Join(dir, script), []byte("#!/bin/sh\n"+shellquote.Join(launcher...)+` "$@"`+"\n"), 0o777); err != nil {
+	text := "#!/bin/sh\n" + shellquote.Join(launcher...) + ` "$@"` + "\n"
+	if err := os.WriteFile(filepath.Join(dir, script), []byte(text), 0o777); err != nil {
 		return "", err
 	}
 	command = "./" + script + " " + shellquote.Join(step.args...)
 	if step.IR.File != nil {
-		command, err = command+" < input.bc", step.IR.saveAs(filepath.Join(dir, "input.bc"))
+		command += " < input.bc"
+		err = step.IR.saveAs(filepath.Join(dir, "input.bc"))
 	}
 	return command + " > output", err
 }
 
-// copyLinks repeats the job's links in a folder, but for those to objects, which do not outlast the run.
+// copyLinks copies the job's symbolic links. Objects are deleted after the run, so they get hard links.
 func (r *Runner) copyLinks(dir string) error {
 	entries, err := os.ReadDir(r.job.Dir)
 	for _, entry := range entries {

@@ -24,31 +24,31 @@ type Plan struct {
 	Pipeline
 	Tools  *toolchain.Toolchain
 	Corpus *corpus.Corpus
-	// Objects is a folder in which the objects of files wait for their links.
+	// Objects is the folder that keeps object files until they are linked.
 	Objects string
 }
 
-// A Runner does the work around one measurement, in a folder of its own. Where
-// a tool does not succeed, its methods return a *Failure.
+// A Runner does the work around one measurement, in a folder of its own.
+// If a tool fails, the runner's methods return a *Failure.
 type Runner struct {
 	Plan
-	// Usage and External are about the last Run, whether or not the tool succeeded.
-	// External has the files that it read besides its toolchain and corpus.
+	// Usage and External describe the last Run, even a failed one. External
+	// lists the files that the tool read outside its toolchain and corpus.
 	Usage    proc.Usage
 	External []store.ExternalFile
-	// Substitute is set if opt lacks the pipeline's passes, and these are run in their place.
+	// Substitute holds the passes that run instead, if opt lacks the pipeline's own.
 	Substitute string
 
 	job      *toolchain.Job
-	limit    time.Duration
+	timeout  time.Duration
 	buffers  []Buffer
 	input    Buffer   // the corpus's file, if it is IR
-	outdated []string // the kinds of metadata in it that opt's verifier was found to reject
+	outdated []string // the kinds of metadata in input that opt's verifier rejects
 }
 
-// NewRunner returns a runner that gives each run of a tool this long.
-func (p Plan) NewRunner(limit time.Duration) (*Runner, error) {
-	if p.Tool == toolchain.Clang {
+// NewRunner returns a runner that applies timeout to each run of a tool.
+func (p Plan) NewRunner(timeout time.Duration) (*Runner, error) {
+	if p.CompilesSources() {
 		if err := p.Corpus.CheckTree(); err != nil {
 			return nil, err
 		}
@@ -62,7 +62,7 @@ func (p Plan) NewRunner(limit time.Duration) (*Runner, error) {
 			return nil, errors.Join(err, job.Close())
 		}
 	}
-	return &Runner{Plan: p, job: job, limit: limit}, nil
+	return &Runner{Plan: p, job: job, timeout: timeout}, nil
 }
 
 // Close frees the job's folder and all buffers.
@@ -73,7 +73,7 @@ func (r *Runner) Close() error {
 	return r.job.Close()
 }
 
-// A Step is the command that is counted, with all that it reads in place.
+// A Step is the command that is counted, with its inputs ready.
 type Step struct {
 	IR Buffer // its stdin; has no file if the step starts from sources or objects
 
@@ -87,8 +87,11 @@ type Meter func(context.Context, counter.Command) (counter.Result, error)
 // Run runs a step through a meter. The caller may close the output early.
 func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer, messages string, err error) {
 	output, err = r.NewBuffer()
-	stderr, stderrErr := r.NewBuffer()
-	if err := errors.Join(err, stderrErr); err != nil {
+	if err != nil {
+		return output, "", err
+	}
+	stderr, err := r.NewBuffer()
+	if err != nil {
 		return output, "", err
 	}
 	defer stderr.Close()
@@ -99,7 +102,7 @@ func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer
 	}
 	argv := r.job.Command(step.tool, step.args...)
 	var result counter.Result
-	r.Usage, err = r.limited(ctx, quotas(output.File, stderr), func(ctx context.Context) (err error) {
+	r.Usage, err = r.withLimits(ctx, quotas(output.File, stderr), func(ctx context.Context) (err error) {
 		result, err = meter(ctx, counter.Command{
 			Path: argv[0], Args: argv, Env: r.job.Env, Dir: r.job.Dir, Isolated: true, ListFiles: true,
 			Stdin: step.IR.File, Stdout: output.File, Stderr: stderr.File,
@@ -118,14 +121,14 @@ func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer
 		return output, "", err
 	}
 	if result.ExitCode != 0 {
-		return output, "", r.failed(result.ExitCode, result.Signal, stderr)
+		return output, "", r.failureOf(result.ExitCode, result.Signal, stderr)
 	}
 	messages, err = stderr.Tail()
 	return output, messages, err
 }
 
-// native runs a step with no meter, and with more arguments.
-func (r *Runner) native(ctx context.Context, step Step, more ...string) (output Buffer, err error) {
+// Rerun runs a step uncounted, with more arguments.
+func (r *Runner) Rerun(ctx context.Context, step Step, more ...string) (output Buffer, err error) {
 	var stdin io.Reader
 	if step.IR.File != nil {
 		if err := step.IR.Rewind(); err != nil {
@@ -133,19 +136,20 @@ func (r *Runner) native(ctx context.Context, step Step, more ...string) (output 
 		}
 		stdin = step.IR.File
 	}
-	return r.filled(func(b Buffer) error {
-		return r.uncounted(ctx, step.tool, slices.Concat(step.args, more), stdin, b.File)
+	return r.fillBuffer(func(b Buffer) error {
+		return r.runUncounted(ctx, step.tool, slices.Concat(step.args, more), stdin, b.File)
 	})
 }
 
-// uncounted runs a tool with no meter.
-func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []string, stdin io.Reader, stdout io.Writer) error {
+func (r *Runner) runUncounted(
+	ctx context.Context, tool toolchain.Tool, args []string, stdin io.Reader, stdout io.Writer,
+) error {
 	stderr, err := r.NewBuffer()
 	if err != nil {
 		return err
 	}
 	defer stderr.Close()
-	_, err = r.limited(ctx, quotas(stdout, stderr), func(ctx context.Context) error {
+	_, err = r.withLimits(ctx, quotas(stdout, stderr), func(ctx context.Context) error {
 		return r.job.Run(ctx, tool, args, stdin, stdout, stderr.File)
 	})
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -153,17 +157,20 @@ func (r *Runner) uncounted(ctx context.Context, tool toolchain.Tool, args []stri
 		if status := exit.Sys().(syscall.WaitStatus); status.Signaled() {
 			signal = status.Signal()
 		}
-		return r.failed(exit.ExitCode(), signal, stderr)
+		return r.failureOf(exit.ExitCode(), signal, stderr)
 	}
 	return err
 }
 
-// limited gives run a context that ends soon after the runner's time, a quota or the memory is spent.
-func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.Context) error) (proc.Usage, error) {
+// withLimits cancels run's context soon after the timeout, a quota or the memory limit is exceeded.
+func (r *Runner) withLimits(
+	ctx context.Context, quotas []quota, run func(context.Context) error,
+) (proc.Usage, error) {
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		for ticks := time.Tick(50 * time.Millisecond); overflow(quotas) == nil; {
+		ticks := time.Tick(50 * time.Millisecond)
+		for checkQuotas(quotas) == nil {
 			select {
 			case <-ticks:
 			case <-limited.Done():
@@ -172,12 +179,12 @@ func (r *Runner) limited(ctx context.Context, quotas []quota, run func(context.C
 		}
 		cancel()
 	}()
-	usage, err := r.job.Guarded(limited, r.limit, run)
+	usage, err := r.job.Guarded(limited, r.timeout, run)
 	if ctx.Err() != nil {
 		return usage, ctx.Err()
 	}
-	if overflowed := overflow(quotas); overflowed != nil {
-		return usage, overflowed
+	if err := checkQuotas(quotas); err != nil {
+		return usage, err
 	}
 	if exhausted, stopped := errors.AsType[*proc.OutOfMemory](err); stopped {
 		return usage, &Failure{Status: measure.Error, Message: err.Error(), OutOfMemory: exhausted}

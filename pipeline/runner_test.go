@@ -15,7 +15,7 @@ func TestRerunCountsRemarksAndGivesTheSameOutput(t *testing.T) {
 	oldest, newest := llvmtest.Releases(t)
 	for _, release := range []llvmtest.Release{oldest, newest} {
 		runner, step := staged(t, release.Name, optimizer("inline"), loopAndCall)
-		plain, err := runner.native(t.Context(), step)
+		plain, err := runner.Rerun(t.Context(), step)
 		llvmtest.Must(t, err)
 		remarks, err := runner.Remarks(t.Context(), step)
 		llvmtest.Must(t, err)
@@ -49,11 +49,11 @@ func TestAToolThatPrintsWithoutEndIsStopped(t *testing.T) {
 	endless := "@big = global [100000 x i8] c\"" + strings.Repeat("x", 100000) + "\"\n"
 	runner, step := staged(t, newest.Name, optimizer(strings.Repeat("print,", 20000)+"verify"), endless)
 	defer func(stdout, stderr int64) { maxStdout, maxStderr = stdout, stderr }(maxStdout, maxStderr)
-	maxStdout, maxStderr, runner.limit = 1<<10, 1<<20, time.Minute
+	maxStdout, maxStderr, runner.timeout = 1<<10, 1<<20, time.Minute
 
 	meter, _ := counting(t)
 	_, _, printing := runner.Run(t.Context(), step, meter)
-	_, writing := runner.native(t.Context(), Step{IR: step.IR, tool: step.tool})
+	_, writing := runner.Rerun(t.Context(), Step{IR: step.IR, tool: step.tool})
 	for want, err := range map[string]error{"1 MiB to stderr": printing, "to stdout": writing} {
 		if failure, failed := errors.AsType[*Failure](err); !failed || failure.Status != measure.Error || failure.Transient || !strings.Contains(failure.Message, want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -12,10 +12,11 @@ import (
 
 	"tracker/corpus"
 	"tracker/measure"
+	"tracker/pipeline/ir"
 	"tracker/pipeline/toolchain"
 )
 
-// Stage does all that comes before the count of an input.
+// Stage prepares an input, uncounted, and returns the command to count.
 func (r *Runner) Stage(ctx context.Context, in measure.Input) (step Step, err error) {
 	if err := r.adaptPasses(ctx); err != nil {
 		return step, err
@@ -23,7 +24,7 @@ func (r *Runner) Stage(ctx context.Context, in measure.Input) (step Step, err er
 	switch {
 	case in.IsLink:
 		return r.stageLink(ctx, r.Corpus.Links[in.Index])
-	case r.Tool == toolchain.Clang:
+	case r.CompilesSources():
 		return r.compileStep(in.Index), nil
 	}
 	step = Step{tool: r.Tool, args: r.countedArgs(r.Tools)}
@@ -39,7 +40,7 @@ func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) 
 	if file.Unreadable != nil {
 		return Buffer{}, errorFailure("it cannot be read: " + file.Unreadable.Error())
 	}
-	input, err := r.filled(func(b Buffer) error { return file.CopyTo(b) })
+	input, err := r.fillBuffer(func(b Buffer) error { return file.CopyTo(b) })
 	if err != nil {
 		return input, err
 	}
@@ -48,8 +49,10 @@ func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) 
 		return input, errorFailure("the file is empty")
 	}
 	if r.SizeAttributes != "" {
-		input, err = r.filled(func(text Buffer) error {
-			return r.print(ctx, r.input, func(printed io.Reader) error { return addAttributes(printed, text, r.SizeAttributes) })
+		input, err = r.fillBuffer(func(text Buffer) error {
+			return r.print(ctx, r.input, func(printed io.Reader) error {
+				return ir.AddAttributes(printed, text, r.SizeAttributes)
+			})
 		})
 	}
 	if err != nil || input.IsBitcode() && r.OptimizeFirst == "" {
@@ -59,15 +62,7 @@ func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) 
 	if r.OptimizeFirst != "" {
 		args = []string{"-passes=" + r.OptimizeFirst}
 	}
-	return r.filled(func(bitcode Buffer) error { return r.convert(ctx, input, bitcode.File, args...) })
-}
-
-func (r *Runner) filled(fill func(Buffer) error) (Buffer, error) {
-	buffer, err := r.NewBuffer()
-	if err != nil {
-		return buffer, err
-	}
-	return buffer, fill(buffer)
+	return r.fillBuffer(func(bitcode Buffer) error { return r.convert(ctx, input, bitcode.File, args...) })
 }
 
 // stageLink compiles again, uncounted, the objects that were not kept in this run.
@@ -76,19 +71,25 @@ func (r *Runner) stageLink(ctx context.Context, link corpus.Link) (Step, error) 
 		in := r.fileInput(r.Corpus, file)
 		kept := filepath.Join(r.Objects, in.Hash)
 		if _, err := os.Stat(kept); err != nil {
-			object, err := r.native(ctx, r.compileStep(file))
-			if err == nil {
-				err = errors.Join(r.Keep(in, object), object.Close())
-			}
-			if err != nil {
+			if err := r.compileAndKeep(ctx, in); err != nil {
 				return Step{}, fmt.Errorf("it needs %s, which failed: %w", in.Path(), err)
 			}
 		}
-		if err := os.Symlink(kept, filepath.Join(r.job.Dir, corpus.ObjectName(file))); err != nil && !errors.Is(err, os.ErrExist) {
+		err := os.Symlink(kept, filepath.Join(r.job.Dir, corpus.ObjectName(file)))
+		if err != nil && !errors.Is(err, os.ErrExist) {
 			return Step{}, err
 		}
 	}
 	return Step{tool: toolchain.LLD, args: slices.Concat(link.Args, r.linkArgs(r.Tools))}, nil
+}
+
+func (r *Runner) compileAndKeep(ctx context.Context, in measure.Input) error {
+	object, err := r.Rerun(ctx, r.compileStep(in.Index))
+	if err != nil {
+		return err
+	}
+	defer object.Close()
+	return r.Keep(in, object)
 }
 
 // Keep saves a file's output if links may need it.
@@ -96,7 +97,7 @@ func (r *Runner) Keep(in measure.Input, output Buffer) error {
 	if !r.links() || in.IsLink || len(r.Corpus.Links) == 0 {
 		return nil
 	}
-	// Two links may need one object at once, and neither must see half of it.
+	// Two links may need one object at once, and neither may see a partial file.
 	draft := filepath.Join(r.Objects, rand.Text())
 	if err := output.saveAs(draft); err != nil {
 		return err

@@ -8,11 +8,11 @@ import (
 	"tracker/pipeline/toolchain"
 )
 
-// Timers share the list, but their values have a fraction.
+// Timers are in the same list, but their values are not integers.
 var statisticLine = regexp.MustCompile(`(?m)^\t"([^"\n]+)": (\d+),?$`)
 
 // Statistics returns the counters that -stats-json printed among other messages.
-// It is no JSON parser because two source files may declare the same name.
+// A JSON parser would not do, because two source files may declare the same name.
 func Statistics(stderr string) map[string]int64 {
 	counters := map[string]int64{}
 	for _, match := range statisticLine.FindAllStringSubmatch(stderr, -1) {
@@ -29,14 +29,15 @@ var (
 )
 
 // Complaint returns the end of a failed run's stderr, without the outer stack
-// frames, which would push the cause out of it.
+// frames, which would crowd out the cause.
 func Complaint(stderr string) string {
 	const maxLines, maxFrames, maxWidth = 24, 10, 400
 	var lines []string
 	frames := 0
 	for line := range strings.SplitSeq(toolchain.Readable(stderr), "\n") {
 		if stackFrame.MatchString(line) {
-			if frames++; frames > maxFrames {
+			frames++
+			if frames > maxFrames {
 				continue
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"tracker/measure"
+	"tracker/pipeline/driver"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 )
@@ -108,10 +109,10 @@ func TestTheOldPassManagerIsTracedByPass(t *testing.T) {
 func TestATraceIsFoundWhateverItsEnding(t *testing.T) {
 	_, newest := llvmtest.Releases(t)
 	runner, _ := staged(t, newest.Name, optimizer("dse"), tinyModule)
-	llvmtest.Write(t, runner.job.Dir, traceOutput+".map", "")
+	llvmtest.Write(t, runner.job.Dir, driver.TraceOutput+".map", "")
 	for _, ending := range []string{".json", ".time-trace", ".time-trace.json"} {
-		file := llvmtest.Write(t, runner.job.Dir, traceOutput+ending, "")
-		if found := runner.findTrace(); found != traceOutput+ending {
+		file := llvmtest.Write(t, runner.job.Dir, driver.TraceOutput+ending, "")
+		if found := runner.findTrace(); found != driver.TraceOutput+ending {
 			t.Errorf("found %s, want the one that ends in %s", found, ending)
 		}
 		llvmtest.Must(t, os.Remove(file))

@@ -1,4 +1,4 @@
-package pipeline
+package trace
 
 import (
 	"bytes"
@@ -61,7 +61,7 @@ func (n timed) timers() string {
 }
 
 func passesOf(t interface{ Fatal(...any) }, timeTrace string) []measure.PassCost {
-	spans, err := readTimeTrace(strings.NewReader(timeTrace))
+	spans, err := ReadTimeTrace(strings.NewReader(timeTrace))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +91,7 @@ func TestBothFormatsGiveBackTheCostsThatWentIn(t *testing.T) {
 		for range rapid.IntRange(1, 6).Draw(t, "passes") {
 			root.children = append(root.children, draw([]string{"APass", "InjectTLIMappings"}, "", 3))
 		}
-		spans, err := readTimers(strings.NewReader(root.timers()), nil)
+		spans, err := ReadTimers(strings.NewReader(root.timers()), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -124,15 +124,15 @@ func TestNoPassPaysForTheGrowthOfTheTrace(t *testing.T) {
 		analyses := slices.Repeat([]timed{{"LoopAnalysis", 10, nil}}, int(pause.capacity+1-entries))
 		root.children, entries = append(root.children, timed{"APass", 1 + pause.cost, analyses}), pause.capacity+2
 	}
-	if got := costOf(passesOf(t, root.timeTrace()), "APass").Instructions; got != 1e6+3 {
-		t.Errorf("the pass cost %d, want 1000003", got)
+	if got := passesOf(t, root.timeTrace())[0]; got.Name != "APass" || got.Instructions != 1e6+3 {
+		t.Errorf("got %+v, want APass at 1000003", got)
 	}
 }
 
 func TestWhatCannotBeReadIsNoTrace(t *testing.T) {
 	pass := timed{"APass", 100, nil}
-	_, cutShort := readTimeTrace(strings.NewReader(pass.timeTrace()[:90]))
-	_, realClock := readTimers(strings.NewReader(strings.Replace(pass.timers(), "0.0001", "0.0000", 1)), nil)
+	_, cutShort := ReadTimeTrace(strings.NewReader(pass.timeTrace()[:90]))
+	_, realClock := ReadTimers(strings.NewReader(strings.Replace(pass.timers(), "0.0001", "0.0000", 1)), nil)
 	if !errors.Is(cutShort, measure.ErrNoTrace) || !errors.Is(realClock, measure.ErrNoTrace) {
 		t.Errorf("got %v and %v", cutShort, realClock)
 	}
@@ -153,8 +153,8 @@ func FuzzTraceReaders(f *testing.F) {
 	sample := timed{"ModuleToPostOrderCGSCCPassAdaptor", 100, []timed{{"APass", 200, []timed{{"LoopAnalysis", 300, nil}}}}}
 	f.Add([]byte(sample.timeTrace()), []byte(sample.timers()))
 	f.Fuzz(func(t *testing.T, timeTrace, timers []byte) {
-		traced, _ := readTimeTrace(bytes.NewReader(timeTrace))
-		timed, _ := readTimers(bytes.NewReader(timers), traced)
+		traced, _ := ReadTimeTrace(bytes.NewReader(timeTrace))
+		timed, _ := ReadTimers(bytes.NewReader(timers), traced)
 		for _, spans := range [][]measure.Span{traced, timed} {
 			for i, span := range spans {
 				if span.Parent >= i {

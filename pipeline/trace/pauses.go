@@ -1,4 +1,4 @@
-package pipeline
+package trace
 
 import (
 	"math"
@@ -19,8 +19,8 @@ type pause struct {
 	copied float64
 }
 
-// entry notes one more entry in a thread's list, which is a SmallVector<Entry, 128>.
-func (p *pauses) entry(thread, span int) {
+// addEntry follows the growth of a thread's list, which is a SmallVector<Entry, 128>.
+func (p *pauses) addEntry(thread, span int) {
 	if thread != p.thread || p.capacity == 0 {
 		p.thread, p.entries, p.capacity = thread, 0, 128
 	}
@@ -33,13 +33,13 @@ func (p *pauses) entry(thread, span int) {
 	p.entries++
 }
 
-// takeOut subtracts the pauses from the self costs of spans in the reverse of
+// subtractFrom takes the pauses off the self costs of spans, which are in the reverse of
 // LLVM's order. Until the clock is next read there may be real work too, so
 // the price of copying one entry is the least that any pause shows.
-func (p *pauses) takeOut(spans []measure.Span) {
+func (p *pauses) subtractFrom(spans []measure.Span) {
 	const (
-		fewest = 3
-		spread = 1.35 // by which the price varies with the state of the heap
+		minPauses = 3
+		spread    = 1.35 // by which the price varies with the state of the heap
 	)
 	type gap struct {
 		in             *measure.Span
@@ -49,11 +49,13 @@ func (p *pauses) takeOut(spans []measure.Span) {
 	price := math.Inf(1)
 	for _, pause := range p.all {
 		if i := len(spans) - 1 - pause.after; spans[i].Parent != measure.NoParent {
-			g := gap{&spans[spans[i].Parent], float64(max(0, nextReading(spans, i)-spans[i].End())), pause.copied}
-			gaps, price = append(gaps, g), min(price, g.length/g.copied)
+			length := max(0, nextReading(spans, i)-spans[i].End())
+			g := gap{&spans[spans[i].Parent], float64(length), pause.copied}
+			gaps = append(gaps, g)
+			price = min(price, g.length/g.copied)
 		}
 	}
-	if len(gaps) < fewest {
+	if len(gaps) < minPauses {
 		return
 	}
 	for _, g := range gaps {

@@ -1,4 +1,4 @@
-package pipeline
+package ir
 
 import (
 	"bytes"
@@ -10,9 +10,8 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
-// A listing is a printed module, cut into functions, without the numbers that
-// a change elsewhere would shift: attribute groups are spelled out, and all
-// metadata is !_.
+// A listing is a printed module, split into functions, without the numbers that a change
+// elsewhere would shift: attribute groups are expanded, and every metadata node is !_.
 type listing struct {
 	names  []string // of the functions that it defines, in order
 	bodies map[string]string
@@ -39,18 +38,20 @@ func newListing(text string) listing {
 			}
 			return cmp.Or(groups[name], name)
 		})
-		if strings.HasSuffix(line, " \n") { // a label, padded for the comment that is gone
+		if strings.HasSuffix(line, " \n") { // a label's padding before its removed comment
 			line = strings.TrimRight(line, " \n") + "\n"
 		}
 		if body.Len() == 0 && !strings.HasPrefix(line, "define ") {
 			l.rest = append(l.rest, line)
 			continue
 		}
-		if body.WriteString(line); line == "}\n" {
+		body.WriteString(line)
+		if line == "}\n" {
 			function := body.String()
 			start := strings.IndexByte(function, '@') + 1
 			name := strings.Trim(function[start:nameEnd(function, start)], `"`)
-			l.names, l.bodies[name] = append(l.names, name), function
+			l.names = append(l.names, name)
+			l.bodies[name] = function
 			body.Reset()
 		}
 	}
@@ -63,19 +64,22 @@ func nameEnd(line string, start int) int {
 		return start + 2 + strings.IndexByte(line[start+1:], '"')
 	}
 	end := start
-	for ; end < len(line); end++ {
-		if c := line[end]; !('a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || strings.IndexByte("._$-", c) >= 0) {
-			break
-		}
+	for end < len(line) && isNameByte(line[end]) {
+		end++
 	}
 	return end
+}
+
+func isNameByte(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte("._$-", c) >= 0
 }
 
 // replaceNames rewrites each name that starts with one of the sigils, outside strings.
 func replaceNames(line, sigils string, replace func(name string) string) string {
 	var rewritten strings.Builder
-	copied, stops := 0, sigils+`"`
-	for at := 0; ; {
+	stops := sigils + `"`
+	var at, copied int
+	for {
 		skip := strings.IndexAny(line[at:], stops)
 		if skip < 0 {
 			break
@@ -98,7 +102,7 @@ func replaceNames(line, sigils string, replace func(name string) string) string 
 	return rewritten.String() + line[copied:]
 }
 
-// A body is the lines of a function, with each label written as its uses are.
+// A body is the lines of a function, with a % before each label, as in the label's uses.
 type body struct {
 	lines   []string
 	defined map[string]bool // its values and blocks
@@ -118,7 +122,8 @@ func newBody(text string) body {
 }
 
 func definedBy(line string) string {
-	if line = strings.TrimPrefix(line, "  "); !strings.HasPrefix(line, "%") {
+	line = strings.TrimPrefix(line, "  ")
+	if !strings.HasPrefix(line, "%") {
 		return ""
 	}
 	return line[:nameEnd(line, 1)]
@@ -138,7 +143,7 @@ func (b body) renamed(rename func(string) string) (lines []string) {
 }
 
 // renamedLike gives an old function's values and blocks the names that they
-// have in the new one, because one instruction more renumbers all that follow.
+// have in the new one, because inserting one instruction renumbers all the later ones.
 func renamedLike(oldText, newText string) string {
 	old, new := newBody(oldText), newBody(newText)
 	names := map[string]string{}
@@ -156,9 +161,10 @@ func renamedLike(oldText, newText string) string {
 		}
 		// An instruction that was edited in place is still the same value.
 		for ; j < change.ReplEnd; j++ {
-			const reach = 8
-			alike := func(line string) bool { return bytes.Equal(opcode([]byte(line)), opcode([]byte(new.lines[j]))) }
-			if skip := slices.IndexFunc(old.lines[i:min(i+reach, change.End)], alike); skip >= 0 {
+			const lookahead = 8
+			wanted := opcode([]byte(new.lines[j]))
+			sameOpcode := func(line string) bool { return bytes.Equal(opcode([]byte(line)), wanted) }
+			if skip := slices.IndexFunc(old.lines[i:min(i+lookahead, change.End)], sameOpcode); skip >= 0 {
 				pair(i+skip, j)
 				i += skip + 1
 			}
@@ -182,14 +188,15 @@ func renamedLike(oldText, newText string) string {
 
 var stringAttribute = regexp.MustCompile(` "[^"]*"="[^"]*"`)
 
-// withoutSharedStrings drops from two functions' first lines the attributes in
-// quotes that both have, since those of the target alone fill several rows of a screen.
+// withoutSharedStrings drops the string attributes that two functions share.
+// The target's attributes alone fill several rows of a screen.
 func withoutSharedStrings(old, new string) (string, string) {
 	oldHead, oldRest, _ := strings.Cut(old, "\n")
 	newHead, newRest, _ := strings.Cut(new, "\n")
 	for _, attribute := range stringAttribute.FindAllString(oldHead, -1) {
 		if strings.Contains(newHead, attribute) {
-			oldHead, newHead = strings.Replace(oldHead, attribute, "", 1), strings.Replace(newHead, attribute, "", 1)
+			oldHead = strings.Replace(oldHead, attribute, "", 1)
+			newHead = strings.Replace(newHead, attribute, "", 1)
 			old, new = oldHead+"\n"+oldRest, newHead+"\n"+newRest
 		}
 	}

@@ -1,13 +1,11 @@
-package pipeline
+package ir
 
 import (
 	"bytes"
 	"debug/elf"
 	"encoding/binary"
-	"fmt"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"tracker/pipeline/toolchain/llvmtest"
 )
@@ -53,7 +51,7 @@ func FuzzAddAttributes(f *testing.F) {
 		const mark = "\x00"
 		module = strings.ReplaceAll(module, mark, "")
 		var edited strings.Builder
-		llvmtest.Must(t, addAttributes(strings.NewReader(module), &edited, mark))
+		llvmtest.Must(t, AddAttributes(strings.NewReader(module), &edited, mark))
 		if strings.ReplaceAll(edited.String(), " "+mark, "") != module {
 			t.Errorf("more than attributes changed: %q", &edited)
 		}
@@ -61,27 +59,6 @@ func FuzzAddAttributes(f *testing.F) {
 			if marks := strings.Count(line, mark); marks > 1 || marks == 1 && !strings.HasPrefix(line, "define ") {
 				t.Errorf("attributes in %q", line)
 			}
-		}
-	})
-}
-
-func FuzzStderr(f *testing.F) {
-	f.Add("{\n\t\"dse.NumFastStores\": 5,\n\t\"time.a.wall\": 1.5e-3\n}\n", uint32(7))
-	f.Add("(Producer: 'LLVM22.1' Reader: 'LLVM 15.0')\n #0 0x1 f\nlibc.so.6(+0x1)[0x1]\nopt(+0x2)[0x2] llvm::f\n", uint32(0))
-	f.Fuzz(func(t *testing.T, stderr string, value uint32) {
-		more := Statistics(stderr + fmt.Sprintf("\n\t\"a.B\": %d,\n", value))
-		if got := more["a.B"] - Statistics(stderr)["a.B"]; got != int64(value) {
-			t.Errorf("a statistic of %d was read as %d", value, got)
-		}
-		complaint := Complaint(stderr + "\nLLVM ERROR: last\n")
-		if !utf8.ValidString(complaint) || len(complaint) > 10_000 || !strings.HasSuffix(complaint, "LLVM ERROR: last") {
-			t.Errorf("got %q", complaint)
-		}
-		if site := crashSite(complaint); !strings.Contains(complaint, site) {
-			t.Errorf("%q is not in the complaint", site)
-		}
-		if producer, reader, tooNew := TooNew(complaint); tooNew && producer <= reader {
-			t.Errorf("%d is no newer than %d", producer, reader)
 		}
 	})
 }
@@ -106,8 +83,19 @@ func FuzzReadObject(f *testing.F) {
 	f.Add(seed.Bytes())
 	f.Fuzz(func(t *testing.T, content []byte) {
 		o, err := ReadObject(bytes.NewReader(content))
-		if _, isFailure := err.(*Failure); err != nil && !isFailure || err == nil && o.Hash == "" {
+		if err == nil && o.Hash == "" {
 			t.Errorf("got %+v, %v", o, err)
+		}
+	})
+}
+
+func FuzzDiff(f *testing.F) {
+	f.Add(shapes, strings.Replace(shapes, "shl i32", "shl nsw i32", 1))
+	f.Add("define void @\"a", "define @\n\"\n%\n}\n")
+	const limit = 16 << 10
+	f.Fuzz(func(t *testing.T, old, new string) {
+		if d := Diff(old, new, limit); d.Same != (old == new) || len(d.Text) > limit || !d.Same && d.Text == "" && !d.Truncated {
+			t.Fatalf("got %+v", d)
 		}
 	})
 }

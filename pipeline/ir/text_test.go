@@ -1,6 +1,7 @@
-package pipeline
+package ir
 
 import (
+	_ "embed"
 	"maps"
 	"reflect"
 	"strings"
@@ -83,4 +84,26 @@ func TestOnlyDefinitionsThatNoPassMayDropAreCounted(t *testing.T) {
 			t.Errorf("%s: %d definitions, %v", line, text.Definitions, err)
 		}
 	}
+}
+
+//go:embed testdata/shapes.ll
+var shapes string
+
+func onBothReleases(t *testing.T, test func(t *testing.T, print func(ir string) string)) {
+	oldest, newest := llvmtest.Releases(t)
+	for _, release := range []llvmtest.Release{oldest, newest} {
+		t.Run(release.Name, func(t *testing.T) {
+			test(t, func(ir string) string { return llvmtest.Run(t, ir, release.Opt, "-S") })
+		})
+	}
+}
+
+func TestSizeAttributesReachEveryDefinitionButOptnone(t *testing.T) {
+	onBothReleases(t, func(t *testing.T, print func(string) string) {
+		var edited strings.Builder
+		llvmtest.Must(t, AddAttributes(strings.NewReader(print(shapes)), &edited, "minsize optsize"))
+		if text := print(edited.String()); strings.Count(text, "; Function Attrs: minsize optsize\ndefine") != 2 {
+			t.Errorf("want the attributes on two functions:\n%s", text)
+		}
+	})
 }

@@ -1,4 +1,6 @@
-package pipeline
+// Package ir summarizes, edits and compares what a compiler writes: IR as opt -S
+// prints it, and object files. It runs nothing.
+package ir
 
 import (
 	"bufio"
@@ -14,17 +16,16 @@ import (
 	"tracker/measure"
 )
 
-// NormalizerVersion names the rules by which ReadText and ReadObject reduce an
-// output to what its hash covers. Raise it with any change to them: hashes of
-// two versions are never compared.
+// NormalizerVersion identifies what ReadText and ReadObject leave out of a hash.
+// Raise it with any change to those rules: hashes of two versions are never compared.
 const NormalizerVersion = 1
 
-// Text sums up a module as opt prints it.
+// Text is the summary of a printed module.
 type Text struct {
-	IRInstructions int64            // debug intrinsics aside, since newer releases have none
+	IRInstructions int64            // without debug intrinsics, since newer releases have none
 	Opcodes        map[string]int64 // the same, by opcode
 	Definitions    int64            // that no pass may drop
-	Hash           string           // blind to comments, producers and paths
+	Hash           string           // ignores comments, producers and paths
 	Triple         string
 	Problem        measure.IRProblem
 }
@@ -37,15 +38,16 @@ var (
 	nodeNumber  = regexp.MustCompile(`![0-9]+`)
 )
 
-// ReadText sums up the output of opt -S.
+// ReadText summarizes the output of opt -S.
 func ReadText(printed io.Reader) (Text, error) {
 	var module ircheck.Module
-	var definitions int64
-	opcodes, digest := map[string]*int64{}, sha256.New()
-	err := normalise(printed, digest, func(line []byte) {
+	text := Text{Opcodes: map[string]int64{}}
+	opcodes := map[string]*int64{} // pointers, so that counting a known opcode allocates no key
+	digest := sha256.New()
+	err := normalize(printed, digest, func(line []byte) {
 		module.Line(line)
 		if isRequiredDefinition(line) {
-			definitions++
+			text.Definitions++
 		}
 		if name := opcode(line); name != nil {
 			count := opcodes[string(name)]
@@ -59,8 +61,8 @@ func ReadText(printed io.Reader) (Text, error) {
 	if err != nil {
 		return Text{}, err
 	}
-	text := Text{Opcodes: map[string]int64{}, Hash: hex.EncodeToString(digest.Sum(nil)), Triple: module.Triple, Problem: module.Problem()}
-	text.Definitions = definitions
+	text.Hash = hex.EncodeToString(digest.Sum(nil))
+	text.Triple, text.Problem = module.Triple, module.Problem()
 	for name, count := range opcodes {
 		text.Opcodes[name] = *count
 		text.IRInstructions += *count
@@ -68,12 +70,15 @@ func ReadText(printed io.Reader) (Text, error) {
 	return text, nil
 }
 
-// normalise copies what matters of a printed module, and shows the start of
-// each line, as it was printed, to see.
-func normalise(printed io.Reader, to io.Writer, see func(line []byte)) error {
+// Normalize copies a printed module without its comments, producers and paths.
+func Normalize(printed io.Reader, to io.Writer) error { return normalize(printed, to, func([]byte) {}) }
+
+// normalize also calls visit with the start of each line as it was printed.
+func normalize(printed io.Reader, to io.Writer, visit func(line []byte)) error {
 	reader, kept := bufio.NewReaderSize(printed, linePrefix), bufio.NewWriter(to)
-	normaliser := normaliser{identNodes: map[string]bool{}}
-	for midLine, keep := false, false; ; {
+	idents := map[string]bool{}
+	var midLine, keep bool
+	for {
 		piece, more, err := reader.ReadLine()
 		if errors.Is(err, io.EOF) {
 			return kept.Flush()
@@ -82,8 +87,8 @@ func normalise(printed io.Reader, to io.Writer, see func(line []byte)) error {
 			return err
 		}
 		if !midLine {
-			see(piece)
-			piece = normaliser.line(piece)
+			visit(piece)
+			piece = normalizeLine(piece, idents)
 			keep = len(piece) > 0
 		}
 		if keep {
@@ -100,11 +105,12 @@ func hasPrefix(line []byte, prefix string) bool { return bytes.HasPrefix(line, [
 
 var (
 	global = regexp.MustCompile(`^@(?:"[^"]*"|\S+) = `)
-	// Passes may drop what has one of these linkages, or it is no definition.
-	droppable = regexp.MustCompile(`^(private|internal|available_externally|linkonce|linkonce_odr|appending|external|extern_weak) `)
+	// These linkages mark a declaration, or a definition that passes may drop.
+	droppable = regexp.MustCompile(
+		`^(private|internal|available_externally|linkonce|linkonce_odr|appending|external|extern_weak) `)
 )
 
-// isInstrumentation reports a name that compilers reserve, and that comes and goes with their flags.
+// isInstrumentation matches reserved names, which come and go with the compiler's flags.
 func isInstrumentation(name string) bool { return strings.HasPrefix(name, "__") }
 
 // isRequiredDefinition counts aliases too, since a function that is merged with another becomes one.
@@ -120,8 +126,8 @@ func isRequiredDefinition(line []byte) bool {
 }
 
 // opcode returns nil for a line that is no instruction. It relies on the
-// printer's layout: only instructions are indented by exactly two spaces, but
-// for the end of a switch and debug records.
+// printer's layout: a line that is indented by exactly two spaces is an
+// instruction, the end of a switch or a debug record.
 func opcode(line []byte) []byte {
 	body, indented := bytes.CutPrefix(line, []byte("  "))
 	if !indented || len(body) == 0 || body[0] == ' ' || body[0] == ']' || body[0] == '#' {
@@ -144,31 +150,29 @@ func opcode(line []byte) []byte {
 	return bytes.TrimSuffix(word, []byte(",")) // as in "unreachable, !dbg !1"
 }
 
-type normaliser struct {
-	identNodes map[string]bool // the metadata that !llvm.ident lists
-}
-
-// line returns what matters of a line, which may be nothing.
-func (n normaliser) line(line []byte) []byte {
+// normalizeLine returns nil to drop a line. It collects in idents the nodes that !llvm.ident lists.
+func normalizeLine(line []byte, idents map[string]bool) []byte {
 	switch {
 	case len(line) == 0, line[0] == ';', hasPrefix(line, "source_filename = "):
 		return nil
 	case hasPrefix(line, "!llvm.ident = "):
 		for _, node := range nodeNumber.FindAll(line, -1) {
-			n.identNodes[string(node)] = true
+			idents[string(node)] = true
 		}
 		return nil
 	case line[0] == '!':
 		node, rest, _ := bytes.Cut(line, []byte(" = "))
-		if n.identNodes[string(node)] {
+		if idents[string(node)] {
 			return nil
 		}
-		if kind := bytes.TrimPrefix(rest, []byte("distinct ")); hasPrefix(kind, "!DIFile(") || hasPrefix(kind, "!DICompileUnit(") {
+		kind := bytes.TrimPrefix(rest, []byte("distinct "))
+		if hasPrefix(kind, "!DIFile(") || hasPrefix(kind, "!DICompileUnit(") {
 			return originField.ReplaceAll(line, []byte("$1"))
 		}
 	case line[0] != ' ':
-		// A label's predecessors are listed in the order of its uses in memory.
-		if i := bytes.LastIndex(line, []byte("; preds = ")); i >= 0 && bytes.HasSuffix(bytes.TrimRight(line[:i], " "), []byte(":")) {
+		// A label's predecessors are listed in use-list order, which is not part of the IR.
+		i := bytes.LastIndex(line, []byte("; preds = "))
+		if i >= 0 && bytes.HasSuffix(bytes.TrimRight(line[:i], " "), []byte(":")) {
 			return line[:i]
 		}
 	}

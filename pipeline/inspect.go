@@ -1,15 +1,14 @@
 package pipeline
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"tracker/measure"
+	"tracker/pipeline/ir"
 	"tracker/pipeline/toolchain"
 )
 
@@ -20,11 +19,11 @@ type Unchecked struct {
 
 func (u *Unchecked) Error() string { return u.Cause.Message }
 
-// Inspect verifies a module and sums up its text, in one run of opt. An invalid
-// module gives a *Failure, and any other that opt fails on an *Unchecked.
-func (r *Runner) Inspect(ctx context.Context, module Buffer) (text Text, err error) {
+// Inspect verifies and summarizes a module, in one run of opt. The error is a
+// *Failure for an invalid module, and an *Unchecked if opt fails for another reason.
+func (r *Runner) Inspect(ctx context.Context, module Buffer) (text ir.Text, err error) {
 	err = r.print(ctx, module, func(printed io.Reader) (err error) {
-		text, err = ReadText(printed)
+		text, err = ir.ReadText(printed)
 		return err
 	})
 	if len(r.outdated) > 0 {
@@ -37,19 +36,43 @@ func (r *Runner) Inspect(ctx context.Context, module Buffer) (text Text, err err
 	if printing.Status == measure.Timeout {
 		return text, &Unchecked{printing}
 	}
-	// Verifying alone tells a module that opt rejects from one that only the printer fails on.
+	// Verify without printing, to tell an invalid module from a failure of the printer.
 	err = r.convert(ctx, module, io.Discard, "-disable-output")
 	verifying, failed := errors.AsType[*Failure](err)
 	if err != nil && (!failed || verifying.isRejection()) {
 		return text, err
 	}
-	// An output that crashes an opt which can read the input is garbled.
+	// If opt reads the input but crashes on the output, the output is corrupt.
 	if failed && verifying.Status == measure.Crash && r.input.File != nil && module != r.input {
 		if r.convert(ctx, r.input, io.Discard, "-disable-output") == nil {
 			return text, err
 		}
 	}
 	return text, &Unchecked{printing}
+}
+
+// ReadObject is ir.ReadObject, with an invalid file reported as the tool's *Failure.
+func ReadObject(content io.ReaderAt) (ir.Object, error) {
+	object, err := ir.ReadObject(content)
+	if err != nil {
+		return object, errorFailure(err.Error())
+	}
+	return object, nil
+}
+
+// DiffLimit is the default limit for Diff.
+const DiffLimit = 16 << 10
+
+// Diff compares two modules as this runner's opt prints them, in a text of at most limit bytes.
+func (r *Runner) Diff(ctx context.Context, old, new Buffer, limit int) (measure.Diff, error) {
+	var texts [2]strings.Builder
+	for i, module := range []Buffer{old, new} {
+		err := r.print(ctx, module, func(printed io.Reader) error { return ir.Normalize(printed, &texts[i]) })
+		if err != nil {
+			return measure.Diff{}, err
+		}
+	}
+	return ir.Diff(texts[0].String(), texts[1].String(), limit), nil
 }
 
 // print streams a module's text to consume.
@@ -75,12 +98,12 @@ func stream(produce func(io.Writer) error, consume func(io.Reader) error) error 
 
 // convert has opt read, verify and write a module.
 //
-// A new verifier may reject metadata that an older front end wrote, as that of
-// LLVM 24 does clang 14's !tbaa.struct. Metadata can be dropped, so such a module
-// passes if it verifies without the kinds that the runner's input needs dropped.
+// A new verifier may reject metadata that an older front end wrote: LLVM 24
+// rejects clang 14's !tbaa.struct. Metadata is optional, so such a module passes if
+// it verifies without the kinds that had to be dropped from the runner's input.
 func (r *Runner) convert(ctx context.Context, module Buffer, out io.Writer, args ...string) error {
 	err := r.runOpt(ctx, module, out, args...)
-	if !rejectsInput(err) || r.input.File == nil {
+	if !mayBlameMetadata(err) || r.input.File == nil {
 		return err
 	}
 	if r.outdated == nil {
@@ -100,38 +123,26 @@ func (r *Runner) runOpt(ctx context.Context, module Buffer, out io.Writer, args 
 	if err := module.Rewind(); err != nil {
 		return err
 	}
-	return r.uncounted(ctx, toolchain.Opt, append(args, r.ReaderArgs()...), module.File, out)
+	return r.runUncounted(ctx, toolchain.Opt, append(args, r.ReaderArgs()...), module.File, out)
 }
 
-// attachment matches the metadata of an instruction, as in ", !tbaa.struct !36".
-var attachment = regexp.MustCompile(`, !([\w.-]+) !\d+`)
-
-// rejectsInput reports whether opt stopped at a module that it read, and blamed an instruction that has metadata.
-func rejectsInput(err error) bool {
+// mayBlameMetadata reports whether opt rejected a module for an instruction that has metadata.
+func mayBlameMetadata(err error) bool {
 	failure, failed := errors.AsType[*Failure](err)
-	return failed && failure.isRejection() && failure.attachments != nil
+	return failed && failure.isRejection() && failure.metadataKinds != nil
 }
 
-// attachmentsIn returns the kinds of metadata on the instructions that the verifier has printed.
-func attachmentsIn(stderr string) (kinds []string) {
-	for _, match := range attachment.FindAllStringSubmatch(stderr, -1) {
-		if !slices.Contains(kinds, match[1]) {
-			kinds = append(kinds, match[1])
-		}
-	}
-	return kinds
-}
-
-// findOutdatedMetadata notes the kinds without which the runner's input verifies, if it does not with them.
+// findOutdatedMetadata sets r.outdated to the kinds that must be dropped for the runner's input to verify.
 func (r *Runner) findOutdatedMetadata(ctx context.Context) error {
 	var kinds []string
 	err := r.runOpt(ctx, r.input, io.Discard, "-disable-output")
-	for rejectsInput(err) {
+	for mayBlameMetadata(err) {
 		failure, _ := errors.AsType[*Failure](err)
 		known := len(kinds)
-		kinds = append(kinds, failure.attachments...)
+		kinds = append(kinds, failure.metadataKinds...)
 		slices.Sort(kinds)
-		if kinds = slices.Compact(kinds); len(kinds) == known {
+		kinds = slices.Compact(kinds)
+		if len(kinds) == known {
 			break
 		}
 		err = r.verifyWithout(ctx, r.input, kinds)
@@ -145,38 +156,16 @@ func (r *Runner) findOutdatedMetadata(ctx context.Context) error {
 	return err
 }
 
-// verifyWithout verifies a module from whose instructions some kinds of metadata are dropped.
+// verifyWithout verifies a copy of a module without some kinds of metadata.
 func (r *Runner) verifyWithout(ctx context.Context, module Buffer, kinds []string) error {
-	stripped, err := r.filled(func(stripped Buffer) error {
+	stripped, err := r.fillBuffer(func(stripped Buffer) error {
 		return stream(
 			func(text io.Writer) error { return r.runOpt(ctx, module, text, "-S", "-disable-verify") },
-			func(text io.Reader) error { return dropAttachments(text, stripped, kinds) })
+			func(text io.Reader) error { return ir.DropMetadata(text, stripped, kinds) })
 	})
 	if err != nil {
 		return err
 	}
 	defer stripped.Close()
 	return r.runOpt(ctx, stripped, io.Discard, "-disable-output")
-}
-
-func dropAttachments(printed io.Reader, out io.Writer, kinds []string) error {
-	reader, writer := bufio.NewReader(printed), bufio.NewWriter(out)
-	for {
-		line, err := reader.ReadString('\n')
-		if strings.HasPrefix(line, "  ") && strings.Contains(line, ", !") {
-			line = attachment.ReplaceAllStringFunc(line, func(found string) string {
-				if slices.Contains(kinds, attachment.FindStringSubmatch(found)[1]) {
-					return ""
-				}
-				return found
-			})
-		}
-		writer.WriteString(line)
-		if errors.Is(err, io.EOF) {
-			return writer.Flush()
-		}
-		if err != nil {
-			return err
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package pipeline
+package ir
 
 import (
 	"crypto/sha256"
@@ -10,23 +10,23 @@ import (
 	"slices"
 )
 
-// An Object sums up an ELF file. Its sizes are those that size(1) prints.
+// An Object is the summary of an ELF file. Its sizes are those that size(1) prints.
 type Object struct {
 	Text, Data, BSS int64
-	Hash            string // blind to the compiler's version
+	Hash            string // ignores the compiler's version
 	Linked          bool
-	Definitions     int64 // of global symbols; a weak one may be one that passes can drop
+	Definitions     int64 // global symbols only, since passes may drop a weak one
 }
 
 var producer = regexp.MustCompile(`[^\x00]*clang version [^\x00]*`)
 
-// ReadObject sums up an object file, a shared library or a program.
+// ReadObject summarizes an object file, a shared library or a program.
 func ReadObject(content io.ReaderAt) (o Object, err error) {
 	file, err := elf.NewFile(content)
 	if err != nil {
-		return o, errorFailure("it is no valid ELF file: " + err.Error())
+		return o, fmt.Errorf("it is no valid ELF file: %w", err)
 	}
-	// These name the tools, or hold hashes of what does.
+	// These sections hold the tools' versions, or hashes that cover the versions.
 	ignored := []string{".comment", ".note.gnu.build-id"}
 	if file.Type != elf.ET_REL {
 		ignored = append(ignored, ".symtab", ".strtab")
@@ -49,18 +49,20 @@ func ReadObject(content io.ReaderAt) (o Object, err error) {
 			_, err = io.Copy(digest, section.Open())
 		}
 		if err != nil {
-			return o, errorFailure(fmt.Sprintf("its section %s is damaged: %v", section.Name, err))
+			return o, fmt.Errorf("its section %s is damaged: %w", section.Name, err)
 		}
 	}
 	o.Hash = hex.EncodeToString(digest.Sum(nil))
-	o.Linked, o.Definitions = file.Type != elf.ET_REL, globalDefinitions(file)
+	o.Linked = file.Type != elf.ET_REL
+	o.Definitions = globalDefinitions(file)
 	return o, nil
 }
 
 func globalDefinitions(file *elf.File) (count int64) {
 	symbols, _ := file.Symbols() // an empty object may have no table
 	for _, symbol := range symbols {
-		if elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && symbol.Section != elf.SHN_UNDEF && !isInstrumentation(symbol.Name) {
+		if elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && symbol.Section != elf.SHN_UNDEF &&
+			!isInstrumentation(symbol.Name) {
 			count++
 		}
 	}

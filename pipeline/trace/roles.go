@@ -1,4 +1,4 @@
-package pipeline
+package trace
 
 import (
 	"cmp"
@@ -9,13 +9,14 @@ import (
 )
 
 var (
-	namespaces   = strings.NewReplacer("llvm::", "", "(anonymous namespace)::", "", "{anonymous}::", "")
-	wrapperName  = regexp.MustCompile(`Pass ?Manager|PassAdaptor|AnalysisManager\w*Proxy|^(Require|Invalidate)AnalysisPass<|^\w*(Repeated|Wrapper)Pass\b|^\w+Wrapper$|^OptFunction$`)
+	namespaces  = strings.NewReplacer("llvm::", "", "(anonymous namespace)::", "", "{anonymous}::", "")
+	wrapperName = regexp.MustCompile(`Pass ?Manager|PassAdaptor|AnalysisManager\w*Proxy|` +
+		`^(Require|Invalidate)AnalysisPass<|^\w*(Repeated|Wrapper)Pass\b|^\w+Wrapper$|^OptFunction$`)
 	analysisName = regexp.MustCompile(`^\w*(Analysis|AA|AAManager)$`)
 	passName     = regexp.MustCompile(`^\w+Pass(<|$)`)
 )
 
-// Passes that LLVM renamed and did not otherwise replace.
+// Passes that LLVM only renamed.
 var laterNames = map[string]string{
 	"GVN":                        "GVNPass",
 	"SROA":                       "SROAPass",
@@ -24,21 +25,21 @@ var laterNames = map[string]string{
 	"Compressing EVEX instrs to VEX encoding when possible": "Compressing EVEX instrs when possible",
 }
 
-// A title is what a span's name alone says of it.
-type title struct {
+// A label is a span's canonical name, and the role that the name implies.
+type label struct {
 	name string
 	role measure.Role
 }
 
-// titles remembers each name that it has read, because a trace repeats few names very often.
-type titles map[string]title
+// A labelCache parses each name once, because a trace repeats few names very often.
+type labelCache map[string]label
 
-func (t titles) of(spelled []byte) title {
-	known, ok := t[string(spelled)]
+func (c labelCache) of(raw []byte) label {
+	known, ok := c[string(raw)]
 	if ok {
 		return known
 	}
-	name := namespaces.Replace(string(spelled))
+	name := namespaces.Replace(string(raw))
 	known.name = cmp.Or(laterNames[name], name)
 	switch {
 	case wrapperName.MatchString(name):
@@ -48,16 +49,17 @@ func (t titles) of(spelled []byte) title {
 	case passName.MatchString(known.name):
 		known.role = measure.Pass
 	}
-	t[string(spelled)] = known
+	c[string(raw)] = known
 	return known
 }
 
-// settleRoles tells from their nesting what names cannot: whatever a wrapper runs
-// is a pass, a pass that runs passes is a wrapper, and the rest of what is in a pass is part of it.
-func settleRoles(spans []measure.Span) {
+// inferRoles corrects the roles by nesting: whatever a wrapper runs is a pass,
+// a pass that runs passes is a wrapper, and any other span within a pass is a part.
+func inferRoles(spans []measure.Span) {
 	runsPasses := make([]bool, len(spans))
 	for _, span := range spans {
-		if span.Parent != measure.NoParent && (span.Role == measure.Pass || span.Role == measure.Wrapper && !strings.Contains(span.Name, "Proxy")) {
+		isPass := span.Role == measure.Pass || span.Role == measure.Wrapper && !strings.Contains(span.Name, "Proxy")
+		if isPass && span.Parent != measure.NoParent {
 			runsPasses[span.Parent] = true
 		}
 	}

@@ -1,4 +1,4 @@
-package pipeline
+package trace
 
 import (
 	"bufio"
@@ -11,20 +11,19 @@ import (
 	"tracker/measure"
 )
 
-// The report gives seconds to four places, and the clock a microsecond for each instruction.
+// The report gives seconds to four decimal places, and the clock advances a microsecond per instruction.
 const instructionsPerTick = 100
 
-// readTimers reads the report of -time-passes-per-run, whose rows are in the
-// order of their starts and include what ran within them. The counter's clock
-// adds a tick of system time each time it is asked, which a timer does as it
-// starts and stops: so a row's system time says how many rows it includes.
-// The spans of a time trace of the same run, if any, supply functions and starts.
-func readTimers(report io.Reader, traced []measure.Span) ([]measure.Span, error) {
+// ReadTimers reads the report of -time-passes-per-run, whose rows are sorted by start and
+// give inclusive times. The counter's clock adds one tick of system time per reading, and a
+// timer reads it on starting and stopping, so a row's system time counts the rows nested in it.
+// traced, if not nil, is a time trace of the same run, and supplies functions and start times.
+func ReadTimers(report io.Reader, traced []measure.Span) ([]measure.Span, error) {
 	var (
 		spans  []measure.Span
-		ends   []int // for each span, the first that is not within it
-		titles = titles{}
-		system = -1 // the column
+		ends   []int // for each span, the index after its last descendant
+		labels = labelCache{}
+		system = -1 // the column of system time
 	)
 	lines := bufio.NewScanner(report)
 	for lines.Scan() {
@@ -37,28 +36,29 @@ func readTimers(report io.Reader, traced []measure.Span) ([]measure.Span, error)
 			continue
 		}
 		if system < 0 || system >= len(ticks) || ticks[system]%2 != 1 {
-			return nil, unreadableTrace("its timers did not run on the counter's clock")
+			return nil, unreadable("its timers did not run on the counter's clock")
 		}
 		parent := len(spans) - 1
 		for parent != measure.NoParent && ends[parent] <= len(spans) {
 			parent = spans[parent].Parent
 		}
-		title := titles.of(name)
-		if title.role == measure.Phase { // only passes and analyses have timers
-			title.role = measure.Pass
+		label := labels.of(name)
+		if label.role == measure.Phase { // only passes and analyses have timers
+			label.role = measure.Pass
 			if parent != measure.NoParent && spans[parent].Role != measure.Wrapper {
-				title.role = measure.Analysis
+				label.role = measure.Analysis
 			}
 		}
-		spans = append(spans, measure.Span{Name: title.name, Role: title.role, Parent: parent, Duration: ticks[len(ticks)-1] * instructionsPerTick})
+		spans = append(spans, measure.Span{Name: label.name, Role: label.role, Parent: parent,
+			Duration: ticks[len(ticks)-1] * instructionsPerTick})
 		ends = append(ends, len(spans)+int(ticks[system]/2))
 	}
 	if err := lines.Err(); err != nil {
 		return nil, err
 	}
-	settleRoles(spans)
-	place(spans, traced)
-	takeOutChildren(spans)
+	inferRoles(spans)
+	alignWithTrace(spans, traced)
+	setSelfCosts(spans)
 	return spans, nil
 }
 
@@ -76,7 +76,8 @@ func timerRow(line []byte) (name []byte, ticks []int64) {
 		if err != nil {
 			return nil, nil
 		}
-		ticks, line = append(ticks, int64(value*1e6/instructionsPerTick+0.5)), rest
+		ticks = append(ticks, int64(value*1e6/instructionsPerTick+0.5))
+		line = rest
 	}
 	run := bytes.LastIndex(line, []byte(" #"))
 	if run < 0 || len(ticks) == 0 {
@@ -85,30 +86,31 @@ func timerRow(line []byte) (name []byte, ticks []int64) {
 	return bytes.TrimSpace(line[:run]), ticks
 }
 
-// place takes each pass's function and times from its twin in the time trace.
-// Whatever has none starts as early as it can.
-func place(spans, traced []measure.Span) {
-	twins := map[string][]measure.Span{}
-	for _, span := range slices.SortedStableFunc(slices.Values(traced), func(a, b measure.Span) int { return cmp.Compare(a.Start, b.Start) }) {
-		twins[span.Name] = append(twins[span.Name], span)
+// alignWithTrace copies each span's function and times from the same run of that pass in the
+// time trace. A span that the trace lacks starts as early as it can.
+func alignWithTrace(spans, traced []measure.Span) {
+	byName := map[string][]measure.Span{}
+	byStart := func(a, b measure.Span) int { return cmp.Compare(a.Start, b.Start) }
+	for _, span := range slices.SortedStableFunc(slices.Values(traced), byStart) {
+		byName[span.Name] = append(byName[span.Name], span)
 	}
-	latest := map[int]*measure.Span{} // the last child of each parent so far
+	lastChild := map[int]*measure.Span{} // so far, by parent
 	for i := range spans {
 		span := &spans[i]
 		if span.Parent != measure.NoParent {
 			span.Function, span.Start = spans[span.Parent].Function, spans[span.Parent].Start
 		}
-		if before := latest[span.Parent]; before != nil {
+		if before := lastChild[span.Parent]; before != nil {
 			span.Start = before.End()
 			// The adaptor that runs loop passes has no timer. It runs LCSSA, then asks for its analyses.
 			if span.Role == measure.Analysis && (before.Name == "LCSSAPass" || before.Role == measure.Analysis) {
 				span.Function = before.Function
 			}
 		}
-		if queue := twins[span.Name]; len(queue) > 0 {
+		if queue := byName[span.Name]; len(queue) > 0 {
 			span.Function, span.Start, span.Duration = queue[0].Function, queue[0].Start, queue[0].Duration
-			twins[span.Name] = queue[1:]
+			byName[span.Name] = queue[1:]
 		}
-		latest[span.Parent] = span
+		lastChild[span.Parent] = span
 	}
 }

@@ -1,34 +1,16 @@
-package pipeline
+package ir
 
 import (
-	"context"
-	"io"
 	"slices"
 	"strings"
 
-	"tracker/measure"
-
 	"github.com/aymanbagabas/go-udiff"
+
+	"tracker/measure"
 )
 
-// DiffLimit is the usual size past which a Diff's text is cut.
-const DiffLimit = 16 << 10
-
-const outsideFunctions = "(outside functions)"
-
-// Diff compares two modules as this runner's opt prints them, in a text of at most limit bytes.
-func (r *Runner) Diff(ctx context.Context, old, new Buffer, limit int) (measure.Diff, error) {
-	var texts [2]strings.Builder
-	for i, module := range []Buffer{old, new} {
-		err := r.print(ctx, module, func(printed io.Reader) error { return normalise(printed, &texts[i], func([]byte) {}) })
-		if err != nil {
-			return measure.Diff{}, err
-		}
-	}
-	return diffModules(texts[0].String(), texts[1].String(), limit), nil
-}
-
-func diffModules(oldText, newText string, limit int) measure.Diff {
+// Diff compares two normalized modules function by function, in a text of at most limit bytes.
+func Diff(oldText, newText string, limit int) measure.Diff {
 	diff := measure.Diff{Same: oldText == newText, Functions: []string{}}
 	if diff.Same {
 		return diff
@@ -46,7 +28,7 @@ func diffModules(oldText, newText string, limit int) measure.Diff {
 	}
 
 	var text strings.Builder
-	// No function may crowd out the next few.
+	// Leave room for up to four functions, however long the first one's diff is.
 	share := limit / max(1, min(len(diff.Functions), 4))
 	add := func(name string, sides func() (old, new string)) {
 		if limit-text.Len() < min(share, 1<<10) {
@@ -56,7 +38,8 @@ func diffModules(oldText, newText string, limit int) measure.Diff {
 		from, to := sides()
 		section, _ := udiff.ToUnified("from/"+name, "to/"+name, from, udiff.Lines(from, to), udiff.DefaultContextLines)
 		if room := min(share, limit-text.Len()); len(section) > room {
-			section, diff.Truncated = section[:strings.LastIndexByte(section[:room], '\n')+1], true
+			section = section[:strings.LastIndexByte(section[:room], '\n')+1]
+			diff.Truncated = true
 		}
 		text.WriteString(section)
 	}
@@ -65,7 +48,9 @@ func diffModules(oldText, newText string, limit int) measure.Diff {
 			return withoutSharedStrings(renamedLike(old.bodies[name], new.bodies[name]), new.bodies[name])
 		})
 	}
-	add(outsideFunctions, func() (string, string) { return unshared(old.rest, new.rest), unshared(new.rest, old.rest) })
+	add("(outside functions)", func() (string, string) {
+		return linesNotIn(old.rest, new.rest), linesNotIn(new.rest, old.rest)
+	})
 	if text.Len() == 0 && !diff.Truncated { // only order or numbering differs
 		add("(module)", func() (string, string) { return oldText, newText })
 	}
@@ -73,8 +58,8 @@ func diffModules(oldText, newText string, limit int) measure.Diff {
 	return diff
 }
 
-// unshared returns the lines that others lacks, or has fewer of.
-func unshared(lines, others []string) string {
+// linesNotIn returns the multiset difference of lines and others.
+func linesNotIn(lines, others []string) string {
 	spare := map[string]int{}
 	for _, line := range others {
 		spare[line]++

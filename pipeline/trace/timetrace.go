@@ -1,0 +1,217 @@
+// Package trace reads LLVM's time traces and timer reports into spans. Under the
+// counter's clock, their unit is the instruction. It runs nothing.
+package trace
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tracker/measure"
+)
+
+// The old pass manager reports a pass as one of these events, with the pass's name as the detail.
+var oldPassEvents = []string{"RunPass", "RunLoopPass"}
+
+// ReadTimeTrace reads the JSON of LLVM's time trace. A JSON decoder would take
+// as long as the compiler did, so this function searches for keys: LLVM writes no
+// spaces, and a key with its quotes cannot occur in a string.
+func ReadTimeTrace(file io.Reader) ([]measure.Span, error) {
+	var (
+		spans    []measure.Span
+		pauses   pauses
+		labels   = labelCache{}
+		details  = map[string]string{} // interned
+		complete bool
+	)
+	events := bufio.NewScanner(file)
+	events.Buffer(make([]byte, 256<<10), 64<<20)
+	events.Split(splitEvents)
+	for events.Scan() {
+		e := event(events.Bytes())
+		phase := string(e.text(`"ph":"`))
+		name := e.text(`"name":"`)
+		complete = phase == "M" // the names of the threads come last
+		if phase != "X" && phase != "b" && phase != "i" || bytes.HasPrefix(name, []byte("Total ")) {
+			continue
+		}
+		span := measure.Span{Thread: int(e.number(`"tid":`)), Start: e.number(`"ts":`), Duration: e.number(`"dur":`)}
+		// A header's events need not nest with others, so their cost stays with the enclosing span.
+		if phase != "X" || string(name) == "Source" {
+			pauses.addEntry(span.Thread, measure.NoParent)
+			continue
+		}
+		pauses.addEntry(span.Thread, len(spans))
+		detail := e.text(`"detail":"`)
+		label := labels.of(name)
+		if slices.Contains(oldPassEvents, label.name) {
+			label = labels.of(detail)
+			detail = nil
+			if label.role != measure.Wrapper {
+				label.role = measure.Pass
+			}
+		}
+		span.Name, span.Role = label.name, label.role
+		span.Function = details[string(detail)]
+		if span.Function == "" && len(detail) > 0 {
+			span.Function = string(detail)
+			details[span.Function] = span.Function
+		}
+		spans = append(spans, span)
+	}
+	if err := events.Err(); err != nil {
+		return nil, err
+	}
+	if !complete {
+		return nil, unreadable("it ends early")
+	}
+	// LLVM lists a span when it ends, so after its children.
+	slices.Reverse(spans)
+	findParents(spans)
+	setSelfCosts(spans)
+	pauses.subtractFrom(spans)
+	inferRoles(spans)
+	assignFunctions(spans)
+	inferSCCFunctions(spans)
+	renamePhases(spans)
+	return spans, nil
+}
+
+var eventStart = []byte(`"pid":`)
+
+func splitEvents(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	if i := bytes.Index(data, eventStart); i >= 0 {
+		return i + len(eventStart), data[:i], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+// An event is the text of one object of the trace.
+type event []byte
+
+func (e event) number(key string) int64 {
+	_, rest, _ := bytes.Cut(e, []byte(key))
+	n, _ := strconv.ParseInt(string(rest[:max(0, bytes.IndexAny(rest, ",}"))]), 10, 64)
+	return n
+}
+
+func (e event) text(key string) []byte {
+	_, rest, _ := bytes.Cut(e, []byte(key))
+	plain, _, _ := bytes.Cut(rest, []byte(`"`))
+	if bytes.IndexByte(plain, '\\') < 0 {
+		return plain
+	}
+	var unescaped string
+	json.NewDecoder(bytes.NewReader(e[len(e)-len(rest)-1:])).Decode(&unescaped)
+	return []byte(unescaped)
+}
+
+// findParents needs each span to come before its children.
+func findParents(spans []measure.Span) {
+	for i := range spans {
+		parent := i - 1
+		for parent != measure.NoParent && !encloses(&spans[parent], &spans[i]) {
+			parent = spans[parent].Parent
+		}
+		spans[i].Parent = parent
+	}
+}
+
+func encloses(outer, inner *measure.Span) bool {
+	return outer.Thread == inner.Thread && outer.Start <= inner.Start && inner.End() <= outer.End()
+}
+
+// assignFunctions turns each span's detail into the function that it worked on.
+// Loops, and analyses of callees, belong to the function of the enclosing span.
+func assignFunctions(spans []measure.Span) {
+	var module string // the detail of the outermost pass, which is the module's name
+	inFunction := make([]bool, len(spans))
+	for i := range spans {
+		span := &spans[i]
+		detail := span.Function
+		outermost := span.Parent == measure.NoParent || spans[span.Parent].Role == measure.Phase
+		span.Function = ""
+		if span.Parent != measure.NoParent {
+			span.Function, inFunction[i] = spans[span.Parent].Function, inFunction[span.Parent]
+		}
+		switch {
+		case inFunction[i] || span.Role == measure.Phase || span.Role == measure.Part:
+		case outermost && span.Name != "OptFunction":
+			module = detail
+		case strings.HasPrefix(detail, "("): // an SCC of the call graph
+			span.Function = detail
+			if !strings.Contains(detail, ", ") {
+				span.Function = strings.Trim(detail, "()")
+			}
+		case detail != "" && detail != module:
+			span.Function, inFunction[i] = detail, true
+		}
+	}
+}
+
+// inferSCCFunctions is for releases before 16, which do not name the SCC that the
+// inliner runs on. If all the passes nested with the inliner name one function, that is the SCC.
+func inferSCCFunctions(spans []measure.Span) {
+	for i, span := range spans {
+		if span.Function != "" || span.Parent == measure.NoParent ||
+			spans[span.Parent].Name != "ModuleToPostOrderCGSCCPassAdaptor" {
+			continue
+		}
+		functions := map[string]bool{}
+		end := i + 1
+		for ; end < len(spans) && spans[end].Parent >= i; end++ {
+			functions[spans[end].Function] = true
+		}
+		delete(functions, "")
+		if len(functions) != 1 {
+			continue
+		}
+		for function := range functions {
+			for j := i; j < end; j++ {
+				spans[j].Function = function
+			}
+		}
+	}
+}
+
+// renamePhases renames the phases whose own names would mislead among passes.
+func renamePhases(spans []measure.Span) {
+	const frontend = "Frontend"
+	prefixed := map[string]string{} // interned
+	for i := range spans {
+		switch span := &spans[i]; {
+		case span.Name == "OptModule":
+			span.Name = "Module passes of the old pass manager"
+		case span.Role == measure.Phase && span.Parent != measure.NoParent &&
+			strings.HasPrefix(spans[span.Parent].Name, frontend):
+			if prefixed[span.Name] == "" {
+				prefixed[span.Name] = frontend + ": " + span.Name
+			}
+			span.Name = prefixed[span.Name]
+		}
+	}
+}
+
+func unreadable(reason string) error {
+	return fmt.Errorf("%w that can be read: %s", measure.ErrNoTrace, reason)
+}
+
+func setSelfCosts(spans []measure.Span) {
+	for i := range spans {
+		span := &spans[i]
+		span.Self = span.Duration
+		if span.Parent != measure.NoParent {
+			// Timers are rounded, so children can seem to outlast their parent.
+			parent := &spans[span.Parent]
+			parent.Self = max(0, parent.Self-span.Duration)
+		}
+	}
+}
