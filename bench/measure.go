@@ -9,6 +9,7 @@ import (
 	"tracker/counter"
 	"tracker/measure"
 	"tracker/pipeline"
+	"tracker/pipeline/ir"
 	"tracker/store"
 )
 

@@ -13,6 +13,7 @@ import (
 	"tracker/counter/native"
 	"tracker/measure"
 	"tracker/pipeline"
+	"tracker/pipeline/ir"
 )
 
 // perform does one task. A tool's failure is an outcome; an error ends the whole run.
