@@ -25,14 +25,13 @@ const (
 
 var builtIn = []string{Starter, Stress}
 
-// The paths in a frozen command line. They are constant because the length of
-// a path moves a count, and absolute because clang wants some of them so.
+// The paths in a frozen command line. They are constant because a path's length
+// changes the count, and absolute because clang requires that of some.
 const (
-	// Root is where a job shows Corpus.Tree.
+	// Root is where a job sees Corpus.Tree.
 	Root = proc.Cwd + "/corpus"
-	// ResourceDir is where a job shows the measured clang's resource directory.
-	ResourceDir = proc.Cwd + "/clang/resource"
-	// ResourceInclude is where a job shows the measured clang's own headers.
+	// ResourceDir is where a job sees the measured clang's resource directory.
+	ResourceDir     = proc.Cwd + "/clang/resource"
 	ResourceInclude = ResourceDir + "/include"
 )
 
@@ -56,19 +55,19 @@ type File struct {
 	Hash       string
 	Size       int64
 	Source     *Source // nil if there is only IR
-	Unreadable error   // if so, Hash stands for this
-	Pipeline   string  // the one that it is made for, if any
+	Unreadable error   // if set, Hash is of the error's text
+	Pipeline   string  // the pipeline that the file is made for, if any
 
 	folder   fs.FS // nil if the content is in memory
 	path     string
 	content  string
-	frozenIn string // the corpus, if the file is the data folder's own
+	frozenIn string // the corpus's name, if the file is in the data folder
 }
 
 // A Source says how clang compiles a file from the frozen tree.
 type Source struct {
 	Hash string   // of Args and the whole tree
-	Args []string // all but the output, and the flags for optimization, debug info and LTO
+	Args []string // without the output, or flags for optimization, debug info and LTO
 }
 
 // A Link says how ld.lld makes a program or a shared library from the frozen tree.
@@ -77,15 +76,15 @@ type Link struct {
 	Name      string
 	Hash      string   // of Args, the objects' sources and the whole tree
 	Objects   []int    // indices in Corpus.Files
-	Args      []string // all but the output
+	Args      []string // without the output
 }
 
 // ObjectName is what Link.Args calls the object of Files[i], relative to the job's folder.
 func ObjectName(i int) string { return fmt.Sprintf("%d.o", i) }
 
 // Load reads a built-in corpus, a corpus frozen in data, a folder or a single
-// file. A frozen corpus hides a folder of its name, which ./name still reaches.
-// It stays on disk until data is closed, even if it is replaced meanwhile.
+// file. A frozen corpus shadows a folder of the same name; ./name reaches the folder.
+// The corpus stays on disk until data is closed, even if it is replaced meanwhile.
 func Load(name string, data *store.Store) (*Corpus, error) {
 	if name == Stress {
 		return stressCorpus(), nil
@@ -95,13 +94,17 @@ func Load(name string, data *store.Store) (*Corpus, error) {
 	}
 	files, err := FindIR(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the corpus %s: %w; --corpus takes starter, stress, a name from tracker corpus list, a folder of .ll and .bc files, or one such file", name, err)
+		return nil, fmt.Errorf("cannot read the corpus %s: %w; "+
+			"--corpus takes starter, stress, a name from tracker corpus list, "+
+			"a folder of .ll and .bc files, or one such file", name, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the corpus %s: %w", name, err)
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("the corpus %s has no .ll or .bc files; give IR such a name or, for sources or a build folder, first run: tracker corpus add NAME %s", name, shellquote.Join(name))
+		return nil, fmt.Errorf("the corpus %s has no .ll or .bc files; "+
+			"give IR such a name or, for sources or a build folder, first run: tracker corpus add NAME %s",
+			name, shellquote.Join(name))
 	}
 	c := &Corpus{Name: name, Files: files}
 	if name == Starter {
@@ -110,7 +113,7 @@ func Load(name string, data *store.Store) (*Corpus, error) {
 	return c, nil
 }
 
-// CopyTo writes the content that f.Hash stands for, or fails.
+// CopyTo writes the file's content, and fails if that no longer matches f.Hash.
 func (f File) CopyTo(w io.Writer) error {
 	hash, err := f.read(w)
 	if f.frozenIn != "" && (errors.Is(err, fs.ErrNotExist) || err == nil && hash != f.Hash) {
@@ -133,5 +136,5 @@ func (f File) read(w io.Writer) (hash string, err error) {
 		defer file.Close()
 		content = file
 	}
-	return store.Hash(io.TeeReader(textfile.Unmarked(content), w))
+	return store.Hash(io.TeeReader(textfile.StripBOM(content), w))
 }

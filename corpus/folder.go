@@ -21,7 +21,7 @@ import (
 	"tracker/measure"
 )
 
-// These are far above real use: they stop a mistake before any file is read.
+// These limits are far above real use. They catch a wrong path before any file is read.
 const (
 	maxFileSize = 1 << 30
 	maxFiles    = 100_000
@@ -31,20 +31,21 @@ const (
 // CheckCount refuses more files than a corpus may have.
 func CheckCount(files int) error {
 	if files > maxFiles {
-		return fmt.Errorf("it has more than %s files to measure, which is the limit; take a part of it", humanize.Comma(maxFiles))
+		return fmt.Errorf("it has more than %s files to measure, which is the limit; "+
+			"take a part of it", humanize.Comma(maxFiles))
 	}
 	return nil
 }
 
-// FindIR returns the .ll and .bc files that Find finds.
+// FindIR is Find for .ll and .bc files.
 func FindIR(name string) ([]File, error) {
 	files, err := Find(name, IsIR)
 	shortenNames(files)
 	return files, err
 }
 
-// Find returns the wanted files of a folder, or the one file that name is. Each
-// subfolder is a benchmark, and the files beside them form one named after the folder.
+// Find returns the wanted files of a folder, or a single file. Each subfolder is a
+// benchmark, and the top-level files form one more, named after the folder.
 func Find(name string, wanted func(name string) bool) ([]File, error) {
 	search := search{wanted: wanted}
 	if err := search.in(name); err != nil {
@@ -94,7 +95,7 @@ func (s *search) in(name string) error {
 	}
 	base := filepath.Base(absolute)
 	if info.IsDir() {
-		if holdsEverything(info) {
+		if isRootOrHome(info) {
 			return errors.New("it is the root or your home folder; name the folder within it that holds the files")
 		}
 		s.folder = os.DirFS(absolute)
@@ -107,7 +108,7 @@ func (s *search) in(name string) error {
 	return s.add(base, strings.TrimSuffix(base, path.Ext(base)), base)
 }
 
-func holdsEverything(folder fs.FileInfo) bool {
+func isRootOrHome(folder fs.FileInfo) bool {
 	home, _ := os.UserHomeDir()
 	return slices.ContainsFunc([]string{"/", home}, func(path string) bool {
 		info, err := os.Stat(path)
@@ -126,7 +127,7 @@ func (s *search) inFolder(folderName string) error {
 	}
 	for _, entry := range entries {
 		benchmark := looseBenchmark
-		// Only here is a link to a folder followed, so there can be no cycle.
+		// Links to folders are followed only at the top level, so there can be no cycle.
 		if entry.Type() == fs.ModeSymlink {
 			if info, err := fs.Stat(s.folder, entry.Name()); err == nil {
 				entry = fs.FileInfoToDirEntry(info)
@@ -142,17 +143,19 @@ func (s *search) inFolder(folderName string) error {
 	return nil
 }
 
-// walk takes the wanted files at or beneath an entry, hidden ones aside.
+// walk adds the wanted files at or beneath an entry, except hidden ones.
 func (s *search) walk(found string, entry fs.DirEntry, benchmark string) error {
-	switch s.entries++; {
+	s.entries++
+	switch {
 	case s.entries > maxEntries:
-		return fmt.Errorf("it holds more than %s files and folders, which is the limit; name the folder within it that holds the files", humanize.Comma(maxEntries))
+		return fmt.Errorf("it holds more than %s files and folders, which is the limit; "+
+			"name the folder within it that holds the files", humanize.Comma(maxEntries))
 	case strings.HasPrefix(entry.Name(), "."), !entry.IsDir() && !s.wanted(found):
 		return nil
 	case !entry.IsDir():
 		return s.add(found, benchmark, strings.TrimPrefix(found, benchmark+"/"))
 	}
-	if err := checkSpelling(found); err != nil {
+	if err := checkUTF8(found); err != nil {
 		return err
 	}
 	entries, err := fs.ReadDir(s.folder, found)
@@ -165,7 +168,7 @@ func (s *search) walk(found string, entry fs.DirEntry, benchmark string) error {
 }
 
 func (s *search) add(found, benchmark, name string) error {
-	if err := checkSpelling(found); err != nil {
+	if err := checkUTF8(found); err != nil {
 		return err
 	}
 	info, err := fs.Stat(s.folder, found)
@@ -183,20 +186,19 @@ func (s *search) add(found, benchmark, name string) error {
 	return CheckCount(len(s.files))
 }
 
-// checkSpelling refuses a name that no report could show.
-func checkSpelling(found string) error {
+// checkUTF8 refuses a name that no report could show.
+func checkUTF8(found string) error {
 	if !utf8.ValidString(found) {
 		return fmt.Errorf("the name %q is not UTF-8; rename it", found)
 	}
 	return nil
 }
 
-// IsBitcode reports whether content starts as bitcode does, plain or wrapped.
+// IsBitcode reports whether content starts with the magic number of raw or wrapped bitcode.
 func IsBitcode(content string) bool {
 	return strings.HasPrefix(content, "BC\xc0\xde") || strings.HasPrefix(content, "\xde\xc0\x17\x0b")
 }
 
-// IsIR reports whether a name ends in .ll or .bc.
 func IsIR(name string) bool {
 	extension := strings.ToLower(path.Ext(name))
 	return extension == ".ll" || extension == ".bc"

@@ -18,23 +18,24 @@ import (
 )
 
 // A name in store.CorporaDir is a symbolic link into contentDir, so that one rename
-// replaces a corpus, and a run that has loaded the older one can finish.
+// replaces a corpus, and a run that has loaded the old content can finish.
 const contentDir = ".content"
 
 var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.+-]{0,59}$`)
 
-// CheckName says why a frozen corpus cannot have this name, if it cannot.
+// CheckName refuses a name that a frozen corpus cannot have.
 func CheckName(name string) error {
 	if slices.Contains(builtIn, name) {
 		return fmt.Errorf("%s is a built-in corpus; choose another name", name)
 	}
 	if !validName.MatchString(name) {
-		return fmt.Errorf("%q cannot name a corpus; use up to 60 letters, digits and _.+- and start with a letter or digit", name)
+		return fmt.Errorf("%q cannot name a corpus; "+
+			"use up to 60 letters, digits and _.+- and start with a letter or digit", name)
 	}
 	return nil
 }
 
-// IsPath reports whether Load takes a name for that of a file or a folder.
+// IsPath reports whether Load treats name as a path.
 func IsPath(name string, data *store.Store) bool {
 	return !slices.Contains(builtIn, name) && !isFrozen(name, data)
 }
@@ -47,7 +48,7 @@ func isFrozen(name string, data *store.Store) bool {
 	return err == nil
 }
 
-// whileLocked keeps other processes from changing the names.
+// whileLocked keeps other processes from adding or removing a corpus during work.
 func whileLocked(data *store.Store, work func() error) error {
 	if data.ReadOnly() {
 		return work()
@@ -94,7 +95,7 @@ func manifestIn(dir string) (*Manifest, error) {
 }
 
 // Install makes draft, a folder from data.TempDir that holds TreeDir and IRDir,
-// the corpus of this name. An older one stays whole until the new one is.
+// the corpus of this name. It replaces an older one atomically.
 func Install(name, draft string, manifest *Manifest, data *store.Store) error {
 	manifest.Version = manifestVersion
 	encoded, err := json.Marshal(manifest)
@@ -120,12 +121,12 @@ func Install(name, draft string, manifest *Manifest, data *store.Store) error {
 		if err := os.Rename(link, data.Path(store.CorporaDir, name)); err != nil {
 			return err
 		}
-		return sweep(data)
+		return deleteUnused(data)
 	})
 }
 
-// exchangeContents takes the same corpus again, which mends a damaged copy.
-// The folder itself stays, because runs hold it.
+// exchangeContents reinstalls an identical corpus, which repairs a damaged copy.
+// It swaps the entries and not the folder, because runs hold a lock on the folder.
 func exchangeContents(draft, dir string) error {
 	entries, err := os.ReadDir(draft)
 	for _, entry := range entries {
@@ -151,12 +152,12 @@ func Remove(name string, data *store.Store) error {
 		if err := os.Remove(data.Path(store.CorporaDir, name)); err != nil {
 			return err
 		}
-		return sweep(data)
+		return deleteUnused(data)
 	})
 }
 
-// sweep deletes the content that has no name and that no run has loaded.
-func sweep(data *store.Store) error {
+// deleteUnused deletes the content that has no name and that no run has loaded.
+func deleteUnused(data *store.Store) error {
 	names, err := FrozenNames(data)
 	if err != nil {
 		return err

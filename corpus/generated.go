@@ -8,7 +8,7 @@ import (
 	"tracker/corpus/stress"
 )
 
-// InMemory returns a file of IR, as text or as bitcode, that is on no disk.
+// InMemory returns a file of IR, as text or as bitcode, that is held in memory.
 func InMemory(benchmark, name, content string) File {
 	f := File{Benchmark: benchmark, Name: name, Size: int64(len(content)), content: content}
 	f.hash()
@@ -18,9 +18,10 @@ func InMemory(benchmark, name, content string) File {
 var targetLine = regexp.MustCompile(`(?m)^[ \t]*target[ \t]+(triple|datalayout)[ \t]*=.*\n`)
 
 // Idle returns a module for the same target as like, with one empty function.
-// What a pipeline costs on it is start-up.
+// A pipeline's cost on that module is its start-up cost.
 func Idle(like string) File {
-	return InMemory("start-up", "empty.ll", strings.Join(targetLine.FindAllString(like, 2), "")+"define void @f() {\n  ret void\n}\n")
+	target := strings.Join(targetLine.FindAllString(like, 2), "")
+	return InMemory("start-up", "empty.ll", target+"define void @f() {\n  ret void\n}\n")
 }
 
 // Of returns a corpus of one file.

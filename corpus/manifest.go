@@ -65,9 +65,10 @@ func (m *Manifest) Benchmarks() []string {
 func readManifest(r io.Reader) (*Manifest, error) {
 	var m Manifest
 	err := json.NewDecoder(r).Decode(&m)
-	// The version comes first, since a newer manifest may not decode at all.
+	// Check the version first, since a newer manifest may not decode at all.
 	if m.Version > manifestVersion {
-		return nil, fmt.Errorf("its format is version %d and this tracker knows up to %d; use a newer tracker, or add the corpus again", m.Version, manifestVersion)
+		return nil, fmt.Errorf("its format is version %d and this tracker knows up to %d; "+
+			"use a newer tracker, or add the corpus again", m.Version, manifestVersion)
 	}
 	if err == nil {
 		err = m.check()
@@ -87,17 +88,19 @@ func (m *Manifest) check() error {
 			return fmt.Errorf("%s has no flags", file.Name)
 		}
 	}
+	lacksSource := func(i int) bool { return i < 0 || i >= len(m.Files) || m.Files[i].Source == "" }
 	for _, link := range m.Links {
-		if slices.ContainsFunc(link.Objects, func(i int) bool { return i < 0 || i >= len(m.Files) || m.Files[i].Source == "" }) {
+		if slices.ContainsFunc(link.Objects, lacksSource) {
 			return fmt.Errorf("%s has an object without a source", link.Name)
 		}
 	}
 	return nil
 }
 
-// corpus returns what m describes, given the folder that it is in.
+// corpus returns the corpus that m describes, whose content is in dir.
 func (m *Manifest) corpus(name, dir string) *Corpus {
-	c := &Corpus{Name: name, Target: m.Target, Clang: m.Clang, Warnings: m.Warnings, Files: make([]File, len(m.Files))}
+	c := &Corpus{Name: name, Target: m.Target, Clang: m.Clang, Warnings: m.Warnings,
+		Files: make([]File, len(m.Files))}
 	if m.TreeHash != "" {
 		c.Tree = filepath.Join(dir, TreeDir)
 		c.checkTree = sync.OnceValue(func() error { return checkTree(name, c.Tree, m.TreeHash) })
@@ -108,7 +111,8 @@ func (m *Manifest) corpus(name, dir string) *Corpus {
 	}
 	modules := os.DirFS(filepath.Join(dir, IRDir))
 	for i, file := range m.Files {
-		c.Files[i] = File{Benchmark: file.Benchmark, Name: file.Name, Hash: file.Hash, Size: file.Size, folder: modules, path: file.Hash, frozenIn: name}
+		c.Files[i] = File{Benchmark: file.Benchmark, Name: file.Name, Hash: file.Hash, Size: file.Size,
+			folder: modules, path: file.Hash, frozenIn: name}
 		if file.Source != "" {
 			c.Files[i].Source = &Source{
 				Hash: measure.Hash(flagHashes[file.Flags], file.Source),
@@ -121,7 +125,8 @@ func (m *Manifest) corpus(name, dir string) *Corpus {
 		for _, object := range link.Objects {
 			content = append(content, c.Files[object].Source.Hash)
 		}
-		c.Links = append(c.Links, Link{Benchmark: link.Benchmark, Name: link.Name, Hash: measure.Hash(content...), Objects: link.Objects, Args: slices.Clip(link.Args)})
+		c.Links = append(c.Links, Link{Benchmark: link.Benchmark, Name: link.Name, Hash: measure.Hash(content...),
+			Objects: link.Objects, Args: slices.Clip(link.Args)})
 	}
 	return c
 }

@@ -11,13 +11,14 @@ import (
 // FullName is what reports call the file.
 func (f File) FullName() string { return f.Benchmark + "/" + f.Name }
 
-// FullNameOf returns that of the file or link that a user names. The benchmark
-// can be left out of a name that only one of them has.
+// FullNameOf returns the full name of the file or link that a user names.
+// The user may leave out the benchmark if the rest is unique.
 func (c *Corpus) FullNameOf(name string) (string, error) {
 	var all, matches []string
 	add := func(benchmark, own string) {
-		if all = append(all, benchmark+"/"+own); own == name {
-			matches = append(matches, all[len(all)-1])
+		all = append(all, benchmark+"/"+own)
+		if own == name {
+			matches = append(matches, benchmark+"/"+own)
 		}
 	}
 	for _, file := range c.Files {
@@ -33,13 +34,16 @@ func (c *Corpus) FullNameOf(name string) (string, error) {
 	case len(matches) == 1:
 		return matches[0], nil
 	case len(matches) > 1:
-		return "", fmt.Errorf("the corpus %s has %d files named %s; give the benchmark too, as in %s", c.Name, len(matches), name, some(matches))
+		return "", fmt.Errorf("the corpus %s has %d files named %s; give the benchmark too, as in %s",
+			c.Name, len(matches), name, some(matches))
 	}
 	if _, err := os.Stat(name); err == nil && !IsIR(name) {
-		return "", fmt.Errorf("%s is neither .ll nor .bc, and is not in the corpus %s; freeze its project with tracker corpus add and give --corpus, or make IR of a source with: "+
+		return "", fmt.Errorf("%s is neither .ll nor .bc, and is not in the corpus %s; "+
+			"freeze its project with tracker corpus add and give --corpus, or make IR of a source with: "+
 			"clang -O3 -Xclang -disable-llvm-passes -S -emit-llvm", name, c.Name)
 	}
 	near := slices.DeleteFunc(slices.Clone(all), func(other string) bool { return !strings.Contains(other, name) })
-	return "", fmt.Errorf("%s is neither a file of IR nor in the corpus %s; name the corpus with --corpus, and the file as reports do, such as %s",
+	return "", fmt.Errorf("%s is neither a file of IR nor in the corpus %s; "+
+		"name the corpus with --corpus, and the file as reports do, such as %s",
 		name, c.Name, cmp.Or(some(near), some(all)))
 }

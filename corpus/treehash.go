@@ -11,14 +11,14 @@ import (
 	"tracker/store"
 )
 
-// HashTree stands for a whole frozen tree: any entry can change where a search ends.
+// HashTree covers every entry of a frozen tree, because any one can change the result of a header search.
 func HashTree(dir string) (string, error) {
 	var entries []string
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
 		}
-		what, err := describe(dir+"/"+name, entry)
+		what, err := describeEntry(dir+"/"+name, entry)
 		entries = append(entries, "/"+name+"\x00"+what)
 		return err
 	})
@@ -26,7 +26,7 @@ func HashTree(dir string) (string, error) {
 	return measure.Hash(entries...), err
 }
 
-func describe(path string, entry fs.DirEntry) (string, error) {
+func describeEntry(path string, entry fs.DirEntry) (string, error) {
 	switch entry.Type() {
 	case fs.ModeDir:
 		return "folder", nil
@@ -42,8 +42,7 @@ func describe(path string, entry fs.DirEntry) (string, error) {
 	return store.Hash(file)
 }
 
-// CheckTree fails if the frozen sources are not those that their hashes stand
-// for. Only its first call reads them.
+// CheckTree fails if the frozen sources no longer match their hash. Only the first call reads them.
 func (c *Corpus) CheckTree() error {
 	if c.checkTree == nil {
 		return nil

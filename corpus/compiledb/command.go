@@ -17,14 +17,14 @@ import (
 // A driver's name may have a triple before it and a version after it.
 var driverName = regexp.MustCompile(`^(?:(.+)-)?(?:cc|gcc|c\+\+|g\+\+|clang|clang\+\+)(?:-[\d.]+)?(?:-posix|-win32)?$`)
 
-// A step is one simple command of a shell script.
-type step struct {
+// A shellCommand is one simple command of a shell script.
+type shellCommand struct {
 	dir   string
 	words []string
 }
 
 // splitScript splits the "a && cd b && c" lines that build systems write.
-func splitScript(dir, script string) (steps []step, err error) {
+func splitScript(dir, script string) (steps []shellCommand, err error) {
 	words, err := shellquote.Split(strings.ReplaceAll(script, "\r\n", "\n"))
 	if err != nil {
 		return nil, fmt.Errorf("its command cannot be split into words: %w", err)
@@ -37,15 +37,15 @@ func splitScript(dir, script string) (steps []step, err error) {
 		if end == 2 && words[0] == "cd" {
 			dir = ResolveDir(dir, words[1])
 		} else if end > 0 {
-			steps = append(steps, step{dir, words[:end]})
+			steps = append(steps, shellCommand{dir, words[:end]})
 		}
 		words = words[min(end+1, len(words)):]
 	}
 	return steps, nil
 }
 
-// driver finds a known compiler behind any launchers, or returns -1.
-func (s step) driver() int {
+// driver returns the index of a known compiler, after any launchers such as ccache, or -1.
+func (s shellCommand) driver() int {
 	for i, word := range s.words {
 		if word == "-o" || word == "-c" || word == "-x" {
 			break
@@ -57,32 +57,34 @@ func (s step) driver() int {
 	return -1
 }
 
-func (s step) command() Command {
+func (s shellCommand) command() Command {
 	driver := s.driver()
 	if driver < 0 {
-		// A compiler of another name is the last word before the arguments.
-		driver = max(0, slices.IndexFunc(s.words, func(word string) bool { return strings.IndexAny(word, "-@") == 0 || IsSource(word) })-1)
+		// An unknown compiler is the last word before the arguments.
+		isArgument := func(word string) bool { return strings.IndexAny(word, "-@") == 0 || IsSource(word) }
+		driver = max(0, slices.IndexFunc(s.words, isArgument)-1)
 	}
 	c := Command{Dir: s.dir, Compiler: filepath.Base(s.words[driver])}
 	c.Args, c.Err = expandResponseFiles(s.dir, s.words[driver+1:], 0)
 	if i := slices.Index(c.Args, "-o"); i >= 0 && i+1 < len(c.Args) {
 		c.Output = Resolve(s.dir, c.Args[i+1])
 	}
-	if name := strings.TrimSuffix(c.Compiler, ".exe"); name == "cl" || strings.Contains(name, "clang-cl") || slices.Contains(c.Args, "--driver-mode=cl") {
+	name := strings.TrimSuffix(c.Compiler, ".exe")
+	if name == "cl" || strings.Contains(name, "clang-cl") || slices.Contains(c.Args, "--driver-mode=cl") {
 		c.Err = errors.New("its flags are MSVC's; configure the project for clang or gcc")
 	}
 	return c
 }
 
 func expandResponseFiles(dir string, args []string, depth int) (expanded []string, err error) {
-	const deepest = 16
+	const maxDepth = 16
 	for _, arg := range args {
 		name, isFile := strings.CutPrefix(arg, "@")
 		if !isFile {
 			expanded = append(expanded, arg)
 			continue
 		}
-		if depth == deepest {
+		if depth == maxDepth {
 			return nil, fmt.Errorf("the response file %s includes itself", name)
 		}
 		content, err := textfile.Read(Resolve(dir, name), maxCommandSize)
@@ -105,7 +107,7 @@ func expandResponseFiles(dir string, args []string, depth int) (expanded []strin
 	return expanded, nil
 }
 
-// IsCXX reports whether the driver treats C files as C++, and links its library.
+// IsCXX reports whether the driver treats C files as C++, and links the C++ library.
 func (c Command) IsCXX() bool {
 	return strings.Contains(c.Compiler, "++") || slices.Contains(c.Args, "--driver-mode=g++")
 }

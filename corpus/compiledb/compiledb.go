@@ -19,10 +19,10 @@ const FileName = "compile_commands.json"
 
 const (
 	maxDatabaseSize = 1 << 30
-	maxCommandSize  = 64 << 20 // of a response file, or another that holds commands
+	maxCommandSize  = 64 << 20 // of a response file, or another file of commands
 )
 
-// A Build is the steps that make a project.
+// A Build is the commands that make a project.
 type Build struct {
 	Compiles []Compile
 	Links    []Command
@@ -53,7 +53,6 @@ type entry struct {
 	Output    string   `json:"output"`
 }
 
-// Read reads a compilation database.
 func Read(path string) (*Build, error) {
 	content, err := textfile.Read(path, maxDatabaseSize)
 	if err != nil {
@@ -88,23 +87,27 @@ func explainJSON(content []byte, err error) error {
 		return fmt.Errorf("line %d is not valid JSON: %w", line(syntax.Offset), err)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf(`line %d has an unexpected %s: a compilation database is a list of objects with the strings "directory", "file" and "command", or a list "arguments"`, line(mismatch.Offset), mismatch.Value)
+		return fmt.Errorf(`line %d has an unexpected %s: a compilation database is a list of objects `+
+			`with the strings "directory", "file" and "command", or a list "arguments"`, line(mismatch.Offset), mismatch.Value)
 	}
 	return err
 }
 
-// add takes an entry, which Ninja also writes for steps that compile nothing.
+// add records an entry. Ninja also writes entries for steps that compile nothing.
 func (b *Build) add(dir string, e entry) {
-	steps, err := []step{{dir, e.Arguments}}, error(nil)
+	steps := []shellCommand{{dir, e.Arguments}}
+	var err error
 	if len(e.Arguments) == 0 {
 		steps, err = splitScript(dir, e.Command)
 	}
-	if !IsSource(e.File) && !slices.ContainsFunc(steps, func(s step) bool { return slices.Contains(s.words, "-c") && s.driver() >= 0 }) {
+	compiles := func(s shellCommand) bool { return slices.Contains(s.words, "-c") && s.driver() >= 0 }
+	if !IsSource(e.File) && !slices.ContainsFunc(steps, compiles) {
 		b.addLinks(steps)
 		return
 	}
 	compile := Compile{Command: Command{Dir: dir, Err: err}, Source: Resolve(dir, e.File)}
-	switch i := slices.IndexFunc(steps, func(s step) bool { return s.driver() >= 0 || slices.Contains(s.words, "-c") }); {
+	i := slices.IndexFunc(steps, func(s shellCommand) bool { return s.driver() >= 0 || slices.Contains(s.words, "-c") })
+	switch {
 	case i >= 0:
 		compile.Command = steps[i].command()
 	case err == nil && e.Command == "" && len(e.Arguments) == 0 && e.Output == "":
@@ -117,7 +120,7 @@ func (b *Build) add(dir string, e entry) {
 	if compile.Output == "" && e.Output != "" {
 		compile.Output = Resolve(dir, e.Output)
 	}
-	// Bear also sees clang start its own front end.
+	// Bear also records the clang -cc1 that the driver starts.
 	if !slices.Contains(compile.Args, "-cc1") {
 		b.Compiles = append(b.Compiles, compile)
 	}
@@ -136,7 +139,7 @@ func Resolve(dir, path string) string {
 // ResolveDir is Resolve for a folder, whose last element is resolved too.
 func ResolveDir(dir, path string) string { return realPath(Resolve(dir, path)) }
 
-// realPath resolves as much of a path as exists: a build's outputs may not yet.
+// realPath resolves as much of a path as exists: a build's outputs may not exist yet.
 func realPath(path string) string {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real

@@ -13,14 +13,16 @@ import (
 
 var archiverName = regexp.MustCompile(`(^|-)ar(-[\d.]+)?$`)
 
-// addLinks takes the steps that link or archive, and ignores the others.
-func (b *Build) addLinks(steps []step) {
+// addLinks records the commands that link or archive, and ignores the others.
+func (b *Build) addLinks(steps []shellCommand) {
 	for _, s := range steps {
 		if archiverName.MatchString(filepath.Base(s.words[0])) {
 			b.addArchive(s)
 		} else if s.driver() >= 0 {
 			link := s.command()
-			stopsEarly := slices.ContainsFunc(link.Args, func(arg string) bool { return arg == "-c" || arg == "-S" || arg == "-E" })
+			stopsEarly := slices.ContainsFunc(link.Args, func(arg string) bool {
+				return arg == "-c" || arg == "-S" || arg == "-E"
+			})
 			if link.Err != nil || link.Output != "" && !stopsEarly {
 				b.Links = append(b.Links, link)
 			}
@@ -28,8 +30,8 @@ func (b *Build) addLinks(steps []step) {
 	}
 }
 
-// addArchive takes "ar qc libx.a a.o b.o", of which one library can have several.
-func (b *Build) addArchive(s step) {
+// addArchive records a command such as "ar qc libx.a a.o b.o". One library can have several.
+func (b *Build) addArchive(s shellCommand) {
 	args, err := expandResponseFiles(s.dir, s.words[1:], 0)
 	i := slices.IndexFunc(args, func(arg string) bool { return filepath.Ext(arg) == ".a" })
 	if err != nil || i < 0 {

@@ -50,7 +50,7 @@ func FuzzSplitScript(f *testing.F) {
 	f.Add(`cd b && ccache cc -c "a b.c" -o a.o ; ar qc l.a a.o`, "-DS=\"é 'x'\"")
 	f.Fuzz(func(t *testing.T, script, word string) {
 		steps, _ := splitScript("/absent", script)
-		if slices.ContainsFunc(steps, func(s step) bool { return len(s.words) == 0 }) {
+		if slices.ContainsFunc(steps, func(s shellCommand) bool { return len(s.words) == 0 }) {
 			t.Errorf("an empty step in %q", steps)
 		}
 		words := []string{"cc", "-D" + strings.ReplaceAll(word, "\r", ""), "a.c"}

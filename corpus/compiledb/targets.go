@@ -36,14 +36,15 @@ func (b *Build) Targets() []string {
 	}
 	targets := make([]string, len(b.Compiles))
 	for i, c := range b.Compiles {
+		prefix, endsInSource := strings.CutSuffix(stem(c.Output), stem(c.Source))
 		if match := cmakeObject.FindStringSubmatch(c.Output); match != nil {
 			targets[i] = match[1]
 		} else if match := mesonObject.FindStringSubmatch(c.Output); match != nil {
 			targets[i] = match[1]
 		} else if consumer, ok := consumers[c.Output]; ok {
 			targets[i] = consumer
-		} else if prefix, ok := strings.CutSuffix(stem(c.Output), stem(c.Source)); ok && automakeObject.MatchString(prefix) {
-			targets[i] = automakeObject.FindStringSubmatch(prefix)[1]
+		} else if match := automakeObject.FindStringSubmatch(prefix); match != nil && endsInSource {
+			targets[i] = match[1]
 		}
 	}
 	return targets

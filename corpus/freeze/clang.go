@@ -2,12 +2,10 @@ package freeze
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,20 +18,21 @@ import (
 
 // A clang is the compiler that freezes a corpus.
 type clang struct {
-	path, version string
-	resourceDir   string
+	path, version   string
+	resourceDir     string
+	resourceInclude string // the folder of its own headers
 
-	setups  memo[*setup]
-	lock    sync.Mutex
-	dropped map[string]bool // from compiles
+	resolved memo[*resolvedFlags]
+	lock     sync.Mutex
+	dropped  map[string]bool // flags that clang refused
 }
 
-// A setup is what clang makes of a set of flags on this machine.
-type setup struct {
-	flags           []string // the plain flags that it takes, with defaults pinned
+// resolvedFlags are how clang interprets a set of flags on this machine.
+type resolvedFlags struct {
+	flags           []string // the plain flags that clang accepts, with defaults pinned
 	triple          string
 	systemFolders   []string
-	resourceInclude string // the one among them that belongs to clang
+	resourceInclude string // the system folder that belongs to clang
 }
 
 var (
@@ -42,11 +41,13 @@ var (
 	searchList   = regexp.MustCompile(`(?s)#include <\.\.\.> search starts here:\n(.*)End of search list`)
 	nativeFlag   = oneOf(`-m(arch|cpu|tune)=native`)
 	targetCPU    = regexp.MustCompile(` -target-cpu (\S+)`)
-	// Each names a flag or its value in quotes. An unused flag is an error to some releases.
-	flagComplaint = regexp.MustCompile(`(?m)(?:unknown argument|unsupported option|unsupported argument|argument unused during compilation|optimization flag|unknown target CPU|unknown FP unit|invalid value|the clang compiler does not support|Unknown command line argument|option):? '(.+?)'`)
+	// Each message names a flag or its value in quotes. An unused flag is an error in some releases.
+	flagError = regexp.MustCompile(`(?m)(?:unknown argument|unsupported option|unsupported argument|` +
+		`argument unused during compilation|optimization flag|unknown target CPU|unknown FP unit|` +
+		`invalid value|the clang compiler does not support|Unknown command line argument|option):? '(.+?)'`)
 )
 
-// triple takes a bare CPU to mean Linux, for which clang would find no headers.
+// triple completes a bare CPU name to a Linux triple. Otherwise clang would find no headers.
 func (r Request) triple() string {
 	if r.Target != "" && !strings.Contains(r.Target, "-") {
 		return r.Target + "-linux-gnu"
@@ -54,51 +55,44 @@ func (r Request) triple() string {
 	return r.Target
 }
 
-// findClang prefers the oldest release, whose bitcode every later one reads.
-func (f *freezer) findClang(ctx context.Context) error {
+// openClang sets f.clang, the first time that one is needed.
+func (f *freezer) openClang(ctx context.Context) error {
 	if f.clang != nil {
 		return nil
 	}
-	name := f.Clang
-	if major, ok := strings.CutPrefix(name, "llvm-"); ok && !exists(name) {
-		name = "clang-" + major
-	} else if name == "" {
-		all := installed("clang")
-		if len(all) == 0 {
-			return errors.New("freezing sources needs clang, and there is none on the PATH; install the oldest release that you will compare (apt-get install clang-14), or name one with --clang")
-		}
-		name = all[0]
-	}
-	path, err := exec.LookPath(name)
-	if err == nil {
-		path, err = filepath.Abs(path)
-	}
+	path, err := f.FindClang(f.Clang)
 	if err != nil {
-		return fmt.Errorf("%w; --clang takes a name such as clang-14, or the path of a clang", err)
+		return err
 	}
 	c := &clang{path: path, dropped: map[string]bool{}}
 	banner, _ := c.output(ctx, "--version")
 	version := clangVersion.FindStringSubmatch(banner)
 	if version == nil {
-		return fmt.Errorf("%s --version does not say that it is clang; --clang takes a name such as clang-14, or the path of a clang", path)
+		return fmt.Errorf("%s --version does not say that it is clang; "+
+			"--clang takes a name such as clang-14, or the path of a clang", path)
 	}
 	if c.resourceDir, err = c.output(ctx, "-print-resource-dir"); err != nil {
 		return err
 	}
 	if f.Target != "" {
-		if _, err := c.output(ctx, "--target="+f.triple(), "-fsyntax-only", "-x", "c", os.DevNull); err != nil {
-			return fmt.Errorf("%s cannot compile for %s (%w); --target takes a triple such as aarch64-linux-gnu", path, f.Target, err)
+		_, err := c.output(ctx, "--target="+f.triple(), "-fsyntax-only", "-x", "c", os.DevNull)
+		if err != nil {
+			return fmt.Errorf("%s cannot compile for %s (%w); "+
+				"--target takes a triple such as aarch64-linux-gnu", path, f.Target, err)
 		}
 	}
-	c.version, c.resourceDir = version[1], compiledb.ResolveDir("/", c.resourceDir)
+	c.version = version[1]
+	c.resourceDir = compiledb.ResolveDir("/", c.resourceDir)
+	c.resourceInclude = compiledb.ResolveDir(c.resourceDir, "include")
 	f.clang = c
 	return nil
 }
 
-// command leaves out the user's environment, where CPATH and its like would add headers.
+// command leaves out the user's environment, where CPATH and similar variables would add headers.
 func (c *clang) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.path, args...)
-	cmd.Dir, cmd.Env = "/", []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH"), "PWD=" + proc.Cwd, "CCACHE_DISABLE=1"}
+	cmd.Dir = "/"
+	cmd.Env = []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH"), "PWD=" + proc.Cwd, "CCACHE_DISABLE=1"}
 	return cmd
 }
 
@@ -110,10 +104,12 @@ func (c *clang) output(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimSpace(stdout.String()), err
 }
 
-// setupFor asks clang once about each distinct set of flags.
-func (c *clang) setupFor(ctx context.Context, f flags) (*setup, error) {
-	fixed := slices.Concat([]string{"-v", "-c", "-o", "-", "-fno-caret-diagnostics", "-x", f.language, os.DevNull}, f.machine)
-	return c.setups.get(measure.Hash(slices.Concat(fixed, slices.Concat(f.plain...))...), func() (*setup, error) {
+// resolve asks clang once about each distinct set of flags.
+func (c *clang) resolve(ctx context.Context, f flags) (*resolvedFlags, error) {
+	fixed := append([]string{"-v", "-c", "-o", "-", "-fno-caret-diagnostics", "-x", f.language, os.DevNull},
+		f.machine...)
+	key := measure.Hash(slices.Concat(fixed, slices.Concat(f.plain...))...)
+	return c.resolved.get(key, func() (*resolvedFlags, error) {
 		accepted, refused, report, err := c.tryFlags(ctx, fixed, f.plain)
 		if err != nil {
 			return nil, err
@@ -123,7 +119,7 @@ func (c *clang) setupFor(ctx context.Context, f flags) (*setup, error) {
 		if target == nil {
 			return nil, fmt.Errorf("%s -v names no target", c.path)
 		}
-		s := &setup{flags: accepted, triple: target[1], resourceInclude: compiledb.ResolveDir(c.resourceDir, "include")}
+		s := &resolvedFlags{flags: accepted, triple: target[1], resourceInclude: c.resourceInclude}
 		if list := searchList.FindStringSubmatch(report); list != nil {
 			for line := range strings.Lines(list[1]) {
 				s.systemFolders = append(s.systemFolders, compiledb.ResolveDir("/", strings.TrimSpace(line)))
@@ -134,7 +130,7 @@ func (c *clang) setupFor(ctx context.Context, f flags) (*setup, error) {
 				s.flags[i] = strings.TrimSuffix(flag, "native") + cpu[1]
 			}
 		}
-		// Whether this is the default is up to whoever built clang.
+		// Whether -fPIE is the default depends on how clang was built.
 		if strings.Contains(s.triple, "-linux") && !slices.ContainsFunc(s.flags, picFlag.MatchString) {
 			s.flags = append(s.flags, "-fPIE")
 		}
@@ -142,8 +138,10 @@ func (c *clang) setupFor(ctx context.Context, f flags) (*setup, error) {
 	})
 }
 
-// tryFlags runs clang until it complains of none of the options, and returns what it then printed.
-func (c *clang) tryFlags(ctx context.Context, fixed []string, options []option) (accepted []string, refused []option, stderr string, err error) {
+// tryFlags drops the options that clang complains of until it accepts the rest, and returns its last stderr.
+func (c *clang) tryFlags(
+	ctx context.Context, fixed []string, options []option,
+) (accepted []string, refused []option, stderr string, err error) {
 	isRefused := func(o option) bool { return unfreezable.MatchString(o[0]) }
 	for {
 		var kept []option
@@ -154,9 +152,10 @@ func (c *clang) tryFlags(ctx context.Context, fixed []string, options []option) 
 				kept = append(kept, o)
 			}
 		}
-		options, accepted = kept, slices.Concat(kept...)
+		options = kept
+		accepted = slices.Concat(kept...)
 		stderr, err = run(c.command(ctx, slices.Concat(fixed, accepted)...))
-		complaints := flagComplaint.FindAllStringSubmatch(stderr, -1)
+		complaints := flagError.FindAllStringSubmatch(stderr, -1)
 		isRefused = func(o option) bool {
 			return slices.ContainsFunc(complaints, func(complaint []string) bool { return o.isNamedBy(complaint[1]) })
 		}
@@ -166,10 +165,12 @@ func (c *clang) tryFlags(ctx context.Context, fixed []string, options []option) 
 	}
 }
 
-// isNamedBy reports whether a complaint is about o. Without its standard a file would be another program.
+// isNamedBy reports whether an error that quotes this text is about o. -std is
+// never dropped, because that would change the program's meaning.
 func (o option) isNamedBy(quoted string) bool {
 	flag, value, _ := strings.Cut(o.value(), "=")
-	return flag != "-std" && (quoted == strings.Join(o, " ") || quoted == o.value() || quoted == value || quoted == flag+"=")
+	return flag != "-std" &&
+		(quoted == strings.Join(o, " ") || quoted == o.value() || quoted == value || quoted == flag+"=")
 }
 
 func (c *clang) noteDropped(options []option) {

@@ -16,13 +16,14 @@ import (
 	"tracker/store"
 )
 
-// configure runs CMake in a scratch folder. The folder's path gets into command
-// lines, so it is the same each time: adding again keeps the measurements.
+// configure runs CMake in a scratch folder. The folder's path ends up in command
+// lines, so it is constant: adding the corpus again must keep its measurements.
 func (f *freezer) configure(ctx context.Context) (p *project, err error) {
 	if _, err := exec.LookPath("cmake"); err != nil {
-		return nil, fmt.Errorf("%s is a CMake project, and there is no cmake on the PATH; install it (apt-get install cmake)", f.Path)
+		return nil, fmt.Errorf("%s is a CMake project, and there is no cmake on the PATH; "+
+			"install it (apt-get install cmake)", f.Path)
 	}
-	if err := f.findClang(ctx); err != nil {
+	if err := f.openClang(ctx); err != nil {
 		return nil, err
 	}
 	folder := filepath.Join(filepath.Dir(f.scratch), "cmake-"+f.Name)
@@ -55,20 +56,23 @@ func (f *freezer) configureIn(ctx context.Context, dir string) (*project, error)
 			args = append(args, "-DCMAKE_"+language+"_COMPILER_TARGET="+f.triple())
 		}
 	}
-	// The last -S and -B win, and the environment gives way to the user's arguments.
-	args = append(append(args, f.Extra...), "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-S", f.Path, "-B", dir)
+	// The last -S and -B win, and the user's arguments override the environment.
+	args = append(args, f.Extra...)
+	args = append(args, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-S", f.Path, "-B", dir)
 	compiler := shellquote.Join(f.clang.path)
 	env := append(os.Environ(), "CC="+compiler, "CXX="+compiler+" --driver-mode=g++")
 	if _, err := exec.LookPath("ninja"); err == nil {
 		env = append(env, "CMAKE_GENERATOR=Ninja")
 	}
-	var complaints bytes.Buffer
-	status, err := proc.RunWatched(ctx, &exec.Cmd{Args: args, Env: env, Stderr: &complaints})
+	var stderr bytes.Buffer
+	status, err := proc.RunWatched(ctx, &exec.Cmd{Args: args, Env: env, Stderr: &stderr})
 	if err != nil {
 		return nil, err
 	}
 	if status != 0 {
-		return nil, fmt.Errorf("cannot configure %s; give CMake what it needs after --, or configure a build folder and add that. CMake said:\n%s", f.Path, firstCMakeError(complaints.String()))
+		return nil, fmt.Errorf("cannot configure %s; "+
+			"give CMake what it needs after --, or configure a build folder and add that. CMake said:\n%s",
+			f.Path, firstCMakeError(stderr.String()))
 	}
 	if exists(dir, compiledb.FileName) {
 		p, err := f.readBuild(ctx, filepath.Join(dir, compiledb.FileName))
@@ -76,11 +80,12 @@ func (f *freezer) configureIn(ctx context.Context, dir string) (*project, error)
 			return p, err
 		}
 	}
-	return nil, fmt.Errorf("the CMake project %s compiles nothing as it is configured; switch its targets on with arguments after --", f.Path)
+	return nil, fmt.Errorf("the CMake project %s compiles nothing as it is configured; "+
+		"switch its targets on with arguments after --", f.Path)
 }
 
-func firstCMakeError(complaints string) string {
-	const most = 20
-	lines := strings.Split(strings.TrimSpace(complaints[max(0, strings.Index(complaints, "CMake Error")):]), "\n")
-	return strings.Join(lines[:min(most, len(lines))], "\n")
+func firstCMakeError(stderr string) string {
+	const maxLines = 20
+	lines := strings.Split(strings.TrimSpace(stderr[max(0, strings.Index(stderr, "CMake Error")):]), "\n")
+	return strings.Join(lines[:min(maxLines, len(lines))], "\n")
 }

@@ -16,17 +16,17 @@ type option []string
 // A pathOption is a flag whose value is an absolute path on this machine.
 type pathOption struct{ flag, path string }
 
-// flags are a command line taken apart.
+// flags are a parsed command line.
 type flags struct {
 	language string
-	plain    []option     // what has no path in it
-	machine  []string     // what says where the system's headers and libraries are
+	plain    []option     // the options without a path
+	machine  []string     // the target, and where its headers and libraries are
 	macros   []string     // -D and -U, in order
 	folders  []pathOption // to search for headers
 	files    []pathOption
 	headers  []string // for -include, by a name that is searched for
 
-	setup    *setup
+	resolved *resolvedFlags
 	standard string   // unless plain has one
 	absolute []string // the headers that macros name by an absolute path
 }
@@ -36,22 +36,34 @@ func oneOf(patterns ...string) *regexp.Regexp {
 }
 
 var (
-	takesWord = oneOf(`-[DUILlBFTuezxo]`, `-M[FTQJ]`, `-i(nclude|nclude-pch|macros|system|quote|dirafter|sysroot|prefix|withprefix|withprefixbefore|vfsoverlay|multilib)`,
-		`-X(clang|linker|assembler|preprocessor)`, `-(target|arch|mllvm|resource-dir|gcc-toolchain|rpath|specs|dumpbase|dumpbase-ext|dumpdir|aux-info|load|plugin|add-plugin|plugin-arg-.*|cxx-isystem)`,
+	separateValue = oneOf(`-[DUILlBFTuezxo]`, `-M[FTQJ]`, `-X(clang|linker|assembler|preprocessor)`,
+		`-i(nclude|nclude-pch|macros|system|quote|dirafter|sysroot|prefix|withprefix|withprefixbefore)`,
+		`-i(vfsoverlay|multilib)`,
+		`-(target|arch|mllvm|resource-dir|gcc-toolchain|rpath|specs|dumpbase|dumpbase-ext|dumpdir|aux-info)`,
+		`-(load|plugin|add-plugin|plugin-arg-.*|cxx-isystem)`,
 		`--(sysroot|param|include|std|config|serialize-diagnostics)`)
-	joinedValue = regexp.MustCompile(`^(-[DUILBTx]|-isystem|-iquote|-idirafter|-isysroot|-imacros|-include|--include=|--sysroot=|--target=|--std=|-fsanitize-(?:ignore|black)list=|-fprofile-list=)(.+)$`)
+	joinedValue = regexp.MustCompile(`^(-[DUILBTx]|-isystem|-iquote|-idirafter|-isysroot|-imacros|-include|` +
+		`--include=|--sysroot=|--target=|--std=|-fsanitize-(?:ignore|black)list=|-fprofile-list=)(.+)$`)
 
-	// A pipeline chooses these.
-	perConfiguration = oneOf(`-O.*`, `-g[^c].*`, `-g`, `-gcodeview.*`, `-gcolumn-info`, `-f(no-)?(lto.*|fat-lto-objects|thinlto.*|whole-program-vtables|split-lto-unit|virtual-function-elimination|use-linker-plugin)`)
-	// These say what to write, where, and in which words.
-	aboutOutput = oneOf(`-[cSEoxvwH]`, `-M.*`, `-W[^l].*`, `-Wl[^,].*`, `-W`, `-R.*`, `--?pedantic.*`, `-pipe`, `-emit-.*`, `--?save-temps.*`, `-dump.*`, `-aux-info`, `--serialize-diagnostics`, `--driver-mode=.*`,
-		`-f(no-)?(color-diagnostics|ansi-escape-codes|diagnostics-.*|message-length.*|max-errors.*|error-limit.*|syntax-only|pch-.*|deps-.*|module-mapper.*|modules-ts)`,
-		`-f(no-)?(time-trace.*|time-report.*|stack-usage|save-optimization-record.*|optimization-record.*|\w+-prefix-map=.*|\w+-compilation-dir.*|integrated-(as|cc1))`, `-(no-)?canonical-prefixes`, `-no-integrated-as`)
-	// These change the code, but rest on files that belong to one compiler or one machine.
-	unfreezable = oneOf(`-f(pass-)?plugin.*`, `-(load|plugin|add-plugin|plugin-arg-.*|ivfsoverlay|resource-dir(=.*)?)`, `--?specs(=.*)?`, `--config(=.*)?`, `--?coverage`, `-f(test-coverage|coverage-mapping|profile-arcs|(cs-)?profile-(instr-)?generate.*|auto-profile.*|profile-(instr-|sample-)?use.*)`)
+	// The pipeline chooses these flags.
+	pipelineFlag = oneOf(`-O.*`, `-g[^c].*`, `-g`, `-gcodeview.*`, `-gcolumn-info`,
+		`-f(no-)?(lto.*|fat-lto-objects|thinlto.*|split-lto-unit|use-linker-plugin)`,
+		`-f(no-)?(whole-program-vtables|virtual-function-elimination)`)
+	// These flags control outputs and diagnostics.
+	outputFlag = oneOf(`-[cSEoxvwH]`, `-M.*`, `-W[^l].*`, `-Wl[^,].*`, `-W`, `-R.*`, `--?pedantic.*`, `-pipe`,
+		`-emit-.*`, `--?save-temps.*`, `-dump.*`, `-aux-info`, `--serialize-diagnostics`, `--driver-mode=.*`,
+		`-f(no-)?(color-diagnostics|ansi-escape-codes|diagnostics-.*|message-length.*|max-errors.*|error-limit.*)`,
+		`-f(no-)?(syntax-only|pch-.*|deps-.*|module-mapper.*|modules-ts)`,
+		`-f(no-)?(time-trace.*|time-report.*|stack-usage|save-optimization-record.*|optimization-record.*)`,
+		`-f(no-)?(\w+-prefix-map=.*|\w+-compilation-dir.*|integrated-(as|cc1))`,
+		`-(no-)?canonical-prefixes`, `-no-integrated-as`)
+	// These flags change the code, but depend on files that belong to one compiler or one machine.
+	unfreezable = oneOf(`-f(pass-)?plugin.*`, `-(load|plugin|add-plugin|plugin-arg-.*|ivfsoverlay|resource-dir(=.*)?)`,
+		`--?specs(=.*)?`, `--config(=.*)?`, `--?coverage`, `-f(test-coverage|coverage-mapping|profile-arcs)`,
+		`-f((cs-)?profile-(instr-)?generate.*|auto-profile.*|profile-(instr-|sample-)?use.*)`)
 
 	picFlag = oneOf(`-f(no-)?(pic|PIC|pie|PIE)`)
-	// Clang 14 knows these standards only by their working names, which newer ones still take.
+	// Clang 14 knows these standards only by their working names, which newer releases still accept.
 	workingNames = strings.NewReplacer("++23", "++2b", "++26", "++2c", "c23", "c2x", "gnu23", "gnu2x")
 )
 
@@ -61,14 +73,14 @@ func splitOptions(args []string) (options []option) {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		switch match := joinedValue.FindStringSubmatch(arg); {
-		case arg == "-Xclang" && i+3 < len(args) && args[i+2] == "-Xclang" && takesWord.MatchString(args[i+1]):
+		case arg == "-Xclang" && i+3 < len(args) && args[i+2] == "-Xclang" && separateValue.MatchString(args[i+1]):
 			if args[i+1] == "-mllvm" || strings.HasPrefix(args[i+1], "-i") || unfreezable.MatchString(args[i+1]) {
 				options = append(options, option{args[i+1], args[i+3]})
 			} else {
 				options = append(options, args[i:i+4])
 			}
 			i += 3
-		case takesWord.MatchString(arg) && i+1 < len(args):
+		case separateValue.MatchString(arg) && i+1 < len(args):
 			options = append(options, args[i:i+2])
 			i++
 		case strings.HasPrefix(arg, "-Wp,"):
@@ -93,7 +105,7 @@ func (o option) isUnwanted() bool {
 	if flag == "-Xclang" {
 		flag = o.value()
 	}
-	return perConfiguration.MatchString(flag) || aboutOutput.MatchString(flag) && !strings.HasPrefix(flag, "-Wa,")
+	return pipelineFlag.MatchString(flag) || outputFlag.MatchString(flag) && !strings.HasPrefix(flag, "-Wa,")
 }
 
 // machineFlags returns an option's words if it says for which system to build.
@@ -114,7 +126,7 @@ func (o option) machineFlags(dir string) []string {
 	return nil
 }
 
-// withTarget lets --target win over the build's flags, and those over its compiler's name.
+// withTarget ranks the user's --target above the build's flags, and those above the compiler's name.
 func withTarget(machine []string, command compiledb.Command, requested string) []string {
 	if named := command.Triple(); named != "" {
 		machine = slices.Insert(machine, 0, "--target="+named)
@@ -125,7 +137,7 @@ func withTarget(machine []string, command compiledb.Command, requested string) [
 	return machine
 }
 
-// readFlags takes a compile apart. Headers gives the source of each precompiled header.
+// readFlags parses a compile's flags. headers maps each precompiled header to its source.
 func readFlags(compile *compiledb.Compile, target string, headers map[string]string) flags {
 	f := flags{language: compile.Language()}
 	for _, o := range splitOptions(compile.Args) {
@@ -169,10 +181,11 @@ func readFlags(compile *compiledb.Compile, target string, headers map[string]str
 }
 
 // standards returns the -std flags to try. A build that names none was written
-// for its compiler's default, and those differ.
+// for its compiler's default, and compilers differ in that.
 func (f flags) standards() []string {
+	isStandard := func(o option) bool { return o[0] == "-ansi" || strings.HasPrefix(o[0], "-std=") }
 	switch {
-	case slices.ContainsFunc(f.plain, func(o option) bool { return o[0] == "-ansi" || strings.HasPrefix(o[0], "-std=") }):
+	case slices.ContainsFunc(f.plain, isStandard):
 		return []string{""}
 	case f.language == compiledb.CXX:
 		return []string{"-std=gnu++17", "-std=gnu++14", "-std=gnu++20"}
@@ -180,23 +193,25 @@ func (f flags) standards() []string {
 	return []string{"-std=gnu17"}
 }
 
-// original returns the flags before clang has been asked about them.
+// original returns the flags as the build gave them, before clang.resolve.
 func (f flags) original() []string {
 	return slices.Concat([]string{"-x", f.language}, f.machine, slices.Concat(f.plain...), f.macros, f.pathFlags(""))
 }
 
 // frozen returns the flags for the frozen tree.
-func (f flags) frozen() []string { return f.under(corpus.Root, corpus.ResourceInclude) }
+func (f flags) frozen() []string { return f.argsUnder(corpus.Root, corpus.ResourceInclude) }
 
-// under returns the whole command line but the source, with every path beneath root.
-func (f flags) under(root, resourceInclude string) []string {
-	args := []string{"-x", f.language, "--target=" + f.setup.triple, "--sysroot=" + cmp.Or(root, "/"), "-nostdinc"}
-	args = append(args, f.setup.flags...)
+// argsUnder returns the command line without the source, with every path beneath root.
+func (f flags) argsUnder(root, resourceInclude string) []string {
+	args := []string{"-x", f.language, "--target=" + f.resolved.triple, "--sysroot=" + cmp.Or(root, "/"),
+		"-nostdinc"}
+	args = append(args, f.resolved.flags...)
 	if f.standard != "" {
 		args = append(args, f.standard)
 	}
 	// -w leaves on the warnings that are errors by default, which grow with each release.
-	args = append(args, "-w", "-Wno-everything", `-D__DATE__="Jan  1 1970"`, `-D__TIME__="00:00:00"`, `-D__TIMESTAMP__="Thu Jan  1 00:00:00 1970"`)
+	args = append(args, "-w", "-Wno-everything",
+		`-D__DATE__="Jan  1 1970"`, `-D__TIME__="00:00:00"`, `-D__TIMESTAMP__="Thu Jan  1 00:00:00 1970"`)
 	for _, macro := range f.macros {
 		for _, header := range f.absolute {
 			macro = strings.Replace(macro, header, root+header, 1)
@@ -204,8 +219,8 @@ func (f flags) under(root, resourceInclude string) []string {
 		args = append(args, macro)
 	}
 	args = append(args, f.pathFlags(root)...)
-	for _, dir := range f.setup.systemFolders {
-		if dir == f.setup.resourceInclude {
+	for _, dir := range f.resolved.systemFolders {
+		if dir == f.resolved.resourceInclude {
 			args = append(args, "-isystem", resourceInclude)
 		} else {
 			args = append(args, "-isystem", root+dir)
@@ -218,7 +233,7 @@ func (f flags) pathFlags(root string) (args []string) {
 	for _, folder := range f.folders {
 		args = append(args, folder.flag, root+folder.path)
 	}
-	// Through -Xclang, or the driver would take a precompiled header that lies beside the file.
+	// Use -Xclang, or the driver would pick up a precompiled header next to the file.
 	for _, file := range f.files {
 		if strings.HasSuffix(file.flag, "=") {
 			args = append(args, file.flag+root+file.path)
@@ -237,5 +252,5 @@ func (f flags) searchPath() (dirs []string) {
 	for _, folder := range f.folders {
 		dirs = append(dirs, folder.path)
 	}
-	return append(dirs, f.setup.systemFolders...)
+	return append(dirs, f.resolved.systemFolders...)
 }

@@ -3,7 +3,6 @@
 package freeze
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,12 +21,17 @@ import (
 // A Request says what to freeze.
 type Request struct {
 	Name, Path string
-	Clang      string   // empty for the oldest that is installed
+	Clang      string   // the user's choice, if any
 	Target     string   // empty for the build's own
 	Extra      []string // CMake's arguments, or the compiler's for a folder of sources
 	Jobs       int
 
-	// Progress hears of each stage, before each of its files.
+	// FindClang turns Clang into an absolute path. It is called only if there are sources.
+	FindClang func(name string) (path string, err error)
+	// Opts are the opt programs that check IR files, oldest first.
+	Opts []string
+
+	// Progress is called before each file of each stage.
 	Progress func(stage string, done, total int)
 }
 
@@ -42,12 +46,12 @@ type Result struct {
 // An Omission is a file or link that is not in the corpus.
 type Omission struct{ Name, Reason string }
 
-// A unit is one file on its way into the corpus.
+// A unit is one file that is being frozen.
 type unit struct {
 	corpus.FrozenFile
 	ir      *corpus.File       // if there is only IR
 	compile *compiledb.Compile // otherwise
-	aliases []string           // the objects of other entries that compile the same
+	aliases []string           // the objects of duplicate compiles
 	flags   flags
 
 	triple  string
@@ -55,26 +59,26 @@ type unit struct {
 	leftOut error
 }
 
-func (u *unit) label() string { return u.Benchmark + "/" + u.Name }
+func (u *unit) fullName() string { return u.Benchmark + "/" + u.Name }
 
-// A fault is the machine's, and ends the import. Other errors leave one file out.
-type fault struct{ error }
+// A fatalError is the machine's fault, and stops Add. Any other error only leaves one file out.
+type fatalError struct{ error }
 
-func (f fault) Unwrap() error { return f.error }
+func (f fatalError) Unwrap() error { return f.error }
 
-func faultOf(err error) error {
+func asFatal(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fault{err}
+	return fatalError{err}
 }
 
-func isFault(err error) bool {
-	_, ok := errors.AsType[fault](err)
+func isFatal(err error) bool {
+	_, ok := errors.AsType[fatalError](err)
 	return ok
 }
 
-// A freezer is one import.
+// A freezer is the state of one Add.
 type freezer struct {
 	Request
 	scratch string // holds the draft, and is the job folder of the frozen compiles
@@ -84,7 +88,7 @@ type freezer struct {
 	result  Result
 }
 
-// Add freezes a corpus. Unless it succeeds, an older one of that name stays.
+// Add freezes a corpus. If it fails, an older corpus of that name stays.
 func Add(ctx context.Context, data *store.Store, request Request) (*Result, error) {
 	if err := corpus.CheckName(request.Name); err != nil {
 		return nil, err
@@ -95,7 +99,7 @@ func Add(ctx context.Context, data *store.Store, request Request) (*Result, erro
 	}
 	defer os.RemoveAll(scratch)
 	f := &freezer{Request: request, scratch: scratch, draft: filepath.Join(scratch, "draft")}
-	f.tree = newTree(filepath.Join(f.draft, corpus.TreeDir))
+	f.tree = &tree{dir: filepath.Join(f.draft, corpus.TreeDir)}
 	if f.Path, err = filepath.Abs(f.Path); err != nil {
 		return nil, err
 	}
@@ -127,14 +131,15 @@ func (f *freezer) freeze(ctx context.Context, p *project) error {
 		if u.leftOut == nil {
 			kept = append(kept, u)
 		} else {
-			f.result.LeftOut = append(f.result.LeftOut, Omission{u.label(), u.leftOut.Error()})
+			f.result.LeftOut = append(f.result.LeftOut, Omission{u.fullName(), u.leftOut.Error()})
 		}
 	}
 	if len(kept) == 0 {
 		first := f.result.LeftOut[0]
-		return fmt.Errorf("no file of %s can be used, so nothing was added; mend the first and try again: %s: %s", f.Path, first.Name, first.Reason)
+		return fmt.Errorf("no file of %s can be used, so nothing was added; "+
+			"fix the first and try again: %s: %s", f.Path, first.Name, first.Reason)
 	}
-	manifest := f.describe(kept)
+	manifest := f.manifestOf(kept)
 	if f.clang != nil {
 		var err error
 		if manifest.Links, err = f.freezeLinks(ctx, p, kept); err != nil {
@@ -150,8 +155,10 @@ func (f *freezer) freeze(ctx context.Context, p *project) error {
 	return nil
 }
 
-// each does the work for every unit that is still in, several at once.
-func (f *freezer) each(ctx context.Context, stage string, units []*unit, work func(context.Context, *unit) error) error {
+// forEach calls work in parallel on the units that are not left out.
+func (f *freezer) forEach(
+	ctx context.Context, stage string, units []*unit, work func(context.Context, *unit) error,
+) error {
 	units = slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return u.leftOut != nil })
 	group, stopped := errgroup.WithContext(ctx)
 	group.SetLimit(f.Jobs)
@@ -162,16 +169,19 @@ func (f *freezer) each(ctx context.Context, stage string, units []*unit, work fu
 		f.Progress(stage, i, len(units))
 		group.Go(func() error {
 			u.leftOut = work(stopped, u)
-			if isFault(u.leftOut) {
-				return fmt.Errorf("%s: %w", u.label(), u.leftOut)
+			if isFatal(u.leftOut) {
+				return fmt.Errorf("%s: %w", u.fullName(), u.leftOut)
 			}
 			return nil
 		})
 	}
-	return cmp.Or(group.Wait(), ctx.Err())
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
 }
 
-func (f *freezer) describe(units []*unit) *corpus.Manifest {
+func (f *freezer) manifestOf(units []*unit) *corpus.Manifest {
 	manifest := &corpus.Manifest{Origin: f.Path, Target: units[0].triple}
 	flagIndex := map[string]int{}
 	for _, u := range units {
@@ -189,24 +199,24 @@ func (f *freezer) describe(units []*unit) *corpus.Manifest {
 		}
 		manifest.Files = append(manifest.Files, u.FrozenFile)
 	}
-	manifest.Warnings, f.result.Notes = judge(units)
+	manifest.Warnings, f.result.Notes = describeProblems(units)
 	return manifest
 }
 
-// judge warns of what would mislead. Most real programs have a few sources that
-// their configuration empties, which is worth saying once but not at every run.
-func judge(units []*unit) (warnings, notes []string) {
+// describeProblems returns warnings for every run, and notes to show once. Most real programs
+// have a few sources that their configuration leaves empty, and those get only a note.
+func describeProblems(units []*unit) (warnings, notes []string) {
 	hasCode := map[string]bool{}
 	for _, u := range units {
 		hasCode[u.Benchmark] = hasCode[u.Benchmark] || u.problem != measure.EmptyModule
 	}
-	lasting, passing := measure.IRProblems{}, measure.IRProblems{}
+	warned, noted := measure.IRProblems{}, measure.IRProblems{}
 	for _, u := range units {
 		if u.problem == measure.EmptyModule && u.compile != nil && hasCode[u.Benchmark] {
-			passing.Add(u.problem, u.label())
+			noted.Add(u.problem, u.fullName())
 		} else {
-			lasting.Add(u.problem, u.label())
+			warned.Add(u.problem, u.fullName())
 		}
 	}
-	return lasting.Warnings(), passing.Warnings()
+	return warned.Warnings(), noted.Warnings()
 }

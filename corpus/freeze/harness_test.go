@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"tracker/corpus"
+	"tracker/internal/releases"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/store"
 )
@@ -59,7 +60,7 @@ func (w *workshop) database(commands ...string) {
 }
 
 func (w *workshop) request(path string) Request {
-	return Request{Name: "mine", Path: w.path(path), Jobs: 2, Progress: func(string, int, int) {}}
+	return Request{Name: "mine", Path: w.path(path), FindClang: releases.FindClang, Opts: releases.Paths("opt"), Jobs: 2, Progress: func(string, int, int) {}}
 }
 
 func (w *workshop) add(request Request) (*corpus.Corpus, *Result) {

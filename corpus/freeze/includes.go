@@ -18,13 +18,15 @@ type include struct {
 	offset int // of the name in the file
 }
 
-var includeSyntax = regexp.MustCompile(`^(?:\x{FEFF}?[ \t]*#[ \t]*(?:include|include_next|import|embed)|.*?__has_(?:include|include_next|embed)[ \t]*\()[ \t]*(?:"([^"]+)"|<([^>]+)>)`)
+var includeSyntax = regexp.MustCompile(`^(?:\x{FEFF}?[ \t]*#[ \t]*(?:include|include_next|import|embed)|` +
+	`.*?__has_(?:include|include_next|embed)[ \t]*\()[ \t]*(?:"([^"]+)"|<([^>]+)>)`)
 
 // scanIncludes finds every header that a file names, under any condition.
 func scanIncludes(content []byte) (includes []include) {
 	start := 0
 	for line := range bytes.Lines(content) {
-		if bytes.Contains(line, []byte("include")) || bytes.Contains(line, []byte("import")) || bytes.Contains(line, []byte("embed")) {
+		if bytes.Contains(line, []byte("include")) || bytes.Contains(line, []byte("import")) ||
+			bytes.Contains(line, []byte("embed")) {
 			for done := 0; ; {
 				match := includeSyntax.FindSubmatchIndex(line[done:])
 				if match == nil {
@@ -40,8 +42,8 @@ func scanIncludes(content []byte) (includes []include) {
 	return includes
 }
 
-// rootIncludes points absolute includes, such as CMake's unity builds and
-// precompiled headers have, into the tree.
+// rootIncludes redirects absolute includes into the tree. CMake writes
+// such includes for unity builds and precompiled headers.
 func rootIncludes(content []byte) []byte {
 	var edited []byte
 	done := 0
@@ -54,38 +56,34 @@ func rootIncludes(content []byte) []byte {
 	return append(edited, content[done:]...)
 }
 
-// A collector freezes the headers that a compile read, and also those that it
+// A headerCollector freezes the headers that a compile read, and also those that it
 // could read: another release, or another -O, takes other #if branches.
-type collector struct {
+type headerCollector struct {
 	tree            *tree
 	resourceInclude string
 
 	includes memo[[]include]
 	regular  memo[bool]
-	lock     sync.Mutex
-	searches map[string]*search
+	searches memo[*headerSearch]
 }
 
-// A search is a list of folders, and what has been followed through it.
-type search struct {
-	*collector
+// A headerSearch is an include path, with the files and names already followed through it.
+type headerSearch struct {
+	*headerCollector
 	folders      []string
 	files, names sync.Map
 }
 
-func (c *collector) searchIn(folders []string) *search {
-	c.lock.Lock()
-	defer c.lock.Unlock()
-	key := measure.Hash(folders...)
-	if c.searches[key] == nil {
-		c.searches[key] = &search{collector: c, folders: folders}
-	}
-	return c.searches[key]
+func (c *headerCollector) searchIn(folders []string) *headerSearch {
+	s, _ := c.searches.get(measure.Hash(folders...), func() (*headerSearch, error) {
+		return &headerSearch{headerCollector: c, folders: folders}, nil
+	})
+	return s
 }
 
 // addFile freezes a file and all that it may include.
-func (s *search) addFile(path string) error {
-	// Those come from the measured clang, but what they include does not.
+func (s *headerSearch) addFile(path string) error {
+	// Resource headers come from the measured clang, but the headers that they include do not.
 	if !isWithin(s.resourceInclude, path) {
 		if _, err := s.tree.addFile(path, rootIncludes); err != nil {
 			return err
@@ -111,8 +109,8 @@ func (s *search) addFile(path string) error {
 	return err
 }
 
-// addName takes every match, not only the first, for the sake of #include_next.
-func (s *search) addName(beside, name string) error {
+// addName freezes every match, not only the first, for the sake of #include_next.
+func (s *headerSearch) addName(beside, name string) error {
 	candidates := []string{beside + "/" + name}
 	if filepath.IsAbs(name) {
 		candidates = []string{name}
@@ -124,7 +122,7 @@ func (s *search) addName(beside, name string) error {
 	for _, path := range candidates {
 		if regular, _ := s.regular.get(path, func() (bool, error) { return isRegular(path), nil }); regular {
 			// An unreadable header matters only if a compile reads it, which then says so.
-			if err := s.addFile(path); isFault(err) {
+			if err := s.addFile(path); isFatal(err) {
 				return err
 			}
 		}
@@ -136,7 +134,8 @@ func (s *search) addName(beside, name string) error {
 func parseDependencies(rule string) (files []string) {
 	_, rest, _ := strings.Cut(rule, ":")
 	for {
-		if rest = strings.TrimLeft(rest, " \\\n"); rest == "" {
+		rest = strings.TrimLeft(rest, " \\\n")
+		if rest == "" {
 			return files
 		}
 		ends := " \n"
@@ -147,6 +146,7 @@ func parseDependencies(rule string) (files []string) {
 		if end < 0 {
 			return append(files, rest)
 		}
-		files, rest = append(files, rest[:end]), rest[end+1:]
+		files = append(files, rest[:end])
+		rest = rest[end+1:]
 	}
 }

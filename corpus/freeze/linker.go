@@ -14,18 +14,21 @@ import (
 )
 
 var (
-	linkerFileFlag = oneOf(`-T`, `--?(script|version-script|dynamic-list|export-dynamic-symbol-list|retain-symbols-file|symbol-ordering-file|call-graph-ordering-file)`)
-	// Other outputs, the state of LTO, and groups, which lld needs not and in which it refuses --start-lib.
+	linkerFileFlag = oneOf(`-T`, `--?(script|version-script|dynamic-list|export-dynamic-symbol-list)`,
+		`--?(retain-symbols-file|symbol-ordering-file|call-graph-ordering-file)`)
+	// Other outputs, LTO settings, and groups: lld needs no groups, and refuses --start-lib within one.
 	linkerUnwantedPair = oneOf(`-o`, `--?(Map|dependency-file|out-implib|plugin|plugin-opt|rpath-link|sysroot|reproduce)`)
-	linkerUnwanted     = oneOf(`--?(start|end)-group`, `-[()M]`, `--(thinlto|lto|time-trace|save-temps|print|color-diagnostics|fatal-warnings|cref|verbose|threads).*`)
-	linkerPair         = oneOf(`-[mzehuyRFfOlL]`, `--?(dynamic-linker|soname|rpath|entry|undefined|wrap|defsym|init|fini|exclude-libs|hash-style|export-dynamic-symbol|mllvm|library|library-path|image-base)`)
-	staticFlag         = oneOf(`--?(static|Bstatic|dn|non_shared)`)
-	dynamicFlag        = oneOf(`--?(Bdynamic|dy|call_shared)`)
+	linkerUnwanted     = oneOf(`--?(start|end)-group`, `-[()M]`,
+		`--(thinlto|lto|time-trace|save-temps|print|color-diagnostics|fatal-warnings|cref|verbose|threads).*`)
+	linkerPair = oneOf(`-[mzehuyRFfOlL]`, `--?(dynamic-linker|soname|rpath|entry|undefined|wrap|defsym)`,
+		`--?(init|fini|exclude-libs|hash-style|export-dynamic-symbol|mllvm|library|library-path|image-base)`)
+	staticFlag  = oneOf(`--?(static|Bstatic|dn|non_shared)`)
+	dynamicFlag = oneOf(`--?(Bdynamic|dy|call_shared)`)
 )
 
-// A linker turns one linker command line into one for the frozen tree.
-type linker struct {
-	*products
+// A linkRewriter rewrites one linker command line for the frozen tree.
+type linkRewriter struct {
+	*buildOutputs
 	tree *tree
 	dir  string
 
@@ -38,13 +41,13 @@ type linker struct {
 	used     []int
 	expanded map[string]bool // the project's own libraries
 	frozen   map[string]bool
-	cpu      []byte // the first ELF file's machine field
+	cpu      []byte // the first ELF file's e_machine
 }
 
-// A linkMode is what flags have said about the inputs that follow them.
+// A linkMode is the state that positional flags set for the inputs after them.
 type linkMode struct{ static, whole bool }
 
-// splitLinkerOptions gives the flags that matter here a value of their own.
+// splitLinkerOptions pairs flags with their values, for the flags that linkRewriter acts on.
 func splitLinkerOptions(line []string) (options []option) {
 	hasValue := func(flag string) bool {
 		return linkerFileFlag.MatchString(flag) || linkerUnwantedPair.MatchString(flag) || linkerPair.MatchString(flag)
@@ -68,9 +71,9 @@ func splitLinkerOptions(line []string) (options []option) {
 	return options
 }
 
-func (l *linker) translate(line []string) error {
+func (l *linkRewriter) rewrite(line []string) error {
 	options := splitLinkerOptions(line)
-	// These two hold for the whole line, wherever they stand.
+	// --sysroot and -L apply to the whole line, whatever their position.
 	for _, o := range options {
 		switch o[0] {
 		case "--sysroot":
@@ -91,19 +94,20 @@ func (l *linker) translate(line []string) error {
 		}
 	}
 	for _, o := range options {
-		if err := l.take(o); err != nil {
+		if err := l.addOption(o); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *linker) take(o option) error {
+func (l *linkRewriter) addOption(o option) error {
 	switch flag := o[0]; {
 	case flag == "":
 		path := compiledb.Resolve(l.dir, o.value())
 		if !filepath.IsAbs(o.value()) && !l.isMade(path) && !exists(path) {
-			return fmt.Errorf("there is no %s; install the C library's and gcc's development files for this target", o.value())
+			return fmt.Errorf("there is no %s; "+
+				"install the C library's and gcc's development files for this target", o.value())
 		}
 		return l.addInput(path, corpus.Root+path)
 	case flag == "-l" || flag == "--library":
@@ -120,7 +124,7 @@ func (l *linker) take(o option) error {
 		}
 		l.args = append(l.args, flag, corpus.Root+path)
 		return l.freezeFile(path)
-	case flag == "-L" || flag == "--library-path" || linkerUnwantedPair.MatchString(flag) || linkerUnwanted.MatchString(flag):
+	case flag == "-L", flag == "--library-path", linkerUnwantedPair.MatchString(flag), linkerUnwanted.MatchString(flag):
 		return nil
 	case staticFlag.MatchString(flag), dynamicFlag.MatchString(flag):
 		l.mode.static = staticFlag.MatchString(flag)
@@ -129,18 +133,19 @@ func (l *linker) take(o option) error {
 	case flag == "--push-state":
 		l.pushed = append(l.pushed, l.mode)
 	case flag == "--pop-state" && len(l.pushed) > 0:
-		l.mode, l.pushed = l.pushed[len(l.pushed)-1], l.pushed[:len(l.pushed)-1]
+		l.mode = l.pushed[len(l.pushed)-1]
+		l.pushed = l.pushed[:len(l.pushed)-1]
 	}
 	l.args = append(l.args, o...)
 	return nil
 }
 
-func (p *products) isMade(path string) bool {
+func (p *buildOutputs) isMade(path string) bool {
 	_, isObject := p.objects[path]
 	return isObject || p.archives[path] != nil
 }
 
-func (l *linker) findLibrary(name string) (string, error) {
+func (l *linkRewriter) findLibrary(name string) (string, error) {
 	files := []string{"lib" + name + ".so", "lib" + name + ".a"}
 	if exact, ok := strings.CutPrefix(name, ":"); ok {
 		files = []string{exact}
@@ -157,15 +162,16 @@ func (l *linker) findLibrary(name string) (string, error) {
 	return "", fmt.Errorf("there is no library for -l%s; install its development files for this target", name)
 }
 
-// addInput takes an object or a library. Unless the build makes it from frozen
-// sources, it is copied as it is and stands on the line as spelling.
-func (l *linker) addInput(path, spelling string) error {
+// addInput adds an object or a library. Unless the build makes it from frozen
+// sources, the file is copied unchanged, and spelling is its argument.
+func (l *linkRewriter) addInput(path, spelling string) error {
 	if i, ok := l.objects[path]; ok {
-		l.args, l.used = append(l.args, corpus.ObjectName(i)), append(l.used, i)
+		l.args = append(l.args, corpus.ObjectName(i))
+		l.used = append(l.used, i)
 		return nil
 	}
 	if u, ok := l.leftOut[path]; ok {
-		return fmt.Errorf("it needs %s, which was left out", u.label())
+		return fmt.Errorf("it needs %s, which was left out", u.fullName())
 	}
 	if members, ok := l.archives[path]; ok {
 		return l.addArchive(path, members)
@@ -174,8 +180,8 @@ func (l *linker) addInput(path, spelling string) error {
 	return l.freezeFile(path)
 }
 
-// addArchive expands a library once: lld, unlike ld, looks back for symbols.
-func (l *linker) addArchive(path string, members []string) error {
+// addArchive expands a library once: lld, unlike GNU ld, resolves backward references.
+func (l *linkRewriter) addArchive(path string, members []string) error {
 	key := fmt.Sprint(l.mode.whole, path)
 	if l.expanded[key] {
 		return nil
@@ -194,7 +200,7 @@ func (l *linker) addArchive(path string, members []string) error {
 }
 
 // freezeFile copies a file, and the files that it names if it is a linker script.
-func (l *linker) freezeFile(path string) error {
+func (l *linkRewriter) freezeFile(path string) error {
 	if l.frozen[path] {
 		return nil
 	}
@@ -214,7 +220,8 @@ func (l *linker) freezeFile(path string) error {
 	const elfMachine, headerSize = 18, 20
 	header := make([]byte, headerSize)
 	n, _ := io.ReadFull(file, header)
-	switch header = header[:n]; {
+	header = header[:n]
+	switch {
 	case bytes.HasPrefix(header, []byte("\x7fELF")) && n == headerSize:
 		if l.cpu != nil && !bytes.Equal(l.cpu, header[elfMachine:]) {
 			return fmt.Errorf("%s is for another CPU; configure the project for this target", path)
@@ -234,9 +241,10 @@ func (l *linker) freezeFile(path string) error {
 }
 
 // freezeScriptInputs looks for each input where lld will.
-func (l *linker) freezeScriptInputs(script, text string) error {
+func (l *linkRewriter) freezeScriptInputs(script, text string) error {
 	for _, name := range scriptInputs(text) {
-		path, err := filepath.Join(filepath.Dir(script), name), error(nil)
+		path := filepath.Join(filepath.Dir(script), name)
+		var err error
 		if library, ok := strings.CutPrefix(name, "-l"); ok {
 			path, err = l.findLibrary(library)
 		} else if absolute := strings.TrimPrefix(name, "="); filepath.IsAbs(absolute) {

@@ -15,8 +15,8 @@ import (
 	"tracker/corpus/compiledb"
 )
 
-// products are the files that a build would make.
-type products struct {
+// buildOutputs are the files that a build would make.
+type buildOutputs struct {
 	kept     []*unit
 	objects  map[string]int   // indices in kept
 	leftOut  map[string]*unit // the objects of C and C++ files that were left out
@@ -26,7 +26,8 @@ type products struct {
 
 // freezeLinks keeps each link that uses a kept file, if all that it needs can be frozen.
 func (f *freezer) freezeLinks(ctx context.Context, p *project, kept []*unit) ([]corpus.FrozenLink, error) {
-	made := &products{kept: kept, objects: map[string]int{}, leftOut: map[string]*unit{}, archives: p.build.Archives, linked: map[string]bool{}}
+	made := &buildOutputs{kept: kept, objects: map[string]int{}, leftOut: map[string]*unit{},
+		archives: p.build.Archives, linked: map[string]bool{}}
 	for i, u := range kept {
 		if u.compile != nil {
 			for _, object := range append(u.aliases, u.compile.Output) {
@@ -53,24 +54,28 @@ func (f *freezer) freezeLinks(ctx context.Context, p *project, kept []*unit) ([]
 			link.Args, link.Objects, err = f.freezeLink(ctx, command, made)
 		}
 		switch {
-		case isFault(err) || ctx.Err() != nil:
-			return nil, cmp.Or(ctx.Err(), err)
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case isFatal(err):
+			return nil, err
 		case err != nil:
 			f.result.LeftOut = append(f.result.LeftOut, Omission{filepath.Join(link.Benchmark, link.Name), err.Error()})
 		default:
 			links = append(links, link)
 		}
 	}
-	return arrangeLinks(links, kept), nil
+	return sortLinks(links, kept), nil
 }
 
-func arrangeLinks(links []corpus.FrozenLink, kept []*unit) []corpus.FrozenLink {
+func sortLinks(links []corpus.FrozenLink, kept []*unit) []corpus.FrozenLink {
 	position := map[string]int{}
 	for i, u := range kept {
 		position[u.Benchmark] = i
 	}
-	slices.SortStableFunc(links, func(a, b corpus.FrozenLink) int { return position[a.Benchmark] - position[b.Benchmark] })
-	taken := names{}
+	slices.SortStableFunc(links, func(a, b corpus.FrozenLink) int {
+		return position[a.Benchmark] - position[b.Benchmark]
+	})
+	taken := nameCounts{}
 	for i, link := range links {
 		links[i].Name = taken.unique(link.Benchmark, link.Name)
 	}
@@ -79,7 +84,7 @@ func arrangeLinks(links []corpus.FrozenLink, kept []*unit) []corpus.FrozenLink {
 
 // benchmarkOf returns the benchmark that a link's output is named after, or else
 // that of its first object. It is "" if the link uses none of the kept files.
-func (p *products) benchmarkOf(link compiledb.Command) string {
+func (p *buildOutputs) benchmarkOf(link compiledb.Command) string {
 	var own, archived string
 	for _, arg := range link.Args {
 		if extension := filepath.Ext(arg); extension != ".o" && extension != ".a" {
@@ -109,13 +114,16 @@ var (
 	choosesPosition = oneOf(`-(no-?)?pie`, `--?shared`, `--?static(-pie)?`, `-r`)
 )
 
-func (f *freezer) freezeLink(ctx context.Context, command compiledb.Command, made *products) (args []string, objects []int, err error) {
+func (f *freezer) freezeLink(
+	ctx context.Context, command compiledb.Command, made *buildOutputs,
+) (args []string, objects []int, err error) {
 	line, err := f.linkerLine(ctx, command, made)
 	if err != nil {
 		return nil, nil, err
 	}
-	l := &linker{products: made, tree: f.tree, dir: command.Dir, expanded: map[string]bool{}, frozen: map[string]bool{}}
-	if err := l.translate(line); err != nil {
+	l := &linkRewriter{buildOutputs: made, tree: f.tree, dir: command.Dir,
+		expanded: map[string]bool{}, frozen: map[string]bool{}}
+	if err := l.rewrite(line); err != nil {
 		return nil, nil, err
 	}
 	slices.Sort(l.used)
@@ -124,7 +132,7 @@ func (f *freezer) freezeLink(ctx context.Context, command compiledb.Command, mad
 
 // linkerLine asks clang what it would run. The inputs go through -Xlinker,
 // since the driver refuses files that have not been built yet.
-func (f *freezer) linkerLine(ctx context.Context, command compiledb.Command, made *products) ([]string, error) {
+func (f *freezer) linkerLine(ctx context.Context, command compiledb.Command, made *buildOutputs) ([]string, error) {
 	var options []option
 	var machine []string
 	position := "-pie"
@@ -134,7 +142,7 @@ func (f *freezer) linkerLine(ctx context.Context, command compiledb.Command, mad
 			return nil, fmt.Errorf("it also compiles %s", o.value())
 		case flag == "":
 			input := compiledb.Resolve(command.Dir, o.value())
-			if i, ok := made.objects[input]; ok && !made.kept[i].flags.setup.isPositionIndependent() {
+			if i, ok := made.objects[input]; ok && !made.kept[i].flags.resolved.isPositionIndependent() {
 				position = "-no-pie"
 			}
 			options = append(options, option{"-Xlinker", input})
@@ -142,7 +150,8 @@ func (f *freezer) linkerLine(ctx context.Context, command compiledb.Command, mad
 			options = append(options, option{"-L" + compiledb.ResolveDir(command.Dir, o.value())})
 		case o.machineFlags(command.Dir) != nil:
 			machine = append(machine, o.machineFlags(command.Dir)...)
-		case !o.isUnwanted() && !choosesLinker.MatchString(flag) && !strings.HasSuffix(flag, "=") && !strings.HasPrefix(flag, "-std="):
+		case !o.isUnwanted() && !choosesLinker.MatchString(flag) &&
+			!strings.HasSuffix(flag, "=") && !strings.HasPrefix(flag, "-std="):
 			options = append(options, o)
 		}
 	}
@@ -159,7 +168,7 @@ func (f *freezer) linkerLine(ctx context.Context, command compiledb.Command, mad
 	}
 	// Some releases exit 0 after an error here.
 	if strings.Contains(report, "error: ") {
-		return nil, errors.New(firstComplaint(report))
+		return nil, errors.New(firstError(report))
 	}
 	if target := targetLine.FindStringSubmatch(report); target == nil || !strings.Contains(target[1], "-linux") {
 		return nil, errors.New("only links for Linux are frozen")
@@ -172,7 +181,7 @@ func (f *freezer) linkerLine(ctx context.Context, command compiledb.Command, mad
 	return line[1:], nil
 }
 
-func (s *setup) isPositionIndependent() bool {
+func (s *resolvedFlags) isPositionIndependent() bool {
 	for _, flag := range slices.Backward(s.flags) {
 		if picFlag.MatchString(flag) {
 			return !strings.HasPrefix(flag, "-fno-")

@@ -2,7 +2,6 @@ package freeze
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -16,19 +15,21 @@ import (
 	"tracker/store"
 )
 
-// freezeModules keeps the IR files that some installed release can read.
+// freezeModules keeps the IR files that one of f.Opts can read. It tries the newest first.
 func (f *freezer) freezeModules(ctx context.Context, units []*unit) error {
-	readers := installed("opt")
-	if len(units) > 0 && len(readers) == 0 {
-		return errors.New("checking IR needs opt, and there is none on the PATH; install LLVM, or put a build's bin folder on the PATH")
+	if len(units) > 0 && len(f.Opts) == 0 {
+		return errors.New("checking IR needs opt, and there is none on the PATH; " +
+			"install LLVM, or put a build's bin folder on the PATH")
 	}
-	slices.Reverse(readers)
-	return f.each(ctx, "Checking IR", units, func(ctx context.Context, u *unit) error {
+	return f.forEach(ctx, "Checking IR", units, func(ctx context.Context, u *unit) error {
 		if u.ir.Size == 0 {
-			return cmp.Or(u.ir.Unreadable, errors.New("the file is empty"))
+			if u.ir.Unreadable != nil {
+				return u.ir.Unreadable
+			}
+			return errors.New("the file is empty")
 		}
 		var firstErr error
-		for _, opt := range readers {
+		for _, opt := range slices.Backward(f.Opts) {
 			err := u.check(func(text io.Writer) error {
 				var module bytes.Buffer
 				if err := u.ir.CopyTo(&module); err != nil {
@@ -42,16 +43,18 @@ func (f *freezer) freezeModules(ctx context.Context, units []*unit) error {
 			if err == nil {
 				return f.keepIR(u, u.ir.CopyTo)
 			}
-			if isFault(err) {
+			if isFatal(err) {
 				return err
 			}
-			firstErr = cmp.Or(firstErr, err)
+			if firstErr == nil {
+				firstErr = err
+			}
 		}
 		return firstErr
 	})
 }
 
-// check judges the IR that print writes.
+// check records the triple and any problem of the IR that print writes.
 func (u *unit) check(print func(text io.Writer) error) error {
 	var text lineWriter
 	err := print(&text)
@@ -67,7 +70,8 @@ type lineWriter struct {
 
 func (w *lineWriter) Write(text []byte) (int, error) {
 	for line := range bytes.Lines(text) {
-		if w.partial = append(w.partial, line...); line[len(line)-1] == '\n' {
+		w.partial = append(w.partial, line...)
+		if line[len(line)-1] == '\n' {
 			w.module.Line(w.partial)
 			w.partial = w.partial[:0]
 		}
@@ -83,5 +87,5 @@ func (f *freezer) keepIR(u *unit, produce func(io.Writer) error) error {
 	}
 	u.Size = int64(module.Len())
 	u.Hash, _ = store.Hash(bytes.NewReader(module.Bytes()))
-	return faultOf(os.WriteFile(filepath.Join(f.draft, corpus.IRDir, u.Hash), module.Bytes(), 0o666))
+	return asFatal(os.WriteFile(filepath.Join(f.draft, corpus.IRDir, u.Hash), module.Bytes(), 0o666))
 }

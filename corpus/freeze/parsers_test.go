@@ -61,7 +61,7 @@ func FuzzOptions(f *testing.F) {
 			}
 		}
 		for _, o := range readFlags(&compiledb.Compile{Command: compiledb.Command{Dir: "/absent", Args: args}}, "", nil).plain {
-			if o[0] == "-o" || perConfiguration.MatchString(o[0]) {
+			if o[0] == "-o" || pipelineFlag.MatchString(o[0]) {
 				t.Errorf("%q was kept", o)
 			}
 		}

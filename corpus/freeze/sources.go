@@ -1,9 +1,7 @@
 package freeze
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,20 +14,22 @@ import (
 	"tracker/corpus/compiledb"
 )
 
-// unoptimized gives the IR that -O3's passes would start from.
-var unoptimized = []string{"-O3", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-o", "-", "-fno-crash-diagnostics"}
+// unoptimizedArgs give the IR that -O3's passes would start from.
+var unoptimizedArgs = []string{"-O3", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-o", "-",
+	"-fno-crash-diagnostics"}
 
-// freezeSources compiles each file twice: where it is, to learn what it reads,
+// freezeSources compiles each file twice: in place, to learn what it reads,
 // and then in the finished tree, which proves that the tree is enough.
 func (f *freezer) freezeSources(ctx context.Context, units []*unit) error {
 	if len(units) == 0 {
 		return nil
 	}
-	if err := f.findClang(ctx); err != nil {
+	if err := f.openClang(ctx); err != nil {
 		return err
 	}
-	headers := &collector{tree: f.tree, resourceInclude: compiledb.ResolveDir(f.clang.resourceDir, "include"), searches: map[string]*search{}}
-	err := f.each(ctx, "Collecting headers with clang "+f.clang.version, units, func(ctx context.Context, u *unit) error {
+	headers := &headerCollector{tree: f.tree, resourceInclude: f.clang.resourceInclude}
+	stage := "Collecting headers with clang " + f.clang.version
+	err := f.forEach(ctx, stage, units, func(ctx context.Context, u *unit) error {
 		read, err := f.compileInPlace(ctx, u)
 		if err != nil {
 			return err
@@ -39,34 +39,42 @@ func (f *freezer) freezeSources(ctx context.Context, units []*unit) error {
 	if err != nil {
 		return err
 	}
-	for link, target := range map[string]string{corpus.Root: f.tree.dir, corpus.ResourceInclude: headers.resourceInclude} {
+	links := map[string]string{corpus.Root: f.tree.dir, corpus.ResourceInclude: headers.resourceInclude}
+	for link, target := range links {
 		link = filepath.Join(f.scratch, strings.TrimPrefix(link, path.Dir(corpus.Root)))
-		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o777), os.Symlink(target, link)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
+			return err
+		}
+		if err := os.Symlink(target, link); err != nil {
 			return err
 		}
 	}
-	return f.each(ctx, "Compiling the frozen copies", units, f.compileFrozen)
+	return f.forEach(ctx, "Compiling the frozen copies", units, f.compileFrozen)
 }
 
-// compileInPlace settles a unit's flags, checks its IR, and returns the files that it read.
+// compileInPlace resolves a unit's flags, checks its IR, and returns the files that it read.
 func (f *freezer) compileInPlace(ctx context.Context, u *unit) (read []string, err error) {
-	if u.flags.setup, err = f.clang.setupFor(ctx, u.flags); err != nil {
+	if u.flags.resolved, err = f.clang.resolve(ctx, u.flags); err != nil {
 		return nil, err
 	}
 	var firstErr error
-	for _, u.flags.standard = range u.flags.standards() {
-		args := append(u.flags.under("", u.flags.setup.resourceInclude), "-S", u.compile.Source)
+	for _, standard := range u.flags.standards() {
+		u.flags.standard = standard
+		args := append(u.flags.argsUnder("", u.flags.resolved.resourceInclude), "-S", u.compile.Source)
 		err = u.check(func(text io.Writer) (err error) {
 			read, err = f.compile(ctx, args, text)
 			return err
 		})
-		if err == nil || isFault(err) {
+		if err == nil || isFatal(err) {
 			return read, err
 		}
-		firstErr = cmp.Or(firstErr, err)
+		if firstErr == nil {
+			firstErr = err
+		}
 	}
 	if strings.HasSuffix(firstErr.Error(), "file not found") {
-		return nil, fmt.Errorf("%w; install it for %s or, if the build generates it, build first and add the build folder", firstErr, u.flags.setup.triple)
+		return nil, fmt.Errorf("%w; install it for %s or, if the build generates it, "+
+			"build first and add the build folder", firstErr, u.flags.resolved.triple)
 	}
 	return nil, firstErr
 }
@@ -75,20 +83,21 @@ func (f *freezer) compileInPlace(ctx context.Context, u *unit) (read []string, e
 func (f *freezer) compile(ctx context.Context, args []string, output io.Writer) ([]string, error) {
 	list, err := os.CreateTemp(f.scratch, "read")
 	if err != nil {
-		return nil, fault{err}
+		return nil, fatalError{err}
 	}
 	defer os.Remove(list.Name())
 	list.Close()
-	cmd := f.clang.command(ctx, slices.Concat(args, unoptimized, []string{"-MD", "-MV", "-MT", "x", "-MF", list.Name()})...)
+	args = slices.Concat(args, unoptimizedArgs, []string{"-MD", "-MV", "-MT", "x", "-MF", list.Name()})
+	cmd := f.clang.command(ctx, args...)
 	cmd.Dir, cmd.Stdout = f.scratch, output
 	if _, err := run(cmd); err != nil {
 		return nil, err
 	}
 	rule, err := os.ReadFile(list.Name())
-	return parseDependencies(string(rule)), faultOf(err)
+	return parseDependencies(string(rule)), asFatal(err)
 }
 
-func (f *freezer) collect(u *unit, read []string, headers *search) error {
+func (f *freezer) collect(u *unit, read []string, headers *headerSearch) error {
 	for _, folder := range headers.folders {
 		if folder != headers.resourceInclude {
 			if _, err := f.tree.mirror(folder); err != nil {
@@ -109,14 +118,15 @@ func (f *freezer) collect(u *unit, read []string, headers *search) error {
 	}
 	for _, macro := range u.flags.macros {
 		_, value, _ := strings.Cut(macro, "=")
-		if header := strings.Trim(value, `"<>`); slices.Contains(read, header) && !slices.Contains(u.flags.absolute, header) {
+		header := strings.Trim(value, `"<>`)
+		if slices.Contains(read, header) && !slices.Contains(u.flags.absolute, header) {
 			u.flags.absolute = append(u.flags.absolute, header)
 		}
 	}
 	return nil
 }
 
-// isSanitizerList reports whether a file is one that clang brings along and reads unasked.
+// isSanitizerList reports whether a file is one of clang's default ignore lists.
 func (f *freezer) isSanitizerList(file string) bool {
 	return path.Ext(file) == ".txt" && isWithin(f.clang.resourceDir, compiledb.Resolve("/", file))
 }

@@ -9,21 +9,19 @@ import (
 )
 
 // A tree mirrors parts of this machine's file system, symbolic links included,
-// so that a path means beneath it what it meant outside.
+// so that a path resolves the same way inside the tree as outside.
 type tree struct {
 	dir      string
 	mirrored memo[string]
 	copied   memo[struct{}]
 }
 
-func newTree(dir string) *tree { return &tree{dir: dir} }
-
 // mirror makes the folders and links on the way to an absolute path, which may
 // hold "..", and returns its real path.
 func (t *tree) mirror(path string) (string, error) {
 	parent, base := filepath.Split(strings.TrimRight(path, "/"))
 	if parent == "" {
-		return "/", faultOf(os.MkdirAll(t.dir, 0o777))
+		return "/", asFatal(os.MkdirAll(t.dir, 0o777))
 	}
 	return t.mirrored.get(parent+base, func() (string, error) {
 		realParent, err := t.mirror(parent)
@@ -40,14 +38,14 @@ func (t *tree) mirror(path string) (string, error) {
 	})
 }
 
-// mirrorEntry takes a path whose folder is real, and already mirrored.
+// mirrorEntry needs a path whose folder has no symbolic links, and is already mirrored.
 func (t *tree) mirrorEntry(path string) (string, error) {
 	info, err := os.Lstat(path)
 	switch {
 	case err != nil:
 		return "", err
 	case info.IsDir():
-		return path, faultOf(os.Mkdir(t.dir+path, 0o777))
+		return path, asFatal(os.Mkdir(t.dir+path, 0o777))
 	case info.Mode().Type() != fs.ModeSymlink:
 		return path, nil
 	}
@@ -61,13 +59,13 @@ func (t *tree) mirrorEntry(path string) (string, error) {
 		return "", err
 	}
 	if err := os.Symlink(target, t.dir+path); err != nil {
-		return "", fault{err}
+		return "", fatalError{err}
 	}
 	return t.mirror(real)
 }
 
 // addFile copies a file, through edit, and returns its real path. Clang tells
-// files apart by inode, so equal files do not share one.
+// files apart by inode, so identical files must not be hard-linked.
 func (t *tree) addFile(path string, edit func([]byte) []byte) (string, error) {
 	real, err := t.mirror(path)
 	if err != nil {
@@ -81,7 +79,7 @@ func (t *tree) addFile(path string, edit func([]byte) []byte) (string, error) {
 		if err != nil {
 			return none, err
 		}
-		return none, faultOf(os.WriteFile(t.dir+real, edit(content), 0o444))
+		return none, asFatal(os.WriteFile(t.dir+real, edit(content), 0o444))
 	})
 	return real, err
 }

@@ -17,13 +17,15 @@ import (
 
 // unitsOf groups a build's files into benchmarks, and names them.
 func (f *freezer) unitsOf(build *compiledb.Build) []*unit {
-	benchmarks, order := ctmark.Recognize(build.Compiles), func(a, b string) int {
+	benchmarks := ctmark.Recognize(build.Compiles)
+	order := func(a, b string) int {
 		return slices.Index(ctmark.Benchmarks, a) - slices.Index(ctmark.Benchmarks, b)
 	}
 	if benchmarks == nil {
 		benchmarks, order = f.targetsOf(build), strings.Compare
 	}
-	headers, lastToWrite := map[string]string{}, map[[2]string]int{}
+	headers := map[string]string{}
+	lastToWrite := map[[2]string]int{}
 	for i, compile := range build.Compiles {
 		if compile.IsHeader() {
 			headers[compile.Output] = compile.Source
@@ -43,10 +45,10 @@ func (f *freezer) unitsOf(build *compiledb.Build) []*unit {
 	for _, u := range units {
 		u.Name, _ = filepath.Rel(tops[u.Benchmark], u.compile.Source)
 	}
-	return arrange(withoutRepeats(units), order)
+	return sortUnits(withoutDuplicates(units), order)
 }
 
-// targetsOf falls back on the folder in which make compiled a file.
+// targetsOf returns each compile's build target, or else the folder in which make ran it.
 func (f *freezer) targetsOf(build *compiledb.Build) []string {
 	var top string
 	for _, compile := range build.Compiles {
@@ -63,7 +65,7 @@ func (f *freezer) targetsOf(build *compiledb.Build) []string {
 	return targets
 }
 
-// commonFolder returns the deepest folder that holds both. An empty top is no folder yet.
+// commonFolder returns the deepest folder that holds top and dir. An empty top is ignored.
 func commonFolder(top, dir string) string {
 	top = cmp.Or(top, dir)
 	for top != filepath.Dir(top) && !isWithin(top, dir) {
@@ -80,11 +82,13 @@ func (f *freezer) newUnit(benchmark, name string, compile *compiledb.Compile, he
 	case compile.Err != nil:
 		u.leftOut = compile.Err
 	case language != compiledb.C && language != compiledb.CXX:
-		u.leftOut = fmt.Errorf("it is %s, and only C and C++ are measured", cmp.Or(strings.TrimSuffix(language, "-with-cpp"), "in an unknown language"))
+		u.leftOut = fmt.Errorf("it is %s, and only C and C++ are measured",
+			cmp.Or(strings.TrimSuffix(language, "-with-cpp"), "in an unknown language"))
 	case !utf8.ValidString(compile.Source + strings.Join(compile.Args, " ")):
 		u.leftOut = errors.New("its path or flags are not UTF-8; rename it")
 	case !exists(compile.Source):
-		u.leftOut = fmt.Errorf("there is no %s; if the build generates it, build first and add the build folder", compile.Source)
+		u.leftOut = fmt.Errorf("there is no %s; if the build generates it, build first and add the build folder",
+			compile.Source)
 	case !isRegular(compile.Source):
 		u.leftOut = fmt.Errorf("%s is a folder, a pipe or a device, where a source is needed", compile.Source)
 	default:
@@ -93,12 +97,14 @@ func (f *freezer) newUnit(benchmark, name string, compile *compiledb.Compile, he
 	return u
 }
 
-// withoutRepeats keeps the first of a benchmark's compiles that differ only in
+// withoutDuplicates keeps the first of a benchmark's compiles that differ only in
 // position independence, since libtool compiles every file both ways.
-func withoutRepeats(units []*unit) []*unit {
+func withoutDuplicates(units []*unit) []*unit {
 	first := map[string]*unit{}
 	return slices.DeleteFunc(units, func(u *unit) bool {
-		args := slices.DeleteFunc(u.flags.original(), func(arg string) bool { return arg == "-DPIC" || picFlag.MatchString(arg) })
+		args := slices.DeleteFunc(u.flags.original(), func(arg string) bool {
+			return arg == "-DPIC" || picFlag.MatchString(arg)
+		})
 		key := measure.Hash(append(args, u.Benchmark, u.compile.Source)...)
 		if kept, ok := first[key]; ok {
 			kept.aliases = append(kept.aliases, u.compile.Output)
@@ -109,24 +115,25 @@ func withoutRepeats(units []*unit) []*unit {
 	})
 }
 
-// arrange sorts the units, and numbers those that share a name.
-func arrange(units []*unit, order func(a, b string) int) []*unit {
+// sortUnits sorts the units, and numbers those that share a name.
+func sortUnits(units []*unit, order func(a, b string) int) []*unit {
 	slices.SortStableFunc(units, func(a, b *unit) int {
 		return cmp.Or(order(a.Benchmark, b.Benchmark), strings.Compare(a.Name, b.Name))
 	})
-	taken := names{}
+	taken := nameCounts{}
 	for _, u := range units {
 		u.Name = taken.unique(u.Benchmark, u.Name)
 	}
 	return units
 }
 
-// names counts the uses of each name in each benchmark.
-type names map[[2]string]int
+// nameCounts counts the uses of each name in each benchmark.
+type nameCounts map[[2]string]int
 
-func (n names) unique(benchmark, name string) string {
+func (n nameCounts) unique(benchmark, name string) string {
 	key := [2]string{benchmark, name}
-	if n[key]++; n[key] > 1 {
+	n[key]++
+	if n[key] > 1 {
 		return fmt.Sprintf("%s (%d)", name, n[key])
 	}
 	return name

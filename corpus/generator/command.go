@@ -1,7 +1,6 @@
 package generator
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,25 +48,29 @@ type Command struct {
 	Language Language
 	// ForClang says that the pipeline compiles sources, and so needs no IR.
 	ForClang bool
-	Clang    string        // what turns sources into IR, and finds their headers
-	Limit    time.Duration // for making one input
-	Data     *store.Store
+	// Clang and FindClang are as in freeze.Request. That clang turns sources into IR, and finds their headers.
+	Clang     string
+	FindClang func(name string) (path string, err error)
+	Limit     time.Duration // for making one input
+	Data      *store.Store
 
 	scratch string
-	frozen  *store.Store // a data folder of its own, so that the user's list of corpora stays as it is
+	frozen  *store.Store // a private data folder, so that the user's list of corpora does not change
 	printed map[int]string
 	made    map[string]*corpus.Corpus // by name and content
 }
 
 // Open checks the fields, and makes c ready.
 func (c *Command) Open() (err error) {
-	switch _, known := extensions[c.Language]; {
+	switch {
 	case !strings.Contains(c.Text, placeholder):
-		return fmt.Errorf("--generator has no %s, so every size would get the same input; write it as in --generator './gen.py %[1]s'", placeholder)
-	case !known:
+		return fmt.Errorf("--generator has no %s, so every size would get the same input; "+
+			"write it as in --generator './gen.py %[1]s'", placeholder)
+	case extensions[c.Language] == "":
 		return fmt.Errorf("unknown language %q; use --language %s, %s or %s", c.Language, IR, C, CXX)
 	case c.ForClang && c.Language == IR:
-		return errors.New("a clang pipeline compiles sources, not IR; choose an opt pipeline, or use --language c or c++")
+		return errors.New("a clang pipeline compiles sources, not IR; " +
+			"choose an opt pipeline, or use --language c or c++")
 	}
 	c.printed, c.made = map[int]string{}, map[string]*corpus.Corpus{}
 	c.scratch, err = c.Data.TempDir()
@@ -82,7 +85,6 @@ func (c *Command) Close() (err error) {
 	return errors.Join(err, os.RemoveAll(c.scratch))
 }
 
-// At implements Generator.
 func (c *Command) At(ctx context.Context, n int) (*corpus.Corpus, error) {
 	text, err := c.print(ctx, n)
 	if err != nil {
@@ -91,7 +93,6 @@ func (c *Command) At(ctx context.Context, n int) (*corpus.Corpus, error) {
 	return c.corpusOf(ctx, strconv.Itoa(n), text)
 }
 
-// Idle implements Generator.
 func (c *Command) Idle(ctx context.Context, n int) (*corpus.Corpus, error) {
 	text, err := c.print(ctx, n)
 	if err != nil {
@@ -101,7 +102,7 @@ func (c *Command) Idle(ctx context.Context, n int) (*corpus.Corpus, error) {
 		return corpus.Of(corpus.Idle(text)), nil
 	}
 	// Headers cost the same at every size, so they are part of start-up.
-	return c.corpusOf(ctx, "0", strings.Join(leadingIncludes.FindAllString(text, 1), "")+idleSource)
+	return c.corpusOf(ctx, "0", leadingIncludes.FindString(text)+idleSource)
 }
 
 var leadingIncludes = regexp.MustCompile(`\A(\s*#\s*include\s*<.*\n)+`)
@@ -113,7 +114,7 @@ func (c *Command) print(ctx context.Context, n int) (string, error) {
 	limited, cancel := context.WithTimeout(ctx, c.Limit)
 	defer cancel()
 	line := strings.ReplaceAll(c.Text, placeholder, strconv.Itoa(n))
-	stdout, stderr := &capped{full: cancel}, &capped{full: cancel}
+	stdout, stderr := &cappedBuffer{full: cancel}, &cappedBuffer{full: cancel}
 	cmd := exec.Command("/bin/sh", "-c", line)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	status, err := proc.RunWatched(limited, cmd)
@@ -123,37 +124,38 @@ func (c *Command) print(ctx context.Context, n int) (string, error) {
 	case stdout.overflowed || stderr.overflowed:
 		err = fmt.Errorf("it prints more than %s; give smaller --sizes", humanize.IBytes(maxOutput))
 	case err != nil && limited.Err() != nil:
-		err = fmt.Errorf("it was still running after %v; --timeout sets the limit", c.Limit)
+		err = c.timeoutError()
 	case err == nil && status != 0:
-		complaint := strings.TrimSpace(stderr.text.String())
-		err = fmt.Errorf("exit status %d\n%s", status, complaint[max(0, len(complaint)-2000):])
+		message := strings.TrimSpace(stderr.text.String())
+		err = fmt.Errorf("exit status %d\n%s", status, message[max(0, len(message)-2000):])
 	case err == nil && stdout.text.Len() == 0:
 		err = errors.New("it printed nothing; it must write its input to stdout")
 	}
 	if err != nil {
 		return "", fmt.Errorf("the generator failed: %s: %w", line, err)
 	}
-	c.printed[n] = clean(stdout.text.String())
-	return c.printed[n], nil
-}
-
-// clean lets the start-up input find the lines that it takes from the text.
-func clean(printed string) string {
-	if corpus.IsBitcode(printed) {
-		return printed
+	text := stdout.text.String()
+	if !corpus.IsBitcode(text) {
+		text = string(textfile.Clean([]byte(text))) // so that Idle can match its lines
 	}
-	return string(textfile.Clean([]byte(printed)))
+	c.printed[n] = text
+	return text, nil
 }
 
-// capped collects output, and calls full in place of taking too much.
-type capped struct {
+func (c *Command) timeoutError() error {
+	return fmt.Errorf("it was still running after %v; --timeout sets the limit", c.Limit)
+}
+
+// A cappedBuffer collects up to maxOutput bytes, and then calls full.
+type cappedBuffer struct {
 	text       strings.Builder
 	full       func()
 	overflowed bool
 }
 
-func (c *capped) Write(p []byte) (int, error) {
-	if c.overflowed = c.overflowed || c.text.Len()+len(p) > maxOutput; c.overflowed {
+func (c *cappedBuffer) Write(p []byte) (int, error) {
+	if c.overflowed || c.text.Len()+len(p) > maxOutput {
+		c.overflowed = true
 		c.full()
 		return len(p), nil
 	}
@@ -179,17 +181,20 @@ func (c *Command) corpusOf(ctx context.Context, stem, text string) (made *corpus
 	return made, err
 }
 
-// standalone shows a source to no compiler but the measured ones, so that a
-// front end's hang or crash is a result.
+// standalone makes a corpus without running clang, so that a front end's hang
+// or crash happens in a measured compiler, and is a result.
 func (c *Command) standalone(name, text, key string) (*corpus.Corpus, error) {
 	file := corpus.InMemory(Name, name, text)
 	file.Source = &corpus.Source{Hash: key, Args: []string{corpus.Root + "/" + name}}
 	made := corpus.Of(file)
 	made.Tree = filepath.Join(c.scratch, key)
-	return made, errors.Join(os.Mkdir(made.Tree, 0o777), os.WriteFile(filepath.Join(made.Tree, name), []byte(text), 0o666))
+	if err := os.Mkdir(made.Tree, 0o777); err != nil {
+		return nil, err
+	}
+	return made, os.WriteFile(filepath.Join(made.Tree, name), []byte(text), 0o666)
 }
 
-// freeze gives a source its headers and its IR.
+// freeze makes a corpus with a source's headers and IR.
 func (c *Command) freeze(ctx context.Context, name, text, key string) (made *corpus.Corpus, err error) {
 	if c.frozen == nil {
 		if c.frozen, err = store.Open(filepath.Join(c.scratch, "frozen")); err != nil {
@@ -211,12 +216,16 @@ func (c *Command) freeze(ctx context.Context, name, text, key string) (made *cor
 
 	limited, cancel := context.WithTimeout(ctx, c.Limit)
 	defer cancel()
-	_, err = freeze.Add(limited, c.frozen, freeze.Request{Name: Name, Path: path, Clang: c.Clang, Jobs: 1, Progress: func(string, int, int) {}})
-	if err != nil && limited.Err() != nil {
-		err = cmp.Or(ctx.Err(), fmt.Errorf("it was still running after %v; --timeout sets the limit", c.Limit))
+	_, err = freeze.Add(limited, c.frozen, freeze.Request{Name: Name, Path: path, Clang: c.Clang, FindClang: c.FindClang,
+		Jobs: 1, Progress: func(string, int, int) {}})
+	switch {
+	case err == nil:
+		return corpus.Load(Name, c.frozen)
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	case limited.Err() != nil:
+		err = c.timeoutError()
 	}
-	if err != nil {
-		return nil, fmt.Errorf("clang cannot read the generator's %s: %s", name, strings.ReplaceAll(err.Error(), folder+"/", ""))
-	}
-	return corpus.Load(Name, c.frozen)
+	reason := strings.ReplaceAll(err.Error(), folder+"/", "")
+	return nil, fmt.Errorf("clang cannot read the generator's %s: %s", name, reason)
 }

@@ -1,5 +1,5 @@
 // Package generator makes a one-file corpus of any size, from a stress family
-// or from a command of the user's.
+// or from a user's command.
 package generator
 
 import (
@@ -13,19 +13,17 @@ import (
 type Generator interface {
 	// At returns the input of size n.
 	At(ctx context.Context, n int) (*corpus.Corpus, error)
-	// Idle returns an input like that of size n, but with nothing to do.
+	// Idle returns an input like that of size n, but with nothing to do, to measure start-up.
 	Idle(ctx context.Context, n int) (*corpus.Corpus, error)
 }
 
 // Family is the Generator of a stress family.
 type Family stress.Family
 
-// At implements Generator.
 func (f Family) At(_ context.Context, n int) (*corpus.Corpus, error) {
 	return forStressTarget(corpus.OfFamily(stress.Family(f), n)), nil
 }
 
-// Idle implements Generator.
 func (f Family) Idle(context.Context, int) (*corpus.Corpus, error) {
 	return forStressTarget(corpus.Idle(stress.Family(f).IR(1))), nil
 }

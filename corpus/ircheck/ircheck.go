@@ -1,4 +1,4 @@
-// Package ircheck finds, in the text of IR, what would make a measurement mislead.
+// Package ircheck finds properties of printed IR that would make a measurement misleading.
 package ircheck
 
 import (
@@ -7,7 +7,7 @@ import (
 	"tracker/measure"
 )
 
-// A Module sums up the lines of one module. The zero value is ready to use.
+// A Module summarizes the lines of one module. The zero value is ready to use.
 type Module struct {
 	Triple string
 
@@ -24,7 +24,7 @@ type function struct {
 	group string
 }
 
-// Line takes the next line, and does not keep it.
+// Line reads the next line. It does not retain the slice.
 func (m *Module) Line(line []byte) {
 	if len(line) == 0 || line[0] == ' ' {
 		return
@@ -48,9 +48,8 @@ func (m *Module) Line(line []byte) {
 }
 
 func readAttributes(line []byte) (f function) {
-	unquoted := false
-	for part := range bytes.SplitSeq(line, []byte(`"`)) {
-		if unquoted = !unquoted; !unquoted {
+	for i, part := range bytes.Split(line, []byte(`"`)) {
+		if i%2 == 1 { // in quotes
 			continue
 		}
 		for word := range bytes.FieldsSeq(part) {
@@ -65,7 +64,7 @@ func readAttributes(line []byte) (f function) {
 	return f
 }
 
-// Problem judges the lines so far. A few optnone or noinline functions are
+// Problem returns the problem, if any, in the lines so far. A few optnone or noinline functions are
 // their author's choice, and no problem.
 func (m *Module) Problem() measure.IRProblem {
 	var all, optNone, noInline, alwaysInline int

@@ -19,26 +19,26 @@ func allocas(b *ir.Block, n int) []value.Value {
 	return slots
 }
 
-// The functions below end the block that they are given, and return the open
-// block in which the code goes on.
+// The functions below end the block that they are given, and return the
+// unterminated block in which the code continues.
 
-func continued(b *ir.Block) *ir.Block {
+func fallThrough(b *ir.Block) *ir.Block {
 	next := b.Parent.NewBlock("")
 	b.NewBr(next)
 	return next
 }
 
-func when(b *ir.Block, condition value.Value, then func(*ir.Block)) *ir.Block {
+func ifThen(b *ir.Block, condition value.Value, then func(*ir.Block)) *ir.Block {
 	taken := b.Parent.NewBlock("")
 	then(taken)
-	join := continued(taken)
+	join := fallThrough(taken)
 	b.NewCondBr(condition, taken, join)
 	return join
 }
 
-// loop runs body at least once, and until it has run this many rounds.
+// loop is a do-while loop that runs body rounds times.
 func loop(b *ir.Block, rounds value.Value, body func(header *ir.Block, round value.Value) *ir.Block) *ir.Block {
-	header := continued(b)
+	header := fallThrough(b)
 	round := header.NewPhi(ir.NewIncoming(i32(0), b))
 	latch := body(header, round)
 	next := latch.NewAdd(round, i32(1))

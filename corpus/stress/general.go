@@ -23,7 +23,7 @@ func manyBlocks(m *ir.Module, n int) {
 	for i := range n {
 		skipped := ir.NewIncoming(current, b)
 		var taken *ir.Incoming
-		b = when(b, b.NewICmp(enum.IPredSGT, b.NewCall(unknown, current), i32(i)), func(b *ir.Block) {
+		b = ifThen(b, b.NewICmp(enum.IPredSGT, b.NewCall(unknown, current), i32(i)), func(b *ir.Block) {
 			taken = ir.NewIncoming(b.NewCall(unknown, i32(i)), b)
 		})
 		current = b.NewPhi(skipped, taken)
@@ -35,11 +35,12 @@ func wideSwitch(m *ir.Module, n int) {
 	unknown, key := unknownFunction(m), ir.NewParam("key", types.I32)
 	f := m.NewFunc("wide_switch", types.I32, key)
 	entry, join := f.NewBlock(""), f.NewBlock("")
-	dispatch, result := entry.NewSwitch(key, join), join.NewPhi(ir.NewIncoming(key, entry))
+	dispatch := entry.NewSwitch(key, join)
+	result := join.NewPhi(ir.NewIncoming(key, entry))
 	for i := range n {
 		b := f.NewBlock("")
 		dispatch.Cases = append(dispatch.Cases, ir.NewCase(i32(3*i), b))
-		// Unlike cases are not merged into one call and a table.
+		// Cases that differ are not merged into one call and a table.
 		result.Incs = append(result.Incs, ir.NewIncoming(mix(b, i, b.NewCall(unknown, i32(i)), i32(2*i+3)), b))
 		b.NewBr(join)
 	}

@@ -26,7 +26,7 @@ func Read(path string, limit int64) ([]byte, error) {
 	return Clean(content), err
 }
 
-// Check refuses a file of more than limit bytes, and whatever might block or never end.
+// Check refuses a file of more than limit bytes, and any that is not regular, since a read might never end.
 func Check(path string, info fs.FileInfo, limit int64) error {
 	switch {
 	case info.IsDir():
@@ -34,17 +34,18 @@ func Check(path string, info fs.FileInfo, limit int64) error {
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s is a pipe, a socket or a device; save its content in a file, and name that", path)
 	case info.Size() > limit:
-		return fmt.Errorf("%s has %s, and the limit is %s; check that it is the right file, or split it", path, humanize.IBytes(uint64(info.Size())), humanize.IBytes(uint64(limit)))
+		return fmt.Errorf("%s has %s, and the limit is %s; check that it is the right file, or split it",
+			path, humanize.IBytes(uint64(info.Size())), humanize.IBytes(uint64(limit)))
 	}
 	return nil
 }
 
-// Unmarked decodes r as its byte-order mark says, and drops the mark. Without one, no byte changes.
-func Unmarked(r io.Reader) io.Reader { return transform.NewReader(r, byteOrderMark()) }
+// StripBOM decodes r as its byte-order mark says, and drops the mark. Without one, no byte changes.
+func StripBOM(r io.Reader) io.Reader { return transform.NewReader(r, byteOrderMark()) }
 
 func byteOrderMark() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
-// Clean returns text as Unmarked does, and with Unix line ends.
+// Clean returns text as StripBOM does, and with Unix line endings.
 func Clean(text []byte) []byte {
 	text, _, _ = transform.Bytes(byteOrderMark(), text) // what is malformed becomes U+FFFD
 	if !bytes.ContainsRune(text, '\r') {

@@ -49,7 +49,7 @@ func main() {
 	}
 }
 
-// digest sums up all that the bitcode is made from.
+// digest hashes the sources and flags of the bitcode.
 func digest(sources string) ([]byte, error) {
 	hash, files := sha256.New(), os.DirFS(sources)
 	fmt.Fprintln(hash, commonFlags, standardByExtension)

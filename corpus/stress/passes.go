@@ -13,8 +13,8 @@ import (
 
 // dseChain links heap cells into a list. Unless the function returns the list,
 // a link is dead once the link to its own cell is gone. DSE visits blocks first
-// to last, so with the root's link last each round frees one. That one is always
-// next to the return, which keeps it within -dse-memoryssa-scanlimit.
+// to last, so with the root's link last each iteration kills one link. That link
+// is always next to the return, so within -dse-memoryssa-scanlimit.
 func dseChain(m *ir.Module, n int, control bool) {
 	malloc := m.NewFunc("malloc", types.I8Ptr, ir.NewParam("", types.I64))
 	malloc.ReturnAttrs = []ir.ReturnAttribute{enum.ReturnAttrNoAlias}
@@ -29,7 +29,7 @@ func dseChain(m *ir.Module, n int, control bool) {
 		links[i] = link{field, cell}
 	}
 	for _, link := range slices.Backward(links) {
-		b = continued(b)
+		b = fallThrough(b)
 		b.NewStore(link.next, link.field)
 	}
 	if control {
@@ -39,7 +39,7 @@ func dseChain(m *ir.Module, n int, control bool) {
 	}
 }
 
-// licmLoops stores to a cell on some rounds of each loop. LICM may keep the cell
+// licmLoops stores to a cell on some iterations of each loop. LICM may keep the cell
 // in a register only if no other thread can see it while the loop runs.
 func licmLoops(m *ir.Module, n int, control bool) {
 	cellParam := ir.NewParam("", types.I32Ptr)
@@ -53,7 +53,7 @@ func licmLoops(m *ir.Module, n int, control bool) {
 	cells := allocas(b, n)
 	for _, cell := range cells {
 		b = loop(b, rounds, func(b *ir.Block, round value.Value) *ir.Block {
-			return when(b, b.NewICmp(enum.IPredEQ, round, wanted), func(b *ir.Block) { b.NewStore(round, cell) })
+			return ifThen(b, b.NewICmp(enum.IPredEQ, round, wanted), func(b *ir.Block) { b.NewStore(round, cell) })
 		})
 	}
 	for _, cell := range cells {
@@ -69,7 +69,8 @@ func attributorHops(m *ir.Module, n int, control bool) {
 	b := m.NewFunc("attributor_hops", types.I32).NewBlock("")
 	pairType := types.NewArray(2, types.I32)
 	pair := b.NewAlloca(pairType)
-	first, second := b.NewGetElementPtr(pairType, pair, i64(0), i64(0)), b.NewGetElementPtr(pairType, pair, i64(0), i64(1))
+	first := b.NewGetElementPtr(pairType, pair, i64(0), i64(0))
+	second := b.NewGetElementPtr(pairType, pair, i64(0), i64(1))
 
 	var pointer value.Value = second
 	for i := range n {
@@ -126,7 +127,7 @@ func phiRing(m *ir.Module, n int, control bool) {
 	if control {
 		start = i32(0)
 	}
-	body := continued(entry)
+	body := fallThrough(entry)
 	phis := make([]*ir.InstPhi, n)
 	for i := range phis {
 		phis[i] = body.NewPhi(ir.NewIncoming(start, entry))
