@@ -8,12 +8,13 @@ import (
 
 	"tracker/bench/config"
 	"tracker/corpus/freeze"
+	"tracker/internal/releases"
 	"tracker/reports"
 	"tracker/store"
 )
 
 func newCorpusAddCommand() *cobra.Command {
-	var request freeze.Request
+	request := freeze.Request{FindClang: releases.FindClang}
 	cmd := &cobra.Command{
 		Use:   "add NAME PATH [-- CMAKE-ARG...]",
 		Short: "Freeze a project, so that --corpus NAME measures it",
@@ -36,6 +37,7 @@ replaces an older one of that name. Nothing is written but in the data folder.`,
 			request.Name, request.Path, request.Progress = args[0], args[1], reports.FreezeProgress(cmd.ErrOrStderr())
 			return withCorpora(cmd, store.Open, func(s *config.Settings, data *store.Store) error {
 				request.Jobs = s.Jobs
+				request.Opts = releases.Paths("opt")
 				result, err := freeze.Add(cmd.Context(), data, request)
 				if err != nil && cmd.Context().Err() != nil {
 					cmd.PrintErrln("tracker: interrupted; nothing was added or replaced")
