@@ -92,7 +92,7 @@ func TestATimeoutIsRepeatedOnlyUnderAHigherLimitOrOnRequest(t *testing.T) {
 	c.result.ExitCode = 1
 	results, err := b.Run(t.Context(), request)
 	llvmtest.Must(t, err)
-	timedOut := measure.Measurement{Input: request.Corpus.Files[0].Hash, Status: measure.Timeout, Limit: time.Hour, Method: measure.ByToolTime}
+	timedOut := measure.Measurement{Input: request.Corpus.Files[0].Hash, Status: measure.Timeout, Timeout: time.Hour, Method: measure.ByToolTime}
 	// The counter now fails at once, and a failure is run twice.
 	for _, step := range []struct {
 		limit time.Duration

@@ -6,6 +6,7 @@ import (
 	"tracker/counter/symbols"
 	"tracker/measure"
 	"tracker/pipeline"
+	"tracker/pipeline/ir"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )

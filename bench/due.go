@@ -7,7 +7,7 @@ import (
 
 	"tracker/internal/proc"
 	"tracker/measure"
-	"tracker/pipeline"
+	"tracker/pipeline/ir"
 )
 
 // Without --timeout, a file gets the larger of a base and a multiple of its time on the other side.
@@ -43,7 +43,7 @@ func (p *planner) due(set *resultSet) []measure.Input {
 func (p *planner) reusable(set *resultSet, in measure.Input) bool {
 	m, stored := set.ByInput[in.Hash]
 	switch {
-	case !stored, m.Status == measure.Timeout && m.Limit < p.timeout(set, in):
+	case !stored, m.Status == measure.Timeout && m.Timeout < p.timeout(set, in):
 		return false
 	case p.attempted[attempt{set.Key, in.Hash}]:
 		return true

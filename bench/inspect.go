@@ -90,7 +90,7 @@ func (l *Local) inspectSide(ctx context.Context, plan pipeline.Plan, task Task,
 		return trace, err
 	}
 	defer runner.Close()
-	step, err := runner.Stage(ctx, task.Input)
+	step, err := runner.Prepare(ctx, task.Input)
 	if err != nil {
 		return trace, err
 	}
@@ -103,13 +103,13 @@ func (l *Local) inspectSide(ctx context.Context, plan pipeline.Plan, task Task,
 
 // reproduction fills a folder in which a step can be run by hand, and returns the command.
 // What a user has added to the folder stays.
-func (l *Local) reproduction(runner *pipeline.Runner, step pipeline.Step, dir string) (string, error) {
+func (l *Local) reproduction(runner *pipeline.Runner, step pipeline.Command, dir string) (string, error) {
 	draft, err := l.Data.TempDir()
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(draft)
-	command, err := runner.Reproduction(step, draft)
+	command, err := runner.WriteReproducer(step, draft)
 	if err != nil {
 		return "", err
 	}

@@ -88,7 +88,7 @@ func (p *planner) loadSets(s *side) (err error) {
 // setBaseKey spells out all of a set's key that is known before its tool runs.
 func (p *planner) setBaseKey(set *resultSet) error {
 	var commands []string
-	for _, command := range set.pipeline.Steps(set.side.tools) {
+	for _, command := range set.pipeline.KeyCommands(set.side.tools) {
 		commands = append(commands, shellquote.Join(command...))
 	}
 	invocation := strings.Join(commands, " | ")

@@ -21,7 +21,7 @@ type measurer struct {
 
 func (r measurer) measure(ctx context.Context, in measure.Input) (outcome Outcome, err error) {
 	m := &outcome.Measurement
-	step, err := r.runner.Stage(ctx, in)
+	step, err := r.runner.Prepare(ctx, in)
 	if err != nil {
 		return outcome, err
 	}
@@ -43,11 +43,11 @@ func (r measurer) measure(ctx context.Context, in measure.Input) (outcome Outcom
 		m.IRChanged = new(inputHash != *m.OutputHash)
 	}
 	m.Statistics = pipeline.Statistics(messages)
-	return outcome, r.runner.Keep(in, output)
+	return outcome, r.runner.KeepObject(in, output)
 }
 
 // inspectInput returns the hash of a step's IR. That of an input which cannot be printed stays unknown.
-func (r measurer) inspectInput(ctx context.Context, step pipeline.Step, m *measure.Measurement) (string, error) {
+func (r measurer) inspectInput(ctx context.Context, step pipeline.Command, m *measure.Measurement) (string, error) {
 	if step.IR.File == nil {
 		return "", nil
 	}
@@ -67,7 +67,7 @@ func (r measurer) inspectInput(ctx context.Context, step pipeline.Step, m *measu
 	if m.Problem != "" || r.runner.Corpus.Target != "" {
 		return input.TextHash, nil
 	}
-	lacking, err := r.runner.Tools.Lacking(ctx, input.Triple)
+	lacking, err := r.runner.Tools.ToolLackingTarget(ctx, input.Triple)
 	if lacking != "" {
 		m.Problem = string(measure.NoBackend)
 	}

@@ -52,7 +52,7 @@ func (l *Local) perform(ctx context.Context, batch Batch, task Task) (outcome Ou
 	} else if err != nil {
 		return outcome, err
 	}
-	m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, ir.NormalizerVersion
+	m.Input, m.Timeout, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, ir.NormalizerVersion
 	m.Substitute = runner.Substitute
 	outcome.External, err = l.hashExternal(runner.External, started)
 	return outcome, err
@@ -67,7 +67,7 @@ func failedOutcome(failure *pipeline.Failure, message string) Outcome {
 }
 
 func (r measurer) try(ctx context.Context, task Task) (outcome Outcome, err error) {
-	step, err := r.runner.Stage(ctx, task.Input)
+	step, err := r.runner.Prepare(ctx, task.Input)
 	if err == nil {
 		_, _, err = r.runner.Run(ctx, step, r.meter(&outcome, task.Layout))
 	}
@@ -76,7 +76,7 @@ func (r measurer) try(ctx context.Context, task Task) (outcome Outcome, err erro
 
 // trace gives the lack of a trace as the message of an outcome that has succeeded.
 func (r measurer) trace(ctx context.Context, in measure.Input) (Outcome, error) {
-	step, err := r.runner.Stage(ctx, in)
+	step, err := r.runner.Prepare(ctx, in)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -101,11 +101,11 @@ func (r measurer) review(ctx context.Context, old pipeline.Plan, task Task) (*me
 		outputs [2]pipeline.Buffer
 	)
 	for i, side := range []measurer{{r.Local, oldRunner}, r} {
-		step, err := side.runner.Stage(ctx, task.Input)
+		step, err := side.runner.Prepare(ctx, task.Input)
 		if err != nil {
 			return nil, err
 		}
-		if outputs[i], err = side.runner.Rerun(ctx, step); err != nil {
+		if outputs[i], err = side.runner.RunUncounted(ctx, step); err != nil {
 			return nil, err
 		}
 		if review.Remarks[i], err = side.runner.Remarks(ctx, step); err != nil {
@@ -144,9 +144,9 @@ func (r measurer) time(ctx context.Context, old pipeline.Plan, task Task) (round
 		return nil, err
 	}
 	defer oldRunner.Close()
-	runners, steps := [2]*pipeline.Runner{oldRunner, r.runner}, [2]pipeline.Step{}
+	runners, steps := [2]*pipeline.Runner{oldRunner, r.runner}, [2]pipeline.Command{}
 	for end, runner := range runners {
-		if steps[end], err = runner.Stage(ctx, task.Input); err != nil {
+		if steps[end], err = runner.Prepare(ctx, task.Input); err != nil {
 			return nil, err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/measure"
-	"tracker/pipeline"
+	"tracker/pipeline/ir"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -34,7 +34,7 @@ func (f *fakeExecutor) Execute(_ context.Context, batch Batch, done func(Task, O
 		if f.answer != nil {
 			m = f.answer(side, batch, task)
 		}
-		m.Input, m.Limit, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, ir.NormalizerVersion
+		m.Input, m.Timeout, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, ir.NormalizerVersion
 		outcome := Outcome{
 			Measurement: m, Passes: []measure.PassCost{{Name: "DSEPass", Instructions: 1}},
 			Functions: []measure.Function{{Symbol: measure.Symbol{Name: "main"}, Instructions: 1}},
@@ -136,8 +136,8 @@ func TestTheOldSidesTimeoutFollowsTheNewSidesTime(t *testing.T) {
 		return succeeded(10 * time.Second)
 	}
 	pair := p.expect("counting old large,small", "recounting old large", "counting new large,small", "counting old small alone")
-	if m := pair.From.ByInput[pair.From.Inputs[0].Hash]; m.Status != measure.OK || m.Limit != 200*time.Second {
-		t.Errorf("got %s under a timeout of %v", m.Status, m.Limit)
+	if m := pair.From.ByInput[pair.From.Inputs[0].Hash]; m.Status != measure.OK || m.Timeout != 200*time.Second {
+		t.Errorf("got %s under a timeout of %v", m.Status, m.Timeout)
 	}
 }
 

@@ -198,15 +198,15 @@ func FrozenNames(data *store.Store) (names []string, err error) {
 	return names, err
 }
 
-// A Listing is a frozen corpus's manifest, or why it cannot be read.
-type Listing struct {
+// A ListEntry is a frozen corpus's manifest, or why it cannot be read.
+type ListEntry struct {
 	Name     string
 	Manifest *Manifest
 	Err      error
 }
 
 // List returns the built-in corpora, and then the frozen ones by name.
-func List(data *store.Store) (listings []Listing, err error) {
+func List(data *store.Store) (listings []ListEntry, err error) {
 	for _, name := range builtIn {
 		c, err := Load(name, data)
 		if err != nil {
@@ -216,13 +216,13 @@ func List(data *store.Store) (listings []Listing, err error) {
 		for _, file := range c.Files {
 			manifest.Files = append(manifest.Files, FrozenFile{Benchmark: file.Benchmark, Name: file.Name})
 		}
-		listings = append(listings, Listing{Name: name, Manifest: manifest})
+		listings = append(listings, ListEntry{Name: name, Manifest: manifest})
 	}
 	err = whileLocked(data, func() error {
 		names, err := FrozenNames(data)
 		for _, name := range names {
 			manifest, err := manifestIn(data.Path(store.CorporaDir, name))
-			listings = append(listings, Listing{name, manifest, err})
+			listings = append(listings, ListEntry{name, manifest, err})
 		}
 		return err
 	})

@@ -17,9 +17,9 @@ func InMemory(benchmark, name, content string) File {
 
 var targetLine = regexp.MustCompile(`(?m)^[ \t]*target[ \t]+(triple|datalayout)[ \t]*=.*\n`)
 
-// Idle returns a module for the same target as like, with one empty function.
+// EmptyModule returns a module for the same target as like, with one empty function.
 // A pipeline's cost on that module is its start-up cost.
-func Idle(like string) File {
+func EmptyModule(like string) File {
 	target := strings.Join(targetLine.FindAllString(like, 2), "")
 	return InMemory("start-up", "empty.ll", target+"define void @f() {\n  ret void\n}\n")
 }

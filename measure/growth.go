@@ -11,7 +11,7 @@ type Growth struct {
 // A Curve is one side's measurements of a family. It ends with its first failure.
 type Curve struct {
 	Side  *Side
-	Idle  SizeResult // of an input with nothing to do
+	Empty SizeResult // of an input with nothing to do
 	Sizes []SizeResult
 }
 

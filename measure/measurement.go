@@ -34,7 +34,7 @@ type Measurement struct {
 	Input   string        `db:"input"` // the file's hash
 	Status  Status        `db:"status"`
 	Message string        `db:"message"` // why it failed
-	Limit   time.Duration `db:"limit_ns"`
+	Timeout time.Duration `db:"limit_ns"`
 	Alone   bool          `db:"alone"` // it timed out with nothing running beside it
 	// Transient is set for a failure that came from outside. It is never stored.
 	Transient bool   `db:"-"`

@@ -38,7 +38,7 @@ func (r *Runner) Check(ctx context.Context) error {
 	if r.CompilesSources() && r.Corpus.Target != "" {
 		args = append(args, d.TargetFlag+r.Corpus.Target)
 	}
-	output, err := r.Rerun(ctx, Step{tool: r.Tool, args: args})
+	output, err := r.RunUncounted(ctx, Command{tool: r.Tool, args: args})
 	failure, failed := errors.AsType[*Failure](err)
 	switch {
 	case failed && failure.Status == measure.Error && failure.OutOfMemory == nil:

@@ -45,7 +45,7 @@ func (r *Runner) failureOf(exitCode int, signal syscall.Signal, stderr Buffer) e
 	if err := r.Tools.CheckIntact(); err != nil {
 		return err
 	}
-	summary := Complaint(r.symbolize(tail))
+	summary := StderrSummary(r.symbolize(tail))
 	status, ending := measure.Error, fmt.Sprintf("exit status %d", exitCode)
 	if signal != 0 {
 		status, ending = measure.Crash, "killed by "+unix.SignalName(signal)

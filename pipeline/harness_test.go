@@ -15,7 +15,7 @@ import (
 )
 
 // staged returns a runner of an installed release, and its step for one module.
-func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Step) {
+func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Command) {
 	t.Helper()
 	data, err := store.Open(filepath.Join(t.TempDir(), "data"))
 	llvmtest.Must(t, err)
@@ -29,7 +29,7 @@ func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Step)
 	runner, err := plan.NewRunner(5 * time.Minute)
 	llvmtest.Must(t, err)
 	t.Cleanup(func() { runner.Close() })
-	step, err := runner.Stage(t.Context(), plan.fileInput(plan.Corpus, 0))
+	step, err := runner.Prepare(t.Context(), plan.fileInput(plan.Corpus, 0))
 	llvmtest.Must(t, err)
 	return runner, step
 }

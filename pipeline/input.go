@@ -51,12 +51,3 @@ func (p Pipeline) fileInput(c *corpus.Corpus, i int) measure.Input {
 	}
 	return in
 }
-
-// Warnings say what p cannot measure in a corpus.
-func (p Pipeline) Warnings(c *corpus.Corpus) []string {
-	if p.links() && len(c.Links) == 0 {
-		return []string{fmt.Sprintf("%s: the corpus %s describes no link, "+
-			"so the link-time optimizer is not measured.", p.Name, c.Name)}
-	}
-	return nil
-}

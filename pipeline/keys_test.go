@@ -27,9 +27,9 @@ func TestStoredKeysDoNotChange(t *testing.T) {
 	for _, p := range pipelines {
 		encoded, err := json.Marshal(p)
 		llvmtest.Must(t, err)
-		fmt.Fprintf(&got, "%s\n\tneeds %s\n\t%q\n", encoded, Needs(p).Tools, p.Steps(new(toolchain.Toolchain)))
+		fmt.Fprintf(&got, "%s\n\tneeds %s\n\t%q\n", encoded, Needs(p).Tools, p.KeyCommands(new(toolchain.Toolchain)))
 		p.Plugins = []string{"a.so"}
-		fmt.Fprintf(&got, "\t%q\n", p.With([]string{"-x"}).Steps(withStatistics))
+		fmt.Fprintf(&got, "\t%q\n", p.With([]string{"-x"}).KeyCommands(withStatistics))
 	}
 	const path = "testdata/keys.txt"
 	if *update {

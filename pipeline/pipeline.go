@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/measure"
 	"tracker/pipeline/driver"
 	"tracker/pipeline/toolchain"
 )
@@ -96,9 +97,9 @@ func statisticsArgs(tools *toolchain.Toolchain, tool toolchain.Tool) []string {
 	return tool.Driver().LLVMOptions("-stats", "-stats-json")
 }
 
-// Steps lists the commands that determine a measurement, given the toolchain's
+// KeyCommands lists the commands that determine a measurement, given the toolchain's
 // files and the input. They are part of the measurement key.
-func (p Pipeline) Steps(tools *toolchain.Toolchain) (steps [][]string) {
+func (p Pipeline) KeyCommands(tools *toolchain.Toolchain) (steps [][]string) {
 	if p.SizeAttributes != "" {
 		steps = append(steps, append([]string{"add-attributes"}, strings.Fields(p.SizeAttributes)...))
 	}
@@ -139,4 +140,13 @@ func (p Pipeline) NamedPaths() (paths []string) {
 		}
 	}
 	return slices.Compact(paths)
+}
+
+// Describe returns what the analysis needs to know of p.
+func (p Pipeline) Describe() measure.Pipeline {
+	asksForDebugInfo := slices.ContainsFunc(p.Args, func(arg string) bool { return strings.HasPrefix(arg, "-g") })
+	return measure.Pipeline{
+		Name: p.Name, Passes: p.Passes, CompilesSources: p.CompilesSources(), MakesObjects: p.MakesObjects(),
+		Links: p.links(), AddsDebugInfo: p.CompilesSources() && asksForDebugInfo,
+	}
 }

@@ -25,7 +25,7 @@ func TestStatisticsSumDuplicatesAndSkipTimers(t *testing.T) {
 func TestComplaintKeepsTheCauseOfADeepCrash(t *testing.T) {
 	cause := "LLVM ERROR: no\n1.\tRunning pass \"dse\""
 	frames := strings.Repeat(" #7 0x00007f00deadbeef f()\n12 libLLVM.so.19.1 0x00007f00deadbeef\n", 200)
-	if got := Complaint(cause + "\n" + frames); !strings.HasPrefix(got, cause+"\n #7") {
+	if got := StderrSummary(cause + "\n" + frames); !strings.HasPrefix(got, cause+"\n #7") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -138,7 +138,7 @@ func FuzzStderr(f *testing.F) {
 		if got := more["a.B"] - Statistics(stderr)["a.B"]; got != int64(value) {
 			t.Errorf("a statistic of %d was read as %d", value, got)
 		}
-		complaint := Complaint(stderr + "\nLLVM ERROR: last\n")
+		complaint := StderrSummary(stderr + "\nLLVM ERROR: last\n")
 		if !utf8.ValidString(complaint) || len(complaint) > 10_000 || !strings.HasSuffix(complaint, "LLVM ERROR: last") {
 			t.Errorf("got %q", complaint)
 		}

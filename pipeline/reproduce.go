@@ -9,9 +9,9 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-// Reproduction fills a new folder with all that a step reads, and a script that
+// WriteReproducer fills a new folder with all that a step reads, and a script that
 // starts its tool as the runner does. It returns the shell command that runs the step there.
-func (r *Runner) Reproduction(step Step, dir string) (command string, err error) {
+func (r *Runner) WriteReproducer(step Command, dir string) (command string, err error) {
 	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o777); err != nil {
 		return "", err
 	}
@@ -35,9 +35,9 @@ func (r *Runner) Reproduction(step Step, dir string) (command string, err error)
 
 // copyLinks copies the job's symbolic links. Objects are deleted after the run, so they get hard links.
 func (r *Runner) copyLinks(dir string) error {
-	entries, err := os.ReadDir(r.job.Dir)
+	entries, err := os.ReadDir(r.job.Path)
 	for _, entry := range entries {
-		target, notLink := os.Readlink(filepath.Join(r.job.Dir, entry.Name()))
+		target, notLink := os.Readlink(filepath.Join(r.job.Path, entry.Name()))
 		switch name := filepath.Join(dir, entry.Name()); {
 		case notLink != nil:
 		case filepath.Dir(target) == r.Objects:

@@ -39,7 +39,7 @@ type Runner struct {
 	// Substitute holds the passes that run instead, if opt lacks the pipeline's own.
 	Substitute string
 
-	job      *toolchain.Job
+	job      *toolchain.WorkDir
 	timeout  time.Duration
 	buffers  []Buffer
 	input    Buffer   // the corpus's file, if it is IR
@@ -53,12 +53,12 @@ func (p Plan) NewRunner(timeout time.Duration) (*Runner, error) {
 			return nil, err
 		}
 	}
-	job, err := p.Tools.NewJob()
+	job, err := p.Tools.NewWorkDir()
 	if err != nil {
 		return nil, err
 	}
 	if p.Corpus.Tree != "" {
-		if err := os.Symlink(p.Corpus.Tree, filepath.Join(job.Dir, filepath.Base(corpus.Root))); err != nil {
+		if err := os.Symlink(p.Corpus.Tree, filepath.Join(job.Path, filepath.Base(corpus.Root))); err != nil {
 			return nil, errors.Join(err, job.Close())
 		}
 	}
@@ -73,8 +73,8 @@ func (r *Runner) Close() error {
 	return r.job.Close()
 }
 
-// A Step is the command that is counted, with its inputs ready.
-type Step struct {
+// A Command is the command that is counted, with its inputs ready.
+type Command struct {
 	IR Buffer // its stdin; has no file if the step starts from sources or objects
 
 	tool toolchain.Tool
@@ -85,7 +85,7 @@ type Step struct {
 type Meter func(context.Context, counter.Command) (counter.Result, error)
 
 // Run runs a step through a meter. The caller may close the output early.
-func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer, messages string, err error) {
+func (r *Runner) Run(ctx context.Context, step Command, meter Meter) (output Buffer, messages string, err error) {
 	output, err = r.NewBuffer()
 	if err != nil {
 		return output, "", err
@@ -104,7 +104,7 @@ func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer
 	var result counter.Result
 	r.Usage, err = r.withLimits(ctx, quotas(output.File, stderr), func(ctx context.Context) (err error) {
 		result, err = meter(ctx, counter.Command{
-			Path: argv[0], Args: argv, Env: r.job.Env, Dir: r.job.Dir, Isolated: true, ListFiles: true,
+			Path: argv[0], Args: argv, Env: r.job.Env, Dir: r.job.Path, Isolated: true, ListFiles: true,
 			Stdin: step.IR.File, Stdout: output.File, Stderr: stderr.File,
 		})
 		return err
@@ -127,8 +127,8 @@ func (r *Runner) Run(ctx context.Context, step Step, meter Meter) (output Buffer
 	return output, messages, err
 }
 
-// Rerun runs a step uncounted, with more arguments.
-func (r *Runner) Rerun(ctx context.Context, step Step, more ...string) (output Buffer, err error) {
+// RunUncounted runs a step uncounted, with more arguments.
+func (r *Runner) RunUncounted(ctx context.Context, step Command, more ...string) (output Buffer, err error) {
 	var stdin io.Reader
 	if step.IR.File != nil {
 		if err := step.IR.Rewind(); err != nil {
@@ -179,7 +179,7 @@ func (r *Runner) withLimits(
 		}
 		cancel()
 	}()
-	usage, err := r.job.Guarded(limited, r.timeout, run)
+	usage, err := r.job.WithLimits(limited, r.timeout, run)
 	if ctx.Err() != nil {
 		return usage, ctx.Err()
 	}

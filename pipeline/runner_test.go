@@ -15,11 +15,11 @@ func TestRerunCountsRemarksAndGivesTheSameOutput(t *testing.T) {
 	oldest, newest := llvmtest.Releases(t)
 	for _, release := range []llvmtest.Release{oldest, newest} {
 		runner, step := staged(t, release.Name, optimizer("inline"), loopAndCall)
-		plain, err := runner.Rerun(t.Context(), step)
+		plain, err := runner.RunUncounted(t.Context(), step)
 		llvmtest.Must(t, err)
 		remarks, err := runner.Remarks(t.Context(), step)
 		llvmtest.Must(t, err)
-		again, err := runner.Rerun(t.Context(), step)
+		again, err := runner.RunUncounted(t.Context(), step)
 		llvmtest.Must(t, err)
 		diff, err := runner.Diff(t.Context(), plain, again, DiffLimit)
 		llvmtest.Must(t, err)
@@ -53,7 +53,7 @@ func TestAToolThatPrintsWithoutEndIsStopped(t *testing.T) {
 
 	meter, _ := counting(t)
 	_, _, printing := runner.Run(t.Context(), step, meter)
-	_, writing := runner.Rerun(t.Context(), Step{IR: step.IR, tool: step.tool})
+	_, writing := runner.RunUncounted(t.Context(), Command{IR: step.IR, tool: step.tool})
 	for want, err := range map[string]error{"1 MiB to stderr": printing, "to stdout": writing} {
 		if failure, failed := errors.AsType[*Failure](err); !failed || failure.Status != measure.Error || failure.Transient || !strings.Contains(failure.Message, want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -16,8 +16,8 @@ import (
 	"tracker/pipeline/toolchain"
 )
 
-// Stage prepares an input, uncounted, and returns the command to count.
-func (r *Runner) Stage(ctx context.Context, in measure.Input) (step Step, err error) {
+// Prepare prepares an input, uncounted, and returns the command to count.
+func (r *Runner) Prepare(ctx context.Context, in measure.Input) (step Command, err error) {
 	if err := r.adaptPasses(ctx); err != nil {
 		return step, err
 	}
@@ -27,13 +27,13 @@ func (r *Runner) Stage(ctx context.Context, in measure.Input) (step Step, err er
 	case r.CompilesSources():
 		return r.compileStep(in.Index), nil
 	}
-	step = Step{tool: r.Tool, args: r.countedArgs(r.Tools)}
+	step = Command{tool: r.Tool, args: r.countedArgs(r.Tools)}
 	step.IR, err = r.stageIR(ctx, r.Corpus.Files[in.Index])
 	return step, err
 }
 
-func (r *Runner) compileStep(file int) Step {
-	return Step{tool: r.Tool, args: slices.Concat(r.Corpus.Files[file].Source.Args, r.countedArgs(r.Tools))}
+func (r *Runner) compileStep(file int) Command {
+	return Command{tool: r.Tool, args: slices.Concat(r.Corpus.Files[file].Source.Args, r.countedArgs(r.Tools))}
 }
 
 func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) {
@@ -66,34 +66,34 @@ func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) 
 }
 
 // stageLink compiles again, uncounted, the objects that were not kept in this run.
-func (r *Runner) stageLink(ctx context.Context, link corpus.Link) (Step, error) {
+func (r *Runner) stageLink(ctx context.Context, link corpus.Link) (Command, error) {
 	for _, file := range link.Objects {
 		in := r.fileInput(r.Corpus, file)
 		kept := filepath.Join(r.Objects, in.Hash)
 		if _, err := os.Stat(kept); err != nil {
 			if err := r.compileAndKeep(ctx, in); err != nil {
-				return Step{}, fmt.Errorf("it needs %s, which failed: %w", in.Path(), err)
+				return Command{}, fmt.Errorf("it needs %s, which failed: %w", in.Path(), err)
 			}
 		}
-		err := os.Symlink(kept, filepath.Join(r.job.Dir, corpus.ObjectName(file)))
+		err := os.Symlink(kept, filepath.Join(r.job.Path, corpus.ObjectName(file)))
 		if err != nil && !errors.Is(err, os.ErrExist) {
-			return Step{}, err
+			return Command{}, err
 		}
 	}
-	return Step{tool: toolchain.LLD, args: slices.Concat(link.Args, r.linkArgs(r.Tools))}, nil
+	return Command{tool: toolchain.LLD, args: slices.Concat(link.Args, r.linkArgs(r.Tools))}, nil
 }
 
 func (r *Runner) compileAndKeep(ctx context.Context, in measure.Input) error {
-	object, err := r.Rerun(ctx, r.compileStep(in.Index))
+	object, err := r.RunUncounted(ctx, r.compileStep(in.Index))
 	if err != nil {
 		return err
 	}
 	defer object.Close()
-	return r.Keep(in, object)
+	return r.KeepObject(in, object)
 }
 
-// Keep saves a file's output if links may need it.
-func (r *Runner) Keep(in measure.Input, output Buffer) error {
+// KeepObject saves a file's output if links may need it.
+func (r *Runner) KeepObject(in measure.Input, output Buffer) error {
 	if !r.links() || in.IsLink || len(r.Corpus.Links) == 0 {
 		return nil
 	}

@@ -28,13 +28,13 @@ var (
 	crashNotes = regexp.MustCompile(`^(Stack dump without|\d+\.\tProgram arguments:)`)
 )
 
-// Complaint returns the end of a failed run's stderr, without the outer stack
+// StderrSummary returns the end of a failed run's stderr, without the outer stack
 // frames, which would crowd out the cause.
-func Complaint(stderr string) string {
+func StderrSummary(stderr string) string {
 	const maxLines, maxFrames, maxWidth = 24, 10, 400
 	var lines []string
 	frames := 0
-	for line := range strings.SplitSeq(toolchain.Readable(stderr), "\n") {
+	for line := range strings.SplitSeq(toolchain.StripJobPaths(stderr), "\n") {
 		if stackFrame.MatchString(line) {
 			frames++
 			if frames > maxFrames {

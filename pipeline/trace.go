@@ -22,16 +22,16 @@ var timerArgs = []string{"-time-passes-per-run", "-sort-timers=false", "-info-ou
 
 // Trace runs a step once more, with a clock that counts instructions, for the
 // cost of each pass. The spans may lack their functions and exact start times.
-func (r *Runner) Trace(ctx context.Context, step Step, meter Meter) (*measure.Trace, error) {
+func (r *Runner) Trace(ctx context.Context, step Command, meter Meter) (*measure.Trace, error) {
 	return r.trace(ctx, step, meter, false)
 }
 
 // Timeline is Trace with every span's function and start, which on some releases costs more.
-func (r *Runner) Timeline(ctx context.Context, step Step, meter Meter) (*measure.Trace, error) {
+func (r *Runner) Timeline(ctx context.Context, step Command, meter Meter) (*measure.Trace, error) {
 	return r.trace(ctx, step, meter, true)
 }
 
-func (r *Runner) trace(ctx context.Context, step Step, meter Meter, timeline bool) (*measure.Trace, error) {
+func (r *Runner) trace(ctx context.Context, step Command, meter Meter, timeline bool) (*measure.Trace, error) {
 	withTimers := false
 	if r.Passes != "" {
 		var err error
@@ -72,7 +72,7 @@ func (r *Runner) trace(ctx context.Context, step Step, meter Meter, timeline boo
 
 // findTrace skips other files that the tool may write next to its output, such as a link map.
 func (r *Runner) findTrace() string {
-	names, _ := fs.Glob(os.DirFS(r.job.Dir), driver.TraceOutput+".*") // the pattern is well formed
+	names, _ := fs.Glob(os.DirFS(r.job.Path), driver.TraceOutput+".*") // the pattern is well formed
 	for _, name := range names {
 		if strings.Contains(strings.TrimPrefix(name, driver.TraceOutput), "trace") {
 			return name
@@ -83,7 +83,7 @@ func (r *Runner) findTrace() string {
 
 // takeSpans reads a file of the job, and removes it.
 func (r *Runner) takeSpans(name string, read func(io.Reader) ([]measure.Span, error)) ([]measure.Span, error) {
-	file, err := os.Open(filepath.Join(r.job.Dir, name))
+	file, err := os.Open(filepath.Join(r.job.Path, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, measure.ErrNoTrace
 	} else if err != nil {

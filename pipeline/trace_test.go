@@ -109,9 +109,9 @@ func TestTheOldPassManagerIsTracedByPass(t *testing.T) {
 func TestATraceIsFoundWhateverItsEnding(t *testing.T) {
 	_, newest := llvmtest.Releases(t)
 	runner, _ := staged(t, newest.Name, optimizer("dse"), tinyModule)
-	llvmtest.Write(t, runner.job.Dir, driver.TraceOutput+".map", "")
+	llvmtest.Write(t, runner.job.Path, driver.TraceOutput+".map", "")
 	for _, ending := range []string{".json", ".time-trace", ".time-trace.json"} {
-		file := llvmtest.Write(t, runner.job.Dir, driver.TraceOutput+ending, "")
+		file := llvmtest.Write(t, runner.job.Path, driver.TraceOutput+ending, "")
 		if found := runner.findTrace(); found != driver.TraceOutput+ending {
 			t.Errorf("found %s, want the one that ends in %s", found, ending)
 		}

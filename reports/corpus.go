@@ -12,7 +12,7 @@ import (
 )
 
 // WriteCorpora lists corpora.
-func WriteCorpora(w io.Writer, listings []corpus.Listing) error {
+func WriteCorpora(w io.Writer, listings []corpus.ListEntry) error {
 	rows := [][]string{{"Name", "Benchmarks", "Files", "Links", "Target", "Clang", "From"}}
 	for _, listing := range listings {
 		if m := listing.Manifest; listing.Err == nil {

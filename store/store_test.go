@@ -27,7 +27,7 @@ func TestTheLastMeasurementSavedIsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pick := func(label string) string { return rapid.SampledFrom([]string{"a", "b"}).Draw(t, label) }
 		setup := measure.Key{Toolchain: "tools", Invocation: pick("invocation"), Counter: pick("counter")}
-		m := measure.Measurement{Input: pick("input"), Status: measure.Crash, Message: rapid.String().Draw(t, "message"), Limit: time.Minute}
+		m := measure.Measurement{Input: pick("input"), Status: measure.Crash, Message: rapid.String().Draw(t, "message"), Timeout: time.Minute}
 		if rapid.Bool().Draw(t, "ok") {
 			m.Status, m.Instructions, m.OutputHash = measure.OK, new(rapid.Int64Min(1).Draw(t, "count")), new(pick("output"))
 			m.Statistics = rapid.MapOfN(rapid.StringMatching(`[a-c]\.N`), rapid.Int64Min(1), 1, 3).Draw(t, "statistics")

@@ -178,7 +178,7 @@ func compareFile(in measure.Input, from, to measure.Measurement) File {
 // one for which the other side was stopped. Such a failure is not the change's doing.
 func pastLimitOf(stopped, other measure.Measurement) string {
 	switch {
-	case stopped.Status == measure.Timeout && other.Time != nil && *other.Time > stopped.Limit && other.Limit > stopped.Limit:
+	case stopped.Status == measure.Timeout && other.Time != nil && *other.Time > stopped.Timeout && other.Timeout > stopped.Timeout:
 		return fmt.Sprintf("took %v, which is past the other side's limit too; --timeout sets the limit",
 			other.Time.Round(time.Millisecond))
 	case stopped.MemoryLimit != nil && other.Memory != nil && *other.Memory > *stopped.MemoryLimit:

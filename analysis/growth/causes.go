@@ -25,11 +25,11 @@ type Part struct {
 // a superlinear curve it takes only what exceeds linear growth.
 func responsible(curve *measure.Curve, superlinear bool) (passes, functions []Part) {
 	points := curve.Finished()
-	if len(points) < 2 || curve.Idle.Status != measure.OK {
+	if len(points) < 2 || curve.Empty.Status != measure.OK {
 		return nil, nil
 	}
 	small, large := points[len(points)-2], points[len(points)-1]
-	net, expected := *large.Instructions-*curve.Idle.Instructions, 1.0
+	net, expected := *large.Instructions-*curve.Empty.Instructions, 1.0
 	if net < smallestNet {
 		return nil, nil
 	}
@@ -49,8 +49,8 @@ func responsible(curve *measure.Curve, superlinear bool) (passes, functions []Pa
 	if small.Passes != nil && large.Passes != nil {
 		passes = rank(nil, passCosts(small.Passes), passCosts(large.Passes))
 	}
-	if curve.Idle.Profile != nil && small.Profile != nil && large.Profile != nil {
-		functions = rank(functionCosts(curve.Idle.Profile), functionCosts(small.Profile), functionCosts(large.Profile))
+	if curve.Empty.Profile != nil && small.Profile != nil && large.Profile != nil {
+		functions = rank(functionCosts(curve.Empty.Profile), functionCosts(small.Profile), functionCosts(large.Profile))
 	}
 	return passes, functions
 }

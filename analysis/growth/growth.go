@@ -151,7 +151,7 @@ func newCurve(measured *measure.Curve) *Curve {
 	if measured == nil {
 		return nil
 	}
-	c := &Curve{Toolchain: compare.Describe(measured.Side), Startup: measured.Idle.Instructions}
+	c := &Curve{Toolchain: compare.Describe(measured.Side), Startup: measured.Empty.Instructions}
 	for i, m := range measured.Sizes {
 		p := SizeCost{Size: m.Size, Status: m.Status, Message: m.Message, IRChanged: m.IRChanged, IRBefore: m.IRBefore, IRAfter: m.IRAfter}
 		if m.Status == measure.OK && c.Startup != nil {

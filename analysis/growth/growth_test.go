@@ -20,7 +20,7 @@ func curveOf(startup int64, net ...int64) *measure.Curve {
 			Status: measure.OK, Instructions: new(startup + net), OutputHash: new(""), IRChanged: new(true), IRBefore: new(int64(9)), IRAfter: new(int64(5)),
 		}}
 	}
-	c := &measure.Curve{Side: &measure.Side{Sets: []*measure.ResultSet{{}}}, Idle: point(0, 0)}
+	c := &measure.Curve{Side: &measure.Side{Sets: []*measure.ResultSet{{}}}, Empty: point(0, 0)}
 	for i, cost := range net {
 		c.Sizes = append(c.Sizes, point(100<<i, cost))
 	}
@@ -84,7 +84,7 @@ func TestTheFunctionResponsibleIsTheOneThatGrowsAndNotTheLargest(t *testing.T) {
 		}
 		return p
 	}
-	c.Idle.Profile, c.Sizes[0].Profile, c.Sizes[1].Profile = profile(0, 0), profile(100e6, 10e6), profile(200e6, 80e6)
+	c.Empty.Profile, c.Sizes[0].Profile, c.Sizes[1].Profile = profile(0, 0), profile(100e6, 10e6), profile(200e6, 80e6)
 	if got := scalingOf(nil, c).To.Functions; len(got) != 1 || got[0].Name != "cubic" || math.Round(*got[0].Exponent) != 3 {
 		t.Errorf("got %+v", got)
 	}

@@ -33,7 +33,7 @@ func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch,
 		},
 		giveUp: func(item int, reason string) error {
 			task := batch.Tasks[item]
-			failure := measure.Measurement{Input: task.Input.Hash, Limit: task.Timeout,
+			failure := measure.Measurement{Input: task.Input.Hash, Timeout: task.Timeout,
 				Status: measure.Error, Message: "it " + reason, Transient: true}
 			return done(task, bench.Outcome{Measurement: failure})
 		},

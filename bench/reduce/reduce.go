@@ -15,6 +15,7 @@ import (
 	"tracker/corpus"
 	"tracker/measure"
 	"tracker/pipeline"
+	"tracker/pipeline/ir"
 	"tracker/store"
 )
 
@@ -51,7 +52,7 @@ func (r *Request) Select(path string, names, passes []string, defined map[string
 		return err
 	case len(r.Pipelines) > 1:
 		return errors.New("a reduction keeps the regression of one pipeline; choose it with one --pipeline or --passes")
-	case r.Pipelines[0].Describe().CompilesSources:
+	case r.Pipelines[0].CompilesSources():
 		return fmt.Errorf("%s compiles sources, and llvm-reduce cuts IR; "+
 			"choose a pipeline of opt or llc, such as O3 or llc-O2", r.Pipelines[0].Name)
 	}
@@ -101,7 +102,7 @@ type Candidate struct {
 }
 
 func newCandidate(text string) (Candidate, error) {
-	summary, err := pipeline.ReadText(strings.NewReader(text))
+	summary, err := ir.ReadText(strings.NewReader(text))
 	return Candidate{Text: text, Functions: strings.Count("\n"+text, "\ndefine "), IRInstructions: summary.IRInstructions}, err
 }
 

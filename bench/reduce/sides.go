@@ -76,21 +76,21 @@ func (s *sides) print(ctx context.Context, file corpus.File) (string, error) {
 	if err := cmp.Or(file.Unreadable, file.CopyTo(&content)); err != nil {
 		return "", err
 	}
-	job, err := s.oldest().NewJob()
+	job, err := s.oldest().NewWorkDir()
 	if err != nil {
 		return "", err
 	}
 	defer job.Close()
 	args := append(s.plans[s.older()].ReaderArgs(), "-S")
 	if err := job.Run(ctx, toolchain.Opt, args, strings.NewReader(content.String()), &text, &complaint); err != nil {
-		return "", fmt.Errorf("%s cannot read %s: %s", s.sources[s.older()].Name, file.Name, cmp.Or(pipeline.Complaint(complaint.String()), err.Error()))
+		return "", fmt.Errorf("%s cannot read %s: %s", s.sources[s.older()].Name, file.Name, cmp.Or(pipeline.StderrSummary(complaint.String()), err.Error()))
 	}
 	return text.String(), nil
 }
 
 // warmUp counts start-up, for modules like this one.
 func (s *sides) warmUp(ctx context.Context, like string) error {
-	idle, err := s.count(ctx, corpus.Idle(like), max(s.fullLimit, bench.DefaultTimeout))
+	idle, err := s.count(ctx, corpus.EmptyModule(like), max(s.fullLimit, bench.DefaultTimeout))
 	for i, m := range idle {
 		if s.startup[i] = m.Instructions; err == nil && m.Status != measure.OK {
 			err = fmt.Errorf("%s fails even on an empty function, so there is nothing to reduce:\n%s", s.sources[i].Name, m.Message)

@@ -10,6 +10,7 @@ import (
 	"tracker/bench"
 	"tracker/corpus/generator"
 	"tracker/corpus/stress"
+	"tracker/internal/releases"
 	"tracker/pipeline"
 )
 
@@ -43,7 +44,7 @@ func StressFamilies(names []string, pipelines []pipeline.Pipeline) (families []F
 			}
 		}
 		for _, p := range under {
-			if p.Describe().CompilesSources {
+			if p.CompilesSources() {
 				return nil, fmt.Errorf("%s compiles sources, and a family is IR; "+
 					"choose another pipeline, or give a --generator that prints C", p.Name)
 			}
@@ -96,10 +97,10 @@ func (s Selection) Open(b *bench.Bench) (families []Family, done func(), err err
 
 func (s Selection) commandFor(p pipeline.Pipeline, b *bench.Bench) *generator.Command {
 	command := &generator.Command{
-		Text: s.Command, Language: generator.IR, ForClang: p.Describe().CompilesSources, Clang: s.Clang,
-		Limit: max(time.Minute, b.Timeout), Data: b.Data,
+		Text: s.Command, Language: generator.IR, CompilesSources: p.CompilesSources(), Clang: s.Clang,
+		Timeout: max(time.Minute, b.Timeout), Data: b.Data, FindClang: releases.FindClang,
 	}
-	if command.ForClang {
+	if command.CompilesSources {
 		command.Language = generator.C
 	}
 	command.Language = cmp.Or(generator.Language(strings.ToLower(s.Language)), command.Language)

@@ -37,7 +37,7 @@ func TestACompilerThatIsUpgradedDuringAWatchMakesABreak(t *testing.T) {
 	}}
 	b.Executor = &bench.Local{Data: data, Toolchains: b.Toolchains, Counter: counter, Jobs: 1}
 	request := bench.Request{
-		Corpus:    corpus.Of(corpus.Idle("")),
+		Corpus:    corpus.Of(corpus.EmptyModule("")),
 		Pipelines: []pipeline.Pipeline{{Name: "dse", Tool: toolchain.Opt, Passes: "dse"}},
 		Explain:   bench.ExplainNone,
 	}

@@ -46,12 +46,12 @@ const (
 type Command struct {
 	Text     string // with {n} for the size
 	Language Language
-	// ForClang says that the pipeline compiles sources, and so needs no IR.
-	ForClang bool
+	// CompilesSources says that the pipeline compiles sources, and so needs no IR.
+	CompilesSources bool
 	// Clang and FindClang are as in freeze.Request. That clang turns sources into IR, and finds their headers.
 	Clang     string
 	FindClang func(name string) (path string, err error)
-	Limit     time.Duration // for making one input
+	Timeout   time.Duration // for making one input
 	Data      *store.Store
 
 	scratch string
@@ -68,7 +68,7 @@ func (c *Command) Open() (err error) {
 			"write it as in --generator './gen.py %[1]s'", placeholder)
 	case extensions[c.Language] == "":
 		return fmt.Errorf("unknown language %q; use --language %s, %s or %s", c.Language, IR, C, CXX)
-	case c.ForClang && c.Language == IR:
+	case c.CompilesSources && c.Language == IR:
 		return errors.New("a clang pipeline compiles sources, not IR; " +
 			"choose an opt pipeline, or use --language c or c++")
 	}
@@ -93,13 +93,13 @@ func (c *Command) At(ctx context.Context, n int) (*corpus.Corpus, error) {
 	return c.corpusOf(ctx, strconv.Itoa(n), text)
 }
 
-func (c *Command) Idle(ctx context.Context, n int) (*corpus.Corpus, error) {
+func (c *Command) Empty(ctx context.Context, n int) (*corpus.Corpus, error) {
 	text, err := c.print(ctx, n)
 	if err != nil {
 		return nil, err
 	}
 	if c.Language == IR {
-		return corpus.Of(corpus.Idle(text)), nil
+		return corpus.Of(corpus.EmptyModule(text)), nil
 	}
 	// Headers cost the same at every size, so they are part of start-up.
 	return c.corpusOf(ctx, "0", leadingIncludes.FindString(text)+idleSource)
@@ -111,7 +111,7 @@ func (c *Command) print(ctx context.Context, n int) (string, error) {
 	if text, known := c.printed[n]; known {
 		return text, nil
 	}
-	limited, cancel := context.WithTimeout(ctx, c.Limit)
+	limited, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	line := strings.ReplaceAll(c.Text, placeholder, strconv.Itoa(n))
 	stdout, stderr := &cappedBuffer{full: cancel}, &cappedBuffer{full: cancel}
@@ -143,7 +143,7 @@ func (c *Command) print(ctx context.Context, n int) (string, error) {
 }
 
 func (c *Command) timeoutError() error {
-	return fmt.Errorf("it was still running after %v; --timeout sets the limit", c.Limit)
+	return fmt.Errorf("it was still running after %v; --timeout sets the limit", c.Timeout)
 }
 
 // A cappedBuffer collects up to maxOutput bytes, and then calls full.
@@ -172,7 +172,7 @@ func (c *Command) corpusOf(ctx context.Context, stem, text string) (made *corpus
 		return c.made[key], nil
 	case c.Language == IR:
 		made = corpus.Of(corpus.InMemory(Name, name, text))
-	case c.ForClang && !readsFiles.MatchString(text):
+	case c.CompilesSources && !readsFiles.MatchString(text):
 		made, err = c.standalone(name, text, key)
 	default:
 		made, err = c.freeze(ctx, name, text, key)
@@ -214,7 +214,7 @@ func (c *Command) freeze(ctx context.Context, name, text, key string) (made *cor
 	}
 	defer os.Remove(path)
 
-	limited, cancel := context.WithTimeout(ctx, c.Limit)
+	limited, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	_, err = freeze.Add(limited, c.frozen, freeze.Request{Name: Name, Path: path, Clang: c.Clang, FindClang: c.FindClang,
 		Jobs: 1, Progress: func(string, int, int) {}})

@@ -17,7 +17,7 @@ func inputsFrom(t *testing.T, content string) (inputs [2]string) {
 	data, err := store.Open(t.TempDir())
 	llvmtest.Must(t, err)
 	defer data.Close()
-	c := Command{Text: shellquote.Join("cat", llvmtest.Write(t, t.TempDir(), "é x", content)) + " # {n}", Language: IR, Limit: time.Minute, Data: data}
+	c := Command{Text: shellquote.Join("cat", llvmtest.Write(t, t.TempDir(), "é x", content)) + " # {n}", Language: IR, Timeout: time.Minute, Data: data}
 	llvmtest.Must(t, c.Open())
 	defer c.Close()
 	text := func(made *corpus.Corpus, err error) string {
@@ -26,7 +26,7 @@ func inputsFrom(t *testing.T, content string) (inputs [2]string) {
 		llvmtest.Must(t, made.Files[0].CopyTo(&text))
 		return text.String()
 	}
-	return [2]string{text(c.At(t.Context(), 1)), text(c.Idle(t.Context(), 1))}
+	return [2]string{text(c.At(t.Context(), 1)), text(c.Empty(t.Context(), 1))}
 }
 
 func TestStartUpKeepsTheTargetHoweverItIsPrinted(t *testing.T) {

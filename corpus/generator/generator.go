@@ -13,8 +13,8 @@ import (
 type Generator interface {
 	// At returns the input of size n.
 	At(ctx context.Context, n int) (*corpus.Corpus, error)
-	// Idle returns an input like that of size n, but with nothing to do, to measure start-up.
-	Idle(ctx context.Context, n int) (*corpus.Corpus, error)
+	// Empty returns an input like that of size n, but with nothing to do, to measure start-up.
+	Empty(ctx context.Context, n int) (*corpus.Corpus, error)
 }
 
 // Family is the Generator of a stress family.
@@ -24,8 +24,8 @@ func (f Family) At(_ context.Context, n int) (*corpus.Corpus, error) {
 	return forStressTarget(corpus.OfFamily(stress.Family(f), n)), nil
 }
 
-func (f Family) Idle(context.Context, int) (*corpus.Corpus, error) {
-	return forStressTarget(corpus.Idle(stress.Family(f).IR(1))), nil
+func (f Family) Empty(context.Context, int) (*corpus.Corpus, error) {
+	return forStressTarget(corpus.EmptyModule(stress.Family(f).IR(1))), nil
 }
 
 func forStressTarget(file corpus.File) *corpus.Corpus {

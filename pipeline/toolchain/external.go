@@ -25,8 +25,8 @@ var systemFolders = []string{"/bin", "/etc", "/lib*", "/opt", "/sbin", "/usr", "
 
 // ExternalFiles filters the paths that a job's tool has read or probed. It drops
 // the toolchain, the corpus, and the files that only describe the machine.
-func (j *Job) ExternalFiles(read, probed []string) (external []store.ExternalFile, err error) {
-	dir, err := filepath.EvalSymlinks(j.Dir)
+func (j *WorkDir) ExternalFiles(read, probed []string) (external []store.ExternalFile, err error) {
+	dir, err := filepath.EvalSymlinks(j.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -74,13 +74,13 @@ var libraryName = regexp.MustCompile(`\.so(\.\d+)*$`)
 
 // checkLibraries fails if a tool looked for a library beside itself, and found it nowhere. The copy has
 // only the linked libraries, and a tool that survives a failed dlopen does different work from the original.
-func (j *Job) checkLibraries(read []string) error {
+func (j *WorkDir) checkLibraries(read []string) error {
 	sought, found := map[string]bool{}, map[string]bool{}
 	for _, path := range read {
 		if name := filepath.Base(path); libraryName.MatchString(name) {
 			inJob, isInJob := strings.CutPrefix(path, jobRoot)
 			if isInJob {
-				path = j.Dir + inJob
+				path = j.Path + inJob
 			}
 			sought[name] = sought[name] || componentFolder.MatchString(jobRoot+inJob)
 			found[name] = found[name] || isFile(path)

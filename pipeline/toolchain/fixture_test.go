@@ -76,16 +76,16 @@ func openData(t *testing.T, dir string) *store.Store {
 	return data
 }
 
-func (f *fixture) newJob(tools *Toolchain) *Job {
+func (f *fixture) newJob(tools *Toolchain) *WorkDir {
 	f.t.Helper()
-	job, err := tools.NewJob()
+	job, err := tools.NewWorkDir()
 	llvmtest.Must(f.t, err)
 	f.t.Cleanup(func() { job.Close() })
 	return job
 }
 
 // run returns what a tool prints.
-func (f *fixture) run(job *Job, tool Tool, input string, args ...string) (stdout, stderr string) {
+func (f *fixture) run(job *WorkDir, tool Tool, input string, args ...string) (stdout, stderr string) {
 	f.t.Helper()
 	var out, errs strings.Builder
 	if err := job.Run(f.t.Context(), tool, args, strings.NewReader(input), &out, &errs); err != nil {

@@ -29,19 +29,19 @@ func PluginPath(plugin string) string {
 	return c.inJob(c.file())
 }
 
-// A Job is a private folder in which a toolchain runs. Every path that a tool
+// A WorkDir is a private folder in which a toolchain runs. Every path that a tool
 // is given is constant, because the length of a path changes the count. The
 // folder starts with tmp, a link named after each tool, and plugin-* links.
-type Job struct {
-	Dir string
-	Env []string
+type WorkDir struct {
+	Path string
+	Env  []string
 
 	tools     map[Tool]store.Tool
 	libraries map[component][]string // as the job sees them
 }
 
-// NewJob makes a job, for a toolchain that came from Provider.Get. The caller closes it.
-func (t *Toolchain) NewJob() (*Job, error) {
+// NewWorkDir makes a job, for a toolchain that came from Provider.Get. The caller closes it.
+func (t *Toolchain) NewWorkDir() (*WorkDir, error) {
 	job, err := newJob(t.data)
 	if err != nil {
 		return nil, err
@@ -55,17 +55,17 @@ func (t *Toolchain) NewJob() (*Job, error) {
 	return job, nil
 }
 
-func newJob(data *store.Store) (*Job, error) {
+func newJob(data *store.Store) (*WorkDir, error) {
 	dir, err := data.TempDir()
 	if err != nil {
 		return nil, err
 	}
 	// LLVM uses PWD instead of the real working directory.
 	env := []string{"LC_ALL=C", "LLVM_DISABLE_SYMBOLIZATION=1", "PWD=" + jobRoot, "TMPDIR=" + jobRoot + "/tmp"}
-	return &Job{Dir: dir, Env: env, libraries: map[component][]string{}}, os.Mkdir(filepath.Join(dir, "tmp"), 0o777)
+	return &WorkDir{Path: dir, Env: env, libraries: map[component][]string{}}, os.Mkdir(filepath.Join(dir, "tmp"), 0o777)
 }
 
-func (j *Job) link(c component, folder string) error {
+func (j *WorkDir) link(c component, folder string) error {
 	entries, err := os.ReadDir(filepath.Join(folder, libraryDir))
 	if err != nil {
 		return err
@@ -75,26 +75,26 @@ func (j *Job) link(c component, folder string) error {
 		libraries = append(libraries, c.inJob(path.Join(libraryDir, entry.Name())))
 	}
 	j.libraries[c] = libraries
-	return os.Symlink(folder, filepath.Join(j.Dir, c.link()))
+	return os.Symlink(folder, filepath.Join(j.Path, c.link()))
 }
 
-// Guarded is proc.WithLimits for the job's tool.
-func (j *Job) Guarded(ctx context.Context, timeout time.Duration, run func(context.Context) error) (proc.Usage, error) {
-	return proc.WithLimits(ctx, j.Dir, timeout, run)
+// WithLimits is proc.WithLimits for the job's tool.
+func (j *WorkDir) WithLimits(ctx context.Context, timeout time.Duration, run func(context.Context) error) (proc.Usage, error) {
+	return proc.WithLimits(ctx, j.Path, timeout, run)
 }
 
 // Close removes the job's folder.
-func (j *Job) Close() error { return os.RemoveAll(j.Dir) }
+func (j *WorkDir) Close() error { return os.RemoveAll(j.Path) }
 
 // Command returns the whole command line that runs a tool with args in j.Dir.
-func (j *Job) Command(tool Tool, args ...string) []string {
+func (j *WorkDir) Command(tool Tool, args ...string) []string {
 	c := component{tool: tool}
 	return slices.Concat(j.launcher(c, args), []string{c.inJob(c.file())}, strings.Fields(j.tools[tool].Arguments), args)
 }
 
 // launcher starts a tool's own loader, on its own libraries and those of the
 // plugins that args name. A static tool needs none.
-func (j *Job) launcher(tool component, args []string) []string {
+func (j *WorkDir) launcher(tool component, args []string) []string {
 	if len(j.libraries[tool]) == 0 {
 		return nil
 	}
@@ -113,7 +113,7 @@ func (j *Job) launcher(tool component, args []string) []string {
 	}
 }
 
-func (j *Job) pluginsIn(args []string) []component {
+func (j *WorkDir) pluginsIn(args []string) []component {
 	var named Needs
 	for c := range j.libraries {
 		if c.plugin != "" && strings.Contains(strings.Join(args, " "), PluginPath(c.plugin)) {
@@ -124,10 +124,10 @@ func (j *Job) pluginsIn(args []string) []component {
 }
 
 // Run runs a tool without counting it.
-func (j *Job) Run(ctx context.Context, tool Tool, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
+func (j *WorkDir) Run(ctx context.Context, tool Tool, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
 	argv := j.Command(tool, args...)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = j.Dir, j.Env
+	cmd.Dir, cmd.Env = j.Path, j.Env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	if err := proc.RunTied(cmd); err != nil {
 		return fmt.Errorf("running %s: %w", tool, err)
@@ -138,7 +138,7 @@ func (j *Job) Run(ctx context.Context, tool Tool, args []string, stdin io.Reader
 var componentFolder = regexp.MustCompile(
 	jobRoot + `/(` + driver.Pattern(func(d driver.Driver) string { return string(d.Tool) }) + `|plugin-\w+)/(bin|lib)/`)
 
-// Readable rewrites a tool's message without the paths that only a job has.
-func Readable(message string) string {
+// StripJobPaths rewrites a tool's message without the paths that only a job has.
+func StripJobPaths(message string) string {
 	return strings.TrimSpace(componentFolder.ReplaceAllString(message, ""))
 }

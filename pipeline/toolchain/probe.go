@@ -19,12 +19,12 @@ import (
 	"tracker/store"
 )
 
-// ProbeLimit is the time that a tool gets for each probe.
-const ProbeLimit = time.Minute
+// ProbeTimeout is the time that a tool gets for each probe.
+const ProbeTimeout = time.Minute
 
 // A prober puts questions to one tool.
 type prober struct {
-	job  *Job
+	job  *WorkDir
 	tool Tool
 }
 
@@ -39,7 +39,7 @@ func (h *headWriter) Write(p []byte) (int, error) {
 // ask returns what the tool prints.
 func (p prober) ask(ctx context.Context, input string, args ...string) (string, error) {
 	var printed headWriter
-	_, err := p.job.Guarded(ctx, ProbeLimit, func(ctx context.Context) error {
+	_, err := p.job.WithLimits(ctx, ProbeTimeout, func(ctx context.Context) error {
 		return p.job.Run(ctx, p.tool, args, strings.NewReader(input), &printed, &printed)
 	})
 	return string(printed.text), err
@@ -77,7 +77,7 @@ func probe(ctx context.Context, data *store.Store, o *original, folder string) (
 	}
 	if err != nil {
 		return record, unusablef("%s does not work as LLVM's %s: %w: %s; "+
-			"name a working one, or its build or install folder", o.path, o.tool, err, Readable(banner))
+			"name a working one, or its build or install folder", o.path, o.tool, err, StripJobPaths(banner))
 	}
 	version := versionLine.FindStringSubmatch(banner)
 	if version == nil {
@@ -123,9 +123,9 @@ func (p prober) hasTarget(ctx context.Context, triple string) (has, sure bool) {
 // DriverCrash matches what clang prints when it has crashed and yet exits by itself.
 var DriverCrash = regexp.MustCompile(`command failed (with exit code 1[3-9]\d|due to signal)`)
 
-// Lacking returns a tool that cannot compile for triple, or "". A tool that
+// ToolLackingTarget returns a tool that cannot compile for triple, or "". A tool that
 // crashes passes, so that the files show the crash.
-func (t *Toolchain) Lacking(ctx context.Context, triple string) (Tool, error) {
+func (t *Toolchain) ToolLackingTarget(ctx context.Context, triple string) (Tool, error) {
 	for _, tool := range AllTools {
 		record, needed := t.Tools[tool]
 		if !needed || tool.Driver().TargetFlag == "" {
@@ -138,7 +138,7 @@ func (t *Toolchain) Lacking(ctx context.Context, triple string) (Tool, error) {
 		if known {
 			continue
 		}
-		job, err := t.NewJob()
+		job, err := t.NewWorkDir()
 		if err != nil {
 			return "", err
 		}
@@ -159,7 +159,7 @@ func (t *Toolchain) Lacking(ctx context.Context, triple string) (Tool, error) {
 }
 
 func (t *Toolchain) checkTarget(ctx context.Context, name, triple string) error {
-	tool, err := t.Lacking(ctx, triple)
+	tool, err := t.ToolLackingTarget(ctx, triple)
 	if err != nil || tool == "" {
 		return err
 	}

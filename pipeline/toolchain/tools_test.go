@@ -44,7 +44,7 @@ func TestAllFourToolsRunFromTheirCopies(t *testing.T) {
 	optimized, _ := f.run(job, Opt, ir, "-passes=instcombine")
 	f.run(job, LLC, optimized, "-filetype=obj", "-o", "answer.o")
 	f.run(job, LLD, "", "-shared", "answer.o", "-o", "answer.so")
-	if linked, err := os.ReadFile(filepath.Join(job.Dir, "answer.so")); err != nil || !strings.Contains(string(linked), "answer") {
+	if linked, err := os.ReadFile(filepath.Join(job.Path, "answer.so")); err != nil || !strings.Contains(string(linked), "answer") {
 		t.Errorf("lld made no library with the function: %v", err)
 	}
 

@@ -103,7 +103,7 @@ func (f *fixture) expectRefusal(name, want string) error {
 
 func (f *fixture) expectRounds(tools *toolchain.Toolchain, want int) {
 	f.t.Helper()
-	job, err := tools.NewJob()
+	job, err := tools.NewWorkDir()
 	llvmtest.Must(f.t, err)
 	defer job.Close()
 	var stderr strings.Builder
