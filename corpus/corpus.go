@@ -28,9 +28,9 @@ var builtIn = []string{Starter, Stress}
 // The paths in a frozen command line. They are constant because a path's length
 // changes the count, and absolute because clang requires that of some.
 const (
-	// Root is where a job sees Corpus.Tree.
+	// Root is where a tool sees Corpus.Tree.
 	Root = proc.Cwd + "/corpus"
-	// ResourceDir is where a job sees the measured clang's resource directory.
+	// ResourceDir is where a tool sees the measured clang's resource directory.
 	ResourceDir     = proc.Cwd + "/clang/resource"
 	ResourceInclude = ResourceDir + "/include"
 )
@@ -79,7 +79,7 @@ type Link struct {
 	Args      []string // without the output
 }
 
-// ObjectName is what Link.Args calls the object of Files[i], relative to the job's folder.
+// ObjectName is what Link.Args calls the object of Files[i], relative to the work directory.
 func ObjectName(i int) string { return fmt.Sprintf("%d.o", i) }
 
 // Load reads a built-in corpus, a corpus frozen in data, a folder or a single

@@ -26,7 +26,7 @@ func (r *Runner) symbolize(stderr string) string {
 	}()
 	return bareFrame.ReplaceAllStringFunc(stderr, func(frame string) string {
 		match := bareFrame.FindStringSubmatch(frame)
-		path := filepath.Join(r.job.Path, match[1])
+		path := filepath.Join(r.workDir.Path, match[1])
 		if names[path] == nil {
 			file, err := os.Open(path)
 			if err != nil {

@@ -22,7 +22,7 @@ func TestABareFrameIsNamedAfterItsFunction(t *testing.T) {
 		}
 	}
 	frame := fmt.Sprintf("%s/tool(+%#x)[0x1234]", counter.IsolatedDir, address+2)
-	named := (&Runner{job: &toolchain.WorkDir{Path: dir}}).symbolize("libc.so.6(abort+0xd3)[0x99]\n" + frame + "\n" + counter.IsolatedDir + "/gone(+0x1)[0x1]")
+	named := (&Runner{workDir: &toolchain.WorkDir{Path: dir}}).symbolize("libc.so.6(abort+0xd3)[0x99]\n" + frame + "\n" + counter.IsolatedDir + "/gone(+0x1)[0x1]")
 	if !strings.HasSuffix(named, frame+" hidden\n"+counter.IsolatedDir+"/gone(+0x1)[0x1]") || crashSite(named) != "hidden" {
 		t.Errorf("got %q", named)
 	}

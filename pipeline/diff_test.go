@@ -45,8 +45,8 @@ func TestADiffShowsTheChangeAndNotItsRenumbering(t *testing.T) {
 		return d
 	}
 	const tail = "attributes #0 = { nounwind \"target-cpu\"=\"x86-64\" }\n!0 = !{i32 1}\n"
-	steps := func(i int) string { return fmt.Sprint("xor i32 ", i) }
-	original := chain("f", 40, steps) + chain("g", 9, steps) + tail
+	xors := func(i int) string { return fmt.Sprint("xor i32 ", i) }
+	original := chain("f", 40, xors) + chain("g", 9, xors) + tail
 
 	if d := diff(original, "source_filename = \"other.c\"\n; a comment\n"+original, DiffLimit); !d.Same || d.Text != "" {
 		t.Errorf("a name and a comment made %+v", d)
@@ -58,9 +58,9 @@ func TestADiffShowsTheChangeAndNotItsRenumbering(t *testing.T) {
 		if i == 3 {
 			return "mul i32 7"
 		}
-		return steps(i - 1)
+		return xors(i - 1)
 	})
-	d := diff(original, first+longer+chain("g", 9, steps)+tail, DiffLimit)
+	d := diff(original, first+longer+chain("g", 9, xors)+tail, DiffLimit)
 	want := []string{
 		`+define void @"first one"() cold {`, "+  ret void, !note !_", "+}",
 		"-  %4 = xor i32 3, %2", "+  %3 = mul i32 7, %2", "+  %4 = xor i32 3, %3", "+!_ = !{i32 2}",
@@ -80,7 +80,7 @@ func TestADiffShowsTheChangeAndNotItsRenumbering(t *testing.T) {
 	}
 
 	other := func(i int) string { return fmt.Sprint("add i32 ", i) }
-	d = diff(chain("f", 900, steps)+chain("g", 9, steps)+tail, chain("f", 900, other)+chain("g", 9, other)+tail, 4000)
+	d = diff(chain("f", 900, xors)+chain("g", 9, xors)+tail, chain("f", 900, other)+chain("g", 9, other)+tail, 4000)
 	if !d.Truncated || len(d.Text) > 4000 || !strings.Contains(d.Text, "+++ to/g\n") {
 		t.Errorf("want a cut text that still has g:\n%s", d.Text)
 	}

@@ -41,7 +41,7 @@ const tinyModule = "define void @f() {\n  ret void\n}\n"
 
 // accepts reports whether opt runs with some arguments. It tries twice, since a failure may be transient.
 func (r *Runner) accepts(ctx context.Context, args ...string) (bool, error) {
-	prober := Runner{Plan: r.Plan, job: r.job, timeout: max(r.timeout, toolchain.ProbeTimeout)}
+	prober := Runner{Plan: r.Plan, workDir: r.workDir, timeout: max(r.timeout, toolchain.ProbeTimeout)}
 	args = append(args, "-disable-output")
 	for range 2 {
 		err := prober.runUncounted(ctx, toolchain.Opt, args, strings.NewReader(tinyModule), io.Discard)
@@ -76,9 +76,9 @@ func (r *Runner) adaptPasses(ctx context.Context) error {
 func (r *Runner) needsTimers(ctx context.Context) (bool, error) {
 	return r.hasFeature("needs timers", func() (bool, error) {
 		const analysis = "-passes=require<domtree>,dse"
-		trace := filepath.Join(r.job.Path, driver.TraceFile)
+		trace := filepath.Join(r.workDir.Path, driver.TraceFile)
 		defer os.Remove(trace)
-		defer os.Remove(filepath.Join(r.job.Path, timersFile))
+		defer os.Remove(filepath.Join(r.workDir.Path, timersFile))
 		if _, err := r.accepts(ctx, append([]string{analysis}, toolchain.Opt.Driver().TraceArgs...)...); err != nil {
 			return false, err
 		}

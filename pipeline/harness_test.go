@@ -14,7 +14,7 @@ import (
 	"tracker/store"
 )
 
-// staged returns a runner of an installed release, and its step for one module.
+// staged returns a runner of an installed release, and its command for one module.
 func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Command) {
 	t.Helper()
 	data, err := store.Open(filepath.Join(t.TempDir(), "data"))
@@ -29,9 +29,9 @@ func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Comma
 	runner, err := plan.NewRunner(5 * time.Minute)
 	llvmtest.Must(t, err)
 	t.Cleanup(func() { runner.Close() })
-	step, err := runner.Prepare(t.Context(), plan.fileInput(plan.Corpus, 0))
+	command, err := runner.Prepare(t.Context(), plan.fileInput(plan.Corpus, 0))
 	llvmtest.Must(t, err)
-	return runner, step
+	return runner, command
 }
 
 func optimizer(passes string, args ...string) Pipeline {

@@ -15,7 +15,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite testdata/keys.txt")
 
-// Steps and a pipeline's JSON are stored, so a change to either orphans existing measurements.
+// KeyCommands and a pipeline's JSON are stored, so a change to either orphans existing measurements.
 func TestStoredKeysDoNotChange(t *testing.T) {
 	withStatistics := &toolchain.Toolchain{Tools: map[toolchain.Tool]store.Tool{}}
 	for _, tool := range toolchain.AllTools {

@@ -99,18 +99,18 @@ func statisticsArgs(tools *toolchain.Toolchain, tool toolchain.Tool) []string {
 
 // KeyCommands lists the commands that determine a measurement, given the toolchain's
 // files and the input. They are part of the measurement key.
-func (p Pipeline) KeyCommands(tools *toolchain.Toolchain) (steps [][]string) {
+func (p Pipeline) KeyCommands(tools *toolchain.Toolchain) (commands [][]string) {
 	if p.SizeAttributes != "" {
-		steps = append(steps, append([]string{"add-attributes"}, strings.Fields(p.SizeAttributes)...))
+		commands = append(commands, append([]string{"add-attributes"}, strings.Fields(p.SizeAttributes)...))
 	}
 	if p.OptimizeFirst != "" {
-		steps = append(steps, []string{string(toolchain.Opt), "-passes=" + p.OptimizeFirst})
+		commands = append(commands, []string{string(toolchain.Opt), "-passes=" + p.OptimizeFirst})
 	}
-	steps = append(steps, append([]string{string(p.Tool)}, p.countedArgs(tools)...))
+	commands = append(commands, append([]string{string(p.Tool)}, p.countedArgs(tools)...))
 	if p.links() {
-		steps = append(steps, append([]string{string(toolchain.LLD)}, p.linkArgs(tools)...))
+		commands = append(commands, append([]string{string(toolchain.LLD)}, p.linkArgs(tools)...))
 	}
-	return steps
+	return commands
 }
 
 // ReaderArgs returns the arguments that opt needs in order to read the pipeline's IR.

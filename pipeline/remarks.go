@@ -14,11 +14,11 @@ import (
 
 const remarksFile = "tmp/remarks"
 
-// Remarks runs a step again and counts its optimization remarks by "pass.Name (kind)".
+// Remarks runs a command again and counts its optimization remarks by "pass.Name (kind)".
 // It returns nil if the tool gives none. The run's output is discarded: with remarks
 // on, clang adds source locations to the IR, and the vectorizer adds metadata.
-func (r *Runner) Remarks(ctx context.Context, step Command) (map[string]int64, error) {
-	output, err := r.RunUncounted(ctx, step, step.tool.Driver().RemarksFlag+remarksFile)
+func (r *Runner) Remarks(ctx context.Context, command Command) (map[string]int64, error) {
+	output, err := r.RunUncounted(ctx, command, command.tool.Driver().RemarksFlag+remarksFile)
 	output.Close()
 	if _, failed := errors.AsType[*Failure](err); failed {
 		return nil, nil
@@ -29,15 +29,16 @@ func (r *Runner) Remarks(ctx context.Context, step Command) (map[string]int64, e
 	return r.takeRemarks()
 }
 
-// takeRemarks counts the job's remarks, and removes them. ThinLTO writes a file for each module.
+// takeRemarks counts the remarks in the work directory, and removes them.
+// ThinLTO writes a file for each module.
 func (r *Runner) takeRemarks() (remarks map[string]int64, err error) {
-	names, err := fs.Glob(os.DirFS(r.job.Path), remarksFile+"*")
+	names, err := fs.Glob(os.DirFS(r.workDir.Path), remarksFile+"*")
 	if len(names) == 0 {
 		return nil, err
 	}
 	remarks = map[string]int64{}
 	for _, name := range names {
-		file, err := os.Open(filepath.Join(r.job.Path, name))
+		file, err := os.Open(filepath.Join(r.workDir.Path, name))
 		if err != nil {
 			return nil, err
 		}

@@ -9,35 +9,36 @@ import (
 	"github.com/kballard/go-shellquote"
 )
 
-// WriteReproducer fills a new folder with all that a step reads, and a script that
-// starts its tool as the runner does. It returns the shell command that runs the step there.
-func (r *Runner) WriteReproducer(step Command, dir string) (command string, err error) {
+// WriteReproducer fills a new folder with all that a command reads, and a script that
+// starts its tool as the runner does. It returns the shell line that runs the command there.
+func (r *Runner) WriteReproducer(command Command, dir string) (line string, err error) {
 	if err := os.MkdirAll(filepath.Join(dir, "tmp"), 0o777); err != nil {
 		return "", err
 	}
 	if err := r.copyLinks(dir); err != nil {
 		return "", err
 	}
-	argv := r.job.Command(step.tool, step.args...)
-	launcher := slices.Concat([]string{"exec", "env", "-i"}, r.job.Env, argv[:len(argv)-len(step.args)])
-	script := "run-" + string(step.tool)
+	argv := r.workDir.Command(command.tool, command.args...)
+	launcher := slices.Concat([]string{"exec", "env", "-i"}, r.workDir.Env, argv[:len(argv)-len(command.args)])
+	script := "run-" + string(command.tool)
 	text := "#!/bin/sh\n" + shellquote.Join(launcher...) + ` "$@"` + "\n"
 	if err := os.WriteFile(filepath.Join(dir, script), []byte(text), 0o777); err != nil {
 		return "", err
 	}
-	command = "./" + script + " " + shellquote.Join(step.args...)
-	if step.IR.File != nil {
-		command += " < input.bc"
-		err = step.IR.saveAs(filepath.Join(dir, "input.bc"))
+	line = "./" + script + " " + shellquote.Join(command.args...)
+	if command.IR.File != nil {
+		line += " < input.bc"
+		err = command.IR.saveAs(filepath.Join(dir, "input.bc"))
 	}
-	return command + " > output", err
+	return line + " > output", err
 }
 
-// copyLinks copies the job's symbolic links. Objects are deleted after the run, so they get hard links.
+// copyLinks copies the work directory's symbolic links.
+// Objects are deleted after the run, so they get hard links.
 func (r *Runner) copyLinks(dir string) error {
-	entries, err := os.ReadDir(r.job.Path)
+	entries, err := os.ReadDir(r.workDir.Path)
 	for _, entry := range entries {
-		target, notLink := os.Readlink(filepath.Join(r.job.Path, entry.Name()))
+		target, notLink := os.Readlink(filepath.Join(r.workDir.Path, entry.Name()))
 		switch name := filepath.Join(dir, entry.Name()); {
 		case notLink != nil:
 		case filepath.Dir(target) == r.Objects:

@@ -39,7 +39,7 @@ type Runner struct {
 	// Substitute holds the passes that run instead, if opt lacks the pipeline's own.
 	Substitute string
 
-	job      *toolchain.WorkDir
+	workDir  *toolchain.WorkDir
 	timeout  time.Duration
 	buffers  []Buffer
 	input    Buffer   // the corpus's file, if it is IR
@@ -53,29 +53,29 @@ func (p Plan) NewRunner(timeout time.Duration) (*Runner, error) {
 			return nil, err
 		}
 	}
-	job, err := p.Tools.NewWorkDir()
+	workDir, err := p.Tools.NewWorkDir()
 	if err != nil {
 		return nil, err
 	}
 	if p.Corpus.Tree != "" {
-		if err := os.Symlink(p.Corpus.Tree, filepath.Join(job.Path, filepath.Base(corpus.Root))); err != nil {
-			return nil, errors.Join(err, job.Close())
+		if err := os.Symlink(p.Corpus.Tree, filepath.Join(workDir.Path, filepath.Base(corpus.Root))); err != nil {
+			return nil, errors.Join(err, workDir.Close())
 		}
 	}
-	return &Runner{Plan: p, job: job, timeout: timeout}, nil
+	return &Runner{Plan: p, workDir: workDir, timeout: timeout}, nil
 }
 
-// Close frees the job's folder and all buffers.
+// Close frees the work directory and all buffers.
 func (r *Runner) Close() error {
 	for _, buffer := range r.buffers {
 		buffer.Close()
 	}
-	return r.job.Close()
+	return r.workDir.Close()
 }
 
 // A Command is the command that is counted, with its inputs ready.
 type Command struct {
-	IR Buffer // its stdin; has no file if the step starts from sources or objects
+	IR Buffer // its stdin; has no file if the command starts from sources or objects
 
 	tool toolchain.Tool
 	args []string
@@ -84,8 +84,8 @@ type Command struct {
 // A Meter runs a command, and measures it in some way.
 type Meter func(context.Context, counter.Command) (counter.Result, error)
 
-// Run runs a step through a meter. The caller may close the output early.
-func (r *Runner) Run(ctx context.Context, step Command, meter Meter) (output Buffer, messages string, err error) {
+// Run runs a command through a meter. The caller may close the output early.
+func (r *Runner) Run(ctx context.Context, command Command, meter Meter) (output Buffer, messages string, err error) {
 	output, err = r.NewBuffer()
 	if err != nil {
 		return output, "", err
@@ -95,21 +95,21 @@ func (r *Runner) Run(ctx context.Context, step Command, meter Meter) (output Buf
 		return output, "", err
 	}
 	defer stderr.Close()
-	if step.IR.File != nil {
-		if err := step.IR.Rewind(); err != nil {
+	if command.IR.File != nil {
+		if err := command.IR.Rewind(); err != nil {
 			return output, "", err
 		}
 	}
-	argv := r.job.Command(step.tool, step.args...)
+	argv := r.workDir.Command(command.tool, command.args...)
 	var result counter.Result
 	r.Usage, err = r.withLimits(ctx, quotas(output.File, stderr), func(ctx context.Context) (err error) {
 		result, err = meter(ctx, counter.Command{
-			Path: argv[0], Args: argv, Env: r.job.Env, Dir: r.job.Path, Isolated: true, ListFiles: true,
-			Stdin: step.IR.File, Stdout: output.File, Stderr: stderr.File,
+			Path: argv[0], Args: argv, Env: r.workDir.Env, Dir: r.workDir.Path, Isolated: true, ListFiles: true,
+			Stdin: command.IR.File, Stdout: output.File, Stderr: stderr.File,
 		})
 		return err
 	})
-	external, listErr := r.job.ExternalFiles(result.Files, result.Probed)
+	external, listErr := r.workDir.ExternalFiles(result.Files, result.Probed)
 	if listErr != nil {
 		return output, "", listErr
 	}
@@ -127,17 +127,17 @@ func (r *Runner) Run(ctx context.Context, step Command, meter Meter) (output Buf
 	return output, messages, err
 }
 
-// RunUncounted runs a step uncounted, with more arguments.
-func (r *Runner) RunUncounted(ctx context.Context, step Command, more ...string) (output Buffer, err error) {
+// RunUncounted runs a command natively, with more arguments.
+func (r *Runner) RunUncounted(ctx context.Context, command Command, more ...string) (output Buffer, err error) {
 	var stdin io.Reader
-	if step.IR.File != nil {
-		if err := step.IR.Rewind(); err != nil {
+	if command.IR.File != nil {
+		if err := command.IR.Rewind(); err != nil {
 			return output, err
 		}
-		stdin = step.IR.File
+		stdin = command.IR.File
 	}
 	return r.fillBuffer(func(b Buffer) error {
-		return r.runUncounted(ctx, step.tool, slices.Concat(step.args, more), stdin, b.File)
+		return r.runUncounted(ctx, command.tool, slices.Concat(command.args, more), stdin, b.File)
 	})
 }
 
@@ -150,7 +150,7 @@ func (r *Runner) runUncounted(
 	}
 	defer stderr.Close()
 	_, err = r.withLimits(ctx, quotas(stdout, stderr), func(ctx context.Context) error {
-		return r.job.Run(ctx, tool, args, stdin, stdout, stderr.File)
+		return r.workDir.Run(ctx, tool, args, stdin, stdout, stderr.File)
 	})
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		var signal syscall.Signal
@@ -179,7 +179,7 @@ func (r *Runner) withLimits(
 		}
 		cancel()
 	}()
-	usage, err := r.job.WithLimits(limited, r.timeout, run)
+	usage, err := r.workDir.WithLimits(limited, r.timeout, run)
 	if ctx.Err() != nil {
 		return usage, ctx.Err()
 	}

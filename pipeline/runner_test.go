@@ -14,12 +14,12 @@ import (
 func TestRerunCountsRemarksAndGivesTheSameOutput(t *testing.T) {
 	oldest, newest := llvmtest.Releases(t)
 	for _, release := range []llvmtest.Release{oldest, newest} {
-		runner, step := staged(t, release.Name, optimizer("inline"), loopAndCall)
-		plain, err := runner.RunUncounted(t.Context(), step)
+		runner, command := staged(t, release.Name, optimizer("inline"), loopAndCall)
+		plain, err := runner.RunUncounted(t.Context(), command)
 		llvmtest.Must(t, err)
-		remarks, err := runner.Remarks(t.Context(), step)
+		remarks, err := runner.Remarks(t.Context(), command)
 		llvmtest.Must(t, err)
-		again, err := runner.RunUncounted(t.Context(), step)
+		again, err := runner.RunUncounted(t.Context(), command)
 		llvmtest.Must(t, err)
 		diff, err := runner.Diff(t.Context(), plain, again, DiffLimit)
 		llvmtest.Must(t, err)
@@ -47,13 +47,13 @@ func TestAToolThatPrintsWithoutEndIsStopped(t *testing.T) {
 	_, newest := llvmtest.Releases(t)
 	// Each round prints the whole module, and there is no time for them all.
 	endless := "@big = global [100000 x i8] c\"" + strings.Repeat("x", 100000) + "\"\n"
-	runner, step := staged(t, newest.Name, optimizer(strings.Repeat("print,", 20000)+"verify"), endless)
+	runner, command := staged(t, newest.Name, optimizer(strings.Repeat("print,", 20000)+"verify"), endless)
 	defer func(stdout, stderr int64) { maxStdout, maxStderr = stdout, stderr }(maxStdout, maxStderr)
 	maxStdout, maxStderr, runner.timeout = 1<<10, 1<<20, time.Minute
 
 	meter, _ := counting(t)
-	_, _, printing := runner.Run(t.Context(), step, meter)
-	_, writing := runner.RunUncounted(t.Context(), Command{IR: step.IR, tool: step.tool})
+	_, _, printing := runner.Run(t.Context(), command, meter)
+	_, writing := runner.RunUncounted(t.Context(), Command{IR: command.IR, tool: command.tool})
 	for want, err := range map[string]error{"1 MiB to stderr": printing, "to stdout": writing} {
 		if failure, failed := errors.AsType[*Failure](err); !failed || failure.Status != measure.Error || failure.Transient || !strings.Contains(failure.Message, want) {
 			t.Errorf("got %v, want %q", err, want)

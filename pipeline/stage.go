@@ -17,22 +17,22 @@ import (
 )
 
 // Prepare prepares an input, uncounted, and returns the command to count.
-func (r *Runner) Prepare(ctx context.Context, in measure.Input) (step Command, err error) {
+func (r *Runner) Prepare(ctx context.Context, in measure.Input) (command Command, err error) {
 	if err := r.adaptPasses(ctx); err != nil {
-		return step, err
+		return command, err
 	}
 	switch {
 	case in.IsLink:
 		return r.stageLink(ctx, r.Corpus.Links[in.Index])
 	case r.CompilesSources():
-		return r.compileStep(in.Index), nil
+		return r.compileCommand(in.Index), nil
 	}
-	step = Command{tool: r.Tool, args: r.countedArgs(r.Tools)}
-	step.IR, err = r.stageIR(ctx, r.Corpus.Files[in.Index])
-	return step, err
+	command = Command{tool: r.Tool, args: r.countedArgs(r.Tools)}
+	command.IR, err = r.stageIR(ctx, r.Corpus.Files[in.Index])
+	return command, err
 }
 
-func (r *Runner) compileStep(file int) Command {
+func (r *Runner) compileCommand(file int) Command {
 	return Command{tool: r.Tool, args: slices.Concat(r.Corpus.Files[file].Source.Args, r.countedArgs(r.Tools))}
 }
 
@@ -75,7 +75,7 @@ func (r *Runner) stageLink(ctx context.Context, link corpus.Link) (Command, erro
 				return Command{}, fmt.Errorf("it needs %s, which failed: %w", in.Path(), err)
 			}
 		}
-		err := os.Symlink(kept, filepath.Join(r.job.Path, corpus.ObjectName(file)))
+		err := os.Symlink(kept, filepath.Join(r.workDir.Path, corpus.ObjectName(file)))
 		if err != nil && !errors.Is(err, os.ErrExist) {
 			return Command{}, err
 		}
@@ -84,7 +84,7 @@ func (r *Runner) stageLink(ctx context.Context, link corpus.Link) (Command, erro
 }
 
 func (r *Runner) compileAndKeep(ctx context.Context, in measure.Input) error {
-	object, err := r.RunUncounted(ctx, r.compileStep(in.Index))
+	object, err := r.RunUncounted(ctx, r.compileCommand(in.Index))
 	if err != nil {
 		return err
 	}

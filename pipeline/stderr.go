@@ -34,7 +34,7 @@ func StderrSummary(stderr string) string {
 	const maxLines, maxFrames, maxWidth = 24, 10, 400
 	var lines []string
 	frames := 0
-	for line := range strings.SplitSeq(toolchain.StripJobPaths(stderr), "\n") {
+	for line := range strings.SplitSeq(toolchain.StripWorkDirPaths(stderr), "\n") {
 		if stackFrame.MatchString(line) {
 			frames++
 			if frames > maxFrames {

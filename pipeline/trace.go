@@ -20,18 +20,18 @@ const timersFile = "tmp/timers"
 
 var timerArgs = []string{"-time-passes-per-run", "-sort-timers=false", "-info-output-file=" + timersFile}
 
-// Trace runs a step once more, with a clock that counts instructions, for the
+// Trace runs a command once more, with a clock that counts instructions, for the
 // cost of each pass. The spans may lack their functions and exact start times.
-func (r *Runner) Trace(ctx context.Context, step Command, meter Meter) (*measure.Trace, error) {
-	return r.trace(ctx, step, meter, false)
+func (r *Runner) Trace(ctx context.Context, command Command, meter Meter) (*measure.Trace, error) {
+	return r.trace(ctx, command, meter, false)
 }
 
 // Timeline is Trace with every span's function and start, which on some releases costs more.
-func (r *Runner) Timeline(ctx context.Context, step Command, meter Meter) (*measure.Trace, error) {
-	return r.trace(ctx, step, meter, true)
+func (r *Runner) Timeline(ctx context.Context, command Command, meter Meter) (*measure.Trace, error) {
+	return r.trace(ctx, command, meter, true)
 }
 
-func (r *Runner) trace(ctx context.Context, step Command, meter Meter, timeline bool) (*measure.Trace, error) {
+func (r *Runner) trace(ctx context.Context, command Command, meter Meter, timeline bool) (*measure.Trace, error) {
 	withTimers := false
 	if r.Passes != "" {
 		var err error
@@ -41,12 +41,12 @@ func (r *Runner) trace(ctx context.Context, step Command, meter Meter, timeline 
 	}
 	withEvents := timeline || !withTimers
 	if withTimers {
-		step.args = slices.Concat(step.args, timerArgs)
+		command.args = slices.Concat(command.args, timerArgs)
 	}
 	if withEvents {
-		step.args = slices.Concat(step.args, step.tool.Driver().TraceArgs)
+		command.args = slices.Concat(command.args, command.tool.Driver().TraceArgs)
 	}
-	output, _, err := r.Run(ctx, step, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+	output, _, err := r.Run(ctx, command, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
 		cmd.Clock = true
 		return meter(ctx, cmd)
 	})
@@ -72,7 +72,7 @@ func (r *Runner) trace(ctx context.Context, step Command, meter Meter, timeline 
 
 // findTrace skips other files that the tool may write next to its output, such as a link map.
 func (r *Runner) findTrace() string {
-	names, _ := fs.Glob(os.DirFS(r.job.Path), driver.TraceOutput+".*") // the pattern is well formed
+	names, _ := fs.Glob(os.DirFS(r.workDir.Path), driver.TraceOutput+".*") // the pattern is well formed
 	for _, name := range names {
 		if strings.Contains(strings.TrimPrefix(name, driver.TraceOutput), "trace") {
 			return name
@@ -81,9 +81,9 @@ func (r *Runner) findTrace() string {
 	return driver.TraceFile
 }
 
-// takeSpans reads a file of the job, and removes it.
+// takeSpans reads a file in the work directory, and removes it.
 func (r *Runner) takeSpans(name string, read func(io.Reader) ([]measure.Span, error)) ([]measure.Span, error) {
-	file, err := os.Open(filepath.Join(r.job.Path, name))
+	file, err := os.Open(filepath.Join(r.workDir.Path, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, measure.ErrNoTrace
 	} else if err != nil {

@@ -47,10 +47,10 @@ func TestTracesGiveSelfCostsOfPassesAndAnalyses(t *testing.T) {
 	oldest, newest := llvmtest.Releases(t)
 	for _, release := range []llvmtest.Release{oldest, newest} {
 		t.Run(release.Name, func(t *testing.T) {
-			runner, step := staged(t, release.Name, optimizer("default<O2>"), loopAndCall)
+			runner, command := staged(t, release.Name, optimizer("default<O2>"), loopAndCall)
 			meter, count := counting(t)
 			trace := func() []measure.PassCost {
-				trace, err := runner.Trace(t.Context(), step, meter)
+				trace, err := runner.Trace(t.Context(), command, meter)
 				llvmtest.Must(t, err)
 				return trace.Passes()
 			}
@@ -71,7 +71,7 @@ func TestTracesGiveSelfCostsOfPassesAndAnalyses(t *testing.T) {
 				t.Error("a second trace gave other costs")
 			}
 
-			timeline, err := runner.Timeline(t.Context(), step, meter)
+			timeline, err := runner.Timeline(t.Context(), command, meter)
 			llvmtest.Must(t, err)
 			byFunction := timeline.PassesByFunction()
 			for function, passes := range map[string][]string{
@@ -96,9 +96,9 @@ func TestTracesGiveSelfCostsOfPassesAndAnalyses(t *testing.T) {
 }
 
 func TestTheOldPassManagerIsTracedByPass(t *testing.T) {
-	runner, step := staged(t, llvmtest.WithTools(t, "llc").Name, Pipeline{Tool: toolchain.LLC}, loopAndCall)
+	runner, command := staged(t, llvmtest.WithTools(t, "llc").Name, Pipeline{Tool: toolchain.LLC}, loopAndCall)
 	meter, _ := counting(t)
-	trace, err := runner.Trace(t.Context(), step, meter)
+	trace, err := runner.Trace(t.Context(), command, meter)
 	llvmtest.Must(t, err)
 	loop := trace.PassesByFunction()[`count "up"`]
 	if costOf(loop, "Loop Strength Reduction").Runs != 1 || costOf(loop, "Loop Pass Manager").Runs > 0 || measure.HasAnalyses(loop) {
@@ -109,9 +109,9 @@ func TestTheOldPassManagerIsTracedByPass(t *testing.T) {
 func TestATraceIsFoundWhateverItsEnding(t *testing.T) {
 	_, newest := llvmtest.Releases(t)
 	runner, _ := staged(t, newest.Name, optimizer("dse"), tinyModule)
-	llvmtest.Write(t, runner.job.Path, driver.TraceOutput+".map", "")
+	llvmtest.Write(t, runner.workDir.Path, driver.TraceOutput+".map", "")
 	for _, ending := range []string{".json", ".time-trace", ".time-trace.json"} {
-		file := llvmtest.Write(t, runner.job.Path, driver.TraceOutput+ending, "")
+		file := llvmtest.Write(t, runner.workDir.Path, driver.TraceOutput+ending, "")
 		if found := runner.findTrace(); found != driver.TraceOutput+ending {
 			t.Errorf("found %s, want the one that ends in %s", found, ending)
 		}

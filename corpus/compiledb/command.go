@@ -24,7 +24,7 @@ type shellCommand struct {
 }
 
 // splitScript splits the "a && cd b && c" lines that build systems write.
-func splitScript(dir, script string) (steps []shellCommand, err error) {
+func splitScript(dir, script string) (commands []shellCommand, err error) {
 	words, err := shellquote.Split(strings.ReplaceAll(script, "\r\n", "\n"))
 	if err != nil {
 		return nil, fmt.Errorf("its command cannot be split into words: %w", err)
@@ -37,11 +37,11 @@ func splitScript(dir, script string) (steps []shellCommand, err error) {
 		if end == 2 && words[0] == "cd" {
 			dir = ResolveDir(dir, words[1])
 		} else if end > 0 {
-			steps = append(steps, shellCommand{dir, words[:end]})
+			commands = append(commands, shellCommand{dir, words[:end]})
 		}
 		words = words[min(end+1, len(words)):]
 	}
-	return steps, nil
+	return commands, nil
 }
 
 // driver returns the index of a known compiler, after any launchers such as ccache, or -1.

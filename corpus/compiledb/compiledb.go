@@ -93,29 +93,29 @@ func explainJSON(content []byte, err error) error {
 	return err
 }
 
-// add records an entry. Ninja also writes entries for steps that compile nothing.
+// add records an entry. Ninja also writes entries for build steps that compile nothing.
 func (b *Build) add(dir string, e entry) {
-	steps := []shellCommand{{dir, e.Arguments}}
+	commands := []shellCommand{{dir, e.Arguments}}
 	var err error
 	if len(e.Arguments) == 0 {
-		steps, err = splitScript(dir, e.Command)
+		commands, err = splitScript(dir, e.Command)
 	}
 	compiles := func(s shellCommand) bool { return slices.Contains(s.words, "-c") && s.driver() >= 0 }
-	if !IsSource(e.File) && !slices.ContainsFunc(steps, compiles) {
-		b.addLinks(steps)
+	if !IsSource(e.File) && !slices.ContainsFunc(commands, compiles) {
+		b.addLinks(commands)
 		return
 	}
 	compile := Compile{Command: Command{Dir: dir, Err: err}, Source: Resolve(dir, e.File)}
-	i := slices.IndexFunc(steps, func(s shellCommand) bool { return s.driver() >= 0 || slices.Contains(s.words, "-c") })
+	i := slices.IndexFunc(commands, func(s shellCommand) bool { return s.driver() >= 0 || slices.Contains(s.words, "-c") })
 	switch {
 	case i >= 0:
-		compile.Command = steps[i].command()
+		compile.Command = commands[i].command()
 	case err == nil && e.Command == "" && len(e.Arguments) == 0 && e.Output == "":
 		compile.Err = errors.New(`its entry has neither "command" nor "arguments"`)
 	case err == nil && e.Output != "" && filepath.Ext(e.Output) != ".o":
 		return // a generator that reads a source
-	case err == nil && len(steps) > 0:
-		compile.Command = steps[0].command()
+	case err == nil && len(commands) > 0:
+		compile.Command = commands[0].command()
 	}
 	if compile.Output == "" && e.Output != "" {
 		compile.Output = Resolve(dir, e.Output)

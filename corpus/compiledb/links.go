@@ -14,8 +14,8 @@ import (
 var archiverName = regexp.MustCompile(`(^|-)ar(-[\d.]+)?$`)
 
 // addLinks records the commands that link or archive, and ignores the others.
-func (b *Build) addLinks(steps []shellCommand) {
-	for _, s := range steps {
+func (b *Build) addLinks(commands []shellCommand) {
+	for _, s := range commands {
 		if archiverName.MatchString(filepath.Base(s.words[0])) {
 			b.addArchive(s)
 		} else if s.driver() >= 0 {
@@ -63,11 +63,11 @@ func (b *Build) ReadLinkScripts(dir string) error {
 			return err
 		}
 		for line := range strings.Lines(string(script)) {
-			steps, err := splitScript(ResolveDir(target, "../.."), line)
+			commands, err := splitScript(ResolveDir(target, "../.."), line)
 			if err != nil {
 				b.Links = append(b.Links, Command{Output: strings.TrimSuffix(target, ".dir"), Err: err})
 			}
-			b.addLinks(steps)
+			b.addLinks(commands)
 		}
 	}
 	return nil

@@ -49,13 +49,13 @@ func TestCaseMattersOnlyInDotC(t *testing.T) {
 func FuzzSplitScript(f *testing.F) {
 	f.Add(`cd b && ccache cc -c "a b.c" -o a.o ; ar qc l.a a.o`, "-DS=\"é 'x'\"")
 	f.Fuzz(func(t *testing.T, script, word string) {
-		steps, _ := splitScript("/absent", script)
-		if slices.ContainsFunc(steps, func(s shellCommand) bool { return len(s.words) == 0 }) {
-			t.Errorf("an empty step in %q", steps)
+		commands, _ := splitScript("/absent", script)
+		if slices.ContainsFunc(commands, func(s shellCommand) bool { return len(s.words) == 0 }) {
+			t.Errorf("an empty command in %q", commands)
 		}
 		words := []string{"cc", "-D" + strings.ReplaceAll(word, "\r", ""), "a.c"}
-		if steps, err := splitScript("/absent", ": && "+shellquote.Join(words...)); len(steps) != 2 || !slices.Equal(steps[1].words, words) {
-			t.Errorf("%q became %q, %v", words, steps, err)
+		if commands, err := splitScript("/absent", ": && "+shellquote.Join(words...)); len(commands) != 2 || !slices.Equal(commands[1].words, words) {
+			t.Errorf("%q became %q, %v", words, commands, err)
 		}
 	})
 }

@@ -81,7 +81,7 @@ func isFatal(err error) bool {
 // A freezer is the state of one Add.
 type freezer struct {
 	Request
-	scratch string // holds the draft, and is the job folder of the frozen compiles
+	scratch string // holds the draft, and is the work directory of the frozen compiles
 	draft   string
 	tree    *tree
 	clang   *clang

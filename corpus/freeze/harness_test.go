@@ -115,55 +115,55 @@ func newest(t testing.TB, tool string) string {
 	return llvmtest.WithTools(t, "clang", "ld.lld").Tool(tool)
 }
 
-// A job uses a corpus as a pipeline does, with the newest tools.
-type job struct {
+// A workDir uses a corpus as a pipeline does, with the newest tools.
+type workDir struct {
 	*workshop
 	corpus *corpus.Corpus
 	folder string
 }
 
-// newJob deletes the project, so that only its frozen copy can serve.
-func (w *workshop) newJob(c *corpus.Corpus) *job {
-	j := &job{w, c, w.TempDir()}
+// newWorkDir deletes the project, so that only its frozen copy can serve.
+func (w *workshop) newWorkDir(c *corpus.Corpus) *workDir {
+	d := &workDir{w, c, w.TempDir()}
 	llvmtest.Must(w, os.RemoveAll(w.dir))
-	llvmtest.Must(w, os.Symlink(c.Tree, j.folder+"/corpus"))
-	llvmtest.Must(w, os.Mkdir(j.folder+"/clang", 0o777))
-	llvmtest.Must(w, os.Symlink(strings.TrimSpace(j.run(newest(w, "clang"), "-print-resource-dir")), j.folder+"/clang/resource"))
-	return j
+	llvmtest.Must(w, os.Symlink(c.Tree, d.folder+"/corpus"))
+	llvmtest.Must(w, os.Mkdir(d.folder+"/clang", 0o777))
+	llvmtest.Must(w, os.Symlink(strings.TrimSpace(d.run(newest(w, "clang"), "-print-resource-dir")), d.folder+"/clang/resource"))
+	return d
 }
 
-func (j *job) run(tool string, args ...string) string {
-	j.Helper()
+func (d *workDir) run(tool string, args ...string) string {
+	d.Helper()
 	cmd := exec.Command(tool, args...)
-	cmd.Dir, cmd.Env = j.folder, []string{"PWD=/proc/self/cwd"}
+	cmd.Dir, cmd.Env = d.folder, []string{"PWD=/proc/self/cwd"}
 	output, err := cmd.CombinedOutput()
 	if err != nil {
-		j.Fatalf("%s %q: %v\n%s", tool, args, err, output)
+		d.Fatalf("%s %q: %v\n%s", tool, args, err, output)
 	}
 	return string(output)
 }
 
-func (j *job) compile(i int, flags ...string) string {
-	j.Helper()
-	return j.run(newest(j, "clang"), append(j.corpus.Files[i].Source.Args, flags...)...)
+func (d *workDir) compile(i int, flags ...string) string {
+	d.Helper()
+	return d.run(newest(d, "clang"), append(d.corpus.Files[i].Source.Args, flags...)...)
 }
 
-func (j *job) expectIR(i int, level string, wanted ...string) {
-	j.Helper()
-	text := j.compile(i, level, "-S", "-emit-llvm", "-o", "-")
+func (d *workDir) expectIR(i int, level string, wanted ...string) {
+	d.Helper()
+	text := d.compile(i, level, "-S", "-emit-llvm", "-o", "-")
 	for _, want := range wanted {
 		if !strings.Contains(text, want) {
-			j.Errorf("want %q in:\n%s", want, text)
+			d.Errorf("want %q in:\n%s", want, text)
 		}
 	}
 }
 
 // link returns the path of what a link makes.
-func (j *job) link(link corpus.Link) string {
-	j.Helper()
+func (d *workDir) link(link corpus.Link) string {
+	d.Helper()
 	for _, i := range link.Objects {
-		j.compile(i, "-O1", "-flto=thin", "-c", "-o", corpus.ObjectName(i))
+		d.compile(i, "-O1", "-flto=thin", "-c", "-o", corpus.ObjectName(i))
 	}
-	j.run(newest(j, "ld.lld"), append(link.Args, "--threads=1", "-o", link.Name)...)
-	return filepath.Join(j.folder, link.Name)
+	d.run(newest(d, "ld.lld"), append(link.Args, "--threads=1", "-o", link.Name)...)
+	return filepath.Join(d.folder, link.Name)
 }

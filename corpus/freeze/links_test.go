@@ -39,11 +39,11 @@ func (w *workshop) expectLinksToWork(c *corpus.Corpus, result *Result) {
 			}
 		}
 	}
-	j := w.newJob(c)
-	if got := j.run(j.link(c.Links[0])); got != "3" {
+	d := w.newWorkDir(c)
+	if got := d.run(d.link(c.Links[0])); got != "3" {
 		w.Errorf("the program printed %q", got)
 	}
-	j.link(c.Links[1])
+	d.link(c.Links[1])
 }
 
 func TestACMakeProjectIsConfiguredElsewhere(t *testing.T) {
@@ -109,9 +109,9 @@ build d: link main.o
 	c, result := w.add(w.request("."))
 	w.expectNames(c, "a/main.c", "libhello.a/hello.c", "a/a.link", "a/b.link")
 	w.expectLeftOut(result, map[string]string{"c/broken.c": "error", "a/c.link": "needs c/broken.c", "a/d.link": "-labsent"})
-	j := w.newJob(c)
+	d := w.newWorkDir(c)
 	for i, want := range []string{"hello\n", ""} {
-		if got := j.run(j.link(c.Links[i])); got != want {
+		if got := d.run(d.link(c.Links[i])); got != want {
 			t.Errorf("%s printed %q, want %q", c.Links[i].Name, got, want)
 		}
 	}

@@ -53,7 +53,7 @@ int old(void) { return undeclared(INT_MAX); }`,
 			t.Errorf("no %s in %q", want, args)
 		}
 	}
-	w.newJob(c).expectIR(0, "-O0", "a b absolute sibling configured forced probed plain Jan  1 1970")
+	w.newWorkDir(c).expectIR(0, "-O0", "a b absolute sibling configured forced probed plain Jan  1 1970")
 }
 
 func TestWhatCannotBeUsedIsListedAndTheRestKept(t *testing.T) {
@@ -93,7 +93,7 @@ func TestAHashFollowsContent(t *testing.T) {
 		t.Errorf("warnings %q", flagged.Warnings)
 	}
 	// A run that loaded the first one can still finish.
-	w.newJob(first).expectIR(0, "-O1", "@f(")
+	w.newWorkDir(first).expectIR(0, "-O1", "@f(")
 }
 
 func TestAFailedOrInterruptedAddKeepsTheOlderCorpus(t *testing.T) {
@@ -131,7 +131,7 @@ func TestAnotherTarget(t *testing.T) {
 	if c.Target != "aarch64-unknown-linux-gnu" || len(result.DroppedFlags) != 2 {
 		t.Errorf("target %q, dropped %q", c.Target, result.DroppedFlags)
 	}
-	w.newJob(c).expectIR(0, "-O1", `triple = "aarch64`)
+	w.newWorkDir(c).expectIR(0, "-O1", `triple = "aarch64`)
 }
 
 func TestAFolderOfIR(t *testing.T) {

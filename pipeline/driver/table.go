@@ -14,7 +14,7 @@ const (
 	LLD   Tool = "ld.lld"
 )
 
-// Where a traced tool writes, relative to its job's folder. clang and lld name
+// Where a traced tool writes, relative to its work directory. clang and lld name
 // the trace after their output, with an extension that differs between releases.
 const (
 	TraceOutput = "tmp/traced"

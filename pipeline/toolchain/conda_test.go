@@ -49,7 +49,7 @@ func TestCondaInstallsEachNeededToolOnce(t *testing.T) {
 	f.Needs.Tools = []Tool{Opt, Clang, LLD}
 	tools := f.get("conda:12.0.1")
 	expectCalls("llvm-tools=12.0.1", "clang-12=12.0.1", "lld=12.0.1")
-	if banner, _ := f.run(f.newJob(tools), LLD, "", "--version"); !strings.Contains(banner, "LLD") {
+	if banner, _ := f.run(f.newWorkDir(tools), LLD, "", "--version"); !strings.Contains(banner, "LLD") {
 		t.Errorf("lld printed %q", banner)
 	}
 	f.expectRefusal("conda:99.1", "nothing provides llvm-tools=99.1")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/internal/proc"
 	"tracker/store"
 )
 
@@ -20,28 +21,28 @@ func isBeneath(path, folder string) bool {
 	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
 }
 
-// systemFolders are where a driver looks for other compilers and SDKs, which a job does not use.
+// systemFolders are where a driver looks for other compilers and SDKs, which a measured tool does not use.
 var systemFolders = []string{"/bin", "/etc", "/lib*", "/opt", "/sbin", "/usr", "/include", "/*-linux-*"}
 
-// ExternalFiles filters the paths that a job's tool has read or probed. It drops
+// ExternalFiles filters the paths that a tool has read or probed. It drops
 // the toolchain, the corpus, and the files that only describe the machine.
-func (j *WorkDir) ExternalFiles(read, probed []string) (external []store.ExternalFile, err error) {
-	dir, err := filepath.EvalSymlinks(j.Path)
+func (w *WorkDir) ExternalFiles(read, probed []string) (external []store.ExternalFile, err error) {
+	dir, err := filepath.EvalSymlinks(w.Path)
 	if err != nil {
 		return nil, err
 	}
 	for _, path := range read {
-		if path := outsideJob(dir, path); path != "" {
+		if path := outsideWorkDir(dir, path); path != "" {
 			external = append(external, store.ExternalFile{Path: path})
 		}
 	}
 	for _, path := range probed {
-		path = outsideJob(dir, path)
+		path = outsideWorkDir(dir, path)
 		if path != "" && !isBeneath(dir, filepath.Clean(path)) && !inSystemFolder(path) {
 			external = append(external, store.ExternalFile{Path: path, Probed: true})
 		}
 	}
-	return external, j.checkLibraries(read)
+	return external, w.checkLibraries(read)
 }
 
 func inSystemFolder(path string) bool {
@@ -49,13 +50,14 @@ func inSystemFolder(path string) bool {
 	return matchesAny(systemFolders, "/"+top)
 }
 
-// outsideJob translates a tool's path for use outside the job, or returns "" if the file is not external.
-func outsideJob(dir, path string) string {
-	if isBeneath(path, jobRoot) {
-		path = dir + strings.TrimPrefix(path, jobRoot)
+// outsideWorkDir translates a tool's path for use outside its work directory.
+// It returns "" if the file is not external.
+func outsideWorkDir(dir, path string) string {
+	if isBeneath(path, proc.Cwd) {
+		path = dir + strings.TrimPrefix(path, proc.Cwd)
 	}
 	clean := filepath.Clean(path)
-	// A job's folder lies two levels down in the data folder.
+	// A work directory lies two levels down in the data folder.
 	internal := []string{"/proc", "/sys", "/dev", filepath.Dir(dir)}
 	for _, name := range []string{store.ToolchainsDir, store.CorporaDir, store.TransfersDir} {
 		internal = append(internal, filepath.Join(dir, "..", "..", name))
@@ -74,15 +76,15 @@ var libraryName = regexp.MustCompile(`\.so(\.\d+)*$`)
 
 // checkLibraries fails if a tool looked for a library beside itself, and found it nowhere. The copy has
 // only the linked libraries, and a tool that survives a failed dlopen does different work from the original.
-func (j *WorkDir) checkLibraries(read []string) error {
+func (w *WorkDir) checkLibraries(read []string) error {
 	sought, found := map[string]bool{}, map[string]bool{}
 	for _, path := range read {
 		if name := filepath.Base(path); libraryName.MatchString(name) {
-			inJob, isInJob := strings.CutPrefix(path, jobRoot)
-			if isInJob {
-				path = j.Path + inJob
+			rest, inside := strings.CutPrefix(path, proc.Cwd)
+			if inside {
+				path = w.Path + rest
 			}
-			sought[name] = sought[name] || componentFolder.MatchString(jobRoot+inJob)
+			sought[name] = sought[name] || componentFolder.MatchString(proc.Cwd+rest)
 			found[name] = found[name] || isFile(path)
 		}
 	}

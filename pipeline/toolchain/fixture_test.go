@@ -76,19 +76,19 @@ func openData(t *testing.T, dir string) *store.Store {
 	return data
 }
 
-func (f *fixture) newJob(tools *Toolchain) *WorkDir {
+func (f *fixture) newWorkDir(tools *Toolchain) *WorkDir {
 	f.t.Helper()
-	job, err := tools.NewWorkDir()
+	workDir, err := tools.NewWorkDir()
 	llvmtest.Must(f.t, err)
-	f.t.Cleanup(func() { job.Close() })
-	return job
+	f.t.Cleanup(func() { workDir.Close() })
+	return workDir
 }
 
 // run returns what a tool prints.
-func (f *fixture) run(job *WorkDir, tool Tool, input string, args ...string) (stdout, stderr string) {
+func (f *fixture) run(workDir *WorkDir, tool Tool, input string, args ...string) (stdout, stderr string) {
 	f.t.Helper()
 	var out, errs strings.Builder
-	if err := job.Run(f.t.Context(), tool, args, strings.NewReader(input), &out, &errs); err != nil {
+	if err := workDir.Run(f.t.Context(), tool, args, strings.NewReader(input), &out, &errs); err != nil {
 		f.t.Fatalf("%q: %v\n%s", args, err, &errs)
 	}
 	return out.String(), errs.String()
@@ -96,7 +96,7 @@ func (f *fixture) run(job *WorkDir, tool Tool, input string, args ...string) (st
 
 func (f *fixture) expectStderr(tools *Toolchain, tool Tool, want string) {
 	f.t.Helper()
-	if _, stderr := f.run(f.newJob(tools), tool, "", "--version"); stderr != want+"\n" {
+	if _, stderr := f.run(f.newWorkDir(tools), tool, "", "--version"); stderr != want+"\n" {
 		f.t.Errorf("%s printed %q, want %q", tool, stderr, want)
 	}
 }

@@ -159,7 +159,7 @@ func (p *sampleProject) truth(commit, command string) string {
 
 func (f *fixture) printed(commit string) string {
 	f.t.Helper()
-	stdout, _ := f.run(f.newJob(f.get(commit)), Opt, "")
+	stdout, _ := f.run(f.newWorkDir(f.get(commit)), Opt, "")
 	return stdout
 }
 

@@ -57,7 +57,7 @@ func (c component) String() string {
 	return "plugin " + c.plugin
 }
 
-// link names the component's folder within a job.
+// link names the component's folder within a work directory.
 func (c component) link() string {
 	if c.tool != "" {
 		return string(c.tool)

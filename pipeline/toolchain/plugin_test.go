@@ -25,7 +25,7 @@ func newPluginFixture(t *testing.T) *fixture {
 
 func (f *fixture) expectPluginRounds(tools *Toolchain, want string) {
 	f.t.Helper()
-	if _, stderr := f.run(f.newJob(tools), Opt, "", "-load="+PluginPath(f.Needs.Plugins[0]), "-disable-output"); stderr != "rounds: "+want+"\n" {
+	if _, stderr := f.run(f.newWorkDir(tools), Opt, "", "-load="+PluginPath(f.Needs.Plugins[0]), "-disable-output"); stderr != "rounds: "+want+"\n" {
 		f.t.Errorf("the plugin printed %q, want %s rounds", stderr, want)
 	}
 }
@@ -45,9 +45,9 @@ func TestEachCommitKeepsItsOwnPluginAndItsLibraries(t *testing.T) {
 	if stored := f.stored("two"); stored == nil || stored.Fingerprint != two.Fingerprint {
 		t.Errorf("stored %+v", stored)
 	}
-	withPlugin := f.newJob(f.get("one")).Command(Opt)
+	withPlugin := f.newWorkDir(f.get("one")).Command(Opt)
 	f.Needs = optAlone
-	if !slices.Equal(withPlugin, f.newJob(f.get(f.LLVM)).Command(Opt)) {
+	if !slices.Equal(withPlugin, f.newWorkDir(f.get(f.LLVM)).Command(Opt)) {
 		t.Error("a plugin changed a command that does not load it")
 	}
 }

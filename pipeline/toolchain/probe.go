@@ -24,8 +24,8 @@ const ProbeTimeout = time.Minute
 
 // A prober puts questions to one tool.
 type prober struct {
-	job  *WorkDir
-	tool Tool
+	workDir *WorkDir
+	tool    Tool
 }
 
 // headWriter keeps the first MiB that is written to it.
@@ -39,8 +39,8 @@ func (h *headWriter) Write(p []byte) (int, error) {
 // ask returns what the tool prints.
 func (p prober) ask(ctx context.Context, input string, args ...string) (string, error) {
 	var printed headWriter
-	_, err := p.job.WithLimits(ctx, ProbeTimeout, func(ctx context.Context) error {
-		return p.job.Run(ctx, p.tool, args, strings.NewReader(input), &printed, &printed)
+	_, err := p.workDir.WithLimits(ctx, ProbeTimeout, func(ctx context.Context) error {
+		return p.workDir.Run(ctx, p.tool, args, strings.NewReader(input), &printed, &printed)
 	})
 	return string(printed.text), err
 }
@@ -62,22 +62,22 @@ var versionLine = regexp.MustCompile(
 
 // probe asks the copy of a tool in folder what it is and what it can do.
 func probe(ctx context.Context, data *store.Store, o *original, folder string) (record store.Tool, err error) {
-	job, err := newJob(data)
+	workDir, err := newWorkDir(data)
 	if err != nil {
 		return record, err
 	}
-	defer job.Close()
-	if err := job.link(o.component, folder); err != nil {
+	defer workDir.Close()
+	if err := workDir.link(o.component, folder); err != nil {
 		return record, err
 	}
-	p := prober{job, o.tool}
+	p := prober{workDir, o.tool}
 	banner, err := p.ask(ctx, "", "--version")
 	if _, exhausted := errors.AsType[*proc.OutOfMemory](err); exhausted {
 		return record, fmt.Errorf("%s --version was %w", o.path, err)
 	}
 	if err != nil {
 		return record, unusablef("%s does not work as LLVM's %s: %w: %s; "+
-			"name a working one, or its build or install folder", o.path, o.tool, err, StripJobPaths(banner))
+			"name a working one, or its build or install folder", o.path, o.tool, err, StripWorkDirPaths(banner))
 	}
 	version := versionLine.FindStringSubmatch(banner)
 	if version == nil {
@@ -90,7 +90,7 @@ func probe(ctx context.Context, data *store.Store, o *original, folder string) (
 		record.Vendor = condaChannel
 	}
 	record.Arguments = strings.Join(p.accepted(ctx, o.tool.Driver().IsolationArgs), " ")
-	job.tools = map[Tool]store.Tool{o.tool: record}
+	workDir.tools = map[Tool]store.Tool{o.tool: record}
 	record.Assertions = strings.Contains(p.try(ctx, "--version"), "with assertions")
 	// The banner cannot tell: statistics can be forced on without assertions.
 	record.HasStatistics = strings.Contains(p.try(ctx, "-stats", "-stats-json"), "{\n\t\"")
@@ -138,12 +138,12 @@ func (t *Toolchain) ToolLackingTarget(ctx context.Context, triple string) (Tool,
 		if known {
 			continue
 		}
-		job, err := t.NewWorkDir()
+		workDir, err := t.NewWorkDir()
 		if err != nil {
 			return "", err
 		}
-		has, sure := prober{job, tool}.hasTarget(ctx, triple)
-		if err := job.Close(); err != nil {
+		has, sure := prober{workDir, tool}.hasTarget(ctx, triple)
+		if err := workDir.Close(); err != nil {
 			return tool, err
 		}
 		if ctx.Err() != nil || sure && !has {

@@ -104,14 +104,14 @@ func TestWorktreeTakesEditsAndLeavesTheRepositoryAlone(t *testing.T) {
 func TestAFailedBuildIsRememberedUntilRetried(t *testing.T) {
 	f := newFixture(t)
 	f.repo.Commit("broken", "no_such_name")
-	for _, step := range []struct {
+	for _, test := range []struct {
 		retry  bool
 		builds int
 	}{{false, 1}, {false, 1}, {true, 2}} {
-		f.RetryFailed = step.retry
+		f.RetryFailed = test.retry
 		_, err := f.try("broken")
-		if _, ok := errors.AsType[*BuildFailure](err); !ok || !strings.Contains(err.Error(), "no_such_name") || f.builds != step.builds {
-			t.Fatalf("%+v: after %d builds: %v", step, f.builds, err)
+		if _, ok := errors.AsType[*BuildFailure](err); !ok || !strings.Contains(err.Error(), "no_such_name") || f.builds != test.builds {
+			t.Fatalf("%+v: after %d builds: %v", test, f.builds, err)
 		}
 	}
 	f.expectRounds(f.get("base"), 1)

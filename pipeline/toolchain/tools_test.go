@@ -19,9 +19,9 @@ func TestAllFourToolsRunFromTheirCopies(t *testing.T) {
 	before := f.get(release.Name)
 	f.Needs = Needs{Tools: []Tool{LLD, Clang, Opt, LLC, Opt}, Target: "aarch64-linux-gnu"}
 	tools := f.get(release.Name)
-	job := f.newJob(tools)
+	workDir := f.newWorkDir(tools)
 
-	if tools.Key(optAlone) != before.Key(optAlone) || !slices.Equal(job.Command(Opt), f.newJob(before).Command(Opt)) {
+	if tools.Key(optAlone) != before.Key(optAlone) || !slices.Equal(workDir.Command(Opt), f.newWorkDir(before).Command(Opt)) {
 		t.Error("asking for more tools changed opt")
 	}
 	if tools.Fingerprint == before.Fingerprint || tools.Key(Needs{Tools: []Tool{LLC}}) == tools.Key(optAlone) {
@@ -37,18 +37,18 @@ func TestAllFourToolsRunFromTheirCopies(t *testing.T) {
 	}
 
 	const source = "#include <stddef.h>\nsize_t answer(void) { return 42; }"
-	ir, headers := f.run(job, Clang, source, "-Werror", "-H", "-nostdlibinc", "-S", "-emit-llvm", "-x", "c", "-", "-o", "-")
+	ir, headers := f.run(workDir, Clang, source, "-Werror", "-H", "-nostdlibinc", "-S", "-emit-llvm", "-x", "c", "-", "-o", "-")
 	if !strings.HasPrefix(headers, ". "+corpus.ResourceDir+"/include/stddef.h") {
 		t.Errorf("clang read:\n%s", headers)
 	}
-	optimized, _ := f.run(job, Opt, ir, "-passes=instcombine")
-	f.run(job, LLC, optimized, "-filetype=obj", "-o", "answer.o")
-	f.run(job, LLD, "", "-shared", "answer.o", "-o", "answer.so")
-	if linked, err := os.ReadFile(filepath.Join(job.Path, "answer.so")); err != nil || !strings.Contains(string(linked), "answer") {
+	optimized, _ := f.run(workDir, Opt, ir, "-passes=instcombine")
+	f.run(workDir, LLC, optimized, "-filetype=obj", "-o", "answer.o")
+	f.run(workDir, LLD, "", "-shared", "answer.o", "-o", "answer.so")
+	if linked, err := os.ReadFile(filepath.Join(workDir.Path, "answer.so")); err != nil || !strings.Contains(string(linked), "answer") {
 		t.Errorf("lld made no library with the function: %v", err)
 	}
 
-	_, plan := f.run(job, Clang, "", "-v", "-g", "-c", "-x", "c++", "-", "-o", "empty.o")
+	_, plan := f.run(workDir, Clang, "", "-v", "-g", "-c", "-x", "c++", "-", "-o", "empty.o")
 	if strings.Contains(plan, "földer") || strings.Contains(plan, "GCC installation") || !strings.Contains(plan, "(in-process)") {
 		t.Errorf("the driver depends on where it is:\n%s", plan)
 	}
@@ -78,7 +78,7 @@ func TestClangsHeadersAreCopiedApartAndFingerprinted(t *testing.T) {
 	if f.get(install).Fingerprint == first.Fingerprint {
 		t.Error("a header is no part of the fingerprint")
 	}
-	text, _ := f.run(f.newJob(first), Clang, "#include <stddef.h>\n#include <sub/twin.h>\n", "-E", "-P", "-x", "c", "-")
+	text, _ := f.run(f.newWorkDir(first), Clang, "#include <stddef.h>\n#include <sub/twin.h>\n", "-E", "-P", "-x", "c", "-")
 	if strings.Count(text, "first") != 2 {
 		t.Errorf("clang took two equal headers for one:\n%s", text)
 	}
@@ -114,9 +114,9 @@ func TestVendorAndAssertionsComeFromTheBanner(t *testing.T) {
 func TestEachToolsTrialRunsAndTakesLLVMsOptions(t *testing.T) {
 	f := newFixture(t)
 	f.Needs.Tools = AllTools
-	job := f.newJob(f.get(llvmtest.WithTools(t, "llc", "clang", "ld.lld").Name))
+	workDir := f.newWorkDir(f.get(llvmtest.WithTools(t, "llc", "clang", "ld.lld").Name))
 	for _, tool := range AllTools {
-		p := prober{job, tool}
+		p := prober{workDir, tool}
 		if banner := p.try(t.Context(), "--version"); !strings.Contains(banner, "Optimized build") {
 			t.Errorf("%s printed no banner:\n%s", tool, banner)
 		}

@@ -51,7 +51,7 @@ func TestEmbeddedBitcodeIsReadyToOptimize(t *testing.T) {
 func TestGenerateReplacesOutputOnlyOnSuccess(t *testing.T) {
 	sources, output := t.TempDir(), t.TempDir()
 	llvmtest.Write(t, output, "old/stale.c.bc", "")
-	for _, step := range []struct {
+	for _, test := range []struct {
 		source string
 		fails  bool
 		want   string
@@ -59,12 +59,12 @@ func TestGenerateReplacesOutputOnlyOnSuccess(t *testing.T) {
 		{source: "int answer(void) {", fails: true, want: "old/stale.c.bc"},
 		{source: "int answer(void) { return 42; }", want: "new/answer.c.bc"},
 	} {
-		llvmtest.Write(t, sources, "new/answer.c", step.source)
-		if err := generate(llvmtest.WithTools(t, "clang").Tool("clang"), sources, output); (err != nil) != step.fails {
-			t.Fatalf("%q: got error %v, want failure: %t", step.source, err, step.fails)
+		llvmtest.Write(t, sources, "new/answer.c", test.source)
+		if err := generate(llvmtest.WithTools(t, "clang").Tool("clang"), sources, output); (err != nil) != test.fails {
+			t.Fatalf("%q: got error %v, want failure: %t", test.source, err, test.fails)
 		}
-		if got := listFiles(t, os.DirFS(output)); !slices.Equal(got, []string{step.want}) {
-			t.Errorf("%q left %v, want only %s", step.source, got, step.want)
+		if got := listFiles(t, os.DirFS(output)); !slices.Equal(got, []string{test.want}) {
+			t.Errorf("%q left %v, want only %s", test.source, got, test.want)
 		}
 	}
 }
