@@ -126,3 +126,22 @@ func CountTrue(ctx context.Context, c counter.Counter) (instructions uint64, err
 	}
 	return result.Instructions, nil
 }
+
+// CountOnce counts one command, and returns the name of the counter that did. With no name given,
+// it falls back on a counter that this command needs and the machine's own programs do not.
+func CountOnce(ctx context.Context, name string, warn func(string),
+	command counter.Command) (string, counter.Result, error) {
+	c, warning, err := Choose(name)
+	if err != nil {
+		return "", counter.Result{}, err
+	}
+	defer c.Flush()
+	if warning != "" {
+		warn(warning)
+	}
+	result, err := c.Count(ctx, command)
+	if refusal, ok := errors.AsType[*counter.Refusal](err); ok && name == "" && refusal.Untouched {
+		return CountOnce(ctx, refusal.Instead, warn, command)
+	}
+	return c.Name(), result, err
+}
