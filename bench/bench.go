@@ -78,9 +78,11 @@ func (b *Bench) Load(ctx context.Context, request Request) (*measure.Results, er
 	if from, to := measuredEnds(sides); from != nil && !from.tools.BuiltAlike(to.tools) {
 		return nil, unmeasured(from.source.Name + " and " + to.source.Name + " were built under different PATHs")
 	}
-	machine, err := native.Machine()
-	if err != nil {
-		return nil, err
+	var machine string
+	if request.Samples > 0 {
+		if machine, err = native.Machine(); err != nil {
+			return nil, err
+		}
 	}
 	results, err := p.results(ctx, sides, machine, measure.OnWorkers)
 	if err != nil {
@@ -118,7 +120,7 @@ func (b *Bench) Expect(ctx context.Context, request Request, sources []toolchain
 	})
 }
 
-// Execute has the executor do a batch, confirms its failures, and shows its progress.
+// Execute is ExecuteConfirmed with a progress display.
 func (b *Bench) Execute(ctx context.Context, label string, batch Batch, done func(Task, Outcome) error) error {
 	if len(batch.Tasks) == 0 {
 		return nil

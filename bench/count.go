@@ -1,12 +1,24 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
+	"tracker/internal/proc"
 	"tracker/measure"
 	"tracker/pipeline"
+	"tracker/pipeline/ir"
+)
+
+// Without --timeout, a file gets the larger of a base and a multiple of its time on the other side.
+const (
+	DefaultTimeout = 60 * time.Second
+	QuickTimeout   = 10 * time.Second    // for inputs that are made to take under a second
+	linkTimeout    = 10 * DefaultTimeout // a link optimizes a whole program
+	TimeoutFactor  = 20
 )
 
 // maxRecounts bounds how often a set is counted again because its key has gained an external file.
@@ -110,4 +122,99 @@ func (p *planner) addOutcome(set *resultSet, outcome Outcome) (measure.Key, erro
 	set.ByInput[m.Input] = p.withinMaxMemory(m)
 	p.attempted[attempt{set.Key, m.Input}] = true
 	return set.Key, nil
+}
+
+func (p *planner) anyDue(s *side) bool {
+	return slices.ContainsFunc(s.sets, func(set *resultSet) bool { return len(p.due(set)) > 0 })
+}
+
+// due returns the inputs of a set that have no reusable measurement.
+func (p *planner) due(set *resultSet) []measure.Input {
+	due := slices.DeleteFunc(measure.Distinct(set.Inputs), func(in measure.Input) bool { return p.reusable(set, in) })
+	if len(due) > 0 || len(set.Inputs) == 0 || !set.side.runnable && len(set.pipeline.NamedPaths()) == 0 {
+		return due
+	}
+	// If no measurement has listed the files that the tool reads, the smallest is taken again to learn them.
+	listed := func(in measure.Input) bool {
+		m := set.ByInput[in.Hash]
+		return m.Method == measure.ByToolTime || m.Transient
+	}
+	if slices.ContainsFunc(set.Inputs, listed) {
+		return nil
+	}
+	return largestFirst(set.Inputs)[len(set.Inputs)-1:]
+}
+
+// reusable reports whether measuring an input again could give nothing that is not known.
+func (p *planner) reusable(set *resultSet, in measure.Input) bool {
+	m, stored := set.ByInput[in.Hash]
+	switch {
+	case !stored, m.Status == measure.Timeout && m.Timeout < p.timeout(set, in):
+		return false
+	case p.attempted[attempt{set.Key, in.Hash}]:
+		return true
+	case p.RetryFailed && (m.Status != measure.OK || m.Unchecked != ""):
+		return false
+	case m.Status == measure.Timeout:
+		return m.Method == measure.ByToolTime
+	case m.MemoryLimit != nil:
+		return *m.MemoryLimit >= proc.MemoryLimit()
+	case m.Status != measure.OK:
+		return true
+	}
+	// A side that ran out of memory is worse only if the other side is known to fit.
+	ranOut := func(peer *resultSet) bool { return peer.ByInput[in.Hash].MemoryLimit != nil }
+	if m.Memory == nil && slices.ContainsFunc(p.peers(set), ranOut) {
+		return false
+	}
+	return m.Normalizer == ir.NormalizerVersion
+}
+
+// peers returns the same pipeline on the ends, but for the set's own side.
+func (p *planner) peers(set *resultSet) (peers []*resultSet) {
+	for _, end := range p.ends {
+		if peer := end.set(set.pipeline.Name); peer != nil && end != set.side {
+			peers = append(peers, peer)
+		}
+	}
+	return peers
+}
+
+func (p *planner) timeout(set *resultSet, in measure.Input) time.Duration {
+	if p.Timeout > 0 {
+		return p.Timeout
+	}
+	timeout := cmp.Or(p.request.BaseTimeout, DefaultTimeout)
+	if in.IsLink {
+		timeout = linkTimeout
+	}
+	for _, peer := range p.peers(set) {
+		if took := peer.ByInput[in.Hash].Time; took != nil {
+			timeout = max(timeout, *took*TimeoutFactor)
+		}
+	}
+	return timeout
+}
+
+// RerunTimeout is for more work on an input that has a count in each of some sets.
+func (b *Bench) RerunTimeout(in measure.Input, sets ...*measure.ResultSet) time.Duration {
+	const factor = 10 // tracing is slower than counting
+	timeout := max(b.Timeout, DefaultTimeout)
+	for _, set := range sets {
+		timeout = max(timeout, *set.ByInput[in.Hash].Time*factor)
+	}
+	return timeout
+}
+
+// doubtfulTimeouts returns the inputs that timed out beside other jobs, unless they did on every peer too.
+func (p *planner) doubtfulTimeouts(set *resultSet) (doubtful []measure.Input) {
+	peers := p.peers(set)
+	for _, in := range measure.Distinct(set.Inputs) {
+		m := set.ByInput[in.Hash]
+		finished := func(peer *resultSet) bool { return peer.ByInput[in.Hash].Status != measure.Timeout }
+		if m.Status == measure.Timeout && !m.Alone && (len(peers) == 0 || slices.ContainsFunc(peers, finished)) {
+			doubtful = append(doubtful, in)
+		}
+	}
+	return doubtful
 }

@@ -6,17 +6,15 @@ import (
 	"tracker/measure"
 )
 
-// A Depth says for which files the cause of a change is looked for.
+// A Depth, the value of --explain, says for which files the cause of a change is looked for.
 type Depth string
 
-// The values of --explain.
 const (
 	ExplainMoved Depth = "moved" // those that moved most, or all of a small corpus
 	ExplainAll   Depth = "all"
 	ExplainNone  Depth = "none"
 )
 
-// Depths lists them, the default first.
 var Depths = []Depth{ExplainMoved, ExplainAll, ExplainNone}
 
 // Budgets are in instructions of the old side, so that every run picks the same files.

@@ -19,7 +19,7 @@ type HashedFile struct {
 	Hash string
 }
 
-// hashExternal hashes the files that a tool has used since it was started.
+// hashExternal fails if a file that a tool has read was written after the tool started.
 func (l *Local) hashExternal(files []store.ExternalFile, started time.Time) (hashed []HashedFile, err error) {
 	for _, file := range files {
 		hash, err := l.Data.HashExternal(file)
@@ -39,8 +39,7 @@ func changedDuringRun(path string) error {
 		"run again when it stays the same", path)
 }
 
-// updateKey brings the external files that are known into a set's key, and
-// loads its measurements if that key is new.
+// updateKey adds the known external files to a set's key, and reloads the measurements if the key changes.
 func (p *planner) updateKey(set *resultSet) error {
 	files, err := p.Data.ExternalFiles(set.baseKey)
 	if err != nil {
@@ -89,7 +88,7 @@ func (p *planner) learnExternal(set *resultSet, read []HashedFile) error {
 	return p.checkExternal(set, read)
 }
 
-// checkExternal fails if a file was not as the set's key has it, or as it was earlier in the run.
+// checkExternal fails if a file's hash differs from that in the set's key, or from one seen earlier in the run.
 func (p *planner) checkExternal(set *resultSet, read []HashedFile) error {
 	for _, file := range read {
 		for _, known := range []string{set.files[file.ExternalFile], p.external[file.ExternalFile]} {

@@ -65,13 +65,15 @@ func (b *Bench) RunToInspect(ctx context.Context, request Request) (*measure.Res
 	return results, pairs, nil
 }
 
-// inspect runs both sides at once. A tool's failure is that side's Problem.
-func (l *Local) inspect(ctx context.Context, plans [2]pipeline.Plan, task Task) (traces [2]measure.FileTrace, _ error) {
-	sides, ctx := errgroup.WithContext(ctx)
+// inspect traces both sides at once, and then checks their outputs. A tool's failure
+// is its side's Problem or, in the check, the message of a successful outcome.
+func (l *Local) inspect(ctx context.Context, batch Batch, task Task) (outcome Outcome, err error) {
+	var traces [2]measure.FileTrace
+	sides, sideCtx := errgroup.WithContext(ctx)
 	sides.SetLimit(l.Jobs)
-	for i, plan := range plans {
+	for i, plan := range []pipeline.Plan{*batch.Old, batch.Plan} {
 		sides.Go(func() (err error) {
-			traces[i], err = l.inspectSide(ctx, plan, task, task.Folders[i])
+			traces[i], err = l.inspectSide(sideCtx, plan, task, task.Folders[i])
 			if errors.As(err, new(*pipeline.Failure)) || errors.Is(err, measure.ErrNoTrace) {
 				traces[i].Problem = err.Error()
 				return nil
@@ -79,8 +81,13 @@ func (l *Local) inspect(ctx context.Context, plans [2]pipeline.Plan, task Task) 
 			return err
 		})
 	}
-	err := sides.Wait()
-	return traces, err
+	err = sides.Wait()
+	if err == nil && task.CheckOutputs {
+		batch.Kind = CheckingOutput
+		outcome, err = l.runTask(ctx, batch, task)
+	}
+	outcome.Measurement.Status, outcome.FileTraces = measure.OK, traces
+	return outcome, err
 }
 
 func (l *Local) inspectSide(ctx context.Context, plan pipeline.Plan, task Task,
@@ -90,26 +97,25 @@ func (l *Local) inspectSide(ctx context.Context, plan pipeline.Plan, task Task,
 		return trace, err
 	}
 	defer runner.Close()
-	step, err := runner.Prepare(ctx, task.Input)
+	command, err := runner.Prepare(ctx, task.Input)
 	if err != nil {
 		return trace, err
 	}
-	trace.Command, err = l.reproduction(runner, step, l.Data.Path(store.DetailsDir, folder))
+	trace.Command, err = l.writeReproducer(runner, command, l.Data.Path(store.DetailsDir, folder))
 	if err == nil && task.Trace {
-		trace.Trace, err = runner.Timeline(ctx, step, l.Counter.Count)
+		trace.Trace, err = runner.Timeline(ctx, command, l.Counter.Count)
 	}
 	return trace, err
 }
 
-// reproduction fills a folder in which a step can be run by hand, and returns the command.
-// What a user has added to the folder stays.
-func (l *Local) reproduction(runner *pipeline.Runner, step pipeline.Command, dir string) (string, error) {
+// writeReproducer returns the shell line that runs a command by hand in dir. Files that a user has added there stay.
+func (l *Local) writeReproducer(runner *pipeline.Runner, command pipeline.Command, dir string) (string, error) {
 	draft, err := l.Data.TempDir()
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(draft)
-	command, err := runner.WriteReproducer(step, draft)
+	line, err := runner.WriteReproducer(command, draft)
 	if err != nil {
 		return "", err
 	}
@@ -126,5 +132,5 @@ func (l *Local) reproduction(runner *pipeline.Runner, step pipeline.Command, dir
 			return "", err
 		}
 	}
-	return "cd " + shellquote.Join(dir) + " && " + command, nil
+	return "cd " + shellquote.Join(dir) + " && " + line, nil
 }

@@ -13,27 +13,18 @@ import (
 	"tracker/store"
 )
 
-// A measurer takes one input through one pipeline.
-type measurer struct {
-	*Local
-	runner *pipeline.Runner
-}
-
-func (r measurer) measure(ctx context.Context, in measure.Input) (outcome Outcome, err error) {
+// measure counts a command, and summarizes its input and output.
+func (r taskRunner) measure(ctx context.Context) (outcome Outcome, err error) {
 	m := &outcome.Measurement
-	step, err := r.runner.Prepare(ctx, in)
+	inputHash, err := r.summarizeInput(ctx, m)
 	if err != nil {
 		return outcome, err
 	}
-	inputHash, err := r.inspectInput(ctx, step, m)
+	output, messages, err := r.runner.Run(ctx, r.command, r.meter(&outcome))
 	if err != nil {
 		return outcome, err
 	}
-	output, messages, err := r.runner.Run(ctx, step, r.meter(&outcome, 0))
-	if err != nil {
-		return outcome, err
-	}
-	err = r.inspectOutput(ctx, output, m)
+	err = r.summarizeOutput(ctx, output, m)
 	if unchecked, ok := errors.AsType[*pipeline.Unchecked](err); ok {
 		m.Unchecked, outcome.CheckStatus = "opt could not print it: "+unchecked.Error(), unchecked.Cause.Status
 	} else if err != nil {
@@ -43,15 +34,15 @@ func (r measurer) measure(ctx context.Context, in measure.Input) (outcome Outcom
 		m.IRChanged = new(inputHash != *m.OutputHash)
 	}
 	m.Statistics = pipeline.Statistics(messages)
-	return outcome, r.runner.KeepObject(in, output)
+	return outcome, r.runner.KeepObject(r.task.Input, output)
 }
 
-// inspectInput returns the hash of a step's IR. That of an input which cannot be printed stays unknown.
-func (r measurer) inspectInput(ctx context.Context, step pipeline.Command, m *measure.Measurement) (string, error) {
-	if step.IR.File == nil {
+// summarizeInput returns the hash of the input's IR, or "" if the input cannot be printed.
+func (r taskRunner) summarizeInput(ctx context.Context, m *measure.Measurement) (string, error) {
+	if r.command.IR.File == nil {
 		return "", nil
 	}
-	input, err := r.inspectIR(ctx, step.IR)
+	input, err := r.summarizeIR(ctx, r.command.IR)
 	if _, unchecked := errors.AsType[*pipeline.Unchecked](err); unchecked {
 		return "", nil
 	}
@@ -59,11 +50,11 @@ func (r measurer) inspectInput(ctx context.Context, step pipeline.Command, m *me
 		return "", err
 	}
 	m.IRBefore, m.Problem = &input.IRInstructions, input.Problem
-	// Its user can do nothing about the front end of a corpus that is built in or frozen.
+	// The user cannot change the front end that made a built-in or frozen corpus.
 	if m.Problem == string(measure.OutdatedMetadata) && r.runner.Corpus.Target != "" {
 		m.Problem = ""
 	}
-	// A corpus that knows its target has been refused by now.
+	// If the corpus names its target, a toolchain that lacks the target was refused earlier.
 	if m.Problem != "" || r.runner.Corpus.Target != "" {
 		return input.TextHash, nil
 	}
@@ -75,12 +66,13 @@ func (r measurer) inspectInput(ctx context.Context, step pipeline.Command, m *me
 }
 
 // meter counts a command into an outcome.
-func (r measurer) meter(outcome *Outcome, layout int) pipeline.Meter {
+func (r taskRunner) meter(outcome *Outcome) pipeline.Meter {
 	return func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
-		cmd.Profile, cmd.Layout = true, layout
+		cmd.Profile, cmd.Layout = true, r.task.Layout
 		m := &outcome.Measurement
 		result, err := r.Counter.Count(ctx, cmd)
-		m.Instructions, outcome.Functions = new(int64(result.Instructions)), result.Functions
+		m.Instructions = new(int64(result.Instructions))
+		outcome.Functions = result.Functions
 		if h := result.Hardware; h != nil {
 			m.Cycles, m.Branches, m.BranchMisses = new(int64(h.Cycles)), new(int64(h.Branches)), new(int64(h.BranchMisses))
 		}
@@ -88,11 +80,11 @@ func (r measurer) meter(outcome *Outcome, layout int) pipeline.Meter {
 	}
 }
 
-func (r measurer) isIR(output pipeline.Buffer) bool {
+func (r taskRunner) isIR(output pipeline.Buffer) bool {
 	return output.IsBitcode() || !r.runner.MakesObjects()
 }
 
-func (r measurer) inspectOutput(ctx context.Context, output pipeline.Buffer, m *measure.Measurement) error {
+func (r taskRunner) summarizeOutput(ctx context.Context, output pipeline.Buffer, m *measure.Measurement) error {
 	content, err := output.Content()
 	if err != nil {
 		return err
@@ -102,7 +94,7 @@ func (r measurer) inspectOutput(ctx context.Context, output pipeline.Buffer, m *
 	case content.Size() == 0:
 		return &pipeline.Failure{Status: measure.Error, Message: "nothing was written"}
 	case r.isIR(output):
-		after, err := r.inspectIR(ctx, output)
+		after, err := r.summarizeIR(ctx, output)
 		if err != nil {
 			return err
 		}
@@ -122,9 +114,8 @@ func (r measurer) inspectOutput(ctx context.Context, output pipeline.Buffer, m *
 	return err
 }
 
-// inspectIR verifies and sums up a module, unless this release has seen the
-// same bytes before: so an output that did not change costs nothing.
-func (r measurer) inspectIR(ctx context.Context, module pipeline.Buffer) (m store.Module, err error) {
+// summarizeIR also verifies a module. It caches by content and release, so an unchanged output costs nothing.
+func (r taskRunner) summarizeIR(ctx context.Context, module pipeline.Buffer) (m store.Module, err error) {
 	content, err := module.Content()
 	if err != nil {
 		return m, err

@@ -1,10 +1,16 @@
 package bench
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
 
 	"tracker/corpus"
+	"tracker/internal/proc"
 	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
@@ -93,3 +99,135 @@ func measuredEnds(sides []*side) (from, to *side) {
 }
 
 func isBuildFailure(err error) bool { return errors.As(err, new(*toolchain.BuildFailure)) }
+
+// unmeasured is the error for results that are not stored.
+type unmeasured string
+
+func (u unmeasured) Error() string {
+	return string(u) + "; use tracker run with the same names and flags first"
+}
+
+func isUnmeasured(err error) bool { return errors.As(err, new(unmeasured)) }
+
+// A lookUp is Provider.Stored or Provider.StoredForDisplay.
+type lookUp func(context.Context, toolchain.Source, toolchain.Needs) (*toolchain.Toolchain, error)
+
+// loadComplete gives a side its stored measurements, and fails unless every input has one. It builds nothing.
+func (p *planner) loadComplete(ctx context.Context, s *side, find lookUp) (err error) {
+	if s.tools, err = find(ctx, s.source, p.request.Needs()); err != nil {
+		return err
+	}
+	if s.tools == nil {
+		return unmeasured(s.source.Name + ", as it is now, has not been measured")
+	}
+	if err := p.loadSets(s); err != nil {
+		return err
+	}
+	for _, set := range s.sets {
+		missing := 0
+		for _, in := range set.Inputs {
+			if _, stored := set.ByInput[in.Hash]; !stored {
+				missing++
+			}
+		}
+		if missing > 0 {
+			return unmeasured(fmt.Sprintf("%d of the %d files of %s have not been measured with %s",
+				missing, len(set.Inputs), p.request.Corpus.Name, set.label()))
+		}
+	}
+	return nil
+}
+
+// loadSets gives a side a set for each pipeline, with what is stored for its tools.
+func (p *planner) loadSets(s *side) (err error) {
+	s.sets = nil
+	for _, pipe := range p.request.Pipelines {
+		set := &resultSet{side: s, pipeline: pipe.With(s.args), corpus: p.request.Corpus}
+		set.ResultSet = measure.ResultSet{
+			Pipeline: set.pipeline.Describe(), Corpus: set.corpus.Describe(),
+			Counter: p.Counter.Name(), Profiled: p.Counter.Profiles(),
+			Toolchain: measure.Toolchain{
+				Fingerprint: s.tools.Fingerprint, Version: s.tools.Version, Vendor: s.tools.Vendor,
+				Assertions: s.tools.Assertions, HasStatistics: s.tools.HasStatistics(pipe.Tool),
+			},
+		}
+		if set.Inputs, err = pipe.Inputs(set.corpus); err != nil {
+			return err
+		}
+		if p.request.Only != nil {
+			unwanted := func(in measure.Input) bool { return !slices.Contains(p.request.Only, in.Path()) }
+			set.Inputs = slices.DeleteFunc(set.Inputs, unwanted)
+		}
+		if err := p.setBaseKey(set); err != nil {
+			return err
+		}
+		if err := p.updateKey(set); err != nil {
+			return fmt.Errorf("%s: %w", s.source.Name, err)
+		}
+		s.sets = append(s.sets, set)
+	}
+	return nil
+}
+
+// setBaseKey spells out all of a set's key that is known before its tool runs.
+func (p *planner) setBaseKey(set *resultSet) error {
+	var commands []string
+	for _, command := range set.pipeline.KeyCommands(set.side.tools) {
+		commands = append(commands, shellquote.Join(command...))
+	}
+	invocation := strings.Join(commands, " | ")
+	set.files = map[store.ExternalFile]string{}
+	for _, path := range set.pipeline.NamedFiles() {
+		hash, err := p.Data.HashFile(path)
+		if err != nil {
+			return err
+		}
+		set.files[store.ExternalFile{Path: path}] = hash
+		invocation += " # with file " + hash
+	}
+	tools := set.side.tools.Key(pipeline.Needs(set.pipeline))
+	set.baseKey = measure.Key{Toolchain: tools, Invocation: invocation, Counter: p.Counter.Identity()}
+	return nil
+}
+
+// measurements returns what is stored under a key, as a run under MaxMemory would have found it.
+func (p *planner) measurements(key measure.Key) (map[string]measure.Measurement, error) {
+	byInput, err := p.Data.Measurements(key)
+	for input, m := range byInput {
+		byInput[input] = p.withinMaxMemory(m)
+	}
+	return byInput, err
+}
+
+func (p *planner) withinMaxMemory(m measure.Measurement) measure.Measurement {
+	if p.MaxMemory == 0 || m.Memory == nil || *m.Memory <= p.MaxMemory {
+		return m
+	}
+	exhausted := &proc.OutOfMemory{Held: *m.Memory, Total: *m.Memory, Limit: p.MaxMemory}
+	return measure.Measurement{
+		Input: m.Input, Method: m.Method, Status: measure.Error, Message: exhausted.Error(), MemoryLimit: &p.MaxMemory,
+	}
+}
+
+// results loads all else that is stored about some sides, with the rounds of the first machine that has them.
+func (p *planner) results(ctx context.Context, sides []*side, machines ...string) (*measure.Results, error) {
+	if from, to := measuredEnds(sides); from != to && from.source.Commit != "" && to.source.Commit != "" {
+		// The noise is that of the old side's series, since the new side may have flags of its own.
+		for _, set := range from.sets {
+			id, err := p.Recorder().SeriesID(ctx, set.measured())
+			if err != nil {
+				return nil, err
+			}
+			set.SeriesID = id
+		}
+	}
+	results := &measure.Results{Corpus: p.request.Corpus.Name, Metric: p.request.Metric, Each: p.request.Each}
+	for _, s := range sides {
+		results.Sides = append(results.Sides, s.result())
+	}
+	var rounds store.RoundsQuery
+	if from, to := results.Ends(); p.request.Samples > 0 && from.Problem == nil && to.Problem == nil {
+		rounds = store.RoundsQuery{Machines: machines, Limit: p.request.Samples}
+	}
+	return results, p.Data.LoadResults(results, rounds)
+}

@@ -24,7 +24,7 @@ type Result struct {
 
 	Sought compare.Finding `json:"regression"`
 	Files  []string        `json:"files"` // that were measured on each commit
-	Steps  []Probe         `json:"steps"`
+	Probes []Probe         `json:"steps"`
 
 	// Results compare the last good commit with the culprit, on those files.
 	Results *measure.Results `json:"-"`
@@ -33,14 +33,13 @@ type Result struct {
 // A State is what a commit turned out to be.
 type State string
 
-// The states.
 const (
 	Good    State = "good"
 	Bad     State = "bad"
 	Skipped State = "skipped"
 )
 
-// A Probe is one commit that was looked at.
+// A Probe is one commit that was tested.
 type Probe struct {
 	Commit  string `json:"commit"`
 	Name    string `json:"name"`
@@ -52,9 +51,10 @@ type Probe struct {
 }
 
 // Run compares the ends of a request, and searches between them for the worst
-// of what it finds. It tells stepped of each commit as it goes.
-func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compare.Rules, stepped func(Probe)) (*Result, error) {
-	commits, err := span(ctx, b.Toolchains, request)
+// regression. It calls probed for each commit that it tests.
+func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compare.Rules,
+	probed func(Probe)) (*Result, error) {
+	commits, err := commitRange(ctx, b.Toolchains, request)
 	if err != nil {
 		return nil, err
 	}
@@ -68,15 +68,16 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 	if err != nil {
 		return nil, err
 	}
-	w, err := newWitnesses(comparison, results.Sides[0])
+	criterion, err := newCriterion(comparison, results.Sides[0])
 	if err != nil {
 		return nil, err
 	}
-	request.Only = w.paths()
-	request.Pipelines = slices.DeleteFunc(slices.Clone(request.Pipelines), func(p pipeline.Pipeline) bool { return p.Name != w.sought.Pipeline })
+	request.Only = criterion.paths()
+	request.Pipelines = slices.DeleteFunc(slices.Clone(request.Pipelines),
+		func(p pipeline.Pipeline) bool { return p.Name != criterion.sought.Pipeline })
 
-	result := &Result{Sought: w.sought, Files: request.Only, Suspects: []Probe{}, Steps: []Probe{}}
-	steps := map[int]Probe{}
+	result := &Result{Sought: criterion.sought, Files: request.Only, Suspects: []Probe{}, Probes: []Probe{}}
+	probes := map[int]Probe{}
 	known := make([]bool, len(commits))
 	for i, commit := range commits {
 		known[i] = b.IsStored(ctx, request, commit)
@@ -86,16 +87,16 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 		if err != nil {
 			return "", err
 		}
-		steps[i] = w.judge(side, request.Metric)
-		result.Steps = append(result.Steps, steps[i])
-		stepped(steps[i])
-		return steps[i].State, nil
+		probes[i] = criterion.judge(side, request.Metric)
+		result.Probes = append(result.Probes, probes[i])
+		probed(probes[i])
+		return probes[i].State, nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	for i := good + 1; i < bad; i++ {
-		result.Suspects = append(result.Suspects, steps[i])
+		result.Suspects = append(result.Suspects, probes[i])
 	}
 	result.Commit, result.Name, result.Subject = commits[bad].Commit, commits[bad].Name, commits[bad].Subject
 	request.From, request.To = commits[good].StableName(), commits[bad].StableName()
@@ -108,13 +109,16 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 	return result, nil
 }
 
-// span returns the commits of a request, both ends included.
-func span(ctx context.Context, toolchains *toolchain.Provider, request bench.Request) ([]toolchain.Source, error) {
+// commitRange returns the commits of a request, both ends included.
+func commitRange(ctx context.Context, toolchains *toolchain.Provider,
+	request bench.Request) ([]toolchain.Source, error) {
 	if request.SidesHaveOwnArgs() {
-		return nil, errors.New("bisect gives every commit the same arguments; use --arg in place of --from-arg and --to-arg")
+		return nil, errors.New("bisect gives every commit the same arguments; " +
+			"use --arg in place of --from-arg and --to-arg")
 	}
 	if request.Metric.Of == nil || request.Samples > 0 {
-		return nil, errors.New("bisect goes by a count or a size, since timings are too noisy to halve a range by; leave out --stat and --samples")
+		return nil, errors.New("bisect goes by a count or a size, since timings are too noisy to halve a range by; " +
+			"leave out --stat and --samples")
 	}
 	from, fromErr := toolchains.Resolve(ctx, request.From)
 	to, toErr := toolchains.Resolve(ctx, request.To)
@@ -122,29 +126,35 @@ func span(ctx context.Context, toolchains *toolchain.Provider, request bench.Req
 		return nil, err
 	}
 	if from.Commit == "" || to.Commit == "" {
-		return nil, fmt.Errorf("bisect walks through commits, so %s and %s must both be git revisions", request.From, request.To)
+		return nil, fmt.Errorf("bisect walks through commits, so %s and %s must both be git revisions",
+			request.From, request.To)
 	}
 	if to.StableName() == toolchain.Worktree {
-		return nil, errors.New("bisect names a commit, and the worktree has changes that are in none; commit them, or give --to HEAD")
+		return nil, errors.New("bisect names a commit, and the worktree has changes that are in none; " +
+			"commit them, or give --to HEAD")
 	}
 	between, err := toolchains.Between(ctx, from, to)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not an ancestor of %s; --from is the good commit, and --to the bad one after it", request.From, request.To)
+		return nil, fmt.Errorf("%s is not an ancestor of %s; --from is the good commit, and --to the bad one after it",
+			request.From, request.To)
 	}
 	commits := slices.Concat([]toolchain.Source{from}, between, []toolchain.Source{to})
 	// Else the first commit would be blamed for all that the other branch had done.
-	if parent, err := toolchains.Resolve(ctx, commits[1].Commit+"^"); from.Commit != to.Commit && (err != nil || parent.Commit != from.Commit) {
-		return nil, fmt.Errorf("%s is on a branch that was merged into %s, and bisect follows first parents; start from the merge, or from a commit before it on that line", request.From, request.To)
+	parent, err := toolchains.Resolve(ctx, commits[1].Commit+"^")
+	if from.Commit != to.Commit && (err != nil || parent.Commit != from.Commit) {
+		return nil, fmt.Errorf("%s is on a branch that was merged into %s, and bisect follows first parents; "+
+			"start from the merge, or from a commit before it on that line", request.From, request.To)
 	}
 	return commits, nil
 }
 
 // search narrows a range that starts good and ends bad, until only skipped
-// commits are inside it. It tries those that are known, and so free, first.
+// commits are inside it. It prefers commits that are already measured.
 func search(known []bool, try func(int) (State, error)) (good, bad int, err error) {
 	var skipped []int
-	berth := 0 // a build stays broken for some commits, so each skip in a row steps further off
-	for good, bad = 0, len(known)-1; ; {
+	backoff := 0 // the distance to keep from skipped commits, since a build stays broken for a while
+	good, bad = 0, len(known)-1
+	for {
 		var open []int
 		for i := good + 1; i < bad; i++ {
 			if !slices.Contains(skipped, i) {
@@ -156,25 +166,29 @@ func search(known []bool, try func(int) (State, error)) (good, bad int, err erro
 		}
 		open = preferring(open, func(i int) bool { return known[i] })
 		open = preferring(open, func(i int) bool {
-			return !slices.ContainsFunc(skipped, func(broken int) bool { return max(i-broken, broken-i) < berth })
+			return !slices.ContainsFunc(skipped, func(broken int) bool { return max(i-broken, broken-i) < backoff })
 		})
 		next := open[len(open)/2]
-		switch state, err := try(next); {
+		state, err := try(next)
+		switch {
 		case err != nil:
 			return 0, 0, err
 		case state == Good:
-			good, berth = next, 0
+			good = next
+			backoff = 0
 		case state == Bad:
-			bad, berth = next, 0
+			bad = next
+			backoff = 0
 		default:
-			skipped, berth = append(skipped, next), min(2*berth+1, len(known))
+			skipped = append(skipped, next)
+			backoff = min(2*backoff+1, len(known))
 		}
 	}
 }
 
-// preferring returns the commits that are liked, or all of them if none is.
-func preferring(commits []int, liked func(int) bool) []int {
-	if some := slices.DeleteFunc(slices.Clone(commits), func(i int) bool { return !liked(i) }); len(some) > 0 {
+// preferring returns the commits that match, or all of them if none does.
+func preferring(commits []int, matches func(int) bool) []int {
+	if some := slices.DeleteFunc(slices.Clone(commits), func(i int) bool { return !matches(i) }); len(some) > 0 {
 		return some
 	}
 	return commits

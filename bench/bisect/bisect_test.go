@@ -25,7 +25,8 @@ func TestTheSearchCornersTheCulprit(t *testing.T) {
 			if tried[i] {
 				t.Fatalf("%d was tried twice", i)
 			}
-			if tried[i] = true; !known[i] {
+			tried[i] = true
+			if !known[i] {
 				builds++
 			}
 			switch {
@@ -60,8 +61,8 @@ func TestAFewFilesThatMovedFarDoNotOutvoteTheRest(t *testing.T) {
 		change := compare.Change{From: new(int64(1e9)), Percent: &percent, Significant: percent > 1}
 		files = append(files, contributor{compare.File{Name: fmt.Sprint(i), Change: change}, percent})
 	}
-	chosen := represent(files)
-	if far := slices.DeleteFunc(slices.Clone(chosen), func(f compare.File) bool { return *f.Percent < 1 }); len(chosen) != mostWitnesses || len(far) > 2 {
+	chosen := stratifiedSample(files)
+	if far := slices.DeleteFunc(slices.Clone(chosen), func(f compare.File) bool { return *f.Percent < 1 }); len(chosen) != maxFiles || len(far) > 2 {
 		t.Errorf("%d witnesses, of which %d moved far", len(chosen), len(far))
 	}
 }

@@ -39,7 +39,7 @@ func checkMisnamedSettings(dir string) error {
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case name == File:
-			return fmt.Errorf("%s is a link to a file that does not exist; mend or remove it", name)
+			return fmt.Errorf("%s is a link to a file that does not exist; fix or remove it", name)
 		case strings.TrimSuffix(strings.ToLower(name), ".txt") == File:
 			return fmt.Errorf("%s would be ignored; rename it to %s", name, File)
 		}
@@ -48,17 +48,19 @@ func checkMisnamedSettings(dir string) error {
 }
 
 func (s *Settings) decode(file fileText) error {
-	text := file.text
 	s.file = file
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(s)
+	err := toml.NewDecoder(bytes.NewReader(file.text)).DisallowUnknownFields().Decode(s)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run and gate but for from and to, and stand above the first [table]; "+
-			"under [pipelines.NAME]: base, passes, arg, link-arg and plugin; and under [[accept]]: reason, up-to, pipeline, benchmark and file", file.name, line, strings.Join(unknown.Errors[0].Key(), "."))
+		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run and gate "+
+			"but for from and to, and stand above the first [table]; "+
+			"under [pipelines.NAME]: base, passes, arg, link-arg and plugin; "+
+			"and under [[accept]]: reason, up-to, pipeline, benchmark and file",
+			file.name, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()
-		rest := bytes.Split(text, []byte("\n"))[line-1]
+		rest := bytes.Split(file.text, []byte("\n"))[line-1]
 		return fmt.Errorf("%s:%d:%d: %s", file.name, line, column, explainTOML(malformed, rest[min(column-1, len(rest)):]))
 	}
 	if err != nil {
@@ -75,7 +77,8 @@ func explainTOML(err error, rest []byte) string {
 	case r == utf8.RuneError && size == 1, len(rest) > 0 && r == 0:
 		return "this is not UTF-8; save the file as UTF-8"
 	case size > 1:
-		return fmt.Sprintf("%#U cannot stand here; type plain spaces and quotes, and put a name with such a character in quotes", r)
+		return fmt.Sprintf("%#U cannot stand here; "+
+			"type plain spaces and quotes, and put a name with such a character in quotes", r)
 	}
 	return goField.ReplaceAllString(strings.TrimPrefix(err.Error(), "toml: "), "this key takes no $1") +
 		`; text goes in quotes, a number does not, and a repeatable flag is a list, as in pipeline = ["O2"]`

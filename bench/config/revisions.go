@@ -17,15 +17,15 @@ import (
 	"tracker/pipeline/toolchain"
 )
 
-// Revisions read tracker.toml as revisions have it.
+// Revisions reads tracker.toml from any revision.
 type Revisions struct {
 	toolchains *toolchain.Provider
 	given      *pflag.FlagSet // the flags, which win over every version of the file
 	Top        string         // of the repository
-	Dir        string         // of the file, from there
+	Dir        string         // of the file, relative to Top
 }
 
-// NewRevisions gives nil if no change to the repository can edit the settings that are in use.
+// NewRevisions returns nil if no change to the repository can edit the settings that are in use.
 func NewRevisions(ctx context.Context, s *Settings, toolchains *toolchain.Provider) *Revisions {
 	top, here, err := toolchains.Top(ctx)
 	if err != nil || here == "" && s.file.present {
@@ -34,16 +34,16 @@ func NewRevisions(ctx context.Context, s *Settings, toolchains *toolchain.Provid
 	return &Revisions{toolchains, s.given, top, filepath.Clean(here)}
 }
 
-func (h *Revisions) onDisk() (fileText, error) {
-	return readFile(filepath.Join(h.Top, h.Dir))
+func (r *Revisions) onDisk() (fileText, error) {
+	return readFile(filepath.Join(r.Top, r.Dir))
 }
 
-func (h *Revisions) textAt(ctx context.Context, source toolchain.Source) (fileText, error) {
+func (r *Revisions) textAt(ctx context.Context, source toolchain.Source) (fileText, error) {
 	if source.Name == toolchain.Worktree {
-		return h.onDisk()
+		return r.onDisk()
 	}
 	name := source.Name + ":" + File
-	file, err := h.toolchains.Tracked(ctx, source, filepath.Join(h.Dir, File))
+	file, err := r.toolchains.Tracked(ctx, source, filepath.Join(r.Dir, File))
 	if errors.Is(err, fs.ErrNotExist) {
 		return fileText{}, nil
 	}
@@ -53,31 +53,31 @@ func (h *Revisions) textAt(ctx context.Context, source toolchain.Source) (fileTe
 	if file.IsDir || file.Size > maxSettingsSize {
 		return fileText{}, fmt.Errorf("%s is not a file of at most %d MiB", name, maxSettingsSize>>20)
 	}
-	content, err := h.toolchains.Content(ctx, file)
+	content, err := r.toolchains.Content(ctx, file)
 	return fileText{name: name, text: textfile.Clean(content), present: true}, err
 }
 
 // At returns the settings that a command would have in a checkout of a revision.
-func (h *Revisions) At(ctx context.Context, source toolchain.Source) (*Settings, error) {
-	text, err := h.textAt(ctx, source)
+func (r *Revisions) At(ctx context.Context, source toolchain.Source) (*Settings, error) {
+	text, err := r.textAt(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	return text.load(h.given)
+	return text.load(r.given)
 }
 
 // Uncommitted returns the settings on disk if they are not those of HEAD, or else nil.
-func (h *Revisions) Uncommitted(ctx context.Context) (*Settings, error) {
-	head, err := h.toolchains.Revision(ctx, "HEAD")
+func (r *Revisions) Uncommitted(ctx context.Context) (*Settings, error) {
+	head, err := r.toolchains.Revision(ctx, "HEAD")
 	if err != nil {
 		return nil, nil // nothing is checked out
 	}
-	committed, committedErr := h.textAt(ctx, head)
-	onDisk, err := h.onDisk()
+	committed, committedErr := r.textAt(ctx, head)
+	onDisk, err := r.onDisk()
 	if err != nil || committedErr == nil && bytes.Equal(onDisk.text, committed.text) {
 		return nil, err
 	}
-	return onDisk.load(h.given)
+	return onDisk.load(r.given)
 }
 
 // SplitAcceptances splits acceptances into those that a change adds or edits, and those that its baseline has.
@@ -103,23 +103,23 @@ func Edits(from, to *Settings, keys []string) (edits []compare.SettingEdit) {
 	return edits
 }
 
-// HeedRevisions is for commands other than the gate, which take all settings from the file on disk.
+// AdjustForRevisions is for commands other than the gate, which take all settings from the file on disk.
 // It drops the acceptances that the old side has, and warns if the sides would each build another way.
-func (s *Settings) HeedRevisions(ctx context.Context, toolchains *toolchain.Provider, results *measure.Results) {
+func (s *Settings) AdjustForRevisions(ctx context.Context, toolchains *toolchain.Provider, results *measure.Results) {
 	from, to := results.Ends()
 	if from.Commit == "" || to.Commit == "" || !s.HasFile() {
 		return
 	}
-	history := NewRevisions(ctx, s, toolchains)
-	if history == nil {
+	revisions := NewRevisions(ctx, s, toolchains)
+	if revisions == nil {
 		return
 	}
-	old, err := history.At(ctx, toolchain.Source{Name: from.Name, Commit: from.Commit})
+	old, err := revisions.At(ctx, toolchain.Source{Name: from.Name, Commit: from.Commit})
 	if err != nil || !old.HasFile() {
 		return
 	}
 	s.Accept, _ = SplitAcceptances(s.Accept, old.Accept)
-	next, err := history.At(ctx, toolchain.Source{Name: to.Name, Commit: to.Commit})
+	next, err := revisions.At(ctx, toolchain.Source{Name: to.Name, Commit: to.Commit})
 	if err == nil && next.HasFile() && len(Edits(old, next, BuildFlags)) > 0 {
 		results.Warnings = append(results.Warnings, fmt.Sprintf("%s and %s differ in how their %s builds them, "+
 			"and both were built as the one on disk says; tracker gate builds each its own way.", from.Name, to.Name, File))
@@ -127,4 +127,4 @@ func (s *Settings) HeedRevisions(ctx context.Context, toolchains *toolchain.Prov
 }
 
 // WithoutFile returns the settings that a command would have with no tracker.toml.
-func (h *Revisions) WithoutFile() (*Settings, error) { return fileText{}.load(h.given) }
+func (r *Revisions) WithoutFile() (*Settings, error) { return fileText{}.load(r.given) }

@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"tracker/analysis/compare"
@@ -43,7 +45,7 @@ type Settings struct {
 	FromArgs    []string `toml:"from-arg"`
 	ToArgs      []string `toml:"to-arg"`
 	Counter     string   `toml:"counter"`
-	Stat        string   `toml:"stat"`
+	Metric      string   `toml:"stat"`
 	Samples     int      `toml:"samples"`
 	Timeout     string   `toml:"timeout"`
 	Jobs        int      `toml:"jobs"`
@@ -54,7 +56,10 @@ type Settings struct {
 	Explain   string `toml:"explain"`
 	Calibrate int    `toml:"calibrate"`
 	compare.Rules
-	Resources
+
+	MaxMemory    string `toml:"max-memory"`
+	BuildTimeout string `toml:"build-timeout"`
+	MaxSize      string `toml:"max-size"`
 
 	Families      []string `toml:"family"`
 	ExponentLimit float64  `toml:"limit-exponent"`
@@ -66,8 +71,9 @@ type Settings struct {
 
 	Defined map[string]pipeline.Definition `toml:"pipelines"`
 
-	// CorpusPath, if set, is where the files of Corpus are read.
-	CorpusPath string `toml:"-"`
+	CorpusPath string           `toml:"-"` // if set, where the files of Corpus are read
+	CacheLimit int64            `toml:"-"` // MaxSize in bytes
+	limits     toolchain.Limits // MaxMemory and BuildTimeout, parsed
 
 	flags *pflag.FlagSet // bound to the fields above
 	given *pflag.FlagSet // the command's own
@@ -84,7 +90,7 @@ func Load(given *pflag.FlagSet) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s, s.Resources.apply()
+	return s, s.applyLimits()
 }
 
 // load lays the file over the defaults, then the environment, then the given flags.
@@ -98,7 +104,7 @@ func (file fileText) load(given *pflag.FlagSet) (*Settings, error) {
 	// The key is for the commands that have the flag.
 	s.Each = s.Each && given.Lookup("each") != nil
 	// Each of these two pairs is one choice, so either flag replaces both keys.
-	if s.Given("pipeline") || s.Given("passes") {
+	if s.pipelinesGiven() {
 		s.Pipelines, s.Passes = nil, nil
 	}
 	if s.Given("cluster") || s.Given("listen") {
@@ -116,6 +122,8 @@ func (file fileText) load(given *pflag.FlagSet) (*Settings, error) {
 	}
 	return s, s.check()
 }
+
+func (s *Settings) pipelinesGiven() bool { return s.Given("pipeline") || s.Given("passes") }
 
 // Given reports whether the command line has a flag.
 func (s *Settings) Given(flag string) bool { return s.given.Changed(flag) }
@@ -137,11 +145,13 @@ func (s *Settings) Take(other *Settings, names []string) error {
 			return err
 		}
 	}
-	return s.Resources.apply()
+	return s.applyLimits()
 }
 
 func (s *Settings) BuildSettings() toolchain.BuildSettings {
-	return toolchain.BuildSettings{Build: s.Build, Bin: s.Bin, LLVM: s.LLVM, BuildEnv: s.BuildEnv, Incremental: s.Incremental}
+	return toolchain.BuildSettings{
+		Build: s.Build, Bin: s.Bin, LLVM: s.LLVM, BuildEnv: s.BuildEnv, Incremental: s.Incremental,
+	}
 }
 
 func (s *Settings) CorpusLocation() string { return cmp.Or(s.CorpusPath, s.Corpus) }
@@ -170,14 +180,37 @@ func (s *Settings) check() error {
 	return s.Rules.Check()
 }
 
-// timeout returns 0 if none is set.
-func (s *Settings) timeout() (time.Duration, error) {
-	if s.Timeout == "" {
-		return 0, nil
+// ToolTimeout returns 0 if none is set.
+func (s *Settings) ToolTimeout() (time.Duration, error) {
+	return parseTimeout("--timeout", s.Timeout, "90s or 5m")
+}
+
+func parseTimeout(flag, text, examples string) (time.Duration, error) {
+	timeout, err := time.ParseDuration(text)
+	if text != "" && (err != nil || timeout <= 0) {
+		return 0, fmt.Errorf("%s is %q; give a time above zero with its unit, such as %s", flag, text, examples)
 	}
-	limit, err := time.ParseDuration(s.Timeout)
-	if err != nil || limit <= 0 {
-		return 0, fmt.Errorf("--timeout is %q; give a time above zero with its unit, such as 90s or 5m", s.Timeout)
+	return timeout, nil
+}
+
+// applyLimits keeps tools and builds from exhausting the machine.
+func (s *Settings) applyLimits() (err error) {
+	s.limits = toolchain.Limits{}
+	if s.MaxMemory != "" {
+		bytes, err := humanize.ParseBytes(s.MaxMemory)
+		if err != nil || bytes < 1e6 {
+			return fmt.Errorf("--max-memory is %q; give a size with its unit, such as 8GB or 500MiB", s.MaxMemory)
+		}
+		s.limits.Memory = int64(min(bytes, math.MaxInt64))
 	}
-	return limit, nil
+	if s.limits.BuildTimeout, err = parseTimeout("--build-timeout", s.BuildTimeout, "90m or 3h"); err != nil {
+		return err
+	}
+	size, err := humanize.ParseBytes(s.MaxSize)
+	if err != nil {
+		return fmt.Errorf("--max-size is %q; give a size such as 5GB or 500MiB, or 0 to empty the cache", s.MaxSize)
+	}
+	s.CacheLimit = int64(min(size, math.MaxInt64))
+	toolchain.SetLimits(s.limits)
+	return nil
 }

@@ -15,14 +15,13 @@ import (
 	"tracker/pipeline/toolchain"
 )
 
-// A Finding says whether one thing works, and if not, how to mend it.
+// A Finding says whether one thing works, and if not, how to fix it.
 type Finding struct {
 	Name   string `json:"name"`
 	Works  bool   `json:"works"`
 	Detail string `json:"detail"`
 }
 
-// A Report is all findings.
 type Report struct {
 	Counters []Finding `json:"counters"`
 	LLVM     []Finding `json:"llvm"`
@@ -34,19 +33,18 @@ type Report struct {
 // Err says why no count from this machine could be trusted, if that is so.
 func (r *Report) Err() error {
 	if r.miscounts {
-		return errors.New("the translate counter miscounts on this machine; use --counter perf or valgrind, and report this with the kernel and CPU")
+		return errors.New("the translate counter miscounts on this machine; " +
+			"use --counter perf or valgrind, and report this with the kernel and CPU")
 	}
 	if !slices.ContainsFunc(r.Counters, func(f Finding) bool { return f.Works }) {
-		return errors.New("no counter works on this machine; mend one of them as shown")
+		return errors.New("no counter works on this machine; fix one of them as shown")
 	}
 	return nil
 }
 
-const patience = 2 * time.Minute
-
 // Examine runs each counter and tool once.
 func Examine(ctx context.Context) (*Report, error) {
-	limited, cancel := context.WithTimeout(ctx, patience)
+	limited, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	r := new(Report)
 	var byDefault string
@@ -63,7 +61,7 @@ func Examine(ctx context.Context) (*Report, error) {
 		}
 		r.Counters = append(r.Counters, Finding{name, err == nil, detail})
 	}
-	r.LLVM = releases(limited)
+	r.LLVM = examineReleases(limited)
 	for _, p := range programs {
 		finding := p.find()
 		if finding.Name == "cmake" && finding.Works {
@@ -98,18 +96,18 @@ func (r *Report) tryCounter(ctx context.Context, name string) (string, error) {
 	return detail + ", and the same when single-stepped", nil
 }
 
-// releases reports on each installed release that has at least one tool.
-func releases(ctx context.Context) (findings []Finding) {
+// examineReleases reports on each installed release that has at least one tool.
+func examineReleases(ctx context.Context) (findings []Finding) {
 	for _, release := range toolchain.InstalledMajors() {
 		var working, problems []string
 		for _, tool := range toolchain.AllTools {
 			err := exec.CommandContext(ctx, fmt.Sprint(tool, "-", release), "--version").Run()
-			mend := fmt.Sprintf("apt-get install %s-%d", tool.Project(), release)
+			fix := fmt.Sprintf("apt-get install %s-%d", tool.Project(), release)
 			switch {
 			case errors.Is(err, exec.ErrNotFound):
-				problems = append(problems, fmt.Sprintf("no %s (%s)", tool, mend))
+				problems = append(problems, fmt.Sprintf("no %s (%s)", tool, fix))
 			case err != nil:
-				problems = append(problems, fmt.Sprintf("%s fails with %v (%s --reinstall)", tool, err, mend))
+				problems = append(problems, fmt.Sprintf("%s fails with %v (%s --reinstall)", tool, err, fix))
 			default:
 				working = append(working, string(tool))
 			}
@@ -120,7 +118,8 @@ func releases(ctx context.Context) (findings []Finding) {
 		findings = append(findings, Finding{fmt.Sprint("llvm-", release), len(working) > 0, strings.Join(problems, "; ")})
 	}
 	if findings == nil {
-		return []Finding{{"llvm", false, "no release is installed: apt-get install llvm-19, or name a build folder or conda:VERSION"}}
+		return []Finding{{"llvm", false, "no release is installed: " +
+			"apt-get install llvm-19, or name a build folder or conda:VERSION"}}
 	}
 	return findings
 }
@@ -128,7 +127,7 @@ func releases(ctx context.Context) (findings []Finding) {
 type program struct {
 	names   []string // any one will do
 	purpose string
-	mend    string
+	fix     string
 }
 
 var programs = []program{
@@ -145,5 +144,5 @@ func (p program) find() Finding {
 			return Finding{name, true, p.purpose}
 		}
 	}
-	return Finding{p.names[0], false, "needed " + p.purpose + ": " + p.mend}
+	return Finding{p.names[0], false, "needed " + p.purpose + ": " + p.fix}
 }

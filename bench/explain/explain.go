@@ -58,38 +58,35 @@ func narrow(request bench.Request, path string) (bench.Request, error) {
 func inspect(ctx context.Context, b *bench.Bench, pair bench.RunnablePair,
 	diffLimit int) (traces [2]measure.FileTrace, err error) {
 	in, compared := pair.From.Inputs[0], len(pair.Compared()) > 0
-	task := bench.Task{Input: in, Timeout: b.RerunTimeout(in), DiffLimit: diffLimit}
+	task := bench.Task{
+		Input: in, Timeout: b.RerunTimeout(in), DiffLimit: diffLimit,
+		CheckOutputs: measure.OutputChanged(pair.From.ByInput[in.Hash], pair.To.ByInput[in.Hash]) != nil,
+	}
 	if compared {
-		task.Timeout, task.Trace = b.RerunTimeout(in, pair.From, pair.To), pair.To.Profiled
+		task.Timeout = b.RerunTimeout(in, pair.From, pair.To)
+		task.Trace = pair.To.Profiled
 	}
 	for i, set := range pair.Sets() {
 		task.Folders[i] = "run-" + measure.Hash(set.Key.Hash(), in.Hash)[:12]
 	}
-	execute := func(kind bench.Kind, what string) (outcome bench.Outcome, err error) {
-		batch := bench.Batch{Kind: kind, Plan: pair.New, Old: &pair.Old, Tasks: []bench.Task{task}}
-		label := what + " of " + pair.New.Name + " on both sides"
-		err = b.Execute(ctx, label, batch, func(_ bench.Task, o bench.Outcome) error {
-			outcome = o
-			return nil
-		})
-		return outcome, err
-	}
-	traced, err := execute(bench.Inspecting, "the passes")
+	var outcome bench.Outcome
+	batch := bench.Batch{Kind: bench.Inspecting, Plan: pair.New, Old: &pair.Old, Tasks: []bench.Task{task}}
+	label := "the passes of " + pair.New.Name + " on both sides"
+	err = b.Execute(ctx, label, batch, func(_ bench.Task, o bench.Outcome) error {
+		outcome = o
+		return nil
+	})
 	if err != nil {
 		return traces, err
 	}
-	traces = traced.FileTraces
-	if measure.OutputChanged(pair.From.ByInput[in.Hash], pair.To.ByInput[in.Hash]) != nil {
-		checked, err := execute(bench.CheckingOutput, "the outputs")
-		if err != nil {
-			return traces, err
-		}
+	if task.CheckOutputs {
 		pair.Problems = nil
-		pair.AddProblem("the output", in, checked.Measurement.Message)
-		if checked.OutputCheck != nil {
-			pair.OutputChecks[in.Hash] = checked.OutputCheck
-		}
+		pair.AddProblem("the output", in, outcome.Measurement.Message)
 	}
+	if outcome.OutputCheck != nil {
+		pair.OutputChecks[in.Hash] = outcome.OutputCheck
+	}
+	traces = outcome.FileTraces
 	if compared {
 		pair.AddProblem("the passes", in, cmp.Or(traces[0].Problem, traces[1].Problem))
 	}

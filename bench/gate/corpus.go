@@ -10,33 +10,33 @@ import (
 	"strings"
 
 	"tracker/analysis/compare"
-	"tracker/bench/config"
 	"tracker/corpus"
 	"tracker/internal/git"
 	"tracker/pipeline/toolchain"
 )
 
 // adoptCorpus measures the baseline's files where the corpus is in the repository, and the change edits it.
-func (p *Plan) adoptCorpus(ctx context.Context, s *config.Settings, toolchains *toolchain.Provider,
-	history *config.Revisions, scratch string) error {
+func (p *Plan) adoptCorpus(ctx context.Context, scratch string) error {
+	s := p.settings
 	fromFlag := s.Given("corpus")
-	if !corpus.IsPath(s.Corpus, toolchains.Data) {
+	if !corpus.IsPath(s.Corpus, p.toolchains.Data) {
 		return nil
 	}
 	if !filepath.IsAbs(s.Corpus) && !fromFlag {
-		s.CorpusPath = filepath.Join(history.Top, history.Dir, s.Corpus)
+		s.CorpusPath = filepath.Join(p.revisions.Top, p.revisions.Dir, s.Corpus)
 	}
 	onDisk, err := filepath.Abs(s.CorpusLocation())
 	if err != nil {
 		return err
 	}
-	c := trackedCorpus{toolchains: toolchains, top: history.Top, onDisk: onDisk}
+	c := trackedCorpus{toolchains: p.toolchains, top: p.revisions.Top, onDisk: onDisk}
 	c.files, _ = corpus.FindIR(onDisk) // what cannot be read is reported when the corpus is loaded
-	changes, err := toolchains.Changes(ctx, p.from, p.to)
+	changes, err := p.toolchains.Changes(ctx, p.from, p.to)
 	if err != nil {
 		return err
 	}
-	if changes = slices.DeleteFunc(changes, c.unaffectedBy()); len(changes) == 0 {
+	changes = slices.DeleteFunc(changes, c.unaffectedBy())
+	if len(changes) == 0 {
 		return nil
 	}
 	edit := compare.SettingEdit{Key: "the files of the corpus " + s.Corpus, Use: compare.ChangeUsed}
@@ -52,10 +52,12 @@ func (p *Plan) adoptCorpus(ctx context.Context, s *config.Settings, toolchains *
 			return nil
 		}
 		if !fromFlag && len(before) > 0 {
-			s.CorpusPath, edit.Use = copied, compare.BaselineUsed
+			s.CorpusPath = copied
+			edit.Use = compare.BaselineUsed
 		}
 	}
-	p.edits, p.proposed = append(p.edits, edit), nil
+	p.edits = append(p.edits, edit)
+	p.proposed = nil
 	return nil
 }
 
@@ -74,7 +76,7 @@ func within(root string, file corpus.File) string {
 	return filepath.Join(root, file.Path())
 }
 
-// unaffectedBy tells the changes that touch neither the corpus nor what its links lead to.
+// unaffectedBy matches the changes that touch neither the corpus nor the targets of its symbolic links.
 func (c trackedCorpus) unaffectedBy() func(git.Change) bool {
 	places := []string{c.onDisk}
 	for _, file := range c.files {
@@ -125,10 +127,16 @@ func (c trackedCorpus) copyAt(ctx context.Context, from, to toolchain.Source, ta
 			continue
 		}
 		_, added, err := c.tracked(ctx, to, original)
-		if err == nil && !added {
-			err = errors.Join(os.MkdirAll(filepath.Dir(copied), 0o777), os.Symlink(original, copied))
-		}
 		if err != nil {
+			return err
+		}
+		if added {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(copied), 0o777); err != nil {
+			return err
+		}
+		if err := os.Symlink(original, copied); err != nil {
 			return err
 		}
 	}
@@ -141,9 +149,12 @@ func (c trackedCorpus) resolveLinks(ctx context.Context, from toolchain.Source, 
 		if err != nil || entry.Type() != fs.ModeSymlink {
 			return err
 		}
+		if err := os.Remove(path); err != nil {
+			return err
+		}
 		original := c.onDisk + strings.TrimPrefix(path, target)
 		file, found, err := c.tracked(ctx, from, original)
-		if err := errors.Join(err, os.Remove(path)); err != nil {
+		if err != nil {
 			return err
 		}
 		if !found {

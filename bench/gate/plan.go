@@ -23,56 +23,59 @@ var ruleFlags = []string{
 // A Plan is what the gate compares, and by whose settings. A change must
 // not be judged by rules that it wrote itself without anyone being told.
 type Plan struct {
-	settings *config.Settings
+	settings   *config.Settings
+	toolchains *toolchain.Provider
+	revisions  *config.Revisions // nil if no change can edit the settings
+
 	from, to toolchain.Source
 	builds   []toolchain.BuildSettings // of the two sides, if they have their own
 
 	edits    []compare.SettingEdit
-	proposed *compare.Overrides // the change's own, if it edits no other rule
+	proposed *compare.Overrides // the change's limits, if it edits no other rule
 	warnings []string
 }
 
 // NewPlan finds the two sides, and replaces the rules in s with the baseline's. An empty from
 // is the merge base. It may copy the baseline's corpus into scratch, which must outlast Judge.
 func NewPlan(ctx context.Context, s *config.Settings, toolchains *toolchain.Provider,
-	from, to, scratch string) (plan *Plan, err error) {
-	plan = &Plan{settings: s}
+	from, to, scratch string) (p *Plan, err error) {
+	p = &Plan{settings: s, toolchains: toolchains}
 	if err := checkRepo(ctx, s, *toolchains); err != nil {
-		return plan, err
+		return p, err
 	}
-	history := config.NewRevisions(ctx, s, toolchains)
+	p.revisions = config.NewRevisions(ctx, s, toolchains)
 	if from == "" {
-		plan.from, err = mergeBase(ctx, s, toolchains, history, to)
+		p.from, err = p.mergeBase(ctx, to)
 	} else {
-		plan.from, err = toolchains.Resolve(ctx, from)
+		p.from, err = toolchains.Resolve(ctx, from)
 	}
 	if err != nil {
-		return plan, err
+		return p, err
 	}
-	if plan.to, err = toolchains.Resolve(ctx, to); err != nil {
-		return plan, err
+	if p.to, err = toolchains.Resolve(ctx, to); err != nil {
+		return p, err
 	}
-	if history == nil || plan.from.Commit == "" || plan.to.Commit == "" {
-		return plan, nil
+	if p.revisions == nil || p.from.Commit == "" || p.to.Commit == "" {
+		return p, nil
 	}
-	if err := plan.adoptSettings(ctx, s, history); err != nil {
-		return plan, err
+	if err := p.adoptSettings(ctx); err != nil {
+		return p, err
 	}
-	return plan, plan.adoptCorpus(ctx, s, toolchains, history, scratch)
+	return p, p.adoptCorpus(ctx, scratch)
 }
 
-// mergeBase keeps a change from choosing its own baseline. The key base counts as the target
-// of a pull request has it or, outside CI, as the baseline that it leads to has it.
-func mergeBase(ctx context.Context, s *config.Settings, toolchains *toolchain.Provider, history *config.Revisions,
-	to string) (toolchain.Source, error) {
-	if history != nil && s.Base != "" && !s.Given("base") {
-		if base, err := toolchains.MergeBase(ctx, cmp.Or(toolchain.TargetBranch(), s.Base), to); err == nil {
-			if baseline, err := history.At(ctx, base); err == nil && baseline.HasFile() {
+// mergeBase keeps a change from choosing its own baseline. It reads the key base from the
+// pull request's target or, outside CI, from the baseline that the change's own key names.
+func (p *Plan) mergeBase(ctx context.Context, to string) (toolchain.Source, error) {
+	s := p.settings
+	if p.revisions != nil && s.Base != "" && !s.Given("base") {
+		if base, err := p.toolchains.MergeBase(ctx, cmp.Or(toolchain.TargetBranch(), s.Base), to); err == nil {
+			if baseline, err := p.revisions.At(ctx, base); err == nil && baseline.HasFile() {
 				s.Base = baseline.Base
 			}
 		}
 	}
-	base, err := toolchains.MergeBase(ctx, s.Base, to)
+	base, err := p.toolchains.MergeBase(ctx, s.Base, to)
 	base.Name = base.Commit[:min(len(base.Commit), 12)]
 	return base, err
 }
@@ -83,32 +86,33 @@ func checkRepo(ctx context.Context, s *config.Settings, toolchains toolchain.Pro
 		return nil
 	}
 	toolchains.Repo = "."
-	history := config.NewRevisions(ctx, s, &toolchains)
+	revisions := config.NewRevisions(ctx, s, &toolchains)
 	base, err := toolchains.MergeBase(ctx, "", "HEAD")
-	if history == nil || err != nil {
+	if revisions == nil || err != nil {
 		return nil // there is no change here
 	}
-	if baseline, err := history.At(ctx, base); err == nil && baseline.HasFile() && baseline.Repo != s.Repo {
+	if baseline, err := revisions.At(ctx, base); err == nil && baseline.HasFile() && baseline.Repo != s.Repo {
 		return fmt.Errorf("the change edits repo in %s from %s to %s, which says what is judged; give --repo",
 			config.File, baseline.Repo, s.Repo)
 	}
 	return nil
 }
 
-func (p *Plan) adoptSettings(ctx context.Context, s *config.Settings, history *config.Revisions) error {
-	own, err := history.At(ctx, p.to)
+func (p *Plan) adoptSettings(ctx context.Context) error {
+	s, revisions := p.settings, p.revisions
+	own, err := revisions.At(ctx, p.to)
 	if err != nil {
 		return err
 	}
-	uncommitted, err := history.Uncommitted(ctx)
+	uncommitted, err := revisions.Uncommitted(ctx)
 	if err != nil {
 		return err
 	}
-	baseline, err := history.At(ctx, p.from)
+	baseline, err := revisions.At(ctx, p.from)
 	if err != nil {
 		// The change may be the one that fixes the file.
 		p.warnings = append(p.warnings, fmt.Sprintf("The baseline's settings cannot be used: %v.", err))
-		if baseline, err = history.WithoutFile(); err != nil {
+		if baseline, err = revisions.WithoutFile(); err != nil {
 			return err
 		}
 	}
@@ -131,10 +135,10 @@ func (p *Plan) adoptSettings(ctx context.Context, s *config.Settings, history *c
 		p.builds = append(p.builds, build)
 	}
 	if baseline.HasFile() || own.HasFile() {
-		p.noteEdits(baseline, proposed)
+		p.listEdits(baseline, proposed)
 	}
-	accepted, landed := config.SplitAcceptances(proposed.Accept, baseline.Accept)
-	for _, a := range landed {
+	accepted, inBaseline := config.SplitAcceptances(proposed.Accept, baseline.Accept)
+	for _, a := range inBaseline {
 		p.warnings = append(p.warnings,
 			fmt.Sprintf("The acceptance %q is already in the baseline, so it covers nothing; remove it.", a.Reason))
 	}
@@ -142,14 +146,11 @@ func (p *Plan) adoptSettings(ctx context.Context, s *config.Settings, history *c
 	return s.Take(rules, ruleFlags)
 }
 
-func (p *Plan) noteEdits(baseline, proposed *config.Settings) {
+func (p *Plan) listEdits(baseline, proposed *config.Settings) {
 	p.edits = config.Edits(baseline, proposed, append([]string{"base"}, ruleFlags...))
-	all := maps.Clone(baseline.Defined)
-	if all == nil {
-		all = proposed.Defined
-	}
-	maps.Copy(all, proposed.Defined)
-	for _, name := range slices.Sorted(maps.Keys(all)) {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(baseline.Defined)), maps.Keys(proposed.Defined))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		old, next := baseline.Defined[name], proposed.Defined[name]
 		if !reflect.DeepEqual(old, next) {
 			p.edits = append(p.edits, compare.SettingEdit{Key: "pipelines." + name, From: old.String(), To: next.String()})

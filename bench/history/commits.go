@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -12,8 +11,10 @@ import (
 	"tracker/store"
 )
 
-// separateHistories bounds the unrelated lines of commits that are tried for a common ancestor.
-const separateHistories = 8
+const (
+	maxRoots    = 8   // how many unrelated histories are searched for a common ancestor
+	maxBranches = 200 // the most recent ones
+)
 
 // AddCommit stores a commit, with the first parents that join it to those already stored.
 func (r Recorder) AddCommit(ctx context.Context, source toolchain.Source) (*measure.Commit, error) {
@@ -29,11 +30,11 @@ func (r Recorder) AddCommit(ctx context.Context, source toolchain.Source) (*meas
 	if parent, err := r.Data.Commit(commits[0].Parent); err != nil {
 		return nil, err
 	} else if parent == nil && (known == nil || known.Parent != commits[0].Parent) {
-		joining, err := r.joining(ctx, hash)
+		connecting, err := r.connecting(ctx, hash)
 		if err != nil {
 			return nil, err
 		}
-		commits = append(joining, commits...)
+		commits = append(connecting, commits...)
 	}
 	if err := r.Data.SaveCommits(commits); err != nil {
 		return nil, err
@@ -41,13 +42,14 @@ func (r Recorder) AddCommit(ctx context.Context, source toolchain.Source) (*meas
 	return r.Data.Commit(hash)
 }
 
-func (r Recorder) joining(ctx context.Context, hash string) (commits []measure.Commit, err error) {
-	oldest, err := r.Data.OldestCommits(separateHistories)
+// connecting returns the first-parent commits that link a commit to the stored ones.
+func (r Recorder) connecting(ctx context.Context, hash string) (commits []measure.Commit, err error) {
+	oldest, err := r.Data.OldestCommits(maxRoots)
 	if err != nil {
 		return nil, err
 	}
 	for _, old := range oldest {
-		// It may be of another repository, or have been pruned from this one.
+		// The old commit may belong to another repository, or have been pruned from this one.
 		base, err := git.Run(ctx, r.Toolchains.Repo, "merge-base", hash, old.Hash)
 		if err != nil {
 			continue
@@ -61,13 +63,11 @@ func (r Recorder) joining(ctx context.Context, hash string) (commits []measure.C
 	return commits, ctx.Err()
 }
 
-// branchesSeen bounds the branches that are looked at, the most recent first.
-const branchesSeen = 200
-
 // AddBranches stores where the local branches, the remotes' main
 // branches and the named one each meet the stored commits.
 func (r Recorder) AddBranches(ctx context.Context, named string) error {
-	refs, err := git.Run(ctx, r.Toolchains.Repo, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "--sort=-committerdate", "--count="+strconv.Itoa(branchesSeen),
+	refs, err := git.Run(ctx, r.Toolchains.Repo, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)",
+		"--sort=-committerdate", "--count="+strconv.Itoa(maxBranches),
 		"refs/heads", "refs/remotes/*/main", "refs/remotes/*/master", "refs/remotes/"+named)
 	if err != nil {
 		return err
@@ -96,9 +96,12 @@ func (r Recorder) AddBranches(ctx context.Context, named string) error {
 
 // unstoredParents maps commits to their first parents, from the heads back to commits that are stored.
 func (r Recorder) unstoredParents(ctx context.Context, heads []store.Branch) (map[string]string, error) {
-	oldest, oldestErr := r.Data.OldestCommits(separateHistories)
-	stored, storedErr := r.Data.Branches()
-	if err := cmp.Or(oldestErr, storedErr); err != nil || len(heads) == 0 {
+	oldest, err := r.Data.OldestCommits(maxRoots)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := r.Data.Branches()
+	if err != nil || len(heads) == 0 {
 		return nil, err
 	}
 	args := []string{"rev-list", "--first-parent", "--parents", "--ignore-missing"}
@@ -108,7 +111,7 @@ func (r Recorder) unstoredParents(ctx context.Context, heads []store.Branch) (ma
 	for _, old := range oldest {
 		args = append(args, "^"+old.Hash)
 	}
-	for _, branch := range stored[:min(len(stored), branchesSeen)] {
+	for _, branch := range stored[:min(len(stored), maxBranches)] {
 		args = append(args, "^"+branch.Tip)
 	}
 	listing, err := git.Run(ctx, r.Toolchains.Repo, append(args, "--")...)

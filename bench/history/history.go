@@ -1,8 +1,7 @@
-// Package history reads what runs have recorded of a branch's commits. It needs only the data folder.
+// Package history records measured commits, and reads them back from the data folder alone.
 package history
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -40,7 +39,8 @@ func Load(data *store.Store, query Query) (*measure.History, error) {
 	reading.Go(func() (err error) { points, err = data.Points(query.Metric.Name); return err })
 	reading.Go(func() (err error) { line, err = findLine(h, data, query.Branch); return err })
 	reading.Go(func() (err error) { failed, err = data.FailedCommits(); return err })
-	if err := cmp.Or(reading.Wait(), findMetrics(h, data)); err != nil {
+	reading.Go(func() error { return findMetrics(h, data) })
+	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
 	slices.Reverse(line)
@@ -49,35 +49,38 @@ func Load(data *store.Store, query Query) (*measure.History, error) {
 	}
 	addCommits(h, line, failed, query.Pipelines)
 	if len(h.Corpora) == 0 && query.Metric.Name != measure.Instructions.Name {
-		return nil, notStored("no commit of %s has a figure for %s; the stats with a history are %q", h.Branch, query.Metric.Name, h.Metrics)
+		return nil, notStored("no commit of %s has a figure for %s; the metrics with a history are %q",
+			h.Branch, query.Metric.Name, h.Metrics)
 	}
 	if len(h.Tracks) == 0 && (len(query.Pipelines) > 0 || query.Corpus != "") {
-		return nil, notStored("no commit of %s was measured with that pipeline and corpus; name neither to see all, which are on %q", h.Branch, h.Corpora)
+		return nil, notStored("no commit of %s was measured with that pipeline and corpus; "+
+			"name neither to see all, which are on %q", h.Branch, h.Corpora)
 	}
-	for i := range h.Tracks {
-		if err := link(h.Tracks[i], data, query.Metric); err != nil {
+	for _, track := range h.Tracks {
+		if err := pairPoints(track, data, query.Metric); err != nil {
 			return nil, err
 		}
 	}
 	return h, nil
 }
 
-func (q Query) selects(c *measure.Series) bool {
-	return (len(q.Pipelines) == 0 || slices.Contains(q.Pipelines, c.Pipeline)) && (q.Corpus == "" || q.Corpus == c.Corpus)
+func (q Query) selects(s *measure.Series) bool {
+	return (len(q.Pipelines) == 0 || slices.Contains(q.Pipelines, s.Pipeline)) && (q.Corpus == "" || q.Corpus == s.Corpus)
 }
 
 func findMetrics(h *measure.History, data *store.Store) error {
-	for _, stat := range measure.Metrics {
-		if has, err := data.HasSums(stat.Name); err != nil {
+	for _, metric := range measure.Metrics {
+		if has, err := data.HasSums(metric.Name); err != nil {
 			return err
 		} else if has {
-			h.Metrics = append(h.Metrics, stat.Name)
+			h.Metrics = append(h.Metrics, metric.Name)
 		}
 	}
 	return nil
 }
 
-// findLine tries main and master, then the other branches, then the latest commit.
+// findLine returns the first-parent commits of a branch. With no name it tries main and master,
+// then the other branches, then the latest commit.
 func findLine(h *measure.History, data *store.Store, name string) ([]measure.LineCommit, error) {
 	branches, err := data.Branches()
 	if err != nil {
@@ -85,13 +88,18 @@ func findLine(h *measure.History, data *store.Store, name string) ([]measure.Lin
 	}
 	var trunks []string
 	for _, branch := range branches {
-		if h.Branches = append(h.Branches, branch.Name); path.Base(branch.Name) == "main" || path.Base(branch.Name) == "master" {
+		h.Branches = append(h.Branches, branch.Name)
+		if path.Base(branch.Name) == "main" || path.Base(branch.Name) == "master" {
 			trunks = append(trunks, branch.Name)
 		}
 	}
 	latest, err := data.LatestCommit()
+	if err != nil {
+		return nil, err
+	}
 	if latest == nil {
-		return nil, cmp.Or(err, notStored("no commit has been measured yet; start with tracker run --each --from A --to B, or tracker run --watch BRANCH"))
+		return nil, notStored("no commit has been measured yet; " +
+			"start with tracker run --each --from A --to B, or tracker run --watch BRANCH")
 	}
 	candidates := []string{name}
 	if name == "" {
@@ -109,7 +117,8 @@ func findLine(h *measure.History, data *store.Store, name string) ([]measure.Lin
 			return line, err
 		}
 	}
-	return nil, notStored("no commit of %q has been measured; name a measured commit, or one of the branches %q", h.Branch, h.Branches[:min(len(h.Branches), 20)])
+	return nil, notStored("no commit of %q has been measured; name a measured commit, or one of the branches %q",
+		h.Branch, h.Branches[:min(len(h.Branches), 20)])
 }
 
 // addCommits keeps the commits that have a point or a failure, and renumbers the points to match.
@@ -134,7 +143,8 @@ func addCommits(h *measure.History, line []measure.LineCommit, failed []measure.
 				commit.Failure = &f
 			}
 		}
-		if positions[i] = len(h.Commits); commit.Failure != nil || measured[i] != nil {
+		positions[i] = len(h.Commits)
+		if commit.Failure != nil || measured[i] != nil {
 			h.Commits = append(h.Commits, commit)
 		}
 	}

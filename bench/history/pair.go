@@ -123,7 +123,7 @@ func runFlags(commits [2]*measure.Commit, shared []sharedSeries) []string {
 	flags := []string{"--from", commits[0].Hash[:12], "--to", commits[1].Hash[:12], "--corpus", corpus}
 	for _, s := range shared {
 		if s.Corpus == corpus {
-			flags = append(flags, selection(s.definition)...)
+			flags = append(flags, pipelineFlags(s.definition)...)
 		}
 	}
 	for _, arg := range first.Args {
@@ -146,21 +146,29 @@ func runFlags(commits [2]*measure.Commit, shared []sharedSeries) []string {
 
 func findMeasured(data *store.Store, name string) (*measure.Commit, []store.PointRecord, error) {
 	commit, err := data.CommitNamed(name)
+	if err != nil {
+		return nil, nil, err
+	}
 	if commit == nil {
-		return nil, nil, cmp.Or(err, notStored("%q is not the hash, tag or branch of a measured commit; check its spelling, or measure it with tracker run", name))
+		return nil, nil, notStored("%q is not the hash, tag or branch of a measured commit; "+
+			"check its spelling, or measure it with tracker run", name)
 	}
 	points, err := data.PointRecords(commit.ID)
-	if len(points) == 0 {
-		return nil, nil, cmp.Or(err, notStored("%s has no measurements: it did not build, or has not had its turn; take a commit beside it", commit.Name()))
+	if err == nil && len(points) == 0 {
+		err = notStored("%s has no measurements: it did not build, or has not had its turn; take a commit beside it",
+			commit.Name())
 	}
-	return commit, points, nil
+	return commit, points, err
 }
 
 func measuredBefore(data *store.Store, commit *measure.Commit) (string, error) {
 	for older := commit; ; {
 		line, err := data.Line(older.Parent, 1)
+		if err != nil {
+			return "", err
+		}
 		if len(line) == 0 {
-			return "", cmp.Or(err, notStored("no commit before %s has been measured; name the old side as well", commit.Name()))
+			return "", notStored("no commit before %s has been measured; name the old side as well", commit.Name())
 		}
 		older = &line[0].Commit
 		if points, err := data.PointRecords(older.ID); len(points) > 0 || err != nil {
@@ -169,10 +177,11 @@ func measuredBefore(data *store.Store, commit *measure.Commit) (string, error) {
 	}
 }
 
-// selection tells a pipeline that --passes made from one with a name, which may be that of its pass.
-func selection(s definition) []string {
+// pipelineFlags cannot go by the name alone: --pipeline dse and --passes dse both give the name "dse".
+func pipelineFlags(s definition) []string {
 	p := s.Pipeline
-	if strings.TrimPrefix(p.Name, "-passes=") == p.Passes && p.OptimizeFirst == "" && len(p.Plugins) == 0 && len(p.Args) == len(s.Args) {
+	if strings.TrimPrefix(p.Name, "-passes=") == p.Passes &&
+		p.OptimizeFirst == "" && len(p.Plugins) == 0 && len(p.Args) == len(s.Args) {
 		return []string{"--passes", p.Passes}
 	}
 	return []string{"--pipeline", p.Name}

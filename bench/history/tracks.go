@@ -10,8 +10,9 @@ import (
 )
 
 // chooseTracks takes one point for each commit and pipeline. The series
-// with the most points on the line wins, so that an experiment breaks no series.
-func chooseTracks(h *measure.History, data *store.Store, query Query, line []measure.LineCommit, stored []measure.Point) error {
+// with the most points on the line wins, so that a brief experiment does not split a track.
+func chooseTracks(h *measure.History, data *store.Store, query Query, line []measure.LineCommit,
+	stored []measure.Point) error {
 	positions := make(map[int64]int, len(line))
 	for i, commit := range line {
 		positions[commit.ID] = i
@@ -23,9 +24,8 @@ func chooseTracks(h *measure.History, data *store.Store, query Query, line []mea
 		}
 	}
 	chosen := map[string][]measure.TrackPoint{}
-	for _, id := range slices.SortedFunc(maps.Keys(bySeries), func(a, b int64) int {
-		return cmp.Or(cmp.Compare(len(bySeries[a]), len(bySeries[b])), cmp.Compare(a, b))
-	}) {
+	byLength := func(a, b int64) int { return cmp.Or(len(bySeries[a])-len(bySeries[b]), cmp.Compare(a, b)) }
+	for _, id := range slices.SortedFunc(maps.Keys(bySeries), byLength) {
 		series, err := loadSeries(data, id)
 		if err != nil {
 			return err
@@ -46,12 +46,17 @@ func chooseTracks(h *measure.History, data *store.Store, query Query, line []mea
 	}
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
 		points := slices.DeleteFunc(chosen[name], func(p measure.TrackPoint) bool { return p.Series == nil })
+		// Where the series changes, the commit before may be in the new series too, which gives the step its old side.
 		for i := len(points) - 1; i > 0; i-- {
-			if before, p := &points[i-1], &points[i]; before.Series != p.Series {
-				others := bySeries[p.SeriesID]
-				if j := slices.IndexFunc(others, func(other *measure.Point) bool { return other.Commit == before.Commit }); j >= 0 {
-					points = slices.Insert(points, i, measure.TrackPoint{Point: *others[j], At: before.At, Series: p.Series, Bridge: true})
-				}
+			before, p := points[i-1], points[i]
+			if before.Series == p.Series {
+				continue
+			}
+			others := bySeries[p.SeriesID]
+			j := slices.IndexFunc(others, func(other *measure.Point) bool { return other.Commit == before.Commit })
+			if j >= 0 {
+				bridge := measure.TrackPoint{Point: *others[j], At: before.At, Series: p.Series, Bridge: true}
+				points = slices.Insert(points, i, bridge)
 			}
 		}
 		h.Tracks = append(h.Tracks, measure.Track{Name: name, Points: points})
@@ -59,8 +64,8 @@ func chooseTracks(h *measure.History, data *store.Store, query Query, line []mea
 	return nil
 }
 
-// link pairs each point with the one before it.
-func link(t measure.Track, data *store.Store, metric measure.Metric) error {
+// pairPoints gives each point the two sums of its step from the point before.
+func pairPoints(t measure.Track, data *store.Store, metric measure.Metric) error {
 	for i := range t.Points {
 		p := &t.Points[i]
 		if p.Series.Counts == nil {
@@ -100,28 +105,32 @@ func sumsWithout(data *store.Store, metric measure.Metric, p *measure.TrackPoint
 	return metric.Sums(p.Series.Inputs, measurements), err
 }
 
-func loadNoise(c *measure.Series, data *store.Store, setup int64) error {
+// loadNoise gives a series what its noise model needs: the counts under one key, and the layout runs.
+func loadNoise(s *measure.Series, data *store.Store, keyID int64) error {
 	byHash := map[string]measure.Input{}
-	for _, in := range c.Inputs {
+	for _, in := range s.Inputs {
 		byHash[in.Hash] = in
 	}
-	measurements, measurementsErr := data.SomeMeasurements(setup, slices.Collect(maps.Keys(byHash)))
-	c.Counts = make([][]int64, len(c.Benchmarks))
-	for i, benchmark := range measure.Benchmarks(c.Inputs) {
+	measurements, err := data.SomeMeasurements(keyID, slices.Collect(maps.Keys(byHash)))
+	if err != nil {
+		return err
+	}
+	s.Counts = make([][]int64, len(s.Benchmarks))
+	for i, benchmark := range measure.Benchmarks(s.Inputs) {
 		for _, in := range benchmark {
 			if count := measurements[in.Hash].Instructions; count != nil {
-				c.Counts[i] = append(c.Counts[i], *count)
+				s.Counts[i] = append(s.Counts[i], *count)
 			}
 		}
 	}
-	trials, err := data.LayoutCountPairs(c.ID)
-	trials = slices.DeleteFunc(trials, func(t store.LayoutCountPair) bool { return byHash[t.Input].Hash == "" })
-	for i, t := range trials {
-		if i == 0 || t.Layout != trials[i-1].Layout {
-			c.LayoutRuns = append(c.LayoutRuns, measure.LayoutRun{})
+	pairs, err := data.LayoutCountPairs(s.ID)
+	pairs = slices.DeleteFunc(pairs, func(p store.LayoutCountPair) bool { return byHash[p.Input].Hash == "" })
+	for i, p := range pairs {
+		if i == 0 || p.Layout != pairs[i-1].Layout {
+			s.LayoutRuns = append(s.LayoutRuns, measure.LayoutRun{})
 		}
-		last := &c.LayoutRuns[len(c.LayoutRuns)-1]
-		last.Counts = append(last.Counts, measure.LayoutCount{Input: byHash[t.Input], Usual: t.Usual, Moved: *t.Instructions})
+		run := &s.LayoutRuns[len(s.LayoutRuns)-1]
+		run.Counts = append(run.Counts, measure.LayoutCount{Input: byHash[p.Input], Usual: p.Usual, Moved: *p.Instructions})
 	}
-	return cmp.Or(measurementsErr, err)
+	return err
 }

@@ -44,7 +44,8 @@ func findReducers(named string, sources [2]toolchain.Source, version string) (fo
 			return nil, err
 		}
 		if real, _ := filepath.EvalSymlinks(path); !slices.Contains(seen, real) {
-			found, seen = append(found, path), append(seen, real)
+			found = append(found, path)
+			seen = append(seen, real)
 		}
 	}
 	switch {
@@ -60,7 +61,8 @@ func likelyReducers(sources [2]toolchain.Source, major int) (names []string) {
 	for _, source := range sources {
 		if path, err := filepath.EvalSymlinks(source.Name); err == nil && source.Commit == "" {
 			path, _ = filepath.Abs(path)
-			names = append(names, filepath.Join(path, program), filepath.Join(path, "bin", program), filepath.Join(filepath.Dir(path), program))
+			names = append(names, filepath.Join(path, program), filepath.Join(path, "bin", program),
+				filepath.Join(filepath.Dir(path), program))
 		}
 	}
 	// An earlier release may not read the input, but what it prints can be read.
@@ -74,12 +76,13 @@ func likelyReducers(sources [2]toolchain.Source, major int) (names []string) {
 }
 
 func remedy(version string) string {
-	return fmt.Sprintf("install that of the older side's release (apt-get install llvm-%d), or build it (ninja llvm-reduce) and name it with --llvm-reduce", measure.Major(version))
+	return fmt.Sprintf("install that of the older side's release (apt-get install llvm-%d), "+
+		"or build it (ninja llvm-reduce) and name it with --llvm-reduce", measure.Major(version))
 }
 
 // A reducerFailure is the error for an llvm-reduce that did not run to its end.
 type reducerFailure struct {
-	started bool // the test accepted its print of the input
+	started bool // the input, as llvm-reduce prints it, passed the test
 	message string
 }
 
@@ -90,15 +93,18 @@ var askScript []byte
 
 type judge func(ctx context.Context, module string) (keeps bool, err error)
 
-// drive runs llvm-reduce on a module, in a folder of its own, and has each of its candidates judged.
-func drive(ctx context.Context, data *store.Store, reducer, module string, judge judge, args ...string) error {
+// runReducer runs llvm-reduce on a module, in a folder of its own, and has each of its candidates judged.
+func runReducer(ctx context.Context, data *store.Store, reducer, module string, judge judge, args ...string) error {
 	dir, err := data.TempDir()
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 	in := func(name string) string { return filepath.Join(dir, name) }
-	if err := errors.Join(os.WriteFile(in("ask.sh"), askScript, 0o666), os.WriteFile(in("input.ll"), []byte(module), 0o666)); err != nil {
+	if err := os.WriteFile(in("ask.sh"), askScript, 0o666); err != nil {
+		return err
+	}
+	if err := os.WriteFile(in("input.ll"), []byte(module), 0o666); err != nil {
 		return err
 	}
 	questions, err := openFIFO(in("questions"))
@@ -142,7 +148,8 @@ func drive(ctx context.Context, data *store.Store, reducer, module string, judge
 			}
 			answer := "1\n"
 			if keeps {
-				answer, started = "0\n", true
+				answer = "0\n"
+				started = true
 			}
 			if _, err := answers.WriteString(answer); err != nil {
 				return err
@@ -157,7 +164,7 @@ func drive(ctx context.Context, data *store.Store, reducer, module string, judge
 	if err != nil {
 		return err
 	}
-	return &reducerFailure{started, fmt.Sprintf("%s ended with status %d: %s", reducer, status, complaintOf(tail))}
+	return &reducerFailure{started, fmt.Sprintf("%s ended with status %d: %s", reducer, status, lastError(tail))}
 }
 
 // openFIFO opens both ends, so that neither side waits to open it or sees it end.
@@ -168,11 +175,11 @@ func openFIFO(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDWR, 0)
 }
 
-var complaintLine = regexp.MustCompile(`(?m)^.*(error|ERROR|Assertion|isn't interesting).*$`)
+var errorLine = regexp.MustCompile(`(?m)^.*(error|ERROR|Assertion|isn't interesting).*$`)
 
-// complaintOf picks the cause out of a log that is mostly progress.
-func complaintOf(log string) string {
-	if lines := complaintLine.FindAllString(log, -1); len(lines) > 0 {
+// lastError picks the cause out of a log that is mostly progress.
+func lastError(log string) string {
+	if lines := errorLine.FindAllString(log, -1); len(lines) > 0 {
 		return lines[len(lines)-1]
 	}
 	return "it gave no reason"

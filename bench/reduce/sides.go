@@ -26,12 +26,12 @@ type sides struct {
 	executors [2]*bench.Local
 	startup   [2]*int64
 
-	jobs      int
-	fullLimit time.Duration
+	jobs       int
+	maxTimeout time.Duration
 }
 
 func openSides(ctx context.Context, b *bench.Bench, request bench.Request) (_ *sides, err error) {
-	s := &sides{jobs: b.Jobs, fullLimit: cmp.Or(b.Timeout, request.BaseTimeout, bench.DefaultTimeout)}
+	s := &sides{jobs: b.Jobs, maxTimeout: cmp.Or(b.Timeout, request.BaseTimeout, bench.DefaultTimeout)}
 	for i, name := range []string{request.From, request.To} {
 		if s.sources[i], err = b.Toolchains.Resolve(ctx, name); err != nil {
 			return nil, err
@@ -70,45 +70,53 @@ func (s *sides) older() int {
 
 func (s *sides) oldest() *toolchain.Toolchain { return s.plans[s.older()].Tools }
 
-// print returns a file as text, which llvm-reduce then keeps to.
+// print returns a file as text, so that llvm-reduce writes its candidates as text too.
 func (s *sides) print(ctx context.Context, file corpus.File) (string, error) {
-	var content, text, complaint strings.Builder
-	if err := cmp.Or(file.Unreadable, file.CopyTo(&content)); err != nil {
+	var content, text, stderr strings.Builder
+	if file.Unreadable != nil {
+		return "", file.Unreadable
+	}
+	if err := file.CopyTo(&content); err != nil {
 		return "", err
 	}
-	job, err := s.oldest().NewWorkDir()
+	workDir, err := s.oldest().NewWorkDir()
 	if err != nil {
 		return "", err
 	}
-	defer job.Close()
+	defer workDir.Close()
 	args := append(s.plans[s.older()].ReaderArgs(), "-S")
-	if err := job.Run(ctx, toolchain.Opt, args, strings.NewReader(content.String()), &text, &complaint); err != nil {
-		return "", fmt.Errorf("%s cannot read %s: %s", s.sources[s.older()].Name, file.Name, cmp.Or(pipeline.StderrSummary(complaint.String()), err.Error()))
+	if err := workDir.Run(ctx, toolchain.Opt, args, strings.NewReader(content.String()), &text, &stderr); err != nil {
+		summary, failure := pipeline.StderrSummary(stderr.String()), err.Error()
+		return "", fmt.Errorf("%s cannot read %s: %s", s.sources[s.older()].Name, file.Name, cmp.Or(summary, failure))
 	}
 	return text.String(), nil
 }
 
-// warmUp counts start-up, for modules like this one.
-func (s *sides) warmUp(ctx context.Context, like string) error {
-	idle, err := s.count(ctx, corpus.EmptyModule(like), max(s.fullLimit, bench.DefaultTimeout))
-	for i, m := range idle {
-		if s.startup[i] = m.Instructions; err == nil && m.Status != measure.OK {
-			err = fmt.Errorf("%s fails even on an empty function, so there is nothing to reduce:\n%s", s.sources[i].Name, m.Message)
+// countStartup counts an empty module with the same target as like.
+func (s *sides) countStartup(ctx context.Context, like string) error {
+	empty, err := s.count(ctx, corpus.EmptyModule(like), max(s.maxTimeout, bench.DefaultTimeout))
+	for i, m := range empty {
+		s.startup[i] = m.Instructions
+		if err == nil && m.Status != measure.OK {
+			err = fmt.Errorf("%s fails even on an empty function, so there is nothing to reduce:\n%s",
+				s.sources[i].Name, m.Message)
 		}
 	}
 	return err
 }
 
-func (s *sides) measure(ctx context.Context, text string, limit time.Duration) (Candidate, error) {
+func (s *sides) measure(ctx context.Context, text string, timeout time.Duration) (Candidate, error) {
 	c, err := newCandidate(text)
 	if err != nil {
 		return c, err
 	}
-	measured, err := s.count(ctx, corpus.InMemory("", "", text), min(limit, s.fullLimit))
+	measured, err := s.count(ctx, corpus.InMemory("", "", text), min(timeout, s.maxTimeout))
 	var net [2]*int64
 	for i, m := range measured {
-		if c.messages[i] = m.Message; m.Status == measure.OK {
-			net[i], c.wall = new(*m.Instructions-*s.startup[i]), max(c.wall, *m.Time)
+		c.messages[i] = m.Message
+		if m.Status == measure.OK {
+			net[i] = new(*m.Instructions - *s.startup[i])
+			c.wall = max(c.wall, *m.Time)
 		}
 	}
 	c.FromStatus, c.ToStatus, c.From, c.To = measured[0].Status, measured[1].Status, net[0], net[1]
@@ -118,7 +126,8 @@ func (s *sides) measure(ctx context.Context, text string, limit time.Duration) (
 	return c, err
 }
 
-func (s *sides) count(ctx context.Context, file corpus.File, limit time.Duration) (measured [2]measure.Measurement, err error) {
+func (s *sides) count(ctx context.Context, file corpus.File,
+	timeout time.Duration) (measured [2]measure.Measurement, err error) {
 	jobs, ctx := errgroup.WithContext(ctx)
 	jobs.SetLimit(s.jobs)
 	for i, plan := range s.plans {
@@ -128,9 +137,10 @@ func (s *sides) count(ctx context.Context, file corpus.File, limit time.Duration
 			if err != nil {
 				return err
 			}
-			batch := bench.Batch{Kind: bench.Recounting, Plan: plan, Tasks: []bench.Task{{Input: inputs[0], Timeout: limit}}}
+			batch := bench.Batch{Kind: bench.Recounting, Plan: plan, Tasks: []bench.Task{{Input: inputs[0], Timeout: timeout}}}
 			return bench.ExecuteConfirmed(ctx, s.executors[i], batch, func(_ bench.Task, outcome bench.Outcome) error {
-				if measured[i] = outcome.Measurement; measured[i].Transient {
+				measured[i] = outcome.Measurement
+				if measured[i].Transient {
 					return errors.New(s.sources[i].Name + " failed for a reason outside the compiler: " + measured[i].Message)
 				}
 				return nil

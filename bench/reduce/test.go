@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"tracker/bench"
 	"tracker/measure"
 )
 
 // A Goal is the kind of regression that a reduction keeps.
 type Goal string
 
-// The goals.
 const (
 	Slowdown Goal = "ratio"
 	Crash    Goal = "crash"
@@ -29,22 +29,20 @@ const (
 	// Unless a ratio is asked for, a cut must keep this part of the largest
 	// slowdown so far, so that a lesser one elsewhere cannot take its place,
 	keptShare = 0.8
-	// but need not keep more than this, which is plain enough.
-	plainRatio = 2.0
+	// but need not keep more than this, which is obvious enough.
+	sufficientRatio = 2.0
 
-	// A try may take this many times as long as the last input that was kept.
-	limitFactor = 20
-	leastLimit  = 2 * time.Second
+	minTimeout = 2 * time.Second
 )
 
-// A test says which candidates keep a regression.
+// A test is llvm-reduce's interestingness test: it says which candidates keep a regression.
 type test struct {
 	goal      Goal
 	ratio     float64
 	rises     bool // the ratio follows the candidates
 	extra     int64
 	signature []string
-	limit     time.Duration
+	timeout   time.Duration // follows the last candidate that was kept
 }
 
 // newTest makes the test for what the original input shows.
@@ -52,33 +50,38 @@ func newTest(original Candidate, ratio float64, extra int64) (*test, error) {
 	t := &test{ratio: ratio, extra: extra, signature: signatureOf(original.messages[1])}
 	switch {
 	case original.FromStatus != measure.OK:
-		return nil, fmt.Errorf("the old side already fails on it (%s); if the new side mends that, swap --from and --to:\n%s", original.FromStatus, original.messages[0])
+		return nil, fmt.Errorf("the old side already fails on it (%s); if the new side fixes that, "+
+			"swap --from and --to:\n%s", original.FromStatus, original.messages[0])
 	case original.ToStatus == measure.Error:
-		return nil, errors.New("the new side refuses it, which is neither a slowdown, a crash nor a timeout:\n" + original.messages[1])
+		return nil, errors.New("the new side refuses it, which is neither a slowdown, a crash nor a timeout:\n" +
+			original.messages[1])
 	case original.ToStatus == measure.Crash:
 		t.goal = Crash
 	case original.ToStatus == measure.Timeout:
 		t.goal = Timeout
 	default:
 		t.goal = Slowdown
-		if t.rises = ratio == 0; t.rises {
+		if ratio == 0 {
+			t.rises = true
 			t.ratio = noiseRatio
 		}
 	}
 	if !t.accepts(original) {
-		return nil, fmt.Errorf("net of start-up it costs %d instructions on the old side and %d on the new, and the test needs %g times as many (--ratio) and %d more (--extra)",
+		return nil, fmt.Errorf("net of start-up it costs %d instructions on the old side and %d on the new, "+
+			"and the test needs %g times as many (--ratio) and %d more (--extra)",
 			*original.From, *original.To, t.ratio, extra)
 	}
 	return t, nil
 }
 
-// accepts judges a candidate, and holds later ones to what it shows.
+// accepts judges a candidate, and raises the bar for later ones to what the candidate shows.
 func (t *test) accepts(c Candidate) bool {
 	if !t.holds(c) {
 		return false
 	}
-	if t.limit = max(leastLimit, limitFactor*c.wall); t.rises {
-		t.ratio = max(t.ratio, min(plainRatio, 1+keptShare*(*c.Ratio-1)))
+	t.timeout = max(minTimeout, bench.TimeoutFactor*c.wall)
+	if t.rises {
+		t.ratio = max(t.ratio, min(sufficientRatio, 1+keptShare*(*c.Ratio-1)))
 	}
 	return true
 }
@@ -95,7 +98,8 @@ func (t *test) holds(c Candidate) bool {
 	return c.Ratio != nil && *c.Ratio >= t.ratio && *c.To-*c.From >= t.extra
 }
 
-// These tell one crash from another, and name nothing of the input.
-var crashMark = regexp.MustCompile(`Assertion .* failed|UNREACHABLE executed at \S+|LLVM ERROR: [a-zA-Z ]*|Running pass ["'][\w -]*|killed by \w+`)
+// crashMark matches what tells one crash from another, and names nothing in the input.
+var crashMark = regexp.MustCompile(`Assertion .* failed|UNREACHABLE executed at \S+|` +
+	`LLVM ERROR: [a-zA-Z ]*|Running pass ["'][\w -]*|killed by \w+`)
 
 func signatureOf(message string) []string { return crashMark.FindAllString(message, -1) }

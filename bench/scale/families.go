@@ -65,23 +65,20 @@ type Selection struct {
 	Sizes                    []int // in place of each family's own
 }
 
-// Open returns the families. The caller calls done after their last use, even if Open fails.
-func (s Selection) Open(b *bench.Bench) (families []Family, done func(), err error) {
-	var commands []*generator.Command
-	done = func() {
-		for _, command := range commands {
-			command.Close()
-		}
-	}
+// With calls work with the families, whose generators last until it returns.
+func (s Selection) With(b *bench.Bench, work func([]Family) error) (err error) {
+	var families []Family
 	if s.Command == "" {
-		families, err = StressFamilies(s.Names, s.Pipelines)
+		if families, err = StressFamilies(s.Names, s.Pipelines); err != nil {
+			return err
+		}
 	} else {
 		for _, p := range s.Pipelines {
 			command := s.commandFor(p, b)
 			if err := command.Open(); err != nil {
-				return nil, done, err
+				return err
 			}
-			commands = append(commands, command)
+			defer command.Close()
 			families = append(families, Family{
 				Name: generator.Name, Shape: s.Command, Pipeline: p, Sizes: []int{100, 200, 400, 800}, Generator: command,
 			})
@@ -92,7 +89,7 @@ func (s Selection) Open(b *bench.Bench) (families []Family, done func(), err err
 			families[i].Sizes = s.Sizes
 		}
 	}
-	return families, done, err
+	return work(families)
 }
 
 func (s Selection) commandFor(p pipeline.Pipeline, b *bench.Bench) *generator.Command {

@@ -65,12 +65,12 @@ type curveRun struct {
 
 // measureCurve takes its timeouts from the old side's curve, if there is one.
 func (c curveRun) measureCurve(ctx context.Context, old *measure.Curve) (*measure.Curve, error) {
-	idle, err := c.Generator.Empty(ctx, c.Sizes[0])
+	empty, err := c.Generator.Empty(ctx, c.Sizes[0])
 	if err != nil {
 		return nil, err
 	}
 	curve := new(measure.Curve)
-	if curve.Empty, curve.Side, err = c.measure(ctx, idle, bench.DefaultTimeout); err != nil {
+	if curve.Empty, curve.Side, err = c.measure(ctx, empty, bench.DefaultTimeout); err != nil {
 		return nil, err
 	}
 	var inputs []*corpus.Corpus
@@ -83,7 +83,8 @@ func (c curveRun) measureCurve(ctx context.Context, old *measure.Curve) (*measur
 		if err != nil {
 			return nil, err
 		}
-		result.Size, curve.Side = size, side
+		result.Size = size
+		curve.Side = side
 		curve.Sizes = append(curve.Sizes, result)
 		if result.Status != measure.OK {
 			break

@@ -1,3 +1,3 @@
 // Package speed holds the benchmarks behind docs/performance.md. Each runs the
-// same work natively and counted, turn about, so that a machine's moods hit both.
+// same work natively and counted, interleaved, so that the machine's drift affects both.
 package speed

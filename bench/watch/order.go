@@ -28,23 +28,25 @@ func difference(old, next *visit) (percent float64) {
 		if from.Failed != to.Failed {
 			return math.Inf(1)
 		}
-		for b, step := range measure.LogRatios(len(to.Sums), from.Sums, to.Sums) {
+		for b, ratio := range measure.LogRatios(len(to.Sums), from.Sums, to.Sums) {
 			if b < len(to.Sums) {
-				step *= benchmarkWeight
+				ratio *= benchmarkWeight
 			}
-			if !math.IsNaN(step) {
-				percent = max(percent, 100*math.Abs(step))
+			if !math.IsNaN(ratio) {
+				percent = max(percent, 100*math.Abs(ratio))
 			}
 		}
 	}
 	return percent
 }
 
-// A gap is the longest run of unvisited commits between two measured ones, so that it steps round failed builds.
+// A gap is the longest run of unvisited commits between two measured ones, which avoids failed builds.
 type gap struct {
 	start, end int
-	difference float64 // of those two, if it is worth bisecting
+	difference float64 // between the two measured commits, if it is worth bisecting
 }
+
+func (g gap) size() int { return g.end - g.start }
 
 func gapsOf(visits []*visit) (gaps []gap) {
 	var (
@@ -52,35 +54,39 @@ func gapsOf(visits []*visit) (gaps []gap) {
 		longest, run gap
 	)
 	closeGap := func(next *visit) {
-		if old != nil && next != nil {
-			if longest.difference = difference(old, next); longest.difference < worthBisecting {
-				longest.difference = 0
-			}
+		if old != nil && next != nil && difference(old, next) >= worthBisecting {
+			longest.difference = difference(old, next)
 		}
 		if longest.end > longest.start {
 			gaps = append(gaps, longest)
 		}
-		old, longest = next, gap{}
+		old = next
+		longest = gap{}
 	}
 	for i, v := range visits {
-		if v == nil {
-			if run.end = i + 1; run.end-run.start >= longest.end-longest.start {
-				longest = run
+		if v != nil {
+			run.start = i + 1
+			if v.points != nil {
+				closeGap(v)
 			}
-		} else if run.start = i + 1; v.points != nil {
-			closeGap(v)
+			continue
+		}
+		run.end = i + 1
+		if run.size() >= longest.size() {
+			longest = run
 		}
 	}
 	closeGap(nil)
 	slices.SortFunc(gaps, func(a, b gap) int {
-		return cmp.Or(cmp.Compare(b.difference, a.difference), cmp.Compare(b.end-b.start, a.end-a.start), cmp.Compare(b.start, a.start))
+		return cmp.Or(cmp.Compare(b.difference, a.difference), cmp.Compare(b.size(), a.size()),
+			cmp.Compare(b.start, a.start))
 	})
 	return gaps
 }
 
-// watchOrder returns up to limit positions of unvisited commits, the most
-// telling first: the newest, the oldest, then the middles of gaps. After the
-// newest has had a turn it yields to a gap that differs, which a busy branch would otherwise starve.
+// watchOrder returns up to limit positions of unvisited commits, the most informative
+// first: the newest, the oldest, then the middles of gaps. Right after the newest, a gap whose
+// ends differ goes first, since a busy branch would otherwise starve the gap.
 func watchOrder(visits []*visit, newestWentLast bool, limit int) (order []int) {
 	add := func(i int) {
 		if visits[i] == nil && len(order) < limit && !slices.Contains(order, i) {
@@ -93,7 +99,7 @@ func watchOrder(visits []*visit, newestWentLast bool, limit int) (order []int) {
 	}
 	add(len(visits) - 1)
 	add(0)
-	// The halves of each gap wait at the back, for a cluster that builds ahead.
+	// Breadth first, so that a cluster can build ahead.
 	for ; len(gaps) > 0 && len(order) < limit; gaps = gaps[1:] {
 		if g := gaps[0]; g.end > g.start {
 			middle := (g.start + g.end) / 2

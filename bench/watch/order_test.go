@@ -39,7 +39,8 @@ func TestWatchFindsAStepBeforeItFillsIn(t *testing.T) {
 		if order[0] != 63 || order[1] != 0 || max(slices.Index(order, step), slices.Index(order, step-1)) > 12 {
 			t.Fatalf("with a step at %d and a failed build at %d, the order is %v", step, broken, order)
 		}
-		if slices.Sort(order); len(order) != len(costs) || len(slices.Compact(order)) != len(costs) {
+		slices.Sort(order)
+		if len(order) != len(costs) || len(slices.Compact(order)) != len(costs) {
 			t.Fatalf("not every commit is visited once: %v", order)
 		}
 	}

@@ -1,8 +1,7 @@
-// Package watch keeps the history of a branch current, and takes the most telling commits first.
+// Package watch keeps the history of a branch current, and takes the most informative commits first.
 package watch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,10 +18,10 @@ const DefaultCommits = 100
 
 const (
 	pollInterval  = 2 * time.Second
-	retryInterval = 10 * time.Minute // for what failed through the machine's fault
+	retryInterval = 10 * time.Minute // for transient failures
 	builtAhead    = 64
-	// worthExplaining is the difference between neighbours, in percent, whose cause is looked for.
-	worthExplaining = 0.1
+	// worthDiagnosing is the difference between neighbours, in percent, whose cause is looked for.
+	worthDiagnosing = 0.1
 )
 
 // A Watch keeps the history of a branch current. It never fetches.
@@ -31,7 +30,7 @@ type Watch struct {
 	From   string // the oldest commit; empty for the default
 	Once   bool   // end when nothing is left, and do not wait for new commits
 
-	// Visited is told of each commit that was measured or failed, and Notify of the rest.
+	// Visited is called for each commit that was measured or failed, and Notify for other events.
 	Visited func(side *measure.Side, left int) error
 	Notify  func(message string)
 }
@@ -41,30 +40,35 @@ type watcher struct {
 	*bench.Bench
 	request bench.Request
 
-	line           []toolchain.Source // the oldest first
+	line           []toolchain.Source // the branch's first-parent commits, the oldest first
 	visits         map[string]*visit  // by hash
 	retries        map[string]time.Time
-	knowsStored    bool
+	storedLoaded   bool
 	newestWentLast bool
 }
 
 // Run measures the commits of a branch until ctx ends.
 func (watch Watch) Run(ctx context.Context, b *bench.Bench, request bench.Request) error {
 	if request.SidesHaveOwnArgs() || request.Samples > 0 {
-		return errors.New("--watch counts every commit alike and times none; leave out --from-arg, --to-arg, --samples and a --stat that is sampled")
+		return errors.New("--watch counts every commit alike and times none; " +
+			"leave out --from-arg, --to-arg, --samples and a --stat that is sampled")
 	}
 	if err := b.Validate(request); err != nil {
 		return err
 	}
 	request.Each = true // which also gives each commit its sums per pass
-	w := &watcher{Watch: watch, Bench: b, request: request, visits: map[string]*visit{}, retries: map[string]time.Time{}}
-	for idle := false; ; {
+	w := &watcher{
+		Watch: watch, Bench: b, request: request, visits: map[string]*visit{}, retries: map[string]time.Time{},
+	}
+	idle := false
+	for {
 		moved, err := w.follow(ctx)
 		if err != nil {
 			return err
 		}
 		if order := watchOrder(w.visitsOnLine(), w.newestWentLast, builtAhead); len(order) > 0 {
-			if idle, err = false, w.visit(ctx, order); err != nil {
+			idle = false
+			if err := w.visit(ctx, order); err != nil {
 				return err
 			}
 			continue
@@ -78,7 +82,8 @@ func (watch Watch) Run(ctx context.Context, b *bench.Bench, request bench.Reques
 			return w.anyMeasured()
 		}
 		if !idle || moved {
-			w.Notify(fmt.Sprintf("The history of %s is current, at %s. Waiting for new commits; Ctrl-C stops.", w.Branch, w.line[len(w.line)-1].Name))
+			w.Notify(fmt.Sprintf("The history of %s is current, at %s. Waiting for new commits; Ctrl-C stops.",
+				w.Branch, w.line[len(w.line)-1].Name))
 		}
 		select {
 		case <-ctx.Done():
@@ -91,7 +96,8 @@ func (watch Watch) Run(ctx context.Context, b *bench.Bench, request bench.Reques
 
 func (w *watcher) anyMeasured() error {
 	if !slices.ContainsFunc(w.visitsOnLine(), func(v *visit) bool { return v.points != nil }) {
-		return fmt.Errorf("no commit of %s could be measured; mend what the lines above name, then add --retry-failed", w.Branch)
+		return fmt.Errorf("no commit of %s could be measured; fix what the lines above name, then add --retry-failed",
+			w.Branch)
 	}
 	return nil
 }
@@ -105,15 +111,18 @@ func (w *watcher) follow(ctx context.Context) (moved bool, err error) {
 	}
 	var oldest toolchain.Source
 	if w.line != nil {
-		if oldest = w.line[0]; !tools.Descends(ctx, tip, w.line[len(w.line)-1]) {
-			w.Notify(fmt.Sprintf("%s was rewritten. The commits that it lost leave its history, and keep their measurements.", w.Branch))
+		oldest = w.line[0]
+		if !tools.Descends(ctx, tip, w.line[len(w.line)-1]) {
+			w.Notify(fmt.Sprintf("%s was rewritten. "+
+				"The commits that it lost leave its history, and keep their measurements.", w.Branch))
 		}
 	} else if w.From != "" {
 		if oldest, err = tools.Revision(ctx, w.From); err != nil {
 			return false, err
 		}
 		if !tools.Descends(ctx, tip, oldest) {
-			return false, fmt.Errorf("--from %s is not an ancestor of %s; name the oldest commit of the branch to measure", w.From, w.Branch)
+			return false, fmt.Errorf("--from %s is not an ancestor of %s; "+
+				"name the oldest commit of the branch to measure", w.From, w.Branch)
 		}
 	}
 	if oldest.Commit != "" && tools.Descends(ctx, tip, oldest) {
@@ -121,10 +130,10 @@ func (w *watcher) follow(ctx context.Context) (moved bool, err error) {
 	} else {
 		w.line, err = tools.Latest(ctx, DefaultCommits, tip)
 	}
-	if err == nil {
-		_, err = w.Recorder().AddCommit(ctx, tip)
-	}
 	if err != nil {
+		return false, err
+	}
+	if _, err := w.Recorder().AddCommit(ctx, tip); err != nil {
 		return false, err
 	}
 	return true, w.Recorder().AddBranches(ctx, w.Branch)
@@ -148,7 +157,7 @@ func (w *watcher) visitsOnLine() []*visit {
 func (w *watcher) visit(ctx context.Context, order []int) error {
 	// Otherwise gc could evict no toolchain for as long as the watch runs.
 	defer w.Data.HoldForNow()()
-	// An upgrade of the compiler is a break in the history, and no commit's doing.
+	// An upgrade of the host's compiler must start a new series, or a commit would be blamed for it.
 	toolchain.ForgetHost()
 	var sources []toolchain.Source
 	for _, i := range order {
@@ -160,7 +169,7 @@ func (w *watcher) visit(ctx context.Context, order []int) error {
 	if err != nil {
 		return err
 	}
-	if err := w.note(side); err != nil {
+	if err := w.addVisit(side); err != nil {
 		return err
 	}
 	failure, failed := errors.AsType[*toolchain.BuildFailure](side.Problem)
@@ -170,12 +179,14 @@ func (w *watcher) visit(ctx context.Context, order []int) error {
 	w.newestWentLast = at == len(w.line)-1
 	visits := w.visitsOnLine()
 	left := len(slices.DeleteFunc(slices.Clone(visits), func(v *visit) bool { return v != nil }))
-	return cmp.Or(w.Visited(side, left), w.explainAround(ctx, visits, at))
+	if err := w.Visited(side, left); err != nil {
+		return err
+	}
+	return w.diagnoseAround(ctx, visits, at)
 }
 
-// note takes in a side. The first that is measured tells the configurations,
-// and so which commits are stored already.
-func (w *watcher) note(side *measure.Side) error {
+// addVisit also loads the stored commits, once a first measured side has shown which series to look in.
+func (w *watcher) addVisit(side *measure.Side) error {
 	var points []measure.Point
 	for _, set := range side.Sets {
 		point, complete := set.Point()
@@ -186,17 +197,20 @@ func (w *watcher) note(side *measure.Side) error {
 		points = append(points, point)
 	}
 	w.visits[side.Commit] = &visit{points}
-	if w.knowsStored || points == nil || !w.Toolchains.RebuildSince.IsZero() {
+	if w.storedLoaded || points == nil || !w.Toolchains.RebuildSince.IsZero() {
 		return nil
 	}
-	w.knowsStored = true
-	return w.recall(points)
+	w.storedLoaded = true
+	return w.loadStored(points)
 }
 
-// recall takes in the stored commits that have a point in the configuration of each of some points.
-func (w *watcher) recall(like []measure.Point) error {
-	stored, pointsErr := w.Data.Points(measure.Instructions.Name)
-	line, lineErr := w.Data.Line(w.line[len(w.line)-1].Commit, -1)
+// loadStored marks as visited the commits that have a stored point in the series of each given point.
+func (w *watcher) loadStored(like []measure.Point) error {
+	stored, err := w.Data.Points(measure.Instructions.Name)
+	if err != nil {
+		return err
+	}
+	line, err := w.Data.Line(w.line[len(w.line)-1].Commit, -1)
 	points := map[measure.PointKey]measure.Point{}
 	for _, p := range stored {
 		points[p.PointKey] = p
@@ -204,7 +218,8 @@ func (w *watcher) recall(like []measure.Point) error {
 	for _, commit := range line {
 		v := new(visit)
 		for _, other := range like {
-			if p, found := points[measure.PointKey{SeriesID: other.SeriesID, Commit: commit.ID}]; found && (p.Failed == "" || !w.RetryFailed) {
+			p, found := points[measure.PointKey{SeriesID: other.SeriesID, Commit: commit.ID}]
+			if found && (p.Failed == "" || !w.RetryFailed) {
 				v.points = append(v.points, p)
 			}
 		}
@@ -212,11 +227,11 @@ func (w *watcher) recall(like []measure.Point) error {
 			w.visits[commit.Hash] = v
 		}
 	}
-	return cmp.Or(pointsErr, lineErr)
+	return err
 }
 
-// explainAround looks for the causes of a large step to or from a commit, once no commit within the step is left.
-func (w *watcher) explainAround(ctx context.Context, visits []*visit, at int) error {
+// diagnoseAround looks for the causes of a large step to or from a commit, once all commits in the step are visited.
+func (w *watcher) diagnoseAround(ctx context.Context, visits []*visit, at int) error {
 	nearest := func(direction int) int {
 		for i := at + direction; i >= 0 && i < len(visits) && visits[i] != nil; i += direction {
 			if visits[i].points != nil {
@@ -225,9 +240,10 @@ func (w *watcher) explainAround(ctx context.Context, visits []*visit, at int) er
 		}
 		return -1
 	}
-	ends := slices.DeleteFunc([]int{nearest(-1), at, nearest(1)}, func(i int) bool { return i < 0 || visits[i].points == nil })
+	ends := slices.DeleteFunc([]int{nearest(-1), at, nearest(1)},
+		func(i int) bool { return i < 0 || visits[i].points == nil })
 	for i := 1; i < len(ends) && w.request.Explain != bench.ExplainNone; i++ {
-		if difference(visits[ends[i-1]], visits[ends[i]]) < worthExplaining {
+		if difference(visits[ends[i-1]], visits[ends[i]]) < worthDiagnosing {
 			continue
 		}
 		if err := w.Diagnose(ctx, w.request, w.line[ends[i-1]], w.line[ends[i]]); err != nil {

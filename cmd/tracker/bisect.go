@@ -20,7 +20,7 @@ func newBisectCommand() *cobra.Command {
 
 It compares A and B, picks the few files that show the worst regression or new
 failure, and measures only those on the first-parent commits in between. It
-steps around commits that do not build, and ends with the culprit's comparison.`,
+skips commits that do not build, and ends with the culprit's comparison.`,
 		Example: `  tracker bisect --from HEAD~200 --to HEAD
   tracker bisect --from v1 --to v2 --corpus slow.ll --passes dse`,
 		Args: noArguments,
@@ -39,7 +39,9 @@ steps around commits that do not build, and ends with the culprit's comparison.`
 
 func (s *session) bisect(from, to string) error {
 	s.request.From, s.request.To = from, to
-	result, err := bisect.Run(s.cmd.Context(), s.bench, s.request, s.Rules, func(step bisect.Probe) { s.cmd.PrintErrln(reports.BisectionStep(step)) })
+	result, err := bisect.Run(s.cmd.Context(), s.bench, s.request, s.Rules, func(step bisect.Probe) {
+		s.cmd.PrintErrln(reports.BisectionStep(step))
+	})
 	if err != nil {
 		return err
 	}
@@ -50,5 +52,5 @@ func (s *session) bisect(from, to string) error {
 	if err := reports.Format(s.Format).WriteBisection(s.cmd.OutOrStdout(), result, c); err != nil {
 		return err
 	}
-	return s.printBeside(c)
+	return s.printExtras(c)
 }

@@ -5,10 +5,13 @@ import (
 	"os"
 
 	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
 
 	"tracker/bench/cluster"
 	"tracker/bench/cluster/server"
 	"tracker/bench/config"
+	"tracker/counter"
+	"tracker/counter/counters"
 	"tracker/reports"
 )
 
@@ -16,7 +19,10 @@ import (
 var heartbeatTimeout = cluster.DefaultHeartbeatTimeout
 
 func clusterAccess(s *config.Settings, display *reports.Cluster) (access cluster.Access, err error) {
-	access = cluster.Access{URL: s.Cluster, HeartbeatTimeout: heartbeatTimeout, Warn: func(message string) { display.Note("Warning: " + message) }}
+	access = cluster.Access{
+		URL: s.Cluster, HeartbeatTimeout: heartbeatTimeout,
+		Warn: func(message string) { display.Note("Warning: " + message) },
+	}
 	if s.TokenFile != "" {
 		access.Token, err = cluster.ReadToken(s.TokenFile, access.Warn)
 	}
@@ -37,7 +43,10 @@ func (s *session) withCluster(work func(*session) error) error {
 	}
 	display := reports.NewCluster(s.cmd.ErrOrStderr())
 	return s.withServer(display, func(access cluster.Access) error {
-		c := &cluster.Coordinator{Data: s.bench.Data, Toolchains: s.bench.Toolchains, Counter: s.bench.Counter, Display: display, WaitLimit: wait}
+		c := &cluster.Coordinator{
+			Data: s.bench.Data, Toolchains: s.bench.Toolchains, Counter: s.bench.Counter,
+			Display: display, WaitLimit: wait,
+		}
 		if err := c.Start(s.cmd.Context(), access); err != nil {
 			return err
 		}
@@ -77,7 +86,53 @@ func (s *session) withServer(display *reports.Cluster, work func(cluster.Access)
 		return err
 	}
 	defer embedded.Close()
-	display.Note("Workers join with: " + shellquote.Join("tracker", "worker", "--cluster", embedded.Public, "--token-file", s.TokenFile))
+	display.Note("Workers join with: " +
+		shellquote.Join("tracker", "worker", "--cluster", embedded.Public, "--token-file", s.TokenFile))
 	access.URL = embedded.URL
 	return work(access)
+}
+
+func newWorkerCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "worker --cluster URL",
+		Short: "Build and measure for runs on other machines",
+		Long: `Build and measure for the runs that name the same cluster, until stopped.
+
+A worker needs this same executable, the token and, for builds, git and the
+coordinator's compilers. Revisions, toolchains and corpora are sent to it. It
+runs whatever it is sent, and waits for a server that is not there yet.`,
+		Example: `  tracker run --from HEAD~20 --to HEAD --each --listen 0.0.0.0:4222   # writes .tracker/cluster.token
+  tracker worker --cluster tls://coordinator:4222 --token-file cluster.token`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := loadSettings(cmd)
+			if err != nil {
+				return err
+			}
+			if s.Cluster == "" {
+				return errors.New("name the cluster, as in: tracker worker --cluster tls://HOST:4222 --token-file FILE")
+			}
+			display := reports.NewCluster(cmd.ErrOrStderr())
+			access, err := clusterAccess(s, display)
+			if err != nil {
+				return err
+			}
+			if _, warning, _ := counters.Choose(s.Counter); warning != "" {
+				access.Warn(warning)
+			}
+			worker := &cluster.Worker{
+				Dir: s.Data, CacheLimit: s.CacheLimit, Jobs: s.Jobs, Note: display.Note,
+				NewCounter: func() (counter.Counter, error) { return counters.New(s.Counter) },
+			}
+			err = worker.Serve(cmd.Context(), access)
+			if cmd.Context().Err() != nil {
+				return nil
+			}
+			return err
+		},
+	}
+	shareFlags(cmd, "cluster", "token-file", "jobs", "counter", "max-memory", "build-timeout", "max-size", "data")
+	cmd.Flag("token-file").Usage = "a copy of the coordinator's token, in `FILE`"
+	cmd.Flag("max-size").Usage = "the `SIZE` to which the cache is cut back every ten minutes"
+	return cmd
 }

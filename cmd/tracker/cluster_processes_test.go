@@ -71,7 +71,8 @@ func (u *user) spawn(name string, cmd *exec.Cmd) *process {
 		close(p.ended)
 	}()
 	u.t.Cleanup(func() {
-		if p.kill(); u.t.Failed() {
+		p.kill()
+		if u.t.Failed() {
 			u.t.Logf("%s said:\n%s", name, p.log())
 		}
 	})

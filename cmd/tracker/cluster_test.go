@@ -65,7 +65,8 @@ func TestTwoWorkersBuildAndCountAsThisMachineDoes(t *testing.T) {
 	for _, w := range workers {
 		contains(t, run.log(), fmt.Sprintf("/%d has joined", w.Process.Pid), fmt.Sprintf("/%d did ", w.Process.Pid))
 		llvmtest.Must(t, w.Process.Signal(syscall.SIGTERM))
-		if w.endsWith(0); strings.Contains(w.log()+run.log(), strings.TrimSpace(u.read("token"))) {
+		w.endsWith(0)
+		if strings.Contains(w.log()+run.log(), strings.TrimSpace(u.read("token"))) {
 			t.Error("a log shows the token")
 		}
 	}
@@ -186,7 +187,8 @@ func TestClusterMistakesAreExplained(t *testing.T) {
 		"already in use":        u.onNewest("--listen", strings.TrimPrefix(url, "nats://")),
 	} {
 		_, stderr := u.expect(couldNotDoTheJob, args...)
-		if contains(t, stderr, want); strings.Contains(stderr, "a-wrong-secret") {
+		contains(t, stderr, want)
+		if strings.Contains(stderr, "a-wrong-secret") {
 			t.Errorf("a secret shows in: %s", stderr)
 		}
 	}

@@ -1,12 +1,16 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
 	"tracker/bench/config"
 	"tracker/corpus"
+	"tracker/corpus/freeze"
+	"tracker/internal/releases"
 	"tracker/reports"
 	"tracker/store"
 )
@@ -32,7 +36,7 @@ func newCorpusListCommand() *cobra.Command {
 		Example: `  tracker corpus list`,
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withCorpora(cmd, openToList, func(_ *config.Settings, data *store.Store) error {
+			return withData(cmd, openToList, func(_ *config.Settings, data *store.Store) error {
 				listings, err := corpus.List(data)
 				if err != nil {
 					return err
@@ -60,20 +64,55 @@ func newCorpusRemoveCommand() *cobra.Command {
 			if len(args) != 1 {
 				return fmt.Errorf("name one corpus, as in: %s ctmark", cmd.CommandPath())
 			}
-			return withCorpora(cmd, store.Open, func(_ *config.Settings, data *store.Store) error { return corpus.Remove(args[0], data) })
+			return withData(cmd, store.Open, func(_ *config.Settings, data *store.Store) error {
+				return corpus.Remove(args[0], data)
+			})
 		},
 	}
 }
 
-func withCorpora(cmd *cobra.Command, open func(string) (*store.Store, error), work func(*config.Settings, *store.Store) error) error {
-	s, err := loadSettings(cmd)
-	if err != nil {
-		return err
+func newCorpusAddCommand() *cobra.Command {
+	request := freeze.Request{FindClang: releases.FindClang}
+	cmd := &cobra.Command{
+		Use:   "add NAME PATH [-- CMAKE-ARG...]",
+		Short: "Freeze a project, so that --corpus NAME measures it",
+		Long: `Freeze a project, so that --corpus NAME measures it.
+
+PATH is a compile_commands.json or its folder, a CMake project, or a folder of
+IR or of sources. The arguments after -- go to CMake, or for a folder of sources
+to clang. The corpus holds its own copy of every source, header and library, and
+replaces an older one of that name. Nothing is written but in the data folder.`,
+		Example: `  tracker corpus add ctmark test-suite/build
+  tracker corpus add mine ~/src/mine -- -DBUILD_TESTING=OFF
+  tracker corpus add mine-arm ~/src/mine/build --target aarch64-linux-gnu`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				args, request.Extra = args[:dash], args[dash:]
+			}
+			if len(args) != 2 || args[1] == "" {
+				return errors.New("give a name and a path, as in: tracker corpus add mine build/compile_commands.json")
+			}
+			request.Name, request.Path = args[0], args[1]
+			request.Progress = reports.FreezeProgress(cmd.ErrOrStderr())
+			return withData(cmd, store.Open, func(s *config.Settings, data *store.Store) error {
+				request.Jobs = s.Jobs
+				request.Opts = releases.Paths("opt")
+				result, err := freeze.Add(cmd.Context(), data, request)
+				if err != nil && cmd.Context().Err() != nil {
+					cmd.PrintErrln("tracker: interrupted; nothing was added or replaced")
+					return exitStatus(couldNotDoTheJob)
+				}
+				if err != nil {
+					return err
+				}
+				return reports.WriteFrozen(cmd.OutOrStdout(), cmd.ErrOrStderr(), request.Name, result)
+			})
+		},
 	}
-	data, err := open(s.Data)
-	if err != nil {
-		return err
-	}
-	defer data.Close()
-	return work(s, data)
+	cmd.Flags().StringVar(&request.Clang, "clang", "", "the `CLANG` that freezes sources, by name or path "+
+		"(default the oldest installed from 14 on)")
+	cmd.Flags().StringVar(&request.Target, "target", "",
+		"freeze for this `TRIPLE`, such as aarch64-linux-gnu (default the build's)")
+	cmd.Flags().Int("jobs", runtime.GOMAXPROCS(0), "compile `N` files at once")
+	return cmd
 }

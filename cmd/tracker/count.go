@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -45,7 +44,7 @@ if one ended it), or 2 with no result if it could not be counted.`,
 			if err := checkDestination("--output", output); err != nil {
 				return err
 			}
-			countedBy, result, err := countCommand(cmd, counterName, counter.Command{
+			countedBy, result, err := counters.CountOnce(cmd.Context(), counterName, warner(cmd), counter.Command{
 				Path: path, Args: args, Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 			})
 			if err != nil {
@@ -57,10 +56,13 @@ if one ended it), or 2 with no result if it could not be counted.`,
 			} else {
 				err = writeFile(output, write)
 			}
-			if result.Signal != 0 {
-				result.ExitCode = signalStatusBase + int(result.Signal)
+			switch {
+			case err != nil:
+				return err
+			case result.Signal != 0:
+				return exitStatus(signalStatusBase + result.Signal)
 			}
-			return cmp.Or[error](err, exitStatus(result.ExitCode))
+			return exitStatus(result.ExitCode)
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
@@ -68,22 +70,4 @@ if one ended it), or 2 with no result if it could not be counted.`,
 	cmd.Flags().StringVar(&format, "format", string(reports.Text), config.FormatUsage)
 	cmd.Flags().StringVar(&output, "output", "", "write the result to `FILE` in place of stderr")
 	return cmd
-}
-
-// countCommand gives the name of the counter that it used. With no name, that may be
-// one that the program needs and the machine's own programs do not.
-func countCommand(cmd *cobra.Command, name string, command counter.Command) (string, counter.Result, error) {
-	c, warning, err := counters.Choose(name)
-	if err != nil {
-		return "", counter.Result{}, err
-	}
-	defer c.Flush()
-	if warning != "" {
-		cmd.PrintErrln("Warning:", reports.Plain(warning))
-	}
-	result, err := c.Count(cmd.Context(), command)
-	if refusal, ok := errors.AsType[*counter.Refusal](err); ok && name == "" && refusal.Untouched {
-		return countCommand(cmd, refusal.Instead, command)
-	}
-	return c.Name(), result, err
 }

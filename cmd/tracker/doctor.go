@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
 	"tracker/bench/config"
@@ -14,8 +12,8 @@ func newDoctorCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Say which counters and LLVM tools work here, and how to mend the rest",
-		Long: `Say which counters and LLVM tools work here, and how to mend the rest.
+		Short: "Say which counters and LLVM tools work here, and how to fix the rest",
+		Long: `Say which counters and LLVM tools work here, and how to fix the rest.
 
 It also checks the translate counters against single-stepping, which takes a few
 seconds. The exit status is 2 if no counter works, or if that check fails.`,
@@ -29,7 +27,10 @@ seconds. The exit status is 2 if no counter works, or if that check fails.`,
 			if err != nil {
 				return err
 			}
-			return cmp.Or(reports.Format(format).WriteFindings(cmd.OutOrStdout(), report), report.Err())
+			if err := reports.Format(format).WriteFindings(cmd.OutOrStdout(), report); err != nil {
+				return err
+			}
+			return report.Err()
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", string(reports.Text), config.FormatUsage)

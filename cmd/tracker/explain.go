@@ -31,7 +31,10 @@ type export struct {
 }
 
 func (f explainFlags) exports() []export {
-	all := []export{{"--pprof", f.pprof, reports.WriteProfile}, {"--trace", f.trace, reports.WriteTrace}, {"--diff", f.diff, reports.WriteDiffs}}
+	all := []export{
+		{"--pprof", f.pprof, reports.WriteProfile}, {"--trace", f.trace, reports.WriteTrace},
+		{"--diff", f.diff, reports.WriteDiffs},
+	}
 	return slices.DeleteFunc(all, func(e export) bool { return e.path == "" })
 }
 
@@ -60,12 +63,14 @@ FILE is a file of IR, or a file of --corpus as reports name it.`,
 			return inSessionOn(cmd, args[0], func(s *session, path string) error { return s.explain(flags, path) })
 		},
 	}
-	cmd.Flags().StringVar(&flags.from, "from", "", "the old toolchain, `A`")
-	cmd.Flags().StringVar(&flags.to, "to", "", "the new toolchain, `B`")
-	cmd.Flags().StringVar(&flags.pprof, "pprof", "", "write the difference of the two profiles to `FILE`, for go tool pprof")
+	addSideFlags(cmd, &flags.from, &flags.to)
+	cmd.Flags().StringVar(&flags.pprof, "pprof", "",
+		"write the difference of the two profiles to `FILE`, for go tool pprof")
 	cmd.Flags().StringVar(&flags.trace, "trace", "", "write both sides' passes over time to `FILE`, for Perfetto")
-	cmd.Flags().StringVar(&flags.diff, "diff", "", "write the whole diff of the IR to `FILE`, in place of its start to stdout")
-	shareFlags(cmd, slices.DeleteFunc(slices.Concat(config.RunFlags, config.WorkFlags), func(name string) bool { return name == "explain" })...)
+	cmd.Flags().StringVar(&flags.diff, "diff", "",
+		"write the whole diff of the IR to `FILE`, in place of its start to stdout")
+	shareFlags(cmd, slices.DeleteFunc(slices.Concat(config.RunFlags, config.WorkFlags),
+		func(name string) bool { return name == "explain" })...)
 	return cmd
 }
 
@@ -89,7 +94,7 @@ func (s *session) explain(flags explainFlags, path string) error {
 	if err := reports.Format(s.Format).WriteExplanation(s.cmd.OutOrStdout(), e, flags.diff == ""); err != nil {
 		return err
 	}
-	err = s.printBeside(c)
+	err = s.printExtras(c)
 	for _, export := range flags.exports() {
 		if failed := writeFile(export.path, func(w io.Writer) error { return export.write(w, e) }); failed != nil {
 			err = errors.Join(err, fmt.Errorf("%s was not written: %w", export.path, failed))

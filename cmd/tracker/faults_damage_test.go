@@ -65,7 +65,8 @@ func (u *user) during(args []string, stage string, act func()) (stdout, stderr s
 	lines := bufio.NewReader(progress)
 	for !strings.Contains(stderr, stage) {
 		line, err := lines.ReadString('\n')
-		if stderr += line; err != nil {
+		stderr += line
+		if err != nil {
 			u.t.Fatalf("no %q in:\n%s", stage, stderr)
 		}
 	}

@@ -69,7 +69,8 @@ func TestADiskThatFillsAtEachStage(t *testing.T) {
 			}
 		}
 		err = cmd.Wait()
-		if u.awaitNoProcess(); err == nil {
+		u.awaitNoProcess()
+		if err == nil {
 			break
 		}
 		if stage == "" || cmd.ProcessState.ExitCode() != 2 || !strings.Contains(said, "The disk is full") {

@@ -33,7 +33,8 @@ func TestKillsAtRandomMoments(t *testing.T) {
 		llvmtest.Must(t, cmd.Start())
 		timer := time.AfterFunc(moment, func() { cmd.Process.Kill() })
 		err := cmd.Wait()
-		if timer.Stop(); err == nil {
+		timer.Stop()
+		if err == nil {
 			length = time.Since(started)
 			continue
 		} else if cmd.ProcessState.Exited() {

@@ -33,7 +33,8 @@ func TestAKilledBuildLeavesNoProcessAndSpoilsNothing(t *testing.T) {
 			llvmtest.Must(t, cmd.Start())
 			llvmtest.Await(t, "the build to hang", func() bool { return strings.HasSuffix(u.read("pid"), "\n") })
 			llvmtest.Must(t, cmd.Process.Signal(signal))
-			if err := cmd.Wait(); signal == syscall.SIGINT && cmd.ProcessState.ExitCode() != 2 {
+			err := cmd.Wait()
+			if signal == syscall.SIGINT && cmd.ProcessState.ExitCode() != 2 {
 				t.Errorf("Ctrl-C ended with %v", err)
 			}
 			llvmtest.Await(t, "the build's grandchild to die", func() bool { return !alive(strings.TrimSpace(u.read("pid"))) })

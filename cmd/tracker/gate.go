@@ -35,13 +35,12 @@ In GitHub Actions the report also goes to the job's summary.`,
   tracker gate --format markdown --html report.html > comment.md
   tracker gate --from HEAD --to worktree --limit-geomean 0.25`,
 		Args: noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runGate(cmd, from, to)
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return runGate(cmd, from, to) },
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A` (default the merge base)")
 	cmd.Flags().StringVar(&to, "to", "HEAD", "the new toolchain, `B`")
-	shareFlags(cmd, slices.Concat([]string{"base"}, config.RunFlags, config.ScaleFlags, config.WorkFlags, config.ClusterFlags)...)
+	shareFlags(cmd, slices.Concat([]string{"base"}, config.RunFlags, config.ScaleFlags,
+		config.WorkFlags, config.ClusterFlags)...)
 	return cmd
 }
 
@@ -55,11 +54,13 @@ func runGate(cmd *cobra.Command, from, to string) error {
 		if c, err = plan.Judge(cmd.Context(), s.bench, s.request); err != nil {
 			return err
 		}
-		return errors.Join(s.print(c), appendSummary(func(w io.Writer) error { return reports.Markdown.Write(w, c) }))
+		// The summary is written even if stdout or the page cannot be.
+		printErr := s.print(c)
+		return errors.Join(printErr, appendSummary(func(w io.Writer) error { return reports.Markdown.Write(w, c) }))
 	})
 	switch {
 	case c == nil:
-		// Whoever reads only the comment must learn of this too.
+		// Whoever reads only the pull-request comment must see the error too.
 		undecided := func(w io.Writer) error { return reports.WriteUndecided(w, err) }
 		if reports.Format(s.Format) == reports.Markdown {
 			err = errors.Join(err, undecided(cmd.OutOrStdout()))

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"tracker/bench/config"
 	"tracker/reports"
 	"tracker/store"
 )
@@ -20,20 +21,13 @@ Counts, snapshots and corpora are never removed, nor is what a live run uses.`,
   tracker gc --max-size 0`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := loadSettings(cmd)
-			if err != nil {
-				return err
-			}
-			data, err := store.OpenExisting(s.Data)
-			if err != nil {
-				return err
-			}
-			defer data.Close()
-			eviction, err := data.Evict(cmd.Context(), s.CacheLimit)
-			if err != nil {
-				return err
-			}
-			return reports.WriteEviction(cmd.OutOrStdout(), eviction, uint64(s.CacheLimit))
+			return withData(cmd, store.OpenExisting, func(s *config.Settings, data *store.Store) error {
+				eviction, err := data.Evict(cmd.Context(), s.CacheLimit)
+				if err != nil {
+					return err
+				}
+				return reports.WriteEviction(cmd.OutOrStdout(), eviction, uint64(s.CacheLimit))
+			})
 		},
 	}
 	shareFlags(cmd, "max-size", "data")

@@ -64,7 +64,8 @@ func TestEveryCommandHasHelpWithAnExampleThatParses(t *testing.T) {
 		contains(t, help.String(), "Examples:\n"+cmd.Example)
 		shown := false
 		for line := range strings.Lines(cmd.Example) {
-			if line = strings.TrimSpace(line); strings.HasPrefix(line, "tracker ") {
+			line = strings.TrimSpace(line)
+			if strings.HasPrefix(line, "tracker ") {
 				shown = strings.HasPrefix(parseExample(t, line).CommandPath(), cmd.CommandPath()) || shown
 			}
 		}

@@ -3,13 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"tracker/bench/config"
-	"tracker/bench/history"
-	"tracker/measure"
 	"tracker/reports"
 	"tracker/reports/web"
 	"tracker/store"
@@ -36,8 +35,11 @@ or master. It shows every pipeline and corpus unless a flag names some.`,
 			site := cmd.Flag("html")
 			site.Changed = false
 			return inArchive(cmd, func(s *config.Settings, archive *web.Archive) error {
-				query, err := historyQuery(s, cmp.Or(args...))
-				if err := cmp.Or(err, reports.Format(s.Format).CheckTextOrJSON()); err != nil {
+				query, err := s.HistoryQuery(cmp.Or(args...))
+				if err != nil {
+					return err
+				}
+				if err := reports.Format(s.Format).CheckTextOrJSON(); err != nil {
 					return err
 				}
 				found, err := archive.Trend(query)
@@ -57,13 +59,11 @@ or master. It shows every pipeline and corpus unless a flag names some.`,
 	cmd.Flags().BoolVar(&interesting, "interesting", false, "list only change points, ends of drifts, breaks and failures")
 	cmd.Flags().String("html", "", "also write the history as a static site, to `DIR`")
 	shareFlags(cmd, slices.Concat([]string{"pipeline", "passes", "corpus", "stat", "format"}, archiveFlags)...)
-	for name, usage := range map[string]string{
-		"pipeline": "show only the pipeline of this `NAME`; repeatable", "passes": "show only this `PIPELINE` of opt; repeatable",
-		"corpus": "show only what was measured on the corpus of this `NAME`", "format": config.FormatUsage,
-		"stat": "the `NAME` of what to show: any of tracker run's but the sampled ones",
-	} {
-		cmd.Flag(name).Usage = usage
-	}
+	cmd.Flag("pipeline").Usage = "show only the pipeline of this `NAME`; repeatable"
+	cmd.Flag("passes").Usage = "show only this `PIPELINE` of opt; repeatable"
+	cmd.Flag("stat").Usage = "the `NAME` of the metric to show: any of tracker run's but the sampled ones"
+	cmd.Flag("format").Usage = config.FormatUsage
+	cmd.Flag("corpus").Usage = "show only what was measured on the corpus of this `NAME`"
 	cmd.Flag("corpus").DefValue = ""
 	acceptBuildFlags(cmd)
 	return cmd
@@ -80,29 +80,41 @@ func acceptBuildFlags(cmd *cobra.Command) {
 
 // inArchive does a command's work on a data folder that it only reads, once its format is current.
 func inArchive(cmd *cobra.Command, work func(*config.Settings, *web.Archive) error) error {
-	s, err := loadSettings(cmd)
-	if err != nil {
-		return err
-	}
-	data, err := store.OpenReadOnly(s.Data)
-	if err != nil {
-		return err
-	}
-	defer data.Close()
-	return work(s, &web.Archive{Data: data, Limits: s.Overrides})
+	return withData(cmd, store.OpenReadOnly, func(s *config.Settings, data *store.Store) error {
+		return work(s, &web.Archive{Data: data, Limits: s.Overrides})
+	})
 }
 
-// historyQuery narrows by flags alone, since tracker.toml says what to measure next and not what was.
-func historyQuery(s *config.Settings, branch string) (query history.Query, err error) {
-	query.Branch = branch
-	if s.Given("pipeline") || s.Given("passes") {
-		query.Pipelines = slices.Concat(s.Pipelines, s.Passes)
+func newServeCommand() *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the history's pages and a JSON API",
+		Long: `Serve the history's pages and a JSON API, until Ctrl-C.
+
+The server changes no result in the data folder, and shows what runs add as they add it.
+It has no passwords: on any address but a loopback one, everyone who can reach
+it can read the commits' subjects, the results and the ends of build logs.`,
+		Example: `  tracker serve
+  tracker serve --data /srv/tracker --address 0.0.0.0:8080`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return inArchive(cmd, func(_ *config.Settings, archive *web.Archive) error {
+				listener, err := net.Listen("tcp", address)
+				if err != nil {
+					return fmt.Errorf("%w; give --address a host and a free port, "+
+						"such as 127.0.0.1:8081, or port 0 for any", err)
+				}
+				if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+					cmd.PrintErrln("Warning: everyone who can reach this address can read the history.")
+				}
+				fmt.Fprintf(cmd.OutOrStdout(), "Serving the history at http://%s/\n", listener.Addr())
+				return archive.Serve(cmd.Context(), listener)
+			})
+		},
 	}
-	if s.Given("corpus") {
-		query.Corpus = s.Corpus
-	}
-	if query.Metric, err = measure.MetricNamed(s.Stat); err == nil && query.Metric.Of == nil {
-		err = fmt.Errorf("%s is sampled for one pair of commits at a time, so it has no history; give --stat %s, or use tracker compare", s.Stat, measure.Metrics[0].Name)
-	}
-	return query, err
+	cmd.Flags().StringVar(&address, "address", "127.0.0.1:8080", "listen at `HOST:PORT`; port 0 takes any that is free")
+	shareFlags(cmd, archiveFlags...)
+	acceptBuildFlags(cmd)
+	return cmd
 }

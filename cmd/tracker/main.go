@@ -3,12 +3,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -42,9 +45,9 @@ func newRootCommand(stdout, stderr io.Writer) *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newCompareCommand(), newGateCommand(), newBisectCommand(), newExplainCommand(), newScaleCommand(), newReduceCommand(),
-		newHistoryCommand(), newServeCommand(), newWorkerCommand(), newCountCommand(), newCorpusCommand(),
-		newSnapshotCommand(), newGCCommand(), newDoctorCommand())
+	root.AddCommand(newRunCommand(), newCompareCommand(), newGateCommand(), newBisectCommand(), newExplainCommand(),
+		newScaleCommand(), newReduceCommand(), newHistoryCommand(), newServeCommand(), newWorkerCommand(),
+		newCountCommand(), newCorpusCommand(), newSnapshotCommand(), newGCCommand(), newDoctorCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -81,4 +84,15 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stderr, remedy)
 	}
 	return couldNotDoTheJob
+}
+
+// release is set by the Makefile, through the linker.
+var release string
+
+func version() string {
+	stamped := "unknown"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		stamped = cmp.Or(info.Main.Version, stamped)
+	}
+	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(release, stamped), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -65,7 +65,8 @@ func (u *user) expect(status int, args ...string) (stdout, stderr string) {
 	var out, errs strings.Builder
 	cmd := u.command(args...)
 	cmd.Stdout, cmd.Stderr = &out, &errs
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != status {
+	err := cmd.Run()
+	if cmd.ProcessState.ExitCode() != status {
 		u.t.Fatalf("tracker %q: %v, want status %d\n%s%s", args, err, status, &out, &errs)
 	}
 	return out.String(), errs.String()

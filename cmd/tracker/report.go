@@ -24,7 +24,7 @@ func (s *session) report(from, to string, answer func(context.Context, bench.Req
 	if err != nil {
 		return err
 	}
-	s.HeedRevisions(ctx, s.bench.Toolchains, results)
+	s.AdjustForRevisions(ctx, s.bench.Toolchains, results)
 	comparison, err := s.Compare(results)
 	if err != nil {
 		return err
@@ -40,11 +40,11 @@ func (s *session) print(comparison *compare.Comparison) error {
 	if err := reports.Format(s.Format).Write(s.cmd.OutOrStdout(), comparison); err != nil {
 		return err
 	}
-	return s.printBeside(comparison)
+	return s.printExtras(comparison)
 }
 
-// printBeside writes what of a comparison does not go to stdout.
-func (s *session) printBeside(comparison *compare.Comparison) error {
+// printExtras writes a comparison's warnings and its page.
+func (s *session) printExtras(comparison *compare.Comparison) error {
 	return s.warnAndWritePage(comparison.Warnings, func(w io.Writer) error { return reports.WriteHTML(w, comparison) })
 }
 
@@ -77,7 +77,8 @@ func checkDestination(flag, path string) error {
 		err = unix.Access(path, unix.W_OK)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w; give %s a file in a folder that exists and that you can write to", path, err, flag)
+		return fmt.Errorf("cannot write %s: %w; "+
+			"give %s a file in a folder that exists and that you can write to", path, err, flag)
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 
 	"tracker/bench/config"
 	"tracker/bench/watch"
+	"tracker/measure"
+	"tracker/reports"
 )
 
 func newRunCommand() *cobra.Command {
@@ -34,7 +36,8 @@ waits for more. It never fetches.`,
   tracker run --watch origin/main`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if follow.From = from; follow.Branch != "" {
+			if follow.Branch != "" {
+				follow.From = from
 				return inSession(cmd, func(s *session) error { return s.watch(follow) })
 			}
 			if follow.Once {
@@ -46,11 +49,61 @@ waits for more. It never fetches.`,
 			return inSession(cmd, func(s *session) error { return s.report(from, to, s.bench.Run) })
 		},
 	}
-	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A`")
-	cmd.Flags().StringVar(&to, "to", "", "the new toolchain, `B`")
-	cmd.Flags().StringVar(&follow.Branch, "watch", "", fmt.Sprintf("keep the history of `BRANCH` current, from --from or else its last %d commits", watch.DefaultCommits))
+	addSideFlags(cmd, &from, &to)
+	cmd.Flags().StringVar(&follow.Branch, "watch", "",
+		fmt.Sprintf("keep the history of `BRANCH` current, from --from or else its last %d commits", watch.DefaultCommits))
 	cmd.Flags().BoolVar(&follow.Once, "once", false, "end --watch when no commit is left")
-	shareFlags(cmd, slices.Concat([]string{"each"}, config.RunFlags, config.WorkFlags, []string{"max-size"}, config.ClusterFlags)...)
+	shareFlags(cmd, slices.Concat([]string{"each"}, config.RunFlags, config.WorkFlags,
+		[]string{"max-size"}, config.ClusterFlags)...)
 	cmd.Flag("max-size").Usage = "the `SIZE` to which --each and --watch cut the cache back as they go"
+	return cmd
+}
+
+// watch keeps a history current. Ctrl-C is its normal end, except with --once.
+func (s *session) watch(follow watch.Watch) error {
+	flags, ctx := s.cmd.Flags(), s.cmd.Context()
+	if flags.Changed("to") || flags.Changed("html") || flags.Changed("format") {
+		return errors.New("--watch follows its branch and prints no comparison; " +
+			"leave out --to, --html and --format, and see the results with tracker history or tracker serve")
+	}
+	follow.Notify = func(message string) { s.cmd.PrintErrln(reports.Plain(message)) }
+	follow.Visited = func(side *measure.Side, left int) error {
+		if side.Problem != nil {
+			s.warn(side.Problem.Error())
+		}
+		return reports.WriteVisit(s.cmd.OutOrStdout(), side, left)
+	}
+	err := follow.Run(ctx, s.bench, s.request)
+	if ctx.Err() != nil && !follow.Once {
+		s.cmd.PrintErrln("Stopped. Finished builds and measurements are kept, and the same command resumes.")
+		return nil
+	}
+	return err
+}
+
+func newCompareCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare A B",
+		Short: "Print a comparison from stored measurements",
+		Long: `Print a comparison from stored measurements. Nothing is built or measured.
+
+It takes the names, flags and tracker.toml of the run that measured them.`,
+		Example: `  tracker compare llvm-19 llvm-22 --format json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return errors.New("name both sides, as in: tracker compare HEAD~1 HEAD")
+			}
+			s, err := loadSettings(cmd)
+			if err != nil {
+				return err
+			}
+			if cmd.Flags().Changed("rebuild") {
+				return errors.New("compare builds nothing; give --rebuild to tracker run")
+			}
+			reading := &session{Settings: s, cmd: cmd, readOnly: true}
+			return reading.open(func(s *session) error { return s.report(args[0], args[1], s.bench.Load) })
+		},
+	}
+	shareFlags(cmd, slices.Concat([]string{"each"}, config.RunFlags, config.WorkFlags)...)
 	return cmd
 }

@@ -13,15 +13,13 @@ import (
 	"tracker/bench/config"
 	"tracker/bench/scale"
 	"tracker/corpus/stress"
-	"tracker/pipeline"
 	"tracker/reports"
 )
 
 // scaleOptions are the flags that only scale has.
 type scaleOptions struct {
-	from, to                   string
-	generator, language, clang string
-	sizes                      []int
+	from, to string
+	scale.Selection
 }
 
 func newScaleCommand() *cobra.Command {
@@ -39,7 +37,7 @@ func newScaleCommand() *cobra.Command {
 
 It counts a family of inputs at rising sizes on one side or two. Net of start-up
 it gives the exponent, and the pass and function responsible. A hang or a crash
-ends a series; without --timeout, a hang is given 10s. With neither --family nor
+ends a curve; without --timeout, a hang is given 10s. With neither --family nor
 --generator it runs every family, each under its own pipeline:
 ` + families.String(),
 		Example: `  tracker scale --from llvm-14 --to llvm-15 --family dse-chain --html growth.html
@@ -53,33 +51,34 @@ ends a series; without --timeout, a hang is given 10s. With neither --family nor
 			return inSession(cmd, func(s *session) error { return s.scale(o) })
 		},
 	}
+	addSideFlags(cmd, &o.from, &o.to)
 	flags := cmd.Flags()
-	flags.StringVar(&o.from, "from", "", "the old toolchain, `A`")
-	flags.StringVar(&o.to, "to", "", "the new toolchain, `B`")
-	flags.StringVar(&o.generator, "generator", "", "a shell `COMMAND` that prints the input of size {n}")
-	flags.StringVar(&o.language, "language", "", "the `NAME` of what it prints: ir, c or c++ (default c for a clang pipeline, and else ir)")
-	flags.StringVar(&o.clang, "clang", "", "the `CLANG` that finds its headers and turns it into IR (default the oldest installed)")
-	flags.IntSliceVar(&o.sizes, "sizes", nil, "the `SIZES`, with commas (default the family's own, or 100,200,400,800)")
+	flags.StringVar(&o.Command, "generator", "", "a shell `COMMAND` that prints the input of size {n}")
+	flags.StringVar(&o.Language, "language", "",
+		"the `NAME` of what it prints: ir, c or c++ (default c for a clang pipeline, and else ir)")
+	flags.StringVar(&o.Clang, "clang", "",
+		"the `CLANG` that finds its headers and turns it into IR (default the oldest installed)")
+	flags.IntSliceVar(&o.Sizes, "sizes", nil, "the `SIZES`, with commas (default the family's own, or 100,200,400,800)")
 	shareFlags(cmd, slices.Concat(config.ScaleFlags, config.SideFlags, []string{"explain"}, config.WorkFlags)...)
 	return cmd
 }
 
 func (o *scaleOptions) check(flags *pflag.FlagSet) error {
-	o.sizes = slices.Compact(slices.Sorted(slices.Values(o.sizes)))
+	o.Sizes = slices.Compact(slices.Sorted(slices.Values(o.Sizes)))
 	switch {
 	case o.from == "" && o.to == "":
 		return errors.New("name one side or both, as in: tracker scale --from HEAD~1 --to HEAD")
 	case flags.Changed("generator") && flags.Changed("family"):
 		return errors.New("--family and --generator each say what to measure; give one of them")
-	case flags.Changed("generator") && o.generator == "":
+	case flags.Changed("generator") && o.Command == "":
 		return errors.New("--generator is empty; give a command, as in --generator './gen.py {n}'")
-	case o.generator == "" && o.language+o.clang != "":
+	case o.Command == "" && o.Language+o.Clang != "":
 		return errors.New("--language and --clang are about what a generator prints; leave them out, or give --generator")
 	case !flags.Changed("sizes"):
 		return nil
-	case len(o.sizes) < 2 || o.sizes[0] < 1:
+	case len(o.Sizes) < 2 || o.Sizes[0] < 1:
 		return errors.New("an exponent needs two different sizes, each 1 or more, as in --sizes 500,1000,2000")
-	case o.generator == "" && slices.Max(o.sizes) > scale.MaxFamilySize:
+	case o.Command == "" && slices.Max(o.Sizes) > scale.MaxFamilySize:
 		return fmt.Errorf("a family goes up to size %d; give smaller --sizes", scale.MaxFamilySize)
 	}
 	return nil
@@ -90,30 +89,19 @@ func (s *session) scale(o scaleOptions) error {
 	if err := format.CheckTextOrJSON(); err != nil {
 		return err
 	}
-	pipelines, err := pipeline.Select(s.Pipelines, s.Passes, s.Defined)
-	if err != nil {
-		return err
-	}
-	// The pipelines in tracker.toml are for its corpus, and a stress family has its own.
-	if o.generator == "" && !s.Given("pipeline") && !s.Given("passes") {
-		pipelines = nil
-	}
-	selection := scale.Selection{
-		Names: s.Families, Command: o.generator, Language: o.language, Clang: o.clang, Pipelines: pipelines, Sizes: o.sizes,
-	}
-	families, done, err := selection.Open(s.bench)
-	defer done()
-	if err != nil {
+	if err := s.CompleteSelection(&o.Selection); err != nil {
 		return err
 	}
 	s.request.From, s.request.To = o.from, o.to
-	scaling, err := s.Scale(s.cmd.Context(), s.bench, s.request, families)
-	if err != nil {
-		return err
-	}
-	if err := format.WriteScaling(s.cmd.OutOrStdout(), scaling); err != nil {
-		return err
-	}
-	err = s.warnAndWritePage(scaling.Warnings, func(w io.Writer) error { return reports.WriteScalingHTML(w, scaling) })
-	return errors.Join(err, scaling.Unusable())
+	return o.With(s.bench, func(families []scale.Family) error {
+		scaling, err := s.Scale(s.cmd.Context(), s.bench, s.request, families)
+		if err != nil {
+			return err
+		}
+		if err := format.WriteScaling(s.cmd.OutOrStdout(), scaling); err != nil {
+			return err
+		}
+		err = s.warnAndWritePage(scaling.Warnings, func(w io.Writer) error { return reports.WriteScalingHTML(w, scaling) })
+		return errors.Join(err, scaling.Unusable())
+	})
 }

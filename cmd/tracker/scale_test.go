@@ -58,7 +58,8 @@ func TestDSETurnsQuadraticFrom14To15(t *testing.T) {
 	contains(t, u.read("growth.html"), "<svg viewBox", "DSEPass")
 
 	stdout, stderr := u.expect(0, append([]string{"scale"}, pair...)...)
-	if contains(t, stdout, "Worse: dse-chain grows as N^1.", "DSEPass"); strings.Contains(stderr, "Measuring") {
+	contains(t, stdout, "Worse: dse-chain grows as N^1.", "DSEPass")
+	if strings.Contains(stderr, "Measuring") {
 		t.Errorf("it measured again:\n%s", stderr)
 	}
 	gate := append(pair, "--corpus=ir", "--passes=dse", "--limit-geomean=100", "--limit-benchmark=100")

@@ -2,14 +2,12 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"tracker/bench"
 	"tracker/bench/config"
-	"tracker/corpus"
 	"tracker/counter"
 	"tracker/counter/counters"
 	"tracker/pipeline/toolchain"
@@ -27,6 +25,11 @@ func shareFlags(cmd *cobra.Command, names ...string) {
 	}
 }
 
+func addSideFlags(cmd *cobra.Command, from, to *string) {
+	cmd.Flags().StringVar(from, "from", "", "the old toolchain, `A`")
+	cmd.Flags().StringVar(to, "to", "", "the new toolchain, `B`")
+}
+
 // loadSettings also checks, before any work, that the report can be written.
 func loadSettings(cmd *cobra.Command) (*config.Settings, error) {
 	s, err := config.Load(cmd.Flags())
@@ -39,11 +42,26 @@ func loadSettings(cmd *cobra.Command) (*config.Settings, error) {
 	return s, checkDestination("--html", s.HTML)
 }
 
+// withData reads a command's settings, and does its work on the data folder that they name.
+func withData(cmd *cobra.Command, open func(dir string) (*store.Store, error),
+	work func(*config.Settings, *store.Store) error) error {
+	s, err := loadSettings(cmd)
+	if err != nil {
+		return err
+	}
+	data, err := open(s.Data)
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	return work(s, data)
+}
+
 // A session is a command at work on a data folder, with all that its settings name.
 type session struct {
 	*config.Settings
-	cmd       *cobra.Command
-	onlyShows bool // the command measures nothing
+	cmd      *cobra.Command
+	readOnly bool // the command measures nothing
 
 	// These are set by open.
 	bench   *bench.Bench
@@ -59,18 +77,13 @@ func inSession(cmd *cobra.Command, work func(*session) error) error {
 	return (&session{Settings: settings, cmd: cmd}).open(work)
 }
 
-// inSessionOn gives work the full name of a command's FILE. A file of IR on
-// disk is its own corpus, unless the command names one.
+// inSessionOn is inSession for a command with a FILE, whose full name in the corpus it passes to work.
 func inSessionOn(cmd *cobra.Command, name string, work func(s *session, path string) error) error {
 	settings, err := loadSettings(cmd)
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(name)
-	onDisk := err == nil && !info.IsDir() && corpus.IsIR(name) && !settings.Given("corpus")
-	if onDisk {
-		settings.Corpus = name
-	}
+	onDisk := settings.TakeAsCorpus(name)
 	return (&session{Settings: settings, cmd: cmd}).open(func(s *session) error {
 		if onDisk {
 			name = s.request.Corpus.Files[0].FullName()
@@ -85,13 +98,17 @@ func inSessionOn(cmd *cobra.Command, name string, work func(s *session, path str
 
 // open does work with the counter, the data folder and any cluster that the settings name.
 func (s *session) open(work func(*session) error) error {
+	timeout, err := s.ToolTimeout()
+	if err != nil {
+		return err
+	}
 	counter, err := s.newCounter()
 	if err != nil {
 		return err
 	}
 	defer counter.Flush()
 	openData := store.Open
-	if s.onlyShows {
+	if s.readOnly {
 		openData = store.OpenExisting
 	}
 	data, err := openData(s.Data)
@@ -99,9 +116,7 @@ func (s *session) open(work func(*session) error) error {
 		return err
 	}
 	defer data.Close()
-	if s.bench, err = s.NewBench(s.newProvider(data), counter); err != nil {
-		return err
-	}
+	s.bench = s.NewBench(s.newProvider(data), counter, timeout)
 	progress := reports.NewProgress(s.cmd.ErrOrStderr())
 	s.bench.Progress, s.bench.Toolchains.Building = progress, progress.Building
 	if s.request, err = s.NewRequest(data); err != nil {
@@ -127,7 +142,7 @@ func (s *session) newCounter() (counter.Counter, error) {
 		s.warn(warning)
 	}
 	// Stored counts can be shown where nothing can be counted.
-	if err != nil && s.Counter == "" && s.onlyShows {
+	if err != nil && s.Counter == "" && s.readOnly {
 		return counters.New(counters.Names[0])
 	}
 	return c, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tracker/bench/config"
 	"tracker/pipeline/toolchain"
 	"tracker/reports"
 	"tracker/store"
@@ -24,38 +25,33 @@ With no arguments, list the snapshots.`,
   tracker run --from before --to build`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			taking := !remove && len(args) == 2
-			if !taking && (remove && len(args) != 1 || !remove && len(args) != 0) {
-				return errors.New("give a name and a folder, as in: tracker snapshot before build; or --remove NAME; or nothing, for a list")
-			}
-			s, err := loadSettings(cmd)
-			if err != nil {
-				return err
+			valid := taking || remove && len(args) == 1 || !remove && len(args) == 0
+			if !valid {
+				return errors.New("give a name and a folder, as in: tracker snapshot before build; " +
+					"or --remove NAME; or nothing, for a list")
 			}
 			open := store.OpenExisting
 			if taking {
 				open = store.Open
 			}
-			data, err := open(s.Data)
-			if err != nil {
-				return err
-			}
-			defer data.Close()
-			provider := &toolchain.Provider{Data: data, Repo: s.Repo, Warn: warner(cmd)}
-			switch {
-			case remove:
-				return provider.RemoveSnapshot(args[0])
-			case taking:
-				taken, replaced, err := provider.TakeSnapshot(cmd.Context(), args[0], args[1])
+			return withData(cmd, open, func(s *config.Settings, data *store.Store) error {
+				provider := &toolchain.Provider{Data: data, Repo: s.Repo, Warn: warner(cmd)}
+				switch {
+				case remove:
+					return provider.RemoveSnapshot(args[0])
+				case taking:
+					taken, replaced, err := provider.TakeSnapshot(cmd.Context(), args[0], args[1])
+					if err != nil {
+						return err
+					}
+					return reports.WriteSnapshotTaken(cmd.OutOrStdout(), taken, replaced)
+				}
+				snapshots, err := provider.Snapshots()
 				if err != nil {
 					return err
 				}
-				return reports.WriteSnapshotTaken(cmd.OutOrStdout(), taken, replaced)
-			}
-			snapshots, err := provider.Snapshots()
-			if err != nil {
-				return err
-			}
-			return reports.WriteSnapshots(cmd.OutOrStdout(), snapshots)
+				return reports.WriteSnapshots(cmd.OutOrStdout(), snapshots)
+			})
 		},
 	}
 	cmd.Flags().BoolVar(&remove, "remove", false, "forget the snapshot NAME; its counts stay")

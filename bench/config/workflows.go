@@ -1,0 +1,141 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"tracker/analysis/compare"
+	"tracker/analysis/growth"
+	"tracker/bench"
+	"tracker/bench/history"
+	"tracker/bench/scale"
+	"tracker/corpus"
+	"tracker/counter"
+	"tracker/measure"
+	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
+	"tracker/store"
+)
+
+// NewRequest returns the request that the settings describe, but for its two sides.
+func (s *Settings) NewRequest(data *store.Store) (request bench.Request, err error) {
+	request = bench.Request{
+		Each: s.Each, Args: s.Args, FromArgs: s.FromArgs, ToArgs: s.ToArgs,
+		Samples: s.Samples, Calibrate: s.Calibrate, Explain: bench.Depth(s.Explain),
+	}
+	if request.Corpus, err = corpus.Load(s.CorpusLocation(), data); err != nil {
+		return request, err
+	}
+	request.Corpus.Name = s.Corpus
+	if s.Corpus == corpus.Stress {
+		request.BaseTimeout = bench.QuickTimeout
+	}
+	if request.Pipelines, err = pipeline.SelectFor(request.Corpus, s.Pipelines, s.Passes, s.Defined); err != nil {
+		return request, err
+	}
+	request.Metric, err = measure.MetricNamed(s.Metric)
+	if s.Samples == 0 && request.Metric.OfSample != nil {
+		request.Samples = bench.DefaultSamples
+	}
+	return request, err
+}
+
+// NewBench returns a bench that works on this machine.
+func (s *Settings) NewBench(toolchains *toolchain.Provider, c counter.Counter, timeout time.Duration) *bench.Bench {
+	return &bench.Bench{
+		Data: toolchains.Data, Toolchains: toolchains, Counter: c,
+		Executor: &bench.Local{Data: toolchains.Data, Toolchains: toolchains, Counter: c, Jobs: s.Jobs},
+		Jobs:     s.Jobs, Timeout: timeout, RetryFailed: s.RetryFailed, MaxMemory: s.limits.Memory, CacheLimit: s.CacheLimit,
+	}
+}
+
+func (s *Settings) NewProvider(data *store.Store) *toolchain.Provider {
+	p := &toolchain.Provider{
+		Data: data, Repo: s.Repo, BuildSettings: s.BuildSettings(), RetryFailed: s.RetryFailed, Secret: s.TokenPath(data),
+	}
+	if s.Rebuild {
+		p.RebuildSince = time.Now()
+	}
+	return p
+}
+
+// TokenPath is the file in which --listen keeps the cluster's credential.
+func (s *Settings) TokenPath(data *store.Store) string {
+	return cmp.Or(s.TokenFile, data.Path(defaultTokenFile))
+}
+
+// HistoryQuery narrows by flags alone, since tracker.toml says what to measure next and not what was.
+func (s *Settings) HistoryQuery(branch string) (query history.Query, err error) {
+	query.Branch = branch
+	if s.pipelinesGiven() {
+		query.Pipelines = slices.Concat(s.Pipelines, s.Passes)
+	}
+	if s.Given("corpus") {
+		query.Corpus = s.Corpus
+	}
+	query.Metric, err = measure.MetricNamed(s.Metric)
+	if err == nil && query.Metric.Of == nil {
+		err = fmt.Errorf("%s is sampled for one pair of commits at a time, so it has no history; "+
+			"give --stat %s, or use tracker compare", s.Metric, measure.Instructions.Name)
+	}
+	return query, err
+}
+
+// CompleteSelection gives a selection the families and the pipelines that the settings name.
+func (s *Settings) CompleteSelection(selection *scale.Selection) (err error) {
+	selection.Names = s.Families
+	selection.Pipelines, err = pipeline.Select(s.Pipelines, s.Passes, s.Defined)
+	// The pipelines in tracker.toml are for its corpus, and a stress family has its own.
+	if selection.Command == "" && !s.pipelinesGiven() {
+		selection.Pipelines = nil
+	}
+	return err
+}
+
+// TakeAsCorpus makes a file of IR on disk the corpus, unless a flag names one. It reports whether it did.
+func (s *Settings) TakeAsCorpus(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || info.IsDir() || !corpus.IsIR(path) || s.Given("corpus") {
+		return false
+	}
+	s.Corpus = path
+	return true
+}
+
+// WorkerWaitTime is how long jobs may wait for a worker, or 0 for ever.
+func (s *Settings) WorkerWaitTime() (time.Duration, error) {
+	if s.WorkerWait == "" && s.Given("watch") && !s.Given("once") {
+		return 0, nil
+	}
+	wait, err := time.ParseDuration(cmp.Or(s.WorkerWait, defaultWorkerWait))
+	if err != nil || wait < 0 {
+		return 0, fmt.Errorf("--worker-wait is %q; give a time with its unit, such as 10m, or 0", s.WorkerWait)
+	}
+	return wait, nil
+}
+
+// Compare judges results by the settings' rules, and names the command that repeats them.
+func (s *Settings) Compare(results *measure.Results) (*compare.Comparison, error) {
+	if from, to := results.MeasuredEnds(); from != nil && results.Command == "" {
+		results.Command = s.Command("run", from.StableName, to.StableName)
+	}
+	return compare.New(results, s.Rules)
+}
+
+// Scale measures the growth of some families, and judges it by the settings' rules.
+func (s *Settings) Scale(ctx context.Context, b *bench.Bench, request bench.Request,
+	families []scale.Family) (*growth.Scaling, error) {
+	if !(s.ExponentLimit >= 0) || math.IsInf(s.ExponentLimit, 0) {
+		return nil, fmt.Errorf("--limit-exponent is %v; give a number from 0 up", s.ExponentLimit)
+	}
+	measured, err := scale.Run(ctx, b, request, families)
+	if err != nil {
+		return nil, err
+	}
+	return growth.New(measured, s.ExponentLimit, s.Rules), nil
+}

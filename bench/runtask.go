@@ -1,0 +1,166 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+
+	"tracker/counter"
+	"tracker/counter/native"
+	"tracker/measure"
+	"tracker/pipeline"
+	"tracker/pipeline/ir"
+)
+
+// A taskRunner takes one input through one side's pipeline.
+type taskRunner struct {
+	*Local
+	task    Task
+	runner  *pipeline.Runner
+	command pipeline.Command // set by run
+}
+
+// runTask returns a tool's failure as an outcome. An error ends the whole run.
+func (l *Local) runTask(ctx context.Context, batch Batch, task Task) (Outcome, error) {
+	if err := ctx.Err(); err != nil {
+		return Outcome{}, err
+	}
+	runner, err := batch.Plan.NewRunner(task.Timeout)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer runner.Close()
+
+	started := time.Now()
+	outcome, err := taskRunner{Local: l, task: task, runner: runner}.run(ctx, batch)
+	m := &outcome.Measurement
+	m.Status, m.Time, m.Memory = measure.OK, &runner.Usage.Time, &runner.Usage.Memory
+	if failure, failed := errors.AsType[*pipeline.Failure](err); failed {
+		if l.Data.DiskFull() {
+			return outcome, fmt.Errorf("%s failed: %w", task.Input.Path(), syscall.ENOSPC)
+		}
+		outcome = failedOutcome(failure, err.Error())
+	} else if err != nil {
+		return outcome, err
+	}
+	m.Input, m.Timeout, m.Substitute = task.Input.Hash, task.Timeout, runner.Substitute
+	m.Method, m.Normalizer = measure.ByToolTime, ir.NormalizerVersion
+	outcome.External, err = l.hashExternal(runner.External, started)
+	return outcome, err
+}
+
+func failedOutcome(failure *pipeline.Failure, message string) (outcome Outcome) {
+	outcome.Measurement = measure.Measurement{Status: failure.Status, Message: message, Transient: failure.Transient}
+	if memory := failure.OutOfMemory; memory != nil {
+		outcome.Measurement.MemoryLimit = &memory.Limit
+		outcome.Crowded = memory.Held <= memory.Limit
+	}
+	return outcome
+}
+
+func (r taskRunner) run(ctx context.Context, batch Batch) (outcome Outcome, err error) {
+	if r.command, err = r.runner.Prepare(ctx, r.task.Input); err != nil {
+		return outcome, err
+	}
+	switch batch.Kind {
+	case Counting:
+		return r.measure(ctx)
+	case Recounting:
+		_, _, err = r.runner.Run(ctx, r.command, r.meter(&outcome))
+		return outcome, err
+	case Tracing:
+		return r.trace(ctx)
+	}
+	old := r
+	if old.runner, err = batch.Old.NewRunner(r.task.Timeout); err != nil {
+		return outcome, err
+	}
+	defer old.runner.Close()
+	if old.command, err = old.runner.Prepare(ctx, r.task.Input); err != nil {
+		return outcome, err
+	}
+	if batch.Kind == Timing {
+		outcome.Rounds, err = r.timeAgainst(ctx, old)
+	} else {
+		outcome.OutputCheck, err = r.checkOutputAgainst(ctx, old)
+	}
+	return outcome, err
+}
+
+// trace reports a missing trace in the message of a successful outcome.
+func (r taskRunner) trace(ctx context.Context) (Outcome, error) {
+	trace, err := r.runner.Trace(ctx, r.command, r.Counter.Count)
+	if errors.Is(err, measure.ErrNoTrace) {
+		return Outcome{Measurement: measure.Measurement{Message: err.Error()}}, nil
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{Passes: trace.Passes()}, nil
+}
+
+func (r taskRunner) checkOutputAgainst(ctx context.Context, old taskRunner) (check *measure.OutputCheck, err error) {
+	check = &measure.OutputCheck{Normalizer: ir.NormalizerVersion}
+	var outputs [2]pipeline.Buffer
+	for i, side := range []taskRunner{old, r} {
+		if outputs[i], err = side.runner.RunUncounted(ctx, side.command); err != nil {
+			return nil, err
+		}
+		if check.Remarks[i], err = side.runner.Remarks(ctx, side.command); err != nil {
+			return nil, err
+		}
+		var again measure.Measurement
+		err = side.summarizeOutput(ctx, outputs[i], &again)
+		if unchecked, ok := errors.AsType[*pipeline.Unchecked](err); ok {
+			return nil, unchecked.Cause
+		} else if err != nil {
+			return nil, err
+		}
+		check.OutputHashes[i] = *again.OutputHash
+	}
+	if !r.isIR(outputs[0]) || !r.isIR(outputs[1]) {
+		return check, nil
+	}
+	// A release reads the bitcode of those before it, but two commits of one release may go either way.
+	readers := []*pipeline.Runner{r.runner, old.runner}
+	if measure.Major(old.runner.Tools.Version) > measure.Major(r.runner.Tools.Version) {
+		slices.Reverse(readers)
+	}
+	for _, reader := range readers {
+		diff, err := reader.Diff(ctx, outputs[0], outputs[1], cmp.Or(r.task.DiffLimit, pipeline.DiffLimit))
+		if _, unreadable := errors.AsType[*pipeline.Failure](err); !unreadable {
+			check.Diff = &diff
+			return check, err
+		}
+	}
+	return check, nil
+}
+
+func (r taskRunner) timeAgainst(ctx context.Context, old taskRunner) (rounds []measure.Round, err error) {
+	sides := [2]taskRunner{old, r}
+	for number := r.task.FirstRound; number < r.task.EndRound; number++ {
+		var round measure.Round
+		// The order within a round biases the times, so it alternates.
+		for _, i := range []int{number % 2, 1 - number%2} {
+			output, _, err := sides[i].runner.Run(ctx, sides[i].command, nativeMeter(&round[i]))
+			if err != nil {
+				return nil, err
+			}
+			output.Close()
+		}
+		rounds = append(rounds, round)
+	}
+	return rounds, nil
+}
+
+func nativeMeter(sample *measure.Sample) pipeline.Meter {
+	return func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+		s, err := native.Run(ctx, cmd)
+		*sample = measure.Sample{WallTime: int64(s.WallTime), TaskClock: int64(s.TaskClock), MaxRSS: int64(s.MaxRSS)}
+		return s.Result, err
+	}
+}
