@@ -63,6 +63,6 @@ func TestAFewFilesThatMovedFarDoNotOutvoteTheRest(t *testing.T) {
 	}
 	chosen := stratifiedSample(files)
 	if far := slices.DeleteFunc(slices.Clone(chosen), func(f compare.File) bool { return *f.Percent < 1 }); len(chosen) != maxFiles || len(far) > 2 {
-		t.Errorf("%d witnesses, of which %d moved far", len(chosen), len(far))
+		t.Errorf("%d files were chosen, of which %d moved far", len(chosen), len(far))
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
-// everyStage returns a run that builds, counts, tries, traces, reviews and
+// everyStage returns a run that builds, counts, runs layouts, traces, checks outputs and
 // records: its new side is slower, and keeps dead stores.
 func (u *user) everyStage() []string {
 	u.write("ir/stores/other.ll", strings.ReplaceAll(deadStore, "i32 1,", "i32 2,"))
