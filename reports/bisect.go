@@ -1,38 +1,23 @@
 package reports
 
 import (
-	"fmt"
 	"io"
-	"strings"
 
 	"tracker/analysis/compare"
-	"tracker/bench/bisect"
 )
 
-// BisectionStep says in one line what a commit turned out to be.
-func BisectionStep(step bisect.Probe) string {
-	line := fmt.Sprintf("%s is %s", step.Name, step.State)
-	if step.Present != nil {
-		line += fmt.Sprintf(": it has %.0f%% of the regression", max(*step.Present, 0))
-	} else if reason, _, _ := strings.Cut(step.Reason, ";"); reason != "" {
-		line += ": " + reason
-	}
-	return oneLine(line)
-}
+// A Suspect is a commit that a bisection names.
+type Suspect struct{ Name, Commit, Subject string }
 
-// WriteBisection names the culprit, then renders its comparison. The formats
-// that are for other programs' tables get only the comparison.
-func (f Format) WriteBisection(w io.Writer, result *bisect.Result, c *compare.Comparison) error {
-	if f == JSON {
-		return writeJSON(w, struct {
-			*bisect.Result
-			Comparison *compare.Comparison `json:"comparison"`
-		}{result, c})
+// WriteFirstBadCommit names the first bad commit, and the skipped ones that may be it instead,
+// then renders the commit's comparison. Formats other than Text and Markdown have only the comparison.
+func (f Format) WriteFirstBadCommit(w io.Writer, firstBad Suspect, skipped []Suspect, c *compare.Comparison) error {
+	line := func(format string, s Suspect) prose {
+		return prosef(format, userText(s.Name), userText(s.Commit), userText(s.Subject))
 	}
-	commit := func(hash, subject string) prose { return say("%s %s", quoted(hash), quoted(subject)) }
-	lines := []prose{say("The first bad commit is %s: %s", quoted(result.Name), commit(result.Commit, result.Subject))}
-	for _, suspect := range result.Suspects {
-		lines = append(lines, say("It may also be %s, which could not be measured: %s", quoted(suspect.Name), commit(suspect.Commit, suspect.Subject)))
+	lines := []prose{line("The first bad commit is %s: %s %s", firstBad)}
+	for _, s := range skipped {
+		lines = append(lines, line("It may also be %s, which could not be measured: %s %s", s))
 	}
 	const scope = "Its comparison below is of the files that show the regression."
 	switch f {
@@ -47,10 +32,10 @@ func (f Format) WriteBisection(w io.Writer, result *bisect.Result, c *compare.Co
 	case Text:
 		var r textReport
 		for _, line := range lines {
-			r.line("%s", line.render(verbatim, verbatim))
+			r.line("%s", line.plain(unlimited))
 		}
-		r.line("%s For all files: %s\n", scope, oneLine(c.Command))
-		if _, err := io.WriteString(w, r.String()); err != nil {
+		r.line("%s For all files: %s\n", scope, OneLine(c.Command))
+		if err := r.writeTo(w); err != nil {
 			return err
 		}
 	}

@@ -1,21 +1,21 @@
 
-// Without a script every stat shows, one after the other. A pipeline that lacks the chosen one keeps its own.
-function chooseStat(stat) {
+// Without JavaScript every metric is visible. A pipeline that lacks the chosen metric keeps its current one.
+function chooseMetric(metric) {
   for (const pipeline of document.querySelectorAll(".pipeline")) {
     const buttons = [...pipeline.querySelectorAll(".choices button")];
-    if (!buttons.some(button => button.textContent === stat)) continue;
-    for (const button of buttons) button.ariaPressed = button.textContent === stat;
-    for (const part of pipeline.querySelectorAll("[data-stat]")) part.hidden = part.dataset.stat !== stat;
+    if (!buttons.some(button => button.textContent === metric)) continue;
+    for (const button of buttons) button.ariaPressed = button.textContent === metric;
+    for (const part of pipeline.querySelectorAll("[data-stat]")) part.hidden = part.dataset.stat !== metric;
   }
 }
 
 for (const button of document.querySelectorAll(".choices button")) {
   button.parentNode.hidden = false;
-  button.onclick = () => chooseStat(button.textContent);
+  button.onclick = () => chooseMetric(button.textContent);
   if (button.ariaPressed === "true") button.onclick();
 }
 
-// A long list of diffs or failures shows its head.
+// Show only the first ten of a long list of diffs or failures.
 for (const list of document.querySelectorAll(".excerpts")) {
   const all = [...list.querySelectorAll("details")], rest = all.slice(10);
   if (!rest.length) continue;

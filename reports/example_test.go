@@ -12,19 +12,26 @@ import (
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
+// Outside the tests, only the table of formats names these.
+const (
+	CSV      Format = "csv"
+	Benchfmt Format = "benchfmt"
+	Lit      Format = "lit"
+)
+
 // An experiment is made-up measurements of two commits, with words wherever a user's can be.
 type experiment struct {
-	words    string
-	inputs   []measure.Input
-	measured [2]map[string]measure.Measurement
-	evidence measure.Diagnostics
-	rules    compare.Rules
+	words       string
+	inputs      []measure.Input
+	measured    [2]map[string]measure.Measurement
+	diagnostics measure.Diagnostics
+	rules       compare.Rules
 }
 
 func newExperiment(words string) *experiment {
 	return &experiment{
 		words: words, measured: [2]map[string]measure.Measurement{{}, {}},
-		evidence: measure.Diagnostics{Profiles: map[string][2]measure.Profile{}, Passes: map[string][2][]measure.PassCost{}, OutputChecks: map[string]*measure.OutputCheck{}},
+		diagnostics: measure.Diagnostics{Profiles: map[string][2]measure.Profile{}, Passes: map[string][2][]measure.PassCost{}, OutputChecks: map[string]*measure.OutputCheck{}},
 	}
 }
 
@@ -44,8 +51,8 @@ func (e *experiment) add(benchmark, name string, from, to measure.Measurement) s
 	return hash
 }
 
-func (e *experiment) review(hash string, diff measure.Diff) {
-	e.evidence.OutputChecks[hash] = &measure.OutputCheck{
+func (e *experiment) checkOutput(hash string, diff measure.Diff) {
+	e.diagnostics.OutputChecks[hash] = &measure.OutputCheck{
 		OutputHashes: [2]string{*e.measured[0][hash].OutputHash, *e.measured[1][hash].OutputHash}, Diff: &diff,
 		Remarks: [2]map[string]int64{{"licm " + e.words: 2}, {"inline": 3}},
 	}
@@ -68,7 +75,7 @@ func (e *experiment) compare(t testing.TB, pipelines ...string) *compare.Compari
 	broken := &measure.Side{Name: "broken", Subject: e.words, Problem: errors.New("no build"), BuildLog: "/logs/" + e.words}
 	results.Sides = []*measure.Side{ends[0], broken, ends[1]}
 	for _, name := range pipelines {
-		pair := &measure.Pair{From: ends[0].Set(name), To: ends[1].Set(name), Diagnostics: e.evidence}
+		pair := &measure.Pair{From: ends[0].Set(name), To: ends[1].Set(name), Diagnostics: e.diagnostics}
 		results.Pairs = append(results.Pairs, pair)
 	}
 	c, err := compare.New(results, e.rules)
@@ -77,9 +84,9 @@ func (e *experiment) compare(t testing.TB, pipelines ...string) *compare.Compari
 	return c
 }
 
-func function(name string, code, instructions, entries int64) measure.FunctionCost {
+func function(name string, code, instructions, calls int64) measure.FunctionCost {
 	var f measure.FunctionCost
-	f.Symbol, f.Instructions, f.Calls, f.Files = measure.Symbol{Name: name, Code: uint64(code)}, uint64(instructions), uint64(entries), 1
+	f.Symbol, f.Instructions, f.Calls, f.Files = measure.Symbol{Name: name, Code: uint64(code)}, uint64(instructions), uint64(calls), 1
 	return f
 }
 
@@ -88,18 +95,18 @@ func slowdown(words string) *experiment {
 	e := newExperiment(words)
 	big := e.add("lua", words, e.succeeded(60_000e6, 80), e.succeeded(60_600e6, 70))
 	e.add("zlib-19", "inflate.c", e.succeeded(900e6, 80), e.succeeded(900.1e6, 80))
-	e.review(big, measure.Diff{Functions: []string{words}, Text: "@@ -1,2 +1 @@\n-  store " + words + "\n   ret void\n"})
+	e.checkOutput(big, measure.Diff{Functions: []string{words}, Text: "@@ -1,2 +1 @@\n-  store " + words + "\n   ret void\n"})
 	costs := func(dse int64) []measure.PassCost {
 		return []measure.PassCost{{Name: "DSEPass" + words, Instructions: dse}, {Name: "AAManager", Analysis: true, Instructions: 50e6}}
 	}
-	e.evidence.Passes[big] = [2][]measure.PassCost{costs(2000e6), costs(2600e6)}
+	e.diagnostics.Passes[big] = [2][]measure.PassCost{costs(2000e6), costs(2600e6)}
 	run := "llvm::DSEPass::run<" + words + ">"
-	e.evidence.Profiles["lua"] = [2]measure.Profile{
+	e.diagnostics.Profiles["lua"] = [2]measure.Profile{
 		{function(run, 1, 1000e6, 10), function("malloc", 3, 59_000e6, 1000)},
 		{function(run, 2, 1500e6, 10), function("malloc", 3, 59_100e6, 1010)},
 	}
-	e.evidence.Profiles["zlib-19"] = [2]measure.Profile{{function("free", 4, 900e6, 5)}, {function("free", 4, 900.1e6, 5)}}
-	e.evidence.ChangedFunctions = &[]measure.Symbol{{Name: run, Code: 2}, {Name: "cold" + words, Code: 5}}
+	e.diagnostics.Profiles["zlib-19"] = [2]measure.Profile{{function("free", 4, 900e6, 5)}, {function("free", 4, 900.1e6, 5)}}
+	e.diagnostics.ChangedFunctions = &[]measure.Symbol{{Name: run, Code: 2}, {Name: "cold" + words, Code: 5}}
 	return e
 }
 
@@ -122,15 +129,15 @@ func large(t testing.TB, pipelines ...string) *compare.Comparison {
 		from, to := e.succeeded(100e6+i*i*1e4, 80), e.succeeded(100e6+i*i*1e4+(i%9-3)*2e6, 70)
 		from.Statistics[fmt.Sprint("instcombine.NumCombined", i)] = i
 		hash := e.add(fmt.Sprint("benchmark", i/64), fmt.Sprintf("CPP_7zip_Archive_Common_File%d.cpp", i), from, to)
-		e.review(hash, measure.Diff{Functions: []string{"_ZN4llvm3fooEv"}, Text: diff, Truncated: true})
+		e.checkOutput(hash, measure.Diff{Functions: []string{"_ZN4llvm3fooEv"}, Text: diff, Truncated: true})
 		pass := fmt.Sprint("SomeLongNamedPass", i%200)
-		e.evidence.Passes[hash] = [2][]measure.PassCost{{{Name: pass, Instructions: 5e7}}, {{Name: pass, Instructions: 9e7}}}
+		e.diagnostics.Passes[hash] = [2][]measure.PassCost{{{Name: pass, Instructions: 5e7}}, {{Name: pass, Instructions: 9e7}}}
 		for j := range 3 {
 			name := fmt.Sprintf("llvm::DenseMap<%s>::grow%d_%d", strings.Repeat("llvm::SmallVector<llvm::Value*, 4u>, ", 10), i, j)
 			profile[0], profile[1] = append(profile[0], function(name, 1, 1e8, 9)), append(profile[1], function(name, 2, 2e8, 9))
 		}
 	}
-	e.evidence.Profiles["benchmark0"] = profile
+	e.diagnostics.Profiles["benchmark0"] = profile
 	return e.compare(t, pipelines...)
 }
 

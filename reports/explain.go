@@ -1,26 +1,22 @@
 package reports
 
 import (
-	"errors"
 	"io"
-	"strings"
 
 	"tracker/analysis/compare"
 )
 
-const needsBothSides = "that takes a file that succeeds on both sides, and --counter translate"
-
-// WriteExplanation renders the comparison of one file, then what only one file can show.
+// WriteExplanation renders the comparison of one file, then its IR functions, its diff and the commands to run it.
 func (f Format) WriteExplanation(w io.Writer, e *compare.Explanation, withDiffs bool) error {
 	if f == JSON {
-		return writeJSON(w, e)
+		return WriteJSON(w, e)
 	}
 	if err := f.Write(w, e.Comparison); err != nil || f != Text {
 		return err
 	}
 	var r textReport
 	for _, p := range e.Pipelines {
-		r.line("\n%s on %s:", oneLine(p.Name), oneLine(e.File))
+		r.line("\n%s on %s:", OneLine(p.Name), OneLine(e.File))
 		r.section(irFunctionsSection(p.IRFunctions))
 		r.gap()
 		if output := p.TheFile().Output; withDiffs && output != nil && output.Diff != "" {
@@ -31,16 +27,16 @@ func (f Format) WriteExplanation(w io.Writer, e *compare.Explanation, withDiffs 
 		}
 		for side, command := range []*string{p.FromCommand, p.ToCommand} {
 			if command != nil {
-				r.line("To run the %s side by hand:\n    %s", [2]string{"old", "new"}[side], oneLine(*command))
+				r.line("To run the %s side by hand:\n    %s", [2]string{"old", "new"}[side], OneLine(*command))
 			}
 		}
 	}
-	_, err := io.WriteString(w, r.String())
-	return err
+	return r.writeTo(w)
 }
 
 func irFunctionsSection(functions []compare.IRFunction) section {
-	s := section{shown: listedShown, columns: []column{{title: "IR function"}, oldColumn, newColumn, changeColumn, impactColumn, {title: "Passes that moved most"}, {title: "Output"}}}
+	s := section{shown: listedShown, columns: costColumns("IR function",
+		impactColumn, column{title: "Passes that moved most"}, column{title: "Output"})}
 	if functions == nil {
 		return s
 	}
@@ -48,40 +44,17 @@ func irFunctionsSection(functions []compare.IRFunction) section {
 		var moved []prose
 		for _, pass := range firstOf(2, f.Passes) {
 			if pass.Significant {
-				moved = append(moved, say("%s %s", quoted(pass.Name), signed(millions)(difference(pass.Change))))
+				moved = append(moved, prosef("%s %s", userText(pass.Name), differenceCell(Millions, pass.Change).text))
 			}
 		}
 		var output cell
 		if f.OutputChanged != nil && *f.OutputChanged {
 			output.text = "changed"
 		}
-		s.add(f.Significant, nameCell(f.Demangled), figureCell(millions, f.From), figureCell(millions, f.To), judgedCell(2, f.Change),
-			impactCell(f.Impact), cell{text: joined(moved, ", ")}, output)
+		s.add(f.Significant, costCells(nameCell(f.Demangled), Millions, 2, f.Change,
+			impactCell(f.Impact), cell{text: joinProse(moved, ", ")}, output)...)
 	}
-	s.say("%s", beyondNoise(s.notable, len(functions), "IR function"))
+	s.addSentence("%s", beyondNoise(s.notable, len(functions), "IR function"))
 	s.dropEmptyColumns()
 	return s
-}
-
-// WriteDiffs writes each pipeline's diff of the IR, which is empty where the output did not change.
-func WriteDiffs(w io.Writer, e *compare.Explanation) error {
-	var diffs strings.Builder
-	for _, p := range e.Pipelines {
-		switch file := p.TheFile(); {
-		case file.Unchecked != "":
-			return errors.New("the outputs are unchecked: " + file.Unchecked)
-		case file.OutputChanged == nil:
-			return errors.New("a side has no output")
-		case file.Output == nil || file.Output.Blame == compare.ByPrinter:
-		case file.Output.Diff == "":
-			return errors.New("the outputs differ, but not as IR that can be compared")
-		case len(e.Pipelines) > 1:
-			diffs.WriteString("Pipeline " + oneLine(p.Name) + "\n")
-			fallthrough
-		default:
-			diffs.WriteString(file.Output.Diff)
-		}
-	}
-	_, err := io.WriteString(w, diffs.String())
-	return err
 }

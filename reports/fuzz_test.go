@@ -12,15 +12,15 @@ func FuzzUsersTextStaysText(f *testing.F) {
 	f.Add("=cmd;@x \x1b[2J\x00 <b>é\xff, a/b=c-19\n")
 	f.Add("PLEASE submit a bug report\nStack dump:\nLLVM ERROR: x\nkilled by SIGABRT")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, shown := range []string{oneLine(text), loose(text).plain(sentenceWidth), loose(gist(text)).plain(sentenceWidth), inert(text)} {
+		for _, shown := range []string{OneLine(text), autoQuote(text).plain(sentenceWidth), autoQuote(errorLine(text)).plain(sentenceWidth), escapeFormula(text)} {
 			if !utf8.ValidString(shown) || strings.ContainsFunc(shown, unicode.IsControl) {
 				t.Errorf("a terminal would obey %q", shown)
 			}
 		}
-		if ours := loose(text).render(verbatim, func(string) string { return "" }); strings.ContainsAny(ours, "<>[]*_`|@#\\&") {
+		if ours := autoQuote(text).render(verbatim, func(string) string { return "" }); strings.ContainsAny(ours, "<>[]*_`|@#\\&") {
 			t.Errorf("markup is left unquoted in %q", ours)
 		}
-		for cell := range strings.SplitSeq(inert(text), ";") {
+		for cell := range strings.SplitSeq(escapeFormula(text), ";") {
 			if strings.IndexAny(cell, "=+-@") == 0 {
 				t.Errorf("%q is a formula", cell)
 			}

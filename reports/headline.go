@@ -11,7 +11,7 @@ import (
 	"tracker/measure"
 )
 
-// A headline is how every format for people begins.
+// A headline opens the text, Markdown and HTML reports.
 type headline struct {
 	verdict  string // capitalised
 	sentence prose  // follows the verdict and a colon
@@ -20,8 +20,8 @@ type headline struct {
 
 // A note is a labelled sentence below the verdict.
 type note struct {
-	label string
-	text  prose
+	Label string
+	Text  prose
 }
 
 func headlineOf(c *compare.Comparison) headline {
@@ -32,88 +32,98 @@ func headlineOf(c *compare.Comparison) headline {
 		}
 	}
 	if len(c.Findings) == 0 {
-		h.sentence = withoutFindings(c) + "."
+		h.sentence = withoutFindings(c)
 		add("Real, but below the limits", belowLimits(c))
 	} else {
-		leading, labels := c.Findings[:1:1], []string{"Cause"}
-		h.sentence = claim(c, leading[0])
-		if better := slices.IndexFunc(c.Findings, func(f compare.Finding) bool { return !f.Worse }); better > 0 {
-			leading, labels = append(leading, c.Findings[better]), []string{"Cause of the rise", "Cause of the fall"}
-			if h.sentence += ", but " + claim(c, leading[1]); leading[1].Subject == compare.OfGeomean {
+		worst := c.Findings[0]
+		h.sentence = describeFinding(c, worst)
+		if i := slices.IndexFunc(c.Findings, func(f compare.Finding) bool { return !f.Worse }); i > 0 {
+			best := c.Findings[i]
+			h.sentence += ", but " + describeFinding(c, best)
+			if best.Subject == compare.OfGeomean {
 				h.sentence += " overall"
 			}
-		}
-		h.sentence += "."
-		for i, f := range leading {
-			if f.Subject == compare.OfFailure && f.Worse {
-				add("Message", quoted(gist(f.Message)))
-			} else if f.Cause != (compare.Cause{}) {
-				add(labels[i], causeClause(f.Cause, cmp.Or(wholes[f.Subject], "total"))+".")
-			}
+			add(causeNote("Cause of the rise", worst))
+			add(causeNote("Cause of the fall", best))
+		} else {
+			add(causeNote("Cause", worst))
 		}
 	}
+	h.sentence += "."
 	add("Output", outputSentence(c))
-	add("Gate", gateSentence(c))
 	if c.Gate != nil {
+		add("Gate", gateSentence(c))
 		add("Settings", settingsSentence(*c.Gate))
 	}
 	return h
 }
 
-func capitalised(word string) string {
-	return strings.ToUpper(word[:min(len(word), 1)]) + word[min(len(word), 1):]
+// causeNote returns the label and the text of the note that explains a finding, if anything does.
+func causeNote(label string, f compare.Finding) (string, prose) {
+	switch {
+	case f.Subject == compare.OfFailure && f.Worse:
+		return "Message", userText(errorLine(f.Message))
+	case f.Cause == compare.Cause{}:
+		return "", ""
+	case f.Subject == compare.OfBenchmark || f.Subject == compare.OfFile:
+		return label, causeClause(f.Cause, string(f.Subject)) + "."
+	}
+	return label, causeClause(f.Cause, "total") + "."
 }
 
-var failureVerbs = map[measure.Status]string{measure.Error: "fails", measure.Crash: "crashes", measure.Timeout: "times out"}
+var failureVerbs = map[measure.Status]string{
+	measure.Error: "fails", measure.Crash: "crashes", measure.Timeout: "times out",
+}
 
-// claim puts a finding into words.
-func claim(c *compare.Comparison, f compare.Finding) prose {
-	under := " under " + quoted(f.Pipeline)
+func describeFinding(c *compare.Comparison, f compare.Finding) prose {
+	under := " under " + userText(f.Pipeline)
 	switch f.Subject {
 	case compare.OfGrowth:
-		return loose(strings.TrimSuffix(f.Message, "."))
+		return autoQuote(strings.TrimSuffix(f.Message, "."))
 	case compare.OfFailure, compare.OfOutput:
-		when, verb := "no longer", failureVerbs[f.Status]
+		when := "no longer"
 		if f.Worse {
 			when = "now"
 		}
+		verb := failureVerbs[f.Status]
 		if f.Subject == compare.OfOutput {
 			verb = "loses definitions"
 		}
-		text := say("%s %s %s%s", quoted(f.File), when, verb, under)
+		text := prosef("%s %s %s%s", userText(f.File), when, verb, under)
 		alike := func(other compare.Finding) bool {
-			return other.Subject == f.Subject && other.Worse == f.Worse && other.Status == f.Status && other.Pipeline == f.Pipeline
+			return other.Subject == f.Subject && other.Worse == f.Worse &&
+				other.Status == f.Status && other.Pipeline == f.Pipeline
 		}
 		if others := countOf(c.Findings, alike) - 1; others > 0 {
-			text += say(", along with %s", plural(others, "other file"))
+			text += prosef(", along with %s", Plural(others, "other file"))
 		}
 		return text
 	case compare.OfGeomean:
-		return movement(c, quoted(f.Pipeline), *f.Percent)
+		return describeChange(c, userText(f.Pipeline), *f.Percent)
 	}
-	return movement(c, quoted(cmp.Or(f.File, f.Benchmark)), *f.Percent) + under
+	return describeChange(c, userText(cmp.Or(f.File, f.Benchmark)), *f.Percent) + under
 }
 
-// movement gives the form "O3 takes 0.38% more instructions".
-func movement(c *compare.Comparison, what prose, change float64) prose {
+// describeChange gives the form "O3 takes 0.38% more instructions".
+func describeChange(c *compare.Comparison, what prose, change float64) prose {
 	verb, amount := "takes", "more"
 	if c.Unit == measure.OutputBytes {
 		verb = "yields"
 	}
-	if change < 0 {
-		if amount = "less"; c.Unit == measure.Events {
-			amount = "fewer"
-		}
+	if change < 0 && c.Unit == measure.Events {
+		amount = "fewer"
+	} else if change < 0 {
+		amount = "less"
 	}
-	return say("%s %s %s %s %s", what, verb, magnitude(change), amount, c.Metric)
+	return prosef("%s %s %s %s %s", what, verb, magnitude(change), amount, c.Metric)
 }
 
-// withoutFindings speaks of the geomean that says most.
+// withoutFindings describes the geomean that changed most, preferring a significant change.
 func withoutFindings(c *compare.Comparison) prose {
 	var most *compare.Pipeline
 	for i, p := range c.Pipelines {
 		if p.GeomeanPercent == nil {
-			return say("no benchmark has a figure on both sides under %s", quoted(p.Name))
+			return prosef("no benchmark has a figure on both sides under %s", userText(p.Name))
 		}
 		larger := most == nil || math.Abs(*p.GeomeanPercent) > math.Abs(*most.GeomeanPercent)
 		if most == nil || p.Significant && !most.Significant || p.Significant == most.Significant && larger {
@@ -124,18 +134,18 @@ func withoutFindings(c *compare.Comparison) prose {
 	case most == nil:
 		return "nothing was measured"
 	case *most.GeomeanPercent == 0 && len(c.Pipelines) > 1:
-		return say("every pipeline has the same geomean of %s on both sides", c.Metric)
+		return prosef("every pipeline has the same geomean of %s on both sides", c.Metric)
 	case *most.GeomeanPercent == 0:
-		return say("%s has the same geomean of %s on both sides", quoted(most.Name), c.Metric)
+		return prosef("%s has the same geomean of %s on both sides", userText(most.Name), c.Metric)
 	}
-	text := movement(c, quoted(most.Name), *most.GeomeanPercent)
+	text := describeChange(c, userText(most.Name), *most.GeomeanPercent)
 	switch {
 	case most.Significant:
-		return text + say(", which is real but below the limit of %g%%", c.Limits.Geomean)
+		return text + prosef(", which is real but below the limit of %g%%", c.Limits.Geomean)
 	case len(c.Pipelines) > 1:
-		return text + say(", which is within noise (%s), as are the other pipelines", noiseOf(most.Geomean()))
+		return text + prosef(", which is within noise (%s), as are the other pipelines", noiseOf(most.Geomean()))
 	}
-	return text + say(", which is within noise (%s)", noiseOf(most.Geomean()))
+	return text + prosef(", which is within noise (%s)", noiseOf(most.Geomean()))
 }
 
 // belowLimits names the significant changes of the first pipeline that has any.
@@ -146,15 +156,15 @@ func belowLimits(c *compare.Comparison) prose {
 			parts = append(parts, causeClause(p.Cause, "total"))
 		}
 		if n := countOf(p.Benchmarks, func(b compare.Benchmark) bool { return b.Significant }); n > 0 {
-			parts = append(parts, prose(plural(n, "benchmark")))
+			parts = append(parts, prose(Plural(n, "benchmark")))
 		}
 		if n := significantFiles(p); n > 0 {
-			parts = append(parts, prose(plural(n, "file")))
+			parts = append(parts, prose(Plural(n, "file")))
 		}
-		if text := joined(parts, "; "); text != "" && len(c.Pipelines) > 1 {
-			return say("under %s, %s.", quoted(p.Name), text)
-		} else if text != "" {
-			return text + "."
+		if len(parts) > 0 && len(c.Pipelines) > 1 {
+			return prosef("under %s, %s.", userText(p.Name), joinProse(parts, "; "))
+		} else if len(parts) > 0 {
+			return joinProse(parts, "; ") + "."
 		}
 	}
 	return ""
@@ -164,125 +174,121 @@ func significantFiles(p compare.Pipeline) int {
 	return countOf(p.Moved, func(f compare.File) bool { return f.Significant })
 }
 
-// wholes name what a cause's impact is a share of.
-var wholes = map[compare.Subject]string{compare.OfBenchmark: "benchmark", compare.OfFile: "file"}
-
+// causeClause names a cause, with its impact as a percentage of whole.
 func causeClause(cause compare.Cause, whole string) prose {
 	var parts []prose
 	if p := cause.Pass; p != nil {
-		share := say("of the %s", whole)
+		share := prosef("of the %s", whole)
 		if p.Partial {
 			share = "on the files traced"
 		}
-		parts = append(parts, say("the %s %s (%s %s)", passKind(*p), quoted(p.Name), percent(&p.Impact), share))
+		parts = append(parts, prosef("the %s %s (%s %s)", passKind(*p), userText(p.Name), percent(&p.Impact), share))
 	}
 	if f := cause.Function; f != nil {
 		kind := "function"
 		if f.FromCalls == 0 && f.ToCalls == 0 {
 			kind = "code"
 		}
-		facts := joined([]prose{say("%s of the %s", percent(&f.Impact), whole), functionChange(*f)}, "; ")
-		parts = append(parts, say("the %s %s (%s)", kind, quoted(f.Name), facts))
+		facts := joinProse([]prose{prosef("%s of the %s", percent(&f.Impact), whole), functionChange(*f)}, "; ")
+		parts = append(parts, prosef("the %s %s (%s)", kind, userText(f.Name), facts))
 	}
-	return joined(parts, " and ")
+	return joinProse(parts, " and ")
 }
 
-// causeName is a cause in a table's cell.
-func causeName(cause *compare.Cause) prose {
-	switch {
-	case cause == nil:
-	case cause.Pass != nil:
-		return quoted(cause.Pass.Name)
-	case cause.Function != nil:
-		return quoted(cause.Function.Name)
+// causeNames returns the pass and the function of a cause, as far as they are known.
+func causeNames(cause *compare.Cause) (names []prose) {
+	if cause != nil && cause.Pass != nil {
+		names = append(names, userText(cause.Pass.Name))
 	}
-	return ""
+	if cause != nil && cause.Function != nil {
+		names = append(names, userText(cause.Function.Name))
+	}
+	return names
 }
 
 var (
-	complaint = regexp.MustCompile(`(?m)^.*(LLVM ERROR|Assertion .* failed|UNREACHABLE|error:).*$`)
+	llvmError = regexp.MustCompile(`(?m)^.*(LLVM ERROR|Assertion .* failed|UNREACHABLE|error:).*$`)
 	stackDump = regexp.MustCompile(`^(PLEASE submit|Stack dump|\d+\.\t)|0x[0-9a-f]{6}`)
 )
 
-// gist is LLVM's complaint in a failure's message, or else the last thing that
-// the tool said besides its stack dump, or else how it ended.
-func gist(message string) string {
+// errorLine picks one line of a failure's message: LLVM's error, or else the tool's
+// last line outside the stack dump, or else the final line, which says how the tool ended.
+func errorLine(message string) string {
 	lines := slices.DeleteFunc(strings.Split(message, "\n"), stackDump.MatchString)
 	if len(lines) == 0 {
 		return message
 	}
-	return cmp.Or(complaint.FindString(message), lines[max(len(lines)-2, 0)])
+	if line := llvmError.FindString(message); line != "" {
+		return line
+	}
+	return lines[max(len(lines)-2, 0)]
 }
 
 func outputSentence(c *compare.Comparison) prose {
-	changed, compared, unchecked, blameless := 0, 0, 0, 0
+	var changed, compared, unchecked, notByPasses int
 	for _, p := range c.Pipelines {
-		changed, compared, unchecked = changed+len(p.Changed), compared+p.FilesCompared, unchecked+len(p.Unchecked)
-		blameless += p.Blamed(compare.ByPrinter) + p.Blamed(compare.Unstable)
+		changed += len(p.Changed)
+		compared += p.FilesCompared
+		unchecked += len(p.Unchecked)
+		notByPasses += p.Blamed(compare.ByPrinter) + p.Blamed(compare.Unstable)
 	}
 	var text prose
 	switch {
 	case compared == 0:
 		return ""
 	case unchecked == compared:
-		return say("unchecked in %d of %d.", unchecked, compared)
+		return prosef("unchecked in %d of %d.", unchecked, compared)
 	case changed == 0:
-		text = say("identical in %d of %d", compared-unchecked, compared)
-	case blameless > 0:
-		text = say("changed in %d of %d, though in %d not by the passes", changed, compared, blameless)
+		text = prosef("identical in %d of %d", compared-unchecked, compared)
+	case notByPasses > 0:
+		text = prosef("changed in %d of %d, though in %d not by the passes", changed, compared, notByPasses)
 	default:
-		text = say("changed in %d of %d", changed, compared)
+		text = prosef("changed in %d of %d", changed, compared)
 	}
 	if unchecked > 0 {
-		text += say("; unchecked in %d", unchecked)
+		text += prosef("; unchecked in %d", unchecked)
 	}
 	return text + "."
 }
 
 func gateSentence(c *compare.Comparison) prose {
-	if c.Gate == nil {
-		return ""
-	}
 	accepted := countOf(c.Findings, func(f compare.Finding) bool { return f.Accepted != "" })
-	open := slices.DeleteFunc(slices.Clone(c.Findings), func(f compare.Finding) bool { return !f.Worse || f.Accepted != "" })
+	open := filter(c.Findings, func(f compare.Finding) bool { return f.Worse && f.Accepted == "" })
 	switch {
 	case c.Gate.Result == compare.Undecided:
-		return "undecided, because " + loose(c.Gate.Reason) + "."
+		return "undecided, because " + autoQuote(c.Gate.Reason) + "."
 	case c.Gate.Result == compare.Passed && accepted > 0:
-		return say("passed, with %s.", plural(accepted, "accepted regression"))
+		return prosef("passed, with %s.", Plural(accepted, "accepted regression"))
 	case c.Gate.Result == compare.Passed:
 		return "passed."
 	case slices.ContainsFunc(open, func(f compare.Finding) bool { return f.Percent == nil }):
-		return say("failed, on %s.", plural(len(open), "finding"))
+		return prosef("failed, on %s.", Plural(len(open), "finding"))
 	}
-	return say("failed, on %s. If the cost is intended, add an %s with a reason and a bound to %s.",
-		plural(len(open), "finding"), quoted("[[accept]]"), quoted("tracker.toml"))
+	return prosef("failed, on %s. If the cost is intended, add an %s with a reason and a bound to %s.",
+		Plural(len(open), "finding"), userText("[[accept]]"), userText("tracker.toml"))
 }
 
-// settingsSentence tells of the settings that the change edits, and whose the gate went by.
+// settingsSentence lists the settings that the change edits, and says which side's values the gate used.
 func settingsSentence(gate compare.Gate) prose {
-	consequences := []struct {
-		use  compare.SettingUse
-		text prose
-	}{
-		{compare.BaselineUsed, "the gate went by the baseline's"},
-		{compare.ChangeUsed, "the gate went by the change's own"},
-		{compare.EachUsed, "each side was built its own way"},
+	consequences := map[compare.SettingUse]prose{
+		compare.BaselineUsed: "the gate went by the baseline's",
+		compare.ChangeUsed:   "the gate went by the change's own",
+		compare.EachUsed:     "each side was built its own way",
 	}
 	var sentences []prose
-	for _, consequence := range consequences {
+	for _, use := range []compare.SettingUse{compare.BaselineUsed, compare.ChangeUsed, compare.EachUsed} {
 		var edits []prose
 		for _, edit := range gate.Edits {
-			if edit.Use == consequence.use {
+			if edit.Use == use {
 				edits = append(edits, editClause(edit))
 			}
 		}
 		if len(edits) == 0 {
 			continue
 		}
-		sentence := say("%s; %s", joined(edits, ", "), consequence.text)
-		if consequence.use == compare.BaselineUsed && gate.ResultIfEdited != "" {
-			sentence += say(" (by the change's, its result would be: %s)", gate.ResultIfEdited)
+		sentence := prosef("%s; %s", joinProse(edits, ", "), consequences[use])
+		if use == compare.BaselineUsed && gate.ResultIfEdited != "" {
+			sentence += prosef(" (by the change's, its result would be: %s)", gate.ResultIfEdited)
 		}
 		sentences = append(sentences, sentence)
 	}
@@ -290,17 +296,17 @@ func settingsSentence(gate compare.Gate) prose {
 		return ""
 	}
 	if !slices.ContainsFunc(gate.Edits, func(edit compare.SettingEdit) bool { return edit.From != edit.To }) {
-		return say("the change edits %s.", joined(sentences, ". It also edits "))
+		return prosef("the change edits %s.", joinProse(sentences, ". It also edits "))
 	}
-	return say("the change edits %s: %s.", quoted("tracker.toml"), joined(sentences, ". It also edits "))
+	return prosef("the change edits %s: %s.", userText("tracker.toml"), joinProse(sentences, ". It also edits "))
 }
 
 func editClause(edit compare.SettingEdit) prose {
 	if edit.From == edit.To {
-		return loose(edit.Key)
+		return autoQuote(edit.Key)
 	}
 	value := func(text string) prose {
-		return cmp.Or(quoted(snip(strings.Trim(text, "[]"), sentenceWidth)), "nothing")
+		return cmp.Or(userText(elide(strings.Trim(text, "[]"), sentenceWidth)), "nothing")
 	}
-	return say("%s from %s to %s", quoted(edit.Key), value(edit.From), value(edit.To))
+	return prosef("%s from %s to %s", userText(edit.Key), value(edit.From), value(edit.To))
 }

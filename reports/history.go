@@ -3,70 +3,63 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"html/template"
 	"io"
 	"slices"
 	"strings"
 
 	"tracker/analysis/compare"
 	"tracker/analysis/trend"
-	"tracker/measure"
 )
-
-// The wording of figures and names, for the history's pages.
-var (
-	Percent   = percent
-	Figure    = formatter
-	OneLine   = oneLine
-	PercentTo = percentTo
-)
-
-// Noise spells a threshold in percent.
-func Noise(threshold *float64) string { return noiseOf(compare.Change{Noise: threshold}) }
 
 // A HistoryEvent is one sentence about something that happened on a branch.
 type HistoryEvent struct {
-	Label, Tone string
-	At          int    // the position of its commit
-	From        string // the commit to compare that with, if they can be compared
-
-	text prose
+	Label string
+	Tone  tone
+	At    int    // the index of its commit
+	From  string // the commit to compare with, or "" if there is none
+	Text  prose
 }
 
-// HTML returns the sentence.
-func (e HistoryEvent) HTML() template.HTML { return e.text.html() }
-
-// HistoryEvents tells the change points, drifts, breaks and failed builds, the oldest first.
+// HistoryEvents lists the change points, drifts, breaks and failed builds, the oldest first.
 func HistoryEvents(t *trend.Trend) (events []HistoryEvent) {
-	for _, shifts := range byEvent(t.ChangePoints, func(s *trend.Shift) trend.Event { return s.Event }) {
-		e, where := shifts[0].Event, say("at %s", quoted(shifts[0].Name))
-		if e.Commits > 1 {
-			where = say("in the %d commits from %s to %s", e.Commits, quoted(e.FromName), quoted(e.Name))
-		}
-		events = append(events, HistoryEvent{"Change point", shiftTone(shifts), e.At, e.From, say("%s %s%s", movements(shifts), where, causes(shifts))})
-	}
-	for _, shifts := range byEvent(t.Drifts, func(s *trend.Shift) trend.Event { return s.Event }) {
+	for _, shifts := range byEvent(t.ChangePoints, shiftEvent) {
 		e := shifts[0].Event
-		text := say("%s in small steps over the %d commits from %s to %s", movements(shifts), e.Commits, quoted(e.FromName), quoted(e.Name))
+		where := prosef("at %s", userText(e.Name))
+		if e.Commits > 1 {
+			where = prosef("in the %d commits from %s to %s", e.Commits, userText(e.FromName), userText(e.Name))
+		}
+		text := prosef("%s %s%s", describeShifts(shifts), where, shiftCause(shifts))
+		events = append(events, HistoryEvent{"Change point", shiftTone(shifts), e.At, e.From, text})
+	}
+	for _, shifts := range byEvent(t.Drifts, shiftEvent) {
+		e := shifts[0].Event
+		text := prosef("%s in small steps over the %d commits from %s to %s",
+			describeShifts(shifts), e.Commits, userText(e.FromName), userText(e.Name))
 		events = append(events, HistoryEvent{"Drift", shiftTone(shifts), e.At, e.From, text})
 	}
-	for _, breaks := range byEvent(t.Breaks, func(b *trend.Break) trend.Event { return b.Event }) {
+	for _, breaks := range byEvent(t.Breaks, breakEvent) {
 		var pipelines, changed []string
 		for _, b := range breaks {
-			pipelines, changed = append(pipelines, b.Pipeline), append(changed, b.Changed...)
+			pipelines = append(pipelines, b.Pipeline)
+			changed = append(changed, b.Changed...)
 		}
 		slices.Sort(changed)
-		text := say("The %s of %s changed at %s, so earlier counts are not comparable", strings.Join(slices.Compact(changed), " and "), listed(pipelines, fewShown), quoted(breaks[0].Name))
-		events = append(events, HistoryEvent{"Break", "flat", breaks[0].At, "", text})
+		text := prosef("The %s of %s changed at %s, so earlier counts are not comparable",
+			strings.Join(slices.Compact(changed), " and "), listNames(pipelines, fewShown), userText(breaks[0].Name))
+		events = append(events, HistoryEvent{"Break", toneFlat, breaks[0].At, "", text})
 	}
 	for at, c := range t.Commits {
 		if c.Status == compare.BuildFailed {
-			events = append(events, HistoryEvent{"Failed", string(toneWarn), at, "", say("%s at %s", loose(capitalised(c.Message)), quoted(c.Name))})
+			text := prosef("%s at %s", autoQuote(capitalised(c.Message)), userText(c.Name))
+			events = append(events, HistoryEvent{"Failed", toneWarn, at, "", text})
 		}
 	}
 	slices.SortStableFunc(events, func(a, b HistoryEvent) int { return cmp.Compare(a.At, b.At) })
 	return events
 }
+
+func shiftEvent(s *trend.Shift) trend.Event { return s.Event }
+func breakEvent(b *trend.Break) trend.Event { return b.Event }
 
 // byEvent groups the items that are about the same commits.
 func byEvent[Item any](items []Item, event func(Item) trend.Event) (groups [][]Item) {
@@ -74,79 +67,66 @@ func byEvent[Item any](items []Item, event func(Item) trend.Event) (groups [][]I
 	for _, item := range items {
 		key := [2]string{event(item).From, event(item).Commit}
 		if _, known := positions[key]; !known {
-			positions[key], groups = len(groups), append(groups, nil)
+			positions[key] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[positions[key]] = append(groups[positions[key]], item)
 	}
 	return groups
 }
 
-func movements(shifts []*trend.Shift) prose {
+func describeShifts(shifts []*trend.Shift) prose {
 	var parts []prose
 	for _, s := range firstOf(fewShown, shifts) {
-		what := quoted(s.Pipeline)
+		what := userText(s.Pipeline)
 		if s.Benchmark != "" {
-			what = say("%s under %s", quoted(s.Benchmark), what)
+			what = prosef("%s under %s", userText(s.Benchmark), what)
 		}
-		parts = append(parts, say("%s %s", what, percent(&s.Percent)))
+		parts = append(parts, prosef("%s %s", what, percent(&s.Percent)))
 	}
 	if more := len(shifts) - fewShown; more > 0 {
-		parts = append(parts, say("%d more", more))
+		parts = append(parts, prosef("%d more", more))
 	}
-	return joined(parts, ", ")
+	return joinProse(parts, ", ")
 }
 
-// causes names the first that is known.
-func causes(shifts []*trend.Shift) prose {
+// shiftCause names the first cause that is known.
+func shiftCause(shifts []*trend.Shift) prose {
 	for _, s := range shifts {
-		var names []prose
-		if s.Cause != nil && s.Cause.Pass != nil {
-			names = append(names, quoted(s.Cause.Pass.Name))
-		}
-		if s.Cause != nil && s.Cause.Function != nil {
-			names = append(names, quoted(s.Cause.Function.Name))
-		}
-		if names != nil {
-			return ", most of all in " + joined(names, " and ")
+		if names := causeNames(s.Cause); names != nil {
+			return ", most of all in " + joinProse(names, " and ")
 		}
 	}
 	return ""
 }
 
-func shiftTone(shifts []*trend.Shift) string {
+func shiftTone(shifts []*trend.Shift) tone {
 	switch countOf(shifts, func(s *trend.Shift) bool { return s.Percent > 0 }) {
 	case len(shifts):
-		return string(toneUp)
+		return toneUp
 	case 0:
-		return string(toneDown)
+		return toneDown
 	}
-	return string(toneWarn)
+	return toneWarn
 }
 
-// HistorySummary counts what a history holds, in a sentence without its full stop.
-func HistorySummary(t *trend.Trend) string {
+// historySummary counts a history's events, in a sentence without its full stop.
+func historySummary(t *trend.Trend) string {
 	var found []string
-	for _, kind := range []struct {
-		count int
-		noun  string
-	}{
-		{countOf(t.Commits, func(c *trend.CommitResult) bool { return c.ChangePoint }), "change point"},
-		{len(byEvent(t.Drifts, func(s *trend.Shift) trend.Event { return s.Event })), "drift"},
-		{len(byEvent(t.Breaks, func(b *trend.Break) trend.Event { return b.Event })), "break"},
-		{len(t.Failed()), "failed build"},
-	} {
-		if kind.count > 0 {
-			found = append(found, plural(kind.count, kind.noun))
+	add := func(count int, noun string) {
+		if count > 0 {
+			found = append(found, Plural(count, noun))
 		}
 	}
-	list := cmp.Or(strings.Join(found, ", "), "no change point or drift")
-	if comma := strings.LastIndex(list, ","); comma >= 0 {
-		list = list[:comma] + " and" + list[comma+1:]
-	}
-	return fmt.Sprintf("%s has %s in %s", oneLine(t.Branch), list, plural(len(t.Commits), "commit"))
+	add(countOf(t.Commits, func(c *trend.CommitResult) bool { return c.ChangePoint }), "change point")
+	add(len(byEvent(t.Drifts, shiftEvent)), "drift")
+	add(len(byEvent(t.Breaks, breakEvent)), "break")
+	add(len(t.Failed()), "failed build")
+	list := cmp.Or(enumerate(found, "and"), "no change point or drift")
+	return fmt.Sprintf("%s has %s in %s", OneLine(t.Branch), list, Plural(len(t.Commits), "commit"))
 }
 
-func historySubject(t *trend.Trend) prose {
+func historyCaption(t *trend.Trend) prose {
 	if len(t.Pipelines) == 0 {
 		return "No commit could be measured"
 	}
@@ -156,16 +136,15 @@ func historySubject(t *trend.Trend) prose {
 			corpora = append(corpora, p.Corpus)
 		}
 	}
-	return subject(&compare.Comparison{Metric: t.Metric, Unit: t.Unit, Corpus: strings.Join(corpora, " and "), Counter: t.Pipelines[0].Counter})
+	return caption(&compare.Comparison{
+		Metric: t.Metric, Unit: t.Unit, Corpus: strings.Join(corpora, " and "), Counter: t.Pipelines[0].Counter,
+	})
 }
 
-// HistorySubject says what a history's figures are.
-func HistorySubject(t *trend.Trend) template.HTML { return historySubject(t).html() }
-
-// CommitNotes says what there is to know of a commit besides its figures.
-func CommitNotes(c *trend.CommitResult) (notes []string) {
-	note := func(holds bool, text string) {
-		if holds && !slices.Contains(notes, text) {
+// commitNotes returns the labels for a commit's row.
+func commitNotes(c *trend.CommitResult) (notes []string) {
+	note := func(applies bool, text string) {
+		if applies && !slices.Contains(notes, text) {
 			notes = append(notes, text)
 		}
 	}
@@ -174,7 +153,7 @@ func CommitNotes(c *trend.CommitResult) (notes []string) {
 	for _, step := range c.Pipelines {
 		note(step.Break != nil, "new "+strings.Join(step.Break, ", "))
 		if step.FilesFailed != nil {
-			note(*step.FilesFailed > 0, plural(*step.FilesFailed, "file")+" failed")
+			note(*step.FilesFailed > 0, Plural(*step.FilesFailed, "file")+" failed")
 			note(*step.FilesFailed == 0 && step.FailuresChanged, "no file fails now")
 		}
 	}
@@ -189,7 +168,7 @@ func (f Format) WriteHistory(w io.Writer, t *trend.Trend, onlyInteresting bool) 
 		shown = t.OnlyInteresting()
 	}
 	if f == JSON {
-		return writeJSON(w, shown)
+		return WriteJSON(w, shown)
 	}
 	columns := []column{{title: "Commit"}, {title: "Date"}}
 	for _, p := range t.Pipelines {
@@ -199,34 +178,22 @@ func (f Format) WriteHistory(w io.Writer, t *trend.Trend, onlyInteresting bool) 
 	for _, c := range shown.Commits {
 		cells := row{nameCell(c.Name), {text: prose(c.Date.Format("2006-01-02"))}}
 		for _, step := range c.Pipelines {
-			change := cell{text: prose(percentTo(3, step.GeomeanPercent))}
-			if step.Significant {
-				change.tone = toneUp // a terminal marks both ways alike
-			}
-			cells = append(cells, figureCell(formatter(t.Unit), step.Geomean), change)
+			cells = append(cells,
+				figureCell(formatter(t.Unit), step.Geomean), stepCell(step.Significant, step.GeomeanPercent))
 		}
-		rows = append(rows, append(cells, nameCell(strings.Join(CommitNotes(c), ", ")), nameCell(c.Subject)))
+		rows = append(rows, append(cells, nameCell(strings.Join(commitNotes(c), ", ")), nameCell(c.Subject)))
 	}
 	var r textReport
-	r.line("%s. Each change is of the geomean, from the measured commit before; * is beyond noise.\n", historySubject(t).plain(sentenceWidth))
+	r.line("%s. Each change is of the geomean, from the measured commit before; * is beyond noise.\n",
+		historyCaption(t).plain(sentenceWidth))
 	r.grid(append(columns, column{}, column{title: "Subject"}), rows)
-	r.line("\n%s.", HistorySummary(t))
+	r.line("\n%s.", historySummary(t))
 	for _, e := range HistoryEvents(t) {
-		r.line("%s: %s.", e.Label, e.text.plain(sentenceWidth))
+		r.line("%s: %s.", e.Label, e.Text.plain(sentenceWidth))
 	}
 	if len(t.Corpora) > 1 && !t.OneCorpus {
-		r.line("It was measured on %s; --corpus shows one alone.", listed(t.Corpora, listedShown).plain(sentenceWidth))
+		r.line("It was measured on %s; --corpus shows one alone.",
+			listNames(t.Corpora, listedShown).plain(sentenceWidth))
 	}
-	_, err := io.WriteString(w, r.String())
-	return err
-}
-
-// WriteVisit says in one line what a watch made of a commit.
-func WriteVisit(w io.Writer, side *measure.Side, left int) error {
-	outcome := "measured"
-	if side.Problem != nil {
-		outcome = "failed"
-	}
-	_, err := fmt.Fprintf(w, "%s %s, %d left: %s\n", side.Commit[:12], outcome, left, oneLine(side.Subject))
-	return err
+	return r.writeTo(w)
 }

@@ -10,19 +10,19 @@ import (
 )
 
 // Rows are written here and not in the template, which would take ten times as
-// long over thousands of them. Users' text gets in only through prose.html and
-// escaped. End tags that HTML does not need are left out, for size.
+// long over thousands of them. User text must pass through prose.HTML or escaped.
+// Optional end tags are left out, for size.
 
 const unlimited = math.MaxInt
 
 func escaped(text string) string { return html.EscapeString(Plain(text)) }
 
-// html shortens a long name, and gives the whole as a tooltip.
-func (p prose) html() template.HTML {
+// HTML sets user text as code. A long name is shortened, and has a tooltip with more of it.
+func (p prose) HTML() template.HTML {
 	const width, longestTooltip = 76, 600
 	return template.HTML(p.render(html.EscapeString, func(name string) string {
 		if short := shortName(name, width); short != name {
-			return `<code title="` + escaped(snip(name, longestTooltip)) + `">` + escaped(short) + "</code>"
+			return `<code title="` + escaped(elide(name, longestTooltip)) + `">` + escaped(short) + "</code>"
 		}
 		return "<code>" + escaped(name) + "</code>"
 	}))
@@ -32,11 +32,11 @@ func summaryHTML(s section) template.HTML {
 	if len(s.summary) == 0 {
 		return ""
 	}
-	return `<p class="quiet">` + s.sentences().html() + "</p>"
+	return `<p class="quiet">` + s.sentences().HTML() + "</p>"
 }
 
-// tableHTML writes as many rows as fit in room bytes. If there are bars, each row and the total has one.
-func tableHTML(s section, room int, bars []string) template.HTML {
+// tableHTML writes as many rows as fit in budget bytes. bars is nil, or has an SVG for each row and the total.
+func tableHTML(s section, budget int, bars []string) template.HTML {
 	if len(s.rows) == 0 {
 		return ""
 	}
@@ -48,8 +48,9 @@ func tableHTML(s section, room int, bars []string) template.HTML {
 	case s.notable == 0:
 		fold = fewShown
 	}
-	fmt.Fprintf(&out, `<div class="scroll"><table class="sortable" data-fold="%d" aria-label="%s"><thead><tr>`, fold, s.title)
-	// The bars stand after the last number.
+	fmt.Fprintf(&out, `<div class="scroll"><table class="sortable" data-fold="%d" aria-label="%s"><thead><tr>`,
+		fold, s.title)
+	// The bars follow the last numeric column.
 	barAfter := 0
 	for i, column := range s.columns {
 		if column.numeric {
@@ -57,21 +58,23 @@ func tableHTML(s section, room int, bars []string) template.HTML {
 		}
 	}
 	for i, column := range s.columns {
-		if out.WriteString(`<th scope="col"` + classes(column, i, "") + ">" + column.title); bars != nil && i == barAfter {
+		out.WriteString(`<th scope="col"` + classes(column, i, "") + ">" + column.title)
+		if bars != nil && i == barAfter {
 			out.WriteString(`<td class="bar wide">`)
 		}
 	}
 	writeRow := func(index int, cells row) {
 		out.WriteString("\n<tr>")
 		for i, cell := range cells {
-			if writeCell(&out, s.columns[i], i, cell); bars != nil && i == barAfter {
+			writeCell(&out, s.columns[i], i, cell)
+			if bars != nil && i == barAfter {
 				out.WriteString(`<td class="bar wide">` + bars[index])
 			}
 		}
 	}
 	out.WriteString("<tbody>")
 	written := 0
-	for ; written < len(s.rows) && (out.Len() < room || written < fewShown); written++ {
+	for ; written < len(s.rows) && (out.Len() < budget || written < fewShown); written++ {
 		writeRow(written, s.rows[written])
 	}
 	if s.total != nil {
@@ -80,22 +83,22 @@ func tableHTML(s section, room int, bars []string) template.HTML {
 	}
 	out.WriteString("</table></div>")
 	if left := len(s.rows) - written; left > 0 {
-		fmt.Fprintf(&out, `<p class="quiet cut">The page has no room for the last %s; <code>--format json</code> has every one.</p>`, plural(left, "row"))
+		fmt.Fprintf(&out, `<p class="quiet cut">The page has no room for the last %s; `+
+			`<code>--format json</code> has every one.</p>`, Plural(left, "row"))
 	}
 	return template.HTML(out.String())
 }
 
 func writeCell(out *strings.Builder, column column, index int, c cell) {
+	tag := "<td"
 	if index == 0 {
-		out.WriteString("<th")
-	} else {
-		out.WriteString("<td")
+		tag = "<th"
 	}
-	out.WriteString(classes(column, index, c.tone))
+	out.WriteString(tag + classes(column, index, c.tone))
 	if c.value != nil {
 		out.WriteString(" data-v=" + strconv.FormatFloat(min(*c.value, math.MaxFloat32), 'g', 6, 64))
 	}
-	out.WriteString(">" + string(c.text.html()))
+	out.WriteString(">" + string(c.text.HTML()))
 }
 
 func classes(column column, index int, t tone) string {
@@ -112,17 +115,18 @@ func classes(column column, index int, t tone) string {
 	return ` class="` + strings.TrimSpace(names) + `"`
 }
 
-// excerptsHTML folds each excerpt. Past room bytes a failure keeps only its gist, and a diff is left out.
-func excerptsHTML(all []excerpt, room int) template.HTML {
+// excerptsHTML collapses each excerpt. Past budget bytes a failure keeps only one line, and diffs are left out.
+func excerptsHTML(all []excerpt, budget int) template.HTML {
 	if len(all) == 0 {
 		return ""
 	}
 	var out strings.Builder
 	out.WriteString(`<div class="excerpts">`)
 	for i, e := range all {
-		full := out.Len() >= room
+		full := out.Len() >= budget
 		if full && e.isDiff {
-			fmt.Fprintf(&out, `<p class="quiet cut">The page has no room for %s; <code>tracker explain</code> shows a file's.</p>`, plural(len(all)-i, "more diff"))
+			fmt.Fprintf(&out, `<p class="quiet cut">The page has no room for %s; `+
+				`<code>tracker explain</code> shows a file's.</p>`, Plural(len(all)-i, "more diff"))
 			break
 		}
 		tag, body := "<details>", ""
@@ -130,36 +134,32 @@ func excerptsHTML(all []excerpt, room int) template.HTML {
 		case e.isDiff:
 			body = diffHTML(e.text)
 		case full:
-			body = escaped(snip(gist(e.text), sentenceWidth))
+			body = escaped(elide(errorLine(e.text), sentenceWidth))
 		default:
-			if body = escaped(e.text); i == 0 {
+			body = escaped(e.text)
+			if i == 0 {
 				tag = "<details open>"
 			}
 		}
-		fmt.Fprintf(&out, "%s<summary>%s</summary><pre>%s</pre></details>\n", tag, e.title.html(), body)
+		fmt.Fprintf(&out, "%s<summary>%s</summary><pre>%s</pre></details>\n", tag, e.title.HTML(), body)
 	}
 	return template.HTML(out.String() + "</div>")
 }
 
-var diffTags = map[byte]string{'+': "ins", '-': "del", '@': "b"}
+type tagPair struct{ open, close string }
+
+var diffTags = map[byte]tagPair{'+': {"<ins>", "</ins>"}, '-': {"<del>", "</del>"}, '@': {"<b>", "</b>"}}
 
 // diffHTML wraps each run of added or removed lines.
 func diffHTML(diff string) string {
 	var out strings.Builder
-	open := ""
-	change := func(tag string) {
-		if tag != open && open != "" {
-			out.WriteString("</" + open + ">")
-		}
-		if tag != open && tag != "" {
-			out.WriteString("<" + tag + ">")
-		}
-		open = tag
-	}
+	var current tagPair
 	for line := range strings.Lines(diff) {
-		change(diffTags[line[0]])
+		if tags := diffTags[line[0]]; tags != current {
+			out.WriteString(current.close + tags.open)
+			current = tags
+		}
 		out.WriteString(escaped(line))
 	}
-	change("")
-	return out.String()
+	return out.String() + current.close
 }

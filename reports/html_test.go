@@ -17,7 +17,7 @@ import (
 
 func TestThePageInABrowser(t *testing.T) {
 	const hostile = `</pre></code></title></script><img src=x onerror="alert(1)">'&amp;`
-	site := Navigation{Links: []page.Link{{Text: "Index", URL: "/small"}}, StatURL: func(stat string) string { return "/served?stat=" + stat }}
+	site := Navigation{Links: []page.Link{{Text: "Index", URL: "/small"}}, MetricURL: func(stat string) string { return "/served?stat=" + stat }}
 	pages := map[string]string{
 		"/large":  renderedPage(t, Navigation{}, large(t, "O3")),
 		"/small":  renderedPage(t, Navigation{}, example(t, hostile)),
@@ -90,7 +90,8 @@ func TestThePageInABrowser(t *testing.T) {
 
 	b.Do(chromedp.EmulateViewport(360, 700))
 	for path := range pages {
-		if open(path); browsertest.Get(b, chromedp.Evaluate[bool]("document.documentElement.scrollWidth > 360")) {
+		open(path)
+		if browsertest.Get(b, chromedp.Evaluate[bool]("document.documentElement.scrollWidth > 360")) {
 			t.Errorf("%s is wider than a phone", path)
 		}
 	}
@@ -116,7 +117,7 @@ func TestThePageOfALargeCorpusIsUnderTwoMegabytes(t *testing.T) {
 func BenchmarkPage(b *testing.B) {
 	for _, pipelines := range [][]string{{"O3"}, {"O1", "O2", "O3", "Os"}} {
 		c := large(b, pipelines...)
-		b.Run(plural(len(pipelines), "pipeline"), func(b *testing.B) {
+		b.Run(Plural(len(pipelines), "pipeline"), func(b *testing.B) {
 			size := 0
 			for b.Loop() {
 				size = len(renderedPage(b, Navigation{}, c))

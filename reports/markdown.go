@@ -10,48 +10,47 @@ import (
 	"tracker/analysis/compare"
 )
 
-// commentLimit is the most characters that GitHub takes in a comment. A comment here has no more bytes.
+// commentLimit is GitHub's limit on a comment. GitHub counts characters, so counting bytes is safe.
 const commentLimit = 65536
 
-// A comment is a list of blocks, each whole in itself, so that any can be left out.
-type comment struct {
-	blocks []block
-}
+// A comment is a list of self-contained blocks, so that any can be dropped to meet commentLimit.
+type comment []block
 
 type block struct {
-	text string
-	rank rank
+	text     string
+	priority priority
 }
 
-// A rank says which blocks get room first.
-type rank int
+// A priority says which blocks are kept first.
+type priority int
 
 const (
-	essential rank = iota
+	essential priority = iota
 	important
 	useful
 	optional
 )
 
 var verdictSigns = map[compare.Verdict]string{
-	compare.Regression: "🔴", compare.Improvement: "🟢", compare.Mixed: "🟡", compare.Unchanged: "⚪", compare.Unknown: "❔",
+	compare.Regression: "🔴", compare.Improvement: "🟢", compare.Mixed: "🟡",
+	compare.Unchanged: "⚪", compare.Unknown: "❔",
 }
 
-// WriteUndecided is the comment of a gate that stopped before it had a comparison.
+// WriteUndecided writes the comment of a gate that stopped before it had a comparison.
 func WriteUndecided(w io.Writer, reason error) error {
-	_, err := fmt.Fprintf(w, "### The gate could not judge\n\n%s\n", fenced("text", snip(Plain(reason.Error()), 4000)))
+	_, err := fmt.Fprintf(w, "### The gate could not judge\n\n%s\n", fenced("text", elide(Plain(reason.Error()), 4000)))
 	return err
 }
 
 func writeMarkdown(w io.Writer, c *compare.Comparison) error { return new(comment).write(w, c) }
 
-// write puts a comparison after the blocks that the comment has.
+// write appends a comparison to the comment's blocks, and writes the whole.
 func (m *comment) write(w io.Writer, c *compare.Comparison) error {
 	h := headlineOf(c)
 	m.add(essential, "### %s %s: %s", verdictSigns[c.Verdict], h.verdict, h.sentence.markdown())
 	var notes []string
 	for _, n := range h.notes {
-		notes = append(notes, fmt.Sprintf("- **%s:** %s", n.label, n.text.markdown()))
+		notes = append(notes, fmt.Sprintf("- **%s:** %s", n.Label, n.Text.markdown()))
 	}
 	m.add(essential, "%s", strings.Join(notes, "\n"))
 	for _, reason := range acceptedSection(c).summary {
@@ -60,61 +59,66 @@ func (m *comment) write(w io.Writer, c *compare.Comparison) error {
 	m.add(important, "%s", markdownBody(overviewSection(c)))
 	if findings := findingsSection(c); !findings.empty() {
 		findings.shown = listedShown
-		m.add(important, "%s", folded(plural(len(c.Findings), "finding")+" beyond the limits", c.Findings[0].Worse, markdownBody(findings)))
+		m.add(important, "%s", collapsible(Plural(len(c.Findings), "finding")+" beyond the limits",
+			c.Findings[0].Worse, markdownBody(findings)))
 	}
 	for _, warning := range c.Warnings {
-		m.add(important, "> **Warning:** %s", loose(warning).markdown())
+		m.add(important, "> **Warning:** %s", autoQuote(warning).markdown())
 	}
 	for i := range c.Pipelines {
 		m.pipeline(c, i)
 	}
-	m.add(essential, "---\n%s  \n%s  \n%s. ▲ and ▼ mark a change beyond noise.", sideLine("Old", c.From), sideLine("New", c.To), subject(c).markdown())
+	m.add(essential, "---\n%s  \n%s  \n%s. ▲ and ▼ mark a change beyond noise.",
+		sideLine("Old", c.From), sideLine("New", c.To), caption(c).markdown())
 	if c.Command != "" {
-		m.add(important, "%s", folded("Reproduce", false, fenced("sh", Plain(c.Command))))
+		m.add(important, "%s", collapsible("Reproduce", false, fenced("sh", Plain(c.Command))))
 	}
-	_, err := io.WriteString(w, m.fitted())
+	_, err := io.WriteString(w, m.fit())
 	return err
 }
 
-func (m *comment) add(rank rank, format string, args ...any) {
+func (m *comment) add(priority priority, format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); text != "" {
-		m.blocks = append(m.blocks, block{text + "\n\n", rank})
+		*m = append(*m, block{text + "\n\n", priority})
 	}
 }
 
-// pipeline folds each section that has a table, and gathers the others' sentences.
+// pipeline adds a collapsed block for each section with a table, and one paragraph for all other sections.
 func (m *comment) pipeline(c *compare.Comparison, index int) {
 	p := c.Pipelines[index]
-	m.add(important, "#### %s: %s", quoted(p.Name).markdown(), p.Verdict)
-	var quiet []prose
-	rank := useful
+	m.add(important, "#### %s: %s", userText(p.Name).markdown(), p.Verdict)
+	var summaries []prose
+	priority := useful
 	if p.Verdict == compare.Unchanged {
-		rank = optional
+		priority = optional
 	}
 	for _, s := range pipelineSections(c, index) {
 		s.shown = max(s.shown, listedShown)
 		rows, _ := s.head()
 		switch {
 		case len(rows) > 0:
-			m.add(rank, "%s", folded(s.title, false, markdownBody(s)))
-			m.add(optional, "%s", folded("The first diffs", false, markdownExcerpts(s.excerpts)))
+			m.add(priority, "%s", collapsible(s.title, false, markdownBody(s)))
+			m.add(optional, "%s", collapsible("The first diffs", false, markdownExcerpts(s.excerpts)))
 		case len(s.excerpts) > 0:
-			m.add(important, "%s", folded(s.title, p.Verdict != compare.Unchanged, markdownBody(s)+"\n\n"+markdownExcerpts(s.excerpts)))
+			m.add(important, "%s", collapsible(s.title, p.Verdict != compare.Unchanged,
+				markdownBody(s)+"\n\n"+markdownExcerpts(s.excerpts)))
 		default:
-			quiet = append(quiet, s.sentences())
+			summaries = append(summaries, s.sentences())
 		}
 	}
-	m.add(useful, "%s", joined(quiet, " ").markdown())
+	m.add(useful, "%s", joinProse(summaries, " ").markdown())
 }
 
-// fitted gives room to the blocks by rank, and keeps their order.
-func (m *comment) fitted() string {
+// fit keeps as many blocks as commentLimit allows, by priority, and in their original order.
+func (m *comment) fit() string {
 	const cut = "_Some parts did not fit in a comment; `--html` and `--format json` have them._\n"
-	room, kept := commentLimit-len(cut), make([]string, len(m.blocks))
-	for rank := essential; rank <= optional; rank++ {
-		for i, b := range m.blocks {
-			if b.rank == rank && len(b.text) <= room {
-				kept[i], room = b.text, room-len(b.text)
+	budget := commentLimit - len(cut)
+	kept := make([]string, len(*m))
+	for priority := essential; priority <= optional; priority++ {
+		for i, b := range *m {
+			if b.priority == priority && len(b.text) <= budget {
+				kept[i] = b.text
+				budget -= len(b.text)
 			}
 		}
 	}
@@ -125,10 +129,10 @@ func (m *comment) fitted() string {
 }
 
 func sideLine(label string, t compare.Toolchain) string {
-	return fmt.Sprintf("**%s:** %s %s", label, quoted(t.Name).markdown(), quoted(identity(t)).markdown())
+	return fmt.Sprintf("**%s:** %s %s", label, userText(t.Name).markdown(), userText(describeToolchain(t)).markdown())
 }
 
-func folded(title string, open bool, body string) string {
+func collapsible(title string, open bool, body string) string {
 	if body == "" {
 		return ""
 	}
@@ -150,7 +154,8 @@ func markdownBody(s section) string {
 	if len(rows) > 0 {
 		lines := []string{"|", "|"}
 		for _, column := range s.columns {
-			if lines[0] += " " + column.title + " |"; column.numeric {
+			lines[0] += " " + column.title + " |"
+			if column.numeric {
 				lines[1] += " --: |"
 			} else {
 				lines[1] += " :-- |"
@@ -175,37 +180,40 @@ func markdownBody(s section) string {
 var pipeEscaper = strings.NewReplacer(`\|`, `\x5c\|`, `|`, `\|`)
 
 func markdownCell(c cell) string {
-	text := pipeEscaper.Replace(c.text.render(verbatim, func(name string) string { return codeSpan(shortName(name, cellWidth)) }))
+	text := pipeEscaper.Replace(c.text.markdownTo(cellWidth))
 	if c.tone != "" {
 		return "**" + text + "**" + toneSigns[c.tone]
 	}
 	return text
 }
 
-// markdownExcerpts quotes the first few that differ, and names some more.
+// markdownExcerpts quotes the first few distinct excerpts, and gives only the titles of some more.
 func markdownExcerpts(all []excerpt) string {
 	const named = 20
-	var parts, gists []string
+	var parts, seen []string
 	for i, e := range all {
-		language, key := "text", gist(e.text)
+		language, key := "text", errorLine(e.text)
 		if e.isDiff {
 			language, key = "diff", e.text
 		}
-		switch fresh := len(gists) < excerptsShown && !slices.Contains(gists, key); {
-		case i == named || e.isDiff && len(gists) == excerptsShown:
-			return strings.Join(append(parts, fmt.Sprintf("… and %d more.", len(all)-i)), "\n\n")
-		case fresh:
-			gists, parts = append(gists, key), append(parts, e.title.markdown(), fenced(language, abridged(e.text)))
-		default:
-			parts = append(parts, e.title.markdown())
+		if i == named || e.isDiff && len(seen) == excerptsShown {
+			parts = append(parts, fmt.Sprintf("… and %d more.", len(all)-i))
+			break
+		}
+		parts = append(parts, e.title.markdown())
+		if len(seen) < excerptsShown && !slices.Contains(seen, key) {
+			seen = append(seen, key)
+			parts = append(parts, fenced(language, abridged(e.text)))
 		}
 	}
 	return strings.Join(parts, "\n\n")
 }
 
-// markdown puts each name in a code span, where GitHub and GitLab see no markup, mention or reference.
-func (p prose) markdown() string {
-	return p.render(verbatim, func(name string) string { return codeSpan(shortName(name, sentenceWidth)) })
+func (p prose) markdown() string { return p.markdownTo(sentenceWidth) }
+
+// markdownTo puts user text in code spans, where GitHub and GitLab see no markup, mention or reference.
+func (p prose) markdownTo(width int) string {
+	return p.render(verbatim, func(name string) string { return codeSpan(shortName(name, width)) })
 }
 
 func codeSpan(text string) string {
@@ -224,7 +232,7 @@ func fenced(language, text string) string {
 
 var backticks = regexp.MustCompile("`+")
 
-// fenceFor returns more backticks than text has in a row.
+// fenceFor returns a run of backticks that is longer than any in text, and at least length long.
 func fenceFor(text string, length int) string {
 	for _, run := range backticks.FindAllString(text, -1) {
 		length = max(length, len(run)+1)

@@ -10,7 +10,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"tracker/bench/bisect"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -33,9 +32,8 @@ var (
 func TestNoNameBecomesMarkupInAComment(t *testing.T) {
 	outsideCode := func(words string) string {
 		var comment strings.Builder
-		result := &bisect.Result{}
-		result.Name, result.Subject = words, words
-		llvmtest.Must(t, Markdown.WriteBisection(&comment, result, example(t, words)))
+		firstBad := Suspect{Name: words, Subject: words}
+		llvmtest.Must(t, Markdown.WriteFirstBadCommit(&comment, firstBad, nil, example(t, words)))
 		return html.UnescapeString(codeElement.ReplaceAllString(parsed(t, comment.String()), ""))
 	}
 	tags := func(page string) string { return strings.Join(tag.FindAllString(page, -1), "") }

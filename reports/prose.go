@@ -9,22 +9,22 @@ import (
 	"unicode/utf8"
 )
 
-// Plain spells out whatever in s a terminal would obey, but for line breaks and tabs.
-func Plain(s string) string { return spelledOut(s, "\n\t") }
+// Plain escapes the characters that could control a terminal, except for newlines and tabs.
+func Plain(s string) string { return escapeControls(s, "\n\t") }
 
-// oneLine is Plain for a name, which must not break a table either.
-func oneLine(s string) string { return spelledOut(s, "") }
+// OneLine is Plain, but also escapes newlines and tabs, which would break a table.
+func OneLine(s string) string { return escapeControls(s, "") }
 
-func spelledOut(s, kept string) string {
-	obeyed := func(r rune) bool {
+func escapeControls(s, kept string) string {
+	isControl := func(r rune) bool {
 		return (r < ' ' || r > '~') && !unicode.IsGraphic(r) && !strings.ContainsRune(kept, r)
 	}
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, obeyed) {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, isControl) {
 		return s
 	}
 	var plain strings.Builder
 	for _, r := range s {
-		if obeyed(r) {
+		if isControl(r) {
 			plain.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		} else {
 			plain.WriteRune(r)
@@ -33,47 +33,47 @@ func spelledOut(s, kept string) string {
 	return plain.String()
 }
 
-// Prose is one line of our own words, in which users' text stands between two
-// nameMarks. It is written once, and each format sets the names off its own way.
+// Prose is one line of a report in no particular format. Text that comes from users stands
+// between two userTextMarks, so that each format can escape it and set it off as code.
 type prose string
 
-// nameMark is a character that oneLine lets no name hold.
-const nameMark = "\x00"
+// userTextMark cannot occur in user text, since OneLine escapes it.
+const userTextMark = "\x00"
 
-func quoted(name string) prose {
+func userText(name string) prose {
 	if name == "" {
 		return ""
 	}
-	return prose(nameMark + oneLine(name) + nameMark)
+	return prose(userTextMark + OneLine(name) + userTextMark)
 }
 
-// say formats prose. Users' text must be quoted or loose.
-func say(format string, args ...any) prose { return prose(fmt.Sprintf(format, args...)) }
+// prosef is Sprintf for prose. User text must first pass through userText or autoQuote.
+func prosef(format string, args ...any) prose { return prose(fmt.Sprintf(format, args...)) }
 
 var (
 	ordinaryWord = regexp.MustCompile(`^\(?([A-Za-z]+('s)?|[+-]?[0-9]+(\.[0-9]+)?%?)\)?[,.;:]?$`)
 	commitLike   = regexp.MustCompile(`[0-9a-fA-F]{7}`)
 )
 
-// loose takes a sentence that may hold users' text anywhere, and quotes each
-// word to which some format could give a meaning.
-func loose(sentence string) prose {
+// autoQuote converts a sentence that may hold user text anywhere. It marks as
+// user text each word that some format could read as markup or as a reference.
+func autoQuote(sentence string) prose {
 	const longest = 1000
 	var words []prose
-	for word := range strings.FieldsSeq(snip(sentence, longest)) {
+	for word := range strings.FieldsSeq(elide(sentence, longest)) {
 		if ordinaryWord.MatchString(word) && !commitLike.MatchString(word) {
 			words = append(words, prose(word))
 		} else if bare := strings.TrimRight(word, ",.;:"); len(word)-len(bare) == 1 {
-			words = append(words, quoted(bare)+prose(word[len(bare):]))
+			words = append(words, userText(bare)+prose(word[len(bare):]))
 		} else {
-			words = append(words, quoted(word))
+			words = append(words, userText(word))
 		}
 	}
-	return joined(words, " ")
+	return joinProse(words, " ")
 }
 
-// joined leaves out the empty parts.
-func joined(parts []prose, separator prose) (all prose) {
+// joinProse leaves out the empty parts.
+func joinProse(parts []prose, separator prose) (all prose) {
 	for _, part := range parts {
 		if all != "" && part != "" {
 			all += separator
@@ -83,21 +83,21 @@ func joined(parts []prose, separator prose) (all prose) {
 	return all
 }
 
-// listed gives the first few names, and the number of the others.
-func listed(names []string, shown int) prose {
+// listNames gives the first few names, and the number of the others.
+func listNames(names []string, shown int) prose {
 	var parts []prose
 	for _, name := range firstOf(shown, names) {
-		parts = append(parts, quoted(name))
+		parts = append(parts, userText(name))
 	}
 	if len(names) > shown {
-		return joined(parts, ", ") + say(" and %d more", len(names)-shown)
+		return joinProse(parts, ", ") + prosef(" and %d more", len(names)-shown)
 	}
-	return joined(parts, ", ")
+	return joinProse(parts, ", ")
 }
 
-// render passes our words through one function, and users' through another.
+// render passes the report's own words through one function, and user text through the other.
 func (p prose) render(words, name func(string) string) string {
-	pieces := strings.Split(string(p), nameMark)
+	pieces := strings.Split(string(p), userTextMark)
 	for i, piece := range pieces {
 		if i%2 == 0 {
 			pieces[i] = words(piece)
@@ -123,8 +123,8 @@ const (
 
 var innerNamespaces = strings.NewReplacer("<llvm::", "<", " llvm::", " ", "(llvm::", "(")
 
-// shortName fits a name into width characters. A C++ name first loses its
-// template arguments, the innermost first, as its end is what tells it from others.
+// shortName fits a name into width characters. A C++ name first loses its template
+// arguments, the innermost first, since the end of the name is what identifies it.
 func shortName(name string, width int) string {
 	const deepest = 3
 	if utf8.RuneCountInString(name) <= width {
@@ -135,24 +135,27 @@ func shortName(name string, width int) string {
 	for depth := deepest; depth > 0 && utf8.RuneCountInString(short) > width; depth-- {
 		short = withoutArguments(name, depth)
 	}
-	return snip(short, width)
+	return elide(short, width)
 }
 
-// withoutArguments empties the angle brackets from a depth on. It leaves a name whose brackets do not pair.
+// withoutArguments empties the angle brackets at depth from and deeper.
+// A name with unbalanced brackets is returned as it is.
 func withoutArguments(name string, from int) string {
 	var short strings.Builder
 	depth := 0
 	for i, r := range name {
 		before := name[:i]
-		ofOperator := strings.HasSuffix(before, "operator") || strings.HasSuffix(before, "operator"+string(r)) || strings.HasSuffix(before, "-")
-		if r == '>' && !ofOperator && depth > 0 {
+		inOperator := strings.HasSuffix(strings.TrimSuffix(before, string(r)), "operator") ||
+			strings.HasSuffix(before, "-")
+		if r == '>' && !inOperator && depth > 0 {
 			depth--
 		}
 		if depth < from {
 			short.WriteRune(r)
 		}
-		if r == '<' && !ofOperator {
-			if depth++; depth == from {
+		if r == '<' && !inOperator {
+			depth++
+			if depth == from {
 				short.WriteString("…")
 			}
 		}
@@ -163,11 +166,12 @@ func withoutArguments(name string, from int) string {
 	return short.String()
 }
 
-// snip takes the middle out of a text of more than width characters.
-func snip(s string, width int) string {
+// elide takes the middle out of a text of more than width characters.
+func elide(s string, width int) string {
 	if utf8.RuneCountInString(s) <= width {
 		return s
 	}
-	runes, head := []rune(s), width/2
+	runes := []rune(s)
+	head := width / 2
 	return string(runes[:head]) + "…" + string(runes[len(runes)-(width-head-1):])
 }

@@ -44,9 +44,9 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 	lenient.rules.Overrides = compare.Overrides{Geomean: new(2.0), Benchmark: new(2.0), File: new(2.0), FileInstructions: new(int64(0))}
 	accepted := slowdown("")
 	accepted.rules.Accept = []compare.Acceptance{{Reason: "It finds more dead stores", UpTo: new(float64(2))}}
-	mended, broken := counted(1000e6), newExperiment("")
+	fixed, broken := counted(1000e6), newExperiment("")
 	timeout := measure.Measurement{Status: measure.Timeout, Message: "no end after 60s"}
-	mended.add("b", "g.c", timeout, mended.succeeded(1e6, 80))
+	fixed.add("b", "g.c", timeout, fixed.succeeded(1e6, 80))
 	broken.add("b", "g.c", timeout, timeout)
 
 	for want, e := range map[string]*experiment{
@@ -57,7 +57,7 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 		"Mixed: a takes 1.00% more instructions under O3, but O3 takes 4.66% fewer instructions overall.":                      counted(1010e6, 900e6),
 		"Regression: O3 takes 0.50% more instructions.\nCause: the pass DSEPass (+1.00% on the files traced) and the function": slowdown(""),
 		"Gate: passed, with 2 accepted regressions.\nAccepted for geomean under O3 (+0.50%) and 1 other finding: \"It":         accepted,
-		"Improvement: b/g.c no longer times out under O3.":                                                                     mended,
+		"Improvement: b/g.c no longer times out under O3.":                                                                     fixed,
 		"Unknown: no benchmark has a figure on both sides under O3.\nGate: undecided, because no file":                         broken,
 	} {
 		c := e.compare(t, "O3")
@@ -77,7 +77,7 @@ func TestAFailureIsNamedByWhatSaysMost(t *testing.T) {
 		"LLVM ERROR: no memory\nat all\n" + dump + "killed by SIGABRT": "LLVM ERROR: no memory",
 		"opt: a.ll:1:2: error: expected type\n  ret x\n      ^":        "opt: a.ll:1:2: error: expected type",
 	} {
-		if got := gist(message); got != want {
+		if got := errorLine(message); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -96,7 +96,7 @@ func TestNoFormatPassesOnWhatATerminalObeys(t *testing.T) {
 
 func TestANameNeverHoldsAControlCharacter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		if line := oneLine(string(rapid.SliceOf(rapid.Byte()).Draw(t, "name"))); strings.ContainsFunc(line, unicode.IsControl) {
+		if line := OneLine(string(rapid.SliceOf(rapid.Byte()).Draw(t, "name"))); strings.ContainsFunc(line, unicode.IsControl) {
 			t.Fatalf("got %q", line)
 		}
 	})
@@ -120,7 +120,7 @@ func TestALongNameKeepsItsEnds(t *testing.T) {
 func FuzzShortName(f *testing.F) {
 	f.Add("llvm::Stream<std::pair<int, int> >::operator<< <é>", uint8(9))
 	f.Fuzz(func(t *testing.T, name string, width uint8) {
-		if short := shortName(oneLine(name), int(width)+1); utf8.RuneCountInString(short) > int(width)+1 || !utf8.ValidString(short) {
+		if short := shortName(OneLine(name), int(width)+1); utf8.RuneCountInString(short) > int(width)+1 || !utf8.ValidString(short) {
 			t.Errorf("got %q", short)
 		}
 	})

@@ -13,45 +13,41 @@ import (
 )
 
 const (
-	// inFull is how many families the terminal shows size by size. Of more, it shows those with a finding.
-	inFull     = 4
-	partsShown = 3
+	// With more than familiesInFull families, the text report details only those with a finding.
+	familiesInFull = 4
+	partsShown     = 3
 )
 
-// WriteScaling renders the result of tracker scale.
 func (f Format) WriteScaling(w io.Writer, s *growth.Scaling) error {
 	if f == JSON {
-		return writeJSON(w, s)
+		return WriteJSON(w, s)
 	}
 	var r textReport
 	for _, line := range scalingHeadlines(s) {
-		r.line("%s", oneLine(line))
+		r.line("%s", OneLine(line))
 	}
-	r.line("")
 	var sides [][]string
 	for _, side := range sidesOf(s.Family) {
-		sides = append(sides, []string{side.Role + ":", side.Name, identity(side.Toolchain)})
+		sides = append(sides, []string{side.Role + ":", side.Name, describeToolchain(side.Toolchain)})
 	}
-	r.table("", sides...)
-	r.line("%s.", scalingSubject(s))
-	if len(s.Families) > inFull {
-		r.line("")
-		r.table("ll"+strings.Repeat("r", len(sides)), growthOverview(s)...)
+	r.WriteString("\n" + Table("", sides...))
+	r.line("%s.", scalingCaption(s))
+	if len(s.Families) > familiesInFull {
+		r.WriteString("\n" + Table("ll"+strings.Repeat("r", len(sides)), growthOverview(s)...))
 	}
 	for _, g := range s.Families {
-		if len(s.Families) <= inFull || hasFinding(s, g) {
+		if len(s.Families) <= familiesInFull || hasFinding(s, g) {
 			r.growth(g)
 		}
 	}
-	_, err := io.WriteString(w, r.String())
-	return err
+	return r.writeTo(w)
 }
 
 func (r *textReport) growth(g growth.Family) {
-	r.line("\n%s under %s: %s\n", g.Name, oneLine(g.Pipeline), oneLine(g.Shape))
-	r.table("r"+strings.Repeat("rrl", len(g.Curves())), pointRows(g)...)
+	r.line("\n%s under %s: %s\n", g.Name, OneLine(g.Pipeline), OneLine(g.Shape))
+	r.WriteString(Table("r"+strings.Repeat("rrl", len(g.Curves())), sizeRows(g)...))
 	for _, side := range sidesOf(g) {
-		r.line("%s: %s.", side.Label, oneLine(curveSummary(side.Curve)))
+		r.line("%s: %s.", side.Label, OneLine(curveSummary(side.Curve)))
 		if failure := side.Failure(); failure != nil {
 			r.line("    %s", strings.ReplaceAll(Plain(failure.Message), "\n", "\n    "))
 		}
@@ -59,22 +55,21 @@ func (r *textReport) growth(g growth.Family) {
 	if c := g.Latest(); c.Superlinear && len(c.Functions) > 0 {
 		rows := [][]string{{"Share", "Growth", "Functions that grow most on " + c.Name}}
 		for _, f := range firstOf(partsShown, c.Functions) {
-			rows = append(rows, []string{fmt.Sprintf("%.0f%%", f.Percent), power(f.Exponent), shortName(f.Name, sentenceWidth)})
+			rows = append(rows, []string{
+				fmt.Sprintf("%.0f%%", f.Percent), power(f.Exponent), shortName(f.Name, sentenceWidth),
+			})
 		}
-		r.line("")
-		r.table("rr", rows...)
+		r.WriteString("\n" + Table("rr", rows...))
 	}
 	if d := g.Difference; d != nil && len(d.Functions) > 0 {
 		rows := [][]string{{"Old", "New", fmt.Sprint("Functions that changed most at N = ", d.Size)}}
 		for _, f := range firstOf(partsShown, d.Functions) {
-			rows = append(rows, []string{millions(f.From), millions(f.To), shortName(f.Name, sentenceWidth)})
+			rows = append(rows, []string{Millions(f.From), Millions(f.To), shortName(f.Name, sentenceWidth)})
 		}
-		r.line("")
-		r.table("rr", rows...)
+		r.WriteString("\n" + Table("rr", rows...))
 	}
 }
 
-// A labelledCurve knows which side it is.
 type labelledCurve struct {
 	Label string // beside its figures
 	Role  string // beside its name
@@ -88,12 +83,14 @@ func sidesOf(g growth.Family) (sides []labelledCurve) {
 	return []labelledCurve{{"Old", "Old", g.From}, {"New", "New", g.To}}
 }
 
-func scalingSubject(s *growth.Scaling) string {
+func scalingCaption(s *growth.Scaling) string {
 	return fmt.Sprintf("Instructions executed, net of start-up, by the %s counter", s.Counter)
 }
 
 func hasFinding(s *growth.Scaling, g growth.Family) bool {
-	return slices.ContainsFunc(s.Findings, func(f compare.Finding) bool { return f.Benchmark == g.Name && f.Pipeline == g.Pipeline })
+	return slices.ContainsFunc(s.Findings, func(f compare.Finding) bool {
+		return f.Benchmark == g.Name && f.Pipeline == g.Pipeline
+	})
 }
 
 // scalingHeadlines say what grows faster than before, and what faster than linearly.
@@ -101,10 +98,10 @@ func scalingHeadlines(s *growth.Scaling) (lines []string) {
 	for _, f := range s.Findings {
 		lines = append(lines, growthFinding(f))
 	}
-	if s.From != nil && s.To != nil && !slices.ContainsFunc(s.Findings, func(f compare.Finding) bool { return f.Worse }) {
-		if slices.ContainsFunc(s.Families, func(g growth.Family) bool { return g.Difference != nil && g.Difference.ToExponent != nil }) {
-			lines = append(lines, "Nothing grows faster than before.")
-		}
+	worse := slices.ContainsFunc(s.Findings, func(f compare.Finding) bool { return f.Worse })
+	compared := func(g growth.Family) bool { return g.Difference != nil && g.Difference.ToExponent != nil }
+	if s.From != nil && s.To != nil && !worse && slices.ContainsFunc(s.Families, compared) {
+		lines = append(lines, "Nothing grows faster than before.")
 	}
 	var superlinear, unknown []string
 	for _, g := range s.Families {
@@ -132,38 +129,26 @@ func growthFinding(f compare.Finding) string {
 		verdict, side = "Worse", "new"
 	}
 	if f.Subject == compare.OfFailure {
-		return fmt.Sprintf("%s: %s ends in %s on the %s side only.", verdict, f.File, statusNoun(f.Status), side)
+		return fmt.Sprintf("%s: %s ends in %s on the %s side only.", verdict, f.File, statusNouns[f.Status], side)
 	}
 	var where []string
 	if f.Cause.Pass != nil {
 		where = append(where, f.Cause.Pass.Name)
 	}
-	if f.Cause.Function != nil && f.Cause.Function.ToCalls+f.Cause.Function.FromCalls > 0 { // code with no symbol has none
-		where = append(where, shortName(f.Cause.Function.Name, sentenceWidth))
+	if fn := f.Cause.Function; fn != nil && fn.ToCalls+fn.FromCalls > 0 { // code with no symbol has no calls
+		where = append(where, shortName(fn.Name, sentenceWidth))
 	}
-	return fmt.Sprintf("%s: %s%s.", verdict, f.Message, lookAt(where))
+	if len(where) == 0 {
+		return fmt.Sprintf("%s: %s.", verdict, f.Message)
+	}
+	return fmt.Sprintf("%s: %s; look at %s.", verdict, f.Message, strings.Join(where, " and "))
 }
 
-func statusNoun(status measure.Status) string {
-	if status == measure.Error {
-		return "an error"
-	}
-	return "a " + string(status)
+var statusNouns = map[measure.Status]string{
+	measure.Error: "an error", measure.Crash: "a crash", measure.Timeout: "a timeout",
 }
 
-func lookAt(names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	return "; look at " + strings.Join(names, " and ")
-}
-
-func power(exponent *float64) string {
-	if exponent == nil {
-		return absent
-	}
-	return fmt.Sprintf("N^%.2f", *exponent)
-}
+func power(exponent *float64) string { return formatOr(exponent, "N^%.2f", Absent) }
 
 // curveOutcome gives the exponent, and what cut the curve short.
 func curveOutcome(c *growth.Curve) string {
@@ -187,7 +172,8 @@ func curveSummary(c *growth.Curve) string {
 	var where []string
 	for _, parts := range [][]growth.Part{c.Passes, c.Functions} {
 		if len(parts) > 0 {
-			where = append(where, fmt.Sprintf("%s (%.0f%% of the cost)", shortName(parts[0].Name, sentenceWidth), parts[0].Percent))
+			where = append(where, fmt.Sprintf("%s (%.0f%% of the cost)",
+				shortName(parts[0].Name, sentenceWidth), parts[0].Percent))
 		}
 	}
 	if len(where) == 0 {
@@ -217,11 +203,13 @@ func growthOverview(s *growth.Scaling) [][]string {
 	return rows
 }
 
-// pointRows is a table of one family's sizes, its heading first.
-func pointRows(g growth.Family) [][]string {
-	heading, sizes := []string{"N"}, []growth.SizeCost{}
+// sizeRows is a table of one family's sizes, its heading first.
+func sizeRows(g growth.Family) [][]string {
+	heading := []string{"N"}
+	var sizes []growth.SizeCost
 	for _, side := range sidesOf(g) {
-		if heading = append(heading, side.Label, "Exponent", "IR"); len(side.Points) > len(sizes) {
+		heading = append(heading, side.Label, "Exponent", "IR")
+		if len(side.Points) > len(sizes) {
 			sizes = side.Points
 		}
 	}
@@ -233,7 +221,7 @@ func pointRows(g growth.Family) [][]string {
 	for i, point := range sizes {
 		row := []string{strconv.Itoa(point.Size)}
 		for _, c := range g.Curves() {
-			row = append(row, pointCells(c, i)...)
+			row = append(row, sizeCells(c, i)...)
 		}
 		if twoSides {
 			row = append(row, either(point.OutputChanged, "differ", "same"))
@@ -243,30 +231,17 @@ func pointRows(g growth.Family) [][]string {
 	return rows
 }
 
-func pointCells(c *growth.Curve, i int) []string {
+func sizeCells(c *growth.Curve, i int) []string {
 	if i >= len(c.Points) {
-		return []string{absent, absent, absent}
+		return []string{Absent, Absent, Absent}
 	}
 	p := c.Points[i]
 	if p.Status != measure.OK {
-		return []string{string(p.Status), absent, absent}
+		return []string{string(p.Status), Absent, Absent}
 	}
-	exponent, ir := absent, either(p.IRChanged, "changed", "unchanged")
-	if p.Exponent != nil {
-		exponent = fmt.Sprintf("%.2f", *p.Exponent)
-	}
+	ir := either(p.IRChanged, "changed", "unchanged")
 	if p.IRChanged != nil && *p.IRBefore != *p.IRAfter {
 		ir = fmt.Sprintf("%d → %d", *p.IRBefore, *p.IRAfter)
 	}
-	return []string{millions(p.Instructions), exponent, ir}
-}
-
-func either(fact *bool, yes, no string) string {
-	switch {
-	case fact == nil:
-		return absent
-	case *fact:
-		return yes
-	}
-	return no
+	return []string{Millions(p.Instructions), formatOr(p.Exponent, "%.2f", Absent), ir}
 }

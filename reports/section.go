@@ -2,19 +2,19 @@ package reports
 
 import (
 	"math"
+	"slices"
 
 	"tracker/analysis/compare"
 )
 
-// A section is one part of a report, as text, Markdown and the page all show it.
+// A section is one part of a report, in the form that text, Markdown and HTML share.
 type section struct {
 	title   string
 	summary []prose // sentences, without their full stops
 	columns []column
 	rows    []row
 	total   row // below the rows, if there is one
-	// notable is how many of the first rows deserve a place in a short report,
-	// and shown is how many of them one has room for.
+	// A short report (text or Markdown) has only the first notable rows, and at most shown of those.
 	notable, shown int
 	excerpts       []excerpt
 }
@@ -22,7 +22,7 @@ type section struct {
 type column struct {
 	title   string
 	numeric bool
-	detail  bool // a phone leaves it out
+	detail  bool // hidden on narrow screens
 }
 
 type row []cell
@@ -40,23 +40,24 @@ type excerpt struct {
 	isDiff bool
 }
 
-// A short report has the head of each list; JSON and the page have the rest.
+// A short report cuts each list at one of these lengths; JSON and HTML have the rest.
 const (
 	fewShown      = 5
 	listedShown   = 10
 	excerptsShown = 3
 )
 
-// head returns the rows of a short report, and how many notable ones it leaves out.
+// head returns the rows of a short report, and how many notable rows are left out.
 func (s section) head() (rows []row, more int) {
 	rows = firstOf(min(s.notable, s.shown), s.rows)
-	if more = s.notable - len(rows); s.total != nil {
-		rows = append(rows[:len(rows):len(rows)], s.total)
+	more = s.notable - len(rows)
+	if s.total != nil {
+		rows = append(slices.Clip(rows), s.total)
 	}
 	return rows, more
 }
 
-// add appends a row that is notable if it says so and all before it are.
+// add appends a row. The row counts as notable only if all earlier rows do.
 func (s *section) add(notable bool, cells ...cell) {
 	if notable && s.notable == len(s.rows) {
 		s.notable++
@@ -64,8 +65,8 @@ func (s *section) add(notable bool, cells ...cell) {
 	s.rows = append(s.rows, cells)
 }
 
-func (s *section) say(format string, args ...any) {
-	s.summary = append(s.summary, say(format, args...))
+func (s *section) addSentence(format string, args ...any) {
+	s.summary = append(s.summary, prosef(format, args...))
 }
 
 // sentences returns the summary as a paragraph.
@@ -73,46 +74,44 @@ func (s section) sentences() prose {
 	if len(s.summary) == 0 {
 		return ""
 	}
-	return joined(s.summary, ". ") + "."
+	return joinProse(s.summary, ". ") + "."
 }
 
 func (s section) empty() bool { return len(s.summary)+len(s.rows)+len(s.excerpts) == 0 }
 
-// dropEmptyColumns removes the columns in which no row has anything.
 func (s *section) dropEmptyColumns() {
 	for i := len(s.columns) - 1; i > 0; i-- {
-		if countOf(s.rows, func(r row) bool { return r[i].text != "" }) > 0 || s.total != nil && s.total[i].text != "" {
+		filled := func(r row) bool { return r != nil && r[i].text != "" }
+		if slices.ContainsFunc(s.rows, filled) || filled(s.total) {
 			continue
 		}
-		s.columns = append(s.columns[:i:i], s.columns[i+1:]...)
+		s.columns = slices.Delete(s.columns, i, i+1)
 		for j, r := range s.rows {
-			s.rows[j] = append(r[:i], r[i+1:]...)
+			s.rows[j] = slices.Delete(r, i, i+1)
 		}
 		if s.total != nil {
-			s.total = append(s.total[:i], s.total[i+1:]...)
+			s.total = slices.Delete(s.total, i, i+1)
 		}
 	}
 }
 
 var (
-	oldColumn    = column{"Old", true, true}
-	newColumn    = column{"New", true, true}
 	changeColumn = column{title: "Change", numeric: true}
 	noiseColumn  = column{title: "Noise", numeric: true}
 	causeColumn  = column{title: "Cause", detail: true}
 	impactColumn = column{title: "Of total", numeric: true}
 )
 
-func nameCell(name string) cell { return cell{text: quoted(name)} }
+func nameCell(name string) cell { return cell{text: userText(name)} }
 
 func figureCell(figure func(*int64) string, value *int64) cell {
 	if value == nil {
-		return cell{text: absent}
+		return cell{text: Absent}
 	}
 	return cell{text: prose(figure(value)), value: new(float64(*value))}
 }
 
-// percentCell has words for what starts from zero or ends there.
+// percentCell uses a word for a change from zero or to zero.
 func percentCell(decimals int, c compare.Change) cell {
 	switch {
 	case c.From == nil || c.To == nil || *c.From == *c.To:
@@ -124,18 +123,33 @@ func percentCell(decimals int, c compare.Change) cell {
 	return cell{text: prose(percentTo(decimals, c.Percent)), value: c.Percent}
 }
 
-// judgedCell marks a change that is significant.
-func judgedCell(decimals int, c compare.Change) cell {
-	judged := percentCell(decimals, c)
-	judged.tone = toneOf(c)
-	return judged
+// changeCell is percentCell with a tone if the change is significant.
+func changeCell(decimals int, c compare.Change) cell {
+	change := percentCell(decimals, c)
+	change.tone = toneOf(c)
+	return change
 }
+
+// stepCell is the change of a geomean from one commit to the next.
+func stepCell(significant bool, percent *float64) cell {
+	return cell{prose(percentTo(3, percent)), percent, percentTone(significant, percent)}
+}
+
+func causeCell(cause *compare.Cause) cell {
+	return cell{text: joinProse(firstOf(1, causeNames(cause)), "")}
+}
+
+func wholeCell(n int) cell { return figureCell(whole, new(int64(n))) }
 
 func noiseCell(c compare.Change) cell { return cell{text: prose(noiseOf(c)), value: c.Noise} }
 
-// costCells fill the columns of a name, old, new, change and noise.
+// costColumns returns the columns for a name, the old and new values and the change, followed by more.
+func costColumns(name string, more ...column) []column {
+	return append([]column{{title: name}, {"Old", true, true}, {"New", true, true}, changeColumn}, more...)
+}
+
 func costCells(name cell, figure func(*int64) string, decimals int, c compare.Change, more ...cell) row {
-	return append(row{name, figureCell(figure, c.From), figureCell(figure, c.To), judgedCell(decimals, c), noiseCell(c)}, more...)
+	return append(row{name, figureCell(figure, c.From), figureCell(figure, c.To), changeCell(decimals, c)}, more...)
 }
 
 // decimalsFor keeps a pipeline's columns aligned, with a third decimal where its geomean needs one.
@@ -146,16 +160,31 @@ func decimalsFor(geomean compare.Change) int {
 	return 2
 }
 
-// pipelineSections are those of a short report, in order.
+// pipelineSections lists the sections of the text and Markdown reports.
 func pipelineSections(c *compare.Comparison, index int) []section {
 	p := c.Pipelines[index]
 	return []section{
 		commitsSection(c, index), benchmarksSection(mainMetric(c, p)), movedSection(c, p), nativeSection(p),
-		passesSection(p), functionsSection(p), reachSection(p),
+		passesSection(p), functionsSection(p), changeCoverageSection(p),
 		outputsSection(p), opcodesSection(p), statisticsSection(p), remarksSection(p), failuresSection(p),
 	}
 }
 
 func mainMetric(c *compare.Comparison, p compare.Pipeline) compare.MetricChange {
 	return compare.MetricChange{Name: c.Metric, Unit: c.Unit, Geomean: p.Geomean(), Benchmarks: p.Benchmarks}
+}
+
+func difference(c compare.Change) *int64 {
+	if c.From == nil || c.To == nil {
+		return nil
+	}
+	return new(*c.To - *c.From)
+}
+
+func differenceCell(figure func(*int64) string, c compare.Change) cell {
+	d := figureCell(figure, difference(c))
+	if d.value != nil && *d.value > 0 {
+		d.text = "+" + d.text
+	}
+	return d
 }

@@ -10,10 +10,11 @@ import (
 // The sections in this file say where in the compiler the cost changed.
 
 func passesSection(p compare.Pipeline) section {
-	s := section{title: "Passes", shown: listedShown, columns: []column{{title: "Pass, self cost"}, oldColumn, newColumn, changeColumn, {"Noise", true, true}, impactColumn, {title: "Kind", detail: true}}}
+	s := section{title: "Passes", shown: listedShown, columns: costColumns("Pass, self cost",
+		column{"Noise", true, true}, impactColumn, column{title: "Kind", detail: true})}
 	if p.Passes == nil {
 		if p.FilesCompared > 0 {
-			s.say("No file was traced, so there are no costs per pass")
+			s.addSentence("No file was traced, so there are no costs per pass")
 		}
 		return s
 	}
@@ -21,9 +22,10 @@ func passesSection(p compare.Pipeline) section {
 		s.columns[slices.Index(s.columns, impactColumn)].title = "Of traced"
 	}
 	for _, pass := range p.Passes {
-		s.add(pass.Significant, costCells(nameCell(pass.Name), millions, 2, pass.Change, impactCell(pass.Impact), cell{text: passKind(pass)})...)
+		s.add(pass.Significant, costCells(nameCell(pass.Name), Millions, 2, pass.Change,
+			noiseCell(pass.Change), impactCell(pass.Impact), cell{text: passKind(pass)})...)
 	}
-	s.say("%s, %s", beyondNoise(s.notable, len(p.Passes), "pass"), coverage(p, p.PassCoverage))
+	s.addSentence("%s, %s", beyondNoise(s.notable, len(p.Passes), "pass"), coverageClause(p, p.PassCoverage))
 	return s
 }
 
@@ -36,42 +38,39 @@ func passKind(pass compare.Pass) prose {
 
 func impactCell(impact float64) cell { return cell{text: prose(percentTo(3, &impact)), value: &impact} }
 
-func coverage(p compare.Pipeline, covered compare.Coverage) prose {
+func coverageClause(p compare.Pipeline, covered compare.Coverage) prose {
 	if covered.Files == p.FilesCompared {
-		return say("over %d of %s", covered.Files, plural(p.FilesCompared, "file"))
+		return prosef("over %d of %s", covered.Files, Plural(p.FilesCompared, "file"))
 	}
-	return say("over %d of %s, which have %.3g%% of the cost", covered.Files, plural(p.FilesCompared, "file"), covered.Percent)
+	return prosef("over %d of %s, which have %.3g%% of the cost",
+		covered.Files, Plural(p.FilesCompared, "file"), covered.Percent)
 }
 
 func functionsSection(p compare.Pipeline) section {
-	s := section{title: "Compiler functions", shown: listedShown, columns: []column{
-		{title: "Function, self cost"}, oldColumn, newColumn, changeColumn, impactColumn, {"Entries", true, true}, {title: "Code", detail: true},
-	}}
+	s := section{title: "Compiler functions", shown: listedShown, columns: costColumns("Function, self cost",
+		impactColumn, column{"Entries", true, true}, column{title: "Code", detail: true})}
 	if p.Functions == nil {
 		return s
 	}
 	for _, f := range p.Functions {
-		code := cell{text: absent}
-		if f.CodeChanged != nil {
-			if code.text = "same"; *f.CodeChanged {
-				code.text = "changed"
-			}
-		}
-		s.add(f.Significant, nameCell(f.Name), figureCell(millions, f.From), figureCell(millions, f.To), judgedCell(2, f.Change), impactCell(f.Impact), entriesCell(f), code)
+		code := cell{text: prose(either(f.CodeChanged, "changed", "same"))}
+		s.add(f.Significant, costCells(nameCell(f.Name), Millions, 2, f.Change,
+			impactCell(f.Impact), callsCell(f), code)...)
 	}
 	if s.notable == 0 {
-		s.say("No function of the compiler changed beyond noise, %s", coverage(p, p.FunctionCoverage))
+		s.addSentence("No function of the compiler changed beyond noise, %s", coverageClause(p, p.FunctionCoverage))
 	} else {
-		s.say("%s of the compiler changed beyond noise, %s", plural(s.notable, "function"), coverage(p, p.FunctionCoverage))
+		s.addSentence("%s of the compiler changed beyond noise, %s",
+			Plural(s.notable, "function"), coverageClause(p, p.FunctionCoverage))
 	}
 	return s
 }
 
-// entriesCell says how much more often a function was entered.
-func entriesCell(f compare.Function) cell {
+// callsCell is the change in a function's number of calls.
+func callsCell(f compare.Function) cell {
 	switch {
 	case f.FromCalls == 0 || f.ToCalls == 0:
-		return cell{text: absent}
+		return cell{text: Absent}
 	case f.FromCalls == f.ToCalls:
 		return cell{text: "same", value: new(0.0)}
 	}
@@ -79,7 +78,7 @@ func entriesCell(f compare.Function) cell {
 	return cell{text: prose(percent(&change)), value: &change}
 }
 
-// functionChange says whether it is the function that changed, or its use.
+// functionChange says whether a function's code changed, or its number of calls.
 func functionChange(f compare.Function) prose {
 	var facts []prose
 	switch {
@@ -93,34 +92,37 @@ func functionChange(f compare.Function) prose {
 	default:
 		facts = append(facts, "same code")
 	}
-	// Hash tables alone change the entries of some functions a little.
-	const fewEntries = 0.1
-	if entries := entriesCell(f).value; entries != nil && math.Abs(*entries) >= fewEntries {
+	// Hash tables alone change the call counts of some functions a little.
+	const leastPercent = 0.1
+	if calls := callsCell(f).value; calls != nil && math.Abs(*calls) >= leastPercent {
 		often := "more"
-		if *entries < 0 {
+		if *calls < 0 {
 			often = "less"
 		}
-		facts = append(facts, say("entered %s %s often", magnitude(*entries), often))
+		facts = append(facts, prosef("entered %s %s often", magnitude(*calls), often))
 	}
-	return joined(facts, ", ")
+	return joinProse(facts, ", ")
 }
 
-func reachSection(p compare.Pipeline) section {
-	s := section{title: "Reach", shown: fewShown, columns: []column{{title: "Changed function"}, {title: "Files that ran it", numeric: true}}}
-	switch reach := p.ChangeCoverage; {
-	case reach == nil:
-	case reach.Changed == 0:
-		s.say("No function's machine code differs")
+func changeCoverageSection(p compare.Pipeline) section {
+	s := section{title: "Reach", shown: fewShown, columns: []column{
+		{title: "Changed function"}, {title: "Files that ran it", numeric: true},
+	}}
+	switch coverage := p.ChangeCoverage; {
+	case coverage == nil:
+	case coverage.Changed == 0:
+		s.addSentence("No function's machine code differs")
 	default:
-		s.say("The corpus ran %d of %s whose machine code differs", len(reach.Ran), plural(reach.Changed, "function"))
-		if len(reach.NotRun) > 0 {
-			s.say("It never ran %s", listed(reach.NotRun, 2))
+		s.addSentence("The corpus ran %d of %s whose machine code differs",
+			len(coverage.Ran), Plural(coverage.Changed, "function"))
+		if len(coverage.NotRun) > 0 {
+			s.addSentence("It never ran %s", listNames(coverage.NotRun, 2))
 		}
-		for _, f := range reach.Ran {
-			s.add(false, nameCell(f.Name), figureCell(whole, new(int64(f.Files))))
+		for _, f := range coverage.Ran {
+			s.add(false, nameCell(f.Name), wholeCell(f.Files))
 		}
-		for _, name := range reach.NotRun {
-			s.add(false, nameCell(name), figureCell(whole, new(int64(0))))
+		for _, name := range coverage.NotRun {
+			s.add(false, nameCell(name), wholeCell(0))
 		}
 	}
 	return s

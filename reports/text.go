@@ -19,12 +19,14 @@ type textReport struct {
 func writeText(w io.Writer, c *compare.Comparison) error {
 	var r textReport
 	r.headline(c)
-	r.table("", []string{"Old:", c.From.Name, identity(c.From)}, []string{"New:", c.To.Name, identity(c.To)})
-	r.line("%s. * marks a change beyond noise.", subject(c).plain(sentenceWidth))
+	r.WriteString(Table("",
+		[]string{"Old:", c.From.Name, describeToolchain(c.From)},
+		[]string{"New:", c.To.Name, describeToolchain(c.To)}))
+	r.line("%s. * marks a change beyond noise.", caption(c).plain(sentenceWidth))
 	r.section(findingsSection(c))
 	for i, p := range c.Pipelines {
 		r.gap()
-		r.line("%s: %s", oneLine(p.Name), p.Verdict)
+		r.line("%s: %s", OneLine(p.Name), p.Verdict)
 		for _, s := range pipelineSections(c, i) {
 			r.section(s)
 		}
@@ -35,6 +37,11 @@ func writeText(w io.Writer, c *compare.Comparison) error {
 
 func (r *textReport) line(format string, args ...any) {
 	fmt.Fprintf(r, format+"\n", args...)
+}
+
+func (r *textReport) writeTo(w io.Writer) error {
+	_, err := io.WriteString(w, r.String())
+	return err
 }
 
 // gap leaves one blank line.
@@ -48,18 +55,18 @@ func (r *textReport) headline(c *compare.Comparison) {
 	h := headlineOf(c)
 	r.line("%s: %s", h.verdict, h.sentence.plain(sentenceWidth))
 	for _, n := range h.notes {
-		r.line("%s: %s", n.label, n.text.plain(sentenceWidth))
+		r.line("%s: %s", n.Label, n.Text.plain(sentenceWidth))
 	}
 	r.section(acceptedSection(c))
 	r.gap()
 }
 
-// section sets a table off by blank lines, and lets bare summaries follow each other.
+// section puts blank lines around a table, but not around a section that is only a summary.
 func (r *textReport) section(s section) {
-	// A summary may name a log, whose path is of no use unless it is whole.
+	// A summary may name a log, whose path must not be shortened.
 	const summaryWidth = 250
 	rows, more := s.head()
-	messages := slices.DeleteFunc(slices.Clone(s.excerpts), func(e excerpt) bool { return e.isDiff })
+	messages := filter(s.excerpts, func(e excerpt) bool { return !e.isDiff })
 	if len(rows)+len(messages) > 0 {
 		r.gap()
 		defer r.gap()
@@ -77,7 +84,8 @@ func (r *textReport) section(s section) {
 }
 
 func (r *textReport) grid(columns []column, rows []row) {
-	lines, alignment := make([][]string, 1+len(rows)), ""
+	lines := make([][]string, 1+len(rows))
+	alignment := ""
 	for i, column := range columns {
 		marked := func(row row) bool { return column.numeric && (row[i].tone == toneUp || row[i].tone == toneDown) }
 		unmarked := ""
@@ -98,16 +106,16 @@ func (r *textReport) grid(columns []column, rows []row) {
 			alignment += "l"
 		}
 	}
-	r.table(alignment, lines...)
+	r.WriteString(Table(alignment, lines...))
 }
 
-// messages names every failure. Only the first ones that differ bring their messages.
+// messages names every failure, but prints only the first few distinct messages.
 func (r *textReport) messages(all []excerpt) {
-	var gists []string
+	var seen []string
 	for _, e := range all {
-		r.line("%s", e.title.render(verbatim, verbatim))
-		if len(gists) < excerptsShown && !slices.Contains(gists, gist(e.text)) {
-			gists = append(gists, gist(e.text))
+		r.line("%s", e.title.plain(unlimited))
+		if len(seen) < excerptsShown && !slices.Contains(seen, errorLine(e.text)) {
+			seen = append(seen, errorLine(e.text))
 			r.line("    %s", strings.ReplaceAll(abridged(e.text), "\n", "\n    "))
 		}
 	}
@@ -121,13 +129,14 @@ func abridged(message string) string {
 		lines = append(lines[:kept], fmt.Sprintf("... %d more lines", left), lines[len(lines)-1])
 	}
 	for i, line := range lines {
-		lines[i] = snip(Plain(line), lineWidth)
+		lines[i] = elide(Plain(line), lineWidth)
 	}
 	return strings.Join(lines, "\n")
 }
 
-// table aligns rows. Each letter of alignment is a column; "r" is to the right.
-func (r *textReport) table(alignment string, rows ...[]string) {
+// Table aligns rows as text, and escapes their cells. Each letter of
+// alignment stands for a column: "r" aligns it right, and the default is left.
+func Table(alignment string, rows ...[]string) string {
 	t := table.NewWriter()
 	t.Style().Options = table.OptionsNoBordersAndSeparators
 	t.Style().Box.PaddingLeft, t.Style().Box.PaddingRight = "", "  "
@@ -141,19 +150,13 @@ func (r *textReport) table(alignment string, rows ...[]string) {
 	for _, row := range rows {
 		var cells table.Row
 		for _, cell := range row {
-			cells = append(cells, oneLine(cell))
+			cells = append(cells, OneLine(cell))
 		}
 		t.AppendRow(cells)
 	}
+	var out strings.Builder
 	for line := range strings.Lines(t.Render()) {
-		r.line("%s", strings.TrimRight(line, " \n"))
+		out.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
-}
-
-// writeTable writes a table that stands alone.
-func writeTable(w io.Writer, rows [][]string) error {
-	var r textReport
-	r.table("", rows...)
-	_, err := io.WriteString(w, r.String())
-	return err
+	return out.String()
 }

@@ -3,20 +3,20 @@ package reports
 import (
 	"fmt"
 	"math"
-	"strconv"
+	"slices"
 	"strings"
 
 	"tracker/analysis/compare"
 	"tracker/measure"
 )
 
-// absent stands for a value that was not measured.
-const absent = "-"
+// Absent stands for a value that was not measured.
+const Absent = "-"
 
-// millions keeps decimals for small counts, where whole millions hide a change.
-func millions(count *int64) string {
+// Millions formats a count. Small counts keep decimals, since whole millions would hide a change.
+func Millions(count *int64) string {
 	if count == nil {
-		return absent
+		return Absent
 	}
 	switch size := max(*count, -*count); {
 	case size < 1e3:
@@ -29,35 +29,36 @@ func millions(count *int64) string {
 	return fmt.Sprintf("%.0fM", float64(*count)/1e6)
 }
 
-// formatter gives the way to print a unit's figures.
+// units says how to show every unit but plain counts.
+var units = map[measure.Unit]struct {
+	scale          float64
+	format         string
+	benchfmtSuffix string // tells benchstat how to scale a value
+}{
+	measure.Nanoseconds: {1e6, "%.1fms", "-ns"},
+	measure.PeakBytes:   {1 << 20, "%.1fMiB", "-bytes"},
+	measure.OutputBytes: {1 << 10, "%.2fKiB", "-bytes"},
+}
+
 func formatter(unit measure.Unit) func(*int64) string {
-	scaled := func(size float64, format string) func(*int64) string {
-		return func(value *int64) string {
-			if value == nil {
-				return absent
-			}
-			return fmt.Sprintf(format, float64(*value)/size)
+	return func(value *int64) string {
+		if u, ok := units[unit]; ok && value != nil {
+			return fmt.Sprintf(u.format, float64(*value)/u.scale)
 		}
+		return Millions(value)
 	}
-	switch unit {
-	case measure.Nanoseconds:
-		return scaled(1e6, "%.1fms")
-	case measure.PeakBytes:
-		return scaled(1<<20, "%.1fMiB")
-	case measure.OutputBytes:
-		return scaled(1<<10, "%.2fKiB")
-	}
-	return millions
 }
 
-func whole(count *int64) string {
-	if count == nil {
-		return absent
+func formatOr[Value any](value *Value, format, ifNil string) string {
+	if value == nil {
+		return ifNil
 	}
-	return strconv.FormatInt(*count, 10)
+	return fmt.Sprintf(format, *value)
 }
 
-// percent gives a small change a third decimal.
+func whole(count *int64) string { return formatOr(count, "%d", Absent) }
+
+// percent gives a change below 0.1% a third decimal.
 func percent(p *float64) string {
 	if p != nil && *p != 0 && math.Abs(*p) < 0.1 {
 		return percentTo(3, p)
@@ -65,11 +66,11 @@ func percent(p *float64) string {
 	return percentTo(2, p)
 }
 
-// percentTo gives an exact tie no sign.
+// percentTo omits the sign of an exact tie.
 func percentTo(decimals int, p *float64) string {
 	switch {
 	case p == nil:
-		return absent
+		return Absent
 	case *p == 0:
 		return fmt.Sprintf("%.*f%%", decimals, 0.0)
 	}
@@ -79,13 +80,13 @@ func percentTo(decimals int, p *float64) string {
 // magnitude is a percentage without its sign.
 func magnitude(p float64) string { return strings.TrimLeft(percent(&p), "+-") }
 
-// noiseOf says how far a change could be chance.
+// noiseOf formats the noise threshold of a change, or the result of its significance test.
 func noiseOf(c compare.Change) string {
 	switch {
 	case c.Test != nil:
 		return fmt.Sprintf("p=%.3f n=%d", c.Test.P, c.Test.Samples)
 	case c.Noise == nil:
-		return absent
+		return Absent
 	case *c.Noise == 0:
 		return "none"
 	case *c.Noise >= 100:
@@ -94,13 +95,14 @@ func noiseOf(c compare.Change) string {
 	return "±" + magnitude(*c.Noise)
 }
 
-// A tone is how a change or a verdict is marked. Its value is a class of the pages.
+// A tone is the colour of a change or a verdict. Its value is a CSS class.
 type tone string
 
 const (
 	toneUp   tone = "up"
 	toneDown tone = "down"
 	toneWarn tone = "warn"
+	toneFlat tone = "flat"
 )
 
 // toneOf is empty for a change that may be noise.
@@ -114,11 +116,23 @@ func toneOf(c compare.Change) tone {
 	return toneDown
 }
 
+// percentTone is toneOf for a change that is known only in percent.
+func percentTone(significant bool, percent *float64) tone {
+	switch {
+	case !significant:
+		return ""
+	case *percent > 0:
+		return toneUp
+	}
+	return toneDown
+}
+
 var verdictTones = map[compare.Verdict]tone{
 	compare.Regression: toneUp, compare.Improvement: toneDown, compare.Mixed: toneWarn, compare.Unknown: toneWarn,
 }
 
-func plural(n int, noun string) string {
+// Plural gives the form "2 files".
+func Plural(n int, noun string) string {
 	switch {
 	case n == 1:
 	case strings.HasSuffix(noun, "ss"):
@@ -129,22 +143,32 @@ func plural(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// subject says what a comparison's figures are.
-func subject(c *compare.Comparison) prose {
-	corpus := quoted(c.Corpus)
-	switch {
-	case c.Metric == measure.Instructions.Name:
-		return say("Instructions executed on %s, by the %s counter", corpus, c.Counter)
-	case c.Unit == measure.Events:
-		return say("%s on %s, by the %s counter", c.Metric, corpus, c.Counter)
-	case c.Unit == measure.OutputBytes:
-		return say("%s of the outputs on %s", c.Metric, corpus)
+// enumerate gives the form "a, b and c".
+func enumerate(words []string, conjunction string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
 	}
-	return say("%s on %s, as the median of native runs", c.Metric, corpus)
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
 }
 
-// identity says what a side is, beyond its name.
-func identity(t compare.Toolchain) string {
+// caption says what was measured, on which corpus and how.
+func caption(c *compare.Comparison) prose {
+	corpus := userText(c.Corpus)
+	metric, _ := measure.MetricNamed(c.Metric)
+	switch {
+	case c.Metric == measure.Instructions.Name:
+		return prosef("Instructions executed on %s, by the %s counter", corpus, c.Counter)
+	case metric.OfSample != nil:
+		return prosef("%s on %s, as the median of native runs", c.Metric, corpus)
+	case c.Unit == measure.OutputBytes:
+		return prosef("%s of the outputs on %s", c.Metric, corpus)
+	}
+	return prosef("%s on %s, by the %s counter", c.Metric, corpus, c.Counter)
+}
+
+// describeToolchain gives a side's commit or version, and its extra arguments.
+func describeToolchain(t compare.Toolchain) string {
 	text := t.Version
 	if t.Commit != nil {
 		text = shortHash(*t.Commit) + " " + *t.Subject
@@ -157,14 +181,25 @@ func identity(t compare.Toolchain) string {
 
 func shortHash(commit string) string { return fmt.Sprintf("%.12s", commit) }
 
-// firstOf returns at most n items.
 func firstOf[Item any](n int, items []Item) []Item { return items[:min(n, len(items))] }
 
-func countOf[Item any](items []Item, holds func(Item) bool) (n int) {
-	for _, item := range items {
-		if holds(item) {
-			n++
-		}
+func filter[Item any](items []Item, keep func(Item) bool) []Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !keep(item) })
+}
+
+func countOf[Item any](items []Item, matches func(Item) bool) int { return len(filter(items, matches)) }
+
+func either(fact *bool, yes, no string) string {
+	switch {
+	case fact == nil:
+		return Absent
+	case *fact:
+		return yes
 	}
-	return n
+	return no
+}
+
+func capitalised[S ~string](s S) S {
+	first := min(len(s), 1)
+	return S(strings.ToUpper(string(s[:first]))) + s[first:]
 }

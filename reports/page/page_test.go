@@ -26,7 +26,7 @@ func TestOnlyAPagesOwnScriptRunsAndNothingLoads(t *testing.T) {
 	defer other.Close()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		body := `<p></p><script>document.querySelector("p").append("foreign")</script><img src="` + other.URL + `">`
-		if err := (Page{Body: template.HTML(body), Script: `document.querySelector("p").append("own"); missing()`}).Write(w); err != nil {
+		if err := (Page{Script: `document.querySelector("p").append("own"); missing()`}).Write(w, template.Must(template.New("").Parse(body)), nil); err != nil {
 			t.Error(err)
 		}
 	}))
@@ -36,7 +36,8 @@ func TestOnlyAPagesOwnScriptRunsAndNothingLoads(t *testing.T) {
 	t.Run("browser", func(t *testing.T) {
 		heard.TB = t
 		b := browsertest.Start(heard, server.URL)
-		if b.Do(chromedp.Navigate(server.URL)); b.Texts("p")[0] != "own" {
+		b.Do(chromedp.Navigate(server.URL))
+		if b.Texts("p")[0] != "own" {
 			t.Errorf("the scripts wrote %q", b.Texts("p"))
 		}
 	})

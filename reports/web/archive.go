@@ -14,8 +14,8 @@ import (
 	"tracker/store"
 )
 
-// An Archive answers from a data folder, and remembers what stays true until
-// a run adds to it. It is safe for concurrent use.
+// An Archive reads histories and comparisons from a data folder, and caches
+// the histories until a run changes them. It is safe for concurrent use.
 type Archive struct {
 	Data   *store.Store
 	Limits compare.Overrides
@@ -25,10 +25,10 @@ type Archive struct {
 	views   map[string]*view
 
 	comparing sync.Mutex // one large comparison takes over 100 MB
-	causes    knownCauses
+	causes    sync.Map   // from trend.Event to *compare.Cause
 }
 
-// A view is one history, and what was found in it. It never changes.
+// A view is a history with its analysis. It is immutable.
 type view struct {
 	history *measure.History
 	*trend.Trend
@@ -49,8 +49,9 @@ func (a *Archive) view(query history.Query) (*view, error) {
 		return v, nil
 	}
 	if a.views == nil || edition != a.edition || len(a.views) >= viewsKept {
-		a.views, a.edition = map[string]*view{}, edition
-		a.causes.forgetUntraced()
+		a.views = map[string]*view{}
+		a.edition = edition
+		a.forgetUntracedCauses()
 	}
 	h, err := history.Load(a.Data, query)
 	if err != nil {
@@ -69,11 +70,10 @@ func (a *Archive) Trend(query history.Query) (*trend.Trend, error) {
 	return a.withCauses(v.Trend, time.Time{})
 }
 
-// compare takes the measured commit before to if from is empty.
+// compare compares two commits. An empty from means the measured commit before to.
 func (a *Archive) compare(from, to string, query history.Query) (*compare.Comparison, error) {
 	a.comparing.Lock()
 	defer a.comparing.Unlock()
-	stat := query.Metric
 	results, err := history.LoadResults(a.Data, from, to, query)
 	if err != nil {
 		return nil, err
@@ -82,8 +82,63 @@ func (a *Archive) compare(from, to string, query history.Query) (*compare.Compar
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.GeomeanPercent != nil }) && stat.Name != measure.Instructions.Name {
-		return nil, history.NotStored(fmt.Sprintf("%s was not measured on %s and %s; ask for stat=%s, or give tracker run --stat %[1]s", stat.Name, c.From.Name, c.To.Name, measure.Instructions.Name))
+	measured := slices.ContainsFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.GeomeanPercent != nil })
+	if !measured && query.Metric.Name != measure.Instructions.Name {
+		return nil, history.NotStored(fmt.Sprintf(
+			"%s was not measured on %s and %s; ask for stat=%s, or give tracker run --stat %[1]s",
+			query.Metric.Name, c.From.Name, c.To.Name, measure.Instructions.Name))
 	}
 	return c, nil
+}
+
+// causesSought is how many of the latest change points get a cause. Each needs a full comparison.
+const causesSought = 20
+
+// forgetUntracedCauses drops the cached causes that lack a pass, since a watch
+// traces a change point only some time after counting it.
+func (a *Archive) forgetUntracedCauses() {
+	for event, cause := range a.causes.Range {
+		if cause.(*compare.Cause).Pass == nil {
+			a.causes.Delete(event)
+		}
+	}
+}
+
+// withCauses returns a copy of t with the causes of its latest change points.
+// After the deadline, unless that is zero, it uses only cached causes.
+func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (_ *trend.Trend, err error) {
+	if t.Metric != measure.Instructions.Name {
+		return t, nil
+	}
+	explained := *t
+	explained.ChangePoints = slices.Clone(t.ChangePoints)
+	latest := explained.ChangePoints[max(0, len(t.ChangePoints)-causesSought):]
+	for i, shift := range slices.Backward(latest) {
+		cached, _ := a.causes.Load(shift.Event)
+		cause, _ := cached.(*compare.Cause)
+		if cause == nil && (deadline.IsZero() || time.Now().Before(deadline)) {
+			if cause, err = a.findCause(shift); err != nil {
+				return nil, err
+			}
+		}
+		latest[i] = new(*shift)
+		latest[i].Cause = cause
+	}
+	return &explained, nil
+}
+
+func (a *Archive) findCause(shift *trend.Shift) (*compare.Cause, error) {
+	query := history.Query{Metric: measure.Instructions, Pipelines: []string{shift.Pipeline}, Corpus: shift.Corpus}
+	c, err := a.compare(shift.From, shift.Commit, query)
+	if err != nil {
+		return nil, err
+	}
+	cause := c.Pipelines[0].Cause
+	for _, b := range c.Pipelines[0].Benchmarks {
+		if b.Name == shift.Benchmark {
+			cause = b.Cause
+		}
+	}
+	a.causes.Store(shift.Event, &cause)
+	return &cause, nil
 }

@@ -1,5 +1,5 @@
 
-// One chart. All those of a page share a state: relative, first, last, hidden pipelines, and update().
+// One chart. The charts of a page share one state: relative, first, last, hidden pipelines, and update().
 
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -55,7 +55,7 @@ class Chart {
     this.total.textContent = this.lines.length === 1 ? signedPercent(changeOf(only.line, only.base, only.drawn.at(-1))) : "";
   }
 
-  // Names the commits if they are few or of one day, and else gives their dates.
+  // Labels the axis with commit names if the commits are few or from one day, and else with dates.
   axis() {
     const { first, last } = this.state, { left, right, bottom } = this.box;
     const label = last - first < 25 || commitDate(first) === commitDate(last) ? at => commitName(at).slice(0, 12) : commitDate;
@@ -71,7 +71,7 @@ class Chart {
 
   inView(positions) { return positions.filter(at => at >= this.state.first && at <= this.state.last); }
 
-  // Draws the breaks, and the failed builds if there is room.
+  // Draws the breaks, and the failed builds unless they would crowd the chart.
   marks() {
     const { left, right, top, bottom } = this.box;
     const breaks = new Set(this.lines.flatMap(({ line }) => this.inView(Object.keys(data.pipelines[line.pipeline].breaks).map(Number))));
@@ -102,10 +102,10 @@ class Chart {
   // Where commits are closer than pixels, the pointer takes the largest step near it.
   commitAt(event) {
     const { first, last } = this.state, middle = this.positionAt(event);
-    const reach = Math.floor(3 * (last - first) / (this.box.right - this.box.left));
+    const radius = Math.floor(3 * (last - first) / (this.box.right - this.box.left));
     const size = at => Math.max(0, ...this.lines.map(({ line }) => Math.abs(changeOf(line, line.before[at], at)) || 0));
     let best = middle;
-    for (let at = Math.max(first, middle - reach); at <= Math.min(last, middle + reach); at++) {
+    for (let at = Math.max(first, middle - radius); at <= Math.min(last, middle + radius); at++) {
       if (size(at) > size(best)) best = at;
     }
     return best;

@@ -30,7 +30,7 @@ func (s story) slow() int   { return s.commits * 9 / 10 }
 
 func hashOf(commit int) string { return measure.Hash(fmt.Sprint(commit))[:40] }
 
-func setupOf(commit, pipeline int) measure.Key {
+func keyOf(commit, pipeline int) measure.Key {
 	return measure.Key{Toolchain: measure.Hash(hashOf(commit)), Invocation: fmt.Sprint("opt -O", pipeline), Counter: "translate/test"}
 }
 
@@ -90,7 +90,7 @@ func (s story) generate(t testing.TB, dir string) {
 	for p := range s.pipelines {
 		name := fmt.Sprint("O", p)
 		definition := fmt.Sprintf(`{"Pipeline": {"Name": %q, "Tool": %q}, "Counter": "translate"}`, name, toolchain.Opt)
-		configuration := must(data.SaveSeries(measure.SeriesKey{Pipeline: name, Counter: "translate/test", Invocation: setupOf(0, p).Invocation, Listing: "all"},
+		configuration := must(data.SaveSeries(measure.SeriesKey{Pipeline: name, Counter: "translate/test", Invocation: keyOf(0, p).Invocation, Listing: "all"},
 			store.Listing{Corpus: "generated", Content: must(json.Marshal(struct{ Inputs []measure.Input }{inputs}))}, []byte(definition)))
 		llvmtest.Must(t, data.SaveFailedCommit(measure.FailedCommit{Commit: int64(s.broken() + 1), Pipeline: name, Reason: "the build failed", Log: "error: " + markup}))
 		for i := range s.commits {
@@ -102,7 +102,7 @@ func (s story) generate(t testing.TB, dir string) {
 				units = append(units, int64(1e7*float64(p+1)*s.level(i)*(1+layout+0.0001*random.NormFloat64())))
 				sums["instructions"], sums["size-file"] = append(sums["instructions"], units[b]*weight), append(sums["size-file"], 5000*weight)
 			}
-			setup := setupOf(i, p)
+			setup := keyOf(i, p)
 			must(0, data.SavePoint(measure.PointKey{SeriesID: configuration, Commit: int64(i + 1)}, setup, "", []byte(`{"Fingerprint": "`+setup.Toolchain+`", "Version": "LLVM version 22.1.0"}`), sums))
 			db.MustExec(`INSERT INTO measurements (setup, input, status, message, limit_ns, wall_ns, instructions, output_size, output_hash, ir_before, ir_after, problem)
 				SELECT (SELECT max(id) FROM setups), input, 'ok', '', 60e9, 1e8, weight * (? ->> benchmark), 5000 * weight, input, 900, 800, '' FROM files`, string(must(json.Marshal(units))))
@@ -121,7 +121,7 @@ func (s story) generate(t testing.TB, dir string) {
 
 // explain gives a commit what a run leaves: a profile of each file and benchmark, and traces of some files.
 func (s story) explain(t testing.TB, data *store.Store, commit, p int) {
-	setup, extra, byBenchmark := setupOf(commit, p), int64(commit-s.slow()+1), map[string][]string{}
+	setup, extra, byBenchmark := keyOf(commit, p), int64(commit-s.slow()+1), map[string][]string{}
 	for i, in := range s.inputs() {
 		byBenchmark[in.Benchmark] = append(byBenchmark[in.Benchmark], in.Hash)
 		var functions []measure.Function

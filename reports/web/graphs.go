@@ -11,17 +11,17 @@ import (
 	"tracker/reports"
 )
 
-// Graphs are what the charts of a page draw, and what /api/graphs answers.
-// Commits go by their positions, the oldest first.
+// graphs is the data of a page's charts, and the response of /api/graphs.
+// Commits are referred to by index, the oldest first.
 type graphs struct {
-	Stat      string          `json:"stat"`
+	Metric    string          `json:"stat"`
 	Bytes     bool            `json:"bytes"`
 	Commits   graphCommits    `json:"commits"`
 	Pipelines []graphPipeline `json:"pipelines"`
 	Graphs    []graph         `json:"graphs"`
-	LeftOut   []string        `json:"left_out"` // the graphs for which there was no room
+	LeftOut   []string        `json:"left_out"` // the graphs that did not fit
 
-	first int // the position in the history of the first commit here
+	first int // the history's index of the first commit here
 }
 
 type graphCommits struct {
@@ -46,8 +46,8 @@ type graph struct {
 type line struct {
 	Pipeline int      `json:"pipeline"`
 	Values   []*int64 `json:"values"`
-	// Cuts are where a value does not cover what the one before it does. Each has
-	// the change in percent over what both cover, if that is known.
+	// Cuts are the commits whose value is not comparable with the previous one, such as when other
+	// files failed. Each has the change in percent over the files in common, if that is known.
 	Cuts map[int]*float64 `json:"cuts"`
 }
 
@@ -57,19 +57,20 @@ const (
 	passValues      = 150_000
 )
 
-const geomeanName = "geomean"
-
-// newGraphs has the commits from first up to end, and no graph yet.
+// newGraphs returns the commits from first up to end, with no graph yet.
 func (v *view) newGraphs(first, end int) *graphs {
-	g := &graphs{Stat: v.Metric, Bytes: v.Unit == measure.OutputBytes, Graphs: []graph{}, LeftOut: []string{}, first: first}
+	g := &graphs{Metric: v.Metric, Graphs: []graph{}, LeftOut: []string{}, first: first}
+	g.Bytes = v.Unit == measure.OutputBytes || v.Unit == measure.PeakBytes
 	g.Commits.Failed = []int{}
 	for _, p := range v.Pipelines {
 		g.Pipelines = append(g.Pipelines, graphPipeline{reports.OneLine(p.Name), []int{}, map[int][]string{}})
 	}
 	for at, c := range v.Commits[first:end] {
 		all := &g.Commits
-		all.Hashes, all.Tags = append(all.Hashes, c.Commit[:12]), append(all.Tags, reports.OneLine(v.history.Commits[first+at].Tag))
-		all.Subjects, all.Dates = append(all.Subjects, reports.OneLine(c.Subject)), append(all.Dates, c.Date.Unix())
+		all.Hashes = append(all.Hashes, c.Commit[:12])
+		all.Tags = append(all.Tags, reports.OneLine(v.history.Commits[first+at].Tag))
+		all.Subjects = append(all.Subjects, reports.OneLine(c.Subject))
+		all.Dates = append(all.Dates, c.Date.Unix())
 		if c.Status == compare.BuildFailed {
 			all.Failed = append(all.Failed, at)
 		}
@@ -85,21 +86,24 @@ func (v *view) newGraphs(first, end int) *graphs {
 	return g
 }
 
-// addLine gives the last graph a line through the points that have a value.
-// Step gives the change at a cut, and is nil for a pass.
-func (g *graphs) addLine(pipeline int, points []measure.TrackPoint, value func(*measure.TrackPoint) *int64, step func(*measure.TrackPoint) *float64) {
+// addLine adds to the last graph a line through the points that have a value.
+// step returns the change at a cut, and is nil for the graph of a pass.
+func (g *graphs) addLine(pipeline int, points []measure.TrackPoint,
+	value func(*measure.TrackPoint) *int64, step func(*measure.TrackPoint) *float64) {
 	l := line{pipeline, make([]*int64, len(g.Commits.Hashes)), map[int]*float64{}}
 	var last *measure.TrackPoint
 	for i := range points {
-		p, at := &points[i], points[i].At-g.first
+		p := &points[i]
+		at := p.At - g.first
 		if at < 0 || at >= len(l.Values) || p.Bridge {
 			continue
 		}
-		if l.Values[at] = value(p); l.Values[at] == nil {
+		l.Values[at] = value(p)
+		if l.Values[at] == nil {
 			continue
 		}
 		switch {
-		case last == nil || last.Series == p.Series && last.Failed == p.Failed && (step != nil || last.PassDetail == p.PassDetail):
+		case last == nil || sameFiles(last, p) && (step != nil || last.PassDetail == p.PassDetail):
 		case step != nil && p.From != nil:
 			l.Cuts[at] = step(p)
 		default:
@@ -107,13 +111,16 @@ func (g *graphs) addLine(pipeline int, points []measure.TrackPoint, value func(*
 		}
 		last = p
 	}
-	if own := &g.Graphs[len(g.Graphs)-1]; last != nil {
+	if last != nil {
+		own := &g.Graphs[len(g.Graphs)-1]
 		own.Lines = append(own.Lines, l)
 	}
 }
 
+func sameFiles(a, b *measure.TrackPoint) bool { return a.Series == b.Series && a.Failed == b.Failed }
+
 func (g *graphs) addGeomean(v *view) {
-	g.Graphs = append(g.Graphs, graph{Name: geomeanName})
+	g.Graphs = append(g.Graphs, graph{Name: "geomean"})
 	for i, track := range v.history.Tracks {
 		g.addLine(i, track.Points, func(p *measure.TrackPoint) *int64 {
 			if p.Failed != "" {
@@ -124,11 +131,11 @@ func (g *graphs) addGeomean(v *view) {
 	}
 }
 
-// fit returns as many names as there is room for, the wanted ones first.
-func (g *graphs) fit(names, wanted []string, lines, room int) []string {
+// fit returns as many names as a budget of values allows, the wanted ones first.
+func (g *graphs) fit(names, wanted []string, lines, budget int) []string {
 	rank := func(name string) int { return -slices.Index(wanted, name) }
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
-	fitting := min(len(names), max(1, room/max(1, lines*len(g.Commits.Hashes))))
+	fitting := min(len(names), max(1, budget/max(1, lines*len(g.Commits.Hashes))))
 	g.LeftOut = append(g.LeftOut, names[fitting:]...)
 	return names[:fitting]
 }
@@ -137,16 +144,18 @@ func (g *graphs) fit(names, wanted []string, lines, room int) []string {
 func (v *view) benchmarkGraphs(wanted []string) *graphs {
 	g := v.newGraphs(0, len(v.Commits))
 	g.addGeomean(v)
-	var (
-		names     []string
-		positions = map[string]map[*measure.Series]int{}
-	)
+	var names []string
+	positions := map[string]map[*measure.Series]int{}
 	for _, track := range v.history.Tracks {
 		for i, p := range slices.Backward(track.Points) {
-			for b := 0; b < len(p.Sums) && (p.From == nil || i == len(track.Points)-1); b++ {
+			if p.From != nil && i < len(track.Points)-1 {
+				continue // comparable with the previous point, so it has the same benchmarks
+			}
+			for b := range p.Sums {
 				name := p.Series.Benchmarks[b]
 				if positions[name] == nil {
-					positions[name], names = map[*measure.Series]int{}, append(names, name)
+					positions[name] = map[*measure.Series]int{}
+					names = append(names, name)
 				}
 				positions[name][p.Series] = b
 			}
@@ -172,21 +181,22 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 	return g
 }
 
-func (v *view) traced(pipeline int) []measure.TrackPoint {
-	return slices.DeleteFunc(slices.Clone(v.history.Tracks[pipeline].Points), func(p measure.TrackPoint) bool { return p.PassDetail == measure.NoPasses })
-}
-
 // passGraphs has one pipeline's passes, first those that moved most since its last break.
 func (a *Archive) passGraphs(v *view, pipeline int, wanted []string) (*graphs, error) {
-	g, points := v.newGraphs(0, len(v.Commits)), v.traced(pipeline)
+	g := v.newGraphs(0, len(v.Commits))
+	points := slices.Clone(v.history.Tracks[pipeline].Points)
+	points = slices.DeleteFunc(points, func(p measure.TrackPoint) bool { return p.PassDetail == measure.NoPasses })
 	if len(points) == 0 {
 		return g, nil
 	}
 	newest := points[len(points)-1]
-	oldest := points[slices.IndexFunc(points, func(p measure.TrackPoint) bool { return p.Series == newest.Series && p.Failed == newest.Failed })]
-	from, fromErr := a.Data.PassSums(oldest.PointKey)
-	to, toErr := a.Data.PassSums(newest.PointKey)
-	if err := cmp.Or(fromErr, toErr); err != nil {
+	oldest := points[slices.IndexFunc(points, func(p measure.TrackPoint) bool { return sameFiles(&p, &newest) })]
+	from, err := a.Data.PassSums(oldest.PointKey)
+	if err != nil {
+		return nil, err
+	}
+	to, err := a.Data.PassSums(newest.PointKey)
+	if err != nil {
 		return nil, err
 	}
 	all := maps.Clone(from)
@@ -199,15 +209,15 @@ func (a *Archive) passGraphs(v *view, pipeline int, wanted []string) (*graphs, e
 		series := map[int64]map[int64]int64{}
 		for _, p := range points {
 			if series[p.SeriesID] == nil {
-				var err error
 				if series[p.SeriesID], err = a.Data.PassSeries(p.SeriesID, name); err != nil {
 					return nil, err
 				}
 			}
 		}
 		g.Graphs = append(g.Graphs, graph{Name: reports.OneLine(name)})
-		// A pass that is missing from a whole trace did not run.
-		g.addLine(pipeline, points, func(p *measure.TrackPoint) *int64 { return new(series[p.SeriesID][p.Commit]) }, nil)
+		// A pass that is missing from a complete trace did not run.
+		cost := func(p *measure.TrackPoint) *int64 { return new(series[p.SeriesID][p.Commit]) }
+		g.addLine(pipeline, points, cost, nil)
 	}
 	return g, nil
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"embed"
 	"encoding/json"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"io"
 	"net/url"
 	"slices"
-	"strings"
 	"sync"
 
 	"tracker/analysis/compare"
@@ -33,10 +31,8 @@ var (
 	pagesScript string
 
 	templates = sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("").Funcs(template.FuncMap{
-			"plain": reports.Plain, "oneLine": reports.OneLine, "percent": reports.Percent, "percentTo": reports.PercentTo, "noise": reports.Noise,
-			"notes": reports.CommitNotes, "summary": reports.HistorySummary, "subject": reports.HistorySubject, "tone": tone,
-		}).ParseFS(templateFiles, "*.html"))
+		t := template.New("").Funcs(reports.TemplateFuncs).Funcs(template.FuncMap{"jsonScript": jsonScript})
+		return template.Must(t.ParseFS(templateFiles, "*.html"))
 	})
 )
 
@@ -50,92 +46,71 @@ const (
 	comparePage    kind = "compare"
 )
 
-// A place is one page of a history.
-type place struct {
+// A pageID identifies one page of a history.
+type pageID struct {
 	kind        kind
-	interesting bool // of the commits
+	interesting bool // list only the interesting commits
 	number      int  // of a page of commits, from 0 for the newest
 	pipeline    int  // whose passes are shown
 }
 
-// Addresses are what differs between the server's pages and the static site's. All are relative.
-type addresses interface {
-	of(place) string
-	// comparison takes short hashes.
-	comparison(from, to string) string
-	// choices lists the other branches and stats, and the parameters that a form must keep.
-	choices(here place) choices
+// A router makes relative URLs, which differ between the server and the static site.
+type router interface {
+	url(pageID) string
+	// comparisonURL takes short hashes.
+	comparisonURL(from, to string) string
+	// choices lists the other branches and metrics, and the parameters that a form must keep.
+	choices(here pageID) choices
 }
 
 type choices struct {
-	Branches, Stats []string
-	Corpus          string // if one is chosen
-	Kept            url.Values
-	Live            bool // there is a server to ask
+	Branches, Metrics []string
+	Corpus            string // if one is chosen
+	Kept              url.Values
+	Live              bool // there is a server to ask
 }
 
-// A sheet is a page in the making. Its exported members are for the templates.
-type sheet struct {
+// pageData is what every page of a history is rendered from. Its exported members are for the templates.
+type pageData struct {
 	*trend.Trend
 	Choices choices
 
-	view      *view
-	addresses addresses
-	here      place
+	view   *view
+	router router
+	here   pageID
 }
 
-func newSheet(v *view, t *trend.Trend, addresses addresses, here place) sheet {
-	return sheet{t, addresses.choices(here), v, addresses, here}
+func newPageData(v *view, t *trend.Trend, router router, here pageID) pageData {
+	return pageData{t, router.choices(here), v, router, here}
 }
 
-func links(addresses addresses, current kind) (all []page.Link) {
-	for _, entry := range []struct {
-		text string
-		kind kind
-	}{{"Commits", commitsPage}, {"Benchmarks", benchmarksPage}, {"Passes", passesPage}} {
-		all = append(all, page.Link{Text: entry.text, URL: addresses.of(place{kind: entry.kind}), Current: entry.kind == current})
+func links(router router, current kind) []page.Link {
+	link := func(text string, to kind) page.Link {
+		return page.Link{Text: text, URL: router.url(pageID{kind: to}), Current: to == current}
 	}
-	return all
+	return []page.Link{link("Commits", commitsPage), link("Benchmarks", benchmarksPage), link("Passes", passesPage)}
 }
 
-func writePage[Body any](w io.Writer, title string, links []page.Link, name string, body Body) error {
-	var html strings.Builder
-	if err := templates().ExecuteTemplate(&html, name, body); err != nil {
-		return err
-	}
+func writePage(w io.Writer, title string, links []page.Link, name string, data any) error {
 	return page.Page{
-		Title: reports.OneLine(title), Links: links, Body: template.HTML(html.String()),
+		Title: reports.OneLine(title), Links: links,
 		Style: template.CSS(style), Script: template.JS(seriesScript + chartScript + pagesScript),
-	}.Write(w)
+	}.Write(w, templates().Lookup(name), data)
 }
 
-// CompareURL is the address to which a form or a script adds from and to.
-func (s sheet) CompareURL() string { return s.addresses.of(place{kind: comparePage}) }
+// CompareURL is the URL to which a form or a script adds from and to.
+func (s pageData) CompareURL() string { return s.router.url(pageID{kind: comparePage}) }
 
-// Comparison is the address of that of two commits.
-func (s sheet) Comparison(from, to string) string { return s.addresses.comparison(from[:12], to[:12]) }
-
-// Kind says which page this is.
-func (s sheet) Kind() kind { return s.here.kind }
-
-// Latest returns the newest commit.
-func (s sheet) Latest() *trend.CommitResult { return s.Commits[len(s.Commits)-1] }
-
-// Figure prints a value of the history's stat.
-func (s sheet) Figure(value *int64) string { return reports.Figure(s.Unit)(value) }
-
-func tone(significant bool, percent *float64) string {
-	switch {
-	case !significant:
-		return ""
-	case *percent > 0:
-		return "up"
-	}
-	return "down"
+func (s pageData) ComparisonURL(from, to string) string {
+	return s.router.comparisonURL(from[:12], to[:12])
 }
 
-// script embeds a value for the page's script. Marshal escapes all that could end the element.
-func script[Value any](id string, value Value) (template.HTML, error) {
+func (s pageData) Kind() kind { return s.here.kind }
+
+func (s pageData) Latest() *trend.CommitResult { return s.Commits[len(s.Commits)-1] }
+
+// jsonScript embeds a value for the page's script. json.Marshal escapes whatever could end the element.
+func jsonScript(id string, value any) (template.HTML, error) {
 	encoded, err := json.Marshal(value)
 	return template.HTML(`<script type="application/json" id="` + id + `">` + string(encoded) + "</script>"), err
 }
@@ -146,23 +121,23 @@ const (
 	eventsOpen     = 6
 )
 
-func pagesOf(commits int) int { return max(1, (commits+commitsPerPage-1)/commitsPerPage) }
+func pageCount(commits int) int { return max(1, (commits+commitsPerPage-1)/commitsPerPage) }
 
-// An event is linked to its comparison, or else to its commit's row.
+// An event links to its comparison, or else to its commit's row.
 type event struct {
 	reports.HistoryEvent
 	Commit        *trend.CommitResult
 	Link, LinkURL string
 }
 
-func (s sheet) events() (all []event) {
-	told := reports.HistoryEvents(s.Trend)
-	for _, e := range slices.Backward(told[max(0, len(told)-eventsListed):]) {
+func (s pageData) events() (all []event) {
+	events := reports.HistoryEvents(s.Trend)
+	for _, e := range slices.Backward(events[max(0, len(events)-eventsListed):]) {
 		c := s.Commits[e.At]
-		row := s.addresses.of(place{number: (len(s.Commits) - 1 - e.At) / commitsPerPage}) + "#c" + c.Commit[:12]
+		row := s.router.url(pageID{number: (len(s.Commits) - 1 - e.At) / commitsPerPage}) + "#c" + c.Commit[:12]
 		switch {
 		case e.From != "":
-			all = append(all, event{e, c, "Compare", s.Comparison(e.From, c.Commit)})
+			all = append(all, event{e, c, "Compare", s.ComparisonURL(e.From, c.Commit)})
 		case e.Label == "Failed":
 			all = append(all, event{e, c, "Log", row + "-log"})
 		default:
@@ -172,20 +147,20 @@ func (s sheet) events() (all []event) {
 	return all
 }
 
-func (s sheet) writeCommits(w io.Writer) (err error) {
+func (s pageData) writeCommits(w io.Writer) error {
 	body := struct {
-		sheet
+		pageData
 		Rows                []*trend.CommitResult // the newest first
 		Events, OlderEvents []event
 		Filters             []page.Link
 		Newer, Older, Range string
-		Data                template.HTML
-	}{sheet: s}
+		Graphs              *graphs
+	}{pageData: s}
 	listed := s.Commits
 	if s.here.interesting {
 		listed = s.OnlyInteresting().Commits
 	}
-	if pages := pagesOf(len(listed)); s.here.number >= pages {
+	if pages := pageCount(len(listed)); s.here.number >= pages {
 		return history.NotStored(fmt.Sprintf("there is no such page of commits; the last is %d", pages))
 	}
 	end := len(listed) - s.here.number*commitsPerPage
@@ -194,53 +169,50 @@ func (s sheet) writeCommits(w io.Writer) (err error) {
 	slices.Reverse(body.Rows)
 	body.Range = fmt.Sprintf("%d to %d of %d", len(listed)-end+1, len(listed)-first, len(listed))
 	if s.here.number > 0 {
-		body.Newer = s.addresses.of(place{interesting: s.here.interesting, number: s.here.number - 1})
+		body.Newer = s.router.url(pageID{interesting: s.here.interesting, number: s.here.number - 1})
 	} else {
 		events := s.events()
-		body.Events, body.OlderEvents = events[:min(len(events), eventsOpen)], events[min(len(events), eventsOpen):]
+		open := min(len(events), eventsOpen)
+		body.Events, body.OlderEvents = events[:open], events[open:]
 	}
 	if first > 0 {
-		body.Older = s.addresses.of(place{interesting: s.here.interesting, number: s.here.number + 1})
+		body.Older = s.router.url(pageID{interesting: s.here.interesting, number: s.here.number + 1})
 	}
 	body.Filters = []page.Link{
-		{Text: "All", URL: s.addresses.of(place{}), Current: !s.here.interesting},
-		{Text: "Interesting", URL: s.addresses.of(place{interesting: true}), Current: s.here.interesting},
+		{Text: "All", URL: s.router.url(pageID{}), Current: !s.here.interesting},
+		{Text: "Interesting", URL: s.router.url(pageID{interesting: true}), Current: s.here.interesting},
 	}
 	if s.here.interesting {
 		first, end = max(0, len(s.Commits)-commitsPerPage), len(s.Commits)
 	}
 	g := s.view.newGraphs(first, end)
-	if g.addGeomean(s.view); len(g.Graphs[0].Lines) > 0 {
-		if body.Data, err = script("graphs", g); err != nil {
-			return err
-		}
+	g.addGeomean(s.view)
+	if len(g.Graphs[0].Lines) > 0 {
+		body.Graphs = g
 	}
-	return writePage(w, "History of "+s.Branch, links(s.addresses, commitsPage), "commits.html", body)
+	return writePage(w, "History of "+s.Branch, links(s.router, commitsPage), "commits.html", body)
 }
 
-func (s sheet) writeGraphs(w io.Writer, g *graphs) (err error) {
+func (s pageData) writeGraphs(w io.Writer, g *graphs) error {
 	body := struct {
-		sheet
-		Noun    string
-		Tabs    []page.Link
-		Empty   bool
-		LeftOut []string
-		Data    template.HTML
-	}{sheet: s, Noun: "benchmark", Empty: len(g.Graphs) == 0 || len(s.Pipelines) == 0, LeftOut: g.LeftOut}
+		pageData
+		Noun   string
+		Tabs   []page.Link
+		Empty  bool
+		Graphs *graphs
+	}{pageData: s, Noun: "benchmark", Empty: len(g.Graphs) == 0 || len(s.Pipelines) == 0, Graphs: g}
 	if s.here.kind == passesPage {
 		body.Noun = "pass"
 		for i, p := range s.Pipelines {
-			body.Tabs = append(body.Tabs, page.Link{Text: p.Name, URL: s.addresses.of(place{kind: passesPage, pipeline: i}), Current: i == s.here.pipeline})
+			tab := s.router.url(pageID{kind: passesPage, pipeline: i})
+			body.Tabs = append(body.Tabs, page.Link{Text: p.Name, URL: tab, Current: i == s.here.pipeline})
 		}
 	}
-	if body.Data, err = script("graphs", g); err != nil {
-		return err
-	}
-	return writePage(w, fmt.Sprintf("Each %s on %s", body.Noun, s.Branch), links(s.addresses, s.here.kind), "graphs.html", body)
+	title := fmt.Sprintf("Each %s on %s", body.Noun, s.Branch)
+	return writePage(w, title, links(s.router, s.here.kind), "graphs.html", body)
 }
 
-// graphsAt gives those of the benchmarks' page or of a page of passes.
-func (a *Archive) graphsAt(v *view, here place, wanted []string) (*graphs, error) {
+func (a *Archive) graphsAt(v *view, here pageID, wanted []string) (*graphs, error) {
 	switch {
 	case here.kind != passesPage:
 		return v.benchmarkGraphs(wanted), nil
@@ -250,15 +222,17 @@ func (a *Archive) graphsAt(v *view, here place, wanted []string) (*graphs, error
 	return a.passGraphs(v, here.pipeline, wanted)
 }
 
-func writeComparison(w io.Writer, c *compare.Comparison, addresses addresses, statURL func(string) string) error {
-	swap := page.Link{Text: "Swap sides", URL: addresses.comparison((*c.To.Commit)[:12], (*c.From.Commit)[:12])}
-	return reports.Navigation{Links: append(links(addresses, comparePage), swap), StatURL: statURL}.WriteHTML(w, c)
+func writeComparison(w io.Writer, c *compare.Comparison, router router, metricURL func(string) string) error {
+	swap := page.Link{Text: "Swap sides", URL: router.comparisonURL((*c.To.Commit)[:12], (*c.From.Commit)[:12])}
+	return reports.Navigation{Links: append(links(router, comparePage), swap), MetricURL: metricURL}.WriteHTML(w, c)
 }
 
-// FirstStep returns the commit that a row's name leads to a comparison with, if any.
-func (s sheet) FirstStep(c *trend.CommitResult) (from string) {
+// Baseline returns the commit that c is compared with, or "" if there is none.
+func (s pageData) Baseline(c *trend.CommitResult) string {
 	for _, step := range c.Pipelines {
-		from = cmp.Or(from, *cmp.Or(step.From, new("")))
+		if step.From != nil {
+			return *step.From
+		}
 	}
-	return from
+	return ""
 }

@@ -9,7 +9,7 @@ function commitNamed(name) {
   return tagged >= 0 || start.length < 4 ? tagged : data.commits.hashes.findIndex(hash => hash.startsWith(start));
 }
 
-// The address keeps the scale and the zoom, so that Back and a copied link restore them.
+// The URL keeps the scale and the zoom, so that Back and a copied link restore them.
 function showCharts(root) {
   const { hashes } = data.commits, end = hashes.length - 1, saved = new URLSearchParams(location.hash.slice(1)), folded = 13;
   const [first, last] = [commitNamed(saved.get("first") ?? ""), commitNamed(saved.get("last") ?? "")];
@@ -79,7 +79,7 @@ function pickCommits(form) {
   }
 }
 
-// A static site has whole comparisons of some commits, and sums up the others here.
+// A static site has full comparisons of some commits. For other pairs, show the benchmarks' sums.
 function showSummary(root) {
   const asked = new URLSearchParams(location.search), named = key => (asked.get(key) ?? "").trim();
   const card = (...children) => element("div", { className: "card" }, ...children), lines = data.graphs[0].lines?.map(chain) ?? [];

@@ -19,8 +19,8 @@ function amount(value, precision = value / 1e4) {
   return (value / size).toFixed(decimals) + suffix;
 }
 
-// Gives a line, at each of its values, the position of the one before and a level.
-// Levels follow the values, but at a cut they move only by what is known to have changed.
+// Adds two arrays to a line: before, the index of the previous comparable value, and levels, the values
+// chain-linked so that at a cut they move only by the known change.
 function chain(line) {
   if (line.levels) return line;
   line.levels = new Float64Array(line.values.length).fill(NaN);

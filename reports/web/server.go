@@ -1,35 +1,46 @@
 package web
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"runtime/debug"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"tracker/analysis/trend"
 	"tracker/bench/history"
+	"tracker/measure"
+	"tracker/reports"
+	"tracker/store"
 )
 
 const (
-	// answersAtOnce bounds the memory that requests take.
-	answersAtOnce = 2
-	// causeTime is for how long into a request the causes of more change points are looked for.
-	causeTime    = 100 * time.Millisecond
-	requestLimit = time.Minute
-	// memoryGoal has the collector run sooner, where it would let the heap double.
-	memoryGoal = 220 << 20
+	// concurrentRequests bounds the memory that requests take.
+	concurrentRequests = 2
+	// causeTime is how long a request may spend finding the causes of change points.
+	causeTime      = 100 * time.Millisecond
+	requestTimeout = time.Minute
+	// memoryLimit makes the garbage collector run before the heap has doubled.
+	memoryLimit = 220 << 20
 )
 
-// Serve gives the pages and the JSON API until ctx ends. On a loopback address it refuses any other
-// host name, through which a site in the user's browser could read the history.
+// Serve serves the pages and the JSON API until ctx ends. On a loopback address it accepts only
+// local host names, so that a web site cannot read the history by DNS rebinding.
 func (a *Archive) Serve(ctx context.Context, listener net.Listener) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(memoryGoal))
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(memoryLimit))
 	}
 	handler := a.handler()
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsLoopback() {
@@ -37,7 +48,8 @@ func (a *Archive) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	server := &http.Server{
 		Handler: handler, MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: requestLimit, WriteTimeout: requestLimit, IdleTimeout: requestLimit,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: requestTimeout,
 	}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -48,8 +60,10 @@ func (a *Archive) Serve(ctx context.Context, listener net.Listener) error {
 
 func localOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if host := (&url.URL{Host: r.Host}).Hostname(); !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
-			http.Error(w, "This server answers only to localhost. Have a proxy send that as the Host, or give tracker serve another --address.", http.StatusForbidden)
+		host := (&url.URL{Host: r.Host}).Hostname()
+		if !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
+			http.Error(w, "This server answers only to localhost. "+
+				"Have a proxy send that as the Host, or give tracker serve another --address.", http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)
@@ -57,33 +71,225 @@ func localOnly(next http.Handler) http.Handler {
 }
 
 func (a *Archive) handler() http.Handler {
-	mux, turns := http.NewServeMux(), make(chan struct{}, answersAtOnce)
-	for pattern, answer := range map[string]func(*request, io.Writer) error{
-		"/{$}": (*request).commits, "/graphs": (*request).graphs, "/passes": (*request).graphs, "/compare": (*request).comparison,
-		"/api/history": (*request).historyJSON, "/api/graphs": (*request).graphs, "/api/passes": (*request).graphs, "/api/compare": (*request).comparison,
+	mux := http.NewServeMux()
+	semaphore := make(chan struct{}, concurrentRequests)
+	for pattern, write := range map[string]func(*request, io.Writer) error{
+		"/{$}": (*request).commits, "/api/history": (*request).historyJSON,
+		"/graphs": (*request).graphs, "/api/graphs": (*request).graphs,
+		"/passes": (*request).graphs, "/api/passes": (*request).graphs,
+		"/compare": (*request).comparison, "/api/compare": (*request).comparison,
 		"/": func(r *request, _ io.Writer) error { return history.NotStored("there is no page at this address") },
 	} {
 		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, r *http.Request) {
 			select {
-			case turns <- struct{}{}:
+			case semaphore <- struct{}{}:
 			case <-r.Context().Done():
 				return
 			}
-			// The turn ends before the answer is sent, so that a slow reader holds up no one.
+			// Release the semaphore before sending the response, so that a slow client blocks no one.
 			status, body := func() (int, []byte) {
-				defer func() { <-turns }()
-				return newRequest(a, r).answer(w.Header(), answer)
+				defer func() { <-semaphore }()
+				return newRequest(a, r).respond(w.Header(), write)
 			}()
 			w.WriteHeader(status)
 			w.Write(body)
 		})
 	}
-	// These are llvm-compile-time-tracker's addresses.
-	for old, current := range map[string]string{"/compare.php": "compare", "/graphs.php": "graphs", "/index.php": "./"} {
+	// Accept the URLs of llvm-compile-time-tracker.
+	redirects := map[string]string{"/compare.php": "compare", "/graphs.php": "graphs", "/index.php": "./"}
+	for old, current := range redirects {
 		mux.HandleFunc("GET "+old, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Location", current+"?"+r.URL.Query().Encode())
 			w.WriteHeader(http.StatusFound)
 		})
 	}
 	return mux
+}
+
+type request struct {
+	*Archive
+	path    string // without /api
+	isAPI   bool
+	values  url.Values
+	started time.Time
+	metric  measure.Metric
+	view    *view // once it is loaded
+}
+
+func newRequest(a *Archive, r *http.Request) *request {
+	path, isAPI := strings.CutPrefix(r.URL.Path[1:], "api/")
+	return &request{Archive: a, path: path, isAPI: isAPI, values: r.URL.Query(), started: time.Now()}
+}
+
+// A badRequest is an error with HTTP status 400.
+type badRequest struct{ error }
+
+func (r *request) respond(header http.Header, write func(*request, io.Writer) error) (status int, content []byte) {
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	if r.isAPI {
+		header.Set("Content-Type", "application/json")
+	}
+	header.Set("Content-Security-Policy", "frame-ancestors 'none'")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Cache-Control", "no-cache")
+
+	var body bytes.Buffer
+	var err error
+	r.metric, err = measure.MetricNamed(cmp.Or(r.values.Get("stat"), measure.Instructions.Name))
+	if err != nil {
+		err = badRequest{err}
+	} else {
+		err = write(r, &body)
+	}
+	if err == nil {
+		return http.StatusOK, body.Bytes()
+	}
+	status = http.StatusInternalServerError
+	if errors.As(err, new(history.NotStored)) {
+		status = http.StatusNotFound
+	} else if errors.As(err, new(badRequest)) || errors.As(err, new(*store.Ambiguous)) {
+		status = http.StatusBadRequest
+	}
+	body.Reset()
+	// Neither write can fail.
+	if r.isAPI {
+		_ = json.NewEncoder(&body).Encode(map[string]string{"error": err.Error()})
+	} else {
+		problem := struct{ Title, Message string }{http.StatusText(status), err.Error()}
+		_ = writePage(&body, problem.Title, links(serverRouter{new(request)}, comparePage), "problem.html", problem)
+	}
+	return status, body.Bytes()
+}
+
+func (r *request) load() (err error) {
+	r.view, err = r.Archive.view(history.Query{
+		Branch: r.values.Get("branch"), Metric: r.metric, Corpus: r.values.Get("corpus"),
+	})
+	return err
+}
+
+func (r *request) trend() (*trend.Trend, error) {
+	if err := r.load(); err != nil {
+		return nil, err
+	}
+	return r.withCauses(r.view.Trend, r.started.Add(causeTime))
+}
+
+func (r *request) interesting() bool {
+	return r.values.Has("interesting") && !slices.Contains([]string{"0", "false"}, r.values.Get("interesting"))
+}
+
+func (r *request) commits(w io.Writer) error {
+	number, err := strconv.Atoi(cmp.Or(r.values.Get("page"), "1"))
+	if err != nil || number < 1 {
+		return badRequest{fmt.Errorf("page is %q; give a number from 1", r.values.Get("page"))}
+	}
+	t, err := r.trend()
+	if err != nil {
+		return err
+	}
+	here := pageID{interesting: r.interesting(), number: number - 1}
+	return newPageData(r.view, t, serverRouter{r}, here).writeCommits(w)
+}
+
+func (r *request) historyJSON(w io.Writer) error {
+	t, err := r.trend()
+	if err != nil {
+		return err
+	}
+	if r.interesting() {
+		t = t.OnlyInteresting()
+	}
+	return json.NewEncoder(w).Encode(t)
+}
+
+func (r *request) graphs(w io.Writer) error {
+	if err := r.load(); err != nil {
+		return err
+	}
+	here := pageID{kind: kind(r.path)}
+	if name := r.values.Get("pipeline"); name != "" {
+		here.pipeline = slices.IndexFunc(r.view.Pipelines, func(p trend.Pipeline) bool { return p.Name == name })
+		if here.pipeline < 0 {
+			return history.NotStored(
+				fmt.Sprintf("no commit of %s was measured under the pipeline %q", r.view.Branch, name))
+		}
+	}
+	g, err := r.graphsAt(r.view, here, r.values["name"])
+	if err != nil {
+		return err
+	}
+	if r.isAPI {
+		return json.NewEncoder(w).Encode(g)
+	}
+	return newPageData(r.view, r.view.Trend, serverRouter{r}, here).writeGraphs(w, g)
+}
+
+func (r *request) comparison(w io.Writer) error {
+	from, to := strings.TrimSpace(r.values.Get("from")), strings.TrimSpace(r.values.Get("to"))
+	if to == "" {
+		return badRequest{errors.New("name the new commit, as in compare?from=HASH&to=HASH; " +
+			"without from, it is compared with the measured commit before it")}
+	}
+	query := history.Query{Metric: r.metric, Pipelines: r.values["pipeline"], Corpus: r.values.Get("corpus")}
+	c, err := r.compare(from, to, query)
+	if err != nil {
+		return err
+	}
+	if r.isAPI {
+		return reports.JSON.Write(w, c)
+	}
+	return writeComparison(w, c, serverRouter{r}, func(metric string) string {
+		values := maps.Clone(r.values)
+		values.Set("from", *c.From.Commit)
+		values.Set("to", *c.To.Commit)
+		values.Set("stat", metric)
+		return string(comparePage) + "?" + values.Encode()
+	})
+}
+
+// serverRouter makes the server's URLs, which keep the branch, the corpus and the metric of a request.
+type serverRouter struct{ *request }
+
+var selectors = []string{"branch", "corpus", "stat"}
+
+func (s serverRouter) parameters(to pageID) url.Values {
+	values := url.Values{}
+	for _, name := range selectors {
+		// A sampled metric has no history, so it is not passed on.
+		if value := s.values.Get(name); value != "" && (name != "stat" || s.metric.Of != nil) {
+			values.Set(name, value)
+		}
+	}
+	if to.interesting {
+		values.Set("interesting", "1")
+	}
+	if to.number > 0 {
+		values.Set("page", strconv.Itoa(to.number+1))
+	}
+	if to.pipeline > 0 {
+		values.Set("pipeline", s.view.Pipelines[to.pipeline].Name)
+	}
+	return values
+}
+
+func (s serverRouter) url(to pageID) string {
+	return strings.TrimSuffix("./"+string(to.kind)+"?"+s.parameters(to).Encode(), "?")
+}
+
+func (s serverRouter) comparisonURL(from, to string) string {
+	link := string(comparePage) + "?from=" + from + "&to=" + to + "&stat=" + s.metric.Name
+	if corpus := s.values.Get("corpus"); corpus != "" {
+		link += "&corpus=" + url.QueryEscape(corpus)
+	}
+	return link
+}
+
+func (s serverRouter) choices(here pageID) choices {
+	here.number = 0
+	kept := s.parameters(here)
+	for _, name := range selectors {
+		kept.Del(name)
+	}
+	return choices{s.view.history.Branches, s.view.history.Metrics, s.values.Get("corpus"), kept, true}
 }

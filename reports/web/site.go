@@ -2,11 +2,9 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"html/template"
 	"io"
 	"io/fs"
 	"maps"
@@ -20,25 +18,25 @@ import (
 	"tracker/bench/history"
 )
 
-// A site has whole comparisons up to these limits. For any other two commits, a script compares the benchmarks.
+// A static site has full comparisons up to these limits. For other pairs, a script compares the benchmarks.
 const (
 	comparisonsKept  = 200
 	comparisonsBytes = 50 << 20
-	latestFirst      = 5 // steps that come before the change points
+	latestFirst      = 5 // this many of the latest steps take priority over change points
 )
 
-// siteMark tells a folder that WriteSite wrote from one that holds someone's own pages.
-const siteMark = ".tracker-site"
+// markerFile marks a folder as WriteSite's, so that a user's own pages are never overwritten.
+const markerFile = ".tracker-site"
 
 var siteFile = regexp.MustCompile(`^(commits-\d+|interesting-\d+|passes-\d+|[0-9a-f]{12}-[0-9a-f]{12})\.html$`)
 
-// A site is all in one folder, so that its addresses hold under any path, and from file://.
+// A site is one flat folder, so that its URLs work under any path, and from file://.
 type site struct {
 	dir     string
 	written map[string]int // the size of each file
 }
 
-func (s *site) of(to place) string {
+func (s *site) url(to pageID) string {
 	switch {
 	case to.kind == passesPage:
 		return fmt.Sprintf("passes-%d.html", to.pipeline+1)
@@ -54,14 +52,14 @@ func (s *site) of(to place) string {
 
 func comparisonFile(from, to string) string { return from[:12] + "-" + to[:12] + ".html" }
 
-func (s *site) comparison(from, to string) string {
+func (s *site) comparisonURL(from, to string) string {
 	if name := comparisonFile(from, to); s.written[name] > 0 {
 		return name
 	}
-	return s.of(place{kind: comparePage}) + "?from=" + from + "&to=" + to
+	return s.url(pageID{kind: comparePage}) + "?from=" + from + "&to=" + to
 }
 
-func (s *site) choices(place) choices { return choices{} }
+func (s *site) choices(pageID) choices { return choices{} }
 
 func (s *site) write(name string, render func(io.Writer) error) error {
 	var content bytes.Buffer
@@ -72,7 +70,7 @@ func (s *site) write(name string, render func(io.Writer) error) error {
 	return os.WriteFile(filepath.Join(s.dir, name), content.Bytes(), 0o666)
 }
 
-// WriteSite writes a history's pages into dir, in place of those that it wrote there before.
+// WriteSite writes a history's pages into dir, replacing the pages that it wrote there before.
 func (a *Archive) WriteSite(ctx context.Context, dir string, query history.Query) error {
 	v, err := a.view(query)
 	if err != nil {
@@ -83,42 +81,46 @@ func (a *Archive) WriteSite(ctx context.Context, dir string, query history.Query
 		return err
 	}
 	s := &site{dir, map[string]int{}}
-	if err := s.claim(); err != nil {
+	if err := s.prepareDir(); err != nil {
 		return fmt.Errorf("cannot write the site to %s: %w; give --html a new or empty folder", dir, err)
 	}
 	if err := a.writeComparisons(ctx, s, v, query); err != nil {
 		return err
 	}
-	if err := s.writeAnyComparison(v); err != nil {
+	if err := s.writeSummaryPage(v); err != nil {
 		return err
 	}
-	for _, here := range placesOf(t) {
-		if err := cmp.Or(ctx.Err(), s.write(s.of(here), func(w io.Writer) error {
+	for _, here := range pagesOf(t) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		err := s.write(s.url(here), func(w io.Writer) error {
 			if here.kind == commitsPage {
-				return newSheet(v, t, s, here).writeCommits(w)
+				return newPageData(v, t, s, here).writeCommits(w)
 			}
 			g, err := a.graphsAt(v, here, nil)
 			if err != nil {
 				return err
 			}
-			return newSheet(v, t, s, here).writeGraphs(w, g)
-		})); err != nil {
+			return newPageData(v, t, s, here).writeGraphs(w, g)
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return s.removeStale()
 }
 
-func (s *site) claim() error {
+func (s *site) prepareDir() error {
 	if err := os.MkdirAll(s.dir, 0o777); err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(s.dir, siteMark)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(s.dir, markerFile)); errors.Is(err, fs.ErrNotExist) {
 		if pages, _ := fs.Glob(os.DirFS(s.dir), "*.html"); len(pages) > 0 {
 			return fmt.Errorf("it holds %s, which tracker history did not write", pages[0])
 		}
 	}
-	return os.WriteFile(filepath.Join(s.dir, siteMark), nil, 0o666)
+	return os.WriteFile(filepath.Join(s.dir, markerFile), nil, 0o666)
 }
 
 func (s *site) removeStale() error {
@@ -131,32 +133,35 @@ func (s *site) removeStale() error {
 	return err
 }
 
-func placesOf(t *trend.Trend) []place {
-	places := []place{{kind: benchmarksPage}}
+func pagesOf(t *trend.Trend) []pageID {
+	pages := []pageID{{kind: benchmarksPage}}
 	for i := range max(1, len(t.Pipelines)) {
-		places = append(places, place{kind: passesPage, pipeline: i})
+		pages = append(pages, pageID{kind: passesPage, pipeline: i})
 	}
-	for number := range pagesOf(len(t.OnlyInteresting().Commits)) {
-		places = append(places, place{interesting: true, number: number})
+	for number := range pageCount(len(t.OnlyInteresting().Commits)) {
+		pages = append(pages, pageID{interesting: true, number: number})
 	}
-	for number := range pagesOf(len(t.Commits)) {
-		places = append(places, place{number: number})
+	for number := range pageCount(len(t.Commits)) {
+		pages = append(pages, pageID{number: number})
 	}
-	return places
+	return pages
 }
 
-// worthComparing lists pairs of commits, the most wanted first.
-func worthComparing(t *trend.Trend) [][2]string {
+// pairsByPriority lists the pairs of commits to write a comparison for, the most useful first.
+func pairsByPriority(t *trend.Trend) [][2]string {
 	var steps, notable [][2]string
-	drifts := t.Drifts
 	for at, c := range slices.Backward(t.Commits) {
-		for ; len(drifts) > 0 && drifts[len(drifts)-1].At == at; drifts = drifts[:len(drifts)-1] {
-			notable = append(notable, [2]string{drifts[len(drifts)-1].From, c.Commit})
+		for _, drift := range slices.Backward(t.Drifts) {
+			if drift.At == at {
+				notable = append(notable, [2]string{drift.From, c.Commit})
+			}
 		}
 		for _, step := range c.Pipelines {
 			if step.From != nil {
-				if steps = append(steps, [2]string{*step.From, c.Commit}); c.Interesting {
-					notable = append(notable, steps[len(steps)-1])
+				pair := [2]string{*step.From, c.Commit}
+				steps = append(steps, pair)
+				if c.Interesting {
+					notable = append(notable, pair)
 				}
 			}
 		}
@@ -167,7 +172,7 @@ func worthComparing(t *trend.Trend) [][2]string {
 
 func (a *Archive) writeComparisons(ctx context.Context, s *site, v *view, query history.Query) error {
 	size := 0
-	for _, pair := range worthComparing(v.Trend) {
+	for _, pair := range pairsByPriority(v.Trend) {
 		name := comparisonFile(pair[0], pair[1])
 		if len(s.written) >= comparisonsKept || size >= comparisonsBytes || ctx.Err() != nil {
 			break
@@ -179,24 +184,23 @@ func (a *Archive) writeComparisons(ctx context.Context, s *site, v *view, query 
 		if errors.As(err, new(history.NotStored)) {
 			continue
 		}
-		if err == nil {
-			err = s.write(name, func(w io.Writer) error { return writeComparison(w, c, s, nil) })
-		}
-		if size += s.written[name]; err != nil {
+		if err != nil {
 			return err
 		}
+		if err := s.write(name, func(w io.Writer) error { return writeComparison(w, c, s, nil) }); err != nil {
+			return err
+		}
+		size += s.written[name]
 	}
 	return ctx.Err()
 }
 
-// writeAnyComparison comes right after the whole comparisons, to which it leads where it can.
-func (s *site) writeAnyComparison(v *view) error {
-	data, dataErr := script("graphs", v.benchmarkGraphs(nil))
-	pages, pagesErr := script("pages", append([]string{}, slices.Sorted(maps.Keys(s.written))...))
-	if err := cmp.Or(dataErr, pagesErr); err != nil {
-		return err
-	}
-	return s.write(s.of(place{kind: comparePage}), func(w io.Writer) error {
-		return writePage(w, "Comparison", links(s, comparePage), "summary.html", []template.HTML{data, pages})
+// writeSummaryPage writes the page that compares any two commits in the browser. The page redirects to a
+// full comparison if there is one, so call this when s.written holds those and nothing else.
+func (s *site) writeSummaryPage(v *view) error {
+	pages := append([]string{}, slices.Sorted(maps.Keys(s.written))...) // never null in JSON
+	data := map[string]any{"graphs": v.benchmarkGraphs(nil), "pages": pages}
+	return s.write(s.url(pageID{kind: comparePage}), func(w io.Writer) error {
+		return writePage(w, "Comparison", links(s, comparePage), "summary.html", data)
 	})
 }

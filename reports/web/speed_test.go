@@ -50,13 +50,15 @@ func BenchmarkServer(b *testing.B) {
 				var slowest time.Duration
 				before := cpuTime()
 				for b.Loop() {
-					if edits++; state == "cold" {
+					edits++
+					if state == "cold" {
 						llvmtest.Must(b, run.SaveBranches([]store.Branch{{Name: "topic", Tip: hashOf(edits % s.commits)}}))
 					}
 					started := time.Now()
 					response := must(http.Get(home + page[1]))
 					size = must(io.Copy(io.Discard, response.Body))
-					if response.Body.Close(); response.StatusCode != http.StatusOK {
+					response.Body.Close()
+					if response.StatusCode != http.StatusOK {
 						b.Fatal(response.Status)
 					}
 					slowest = max(slowest, time.Since(started))
@@ -82,7 +84,7 @@ func keepWriting(b *testing.B, run *store.Store) (stop func()) {
 			case <-tick:
 			}
 			m := measure.Measurement{Input: measure.Hash(fmt.Sprint(file)), Status: measure.OK, Instructions: new(int64(file))}
-			if err := run.SaveMeasurement(setupOf(-1, 0), "program", "file", m); err != nil {
+			if err := run.SaveMeasurement(keyOf(-1, 0), "program", "file", m); err != nil {
 				b.Error(err)
 			}
 		}

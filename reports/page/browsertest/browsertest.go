@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -38,7 +37,7 @@ func Start(t testing.TB, home string) *Browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1280, 900),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox) // it does not start as root otherwise
+		options = append(options, chromedp.NoSandbox) // Chromium does not start as root otherwise
 	}
 
 	var (
@@ -46,13 +45,14 @@ func Start(t testing.TB, home string) *Browser {
 		faults []string
 	)
 	limited, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	ctx, closeBrowser := chromedp.NewContext(limited, chromedp.WithAllocatorOptions(options...), chromedp.WithListener(func(event any) {
+	listener := chromedp.WithListener(func(event any) {
 		if fault := faultIn(event, home); fault != "" {
 			mutex.Lock()
 			defer mutex.Unlock()
 			faults = append(faults, fault)
 		}
-	}))
+	})
+	ctx, closeBrowser := chromedp.NewContext(limited, chromedp.WithAllocatorOptions(options...), listener)
 	t.Cleanup(func() {
 		closeBrowser()
 		cancel()
@@ -108,15 +108,11 @@ func (b *Browser) Texts(selector string) []string {
 		"[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.textContent)", selector)))
 }
 
-// DisableScripts holds for the pages that are opened after it. Texts still works.
+// DisableScripts affects the pages that are opened later. Texts still works.
 func (b *Browser) DisableScripts() {
 	b.t.Helper()
-	call(b, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
-}
-
-func call[Params, Result any](b *Browser, command cdp.Command[Params, Result], params Params) {
-	b.t.Helper()
-	if _, err := chromedp.Call(b.ctx, command, params); err != nil {
+	params := emulation.SetScriptExecutionDisabledParams{Value: true}
+	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, params); err != nil {
 		b.t.Fatal(err)
 	}
 }

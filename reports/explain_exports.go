@@ -1,0 +1,168 @@
+package reports
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/pprof/profile"
+
+	"tracker/analysis/compare"
+	"tracker/measure"
+)
+
+const needsBothSides = "that takes a file that succeeds on both sides, and --counter translate"
+
+// The two views of the same instructions, which pprof's -sample_index picks between.
+const (
+	functionsView = iota
+	passesView
+)
+
+// WriteProfile writes the new side minus the old one, as pprof's -diff_base would make it.
+func WriteProfile(w io.Writer, e *compare.Explanation) error {
+	diff := &profile.Profile{
+		SampleType: []*profile.ValueType{
+			functionsView: {Type: "functions", Unit: "count"}, passesView: {Type: "passes", Unit: "count"},
+		},
+		// Without HasFunctions, pprof looks for a binary to symbolize from.
+		Mapping:           []*profile.Mapping{{ID: 1, File: "llvm", HasFunctions: true}},
+		DefaultSampleType: "functions",
+		Comments: []string{
+			OneLine("Instructions of " + e.To.Name + " less those of " + e.From.Name + ", on " + e.File),
+		},
+	}
+	locations := map[string]*profile.Location{}
+	add := func(view, side int, instructions int64, leafFirst ...string) {
+		sample := &profile.Sample{Value: make([]int64, len(diff.SampleType))}
+		sample.Value[view] = instructions
+		if side == 0 {
+			sample.Value[view] = -instructions
+			sample.Label = map[string][]string{"pprof::base": {"true"}}
+		}
+		for _, name := range leafFirst {
+			if locations[name] == nil {
+				id := uint64(len(locations) + 1)
+				function := &profile.Function{ID: id, Name: OneLine(name)}
+				locations[name] = &profile.Location{
+					ID: id, Mapping: diff.Mapping[0], Line: []profile.Line{{Function: function}},
+				}
+				diff.Function = append(diff.Function, function)
+				diff.Location = append(diff.Location, locations[name])
+			}
+			sample.Location = append(sample.Location, locations[name])
+		}
+		diff.Sample = append(diff.Sample, sample)
+	}
+	for _, p := range e.Pipelines {
+		for side, functions := range p.Profiles {
+			for _, f := range functions {
+				add(functionsView, side, int64(f.Instructions), f.Name, p.Name)
+			}
+		}
+		for _, f := range p.IRFunctions {
+			for _, pass := range f.AllPasses {
+				add(passesView, 0, *pass.From, pass.Name, f.Demangled, p.Name)
+				add(passesView, 1, *pass.To, pass.Name, f.Demangled, p.Name)
+			}
+		}
+	}
+	if len(diff.Sample) == 0 {
+		return errors.New("nothing was profiled: " + needsBothSides)
+	}
+	return diff.Write(w)
+}
+
+// A traceEvent is in the Trace Event Format, which Perfetto and Chrome open.
+type traceEvent struct {
+	Phase    string    `json:"ph"`
+	Name     string    `json:"name"`
+	Category string    `json:"cat,omitempty"`
+	Process  int       `json:"pid"`
+	Thread   int       `json:"tid"`
+	Start    int64     `json:"ts"`
+	Duration int64     `json:"dur"`
+	Args     traceArgs `json:"args"`
+}
+
+type traceArgs struct {
+	Name     string `json:"name,omitempty"`
+	Function string `json:"function,omitempty"`
+	Self     int64  `json:"self_instructions,omitempty"`
+}
+
+// WriteTrace writes each side of each pipeline as a process, with a microsecond for each instruction.
+func WriteTrace(w io.Writer, e *compare.Explanation) error {
+	out := bufio.NewWriter(w)
+	encoder := json.NewEncoder(out)
+	separator := `{"traceEvents":[`
+	write := func(event traceEvent) {
+		out.WriteString(separator)
+		encoder.Encode(event) // only the write can fail, and Flush reports that
+		separator = ","
+	}
+	process := 0
+	for _, p := range e.Pipelines {
+		for side, title := range []string{"old: " + e.From.Name, "new: " + e.To.Name} {
+			if p.Traces[side] == nil {
+				continue
+			}
+			process++
+			name := fmt.Sprintf("%s, %s (1 us = 1 instruction)", title, p.Name)
+			write(traceEvent{Phase: "M", Name: "process_name", Process: process, Args: traceArgs{Name: name}})
+			writeSpans(p.Traces[side].Spans, process, write)
+		}
+	}
+	if process == 0 {
+		return errors.New("no pass was traced: " + needsBothSides)
+	}
+	out.WriteString("]}\n")
+	return out.Flush()
+}
+
+// writeSpans starts each thread at zero, since each has a clock of its own.
+func writeSpans(spans []measure.Span, process int, write func(traceEvent)) {
+	origins := map[int]int64{}
+	for _, span := range spans {
+		if origin, seen := origins[span.Thread]; !seen || span.Start < origin {
+			origins[span.Thread] = span.Start
+		}
+	}
+	threads := slices.Sorted(maps.Keys(origins))
+	for _, span := range spans {
+		write(traceEvent{
+			Phase: "X", Name: span.Name, Category: span.Role.String(),
+			Process: process, Thread: 1000*process + slices.Index(threads, span.Thread),
+			Start: span.Start - origins[span.Thread], Duration: span.Duration,
+			Args: traceArgs{Function: span.Function, Self: span.Self},
+		})
+	}
+}
+
+// WriteDiffs writes each pipeline's diff of the IR, which is empty where the output did not change.
+func WriteDiffs(w io.Writer, e *compare.Explanation) error {
+	var diffs strings.Builder
+	for _, p := range e.Pipelines {
+		switch file := p.TheFile(); {
+		case file.Unchecked != "":
+			return errors.New("the outputs are unchecked: " + file.Unchecked)
+		case file.OutputChanged == nil:
+			return errors.New("a side has no output")
+		case file.Output == nil || file.Output.Blame == compare.ByPrinter:
+		case file.Output.Diff == "":
+			return errors.New("the outputs differ, but not as IR that can be compared")
+		case len(e.Pipelines) > 1:
+			diffs.WriteString("Pipeline " + OneLine(p.Name) + "\n")
+			fallthrough
+		default:
+			diffs.WriteString(file.Output.Diff)
+		}
+	}
+	_, err := io.WriteString(w, diffs.String())
+	return err
+}
