@@ -39,7 +39,7 @@ type Corpus struct {
 	Warnings []string `json:"Warnings"` // why measuring this corpus would mislead
 	Frozen   bool     `json:"Frozen"`   // from sources
 	Links    int      `json:"Links"`
-	Limits   Limits   `json:"-"` // the defaults for judging it
+	Limits   Limits   `json:"-"` // the defaults for its verdicts
 }
 
 // Limits are the sizes from which a significant change matters.

@@ -16,18 +16,18 @@ type Input struct {
 // Path names the input within the corpus.
 func (in Input) Path() string { return in.Benchmark + "/" + in.Name }
 
-// Benchmarks cuts what Inputs gives into the inputs of each benchmark.
+// Benchmarks splits inputs, which must be grouped by benchmark, into those groups.
 func Benchmarks(inputs []Input) (benchmarks [][]Input) {
 	start := 0
 	for i := range inputs {
 		if i+1 == len(inputs) || inputs[i+1].Benchmark != inputs[i].Benchmark {
-			benchmarks, start = append(benchmarks, inputs[start:i+1]), i+1
+			benchmarks = append(benchmarks, inputs[start:i+1])
+			start = i + 1
 		}
 	}
 	return benchmarks
 }
 
-// BenchmarkNames names those of Benchmarks.
 func BenchmarkNames(inputs []Input) (names []string) {
 	for _, benchmark := range Benchmarks(inputs) {
 		names = append(names, benchmark[0].Benchmark)

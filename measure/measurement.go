@@ -1,15 +1,32 @@
 package measure
 
 import (
+	"crypto/sha256"
 	"database/sql/driver"
+	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"time"
 )
+
+// A Key is everything that determines a measurement, other than its input.
+type Key struct {
+	Toolchain  string `db:"toolchain"`  // its fingerprint
+	Invocation string `db:"invocation"` // the exact arguments
+	Counter    string `db:"counter"`    // its identity
+}
+
+func (k Key) Hash() string { return Hash(k.Toolchain, k.Invocation, k.Counter) }
+
+// Hash returns one hash for a list of strings.
+func Hash(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:])
+}
 
 // A Status says how a measurement ended.
 type Status string
 
-// The statuses, as reports spell them.
 const (
 	OK      Status = "ok"
 	Error   Status = "error"
@@ -21,14 +38,14 @@ const (
 type Method int
 
 const (
-	// ByWallTime is of database versions up to 3. A pause could cause a timeout,
+	// ByWallTime was used up to schema version 3. A pause could cause a timeout,
 	// and neither the tool's memory nor the files that it read were recorded.
 	ByWallTime Method = 1
-	// ByToolTime is today's.
+	// ByToolTime is the current method.
 	ByToolTime Method = 2
 )
 
-// A Measurement is the outcome of one setup on one input.
+// A Measurement is the outcome of one key on one input.
 // The pointers are nil unless the status is OK.
 type Measurement struct {
 	Input   string        `db:"input"` // the file's hash
@@ -36,15 +53,15 @@ type Measurement struct {
 	Message string        `db:"message"` // why it failed
 	Timeout time.Duration `db:"limit_ns"`
 	Alone   bool          `db:"alone"` // it timed out with nothing running beside it
-	// Transient is set for a failure that came from outside. It is never stored.
+	// Transient is set for a failure that the machine caused, such as a kill. Such a failure is never stored.
 	Transient bool   `db:"-"`
 	Method    Method `db:"method"`
 	// Substitute has the passes that ran in place of the invocation's, if the tool lacks those.
 	Substitute string `db:"substitute"`
-	// MemoryLimit is set for a tool that was stopped for passing it.
+	// MemoryLimit is set if the tool was stopped for exceeding that limit.
 	MemoryLimit *int64 `db:"memory_limit"`
 
-	// These two are samples taken under the counter, and good for limits only.
+	// These two include the overhead of the counter, so they are only fit for checking limits.
 	Time   *time.Duration `db:"wall_ns"`
 	Memory *int64         `db:"memory"`
 
@@ -77,7 +94,7 @@ type Measurement struct {
 	Statistics map[string]int64 `db:"-"` // LLVM's -stats counters that fired
 }
 
-// OutputChanged compares the outputs of two measurements, or gives nil if that cannot be done.
+// OutputChanged compares the outputs of two measurements, or returns nil if they are not comparable.
 func OutputChanged(from, to Measurement) *bool {
 	if from.OutputHash == nil || to.OutputHash == nil || from.Normalizer != to.Normalizer {
 		return nil
@@ -85,7 +102,7 @@ func OutputChanged(from, to Measurement) *bool {
 	return new(*from.OutputHash != *to.OutputHash)
 }
 
-// LostDefinitions reports whether the new output lacks some that the old one had.
+// LostDefinitions reports whether the new output has fewer definitions than the old.
 func LostDefinitions(from, to Measurement) bool {
 	if from.Definitions != nil && to.Definitions != nil {
 		sameFormat := (from.IRAfter == nil) == (to.IRAfter == nil)
@@ -97,13 +114,11 @@ func LostDefinitions(from, to Measurement) bool {
 // Opcodes count a module's IR instructions by name. They are nil if unknown.
 type Opcodes map[string]int64
 
-// Value implements driver.Valuer.
 func (o Opcodes) Value() (driver.Value, error) {
 	encoded, err := json.Marshal(o)
 	return string(encoded), err
 }
 
-// Scan implements sql.Scanner.
 func (o *Opcodes) Scan(column any) error {
 	if encoded, ok := column.(string); ok {
 		return json.Unmarshal([]byte(encoded), o)
@@ -119,8 +134,8 @@ type Sample struct {
 	MaxRSS    int64 `db:"max_rss"` // in bytes
 }
 
-// A Round is one run of each side of a pairing, taken one after the other.
+// A Round is one run of each side of a pair, taken one after the other.
 type Round [2]Sample
 
-// OnWorkers is the machine of rounds that a cluster has timed. All the rounds of one input are from one worker.
+// OnWorkers is the machine name of rounds that a cluster timed. One worker times all of an input's rounds.
 const OnWorkers = "workers"

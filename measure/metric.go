@@ -1,21 +1,22 @@
 package measure
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 )
 
-// A Metric is a quantity that a comparison can be about.
+// A Metric is a quantity that can be compared. The flag --stat names one.
 type Metric struct {
 	Name string
 	Unit Unit
-	// Noise is how much more a count moves between builds than instructions do. Sizes have none.
+	// Noise is the standard deviation between builds, relative to that of instructions. It is 0 for sizes.
 	Noise float64
 
-	// Of reads it from a measurement, where it may be nil. Or else
-	// OfSample reads it from a native run.
+	// One of these is set. Of returns nil for a measurement that lacks the metric.
 	Of       func(Measurement) *int64
 	OfSample func(Sample) int64
 
@@ -23,17 +24,17 @@ type Metric struct {
 	NeedsObjects  bool
 }
 
-// A Unit says what a Stat's numbers mean, and how those of files combine.
+// A Unit says what a metric's values mean, and how the values of files combine.
 type Unit int
 
 const (
 	Events      Unit = iota
 	Nanoseconds      // summed, as events are
-	PeakBytes        // the largest counts
+	PeakBytes        // the maximum is taken
 	OutputBytes      // summed over a benchmark's links, or without links over its files
 )
 
-// Instructions is the default stat, and the one that every counter gives.
+// Instructions is the default metric, and the one that every counter gives.
 var Instructions = Metric{Name: "instructions", Noise: 1, Of: func(m Measurement) *int64 { return m.Instructions }}
 
 // Metrics are the values of --stat, the default first.
@@ -59,10 +60,9 @@ func sizeTotal(m Measurement) *int64 {
 	return new(*m.SizeText + *m.SizeData + *m.SizeBSS)
 }
 
-// MetricNames lists the Stats.
 func MetricNames() (names []string) {
-	for _, stat := range Metrics {
-		names = append(names, stat.Name)
+	for _, m := range Metrics {
+		names = append(names, m.Name)
 	}
 	return names
 }
@@ -114,4 +114,61 @@ func Geomean(values []float64) float64 {
 		logSum += math.Log(value)
 	}
 	return math.Exp(logSum / float64(len(values)))
+}
+
+// Sums hold a metric's total for each benchmark, over the inputs that succeeded.
+type Sums []int64
+
+// NoSum stands for a benchmark that has no such input.
+const NoSum = -1
+
+// Encode gives the form that Scan reads from the database.
+func (sums Sums) Encode() (encoded []byte) {
+	for _, sum := range sums {
+		encoded = binary.AppendUvarint(encoded, uint64(sum-NoSum))
+	}
+	return encoded
+}
+
+func (sums *Sums) Scan(column any) error {
+	encoded, _ := column.([]byte)
+	*sums = make(Sums, 0, len(encoded)/4)
+	for len(encoded) > 0 {
+		number, size := binary.Uvarint(encoded)
+		if size <= 0 {
+			return errors.New("the stored sums of a commit are damaged")
+		}
+		*sums, encoded = append(*sums, int64(number)+NoSum), encoded[size:]
+	}
+	return nil
+}
+
+// Geomean is over the benchmarks whose sums are above zero, or nil if there are none.
+func (sums Sums) Geomean() *int64 {
+	var positive []float64
+	for _, sum := range sums {
+		if sum > 0 {
+			positive = append(positive, float64(sum))
+		}
+	}
+	if positive == nil {
+		return nil
+	}
+	return new(int64(math.Round(Geomean(positive))))
+}
+
+// LogRatios returns log(to/from) for each benchmark and, last, for the geomean.
+// A benchmark that is not above zero on both sides has NaN.
+func LogRatios(benchmarks int, from, to Sums) []float64 {
+	steps := make([]float64, benchmarks, benchmarks+1)
+	var sum, count float64
+	for i := range steps {
+		steps[i] = math.NaN()
+		if from != nil && from[i] > 0 && to[i] > 0 {
+			steps[i] = math.Log(float64(to[i]) / float64(from[i]))
+			sum += steps[i]
+			count++
+		}
+	}
+	return append(steps, sum/count)
 }

@@ -19,8 +19,8 @@ func (p *Pair) Sets() [2]*ResultSet { return [2]*ResultSet{p.From, p.To} }
 // notableRise is a ratio of costs that is far beyond a file's noise.
 const notableRise = 1.02
 
-// Compared returns the inputs that succeeded on both sides, by falling relative
-// change. The largest notable rise comes first, since it leads a report.
+// Compared returns the inputs that succeeded on both sides, the largest relative change first.
+// If any rose by notableRise, the largest such rise is moved to the front, since a report leads with it.
 func (p *Pair) Compared() []Input {
 	inputs := slices.DeleteFunc(p.From.Succeeded(), func(in Input) bool { return p.To.ByInput[in.Hash].Status != OK })
 	change := func(in Input) float64 { return math.Abs(math.Log(p.To.Cost(in) / p.From.Cost(in))) }
@@ -48,49 +48,3 @@ func (p *Pair) OutputDiffers(in Input) bool {
 	changed := OutputChanged(p.From.ByInput[in.Hash], p.To.ByInput[in.Hash])
 	return changed != nil && *changed
 }
-
-// Diagnostics are what is known of a pair beyond its measurements. Any of them
-// may be missing. Arrays hold the old side, then the new.
-type Diagnostics struct {
-	// Profiles are by benchmark, over its files that succeeded on both sides.
-	Profiles map[string][2]Profile
-	// The next three are by an input's hash, and cover some of the inputs.
-	FileProfiles map[string][2]Profile
-	Passes       map[string][2][]PassCost
-	OutputChecks map[string]*OutputCheck
-	// Problems say why a trace or an output check is missing.
-	Problems []string
-	// ChangedFunctions are the new side's functions whose code the old side lacks. Nil is unknown.
-	ChangedFunctions *[]Symbol
-
-	LayoutRuns []LayoutRun
-	History    []HistoryStep
-}
-
-// AddProblem notes why an input lacks a diagnostic, such as "the passes". An empty reason is no problem.
-func (d *Diagnostics) AddProblem(diagnostic string, in Input, reason string) {
-	if reason != "" {
-		d.Problems = append(d.Problems, diagnostic+" of "+in.Path()+": "+reason)
-	}
-}
-
-// A LayoutRun counts some inputs of one side again, at other addresses, to measure the noise.
-type LayoutRun struct {
-	Counts   []LayoutCount
-	Profiles [2]Profile // of all the inputs together, in the usual layout and in this one
-}
-
-// A LayoutCount is one input's instructions in the usual layout and in another.
-type LayoutCount struct {
-	Input        Input
-	Usual, Moved int64
-}
-
-// A HistoryStep is the change in instructions from one commit to its child, in percent.
-type HistoryStep struct {
-	Geomean    float64
-	Benchmarks map[string]float64
-}
-
-// NoiseSteps is how many steps of a history are used to estimate its noise.
-const NoiseSteps = 100

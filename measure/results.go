@@ -85,7 +85,7 @@ func (s *ResultSet) Cost(inputs ...Input) (instructions float64) {
 }
 
 // Point returns the set as a point of its series, in instructions. It reports
-// false if some input is unmeasured, or failed for a reason that will not last.
+// false if some input is unmeasured, or failed for a transient reason.
 func (s *ResultSet) Point() (Point, bool) {
 	point := Point{PointKey: PointKey{SeriesID: s.SeriesID}, Sums: Instructions.Sums(s.Inputs, s.ByInput)}
 	for i, in := range s.Inputs {

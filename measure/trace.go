@@ -1,6 +1,11 @@
 package measure
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+)
 
 // A Trace is what one run of a tool did, and when. Its unit is the instruction.
 type Trace struct {
@@ -12,11 +17,11 @@ type Span struct {
 	Name     string
 	Role     Role
 	Function string // of the IR; empty for work on the whole module, or where LLVM does not say
-	Parent   int    // an index, or noParent
+	Parent   int    // an index, or NoParent
 	Thread   int
 
 	Start, Duration int64
-	Self            int64 // what its children leave of its duration
+	Self            int64 // its duration minus its children's
 }
 
 const NoParent = -1
@@ -26,16 +31,15 @@ var ErrNoTrace = errors.New("the tool wrote no trace of its passes")
 
 func (s *Span) End() int64 { return s.Start + s.Duration }
 
-// A Role says what a span is, and so who pays for it.
+// A Role says what a span is, and so which row of a table is charged for it.
 type Role uint8
 
-// The roles.
 const (
 	Phase    Role = iota // work around the passes, such as parsing or linking
 	Pass                 // of either pass manager
 	Analysis             // of the new pass manager; the old one runs its analyses as passes
-	Part                 // a step within a pass or an analysis, which pays for it
-	Wrapper              // runs passes or finds analyses, and is charged to nobody
+	Part                 // a step within a pass or an analysis, which is charged for it
+	Wrapper              // runs passes or finds analyses, and is charged to no row
 )
 
 func (r Role) String() string {
@@ -49,4 +53,90 @@ type FileTrace struct {
 	Trace   *Trace // nil if the run failed, or gives none
 	Command string // repeats the run in a shell; empty if the input could not be prepared
 	Problem string // why Trace is missing
+}
+
+// A PassCost is the self cost of a pass or an analysis, in instructions. Its numbers can be summed over files.
+type PassCost struct {
+	Name         string `json:"name"` // its class, such as DSEPass
+	Analysis     bool   `json:"analysis"`
+	Instructions int64  `json:"instructions"`
+	Runs         int64  `json:"runs"`
+	// Requested is the cost of the analyses that ran because a pass asked for them.
+	Requested int64 `json:"requested"`
+}
+
+// Passes returns the cost of each pass, analysis and phase, the largest first.
+func (t *Trace) Passes() []PassCost {
+	return t.costsBy(func(*Span) string { return "" })[""]
+}
+
+// PassesByFunction is Passes for each IR function. Work on the whole module is under the empty name.
+func (t *Trace) PassesByFunction() map[string][]PassCost {
+	return t.costsBy(func(span *Span) string { return span.Function })
+}
+
+func (t *Trace) costsBy(groupOf func(*Span) string) map[string][]PassCost {
+	type key struct{ group, name string }
+	rows := map[key]*PassCost{}
+	// For each span, the row that is charged for it, and the row of the nearest enclosing pass.
+	charged, requesters := make([]*PassCost, len(t.Spans)), make([]*PassCost, len(t.Spans))
+	for i := range t.Spans {
+		span := &t.Spans[i]
+		if span.Parent != NoParent {
+			charged[i], requesters[i] = charged[span.Parent], requesters[span.Parent]
+		}
+		if span.Role.HasRow() {
+			k := key{groupOf(span), span.Name}
+			if rows[k] == nil {
+				rows[k] = &PassCost{Name: span.Name, Analysis: span.Role == Analysis}
+			}
+			charged[i] = rows[k]
+			charged[i].Runs++
+		}
+		switch span.Role {
+		case Wrapper:
+			charged[i], requesters[i] = nil, nil
+		case Pass:
+			requesters[i] = charged[i]
+		}
+		if row := charged[i]; row != nil {
+			row.Instructions += span.Self
+			if row.Analysis && requesters[i] != nil {
+				requesters[i].Requested += span.Self
+			}
+		}
+	}
+	groups := map[string][]PassCost{}
+	byCost := func(a, b key) int {
+		return cmp.Or(cmp.Compare(rows[b].Instructions, rows[a].Instructions), cmp.Compare(a.name, b.name))
+	}
+	for _, k := range slices.SortedFunc(maps.Keys(rows), byCost) {
+		groups[k.group] = append(groups[k.group], *rows[k])
+	}
+	return groups
+}
+
+// HasAnalyses reports whether analyses have rows of their own, or else are part of the passes that requested them.
+func HasAnalyses(costs []PassCost) bool {
+	return slices.ContainsFunc(costs, func(cost PassCost) bool { return cost.Analysis })
+}
+
+// Comparable returns two sides' costs on equal terms. If only one side has
+// rows for analyses, it folds them into the passes that asked for them.
+func Comparable(from, to []PassCost) (fairFrom, fairTo []PassCost, folded bool) {
+	if HasAnalyses(from) == HasAnalyses(to) || len(from) == 0 || len(to) == 0 {
+		return from, to, false
+	}
+	return FoldAnalyses(from), FoldAnalyses(to), true
+}
+
+// FoldAnalyses charges each analysis to the pass that asked for it.
+func FoldAnalyses(costs []PassCost) (passes []PassCost) {
+	for _, cost := range costs {
+		if !cost.Analysis {
+			total := cost.Instructions + cost.Requested
+			passes = append(passes, PassCost{Name: cost.Name, Instructions: total, Runs: cost.Runs})
+		}
+	}
+	return passes
 }

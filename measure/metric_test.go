@@ -1,17 +1,15 @@
-package store
+package measure
 
 import (
 	"slices"
 	"testing"
-
-	"tracker/measure"
 )
 
 func FuzzSums(f *testing.F) {
-	f.Add(measure.Sums{measure.NoSum, 0, 1 << 40}.Encode())
+	f.Add(Sums{NoSum, 0, 1 << 40}.Encode())
 	f.Add([]byte{0x80})
 	f.Fuzz(func(t *testing.T, encoded []byte) {
-		var sums, again measure.Sums
+		var sums, again Sums
 		if sums.Scan(encoded) != nil {
 			return
 		}
