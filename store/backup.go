@@ -9,7 +9,7 @@ import (
 	"github.com/mattn/go-sqlite3"
 )
 
-// fillCopy goes through SQLite, since the latest transactions may be only in the write-ahead log.
+// fillCopy uses SQLite's backup API, because the latest transactions may be only in the write-ahead log.
 func (s *Store) fillCopy() error {
 	ctx := context.Background()
 	source, err := unwritable{s}.Connect(ctx)

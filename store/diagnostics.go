@@ -1,18 +1,19 @@
 package store
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"tracker/measure"
 )
 
-// A Diagnostic is the result of more work on an input, or the reason that there is none.
+// A Diagnostic is the result of a further run on an input, or the reason that there is no result.
+// It is stored as a detail, whose name must never change.
 type Diagnostic[Result any] struct {
 	Result  Result `json:"Result"`
 	Problem string `json:"Problem"`
 }
 
-// The kinds of Diagnostic.
 type (
 	PassCosts   = Diagnostic[[]measure.PassCost]
 	OutputCheck = Diagnostic[*measure.OutputCheck]
@@ -24,7 +25,7 @@ func (s *Store) PassCosts(key measure.Key, input string) (*PassCosts, error) {
 }
 
 func (s *Store) SavePassCosts(key measure.Key, input string, costs PassCosts) error {
-	return saveDetail(s, key, "passes "+input, costs)
+	return s.saveDetail(key, "passes "+input, costs)
 }
 
 func outputCheckName(p *measure.Pair, input string) string {
@@ -37,7 +38,7 @@ func (s *Store) OutputCheck(p *measure.Pair, input string) (*OutputCheck, error)
 }
 
 func (s *Store) SaveOutputCheck(p *measure.Pair, input string, check OutputCheck) error {
-	return saveDetail(s, p.To.Key, outputCheckName(p, input), check)
+	return s.saveDetail(p.To.Key, outputCheckName(p, input), check)
 }
 
 func changedFunctionsName(p *measure.Pair) string {
@@ -50,5 +51,23 @@ func (s *Store) ChangedFunctions(p *measure.Pair) (*[]measure.Symbol, error) {
 }
 
 func (s *Store) SaveChangedFunctions(p *measure.Pair, changed []measure.Symbol) error {
-	return saveDetail(s, p.To.Key, changedFunctionsName(p), changed)
+	return s.saveDetail(p.To.Key, changedFunctionsName(p), changed)
+}
+
+func (s *Store) saveDetail(key measure.Key, name string, value any) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.WriteDetail(key, name, content)
+}
+
+// loadDetail returns nil if the detail is absent.
+func loadDetail[Value any](s *Store, key measure.Key, name string) (*Value, error) {
+	content, err := s.ReadDetail(key, name)
+	if len(content) == 0 {
+		return nil, err
+	}
+	value := new(Value)
+	return value, json.Unmarshal(content, value)
 }

@@ -8,31 +8,25 @@ import (
 	"syscall"
 	"time"
 
-	"tracker/measure"
-
 	"github.com/jmoiron/sqlx"
+
+	"tracker/measure"
 )
 
 // An ExternalFile is a path outside the data folder on which a tool's work may depend.
 type ExternalFile struct {
 	Path   string `db:"path"`
-	Probed bool   `db:"probed"` // the tool only asked whether it is there, or what kind and size it is
+	Probed bool   `db:"probed"` // the tool only asked for its existence, type or size
 }
 
-// ExternalFiles returns, in order, those that a setup's tools were seen to use.
-func (s *Store) ExternalFiles(setup measure.Key) (files []ExternalFile, err error) {
-	const query = `SELECT path, probed FROM external_files WHERE setup = ` + setupID + ` ORDER BY path, probed`
-	err = s.db.Select(&files, query, setup.Toolchain, setup.Invocation, setup.Counter)
-	return files, err
+// ExternalFiles returns the files that a key's tools were seen to use, ordered by path.
+func (s *Store) ExternalFiles(key measure.Key) ([]ExternalFile, error) {
+	const query = `SELECT path, probed FROM external_files WHERE setup = ` + keyID + ` ORDER BY path, probed`
+	return selectRows[ExternalFile](s, query, key.Toolchain, key.Invocation, key.Counter)
 }
 
-// AddExternalFiles adds to those files.
-func (s *Store) AddExternalFiles(setup measure.Key, files []ExternalFile) error {
-	return s.transact(func(tx *sqlx.Tx) error {
-		id, err := saveSetup(tx, setup)
-		if err != nil {
-			return err
-		}
+func (s *Store) AddExternalFiles(key measure.Key, files []ExternalFile) error {
+	return s.saveUnder(key, func(tx *sqlx.Tx, id int64) error {
 		for _, file := range files {
 			_, err := tx.Exec(`INSERT OR IGNORE INTO external_files VALUES (?, ?, ?)`, id, file.Path, file.Probed)
 			if err != nil {
@@ -43,7 +37,7 @@ func (s *Store) AddExternalFiles(setup measure.Key, files []ExternalFile) error 
 	})
 }
 
-// HashExternal stands for what a tool finds at a path: a file's content, the names in a folder, or nothing.
+// HashExternal fingerprints what a tool finds at a path: a file's content, the names in a folder, or nothing.
 func (s *Store) HashExternal(file ExternalFile) (string, error) {
 	hash, err := s.hashEntry(file)
 	switch {

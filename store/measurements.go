@@ -1,16 +1,17 @@
 package store
 
 import (
+	"encoding/json"
 	"reflect"
 	"regexp"
 	"strings"
 
-	"tracker/measure"
-
 	"github.com/jmoiron/sqlx"
+
+	"tracker/measure"
 )
 
-// measurementColumns has one for each tagged field of a Measurement. Opcodes have a table of their own.
+// measurementColumns lists the tagged fields of a Measurement. Opcodes have a table of their own.
 var measurementColumns = func() string {
 	var columns []string
 	for field := range reflect.TypeFor[measure.Measurement]().Fields() {
@@ -21,83 +22,90 @@ var measurementColumns = func() string {
 	return strings.Join(columns, ", ")
 }()
 
-const setupID = `(SELECT id FROM setups WHERE toolchain = ? AND invocation = ? AND counter = ?)`
+// keyID is a subquery that takes the three fields of a measure.Key.
+const keyID = `(SELECT id FROM setups WHERE toolchain = ? AND invocation = ? AND counter = ?)`
 
-// Measurements returns all that is stored for setup, by input.
-func (s *Store) Measurements(setup measure.Key) (map[string]measure.Measurement, error) {
-	var rows []measure.Measurement
-	err := s.db.Select(&rows, `SELECT `+measurementColumns+`, counts AS opcodes
-		FROM measurements LEFT JOIN opcodes ON text_hash = output_hash WHERE setup = `+setupID, setup.Toolchain, setup.Invocation, setup.Counter)
+func saveKey(tx *sqlx.Tx, key measure.Key) (id int64, err error) {
+	_, err = tx.NamedExec(`INSERT OR IGNORE INTO setups VALUES (NULL, :toolchain, :invocation, :counter)`, key)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	// Read second, so that what another run adds in between is never half seen.
-	statistics, err := s.statistics(setup)
-	if err != nil {
-		return nil, err
-	}
-	byInput := make(map[string]measure.Measurement, len(rows))
-	for _, m := range rows {
-		m.Statistics = statistics[m.Input]
-		byInput[m.Input] = m
-	}
-	return byInput, nil
+	err = tx.Get(&id, `SELECT `+keyID, key.Toolchain, key.Invocation, key.Counter)
+	return id, err
 }
 
-func (s *Store) statistics(setup measure.Key) (map[string]map[string]int64, error) {
-	rows, err := s.db.Query(`
-		SELECT m.input, n.name, s.value FROM measurements m
-		JOIN statistics s ON s.measurement = m.id JOIN statistic_names n ON n.id = s.name
-		WHERE m.setup = `+setupID, setup.Toolchain, setup.Invocation, setup.Counter)
+// saveUnder runs work in a transaction that has stored the key.
+func (s *Store) saveUnder(key measure.Key, work func(tx *sqlx.Tx, id int64) error) error {
+	return s.transact(func(tx *sqlx.Tx) error {
+		id, err := saveKey(tx, key)
+		if err != nil {
+			return err
+		}
+		return work(tx, id)
+	})
+}
+
+// Measurements returns all that are stored under a key, by input.
+func (s *Store) Measurements(key measure.Key) (map[string]measure.Measurement, error) {
+	byInput, err := s.selectMeasurements(`SELECT `+measurementColumns+`, counts AS opcodes
+		FROM measurements LEFT JOIN opcodes ON text_hash = output_hash WHERE setup = `+keyID,
+		key.Toolchain, key.Invocation, key.Counter)
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-	byInput := map[string]map[string]int64{}
-	for rows.Next() {
-		var input, name string
-		var value int64
-		if err := rows.Scan(&input, &name, &value); err != nil {
-			return nil, err
+	// Statistics are read second, so that a measurement which another run adds meanwhile is never seen without them.
+	var input, name string
+	var value int64
+	addStatistic := func() {
+		if m, ok := byInput[input]; ok {
+			if m.Statistics == nil {
+				m.Statistics = map[string]int64{}
+				byInput[input] = m
+			}
+			m.Statistics[name] = value
 		}
-		if byInput[input] == nil {
-			byInput[input] = map[string]int64{}
-		}
-		byInput[input][name] = value
 	}
-	return byInput, rows.Err()
+	err = s.scanRows([]any{&input, &name, &value}, addStatistic, `SELECT m.input, n.name, s.value FROM measurements m
+		JOIN statistics s ON s.measurement = m.id JOIN statistic_names n ON n.id = s.name
+		WHERE m.setup = `+keyID, key.Toolchain, key.Invocation, key.Counter)
+	return byInput, err
+}
+
+// SomeMeasurements is Measurements for a Point.KeyID and some inputs, without statistics and opcodes.
+func (s *Store) SomeMeasurements(id int64, inputs []string) (map[string]measure.Measurement, error) {
+	list, _ := json.Marshal(inputs) // strings always encode
+	return s.selectMeasurements(`SELECT `+measurementColumns+` FROM measurements
+		WHERE setup = ? AND input IN (SELECT value FROM json_each(?))`, id, string(list))
+}
+
+func (s *Store) selectMeasurements(query string, args ...any) (map[string]measure.Measurement, error) {
+	rows, err := selectRows[measure.Measurement](s, query, args...)
+	byInput := make(map[string]measure.Measurement, len(rows))
+	for _, m := range rows {
+		byInput[m.Input] = m
+	}
+	return byInput, err
 }
 
 var insertMeasurement = `INSERT OR REPLACE INTO measurements (setup, ` + measurementColumns + `) VALUES (:setup, ` +
 	regexp.MustCompile(`\w+`).ReplaceAllString(measurementColumns, ":$0") + `)`
 
-func saveSetup(tx *sqlx.Tx, setup measure.Key) (id int64, err error) {
-	if _, err := tx.NamedExec(`INSERT OR IGNORE INTO setups VALUES (NULL, :toolchain, :invocation, :counter)`, setup); err != nil {
-		return 0, err
-	}
-	err = tx.Get(&id, `SELECT `+setupID, setup.Toolchain, setup.Invocation, setup.Counter)
-	return id, err
-}
-
-// SaveMeasurement commits m in place of any earlier attempt. The names are for
-// people who query the database: they are no part of the key.
-func (s *Store) SaveMeasurement(setup measure.Key, benchmark, file string, m measure.Measurement) error {
-	return s.transact(func(tx *sqlx.Tx) error {
-		setupID, err := saveSetup(tx, setup)
+// SaveMeasurement replaces any earlier attempt. The benchmark's and the file's names are no part
+// of the key: they are for people who query the database.
+func (s *Store) SaveMeasurement(key measure.Key, benchmark, file string, m measure.Measurement) error {
+	return s.saveUnder(key, func(tx *sqlx.Tx, id int64) error {
+		_, err := tx.Exec(`INSERT OR IGNORE INTO input_names VALUES (?, ?, ?)`, m.Input, benchmark, file)
 		if err != nil {
-			return err
-		}
-		if _, err := tx.Exec(`INSERT OR IGNORE INTO input_names VALUES (?, ?, ?)`, m.Input, benchmark, file); err != nil {
 			return err
 		}
 		saved, err := tx.NamedExec(insertMeasurement, struct {
-			Setup int64 `db:"setup"`
+			KeyID int64 `db:"setup"`
 			measure.Measurement
-		}{setupID, m})
+		}{id, m})
 		if err != nil {
 			return err
 		}
-		id, err := saved.LastInsertId()
+		rowID, err := saved.LastInsertId()
 		if err != nil {
 			return err
 		}
@@ -109,11 +117,45 @@ func (s *Store) SaveMeasurement(setup measure.Key, benchmark, file string, m mea
 		for name, value := range m.Statistics {
 			_, err := tx.Exec(`
 				INSERT OR IGNORE INTO statistic_names VALUES (NULL, ?);
-				INSERT INTO statistics SELECT ?, id, ? FROM statistic_names WHERE name = ?`, name, id, value, name)
+				INSERT INTO statistics SELECT ?, id, ? FROM statistic_names WHERE name = ?`, name, rowID, value, name)
 			if err != nil {
 				return err
 			}
 		}
 		return nil
+	})
+}
+
+// A Module is what reading one valid bitcode file showed.
+type Module struct {
+	Bitcode        string          `db:"bitcode"` // the hash of the file
+	Reader         string          `db:"reader"`  // releases upgrade and print IR differently
+	IRInstructions int64           `db:"ir_instructions"`
+	Definitions    int64           `db:"definitions"`
+	TextHash       string          `db:"text_hash"`
+	Triple         string          `db:"triple"`
+	Problem        string          `db:"problem"` // why its counts would mislead
+	Opcodes        measure.Opcodes `db:"opcodes"`
+}
+
+func saveOpcodes(tx *sqlx.Tx, textHash string, opcodes measure.Opcodes) error {
+	_, err := tx.Exec(`INSERT OR IGNORE INTO opcodes VALUES (?, ?)`, textHash, opcodes)
+	return err
+}
+
+// Module returns what reader saw in the file with the hash bitcode, or nil.
+func (s *Store) Module(bitcode, reader string) (*Module, error) {
+	return findRow[Module](s, `SELECT m.*, counts AS opcodes FROM modules m
+		JOIN opcodes USING (text_hash) WHERE bitcode = ? AND reader = ?`, bitcode, reader)
+}
+
+func (s *Store) SaveModule(m Module) error {
+	return s.transact(func(tx *sqlx.Tx) error {
+		_, err := tx.NamedExec(`INSERT OR IGNORE INTO modules
+			VALUES (:bitcode, :reader, :ir_instructions, :text_hash, :triple, :problem, :definitions)`, m)
+		if err != nil {
+			return err
+		}
+		return saveOpcodes(tx, m.TextHash, m.Opcodes)
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store/cache"
 )
 
 // releasedMigrations are the hashes of those on which databases in use were made.
@@ -22,7 +23,7 @@ func TestReleasedMigrationsNeverChange(t *testing.T) {
 	for name, want := range releasedMigrations {
 		script, err := migrations.ReadFile(name)
 		llvmtest.Must(t, err)
-		if hash, _ := Hash(bytes.NewReader(script)); hash != want {
+		if hash, _ := cache.Hash(bytes.NewReader(script)); hash != want {
 			t.Errorf("the released migration %s has changed; add a new one instead", name)
 		}
 	}
@@ -32,7 +33,7 @@ func TestADatabaseOfTheFirstSchemaOpensWhole(t *testing.T) {
 	schema, err := migrations.ReadFile("schema/001.sql")
 	llvmtest.Must(t, err)
 	dir := t.TempDir()
-	old := sqlx.MustConnect("sqlite3", filepath.Join(dir, databaseName))
+	old := sqlx.MustConnect("sqlite3", filepath.Join(dir, cache.DatabaseName))
 	old.MustExec(string(schema) + `
 		PRAGMA user_version = 1;
 		INSERT INTO tools VALUES ('tool', 'LLVM version 14.0.6', '', 1, 1, '');

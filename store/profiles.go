@@ -2,24 +2,27 @@ package store
 
 import (
 	"cmp"
+	"database/sql"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-
-	"tracker/measure"
+	"sync"
 
 	"github.com/jmoiron/sqlx"
+
+	"tracker/measure"
+	"tracker/store/cache"
 )
 
-// A stored profile is these four numbers as varints, in the order of the
-// symbols' ids, each id as its distance from the one before.
-type profileRow struct{ symbol, instructions, entries, files uint64 }
+// A profileRow is stored as four varints. Rows are sorted by the symbol's id, which is delta-encoded.
+type profileRow struct{ symbol, instructions, calls, files uint64 }
 
 func encodeProfile(rows []profileRow) (encoded []byte) {
 	previous := uint64(0)
 	for _, row := range rows {
-		for _, number := range [...]uint64{row.symbol - previous, row.instructions, row.entries, row.files} {
+		for _, number := range [...]uint64{row.symbol - previous, row.instructions, row.calls, row.files} {
 			encoded = binary.AppendUvarint(encoded, number)
 		}
 		previous = row.symbol
@@ -28,12 +31,13 @@ func encodeProfile(rows []profileRow) (encoded []byte) {
 }
 
 func decodeProfile(encoded []byte) ([]profileRow, error) {
-	ends := 0 // of varints
+	varints := 0
 	for _, b := range encoded {
-		ends += int(^b >> 7)
+		varints += int(^b >> 7) // only a varint's last byte has its top bit clear
 	}
-	rows := make([]profileRow, 0, ends/4)
-	for previous := uint64(0); len(encoded) > 0; {
+	rows := make([]profileRow, 0, varints/4)
+	previous := uint64(0)
+	for len(encoded) > 0 {
 		var numbers [4]uint64
 		for i := range numbers {
 			number, size := binary.Uvarint(encoded)
@@ -48,7 +52,7 @@ func decodeProfile(encoded []byte) ([]profileRow, error) {
 	return rows, nil
 }
 
-// addProfiles merges two lists that are in order.
+// addProfiles merges two sorted lists.
 func addProfiles(a, b []profileRow) []profileRow {
 	if len(a) == 0 {
 		return b
@@ -61,7 +65,8 @@ func addProfiles(a, b []profileRow) []profileRow {
 		case 1:
 			sum, b = append(sum, y), b[1:]
 		default:
-			sum, a, b = append(sum, profileRow{x.symbol, x.instructions + y.instructions, x.entries + y.entries, x.files + y.files}), a[1:], b[1:]
+			both := profileRow{x.symbol, x.instructions + y.instructions, x.calls + y.calls, x.files + y.files}
+			sum, a, b = append(sum, both), a[1:], b[1:]
 		}
 	}
 	return append(append(sum, a...), b...)
@@ -69,23 +74,23 @@ func addProfiles(a, b []profileRow) []profileRow {
 
 func profileName(input string, layout int) string { return fmt.Sprint("profile ", input, " ", layout) }
 
-// SaveProfile keeps the profile of one input in one layout, as a detail.
-func (s *Store) SaveProfile(setup measure.Key, input string, layout int, functions []measure.Function) error {
+// SaveProfile stores the profile of one input in one layout, as a detail.
+func (s *Store) SaveProfile(key measure.Key, input string, layout int, functions []measure.Function) error {
 	if len(functions) == 0 {
 		return nil
 	}
-	rows, err := s.numbered(functions)
+	rows, err := s.toRows(functions)
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(rows, func(a, b profileRow) int { return cmp.Compare(a.symbol, b.symbol) })
-	return s.writeDetail(setup, profileName(input, layout), encodeProfile(rows))
+	return s.WriteDetail(key, profileName(input, layout), encodeProfile(rows))
 }
 
-// sumDetails gives nil unless every input has its profile.
-func (s *Store) sumDetails(setup measure.Key, inputs []string, layout int) (sum []profileRow, err error) {
+// sumDetails returns nil unless every input has its profile.
+func (s *Store) sumDetails(key measure.Key, inputs []string, layout int) (sum []profileRow, err error) {
 	for _, input := range inputs {
-		encoded, err := s.readDetail(setup, profileName(input, layout))
+		encoded, err := s.ReadDetail(key, profileName(input, layout))
 		if len(encoded) == 0 {
 			return nil, err
 		}
@@ -98,57 +103,150 @@ func (s *Store) sumDetails(setup measure.Key, inputs []string, layout int) (sum 
 	return sum, nil
 }
 
-func (s *Store) keptSum(setup measure.Key, inputs []string) (*[]byte, error) {
-	return findRow[[]byte](s, `SELECT profile FROM profile_sums WHERE inputs = ? AND setup = `+setupID,
-		measure.Hash(inputs...), setup.Toolchain, setup.Invocation, setup.Counter)
+func (s *Store) storedSum(key measure.Key, inputs []string) (*[]byte, error) {
+	return findRow[[]byte](s, `SELECT profile FROM profile_sums WHERE inputs = ? AND setup = `+keyID,
+		measure.Hash(inputs...), key.Toolchain, key.Invocation, key.Counter)
 }
 
-// Profile returns the sum over some inputs in one layout, or nil if part of it is not there.
-func (s *Store) Profile(setup measure.Key, inputs []string, layout int) (measure.Profile, error) {
-	kept, err := s.keptSum(setup, inputs)
+// Profile returns the sum over some inputs in one layout, or nil if an input has no stored profile.
+func (s *Store) Profile(key measure.Key, inputs []string, layout int) (measure.Profile, error) {
+	stored, err := s.storedSum(key, inputs)
 	if err != nil {
 		return nil, err
 	}
 	var rows []profileRow
-	if kept == nil || layout != 0 {
-		rows, err = s.sumDetails(setup, inputs, layout)
-	} else if *kept, err = Decompress(*kept); err == nil {
-		rows, err = decodeProfile(*kept)
+	if stored == nil || layout != 0 {
+		rows, err = s.sumDetails(key, inputs, layout)
+	} else if *stored, err = cache.Decompress(*stored); err == nil {
+		rows, err = decodeProfile(*stored)
 	}
 	if len(rows) == 0 {
 		return nil, err
 	}
-	return s.named(rows)
+	return s.toProfile(rows)
 }
 
-// MissingProfiles returns the inputs that keep Profile from giving their sum.
-func (s *Store) MissingProfiles(setup measure.Key, inputs []string) ([]string, error) {
-	if kept, err := s.keptSum(setup, inputs); kept != nil || err != nil {
+// MissingProfiles returns the inputs that have no stored profile, or none if their sum is stored.
+func (s *Store) MissingProfiles(key measure.Key, inputs []string) ([]string, error) {
+	if stored, err := s.storedSum(key, inputs); stored != nil || err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(slices.Clone(inputs), func(input string) bool { return s.HasProfile(setup, input, 0) }), nil
+	hasProfile := func(input string) bool { return s.HasProfile(key, input, 0) }
+	return slices.DeleteFunc(slices.Clone(inputs), hasProfile), nil
 }
 
-// HasProfile reports whether what SaveProfile kept is still there, and whole.
-func (s *Store) HasProfile(setup measure.Key, input string, layout int) bool {
-	encoded, _ := s.readDetail(setup, profileName(input, layout))
+// HasProfile reports whether a profile is stored and undamaged.
+func (s *Store) HasProfile(key measure.Key, input string, layout int) bool {
+	encoded, _ := s.ReadDetail(key, profileName(input, layout))
 	return len(encoded) > 0
 }
 
 // SaveProfileSum puts the sum over some inputs in the database, where it is never evicted.
-func (s *Store) SaveProfileSum(setup measure.Key, inputs []string) error {
-	if kept, err := s.keptSum(setup, inputs); kept != nil || err != nil {
+func (s *Store) SaveProfileSum(key measure.Key, inputs []string) error {
+	if stored, err := s.storedSum(key, inputs); stored != nil || err != nil {
 		return err
 	}
-	rows, err := s.sumDetails(setup, inputs, 0)
+	rows, err := s.sumDetails(key, inputs, 0)
 	if len(rows) == 0 {
 		return err
 	}
-	return s.transact(func(tx *sqlx.Tx) error {
-		id, err := saveSetup(tx, setup)
-		if err == nil {
-			_, err = tx.Exec(`INSERT OR IGNORE INTO profile_sums VALUES (?, ?, ?)`, id, measure.Hash(inputs...), Compress(encodeProfile(rows)))
-		}
+	return s.saveUnder(key, func(tx *sqlx.Tx, id int64) error {
+		_, err := tx.Exec(`INSERT OR IGNORE INTO profile_sums VALUES (?, ?, ?)`,
+			id, measure.Hash(inputs...), cache.Compress(encodeProfile(rows)))
 		return err
 	})
+}
+
+// A symbolTable caches rows of the table symbols, which never change.
+type symbolTable struct {
+	sync.Mutex
+	ids  map[measure.Symbol]uint64
+	byID map[uint64]measure.Symbol
+}
+
+// toRows turns functions into rows of a profile, and records new symbols.
+func (s *Store) toRows(functions []measure.Function) ([]profileRow, error) {
+	t := &s.symbols
+	t.Lock()
+	defer t.Unlock()
+	rows := make([]profileRow, len(functions))
+	var unknown []int
+	for i, f := range functions {
+		rows[i] = profileRow{t.ids[f.Symbol], f.Instructions, f.Calls, 1}
+		if rows[i].symbol == 0 {
+			unknown = append(unknown, i)
+		}
+	}
+	if len(unknown) == 0 {
+		return rows, nil
+	}
+	err := s.transact(func(tx *sqlx.Tx) error {
+		find, findErr := tx.Prepare(`SELECT id FROM symbols WHERE code = ? AND name = ?`)
+		insert, insertErr := tx.Prepare(`INSERT INTO symbols (code, name) VALUES (?, ?) RETURNING id`)
+		if err := errors.Join(findErr, insertErr); err != nil {
+			return err
+		}
+		for _, i := range unknown {
+			code, name := int64(functions[i].Code), functions[i].Name
+			err := find.QueryRow(code, name).Scan(&rows[i].symbol)
+			if errors.Is(err, sql.ErrNoRows) {
+				err = insert.QueryRow(code, name).Scan(&rows[i].symbol)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, i := range unknown {
+		t.ids[functions[i].Symbol] = rows[i].symbol
+	}
+	return rows, nil
+}
+
+// maxCachedSymbols bounds a server's memory. It is enough for several builds.
+const maxCachedSymbols = 100_000
+
+// toProfile is the reverse of toRows.
+func (s *Store) toProfile(rows []profileRow) (measure.Profile, error) {
+	t := &s.symbols
+	t.Lock()
+	defer t.Unlock()
+	if t.byID == nil || len(t.byID) > maxCachedSymbols {
+		t.byID = map[uint64]measure.Symbol{}
+	}
+	profile := make(measure.Profile, len(rows))
+	fill := func() (unknown []uint64) {
+		for i, row := range rows {
+			symbol, known := t.byID[row.symbol]
+			if !known {
+				unknown = append(unknown, row.symbol)
+			}
+			function := measure.Function{Symbol: symbol, Instructions: row.instructions, Calls: row.calls}
+			profile[i] = measure.FunctionCost{Function: function, Files: int(row.files)}
+		}
+		return unknown
+	}
+	if unknown := fill(); unknown != nil {
+		if err := s.loadSymbols(unknown); err != nil {
+			return nil, err
+		}
+		if fill() != nil {
+			return nil, fmt.Errorf("%s does not belong with the database; delete that folder",
+				s.Path(cache.DetailsDir))
+		}
+	}
+	return profile, nil
+}
+
+func (s *Store) loadSymbols(ids []uint64) error {
+	list, _ := json.Marshal(ids) // numbers always encode
+	var id, code int64
+	var name string
+	add := func() { s.symbols.byID[uint64(id)] = measure.Symbol{Name: name, Code: uint64(code)} }
+	return s.scanRows([]any{&id, &name, &code}, add,
+		`SELECT id, name, code FROM symbols WHERE id IN (SELECT value FROM json_each(?))`, string(list))
 }

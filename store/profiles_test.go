@@ -7,9 +7,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"tracker/measure"
-
 	"pgregory.net/rapid"
+
+	"tracker/measure"
+	"tracker/store/cache"
 )
 
 func TestProfilesAddUpAndTheirSumOutlivesThem(t *testing.T) {
@@ -18,10 +19,10 @@ func TestProfilesAddUpAndTheirSumOutlivesThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	setups := 0
+	keys := 0
 	rapid.Check(t, func(t *rapid.T) {
-		setups++
-		setup, inputs, want := measure.Key{Toolchain: fmt.Sprint(setups)}, []string{"a", "b", "c"}, map[measure.Symbol]measure.FunctionCost{}
+		keys++
+		key, inputs, want := measure.Key{Toolchain: fmt.Sprint(keys)}, []string{"a", "b", "c"}, map[measure.Symbol]measure.FunctionCost{}
 		for _, input := range inputs {
 			var functions []measure.Function
 			for _, code := range rapid.SliceOfNDistinct(rapid.Uint64(), 1, 8, rapid.ID).Draw(t, "codes") {
@@ -30,20 +31,20 @@ func TestProfilesAddUpAndTheirSumOutlivesThem(t *testing.T) {
 				sum.Symbol, sum.Instructions, sum.Calls, sum.Files = f.Symbol, sum.Instructions+f.Instructions, sum.Calls+f.Calls, sum.Files+1
 				want[f.Symbol], functions = sum, append(functions, f)
 			}
-			if err := s.SaveProfile(setup, input, 0, functions); err != nil {
+			if err := s.SaveProfile(key, input, 0, functions); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if err := s.SaveProfileSum(setup, inputs); err != nil {
+		if err := s.SaveProfileSum(key, inputs); err != nil {
 			t.Fatal(err)
 		}
-		os.RemoveAll(s.Path(DetailsDir))
-		profile, err := s.Profile(setup, inputs, 0)
+		os.RemoveAll(s.Path(cache.DetailsDir))
+		profile, err := s.Profile(key, inputs, 0)
 		got := map[measure.Symbol]measure.FunctionCost{}
 		for _, f := range profile {
 			got[f.Symbol] = f
 		}
-		if part, _ := s.Profile(setup, inputs[:2], 0); err != nil || !maps.Equal(got, want) || part != nil {
+		if part, _ := s.Profile(key, inputs[:2], 0); err != nil || !maps.Equal(got, want) || part != nil {
 			t.Fatalf("got %v, %v; and of two files %v", got, err, part)
 		}
 	})
@@ -55,13 +56,13 @@ func TestATornDetailIsAnAbsentOne(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	if err := saveDetail(s, measure.Key{}, "name", []int{1, 2, 3}); err != nil {
+	if err := s.saveDetail(measure.Key{}, "name", []int{1, 2, 3}); err != nil {
 		t.Fatal(err)
 	}
 	if kept, err := loadDetail[[]int](s, measure.Key{}, "name"); err != nil || len(*kept) != 3 {
 		t.Fatal(kept, err)
 	}
-	files, _ := filepath.Glob(s.Path(DetailsDir, "*", "*"))
+	files, _ := filepath.Glob(s.Path(cache.DetailsDir, "*", "*"))
 	for _, size := range []int64{12, 0} {
 		os.Truncate(files[0], size)
 		if kept, err := loadDetail[[]int](s, measure.Key{}, "name"); kept != nil || err != nil {

@@ -1,16 +1,18 @@
 package store
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
 	"github.com/jmoiron/sqlx"
-	"golang.org/x/sys/unix"
 
 	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store/cache"
 )
 
 var openers = map[string]func(string) (*Store, error){"OpenReadOnly": OpenReadOnly, "OpenExisting": OpenExisting}
@@ -21,9 +23,9 @@ func firstSchemaFolder(t *testing.T) (dir string, writer *sqlx.DB) {
 	schema, err := migrations.ReadFile("schema/001.sql")
 	llvmtest.Must(t, err)
 	dir = t.TempDir()
-	llvmtest.Write(t, dir, openLockName, "")
-	llvmtest.Write(t, dir, useLockName, "")
-	writer = sqlx.MustConnect("sqlite3", filepath.Join(dir, databaseName)+"?"+databaseOptions)
+	llvmtest.Write(t, dir, "open.lock", "")
+	llvmtest.Write(t, dir, "use.lock", "")
+	writer = sqlx.MustConnect("sqlite3", filepath.Join(dir, cache.DatabaseName)+"?"+databaseOptions)
 	t.Cleanup(func() { writer.Close() })
 	writer.MustExec(string(schema) + `
 		PRAGMA user_version = 1;
@@ -93,7 +95,7 @@ func TestAnOlderDatabaseThatCannotBeWrittenIsReadFromACopy(t *testing.T) {
 					dir = killed
 				}
 				llvmtest.Must(t, writer.Close())
-				database := filepath.Join(dir, databaseName)
+				database := filepath.Join(dir, cache.DatabaseName)
 				if state == "read-only database" {
 					forbidWrites(t, database)
 				} else {
@@ -108,12 +110,11 @@ func TestAnOlderDatabaseThatCannotBeWrittenIsReadFromACopy(t *testing.T) {
 				if !s.ReadOnly() || llvmtest.Run(t, "", "cat", database) != before {
 					t.Error("the database was opened to write")
 				}
-				l, err := lockEntry(s.Path(openLockName), unix.LOCK_EX|unix.LOCK_NB)
-				if err == nil {
-					l.release()
-				}
-				if keepsRunsOut := err != nil; keepsRunsOut != (name == "OpenExisting") {
-					t.Errorf("taking a run's lock gave %v", err)
+				opening := flock.New(s.Path("open.lock"))
+				locked, err := opening.TryLock()
+				llvmtest.Must(t, errors.Join(err, opening.Unlock()))
+				if blocksRuns := name == "OpenExisting"; locked == blocksRuns {
+					t.Errorf("a run could take its lock: %v", locked)
 				}
 			})
 		}

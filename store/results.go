@@ -13,7 +13,7 @@ import (
 
 // A RoundsQuery says which native runs to load.
 type RoundsQuery struct {
-	Machines []string // the first that has timed every pair is taken, or else the last
+	Machines []string // the first that has timed every pair is used, or else the last
 	Limit    int      // of rounds for each input; 0 loads none
 }
 
@@ -77,7 +77,7 @@ func (s *Store) loadRounds(pairs []*measure.Pair, machine string, limit int) (co
 	return complete, nil
 }
 
-// loadChangedFunctions falls back on the list that the first release stored, which ignores what a function refers to.
+// loadChangedFunctions falls back on the first release's list, which ignores the symbols that a function refers to.
 func (s *Store) loadChangedFunctions(p *measure.Pair) (err error) {
 	if p.ChangedFunctions, err = s.ChangedFunctions(p); p.ChangedFunctions != nil || err != nil {
 		return err
@@ -152,7 +152,8 @@ func (s *Store) loadPasses(p *measure.Pair, in measure.Input) error {
 			return err
 		}
 		if costs.Result == nil {
-			p.AddProblem("the passes", in, cmp.Or(costs.Problem, measure.ErrNoTrace.Error()))
+			noTrace := measure.ErrNoTrace.Error()
+			p.AddProblem("the passes", in, cmp.Or(costs.Problem, noTrace))
 		}
 		passes[side] = costs.Result
 	}
@@ -162,7 +163,7 @@ func (s *Store) loadPasses(p *measure.Pair, in measure.Input) error {
 	return nil
 }
 
-// loadLayoutRuns takes the old side's, or else the new side's.
+// loadLayoutRuns uses the old side's layout runs, or else the new side's.
 func (s *Store) loadLayoutRuns(p *measure.Pair) (err error) {
 	if p.LayoutRuns, err = s.layoutRuns(p.From); len(p.LayoutRuns) > 0 || err != nil {
 		return err
@@ -183,7 +184,9 @@ func (s *Store) layoutRuns(set *measure.ResultSet) (runs []measure.LayoutRun, er
 	byLayout := map[int][]measure.LayoutCount{}
 	for _, count := range stored {
 		if in, ok := succeeded[count.Input]; ok && count.Instructions != nil {
-			both := measure.LayoutCount{Input: in, Usual: *set.ByInput[in.Hash].Instructions, Moved: *count.Instructions}
+			both := measure.LayoutCount{
+				Input: in, Usual: *set.ByInput[in.Hash].Instructions, Moved: *count.Instructions,
+			}
 			byLayout[count.Layout] = append(byLayout[count.Layout], both)
 		}
 	}
@@ -203,7 +206,7 @@ func (s *Store) layoutRuns(set *measure.ResultSet) (runs []measure.LayoutRun, er
 	return runs, nil
 }
 
-// stepsNear returns the steps of a set's series that are nearest in time to a commit, but for the commit's own.
+// stepsNear returns the steps of a set's series that are nearest in time to a commit, without that commit's step.
 func (s *Store) stepsNear(set *measure.ResultSet, hash string) (steps []measure.HistoryStep, err error) {
 	commit, err := s.Commit(hash)
 	if err != nil {
@@ -213,9 +216,9 @@ func (s *Store) stepsNear(set *measure.ResultSet, hash string) (steps []measure.
 	if commit != nil {
 		date = commit.Date
 	}
-	stored, err := s.StepsAround(set.SeriesID, measure.Instructions.Name, date, hash, measure.NoiseSteps)
-	distance := func(step SumsStep) int64 { return max(step.Date-date, date-step.Date) }
-	slices.SortStableFunc(stored, func(a, b SumsStep) int { return cmp.Compare(distance(a), distance(b)) })
+	stored, err := s.stepsAround(set.SeriesID, date, hash)
+	distance := func(step sumsStep) int64 { return max(step.Date-date, date-step.Date) }
+	slices.SortStableFunc(stored, func(a, b sumsStep) int { return cmp.Compare(distance(a), distance(b)) })
 	names := measure.BenchmarkNames(set.Inputs)
 	for _, sums := range stored[:min(len(stored), measure.NoiseSteps)] {
 		ratios := measure.LogRatios(len(names), sums.From, sums.To)

@@ -1,24 +1,29 @@
-// Package store keeps the data folder: a SQLite database, and files by hash.
-// Several processes may use one folder at once.
+// Package store keeps results in the data folder's SQLite database. Package cache manages
+// the folder's other files. Several processes may use one folder at once.
+//
+// The schema is older than the names of the types:
+//
+//	setups, and columns named setup   measure.Key
+//	configurations                    measure.SeriesKey
+//	trials                            LayoutCount
+//	samples                           measure.Round, a row for each side
+//	builds                            Product
+//	benchmark_sums                    measure.Sums; the column stat is the metric
 package store
 
 import (
-	"crypto/rand"
 	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
-	"os"
-	"path/filepath"
-	"slices"
-	"sync"
 
-	"github.com/gofrs/flock"
 	"github.com/jmoiron/sqlx"
 	_ "github.com/mattn/go-sqlite3" // the database driver
-	"golang.org/x/sys/unix"
+
+	"tracker/measure"
+	"tracker/store/cache"
 )
 
 // Migrations run in the order of their names. A released one never changes.
@@ -26,168 +31,94 @@ import (
 //go:embed schema/*.sql
 var migrations embed.FS
 
-const (
-	databaseName    = "tracker.db"
-	databaseOptions = "_journal_mode=WAL&_synchronous=NORMAL&_busy_timeout=60000&_txlock=immediate&_foreign_keys=on"
-	openLockName    = "open.lock"
-	useLockName     = "use.lock"
-	scratchName     = "tracker.tmp"
-)
+const databaseOptions = "_journal_mode=WAL&_synchronous=NORMAL&_busy_timeout=60000&_txlock=immediate&_foreign_keys=on"
+
+// CorporaDir holds the frozen corpora, which are never evicted.
+const CorporaDir = "corpora"
 
 // A Store is an open data folder. It is safe for concurrent use.
 type Store struct {
-	dir   string
-	db    *sqlx.DB
-	inUse *flock.Flock
-	// readOnly is set if nothing may be written, not even what would save time.
-	readOnly bool
-
-	holding sync.Mutex
-	held    []lock
-
-	symbols symbolTable
+	*cache.Folder
+	db          *sqlx.DB
+	symbols     symbolTable
+	unblockRuns func() // if not nil, Close calls it
 }
 
-// Open opens the data folder dir for work, and creates it if need be.
+func newStore(dir string, readOnly bool) (s *Store, err error) {
+	s = &Store{symbols: symbolTable{ids: map[measure.Symbol]uint64{}}}
+	s.Folder, err = cache.New(dir, readOnly, s)
+	return s, err
+}
+
+// Open opens a data folder to read and write, and creates it if need be.
 func Open(dir string) (*Store, error) {
-	absolute, err := filepath.Abs(dir)
+	s, err := newStore(dir, false)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: absolute, inUse: flock.New(filepath.Join(absolute, useLockName), flock.SetPermissions(0o666))}
-	if err := s.open(); err != nil {
-		s.Close()
-		if Remedy(err) != "" {
-			return nil, fmt.Errorf("cannot use the data folder %s: %w", dir, err)
-		}
-		return nil, fmt.Errorf("cannot use the data folder %s: %w; mend that, or name another folder with --data", dir, err)
+	err = s.Prepare(s.connectToWrite)
+	if err == nil {
+		return s, nil
 	}
-	return s, nil
+	s.Close()
+	if cache.Remedy(err) != "" {
+		return nil, fmt.Errorf("cannot use the data folder %s: %w", dir, err)
+	}
+	return nil, fmt.Errorf("cannot use the data folder %s: %w; fix that, or name another folder with --data", dir, err)
 }
 
-func (s *Store) open() error {
-	if err := checkFileSystem(s.dir); err != nil {
+func (s *Store) connectToWrite() (err error) {
+	if s.db, err = sqlx.Connect("sqlite3", s.address(databaseOptions)); err != nil {
 		return err
 	}
-	if err := s.makeFolder(); err != nil {
-		return err
-	}
-	for _, path := range []string{s.dir, s.Path(databaseName)} {
-		if err := unix.Access(path, unix.W_OK); ignoreAbsent(err) != nil {
-			return fmt.Errorf("%s cannot be written: %w", path, err)
-		}
-	}
-	// SQLite does not wait for another process that is switching to WAL.
-	opening := flock.New(s.Path(openLockName), flock.SetPermissions(0o666))
-	if err := opening.Lock(); err != nil {
-		return explainLock(opening.Path(), err)
-	}
-	defer opening.Unlock()
-
-	// This comes first because it may make room.
-	if err := s.joinScratch(); err != nil {
-		return err
-	}
-	db, err := sqlx.Connect("sqlite3", s.address(databaseOptions))
-	if err != nil {
-		return err
-	}
-	s.db = db
-	db.SetMaxOpenConns(1)
+	s.db.SetMaxOpenConns(1)
 	return s.transact(migrate)
 }
 
 func (s *Store) address(options string) string {
-	return (&url.URL{Scheme: "file", Path: s.Path(databaseName), RawQuery: options}).String()
+	return (&url.URL{Scheme: "file", Path: s.Path(cache.DatabaseName), RawQuery: options}).String()
 }
 
-// makeFolder hides a new folder from git, but not one that holds other files.
-// It refuses one whose files gc would take for its own.
-func (s *Store) makeFolder() error {
-	if err := os.MkdirAll(s.dir, 0o777); err != nil {
-		return err
+// pendingMigrations returns the database's schema version, and the migrations that come after it.
+func pendingMigrations(db sqlx.Queryer) (version int, pending []string, err error) {
+	if err := sqlx.Get(db, &version, "PRAGMA user_version"); err != nil {
+		return 0, nil, err
 	}
-	entries, err := os.ReadDir(s.dir)
-	holds := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	names, _ := fs.Glob(migrations, "schema/*.sql") // only a bad pattern fails
+	if version > len(names) {
+		return 0, nil, fmt.Errorf("its schema is version %d and this tracker knows up to %d, "+
+			"so it needs a newer tracker", version, len(names))
 	}
-	own := append([]string{filesDir}, CacheDirs...)
-	if i := slices.IndexFunc(own, holds); i >= 0 && !holds(openLockName) {
-		return fmt.Errorf("it holds %s, which is not the tracker's and which gc would delete", own[i])
-	}
-	if err != nil || len(entries) > 0 {
-		return err
-	}
-	return os.WriteFile(s.Path(".gitignore"), []byte("*\n"), 0o666)
-}
-
-// joinScratch clears what killed runs left behind, unless another run is live.
-func (s *Store) joinScratch() error {
-	alone, err := s.inUse.TryLock()
-	if err != nil {
-		return explainLock(s.inUse.Path(), err)
-	}
-	if alone {
-		if err := errors.Join(os.RemoveAll(s.Path(scratchName)), s.inUse.Unlock()); err != nil {
-			return err
-		}
-	}
-	return errors.Join(s.inUse.RLock(), os.MkdirAll(s.Path(scratchName), 0o777))
+	return version, names[max(version, 0):], nil
 }
 
 func migrate(tx *sqlx.Tx) error {
-	names, err := fs.Glob(migrations, "schema/*.sql")
+	version, pending, err := pendingMigrations(tx)
 	if err != nil {
 		return err
 	}
-	var version int
-	if err := tx.Get(&version, "PRAGMA user_version"); err != nil {
-		return err
-	}
-	if version > len(names) {
-		return fmt.Errorf("its schema is version %d and this tracker knows up to %d, so it needs a newer tracker", version, len(names))
-	}
-	for ; version < len(names); version++ {
-		script, err := migrations.ReadFile(names[version])
+	for i, name := range pending {
+		script, err := migrations.ReadFile(name)
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec(fmt.Sprintf("%s\nPRAGMA user_version = %d", script, version+1)); err != nil {
+		if _, err := tx.Exec(fmt.Sprintf("%s\nPRAGMA user_version = %d", script, version+i+1)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Close releases the folder.
-func (s *Store) Close() error {
-	s.holding.Lock()
-	defer s.holding.Unlock()
-	for _, l := range s.held {
-		l.release()
-	}
-	s.held = nil
-	var err error
+// Close closes the database and releases the folder.
+func (s *Store) Close() (err error) {
 	if s.db != nil {
 		err = s.db.Close()
 	}
-	return errors.Join(err, s.inUse.Unlock())
+	if s.unblockRuns != nil {
+		s.unblockRuns()
+	}
+	return errors.Join(err, s.Folder.Close())
 }
-
-// Path returns the absolute path of something in the data folder.
-func (s *Store) Path(elements ...string) string {
-	return filepath.Join(s.dir, filepath.Join(elements...))
-}
-
-// TempDir makes a folder whose contents can be renamed into the data folder.
-// The caller removes it; after a kill, a later Open does.
-func (s *Store) TempDir() (string, error) {
-	dir := s.scratchPath()
-	return dir, os.Mkdir(dir, 0o777)
-}
-
-// Unlike MkdirTemp's, these names have one length, so they move no count.
-func (s *Store) scratchPath() string { return s.Path(scratchName, rand.Text()) }
 
 func (s *Store) transact(work func(*sqlx.Tx) error) error {
 	tx, err := s.db.Beginx()
@@ -202,13 +133,54 @@ func (s *Store) transact(work func(*sqlx.Tx) error) error {
 }
 
 // findRow returns the one row that query selects, or nil.
-func findRow[Row any](s *Store, query string, keys ...any) (*Row, error) {
-	var row Row
-	switch err := s.db.Get(&row, query, keys...); {
-	case errors.Is(err, sql.ErrNoRows):
+func findRow[Row any](s *Store, query string, args ...any) (*Row, error) {
+	row, err := getRow[Row](s, query, args...)
+	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
-	case err != nil:
+	}
+	if err != nil {
 		return nil, err
 	}
 	return &row, nil
+}
+
+// getRow is findRow for a row that must exist.
+func getRow[Row any](s *Store, query string, args ...any) (row Row, err error) {
+	err = s.db.Get(&row, query, args...)
+	return row, err
+}
+
+func selectRows[Row any](s *Store, query string, args ...any) (rows []Row, err error) {
+	err = s.db.Select(&rows, query, args...)
+	return rows, err
+}
+
+// scanRows scans each row of a query into columns, and calls visit. It is for large results and for maps.
+func (s *Store) scanRows(columns []any, visit func(), query string, args ...any) error {
+	rows, err := s.db.Query(query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(columns...); err != nil {
+			return err
+		}
+		visit()
+	}
+	return rows.Err()
+}
+
+// KnownHash, SaveHash and PinnedToolchains are the cache.Index.
+func (s *Store) KnownHash(inode, state string) (*string, error) {
+	return findRow[string](s, `SELECT hash FROM file_hashes WHERE inode = ? AND state = ?`, inode, state)
+}
+
+func (s *Store) SaveHash(inode, state, hash string) error {
+	_, err := s.db.Exec(`INSERT OR REPLACE INTO file_hashes VALUES (?, ?, ?)`, inode, state, hash)
+	return err
+}
+
+func (s *Store) PinnedToolchains() ([]string, error) {
+	return selectRows[string](s, `SELECT fingerprint FROM snapshots`)
 }

@@ -12,6 +12,7 @@ import (
 
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store/cache"
 )
 
 func open(t *testing.T, dir string) *Store {
@@ -26,16 +27,16 @@ func TestTheLastMeasurementSavedIsReadBack(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "a?b#c%20 é"))
 	rapid.Check(t, func(t *rapid.T) {
 		pick := func(label string) string { return rapid.SampledFrom([]string{"a", "b"}).Draw(t, label) }
-		setup := measure.Key{Toolchain: "tools", Invocation: pick("invocation"), Counter: pick("counter")}
+		key := measure.Key{Toolchain: "tools", Invocation: pick("invocation"), Counter: pick("counter")}
 		m := measure.Measurement{Input: pick("input"), Status: measure.Crash, Message: rapid.String().Draw(t, "message"), Timeout: time.Minute}
 		if rapid.Bool().Draw(t, "ok") {
 			m.Status, m.Instructions, m.OutputHash = measure.OK, new(rapid.Int64Min(1).Draw(t, "count")), new(pick("output"))
 			m.Statistics = rapid.MapOfN(rapid.StringMatching(`[a-c]\.N`), rapid.Int64Min(1), 1, 3).Draw(t, "statistics")
 		}
-		if err := s.SaveMeasurement(setup, "benchmark", "file", m); err != nil {
+		if err := s.SaveMeasurement(key, "benchmark", "file", m); err != nil {
 			t.Fatal(err)
 		}
-		if stored, err := s.Measurements(setup); err != nil || !reflect.DeepEqual(stored[m.Input], m) {
+		if stored, err := s.Measurements(key); err != nil || !reflect.DeepEqual(stored[m.Input], m) {
 			t.Fatalf("saved %+v, read %+v, %v", m, stored[m.Input], err)
 		}
 	})
@@ -94,7 +95,7 @@ func TestARememberedHashDoesNotOutliveItsContent(t *testing.T) {
 	if hash, err := s.HashFile(path); err != nil || hash == old {
 		t.Errorf("the same size and mtime hid new content (%v)", err)
 	}
-	if s.LinkFile(path, old, filepath.Join(dir, "copy")) == nil {
+	if cache.CopyFile(path, old, filepath.Join(dir, "copy")) == nil {
 		t.Error("new content was kept under the old hash")
 	}
 }

@@ -1,4 +1,4 @@
-package store
+package cache_test
 
 import (
 	"context"
@@ -11,12 +11,22 @@ import (
 	"time"
 
 	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/store"
+	"tracker/store/cache"
 )
+
+func open(t *testing.T, dir string) *store.Store {
+	t.Helper()
+	s, err := store.Open(dir)
+	llvmtest.Must(t, err)
+	t.Cleanup(func() { s.Close() })
+	return s
+}
 
 const megabyte = 1 << 20
 
 // fill writes a megabyte, in an entry that was last used so many hours ago.
-func fill(t *testing.T, s *Store, entry, file string, hours time.Duration) {
+func fill(t *testing.T, s *store.Store, entry, file string, hours time.Duration) {
 	t.Helper()
 	content := make([]byte, megabyte)
 	rand.Read(content) // so that no file system compresses it
@@ -24,7 +34,7 @@ func fill(t *testing.T, s *Store, entry, file string, hours time.Duration) {
 	llvmtest.Must(t, os.Chtimes(s.Path(entry), time.Time{}, time.Now().Add(-hours*time.Hour)))
 }
 
-func expectEvicted(t *testing.T, s *Store, limit int64, want ...string) Eviction {
+func expectEvicted(t *testing.T, s *store.Store, limit int64, want ...string) cache.Eviction {
 	t.Helper()
 	eviction, err := s.Evict(t.Context(), limit)
 	llvmtest.Must(t, err)
@@ -70,19 +80,20 @@ func TestASharedFileCountsOnceAndGoesWithItsLastUser(t *testing.T) {
 	hash, err := s.HashFile(s.Path("library"))
 	llvmtest.Must(t, err)
 	for _, name := range []string{"a", "b"} {
-		llvmtest.Must(t, os.MkdirAll(s.Path(ToolchainsDir, name), 0o777))
-		llvmtest.Must(t, s.LinkFile(s.Path("library"), hash, s.Path(ToolchainsDir, name, "lib")))
+		llvmtest.Must(t, os.MkdirAll(s.Path(cache.ToolchainsDir, name), 0o777))
+		target := s.Path(cache.ToolchainsDir, name, "lib")
+		llvmtest.Must(t, s.ShareFile(hash, target, func() error { return cache.CopyFile(s.Path("library"), hash, target) }))
 	}
 	expectEvicted(t, s, 1.5*megabyte)
 
-	llvmtest.Must(t, s.SaveTool(Tool{Fingerprint: "b"}))
-	llvmtest.Must(t, s.SetSnapshot("kept", []SnapshotTool{{Snapshot: "kept", Tool: "opt", Fingerprint: "b"}}))
+	llvmtest.Must(t, s.SaveTool(store.Tool{Fingerprint: "b"}))
+	llvmtest.Must(t, s.SetSnapshot("kept", []store.SnapshotTool{{Snapshot: "kept", Tool: "opt", Fingerprint: "b"}}))
 	if e := expectEvicted(t, s, 0, "toolchains/a"); e.Removed[0].Freed >= megabyte {
 		t.Errorf("a file that a snapshot keeps was counted as freed: %+v", e)
 	}
 	llvmtest.Must(t, s.SetSnapshot("kept", nil))
 	expectEvicted(t, s, 0, "toolchains/b")
-	if _, err := os.Stat(s.Path(filesDir, hash)); err == nil {
+	if _, err := os.Stat(s.Path(cache.FilesDir, hash)); err == nil {
 		t.Error("a file that nothing links to is still there")
 	}
 }
@@ -94,7 +105,7 @@ func TestWhatALiveRunUsesIsNotEvicted(t *testing.T) {
 	fill(t, run, "builds/locked", "f.o", 2)
 	fill(t, run, "toolchains/idle", "opt", 1)
 	_, errHold := run.Hold(run.Path("toolchains/held"))
-	unlock, errLock := LockFolder(t.Context(), run.Path("builds/locked"))
+	unlock, errLock := cache.LockFolder(t.Context(), run.Path("builds/locked"))
 	llvmtest.Must(t, errors.Join(errHold, errLock))
 	if e := expectEvicted(t, gc, 0, "toolchains/idle"); e.InUse != 2 {
 		t.Errorf("%+v", e)
@@ -104,7 +115,7 @@ func TestWhatALiveRunUsesIsNotEvicted(t *testing.T) {
 	}
 	interrupted, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := LockFolder(interrupted, run.Path("builds/locked")); !errors.Is(err, context.Canceled) {
+	if _, err := cache.LockFolder(interrupted, run.Path("builds/locked")); !errors.Is(err, context.Canceled) {
 		t.Errorf("a second lock gave %v", err)
 	}
 	unlock()
@@ -114,9 +125,9 @@ func TestWhatALiveRunUsesIsNotEvicted(t *testing.T) {
 func TestEvictionNeedsNoScratchFolder(t *testing.T) {
 	s := open(t, t.TempDir())
 	fill(t, s, "toolchains/old", "bin/opt", 1)
-	llvmtest.Must(t, os.Remove(s.Path(scratchName))) // as on a disk too full to make it
+	llvmtest.Must(t, os.Remove(s.Path(cache.ScratchName))) // as on a disk too full to make it
 	expectEvicted(t, s, 0, "toolchains/old")
-	if left, _ := os.ReadDir(s.Path(ToolchainsDir)); len(left) > 0 {
+	if left, _ := os.ReadDir(s.Path(cache.ToolchainsDir)); len(left) > 0 {
 		t.Errorf("%v is left", left)
 	}
 }

@@ -1,0 +1,11 @@
+package cache
+
+const (
+	FilesDir    = filesDir
+	ScratchName = scratchName
+)
+
+var (
+	Statfs    = &statfs
+	FlockFile = &flockFile
+)
