@@ -15,21 +15,22 @@ func New(results *measure.Results, rules Rules) (*Comparison, error) {
 		failed := slices.IndexFunc(results.Sides, func(side *measure.Side) bool { return side.Problem != nil })
 		return nil, fmt.Errorf("fewer than two commits could be measured: %w", results.Sides[failed].Problem)
 	}
-	first, metric := results.Pairs[0].From, results.Metric
+	first := results.Pairs[0].From
 	c := &Comparison{
 		From: Describe(from), To: Describe(to), Findings: []Finding{}, Limits: rules.Over(first.Corpus.Limits),
-		Command: results.Command, Corpus: results.Corpus, Counter: first.Counter, Metric: metric.Name, Unit: metric.Unit,
+		Command: results.Command, Corpus: results.Corpus, Counter: first.Counter,
+		Metric: results.Metric.Name, Unit: results.Metric.Unit,
 	}
 	c.Pipelines = make([]Pipeline, len(results.Pairs))
 	var comparing sync.WaitGroup
 	for i, measured := range results.Pairs {
-		comparing.Go(func() { c.Pipelines[i] = newPair(*measured).inFull(metric) })
+		comparing.Go(func() { c.Pipelines[i] = newPair(*measured).compare(results.Metric) })
 	}
 	comparing.Wait()
 	for i, p := range c.Pipelines {
 		findings := rules.findings(p, c.Unit)
-		c.Pipelines[i].Verdict = verdictOf(findings, p.judged())
-		c.add(findings...)
+		c.Pipelines[i].Verdict = verdictOf(findings, p.conclusive())
+		c.addFindings(findings...)
 	}
 	if results.Each {
 		c.Commits = commits(results, rules)
@@ -44,7 +45,8 @@ func (c *Comparison) Unusable() error {
 	for _, p := range c.Pipelines {
 		counted := func(f File) bool { return f.FromStatus == measure.OK || f.ToStatus == measure.OK }
 		if p.FilesCompared == 0 && !slices.ContainsFunc(p.Failed, counted) {
-			return fmt.Errorf("no file of %s succeeded under %s on either side; the report gives each file's reason", c.Corpus, p.Name)
+			return fmt.Errorf("no file of %s succeeded under %s on either side; "+
+				"the report gives each file's reason", c.Corpus, p.Name)
 		}
 	}
 	return nil
@@ -86,14 +88,14 @@ func commits(results *measure.Results, rules Rules) (all []CommitResult) {
 	return all
 }
 
-// step compares a commit with the previous one, if any, under the pipeline and the noise of the range's ends.
+// step compares a commit with the previous one, if any, with the pipeline and the noise of the range's ends.
 func step(ends *measure.Pair, metric measure.Metric, rules Rules, previous, side *measure.Side) Step {
 	name := ends.From.Pipeline.Name
 	since := func(from *measure.Side) Pipeline {
 		measured := *ends
 		measured.From, measured.To = from.Set(name), side.Set(name)
 		p := newPair(measured).figures(metric)
-		p.list()
+		p.summarizeFiles()
 		return p
 	}
 	alone := since(side)
@@ -105,7 +107,7 @@ func step(ends *measure.Pair, metric measure.Metric, rules Rules, previous, side
 	if previous != nil {
 		p := since(previous)
 		step.GeomeanPercent, step.Significant, step.OutputsChanged = p.GeomeanPercent, p.Significant, p.OutputsChanged
-		step.Verdict = verdictOf(rules.findings(p, metric.Unit), p.judged())
+		step.Verdict = verdictOf(rules.findings(p, metric.Unit), p.conclusive())
 	}
 	return step
 }

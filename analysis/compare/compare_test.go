@@ -21,17 +21,17 @@ var inputs = []measure.Input{
 const crashed = 0
 
 func side(counts ...int64) *measure.Side {
-	series := &measure.ResultSet{Inputs: slices.Clone(inputs), ByInput: map[string]measure.Measurement{}}
-	series.Toolchain.HasStatistics, series.Corpus.Limits = true, measure.DefaultLimits
+	set := &measure.ResultSet{Inputs: slices.Clone(inputs), ByInput: map[string]measure.Measurement{}}
+	set.Toolchain.HasStatistics, set.Corpus.Limits = true, measure.DefaultLimits
 	for i, count := range counts {
 		m := measure.Measurement{Status: measure.Crash}
 		if count != crashed {
 			m = measure.Measurement{Status: measure.OK, Instructions: &count, IRAfter: &count, OutputSize: &count, OutputHash: new("same"),
 				Statistics: map[string]int64{"p.NumThings": count, "p.MaxDepth": count, fmt.Sprint("p.Only", count): 1}}
 		}
-		series.ByInput[fmt.Sprint(i)] = m
+		set.ByInput[fmt.Sprint(i)] = m
 	}
-	return &measure.Side{Sets: []*measure.ResultSet{series}}
+	return &measure.Side{Sets: []*measure.ResultSet{set}}
 }
 
 func pairOf(from, to *measure.Side) pair {
@@ -52,7 +52,7 @@ func rangeOf(sides ...*measure.Side) *measure.Results {
 }
 
 func compared(from, to *measure.Side) Pipeline {
-	return pairOf(from, to).inFull(measure.Instructions)
+	return pairOf(from, to).compare(measure.Instructions)
 }
 
 func TestTheGeomeanIsOverBenchmarkSums(t *testing.T) {
@@ -129,7 +129,7 @@ func TestARangeWhoseEndFailedIsComparedUpToItsLastGoodCommit(t *testing.T) {
 	}
 }
 
-func stat(t *testing.T, name string) measure.Metric {
+func metric(t *testing.T, name string) measure.Metric {
 	s, err := measure.MetricNamed(name)
 	if err != nil {
 		t.Fatal(err)
@@ -144,7 +144,7 @@ func TestSamplesAreSummedByRoundAndTested(t *testing.T) {
 		rounds["0"], rounds["1"] = append(rounds["0"], measure.Round{old, slower}), append(rounds["1"], measure.Round{old, old})
 	}
 	rounds["2"] = rounds["1"][:2]
-	p := newPair(measure.Pair{From: side(1, 1, 1).Sets[0], To: side(1, 1, 1).Sets[0], Rounds: rounds}).inFull(stat(t, "wall-time"))
+	p := newPair(measure.Pair{From: side(1, 1, 1).Sets[0], To: side(1, 1, 1).Sets[0], Rounds: rounds}).compare(metric(t, "wall-time"))
 	if a := p.Benchmarks[0]; *a.From != 204 || *a.To != 304 || !a.Test.Significant || a.Test.Samples != 5 || a.Files[1].Test.Significant {
 		t.Errorf("got %+v", a)
 	}
@@ -159,10 +159,10 @@ func TestSamplesAreSummedByRoundAndTested(t *testing.T) {
 func TestAProgramsSizeIsThatOfItsLink(t *testing.T) {
 	from, to := side(10, 90, 400), side(20, 99, 400)
 	from.Sets[0].Inputs[1].IsLink = true
-	if a := pairOf(from, to).inFull(stat(t, "size-file")).Benchmarks[0]; *a.From != 90 || *a.To != 99 {
+	if a := pairOf(from, to).compare(metric(t, "size-file")).Benchmarks[0]; *a.From != 90 || *a.To != 99 {
 		t.Errorf("got %+v", a)
 	}
-	if p := pairOf(from, to).inFull(stat(t, "size-text")); p.Geomean() != (Change{}) || p.FilesCompared != 3 {
+	if p := pairOf(from, to).compare(metric(t, "size-text")); p.Geomean() != (Change{}) || p.FilesCompared != 3 {
 		t.Errorf("sizes that were not measured gave %+v", p)
 	}
 }

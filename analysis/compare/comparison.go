@@ -2,11 +2,7 @@
 // nothing, and every report renders its result.
 package compare
 
-import (
-	"cmp"
-
-	"tracker/measure"
-)
+import "tracker/measure"
 
 // A Comparison pairs two toolchains. Whatever was not measured is nil.
 type Comparison struct {
@@ -53,7 +49,7 @@ type Change struct {
 	Test        *Test    `json:"test,omitempty"` // for a quantity that is sampled
 }
 
-// A Test says whether two sets of samples differ by more than chance.
+// A Test is a Mann-Whitney U test of the two sides' samples.
 type Test struct {
 	Samples     int     `json:"samples"` // of each side
 	P           float64 `json:"p"`
@@ -71,7 +67,7 @@ type Pipeline struct {
 	GeomeanNoise   *float64 `json:"geomean_noise_percent"`
 	Significant    bool     `json:"significant"` // of the geomean
 	Noise          Noise    `json:"noise"`
-	// Cause is that of the geomean, or if that is not significant, of the largest real change below it.
+	// Cause is that of the geomean, or else, if the geomean is not significant, the largest significant rows.
 	Cause       Cause `json:"cause"`
 	GeomeanTest *Test `json:"geomean_test,omitempty"`
 	// Native holds the geomean of each sampled quantity.
@@ -88,7 +84,7 @@ type Pipeline struct {
 	Passes           []Pass          `json:"passes"`
 	PassCoverage     Coverage        `json:"passes_cover"`
 	AnalysesApart    bool            `json:"analyses_apart"` // else a pass's cost includes the analyses that it asked for
-	Functions        []Function      `json:"functions"`      // the significant ones, and the head of the rest
+	Functions        []Function      `json:"functions"`      // the significant ones, and the largest of the rest
 	FunctionCoverage Coverage        `json:"functions_cover"`
 	ChangeCoverage   *ChangeCoverage `json:"reach"`
 	Statistics       []Statistic     `json:"statistics"` // both builds must have them
@@ -96,12 +92,12 @@ type Pipeline struct {
 	Remarks          []Statistic     `json:"remarks"`    // on some of the files whose output changed
 	RemarkFiles      int             `json:"remark_files"`
 
-	// Views of the above, for people.
+	// These are for reports other than JSON.
 	Moved             []File         `json:"-"` // significant ones first, then by what they gained or lost
 	Changed           []File         `json:"-"` // those with a diff first
 	Failed            []File         `json:"-"`
 	Unchecked         []File         `json:"-"` // counted, with outputs that could not be compared
-	Metrics           []MetricChange `json:"-"` // every stat that has a geomean
+	Metrics           []MetricChange `json:"-"` // every metric that has a geomean
 	MakesObjects      bool           `json:"-"`
 	StatisticsMissing bool           `json:"-"` // both builds have them, but one printed none
 	Unsampled         int            `json:"-"` // files that lack native runs
@@ -114,7 +110,7 @@ func (p Pipeline) Geomean() Change {
 	return Change{p.GeomeanFrom, p.GeomeanTo, p.GeomeanPercent, p.GeomeanNoise, p.Significant, p.GeomeanTest}
 }
 
-// A MetricChange is a pipeline's figures in one stat, without their causes.
+// A MetricChange is a pipeline's figures in one metric, without their causes.
 type MetricChange struct {
 	Name       string
 	Unit       measure.Unit
@@ -137,7 +133,7 @@ type Benchmark struct {
 	Files []File `json:"files"`
 }
 
-// A File pairs two measurements. Its Change is of the comparison's stat.
+// A File pairs two measurements. Its Change is of the comparison's metric.
 type File struct {
 	Benchmark string `json:"-"`
 	Name      string `json:"name"`
@@ -159,10 +155,8 @@ type File struct {
 	OutputSize      Change         `json:"output_size"`
 
 	hash   string
-	summed bool
+	summed bool // it is part of its benchmark's total
 }
-
-func (f File) cause() Cause { return *cmp.Or(f.Cause, new(Cause)) }
 
 // Compared reports whether the file succeeded on both sides.
 func (f File) Compared() bool { return f.FromStatus == measure.OK && f.ToStatus == measure.OK }
@@ -176,7 +170,7 @@ type Statistic struct {
 	Change
 }
 
-// What became of a commit.
+// The statuses of a CommitResult.
 const (
 	Measured    = "ok"
 	BuildFailed = "failed"

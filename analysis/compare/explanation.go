@@ -15,12 +15,12 @@ type Explanation struct {
 	Pipelines []ExplainedPipeline `json:"pipelines"`
 }
 
-// An ExplainedPipeline is a pipeline of an Explanation. Pairs are old, then new.
+// An ExplainedPipeline is a pipeline of an Explanation. Arrays hold the old side, then the new.
 type ExplainedPipeline struct {
 	Pipeline
 	// IRFunctions is nil without traces. Significant rows come first, then large changes.
 	IRFunctions []IRFunction `json:"ir_functions"`
-	// The commands are nil for a side that could not make the input ready.
+	// The commands are nil for a side that could not prepare the input.
 	FromCommand *string `json:"from_command"`
 	ToCommand   *string `json:"to_command"`
 
@@ -28,7 +28,7 @@ type ExplainedPipeline struct {
 	Profiles [2]measure.Profile `json:"-"`
 }
 
-// TheFile returns the one file of the pipeline.
+// TheFile returns the pipeline's only file.
 func (p ExplainedPipeline) TheFile() File { return p.Benchmarks[0].Files[0] }
 
 // An IRFunction is what the passes spent on one function of the input, or on
@@ -41,14 +41,14 @@ type IRFunction struct {
 	// Impact is the change in percent of the file's whole cost.
 	Impact        float64 `json:"impact_percent"`
 	OutputChanged *bool   `json:"output_changed"`
-	Passes        []Pass  `json:"passes"` // the head of AllPasses
+	Passes        []Pass  `json:"passes"` // the first of AllPasses
 	AllPasses     []Pass  `json:"-"`
 }
 
 // passesPerFunction keeps the JSON of a file with thousands of functions to a few megabytes.
 const passesPerFunction = 8
 
-// WholeModule names the work that is on no one function.
+// WholeModule names the work that belongs to no single function.
 const WholeModule = "(whole module)"
 
 // Explain adds to the comparison of one file its traces, which are by pipeline.
@@ -58,7 +58,8 @@ func Explain(c *Comparison, traces map[string][2]measure.FileTrace, demangle fun
 		from, to := traces[compared.Name][0], traces[compared.Name][1]
 		p := ExplainedPipeline{Pipeline: compared, Traces: [2]*measure.Trace{from.Trace, to.Trace}}
 		file := p.TheFile()
-		e.File, p.Profiles = file.Path(), p.measured.FileProfiles[file.hash]
+		e.File = file.Path()
+		p.Profiles = p.measured.FileProfiles[file.hash]
 		if from.Command != "" {
 			p.FromCommand = &from.Command
 		}
@@ -67,7 +68,7 @@ func Explain(c *Comparison, traces map[string][2]measure.FileTrace, demangle fun
 		}
 		if from.Trace != nil && to.Trace != nil {
 			total := *p.measured.From.ByInput[file.hash].Instructions
-			p.IRFunctions = irFunctions(p.costsByFunction(), float64(total), file)
+			p.IRFunctions = irFunctions(p.costsByFunction(), total, file)
 		}
 		for i, f := range p.IRFunctions {
 			p.IRFunctions[i].Demangled = demangle(f.Name)
@@ -77,13 +78,9 @@ func Explain(c *Comparison, traces map[string][2]measure.FileTrace, demangle fun
 	return e
 }
 
-// costsByFunction returns both sides' passes for each IR function, on the same
-// terms as Passes. It is empty unless both sides have a trace.
+// costsByFunction returns both sides' passes for each IR function, on the same terms as Passes.
 func (p ExplainedPipeline) costsByFunction() map[string][2][]measure.PassCost {
 	costs := map[string][2][]measure.PassCost{}
-	if p.Traces[0] == nil || p.Traces[1] == nil {
-		return costs
-	}
 	for side, trace := range p.Traces {
 		for name, passes := range trace.PassesByFunction() {
 			if !p.AnalysesApart {
@@ -98,7 +95,7 @@ func (p ExplainedPipeline) costsByFunction() map[string][2][]measure.PassCost {
 	return costs
 }
 
-func irFunctions(costs map[string][2][]measure.PassCost, total float64, file File) (functions []IRFunction) {
+func irFunctions(costs map[string][2][]measure.PassCost, total int64, file File) (functions []IRFunction) {
 	changed := map[string]bool{}
 	known := file.Unchecked == ""
 	if file.Output != nil {
@@ -108,7 +105,7 @@ func irFunctions(costs map[string][2][]measure.PassCost, total float64, file Fil
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(costs)) {
-		// A function is judged as one pass would be that did all the work on it.
+		// A function is compared as if it were a single pass.
 		var sums [2][]measure.PassCost
 		for side, passes := range costs[name] {
 			sums[side] = make([]measure.PassCost, 1)
@@ -116,11 +113,9 @@ func irFunctions(costs map[string][2][]measure.PassCost, total float64, file Fil
 				sums[side][0].Instructions += pass.Instructions
 			}
 		}
-		sum := comparePasses(total, 1, sums)[0]
-		f := IRFunction{
-			Name: name, Change: sum.Change, Impact: sum.Impact,
-			AllPasses: comparePasses(total, 1, costs[name]),
-		}
+		sum := PassesOfFile(total, sums[0], sums[1])[0]
+		f := IRFunction{Name: name, Change: sum.Change, Impact: sum.Impact}
+		f.AllPasses = PassesOfFile(total, costs[name][0], costs[name][1])
 		f.Passes = f.AllPasses[:min(len(f.AllPasses), passesPerFunction)]
 		f.Significant = f.Significant || len(f.Passes) > 0 && f.Passes[0].Significant
 		if known && name[0] != '(' {

@@ -3,128 +3,139 @@ package compare
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 
 	"tracker/measure"
 )
 
-// What a function must gain or lose to be significant, in percent of the whole
-// cost. docs/verdicts.md has the measurements.
+// A Function is the self cost of one of the compiler's functions, in instructions.
+// It is zero on a side on which the function did not run.
+type Function struct {
+	Name       string `json:"name"`
+	FormerName string `json:"former_name,omitempty"` // if it seems to have been renamed
+	Change
+	// Impact is the change in percent of the whole cost.
+	Impact    float64 `json:"impact_percent"`
+	FromCalls int64   `json:"from_entries"`
+	ToCalls   int64   `json:"to_entries"`
+	// CodeChanged is nil for code that has no symbol, or that ran on one side only.
+	CodeChanged *bool `json:"code_changed"`
+}
+
+// ChangeCoverage says whether the corpus ran the code that differs between two revisions.
+type ChangeCoverage struct {
+	// Changed is the number of functions whose machine code is new or differs.
+	Changed int `json:"changed"`
+	// Ran has the changed functions that ran, the one on the most files first. NotRun has the others.
+	Ran    []CoveredFunction `json:"ran"`
+	NotRun []string          `json:"not_run"`
+}
+
+// A CoveredFunction changed, and ran.
+type CoveredFunction struct {
+	Name  string `json:"name"`
+	Files int    `json:"files"`
+}
+
+// A function is significant if it changes by more than one of these, in percent
+// of the whole cost. docs/verdicts.md has the measurements.
 const (
-	// workFloor holds where its code changed, or how often it is entered accounts for the change.
-	workFloor = 0.005
-	// loopFloor holds where it only loops more, as hash tables do when addresses move.
-	loopFloor = 0.1
+	workFloor = 0.005 // if its code changed, or its calls account for most of the change
+	loopFloor = 0.1   // if it only loops more, as hash tables do when addresses move
 )
 
 // functionsListed is how many functions a comparison lists besides the significant ones.
 const functionsListed = 100
 
-// A functionJudge knows by what part of its cost each function moved in the trials.
-type functionJudge struct {
-	moved   map[string]float64
-	tallies *tallies
-	// edited has the functions that ran and differ between the builds, though their hashes may not.
-	edited map[string]bool
+type functionComparer struct {
+	totals functionTotals
+	noise  map[string]float64 // each function's largest relative change in the layout runs
+	// changed has the functions that ran and differ between the builds, though their hashes may be equal.
+	changed map[string]bool
 }
 
-func newFunctionJudge(trials []measure.LayoutRun) functionJudge {
-	moved, tallies := map[string]float64{}, new(tallies)
-	for _, trial := range trials {
-		if trial.Profiles[0] == nil || trial.Profiles[1] == nil {
+func newFunctionComparer(d measure.Diagnostics) *functionComparer {
+	c := &functionComparer{noise: map[string]float64{}, changed: map[string]bool{}}
+	for _, run := range broadLayoutRuns(d.LayoutRuns) {
+		if run.Profiles[0] == nil || run.Profiles[1] == nil {
 			continue
 		}
-		for _, t := range tallies.of(trial.Profiles) {
-			if t.distance() > 0 {
-				moved[t.name] = max(moved[t.name], t.distance()/max(t.instructions[0], t.instructions[1], 1))
+		for _, t := range c.totals.of(run.Profiles) {
+			if t.magnitude() > 0 {
+				c.noise[t.name] = max(c.noise[t.name], t.magnitude()/max(t.instructions[0], t.instructions[1], 1))
 			}
 		}
 	}
-	return functionJudge{moved, tallies, map[string]bool{}}
-}
-
-func (j functionJudge) noteEdits(e measure.Diagnostics) {
-	if e.ChangedFunctions == nil {
-		return
+	if d.ChangedFunctions != nil {
+		for _, ran := range changeCoverage(*d.ChangedFunctions, slices.Collect(maps.Values(d.Profiles))).Ran {
+			c.changed[ran.Name] = true
+		}
 	}
-	for _, ran := range reach(*e.ChangedFunctions, slices.Collect(maps.Values(e.Profiles))).Ran {
-		j.edited[ran.Name] = true
+	return c
+}
+
+// compare sums the profiles of files with this sum of squared weights.
+// It returns the significant functions, and up to extra others.
+func (c *functionComparer) compare(extra int, squaredWeights float64, profiles ...[2]measure.Profile) []Function {
+	if len(profiles) == 1 && profiles[0][0] == nil && profiles[0][1] == nil {
+		return []Function{} // most files have no profile of their own, and resetting the totals is slow
 	}
-}
-
-// functions compares profiles whose files have these squared weights in all.
-func (j functionJudge) functions(squaredWeights float64, pairs ...[2]measure.Profile) []Function {
-	return j.significantAnd(functionsListed, squaredWeights, pairs...)
-}
-
-// significantAnd lists so many functions after the significant ones.
-func (j functionJudge) significantAnd(listed int, squaredWeights float64, pairs ...[2]measure.Profile) []Function {
-	all, total := j.tallies.of(pairs...), 0.0
+	all := c.totals.of(profiles...)
+	total := 0.0
 	for i := range all {
 		total += all[i].instructions[0]
 	}
-	// Few files average less out.
-	widen := mix{weights: squaredWeights}.widening()
-	functions, formerNames := []Function{}, pairRenamed(all, workFloor*total/100)
-	least := leastListed(all, listed, workFloor*widen*total/100)
+	formerNames := matchRenamed(all, workFloor*total/100)
+	scale := inflation(squaredWeights)
+	cutoff := listingCutoff(all, extra, workFloor*scale*total/100)
+	functions := []Function{}
 	for i := range all {
 		t := &all[i]
-		name, moved := t.name, t.instructions[1]-t.instructions[0]
-		if moved == 0 || t.distance() < least {
+		change := t.instructions[1] - t.instructions[0]
+		if change == 0 || t.magnitude() < cutoff {
 			continue
 		}
-		f := Function{Name: name, FormerName: formerNames[name], Impact: 100 * moved / total, FromCalls: int64(t.entries[0]), ToCalls: int64(t.entries[1]), CodeChanged: t.codeChanged()}
-		if f.CodeChanged != nil && j.edited[name] {
+		f := Function{
+			Name: t.name, FormerName: formerNames[t.name], Impact: 100 * change / total,
+			FromCalls: int64(t.calls[0]), ToCalls: int64(t.calls[1]), CodeChanged: t.codeChanged(),
+		}
+		if f.CodeChanged != nil && c.changed[t.name] {
 			f.CodeChanged = new(true)
 		}
 		floor := loopFloor
-		if edited := f.CodeChanged != nil && *f.CodeChanged; edited || t.byEntries()/moved > 0.5 {
+		if f.CodeChanged != nil && *f.CodeChanged || t.changeFromCalls()/change > 0.5 {
 			floor = workFloor
 		}
-		threshold := max(floor*widen*total/100, sigmas(1)*j.moved[name]*t.instructions[0])
-		f.Change = judged(t.instructions, threshold)
+		f.Change = costChange(t.instructions, max(floor*scale*total/100, zScore(1)*c.noise[t.name]*t.instructions[0]))
 		functions = append(functions, f)
 	}
-	slices.SortFunc(functions, func(a, b Function) int { return cmp.Or(byImportance(a.Change, b.Change), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(functions, func(a, b Function) int {
+		return cmp.Or(byImportance(a.Change, b.Change), cmp.Compare(a.Name, b.Name))
+	})
 	significant := slices.IndexFunc(functions, func(f Function) bool { return !f.Significant })
 	if significant < 0 {
 		return functions
 	}
-	return slices.Clone(functions[:min(len(functions), significant+listed)])
+	return slices.Clone(functions[:min(len(functions), significant+extra)])
 }
 
-// leastListed returns a distance below which no function is listed, given one below which none is significant.
-func leastListed(all []tally, listed int, floor float64) float64 {
+// listingCutoff returns a change below which no function is listed, given a floor below which none is significant.
+func listingCutoff(all []functionTotal, extra int, floor float64) float64 {
 	var below []float64
-	for i := 0; i < len(all) && listed > 0; i++ {
-		if distance := all[i].distance(); distance > 0 && distance < floor {
-			below = append(below, distance)
+	for i := range all {
+		if change := all[i].magnitude(); extra > 0 && change > 0 && change < floor {
+			below = append(below, change)
 		}
 	}
 	if len(below) == 0 {
 		return floor
 	}
 	slices.Sort(below)
-	return below[max(0, len(below)-listed)]
+	return below[max(0, len(below)-extra)]
 }
 
-// judged compares two costs against a threshold in instructions.
-func judged(costs [2]float64, threshold float64) Change {
-	c := NewChange(new(int64(costs[0])), new(int64(costs[1])))
-	if c.Significant = math.Abs(costs[1]-costs[0]) > threshold; costs[0] > 0 {
-		c.Noise = new(100 * threshold / costs[0])
-	}
-	return c
-}
-
-// byImportance puts significant changes first, and then large ones.
-func byImportance(a, b Change) int {
-	return cmp.Or(trueFirst(a.Significant, b.Significant), cmp.Compare(b.distance(), a.distance()))
-}
-
-// reach looks for edited functions in the new side's profiles.
-func reach(edits []measure.Symbol, profiles [][2]measure.Profile) *ChangeCoverage {
+// changeCoverage looks for the changed functions in the new side's profiles.
+func changeCoverage(changed []measure.Symbol, profiles [][2]measure.Profile) *ChangeCoverage {
 	files := map[measure.Symbol]int{}
 	for _, pair := range profiles {
 		for _, f := range pair[1] {
@@ -132,7 +143,7 @@ func reach(edits []measure.Symbol, profiles [][2]measure.Profile) *ChangeCoverag
 		}
 	}
 	byName := map[string]int{}
-	for _, symbol := range edits {
+	for _, symbol := range changed {
 		byName[symbol.Name] = max(byName[symbol.Name], files[symbol])
 	}
 	r := &ChangeCoverage{Changed: len(byName), Ran: []CoveredFunction{}, NotRun: []string{}}
@@ -150,7 +161,7 @@ func reach(edits []measure.Symbol, profiles [][2]measure.Profile) *ChangeCoverag
 	return r
 }
 
-// FunctionsOfFile judges the compiler's functions on one file.
+// FunctionsOfFile compares the compiler's functions on one file.
 func FunctionsOfFile(from, to measure.Profile) []Function {
-	return newFunctionJudge(nil).functions(1, [2]measure.Profile{from, to})
+	return newFunctionComparer(measure.Diagnostics{}).compare(functionsListed, 1, [2]measure.Profile{from, to})
 }

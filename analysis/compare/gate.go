@@ -13,7 +13,7 @@ type Gate struct {
 	Reason string     `json:"reason,omitempty"` // why it is undecided
 
 	Edits []SettingEdit `json:"edits,omitempty"`
-	// ResultIfEdited is the result under the change's own limits, if it edits nothing else that judges it.
+	// ResultIfEdited is the result under the change's own limits, if it edits no other setting of the gate.
 	ResultIfEdited GateResult `json:"result_if_edited,omitempty"`
 }
 
@@ -25,10 +25,9 @@ type SettingEdit struct {
 	Use  SettingUse `json:"used"`
 }
 
-// A SettingUse says whose value of an edited setting the gate went by.
+// A SettingUse says whose value of an edited setting the gate used.
 type SettingUse string
 
-// The uses.
 const (
 	BaselineUsed SettingUse = "baseline"
 	ChangeUsed   SettingUse = "change"
@@ -38,23 +37,22 @@ const (
 // A GateResult is one of the gate's three exit statuses.
 type GateResult string
 
-// The gate's results.
 const (
 	Passed    GateResult = "passed"
 	Failed    GateResult = "failed"
 	Undecided GateResult = "undecided"
 )
 
-// An Addendum is what was found beside a comparison, and also counts at the gate.
+// An Addendum is what other checks found, such as that of growth. The gate takes it into account.
 type Addendum struct {
 	Findings []Finding
 	Warnings []string
 	Doubts   []string // why the lack of a finding means little
 }
 
-// Judge sets c.Gate.
+// Judge adds the addendum to the comparison, and sets c.Gate.
 func (c *Comparison) Judge(rules Rules, more Addendum) {
-	c.add(more.Findings...)
+	c.addFindings(more.Findings...)
 	for _, warning := range more.Warnings {
 		if !slices.Contains(c.Warnings, warning) {
 			c.Warnings = append(c.Warnings, warning)
@@ -84,16 +82,19 @@ func (p Pipeline) doubts() (all []string) {
 	stillFailing := 0
 	for _, f := range p.Failed {
 		if f.Disturbed {
-			all = append(all, fmt.Sprintf("%s failed under %s for a reason outside the compiler; run the gate again", f.Path(), p.Name))
+			all = append(all, fmt.Sprintf("%s failed under %s for a reason outside the compiler; "+
+				"run the gate again", f.Path(), p.Name))
 		}
 		if f.ToStatus != measure.OK {
 			stillFailing++
 		}
 	}
-	if files := len(p.Failed) + p.FilesCompared; p.GeomeanPercent == nil {
+	files := len(p.Failed) + p.FilesCompared
+	if p.GeomeanPercent == nil {
 		all = append(all, "no file has a figure on both sides under "+p.Name)
 	} else if 2*stillFailing > files {
-		all = append(all, fmt.Sprintf("%d of %d files fail on both sides under %s; mend them, or take them out of the corpus", stillFailing, files, p.Name))
+		all = append(all, fmt.Sprintf("%d of %d files fail on both sides under %s; "+
+			"fix them, or take them out of the corpus", stillFailing, files, p.Name))
 	}
 	return all
 }

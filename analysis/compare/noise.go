@@ -14,23 +14,22 @@ import (
 // The floors are standard deviations of the difference between two builds that
 // do the same work, in percent. docs/verdicts.md has the measurements.
 const (
-	commonFloor = 0.022 // shared by all files, so no sum averages it out
-	fileFloor   = 0.1   // of one file, apart from that
-	// fixedFloor is in instructions. It is what every run has besides, and so most of a tiny file's noise.
-	fixedFloor = 75e3
+	commonFloor = 0.022 // common to all files, so no sum averages it out
+	fileFloor   = 0.1   // independent for each file
+	fixedFloor  = 75e3  // also independent, but in instructions, so it dominates for a tiny file
 )
 
-// falseAlarms is the chance that noise makes any row of a table significant.
-const falseAlarms = 0.001
+// falseAlarmRate is the probability that noise makes any row of a table significant.
+const falseAlarmRate = 0.001
 
-// sigmas gives the standard deviations that a figure must exceed, as one of so many.
-func sigmas(figures int) float64 {
-	return math.Sqrt2 * math.Erfcinv(falseAlarms/float64(max(figures, 1)))
+// zScore returns the two-sided critical value for falseAlarmRate, with the Bonferroni correction for so many rows.
+func zScore(rows int) float64 {
+	return math.Sqrt2 * math.Erfcinv(falseAlarmRate/float64(max(rows, 1)))
 }
 
 // Noise says where a pipeline's thresholds come from.
 type Noise struct {
-	// LayoutCounts is the number of counts that were repeated with moved addresses.
+	// LayoutCounts is the number of counts that were repeated in layout runs.
 	LayoutCounts int `json:"trials"`
 	// History is the number of earlier steps that replace the floor, or 0.
 	History int `json:"history"`
@@ -39,112 +38,120 @@ type Noise struct {
 // A noiseModel gives the standard deviation of a change, in percent.
 type noiseModel struct {
 	Noise
-	trialAll, trialOne   float64              // what moved addresses did to a sum, and to one file
-	byBenchmark, byInput map[string][]float64 // the same for each file, since some are far noisier than the rest
-	past                 []measure.HistoryStep
+	layoutCommon, layoutFile float64 // the layout runs' estimates of commonFloor and fileFloor
+	// These hold the changes in the layout runs, because some files are far noisier than the rest.
+	byBenchmark, byInput map[string][]float64
+	history              []measure.HistoryStep
 }
 
-// fewestSteps is how much history it takes to replace the floor.
-const fewestSteps = 16
+// minHistorySteps is how much history it takes to replace the floor.
+const minHistorySteps = 16
 
-func newNoiseModel(e measure.Diagnostics) (m noiseModel) {
-	m.byBenchmark, m.byInput = map[string][]float64{}, map[string][]float64{}
-	var singles, means []float64
-	for _, trial := range broadTrials(e.LayoutRuns) {
+func newNoiseModel(d measure.Diagnostics) noiseModel {
+	m := noiseModel{byBenchmark: map[string][]float64{}, byInput: map[string][]float64{}}
+	var changes, means []float64
+	for _, run := range broadLayoutRuns(d.LayoutRuns) {
 		sum := 0.0
-		for _, counts := range trial.Counts {
-			moved, in := *percent(float64(counts.Usual), float64(counts.Moved)), counts.Input
-			m.byBenchmark[in.Benchmark], m.byInput[in.Hash] = append(m.byBenchmark[in.Benchmark], moved), append(m.byInput[in.Hash], moved)
-			singles, sum = append(singles, moved), sum+moved
+		for _, c := range run.Counts {
+			change := *percent(float64(c.Usual), float64(c.Moved))
+			m.byBenchmark[c.Input.Benchmark] = append(m.byBenchmark[c.Input.Benchmark], change)
+			m.byInput[c.Input.Hash] = append(m.byInput[c.Input.Hash], change)
+			changes = append(changes, change)
+			sum += change
 		}
-		means = append(means, sum/float64(len(trial.Counts)))
+		means = append(means, sum/float64(len(run.Counts)))
 	}
-	m.LayoutCounts, m.trialOne = len(singles), rootMeanSquare(singles)
+	m.LayoutCounts, m.layoutFile = len(changes), rms(changes)
 	if m.LayoutCounts > 0 {
-		// This is to be a lower bound, so it takes off what the files' own noise could give a sample's mean.
-		m.trialAll = math.Sqrt(max(0, square(rootMeanSquare(means))-square(2*m.trialOne)*float64(len(means))/float64(m.LayoutCounts)))
+		// To be a lower bound, this takes off two standard errors of a run's mean.
+		samplingVariance := square(2*m.layoutFile) * float64(len(means)) / float64(m.LayoutCounts)
+		m.layoutCommon = math.Sqrt(max(0, square(rms(means))-samplingVariance))
 	}
-	if len(e.History) >= fewestSteps {
-		m.History, m.past = len(e.History), e.History
+	if len(d.History) >= minHistorySteps {
+		m.History, m.history = len(d.History), d.History
 	}
 	return m
 }
 
-// A mix says how much of its files' own noise a figure keeps. Both numbers are
-// sums over the files: of the square of its weight, and of that over the square of its cost.
-type mix struct{ weights, perInstruction float64 }
+// weights say how much of its files' independent variance a weighted mean keeps.
+// For files of weight w and cost c, they are Σw² and Σ(w/c)².
+type weights struct{ sumSquares, sumSquaresPerCost float64 }
 
-func (x mix) deviation(common, file, fixed float64) float64 {
-	return math.Sqrt(square(common) + square(file)*x.weights + square(100*fixed)*x.perInstruction)
+func (w weights) stddev(common, file, fixed float64) float64 {
+	return math.Sqrt(square(common) + square(file)*w.sumSquares + square(100*fixed)*w.sumSquaresPerCost)
 }
 
-func (x mix) floor() float64 { return x.deviation(commonFloor, fileFloor, fixedFloor) }
+// inflation is the standard deviation of files with this sum of squared weights, relative to that of a large corpus.
+func inflation(squaredWeights float64) float64 {
+	return weights{sumSquares: squaredWeights}.stddev(commonFloor, fileFloor, 0) / commonFloor
+}
 
-// widening is how much less a mix averages out than a large corpus does.
-func (x mix) widening() float64 { return x.deviation(commonFloor, fileFloor, 0) / commonFloor }
+// fileCosts are the instructions of a benchmark's files, by content, because copies of a file have the same noise.
+type fileCosts map[string][]float64
 
-// costs are the instructions of a benchmark's files, by content. Copies of a file have the same noise.
-type costs map[string][]float64
-
-// mixOf gives the mix of the geomean of some benchmarks, or of one.
-func mixOf(benchmarks ...costs) (x mix) {
-	benchmarks = slices.DeleteFunc(slices.Clone(benchmarks), func(c costs) bool { return len(c) == 0 })
-	weights, cost := map[string]float64{}, map[string]float64{}
+// weightsOf returns the files' weights in the geomean of some benchmarks, or in the sum of one.
+func weightsOf(benchmarks ...fileCosts) (w weights) {
+	benchmarks = slices.DeleteFunc(slices.Clone(benchmarks), func(c fileCosts) bool { return len(c) == 0 })
+	weight, cost := map[string]float64{}, map[string]float64{}
 	for _, files := range benchmarks {
 		total := 0.0
 		for _, copies := range files {
 			total += copies[0] * float64(len(copies))
 		}
 		for hash, copies := range files {
-			weights[hash] += copies[0] * float64(len(copies)) / max(total, 1) / float64(len(benchmarks))
+			weight[hash] += copies[0] * float64(len(copies)) / max(total, 1) / float64(len(benchmarks))
 			cost[hash] = max(copies[0], 1)
 		}
 	}
-	// In a fixed order, so that the same comparison has the same digits.
-	for _, hash := range slices.Sorted(maps.Keys(weights)) {
-		x.weights, x.perInstruction = x.weights+square(weights[hash]), x.perInstruction+square(weights[hash]/cost[hash])
+	// The order is fixed so that rounding is repeatable.
+	for _, hash := range slices.Sorted(maps.Keys(weight)) {
+		w.sumSquares += square(weight[hash])
+		w.sumSquaresPerCost += square(weight[hash] / cost[hash])
 	}
-	return x
+	return w
 }
 
-// of gives the deviation of a figure that has this mix, these trials and these earlier steps.
-func (m noiseModel) of(stat measure.Metric, x mix, trials, steps []float64) float64 {
-	expected := x.floor()
-	// A step far beyond the floor was a real change, however many of them there are.
-	const realFrom, mostOverFloor = 4, 2
-	if steps = slices.DeleteFunc(slices.Clone(steps), func(step float64) bool { return math.Abs(step) > realFrom*expected }); len(steps) >= fewestSteps {
-		// This errs on the high side by 1.5 standard errors, which matters for a short history.
-		expected = min(rootMeanSquare(steps)*(1+1.5/math.Sqrt(2*float64(len(steps)))), mostOverFloor*expected)
+// stddev estimates a figure's standard deviation from its weights, its changes in the layout runs, and its history.
+func (m noiseModel) stddev(metric measure.Metric, w weights, layoutChanges, steps []float64) float64 {
+	// These are multiples of the floor. An outlier was a real change, however many outliers there are.
+	const outlierFrom, maxEstimate = 4, 2
+	floor := w.stddev(commonFloor, fileFloor, fixedFloor)
+	steps = slices.DeleteFunc(slices.Clone(steps), func(s float64) bool { return math.Abs(s) > outlierFrom*floor })
+	estimate := floor
+	if len(steps) >= minHistorySteps {
+		// The RMS is raised by 1.5 standard errors, which matters for a short history.
+		estimate = min(rms(steps)*(1+1.5/math.Sqrt(2*float64(len(steps)))), maxEstimate*floor)
 	}
-	return stat.Noise * max(expected, x.deviation(m.trialAll, max(m.trialOne, rootMeanSquare(trials)), 0))
+	return metric.Noise * max(estimate, w.stddev(m.layoutCommon, max(m.layoutFile, rms(layoutChanges)), 0))
 }
 
-func (m noiseModel) ofFile(stat measure.Metric, hash string, cost float64) float64 {
-	return m.of(stat, mix{1, 1 / square(max(cost, 1))}, m.byInput[hash], nil)
+func (m noiseModel) fileStddev(metric measure.Metric, hash string, cost float64) float64 {
+	return m.stddev(metric, weights{1, 1 / square(max(cost, 1))}, m.byInput[hash], nil)
 }
 
-// thresholds returns a function from the earlier steps of each benchmark and,
-// last, of the geomean, to their thresholds in the same order.
-func (m noiseModel) thresholds(stat measure.Metric, names []string, benchmarks []costs) func(steps [][]float64) []float64 {
-	mixes, whole := make([]mix, len(names)), mixOf(benchmarks...)
+// A ThresholdFunc maps the past steps of each benchmark and, last, of the geomean to their thresholds z·σ.
+type ThresholdFunc func(steps [][]float64) []float64
+
+func (m noiseModel) thresholds(metric measure.Metric, names []string, benchmarks []fileCosts) ThresholdFunc {
+	each, all := make([]weights, len(names)), weightsOf(benchmarks...)
 	for i, files := range benchmarks {
-		mixes[i] = mixOf(files)
+		each[i] = weightsOf(files)
 	}
 	return func(steps [][]float64) (thresholds []float64) {
 		for i, name := range names {
-			thresholds = append(thresholds, sigmas(len(names))*m.of(stat, mixes[i], m.byBenchmark[name], steps[i]))
+			thresholds = append(thresholds, zScore(len(names))*m.stddev(metric, each[i], m.byBenchmark[name], steps[i]))
 		}
-		return append(thresholds, sigmas(1)*m.of(stat, whole, nil, steps[len(names)]))
+		return append(thresholds, zScore(1)*m.stddev(metric, all, nil, steps[len(names)]))
 	}
 }
 
-// pastSteps orders the history as thresholds takes it.
-func (m noiseModel) pastSteps(names []string) [][]float64 {
+// historySteps arranges the history for a ThresholdFunc.
+func (m noiseModel) historySteps(names []string) [][]float64 {
 	steps := make([][]float64, len(names)+1)
-	for _, step := range m.past {
+	for _, step := range m.history {
 		for i, name := range names {
-			if moved, known := step.Benchmarks[name]; known {
-				steps[i] = append(steps[i], moved)
+			if change, known := step.Benchmarks[name]; known {
+				steps[i] = append(steps[i], change)
 			}
 		}
 		steps[len(names)] = append(steps[len(names)], step.Geomean)
@@ -152,33 +159,32 @@ func (m noiseModel) pastSteps(names []string) [][]float64 {
 	return steps
 }
 
-// Thresholds gives a history the thresholds that a comparison in one of its configurations would have.
-func Thresholds(stat measure.Metric, config *measure.Series) func(steps [][]float64) []float64 {
-	benchmarks := make([]costs, len(config.Counts))
-	for i, counts := range config.Counts {
-		benchmarks[i] = costs{}
-		// Equal counts stand for equal content.
+// Thresholds gives a history the thresholds that a comparison within one of its series would have.
+func Thresholds(metric measure.Metric, series *measure.Series) ThresholdFunc {
+	benchmarks := make([]fileCosts, len(series.Counts))
+	for i, counts := range series.Counts {
+		benchmarks[i] = fileCosts{}
 		for _, count := range counts {
-			key := strconv.FormatInt(count, 10)
-			benchmarks[i][key] = append(benchmarks[i][key], float64(count))
+			content := strconv.FormatInt(count, 10) // equal counts stand for equal content
+			benchmarks[i][content] = append(benchmarks[i][content], float64(count))
 		}
 	}
-	return newNoiseModel(measure.Diagnostics{LayoutRuns: config.LayoutRuns}).thresholds(stat, config.Benchmarks, benchmarks)
+	m := newNoiseModel(measure.Diagnostics{LayoutRuns: series.LayoutRuns})
+	return m.thresholds(metric, series.Benchmarks, benchmarks)
 }
 
-// broadTrials leaves out the layouts in which only a file or two were tried,
-// for a question about just those.
-func broadTrials(trials []measure.LayoutRun) []measure.LayoutRun {
+// broadLayoutRuns drops the runs with at most half the files of the largest, such as those made for a single file.
+func broadLayoutRuns(runs []measure.LayoutRun) []measure.LayoutRun {
 	most := 0
-	for _, trial := range trials {
-		most = max(most, len(trial.Counts))
+	for _, run := range runs {
+		most = max(most, len(run.Counts))
 	}
-	return slices.DeleteFunc(slices.Clone(trials), func(t measure.LayoutRun) bool { return 2*len(t.Counts) <= most })
+	return slices.DeleteFunc(slices.Clone(runs), func(run measure.LayoutRun) bool { return 2*len(run.Counts) <= most })
 }
 
 func square(x float64) float64 { return x * x }
 
-func rootMeanSquare(values []float64) float64 {
+func rms(values []float64) float64 {
 	sum := 0.0
 	for _, value := range values {
 		sum += square(value)
@@ -186,9 +192,9 @@ func rootMeanSquare(values []float64) float64 {
 	return math.Sqrt(sum / float64(max(len(values), 1)))
 }
 
-// setNoise judges a count against a threshold in percent. A sampled figure has its own
-// test, which must allow for the rows of its table.
-func (c *Change) setNoise(threshold float64, rows int) {
+// setSignificance compares a count's change with a threshold in percent. A sampled
+// figure has a p-value instead, which gets the Bonferroni correction for its table's rows.
+func (c *Change) setSignificance(threshold float64, rows int) {
 	switch {
 	case c.Test != nil:
 		c.Significant = c.Test.Significant && c.Test.P*float64(rows) < benchmath.DefaultThresholds.CompareAlpha

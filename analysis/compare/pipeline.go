@@ -13,7 +13,7 @@ import (
 type pair struct {
 	*measure.Pair
 	noise   noiseModel
-	samples int // the rounds that an input must have to count
+	samples int // an input with fewer rounds is left out
 }
 
 func newPair(measured measure.Pair) pair {
@@ -24,12 +24,12 @@ func newPair(measured measure.Pair) pair {
 	return p
 }
 
-// inFull gives the figures of a stat, with their causes and the other stats beside them.
-func (p pair) inFull(stat measure.Metric) Pipeline {
-	result := p.figures(stat)
-	p.explain(&result, stat)
+// compare gives the figures of a metric, their causes, and the figures of the other metrics.
+func (p pair) compare(metric measure.Metric) Pipeline {
+	result := p.figures(metric)
+	p.addCauses(&result, metric)
 	p.addCounters(&result)
-	result.list()
+	result.summarizeFiles()
 	for _, other := range measure.Metrics {
 		if other.OfSample != nil && p.samples == 0 {
 			continue
@@ -39,65 +39,67 @@ func (p pair) inFull(stat measure.Metric) Pipeline {
 			result.Native = append(result.Native, Native{other.Name, other.Unit, figures.Geomean()})
 		}
 		if figures.GeomeanPercent != nil {
-			result.Metrics = append(result.Metrics, MetricChange{other.Name, other.Unit, figures.Geomean(), figures.Benchmarks})
+			result.Metrics = append(result.Metrics,
+				MetricChange{other.Name, other.Unit, figures.Geomean(), figures.Benchmarks})
 		}
 	}
 	return result
 }
 
 // figures compares the files, the benchmarks and the geomean.
-func (p pair) figures(stat measure.Metric) Pipeline {
+func (p pair) figures(metric measure.Metric) Pipeline {
 	result := Pipeline{
 		Name: p.From.Pipeline.Name, MakesObjects: p.From.Pipeline.MakesObjects, Noise: p.noise.Noise, measured: p.Pair,
 	}
-	var (
-		totals []values
-		names  []string
-		summed []costs
-	)
+	var totals []values
+	var summed []fileCosts
 	for _, inputs := range measure.Benchmarks(p.From.Inputs) {
-		total, files := p.addBenchmark(&result, stat, inputs)
-		totals, names, summed = append(totals, total), append(names, inputs[0].Benchmark), append(summed, files)
+		total, files := p.addBenchmark(&result, metric, inputs)
+		totals = append(totals, total)
+		summed = append(summed, files)
 	}
-	thresholds := p.noise.thresholds(stat, names, summed)(p.noise.pastSteps(names))
+	names := measure.BenchmarkNames(p.From.Inputs)
+	thresholds := p.noise.thresholds(metric, names, summed)(p.noise.historySteps(names))
 	for i := range result.Benchmarks {
-		result.Benchmarks[i].setNoise(thresholds[i], len(names))
+		result.Benchmarks[i].setSignificance(thresholds[i], len(names))
 	}
-	mean := geomean(totals).change(stat)
-	mean.setNoise(thresholds[len(names)], 1)
-	result.GeomeanFrom, result.GeomeanTo, result.GeomeanPercent, result.GeomeanTest = mean.From, mean.To, mean.Percent, mean.Test
-	result.GeomeanNoise, result.Significant = mean.Noise, mean.Significant
+	mean := geomean(totals).change(metric)
+	mean.setSignificance(thresholds[len(names)], 1)
+	result.GeomeanFrom, result.GeomeanTo, result.GeomeanPercent = mean.From, mean.To, mean.Percent
+	result.GeomeanNoise, result.Significant, result.GeomeanTest = mean.Noise, mean.Significant, mean.Test
 	return result
 }
 
-func (p pair) addBenchmark(result *Pipeline, stat measure.Metric, inputs []measure.Input) (total values, summed costs) {
-	summed = costs{}
+func (p pair) addBenchmark(result *Pipeline, metric measure.Metric, inputs []measure.Input) (values, fileCosts) {
+	var total values
+	summed := fileCosts{}
 	benchmark := Benchmark{Name: inputs[0].Benchmark}
-	deviations := sigmas(len(p.From.Inputs))
+	z := zScore(len(p.From.Inputs))
 	for _, in := range inputs {
-		file, own := compareFile(in, p.From.ByInput[in.Hash], p.To.ByInput[in.Hash]), p.values(stat, in)
-		file.Change = own.change(stat)
+		file := compareFile(in, p.From.ByInput[in.Hash], p.To.ByInput[in.Hash])
+		own := p.values(metric, in)
+		file.Change = own.change(metric)
 		if file.Compared() {
 			cost := float64(*p.From.ByInput[in.Hash].Instructions)
-			file.setNoise(deviations*p.noise.ofFile(stat, in.Hash, cost), len(p.From.Inputs))
+			file.setSignificance(z*p.noise.fileStddev(metric, in.Hash, cost), len(p.From.Inputs))
 			if len(p.Rounds[in.Hash]) < p.samples {
 				result.Unsampled++
 			}
-			file.summed = own.complete() && stat.Covers(in, inputs) && !file.LostDefinitions
+			file.summed = own.complete() && metric.Covers(in, inputs) && !file.LostDefinitions
 			if file.summed {
-				total.add(own, stat)
+				total.add(own, metric)
 				summed[in.Hash] = append(summed[in.Hash], cost)
 			}
 		}
 		benchmark.Files = append(benchmark.Files, file)
 	}
-	benchmark.Change = total.change(stat)
+	benchmark.Change = total.change(metric)
 	result.Benchmarks = append(result.Benchmarks, benchmark)
 	return total, summed
 }
 
-// list fills in the totals and the views of the files.
-func (p *Pipeline) list() {
+// summarizeFiles fills in the totals and the lists of files.
+func (p *Pipeline) summarizeFiles() {
 	for _, benchmark := range p.Benchmarks {
 		for _, file := range benchmark.Files {
 			if !file.Compared() {
@@ -112,7 +114,7 @@ func (p *Pipeline) list() {
 			} else if *file.OutputChanged {
 				p.Changed = append(p.Changed, file)
 			}
-			if file.summed && file.distance() > 0 {
+			if file.summed && file.magnitude() > 0 {
 				p.Moved = append(p.Moved, file)
 			}
 		}
@@ -135,15 +137,15 @@ func (p Pipeline) Blamed(blame Blame) (files int) {
 	return files
 }
 
-func (p pair) values(stat measure.Metric, in measure.Input) (v values) {
-	for side, series := range p.Sets() {
-		if stat.Of != nil {
-			if value := stat.Of(series.ByInput[in.Hash]); value != nil {
+func (p pair) values(metric measure.Metric, in measure.Input) (v values) {
+	for side, set := range p.Sets() {
+		if metric.Of != nil {
+			if value := metric.Of(set.ByInput[in.Hash]); value != nil {
 				v[side] = []float64{float64(*value)}
 			}
 		} else if rounds := p.Rounds[in.Hash]; len(rounds) == p.samples {
 			for _, round := range rounds {
-				v[side] = append(v[side], float64(stat.OfSample(round[side])))
+				v[side] = append(v[side], float64(metric.OfSample(round[side])))
 			}
 		}
 	}
@@ -159,9 +161,9 @@ func compareFile(in measure.Input, from, to measure.Measurement) File {
 		IRAfter:    NewChange(from.IRAfter, to.IRAfter),
 		OutputSize: NewChange(from.OutputSize, to.OutputSize),
 	}
-	if excess := pastLimitOf(to, from); excess != "" {
+	if excess := exceedsLimit(to, from); excess != "" {
 		file.FromStatus, file.FromMessage = to.Status, excess
-	} else if excess := pastLimitOf(from, to); excess != "" {
+	} else if excess := exceedsLimit(from, to); excess != "" {
 		file.ToStatus, file.ToMessage = from.Status, excess
 	}
 	if !file.Compared() {
@@ -169,16 +171,18 @@ func compareFile(in measure.Input, from, to measure.Measurement) File {
 	}
 	file.OutputChanged, file.LostDefinitions = measure.OutputChanged(from, to), measure.LostDefinitions(from, to)
 	if file.OutputChanged == nil {
-		file.Unchecked = cmp.Or(to.Unchecked, from.Unchecked, "two versions of the tracker hashed them; tracker run does so again")
+		file.Unchecked = cmp.Or(to.Unchecked, from.Unchecked,
+			"two versions of the tracker hashed them; tracker run does so again")
 	}
 	return file
 }
 
-// pastLimitOf says how a side that succeeded, under a higher limit, passed the
-// one for which the other side was stopped. Such a failure is not the change's doing.
-func pastLimitOf(stopped, other measure.Measurement) string {
+// exceedsLimit returns a message if other, which had a higher limit, also exceeded
+// the limit at which stopped was stopped. Such a failure is not the change's fault.
+func exceedsLimit(stopped, other measure.Measurement) string {
 	switch {
-	case stopped.Status == measure.Timeout && other.Time != nil && *other.Time > stopped.Timeout && other.Timeout > stopped.Timeout:
+	case stopped.Status == measure.Timeout && other.Time != nil && *other.Time > stopped.Timeout &&
+		other.Timeout > stopped.Timeout:
 		return fmt.Sprintf("took %v, which is past the other side's limit too; --timeout sets the limit",
 			other.Time.Round(time.Millisecond))
 	case stopped.MemoryLimit != nil && other.Memory != nil && *other.Memory > *stopped.MemoryLimit:

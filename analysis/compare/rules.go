@@ -43,7 +43,7 @@ type Acceptance struct {
 	File      string   `toml:"file"` // benchmark/name
 }
 
-// Within reports whether a is another acceptance, at most with a lower bound.
+// Within reports whether a equals other, except perhaps for a lower bound.
 func (a Acceptance) Within(other Acceptance) bool {
 	if a.UpTo != nil && other.UpTo != nil && *a.UpTo <= *other.UpTo {
 		a.UpTo = other.UpTo
@@ -84,16 +84,19 @@ func (r Rules) Check() error {
 		}
 	}
 	if slices.ContainsFunc(r.Accept, func(a Acceptance) bool { return !a.complete() }) {
-		return errors.New(`each [[accept]] needs a reason and a bound in percent, as in reason = "Finds more dead stores" ` +
-			`and up-to = 0.5; or, for a file that now fails, a reason and file = "benchmark/name" with no bound`)
+		return errors.New(`each [[accept]] needs a reason and a bound in percent, ` +
+			`as in reason = "Finds more dead stores" and up-to = 0.5; ` +
+			`or, for a file that now fails, a reason and file = "benchmark/name" with no bound`)
 	}
 	return nil
 }
 
-// reasonFor returns that of the first acceptance that covers a finding, or "".
-func (r Rules) reasonFor(f Finding) string {
-	if i := slices.IndexFunc(r.Accept, func(a Acceptance) bool { return a.covers(f) }); i >= 0 {
-		return r.Accept[i].Reason
+// reasonFor returns the reason of the first eligible acceptance that covers a finding, or "".
+func (r Rules) reasonFor(f Finding, eligible func(Acceptance) bool) string {
+	for _, a := range r.Accept {
+		if eligible(a) && a.covers(f) {
+			return a.Reason
+		}
 	}
 	return ""
 }
@@ -101,42 +104,49 @@ func (r Rules) reasonFor(f Finding) string {
 // MarkAccepted gives each finding the reason for which it may pass the gate, if any.
 func (r Rules) MarkAccepted(findings []Finding) {
 	for i, f := range findings {
-		findings[i].Accepted = r.reasonFor(f)
+		findings[i].Accepted = r.reasonFor(f, func(Acceptance) bool { return true })
 	}
 }
 
-// acceptSums also accepts a benchmark or the geomean that is within its limit
-// once what is accepted in it is held at its old cost.
+// acceptSums also accepts a benchmark or the geomean if its residual, the change
+// without its accepted files and benchmarks, is within its limit or its noise.
 func (r Rules) acceptSums(p Pipeline, limits measure.Limits, findings []Finding) {
-	settle := func(subject Subject, benchmark string, rest, limit float64, reason string) {
+	accept := func(subject Subject, benchmark string, residual, limit float64, reason string) {
 		for i, f := range findings {
-			if f.Subject == subject && f.Benchmark == benchmark && f.Worse && (rest < limit || f.Noise != nil && rest <= *f.Noise) {
+			small := residual < limit || f.Noise != nil && residual <= *f.Noise
+			if f.Subject == subject && f.Benchmark == benchmark && f.Worse && small {
 				findings[i].Accepted = cmp.Or(f.Accepted, reason)
 			}
 		}
 	}
-	// An entry that names nothing has been held against the sums themselves.
-	named := Rules{Accept: slices.DeleteFunc(slices.Clone(r.Accept), func(a Acceptance) bool { return a.Benchmark+a.File == "" })}
-	files := Rules{Accept: slices.DeleteFunc(slices.Clone(r.Accept), func(a Acceptance) bool { return a.File == "" })}
+	// An acceptance that names nothing applies only to whole sums, as in MarkAccepted.
+	reasonFor := func(change float64, benchmark, file string) string {
+		f := Finding{Worse: change > 0, Percent: &change, Pipeline: p.Name, Benchmark: benchmark, File: file}
+		return r.reasonFor(f, func(a Acceptance) bool { return a.File == file && a.Benchmark+a.File != "" })
+	}
 	var logSum, benchmarks float64
 	anyReason := ""
 	for _, b := range p.Benchmarks {
 		if b.Percent == nil {
 			continue
 		}
-		rest, reason := *b.Percent, ""
+		residual, reason := *b.Percent, ""
 		for _, f := range b.Files {
-			if f.summed && f.Percent != nil {
-				if why := files.reasonFor(Finding{Worse: *f.Percent > 0, Percent: f.Percent, Pipeline: p.Name, Benchmark: b.Name, File: f.Path()}); why != "" {
-					rest, reason = rest-100*float64(*f.To-*f.From)/float64(*b.From), why
-				}
+			if !f.summed || f.Percent == nil {
+				continue
+			}
+			if why := reasonFor(*f.Percent, b.Name, f.Path()); why != "" {
+				residual -= 100 * float64(*f.To-*f.From) / float64(*b.From)
+				reason = why
 			}
 		}
-		settle(OfBenchmark, b.Name, rest, limits.Benchmark, reason)
-		if why := named.reasonFor(Finding{Worse: rest > 0, Percent: &rest, Pipeline: p.Name, Benchmark: b.Name}); why != "" {
-			rest, reason = 0, why
+		accept(OfBenchmark, b.Name, residual, limits.Benchmark, reason)
+		if why := reasonFor(residual, b.Name, ""); why != "" {
+			residual, reason = 0, why
 		}
-		logSum, benchmarks, anyReason = logSum+math.Log1p(rest/100), benchmarks+1, cmp.Or(anyReason, reason)
+		logSum += math.Log1p(residual / 100)
+		benchmarks++
+		anyReason = cmp.Or(anyReason, reason)
 	}
-	settle(OfGeomean, "", 100*math.Expm1(logSum/benchmarks), limits.Geomean, anyReason)
+	accept(OfGeomean, "", 100*math.Expm1(logSum/benchmarks), limits.Geomean, anyReason)
 }

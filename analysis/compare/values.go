@@ -1,17 +1,17 @@
 package compare
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
-	"tracker/measure"
-
 	"golang.org/x/perf/benchmath"
+
+	"tracker/measure"
 )
 
 // values are a quantity on the old and the new side: one value for a count, one
-// for each round if it is sampled, and none if it was not measured. Floats hold
-// counts exactly up to 9,000 trillion.
+// for each round if it is sampled, and none if it was not measured.
 type values [2][]float64
 
 func (v values) complete() bool { return len(v[0]) > 0 && len(v[1]) > 0 }
@@ -48,17 +48,16 @@ func geomean(benchmarks []values) (mean values) {
 	return mean
 }
 
-// change gives samples their medians, and the Mann-Whitney test.
-func (v values) change(stat measure.Metric) (c Change) {
-	var (
-		samples [2]*benchmath.Sample
-		centers [2]float64
-	)
+// change compares two counts, or else the medians of two samples, with the Mann-Whitney U test.
+func (v values) change(metric measure.Metric) (c Change) {
+	var samples [2]*benchmath.Sample
+	var centers [2]float64
 	for side, figure := range []**int64{&c.From, &c.To} {
 		if len(v[side]) == 0 {
 			continue
 		}
-		if centers[side] = v[side][0]; stat.OfSample != nil {
+		centers[side] = v[side][0]
+		if metric.OfSample != nil {
 			samples[side] = benchmath.NewSample(slices.Clone(v[side]), &benchmath.DefaultThresholds)
 			centers[side] = benchmath.AssumeNothing.Summary(samples[side], 0.95).Center
 		}
@@ -68,7 +67,7 @@ func (v values) change(stat measure.Metric) (c Change) {
 		return c
 	}
 	c.Percent = percent(centers[0], centers[1])
-	if stat.OfSample != nil {
+	if metric.OfSample != nil {
 		test := benchmath.AssumeNothing.Compare(samples[0], samples[1])
 		c.Test = &Test{Samples: test.N1, P: test.P, Significant: test.P < test.Alpha}
 	}
@@ -82,7 +81,7 @@ func percent(from, to float64) *float64 {
 	return new(100 * (to - from) / from)
 }
 
-// NewChange pairs two figures, of which either may be nil. It judges nothing.
+// NewChange pairs two figures, of which either may be nil. It does not test for significance.
 func NewChange(from, to *int64) Change {
 	c := Change{From: from, To: to}
 	if from != nil && to != nil {
@@ -91,7 +90,7 @@ func NewChange(from, to *int64) Change {
 	return c
 }
 
-// add takes no notice of a change that lacks a side.
+// add ignores a change that lacks a side.
 func (c *Change) add(other Change) {
 	if other.From == nil || other.To == nil {
 		return
@@ -102,4 +101,19 @@ func (c *Change) add(other Change) {
 	*c = NewChange(other.From, other.To)
 }
 
-func (c Change) distance() int64 { return max(*c.To-*c.From, *c.From-*c.To) }
+func (c Change) magnitude() int64 { return max(*c.To-*c.From, *c.From-*c.To) }
+
+// costChange compares two costs against a threshold in instructions.
+func costChange(costs [2]float64, threshold float64) Change {
+	c := NewChange(new(int64(costs[0])), new(int64(costs[1])))
+	c.Significant = math.Abs(costs[1]-costs[0]) > threshold
+	if costs[0] > 0 {
+		c.Noise = new(100 * threshold / costs[0])
+	}
+	return c
+}
+
+// byImportance puts significant changes first, and then large ones.
+func byImportance(a, b Change) int {
+	return cmp.Or(trueFirst(a.Significant, b.Significant), cmp.Compare(b.magnitude(), a.magnitude()))
+}

@@ -11,13 +11,12 @@ import (
 // A Verdict says whether a change matters.
 type Verdict string
 
-// The verdicts.
 const (
 	Regression  Verdict = "regression"
 	Improvement Verdict = "improvement"
 	Mixed       Verdict = "mixed"
 	Unchanged   Verdict = "unchanged"
-	// Unknown is for a comparison with no figure to judge, and no failure that decides it.
+	// Unknown is for a comparison with no figure to go by, and no failure that decides it.
 	Unknown Verdict = "unknown"
 )
 
@@ -48,43 +47,45 @@ type Finding struct {
 	Noise   *float64 `json:"noise_percent"`
 	Cause   Cause    `json:"cause"`
 
-	// Of a failure, on the side that has it. A finding of growth says all in its Message.
+	// Of a failure, on the side that has it. A finding of growth has only a Message.
 	Status  measure.Status `json:"status,omitempty"`
 	Message string         `json:"message,omitempty"`
 
 	Accepted string `json:"accepted,omitempty"` // the reason, if it may pass the gate
 }
 
-// findings holds a pipeline against the limits.
+// findings returns a pipeline's significant changes that reach the limits, and its changes in failures and outputs.
 func (r Rules) findings(p Pipeline, unit measure.Unit) (all []Finding) {
 	limits := r.Over(p.measured.From.Corpus.Limits)
-	judge := func(f Finding, c Change, limit float64) {
+	check := func(f Finding, c Change, limit float64) {
 		if c.Significant && c.Percent != nil && math.Abs(*c.Percent) >= limit {
 			f.Pipeline, f.Worse, f.Percent, f.Noise = p.Name, *c.Percent > 0, c.Percent, c.Noise
 			all = append(all, f)
 		}
 	}
-	judge(Finding{Subject: OfGeomean, Cause: p.Cause}, p.Geomean(), limits.Geomean)
+	check(Finding{Subject: OfGeomean, Cause: p.Cause}, p.Geomean(), limits.Geomean)
 	for _, b := range p.Benchmarks {
-		judge(Finding{Subject: OfBenchmark, Benchmark: b.Name, Cause: b.Cause}, b.Change, limits.Benchmark)
+		check(Finding{Subject: OfBenchmark, Benchmark: b.Name, Cause: b.Cause}, b.Change, limits.Benchmark)
 	}
 	for _, f := range p.Moved {
-		if unit == measure.Events && f.distance() >= limits.FileInstructions {
-			judge(Finding{Subject: OfFile, Benchmark: f.Benchmark, File: f.Path(), Cause: f.cause()}, f.Change, limits.File)
+		if unit == measure.Events && f.magnitude() >= limits.FileInstructions {
+			finding := Finding{Subject: OfFile, Benchmark: f.Benchmark, File: f.Path()}
+			if f.Cause != nil {
+				finding.Cause = *f.Cause
+			}
+			check(finding, f.Change, limits.File)
 		}
 	}
 	for _, f := range p.Failed {
-		failure := Finding{Subject: OfFailure, Pipeline: p.Name, Benchmark: f.Benchmark, File: f.Path(), Status: f.FromStatus, Message: f.FromMessage}
-		if failure.Worse = Worse(f.FromStatus, f.ToStatus); failure.Worse {
-			failure.Status, failure.Message = f.ToStatus, f.ToMessage
-		}
-		if !f.Disturbed && (failure.Worse || f.ToStatus == measure.OK) {
+		if failure, found := Failure(f.FromStatus, f.ToStatus, f.FromMessage, f.ToMessage); found && !f.Disturbed {
+			failure.Pipeline, failure.Benchmark, failure.File = p.Name, f.Benchmark, f.Path()
 			all = append(all, failure)
 		}
 	}
 	for _, f := range p.Changed {
 		if f.LostDefinitions {
-			all = append(all, Finding{Subject: OfOutput, Worse: true, Pipeline: p.Name, Benchmark: f.Benchmark, File: f.Path()})
+			all = append(all,
+				Finding{Subject: OfOutput, Worse: true, Pipeline: p.Name, Benchmark: f.Benchmark, File: f.Path()})
 		}
 	}
 	r.MarkAccepted(all)
@@ -92,41 +93,52 @@ func (r Rules) findings(p Pipeline, unit measure.Unit) (all []Finding) {
 	return all
 }
 
-// Worse reports a new failure, or a new way to fail other than with a message.
-func Worse(from, to measure.Status) bool {
-	return from != to && to != measure.OK && (from == measure.OK || to != measure.Error)
+// Failure returns a finding for an input that starts or stops failing, or that starts to crash or time out.
+func Failure(from, to measure.Status, fromMessage, toMessage string) (f Finding, found bool) {
+	if to == measure.OK {
+		return Finding{Subject: OfFailure, Status: from, Message: fromMessage}, from != to
+	}
+	found = from != to && (from == measure.OK || to != measure.Error)
+	return Finding{Subject: OfFailure, Worse: true, Status: to, Message: toMessage}, found
 }
 
-// judged reports whether the lack of a finding says that nothing changed.
-func (p Pipeline) judged() bool {
-	return p.GeomeanPercent != nil && (p.GeomeanTest == nil || p.GeomeanTest.Samples >= fewestSamples)
+// conclusive reports whether the lack of a finding means that nothing changed.
+func (p Pipeline) conclusive() bool {
+	return p.GeomeanPercent != nil && (p.GeomeanTest == nil || p.GeomeanTest.Samples >= minSamples)
 }
 
-func verdictOf(findings []Finding, measured bool) Verdict {
-	slower := slices.ContainsFunc(findings, func(f Finding) bool { return f.Worse })
+func verdictOf(findings []Finding, conclusive bool) Verdict {
+	worse := slices.ContainsFunc(findings, func(f Finding) bool { return f.Worse })
 	better := slices.ContainsFunc(findings, func(f Finding) bool { return !f.Worse })
 	switch {
-	case slower && better:
+	case worse && better:
 		return Mixed
-	case slower:
+	case worse:
 		return Regression
 	case better:
 		return Improvement
-	case measured:
+	case conclusive:
 		return Unchanged
 	}
 	return Unknown
 }
 
-// add takes in more findings, and judges again.
-func (c *Comparison) add(findings ...Finding) {
-	size := func(f Finding) float64 { return math.Abs(*cmp.Or(f.Percent, new(0.0))) }
+// addFindings keeps the findings sorted, and the verdict up to date.
+func (c *Comparison) addFindings(findings ...Finding) {
+	size := func(f Finding) float64 {
+		if f.Percent == nil {
+			return 0
+		}
+		return math.Abs(*f.Percent)
+	}
 	c.Findings = append(c.Findings, findings...)
 	slices.SortStableFunc(c.Findings, func(a, b Finding) int {
 		return cmp.Or(WorseFirst(a, b), trueFirst(a.Accepted == "", b.Accepted == ""),
-			cmp.Compare(slices.Index(subjects, a.Subject), slices.Index(subjects, b.Subject)), cmp.Compare(size(b), size(a)))
+			cmp.Compare(slices.Index(subjects, a.Subject), slices.Index(subjects, b.Subject)),
+			cmp.Compare(size(b), size(a)))
 	})
-	c.Verdict = verdictOf(c.Findings, !slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return !p.judged() }))
+	inconclusive := slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return !p.conclusive() })
+	c.Verdict = verdictOf(c.Findings, !inconclusive)
 }
 
 func trueFirst(a, b bool) int {

@@ -8,10 +8,10 @@ import (
 	"tracker/measure"
 )
 
-func judge(t *testing.T, rules Rules, evidence measure.Diagnostics, from, to *measure.Side) *Comparison {
+func gated(t *testing.T, rules Rules, diagnostics measure.Diagnostics, from, to *measure.Side) *Comparison {
 	t.Helper()
 	results := resultsOf(from, to)
-	results.Pairs[0].Diagnostics = evidence
+	results.Pairs[0].Diagnostics = diagnostics
 	c, err := New(results, rules)
 	if err != nil {
 		t.Fatal(err)
@@ -42,7 +42,7 @@ func TestVerdicts(t *testing.T) {
 		"nothing is measured": {side(crashed, crashed, crashed), side(crashed, crashed, crashed), Unknown, Undecided, ""},
 		"nothing to compare":  {side(crashed, crashed, crashed), side(1e9, 1e9, 1e9), Improvement, Undecided, OfFailure},
 	} {
-		c := judge(t, usualRules, measure.Diagnostics{}, test.from, test.to)
+		c := gated(t, usualRules, measure.Diagnostics{}, test.from, test.to)
 		var first Subject
 		if len(c.Findings) > 0 {
 			first = c.Findings[0].Subject
@@ -56,7 +56,7 @@ func TestVerdicts(t *testing.T) {
 func TestAKillFromOutsideIsNoFindingAndNoPass(t *testing.T) {
 	to := side(1e9, 1e9, 1e9)
 	to.Sets[0].ByInput["1"] = measure.Measurement{Status: measure.Crash, Transient: true}
-	if c := judge(t, usualRules, measure.Diagnostics{}, side(1e9, 1e9, 1e9), to); len(c.Findings) > 0 || c.Gate.Result != Undecided {
+	if c := gated(t, usualRules, measure.Diagnostics{}, side(1e9, 1e9, 1e9), to); len(c.Findings) > 0 || c.Gate.Result != Undecided {
 		t.Errorf("%+v, %+v", c.Findings, c.Gate)
 	}
 }
@@ -78,7 +78,7 @@ func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
 		{Acceptance{UpTo: new(70.0)}, side(1e12, crashed, 1e9), Failed},
 	} {
 		test.accept.Reason = "why"
-		if c := judge(t, Rules{Accept: []Acceptance{test.accept}}, measure.Diagnostics{}, side(1e12, 1e8, 1e9), test.to); c.Gate.Result != test.gate {
+		if c := gated(t, Rules{Accept: []Acceptance{test.accept}}, measure.Diagnostics{}, side(1e12, 1e8, 1e9), test.to); c.Gate.Result != test.gate {
 			t.Errorf("%+v: the gate %s", test.accept, c.Gate.Result)
 		}
 	}
@@ -87,18 +87,18 @@ func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
 func TestAHangThatTurnsIntoACrashIsANewCrash(t *testing.T) {
 	from := side(1e9, 1e9, 1e9)
 	from.Sets[0].ByInput["1"] = measure.Measurement{Status: measure.Timeout}
-	if c := judge(t, usualRules, measure.Diagnostics{}, from, side(1e9, crashed, 1e9)); c.Gate.Result != Failed {
+	if c := gated(t, usualRules, measure.Diagnostics{}, from, side(1e9, crashed, 1e9)); c.Gate.Result != Failed {
 		t.Errorf("the gate %s", c.Gate.Result)
 	}
 }
 
-func TestNeitherCopiesOfAFileNorTrialsOfOneMoveAThreshold(t *testing.T) {
-	if one, copies := mixOf(costs{"a": {1e9}}), mixOf(costs{"a": {1e9, 1e9}}, costs{"a": {1e9}}); one != copies {
+func TestNeitherCopiesOfAFileNorLayoutRunsOfOneMoveAThreshold(t *testing.T) {
+	if one, copies := weightsOf(fileCosts{"a": {1e9}}), weightsOf(fileCosts{"a": {1e9, 1e9}}, fileCosts{"a": {1e9}}); one != copies {
 		t.Errorf("%v, and for its copies %v", one, copies)
 	}
 	sample := measure.LayoutRun{Counts: slices.Repeat([]measure.LayoutCount{{Usual: 1e9, Moved: 1.0001e9}}, 9)}
 	single := measure.LayoutRun{Counts: []measure.LayoutCount{{Usual: 1e7, Moved: 1.01e7}}}
-	if m := newNoiseModel(measure.Diagnostics{LayoutRuns: []measure.LayoutRun{sample, single, single}}); m.trialOne > 0.011 {
+	if m := newNoiseModel(measure.Diagnostics{LayoutRuns: []measure.LayoutRun{sample, single, single}}); m.layoutFile > 0.011 {
 		t.Errorf("%+v", m)
 	}
 }
@@ -112,9 +112,9 @@ func pastWith(deviation float64) (e measure.Diagnostics) {
 	return e
 }
 
-func TestHistoryReplacesTheFloorAndTrialsBoundIt(t *testing.T) {
+func TestHistoryReplacesTheFloorAndLayoutRunsBoundIt(t *testing.T) {
 	significant := func(e measure.Diagnostics, to int64) bool {
-		return judge(t, usualRules, e, side(1e9, 1e9, 1e9), side(to, to, to)).Pipelines[0].Significant
+		return gated(t, usualRules, e, side(1e9, 1e9, 1e9), side(to, to, to)).Pipelines[0].Significant
 	}
 	quiet, noisy := pastWith(0.005), pastWith(0.1)
 	if significant(measure.Diagnostics{}, 1.0005e9) || !significant(quiet, 1.0005e9) {
@@ -132,11 +132,11 @@ func TestHistoryReplacesTheFloorAndTrialsBoundIt(t *testing.T) {
 	}
 }
 
-func TestAFunctionCountsIfItsCodeOrItsEntriesChanged(t *testing.T) {
+func TestAFunctionCountsIfItsCodeOrItsCallsChanged(t *testing.T) {
 	var profiles [2]measure.Profile
-	add := func(name string, codes, instructions, entries [2]uint64) {
+	add := func(name string, codes, instructions, calls [2]uint64) {
 		for side := range profiles {
-			f := measure.Function{Symbol: measure.Symbol{Name: name, Code: codes[side]}, Instructions: instructions[side], Calls: entries[side]}
+			f := measure.Function{Symbol: measure.Symbol{Name: name, Code: codes[side]}, Instructions: instructions[side], Calls: calls[side]}
 			profiles[side] = append(profiles[side], measure.FunctionCost{Function: f, Files: 1})
 		}
 	}
@@ -150,22 +150,22 @@ func TestAFunctionCountsIfItsCodeOrItsEntriesChanged(t *testing.T) {
 	for side, name := range []string{"old name", "new name"} {
 		profiles[side] = append(profiles[side], measure.FunctionCost{Function: measure.Function{Symbol: measure.Symbol{Name: name, Code: 99}, Instructions: 1e8, Calls: 1}})
 	}
-	evidence := measure.Diagnostics{Profiles: map[string][2]measure.Profile{"a": profiles}, ChangedFunctions: &[]measure.Symbol{{Name: "edited", Code: 4}, {Name: "idle", Code: 9}}}
-	evidence.Profiles["b"] = [2]measure.Profile{}
-	p := judge(t, usualRules, evidence, side(3e8, 3e8, 3e8), side(3e8, 3e8, 3e8)).Pipelines[0]
+	diagnostics := measure.Diagnostics{Profiles: map[string][2]measure.Profile{"a": profiles}, ChangedFunctions: &[]measure.Symbol{{Name: "edited", Code: 4}, {Name: "idle", Code: 9}}}
+	diagnostics.Profiles["b"] = [2]measure.Profile{}
+	p := gated(t, usualRules, diagnostics, side(3e8, 3e8, 3e8), side(3e8, 3e8, 3e8)).Pipelines[0]
 	for i, name := range []string{"quadratic", "edited", "called more", "probes more", "barely edited"} {
 		if f := p.Functions[i]; f.Name != name || f.Significant != (i < 3) {
 			t.Errorf("row %d is %s, significant: %v", i, f.Name, f.Significant)
 		}
 	}
 	if r := p.ChangeCoverage; r.Changed != 2 || len(r.Ran) != 1 || r.Ran[0] != (CoveredFunction{"edited", 1}) || r.NotRun[0] != "idle" {
-		t.Errorf("reach: %+v", r)
+		t.Errorf("change coverage: %+v", r)
 	}
 }
 
 func TestWorkThatMovedToANewFunctionIsNoCause(t *testing.T) {
 	row := func(name string, from, to float64) Function {
-		return Function{Name: name, Change: judged([2]float64{from, to}, 1)}
+		return Function{Name: name, Change: costChange([2]float64{from, to}, 1)}
 	}
 	rows := []Function{row("whole", 1000, 100), row("split off", 0, 890), row("slower", 100, 300)}
 	if cause := CauseOf(Change{Percent: new(1.0)}, nil, rows); cause.Function.Name != "slower" {
@@ -186,15 +186,16 @@ func TestAPassWhoseWorkMovedToANewOneIsNoCause(t *testing.T) {
 func TestDebugInfoOfAnotherVersionIsNotBlamedOnThePasses(t *testing.T) {
 	for version, blame := range map[string]Blame{"LLVM version 22.1.0": ByPasses, "LLVM version 24.0.0": Unchecked} {
 		object := func(hash, version string) *measure.ResultSet {
-			series := side(1e9).Sets[0]
-			series.Pipeline.AddsDebugInfo, series.Toolchain.Version = true, version
-			series.ByInput["0"] = measure.Measurement{OutputHash: &hash, SizeText: new(int64(8)), SizeData: new(int64(0))}
-			return series
+			set := side(1e9).Sets[0]
+			set.Pipeline.AddsDebugInfo, set.Toolchain.Version = true, version
+			set.ByInput["0"] = measure.Measurement{OutputHash: &hash, SizeText: new(int64(8)), SizeData: new(int64(0))}
+			return set
 		}
 		p := newPair(measure.Pair{From: object("old", "LLVM version 22.1.0"), To: object("new", version)})
 		p.OutputChecks = map[string]*measure.OutputCheck{"0": {OutputHashes: [2]string{"old", "new"}}}
 		file := File{hash: "0", OutputChanged: new(true)}
-		if p.reviewOutput(&file); file.Output.Blame != blame {
+		p.blameOutput(&file)
+		if file.Output.Blame != blame {
 			t.Errorf("%s: got %s, want %s", version, file.Output.Blame, blame)
 		}
 	}
@@ -205,13 +206,13 @@ func TestAChangedOutputIsBlamedOnlyOnceChecked(t *testing.T) {
 	m := to.Sets[0].ByInput["0"]
 	m.OutputHash = new("other")
 	to.Sets[0].ByInput["0"] = m
-	for blame, review := range map[Blame]*measure.OutputCheck{
+	for blame, check := range map[Blame]*measure.OutputCheck{
 		Unchecked: nil,
 		Unstable:  {OutputHashes: [2]string{"third", "other"}, Diff: &measure.Diff{Text: "-"}},
 		ByPrinter: {OutputHashes: [2]string{"same", "other"}, Diff: &measure.Diff{Same: true}},
 		ByPasses:  {OutputHashes: [2]string{"same", "other"}, Diff: &measure.Diff{Text: "-"}},
 	} {
-		p := judge(t, usualRules, measure.Diagnostics{OutputChecks: map[string]*measure.OutputCheck{"0": review}}, side(1e9, 1e9, 1e9), to).Pipelines[0]
+		p := gated(t, usualRules, measure.Diagnostics{OutputChecks: map[string]*measure.OutputCheck{"0": check}}, side(1e9, 1e9, 1e9), to).Pipelines[0]
 		if p.Blamed(blame) != 1 {
 			t.Errorf("want %s, got %+v", blame, p.Changed[0].Output)
 		}

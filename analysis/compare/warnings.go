@@ -9,8 +9,8 @@ import (
 	"tracker/measure"
 )
 
-// fewestSamples is how many a side needs before any difference can be significant.
-const fewestSamples = 4
+// minSamples is how many samples each side needs for the Mann-Whitney test to reach significance.
+const minSamples = 4
 
 func (c *Comparison) warnings() []string {
 	all := []string{}
@@ -24,7 +24,8 @@ func (c *Comparison) warnings() []string {
 	all = append(all, ToolchainWarnings(c.From, c.To, slices.ContainsFunc(c.Pipelines, unchecked))...)
 	for _, p := range c.Pipelines {
 		if failed := len(p.Failed); failed > 0 {
-			warn("%s: the sums leave out %d of %d files, which failed on one side or both.", p.Name, failed, failed+p.FilesCompared)
+			warn("%s: the sums leave out %d of %d files, which failed on one side or both.",
+				p.Name, failed, failed+p.FilesCompared)
 		}
 		if len(p.Unchecked) > 0 {
 			first, _, _ := strings.Cut(p.Unchecked[0].Unchecked, "\n")
@@ -33,13 +34,16 @@ func (c *Comparison) warnings() []string {
 		}
 		lost := slices.DeleteFunc(slices.Clone(p.Changed), func(f File) bool { return !f.LostDefinitions })
 		if len(lost) > 0 {
-			warn("%s: the sums leave out %d of %d files, whose outputs lost definitions.", p.Name, len(lost), p.FilesCompared)
+			warn("%s: the sums leave out %d of %d files, whose outputs lost definitions.",
+				p.Name, len(lost), p.FilesCompared)
 		}
 		if p.Unsampled > 0 {
-			warn("%s: times and memory leave out %d of %d files, whose native runs failed or are incomplete.", p.Name, p.Unsampled, p.FilesCompared)
+			warn("%s: times and memory leave out %d of %d files, whose native runs failed or are incomplete.",
+				p.Name, p.Unsampled, p.FilesCompared)
 		}
-		if len(p.Native) > 0 && p.Native[0].Test != nil && p.Native[0].Test.Samples < fewestSamples {
-			warn("%s: no difference in time or memory can be significant with fewer than %d samples.", p.Name, fewestSamples)
+		if len(p.Native) > 0 && p.Native[0].Test != nil && p.Native[0].Test.Samples < minSamples {
+			warn("%s: no difference in time or memory can be significant with fewer than %d samples.",
+				p.Name, minSamples)
 		}
 		if p.FilesCompared > len(lost) && p.GeomeanTo == nil {
 			warn("%s: no benchmark has a %s above zero on both sides, so there is no geomean.", p.Name, c.Metric)
@@ -70,46 +74,49 @@ func ToolchainWarnings(from, to Toolchain, uncheckedIR bool) (all []string) {
 	return all
 }
 
-// diagnosticWarnings say what limits the account of the causes.
+// diagnosticWarnings say which diagnostics are missing or unreliable.
 func (c *Comparison) diagnosticWarnings() (all []string) {
 	for _, p := range c.Pipelines {
-		e := p.measured.Diagnostics
 		warn := func(format string, args ...any) { all = append(all, p.Name+": "+fmt.Sprintf(format, args...)) }
 		if lacking := p.FilesCompared - p.FunctionCoverage.Files; p.measured.To.Profiled && lacking > 0 {
-			warn("the profiles of %d of %d files are gone, so the table of functions leaves them out.", lacking, p.FilesCompared)
+			warn("the profiles of %d of %d files are gone, so the table of functions leaves them out.",
+				lacking, p.FilesCompared)
 		}
-		if len(e.Problems) > 0 {
-			warn("%d runs to explain the change failed, first for %s", len(e.Problems), e.Problems[0])
+		if problems := p.measured.Problems; len(problems) > 0 {
+			warn("%d runs to explain the change failed, first for %s", len(problems), problems[0])
 		}
 		if p.StatisticsMissing {
 			warn("both builds have statistics, but a side printed none at all; they are shown as zero there.")
 		}
-		if lacking := withoutRemarks(e); lacking > 0 {
-			warn("a side gave no remarks for %d of the %d files that were run again.", lacking, len(e.OutputChecks))
+		checks := p.measured.OutputChecks
+		if lacking := withoutRemarks(checks); lacking > 0 {
+			warn("a side gave no remarks for %d of the %d files that were run again.", lacking, len(checks))
 		}
 		if unstable := p.Blamed(Unstable); unstable > 0 {
-			warn("for %d files a side does not agree with itself, so their changed outputs are no evidence against the commit.", unstable)
+			warn("for %d files a side does not agree with itself, "+
+				"so their changed outputs are no evidence against the commit.", unstable)
 		}
 	}
-	unreached := func(p Pipeline) bool {
-		return p.ChangeCoverage != nil && p.ChangeCoverage.Changed > 0 && len(p.ChangeCoverage.Ran) == 0
+	mayCoverChange := func(p Pipeline) bool {
+		return p.ChangeCoverage == nil || p.ChangeCoverage.Changed == 0 || len(p.ChangeCoverage.Ran) > 0
 	}
-	if !slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return !unreached(p) }) {
-		all = append(all, "None of the functions that changed ran on this corpus, so the comparison is no evidence about them.")
+	if !slices.ContainsFunc(c.Pipelines, mayCoverChange) {
+		all = append(all, "None of the functions that changed ran on this corpus, "+
+			"so the comparison is no evidence about them.")
 	}
 	return all
 }
 
-func withoutRemarks(e measure.Diagnostics) (files int) {
-	for _, review := range e.OutputChecks {
-		if review != nil && (review.Remarks[0] == nil || review.Remarks[1] == nil) {
+func withoutRemarks(checks map[string]*measure.OutputCheck) (files int) {
+	for _, check := range checks {
+		if check != nil && (check.Remarks[0] == nil || check.Remarks[1] == nil) {
 			files++
 		}
 	}
 	return files
 }
 
-// substituteWarnings tell of a pipeline that is not the same passes on both sides.
+// substituteWarnings name the pipelines that run different passes on the two sides.
 func substituteWarnings(results *measure.Results) (all []string) {
 	passesOf := func(set *measure.ResultSet) string {
 		for _, m := range set.ByInput {

@@ -21,36 +21,41 @@ type Part struct {
 	growth float64
 }
 
-// responsible ranks by what each part gained between the two largest sizes. Of
-// a superlinear curve it takes only what exceeds linear growth.
-func responsible(curve *measure.Curve, superlinear bool) (passes, functions []Part) {
+// contributors ranks passes and functions by what they gained between the two largest sizes.
+// For a superlinear curve it counts only the gain beyond linear growth.
+func contributors(curve *measure.Curve, superlinear bool) (passes, functions []Part) {
 	points := curve.Finished()
 	if len(points) < 2 || curve.Empty.Status != measure.OK {
 		return nil, nil
 	}
 	small, large := points[len(points)-2], points[len(points)-1]
-	net, expected := *large.Instructions-*curve.Empty.Instructions, 1.0
-	if net < smallestNet {
+	net := *large.Instructions - *curve.Empty.Instructions
+	if net < minNetCost {
 		return nil, nil
 	}
+	expected := 1.0
 	if superlinear {
 		expected = float64(large.Size) / float64(small.Size)
 	}
-	rank := func(idle, before, after map[string]int64) (parts []Part) {
+	rank := func(empty, before, after map[string]int64) (parts []Part) {
 		for name := range after {
-			from, to := before[name]-idle[name], after[name]-idle[name]
+			from, to := before[name]-empty[name], after[name]-empty[name]
 			if growth := float64(to) - expected*float64(from); growth > 0 && to > 0 {
-				parts = append(parts, Part{name, to, 100 * float64(to) / float64(net), exponent(small.Size, large.Size, from, to, 1), growth})
+				slope := exponent(small.Size, large.Size, from, to, 1)
+				parts = append(parts, Part{name, to, 100 * float64(to) / float64(net), slope, growth})
 			}
 		}
-		slices.SortFunc(parts, func(a, b Part) int { return cmp.Or(cmp.Compare(b.growth, a.growth), cmp.Compare(a.Name, b.Name)) })
+		slices.SortFunc(parts, func(a, b Part) int {
+			return cmp.Or(cmp.Compare(b.growth, a.growth), cmp.Compare(a.Name, b.Name))
+		})
 		return parts[:min(len(parts), partsListed)]
 	}
 	if small.Passes != nil && large.Passes != nil {
 		passes = rank(nil, passCosts(small.Passes), passCosts(large.Passes))
 	}
 	if curve.Empty.Profile != nil && small.Profile != nil && large.Profile != nil {
-		functions = rank(functionCosts(curve.Empty.Profile), functionCosts(small.Profile), functionCosts(large.Profile))
+		functions = rank(functionCosts(curve.Empty.Profile),
+			functionCosts(small.Profile), functionCosts(large.Profile))
 	}
 	return passes, functions
 }
@@ -71,7 +76,7 @@ func functionCosts(profile measure.Profile) map[string]int64 {
 	return costs
 }
 
-// explain judges the passes and functions as a comparison of this one file would.
+// explain compares the passes and functions as a comparison of this one file would.
 func (d *Difference) explain(from, to measure.SizeResult) {
 	if from.Passes != nil && to.Passes != nil {
 		passes := compare.PassesOfFile(*from.Instructions, from.Passes, to.Passes)
@@ -79,14 +84,17 @@ func (d *Difference) explain(from, to measure.SizeResult) {
 	}
 	if from.Profile != nil && to.Profile != nil {
 		functions := compare.FunctionsOfFile(from.Profile, to.Profile)
-		d.Functions = slices.DeleteFunc(functions, func(f compare.Function) bool { return !f.Significant && !calledDifferently(f) })
+		d.Functions = slices.DeleteFunc(functions, func(f compare.Function) bool {
+			return !f.Significant && !calledDifferently(f)
+		})
 	}
 }
 
-// calledDifferently finds work that is too small for the whole to show. Moved
+// calledDifferently finds real changes that are too small to be significant. Moved
 // addresses change how long a function loops, but hardly how often it is called.
 func calledDifferently(f compare.Function) bool {
-	const part, instructions = 0.25, 1000
-	moved := func(from, to int64) bool { return math.Abs(float64(to-from)) >= part*float64(max(1, min(from, to))) }
-	return max(*f.To-*f.From, *f.From-*f.To) >= instructions && moved(*f.From, *f.To) && moved(f.FromCalls, f.ToCalls)
+	const minRatio, minInstructions = 0.25, 1000
+	moved := func(a, b int64) bool { return math.Abs(float64(b-a)) >= minRatio*float64(max(1, min(a, b))) }
+	return max(*f.To-*f.From, *f.From-*f.To) >= minInstructions &&
+		moved(*f.From, *f.To) && moved(f.FromCalls, f.ToCalls)
 }

@@ -18,14 +18,14 @@ const (
 	Superlinear = 1.2
 	// DefaultExponentLimit is the rise of an exponent that matters.
 	DefaultExponentLimit = 0.25
-	// smallestNet is the least cost that has an exponent. Work that a process
-	// does only once, and the idle input does not cause, is of this order.
-	smallestNet = 200e3
+	// minNetCost is the least cost that has an exponent. It is about the cost
+	// of the one-time initialization that the empty input does not trigger.
+	minNetCost = 200e3
 )
 
 // A Scaling says how cost grows with the size of some inputs.
 type Scaling struct {
-	// Growth is the first of Families, so that one subject needs no look into the list.
+	// Family repeats the first of Families, for the common case of a single one.
 	Family
 	Counter       string            `json:"counter"`
 	ExponentLimit float64           `json:"limit_exponent"`
@@ -34,7 +34,7 @@ type Scaling struct {
 	Families      []Family          `json:"families"`
 }
 
-// Family is one family or generator under one pipeline. A side that was not named is nil.
+// A Family is one family or generator under one pipeline. A side that was not named is nil.
 type Family struct {
 	Name      string `json:"name"`
 	Shape     string `json:"shape"`
@@ -104,16 +104,18 @@ type Difference struct {
 	Functions []compare.Function `json:"functions"`
 }
 
-// New works out the exponents, and holds their changes against a limit.
+// New computes the exponents, and makes a finding of each change that exceeds the limit.
 func New(measured []measure.Growth, exponentLimit float64, rules compare.Rules) *Scaling {
 	s := &Scaling{ExponentLimit: exponentLimit, Findings: []compare.Finding{}, Warnings: []string{}}
 	for _, subject := range measured {
 		g := Family{Name: subject.Name, Shape: subject.Shape, ControlOf: subject.ControlOf, Pipeline: subject.Pipeline}
-		if g.From, g.To = newCurve(subject.Curves[0]), newCurve(subject.Curves[1]); g.From != nil && g.To != nil {
+		g.From, g.To = newCurve(subject.Curves[0]), newCurve(subject.Curves[1])
+		if g.From != nil && g.To != nil {
 			g.compareSides(subject.Curves)
 			s.Findings = append(s.Findings, g.findings(exponentLimit)...)
 		}
-		s.Families, s.Warnings = append(s.Families, g), append(s.Warnings, g.warnings()...)
+		s.Families = append(s.Families, g)
+		s.Warnings = append(s.Warnings, g.warnings()...)
 	}
 	s.Family = s.Families[0]
 	s.Counter = cmp.Or(measured[0].Curves[:]...).Side.Sets[0].Counter
@@ -125,7 +127,7 @@ func New(measured []measure.Growth, exponentLimit float64, rules compare.Rules) 
 	return s
 }
 
-// ForGate returns what the gate takes of a scaling.
+// ForGate returns the part of a scaling that counts at the gate.
 func (s *Scaling) ForGate() compare.Addendum {
 	more := compare.Addendum{Findings: s.Findings, Warnings: s.Warnings}
 	for _, g := range s.Families {
@@ -137,14 +139,15 @@ func (s *Scaling) ForGate() compare.Addendum {
 	return more
 }
 
-// Unusable returns an error if the tools took no input at all. A hang or a crash is a result.
+// Unusable returns an error if the tools rejected every input. A hang or a crash is a result.
 func (s *Scaling) Unusable() error {
 	for _, g := range s.Families {
 		if slices.ContainsFunc(g.Curves(), func(c *Curve) bool { return c.Points[0].Status != measure.Error }) {
 			return nil
 		}
 	}
-	return fmt.Errorf("the pipeline %s refuses even the smallest input, for the reason in the report; if a generator prints C or C++, say so with --language", s.Pipeline)
+	return fmt.Errorf("the pipeline %s refuses even the smallest input, for the reason in the report; "+
+		"if a generator prints C or C++, say so with --language", s.Pipeline)
 }
 
 func newCurve(measured *measure.Curve) *Curve {
@@ -153,12 +156,15 @@ func newCurve(measured *measure.Curve) *Curve {
 	}
 	c := &Curve{Toolchain: compare.Describe(measured.Side), Startup: measured.Empty.Instructions}
 	for i, m := range measured.Sizes {
-		p := SizeCost{Size: m.Size, Status: m.Status, Message: m.Message, IRChanged: m.IRChanged, IRBefore: m.IRBefore, IRAfter: m.IRAfter}
+		p := SizeCost{
+			Size: m.Size, Status: m.Status, Message: m.Message,
+			IRChanged: m.IRChanged, IRBefore: m.IRBefore, IRAfter: m.IRAfter,
+		}
 		if m.Status == measure.OK && c.Startup != nil {
 			p.Instructions = new(*m.Instructions - *c.Startup)
 			if i > 0 {
 				before := c.Points[i-1]
-				p.Exponent = exponent(before.Size, p.Size, *before.Instructions, *p.Instructions, smallestNet)
+				p.Exponent = exponent(before.Size, p.Size, *before.Instructions, *p.Instructions, minNetCost)
 				c.Exponent = p.Exponent
 			}
 		}
@@ -168,12 +174,12 @@ func newCurve(measured *measure.Curve) *Curve {
 		c.Points = append(c.Points, p)
 	}
 	c.Superlinear = c.Exponent != nil && *c.Exponent > Superlinear
-	c.Passes, c.Functions = responsible(measured, c.Superlinear)
+	c.Passes, c.Functions = contributors(measured, c.Superlinear)
 	return c
 }
 
-func exponent(smallSize, largeSize int, small, large, least int64) *float64 {
-	if min(small, large) < least {
+func exponent(smallSize, largeSize int, small, large, minCost int64) *float64 {
+	if min(small, large) < minCost {
 		return nil
 	}
 	return new(math.Log(float64(large)/float64(small)) / math.Log(float64(largeSize)/float64(smallSize)))
@@ -196,7 +202,7 @@ func (g *Family) compareSides(measured [2]*measure.Curve) {
 		if changed == nil {
 			continue
 		}
-		// Each release spells IR its own way, and another opcode is more than spelling.
+		// Each release prints IR its own way, so across releases only a change of opcodes counts.
 		twoReleases := measure.Release(g.From.Version) != measure.Release(g.To.Version)
 		if *changed && twoReleases && from.IRAfter != nil && maps.Equal(from.Opcodes, to.Opcodes) {
 			continue
@@ -215,21 +221,24 @@ func (g *Family) compareSides(measured [2]*measure.Curve) {
 }
 
 func (g Family) findings(limit float64) (all []compare.Finding) {
-	if f, found := g.failure(); found {
+	last := min(len(g.From.Points), len(g.To.Points)) - 1
+	old, next := g.From.Points[last], g.To.Points[last]
+	if f, found := compare.Failure(old.Status, next.Status, old.Message, next.Message); found {
+		f.Pipeline, f.Benchmark, f.File = g.Pipeline, g.Name, fmt.Sprintf("%s at N = %d", g.Name, next.Size)
 		all = append(all, f)
 	}
 	d := g.Difference
 	if d == nil || d.From == nil || d.To == nil {
 		return all
 	}
-	// A cost that is lost in start-up grows no faster than the input.
-	from, to := *cmp.Or(d.FromExponent, new(1.0)), *cmp.Or(d.ToExponent, new(1.0))
+	from, to := orLinear(d.FromExponent), orLinear(d.ToExponent)
 	// A cheaper linear part also raises an exponent, and is no regression.
 	rise := to - from
 	if math.Abs(rise) <= limit || (rise > 0) != (*d.To > *d.From) || max(from, to) <= Superlinear {
 		return all
 	}
-	message := fmt.Sprintf("%s grows as N^%.2f (it was N^%.2f), and costs %.3g times as much at N = %d", g.Name, to, from, float64(*d.To)/float64(*d.From), d.Size)
+	message := fmt.Sprintf("%s grows as N^%.2f (it was N^%.2f), and costs %.3g times as much at N = %d",
+		g.Name, to, from, float64(*d.To)/float64(*d.From), d.Size)
 	if d.FromExponent == nil {
 		message = fmt.Sprintf("%s grows as N^%.2f, and cost too little for an exponent before", g.Name, to)
 	} else if d.ToExponent == nil {
@@ -244,31 +253,26 @@ func (g Family) findings(limit float64) (all []compare.Finding) {
 	})
 }
 
-// failure finds the size at which one side fails while the other finishes.
-func (g Family) failure() (f compare.Finding, found bool) {
-	last := min(len(g.From.Points), len(g.To.Points)) - 1
-	from, to := g.From.Points[last], g.To.Points[last]
-	if !compare.Worse(from.Status, to.Status) && (from.Status == measure.OK || to.Status != measure.OK) {
-		return f, false
+// orLinear takes a cost that is too small for an exponent to be linear.
+func orLinear(exponent *float64) float64 {
+	if exponent == nil {
+		return 1
 	}
-	failed := from
-	if f.Worse = to.Status != measure.OK; f.Worse {
-		failed = to
-	}
-	f.Subject, f.Pipeline, f.Benchmark, f.File = compare.OfFailure, g.Pipeline, g.Name, fmt.Sprintf("%s at N = %d", g.Name, failed.Size)
-	f.Status, f.Message = failed.Status, failed.Message
-	return f, true
+	return *exponent
 }
 
 func (g Family) warnings() (all []string) {
 	for _, c := range g.Curves() {
 		if c.GaveUpAt != nil {
-			all = append(all, fmt.Sprintf("%s: on %s, %s stops doing its work at N = %d, and a pass that gives up looks fast.", g.Name, c.Name, g.Pipeline, *c.GaveUpAt))
+			all = append(all, fmt.Sprintf("%s: on %s, %s stops doing its work at N = %d, "+
+				"and a pass that gives up looks fast.", g.Name, c.Name, g.Pipeline, *c.GaveUpAt))
 		}
 		if c.Startup == nil && c.Points[0].Status == measure.OK {
-			all = append(all, fmt.Sprintf("%s: on %s, %s fails on one empty function, so start-up is unknown and no cost is given.", g.Name, c.Name, g.Pipeline))
+			all = append(all, fmt.Sprintf("%s: on %s, %s fails on one empty function, "+
+				"so start-up is unknown and no cost is given.", g.Name, c.Name, g.Pipeline))
 		} else if c.Exponent == nil && c.Failure() == nil {
-			all = append(all, fmt.Sprintf("%s: on %s, the cost is too close to start-up for an exponent; give larger --sizes.", g.Name, c.Name))
+			all = append(all, fmt.Sprintf("%s: on %s, the cost is too close to start-up for an exponent; "+
+				"give larger --sizes.", g.Name, c.Name))
 		}
 	}
 	return all

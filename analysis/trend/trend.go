@@ -29,7 +29,7 @@ type Trend struct {
 	Commits []*CommitResult `json:"commits"`
 }
 
-// A Pipeline sums up one series.
+// A Pipeline sums up one track.
 type Pipeline struct {
 	Name    string `json:"name"`
 	Corpus  string `json:"corpus"`  // of its newest commit
@@ -53,7 +53,8 @@ type CommitResult struct {
 	// UnmeasuredBefore counts the commits between this one and the one listed before it.
 	UnmeasuredBefore int  `json:"unmeasured_before"`
 	ChangePoint      bool `json:"change_point"`
-	// Interesting is set for a change point, the end of a drift, a break, a failed build, and a change in the files that fail.
+	// Interesting is set for a change point, the end of a drift, a break,
+	// a failed build, and a change in the files that fail.
 	Interesting bool   `json:"interesting"`
 	Pipelines   []Step `json:"pipelines"` // one for each of the trend's
 }
@@ -88,7 +89,7 @@ type Event struct {
 	At int `json:"-"` // Commit's position in the trend
 }
 
-// A Shift is a change point or a drift. That of a drift leaves out the change points within it.
+// A Shift is a change point or a drift. A drift's Percent leaves out the change points within it.
 type Shift struct {
 	Event
 	Benchmark string  `json:"benchmark,omitempty"` // the one that moved most, unless the geomean moved
@@ -103,22 +104,27 @@ type Break struct {
 	Changed []string `json:"changed"`
 }
 
-// New judges a history by the noise and the limits that judge a comparison.
+// New analyzes a history, with the same noise model and limits as a comparison.
 func New(h *measure.History, limits compare.Overrides) *Trend {
-	t := &Trend{Branch: h.Branch, Metric: h.Metric.Name, Unit: h.Metric.Unit, Corpora: h.Corpora, OneCorpus: h.Corpus != "", Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{}}
+	t := &Trend{
+		Branch: h.Branch, Metric: h.Metric.Name, Unit: h.Metric.Unit, Corpora: h.Corpora, OneCorpus: h.Corpus != "",
+		Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{},
+	}
 	for i := range h.Commits {
 		t.Commits = append(t.Commits, newCommit(h, i))
 	}
-	tracks := make([]track, len(h.Tracks))
-	var judging sync.WaitGroup
-	for i := range tracks {
-		tracks[i] = track{history: h, limits: limits, index: i, commits: t.Commits}
-		judging.Go(tracks[i].judge)
+	analyzers := make([]analyzer, len(h.Tracks))
+	var analyzing sync.WaitGroup
+	for i := range analyzers {
+		analyzers[i] = analyzer{history: h, limits: limits, index: i, commits: t.Commits}
+		analyzing.Go(analyzers[i].analyze)
 	}
-	judging.Wait()
-	for _, track := range tracks {
-		t.Pipelines = append(t.Pipelines, track.summary)
-		t.ChangePoints, t.Drifts, t.Breaks = append(t.ChangePoints, track.changePoints...), append(t.Drifts, track.drifts...), append(t.Breaks, track.breaks...)
+	analyzing.Wait()
+	for _, a := range analyzers {
+		t.Pipelines = append(t.Pipelines, a.summary)
+		t.ChangePoints = append(t.ChangePoints, a.changePoints...)
+		t.Drifts = append(t.Drifts, a.drifts...)
+		t.Breaks = append(t.Breaks, a.breaks...)
 	}
 	inOrder := func(a, b *Shift) int { return cmp.Compare(a.At, b.At) }
 	slices.SortStableFunc(t.ChangePoints, inOrder)
@@ -140,8 +146,8 @@ func New(h *measure.History, limits compare.Overrides) *Trend {
 func newCommit(h *measure.History, i int) *CommitResult {
 	stored := h.Commits[i]
 	c := &CommitResult{
-		Name: stored.Name(), Commit: stored.Hash, Subject: stored.Subject, Author: stored.Author, Date: time.Unix(stored.Date, 0).UTC(),
-		Status: compare.Measured, Pipelines: make([]Step, len(h.Tracks)),
+		Name: stored.Name(), Commit: stored.Hash, Subject: stored.Subject, Author: stored.Author,
+		Date: time.Unix(stored.Date, 0).UTC(), Status: compare.Measured, Pipelines: make([]Step, len(h.Tracks)),
 	}
 	for p, track := range h.Tracks {
 		c.Pipelines[p].Name = track.Name

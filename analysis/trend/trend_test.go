@@ -11,7 +11,7 @@ import (
 	"tracker/measure"
 )
 
-func newConfig(counter string) *measure.Series {
+func newSeries(counter string) *measure.Series {
 	c := &measure.Series{Benchmarks: []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"}, Limits: measure.DefaultLimits}
 	c.Pipeline, c.Counter, c.Counts = "O3", counter, make([][]int64, len(c.Benchmarks))
 	for file := range 300 {
@@ -25,17 +25,17 @@ type shape func(commit, benchmark int) float64
 
 // noisy adds the noise of rebuilding to a shape: σ 0.02% a step in the geomean, and more in a benchmark.
 func noisy(seed uint64, commits int, cost shape) *measure.History {
-	random, config := rand.New(rand.NewPCG(seed, 0)), newConfig("one")
+	random, series := rand.New(rand.NewPCG(seed, 0)), newSeries("one")
 	h := &measure.History{Metric: measure.Instructions, Tracks: []measure.Track{{Name: "O3"}}}
 	var before measure.Sums
 	for i := range commits {
 		h.Commits = append(h.Commits, measure.HistoryCommit{LineCommit: measure.LineCommit{Commit: measure.Commit{Hash: fmt.Sprintf("%040d", i)}, Depth: commits - i}})
 		var sums measure.Sums
 		layout := 0.013 * random.NormFloat64()
-		for b := range config.Benchmarks {
+		for b := range series.Benchmarks {
 			sums = append(sums, int64(1e8*(100+cost(i, b)+layout+0.02*random.NormFloat64())))
 		}
-		h.Tracks[0].Points = append(h.Tracks[0].Points, measure.TrackPoint{Point: measure.Point{KeyID: int64(i), Sums: sums}, At: i, Series: config, From: before, To: sums})
+		h.Tracks[0].Points = append(h.Tracks[0].Points, measure.TrackPoint{Point: measure.Point{KeyID: int64(i), Sums: sums}, At: i, Series: series, From: before, To: sums})
 		before = sums
 	}
 	return h
@@ -111,7 +111,7 @@ func TestASmallStepCountsOnlyIfItLasts(t *testing.T) {
 }
 
 func TestABreakIsNoChange(t *testing.T) {
-	h, other := noisy(1, 40, func(i, _ int) float64 { return ramp(i, 19, 20, 30) }), newConfig("other")
+	h, other := noisy(1, 40, func(i, _ int) float64 { return ramp(i, 19, 20, 30) }), newSeries("other")
 	points := h.Tracks[0].Points
 	for i := 20; i < len(points); i++ {
 		points[i].Series = other

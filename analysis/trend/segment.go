@@ -1,0 +1,199 @@
+package trend
+
+import (
+	"math"
+	"slices"
+
+	"tracker/analysis/compare"
+	"tracker/measure"
+)
+
+// An analyzer works on one track. Analyzers run concurrently, so each writes only its own Step of a commit.
+type analyzer struct {
+	history *measure.History
+	limits  compare.Overrides
+	index   int
+	commits []*CommitResult
+
+	summary              Pipeline
+	changePoints, drifts []*Shift
+	breaks               []*Break
+}
+
+// A segment is the points between two breaks. It has a signal for each benchmark and, last, for the geomean.
+type segment struct {
+	*analyzer
+	points  []measure.TrackPoint
+	signals []signal
+}
+
+func (a *analyzer) analyze() {
+	points := a.history.Tracks[a.index].Points
+	newest := points[len(points)-1].Series
+	a.summary = Pipeline{Name: newest.Pipeline, Corpus: newest.Corpus, Counter: newest.CounterName}
+	var total, noise float64
+	start := 0
+	for last := range points {
+		if last+1 < len(points) && points[last+1].Series == points[last].Series {
+			continue
+		}
+		s := a.newSegment(points[start : last+1])
+		s.describeSteps()
+		s.findChangePoints()
+		s.findDrifts()
+		if start > 0 {
+			a.addBreak(points[start-1], s.points)
+		}
+		if geomean := s.geomean(); slices.ContainsFunc(geomean.steps, isKnown) {
+			total += geomean.levels(nil)[last-start]
+			noise = math.Hypot(noise, geomean.thresholds[last-start])
+			a.summary.Percent, a.summary.Significant = new(percent(total)), math.Abs(percent(total)) > noise
+		}
+		start = last + 1
+	}
+}
+
+func (a *analyzer) addBreak(before measure.TrackPoint, after []measure.TrackPoint) {
+	first := after[0]
+	if first.Bridge {
+		first = after[1]
+	}
+	a.step(first).Break = first.Series.Differences(before.Series)
+	a.breaks = append(a.breaks, &Break{a.event(before, first), a.step(first).Break})
+}
+
+func (a *analyzer) step(p measure.TrackPoint) *Step { return &a.commits[p.At].Pipelines[a.index] }
+
+func (a *analyzer) event(from, to measure.TrackPoint) Event {
+	old, c := a.commits[from.At], a.commits[to.At]
+	return Event{
+		Pipeline: a.summary.Name, Corpus: to.Series.Corpus, Name: c.Name, Commit: c.Commit, Subject: c.Subject,
+		From: old.Commit, FromName: old.Name, Commits: a.distance(from, to), At: to.At,
+	}
+}
+
+func (a *analyzer) distance(from, to measure.TrackPoint) int {
+	return a.history.Commits[from.At].Depth - a.history.Commits[to.At].Depth
+}
+
+func (s segment) geomean() signal { return s.signals[len(s.signals)-1] }
+
+func (a *analyzer) newSegment(points []measure.TrackPoint) segment {
+	s := segment{analyzer: a, points: points}
+	addSignal := func(name string, limit float64) {
+		s.signals = append(s.signals, signal{name, limit, make([]float64, len(points)), make([]float64, len(points))})
+	}
+	limits := a.limits.Over(points[0].Series.Limits)
+	for _, name := range points[0].Series.Benchmarks {
+		addSignal(name, limits.Benchmark)
+	}
+	addSignal("", limits.Geomean)
+	for i, p := range points {
+		for b, step := range p.Steps() {
+			s.signals[b].steps[i] = step
+		}
+	}
+	s.setThresholds()
+	return s
+}
+
+// setThresholds gives each block of commits the noise of the steps nearest to it.
+func (s segment) setThresholds() {
+	var usable []int
+	for i := 1; i < len(s.points); i++ {
+		old, p := s.points[i-1], s.points[i]
+		if s.distance(old, p) == 1 && old.KeyID != p.KeyID && old.Failed == p.Failed {
+			usable = append(usable, i)
+		}
+	}
+	past := make([][]float64, len(s.signals))
+	thresholds := compare.Thresholds(s.history.Metric, s.points[0].Series)
+	for start := 0; start < len(s.points); start += measure.NoiseSteps {
+		first, _ := slices.BinarySearch(usable, start)
+		first = max(0, min(first, len(usable)-measure.NoiseSteps))
+		for b, own := range s.signals {
+			past[b] = past[b][:0]
+			for _, i := range usable[first:min(len(usable), first+measure.NoiseSteps)] {
+				if isKnown(own.steps[i]) {
+					past[b] = append(past[b], percent(own.steps[i]))
+				}
+			}
+		}
+		for b, threshold := range thresholds(past) {
+			for i := start; i < min(len(s.points), start+measure.NoiseSteps); i++ {
+				s.signals[b].thresholds[i] = threshold
+			}
+		}
+	}
+}
+
+func (s segment) describeSteps() {
+	geomean := s.geomean()
+	for i, p := range s.points {
+		if p.Bridge {
+			continue
+		}
+		step := s.step(p)
+		step.FilesFailed = new(len(p.Failed.List()))
+		if p.Failed == "" {
+			step.Geomean = p.Sums.Geomean()
+		}
+		if i > 0 {
+			step.From = &s.commits[s.points[i-1].At].Commit
+			step.FailuresChanged = p.Failed != s.points[i-1].Failed
+		}
+		if isKnown(geomean.steps[i]) {
+			step.GeomeanPercent = new(percent(geomean.steps[i]))
+			step.Noise, step.Significant = &geomean.thresholds[i], geomean.significant(i)
+		}
+	}
+}
+
+// findChangePoints marks the steps that matter, then the smaller significant ones that persist.
+func (s segment) findChangePoints() {
+	geomean := &s.signals[len(s.signals)-1]
+	moved := make([]*signal, len(s.points)) // the geomean if it matters, or else the benchmark that moved most
+	for i := range s.points {
+		for b := range s.signals {
+			own := &s.signals[b]
+			if own.matters(i) &&
+				(moved[i] == nil || own == geomean || math.Abs(own.steps[i]) > math.Abs(moved[i].steps[i])) {
+				moved[i] = own
+			}
+		}
+	}
+	levels := geomean.levels(func(i int) bool { return moved[i] != nil })
+	for i, p := range s.points {
+		// A size has no noise, and moves a little with most commits.
+		if moved[i] == nil && s.history.Metric.Noise > 0 && geomean.persists(levels, i) {
+			moved[i] = geomean
+		}
+		if own := moved[i]; own != nil {
+			s.step(p).ChangePoint = true
+			s.changePoints = append(s.changePoints, s.shift(own.benchmark, i-1, i, own.steps[i]))
+		}
+	}
+}
+
+// findDrifts names a benchmark's drift only where the geomean's does not cover it.
+func (s segment) findDrifts() {
+	marked := make([]bool, len(s.points))
+	for i, p := range s.points {
+		marked[i] = i > 0 && s.step(p).ChangePoint
+	}
+	var overall []drift
+	for _, own := range slices.Backward(s.signals) {
+		for _, found := range own.drifts(marked) {
+			if own.benchmark == "" {
+				overall = append(overall, found)
+			} else if slices.ContainsFunc(overall, found.overlaps) {
+				continue
+			}
+			s.drifts = append(s.drifts, s.shift(own.benchmark, found.start, found.end, found.size))
+		}
+	}
+}
+
+func (s segment) shift(benchmark string, from, to int, logRatio float64) *Shift {
+	return &Shift{Event: s.event(s.points[from], s.points[to]), Benchmark: benchmark, Percent: percent(logRatio)}
+}

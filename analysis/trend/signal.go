@@ -1,0 +1,145 @@
+package trend
+
+import (
+	"math"
+	"slices"
+)
+
+// A signal is one benchmark, or the geomean, over a segment. Each step is a log ratio, or NaN if it is unknown.
+//
+// Layout noise belongs to a build and not to a step, so it does not accumulate:
+// two commits that are far apart have the same threshold as two neighbours.
+type signal struct {
+	benchmark  string  // empty for the geomean
+	limit      float64 // in percent, as the thresholds are
+	steps      []float64
+	thresholds []float64
+}
+
+func isKnown(step float64) bool { return !math.IsNaN(step) }
+
+func percent(step float64) float64 { return 100 * math.Expm1(step) }
+
+func (s signal) significant(i int) bool { return math.Abs(percent(s.steps[i])) > s.thresholds[i] }
+
+// matters is the rule by which a comparison is a regression or an improvement.
+func (s signal) matters(i int) bool {
+	size := math.Abs(percent(s.steps[i]))
+	return size >= s.limit && size > s.thresholds[i]
+}
+
+// levels returns the cumulative sums of the steps, without those that are left out.
+func (s signal) levels(leftOut func(int) bool) []float64 {
+	levels := make([]float64, len(s.steps))
+	for i := 1; i < len(levels); i++ {
+		levels[i] = levels[i-1]
+		if isKnown(s.steps[i]) && (leftOut == nil || !leftOut(i)) {
+			levels[i] += s.steps[i]
+		}
+	}
+	return levels
+}
+
+// A median over window commits is robust against a build or two with an odd layout.
+const (
+	window    = 5
+	minPoints = 3
+)
+
+func median(values []float64) float64 {
+	var buffer [window]float64
+	sorted := append(buffer[:0], values...)
+	slices.Sort(sorted)
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
+
+// searchFactor raises a threshold to allow for multiple comparisons.
+const searchFactor = 1.5
+
+// minLimitFraction is the fraction of a limit below which no step is a change point.
+const minLimitFraction = 0.25
+
+// persists reports whether a step is well above the noise, and shifts the median of the commits around it.
+func (s signal) persists(levels []float64, i int) bool {
+	if size := math.Abs(percent(s.steps[i])); !(size > max(searchFactor*s.thresholds[i], minLimitFraction*s.limit)) {
+		return false
+	}
+	before, after := levels[max(0, i-window):i], levels[i:min(len(levels), i+window)]
+	if len(before) < minPoints || len(after) < minPoints {
+		return false
+	}
+	return math.Copysign(1, s.steps[i])*percent(median(after)-median(before)) > s.thresholds[i]
+}
+
+// A drift is a rise or a fall from one point to a later one.
+type drift struct {
+	start, end int
+	size       float64
+}
+
+func (s drift) overlaps(other drift) bool {
+	return s.start < other.end && other.start < s.end && (s.size > 0) == (other.size > 0)
+}
+
+// drifts finds each rise and fall that matters and takes several steps, once the change points
+// are removed. A drift ends where the smoothed level turns back by as much as would matter.
+func (s signal) drifts(changePoints []bool) (found []drift) {
+	levels := s.levels(func(i int) bool { return changePoints[i] })
+	smooth := make([]float64, len(levels))
+	for i := range levels {
+		radius := min(window/2, i, len(levels)-1-i)
+		smooth[i] = median(levels[i-radius : i+radius+1])
+	}
+	minSize := func(i int) float64 { return max(s.limit, searchFactor*s.thresholds[i]) / 100 }
+	add := func(start, end int) {
+		// Trim the plateau at each end, in which the extreme may lie anywhere.
+		slack := s.thresholds[end] / 100 / 2
+		from, to := start, end
+		for i := start; i < end; i++ {
+			if math.Abs(smooth[i]-smooth[start]) <= slack {
+				from = i
+			}
+		}
+		for i := end; i > from; i-- {
+			if math.Abs(smooth[i]-smooth[end]) <= slack {
+				to = i
+			}
+		}
+		// Removing a change point removes its step's noise too, which adds one variance to the rest.
+		variances := 1.0
+		for _, removed := range changePoints[from+1 : to+1] {
+			if removed {
+				variances++
+			}
+		}
+		noise := searchFactor * s.thresholds[end] / 100 * math.Sqrt(variances)
+		if size := levels[to] - levels[from]; to-from >= minPoints && math.Abs(size) > noise {
+			found = append(found, drift{from, to, size})
+		}
+	}
+	low, high, direction := 0, 0, 0
+	for i, level := range smooth {
+		if level < smooth[low] && direction <= 0 {
+			low = i
+		}
+		if level > smooth[high] && direction >= 0 {
+			high = i
+		}
+		switch {
+		case direction <= 0 && level-smooth[low] > minSize(i):
+			if direction < 0 {
+				add(high, low)
+			}
+			high, direction = i, 1
+		case direction >= 0 && smooth[high]-level > minSize(i):
+			if direction > 0 {
+				add(low, high)
+			}
+			low, direction = i, -1
+		}
+	}
+	if direction != 0 {
+		add(min(low, high), max(low, high))
+	}
+	return found
+}
