@@ -131,12 +131,14 @@ type sumsStep struct {
 // stepsAround returns up to NoiseSteps steps before a date and as many after it, without the step to the commit except.
 // It takes only steps between different toolchains on which the same inputs failed.
 func (s *Store) stepsAround(series, date int64, except string) ([]sumsStep, error) {
-	const steps = `SELECT child.date_s, a.sums AS from_sums, b.sums AS to_sums FROM commits child
+	const steps = `SELECT child.date_s, old_sums.sums AS from_sums, new_sums.sums AS to_sums FROM commits child
 		CROSS JOIN points new ON new.configuration = ?1 AND new.commit_id = child.id
 		CROSS JOIN commits parent ON parent.hash = child.parent
 		CROSS JOIN points old ON old.configuration = ?1 AND old.commit_id = parent.id
-		CROSS JOIN benchmark_sums b ON b.stat = ?2 AND b.configuration = ?1 AND b.commit_id = child.id
-		CROSS JOIN benchmark_sums a ON a.stat = ?2 AND a.configuration = ?1 AND a.commit_id = parent.id
+		CROSS JOIN benchmark_sums new_sums
+			ON new_sums.stat = ?2 AND new_sums.configuration = ?1 AND new_sums.commit_id = child.id
+		CROSS JOIN benchmark_sums old_sums
+			ON old_sums.stat = ?2 AND old_sums.configuration = ?1 AND old_sums.commit_id = parent.id
 		WHERE old.setup != new.setup AND old.failed = new.failed AND child.hash != ?4`
 	const query = `SELECT * FROM (` + steps + ` AND child.date_s <= ?3 ORDER BY child.date_s DESC LIMIT ?5)
 		UNION ALL SELECT * FROM (` + steps + ` AND child.date_s > ?3 ORDER BY child.date_s LIMIT ?5)`
