@@ -12,7 +12,7 @@ import (
 
 	"tracker/measure"
 	"tracker/pipeline"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 // A RunnablePair is a pair with the plans that run its two sides again.
@@ -101,7 +101,7 @@ func (l *Local) inspectSide(ctx context.Context, plan pipeline.Plan, task Task,
 	if err != nil {
 		return trace, err
 	}
-	trace.Command, err = l.writeReproducer(runner, command, l.Data.Path(store.DetailsDir, folder))
+	trace.Command, err = l.writeReproducer(runner, command, l.Data.Path(cache.DetailsDir, folder))
 	if err == nil && task.Trace {
 		trace.Trace, err = runner.Timeline(ctx, command, l.Counter.Count)
 	}

@@ -11,6 +11,7 @@ import (
 	"tracker/pipeline"
 	"tracker/pipeline/ir"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // measure counts a command, and summarizes its input and output.
@@ -109,7 +110,7 @@ func (r taskRunner) summarizeOutput(ctx context.Context, output pipeline.Buffer,
 		}
 		return err
 	}
-	hash, err := store.Hash(content)
+	hash, err := cache.Hash(content)
 	m.OutputHash = &hash
 	return err
 }
@@ -120,7 +121,7 @@ func (r taskRunner) summarizeIR(ctx context.Context, module pipeline.Buffer) (m 
 	if err != nil {
 		return m, err
 	}
-	if m.Bitcode, err = store.Hash(content); err != nil {
+	if m.Bitcode, err = cache.Hash(content); err != nil {
 		return m, err
 	}
 	reader := fmt.Sprintf("%s, normalizer %d", r.runner.Tools.Version, ir.NormalizerVersion)

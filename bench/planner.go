@@ -112,7 +112,7 @@ func (p *planner) measureEnds(ctx context.Context, from, to *side) error {
 
 // measureAndRelease measures one of many commits, and then lets its files be evicted.
 func (p *planner) measureAndRelease(ctx context.Context, s *side) error {
-	release := p.Data.HoldForNow()
+	release := p.Data.HoldScope()
 	err := p.measureCommit(ctx, s)
 	release()
 	s.runnable = false

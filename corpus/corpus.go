@@ -15,6 +15,7 @@ import (
 	"tracker/corpus/textfile"
 	"tracker/internal/proc"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // The built-in corpora.
@@ -136,5 +137,5 @@ func (f File) read(w io.Writer) (hash string, err error) {
 		defer file.Close()
 		content = file
 	}
-	return store.Hash(io.TeeReader(textfile.StripBOM(content), w))
+	return cache.Hash(io.TeeReader(textfile.StripBOM(content), w))
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"tracker/measure"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 // HashTree covers every entry of a frozen tree, because any one can change the result of a header search.
@@ -39,7 +39,7 @@ func describeEntry(path string, entry fs.DirEntry) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	return store.Hash(file)
+	return cache.Hash(file)
 }
 
 // CheckTree fails if the frozen sources no longer match their hash. Only the first call reads them.

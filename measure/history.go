@@ -24,8 +24,10 @@ func (c Commit) Name() string {
 	return c.Hash[:12]
 }
 
-// GoesBy reports whether name is the commit's tag or a prefix of its hash, rather than a name that may move.
-func (c Commit) GoesBy(name string) bool { return name == c.Tag || strings.HasPrefix(c.Hash, name) }
+// HasStableName reports whether name is the commit's tag or a prefix of its hash, rather than a name that may move.
+func (c Commit) HasStableName(name string) bool {
+	return name == c.Tag || strings.HasPrefix(c.Hash, name)
+}
 
 // A FailedCommit did not build for a pipeline, or its tools refused the pipeline.
 type FailedCommit struct {

@@ -116,7 +116,7 @@ func example(t testing.TB, words string) *compare.Comparison {
 	e.add(words, "b.c", e.succeeded(31e6, 5), measure.Measurement{Status: measure.Crash, Message: "LLVM ERROR: " + words + "\nkilled by SIGABRT"})
 	e.rules.Accept = []compare.Acceptance{{Reason: "It finds " + words, UpTo: new(2.0), Benchmark: "lua"}, {Reason: words, UpTo: new(float64(0.001))}}
 	c := e.compare(t, "O3")
-	c.Judge(compare.Rules{}, compare.Addendum{})
+	c.DecideGate(compare.Rules{}, compare.Addendum{})
 	return c
 }
 

@@ -19,8 +19,8 @@ func (f Format) WriteExplanation(w io.Writer, e *compare.Explanation, withDiffs 
 		r.line("\n%s on %s:", OneLine(p.Name), OneLine(e.File))
 		r.section(irFunctionsSection(p.IRFunctions))
 		r.gap()
-		if output := p.TheFile().Output; withDiffs && output != nil && output.Diff != "" {
-			r.line("%s", Plain(output.Diff))
+		if output := p.OnlyFile().Output; withDiffs && output != nil && output.Diff != "" {
+			r.line("%s", Sanitize(output.Diff))
 			if output.Truncated {
 				r.line("The diff is cut short; --diff FILE writes all of it.\n")
 			}

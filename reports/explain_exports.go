@@ -148,7 +148,7 @@ func writeSpans(spans []measure.Span, process int, write func(traceEvent)) {
 func WriteDiffs(w io.Writer, e *compare.Explanation) error {
 	var diffs strings.Builder
 	for _, p := range e.Pipelines {
-		switch file := p.TheFile(); {
+		switch file := p.OnlyFile(); {
 		case file.Unchecked != "":
 			return errors.New("the outputs are unchecked: " + file.Unchecked)
 		case file.OutputChanged == nil:

@@ -15,7 +15,7 @@ import (
 
 const unlimited = math.MaxInt
 
-func escaped(text string) string { return html.EscapeString(Plain(text)) }
+func escaped(text string) string { return html.EscapeString(Sanitize(text)) }
 
 // HTML sets user text as code. A long name is shortened, and has a tooltip with more of it.
 func (p prose) HTML() template.HTML {

@@ -38,7 +38,7 @@ var verdictSigns = map[compare.Verdict]string{
 
 // WriteUndecided writes the comment of a gate that stopped before it had a comparison.
 func WriteUndecided(w io.Writer, reason error) error {
-	_, err := fmt.Fprintf(w, "### The gate could not judge\n\n%s\n", fenced("text", elide(Plain(reason.Error()), 4000)))
+	_, err := fmt.Fprintf(w, "### The gate could not judge\n\n%s\n", fenced("text", elide(Sanitize(reason.Error()), 4000)))
 	return err
 }
 
@@ -71,7 +71,7 @@ func (m *comment) write(w io.Writer, c *compare.Comparison) error {
 	m.add(essential, "---\n%s  \n%s  \n%s. ▲ and ▼ mark a change beyond noise.",
 		sideLine("Old", c.From), sideLine("New", c.To), caption(c).markdown())
 	if c.Command != "" {
-		m.add(important, "%s", collapsible("Reproduce", false, fenced("sh", Plain(c.Command))))
+		m.add(important, "%s", collapsible("Reproduce", false, fenced("sh", Sanitize(c.Command))))
 	}
 	_, err := io.WriteString(w, m.fit())
 	return err

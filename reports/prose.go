@@ -9,10 +9,10 @@ import (
 	"unicode/utf8"
 )
 
-// Plain escapes the characters that could control a terminal, except for newlines and tabs.
-func Plain(s string) string { return escapeControls(s, "\n\t") }
+// Sanitize escapes the characters that could control a terminal, except for newlines and tabs.
+func Sanitize(s string) string { return escapeControls(s, "\n\t") }
 
-// OneLine is Plain, but also escapes newlines and tabs, which would break a table.
+// OneLine is Sanitize, but also escapes newlines and tabs, which would break a table.
 func OneLine(s string) string { return escapeControls(s, "") }
 
 func escapeControls(s, kept string) string {

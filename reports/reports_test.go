@@ -61,7 +61,7 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 		"Unknown: no benchmark has a figure on both sides under O3.\nGate: undecided, because no file":                         broken,
 	} {
 		c := e.compare(t, "O3")
-		c.Judge(compare.Rules{}, compare.Addendum{})
+		c.DecideGate(compare.Rules{}, compare.Addendum{})
 		lead, _, _ := strings.Cut(rendered(t, Text, c), "\n\n")
 		holds(t, lead, want)
 		holds(t, rendered(t, Markdown, c), capitalised(string(c.Verdict))+": ")

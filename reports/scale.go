@@ -49,7 +49,7 @@ func (r *textReport) growth(g growth.Family) {
 	for _, side := range sidesOf(g) {
 		r.line("%s: %s.", side.Label, OneLine(curveSummary(side.Curve)))
 		if failure := side.Failure(); failure != nil {
-			r.line("    %s", strings.ReplaceAll(Plain(failure.Message), "\n", "\n    "))
+			r.line("    %s", strings.ReplaceAll(Sanitize(failure.Message), "\n", "\n    "))
 		}
 	}
 	if c := g.Latest(); c.Superlinear && len(c.Functions) > 0 {

@@ -162,7 +162,7 @@ func failuresSection(p compare.Pipeline) section {
 	for _, f := range append(newFailures, oldFailures...) {
 		add := func(where string, status measure.Status, message string) {
 			title := prosef("%s: %s on %s", userText(f.Path()), status, where)
-			if f.Disturbed {
+			if f.Transient {
 				title += ", for a reason outside the compiler"
 			}
 			if status != measure.OK {

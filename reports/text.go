@@ -129,7 +129,7 @@ func abridged(message string) string {
 		lines = append(lines[:kept], fmt.Sprintf("... %d more lines", left), lines[len(lines)-1])
 	}
 	for i, line := range lines {
-		lines[i] = elide(Plain(line), lineWidth)
+		lines[i] = elide(Sanitize(line), lineWidth)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -24,8 +24,8 @@ func (s *Store) editHistory(work func(*sqlx.Tx) error) error {
 	})
 }
 
-// HistoryEdition returns a number that changes whenever the history does.
-func (s *Store) HistoryEdition() (int64, error) {
+// HistoryVersion returns a number that changes whenever the history does.
+func (s *Store) HistoryVersion() (int64, error) {
 	return getRow[int64](s, `SELECT number FROM history_edition`)
 }
 
@@ -51,15 +51,15 @@ func (s *Store) CommitNamed(name string) (*measure.Commit, error) {
 		return nil, err
 	}
 	if len(found) > 1 {
-		return nil, &Ambiguous{name}
+		return nil, &AmbiguousError{name}
 	}
 	return &found[0], nil
 }
 
-// Ambiguous is the error for a prefix that several commits' hashes share.
-type Ambiguous struct{ Prefix string }
+// AmbiguousError is the error for a prefix that several commits' hashes share.
+type AmbiguousError struct{ Prefix string }
 
-func (a *Ambiguous) Error() string {
+func (a *AmbiguousError) Error() string {
 	return fmt.Sprintf("more than one commit starts with %s; give more of its hash", a.Prefix)
 }
 
@@ -74,9 +74,9 @@ func (s *Store) OldestCommits(limit int) ([]measure.Commit, error) {
 		ORDER BY id DESC LIMIT ?`, limit)
 }
 
-// Line follows first parents from tip, and returns up to limit commits that were measured or failed.
+// FirstParentHistory follows first parents from tip, and returns up to limit commits that were measured or failed.
 // A negative limit means all.
-func (s *Store) Line(tip string, limit int) ([]measure.LineCommit, error) {
+func (s *Store) FirstParentHistory(tip string, limit int) ([]measure.LineCommit, error) {
 	return selectRows[measure.LineCommit](s, `WITH RECURSIVE line AS (
 			SELECT *, 0 AS depth FROM commits WHERE hash = ?
 			UNION ALL SELECT commits.*, depth + 1 FROM line JOIN commits ON commits.hash = line.parent)

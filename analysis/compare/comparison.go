@@ -149,7 +149,7 @@ type File struct {
 	ToStatus        measure.Status `json:"to_status"`
 	FromMessage     string         `json:"from_message,omitempty"`
 	ToMessage       string         `json:"to_message,omitempty"`
-	Disturbed       bool           `json:"disturbed,omitempty"` // it failed for a reason outside the compiler
+	Transient       bool           `json:"disturbed,omitempty"` // it failed for a reason outside the compiler
 	IRBefore        Change         `json:"ir_instructions_before"`
 	IRAfter         Change         `json:"ir_instructions_after"`
 	OutputSize      Change         `json:"output_size"`

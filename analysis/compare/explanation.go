@@ -28,8 +28,8 @@ type ExplainedPipeline struct {
 	Profiles [2]measure.Profile `json:"-"`
 }
 
-// TheFile returns the pipeline's only file.
-func (p ExplainedPipeline) TheFile() File { return p.Benchmarks[0].Files[0] }
+// OnlyFile returns the pipeline's only file.
+func (p ExplainedPipeline) OnlyFile() File { return p.Benchmarks[0].Files[0] }
 
 // An IRFunction is what the passes spent on one function of the input, or on
 // some that call each other. It is zero on a side that did not work on it, and
@@ -57,7 +57,7 @@ func Explain(c *Comparison, traces map[string][2]measure.FileTrace, demangle fun
 	for _, compared := range c.Pipelines {
 		from, to := traces[compared.Name][0], traces[compared.Name][1]
 		p := ExplainedPipeline{Pipeline: compared, Traces: [2]*measure.Trace{from.Trace, to.Trace}}
-		file := p.TheFile()
+		file := p.OnlyFile()
 		e.File = file.Path()
 		p.Profiles = p.measured.FileProfiles[file.hash]
 		if from.Command != "" {

@@ -50,8 +50,8 @@ type Addendum struct {
 	Doubts   []string // why the lack of a finding means little
 }
 
-// Judge adds the addendum to the comparison, and sets c.Gate.
-func (c *Comparison) Judge(rules Rules, more Addendum) {
+// DecideGate adds the addendum to the comparison, and sets c.Gate.
+func (c *Comparison) DecideGate(rules Rules, more Addendum) {
 	c.addFindings(more.Findings...)
 	for _, warning := range more.Warnings {
 		if !slices.Contains(c.Warnings, warning) {
@@ -81,7 +81,7 @@ func (c *Comparison) Judge(rules Rules, more Addendum) {
 func (p Pipeline) doubts() (all []string) {
 	stillFailing := 0
 	for _, f := range p.Failed {
-		if f.Disturbed {
+		if f.Transient {
 			all = append(all, fmt.Sprintf("%s failed under %s for a reason outside the compiler; "+
 				"run the gate again", f.Path(), p.Name))
 		}

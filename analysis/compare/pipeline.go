@@ -156,7 +156,7 @@ func compareFile(in measure.Input, from, to measure.Measurement) File {
 	file := File{
 		Benchmark: in.Benchmark, Name: in.Name, hash: in.Hash,
 		FromStatus: from.Status, ToStatus: to.Status, FromMessage: from.Message, ToMessage: to.Message,
-		Disturbed:  from.Transient || to.Transient,
+		Transient:  from.Transient || to.Transient,
 		IRBefore:   NewChange(from.IRBefore, to.IRBefore),
 		IRAfter:    NewChange(from.IRAfter, to.IRAfter),
 		OutputSize: NewChange(from.OutputSize, to.OutputSize),

@@ -77,7 +77,7 @@ func (r Rules) findings(p Pipeline, unit measure.Unit) (all []Finding) {
 		}
 	}
 	for _, f := range p.Failed {
-		if failure, found := Failure(f.FromStatus, f.ToStatus, f.FromMessage, f.ToMessage); found && !f.Disturbed {
+		if failure, found := Failure(f.FromStatus, f.ToStatus, f.FromMessage, f.ToMessage); found && !f.Transient {
 			failure.Pipeline, failure.Benchmark, failure.File = p.Name, f.Benchmark, f.Path()
 			all = append(all, failure)
 		}

@@ -16,7 +16,7 @@ func gated(t *testing.T, rules Rules, diagnostics measure.Diagnostics, from, to 
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.Judge(rules, Addendum{})
+	c.DecideGate(rules, Addendum{})
 	return c
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/singleflight"
 
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 // errMissing is for an object that has expired, or that was refused and so deleted.
@@ -112,7 +112,7 @@ func (b *blobStore) download(ctx context.Context, hash string, w io.Writer) erro
 	in, out := &errorReader{Reader: object}, &errorWriter{Writer: w}
 	decoder, _ := zstd.NewReader(in, zstd.WithDecoderConcurrency(1)) // only a bad option fails
 	defer decoder.Close()
-	got, err := store.Hash(io.TeeReader(decoder, out))
+	got, err := cache.Hash(io.TeeReader(decoder, out))
 	if err == nil && got == hash {
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 	"tracker/bench/cluster/transfer"
 	"tracker/measure"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 // These messages pass only between copies of one executable, so they need no versions.
@@ -63,7 +63,7 @@ func putMessage[Message any](ctx context.Context, b *blobStore, m Message) (hash
 	if err != nil {
 		return "", err
 	}
-	if hash, err = store.Hash(bytes.NewReader(encoded)); err != nil {
+	if hash, err = cache.Hash(bytes.NewReader(encoded)); err != nil {
 		return "", err
 	}
 	return hash, b.put(ctx, hash, bytes.NewReader(encoded))
@@ -108,10 +108,10 @@ const envelopeSize = 16 << 10
 
 // attach gives a result its body. A body that fits goes inline, which saves the round trips of a blob.
 func (b *blobStore) attach(ctx context.Context, r *result, body []byte) (err error) {
-	if r.Hash, err = store.Hash(bytes.NewReader(body)); err != nil {
+	if r.Hash, err = cache.Hash(bytes.NewReader(body)); err != nil {
 		return err
 	}
-	r.Body = store.Compress(body)
+	r.Body = cache.Compress(body)
 	if int64(len(r.Body)) <= b.conn.MaxPayload()-envelopeSize {
 		return nil
 	}
@@ -124,8 +124,8 @@ func (b *blobStore) detach(ctx context.Context, r result) ([]byte, error) {
 	if r.Body == nil {
 		return b.getBytes(ctx, r.Hash)
 	}
-	body, err := store.Decompress(r.Body)
-	if hash, _ := store.Hash(bytes.NewReader(body)); err != nil || hash != r.Hash {
+	body, err := cache.Decompress(r.Body)
+	if hash, _ := cache.Hash(bytes.NewReader(body)); err != nil || hash != r.Hash {
 		return nil, fmt.Errorf("a result from %s has the wrong digest, and is refused; "+
 			"check that machine's memory", r.Worker)
 	}

@@ -72,7 +72,7 @@ func judge(results *measure.Results, rules compare.Rules, growth compare.Addendu
 	if err != nil {
 		return nil, err
 	}
-	c.Judge(rules, growth)
+	c.DecideGate(rules, growth)
 	return c, nil
 }
 

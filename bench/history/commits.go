@@ -20,7 +20,7 @@ const (
 func (r Recorder) AddCommit(ctx context.Context, source toolchain.Source) (*measure.Commit, error) {
 	hash := source.Commit
 	known, err := r.Data.Commit(hash)
-	if known != nil && known.GoesBy(source.Name) || err != nil {
+	if known != nil && known.HasStableName(source.Name) || err != nil {
 		return known, err
 	}
 	commits, err := r.log(ctx, "--max-count=1", hash)

@@ -113,7 +113,7 @@ func findLine(h *measure.History, data *store.Store, name string) ([]measure.Lin
 		if tip == nil {
 			continue
 		}
-		if line, err := data.Line(tip.Hash, -1); len(line) > 0 || err != nil {
+		if line, err := data.FirstParentHistory(tip.Hash, -1); len(line) > 0 || err != nil {
 			return line, err
 		}
 	}

@@ -163,7 +163,7 @@ func findMeasured(data *store.Store, name string) (*measure.Commit, []store.Poin
 
 func measuredBefore(data *store.Store, commit *measure.Commit) (string, error) {
 	for older := commit; ; {
-		line, err := data.Line(older.Parent, 1)
+		line, err := data.FirstParentHistory(older.Parent, 1)
 		if err != nil {
 			return "", err
 		}

@@ -58,7 +58,7 @@ func (r Recorder) Place(ctx context.Context, source toolchain.Source) (int64, er
 		return 0, err
 	}
 	// A name that is not the commit's own may be a branch that has moved.
-	if placed && commit.GoesBy(source.Name) {
+	if placed && commit.HasStableName(source.Name) {
 		return commit.ID, nil
 	}
 	return commit.ID, r.AddBranches(ctx, source.Name)

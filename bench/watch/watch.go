@@ -156,7 +156,7 @@ func (w *watcher) visitsOnLine() []*visit {
 // visit measures the first commit of an order.
 func (w *watcher) visit(ctx context.Context, order []int) error {
 	// Otherwise gc could evict no toolchain for as long as the watch runs.
-	defer w.Data.HoldForNow()()
+	defer w.Data.HoldScope()()
 	// An upgrade of the host's compiler must start a new series, or a commit would be blamed for it.
 	toolchain.ForgetHost()
 	var sources []toolchain.Source
@@ -210,7 +210,7 @@ func (w *watcher) loadStored(like []measure.Point) error {
 	if err != nil {
 		return err
 	}
-	line, err := w.Data.Line(w.line[len(w.line)-1].Commit, -1)
+	line, err := w.Data.FirstParentHistory(w.line[len(w.line)-1].Commit, -1)
 	points := map[measure.PointKey]measure.Point{}
 	for _, p := range stored {
 		points[p.PointKey] = p

@@ -9,6 +9,7 @@ import (
 	"tracker/bench/bisect"
 	"tracker/bench/config"
 	"tracker/reports"
+	"tracker/reports/console"
 )
 
 func newBisectCommand() *cobra.Command {
@@ -40,7 +41,7 @@ skips commits that do not build, and ends with the culprit's comparison.`,
 func (s *session) bisect(from, to string) error {
 	s.request.From, s.request.To = from, to
 	result, err := bisect.Run(s.cmd.Context(), s.bench, s.request, s.Rules, func(step bisect.Probe) {
-		s.cmd.PrintErrln(reports.BisectionStep(step))
+		s.cmd.PrintErrln(console.BisectionProbe(step))
 	})
 	if err != nil {
 		return err
@@ -49,7 +50,7 @@ func (s *session) bisect(from, to string) error {
 	if err != nil {
 		return err
 	}
-	if err := reports.Format(s.Format).WriteBisection(s.cmd.OutOrStdout(), result, c); err != nil {
+	if err := console.WriteBisection(s.cmd.OutOrStdout(), reports.Format(s.Format), result, c); err != nil {
 		return err
 	}
 	return s.printExtras(c)

@@ -12,13 +12,13 @@ import (
 	"tracker/bench/config"
 	"tracker/counter"
 	"tracker/counter/counters"
-	"tracker/reports"
+	"tracker/reports/console"
 )
 
 // heartbeatTimeout is a variable so that tests need not wait for it.
 var heartbeatTimeout = cluster.DefaultHeartbeatTimeout
 
-func clusterAccess(s *config.Settings, display *reports.Cluster) (access cluster.Access, err error) {
+func clusterAccess(s *config.Settings, display *console.Cluster) (access cluster.Access, err error) {
 	access = cluster.Access{
 		URL: s.Cluster, HeartbeatTimeout: heartbeatTimeout,
 		Warn: func(message string) { display.Note("Warning: " + message) },
@@ -41,7 +41,7 @@ func (s *session) withCluster(work func(*session) error) error {
 	if err != nil {
 		return err
 	}
-	display := reports.NewCluster(s.cmd.ErrOrStderr())
+	display := console.NewCluster(s.cmd.ErrOrStderr())
 	return s.withServer(display, func(access cluster.Access) error {
 		c := &cluster.Coordinator{
 			Data: s.bench.Data, Toolchains: s.bench.Toolchains, Counter: s.bench.Counter,
@@ -56,7 +56,7 @@ func (s *session) withCluster(work func(*session) error) error {
 	})
 }
 
-func (s *session) withServer(display *reports.Cluster, work func(cluster.Access) error) error {
+func (s *session) withServer(display *console.Cluster, work func(cluster.Access) error) error {
 	if s.Listen == "" {
 		access, err := clusterAccess(s.Settings, display)
 		if err != nil {
@@ -112,7 +112,7 @@ runs whatever it is sent, and waits for a server that is not there yet.`,
 			if s.Cluster == "" {
 				return errors.New("name the cluster, as in: tracker worker --cluster tls://HOST:4222 --token-file FILE")
 			}
-			display := reports.NewCluster(cmd.ErrOrStderr())
+			display := console.NewCluster(cmd.ErrOrStderr())
 			access, err := clusterAccess(s, display)
 			if err != nil {
 				return err

@@ -141,7 +141,7 @@ func TestAFileThatKillsItsWorkerFailsAloneAndIsNotStored(t *testing.T) {
 	u.keepWorking(run, "--jobs=3")
 	files, _ := allFiles(run.result().Pipelines[0])
 	for _, f := range files {
-		if odd := f.Name == "odd.ll"; odd != (f.To == nil) || odd != f.Disturbed || odd != strings.Contains(f.ToMessage, "lost its worker") {
+		if odd := f.Name == "odd.ll"; odd != (f.To == nil) || odd != f.Transient || odd != strings.Contains(f.ToMessage, "lost its worker") {
 			t.Errorf("got %+v", f)
 		}
 	}

@@ -228,7 +228,7 @@ func formatNames(cmd *cobra.Command) []string {
 	if slices.Contains([]string{"count", "doctor", "history", "reduce", "scale"}, cmd.Name()) {
 		return toStrings(reports.Text, reports.JSON)
 	}
-	return toStrings(reports.Text, reports.JSON, reports.Markdown, reports.CSV, reports.Benchfmt, reports.Lit)
+	return reports.FormatNames()
 }
 
 func toStrings[Name ~string](values ...Name) (names []string) {

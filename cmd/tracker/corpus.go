@@ -11,7 +11,7 @@ import (
 	"tracker/corpus"
 	"tracker/corpus/freeze"
 	"tracker/internal/releases"
-	"tracker/reports"
+	"tracker/reports/console"
 	"tracker/store"
 )
 
@@ -41,7 +41,7 @@ func newCorpusListCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return reports.WriteCorpora(cmd.OutOrStdout(), listings)
+				return console.WriteCorpora(cmd.OutOrStdout(), listings)
 			})
 		},
 	}
@@ -93,7 +93,7 @@ replaces an older one of that name. Nothing is written but in the data folder.`,
 				return errors.New("give a name and a path, as in: tracker corpus add mine build/compile_commands.json")
 			}
 			request.Name, request.Path = args[0], args[1]
-			request.Progress = reports.FreezeProgress(cmd.ErrOrStderr())
+			request.Progress = console.FreezeProgress(cmd.ErrOrStderr())
 			return withData(cmd, store.Open, func(s *config.Settings, data *store.Store) error {
 				request.Jobs = s.Jobs
 				request.Opts = releases.Paths("opt")
@@ -105,7 +105,7 @@ replaces an older one of that name. Nothing is written but in the data folder.`,
 				if err != nil {
 					return err
 				}
-				return reports.WriteFrozen(cmd.OutOrStdout(), cmd.ErrOrStderr(), request.Name, result)
+				return console.WriteFrozen(cmd.OutOrStdout(), cmd.ErrOrStderr(), request.Name, result)
 			})
 		},
 	}

@@ -13,6 +13,7 @@ import (
 	"tracker/counter"
 	"tracker/counter/counters"
 	"tracker/reports"
+	"tracker/reports/console"
 )
 
 // A shell reports a signal as this plus its number.
@@ -50,7 +51,7 @@ if one ended it), or 2 with no result if it could not be counted.`,
 			if err != nil {
 				return err
 			}
-			write := func(w io.Writer) error { return reports.Format(format).WriteCount(w, countedBy, result) }
+			write := func(w io.Writer) error { return console.WriteCount(w, reports.Format(format), countedBy, result) }
 			if output == "" {
 				err = write(cmd.ErrOrStderr())
 			} else {

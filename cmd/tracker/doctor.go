@@ -6,6 +6,7 @@ import (
 	"tracker/bench/config"
 	"tracker/bench/doctor"
 	"tracker/reports"
+	"tracker/reports/console"
 )
 
 func newDoctorCommand() *cobra.Command {
@@ -27,7 +28,7 @@ seconds. The exit status is 2 if no counter works, or if that check fails.`,
 			if err != nil {
 				return err
 			}
-			if err := reports.Format(format).WriteFindings(cmd.OutOrStdout(), report); err != nil {
+			if err := console.WriteDoctor(cmd.OutOrStdout(), reports.Format(format), report); err != nil {
 				return err
 			}
 			return report.Err()

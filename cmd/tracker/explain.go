@@ -99,7 +99,7 @@ func (s *session) explain(flags explainFlags, path string) error {
 		if failed := writeFile(export.path, func(w io.Writer) error { return export.write(w, e) }); failed != nil {
 			err = errors.Join(err, fmt.Errorf("%s was not written: %w", export.path, failed))
 		} else {
-			s.cmd.PrintErrln("Wrote", reports.Plain(export.path))
+			s.cmd.PrintErrln("Wrote", reports.Sanitize(export.path))
 		}
 	}
 	return errors.Join(err, c.Unusable())

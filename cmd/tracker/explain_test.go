@@ -47,7 +47,7 @@ func TestExplainFindsThePassAndTheFunction(t *testing.T) {
 	for _, f := range p.IRFunctions {
 		functions += *f.To - *f.From
 	}
-	total := *p.TheFile().To - *p.TheFile().From
+	total := *p.OnlyFile().To - *p.OnlyFile().From
 	// The new side has fewer stores to free at its end, which is outside all passes.
 	if functions != passes || passes < total || passes > 2*total {
 		t.Errorf("the count moved by %d, the passes by %d and the functions by %d", total, passes, functions)
@@ -114,8 +114,8 @@ func TestExplainTakesSourcesAndLinksOfACorpus(t *testing.T) {
 		if !slices.ContainsFunc(p.IRFunctions, func(f compare.IRFunction) bool { return f.Name == "main" || f.Name == "sum" }) {
 			t.Errorf("%s has the functions %v", file, p.IRFunctions)
 		}
-		if size := llvmtest.Run(t, "", "stat", "--printf=%s", u.byHand(p.ToCommand)); size != fmt.Sprint(*p.TheFile().OutputSize.To) {
-			t.Errorf("by hand %s gives %s bytes, and measured %d", file, size, *p.TheFile().OutputSize.To)
+		if size := llvmtest.Run(t, "", "stat", "--printf=%s", u.byHand(p.ToCommand)); size != fmt.Sprint(*p.OnlyFile().OutputSize.To) {
+			t.Errorf("by hand %s gives %s bytes, and measured %d", file, size, *p.OnlyFile().OutputSize.To)
 		}
 	}
 }
@@ -123,7 +123,7 @@ func TestExplainTakesSourcesAndLinksOfACorpus(t *testing.T) {
 func TestExplainGivesTheCommandOfASideThatFails(t *testing.T) {
 	u := newUser(t)
 	p := u.explanation("--corpus=ir", "dead.ll", "--pipeline=none", "--from-arg=-passes=dse", "--to-arg=-passes=trigger-crash-function")
-	if p.TheFile().ToStatus != "crash" || p.IRFunctions != nil || p.Passes != nil {
+	if p.OnlyFile().ToStatus != "crash" || p.IRFunctions != nil || p.Passes != nil {
 		t.Errorf("got %+v", p)
 	}
 	contains(t, llvmtest.Run(t, "", "sh", "-c", "exec 2>&1; ! ("+*p.ToCommand+")"), "trigger-crash-function")

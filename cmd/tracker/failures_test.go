@@ -41,7 +41,7 @@ func TestAFailureThatRepeatsIsTheCompilersWhateverItSays(t *testing.T) {
 	commitOnVictim(repo, "fixed", "")
 	commitOnVictim(repo, "killed", "raise(SIGKILL);")
 	for _, tag := range []string{"aborts", "killed"} {
-		if f := victimOf(u.gate(1, "--from=good", "--to", tag)); f.ToStatus != measure.Crash || f.Disturbed {
+		if f := victimOf(u.gate(1, "--from=good", "--to", tag)); f.ToStatus != measure.Crash || f.Transient {
 			t.Errorf("%s: %+v", tag, f)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracker/bench/config"
-	"tracker/reports"
+	"tracker/reports/console"
 	"tracker/store"
 )
 
@@ -26,7 +26,7 @@ Counts, snapshots and corpora are never removed, nor is what a live run uses.`,
 				if err != nil {
 					return err
 				}
-				return reports.WriteEviction(cmd.OutOrStdout(), eviction, uint64(s.CacheLimit))
+				return console.WriteEviction(cmd.OutOrStdout(), eviction, uint64(s.CacheLimit))
 			})
 		},
 	}

@@ -34,7 +34,7 @@ or master. It shows every pipeline and corpus unless a flag names some.`,
 			// Here --html is a folder, and not the file that the settings would check.
 			site := cmd.Flag("html")
 			site.Changed = false
-			return inArchive(cmd, func(s *config.Settings, archive *web.Archive) error {
+			return inArchive(cmd, func(s *config.Settings, archive *web.Viewer) error {
 				query, err := s.HistoryQuery(cmp.Or(args...))
 				if err != nil {
 					return err
@@ -50,7 +50,7 @@ or master. It shows every pipeline and corpus unless a flag names some.`,
 					if err := archive.WriteSite(cmd.Context(), dir, query); err != nil {
 						return err
 					}
-					defer cmd.PrintErrln("Wrote the site to", reports.Plain(dir)+"; it starts at index.html")
+					defer cmd.PrintErrln("Wrote the site to", reports.Sanitize(dir)+"; it starts at index.html")
 				}
 				return reports.Format(s.Format).WriteHistory(cmd.OutOrStdout(), found, interesting)
 			})
@@ -79,9 +79,9 @@ func acceptBuildFlags(cmd *cobra.Command) {
 }
 
 // inArchive does a command's work on a data folder that it only reads, once its format is current.
-func inArchive(cmd *cobra.Command, work func(*config.Settings, *web.Archive) error) error {
+func inArchive(cmd *cobra.Command, work func(*config.Settings, *web.Viewer) error) error {
 	return withData(cmd, store.OpenReadOnly, func(s *config.Settings, data *store.Store) error {
-		return work(s, &web.Archive{Data: data, Limits: s.Overrides})
+		return work(s, &web.Viewer{Data: data, Limits: s.Overrides})
 	})
 }
 
@@ -99,7 +99,7 @@ it can read the commits' subjects, the results and the ends of build logs.`,
   tracker serve --data /srv/tracker --address 0.0.0.0:8080`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return inArchive(cmd, func(_ *config.Settings, archive *web.Archive) error {
+			return inArchive(cmd, func(_ *config.Settings, archive *web.Viewer) error {
 				listener, err := net.Listen("tcp", address)
 				if err != nil {
 					return fmt.Errorf("%w; give --address a host and a free port, "+

@@ -14,6 +14,7 @@ import (
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/reports"
+	"tracker/reports/console"
 )
 
 // Which keys a run prints depends on its counts, and so on the machine and the release. The golden
@@ -116,7 +117,7 @@ func TestJSONOfCount(t *testing.T) {
 
 	// Few virtual machines have hardware counters.
 	var withHardware strings.Builder
-	llvmtest.Must(t, reports.JSON.WriteCount(&withHardware, "perf", counter.Result{Hardware: new(measure.Hardware)}))
+	llvmtest.Must(t, console.WriteCount(&withHardware, reports.JSON, "perf", counter.Result{Hardware: new(measure.Hardware)}))
 	shapeOfOutput(t, withHardware.String()).matchesGolden(t, "count-perf")
 }
 

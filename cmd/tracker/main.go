@@ -18,7 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tracker/reports"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 const couldNotDoTheJob = 2
@@ -79,8 +79,8 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if ctx.Err() != nil {
 		err = errors.New("interrupted; finished builds and measurements are kept, and the same command resumes")
 	}
-	fmt.Fprintln(stderr, "tracker:", reports.Plain(err.Error()))
-	if remedy := store.Remedy(err); remedy != "" {
+	fmt.Fprintln(stderr, "tracker:", reports.Sanitize(err.Error()))
+	if remedy := cache.Remedy(err); remedy != "" {
 		fmt.Fprintln(stderr, remedy)
 	}
 	return couldNotDoTheJob

@@ -10,6 +10,7 @@ import (
 	"tracker/bench/config"
 	"tracker/bench/reduce"
 	"tracker/reports"
+	"tracker/reports/console"
 )
 
 func newReduceCommand() *cobra.Command {
@@ -57,8 +58,8 @@ func (s *session) reduce(request reduce.Request, path string) error {
 	}
 	s.request.From, s.request.To = request.From, request.To
 	request.Request = s.request
-	request.Render, request.Warn = reports.ReducedModule, s.warn
-	request.Improved = reports.ReductionProgress(s.cmd.ErrOrStderr(), request.TimeLimit)
+	request.Render, request.Warn = console.ReducedModule, s.warn
+	request.Improved = console.ReductionProgress(s.cmd.ErrOrStderr(), request.TimeLimit)
 	result, err := reduce.Run(s.cmd.Context(), s.bench, s.Settings, request, path)
 	if err != nil {
 		return err
@@ -66,7 +67,7 @@ func (s *session) reduce(request reduce.Request, path string) error {
 	for _, warning := range result.Warnings {
 		s.warn(warning)
 	}
-	if err := format.WriteReduction(s.cmd.OutOrStdout(), result); err != nil || result.Stopped != reduce.Interrupted {
+	if err := console.WriteReduction(s.cmd.OutOrStdout(), format, result); err != nil || result.Stopped != reduce.Interrupted {
 		return err
 	}
 	return exitStatus(couldNotDoTheJob)

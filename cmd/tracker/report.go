@@ -58,7 +58,7 @@ func (s *session) warnAndWritePage(warnings []string, page func(io.Writer) error
 	if err := writeFile(s.HTML, page); err != nil {
 		return err
 	}
-	s.cmd.PrintErrln("Wrote", reports.Plain(s.HTML))
+	s.cmd.PrintErrln("Wrote", reports.Sanitize(s.HTML))
 	return nil
 }
 

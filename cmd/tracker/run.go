@@ -11,6 +11,7 @@ import (
 	"tracker/bench/watch"
 	"tracker/measure"
 	"tracker/reports"
+	"tracker/reports/console"
 )
 
 func newRunCommand() *cobra.Command {
@@ -66,12 +67,12 @@ func (s *session) watch(follow watch.Watch) error {
 		return errors.New("--watch follows its branch and prints no comparison; " +
 			"leave out --to, --html and --format, and see the results with tracker history or tracker serve")
 	}
-	follow.Notify = func(message string) { s.cmd.PrintErrln(reports.Plain(message)) }
+	follow.Notify = func(message string) { s.cmd.PrintErrln(reports.Sanitize(message)) }
 	follow.Visited = func(side *measure.Side, left int) error {
 		if side.Problem != nil {
 			s.warn(side.Problem.Error())
 		}
-		return reports.WriteVisit(s.cmd.OutOrStdout(), side, left)
+		return console.WriteVisit(s.cmd.OutOrStdout(), side, left)
 	}
 	err := follow.Run(ctx, s.bench, s.request)
 	if ctx.Err() != nil && !follow.Once {

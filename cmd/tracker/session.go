@@ -12,7 +12,9 @@ import (
 	"tracker/counter/counters"
 	"tracker/pipeline/toolchain"
 	"tracker/reports"
+	"tracker/reports/console"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // shareFlags gives a command the flags of some settings, for loadSettings to read.
@@ -117,14 +119,14 @@ func (s *session) open(work func(*session) error) error {
 	}
 	defer data.Close()
 	s.bench = s.NewBench(s.newProvider(data), counter, timeout)
-	progress := reports.NewProgress(s.cmd.ErrOrStderr())
+	progress := console.NewProgress(s.cmd.ErrOrStderr())
 	s.bench.Progress, s.bench.Toolchains.Building = progress, progress.Building
 	if s.request, err = s.NewRequest(data); err != nil {
 		return err
 	}
 	err = s.withCluster(work)
 	// Git, for one, does not say why it could not write.
-	if err != nil && !data.ReadOnly() && data.DiskFull() && !store.SaysDiskFull(err.Error()) {
+	if err != nil && !data.ReadOnly() && data.DiskFull() && !cache.SaysDiskFull(err.Error()) {
 		return fmt.Errorf("%w\n%s: %w", err, s.Data, syscall.ENOSPC)
 	}
 	return err
@@ -151,5 +153,5 @@ func (s *session) newCounter() (counter.Counter, error) {
 func (s *session) warn(message string) { warner(s.cmd)(message) }
 
 func warner(cmd *cobra.Command) func(message string) {
-	return func(message string) { cmd.PrintErrln("Warning:", reports.Plain(message)) }
+	return func(message string) { cmd.PrintErrln("Warning:", reports.Sanitize(message)) }
 }

@@ -7,7 +7,7 @@ import (
 
 	"tracker/bench/config"
 	"tracker/pipeline/toolchain"
-	"tracker/reports"
+	"tracker/reports/console"
 	"tracker/store"
 )
 
@@ -44,13 +44,13 @@ With no arguments, list the snapshots.`,
 					if err != nil {
 						return err
 					}
-					return reports.WriteSnapshotTaken(cmd.OutOrStdout(), taken, replaced)
+					return console.WriteSnapshotTaken(cmd.OutOrStdout(), taken, replaced)
 				}
 				snapshots, err := provider.Snapshots()
 				if err != nil {
 					return err
 				}
-				return reports.WriteSnapshots(cmd.OutOrStdout(), snapshots)
+				return console.WriteSnapshots(cmd.OutOrStdout(), snapshots)
 			})
 		},
 	}

@@ -13,7 +13,7 @@ import (
 
 	"tracker/corpus/compiledb"
 	"tracker/internal/proc"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 // configure runs CMake in a scratch folder. The folder's path ends up in command
@@ -27,7 +27,7 @@ func (f *freezer) configure(ctx context.Context) (p *project, err error) {
 		return nil, err
 	}
 	folder := filepath.Join(filepath.Dir(f.scratch), "cmake-"+f.Name)
-	unlock, err := store.LockFolder(ctx, folder)
+	unlock, err := cache.LockFolder(ctx, folder)
 	if err != nil {
 		return nil, err
 	}

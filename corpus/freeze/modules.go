@@ -12,7 +12,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/corpus/ircheck"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 // freezeModules keeps the IR files that one of f.Opts can read. It tries the newest first.
@@ -86,6 +86,6 @@ func (f *freezer) keepIR(u *unit, produce func(io.Writer) error) error {
 		return err
 	}
 	u.Size = int64(module.Len())
-	u.Hash, _ = store.Hash(bytes.NewReader(module.Bytes()))
+	u.Hash, _ = cache.Hash(bytes.NewReader(module.Bytes()))
 	return asFatal(os.WriteFile(filepath.Join(f.draft, corpus.IRDir, u.Hash), module.Bytes(), 0o666))
 }

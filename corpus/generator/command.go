@@ -20,6 +20,7 @@ import (
 	"tracker/internal/proc"
 	"tracker/measure"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // A Language is what a command prints.
@@ -203,7 +204,7 @@ func (c *Command) freeze(ctx context.Context, name, text, key string) (made *cor
 	}
 	// A source's path is part of its hash, so the next run must choose the same one.
 	folder := filepath.Join(filepath.Dir(c.scratch), key)
-	unlock, err := store.LockFolder(ctx, folder)
+	unlock, err := cache.LockFolder(ctx, folder)
 	if err != nil {
 		return nil, err
 	}

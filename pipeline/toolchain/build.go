@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // A BuildFailure is the error for code that does not build into working tools.
@@ -109,8 +110,8 @@ func (b build) make(ctx context.Context) error {
 		return err
 	}
 	defer b.Building(b.source.Name, b.log())()
-	folder := b.Data.Path(store.BuildsDir, script.folder)
-	unlock, err := store.LockFolder(ctx, folder)
+	folder := b.Data.Path(cache.BuildsDir, script.folder)
+	unlock, err := cache.LockFolder(ctx, folder)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"tracker/internal/git"
 	"tracker/pipeline/driver"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 const (
@@ -71,8 +72,8 @@ func (l lookup) addFromConda(ctx context.Context, source Source, c component) er
 	defer l.Building(fmt.Sprintf("%s of %s", c, source.Name), log)()
 
 	// The client writes the prefix into some libraries, so the prefix must not vary.
-	folder := l.Data.Path(store.CondaDir, source.conda+"-"+c.String())
-	unlock, err := store.LockFolder(ctx, folder)
+	folder := l.Data.Path(cache.CondaDir, source.conda+"-"+c.String())
+	unlock, err := cache.LockFolder(ctx, folder)
 	if err != nil {
 		return err
 	}

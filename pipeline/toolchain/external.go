@@ -10,6 +10,7 @@ import (
 
 	"tracker/internal/proc"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // machineFiles are patterns for what tools read to learn about the machine, and not to do their work.
@@ -59,7 +60,7 @@ func outsideWorkDir(dir, path string) string {
 	clean := filepath.Clean(path)
 	// A work directory lies two levels down in the data folder.
 	internal := []string{"/proc", "/sys", "/dev", filepath.Dir(dir)}
-	for _, name := range []string{store.ToolchainsDir, store.CorporaDir, store.TransfersDir} {
+	for _, name := range []string{cache.ToolchainsDir, store.CorporaDir, cache.TransfersDir} {
 		internal = append(internal, filepath.Join(dir, "..", "..", name))
 	}
 	isInternal := slices.ContainsFunc(internal, func(folder string) bool { return isBeneath(clean, folder) })
@@ -99,7 +100,7 @@ func (w *WorkDir) checkLibraries(read []string) error {
 const linkAdvice = "link it into the tool, or name it as a pipeline's plugin"
 
 // inCheckout matches a path in any machine's build folder, since a worker may have done the build.
-var inCheckout = regexp.MustCompile(`/` + store.BuildsDir + `/[0-9a-f]{16}[\w-]*/checkout/(.*)`)
+var inCheckout = regexp.MustCompile(`/` + cache.BuildsDir + `/[0-9a-f]{16}[\w-]*/checkout/(.*)`)
 
 // CheckExternal fails if the tools read a file in their build folder, which may by now hold another
 // build. For a snapshot, files beneath the paths that the user's arguments name are allowed.

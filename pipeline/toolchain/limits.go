@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"tracker/internal/proc"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 // Limits protect the machine, so they hold for the whole process. Zero selects the default.
@@ -49,7 +49,7 @@ type limitedLog struct {
 }
 
 func (l *limitedLog) Write(p []byte) (int, error) {
-	l.diskFull = l.diskFull || store.SaysDiskFull(string(p))
+	l.diskFull = l.diskFull || cache.SaysDiskFull(string(p))
 	if l.size.Add(int64(len(p))) > maxLog {
 		l.stop(limitError{fmt.Errorf("it printed more than %d MiB; make --build quieter", maxLog>>20)})
 	} else if _, err := l.file.Write(p); err != nil {

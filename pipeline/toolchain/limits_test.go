@@ -10,6 +10,7 @@ import (
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 func TestABuildIsStoppedOnlyPastALimit(t *testing.T) {
@@ -24,7 +25,7 @@ func TestABuildIsStoppedOnlyPastALimit(t *testing.T) {
 		"for i in $(seq 15); do echo .; sleep 0.1; done; echo done": "done",
 		"timeout 1.5 sh -c 'while :; do :; done'; echo done":        "done",
 	} {
-		log := data.Path(store.LogsDir, measure.Hash(script))
+		log := data.Path(cache.LogsDir, measure.Hash(script))
 		p := &Provider{Data: data}
 		llvmtest.Must(t, p.startLog(log))
 		status, err := p.runLogged(t.Context(), &exec.Cmd{Args: []string{"sh", "-c", script}, Dir: t.TempDir()}, log)

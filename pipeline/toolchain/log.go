@@ -10,11 +10,12 @@ import (
 	"tracker/internal/proc"
 	"tracker/measure"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // logName returns the log for a build of these products, relative to the data folder.
 func logName(build store.Build, products string) string {
-	return filepath.Join(store.LogsDir, build.Source+"-"+measure.Hash(build.Recipe, products)[:8]+".log")
+	return filepath.Join(cache.LogsDir, build.Source+"-"+measure.Hash(build.Recipe, products)[:8]+".log")
 }
 
 // attemptStart matches the line with which each attempt at a build begins in its log.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // A Manifest lists the files of a tool or a plugin, so that another data folder can install a copy.
@@ -88,7 +89,7 @@ func (m Manifest) verify() (*original, error) {
 	o := &original{component: m.component()}
 	static := m.Tool != "" && !slices.ContainsFunc(m.Files, func(f File) bool { return f.Name == loaderFile })
 	for _, file := range m.Files {
-		if !filepath.IsLocal(file.Name) || !store.IsHash(file.Hash) {
+		if !filepath.IsLocal(file.Name) || !cache.IsHash(file.Hash) {
 			return nil, fmt.Errorf("the %s that was sent is refused: "+
 				"its file %q lies outside its folder, or has no hash", o.component, file.Name)
 		}

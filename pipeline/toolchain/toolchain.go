@@ -11,6 +11,7 @@ import (
 
 	"tracker/measure"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // The layout of a component's folder.
@@ -99,5 +100,5 @@ func (t *Toolchain) Files(n Needs) (files []string, err error) {
 }
 
 func folderOf(data *store.Store, fingerprint string) string {
-	return data.Path(store.ToolchainsDir, fingerprint)
+	return data.Path(cache.ToolchainsDir, fingerprint)
 }

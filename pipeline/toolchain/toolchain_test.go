@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 func TestRevisionsBuildIncrementallyOnRequestAndKeepTheirOwnLibraries(t *testing.T) {
@@ -210,7 +210,7 @@ func TestTheSecretIsNoPartOfTheWorktree(t *testing.T) {
 	}
 	f.repo.Edit("7")
 	f.expectRounds(f.get(Worktree), 7)
-	if copies, _ := filepath.Glob(f.Data.Path(store.BuildsDir, "*", "checkout", "token")); len(copies) > 0 {
+	if copies, _ := filepath.Glob(f.Data.Path(cache.BuildsDir, "*", "checkout", "token")); len(copies) > 0 {
 		t.Errorf("the secret was copied to %s", copies)
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"tracker/corpus/freeze"
 	"tracker/pipeline/toolchain"
 	"tracker/reports"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 func WriteSnapshots(w io.Writer, snapshots []*toolchain.Snapshot) error {
@@ -46,9 +46,9 @@ func toolsOf(s *toolchain.Snapshot) string {
 }
 
 // WriteEviction sums up what gc removed from each folder.
-func WriteEviction(w io.Writer, e store.Eviction, limit uint64) error {
+func WriteEviction(w io.Writer, e cache.Eviction, limit uint64) error {
 	var text strings.Builder
-	for _, dir := range store.CacheDirs {
+	for _, dir := range cache.Dirs {
 		entries, freed := 0, int64(0)
 		for _, removed := range e.Removed {
 			if filepath.Dir(removed.Name) == dir {

@@ -186,8 +186,8 @@ func ReductionProgress(w io.Writer, limit time.Duration) func(*reduce.Result) {
 	}
 }
 
-// BisectionStep says in one line whether a commit is good, bad or skipped.
-func BisectionStep(step bisect.Probe) string {
+// BisectionProbe says in one line whether a commit is good, bad or skipped.
+func BisectionProbe(step bisect.Probe) string {
 	line := fmt.Sprintf("%s is %s", step.Name, step.State)
 	if step.Present != nil {
 		line += fmt.Sprintf(": it has %.0f%% of the regression", max(*step.Present, 0))

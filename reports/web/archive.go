@@ -14,9 +14,9 @@ import (
 	"tracker/store"
 )
 
-// An Archive reads histories and comparisons from a data folder, and caches
+// An Viewer reads histories and comparisons from a data folder, and caches
 // the histories until a run changes them. It is safe for concurrent use.
-type Archive struct {
+type Viewer struct {
 	Data   *store.Store
 	Limits compare.Overrides
 
@@ -37,10 +37,10 @@ type view struct {
 // viewsKept bounds the memory: a view of 10,000 commits and 4 pipelines takes about 25 MB.
 const viewsKept = 3
 
-func (a *Archive) view(query history.Query) (*view, error) {
+func (a *Viewer) view(query history.Query) (*view, error) {
 	a.loading.Lock()
 	defer a.loading.Unlock()
-	edition, err := a.Data.HistoryEdition()
+	edition, err := a.Data.HistoryVersion()
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (a *Archive) view(query history.Query) (*view, error) {
 }
 
 // Trend returns a history with the causes of its latest change points.
-func (a *Archive) Trend(query history.Query) (*trend.Trend, error) {
+func (a *Viewer) Trend(query history.Query) (*trend.Trend, error) {
 	v, err := a.view(query)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (a *Archive) Trend(query history.Query) (*trend.Trend, error) {
 }
 
 // compare compares two commits. An empty from means the measured commit before to.
-func (a *Archive) compare(from, to string, query history.Query) (*compare.Comparison, error) {
+func (a *Viewer) compare(from, to string, query history.Query) (*compare.Comparison, error) {
 	a.comparing.Lock()
 	defer a.comparing.Unlock()
 	results, err := history.LoadResults(a.Data, from, to, query)
@@ -96,7 +96,7 @@ const causesSought = 20
 
 // forgetUntracedCauses drops the cached causes that lack a pass, since a watch
 // traces a change point only some time after counting it.
-func (a *Archive) forgetUntracedCauses() {
+func (a *Viewer) forgetUntracedCauses() {
 	for event, cause := range a.causes.Range {
 		if cause.(*compare.Cause).Pass == nil {
 			a.causes.Delete(event)
@@ -106,7 +106,7 @@ func (a *Archive) forgetUntracedCauses() {
 
 // withCauses returns a copy of t with the causes of its latest change points.
 // After the deadline, unless that is zero, it uses only cached causes.
-func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (_ *trend.Trend, err error) {
+func (a *Viewer) withCauses(t *trend.Trend, deadline time.Time) (_ *trend.Trend, err error) {
 	if t.Metric != measure.Instructions.Name {
 		return t, nil
 	}
@@ -127,7 +127,7 @@ func (a *Archive) withCauses(t *trend.Trend, deadline time.Time) (_ *trend.Trend
 	return &explained, nil
 }
 
-func (a *Archive) findCause(shift *trend.Shift) (*compare.Cause, error) {
+func (a *Viewer) findCause(shift *trend.Shift) (*compare.Cause, error) {
 	query := history.Query{Metric: measure.Instructions, Pipelines: []string{shift.Pipeline}, Corpus: shift.Corpus}
 	c, err := a.compare(shift.From, shift.Commit, query)
 	if err != nil {

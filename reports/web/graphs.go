@@ -182,7 +182,7 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 }
 
 // passGraphs has one pipeline's passes, first those that moved most since its last break.
-func (a *Archive) passGraphs(v *view, pipeline int, wanted []string) (*graphs, error) {
+func (a *Viewer) passGraphs(v *view, pipeline int, wanted []string) (*graphs, error) {
 	g := v.newGraphs(0, len(v.Commits))
 	points := slices.Clone(v.history.Tracks[pipeline].Points)
 	points = slices.DeleteFunc(points, func(p measure.TrackPoint) bool { return p.PassDetail == measure.NoPasses })

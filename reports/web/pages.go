@@ -212,7 +212,7 @@ func (s pageData) writeGraphs(w io.Writer, g *graphs) error {
 	return writePage(w, title, links(s.router, s.here.kind), "graphs.html", body)
 }
 
-func (a *Archive) graphsAt(v *view, here pageID, wanted []string) (*graphs, error) {
+func (a *Viewer) graphsAt(v *view, here pageID, wanted []string) (*graphs, error) {
 	switch {
 	case here.kind != passesPage:
 		return v.benchmarkGraphs(wanted), nil

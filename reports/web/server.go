@@ -38,7 +38,7 @@ const (
 
 // Serve serves the pages and the JSON API until ctx ends. On a loopback address it accepts only
 // local host names, so that a web site cannot read the history by DNS rebinding.
-func (a *Archive) Serve(ctx context.Context, listener net.Listener) error {
+func (a *Viewer) Serve(ctx context.Context, listener net.Listener) error {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(memoryLimit))
 	}
@@ -70,7 +70,7 @@ func localOnly(next http.Handler) http.Handler {
 	})
 }
 
-func (a *Archive) handler() http.Handler {
+func (a *Viewer) handler() http.Handler {
 	mux := http.NewServeMux()
 	semaphore := make(chan struct{}, concurrentRequests)
 	for pattern, write := range map[string]func(*request, io.Writer) error{
@@ -107,7 +107,7 @@ func (a *Archive) handler() http.Handler {
 }
 
 type request struct {
-	*Archive
+	*Viewer
 	path    string // without /api
 	isAPI   bool
 	values  url.Values
@@ -116,9 +116,9 @@ type request struct {
 	view    *view // once it is loaded
 }
 
-func newRequest(a *Archive, r *http.Request) *request {
+func newRequest(a *Viewer, r *http.Request) *request {
 	path, isAPI := strings.CutPrefix(r.URL.Path[1:], "api/")
-	return &request{Archive: a, path: path, isAPI: isAPI, values: r.URL.Query(), started: time.Now()}
+	return &request{Viewer: a, path: path, isAPI: isAPI, values: r.URL.Query(), started: time.Now()}
 }
 
 // A badRequest is an error with HTTP status 400.
@@ -147,7 +147,7 @@ func (r *request) respond(header http.Header, write func(*request, io.Writer) er
 	status = http.StatusInternalServerError
 	if errors.As(err, new(history.NotStored)) {
 		status = http.StatusNotFound
-	} else if errors.As(err, new(badRequest)) || errors.As(err, new(*store.Ambiguous)) {
+	} else if errors.As(err, new(badRequest)) || errors.As(err, new(*store.AmbiguousError)) {
 		status = http.StatusBadRequest
 	}
 	body.Reset()
@@ -162,7 +162,7 @@ func (r *request) respond(header http.Header, write func(*request, io.Writer) er
 }
 
 func (r *request) load() (err error) {
-	r.view, err = r.Archive.view(history.Query{
+	r.view, err = r.Viewer.view(history.Query{
 		Branch: r.values.Get("branch"), Metric: r.metric, Corpus: r.values.Get("corpus"),
 	})
 	return err

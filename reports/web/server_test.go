@@ -29,10 +29,10 @@ func (s story) folder(t *testing.T) string {
 	return dir
 }
 
-func archiveOf(t testing.TB, dir string) *Archive {
+func archiveOf(t testing.TB, dir string) *Viewer {
 	data := must(store.OpenReadOnly(dir))
 	t.Cleanup(func() { data.Close() })
-	return &Archive{Data: data}
+	return &Viewer{Data: data}
 }
 
 func serve(t testing.TB, dir string) (home string) {

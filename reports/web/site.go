@@ -71,7 +71,7 @@ func (s *site) write(name string, render func(io.Writer) error) error {
 }
 
 // WriteSite writes a history's pages into dir, replacing the pages that it wrote there before.
-func (a *Archive) WriteSite(ctx context.Context, dir string, query history.Query) error {
+func (a *Viewer) WriteSite(ctx context.Context, dir string, query history.Query) error {
 	v, err := a.view(query)
 	if err != nil {
 		return err
@@ -170,7 +170,7 @@ func pairsByPriority(t *trend.Trend) [][2]string {
 	return slices.Concat(steps[:min(len(steps), latestFirst)], notable, steps)
 }
 
-func (a *Archive) writeComparisons(ctx context.Context, s *site, v *view, query history.Query) error {
+func (a *Viewer) writeComparisons(ctx context.Context, s *site, v *view, query history.Query) error {
 	size := 0
 	for _, pair := range pairsByPriority(v.Trend) {
 		name := comparisonFile(pair[0], pair[1])

@@ -92,8 +92,8 @@ func LockFolder(ctx context.Context, dir string) (unlock func(), err error) {
 	}
 }
 
-// HoldForNow returns a function that releases every Hold made after this call.
-func (f *Folder) HoldForNow() (release func()) {
+// HoldScope returns a function that releases every Hold made after this call.
+func (f *Folder) HoldScope() (release func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	first := len(f.held)

@@ -15,6 +15,7 @@ import (
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // A folderStore counts the bytes that are taken from it.
@@ -24,7 +25,7 @@ type folderStore struct {
 }
 
 func (d *folderStore) Put(_ context.Context, hash, path string) error {
-	if err := store.CopyFile(path, hash, filepath.Join(d.dir, hash)); !errors.Is(err, os.ErrExist) {
+	if err := cache.CopyFile(path, hash, filepath.Join(d.dir, hash)); !errors.Is(err, os.ErrExist) {
 		return err
 	}
 	return nil
@@ -32,7 +33,7 @@ func (d *folderStore) Put(_ context.Context, hash, path string) error {
 
 func (d *folderStore) Get(_ context.Context, hash, path string) error {
 	d.taken.Add(sizeOf(filepath.Join(d.dir, hash)))
-	return store.CopyFile(filepath.Join(d.dir, hash), hash, path)
+	return cache.CopyFile(filepath.Join(d.dir, hash), hash, path)
 }
 
 func openData(t *testing.T) *store.Store {

@@ -12,7 +12,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 // oneFile is a blob store that holds the file at this path.
@@ -21,7 +21,7 @@ type oneFile string
 func (oneFile) Put(context.Context, string, string) error { return errors.ErrUnsupported }
 
 func (f oneFile) Get(_ context.Context, hash, path string) error {
-	return store.CopyFile(string(f), hash, path)
+	return cache.CopyFile(string(f), hash, path)
 }
 
 func TestACorpusTravelsOnce(t *testing.T) {

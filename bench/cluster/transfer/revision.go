@@ -11,7 +11,7 @@ import (
 	"tracker/internal/git"
 	"tracker/measure"
 	"tracker/pipeline/toolchain"
-	"tracker/store"
+	"tracker/store/cache"
 )
 
 // A Revision is a commit without its history, as two git packs. Many revisions
@@ -42,8 +42,8 @@ func (e Endpoint) putRevision(ctx context.Context, repo git.Repo, source toolcha
 	if err != nil {
 		return r, err
 	}
-	base := e.Data.Path(store.TransfersDir, "base-"+measure.Hash(objects)[:16])
-	unlock, err := store.LockFolder(ctx, base)
+	base := e.Data.Path(cache.TransfersDir, "base-"+measure.Hash(objects)[:16])
+	unlock, err := cache.LockFolder(ctx, base)
 	if err != nil {
 		return r, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"tracker/pipeline/toolchain"
 	"tracker/store"
+	"tracker/store/cache"
 )
 
 // A BlobStore passes files between machines, by their hash.
@@ -38,10 +39,10 @@ func (e Endpoint) putFile(ctx context.Context, path string) (hash string, err er
 // getUnpacked returns the folder into which a blob is unpacked, and protects that folder
 // from eviction. It downloads the blob only if the folder is not there yet.
 func (e Endpoint) getUnpacked(ctx context.Context, hash string, unpack func(file, dir string) error) (string, error) {
-	if !store.IsHash(hash) {
+	if !cache.IsHash(hash) {
 		return "", errors.New("a file was named by something other than its hash")
 	}
-	folder := e.Data.Path(store.TransfersDir, hash)
+	folder := e.Data.Path(cache.TransfersDir, hash)
 	for {
 		if present, err := e.Data.Hold(folder); present || err != nil {
 			return folder, err
