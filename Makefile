@@ -14,9 +14,12 @@ build:
 	@scripts/install-missing build
 	go build -buildvcs=false -ldflags '-X main.release=$(VERSION)' -o build/tracker ./cmd/tracker
 
+# The packages that share state between goroutines are tested under the race detector.
+CONCURRENT = ./analysis/... ./bench ./bench/cluster/... ./internal/proc ./store/... ./reports/web
 test:
 	@scripts/install-missing test
-	go test -timeout 30m ./...
+	go test -timeout 30m -race $(CONCURRENT)
+	go test -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")
 
 # Debian's newest packages move, so this is no part of CI. RELEASE can name another number.
 test-newest:

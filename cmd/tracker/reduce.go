@@ -67,7 +67,8 @@ func (s *session) reduce(request reduce.Request, path string) error {
 	for _, warning := range result.Warnings {
 		s.warn(warning)
 	}
-	if err := console.WriteReduction(s.cmd.OutOrStdout(), format, result); err != nil || result.Stopped != reduce.Interrupted {
+	err = console.WriteReduction(s.cmd.OutOrStdout(), format, result)
+	if err != nil || result.Stopped != reduce.Interrupted {
 		return err
 	}
 	return exitStatus(couldNotDoTheJob)

@@ -45,7 +45,7 @@ func (p prober) ask(ctx context.Context, input string, args ...string) (string, 
 	return string(printed.text), err
 }
 
-// try returns what the trial prints under some of LLVM's options. A tool that fails
+// try returns what the driver's probe prints under some of LLVM's options. A tool that fails
 // here is still worth measuring. One failure may be the machine's fault, so try retries once.
 func (p prober) try(ctx context.Context, options ...string) string {
 	d := p.tool.Driver()
