@@ -65,7 +65,7 @@ func (b *Bench) Load(ctx context.Context, request Request) (*measure.Results, er
 	if err != nil {
 		return nil, err
 	}
-	p := b.newPlanner(request)
+	p := b.newPlanner(request, sides[0], sides[len(sides)-1])
 	for i, side := range sides {
 		err := p.loadComplete(ctx, side, b.Toolchains.StoredForDisplay)
 		inBetween := i > 0 && i < len(sides)-1

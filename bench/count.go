@@ -92,9 +92,8 @@ func (p *planner) count(ctx context.Context, set *resultSet, inputs []measure.In
 	name := set.side.source.Name
 	return p.Execute(ctx, set.label(), batch, func(task Task, outcome Outcome) error {
 		m, in := outcome.Measurement, task.Input
-		if producer, reader, tooNew := pipeline.TooNew(m.Message); tooNew {
-			return fmt.Errorf("%s is bitcode from LLVM %d, too new for %s, which is LLVM %d; "+
-				"make the corpus with clang %[4]d or older", in.Path(), producer, name, reader)
+		if err := checkReadable(in, m, set.side); err != nil {
+			return err
 		}
 		key, err := p.addOutcome(set, outcome)
 		if err != nil {
@@ -217,4 +216,14 @@ func (p *planner) doubtfulTimeouts(set *resultSet) (doubtful []measure.Input) {
 		}
 	}
 	return doubtful
+}
+
+// checkReadable ends a run whose corpus is too new for a side, since every other file would fail too.
+func checkReadable(in measure.Input, m measure.Measurement, s *side) error {
+	producer, reader, tooNew := pipeline.TooNew(m.Message)
+	if !tooNew {
+		return nil
+	}
+	return fmt.Errorf("%s is bitcode from LLVM %d, too new for %s, which is LLVM %d; "+
+		"make the corpus with clang %[4]d or older", in.Path(), producer, s.source.Name, reader)
 }

@@ -84,6 +84,9 @@ func (p *planner) restoreProfiles(ctx context.Context, set *resultSet, pair *pai
 
 // trace stores the pass costs of those of some inputs that have none.
 func (p *planner) trace(ctx context.Context, set *resultSet, inputs []measure.Input) error {
+	if !set.Pipeline.KnownTool {
+		return nil
+	}
 	batch := Batch{Kind: Tracing}
 	for _, in := range largestFirst(inputs) {
 		stored, err := p.Data.PassCosts(set.Key, in.Hash)

@@ -30,6 +30,7 @@ type Executor interface {
 type Kind string
 
 const (
+	Preparing      Kind = "preparing" // making the bitcode that both sides are given
 	Counting       Kind = "counting"
 	Recounting     Kind = "recounting" // counting again, in Task.Layout, without checking the output
 	Tracing        Kind = "tracing"    // for the cost of each pass
@@ -71,6 +72,7 @@ type Task struct {
 // An Outcome is the result of a task. For every kind, its Measurement has the status and any failure's message.
 type Outcome struct {
 	Measurement measure.Measurement
+	Prepared    []byte
 	Functions   []measure.Function
 	Passes      []measure.PassCost
 	OutputCheck *measure.OutputCheck

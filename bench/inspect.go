@@ -97,7 +97,7 @@ func (l *Local) inspectSide(ctx context.Context, plan pipeline.Plan, task Task,
 		return trace, err
 	}
 	defer runner.Close()
-	command, err := runner.Prepare(ctx, task.Input)
+	command, err := runner.Stage(ctx, task.Input)
 	if err != nil {
 		return trace, err
 	}

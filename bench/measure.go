@@ -1,9 +1,11 @@
 package bench
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"tracker/counter"
@@ -81,20 +83,20 @@ func (r taskRunner) meter(outcome *Outcome) pipeline.Meter {
 	}
 }
 
-func (r taskRunner) isIR(output pipeline.Buffer) bool {
-	return output.IsBitcode() || !r.runner.MakesObjects()
-}
-
 func (r taskRunner) summarizeOutput(ctx context.Context, output pipeline.Buffer, m *measure.Measurement) error {
 	content, err := output.Content()
 	if err != nil {
 		return err
 	}
+	if content.Size() == 0 && r.runner.MayWriteNothing() {
+		m.Unchecked = measure.NoOutput
+		return nil
+	}
 	m.OutputSize = new(content.Size())
 	switch {
 	case content.Size() == 0:
 		return &pipeline.Failure{Status: measure.Error, Message: "nothing was written"}
-	case r.isIR(output):
+	case r.runner.IsIR(output):
 		after, err := r.summarizeIR(ctx, output)
 		if err != nil {
 			return err
@@ -110,7 +112,15 @@ func (r taskRunner) summarizeOutput(ctx context.Context, output pipeline.Buffer,
 		}
 		return err
 	}
-	hash, err := cache.Hash(content)
+	var hashed io.Reader = content
+	if r.runner.CompilesSources() && output.IsText() {
+		text, err := output.Bytes()
+		if err != nil {
+			return err
+		}
+		hashed = bytes.NewReader(ir.WithoutProducer(text))
+	}
+	hash, err := cache.Hash(hashed)
 	m.OutputHash = &hash
 	return err
 }

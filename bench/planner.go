@@ -23,6 +23,11 @@ type planner struct {
 	// profileDepth is the request's depth, or ExplainNone under a counter that gives no profiles.
 	profileDepth Depth
 
+	sharers  []*side // those whose inputs must be the same: usually the ends
+	preparer *side
+	scope    string                    // of store.Preparation
+	prepared map[string]preparedCorpus // by pipeline
+
 	mutex     sync.Mutex                    // guards the two maps, and the set that is being measured
 	attempted map[attempt]bool              // what this planner has had measured
 	external  map[store.ExternalFile]string // the hash of each external file that a tool has read
@@ -35,7 +40,7 @@ type attempt struct {
 
 func (b *Bench) newPlanner(request Request, ends ...*side) *planner {
 	p := &planner{
-		Bench: b, request: request, ends: ends, profileDepth: request.Explain,
+		Bench: b, request: request, ends: ends, sharers: ends, profileDepth: request.Explain,
 		attempted: map[attempt]bool{}, external: map[store.ExternalFile]string{},
 	}
 	if !b.Counter.Profiles() {
@@ -53,7 +58,7 @@ func (p *planner) measureAll(ctx context.Context, sides []*side) error {
 	}
 	p.Expect(ctx, p.request, sources)
 	for _, s := range p.ends {
-		err := p.prepare(ctx, s)
+		err := p.loadOrBuild(ctx, s)
 		if isBuildFailure(err) {
 			s.fail(err)
 			if !p.request.Each {
@@ -124,7 +129,7 @@ func (p *planner) measureAndRelease(ctx context.Context, s *side) error {
 
 // measureCommit takes a failed build or a rejected pipeline as the side's problem, and not as an error.
 func (p *planner) measureCommit(ctx context.Context, s *side) error {
-	err := p.prepare(ctx, s)
+	err := p.loadOrBuild(ctx, s)
 	if isBuildFailure(err) || errors.As(err, new(*pipeline.Rejection)) {
 		s.fail(err)
 		return p.record(s)
@@ -144,8 +149,14 @@ func (p *planner) measureCommit(ctx context.Context, s *side) error {
 	return p.recordPasses(ctx, s)
 }
 
-// prepare loads a side's stored measurements, and builds it only if there is something to run.
-func (p *planner) prepare(ctx context.Context, s *side) error {
+// loadOrBuild loads a side's stored measurements, and builds it only if there is something to run.
+func (p *planner) loadOrBuild(ctx context.Context, s *side) error {
+	if s.problem != nil {
+		return s.problem
+	}
+	if err := p.prepareInputs(ctx, s, nil); err != nil {
+		return err
+	}
 	err := p.loadComplete(ctx, s, p.Toolchains.Stored)
 	if err == nil && p.request.Samples == 0 && !p.anyDue(s) {
 		return nil

@@ -12,8 +12,9 @@ func (p *planner) inHistory(s *side) bool {
 	return s.source.Committed() && p.request.Only == nil && !p.request.SidesHaveOwnArgs()
 }
 
-func (s *resultSet) measured() history.Measured {
-	return history.Measured{ResultSet: &s.ResultSet, Source: s.side.source, Plan: s.plan(), Args: s.side.args}
+func (p *planner) measured(s *resultSet) history.Measured {
+	return history.Measured{ResultSet: &s.ResultSet, Source: s.side.source, Plan: s.plan(), Args: s.side.args,
+		Target: p.request.Needs().Target}
 }
 
 // record stores what is never evicted of a side that is done: each benchmark's profile, and the side's history.
@@ -41,7 +42,7 @@ func (p *planner) record(s *side) error {
 		return recorder.AddFailure(commit, p.request.Pipelines, s.problem)
 	}
 	for _, set := range s.sets {
-		if set.SeriesID, err = recorder.AddPoint(ctx, commit, set.measured()); err != nil {
+		if set.SeriesID, err = recorder.AddPoint(ctx, commit, p.measured(set)); err != nil {
 			return err
 		}
 	}
@@ -62,7 +63,7 @@ func (p *planner) recordPasses(ctx context.Context, s *side) error {
 		if len(inputs) == 0 || len(inputs) < len(set.Succeeded()) {
 			continue
 		}
-		series, err := p.Recorder().SeriesID(ctx, set.measured())
+		series, err := p.Recorder().SeriesID(ctx, p.measured(set))
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -20,6 +21,7 @@ type Request struct {
 	Pipelines        []pipeline.Pipeline
 	Args             []string
 	FromArgs, ToArgs []string
+	Target           string // the triple for which the tools need a back end, if not the corpus's
 	Metric           measure.Metric
 	Samples          int // rounds of native runs of the two ends
 
@@ -37,6 +39,19 @@ func (r Request) ArgsOf(side int) []string {
 	return slices.Concat(r.Args, [][]string{r.FromArgs, r.ToArgs}[side])
 }
 
+// Use sets the pipelines, as the request's arguments make them, and the target that they need.
+func (r *Request) Use(pipelines ...pipeline.Pipeline) {
+	r.Pipelines, r.Target = nil, ""
+	for _, p := range pipelines {
+		p = p.Between(r.Corpus, r.ArgsOf(0), r.ArgsOf(1))
+		if slices.ContainsFunc(r.Pipelines, func(other pipeline.Pipeline) bool { return other.Name == p.Name }) {
+			continue
+		}
+		r.Pipelines = append(r.Pipelines, p)
+		r.Target = cmp.Or(r.Target, p.With(r.ArgsOf(1)).Target(r.Corpus), p.With(r.ArgsOf(0)).Target(r.Corpus))
+	}
+}
+
 // SidesHaveOwnArgs reports whether some argument is for one side only.
 func (r Request) SidesHaveOwnArgs() bool { return len(r.FromArgs)+len(r.ToArgs) > 0 }
 
@@ -47,7 +62,7 @@ func (r Request) Needs() toolchain.Needs {
 		all = append(all, p.With(slices.Concat(r.Args, r.FromArgs, r.ToArgs)))
 	}
 	needs := pipeline.Needs(all...)
-	needs.Target = r.Corpus.Target
+	needs.Target = cmp.Or(r.Target, r.Corpus.Target)
 	return needs
 }
 

@@ -63,7 +63,11 @@ func failedOutcome(failure *pipeline.Failure, message string) (outcome Outcome) 
 }
 
 func (r taskRunner) run(ctx context.Context, batch Batch) (outcome Outcome, err error) {
-	if r.command, err = r.runner.Prepare(ctx, r.task.Input); err != nil {
+	if batch.Kind == Preparing {
+		outcome.Prepared, err = r.runner.Prepare(ctx, r.task.Input)
+		return outcome, err
+	}
+	if r.command, err = r.runner.Stage(ctx, r.task.Input); err != nil {
 		return outcome, err
 	}
 	switch batch.Kind {
@@ -80,7 +84,7 @@ func (r taskRunner) run(ctx context.Context, batch Batch) (outcome Outcome, err 
 		return outcome, err
 	}
 	defer old.runner.Close()
-	if old.command, err = old.runner.Prepare(ctx, r.task.Input); err != nil {
+	if old.command, err = old.runner.Stage(ctx, r.task.Input); err != nil {
 		return outcome, err
 	}
 	if batch.Kind == Timing {
@@ -120,10 +124,14 @@ func (r taskRunner) checkOutputAgainst(ctx context.Context, old taskRunner) (che
 		} else if err != nil {
 			return nil, err
 		}
-		check.OutputHashes[i] = *again.OutputHash
+		if again.OutputHash != nil {
+			check.OutputHashes[i] = *again.OutputHash
+		}
 	}
-	if !r.isIR(outputs[0]) || !r.isIR(outputs[1]) {
-		return check, nil
+	limit := cmp.Or(r.task.DiffLimit, pipeline.DiffLimit)
+	if !old.runner.IsIR(outputs[0]) || !r.runner.IsIR(outputs[1]) {
+		check.Diff, err = diffText(outputs, limit)
+		return check, err
 	}
 	// A release reads the bitcode of those before it, but two commits of one release may go either way.
 	readers := []*pipeline.Runner{r.runner, old.runner}
@@ -131,13 +139,32 @@ func (r taskRunner) checkOutputAgainst(ctx context.Context, old taskRunner) (che
 		slices.Reverse(readers)
 	}
 	for _, reader := range readers {
-		diff, err := reader.Diff(ctx, outputs[0], outputs[1], cmp.Or(r.task.DiffLimit, pipeline.DiffLimit))
+		diff, err := reader.Diff(ctx, outputs[0], outputs[1], limit)
 		if _, unreadable := errors.AsType[*pipeline.Failure](err); !unreadable {
 			check.Diff = &diff
 			return check, err
 		}
 	}
 	return check, nil
+}
+
+// diffText returns nil unless both outputs are text, and not too long.
+func diffText(outputs [2]pipeline.Buffer, limit int) (*measure.Diff, error) {
+	var texts [2][]byte
+	for i, output := range outputs {
+		if !output.IsText() {
+			return nil, nil
+		}
+		text, err := output.Bytes()
+		if err != nil {
+			return nil, err
+		}
+		texts[i] = ir.WithoutProducer(text)
+	}
+	if diff, ok := ir.DiffText(texts[0], texts[1], limit); ok {
+		return &diff, nil
+	}
+	return nil, nil
 }
 
 func (r taskRunner) timeAgainst(ctx context.Context, old taskRunner) (rounds []measure.Round, err error) {

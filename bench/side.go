@@ -120,6 +120,9 @@ func (p *planner) loadComplete(ctx context.Context, s *side, find lookUp) (err e
 	if s.tools == nil {
 		return unmeasured(s.source.Name + ", as it is now, has not been measured")
 	}
+	if err := p.prepareInputs(ctx, s, find); err != nil {
+		return err
+	}
 	if err := p.loadSets(s); err != nil {
 		return err
 	}
@@ -151,13 +154,13 @@ func (p *planner) loadSets(s *side) (err error) {
 				Assertions: s.tools.Assertions, HasStatistics: s.tools.HasStatistics(pipe.Tool),
 			},
 		}
-		if set.Inputs, err = pipe.Inputs(set.corpus); err != nil {
+		if prepared, ok := p.prepared[pipe.Name]; ok {
+			set.corpus, set.Pipeline.PreparedBy = prepared.Corpus, prepared.by
+		}
+		if set.Inputs, err = p.inputsOf(pipe, set.corpus); err != nil {
 			return err
 		}
-		if p.request.Only != nil {
-			unwanted := func(in measure.Input) bool { return !slices.Contains(p.request.Only, in.Path()) }
-			set.Inputs = slices.DeleteFunc(set.Inputs, unwanted)
-		}
+		set.Pipeline.Command = set.plan().CommandLine(set.Inputs)
 		if err := p.setBaseKey(set); err != nil {
 			return err
 		}
@@ -169,6 +172,18 @@ func (p *planner) loadSets(s *side) (err error) {
 	return nil
 }
 
+// inputsOf returns the inputs of a pipeline that the request asks for.
+func (p *planner) inputsOf(pipe pipeline.Pipeline, c *corpus.Corpus) ([]measure.Input, error) {
+	if len(c.Files) == 0 {
+		return nil, nil
+	}
+	inputs, err := pipe.Inputs(c)
+	unwanted := func(in measure.Input) bool {
+		return p.request.Only != nil && !slices.Contains(p.request.Only, in.Path())
+	}
+	return slices.DeleteFunc(inputs, unwanted), err
+}
+
 // setBaseKey spells out all of a set's key that is known before its tool runs.
 func (p *planner) setBaseKey(set *resultSet) error {
 	var commands []string
@@ -176,6 +191,10 @@ func (p *planner) setBaseKey(set *resultSet) error {
 		commands = append(commands, shellquote.Join(command...))
 	}
 	invocation := strings.Join(commands, " | ")
+	// The external files of a key are shared by its inputs, and one corpus's headers are no concern of another's.
+	if set.plan().SeesMachine() {
+		invocation += " # for " + set.corpus.Files[0].FullName()
+	}
 	set.files = map[store.ExternalFile]string{}
 	for _, path := range set.pipeline.NamedFiles() {
 		hash, err := p.Data.HashFile(path)
@@ -214,7 +233,7 @@ func (p *planner) results(ctx context.Context, sides []*side, machines ...string
 	if from, to := measuredEnds(sides); from != to && from.source.Commit != "" && to.source.Commit != "" {
 		// The noise is that of the old side's series, since the new side may have flags of its own.
 		for _, set := range from.sets {
-			id, err := p.Recorder().SeriesID(ctx, set.measured())
+			id, err := p.Recorder().SeriesID(ctx, p.measured(set))
 			if err != nil {
 				return nil, err
 			}

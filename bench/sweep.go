@@ -15,21 +15,43 @@ type Sweep struct {
 	side    *side
 }
 
-// NewSweep takes the pipeline and the depth from the request.
-func (b *Bench) NewSweep(request Request, source toolchain.Source, args []string) *Sweep {
+// NewSweep returns the sweep of the old side, 0, or of the new. The other may be nil.
+// It takes the pipeline, the arguments and the depth from the request.
+func (b *Bench) NewSweep(request Request, sources [2]*toolchain.Source, own int) *Sweep {
 	request.Samples = 0
-	return &Sweep{b.newPlanner(request), &side{source: source, args: args}}
+	s := &Sweep{planner: b.newPlanner(request)}
+	for i, source := range sources {
+		if source == nil {
+			continue
+		}
+		sharer := &side{source: *source, args: request.ArgsOf(i)}
+		s.planner.sharers = append(s.planner.sharers, sharer)
+		if i == own {
+			s.side = sharer
+		}
+	}
+	return s
+}
+
+func (s *Sweep) use(ctx context.Context, c *corpus.Corpus) error {
+	p := s.planner
+	p.request.Corpus, p.prepared = c, nil
+	p.request.Use(p.request.Pipelines...)
+	return p.prepareInputs(ctx, s.side, nil)
 }
 
 // Measure counts a corpus of one file. Nothing runs beside that file, so a timeout needs no second try.
 func (s *Sweep) Measure(ctx context.Context, c *corpus.Corpus, baseTimeout time.Duration) (*measure.Side, error) {
 	p := s.planner
-	p.request.Corpus, p.request.BaseTimeout = c, baseTimeout
+	p.request.BaseTimeout = baseTimeout
+	if err := s.use(ctx, c); err != nil {
+		return nil, err
+	}
 	var err error
 	if s.side.runnable {
 		err = p.loadSets(s.side)
 	} else {
-		err = p.prepare(ctx, s.side)
+		err = p.loadOrBuild(ctx, s.side)
 	}
 	if err != nil {
 		return nil, err
@@ -44,7 +66,9 @@ func (s *Sweep) PassCosts(ctx context.Context, c *corpus.Corpus) ([]measure.Pass
 	if p.profileDepth == ExplainNone {
 		return nil, nil
 	}
-	p.request.Corpus = c
+	if err := s.use(ctx, c); err != nil {
+		return nil, err
+	}
 	if err := p.loadSets(s.side); err != nil {
 		return nil, err
 	}

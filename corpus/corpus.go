@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
-
-	"github.com/kballard/go-shellquote"
 
 	"tracker/corpus/starter"
 	"tracker/corpus/textfile"
@@ -49,7 +48,7 @@ type Corpus struct {
 	checkTree func() error
 }
 
-// A File is one module of IR, as text or as bitcode.
+// A File is a module of IR, as text or as bitcode, or a loose file of another kind.
 type File struct {
 	Benchmark  string
 	Name       string // unique within the benchmark
@@ -59,9 +58,13 @@ type File struct {
 	Unreadable error   // if set, Hash is of the error's text
 	Pipeline   string  // the pipeline that the file is made for, if any
 
-	folder   fs.FS // nil if the content is in memory
+	// Base is the name by which a tool is given a loose file. IncludeDir is the
+	// folder of such a file, if the file may include others from there.
+	Base, IncludeDir string
+
+	folder   fs.FS // nil if the content comes from load
 	path     string
-	content  string
+	load     func() (string, error)
 	frozenIn string // the corpus's name, if the file is in the data folder
 }
 
@@ -70,6 +73,9 @@ type Source struct {
 	Hash string   // of Args and the whole tree
 	Args []string // without the output, or flags for optimization, debug info and LTO
 }
+
+// Language returns the value of the source's -x.
+func (s *Source) Language() string { return s.Args[slices.Index(s.Args, "-x")+1] }
 
 // A Link says how ld.lld makes a program or a shared library from the frozen tree.
 type Link struct {
@@ -86,30 +92,30 @@ func ObjectName(i int) string { return fmt.Sprintf("%d.o", i) }
 // Load reads a built-in corpus, a corpus frozen in data, a folder or a single
 // file. A frozen corpus shadows a folder of the same name; ./name reaches the folder.
 // The corpus stays on disk until data is closed, even if it is replaced meanwhile.
-func Load(name string, data *store.Store) (*Corpus, error) {
+// Of a folder it takes the IR, and the files that match some patterns.
+func Load(name string, data *store.Store, patterns ...string) (*Corpus, error) {
 	if name == Stress {
 		return stressCorpus(), nil
 	}
 	if isFrozen(name, data) {
 		return loadFrozen(name, data)
 	}
-	files, err := FindIR(name)
+	files, err := FindLoose(name, patterns)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the corpus %s: %w; "+
 			"--corpus takes starter, stress, a name from tracker corpus list, "+
-			"a folder of .ll and .bc files, or one such file", name, err)
+			"a folder, or one file of IR or source", name, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the corpus %s: %w", name, err)
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("the corpus %s has no .ll or .bc files; "+
-			"give IR such a name or, for sources or a build folder, first run: tracker corpus add NAME %s",
-			name, shellquote.Join(name))
+		return nil, noFiles(name, patterns)
 	}
 	c := &Corpus{Name: name, Files: files}
 	if name == Starter {
 		c.Target = starter.Target
+		return c, c.addStarterSources(data)
 	}
 	return c, nil
 }
@@ -128,8 +134,14 @@ func (f File) CopyTo(w io.Writer) error {
 
 // read copies the file to w without a byte-order mark, which LLVM would reject.
 func (f File) read(w io.Writer) (hash string, err error) {
-	var content io.Reader = strings.NewReader(f.content)
-	if f.folder != nil {
+	var content io.Reader
+	if f.folder == nil {
+		text, err := f.load()
+		if err != nil {
+			return "", err
+		}
+		content = strings.NewReader(text)
+	} else {
 		file, err := f.folder.Open(f.path)
 		if err != nil {
 			return "", err

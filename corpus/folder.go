@@ -172,7 +172,7 @@ func (s *search) add(found, benchmark, name string) error {
 		return err
 	}
 	info, err := fs.Stat(s.folder, found)
-	file := File{Benchmark: benchmark, Name: name, Unreadable: err, folder: s.folder, path: found}
+	file := File{Benchmark: benchmark, Name: name, Base: path.Base(found), Unreadable: err, folder: s.folder, path: found}
 	if err == nil {
 		if !info.Mode().IsRegular() {
 			return nil
@@ -210,9 +210,10 @@ func shortenNames(files []File) {
 	uses := map[string]int{}
 	for _, f := range files {
 		uses[f.Benchmark+"/"+stem(f)]++
+		uses[f.FullName()]++
 	}
 	for i, f := range files {
-		if short := stem(f); path.Ext(short) != "" && !IsIR(short) && uses[f.Benchmark+"/"+short] == 1 {
+		if short := stem(f); f.IsIR() && path.Ext(short) != "" && !IsIR(short) && uses[f.Benchmark+"/"+short] == 1 {
 			files[i].Name = short
 		}
 	}

@@ -8,9 +8,10 @@ import (
 	"tracker/corpus/stress"
 )
 
-// InMemory returns a file of IR, as text or as bitcode, that is held in memory.
+// InMemory returns a file that is held in memory.
 func InMemory(benchmark, name, content string) File {
-	f := File{Benchmark: benchmark, Name: name, Size: int64(len(content)), content: content}
+	f := File{Benchmark: benchmark, Name: name, Base: name, Size: int64(len(content))}
+	f.load = func() (string, error) { return content, nil }
 	f.hash()
 	return f
 }
@@ -40,4 +41,18 @@ func stressCorpus() *Corpus {
 		c.Files = append(c.Files, OfFamily(family, family.Sizes[0]))
 	}
 	return c
+}
+
+// Replaced returns f with other IR, which has this hash and is loaded when it is needed.
+func (f File) Replaced(hash string, size int64, load func() (string, error)) File {
+	return File{
+		Benchmark: f.Benchmark, Name: f.Name, Pipeline: f.Pipeline, Hash: hash, Size: size, path: f.Name, load: load,
+	}
+}
+
+// Failed returns f as a file that no tool can be given.
+func (f File) Failed(reason error) File {
+	failed := File{Benchmark: f.Benchmark, Name: f.Name, Pipeline: f.Pipeline, Unreadable: reason}
+	failed.hash()
+	return failed
 }

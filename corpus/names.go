@@ -37,10 +37,8 @@ func (c *Corpus) FullNameOf(name string) (string, error) {
 		return "", fmt.Errorf("the corpus %s has %d files named %s; give the benchmark too, as in %s",
 			c.Name, len(matches), name, some(matches))
 	}
-	if _, err := os.Stat(name); err == nil && !IsIR(name) {
-		return "", fmt.Errorf("%s is neither .ll nor .bc, and is not in the corpus %s; "+
-			"freeze its project with tracker corpus add and give --corpus, or make IR of a source with: "+
-			"clang -O3 -Xclang -disable-llvm-passes -S -emit-llvm", name, c.Name)
+	if info, err := os.Stat(name); err == nil && !info.IsDir() && !IsIR(name) && !Matches(SourcePatterns, name) {
+		return "", noFiles(name, nil)
 	}
 	near := slices.DeleteFunc(slices.Clone(all), func(other string) bool { return !strings.Contains(other, name) })
 	return "", fmt.Errorf("%s is neither a file of IR nor in the corpus %s; "+

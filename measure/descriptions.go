@@ -31,6 +31,12 @@ type Pipeline struct {
 	MakesObjects    bool
 	Links           bool
 	AddsDebugInfo   bool
+
+	Tool      string
+	KnownTool bool     // the tracker can ask it for traces and remarks
+	Overrides []string // what was dropped from the user's arguments, and why
+	// Command is what was counted, and PreparedBy whose opt made its input. Old series have neither.
+	Command, PreparedBy string
 }
 
 // A Corpus describes where the inputs came from. The history stores it as JSON.

@@ -94,6 +94,9 @@ type Measurement struct {
 	Statistics map[string]int64 `db:"-"` // LLVM's -stats counters that fired
 }
 
+// NoOutput is why the output of a command such as clang -fsyntax-only is unchecked.
+const NoOutput = "the command writes nothing to stdout"
+
 // OutputChanged compares the outputs of two measurements, or returns nil if they are not comparable.
 func OutputChanged(from, to Measurement) *bool {
 	if from.OutputHash == nil || to.OutputHash == nil || from.Normalizer != to.Normalizer {

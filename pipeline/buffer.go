@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -26,6 +27,22 @@ func (b Buffer) Content() (*io.SectionReader, error) {
 		return nil, err
 	}
 	return io.NewSectionReader(b, 0, info.Size()), nil
+}
+
+// Bytes returns the whole content.
+func (b Buffer) Bytes() ([]byte, error) {
+	content, err := b.Content()
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(content)
+}
+
+// IsText reports whether the buffer starts with no zero byte, as every binary format of LLVM's soon has one.
+func (b Buffer) IsText() bool {
+	start := make([]byte, 4<<10)
+	n, _ := b.ReadAt(start, 0)
+	return bytes.IndexByte(start[:n], 0) < 0
 }
 
 func (b Buffer) magic() string {

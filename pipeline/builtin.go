@@ -1,6 +1,9 @@
 package pipeline
 
-import "tracker/pipeline/toolchain"
+import (
+	"tracker/corpus"
+	"tracker/pipeline/toolchain"
+)
 
 const (
 	// Default is the pipeline that runs when none is named.
@@ -27,6 +30,7 @@ var builtIn = []Pipeline{
 	{Name: "Os", Tool: toolchain.Opt, Passes: "default<Os>", SizeAttributes: "optsize"},
 	{Name: "Oz", Tool: toolchain.Opt, Passes: "default<Oz>", SizeAttributes: "minsize optsize"},
 	{Name: argumentsOnly, Tool: toolchain.Opt},
+	{Name: "llc", Tool: toolchain.LLC, AsIs: true},
 	{Name: "llc-O2", Tool: toolchain.LLC, Args: []string{"-O2", "-relocation-model=pic"}, OptimizeFirst: "default<O2>"},
 
 	// Single passes, in a syntax that every release from LLVM 12 on accepts.
@@ -38,6 +42,11 @@ var builtIn = []Pipeline{
 		Args: []string{"-enable-nontrivial-unswitch"}, OptimizeFirst: rotated + ",function(loop-mssa(licm))"},
 	{Name: "newgvn", Tool: toolchain.Opt, Passes: "newgvn", OptimizeFirst: simplified},
 
+	{Name: corpus.SourcePipeline, Tool: toolchain.Clang, AsIs: true},
+	{Name: "clang-O0", Tool: toolchain.Clang, Args: []string{"-O0"}},
+	{Name: "clang-O1", Tool: toolchain.Clang, Args: []string{"-O1"}},
+	{Name: "clang-O2", Tool: toolchain.Clang, Args: []string{"-O2"}},
+	{Name: "clang-Os", Tool: toolchain.Clang, Args: []string{"-Os"}},
 	// The configurations of llvm-compile-time-tracker.
 	{Name: "clang-O3", Tool: toolchain.Clang, Args: []string{"-O3"}},
 	{Name: "clang-O0-g", Tool: toolchain.Clang, Args: []string{"-O0", "-g"}},

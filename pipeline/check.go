@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
+	"tracker/corpus"
 	"tracker/measure"
+	"tracker/pipeline/driver"
 	"tracker/pipeline/toolchain"
 )
 
@@ -25,27 +29,78 @@ func (r *Rejection) Error() string {
 	return fmt.Sprintf("%s rejects the pipeline %s: %s; %s", r.Tool, r.Pipeline, r.Reason, advice)
 }
 
-// Check tries the pipeline on an empty input, and may return a *Rejection.
-func (r *Runner) Check(ctx context.Context) error {
+// Check tries the pipeline on an empty input in each language of the corpus. It returns
+// a *Rejection if all are refused: a flag such as -std may suit only some of the files.
+func (r *Runner) Check(ctx context.Context) (err error) {
 	if err := r.checkOldPassFlags(ctx); err != nil {
 		return err
 	}
 	if err := r.adaptPasses(ctx); err != nil {
 		return err
 	}
-	d := r.Tool.Driver()
-	args := append(r.countedArgs(r.Tools), d.EmptyInputArgs...)
-	if r.CompilesSources() && r.Corpus.Target != "" {
-		args = append(args, d.TargetFlag+r.Corpus.Target)
+	commands, err := r.emptyCommands()
+	if err != nil {
+		return err
 	}
-	output, err := r.RunUncounted(ctx, Command{tool: r.Tool, args: args})
+	for _, command := range commands {
+		if err = r.checkCommand(ctx, command); !errors.As(err, new(*Rejection)) {
+			break
+		}
+	}
+	return err
+}
+
+// emptyCommands returns the pipeline's command for an empty file of each language.
+func (r *Runner) emptyCommands() (commands []Command, err error) {
+	d, tried := r.Tool.Driver(), map[string]bool{}
+	if d.Reads == driver.IR {
+		args := r.countedArgs(r.Tools)
+		if triple := r.Target(r.Corpus); triple != "" && !targetFlag.MatchString(strings.Join(args, " ")) {
+			args = append(args, d.TargetFlag+triple)
+		}
+		return []Command{{tool: r.Tool, args: args}}, nil
+	}
+	for _, file := range r.Corpus.Files {
+		language := strings.Replace(filepath.Ext(nameOf(file)), ".bc", ".ll", 1)
+		if file.Source != nil && !r.byName(file) {
+			language = file.Source.Language()
+		}
+		if tried[language] || !r.takes(file) {
+			continue
+		}
+		tried[language] = true
+		empty := corpus.File{Base: "empty" + language, IncludeDir: file.IncludeDir}
+		if !r.byName(file) {
+			empty.Source = &corpus.Source{Args: []string{"-x", language, "-"}}
+			if r.Corpus.Target != "" {
+				empty.Source.Args = append(empty.Source.Args, d.TargetFlag+r.Corpus.Target)
+			}
+		} else if err := os.WriteFile(filepath.Join(r.workDir.Path, empty.Base), nil, 0o666); err != nil {
+			return nil, err
+		}
+		args := r.argsFor(empty)
+		if r.CompilesSources() {
+			args = append(args, "-w") // an empty file is itself worth a warning
+		}
+		commands = append(commands, Command{tool: r.Tool, args: args})
+	}
+	return commands, nil
+}
+
+// badArgument tells a refusal of the arguments from that of an empty file, for a tool that may refuse both.
+var badArgument = regexp.MustCompile(
+	`(?i)unknown (command line )?(argument|option)|unrecognized option|does not refer to a registered pass`)
+
+func (r *Runner) checkCommand(ctx context.Context, command Command) error {
+	output, err := r.RunUncounted(ctx, command)
 	failure, failed := errors.AsType[*Failure](err)
 	switch {
-	case failed && failure.Status == measure.Error && failure.OutOfMemory == nil:
+	case failed && failure.Status == measure.Error && failure.OutOfMemory == nil &&
+		(r.Tool.Known() || badArgument.MatchString(failure.Message)):
 		return &Rejection{r.Tool, r.Name, failure.Message}
 	case failed: // a crash, a hang or too much memory is a result, which the corpus's files will show
 		return nil
-	case err == nil && output.magic() == "":
+	case err == nil && output.magic() == "" && !r.MayWriteNothing():
 		return &Rejection{r.Tool, r.Name,
 			"with these arguments it writes nothing to stdout, so there is no output to compare"}
 	}

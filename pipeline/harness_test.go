@@ -29,7 +29,7 @@ func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Comma
 	runner, err := plan.NewRunner(5 * time.Minute)
 	llvmtest.Must(t, err)
 	t.Cleanup(func() { runner.Close() })
-	command, err := runner.Prepare(t.Context(), plan.fileInput(plan.Corpus, 0))
+	command, err := runner.Stage(t.Context(), plan.fileInput(plan.Corpus, 0))
 	llvmtest.Must(t, err)
 	return runner, command
 }

@@ -169,3 +169,9 @@ func (r *Runner) verifyWithout(ctx context.Context, module Buffer, kinds []strin
 	defer stripped.Close()
 	return r.runOpt(ctx, stripped, io.Discard, "-disable-output")
 }
+
+// IsIR reports whether an output is IR, and the toolchain has an opt to read it.
+func (r *Runner) IsIR(output Buffer) bool {
+	looksLikeIR := output.IsBitcode() || !r.MakesObjects() || r.makesBitcode() && output.magic() == "; Mo"
+	return looksLikeIR && slices.Contains(Needs(r.Pipeline).Tools, toolchain.Opt)
+}

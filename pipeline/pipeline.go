@@ -25,15 +25,25 @@ type Pipeline struct {
 	// SizeAttributes are added to each function first, because passes
 	// optimize for size by the attributes and not by the pipeline.
 	SizeAttributes string `json:"SizeAttributes"`
-	// OptimizeFirst are passes that opt runs first, so that llc or a single pass sees realistic IR.
+	// OptimizeFirst are the passes that prepare the input, so that llc or a single
+	// pass sees realistic IR. One opt runs them for both sides: see Runner.Prepare.
 	OptimizeFirst string `json:"OptimizeFirst"`
 	// OwnFilesOnly leaves out the files that are not made for this pipeline.
 	OwnFilesOnly bool `json:"OwnFilesOnly"`
+
+	// AsIs gives the tool each file unchanged and by its name, with no flag but those for the output.
+	AsIs bool `json:"AsIs,omitempty"`
+	// Files are the patterns of the files that the tool takes, if not its usual ones.
+	Files []string `json:"Files,omitempty"`
+	// Warns lets the compiler warn on a frozen corpus, whose own flags turn all warnings off.
+	Warns bool `json:"Warns,omitempty"`
+	// Selected is the name that the user gave, if arguments have changed the level and so Name.
+	Selected string `json:"Selected,omitempty"`
 }
 
-// With returns p with more arguments.
+// With returns p with more arguments, in which relative paths are made absolute.
 func (p Pipeline) With(args []string) Pipeline {
-	p.Args = slices.Concat(p.Args, args)
+	p.Args = slices.Concat(p.Args, withAbsolutePaths(args, p.Tool))
 	return p
 }
 
@@ -49,7 +59,7 @@ func (p Pipeline) CompilesSources() bool { return p.Tool.Driver().Reads == drive
 func Needs(pipelines ...Pipeline) (needs toolchain.Needs) {
 	for _, p := range pipelines {
 		needs.Tools = append(needs.Tools, p.Tool)
-		if p.Tool != toolchain.Opt && (p.Tool.Driver().Reads == driver.IR || p.makesBitcode()) {
+		if p.Tool != toolchain.Opt && (p.Tool.Driver().Reads == driver.IR && !p.AsIs || p.makesBitcode()) {
 			needs.Tools = append(needs.Tools, toolchain.Opt)
 		}
 		if p.links() {
@@ -61,7 +71,7 @@ func Needs(pipelines ...Pipeline) (needs toolchain.Needs) {
 }
 
 func (p Pipeline) makesBitcode() bool {
-	return slices.ContainsFunc(p.Args, func(arg string) bool {
+	return p.Tool.Known() && slices.ContainsFunc(p.Args, func(arg string) bool {
 		return strings.HasPrefix(arg, "-flto") || arg == "-emit-llvm"
 	})
 }
@@ -78,10 +88,11 @@ func (p Pipeline) countedArgs(tools *toolchain.Toolchain) (args []string) {
 		args = append(args, "-passes="+p.Passes)
 	}
 	// -disable-verify would silently override -verify-each.
-	if d.VerifiesIR && !slices.ContainsFunc(p.Args, verifyEach.MatchString) {
+	if d.VerifiesIR && !p.AsIs && !slices.ContainsFunc(p.Args, verifyEach.MatchString) {
 		args = append(args, "-disable-verify")
 	}
-	return slices.Concat(args, d.OutputArgs, statisticsArgs(tools, p.Tool), p.Args)
+	own, _ := p.ownArgs()
+	return slices.Concat(args, p.outputArgs(), statisticsArgs(tools, p.Tool), own)
 }
 
 var verifyEach = regexp.MustCompile(`^--?verify-each(=(1|true|True|TRUE))?$`)
@@ -104,7 +115,10 @@ func (p Pipeline) KeyCommands(tools *toolchain.Toolchain) (commands [][]string) 
 		commands = append(commands, append([]string{"add-attributes"}, strings.Fields(p.SizeAttributes)...))
 	}
 	if p.OptimizeFirst != "" {
-		commands = append(commands, []string{string(toolchain.Opt), "-passes=" + p.OptimizeFirst})
+		commands = append(commands, []string{"prepared", p.OptimizeFirst})
+	}
+	if p.Warns {
+		commands = append(commands, []string{"with-warnings"})
 	}
 	commands = append(commands, append([]string{string(p.Tool)}, p.countedArgs(tools)...))
 	if p.links() {
@@ -145,8 +159,10 @@ func (p Pipeline) NamedPaths() (paths []string) {
 // Describe returns what the analysis needs to know of p.
 func (p Pipeline) Describe() measure.Pipeline {
 	asksForDebugInfo := slices.ContainsFunc(p.Args, func(arg string) bool { return strings.HasPrefix(arg, "-g") })
+	_, overrides := p.ownArgs()
 	return measure.Pipeline{
 		Name: p.Name, Passes: p.Passes, CompilesSources: p.CompilesSources(), MakesObjects: p.MakesObjects(),
 		Links: p.links(), AddsDebugInfo: p.CompilesSources() && asksForDebugInfo,
+		Tool: string(p.Tool), KnownTool: p.Tool.Known(), Overrides: overrides,
 	}
 }

@@ -18,6 +18,9 @@ const remarksFile = "tmp/remarks"
 // It returns nil if the tool gives none. The run's output is discarded: with remarks
 // on, clang adds source locations to the IR, and the vectorizer adds metadata.
 func (r *Runner) Remarks(ctx context.Context, command Command) (map[string]int64, error) {
+	if !r.Tool.Known() {
+		return nil, nil
+	}
 	output, err := r.RunUncounted(ctx, command, command.tool.Driver().RemarksFlag+remarksFile)
 	output.Close()
 	if _, failed := errors.AsType[*Failure](err); failed {

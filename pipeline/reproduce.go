@@ -26,6 +26,12 @@ func (r *Runner) WriteReproducer(command Command, dir string) (line string, err 
 		return "", err
 	}
 	line = "./" + script + " " + shellquote.Join(command.args...)
+	if command.file != "" {
+		// A link, since the file is still to be traced.
+		if err := os.Link(filepath.Join(r.workDir.Path, command.file), filepath.Join(dir, command.file)); err != nil {
+			return "", err
+		}
+	}
 	if command.IR.File != nil {
 		line += " < input.bc"
 		err = command.IR.saveAs(filepath.Join(dir, "input.bc"))

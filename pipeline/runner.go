@@ -46,6 +46,11 @@ type Runner struct {
 	outdated []string // the kinds of metadata in input that opt's verifier rejects
 }
 
+// SeesMachine reports whether the tool may read this machine's headers and the like, as it would on its own.
+func (p Plan) SeesMachine() bool {
+	return p.CompilesSources() && p.Corpus.Tree == "" || !p.Tool.Known()
+}
+
 // NewRunner returns a runner that applies timeout to each run of a tool.
 func (p Plan) NewRunner(timeout time.Duration) (*Runner, error) {
 	if p.CompilesSources() {
@@ -57,6 +62,7 @@ func (p Plan) NewRunner(timeout time.Duration) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	workDir.SeesMachine = p.SeesMachine()
 	if p.Corpus.Tree != "" {
 		if err := os.Symlink(p.Corpus.Tree, filepath.Join(workDir.Path, filepath.Base(corpus.Root))); err != nil {
 			return nil, errors.Join(err, workDir.Close())
@@ -79,6 +85,7 @@ type Command struct {
 
 	tool toolchain.Tool
 	args []string
+	file string // the copy in the work directory that it reads, if any
 }
 
 // A Meter runs a command, and measures it in some way.

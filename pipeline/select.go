@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,7 +15,9 @@ import (
 
 // A Definition is a pipeline that the user defines in tracker.toml.
 type Definition struct {
-	Base     string   `toml:"base"` // a built-in pipeline to start from
+	Base     string   `toml:"base"`  // a built-in pipeline to start from
+	Tool     string   `toml:"tool"`  // or else any tool of the toolchain
+	Files    []string `toml:"files"` // patterns
 	Passes   string   `toml:"passes"`
 	Args     []string `toml:"arg"`
 	LinkArgs []string `toml:"link-arg"`
@@ -30,6 +33,8 @@ func (d Definition) String() string {
 		}
 	}
 	add("base", d.Base)
+	add("tool", d.Tool)
+	add("files", d.Files...)
 	add("passes", d.Passes)
 	add("arg", d.Args...)
 	add("link-arg", d.LinkArgs...)
@@ -46,11 +51,29 @@ func (d Definition) pipeline(name string) (p Pipeline, err error) {
 	if base < 0 {
 		return p, fmt.Errorf("has the unknown base %q; choose from %s", d.Base, strings.Join(Names(), ", "))
 	}
-	p = builtIn[base].With(d.Args)
+	p = builtIn[base]
+	if d.Tool != "" {
+		p = Pipeline{Tool: toolchain.Tool(d.Tool), AsIs: true}
+	}
+	p = p.With(d.Args)
 	takesPasses := p.Tool.Driver().TakesPasses
 	switch {
+	case d.Tool != "" && d.Base != "":
+		return p, errors.New("has a base and a tool, and each says what to run; keep one")
+	case !p.Tool.Valid() || p.Tool == toolchain.LLD:
+		return p, fmt.Errorf("has the tool %q; give the name of a program in the toolchain's bin that works on "+
+			"one file, such as mlir-opt, with no folder or version", d.Tool)
+	case !p.Tool.Known() && len(d.Files) == 0:
+		return p, fmt.Errorf(`does not say which files %s takes; add a line such as files = ["*.mlir"]`, p.Tool)
+	case len(d.Files) > 0 && !p.AsIs:
+		return p, errors.New("has files, which go with a tool")
+	case slices.ContainsFunc(d.Files, badPattern):
+		return p, fmt.Errorf(`has the files %q; give patterns of names, with no folder, such as "*.mlir"`, d.Files)
+	case len(d.Plugins) > 0 && !p.Tool.Known():
+		return p, fmt.Errorf("has a plugin, and only opt, llc and clang are known to load one; "+
+			"give %s its own flag for that in arg", p.Tool)
 	case d.Passes != "" && !takesPasses:
-		return p, fmt.Errorf("has passes, which only opt takes, but its base runs %s; use arg", p.Tool)
+		return p, fmt.Errorf("has passes, which only opt takes, but it runs %s; use arg", p.Tool)
 	case len(d.LinkArgs) > 0 && !p.links():
 		return p, errors.New("has link-arg, but its base does not link; " +
 			"start from clang-ReleaseThinLTO or clang-ReleaseLTO-g")
@@ -61,7 +84,15 @@ func (d Definition) pipeline(name string) (p Pipeline, err error) {
 	p.Passes = cmp.Or(d.Passes, p.Passes)
 	p.LinkArgs = slices.Concat(p.LinkArgs, d.LinkArgs)
 	p.Plugins = d.Plugins
+	if len(d.Files) > 0 {
+		p.Files = d.Files
+	}
 	return p, nil
+}
+
+func badPattern(pattern string) bool {
+	_, err := path.Match(pattern, "")
+	return err != nil || pattern == "" || strings.Contains(pattern, "/")
 }
 
 // SelectFor is Select, but with another default if the corpus's files name their

@@ -6,9 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
 
 	"tracker/corpus"
 	"tracker/measure"
@@ -16,38 +20,105 @@ import (
 	"tracker/pipeline/toolchain"
 )
 
-// Prepare prepares an input, uncounted, and returns the command to count.
-func (r *Runner) Prepare(ctx context.Context, in measure.Input) (command Command, err error) {
+// Stage puts in place what an input's command reads, uncounted, and returns the command to count.
+func (r *Runner) Stage(ctx context.Context, in measure.Input) (command Command, err error) {
 	if err := r.adaptPasses(ctx); err != nil {
 		return command, err
 	}
-	switch {
-	case in.IsLink:
+	if in.IsLink {
 		return r.stageLink(ctx, r.Corpus.Links[in.Index])
-	case r.CompilesSources():
-		return r.compileCommand(in.Index), nil
 	}
-	command = Command{tool: r.Tool, args: r.countedArgs(r.Tools)}
-	command.IR, err = r.stageIR(ctx, r.Corpus.Files[in.Index])
+	file := r.Corpus.Files[in.Index]
+	command = Command{tool: r.Tool, args: r.argsFor(file)}
+	switch {
+	case r.byName(file):
+		command.file = nameOf(file)
+		return command, r.stageCopy(file)
+	case r.CompilesSources():
+		return command, nil
+	}
+	command.IR, err = r.stageIR(ctx, file)
 	return command, err
 }
 
-func (r *Runner) compileCommand(file int) Command {
-	return Command{tool: r.Tool, args: slices.Concat(r.Corpus.Files[file].Source.Args, r.countedArgs(r.Tools))}
+// filePlaceholder stands for the file among a pipeline's arguments, for a tool that does not take it last.
+const filePlaceholder = "{file}"
+
+// argsFor returns all the arguments for one file. A loose file comes last, so that -x applies to it.
+func (p Plan) argsFor(file corpus.File) []string {
+	args := p.countedArgs(p.Tools)
+	switch {
+	case !p.byName(file) && p.CompilesSources():
+		return slices.Concat(p.frozenArgs(file.Source), args)
+	case !p.byName(file):
+		return args
+	case p.CompilesSources() && file.IncludeDir != "":
+		// The copy is not beside what it includes. The assembler knows only -I.
+		flag := "-iquote"
+		if strings.EqualFold(filepath.Ext(file.Base), ".s") {
+			flag = "-I"
+		}
+		args = append([]string{flag, file.IncludeDir}, args...)
+	}
+	if !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, filePlaceholder) }) {
+		return append(args, nameOf(file))
+	}
+	for i, arg := range args {
+		args[i] = strings.ReplaceAll(arg, filePlaceholder, nameOf(file))
+	}
+	return args
 }
 
-func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) {
-	if file.Unreadable != nil {
-		return Buffer{}, errorFailure("it cannot be read: " + file.Unreadable.Error())
+// CommandLine shows what is counted for some inputs, without the flags that only isolate the tool.
+// FILE stands for each of several files, and FLAGS for a frozen source's own.
+func (p Plan) CommandLine(inputs []measure.Input) string {
+	files := slices.DeleteFunc(slices.Clone(inputs), func(in measure.Input) bool { return in.IsLink })
+	if len(files) == 0 {
+		return ""
 	}
-	input, err := r.fillBuffer(func(b Buffer) error { return file.CopyTo(b) })
+	file := p.Corpus.Files[files[0].Index]
+	shown := file.Name
+	if len(files) > 1 {
+		shown, file.Base, file.IncludeDir = "FILE", "FILE", ""
+	}
+	if file.Source != nil {
+		file.Source = &corpus.Source{Args: []string{"FLAGS", shown}}
+	}
+	line := toolchain.StripWorkDirPaths(shellquote.Join(append([]string{string(p.Tool)}, p.argsFor(file)...)...))
+	if !p.byName(file) && !p.CompilesSources() {
+		line += " < " + shellquote.Join(shown)
+	}
+	return line
+}
+
+// load returns a file's content, which must not be empty unless the tool takes it by name.
+func (r *Runner) load(file corpus.File) (Buffer, error) {
+	if errors.As(file.Unreadable, new(*fs.PathError)) {
+		return Buffer{}, errorFailure("it cannot be read: " + file.Unreadable.Error())
+	} else if file.Unreadable != nil {
+		return Buffer{}, errorFailure(file.Unreadable.Error())
+	}
+	content, err := r.fillBuffer(func(b Buffer) error { return file.CopyTo(b) })
+	if err == nil && content.magic() == "" && !r.byName(file) {
+		return content, errorFailure("the file is empty")
+	}
+	return content, err
+}
+
+func (r *Runner) stageCopy(file corpus.File) error {
+	content, err := r.load(file)
 	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return content.saveAs(filepath.Join(r.workDir.Path, nameOf(file)))
+}
+
+func (r *Runner) stageIR(ctx context.Context, file corpus.File) (input Buffer, err error) {
+	if input, err = r.load(file); err != nil {
 		return input, err
 	}
 	r.input, r.outdated = input, nil
-	if input.magic() == "" {
-		return input, errorFailure("the file is empty")
-	}
 	if r.SizeAttributes != "" {
 		input, err = r.fillBuffer(func(text Buffer) error {
 			return r.print(ctx, r.input, func(printed io.Reader) error {
@@ -55,14 +126,27 @@ func (r *Runner) stageIR(ctx context.Context, file corpus.File) (Buffer, error) 
 			})
 		})
 	}
-	if err != nil || input.IsBitcode() && r.OptimizeFirst == "" {
+	if err != nil || input.IsBitcode() {
 		return input, err
 	}
-	var args []string
-	if r.OptimizeFirst != "" {
-		args = []string{"-passes=" + r.OptimizeFirst}
+	return r.fillBuffer(func(bitcode Buffer) error { return r.convert(ctx, input, bitcode.File) })
+}
+
+// Prepare returns the bitcode that OptimizeFirst makes of an input. Stage does not do this: it
+// expects a corpus of such bitcode, so that both sides of a comparison get the same bytes.
+func (r *Runner) Prepare(ctx context.Context, in measure.Input) ([]byte, error) {
+	input, err := r.load(r.Corpus.Files[in.Index])
+	if err != nil {
+		return nil, err
 	}
-	return r.fillBuffer(func(bitcode Buffer) error { return r.convert(ctx, input, bitcode.File, args...) })
+	r.input, r.outdated = input, nil
+	bitcode, err := r.fillBuffer(func(bitcode Buffer) error {
+		return r.convert(ctx, input, bitcode.File, "-passes="+r.OptimizeFirst)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return bitcode.Bytes()
 }
 
 // stageLink compiles again, uncounted, the objects that were not kept in this run.
@@ -84,7 +168,7 @@ func (r *Runner) stageLink(ctx context.Context, link corpus.Link) (Command, erro
 }
 
 func (r *Runner) compileAndKeep(ctx context.Context, in measure.Input) error {
-	object, err := r.RunUncounted(ctx, r.compileCommand(in.Index))
+	object, err := r.RunUncounted(ctx, Command{tool: r.Tool, args: r.argsFor(r.Corpus.Files[in.Index])})
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,11 @@ func (r *Runner) trace(ctx context.Context, command Command, meter Meter, timeli
 		command.args = slices.Concat(command.args, timerArgs)
 	}
 	if withEvents {
-		command.args = slices.Concat(command.args, command.tool.Driver().TraceArgs)
+		args, err := r.traceArgs(ctx, command)
+		if err != nil {
+			return nil, err
+		}
+		command.args = slices.Concat(command.args, args)
 	}
 	output, _, err := r.Run(ctx, command, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
 		cmd.Clock = true
@@ -96,4 +100,25 @@ func (r *Runner) takeSpans(name string, read func(io.Reader) ([]measure.Span, er
 		err = measure.ErrNoTrace
 	}
 	return spans, err
+}
+
+// traceArgs go straight to the front end where there is no output to name the trace after, since
+// clang's driver then asks for none. From LLVM 16 on, the front end wants the trace's path.
+func (r *Runner) traceArgs(ctx context.Context, command Command) ([]string, error) {
+	if !r.CompilesSources() || !r.onlyChecksSyntax() {
+		return command.tool.Driver().TraceArgs, nil
+	}
+	var older []string
+	for _, arg := range []string{"-ftime-trace-granularity=0", "-o", driver.TraceOutput, "-ftime-trace"} {
+		older = append(older, "-Xclang", arg)
+	}
+	newer := slices.Clone(older)
+	newer[len(newer)-1] += "=" + driver.TraceFile
+	empty := Command{tool: r.Tool, args: []string{"-fsyntax-only", "-x", "c", "-"}}
+	_, err := r.RunUncounted(ctx, empty, newer...)
+	if errors.As(err, new(*Failure)) {
+		return older, nil
+	}
+	// So that a run that writes none is not given this one.
+	return newer, errors.Join(err, os.RemoveAll(filepath.Join(r.workDir.Path, driver.TraceFile)))
 }

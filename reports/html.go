@@ -76,6 +76,8 @@ type pipelineView struct {
 	MetricLinks []page.Link // without URLs if the page holds every metric
 	Figures     []figureView
 	Panels      []panel
+	Commands    []countedCommand
+	Notes       string
 }
 
 // A panel is a section of the page. A panel with a Metric is visible only while that metric is selected.
@@ -132,6 +134,7 @@ func (n Navigation) card(c *compare.Comparison, index int) pipelineView {
 	}
 	return pipelineView{
 		OneLine(p.Name), verdictBadge(p.Verdict), links, keyFigures(p, metrics), panels(c, index, metrics),
+		countedCommands(p), joinProse(commandNotes(p), " ").plain(sentenceWidth),
 	}
 }
 

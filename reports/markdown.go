@@ -87,7 +87,10 @@ func (m *comment) add(priority priority, format string, args ...any) {
 func (m *comment) pipeline(c *compare.Comparison, index int) {
 	p := c.Pipelines[index]
 	m.add(important, "#### %s: %s", userText(p.Name).markdown(), p.Verdict)
-	var summaries []prose
+	for _, command := range countedCommands(p) {
+		m.add(useful, "%s: %s", command.Label, codeSpan(command.Line))
+	}
+	summaries := commandNotes(p)
 	priority := useful
 	if p.Verdict == compare.Unchanged {
 		priority = optional

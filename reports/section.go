@@ -188,3 +188,28 @@ func differenceCell(figure func(*int64) string, c compare.Change) cell {
 	}
 	return d
 }
+
+// A countedCommand is a pipeline's command on one side, or on both.
+type countedCommand struct{ Label, Line string }
+
+func countedCommands(p compare.Pipeline) []countedCommand {
+	switch {
+	case p.FromToolCommand == nil || p.ToToolCommand == nil:
+		return nil
+	case *p.FromToolCommand == *p.ToToolCommand:
+		return []countedCommand{{"Command", OneLine(*p.ToToolCommand)}}
+	}
+	return []countedCommand{{"Old command", OneLine(*p.FromToolCommand)}, {"New command", OneLine(*p.ToToolCommand)}}
+}
+
+// commandNotes say what a pipeline's command does not show.
+func commandNotes(p compare.Pipeline) (notes []prose) {
+	if p.PreparedBy != nil {
+		notes = append(notes, prosef("Both sides get the IR that the opt of %s prepared.", userText(*p.PreparedBy)))
+	}
+	if p.OnlyOpt && p.ToToolCommand != nil {
+		notes = append(notes, prosef("This measures opt alone. For the front end and the back end too, "+
+			"use a pipeline such as clang-O3."))
+	}
+	return notes
+}

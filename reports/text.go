@@ -27,6 +27,12 @@ func writeText(w io.Writer, c *compare.Comparison) error {
 	for i, p := range c.Pipelines {
 		r.gap()
 		r.line("%s: %s", OneLine(p.Name), p.Verdict)
+		for _, command := range countedCommands(p) {
+			r.line("%s: %s", command.Label, command.Line)
+		}
+		for _, note := range commandNotes(p) {
+			r.line("%s", note.plain(sentenceWidth))
+		}
 		for _, s := range pipelineSections(c, i) {
 			r.section(s)
 		}

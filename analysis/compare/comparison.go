@@ -73,6 +73,12 @@ type Pipeline struct {
 	// Native holds the geomean of each sampled quantity.
 	Native []Native `json:"native,omitempty"`
 
+	// The commands that were counted. They are nil in a history that did not record them.
+	FromToolCommand *string `json:"from_tool_command"`
+	ToToolCommand   *string `json:"to_tool_command"`
+	// PreparedBy names the toolchain whose opt made both sides' input, if one did.
+	PreparedBy *string `json:"prepared_by"`
+
 	FilesCompared  int    `json:"files_compared"`
 	OutputsChanged *int   `json:"outputs_changed"`
 	IRAfter        Change `json:"ir_instructions_after"`
@@ -98,6 +104,7 @@ type Pipeline struct {
 	Failed            []File         `json:"-"`
 	Unchecked         []File         `json:"-"` // counted, with outputs that could not be compared
 	Metrics           []MetricChange `json:"-"` // every metric that has a geomean
+	OnlyOpt           bool           `json:"-"` // though the corpus has sources
 	MakesObjects      bool           `json:"-"`
 	StatisticsMissing bool           `json:"-"` // both builds have them, but one printed none
 	Unsampled         int            `json:"-"` // files that lack native runs

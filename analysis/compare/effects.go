@@ -49,9 +49,12 @@ func (p pair) blameOutput(file *File) {
 	}
 }
 
-// mayDifferByProducer reports whether two objects may differ only in the version that their debug info names.
-// That string can move offsets, but cannot change the size of code or data.
+// mayDifferByProducer reports whether two objects may differ only in the compiler version that they name.
+// In ELF that is in debug info, where it can move offsets but cannot change the size of code or data.
 func (p pair) mayDifferByProducer(from, to measure.Measurement) bool {
+	if otherFormat := to.SizeText == nil && to.IRAfter == nil; otherFormat && p.To.Pipeline.CompilesSources {
+		return p.From.Toolchain.Version != p.To.Toolchain.Version
+	}
 	if from.SizeText == nil || to.SizeText == nil || *from.SizeText != *to.SizeText || *from.SizeData != *to.SizeData {
 		return false
 	}

@@ -99,7 +99,7 @@ func irFunctions(costs map[string][2][]measure.PassCost, total int64, file File)
 	changed := map[string]bool{}
 	known := file.Unchecked == ""
 	if file.Output != nil {
-		known = file.Output.Diff != "" || file.Output.Blame == ByPrinter
+		known = file.Output.Diff != "" && file.IRAfter.To != nil || file.Output.Blame == ByPrinter
 		for _, name := range file.Output.Functions {
 			changed[name] = true
 		}

@@ -50,6 +50,9 @@ func (p pair) compare(metric measure.Metric) Pipeline {
 func (p pair) figures(metric measure.Metric) Pipeline {
 	result := Pipeline{
 		Name: p.From.Pipeline.Name, MakesObjects: p.From.Pipeline.MakesObjects, Noise: p.noise.Noise, measured: p.Pair,
+		FromToolCommand: known(p.From.Pipeline.Command), ToToolCommand: known(p.To.Pipeline.Command),
+		PreparedBy: known(p.To.Pipeline.PreparedBy),
+		OnlyOpt:    p.To.Corpus.Frozen && p.To.Pipeline.Tool == "opt",
 	}
 	var totals []values
 	var summed []fileCosts
@@ -190,4 +193,11 @@ func exceedsLimit(stopped, other measure.Measurement) string {
 			*other.Memory>>20)
 	}
 	return ""
+}
+
+func known(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
 }

@@ -150,3 +150,18 @@ func (r Rules) acceptSums(p Pipeline, limits measure.Limits, findings []Finding)
 	}
 	accept(OfGeomean, "", 100*math.Expm1(logSum/benchmarks), limits.Geomean, anyReason)
 }
+
+// Flags returns the command-line flags that set the overrides.
+func (o Overrides) Flags() (flags []string) {
+	flags = appendFlag(flags, "--limit-geomean", o.Geomean)
+	flags = appendFlag(flags, "--limit-benchmark", o.Benchmark)
+	flags = appendFlag(flags, "--limit-file", o.File)
+	return appendFlag(flags, "--limit-file-instructions", o.FileInstructions)
+}
+
+func appendFlag[Number any](flags []string, name string, value *Number) []string {
+	if value == nil {
+		return flags
+	}
+	return append(flags, name, fmt.Sprint(*value))
+}

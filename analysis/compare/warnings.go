@@ -27,6 +27,9 @@ func (c *Comparison) warnings() []string {
 			warn("%s: the sums leave out %d of %d files, which failed on one side or both.",
 				p.Name, failed, failed+p.FilesCompared)
 		}
+		for _, override := range slices.Compact(slices.Concat(p.measured.From.Pipeline.Overrides, p.measured.To.Pipeline.Overrides)) {
+			warn("%s: %s.", p.Name, override)
+		}
 		if len(p.Unchecked) > 0 {
 			first, _, _ := strings.Cut(p.Unchecked[0].Unchecked, "\n")
 			warn("%s: %d of %d outputs are unchecked, though their files are counted; the first is %s: %s",
@@ -89,7 +92,7 @@ func (c *Comparison) diagnosticWarnings() (all []string) {
 			warn("both builds have statistics, but a side printed none at all; they are shown as zero there.")
 		}
 		checks := p.measured.OutputChecks
-		if lacking := withoutRemarks(checks); lacking > 0 {
+		if lacking := withoutRemarks(checks); lacking > 0 && p.measured.To.Pipeline.KnownTool {
 			warn("a side gave no remarks for %d of the %d files that were run again.", lacking, len(checks))
 		}
 		if unstable := p.Blamed(Unstable); unstable > 0 {

@@ -54,7 +54,7 @@ func (s *Settings) decode(file fileText) error {
 		line, _ := unknown.Errors[0].Position()
 		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run and gate "+
 			"but for from and to, and stand above the first [table]; "+
-			"under [pipelines.NAME]: base, passes, arg, link-arg and plugin; "+
+			"under [pipelines.NAME]: base, tool, files, passes, arg, link-arg and plugin; "+
 			"and under [[accept]]: reason, up-to, pipeline, benchmark and file",
 			file.name, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}

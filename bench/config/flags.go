@@ -72,7 +72,7 @@ func Defaults() *Settings {
 		"forget the builds of these revisions, and build them again from nothing")
 	flags.StringVar(&s.Corpus, "corpus", corpus.Starter,
 		"the `NAME` of a corpus: starter, stress or one that was added; "+
-			"or a folder of .ll and .bc files, or one such file")
+			"or a folder of files, or one file of IR or source")
 	flags.StringArrayVar(&s.Pipelines, "pipeline", nil,
 		fmt.Sprintf("a pipeline's `NAME`: %s, or one from "+File+"; repeatable (default %s)",
 			strings.Join(pipeline.Names(), ", "), pipeline.Default))

@@ -71,9 +71,12 @@ type Settings struct {
 
 	Defined map[string]pipeline.Definition `toml:"pipelines"`
 
-	CorpusPath string           `toml:"-"` // if set, where the files of Corpus are read
-	CacheLimit int64            `toml:"-"` // MaxSize in bytes
-	limits     toolchain.Limits // MaxMemory and BuildTimeout, parsed
+	CorpusPath string `toml:"-"` // if set, where the files of Corpus are read
+	// CorpusOrigin is where those files lie among their headers, if CorpusPath is a copy.
+	CorpusOrigin string           `toml:"-"`
+	fileGiven    bool             // Corpus is the FILE of a command
+	CacheLimit   int64            `toml:"-"` // MaxSize in bytes
+	limits       toolchain.Limits // MaxMemory and BuildTimeout, parsed
 
 	flags *pflag.FlagSet // bound to the fields above
 	given *pflag.FlagSet // the command's own

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -28,21 +30,69 @@ func (s *Settings) NewRequest(data *store.Store) (request bench.Request, err err
 		Each: s.Each, Args: s.Args, FromArgs: s.FromArgs, ToArgs: s.ToArgs,
 		Samples: s.Samples, Calibrate: s.Calibrate, Explain: bench.Depth(s.Explain),
 	}
-	if request.Corpus, err = corpus.Load(s.CorpusLocation(), data); err != nil {
+	if request.Corpus, err = corpus.Load(s.CorpusLocation(), data, s.FilePatterns()...); err != nil {
 		return request, err
 	}
 	request.Corpus.Name = s.Corpus
 	if s.Corpus == corpus.Stress {
 		request.BaseTimeout = bench.QuickTimeout
 	}
-	if request.Pipelines, err = pipeline.SelectFor(request.Corpus, s.Pipelines, s.Passes, s.Defined); err != nil {
+	if info, err := os.Stat(s.CorpusLocation()); err == nil && !info.IsDir() && corpus.IsPath(s.Corpus, data) {
+		s.fitToOneFile(&request, info)
+	}
+	pipelines, err := pipeline.SelectFor(request.Corpus, s.Pipelines, s.Passes, s.Defined)
+	if err != nil {
 		return request, err
 	}
+	request.Use(pipelines...)
 	request.Metric, err = measure.MetricNamed(s.Metric)
 	if s.Samples == 0 && request.Metric.OfSample != nil {
 		request.Samples = bench.DefaultSamples
 	}
 	return request, err
+}
+
+// fitToOneFile adapts the settings to a corpus that is one loose file.
+func (s *Settings) fitToOneFile(request *bench.Request, info fs.FileInfo) {
+	// A command that is pasted from a bug report names the file too.
+	request.Args = slices.DeleteFunc(slices.Clone(request.Args), func(arg string) bool {
+		named, err := os.Stat(arg)
+		return err == nil && os.SameFile(named, info)
+	})
+	if file := &request.Corpus.Files[0]; file.IncludeDir != "" && s.CorpusOrigin != "" {
+		file.IncludeDir = filepath.Dir(s.CorpusOrigin)
+	}
+	if !s.Given("corpus") && !s.fileGiven || s.pipelinesGiven() {
+		return
+	}
+	// The pipelines in tracker.toml are for its own corpus, and may not take this file.
+	selected, _ := pipeline.Select(s.Pipelines, s.Passes, s.Defined) // SelectFor reports the error
+	takes := func(p pipeline.Pipeline) bool {
+		_, err := p.Inputs(request.Corpus)
+		return err == nil
+	}
+	if request.Corpus.Files[0].Pipeline != "" && !slices.ContainsFunc(selected, takes) {
+		s.Pipelines, s.Passes = nil, nil
+	}
+}
+
+// FilePatterns match the loose files besides IR that the chosen pipelines take.
+func (s *Settings) FilePatterns() (patterns []string) {
+	selected, _ := pipeline.Select(s.Pipelines, s.Passes, s.Defined) // NewRequest reports the error
+	for _, p := range selected {
+		patterns = append(patterns, p.FilePatterns()...)
+	}
+	return patterns
+}
+
+// Tools returns those that the pipelines in tracker.toml name.
+func (s *Settings) Tools() (tools []toolchain.Tool) {
+	for _, definition := range s.Defined {
+		if tool := toolchain.Tool(definition.Tool); tool.Valid() {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
 }
 
 // NewBench returns a bench that works on this machine.
@@ -97,13 +147,13 @@ func (s *Settings) CompleteSelection(selection *scale.Selection) (err error) {
 	return err
 }
 
-// TakeAsCorpus makes a file of IR on disk the corpus, unless a flag names one. It reports whether it did.
+// TakeAsCorpus makes a file on disk the corpus, unless a flag names one. It reports whether it did.
 func (s *Settings) TakeAsCorpus(path string) bool {
 	info, err := os.Stat(path)
-	if err != nil || info.IsDir() || !corpus.IsIR(path) || s.Given("corpus") {
+	if err != nil || info.IsDir() || s.Given("corpus") {
 		return false
 	}
-	s.Corpus = path
+	s.Corpus, s.fileGiven = path, true
 	return true
 }
 

@@ -30,7 +30,7 @@ func (p *Plan) adoptCorpus(ctx context.Context, scratch string) error {
 		return err
 	}
 	c := trackedCorpus{toolchains: p.toolchains, top: p.revisions.Top, onDisk: onDisk}
-	c.files, _ = corpus.FindIR(onDisk) // what cannot be read is reported when the corpus is loaded
+	c.files, _ = corpus.FindLoose(onDisk, s.FilePatterns()) // what cannot be read is reported when the corpus is loaded
 	changes, err := p.toolchains.Changes(ctx, p.from, p.to)
 	if err != nil {
 		return err
@@ -46,13 +46,13 @@ func (p *Plan) adoptCorpus(ctx context.Context, scratch string) error {
 		if err := c.copyAt(ctx, p.from, p.to, copied); err != nil {
 			return err
 		}
-		before, _ := corpus.FindIR(copied)
+		before, _ := corpus.FindLoose(copied, s.FilePatterns())
 		same := func(a, b corpus.File) bool { return a.FullName() == b.FullName() && a.Hash == b.Hash }
 		if slices.EqualFunc(before, c.files, same) {
 			return nil
 		}
 		if !fromFlag && len(before) > 0 {
-			s.CorpusPath = copied
+			s.CorpusPath, s.CorpusOrigin = copied, onDisk
 			edit.Use = compare.BaselineUsed
 		}
 	}

@@ -107,6 +107,7 @@ func describe(commits [2]*measure.Commit, shared []sharedSeries, metric measure.
 				Key: s.points[end].Key, SeriesID: s.ID, Pipeline: s.definition.Pipeline.Describe(), Corpus: s.corpus,
 				Counter: s.CounterName, Profiled: s.definition.Profiled, Inputs: s.Inputs,
 			}
+			set.Pipeline.Command, set.Pipeline.PreparedBy = s.definition.Command, s.definition.PreparedBy
 			if err := json.Unmarshal(s.points[end].Description, &set.Toolchain); err != nil {
 				return nil, err
 			}
@@ -184,5 +185,5 @@ func pipelineFlags(s definition) []string {
 		p.OptimizeFirst == "" && len(p.Plugins) == 0 && len(p.Args) == len(s.Args) {
 		return []string{"--passes", p.Passes}
 	}
-	return []string{"--pipeline", p.Name}
+	return []string{"--pipeline", cmp.Or(p.Selected, p.Name)}
 }

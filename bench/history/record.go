@@ -25,6 +25,7 @@ type Measured struct {
 	*measure.ResultSet
 	Source toolchain.Source
 	Plan   pipeline.Plan
+	Target string   // that the toolchain was built for
 	Args   []string // the part of the plan's arguments that --arg gave
 }
 
@@ -40,6 +41,9 @@ type definition struct {
 	Args     []string          `json:"Args"`
 	Counter  string            `json:"Counter"`
 	Profiled bool              `json:"Explains"`
+
+	Command    string `json:"Command,omitempty"`
+	PreparedBy string `json:"PreparedBy,omitempty"`
 
 	Build string `json:"Build"`
 	Bin   string `json:"Bin"`
@@ -144,7 +148,7 @@ func (r Recorder) seriesKey(ctx context.Context, m Measured) (measure.SeriesKey,
 		inputs = append(inputs, in.Benchmark, in.Name, in.Hash)
 	}
 	needs := pipeline.Needs(m.Plan.Pipeline)
-	needs.Target = m.Plan.Corpus.Target
+	needs.Target = m.Target
 	recipe, err := r.Toolchains.Recipe(ctx, m.Source, m.Plan.Tools, needs)
 	return measure.SeriesKey{
 		Pipeline: m.Pipeline.Name, Counter: m.Key.Counter, Invocation: m.Key.Invocation,
@@ -165,6 +169,7 @@ func (r Recorder) addSeries(ctx context.Context, m Measured) (int64, error) {
 	content, contentErr := json.Marshal(listing{m.Inputs, m.Corpus})
 	defined, definedErr := json.Marshal(definition{
 		Pipeline: m.Plan.Pipeline, Args: m.Args, Counter: m.Counter, Profiled: m.Profiled,
+		Command: m.Pipeline.Command, PreparedBy: m.Pipeline.PreparedBy,
 		Build: build.Build, Bin: build.Bin, LLVM: build.LLVM,
 	})
 	if err := errors.Join(namesErr, contentErr, definedErr); err != nil {

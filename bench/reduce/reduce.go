@@ -173,6 +173,7 @@ func (r *reduction) selectInput(s *config.Settings, path string) (err error) {
 		return fmt.Errorf("%s compiles sources, and llvm-reduce cuts IR; "+
 			"choose a pipeline of opt or llc, such as O3 or llc-O2", r.Pipelines[0].Name)
 	}
+	r.Use(r.Pipelines...)
 	return nil
 }
 

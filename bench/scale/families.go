@@ -3,6 +3,7 @@ package scale
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -96,6 +97,9 @@ func (s Selection) commandFor(p pipeline.Pipeline, b *bench.Bench) *generator.Co
 	command := &generator.Command{
 		Text: s.Command, Language: generator.IR, CompilesSources: p.CompilesSources(), Clang: s.Clang,
 		Timeout: max(time.Minute, b.Timeout), Data: b.Data, FindClang: releases.FindClang,
+	}
+	if !p.Tool.Known() {
+		command.Extension = path.Ext(p.Files[0])
 	}
 	if command.CompilesSources {
 		command.Language = generator.C

@@ -43,13 +43,14 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, families []
 			quiet := *b
 			quiet.Progress = progress
 			request.Pipelines = []pipeline.Pipeline{f.Pipeline}
-			c := curveRun{f, b.Data, quiet.NewSweep(request, *source, request.ArgsOf(side)), progress}
+			c := curveRun{f, b.Data, quiet.NewSweep(request, sources, side), progress}
 			curve, err := c.measureCurve(ctx, all[i].Curves[0])
 			progress.end()
 			if err != nil {
 				return nil, err
 			}
 			all[i].Curves[side] = curve
+			all[i].Pipeline = curve.Side.Sets[0].Pipeline.Name // arguments may have changed its level
 		}
 	}
 	return all, nil

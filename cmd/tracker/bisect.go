@@ -15,7 +15,7 @@ import (
 func newBisectCommand() *cobra.Command {
 	var from, to string
 	cmd := &cobra.Command{
-		Use:   "bisect --from A --to B",
+		Use:   "bisect --from A --to B [-- ARG...]",
 		Short: "Find the commit at which a regression appears",
 		Long: `Find the commit at which a regression appears.
 
@@ -24,7 +24,7 @@ failure, and measures only those on the first-parent commits in between. It
 skips commits that do not build, and ends with the culprit's comparison.`,
 		Example: `  tracker bisect --from HEAD~200 --to HEAD
   tracker bisect --from v1 --to v2 --corpus slow.ll --passes dse`,
-		Args: noArguments,
+		Args: onlyToolArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if from == "" || to == "" {
 				return errors.New("name a good and a bad commit, as in: tracker bisect --from HEAD~20 --to HEAD")

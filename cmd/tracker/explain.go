@@ -41,14 +41,16 @@ func (f explainFlags) exports() []export {
 func newExplainCommand() *cobra.Command {
 	var flags explainFlags
 	cmd := &cobra.Command{
-		Use:   "explain --from A --to B FILE",
+		Use:   "explain --from A --to B FILE [-- ARG...]",
 		Short: "Show what changed for one file: passes, functions and IR",
 		Long: `Show what changed for one file: the cost of each pass, of each function of the
 IR and of each function of the compiler, the diff of the output, and the
 commands that repeat each side by hand.
 
-FILE is a file of IR, or a file of --corpus as reports name it.`,
-		Example: `  tracker explain --from llvm-19 --to llvm-22 slow.ll --passes dse
+FILE is a source file, a file of IR, or a file of --corpus as reports name it.
+The arguments after -- go to the tool.`,
+		Example: `  tracker explain --from llvm-15 --to llvm-22 slow.cpp -- -std=c++20 -O1 -Wall
+  tracker explain --from llvm-19 --to llvm-22 slow.ll --passes dse
   tracker explain --from HEAD~1 --to HEAD --corpus ctmark sqlite3/sqlite3.c
   tracker explain --from HEAD --to worktree slow.bc --pprof diff.pb.gz --trace trace.json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -63,6 +65,7 @@ FILE is a file of IR, or a file of --corpus as reports name it.`,
 			return inSessionOn(cmd, args[0], func(s *session, path string) error { return s.explain(flags, path) })
 		},
 	}
+	cmd.RunE = withToolArgs(cmd.RunE)
 	addSideFlags(cmd, &flags.from, &flags.to)
 	cmd.Flags().StringVar(&flags.pprof, "pprof", "",
 		"write the difference of the two profiles to `FILE`, for go tool pprof")

@@ -23,7 +23,7 @@ const (
 func newGateCommand() *cobra.Command {
 	var from, to string
 	cmd := &cobra.Command{
-		Use:   "gate",
+		Use:   "gate [-- ARG...]",
 		Short: "Run a comparison, and fail if it is a regression",
 		Long: `Run a comparison, and fail if it is a regression.
 
@@ -34,7 +34,7 @@ In GitHub Actions the report also goes to the job's summary.`,
 		Example: `  tracker gate
   tracker gate --format markdown --html report.html > comment.md
   tracker gate --from HEAD --to worktree --limit-geomean 0.25`,
-		Args: noArguments,
+		Args: onlyToolArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runGate(cmd, from, to) },
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A` (default the merge base)")

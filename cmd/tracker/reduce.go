@@ -16,7 +16,7 @@ import (
 func newReduceCommand() *cobra.Command {
 	var request reduce.Request
 	cmd := &cobra.Command{
-		Use:   "reduce --from A --to B FILE",
+		Use:   "reduce --from A --to B FILE [-- ARG...]",
 		Short: "Find a small input that keeps a slowdown, a new crash or a new timeout",
 		Long: `Find a small input that keeps a slowdown, a new crash or a new timeout.
 
@@ -38,6 +38,7 @@ far is always in --output, headed by the command that reproduces it.`,
 			return inSessionOn(cmd, args[0], func(s *session, path string) error { return s.reduce(request, path) })
 		},
 	}
+	cmd.RunE = withToolArgs(cmd.RunE)
 	addSideFlags(cmd, &request.From, &request.To)
 	flags := cmd.Flags()
 	flags.StringVarP(&request.Output, "output", "o", "reduced.ll", "write the result to `FILE`")

@@ -20,7 +20,7 @@ func newRunCommand() *cobra.Command {
 		follow   watch.Watch
 	)
 	cmd := &cobra.Command{
-		Use:   "run --from A --to B",
+		Use:   "run --from A --to B [-- ARG...]",
 		Short: "Build and measure what is missing, then print the comparison",
 		Long: `Build and measure what is missing, then print the comparison.
 
@@ -35,7 +35,7 @@ waits for more. It never fetches.`,
   tracker run --from HEAD --to worktree --build 'make -j8' --bin build/bin
   tracker run --from llvm-19 --to llvm-19 --to-arg -inline-threshold=500
   tracker run --watch origin/main`,
-		Args: noArguments,
+		Args: onlyToolArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if follow.Branch != "" {
 				follow.From = from
@@ -84,7 +84,7 @@ func (s *session) watch(follow watch.Watch) error {
 
 func newCompareCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "compare A B",
+		Use:   "compare A B [-- ARG...]",
 		Short: "Print a comparison from stored measurements",
 		Long: `Print a comparison from stored measurements. Nothing is built or measured.
 
@@ -105,6 +105,7 @@ It takes the names, flags and tracker.toml of the run that measured them.`,
 			return reading.open(func(s *session) error { return s.report(args[0], args[1], s.bench.Load) })
 		},
 	}
+	cmd.RunE = withToolArgs(cmd.RunE)
 	shareFlags(cmd, slices.Concat([]string{"each"}, config.RunFlags, config.WorkFlags)...)
 	return cmd
 }

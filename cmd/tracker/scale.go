@@ -31,7 +31,7 @@ func newScaleCommand() *cobra.Command {
 		}
 	}
 	cmd := &cobra.Command{
-		Use:   "scale --from A --to B",
+		Use:   "scale --from A --to B [-- ARG...]",
 		Short: "Show how cost grows with the size of the input",
 		Long: `Show how cost grows with the size of the input.
 
@@ -43,7 +43,7 @@ ends a curve; without --timeout, a hang is given 10s. With neither --family nor
 		Example: `  tracker scale --from llvm-14 --to llvm-15 --family dse-chain --html growth.html
   tracker scale --from HEAD --to worktree
   tracker scale --to llvm-22 --generator './gen.py {n}' --passes gvn --sizes 250,500,1000`,
-		Args: noArguments,
+		Args: onlyToolArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := o.check(cmd.Flags()); err != nil {
 				return err

@@ -155,3 +155,40 @@ func (s *session) warn(message string) { warner(s.cmd)(message) }
 func warner(cmd *cobra.Command) func(message string) {
 	return func(message string) { cmd.PrintErrln("Warning:", reports.Sanitize(message)) }
 }
+
+// takeToolArgs gives each word after -- to --arg, and returns those before it.
+func takeToolArgs(cmd *cobra.Command, args []string) ([]string, error) {
+	dash := cmd.ArgsLenAtDash()
+	if dash < 0 {
+		return args, nil
+	}
+	for _, arg := range args[dash:] {
+		if err := cmd.Flags().Set("arg", arg); err != nil {
+			return nil, err
+		}
+	}
+	return args[:dash], nil
+}
+
+// onlyToolArgs is noArguments for a command that takes the tool's arguments after --.
+func onlyToolArgs(cmd *cobra.Command, args []string) error {
+	args, err := takeToolArgs(cmd, args)
+	if err != nil {
+		return err
+	}
+	return noArguments(cmd, args)
+}
+
+// withToolArgs is a RunE for a command that has arguments of its own before --.
+func withToolArgs(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		// With nothing before it, -- only protects a name that starts with a dash.
+		if cmd.ArgsLenAtDash() != 0 {
+			var err error
+			if args, err = takeToolArgs(cmd, args); err != nil {
+				return err
+			}
+		}
+		return run(cmd, args)
+	}
+}

@@ -40,7 +40,7 @@ With no arguments, list the snapshots.`,
 				case remove:
 					return provider.RemoveSnapshot(args[0])
 				case taking:
-					taken, replaced, err := provider.TakeSnapshot(cmd.Context(), args[0], args[1])
+					taken, replaced, err := provider.TakeSnapshot(cmd.Context(), args[0], args[1], s.Tools()...)
 					if err != nil {
 						return err
 					}

@@ -1,6 +1,7 @@
 package generator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,8 @@ const (
 type Command struct {
 	Text     string // with {n} for the size
 	Language Language
+	// Extension, if set, is that of a tool's own kind of file, and replaces Language.
+	Extension string
 	// CompilesSources says that the pipeline compiles sources, and so needs no IR.
 	CompilesSources bool
 	// Clang and FindClang are as in freeze.Request. That clang turns sources into IR, and finds their headers.
@@ -98,6 +101,9 @@ func (c *Command) Empty(ctx context.Context, n int) (*corpus.Corpus, error) {
 	text, err := c.print(ctx, n)
 	if err != nil {
 		return nil, err
+	}
+	if c.Extension != "" {
+		return c.corpusOf(ctx, "0", "")
 	}
 	if c.Language == IR {
 		return corpus.Of(corpus.EmptyModule(text)), nil
@@ -163,36 +169,25 @@ func (c *cappedBuffer) Write(p []byte) (int, error) {
 	return c.text.Write(p)
 }
 
-var readsFiles = regexp.MustCompile(`#\s*(include|import|embed)|__has_include`)
-
 func (c *Command) corpusOf(ctx context.Context, stem, text string) (made *corpus.Corpus, err error) {
-	name := stem + extensions[c.Language]
+	name := stem + cmp.Or(c.Extension, extensions[c.Language])
 	key := measure.Hash(name, text)
 	switch {
 	case c.made[key] != nil:
 		return c.made[key], nil
-	case c.Language == IR:
+	case c.Language == IR || c.Extension != "":
 		made = corpus.Of(corpus.InMemory(Name, name, text))
-	case c.CompilesSources && !readsFiles.MatchString(text):
-		made, err = c.standalone(name, text, key)
+	case c.CompilesSources:
+		// No other clang sees it first, so a front end's hang or crash is a result.
+		made = corpus.Of(corpus.InMemory(Name, name, text))
+		var dir string
+		dir, err = os.Getwd()
+		made.Files[0].AsSourceIn(dir)
 	default:
 		made, err = c.freeze(ctx, name, text, key)
 	}
 	c.made[key] = made
 	return made, err
-}
-
-// standalone makes a corpus without running clang, so that a front end's hang
-// or crash happens in a measured compiler, and is a result.
-func (c *Command) standalone(name, text, key string) (*corpus.Corpus, error) {
-	file := corpus.InMemory(Name, name, text)
-	file.Source = &corpus.Source{Hash: key, Args: []string{corpus.Root + "/" + name}}
-	made := corpus.Of(file)
-	made.Tree = filepath.Join(c.scratch, key)
-	if err := os.Mkdir(made.Tree, 0o777); err != nil {
-		return nil, err
-	}
-	return made, os.WriteFile(filepath.Join(made.Tree, name), []byte(text), 0o666)
 }
 
 // freeze makes a corpus with a source's headers and IR.

@@ -17,6 +17,7 @@ type Driver struct {
 
 	// Finding and building.
 	project, program string
+	requires         []string       // other projects
 	CondaPackages    []CondaPackage // newest first
 	ResourceHeaders  bool           // the headers under -print-resource-dir are part of the tool
 
@@ -25,6 +26,8 @@ type Driver struct {
 	// IsolationArgs come first in every run, and stop the tool from inspecting its own location
 	// and the machine. Each build gets the ones that it accepts. They are part of its fingerprint.
 	IsolationArgs []string
+	// MachineFlag starts the one of them that hides the machine's C++ library, which a loose source needs.
+	MachineFlag string
 	// ProbeArgs, with ProbeInput on stdin, make a small run that fires some statistics.
 	ProbeArgs  []string
 	ProbeInput string
@@ -34,15 +37,16 @@ type Driver struct {
 	RejectsUnknownTarget bool // so the test only has to succeed
 
 	// Running.
-	Reads, Writes  Format
-	TakesPasses    bool     // -passes=
-	VerifiesIR     bool     // unless given -disable-verify
-	OutputArgs     []string // send the result to stdout
-	EmptyInputArgs []string // make the tool accept an empty stdin
-	PluginFlags    []string // each is joined to a plugin's path
-	TraceArgs      []string // write a time trace to TraceFile, or next to TraceOutput
-	RemarksFlag    string   // is joined to the path for optimization remarks
-	llvmFlag       string   // precedes each option for LLVM's libraries, if the tool has its own parser
+	Reads, Writes Format
+	TakesPasses   bool     // -passes=
+	VerifiesIR    bool     // unless given -disable-verify
+	OutputArgs    []string // send the result to stdout
+	// ModeFlags match the flags by which a user replaces the first of OutputArgs.
+	ModeFlags   *regexp.Regexp
+	PluginFlags []string // each is joined to a plugin's path
+	TraceArgs   []string // write a time trace to TraceFile, or next to TraceOutput
+	RemarksFlag string   // is joined to the path for optimization remarks
+	llvmFlag    string   // precedes each option for LLVM's libraries, if the tool has its own parser
 }
 
 // A Format is what a tool reads or writes by default.
@@ -52,6 +56,7 @@ const (
 	Objects Format = iota
 	IR             // read from stdin
 	Sources
+	AnyFile // whatever the pipeline says
 )
 
 // A CondaPackage is the smallest conda-forge package with a tool, for a range of releases.
@@ -61,16 +66,52 @@ type CondaPackage struct {
 	Versioned bool // the package and the program are both named NAME-MAJOR
 }
 
-// Driver returns the tool's row of All, or the zero Driver.
+// Driver returns the tool's row of All. Any other tool gets a driver that assumes nothing of its options.
 func (t Tool) Driver() Driver {
 	if i := slices.IndexFunc(All, func(d Driver) bool { return d.Tool == t }); i >= 0 {
 		return All[i]
 	}
-	return Driver{}
+	d := Driver{Tool: t, project: "llvm", program: string(t), Reads: AnyFile, CondaPackages: llvmPackages}
+	for _, p := range otherProjects {
+		if p.tools.MatchString(string(t)) {
+			d.project, d.requires, d.CondaPackages = p.project, p.requires, []CondaPackage{{Name: p.conda}}
+			break
+		}
+	}
+	return d
 }
 
-// Project returns the part of llvm-project, and so the Debian package, that holds the tool.
+// Known reports whether the tool has a row in All.
+func (t Tool) Known() bool { return t.Driver().Reads != AnyFile }
+
+var toolName = regexp.MustCompile(`^[a-zA-Z][\w.+-]*$`)
+
+// Valid reports whether the name can be that of a file and of a build target.
+func (t Tool) Valid() bool { return toolName.MatchString(string(t)) }
+
+// Sorted returns each of some tools once: those of All in its order, then the others by name.
+func Sorted(tools []Tool) []Tool {
+	known := slices.DeleteFunc(Tools(), func(t Tool) bool { return !slices.Contains(tools, t) })
+	others := slices.DeleteFunc(slices.Sorted(slices.Values(tools)), Tool.Known)
+	return append(known, slices.Compact(others)...)
+}
+
+// Project returns the part of llvm-project that holds the tool.
 func (t Tool) Project() string { return t.Driver().project }
+
+// Projects returns all the parts of llvm-project that building the tool needs.
+func (t Tool) Projects() []string { return append(slices.Clone(t.Driver().requires), t.Project()) }
+
+// DebianPackage returns the package that has the tool of a release.
+func (t Tool) DebianPackage(major string) string {
+	switch t.Project() {
+	case "mlir":
+		return "mlir-" + major + "-tools"
+	case "clang-tools-extra":
+		return string(t) + "-" + major
+	}
+	return t.Project() + "-" + major
+}
 
 // Program returns the name of the tool's real file, and of its build target.
 func (t Tool) Program() string { return t.Driver().program }

@@ -3,6 +3,7 @@ package driver
 import (
 	_ "embed"
 	"os"
+	"regexp"
 
 	"tracker/corpus"
 )
@@ -57,6 +58,7 @@ var All = []Driver{
 		TargetFlag: "-mtriple=", TargetProbeArgs: unknownCPUArgs,
 		Reads: IR, Writes: Objects, VerifiesIR: true,
 		OutputArgs:  []string{"-filetype=obj"},
+		ModeFlags:   regexp.MustCompile(`^--?filetype(=|$)`),
 		PluginFlags: []string{"-load="},
 		TraceArgs:   llvmTraceArgs,
 		RemarksFlag: "-pass-remarks-output=",
@@ -75,15 +77,16 @@ var All = []Driver{
 			"--rocm-path=" + corpus.ResourceDir,
 			"--end-no-unused-arguments",
 		},
-		ProbeArgs:  []string{"-O2", "-S", "-x", "c", "-", "-o", "-"},
-		ProbeInput: "int twice(int n) { int a[1] = {n}; return a[0] + n; }",
-		TargetFlag: "--target=", TargetProbeArgs: []string{"-S", "-x", "c", "-", "-o", "-"}, RejectsUnknownTarget: true,
+		MachineFlag: "--gcc-toolchain=",
+		ProbeArgs:   []string{"-O2", "-S", "-x", "c", "-", "-o", "-"},
+		ProbeInput:  "int twice(int n) { int a[1] = {n}; return a[0] + n; }",
+		TargetFlag:  "--target=", TargetProbeArgs: []string{"-S", "-x", "c", "-", "-o", "-"}, RejectsUnknownTarget: true,
 		Reads: Sources, Writes: Objects, llvmFlag: "-mllvm",
-		OutputArgs:     []string{"-c", "-o", "-"},
-		EmptyInputArgs: []string{"-x", "c", "-", "-w"},
-		PluginFlags:    []string{"-fplugin=", "-fpass-plugin="},
-		TraceArgs:      []string{"-ftime-trace", "-ftime-trace-granularity=0", "-o", TraceOutput},
-		RemarksFlag:    "-foptimization-record-file=",
+		OutputArgs:  []string{"-c", "-o", "-"},
+		ModeFlags:   regexp.MustCompile(`^(-[cSEM]|-MM|-fsyntax-only|-emit-ast|--(analyze|precompile|preprocess|assemble))$`),
+		PluginFlags: []string{"-fplugin=", "-fpass-plugin="},
+		TraceArgs:   []string{"-ftime-trace", "-ftime-trace-granularity=0", "-o", TraceOutput},
+		RemarksFlag: "-foptimization-record-file=",
 	},
 	{
 		Tool: LLD, project: "lld", program: "lld", VersionLabel: "LLD", CondaPackages: []CondaPackage{{Name: "lld"}},
@@ -95,4 +98,18 @@ var All = []Driver{
 		TraceArgs:   []string{"--time-trace", "--time-trace-granularity=0", "-o", TraceOutput},
 		RemarksFlag: "--plugin-opt=opt-remarks-filename=",
 	},
+}
+
+// otherProjects place the tools that All lacks, by their names. The first match counts, and the rest are in llvm.
+var otherProjects = []struct {
+	tools          *regexp.Regexp
+	project, conda string
+	requires       []string
+}{
+	{regexp.MustCompile(`^mlir-`), "mlir", "mlir", nil},
+	{regexp.MustCompile(`^(flang|fir-|bbc$|tco$)`), "flang", "flang", []string{"clang", "mlir"}},
+	{regexp.MustCompile(`^(clangd|clang-(tidy|query|doc|move|include-|apply-|change-|reorder-))`),
+		"clang-tools-extra", "clang-tools", []string{"clang"}},
+	{regexp.MustCompile(`^(clang-|diagtool$)`), "clang", "clang-tools", nil},
+	{regexp.MustCompile(`^(llvm-bolt|perf2bolt$)`), "bolt", "llvm-bolt", nil},
 }

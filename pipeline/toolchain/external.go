@@ -39,7 +39,7 @@ func (w *WorkDir) ExternalFiles(read, probed []string) (external []store.Externa
 	}
 	for _, path := range probed {
 		path = outsideWorkDir(dir, path)
-		if path != "" && !isBeneath(dir, filepath.Clean(path)) && !inSystemFolder(path) {
+		if path != "" && !isBeneath(dir, filepath.Clean(path)) && (w.SeesMachine || !inSystemFolder(path)) {
 			external = append(external, store.ExternalFile{Path: path, Probed: true})
 		}
 	}

@@ -15,8 +15,8 @@ func findInRelease(major string, tool Tool) (string, error) {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		return "", fmt.Errorf("llvm-%s has no %s: there is no %s on the PATH; "+
-			"install it (apt-get install %s-%[1]s), or use conda:%[1]s or the path of a build",
-			major, tool, name, tool.Project())
+			"install it (apt-get install %s), or use conda:%[1]s or the path of a build",
+			major, tool, name, tool.DebianPackage(major))
 	}
 	return path, nil
 }
@@ -26,7 +26,7 @@ func findInPath(path string, tool Tool) (string, error) {
 	folders := []string{path, filepath.Join(path, "bin")}
 	if isFile(path) {
 		switch named, known := toolNamed(path); {
-		case named == tool:
+		case named == tool, !tool.Known() && strings.Contains(filepath.Base(path), string(tool)):
 			return filepath.Abs(path)
 		case !known:
 			return "", fmt.Errorf("%s is needed, and the name of %s does not say which tool it is; "+

@@ -39,10 +39,8 @@ type component struct {
 // components lists each need once, tools first.
 func (n Needs) components() []component {
 	var all []component
-	for _, tool := range AllTools {
-		if slices.Contains(n.Tools, tool) {
-			all = append(all, component{tool: tool})
-		}
+	for _, tool := range driver.Sorted(n.Tools) {
+		all = append(all, component{tool: tool})
 	}
 	for _, plugin := range slices.Compact(slices.Sorted(slices.Values(n.Plugins))) {
 		all = append(all, component{plugin: plugin})
@@ -59,8 +57,11 @@ func (c component) String() string {
 
 // link names the component's folder within a work directory.
 func (c component) link() string {
-	if c.tool != "" {
+	switch {
+	case c.tool.Known():
 		return string(c.tool)
+	case c.tool != "":
+		return "tool-" + string(c.tool)
 	}
 	return "plugin-" + measure.Hash(c.plugin)[:8]
 }

@@ -41,6 +41,9 @@ var (
 
 func omittedPaths(enabled []string) []string {
 	omitted := slices.Clone(otherProjects)
+	if slices.ContainsFunc(enabled, func(project string) bool { return slices.Contains(otherProjects, project) }) {
+		omitted = nil // these projects use each other in too many ways
+	}
 	for _, project := range trimmedProjects {
 		for _, folder := range unbuiltFolders {
 			omitted = append(omitted, project+"/"+folder)
@@ -177,9 +180,11 @@ func ninjaTargets(wanted []component) []string {
 // projects returns the value of LLVM_ENABLE_PROJECTS.
 func projects(wanted []component) []string {
 	var names []string
-	for _, tool := range AllTools {
-		if tool.Project() != "llvm" && slices.Contains(wanted, component{tool: tool}) {
-			names = append(names, tool.Project())
+	for _, c := range wanted {
+		for _, project := range c.tool.Projects() {
+			if project != "llvm" && !slices.Contains(names, project) {
+				names = append(names, project)
+			}
 		}
 	}
 	return names

@@ -75,6 +75,11 @@ func probe(ctx context.Context, data *store.Store, o *original, folder string) (
 	if _, exhausted := errors.AsType[*proc.OutOfMemory](err); exhausted {
 		return record, fmt.Errorf("%s --version was %w", o.path, err)
 	}
+	// Not every program knows --version, but 126 and up is the loader's or the shell's refusal.
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if !o.tool.Known() && (err == nil || exited && exit.Exited() && exit.ExitCode() < 126) {
+		return describeOther(o.fingerprint, banner), nil
+	}
 	if err != nil {
 		return record, unusablef("%s does not work as LLVM's %s: %w: %s; "+
 			"name a working one, or its build or install folder", o.path, o.tool, err, StripWorkDirPaths(banner))
@@ -99,6 +104,18 @@ func probe(ctx context.Context, data *store.Store, o *original, folder string) (
 		return record, fmt.Errorf("trying out %s: %w", o.path, syscall.ENOSPC)
 	}
 	return record, ctx.Err()
+}
+
+var otherVersionLine = regexp.MustCompile(`(?m)^ *(.*?) *\S+ version (\d\S*)`)
+
+// describeOther describes a tool that has no driver of its own, from its --version alone.
+func describeOther(fingerprint, banner string) store.Tool {
+	record := store.Tool{Fingerprint: fingerprint, Version: "version unknown"}
+	if version := otherVersionLine.FindStringSubmatch(banner); version != nil {
+		record.Vendor, record.Version = version[1], strings.TrimSpace(version[1]+" LLVM version "+version[2])
+	}
+	record.Assertions = strings.Contains(banner, "with assertions")
+	return record
 }
 
 // accepted filters by the driver's error messages, since old drivers exit with 0 under -###.

@@ -3,6 +3,7 @@ package toolchain
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"tracker/pipeline/driver"
 	"tracker/store"
 )
 
@@ -29,7 +31,7 @@ type Snapshot struct {
 
 // Tools lists the tools that the snapshot holds.
 func (s *Snapshot) Tools() []Tool {
-	return slices.DeleteFunc(slices.Clone(AllTools), func(tool Tool) bool { return s.fingerprints[tool] == "" })
+	return driver.Sorted(slices.Collect(maps.Keys(s.fingerprints)))
 }
 
 // Snapshots returns all snapshots, the oldest first.
@@ -88,9 +90,11 @@ func (p *Provider) otherMeaning(ctx context.Context, name string) (kind, spellin
 	return "a path", "./" + name
 }
 
-// TakeSnapshot copies every tool at path that is not stale, and gives the copy a name. It returns
+// TakeSnapshot copies each of AllTools and of some others that is at path and not stale,
+// and gives the copy a name. It returns
 // that snapshot, and the one that had the name before, if any.
-func (p *Provider) TakeSnapshot(ctx context.Context, name, path string) (taken, replaced *Snapshot, err error) {
+func (p *Provider) TakeSnapshot(ctx context.Context, name, path string,
+	others ...Tool) (taken, replaced *Snapshot, err error) {
 	if !snapshotName.MatchString(name) || name == Worktree || releaseName.MatchString(name) {
 		return nil, nil, fmt.Errorf("%q cannot name a snapshot; "+
 			"use letters, digits and _.+- as in before-edit, and neither %s nor llvm-N", name, Worktree)
@@ -112,7 +116,7 @@ func (p *Provider) TakeSnapshot(ctx context.Context, name, path string) (taken, 
 	tools := newToolchain(p.Data)
 	now := time.Now().Unix()
 	var rows []store.SnapshotTool
-	for _, tool := range AllTools {
+	for _, tool := range driver.Sorted(slices.Concat(AllTools, others)) {
 		file, err := findInPath(origin, tool)
 		if err != nil {
 			continue

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"tracker/measure"
+	"tracker/pipeline/driver"
 	"tracker/store"
 	"tracker/store/cache"
 )
@@ -61,7 +62,7 @@ func (t *Toolchain) add(c component, fingerprint string) (known bool, err error)
 // summarize sets Fingerprint, Version, Vendor and Assertions, once every component is added.
 func (t *Toolchain) summarize(n Needs) {
 	t.Fingerprint = t.Key(n)
-	for _, tool := range AllTools {
+	for _, tool := range driver.Sorted(n.Tools) {
 		if record, ok := t.Tools[tool]; ok {
 			if t.Version == "" {
 				t.Version, t.Vendor = record.Version, record.Vendor

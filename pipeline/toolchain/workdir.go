@@ -33,6 +33,8 @@ func PluginPath(plugin string) string {
 type WorkDir struct {
 	Path string
 	Env  []string
+	// SeesMachine lets a compiler find this machine's headers, as it would on its own.
+	SeesMachine bool
 
 	tools     map[Tool]store.Tool
 	libraries map[component][]string // as a tool sees them
@@ -88,8 +90,11 @@ func (w *WorkDir) Close() error { return os.RemoveAll(w.Path) }
 // Command returns the whole command line that runs a tool with args in the directory.
 func (w *WorkDir) Command(tool Tool, args ...string) []string {
 	c := component{tool: tool}
-	return slices.Concat(w.launcher(c, args), []string{c.inWorkDir(c.file())},
-		strings.Fields(w.tools[tool].Arguments), args)
+	isolation := strings.Fields(w.tools[tool].Arguments)
+	if hiding := tool.Driver().MachineFlag; w.SeesMachine && hiding != "" {
+		isolation = slices.DeleteFunc(isolation, func(arg string) bool { return strings.HasPrefix(arg, hiding) })
+	}
+	return slices.Concat(w.launcher(c, args), []string{c.inWorkDir(c.file())}, isolation, args)
 }
 
 // launcher starts a tool's own loader, on its own libraries and those of the
@@ -136,7 +141,8 @@ func (w *WorkDir) Run(ctx context.Context, tool Tool, args []string, stdin io.Re
 }
 
 var componentFolder = regexp.MustCompile(
-	proc.Cwd + `/(` + driver.Pattern(func(d driver.Driver) string { return string(d.Tool) }) + `|plugin-\w+)/(bin|lib)/`)
+	proc.Cwd + `/(` + driver.Pattern(func(d driver.Driver) string { return string(d.Tool) }) +
+		`|tool-[\w.+-]+|plugin-\w+)/(bin|lib)/`)
 
 // StripWorkDirPaths rewrites a tool's message without the paths that exist only in a work directory.
 func StripWorkDirPaths(message string) string {

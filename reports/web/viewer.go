@@ -4,6 +4,7 @@ package web
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -78,6 +79,7 @@ func (a *Viewer) compare(from, to string, query history.Query) (*compare.Compari
 	if err != nil {
 		return nil, err
 	}
+	results.Command = strings.Join(append([]string{results.Command}, a.Limits.Flags()...), " ")
 	c, err := compare.New(results, compare.Rules{Overrides: a.Limits})
 	if err != nil {
 		return nil, err
