@@ -1,5 +1,5 @@
 // Package bench plans the measurements that a request lacks, has an Executor
-// take them, and stores them. Each package beneath it is one workflow.
+// take them, and stores them. Beneath it are the workflows, the settings, the history and the cluster.
 package bench
 
 import (

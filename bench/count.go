@@ -127,7 +127,8 @@ func (p *planner) anyDue(s *side) bool {
 	return slices.ContainsFunc(s.sets, func(set *resultSet) bool { return len(p.due(set)) > 0 })
 }
 
-// due returns the inputs of a set that have no reusable measurement.
+// due returns the inputs of a set that have no reusable measurement,
+// or else the smallest, if the tool's external files are not yet known.
 func (p *planner) due(set *resultSet) []measure.Input {
 	due := slices.DeleteFunc(measure.Distinct(set.Inputs), func(in measure.Input) bool { return p.reusable(set, in) })
 	if len(due) > 0 || len(set.Inputs) == 0 || !set.side.runnable && len(set.pipeline.NamedPaths()) == 0 {
@@ -144,7 +145,7 @@ func (p *planner) due(set *resultSet) []measure.Input {
 	return largestFirst(set.Inputs)[len(set.Inputs)-1:]
 }
 
-// reusable reports whether measuring an input again could give nothing that is not known.
+// reusable reports whether an input's stored measurement can stand.
 func (p *planner) reusable(set *resultSet, in measure.Input) bool {
 	m, stored := set.ByInput[in.Hash]
 	switch {

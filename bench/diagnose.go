@@ -84,11 +84,11 @@ func (p *planner) restoreProfiles(ctx context.Context, set *resultSet, pair *pai
 
 // trace stores the pass costs of those of some inputs that have none.
 func (p *planner) trace(ctx context.Context, set *resultSet, inputs []measure.Input) error {
-	if !set.Pipeline.KnownTool {
-		return nil
-	}
 	batch := Batch{Kind: Tracing}
 	for _, in := range largestFirst(inputs) {
+		if !set.Pipeline.Traces(in) {
+			continue
+		}
 		stored, err := p.Data.PassCosts(set.Key, in.Hash)
 		if err != nil {
 			return err
@@ -160,8 +160,8 @@ func (p *planner) findChangedFunctions(ctx context.Context, pair *pair) error {
 	return p.Data.SaveChangedFunctions(&pair.Pair, changed)
 }
 
-// executeOptional does work that a comparison can go without, unless it takes a
-// build that no one asked for. It saves only the outcomes that would happen again.
+// executeOptional runs diagnostic work, and skips it if that would need a
+// build that no one asked for. Transient failures are not saved.
 func (p *planner) executeOptional(ctx context.Context, label string, set *resultSet, batch Batch,
 	save func(Task, Outcome) error) error {
 	if len(batch.Tasks) == 0 {

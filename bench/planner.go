@@ -49,6 +49,26 @@ func (b *Bench) newPlanner(request Request, ends ...*side) *planner {
 	return p
 }
 
+// measureAndTime is all the work on a request. It returns the machine of the native runs.
+func (p *planner) measureAndTime(ctx context.Context, sides []*side) (machine string, err error) {
+	if err := p.measureAll(ctx, sides); err != nil || p.request.Samples == 0 {
+		return "", err
+	}
+	if machine, err = p.Executor.Machine(); err != nil {
+		return "", err
+	}
+	// Translated code takes memory that the native runs should have.
+	if err := p.Counter.Flush(); err != nil {
+		return "", err
+	}
+	for _, pair := range pairsOf(p.ends[0], p.ends[1]) {
+		if err := p.timeRounds(ctx, pair, machine); err != nil {
+			return "", err
+		}
+	}
+	return machine, nil
+}
+
 // measureAll measures the two ends first, so that a mistake shows before the long work.
 func (p *planner) measureAll(ctx context.Context, sides []*side) error {
 	between := sides[1 : len(sides)-1]
@@ -92,7 +112,7 @@ func (p *planner) measureEnds(ctx context.Context, from, to *side) error {
 			return err
 		}
 	}
-	// Retry the old side's timeouts after the new side: they scale with the new side's times.
+	// Count the new side, then the old again: its timeouts may have grown with the new side's times.
 	for _, s := range []*side{to, from} {
 		if err := p.countDue(ctx, s); err != nil {
 			return err

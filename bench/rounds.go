@@ -6,26 +6,6 @@ import (
 	"tracker/measure"
 )
 
-// measureAndTime is all the work on a request. It returns the machine of the native runs.
-func (p *planner) measureAndTime(ctx context.Context, sides []*side) (machine string, err error) {
-	if err := p.measureAll(ctx, sides); err != nil || p.request.Samples == 0 {
-		return "", err
-	}
-	if machine, err = p.Executor.Machine(); err != nil {
-		return "", err
-	}
-	// Translated code takes memory that the native runs should have.
-	if err := p.Counter.Flush(); err != nil {
-		return "", err
-	}
-	for _, pair := range pairsOf(p.ends[0], p.ends[1]) {
-		if err := p.timeRounds(ctx, pair, machine); err != nil {
-			return "", err
-		}
-	}
-	return machine, nil
-}
-
 // timeRounds runs one command at a time on each machine, so that none slows another.
 // An input whose run fails is left short of rounds, which the comparison shows.
 func (p *planner) timeRounds(ctx context.Context, pair *pair, machine string) error {

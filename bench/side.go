@@ -228,7 +228,7 @@ func (p *planner) withinMaxMemory(m measure.Measurement) measure.Measurement {
 	}
 }
 
-// results loads all else that is stored about some sides, with the rounds of the first machine that has them.
+// results adds to the sides' measurements the stored diagnostics, and the rounds of the first machine that has them.
 func (p *planner) results(ctx context.Context, sides []*side, machines ...string) (*measure.Results, error) {
 	if from, to := measuredEnds(sides); from != to && from.source.Commit != "" && to.source.Commit != "" {
 		// The noise is that of the old side's series, since the new side may have flags of its own.

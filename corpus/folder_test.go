@@ -16,7 +16,7 @@ import (
 func TestWhatCannotBeACorpusIsNamed(t *testing.T) {
 	dir := t.TempDir()
 	in := func(name string) string { return filepath.Join(dir, name) }
-	for _, name := range []string{"home/a.ll", "file/caf\xe9.ll", "folder/caf\xe9/a.ll", "large/a.bc", "a b.txt"} {
+	for _, name := range []string{"home/a.ll", "file/caf\xe9.ll", "folder/caf\xe9/a.ll", "large/a.bc", "a b.txt", "a b/a.c"} {
 		llvmtest.Write(t, dir, name, "")
 	}
 	t.Setenv("HOME", in("home"))
@@ -28,7 +28,7 @@ func TestWhatCannotBeACorpusIsNamed(t *testing.T) {
 		in("file"): `"caf\xe9.ll" is not UTF-8`, in("folder"): `"caf\xe9" is not UTF-8`,
 		in("large"): "the limit is 1.0 GiB", in("large/a.bc"): "the limit is 1.0 GiB",
 		in("pipe.ll"): "is a pipe", os.DevNull: "device",
-		in("a b.txt"): "corpus add NAME '" + in("a b.txt") + "'",
+		in("a b.txt"): "is not named as IR", in("a b"): "corpus add NAME '" + in("a b") + "'",
 	} {
 		if _, err := Load(name, data); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)

@@ -40,8 +40,11 @@ func (c *Corpus) FullNameOf(name string) (string, error) {
 	if info, err := os.Stat(name); err == nil && !info.IsDir() && !IsIR(name) && !Matches(SourcePatterns, name) {
 		return "", noFiles(name, nil)
 	}
+	if _, err := os.Stat(name); err == nil {
+		return "", fmt.Errorf("%s is not in the corpus %s; leave out --corpus to measure that file itself", name, c.Name)
+	}
 	near := slices.DeleteFunc(slices.Clone(all), func(other string) bool { return !strings.Contains(other, name) })
-	return "", fmt.Errorf("%s is neither a file of IR nor in the corpus %s; "+
+	return "", fmt.Errorf("%s is neither a file on disk nor in the corpus %s; "+
 		"name the corpus with --corpus, and the file as reports do, such as %s",
 		name, c.Name, cmp.Or(some(near), some(all)))
 }

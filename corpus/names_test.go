@@ -21,7 +21,7 @@ func TestAFileIsFoundByItsFullNameOrByOneThatIsUnique(t *testing.T) {
 			t.Errorf("%s is %q, %v", name, got, err)
 		}
 	}
-	for name, want := range map[string]string{"main.c": "as in a/main.c, b/main.c", "only": "such as a/only.c", "other.c": "neither .ll nor .bc"} {
+	for name, want := range map[string]string{"main.c": "as in a/main.c, b/main.c", "only": "such as a/only.c", "other.c": "leave out --corpus"} {
 		if _, err := c.FullNameOf(name); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"path"
 	"strconv"
 	"strings"
 )
@@ -37,6 +38,11 @@ type Pipeline struct {
 	Overrides []string // what was dropped from the user's arguments, and why
 	// Command is what was counted, and PreparedBy whose opt made its input. Old series have neither.
 	Command, PreparedBy string
+}
+
+// Traces reports whether the tool can say what its passes cost on an input. An assembler has none.
+func (p Pipeline) Traces(in Input) bool {
+	return p.KnownTool && !strings.EqualFold(path.Ext(in.Name), ".s")
 }
 
 // A Corpus describes where the inputs came from. The history stores it as JSON.

@@ -46,7 +46,7 @@ const (
 )
 
 // A Measurement is the outcome of one key on one input.
-// The pointers are nil unless the status is OK.
+// But for MemoryLimit, the pointers are nil unless the status is OK.
 type Measurement struct {
 	Input   string        `db:"input"` // the file's hash
 	Status  Status        `db:"status"`

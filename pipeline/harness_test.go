@@ -14,8 +14,7 @@ import (
 	"tracker/store"
 )
 
-// staged returns a runner of an installed release, and its command for one module.
-func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Command) {
+func toolsOf(t testing.TB, release string, needs toolchain.Needs) *toolchain.Toolchain {
 	t.Helper()
 	data, err := store.Open(filepath.Join(t.TempDir(), "data"))
 	llvmtest.Must(t, err)
@@ -23,9 +22,15 @@ func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Comma
 	provider := &toolchain.Provider{Data: data}
 	source, err := provider.Resolve(t.Context(), release)
 	llvmtest.Must(t, err)
-	plan := Plan{Pipeline: p, Corpus: &corpus.Corpus{Files: []corpus.File{corpus.InMemory("one", "one.ll", ir)}}}
-	plan.Tools, err = provider.Get(t.Context(), source, Needs(p))
+	tools, err := provider.Get(t.Context(), source, needs)
 	llvmtest.Must(t, err)
+	return tools
+}
+
+// staged returns a runner of an installed release, and its command for one module.
+func staged(t testing.TB, release string, p Pipeline, ir string) (*Runner, Command) {
+	t.Helper()
+	plan := Plan{Pipeline: p, Tools: toolsOf(t, release, Needs(p)), Corpus: corpus.Of(corpus.InMemory("one", "one.ll", ir))}
 	runner, err := plan.NewRunner(5 * time.Minute)
 	llvmtest.Must(t, err)
 	t.Cleanup(func() { runner.Close() })

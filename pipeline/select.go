@@ -44,9 +44,6 @@ func (d Definition) String() string {
 
 // pipeline's errors complete the sentence "the pipeline NAME in tracker.toml ...".
 func (d Definition) pipeline(name string) (p Pipeline, err error) {
-	if slices.Contains(Names(), name) {
-		return p, errors.New("is built in; give yours another name")
-	}
 	base := slices.Index(Names(), cmp.Or(d.Base, argumentsOnly))
 	if base < 0 {
 		return p, fmt.Errorf("has the unknown base %q; choose from %s", d.Base, strings.Join(Names(), ", "))
@@ -122,8 +119,12 @@ func Select(names, passes []string, defined map[string]Definition) (selected []P
 		if err != nil {
 			return nil, fmt.Errorf("the pipeline %s in tracker.toml %w", name, err)
 		}
-		known = append(known, p)
-		knownNames = append(knownNames, name)
+		if i := slices.Index(knownNames, name); i >= 0 {
+			known[i] = p // so that a new built-in name takes no user's pipeline away
+		} else {
+			known = append(known, p)
+			knownNames = append(knownNames, name)
+		}
 	}
 	if len(names)+len(passes) == 0 {
 		names = []string{Default}

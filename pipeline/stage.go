@@ -86,6 +86,9 @@ func (p Plan) CommandLine(inputs []measure.Input) string {
 	}
 	line := toolchain.StripWorkDirPaths(shellquote.Join(append([]string{string(p.Tool)}, p.argsFor(file)...)...))
 	if !p.byName(file) && !p.CompilesSources() {
+		if len(files) == 1 && !strings.HasSuffix(shown, ".bc") {
+			shown += ".bc" // opt and llc are always given bitcode
+		}
 		line += " < " + shellquote.Join(shown)
 	}
 	return line

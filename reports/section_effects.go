@@ -16,7 +16,7 @@ var blameWords = map[compare.Blame]prose{
 	compare.ByPasses:  "by the passes",
 	compare.ByPrinter: "only by the printer",
 	compare.Unstable:  "also from run to run",
-	compare.Unchecked: "not checked",
+	compare.NotRerun:  "not checked",
 }
 
 func outputsSection(p compare.Pipeline) section {
@@ -42,14 +42,14 @@ func outputsSection(p compare.Pipeline) section {
 		return s
 	}
 	var counts []prose
-	for _, blame := range []compare.Blame{compare.ByPasses, compare.ByPrinter, compare.Unstable, compare.Unchecked} {
+	for _, blame := range []compare.Blame{compare.ByPasses, compare.ByPrinter, compare.Unstable, compare.NotRerun} {
 		if n := p.Blamed(blame); n > 0 {
 			counts = append(counts, prosef("%d %s", n, blameWords[blame]))
 		}
 	}
 	changed := prosef("%d of %s changed", *p.OutputsChanged, Plural(checked, "output"))
 	s.addSentence("%s", joinProse([]prose{changed, joinProse(counts, ", ")}, ": "))
-	if p.Blamed(compare.Unchecked) > 0 {
+	if p.Blamed(compare.NotRerun) > 0 {
 		s.addSentence("%s checks every one", userText("--explain all"))
 	}
 	if total.Percent != nil {

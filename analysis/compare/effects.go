@@ -13,7 +13,7 @@ import (
 type Blame string
 
 const (
-	Unchecked Blame = "unchecked" // the file had no output check
+	NotRerun  Blame = "unchecked" // the file had no output check
 	ByPasses  Blame = "passes"
 	ByPrinter Blame = "printer"  // one release prints both outputs alike
 	Unstable  Blame = "unstable" // a side gave another output the second time
@@ -35,11 +35,11 @@ func (p pair) blameOutput(file *File) {
 	from, to := p.From.ByInput[file.hash], p.To.ByInput[file.hash]
 	switch check := p.OutputChecks[file.hash]; {
 	case check == nil:
-		file.Output = &Output{Blame: Unchecked}
+		file.Output = &Output{Blame: NotRerun}
 	case check.OutputHashes != [2]string{*from.OutputHash, *to.OutputHash}:
 		file.Output = &Output{Blame: Unstable}
 	case check.Diff == nil && p.mayDifferByProducer(from, to):
-		file.Output = &Output{Blame: Unchecked}
+		file.Output = &Output{Blame: NotRerun}
 	case check.Diff == nil:
 		file.Output = &Output{Blame: ByPasses}
 	case check.Diff.Same:

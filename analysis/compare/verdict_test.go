@@ -184,7 +184,7 @@ func TestAPassWhoseWorkMovedToANewOneIsNoCause(t *testing.T) {
 }
 
 func TestDebugInfoOfAnotherVersionIsNotBlamedOnThePasses(t *testing.T) {
-	for version, blame := range map[string]Blame{"LLVM version 22.1.0": ByPasses, "LLVM version 24.0.0": Unchecked} {
+	for version, blame := range map[string]Blame{"LLVM version 22.1.0": ByPasses, "LLVM version 24.0.0": NotRerun} {
 		object := func(hash, version string) *measure.ResultSet {
 			set := side(1e9).Sets[0]
 			set.Pipeline.AddsDebugInfo, set.Toolchain.Version = true, version
@@ -207,7 +207,7 @@ func TestAChangedOutputIsBlamedOnlyOnceChecked(t *testing.T) {
 	m.OutputHash = new("other")
 	to.Sets[0].ByInput["0"] = m
 	for blame, check := range map[Blame]*measure.OutputCheck{
-		Unchecked: nil,
+		NotRerun:  nil,
 		Unstable:  {OutputHashes: [2]string{"third", "other"}, Diff: &measure.Diff{Text: "-"}},
 		ByPrinter: {OutputHashes: [2]string{"same", "other"}, Diff: &measure.Diff{Same: true}},
 		ByPasses:  {OutputHashes: [2]string{"same", "other"}, Diff: &measure.Diff{Text: "-"}},

@@ -20,14 +20,16 @@ func (c *Comparison) warnings() []string {
 			warn("%s did not build, so the comparison is from %s to %s.", commit.Name, c.From.Name, c.To.Name)
 		}
 	}
-	unchecked := func(p Pipeline) bool { return p.IRAfter.To != nil && p.Blamed(Unchecked) > 0 }
+	unchecked := func(p Pipeline) bool { return p.IRAfter.To != nil && p.Blamed(NotRerun) > 0 }
 	all = append(all, ToolchainWarnings(c.From, c.To, slices.ContainsFunc(c.Pipelines, unchecked))...)
 	for _, p := range c.Pipelines {
 		if failed := len(p.Failed); failed > 0 {
 			warn("%s: the sums leave out %d of %d files, which failed on one side or both.",
 				p.Name, failed, failed+p.FilesCompared)
 		}
-		for _, override := range slices.Compact(slices.Concat(p.measured.From.Pipeline.Overrides, p.measured.To.Pipeline.Overrides)) {
+		overrides := slices.Concat(p.measured.From.Pipeline.Overrides, p.measured.To.Pipeline.Overrides)
+		slices.Sort(overrides)
+		for _, override := range slices.Compact(overrides) {
 			warn("%s: %s.", p.Name, override)
 		}
 		if len(p.Unchecked) > 0 {

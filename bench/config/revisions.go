@@ -103,7 +103,7 @@ func Edits(from, to *Settings, keys []string) (edits []compare.SettingEdit) {
 	return edits
 }
 
-// AdjustForRevisions is for commands other than the gate, which take all settings from the file on disk.
+// AdjustForRevisions is for the commands that take all settings from the file on disk, so not the gate.
 // It drops the acceptances that the old side has, and warns if the sides would each build another way.
 func (s *Settings) AdjustForRevisions(ctx context.Context, toolchains *toolchain.Provider, results *measure.Results) {
 	from, to := results.Ends()

@@ -73,10 +73,11 @@ type Settings struct {
 
 	CorpusPath string `toml:"-"` // if set, where the files of Corpus are read
 	// CorpusOrigin is where those files lie among their headers, if CorpusPath is a copy.
-	CorpusOrigin string           `toml:"-"`
-	fileGiven    bool             // Corpus is the FILE of a command
-	CacheLimit   int64            `toml:"-"` // MaxSize in bytes
-	limits       toolchain.Limits // MaxMemory and BuildTimeout, parsed
+	CorpusOrigin string `toml:"-"`
+	// File is the FILE of a command such as explain.
+	File       string           `toml:"-"`
+	CacheLimit int64            `toml:"-"` // MaxSize in bytes
+	limits     toolchain.Limits // MaxMemory and BuildTimeout, parsed
 
 	flags *pflag.FlagSet // bound to the fields above
 	given *pflag.FlagSet // the command's own

@@ -30,6 +30,7 @@ func (s *Settings) NewRequest(data *store.Store) (request bench.Request, err err
 		Each: s.Each, Args: s.Args, FromArgs: s.FromArgs, ToArgs: s.ToArgs,
 		Samples: s.Samples, Calibrate: s.Calibrate, Explain: bench.Depth(s.Explain),
 	}
+	s.takeAsCorpus(data)
 	if request.Corpus, err = corpus.Load(s.CorpusLocation(), data, s.FilePatterns()...); err != nil {
 		return request, err
 	}
@@ -62,7 +63,7 @@ func (s *Settings) fitToOneFile(request *bench.Request, info fs.FileInfo) {
 	if file := &request.Corpus.Files[0]; file.IncludeDir != "" && s.CorpusOrigin != "" {
 		file.IncludeDir = filepath.Dir(s.CorpusOrigin)
 	}
-	if !s.Given("corpus") && !s.fileGiven || s.pipelinesGiven() {
+	if !s.Given("corpus") && s.Corpus != s.File || s.pipelinesGiven() {
 		return
 	}
 	// The pipelines in tracker.toml are for its own corpus, and may not take this file.
@@ -147,14 +148,29 @@ func (s *Settings) CompleteSelection(selection *scale.Selection) (err error) {
 	return err
 }
 
-// TakeAsCorpus makes a file on disk the corpus, unless a flag names one. It reports whether it did.
-func (s *Settings) TakeAsCorpus(path string) bool {
-	info, err := os.Stat(path)
+// takeAsCorpus makes a command's FILE the corpus if it is on disk, unless a flag names
+// a corpus. A source is also left to a corpus in tracker.toml that has one of its name.
+func (s *Settings) takeAsCorpus(data *store.Store) {
+	info, err := os.Stat(s.File)
 	if err != nil || info.IsDir() || s.Given("corpus") {
-		return false
+		return
 	}
-	s.Corpus, s.fileGiven = path, true
-	return true
+	if !corpus.IsIR(s.File) && s.Corpus != corpus.Starter {
+		if c, err := corpus.Load(s.Corpus, data, s.FilePatterns()...); err == nil {
+			if _, err := c.FullNameOf(s.File); err == nil {
+				return
+			}
+		}
+	}
+	s.Corpus = s.File
+}
+
+// FileIn returns the full name of a command's FILE in the request's corpus.
+func (s *Settings) FileIn(c *corpus.Corpus) (string, error) {
+	if s.Corpus == s.File && len(c.Files) == 1 {
+		return c.Files[0].FullName(), nil
+	}
+	return c.FullNameOf(s.File)
 }
 
 // WorkerWaitTime is how long jobs may wait for a worker, or 0 for ever.

@@ -64,7 +64,7 @@ func inspect(ctx context.Context, b *bench.Bench, pair bench.RunnablePair,
 	}
 	if compared {
 		task.Timeout = b.RerunTimeout(in, pair.From, pair.To)
-		task.Trace = pair.To.Profiled && pair.To.Pipeline.KnownTool
+		task.Trace = pair.To.Profiled && pair.To.Pipeline.Traces(in)
 	}
 	for i, set := range pair.Sets() {
 		task.Folders[i] = "run-" + measure.Hash(set.Key.Hash(), in.Hash)[:12]

@@ -28,6 +28,7 @@ func newReader(t *testing.T) (u *user, standIns map[string]string) {
 	repo.Commit("slow", "20000000")
 	u.write(config.File, "corpus = 'ir'\nexplain = 'none'\ncalibrate = 1\nrepo = '"+repo.Dir+"'\nbuild = '"+repo.Build+"'\n")
 	u.write("slow.ll", deadStore)
+	u.write("slow.cpp", "int next(int n) { return n + 1; }\n")
 	u.write("test-suite/build/sqlite3/sqlite3.c", "int next(int n) { return n + 1; }\n")
 	u.write("gen.sh", `echo "@cells = global [$1 x i32] zeroinitializer"; echo 'define void @f() { ret void }'`)
 	_, newest := llvmtest.Releases(t)

@@ -24,7 +24,7 @@ var mayImport = map[string][]string{
 	"reports":  {"measure", "analysis"},
 }
 
-// mayImportAnything are the packages that join the others.
+// mayImportAnything are the packages that join the others. Only cmd/tracker imports them.
 var mayImportAnything = []string{"cmd/tracker", "reports/web", "reports/console"}
 
 type goPackage struct {
@@ -62,6 +62,9 @@ func TestImportsRunOneWay(t *testing.T) {
 		for _, imported := range p.Imports {
 			to := folderOf(imported)
 			if to != "" && to != from && !slices.Contains(mayImport[from], to) {
+				t.Errorf("%s imports %s", p.ImportPath, imported)
+			}
+			if slices.Contains(mayImportAnything, strings.TrimPrefix(imported, "tracker/")) {
 				t.Errorf("%s imports %s", p.ImportPath, imported)
 			}
 			thirdParty := to == "" && strings.Contains(strings.Split(imported, "/")[0], ".")

@@ -98,11 +98,16 @@ func TestAReleasedFolderGivesTheReleasedReports(t *testing.T) {
 	})
 }
 
+// addedSinceRelease matches what reports now say of the counted command.
+var addedSinceRelease = regexp.MustCompile("(?m)^Command: `.*\n\n|^Command: .*\n|" +
+	`This measures opt alone\..*? clang-O3\.[ \n]`)
+
 func matchesReleased(t *testing.T, report, got string) {
 	t.Helper()
 	want, err := os.ReadFile(releasedDir + "reports/" + report)
 	llvmtest.Must(t, err)
 	if !strings.HasSuffix(report, ".json") {
+		got = addedSinceRelease.ReplaceAllString(got, "")
 		if got != string(want) {
 			t.Errorf("%s differs:\n%s", report, udiff.Unified("released", "now", string(want), got))
 		}

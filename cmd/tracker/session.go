@@ -85,12 +85,9 @@ func inSessionOn(cmd *cobra.Command, name string, work func(s *session, path str
 	if err != nil {
 		return err
 	}
-	onDisk := settings.TakeAsCorpus(name)
+	settings.File = name
 	return (&session{Settings: settings, cmd: cmd}).open(func(s *session) error {
-		if onDisk {
-			name = s.request.Corpus.Files[0].FullName()
-		}
-		path, err := s.request.Corpus.FullNameOf(name)
+		path, err := s.FileIn(s.request.Corpus)
 		if err != nil {
 			return err
 		}

@@ -1,5 +1,5 @@
 // Package driver describes each LLVM tool that can be measured: how to find,
-// build, probe and run it. To add a tool, add a row to All.
+// build, probe and run it. docs/architecture.md says how to add one.
 package driver
 
 import (

@@ -67,6 +67,9 @@ func TestThePresetBuildsOnlyWhatIsNeededAndOnlyOnce(t *testing.T) {
 	f.expectStderr(f.get("next"), Opt, "rounds: 2, targets: X86 AArch64")
 	f.expectCompiled("core opt targets", true)
 
+	f.Needs = Needs{Tools: []Tool{"mlir-opt"}}
+	f.expectStderr(f.get("next"), "mlir-opt", "rounds: 2, targets: X86")
+
 	f.Needs, f.builds = optAlone, 0
 	if f.get("next").Fingerprint != next.Fingerprint || f.builds != 0 {
 		t.Error("another target's build replaced the first")

@@ -1,0 +1,1 @@
+add_tool(mlir-opt ${REAL_OPT})
