@@ -1,8 +1,10 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +58,7 @@ func (r *textReport) growth(g growth.Family) {
 		rows := [][]string{{"Share", "Growth", "Functions that grow most on " + c.Name}}
 		for _, f := range firstOf(partsShown, c.Functions) {
 			rows = append(rows, []string{
-				fmt.Sprintf("%.0f%%", f.Percent), power(f.Exponent), shortName(f.Name, sentenceWidth),
+				fmt.Sprintf("%.0f%%", f.Percent), law(f.Exponent, f.Base), shortName(f.Name, sentenceWidth),
 			})
 		}
 		r.WriteString("\n" + Table("rr", rows...))
@@ -100,16 +102,25 @@ func scalingHeadlines(s *growth.Scaling) (lines []string) {
 	}
 	worse := slices.ContainsFunc(s.Findings, func(f compare.Finding) bool { return f.Worse })
 	compared := func(g growth.Family) bool { return g.Difference != nil && g.Difference.ToExponent != nil }
-	if s.From != nil && s.To != nil && !worse && slices.ContainsFunc(s.Families, compared) {
+	// The old side may have hidden the same exponential beneath other work, or may not have had it.
+	inDoubt := slices.ContainsFunc(s.Families, func(g growth.Family) bool {
+		return g.Difference != nil && g.Difference.ToBase != nil && g.Difference.FromBase == nil
+	})
+	if s.From != nil && s.To != nil && !worse && !inDoubt && slices.ContainsFunc(s.Families, compared) {
 		lines = append(lines, "Nothing grows faster than before.")
 	}
-	var superlinear, unknown []string
+	var exponential, superlinear, unknown []string
 	for _, g := range s.Families {
-		if c := g.Latest(); c.Superlinear {
-			superlinear = append(superlinear, g.Name+" ("+power(c.Exponent)+")")
+		if c := g.Latest(); c.Exponential {
+			exponential = append(exponential, g.Name+" ("+describeBase(*c.Base)+")")
+		} else if c.Superlinear {
+			superlinear = append(superlinear, g.Name+" ("+law(c.Exponent, nil)+")")
 		} else if c.Exponent == nil || c.Failure() != nil {
 			unknown = append(unknown, g.Name+" ("+curveOutcome(c)+")")
 		}
+	}
+	if len(exponential) > 0 {
+		lines = append(lines, "Exponential on "+s.Latest().Name+": "+strings.Join(exponential, ", ")+".")
 	}
 	if len(superlinear) > 0 {
 		lines = append(lines, "Faster than linear on "+s.Latest().Name+": "+strings.Join(superlinear, ", ")+".")
@@ -117,7 +128,7 @@ func scalingHeadlines(s *growth.Scaling) (lines []string) {
 	if len(unknown) > 0 {
 		lines = append(lines, "Growth unknown on "+s.Latest().Name+": "+strings.Join(unknown, ", ")+".")
 	}
-	if len(superlinear)+len(unknown) == 0 {
+	if len(exponential)+len(superlinear)+len(unknown) == 0 {
 		lines = append(lines, "Nothing grows faster than linearly on "+s.Latest().Name+".")
 	}
 	return lines
@@ -148,13 +159,24 @@ var statusNouns = map[measure.Status]string{
 	measure.Error: "an error", measure.Crash: "a crash", measure.Timeout: "a timeout",
 }
 
-func power(exponent *float64) string { return formatOr(exponent, "N^%.2f", Absent) }
+func law(exponent, base *float64) string { return cmp.Or(growth.Law(exponent, base), Absent) }
 
-// curveOutcome gives the exponent, and what cut the curve short.
+// describeBase gives a base near 1 as the step in N that doubles the cost.
+func describeBase(base float64) string {
+	if step := math.Ln2 / math.Log(base); step >= 2 {
+		return fmt.Sprintf("%s, about 2x each time N grows by %.0f", law(nil, &base), step)
+	}
+	return fmt.Sprintf("%s, about %gx each time N grows by 1", law(nil, &base), math.Round(10*base)/10)
+}
+
+// curveOutcome gives the growth, and what cut the curve short.
 func curveOutcome(c *growth.Curve) string {
 	var parts []string
+	if c.Exponential {
+		parts = append(parts, "exponential")
+	}
 	if c.Exponent != nil {
-		parts = append(parts, power(c.Exponent))
+		parts = append(parts, law(c.Exponent, c.Base))
 	}
 	if c.GaveUpAt != nil {
 		parts = append(parts, fmt.Sprint("gave up at N = ", *c.GaveUpAt))

@@ -29,7 +29,7 @@ func WriteScalingHTML(w io.Writer, s *growth.Scaling) error {
 		"headlines": scalingHeadlines, "caption": scalingCaption, "sides": sidesOf,
 		"describeToolchain": describeToolchain,
 		"overview":          growthOverview, "sizeRows": sizeRows, "plot": newGrowthPlot, "outcome": curveOutcome,
-		"curveTone": curveTone, "power": power, "cost": func(n int64) string { return Millions(&n) },
+		"curveTone": curveTone, "law": law, "cost": func(n int64) string { return Millions(&n) },
 		"firstFunctions": firstOf[compare.Function], "firstParts": firstOf[growth.Part],
 	}).Parse(scaleSource))
 	var names []string
@@ -43,7 +43,7 @@ func WriteScalingHTML(w io.Writer, s *growth.Scaling) error {
 
 func curveTone(c *growth.Curve) tone {
 	switch {
-	case c.Failure() != nil:
+	case c.Failure() != nil, c.Exponential:
 		return toneUp
 	case c.Superlinear:
 		return toneWarn

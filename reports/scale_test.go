@@ -80,3 +80,21 @@ func TestEveryPointLiesInsideThePlot(t *testing.T) {
 		}
 	})
 }
+
+func TestExponentialGrowthIsNamedInTextAndOnThePage(t *testing.T) {
+	s := hangingScaling()
+	c := s.From
+	c.Exponential, c.Base, c.Functions[0].Base = true, new(1.0116), new(1.012)
+	s.From, s.To = nil, c
+	s.Families[0] = s.Family
+	var text, html strings.Builder
+	llvmtest.Must(t, Text.WriteScaling(&text, s))
+	llvmtest.Must(t, WriteScalingHTML(&html, s))
+	for _, got := range []string{text.String(), html.String()} {
+		for _, want := range []string{"Exponential on ", "about 2x each time N grows by 60", "exponential, 1.012^N"} {
+			if !strings.Contains(got, want) || strings.Contains(got, "N^2.00") {
+				t.Errorf("want %q, and no power, in:\n%s", want, got)
+			}
+		}
+	}
+}

@@ -17,13 +17,15 @@ type Part struct {
 	Instructions int64    `json:"instructions"`
 	Percent      float64  `json:"percent"` // of the net cost
 	Exponent     *float64 `json:"exponent"`
+	// Base is nil unless the curve is exponential, and the part is steep too.
+	Base *float64 `json:"base"`
 
 	growth float64
 }
 
 // contributors ranks passes and functions by what they gained between the two largest sizes.
 // For a superlinear curve it counts only the gain beyond linear growth.
-func contributors(curve *measure.Curve, superlinear bool) (passes, functions []Part) {
+func contributors(curve *measure.Curve, superlinear, exponential bool) (passes, functions []Part) {
 	points := curve.Finished()
 	if len(points) < 2 || curve.Empty.Status != measure.OK {
 		return nil, nil
@@ -41,8 +43,14 @@ func contributors(curve *measure.Curve, superlinear bool) (passes, functions []P
 		for name := range after {
 			from, to := before[name]-empty[name], after[name]-empty[name]
 			if growth := float64(to) - expected*float64(from); growth > 0 && to > 0 {
-				slope := exponent(small.Size, large.Size, from, to, 1)
-				parts = append(parts, Part{name, to, 100 * float64(to) / float64(net), slope, growth})
+				part := Part{
+					Name: name, Instructions: to, Percent: 100 * float64(to) / float64(net),
+					Exponent: exponent(small.Size, large.Size, from, to, 1), growth: growth,
+				}
+				if exponential && orLinear(part.Exponent) > Steep {
+					part.Base = new(math.Pow(float64(to)/float64(from), 1/float64(large.Size-small.Size)))
+				}
+				parts = append(parts, part)
 			}
 		}
 		slices.SortFunc(parts, func(a, b Part) int {

@@ -62,6 +62,9 @@ type Curve struct {
 	// Exponent is that of the largest size that finished.
 	Exponent    *float64 `json:"exponent"`
 	Superlinear bool     `json:"superlinear"`
+	// Exponential reports whether the largest sizes show that the cost grows as Base^N. Base is nil otherwise.
+	Exponential bool     `json:"exponential"`
+	Base        *float64 `json:"base"`
 	// GaveUpAt is the size from which the pipeline no longer does what it did to smaller inputs.
 	GaveUpAt *int `json:"gave_up_at"`
 	// Passes and Functions are those most responsible for the growth, first to last.
@@ -98,6 +101,8 @@ type Difference struct {
 	compare.Change
 	FromExponent  *float64 `json:"from_exponent"`
 	ToExponent    *float64 `json:"to_exponent"`
+	FromBase      *float64 `json:"from_base"` // nil unless the sizes up to this one show exponential growth
+	ToBase        *float64 `json:"to_base"`
 	OutputChanged *bool    `json:"output_changed"`
 	// These list what changed significantly, and functions that are called far more or less often.
 	Passes    []compare.Pass     `json:"passes"`
@@ -174,7 +179,9 @@ func newCurve(measured *measure.Curve) *Curve {
 		c.Points = append(c.Points, p)
 	}
 	c.Superlinear = c.Exponent != nil && *c.Exponent > Superlinear
-	c.Passes, c.Functions = contributors(measured, c.Superlinear)
+	c.Base = baseOf(c.Points)
+	c.Exponential = c.Base != nil
+	c.Passes, c.Functions = contributors(measured, c.Superlinear, c.Exponential)
 	return c
 }
 
@@ -216,6 +223,7 @@ func (g *Family) compareSides(measured [2]*measure.Curve) {
 	g.Difference = &Difference{
 		Size: to.Size, Change: compare.NewChange(from.Instructions, to.Instructions),
 		FromExponent: from.Exponent, ToExponent: to.Exponent, OutputChanged: to.OutputChanged,
+		FromBase: baseOf(g.From.Points[:shared]), ToBase: baseOf(g.To.Points[:shared]),
 	}
 	g.Difference.explain(measured[0].Sizes[shared-1], measured[1].Sizes[shared-1])
 }
@@ -231,26 +239,72 @@ func (g Family) findings(limit float64) (all []compare.Finding) {
 	if d == nil || d.From == nil || d.To == nil {
 		return all
 	}
-	from, to := orLinear(d.FromExponent), orLinear(d.ToExponent)
-	// A cheaper linear part also raises an exponent, and is no regression.
-	rise := to - from
-	if math.Abs(rise) <= limit || (rise > 0) != (*d.To > *d.From) || max(from, to) <= Superlinear {
+	worse, changed := g.growthChanged(limit)
+	if !changed {
 		return all
 	}
-	message := fmt.Sprintf("%s grows as N^%.2f (it was N^%.2f), and costs %.3g times as much at N = %d",
-		g.Name, to, from, float64(*d.To)/float64(*d.From), d.Size)
+	from, to := Law(d.FromExponent, d.FromBase), Law(d.ToExponent, d.ToBase)
+	grows := "grows as "
+	if d.ToBase != nil {
+		grows = "grows exponentially, as "
+	}
+	if d.FromBase != nil && d.ToBase == nil {
+		from = "exponential, " + from
+	}
+	message := fmt.Sprintf("%s %s (it was %s), and costs %.3g times as much at N = %d",
+		g.Name, grows+to, from, float64(*d.To)/float64(*d.From), d.Size)
 	if d.FromExponent == nil {
-		message = fmt.Sprintf("%s grows as N^%.2f, and cost too little for an exponent before", g.Name, to)
+		message = fmt.Sprintf("%s %s, and cost too little for an exponent before", g.Name, grows+to)
 	} else if d.ToExponent == nil {
-		message = fmt.Sprintf("%s costs too little for an exponent (it was N^%.2f)", g.Name, from)
+		message = fmt.Sprintf("%s costs too little for an exponent (it was %s)", g.Name, from)
 	}
 	if d.OutputChanged != nil && *d.OutputChanged {
 		message += ", with a different output"
 	}
 	return append(all, compare.Finding{
-		Subject: compare.OfGrowth, Worse: rise > 0, Pipeline: g.Pipeline, Benchmark: g.Name,
+		Subject: compare.OfGrowth, Worse: worse, Pipeline: g.Pipeline, Benchmark: g.Name,
 		Percent: d.Percent, Cause: compare.CauseOf(d.Change, d.Passes, d.Functions), Message: message,
 	})
+}
+
+// growthChanged compares the sides' growth at the size of g.Difference.
+func (g Family) growthChanged(limit float64) (worse, changed bool) {
+	d := g.Difference
+	shared := 1 + slices.IndexFunc(g.To.Points, func(p SizeCost) bool { return p.Size == d.Size })
+	fromPoints, toPoints := g.From.Points[:shared], g.To.Points[:shared]
+	costsMore := *d.To > *d.From
+	if d.FromBase != nil && d.ToBase != nil {
+		from, to := math.Log(*d.FromBase), math.Log(*d.ToBase)
+		// The exponent of base^N is N ln(base), so the limit applies to that.
+		rise := (to - from) * float64(d.Size)
+		// Other work moves a base too, but not this far.
+		isClear := max(from, to) > maxRateRatio*min(from, to)
+		return rise > 0, math.Abs(rise) > limit && (isClear || (rise > 0) == costsMore)
+	}
+	from, to := orLinear(d.FromExponent), orLinear(d.ToExponent)
+	switch rise := to - from; {
+	// A cheaper linear part also raises an exponent, and is no regression.
+	case math.Abs(rise) > limit && (rise > 0) == costsMore && max(from, to) > Superlinear:
+		return rise > 0, true
+	case d.ToBase != nil:
+		return true, isPowerWithout(fromPoints, toPoints)
+	case d.FromBase != nil:
+		return false, isPowerWithout(toPoints, fromPoints)
+	}
+	return false, false
+}
+
+// Law spells growth as 2.00^N if it has a base, or else as N^1.50. It is "" with neither.
+func Law(exponent, base *float64) string {
+	switch {
+	case base != nil:
+		// Large sizes have bases such as 1.0023, and need the digits after the zeros.
+		decimals := max(2, 1-int(math.Floor(math.Log10(*base-1))))
+		return fmt.Sprintf("%.*f^N", decimals, *base)
+	case exponent != nil:
+		return fmt.Sprintf("N^%.2f", *exponent)
+	}
+	return ""
 }
 
 // orLinear takes a cost that is too small for an exponent to be linear.
@@ -273,6 +327,11 @@ func (g Family) warnings() (all []string) {
 		} else if c.Exponent == nil && c.Failure() == nil {
 			all = append(all, fmt.Sprintf("%s: on %s, the cost is too close to start-up for an exponent; "+
 				"give larger --sizes.", g.Name, c.Name))
+		}
+		if !c.Exponential && orLinear(c.Exponent) > Steep && !isPower(samplesOf(c.Points)) {
+			all = append(all, fmt.Sprintf("%s: on %s, these sizes do not tell whether %s is a power, a cliff "+
+				"or exponential growth; give four or more evenly spaced --sizes where the cost rises steeply.",
+				g.Name, c.Name, Law(c.Exponent, nil)))
 		}
 	}
 	return all

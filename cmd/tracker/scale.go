@@ -36,9 +36,10 @@ func newScaleCommand() *cobra.Command {
 		Long: `Show how cost grows with the size of the input.
 
 It counts a family of inputs at rising sizes on one side or two. Net of start-up
-it gives the exponent, and the pass and function responsible. A hang or a crash
-ends a curve; without --timeout, a hang is given 10s. With neither --family nor
---generator it runs every family, each under its own pipeline:
+it gives the exponent, or the base of exponential growth, and the pass and
+function responsible. A hang or a crash ends a curve; without --timeout, a hang
+is given 10s. With neither --family nor --generator it runs every family, each
+under its own pipeline:
 ` + families.String(),
 		Example: `  tracker scale --from llvm-14 --to llvm-15 --family dse-chain --html growth.html
   tracker scale --from HEAD --to worktree

@@ -140,3 +140,17 @@ func TestScaleRefusesWhatItCannotMeasure(t *testing.T) {
 		contains(t, stderr, want)
 	}
 }
+
+func TestInliningTwoCallsAtEachLevelIsExponential(t *testing.T) {
+	u := newUser(t)
+	_, newest := llvmtest.Releases(t)
+	u.write("gen", `echo 'declare void @f0()'
+		for i in $(seq $1); do
+			echo "define void @f$i() alwaysinline { call void @f$((i-1))() call void @f$((i-1))() ret void }"
+		done`)
+	s, _ := u.scale("--to", newest.Name, "--generator=sh gen {n}", "--passes=always-inline", "--sizes=6,8,10,12",
+		"--explain=none")
+	if c := s.To; !c.Exponential || *c.Base < 1.8 || *c.Base > 2.2 || c.Functions[0].Base == nil {
+		t.Errorf("got %+v", c)
+	}
+}
