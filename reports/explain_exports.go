@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/pprof/profile"
-
 	"tracker/analysis/compare"
 	"tracker/measure"
 )
@@ -26,38 +24,15 @@ const (
 
 // WriteProfile writes the new side minus the old one, as pprof's -diff_base would make it.
 func WriteProfile(w io.Writer, e *compare.Explanation) error {
-	diff := &profile.Profile{
-		SampleType: []*profile.ValueType{
-			functionsView: {Type: "functions", Unit: "count"}, passesView: {Type: "passes", Unit: "count"},
-		},
-		// Without HasFunctions, pprof looks for a binary to symbolize from.
-		Mapping:           []*profile.Mapping{{ID: 1, File: "llvm", HasFunctions: true}},
-		DefaultSampleType: "functions",
-		Comments: []string{
-			OneLine("Instructions of " + e.To.Name + " less those of " + e.From.Name + ", on " + e.File),
-		},
-	}
-	locations := map[string]*profile.Location{}
+	comment := "Instructions of " + e.To.Name + " less those of " + e.From.Name + ", on " + e.File
+	diff := newProfileBuilder("llvm", comment, []string{functionsView: "functions", passesView: "passes"}...)
 	add := func(view, side int, instructions int64, leafFirst ...string) {
-		sample := &profile.Sample{Value: make([]int64, len(diff.SampleType))}
+		sample := diff.add(leafFirst...)
 		sample.Value[view] = instructions
 		if side == 0 {
 			sample.Value[view] = -instructions
 			sample.Label = map[string][]string{"pprof::base": {"true"}}
 		}
-		for _, name := range leafFirst {
-			if locations[name] == nil {
-				id := uint64(len(locations) + 1)
-				function := &profile.Function{ID: id, Name: OneLine(name)}
-				locations[name] = &profile.Location{
-					ID: id, Mapping: diff.Mapping[0], Line: []profile.Line{{Function: function}},
-				}
-				diff.Function = append(diff.Function, function)
-				diff.Location = append(diff.Location, locations[name])
-			}
-			sample.Location = append(sample.Location, locations[name])
-		}
-		diff.Sample = append(diff.Sample, sample)
 	}
 	for _, p := range e.Pipelines {
 		for side, functions := range p.Profiles {

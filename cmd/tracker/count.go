@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"tracker/bench/config"
@@ -20,7 +22,8 @@ import (
 const signalStatusBase = 128
 
 func newCountCommand() *cobra.Command {
-	var counterName, format, output string
+	var counterName, format, output, pprof string
+	var functions int
 	cmd := &cobra.Command{
 		Use:   "count [flags] -- COMMAND [ARG...]",
 		Short: "Count the instructions that any command executes",
@@ -28,8 +31,12 @@ func newCountCommand() *cobra.Command {
 
 The command keeps this environment, stdin, stdout and stderr. The result goes to
 stderr, or to --output. The exit status is the command's own (128 plus the signal
-if one ended it), or 2 with no result if it could not be counted.`,
+if one ended it), or 2 with no result if it could not be counted.
+
+--functions and --pprof show where the instructions went, and change no count.
+They need the translate counter.`,
 		Example: `  tracker count -- opt-19 -O3 input.bc -o output.bc
+  tracker count --functions 20 --pprof clang.pb.gz -- clang-19 -O2 -c slow.c
   tracker count --format json --output count.json -- ls`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -45,17 +52,38 @@ if one ended it), or 2 with no result if it could not be counted.`,
 			if err := checkDestination("--output", output); err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("functions") && functions < 1 {
+				return fmt.Errorf("--functions is %d; give 1 or more", functions)
+			}
+			if err := checkDestination("--pprof", pprof); err != nil {
+				return err
+			}
+			if pprof != "" && output != "" && isSamePath(pprof, output) {
+				return errors.New("--output and --pprof name the same file; give each its own")
+			}
 			countedBy, result, err := counters.CountOnce(cmd.Context(), counterName, warner(cmd), counter.Command{
 				Path: path, Args: args, Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+				Profile: functions > 0 || pprof != "",
 			})
+			if errors.Is(err, counters.ErrNoProfiles) {
+				return fmt.Errorf("%w; leave out --functions and --pprof, or use --counter translate", err)
+			}
 			if err != nil {
 				return err
 			}
-			write := func(w io.Writer) error { return console.WriteCount(w, reports.Format(format), countedBy, result) }
+			write := func(w io.Writer) error {
+				return console.WriteCount(w, reports.Format(format), countedBy, result, functions)
+			}
 			if output == "" {
 				err = write(cmd.ErrOrStderr())
 			} else {
 				err = writeFile(output, write)
+			}
+			if pprof != "" {
+				program, line := filepath.Base(path), shellquote.Join(args...)
+				err = errors.Join(err, writeFile(pprof, func(w io.Writer) error {
+					return reports.WriteCommandProfile(w, program, line, result.Functions)
+				}))
 			}
 			switch {
 			case err != nil:
@@ -70,5 +98,13 @@ if one ended it), or 2 with no result if it could not be counted.`,
 	cmd.Flags().StringVar(&counterName, "counter", "", config.CounterUsage)
 	cmd.Flags().StringVar(&format, "format", string(reports.Text), config.FormatUsage)
 	cmd.Flags().StringVar(&output, "output", "", "write the result to `FILE` in place of stderr")
+	cmd.Flags().IntVar(&functions, "functions", 0, "list the `N` functions with the highest self cost")
+	cmd.Flags().StringVar(&pprof, "pprof", "", "write the cost of every function to `FILE`, for go tool pprof")
 	return cmd
+}
+
+func isSamePath(a, b string) bool {
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
+	return a == b
 }

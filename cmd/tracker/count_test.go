@@ -6,12 +6,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/pprof/profile"
 	"golang.org/x/sys/unix"
 
 	"tracker/pipeline/toolchain/llvmtest"
+	"tracker/reports"
 )
 
 func TestCountIsTransparentToItsCommand(t *testing.T) {
@@ -103,5 +106,59 @@ func TestTheDefaultCounterOnASystemThatNeedsV3(t *testing.T) {
 				contains(t, stdout, "needs an x86-64-v3 CPU", "translate-v3  the default; ")
 			}
 		})
+	}
+}
+
+func TestCountListsFunctionsAndWritesAProfile(t *testing.T) {
+	u := newUser(t)
+	source := u.write("spin.cpp", `volatile int sink;
+		void spin(int n) { while (n--) sink = n; }
+		void spin(long n) { while (n--) sink = n; }
+		int main() { for (int i = 0; i < 7; i++) spin(100000), spin(100000L); return 3; }`)
+	llvmtest.Run(t, "", "gcc", source, "-o", filepath.Join(u.dir, "spin"))
+	_, plain := u.expect(3, "count", "./spin")
+	_, stderr := u.expect(3, "count", "--pprof=alone.pb.gz", "./spin")
+	if stderr != plain || strings.Count(plain, "\n") != 1 {
+		t.Errorf("got %q with a profile, and %q without", stderr, plain)
+	}
+	_, stderr = u.expect(3, "count", "--functions=1", "./spin")
+	contains(t, strings.Join(strings.Fields(stderr), " "), "Self Share Calls Function", "% 14 spin ", " others)")
+	contains(t, stderr, plain)
+
+	u.expect(3, "count", "--functions=2", "--format=json", "--output=count.json", "--pprof=spin.pb.gz", "./spin")
+	var result struct {
+		Instructions int64
+		Functions    []reports.FunctionRow
+	}
+	llvmtest.Must(t, json.Unmarshal([]byte(u.read("count.json")), &result))
+	top := result.Functions[0]
+	if len(result.Functions) != 2 || top.Name != "spin" || *top.Calls != 14 || top.Percent < 90 {
+		t.Errorf("got %+v", result)
+	}
+	p, err := profile.ParseData([]byte(u.read("spin.pb.gz")))
+	llvmtest.Must(t, err)
+	var total int64
+	for _, sample := range p.Sample {
+		total += sample.Value[0]
+	}
+	if total != result.Instructions || !slices.Equal(p.Sample[0].Value, []int64{top.Instructions, 14}) {
+		t.Errorf("the profile has %d of %d instructions, and starts with %v", total, result.Instructions, p.Sample[0])
+	}
+}
+
+func TestCountRefusesAProfileBeforeTheCommandRuns(t *testing.T) {
+	u := newUser(t)
+	for flags, want := range map[string]string{
+		"--functions=5 --counter=valgrind": "no cost by function",
+		"--pprof=p --counter=valgrind":     "use --counter translate",
+		"--functions=0":                    "give 1 or more",
+		"--pprof=no/such/folder":           "give --pprof a file",
+		"--pprof=p --output=./p":           "the same file",
+	} {
+		stdout, stderr := u.expect(2, strings.Fields("count "+flags+" -- echo ran")...)
+		contains(t, stderr, want)
+		if stdout != "" {
+			t.Errorf("%s: the command ran", flags)
+		}
 	}
 }

@@ -114,10 +114,13 @@ func TestJSONOfCount(t *testing.T) {
 	}
 	count(0, "exit").matchesGolden(t, "count")
 	count(128+15, "kill $$").matchesGolden(t, "count-signal")
+	u.expect(0, "count", "--counter=translate", "--format=json", "--output=count.json", "--functions=1000", "true")
+	shapeOfOutput(t, u.read("count.json")).matchesGolden(t, "count-functions")
 
 	// Few virtual machines have hardware counters.
 	var withHardware strings.Builder
-	llvmtest.Must(t, console.WriteCount(&withHardware, reports.JSON, "perf", counter.Result{Hardware: new(measure.Hardware)}))
+	result := counter.Result{Hardware: new(measure.Hardware)}
+	llvmtest.Must(t, console.WriteCount(&withHardware, reports.JSON, "perf", result, 0))
 	shapeOfOutput(t, withHardware.String()).matchesGolden(t, "count-perf")
 }
 

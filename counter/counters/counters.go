@@ -127,6 +127,9 @@ func CountTrue(ctx context.Context, c counter.Counter) (instructions uint64, err
 	return result.Instructions, nil
 }
 
+// ErrNoProfiles is CountOnce's error for a command that asks for a profile in vain. The command has not run.
+var ErrNoProfiles = errors.New("gives only a total, and no cost by function")
+
 // CountOnce counts one command, and returns the name of the counter that did. With no name given,
 // it falls back on a counter that this command needs and the machine's own programs do not.
 func CountOnce(ctx context.Context, name string, warn func(string),
@@ -138,6 +141,9 @@ func CountOnce(ctx context.Context, name string, warn func(string),
 	defer c.Flush()
 	if warning != "" {
 		warn(warning)
+	}
+	if command.Profile && !c.Profiles() {
+		return "", counter.Result{}, fmt.Errorf("the %s counter %w", c.Name(), ErrNoProfiles)
 	}
 	result, err := c.Count(ctx, command)
 	if refusal, ok := errors.AsType[*counter.Refusal](err); ok && name == "" && refusal.Untouched {

@@ -24,10 +24,11 @@ type countReport struct {
 	Signal       *string `json:"signal"`
 	Counter      string  `json:"counter"`
 	*measure.Hardware
+	Functions []reports.FunctionRow `json:"functions,omitempty"`
 }
 
-// WriteCount renders what one command cost.
-func WriteCount(w io.Writer, f reports.Format, counterName string, result counter.Result) error {
+// WriteCount renders what one command cost, with up to this many of its functions.
+func WriteCount(w io.Writer, f reports.Format, counterName string, result counter.Result, functions int) error {
 	report := countReport{
 		Instructions: result.Instructions, ExitCode: &result.ExitCode, Counter: counterName, Hardware: result.Hardware,
 	}
@@ -37,14 +38,20 @@ func WriteCount(w io.Writer, f reports.Format, counterName string, result counte
 		report.Signal = new(unix.SignalName(result.Signal))
 		ending = "killed by " + *report.Signal
 	}
+	rows := reports.FunctionRows(result.Functions)
+	report.Functions = rows[:min(functions, len(rows))]
 	if f == reports.JSON {
 		return reports.WriteJSON(w, report)
+	}
+	var table string
+	if functions > 0 {
+		table = "\n" + reports.FunctionTable(rows, functions)
 	}
 	counts := fmt.Sprint(result.Instructions, " instructions")
 	if h := result.Hardware; h != nil {
 		counts += fmt.Sprintf(", %d cycles, %d branches, %d branch misses", h.Cycles, h.Branches, h.BranchMisses)
 	}
-	return printf(w, "%s (%s counter, %s)\n", counts, counterName, ending)
+	return printf(w, "%s (%s counter, %s)\n%s", counts, counterName, ending, table)
 }
 
 func printf(w io.Writer, format string, args ...any) error {
