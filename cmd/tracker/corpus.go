@@ -81,13 +81,26 @@ func newCorpusAddCommand() *cobra.Command {
 PATH is a compile_commands.json or its folder, a CMake project, or a folder of
 IR or of sources. The arguments after -- go to CMake, or for a folder of sources
 to clang. The corpus holds its own copy of every source, header and library, and
-replaces an older one of that name. Nothing is written but in the data folder.`,
+replaces an older one of that name. Nothing is written but in the data folder.
+
+--only is matched against each source's path from the project's top folder, as
+in .gitignore: a folder takes all beneath it, * stays within a name, ** crosses
+folders, and a pattern with no slash matches at any depth. --sample then takes N
+of those files, by a hash of their names: the same ones on any machine.`,
 		Example: `  tracker corpus add ctmark test-suite/build
   tracker corpus add mine ~/src/mine -- -DBUILD_TESTING=OFF
+  tracker corpus add llvm llvm-project/build --only lib --sample 40
   tracker corpus add mine-arm ~/src/mine/build --target aarch64-linux-gnu`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 				args, request.Extra = args[:dash], args[dash:]
+			}
+			if len(args) > 2 && len(request.Only) > 0 {
+				return errors.New("give a name and a path, and one pattern for each --only; " +
+					"quote a pattern so that the shell leaves it alone, as in --only 'lib/*.cpp'")
+			}
+			if cmd.Flags().Changed("sample") && request.Sample < 1 {
+				return fmt.Errorf("--sample is %d; give 1 or more", request.Sample)
 			}
 			if len(args) != 2 || args[1] == "" {
 				return errors.New("give a name and a path, as in: tracker corpus add mine build/compile_commands.json")
@@ -113,6 +126,9 @@ replaces an older one of that name. Nothing is written but in the data folder.`,
 		"(default the oldest installed from 14 on)")
 	cmd.Flags().StringVar(&request.Target, "target", "",
 		"freeze for this `TRIPLE`, such as aarch64-linux-gnu (default the build's)")
+	cmd.Flags().StringArrayVar(&request.Only, "only", nil,
+		"take only the files whose path in the project matches this `GLOB`, or is beneath it; repeatable")
+	cmd.Flags().IntVar(&request.Sample, "sample", 0, "take only `N` files, the same ones each time (default all)")
 	cmd.Flags().Int("jobs", runtime.GOMAXPROCS(0), "compile `N` files at once")
 	return cmd
 }

@@ -51,6 +51,9 @@ func TestCorpusCommandsRefuseBadInput(t *testing.T) {
 		"add mine src --target abacus": "cannot compile for abacus",
 		"add mine ir --target aarch64": "only IR",
 		"add mine src --jobs 0":        "give 1 or more",
+		"add mine src --sample 0":      "give 1 or more",
+		"add mine src --only b.c":      "--only b.c matches no file",
+		"add mine src --only a.c b.c":  "quote a pattern",
 		"remove mine":                  "there is no corpus mine",
 		"remove ../tracker.db":         "there is no corpus",
 		"freeze":                       `does not take "freeze"`,
@@ -58,4 +61,16 @@ func TestCorpusCommandsRefuseBadInput(t *testing.T) {
 		_, stderr := u.expect(2, append([]string{"corpus"}, strings.Fields(args)...)...)
 		contains(t, stderr, want)
 	}
+}
+
+func TestAddSaysWhatItChoseAndWhichFlagsItDropped(t *testing.T) {
+	u := newUser(t)
+	for _, name := range []string{"lib/a.c", "lib/b.c", "lib/c,d.c", "tools/e.c", "tools/f.c"} {
+		u.write("src/"+name, "int f(int x) { return x; }")
+	}
+	stdout, stderr := u.expect(0, "corpus", "add", "mine", "src", "--only=lib", "--only=c,d.c", "--only=e.*",
+		"--sample=1", "--", "-O1", "-g", "-Wall", "-DX")
+	contains(t, stdout, "1 file and 0 links in 1 benchmark. ")
+	contains(t, stderr, "--only matches 4 of 5 files.", "The sample has 1 of 4 files.",
+		"Dropped -O1 -g -Wall: ", "--pipeline clang-O1 --arg=-g --arg=-Wall\n")
 }

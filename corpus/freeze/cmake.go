@@ -39,7 +39,7 @@ func (f *freezer) configure(ctx context.Context) (p *project, err error) {
 		release()
 		return nil, err
 	}
-	p.close = release
+	p.close, p.buildDir = release, ""
 	return p, nil
 }
 

@@ -25,6 +25,7 @@ type flags struct {
 	folders  []pathOption // to search for headers
 	files    []pathOption
 	headers  []string // for -include, by a name that is searched for
+	dropped  []option // before clang was asked
 
 	resolved *resolvedFlags
 	standard string   // unless plain has one
@@ -61,6 +62,8 @@ var (
 	unfreezable = oneOf(`-f(pass-)?plugin.*`, `-(load|plugin|add-plugin|plugin-arg-.*|ivfsoverlay|resource-dir(=.*)?)`,
 		`--?specs(=.*)?`, `--config(=.*)?`, `--?coverage`, `-f(test-coverage|coverage-mapping|profile-arcs)`,
 		`-f((cs-)?profile-(instr-)?generate.*|auto-profile.*|profile-(instr-|sample-)?use.*)`)
+
+	folderFlags = []string{"-I", "-isystem", "-iquote", "-idirafter", "-cxx-isystem"}
 
 	picFlag = oneOf(`-f(no-)?(pic|PIC|pie|PIE)`)
 	// Clang 14 knows these standards only by their working names, which newer releases still accept.
@@ -143,12 +146,9 @@ func readFlags(compile *compiledb.Compile, target string, headers map[string]str
 	for _, o := range splitOptions(compile.Args) {
 		switch flag := o[0]; flag {
 		case "", "-L", "-l", "-T", "-Xlinker":
+			f.dropped = append(f.dropped, o)
 		case "-D", "-U":
 			f.macros = append(f.macros, flag+o.value())
-		case "-I", "-isystem", "-iquote", "-idirafter", "-cxx-isystem":
-			if dir := compiledb.ResolveDir(compile.Dir, o.value()); exists(dir) {
-				f.folders = append(f.folders, pathOption{flag, dir})
-			}
 		case "-include", "--include", "--include=", "-imacros":
 			flag = strings.Trim(flag, "-=")
 			if file := compiledb.Resolve(compile.Dir, o.value()); exists(file) {
@@ -159,6 +159,8 @@ func readFlags(compile *compiledb.Compile, target string, headers map[string]str
 		case "-include-pch":
 			if header, ok := headers[compiledb.Resolve(compile.Dir, o.value())]; ok && exists(header) {
 				f.files = append(f.files, pathOption{"-include", header})
+			} else {
+				f.dropped = append(f.dropped, o)
 			}
 		case "-fsanitize-ignorelist=", "-fsanitize-blacklist=", "-fprofile-list=":
 			f.files = append(f.files, pathOption{flag, compiledb.Resolve(compile.Dir, o.value())})
@@ -167,17 +169,29 @@ func readFlags(compile *compiledb.Compile, target string, headers map[string]str
 		case "--param":
 			f.plain = append(f.plain, option{"--param=" + o.value()})
 		default:
-			if machine := o.machineFlags(compile.Dir); machine != nil {
+			if slices.Contains(folderFlags, flag) {
+				f.addFolder(o, compile.Dir)
+			} else if machine := o.machineFlags(compile.Dir); machine != nil {
 				f.machine = append(f.machine, machine...)
 			} else if strings.HasPrefix(flag, "-std=") {
 				f.plain = append(f.plain, option{workingNames.Replace(flag)})
 			} else if !o.isUnwanted() && !strings.HasPrefix(flag, "-Wl,") {
 				f.plain = append(f.plain, o)
+			} else {
+				f.dropped = append(f.dropped, o)
 			}
 		}
 	}
 	f.machine = withTarget(f.machine, compile.Command, target)
 	return f
+}
+
+func (f *flags) addFolder(o option, from string) {
+	if dir := compiledb.ResolveDir(from, o.value()); exists(dir) {
+		f.folders = append(f.folders, pathOption{o[0], dir})
+	} else {
+		f.dropped = append(f.dropped, o)
+	}
 }
 
 // standards returns the -std flags to try. A build that names none was written

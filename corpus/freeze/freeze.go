@@ -24,6 +24,8 @@ type Request struct {
 	Clang      string   // the user's choice, if any
 	Target     string   // empty for the build's own
 	Extra      []string // CMake's arguments, or the compiler's for a folder of sources
+	Only       []string // patterns for the paths of the files to take; empty for all
+	Sample     int      // how many of those to take; 0 for all
 	Jobs       int
 
 	// FindClang turns Clang into an absolute path. It is called only if there are sources.
@@ -40,6 +42,9 @@ type Result struct {
 	Manifest     *corpus.Manifest
 	LeftOut      []Omission
 	DroppedFlags []string
+	DroppedExtra []string // sentences on what was dropped from Request.Extra
+	Choice       []string // sentences on what Request.Only and Request.Sample took
+	PartialLinks int      // those that are left out because they need a file that was not chosen
 	Notes        []string
 }
 
@@ -53,6 +58,9 @@ type unit struct {
 	compile *compiledb.Compile // otherwise
 	aliases []string           // the objects of duplicate compiles
 	flags   flags
+
+	origin string // the file's absolute path
+	path   string // the same from the project's top folder
 
 	triple  string
 	problem measure.IRProblem
@@ -86,6 +94,9 @@ type freezer struct {
 	tree    *tree
 	clang   *clang
 	result  Result
+
+	patterns []pattern
+	headers  *headerCollector
 }
 
 // Add freezes a corpus. If it fails, an older corpus of that name stays.
@@ -99,6 +110,13 @@ func Add(ctx context.Context, data *store.Store, request Request) (*Result, erro
 	}
 	defer os.RemoveAll(scratch)
 	f := &freezer{Request: request, scratch: scratch, draft: filepath.Join(scratch, "draft")}
+	for _, text := range f.Only {
+		pattern, err := parsePattern(text)
+		if err != nil {
+			return nil, err
+		}
+		f.patterns = append(f.patterns, pattern)
+	}
 	f.tree = &tree{dir: filepath.Join(f.draft, corpus.TreeDir)}
 	if f.Path, err = filepath.Abs(f.Path); err != nil {
 		return nil, err
@@ -117,20 +135,24 @@ func Add(ctx context.Context, data *store.Store, request Request) (*Result, erro
 	return &f.result, corpus.Install(f.Name, f.draft, f.result.Manifest, data)
 }
 
-func (f *freezer) freeze(ctx context.Context, p *project) error {
-	modules := slices.DeleteFunc(slices.Clone(p.units), func(u *unit) bool { return u.ir == nil })
-	sources := slices.DeleteFunc(slices.Clone(p.units), func(u *unit) bool { return u.ir != nil })
+func (f *freezer) freezeUnits(ctx context.Context, units []*unit) error {
+	modules := slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return u.ir == nil })
+	sources := slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return u.ir != nil })
 	if err := f.freezeModules(ctx, modules); err != nil {
 		return err
 	}
-	if err := f.freezeSources(ctx, sources); err != nil {
+	return f.freezeSources(ctx, sources)
+}
+
+func (f *freezer) freeze(ctx context.Context, p *project) error {
+	if err := f.freezeChosen(ctx, p); err != nil {
 		return err
 	}
 	var kept []*unit
 	for _, u := range p.units {
 		if u.leftOut == nil {
 			kept = append(kept, u)
-		} else {
+		} else if u.leftOut != errNotChosen {
 			f.result.LeftOut = append(f.result.LeftOut, Omission{u.fullName(), u.leftOut.Error()})
 		}
 	}

@@ -171,6 +171,9 @@ func (l *linkRewriter) addInput(path, spelling string) error {
 		return nil
 	}
 	if u, ok := l.leftOut[path]; ok {
+		if u.leftOut == errNotChosen {
+			return errNotChosen
+		}
 		return fmt.Errorf("it needs %s, which was left out", u.fullName())
 	}
 	if members, ok := l.archives[path]; ok {

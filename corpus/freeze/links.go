@@ -36,8 +36,11 @@ func (f *freezer) freezeLinks(ctx context.Context, p *project, kept []*unit) ([]
 		}
 	}
 	for _, u := range p.units {
-		if u.compile != nil && u.leftOut != nil && u.flags.language != "" {
-			made.leftOut[u.compile.Output] = u
+		notChosen := u.leftOut == errNotChosen && !u.isInOtherLanguage()
+		if u.compile != nil && u.leftOut != nil && (u.flags.language != "" || notChosen) {
+			for _, object := range append(u.aliases, u.compile.Output) {
+				made.leftOut[object] = u
+			}
 		}
 	}
 	commands := slices.DeleteFunc(slices.Clone(p.build.Links), func(c compiledb.Command) bool {
@@ -50,7 +53,9 @@ func (f *freezer) freezeLinks(ctx context.Context, p *project, kept []*unit) ([]
 		f.Progress("Freezing links", i, len(commands))
 		link := corpus.FrozenLink{Benchmark: made.benchmarkOf(command), Name: filepath.Base(command.Output) + ".link"}
 		err := command.Err
-		if err == nil {
+		if err == nil && made.needsUnchosen(command) {
+			err = errNotChosen
+		} else if err == nil {
 			link.Args, link.Objects, err = f.freezeLink(ctx, command, made)
 		}
 		switch {
@@ -58,6 +63,8 @@ func (f *freezer) freezeLinks(ctx context.Context, p *project, kept []*unit) ([]
 			return nil, ctx.Err()
 		case isFatal(err):
 			return nil, err
+		case err == errNotChosen:
+			f.result.PartialLinks++
 		case err != nil:
 			f.result.LeftOut = append(f.result.LeftOut, Omission{filepath.Join(link.Benchmark, link.Name), err.Error()})
 		default:
@@ -65,6 +72,20 @@ func (f *freezer) freezeLinks(ctx context.Context, p *project, kept []*unit) ([]
 		}
 	}
 	return sortLinks(links, kept), nil
+}
+
+// needsUnchosen spares the work on most such links. Only linkRewriter finds the libraries that -l names.
+func (p *buildOutputs) needsUnchosen(link compiledb.Command) bool {
+	isUnchosen := func(object string) bool {
+		return p.leftOut[object] != nil && p.leftOut[object].leftOut == errNotChosen
+	}
+	return slices.ContainsFunc(link.Args, func(arg string) bool {
+		if extension := filepath.Ext(arg); extension != ".o" && extension != ".a" {
+			return false
+		}
+		input := compiledb.Resolve(link.Dir, arg)
+		return isUnchosen(input) || slices.ContainsFunc(p.archives[input], isUnchosen)
+	})
 }
 
 func sortLinks(links []corpus.FrozenLink, kept []*unit) []corpus.FrozenLink {

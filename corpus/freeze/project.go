@@ -20,6 +20,9 @@ type project struct {
 	units []*unit
 	build compiledb.Build
 	close func()
+
+	top      string // the folder from which the units' paths start
+	buildDir string // empty unless the user has a build folder
 }
 
 func exists(path ...string) bool {
@@ -76,8 +79,8 @@ func (f *freezer) readBuild(ctx context.Context, database string) (*project, err
 		if build, err = compiledb.Read(database); err != nil {
 			return nil, err
 		}
-		if err := corpus.CheckCount(len(build.Compiles)); err != nil {
-			return nil, fmt.Errorf("cannot take %s: %w", database, err)
+		if err := corpus.CheckCount(len(build.Compiles)); err != nil && f.Sample == 0 && len(f.Only) == 0 {
+			return nil, fmt.Errorf("cannot take %s: %w with --only or --sample", database, err)
 		}
 		if len(build.Compiles) > 0 && !isBuildFolder(dir) {
 			dir = build.Compiles[0].Dir
@@ -93,7 +96,8 @@ func (f *freezer) readBuild(ctx context.Context, database string) (*project, err
 		return nil, fmt.Errorf("%s has no %s; make one with: cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON %[1]s",
 			dir, compiledb.FileName)
 	}
-	return &project{units: f.unitsOf(build), build: *build}, nil
+	units := f.unitsOf(build)
+	return &project{units: units, build: *build, top: setPaths(units, filepath.Dir(database)), buildDir: dir}, nil
 }
 
 func readLinks(ctx context.Context, build *compiledb.Build, dir string) error {
@@ -136,14 +140,16 @@ func (f *freezer) readFolder(isDir bool) (*project, error) {
 		return nil, fmt.Errorf("%s holds only IR, which is frozen as it is; "+
 			"leave out --clang, --target and the arguments after --, or give the sources", f.Path)
 	}
-	var units []*unit
-	for _, file := range modules {
-		frozen := corpus.FrozenFile{Benchmark: file.Benchmark, Name: file.Name}
-		units = append(units, &unit{FrozenFile: frozen, ir: &file})
-	}
 	top := f.Path
 	if !isDir {
 		top = filepath.Dir(top)
+	}
+	var units []*unit
+	for _, file := range modules {
+		units = append(units, &unit{
+			FrozenFile: corpus.FrozenFile{Benchmark: file.Benchmark, Name: file.Name},
+			ir:         &file, origin: compiledb.Resolve(top, file.Path()), path: file.Path(),
+		})
 	}
 	// Paths in the extra flags are relative to the user's working directory.
 	here, err := os.Getwd()
@@ -156,7 +162,10 @@ func (f *freezer) readFolder(isDir bool) (*project, error) {
 		for _, dir := range []string{filepath.Join(top, file.Benchmark), top} {
 			compile.Args = append(compile.Args, "-idirafter", dir, "-I", filepath.Join(dir, "include"))
 		}
-		units = append(units, f.newUnit(file.Benchmark, file.Name, &compile, nil))
+		u := f.newUnit(file.Benchmark, file.Name, &compile, nil)
+		u.path = file.Path()
+		units = append(units, u)
 	}
-	return &project{units: sortUnits(units, strings.Compare)}, nil
+	f.result.DroppedExtra = f.describeExtra(here)
+	return &project{units: sortUnits(units, strings.Compare), top: top}, nil
 }

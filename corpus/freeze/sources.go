@@ -27,19 +27,29 @@ func (f *freezer) freezeSources(ctx context.Context, units []*unit) error {
 	if err := f.openClang(ctx); err != nil {
 		return err
 	}
-	headers := &headerCollector{tree: f.tree, resourceInclude: f.clang.resourceInclude}
+	if f.headers == nil {
+		f.headers = &headerCollector{tree: f.tree, resourceInclude: f.clang.resourceInclude}
+		if err := f.linkTree(); err != nil {
+			return err
+		}
+	}
 	stage := "Collecting headers with clang " + f.clang.version
 	err := f.forEach(ctx, stage, units, func(ctx context.Context, u *unit) error {
 		read, err := f.compileInPlace(ctx, u)
 		if err != nil {
 			return err
 		}
-		return f.collect(u, read, headers.searchIn(u.flags.searchPath()))
+		return f.collect(u, read, f.headers.searchIn(u.flags.searchPath()))
 	})
 	if err != nil {
 		return err
 	}
-	links := map[string]string{corpus.Root: f.tree.dir, corpus.ResourceInclude: headers.resourceInclude}
+	return f.forEach(ctx, "Compiling the frozen copies", units, f.compileFrozen)
+}
+
+// linkTree makes the scratch folder a work directory for the frozen commands.
+func (f *freezer) linkTree() error {
+	links := map[string]string{corpus.Root: f.tree.dir, corpus.ResourceInclude: f.clang.resourceInclude}
 	for link, target := range links {
 		link = filepath.Join(f.scratch, strings.TrimPrefix(link, path.Dir(corpus.Root)))
 		if err := os.MkdirAll(filepath.Dir(link), 0o777); err != nil {
@@ -49,7 +59,7 @@ func (f *freezer) freezeSources(ctx context.Context, units []*unit) error {
 			return err
 		}
 	}
-	return f.forEach(ctx, "Compiling the frozen copies", units, f.compileFrozen)
+	return nil
 }
 
 // compileInPlace resolves a unit's flags, checks its IR, and returns the files that it read.

@@ -77,13 +77,13 @@ func commonFolder(top, dir string) string {
 func isWithin(dir, path string) bool { return strings.HasPrefix(path+"/", dir+"/") }
 
 func (f *freezer) newUnit(benchmark, name string, compile *compiledb.Compile, headers map[string]string) *unit {
-	u := &unit{FrozenFile: corpus.FrozenFile{Benchmark: benchmark, Name: name}, compile: compile}
-	switch language := compile.Language(); {
+	u := &unit{FrozenFile: corpus.FrozenFile{Benchmark: benchmark, Name: name}, compile: compile, origin: compile.Source}
+	switch {
 	case compile.Err != nil:
 		u.leftOut = compile.Err
-	case language != compiledb.C && language != compiledb.CXX:
+	case u.isInOtherLanguage():
 		u.leftOut = fmt.Errorf("it is %s, and only C and C++ are measured",
-			cmp.Or(strings.TrimSuffix(language, "-with-cpp"), "in an unknown language"))
+			cmp.Or(strings.TrimSuffix(compile.Language(), "-with-cpp"), "in an unknown language"))
 	case !utf8.ValidString(compile.Source + strings.Join(compile.Args, " ")):
 		u.leftOut = errors.New("its path or flags are not UTF-8; rename it")
 	case !exists(compile.Source):

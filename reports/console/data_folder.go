@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,6 +92,12 @@ func WriteFrozen(w, notes io.Writer, name string, result *freeze.Result) error {
 	note := func(format string, args ...any) { fmt.Fprintln(notes, reports.OneLine(fmt.Sprintf(format, args...))) }
 	for _, omission := range result.LeftOut {
 		note("Left out %s: %s", omission.Name, omission.Reason)
+	}
+	for _, text := range slices.Concat(result.Choice, result.DroppedExtra) {
+		note("%s", text)
+	}
+	if result.PartialLinks > 0 {
+		note("Left out %s that would need files which were not chosen.", reports.Plural(result.PartialLinks, "link"))
 	}
 	if len(result.DroppedFlags) > 0 {
 		note("Dropped flags that clang %s does not use or that cannot be frozen: %s",
