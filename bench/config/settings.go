@@ -74,8 +74,8 @@ type Settings struct {
 	CorpusPath string `toml:"-"` // if set, where the files of Corpus are read
 	// CorpusOrigin is where those files lie among their headers, if CorpusPath is a copy.
 	CorpusOrigin string `toml:"-"`
-	// File is the FILE of a command such as explain.
-	File       string           `toml:"-"`
+	// NamedFile is the FILE of a command such as explain.
+	NamedFile  string           `toml:"-"`
 	CacheLimit int64            `toml:"-"` // MaxSize in bytes
 	limits     toolchain.Limits // MaxMemory and BuildTimeout, parsed
 

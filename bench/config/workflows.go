@@ -63,7 +63,7 @@ func (s *Settings) fitToOneFile(request *bench.Request, info fs.FileInfo) {
 	if file := &request.Corpus.Files[0]; file.IncludeDir != "" && s.CorpusOrigin != "" {
 		file.IncludeDir = filepath.Dir(s.CorpusOrigin)
 	}
-	if !s.Given("corpus") && s.Corpus != s.File || s.pipelinesGiven() {
+	if !s.Given("corpus") && s.Corpus != s.NamedFile || s.pipelinesGiven() {
 		return
 	}
 	// The pipelines in tracker.toml are for its own corpus, and may not take this file.
@@ -151,26 +151,26 @@ func (s *Settings) CompleteSelection(selection *scale.Selection) (err error) {
 // takeAsCorpus makes a command's FILE the corpus if it is on disk, unless a flag names
 // a corpus. A source is also left to a corpus in tracker.toml that has one of its name.
 func (s *Settings) takeAsCorpus(data *store.Store) {
-	info, err := os.Stat(s.File)
+	info, err := os.Stat(s.NamedFile)
 	if err != nil || info.IsDir() || s.Given("corpus") {
 		return
 	}
-	if !corpus.IsIR(s.File) && s.Corpus != corpus.Starter {
+	if !corpus.IsIR(s.NamedFile) && s.Corpus != corpus.Starter {
 		if c, err := corpus.Load(s.Corpus, data, s.FilePatterns()...); err == nil {
-			if _, err := c.FullNameOf(s.File); err == nil {
+			if _, err := c.FullNameOf(s.NamedFile); err == nil {
 				return
 			}
 		}
 	}
-	s.Corpus = s.File
+	s.Corpus = s.NamedFile
 }
 
 // FileIn returns the full name of a command's FILE in the request's corpus.
 func (s *Settings) FileIn(c *corpus.Corpus) (string, error) {
-	if s.Corpus == s.File && len(c.Files) == 1 {
+	if s.Corpus == s.NamedFile && len(c.Files) == 1 {
 		return c.Files[0].FullName(), nil
 	}
-	return c.FullNameOf(s.File)
+	return c.FullNameOf(s.NamedFile)
 }
 
 // WorkerWaitTime is how long jobs may wait for a worker, or 0 for ever.

@@ -85,7 +85,7 @@ func inSessionOn(cmd *cobra.Command, name string, work func(s *session, path str
 	if err != nil {
 		return err
 	}
-	settings.File = name
+	settings.NamedFile = name
 	return (&session{Settings: settings, cmd: cmd}).open(func(s *session) error {
 		path, err := s.FileIn(s.request.Corpus)
 		if err != nil {
