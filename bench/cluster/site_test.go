@@ -120,7 +120,7 @@ func (s sleeper) itself() (counter.Counter, error) { return s, nil }
 
 // batch has a task for each of n layouts from first on. Its file only looks like bitcode.
 func (s *site) batch(first, n int, args ...string) bench.Batch {
-	content := &corpus.Corpus{Name: "one", Files: []corpus.File{corpus.InMemory("only", "file", "BC\xc0\xde")}}
+	content := &corpus.Corpus{Name: "one", Files: []corpus.File{corpus.InMemory("only", "file.bc", "BC\xc0\xde")}}
 	batch := bench.Batch{Kind: bench.Recounting, Plan: pipeline.Plan{Pipeline: pipeline.Pipeline{Tool: toolchain.Opt, Args: args}, Tools: s.tools, Corpus: content}}
 	inputs, err := batch.Plan.Inputs(content)
 	llvmtest.Must(s, err)
