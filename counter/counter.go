@@ -21,7 +21,7 @@ type Counter interface {
 	// Identity changes whenever the same command could get another count.
 	// Counts are comparable only when their identities are equal.
 	Identity() string
-	// Profiles reports whether the counter supports a Command's Profile, Layout and Clock.
+	// Profiles reports whether the counter supports a Command's Profile, Stacks, Layout and Clock.
 	Profiles() bool
 	// Count runs cmd to its end. A command that fails or crashes is a Result,
 	// not an error. When ctx ends, Count kills the whole process tree and
@@ -53,6 +53,8 @@ type Command struct {
 
 	// Profile asks for Result.Functions, and changes no count.
 	Profile bool
+	// Stacks asks for Result.Stacks, and changes no count. It is several times slower, and excludes Clock.
+	Stacks bool
 	// Layout selects where the heap, the stack and the mappings lie. Zero is the default, and each other number is
 	// another fixed layout.
 	Layout int
@@ -74,6 +76,8 @@ type Result struct {
 	Hardware     *measure.Hardware // nil unless the counter reads the CPU's own counters
 	// Functions are those that ran, each Symbol once, in no order. They add up to Instructions.
 	Functions []measure.Function
+	// Stacks add up to Instructions, unless a thread was killed.
+	Stacks *measure.CallTree
 	// Files are the files and folders that the command or a descendant opened for
 	// reading or executed, or tried to, sorted and each once. Paths that it also
 	// opened to create, truncate or only write are left out, as are the interpreters

@@ -5,14 +5,17 @@ package measure
 type Diagnostics struct {
 	// Profiles are by benchmark, over its files that succeeded on both sides.
 	Profiles map[string][2]Profile
-	// The next three are by an input's hash, and cover some of the inputs.
+	// The next four are by an input's hash, and cover some of the inputs.
 	FileProfiles map[string][2]Profile
 	Passes       map[string][2][]PassCost
 	OutputChecks map[string]*OutputCheck
+	Stacks       map[string][2]*CallTree
 	// Problems say why a trace or an output check is missing.
 	Problems []string
 	// ChangedFunctions are the new side's functions whose code the old side lacks. Nil means unknown.
 	ChangedFunctions *[]Symbol
+	// Patch is nil unless both sides are revisions of one repository.
+	Patch *Patch
 
 	LayoutRuns []LayoutRun
 	History    []HistoryStep

@@ -109,6 +109,9 @@ type Pipeline struct {
 	StatisticsMissing bool           `json:"-"` // both builds have them, but one printed none
 	Unsampled         int            `json:"-"` // files that lack native runs
 
+	// Stacks has the call trees of the files that were examined, old and new, by each file's path.
+	Stacks map[string][2]*measure.CallTree `json:"-"`
+
 	measured *measure.Pair
 }
 

@@ -1,0 +1,23 @@
+package measure
+
+// A Patch is how the sources of two revisions differ.
+type Patch struct {
+	Hunks []Hunk `json:"hunks"`
+	// Omitted counts the files whose hunks were left out, because the patch is too large.
+	Omitted int `json:"omitted"`
+}
+
+// A Hunk is one run of changed lines, with some context. Arrays hold the old side, then the new.
+type Hunk struct {
+	Files [2]string   `json:"files"` // from the top of the repository; empty on a side that lacks the file
+	Lines []PatchLine `json:"lines"`
+}
+
+// A PatchLine is a line of a hunk. Its number is zero on a side that lacks it.
+type PatchLine struct {
+	Numbers [2]int `json:"numbers"`
+	Text    string `json:"text"`
+}
+
+// Changed reports whether the line was added or removed.
+func (l PatchLine) Changed() bool { return l.Numbers[0] == 0 || l.Numbers[1] == 0 }

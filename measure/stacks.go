@@ -1,0 +1,71 @@
+package measure
+
+import "slices"
+
+// A CallTree holds the exact cost of every call stack of one run.
+//
+// Recursion is folded. A call to a function that is already on the stack makes a Recursive node, which hangs below
+// the last node of that stack that is not Recursive. So the path to a node has every function of its stacks, though
+// not every call. A node's true caller is always the function of its Site.
+type CallTree struct {
+	Functions []Symbol
+	Sites     []Site
+	Nodes     []CallNode // each after its parent
+	// Lines divide the Self of nodes among sites, where the code has line tables.
+	Lines []LineCost
+}
+
+// A CallNode is one function, as called from one site at the end of one stack. Its indexes are into its CallTree.
+type CallNode struct {
+	Parent    int32 // NoParent for the first function of a thread
+	Function  int32
+	Site      int32 // NoSite where Parent is NoParent
+	Recursive bool
+	Calls     uint64 // zero for code that was entered elsewhere than at a function's start
+	Self      uint64
+}
+
+const NoSite = -1
+
+// A Site is a place in a function. All of a function's code without line tables is one site, which has no Frames.
+type Site struct {
+	Function int32
+	Frames   []SourceLine // the innermost inlined function first, and the function itself last
+	Runs     uint64       // of its most frequent instruction; zero without Frames
+}
+
+// A SourceLine is a line of one function's source.
+type SourceLine struct {
+	File     string // as the line table has it, joined to its folder and cleaned
+	Line     int
+	Function string // demangled if it can be; empty for the function that holds the code
+}
+
+// A LineCost is the instructions that a node executed at one site of its function.
+type LineCost struct {
+	Node, Site   int32
+	Instructions uint64
+}
+
+// Totals returns the cost of each node together with all that is below it.
+func (t *CallTree) Totals() []uint64 {
+	totals := make([]uint64, len(t.Nodes))
+	for i, node := range slices.Backward(t.Nodes) {
+		totals[i] += node.Self
+		if node.Parent != NoParent {
+			totals[node.Parent] += totals[i]
+		}
+	}
+	return totals
+}
+
+// Inclusive returns, for each of Functions, the instructions that ran while it was on the stack.
+func (t *CallTree) Inclusive() []uint64 {
+	inclusive := make([]uint64, len(t.Functions))
+	for i, total := range t.Totals() {
+		if node := t.Nodes[i]; !node.Recursive {
+			inclusive[node.Function] += total
+		}
+	}
+	return inclusive
+}
