@@ -76,7 +76,7 @@ type Result struct {
 	Hardware     *measure.Hardware // nil unless the counter reads the CPU's own counters
 	// Functions are those that ran, each Symbol once, in no order. They add up to Instructions.
 	Functions []measure.Function
-	// Stacks add up to Instructions, unless a thread was killed.
+	// Stacks add up to Instructions, unless a thread was killed. They are nil if there are too many to hold.
 	Stacks *measure.CallTree
 	// Files are the files and folders that the command or a descendant opened for
 	// reading or executed, or tried to, sorted and each once. Paths that it also

@@ -21,13 +21,15 @@ const (
 )
 
 // Each thread has a zeroed area of AreaSize bytes at its gs base: a Header, then
-// its counters. Threads share no counter, so none needs a lock.
+// its counters, and at the end its log. Threads share no counter, so none needs a lock.
 const (
 	AreaSize   = 128 << 20
 	CountersAt = 128
 
 	counterSize = 8
-	maxCounters = (AreaSize - CountersAt) / counterSize
+	maxCounters = (logAt - CountersAt) / counterSize
+	logSize     = 1 << 20
+	logAt       = AreaSize - logSize
 )
 
 // A Header holds a thread's spill slots and the state of its instruction clock.
@@ -43,6 +45,8 @@ type Header struct {
 
 	SystemTime uint64 // what getrusage shows next, in microseconds
 	Flags      uint64 // spilled while the clock is read
+
+	Logged uint64 // the bytes in the log
 }
 
 // The fields of Header, as operands.
@@ -56,6 +60,7 @@ var (
 	totalBefore  = x86.GS(48)
 	systemTime   = x86.GS(56)
 	spilledFlags = x86.GS(64)
+	logged       = x86.GS(72)
 )
 
 // SlotSize is the size of the extra stack slot that a thread holds on its way into a landing pad or a function.

@@ -39,6 +39,7 @@ type Area struct {
 	*Header
 	memory   []byte
 	counts   []uint64
+	log      []logRecord
 	hugeUpTo int
 	resident bool // its pages are kept for the next thread
 }
@@ -56,6 +57,7 @@ func (a *Areas) At(index int) (*Area, error) {
 	a.areas = append(a.areas, &Area{
 		Header: (*Header)(unsafe.Pointer(&memory[0])),
 		counts: unsafe.Slice((*uint64)(unsafe.Pointer(&memory[CountersAt])), maxCounters),
+		log:    unsafe.Slice((*logRecord)(unsafe.Pointer(&memory[logAt])), logSize/recordSize),
 		memory: memory, resident: index < usualThreads,
 	})
 	return a.areas[index], nil

@@ -24,15 +24,16 @@ var ErrFull = errors.New("its translated code does not fit the code cache")
 // A Cache holds the translations for one executable and all that it loads. It only grows, so a thread can stay in code
 // that has since been replaced. It is safe for concurrent use.
 type Cache struct {
-	mu      sync.Mutex
-	fd      int
-	file    []byte
-	limits  Limits
-	clocked bool
+	mu     sync.Mutex
+	fd     int
+	file   []byte
+	limits Limits
+	mode   Mode
 
 	decoder   x86.Decoder
 	asm       x86.Assembler
 	trapAt    uint32 // the address after the trampoline's system call
+	logFull   uint32 // the address of the exit for a full log
 	hugeUpTo  int
 	tablesEnd uint64 // how much of TablesSize the modules use
 
@@ -44,6 +45,7 @@ type Cache struct {
 	pcMap       list[int32, pcEntry]
 	counters    counters
 	attribution attribution
+	replay      replaySteps
 
 	symbolFiles []*os.File
 }
@@ -60,25 +62,40 @@ type Limits struct {
 // cache. They reoptimize at the break-even point: when the time that it would have saved so far is about its cost.
 var DefaultLimits = Limits{Code: CodeSize / 3, Reoptimize: 12 << 30}
 
-// New makes an empty cache. A clocked cache implements the instruction clock (see clock.go), and is slower.
-func New(limits Limits, clocked bool) (*Cache, error) {
+// A Mode says what a cache's code does besides counting, which makes it slower.
+type Mode uint8
+
+const (
+	Plain   Mode = iota
+	Clocked      // it implements the instruction clock; see clock.go
+	Logged       // it logs its path, for the call stacks; see log.go
+)
+
+// New makes an empty cache.
+func New(limits Limits, mode Mode) (*Cache, error) {
 	fd, err := newMemfd("code-cache", CodeSize+TablesSize)
 	if err != nil {
 		return nil, fmt.Errorf("creating the code cache (a large sparse file: see ulimit -f): %w", err)
 	}
-	c := &Cache{fd: fd, limits: limits, clocked: clocked}
+	c := &Cache{fd: fd, limits: limits, mode: mode}
 	c.blocks.reserve(&c.memory, maxCounters)
 	c.fragments.reserve(&c.memory, 2*maxCounters)
 	c.exits.reserve(&c.memory, maxCounters/2)
 	c.pcMap.reserve(&c.memory, 4*maxCounters)
 	c.counters.reserve(&c.memory)
 	c.attribution.reserve(&c.memory)
+	if mode == Logged {
+		c.replay.reserve(&c.memory)
+	}
 	if err := errors.Join(c.memory.err, c.mapAndSeal()); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("mapping the code cache (it needs address space: see ulimit -v): %w", err)
 	}
 	c.asm = x86.Assembler{Code: c.file[:0:CodeSize], Base: CodeBase}
 	c.emitTrampoline()
+	if mode == Logged {
+		c.emitLogFull()
+	}
 	return c, nil
 }
 
@@ -99,6 +116,8 @@ func (c *Cache) Close() error {
 }
 
 func (c *Cache) FD() int { return c.fd }
+
+func (c *Cache) Mode() Mode { return c.mode }
 
 // Size is the number of bytes of translated code.
 func (c *Cache) Size() int {

@@ -15,9 +15,6 @@ const (
 // UsageTick is how many microseconds of system time each getrusage takes.
 const UsageTick = 100
 
-// Clocked reports whether the cache's code keeps Header.Total.
-func (c *Cache) Clocked() bool { return c.clocked }
-
 // emitClock emits the inline system calls, before a block that is one syscall instruction.
 func (t *batch) emitClock(id fragmentID) {
 	a := &t.asm

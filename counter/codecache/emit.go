@@ -63,6 +63,9 @@ func (t *batch) emitEdge(e edge, to fragmentID) {
 		}
 		a.Lea(rsp, x86.At(rsp, SlotSize))
 	}
+	if t.mode == Logged {
+		t.emitRecord(e, to)
+	}
 }
 
 func (t *batch) emitCounter(e edge, to fragmentID) {
@@ -90,7 +93,7 @@ func (t *batch) emitCounter(e edge, to fragmentID) {
 	}
 	t.mapTransit(to)
 	switch {
-	case !t.clocked || weight == 0:
+	case t.mode != Clocked || weight == 0:
 	case flags == x86.OverwritesCarryToo:
 		a.AddImm(total, weight)
 	default:
@@ -111,7 +114,7 @@ func (t *batch) emitTrace(id fragmentID) {
 		}
 		f.body = t.asm.PC()
 		b := t.blocks.at(f.block)
-		if t.clocked && b.terminator.Kind == x86.Syscall {
+		if t.mode == Clocked && b.terminator.Kind == x86.Syscall {
 			t.emitClock(id)
 		}
 		t.mapBody(id)

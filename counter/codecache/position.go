@@ -59,7 +59,7 @@ func (c *Cache) Locate(pc uint64) Position {
 	}
 	to := -entry.fragment
 	p := Position{Overcount: c.wholeTrace(to)}
-	if c.clocked && c.blocks.at(c.fragments.at(to).block).terminator.Kind == x86.Syscall {
+	if c.mode == Clocked && c.blocks.at(c.fragments.at(to).block).terminator.Kind == x86.Syscall {
 		if body := c.pcMap.at(index + 1); body.fragment == to {
 			p.RetryAt = uint64(body.at)
 		}

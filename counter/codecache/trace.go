@@ -85,7 +85,9 @@ func (t *batch) traceSuccessor(id blockID) blockID {
 		onTrace, _ := t.successors(id)
 		return t.blockAt(m, onTrace, t.process)
 	case x86.Call:
-		return t.translated(m, b.target)
+		if t.mode != Logged {
+			return t.translated(m, b.target)
+		}
 	}
 	return 0
 }

@@ -26,6 +26,7 @@ type exitID int32
 type exit struct {
 	module  int32
 	emulate blockID // the block whose terminator must be emulated or refused; 0 for an unlinked edge
+	logFull bool
 
 	// The unlinked edge.
 	kind     edgeKind
@@ -84,7 +85,7 @@ type Trap struct {
 	Addr      uint64 // the program's rip
 	Slots     uint64 // extra stack slots that the thread holds
 	Overcount Overcount
-	Module    *Module // of Addr; nil after a miss in the lookup table
+	Module    *Module // of Addr; nil after a miss in the lookup table, and for a full log
 
 	// Emulate is set when Inst, at Addr, cannot run natively. It has already been counted.
 	Emulate bool
@@ -99,8 +100,9 @@ func (c *Cache) Trapped(pc uint64) bool { return pc == uint64(c.trapAt) }
 // ErrOverwritten means that a thread's Header holds what no translated code put there.
 var ErrOverwritten = errors.New("it overwrote the counter's memory")
 
-// Trap explains why a thread with the given header and stack pointer trapped.
-func (c *Cache) Trap(h *Header, sp uint64, process io.ReaderAt) (Trap, error) {
+// Trap explains why a thread with the given area and stack pointer trapped.
+func (c *Cache) Trap(a *Area, sp uint64, process io.ReaderAt) (Trap, error) {
+	h := a.Header
 	switch h.Reason {
 	case jumpMiss:
 		return Trap{Addr: h.Target, Slots: 1}, nil
@@ -115,6 +117,9 @@ func (c *Cache) Trap(h *Header, sp uint64, process io.ReaderAt) (Trap, error) {
 		return Trap{}, ErrOverwritten
 	}
 	x := c.exits.at(exitID(h.Reason))
+	if x.logFull {
+		return c.fullLogTrap(a)
+	}
 	trap := Trap{Module: c.modules[x.module], exit: exitID(h.Reason)}
 	if x.emulate != 0 {
 		b := c.blocks.at(x.emulate)

@@ -34,7 +34,7 @@ func (e *translator) addThread(t *task) (err error) {
 
 // load maps the executable's code cache, read-only, with an empty lookup table.
 func (e *translator) load(t *task) error {
-	cache, err := e.pool.acquire(t.space.executable, t.run.clocked)
+	cache, err := e.pool.acquire(t.space.executable, t.run.mode())
 	if err != nil {
 		return err
 	}
@@ -93,6 +93,7 @@ func (e *translator) collect(t *task) {
 	if !t.outsideEngine && codecache.Inside(t.regs.Rip) {
 		t.subtract(cache.OvercountAtExit(t.regs.Rip, t.regs.Rax, t.translation.area.Header))
 	}
+	t.replay(codecache.Overcount{})
 	if profile := t.run.profile; profile != nil {
 		profile.add(cache.Functions(t.translation.area, t.translation.overcounts)...)
 		clear(t.translation.overcounts)
@@ -126,7 +127,7 @@ func (t *task) attach(segment codecache.Segment) (*codecache.Module, error) {
 		return s.attached[i], nil
 	}
 	module, err := s.cache.Module(segment)
-	if err == nil && t.run.profile != nil {
+	if err == nil && (t.run.profile != nil || t.run.stacks != nil) {
 		err = s.cache.ReadSymbols(module, t.openSegment)
 	}
 	if err != nil {

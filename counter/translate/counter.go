@@ -4,6 +4,7 @@ package translate
 
 import (
 	"context"
+	"errors"
 
 	"tracker/counter"
 	"tracker/counter/codecache"
@@ -55,6 +56,12 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	if cmd.Profile && c.Profiles() {
 		r.profile = new(profile)
 	}
+	if cmd.Stacks && c.Profiles() {
+		if cmd.Clock {
+			return result, errors.New("one run cannot have both call stacks and the instruction clock")
+		}
+		r.stacks = c.pool.stackTable().NewTree()
+	}
 	if cmd.Isolated {
 		if r.view, err = newFolderView(cmd.Dir); err != nil {
 			return result, err
@@ -69,6 +76,9 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	result.Files, result.Probed = r.files.Paths()
 	if r.profile != nil {
 		result.Functions = r.profile.reconciled(r.instructions)
+	}
+	if r.stacks != nil {
+		result.Stacks = r.stacks.Result()
 	}
 	return result, nil
 }

@@ -69,6 +69,7 @@ type outcome struct {
 type profiled struct {
 	outcome
 	functions []measure.Function
+	stacks    *measure.CallTree
 }
 
 func (o outcome) behaviour() outcome {
@@ -99,7 +100,7 @@ func tryCountAs(t *testing.T, c counter.Counter, cmd counter.Command, args ...st
 		t.Errorf("the functions add up to %d of %d instructions", sum, result.Instructions)
 	}
 	output, _ := os.ReadFile(out.Name())
-	return profiled{outcome{result.Instructions, result.ExitCode, result.Signal, string(output)}, result.Functions}, err
+	return profiled{outcome{result.Instructions, result.ExitCode, result.Signal, string(output)}, result.Functions, result.Stacks}, err
 }
 
 func count(t *testing.T, c counter.Counter, args ...string) outcome {
@@ -143,8 +144,8 @@ func checkExact(t *testing.T, args ...string) {
 func checkExactAs(t *testing.T, m cpuModel, args ...string) {
 	t.Helper()
 	want := native(t, args...)
-	var functions map[measure.Symbol]measure.Function
-	want.Instructions, functions = profileByStepping(t, m, args...)
+	var reference *steppedProfile
+	want.Instructions, reference = profileByStepping(t, m, nil, args...)
 	roomy, cramped := translatingAs(t, m, eager), translatingAs(t, m, codecache.Limits{Code: 4 << 10, Reoptimize: 1})
 	for _, attempt := range []struct {
 		name string
@@ -155,6 +156,13 @@ func checkExactAs(t *testing.T, m cpuModel, args ...string) {
 		if got.outcome != want {
 			t.Errorf("%s cache:\n got %+v\nwant %+v", attempt.name, got.outcome, want)
 		}
-		checkFunctions(t, got.functions, functions)
+		checkFunctions(t, got.functions, reference.functions)
+	}
+	for name, c := range map[string]*Counter{"logged": roomy, "logged and full": cramped} {
+		got := countAs(t, c, counter.Command{Stacks: true}, args...)
+		if got.outcome != want {
+			t.Errorf("%s cache:\n got %+v\nwant %+v", name, got.outcome, want)
+		}
+		checkSelfCosts(t, got.stacks, reference.functions)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"tracker/counter/codecache"
+	"tracker/counter/stacks"
 )
 
 // A pool keeps one code cache for each executable that has run recently. It also keeps the counter areas of
@@ -17,14 +18,15 @@ type pool struct {
 	limits codecache.Limits
 	caches []*sharedCache // the least recently used first
 	areas  []*codecache.Areas
+	table  *stacks.Table // of the logged caches
 }
 
 type sharedCache struct {
 	*codecache.Cache
 	executable codecache.FileID
 	users      int
-	// A superseded cache is dropped once it is idle. Clocked runs usually come last, so a clocked cache supersedes
-	// the cache that seeded it, unless that one was seeded too: then both kinds are evidently in use.
+	// A superseded cache is dropped once it is idle. Plain runs usually come first, so a cache of another mode
+	// supersedes the plain one that seeded it, unless that was seeded too: then both are evidently in use.
 	superseded, seeded bool
 }
 
@@ -34,11 +36,11 @@ const (
 	maxIdleCode   = 128 << 20
 )
 
-func (p *pool) acquire(executable codecache.FileID, clocked bool) (*sharedCache, error) {
+func (p *pool) acquire(executable codecache.FileID, mode codecache.Mode) (*sharedCache, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	defer p.dropSuperseded()
-	if i := p.find(executable, clocked); i >= 0 {
+	if i := p.find(executable, mode); i >= 0 {
 		c := p.caches[i]
 		c.users++
 		c.superseded = false
@@ -46,27 +48,27 @@ func (p *pool) acquire(executable codecache.FileID, clocked bool) (*sharedCache,
 		return c, nil
 	}
 	defer p.evict()
-	cache, err := codecache.New(p.limits, clocked)
+	cache, err := codecache.New(p.limits, mode)
 	if err != nil {
 		return nil, err
 	}
 	c := &sharedCache{Cache: cache, executable: executable, users: 1}
 	// A large seed would make the new cache full at once.
-	if i := p.find(executable, !clocked); i >= 0 && p.caches[i].Size() < p.limits.Code/2 {
+	if i := p.find(executable, codecache.Plain, codecache.Clocked, codecache.Logged); i >= 0 && p.caches[i].Size() < p.limits.Code/2 {
 		seed := p.caches[i]
 		if err := c.SeedFrom(seed.Cache); err != nil {
 			return nil, errors.Join(err, c.Close())
 		}
-		seed.superseded = clocked && !seed.seeded
+		seed.superseded = seed.Mode() == codecache.Plain && !seed.seeded
 		c.seeded = true
 	}
 	p.caches = append(p.caches, c)
 	return c, nil
 }
 
-func (p *pool) find(executable codecache.FileID, clocked bool) int {
+func (p *pool) find(executable codecache.FileID, modes ...codecache.Mode) int {
 	return slices.IndexFunc(p.caches, func(c *sharedCache) bool {
-		return c.executable == executable && c.Clocked() == clocked && !c.Full()
+		return c.executable == executable && slices.Contains(modes, c.Mode()) && !c.Full()
 	})
 }
 
@@ -103,6 +105,15 @@ func (p *pool) evict() {
 	}
 }
 
+func (p *pool) stackTable() *stacks.Table {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.table == nil {
+		p.table = stacks.NewTable()
+	}
+	return p.table
+}
+
 func (p *pool) takeAreas() (*codecache.Areas, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -129,6 +140,6 @@ func (p *pool) flush() (err error) {
 	for _, areas := range p.areas {
 		err = errors.Join(err, areas.Close())
 	}
-	p.caches, p.areas = nil, nil
+	p.caches, p.areas, p.table = nil, nil, nil
 	return err
 }

@@ -105,7 +105,7 @@ func TestKillingTheTracerKillsTheTree(t *testing.T) {
 }
 
 func TestNobodyElseCanWriteTheCache(t *testing.T) {
-	cache := must(codecache.New(codecache.DefaultLimits, false))
+	cache := must(codecache.New(codecache.DefaultLimits, codecache.Plain))
 	defer cache.Close()
 	file := must(os.OpenFile(fmt.Sprint("/proc/self/fd/", cache.FD()), os.O_RDWR, 0))
 	defer file.Close()

@@ -65,8 +65,16 @@ func (p *profile) reconciled(total uint64) []measure.Function {
 // subtract takes back instructions that were counted in advance and will not run.
 func (t *task) subtract(over codecache.Overcount) {
 	t.counted -= over.Instructions
+	t.replay(over)
 	if t.run.profile != nil && over.Instructions != 0 {
 		t.translation.overcounts[over]++
+	}
+}
+
+// replay brings the thread's shadow stack up to date, if it has one.
+func (t *task) replay(over codecache.Overcount) {
+	if t.stack != nil {
+		t.space.cache.Replay(t.translation.area, over, t.stack)
 	}
 }
 

@@ -21,16 +21,18 @@ type steppedProfile struct {
 	functions map[measure.Symbol]measure.Function
 	files     map[codecache.FileID]*symbols.File
 	jumped    map[*task]measure.Symbol // where the last instruction was, if it led on by itself
+	// visit, if set, is told of each instruction after it has run.
+	visit func(*task, symbols.Extent)
 }
 
-func profileByStepping(t *testing.T, m cpuModel, args ...string) (uint64, map[measure.Symbol]measure.Function) {
+func profileByStepping(t *testing.T, m cpuModel, visit func(*task, symbols.Extent), args ...string) (uint64, *steppedProfile) {
 	p := &steppedProfile{
-		test: t, functions: map[measure.Symbol]measure.Function{},
+		test: t, visit: visit, functions: map[measure.Symbol]measure.Function{},
 		files: map[codecache.FileID]*symbols.File{}, jumped: map[*task]measure.Symbol{},
 	}
 	c := translatingAs(t, m, eager).Stepper()
 	c.newEngine = func(*pool) engine { return p }
-	return count(t, c, args...).Instructions, p.functions
+	return count(t, c, args...).Instructions, p
 }
 
 func (p *steppedProfile) handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalInfo) (bool, error) {
@@ -58,6 +60,9 @@ func (p *steppedProfile) note(t *task, addr, before uint64) {
 		p.files[segment.File] = symbols.Read(path, file)
 	}
 	extent := p.files[segment.File].At(addr - segment.Start + segment.Offset)
+	if p.visit != nil {
+		p.visit(t, extent)
+	}
 	f := p.functions[extent.Symbol]
 	f.Symbol, f.Instructions = extent.Symbol, f.Instructions+t.counted-before
 	if extent.Entry && p.jumped[t] != extent.Symbol {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tracker/counter/codecache"
 	"tracker/counter/ptrace"
 )
 
@@ -75,6 +76,8 @@ func (t *task) restartSyscall() {
 func (t *task) enterHandler(step ptrace.SignalInfo) error {
 	if step.Code == steppedInstruction {
 		t.counted++ // another thread removed the handler just in time
+	} else if t.stack != nil {
+		t.stack.EnterHandler()
 	}
 	return t.enter()
 }
@@ -82,6 +85,10 @@ func (t *task) enterHandler(step ptrace.SignalInfo) error {
 func sysSigreturn(t *task) error {
 	t.tryOnReturn(func() error {
 		defer t.timers.noteReturn()
+		if t.stack != nil {
+			t.replay(codecache.Overcount{})
+			t.stack.LeaveHandler()
+		}
 		return t.enter()
 	})
 	return nil

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tracker/counter/ptrace"
+	"tracker/counter/stacks"
 )
 
 // A task is one thread, for as long as it runs one program.
@@ -43,6 +44,8 @@ type task struct {
 	countedEarlier uint64        // in the programs that it ran before
 	systemTime     time.Duration // what the tracer's getrusage shows next
 
+	stack *stacks.Stack // nil unless the command asks for stacks
+
 	translation translatorState
 	stepping    stepperState
 }
@@ -64,6 +67,9 @@ func (t *task) join(s *addressSpace) error {
 	t.timers.deliveries = map[timerID]*delivery{}
 	t.random = randomStream(r.ids.virtual(int32(t.Thread)), t.execs)
 	s.threads++
+	if r.stacks != nil {
+		t.stack = r.stacks.NewStack()
+	}
 	return r.engine.addThread(t)
 }
 

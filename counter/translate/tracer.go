@@ -8,7 +8,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tracker/counter/codecache"
 	"tracker/counter/ptrace"
+	"tracker/counter/stacks"
 )
 
 // An engine executes and counts the program's instructions. The rest of a run is the same for every engine.
@@ -47,6 +49,7 @@ type run struct {
 	view         *folderView      // nil unless the command is isolated
 	profile      *profile         // nil unless the command asks for it
 	files        *ptrace.FileList // likewise
+	stacks       *stacks.Tree     // likewise
 	layout       layout
 	clocked      bool // all clocks show instructions
 	tree         *ptrace.Tree
@@ -209,4 +212,14 @@ func (r *run) close() {
 		r.end(thread)
 	}
 	r.engine.close()
+}
+
+func (r *run) mode() codecache.Mode {
+	switch {
+	case r.stacks != nil:
+		return codecache.Logged
+	case r.clocked:
+		return codecache.Clocked
+	}
+	return codecache.Plain
 }

@@ -98,7 +98,7 @@ func (e *translator) handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalI
 // instruction.
 func (e *translator) dispatch(t *task) error {
 	s, header := t.space, t.translation.area.Header
-	trap, err := s.cache.Trap(header, t.regs.Rsp, t)
+	trap, err := s.cache.Trap(t.translation.area, t.regs.Rsp, t)
 	if err != nil {
 		return refusalOf(err)
 	}

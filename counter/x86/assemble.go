@@ -40,6 +40,7 @@ const (
 	based memForm = iota
 	indexed
 	gsRelative
+	gsBased
 )
 
 // At is [base+disp].
@@ -50,6 +51,9 @@ func Indexed(table int32, index Reg) Mem { return Mem{indexed, index, table} }
 
 // GS is gs:[offset].
 func GS(offset int32) Mem { return Mem{form: gsRelative, disp: offset} }
+
+// GSAt is gs:[base+disp].
+func GSAt(base Reg, disp int32) Mem { return Mem{gsBased, base, disp} }
 
 // An Assembler appends instructions to Code, which runs at Base, below 2 GiB. Only its arithmetic instructions
 // change the flags; Lea does not.
@@ -79,6 +83,9 @@ func (a *Assembler) Breakpoint()                  { a.bytes(0xcc) }
 
 func (a *Assembler) Move(to, from Reg)    { a.registers(0x8b, to, from) }
 func (a *Assembler) Add(to Reg, from Mem) { a.memory(rexW, 0x03, to, from) }
+
+// StoreImm32 stores four bytes. The operand must not come from GS.
+func (a *Assembler) StoreImm32(to Mem, value uint32) { a.memory(0, 0xc7, 0, to); a.dword(value) }
 
 // AddImm adds to a 64-bit operand, which must be relative to gs.
 func (a *Assembler) AddImm(to Mem, value int32) {
@@ -129,9 +136,14 @@ func (a *Assembler) RCXBranch(code []byte, target uint32) Site {
 	return a.Jump(target)
 }
 
+const jrcxz = 0xe3
+
+// JumpIfRCXZero leaves the flags alone.
+func (a *Assembler) JumpIfRCXZero(target uint32) { a.RCXBranch([]byte{jrcxz, 0}, target) }
+
 // JumpUnlessRCXZero leaves the flags alone. The caller must Patch the site.
 func (a *Assembler) JumpUnlessRCXZero() Site {
-	const jrcxz, jumpLen = 0xe3, 5
+	const jumpLen = 5
 	a.bytes(jrcxz, jumpLen)
 	return a.Jump(0)
 }
@@ -201,13 +213,14 @@ func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {
 	if r >= R8 {
 		rex |= rexR
 	}
-	switch {
-	case m.form == gsRelative:
+	if m.form == gsRelative || m.form == gsBased {
 		a.bytes(0x65)
-	case m.reg >= R8 && m.form == based:
-		rex |= rexB
-	case m.reg >= R8:
+	}
+	switch {
+	case m.reg >= R8 && m.form == indexed:
 		rex |= rexX
+	case m.reg >= R8:
+		rex |= rexB
 	}
 	if rex != 0 {
 		a.bytes(rex)
@@ -220,7 +233,7 @@ func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {
 	case indexed:
 		a.bytes(opcode, modRM|4, 0x85|reg<<3)
 		a.dword(uint32(m.disp))
-	case based:
+	case based, gsBased:
 		mode, size := byte(2), 4
 		if m.disp == 0 && Reg(reg) != RBP {
 			mode, size = 0, 0

@@ -1,0 +1,157 @@
+// Package stacks follows the call stack of each thread through the instructions that it ran, and sums their cost
+// in a call tree. It goes by the stack pointer, so exceptions and longjmp need no special treatment.
+package stacks
+
+import "tracker/measure"
+
+// A Stack is the shadow of one thread's call stack.
+type Stack struct {
+	// SP is the thread's stack pointer. It must be up to date at the first step after each Transfer.
+	SP uint64
+
+	tree          *Tree
+	frames        []frame
+	depths        []int32 // how many frames each function has
+	interruptions []interruption
+
+	site     siteID   // of the last step
+	transfer Transfer // that ended the last step
+}
+
+type frame struct {
+	// sp is the address of the return address. A function that was jumped to shares it with the one that jumped.
+	sp       uint64
+	function functionID
+	caller   siteID
+	node     nodeID
+	base     nodeID // the last node that is not recursive
+	jumpedTo bool
+	// transparent is set for a PLT stub and the lazy binder, which are no callers of the function that they lead to.
+	transparent bool
+}
+
+// An interruption is the state that a signal handler returns to.
+type interruption struct {
+	depth    int
+	site     siteID
+	transfer Transfer
+}
+
+// NewStack returns the empty stack of a new thread.
+func (t *Tree) NewStack() *Stack { return &Stack{tree: t} }
+
+// Table numbers the steps that the stack takes.
+func (s *Stack) Table() *Table { return s.tree.table }
+
+// Run records that the first instructions of a step ran.
+func (s *Stack) Run(step *Step, instructions uint32) {
+	if s.transfer != None || len(s.frames) == 0 || s.top().function != step.function {
+		s.arrive(step)
+	}
+	s.tree.charge(s.top().node, step, instructions)
+	s.site = step.site
+	if instructions == step.Instructions {
+		s.transfer = step.Exit
+	}
+}
+
+// EnterHandler makes the next step a call from the last one.
+func (s *Stack) EnterHandler() {
+	s.interruptions = append(s.interruptions, interruption{len(s.frames), s.site, s.transfer})
+	s.transfer = signal
+}
+
+// LeaveHandler undoes EnterHandler.
+func (s *Stack) LeaveHandler() {
+	if last := len(s.interruptions) - 1; last >= 0 {
+		i := s.interruptions[last]
+		s.interruptions = s.interruptions[:last]
+		s.popTo(i.depth)
+		s.site, s.transfer = i.site, i.transfer
+	}
+}
+
+func (s *Stack) top() *frame { return &s.frames[len(s.frames)-1] }
+
+// arrive makes the step's function the top of the stack.
+func (s *Stack) arrive(step *Step) {
+	const returnAddressSize = 8
+	transfer := s.transfer
+	s.transfer = None
+	if transfer == Return || transfer == IndirectJump {
+		s.unwind()
+	}
+	switch {
+	case len(s.frames) == 0 || transfer == Call:
+		s.push(step, frame{sp: s.SP, caller: s.site})
+	case transfer == signal: // the frame must outlast the handler's return, until sigreturn
+		s.push(step, frame{sp: s.SP + returnAddressSize, caller: s.site})
+	case s.top().function != step.function || transfer == IndirectJump && step.Entry:
+		s.jump(step)
+	}
+}
+
+// unwind drops the frames that the stack pointer has left.
+func (s *Stack) unwind() {
+	depth := len(s.frames)
+	for depth > 0 && s.frames[depth-1].sp < s.SP {
+		depth--
+	}
+	s.popTo(depth)
+	for n := len(s.interruptions); n > 0 && s.interruptions[n-1].depth >= depth; n-- {
+		s.interruptions = s.interruptions[:n-1] // the handler left by siglongjmp
+	}
+}
+
+// jump handles a tail call, or a jump back from a part that was split off.
+func (s *Stack) jump(step *Step) {
+	from := *s.top()
+	for i := len(s.frames) - 2; !step.Entry && i >= 0 && s.frames[i].sp == from.sp; i-- {
+		if s.frames[i].function == step.function && !from.transparent {
+			s.popTo(i + 1)
+			return
+		}
+	}
+	to := frame{sp: from.sp, caller: s.site, jumpedTo: true}
+	switch {
+	case from.transparent:
+		s.popTo(len(s.frames) - 1)
+		to.caller, to.jumpedTo = from.caller, from.jumpedTo
+		to.transparent = s.SP < from.sp // a stub pushes arguments only for the lazy binder
+	case from.jumpedTo && from.node != from.base:
+		s.popTo(len(s.frames) - 1) // a cycle of tail calls needs no stack
+	}
+	s.push(step, to)
+}
+
+func (s *Stack) push(step *Step, f frame) {
+	for int(step.function) >= len(s.depths) {
+		s.depths = append(s.depths, 0)
+	}
+	recursive := s.depths[step.function] > 0
+	s.depths[step.function]++
+	key := nodeKey{measure.NoParent, f.caller, step.function}
+	switch {
+	case len(s.frames) == 0:
+		key.site = measure.NoSite
+	case recursive:
+		key.parent = s.top().base
+	default:
+		key.parent = s.top().node
+	}
+	f.function = step.function
+	f.transparent = f.transparent || step.stub
+	f.node = s.tree.enter(key, recursive, step.Entry)
+	f.base = f.node
+	if recursive {
+		f.base = key.parent
+	}
+	s.frames = append(s.frames, f)
+}
+
+func (s *Stack) popTo(depth int) {
+	for len(s.frames) > depth {
+		s.depths[s.top().function]--
+		s.frames = s.frames[:len(s.frames)-1]
+	}
+}
