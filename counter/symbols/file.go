@@ -23,6 +23,8 @@ type File struct {
 	functions []function
 	unnamed   measure.Symbol
 	image     span // its fixed load addresses; empty if it is position-independent
+
+	lines *debugInfo // read on demand
 }
 
 type span struct{ start, end uint64 }
