@@ -46,6 +46,9 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 		if err := p.checkOutputs(ctx, pair); err != nil {
 			return err
 		}
+		if err := p.findPatch(ctx, pair); err != nil {
+			return err
+		}
 		if err := p.findChangedFunctions(ctx, pair); err != nil {
 			return err
 		}

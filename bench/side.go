@@ -78,7 +78,7 @@ func (s *side) fail(problem error) { s.problem, s.sets = problem, nil }
 func (s *side) result() *measure.Side {
 	result := &measure.Side{
 		Name: s.source.Name, StableName: s.source.StableName(), Commit: s.source.Commit, Subject: s.source.Subject,
-		Args: s.args, Problem: s.problem,
+		Tree: s.source.Tree, Args: s.args, Problem: s.problem,
 	}
 	if failure, ok := errors.AsType[*toolchain.BuildFailure](s.problem); ok {
 		result.BuildLog = failure.Log

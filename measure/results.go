@@ -38,6 +38,7 @@ type Side struct {
 	Name       string // as the user knows it
 	StableName string // a name that no branch can move
 	Commit     string // empty unless it was built from a revision
+	Tree       string // the git tree of uncommitted work on top of Commit, if any
 	Subject    string
 	Args       []string
 	Sets       []*ResultSet // one for each pipeline

@@ -30,6 +30,7 @@ func (s *Store) LoadResults(results *measure.Results, rounds RoundsQuery) error 
 		p := &measure.Pair{From: set, To: to.Set(set.Pipeline.Name)}
 		results.Pairs = append(results.Pairs, p)
 		loading.Go(func() error { return s.loadPair(p, to.Commit) })
+		loading.Go(func() error { return s.loadPatch(p, from, to) })
 	}
 	if err := loading.Wait(); err != nil {
 		return err
