@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"slices"
 
 	"tracker/measure"
@@ -22,18 +23,54 @@ const (
 	smallCorpus      = 25e9
 	traceShare       = 0.04
 	outputCheckShare = 0.03
+	examineShare     = 0.02
+	leastToExamine   = 1e9 // whatever the size of the corpus
 )
 
-// toTrace takes the file that moved most, and then those that moved in the direction of the total.
-func (d Depth) toTrace(p *measure.Pair) []measure.Input {
+// byMovement puts first the file that moved most, and then those that moved in the direction of the total.
+func byMovement(p *measure.Pair) (first, along, others []measure.Input) {
 	inputs := p.Compared()
-	if len(inputs) > 1 {
-		rose := func(inputs ...measure.Input) bool { return p.To.Cost(inputs...) > p.From.Cost(inputs...) }
-		totalRose, rest := rose(inputs...), inputs[1:]
-		along := slices.DeleteFunc(slices.Clone(rest), func(in measure.Input) bool { return rose(in) != totalRose })
-		inputs = measure.Distinct(slices.Concat(inputs[:1], along, rest))
+	if len(inputs) == 0 {
+		return nil, nil, nil
 	}
+	rose := func(inputs ...measure.Input) bool { return p.To.Cost(inputs...) > p.From.Cost(inputs...) }
+	totalRose := rose(inputs...)
+	for _, in := range inputs[1:] {
+		if rose(in) == totalRose {
+			along = append(along, in)
+		} else {
+			others = append(others, in)
+		}
+	}
+	return inputs[:1], along, others
+}
+
+func (d Depth) toTrace(p *measure.Pair) []measure.Input {
+	inputs := slices.Concat(byMovement(p))
 	return d.pick(p.From, traceShare, inputs, inputs)
+}
+
+// toExamine takes the file that moved most. The others are spread over the files that moved with the total,
+// so that a few outliers do not speak for all.
+func (d Depth) toExamine(p *measure.Pair) []measure.Input {
+	first, along, others := byMovement(p)
+	if d == ExplainNone || first == nil {
+		return nil
+	}
+	budget := max(examineShare*p.From.Cost(slices.Concat(first, along, others)...), leastToExamine)
+	const more = measure.MostStacks - 1
+	tooLarge := func(in measure.Input) bool { return p.From.Cost(in) > budget/more }
+	if small := slices.DeleteFunc(slices.Clone(along), tooLarge); len(small) >= more {
+		along = small
+	} else if d != ExplainAll {
+		slices.SortStableFunc(along, func(a, b measure.Input) int { return cmp.Compare(p.From.Cost(a), p.From.Cost(b)) })
+		along = slices.Concat(along[:min(1, len(along))], withinBudget(p.From, budget, along[min(1, len(along)):]))
+	}
+	examined := slices.Clone(first)
+	for i := range min(more, len(along)) {
+		examined = append(examined, along[i*len(along)/min(more+1, len(along))])
+	}
+	return examined
 }
 
 func (d Depth) toCheck(p *measure.Pair) []measure.Input {

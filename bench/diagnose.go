@@ -33,6 +33,13 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 		if pair.From.Key == pair.To.Key && p.request.Explain != ExplainAll {
 			continue
 		}
+		if err := p.findChangedFunctions(ctx, pair); err != nil {
+			return err
+		}
+		examined, err := p.toExamine(pair)
+		if err != nil {
+			return err
+		}
 		traced := p.profileDepth.toTrace(&pair.Pair)
 		// The new side comes first, while the counter still has its code translated.
 		for _, set := range []*resultSet{pair.to, pair.from} {
@@ -42,14 +49,14 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 			if err := p.trace(ctx, set, traced); err != nil {
 				return err
 			}
+			if err := p.examine(ctx, set, examined); err != nil {
+				return err
+			}
 		}
 		if err := p.checkOutputs(ctx, pair); err != nil {
 			return err
 		}
 		if err := p.findPatch(ctx, pair); err != nil {
-			return err
-		}
-		if err := p.findChangedFunctions(ctx, pair); err != nil {
 			return err
 		}
 	}

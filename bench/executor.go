@@ -34,6 +34,7 @@ const (
 	Counting       Kind = "counting"
 	Recounting     Kind = "recounting" // counting again, in Task.Layout, without checking the output
 	Tracing        Kind = "tracing"    // for the cost of each pass
+	Examining      Kind = "examining"  // for the cost of each call stack
 	CheckingOutput Kind = "checking"   // running both sides again, to compare their outputs
 	Inspecting     Kind = "inspecting" // tracing both sides in full, and writing their reproducers
 	Timing         Kind = "timing"     // running both sides natively, interleaved
@@ -75,6 +76,7 @@ type Outcome struct {
 	Prepared    []byte
 	Functions   []measure.Function
 	Passes      []measure.PassCost
+	Stacks      *measure.CallTree
 	OutputCheck *measure.OutputCheck
 	FileTraces  [2]measure.FileTrace
 	Rounds      []measure.Round

@@ -48,6 +48,9 @@ func (b *Bench) RunToInspect(ctx context.Context, request Request) (*measure.Res
 			if err := p.restoreProfiles(ctx, set, pair); err != nil {
 				return nil, nil, err
 			}
+			if err := p.examine(ctx, set, p.profileDepth.toExamine(&pair.Pair)); err != nil {
+				return nil, nil, err
+			}
 		}
 		if err := p.findPatch(ctx, pair); err != nil {
 			return nil, nil, err

@@ -78,6 +78,8 @@ func (r taskRunner) run(ctx context.Context, batch Batch) (outcome Outcome, err 
 		return outcome, err
 	case Tracing:
 		return r.trace(ctx)
+	case Examining:
+		return r.examine(ctx)
 	}
 	old := r
 	if old.runner, err = batch.Old.NewRunner(r.task.Timeout); err != nil {

@@ -27,6 +27,9 @@ type CallNode struct {
 
 const NoSite = -1
 
+// MostStacks is how many inputs of a pair can have call trees, which are large.
+const MostStacks = 4
+
 // A Site is a place in a function. All of a function's code without line tables is one site, which has no Frames.
 type Site struct {
 	Function int32

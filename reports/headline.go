@@ -43,10 +43,10 @@ func headlineOf(c *compare.Comparison) headline {
 			if best.Subject == compare.OfGeomean {
 				h.sentence += " overall"
 			}
-			add(causeNote("Cause of the rise", worst))
-			add(causeNote("Cause of the fall", best))
+			add(causeNote(c, "Cause of the rise", worst))
+			add(causeNote(c, "Cause of the fall", best))
 		} else {
-			add(causeNote("Cause", worst))
+			add(causeNote(c, "Cause", worst))
 		}
 	}
 	h.sentence += "."
@@ -59,7 +59,10 @@ func headlineOf(c *compare.Comparison) headline {
 }
 
 // causeNote returns the label and the text of the note that explains a finding, if anything does.
-func causeNote(label string, f compare.Finding) (string, prose) {
+func causeNote(c *compare.Comparison, label string, f compare.Finding) (string, prose) {
+	if lead := c.LeadOf(f); lead != nil {
+		return label, leadClause(lead) + "."
+	}
 	switch {
 	case f.Subject == compare.OfFailure && f.Worse:
 		return "Message", userText(errorLine(f.Message))
@@ -152,7 +155,9 @@ func withoutFindings(c *compare.Comparison) prose {
 func belowLimits(c *compare.Comparison) prose {
 	for _, p := range c.Pipelines {
 		var parts []prose
-		if p.Cause != (compare.Cause{}) {
+		if lead := p.Lead(); lead != nil {
+			parts = append(parts, leadClause(lead))
+		} else if p.Cause != (compare.Cause{}) {
 			parts = append(parts, causeClause(p.Cause, "total"))
 		}
 		if n := countOf(p.Benchmarks, func(b compare.Benchmark) bool { return b.Significant }); n > 0 {

@@ -176,6 +176,8 @@ func panels(c *compare.Comparison, index int, metrics []compare.MetricChange) (a
 
 	add(failuresSection(p), share(10))
 	add(commitsSection(c, index), unlimited)
+	add(stackCausesSection(p), share(2))
+	add(patchSection(p), share(4))
 	addMetric := func(m compare.MetricChange, files section, table template.HTML, chartBudget int) {
 		all = append(all,
 			panel{prefix + "benchmarks-" + m.Name, "Benchmarks", m.Name, benchmarksHTML(m)},

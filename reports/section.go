@@ -165,6 +165,7 @@ func pipelineSections(c *compare.Comparison, index int) []section {
 	p := c.Pipelines[index]
 	return []section{
 		commitsSection(c, index), benchmarksSection(mainMetric(c, p)), movedSection(c, p), nativeSection(p),
+		stackCausesSection(p), patchSection(p),
 		passesSection(p), functionsSection(p), changeCoverageSection(p),
 		outputsSection(p), opcodesSection(p), statisticsSection(p), remarksSection(p), failuresSection(p),
 	}

@@ -58,7 +58,7 @@ func (s *Store) loadPair(p *measure.Pair, newCommit string) (err error) {
 		}
 	}
 	for _, load := range []func(*measure.Pair) error{
-		s.loadChangedFunctions, s.loadProfiles, s.loadPassesAndChecks, s.loadLayoutRuns,
+		s.loadChangedFunctions, s.loadProfiles, s.loadPassesAndChecks, s.loadStacks, s.loadLayoutRuns,
 	} {
 		if err := load(p); err != nil {
 			return err

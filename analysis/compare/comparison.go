@@ -2,7 +2,10 @@
 // nothing, and every report renders its result.
 package compare
 
-import "tracker/measure"
+import (
+	"tracker/analysis/stackdiff"
+	"tracker/measure"
+)
 
 // A Comparison pairs two toolchains. Whatever was not measured is nil.
 type Comparison struct {
@@ -98,6 +101,11 @@ type Pipeline struct {
 	Remarks          []Statistic     `json:"remarks"`    // on some of the files whose output changed
 	RemarkFiles      int             `json:"remark_files"`
 
+	// These come from the call stacks of a few files, and are nil without any.
+	StackCauses   []StackCause     `json:"causes"` // the significant ones, the largest first
+	StackCoverage Coverage         `json:"causes_cover"`
+	Patch         []stackdiff.Hunk `json:"patch"` // nil too unless the sides are revisions
+
 	// These are for reports other than JSON.
 	Moved             []File         `json:"-"` // significant ones first, then by what they gained or lost
 	Changed           []File         `json:"-"` // those with a diff first
@@ -112,7 +120,8 @@ type Pipeline struct {
 	// Stacks has the call trees of the files that were examined, old and new, by each file's path.
 	Stacks map[string][2]*measure.CallTree `json:"-"`
 
-	measured *measure.Pair
+	measured    *measure.Pair
+	stackCauses stackCauses
 }
 
 // Geomean returns the geometric mean over the benchmarks.

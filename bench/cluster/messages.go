@@ -77,16 +77,17 @@ func getMessage[Message any](ctx context.Context, b *blobStore, hash string) (m 
 	return decode[Message](encoded)
 }
 
-// A packedOutcome has JSON for all but the profile, which is most of it: gob is
+// A packedOutcome has JSON for all but the profile and the stacks, which are most of it: gob is
 // quicker, but would turn a pointer to 0 into nil.
 type packedOutcome struct {
 	Rest      []byte
 	Functions []measure.Function
+	Stacks    *measure.CallTree
 }
 
 func encodeOutcome(outcome bench.Outcome) (encoded []byte, err error) {
-	packed := packedOutcome{Functions: outcome.Functions}
-	outcome.Functions = nil
+	packed := packedOutcome{Functions: outcome.Functions, Stacks: outcome.Stacks}
+	outcome.Functions, outcome.Stacks = nil, nil
 	if packed.Rest, err = json.Marshal(outcome); err != nil {
 		return nil, err
 	}
@@ -99,7 +100,7 @@ func decodeOutcome(encoded []byte) (outcome bench.Outcome, err error) {
 		return outcome, err
 	}
 	err = json.Unmarshal(packed.Rest, &outcome)
-	outcome.Functions = packed.Functions
+	outcome.Functions, outcome.Stacks = packed.Functions, packed.Stacks
 	return outcome, err
 }
 

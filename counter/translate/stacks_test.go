@@ -67,7 +67,7 @@ func callsByCaller(tree *measure.CallTree, callee string) map[string]uint64 {
 }
 
 func TestInclusiveCostsEqualSingleStepping(t *testing.T) {
-	program := compile(t, "stacks.cpp", "-static-libstdc++", "-static-libgcc")
+	program := compile(t, "stacks.cpp", "-static-pie")
 	reference := &steppedInclusive{entered: map[string]uint64{}, inclusive: map[string]uint64{}}
 	profileByStepping(t, v2, reference.visit, program)
 	c := translating(t, eager)

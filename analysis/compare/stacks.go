@@ -1,0 +1,224 @@
+package compare
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"tracker/analysis/stackdiff"
+	"tracker/measure"
+)
+
+// A StackCause is a place in the compiler where a change starts, on the files whose call stacks were recorded.
+type StackCause struct {
+	Kind        stackdiff.Kind `json:"kind"`
+	Function    string         `json:"function"`
+	CodeChanged bool           `json:"code_changed"`
+	File        *string        `json:"file"`
+	Line        *int           `json:"line"`
+	OldLine     bool           `json:"old_line"` // File and Line are the old side's
+	Callee      *string        `json:"callee"`
+	FromCalls   *int64         `json:"from_calls"`
+	ToCalls     *int64         `json:"to_calls"`
+
+	Instructions int64   `json:"instructions"`
+	Impact       float64 `json:"impact_percent"` // of those files' cost
+	// Share is of their net change, or of the sum of the causes in its direction if that is more.
+	Share float64 `json:"share_percent"`
+}
+
+// A Lead is the causes in the one function that explains most of a change.
+type Lead struct {
+	Causes []StackCause
+	Share  float64
+	Files  []string // whose stacks it comes from
+}
+
+// stackCauses holds each examined file's causes.
+type stackCauses struct {
+	files   []examinedFile
+	changed map[string]bool
+}
+
+type examinedFile struct {
+	File
+	cost, change int64
+	causes       map[stackdiff.Place]stackdiff.Effect
+}
+
+// addStackCauses compares the call stacks of the files that have them.
+func (p pair) addStackCauses(result *Pipeline) {
+	if len(p.Stacks) == 0 {
+		return
+	}
+	patch := stackdiff.NewPatch(p.Patch)
+	if p.From.Key.Toolchain == p.To.Key.Toolchain {
+		patch = stackdiff.NewPatch(&measure.Patch{})
+	}
+	s := &result.stackCauses
+	s.changed = p.changedNames()
+	result.Stacks = map[string][2]*measure.CallTree{}
+	var all, examined fileSet
+	var runs [][2]*measure.CallTree
+	for _, benchmark := range result.Benchmarks {
+		for _, file := range benchmark.Files {
+			if !file.Compared() {
+				continue
+			}
+			from, to := *p.From.ByInput[file.hash].Instructions, *p.To.ByInput[file.hash].Instructions
+			all.add(float64(from))
+			if trees, ok := p.Stacks[file.hash]; ok {
+				examined.add(float64(from))
+				result.Stacks[file.Path()], runs = trees, append(runs, trees)
+				s.files = append(s.files, examinedFile{file, from, to - from, stackdiff.Causes(trees, s.changed, patch)})
+			}
+		}
+	}
+	result.StackCoverage = examined.coverage(all)
+	result.StackCauses = s.sum(s.files)
+	if patch != nil && p.Patch != nil && p.From.Key.Toolchain != p.To.Key.Toolchain {
+		result.Patch = patch.Annotate(p.Patch, runs)
+	}
+}
+
+// changedNames returns the functions that ran, and whose code differs.
+func (p pair) changedNames() map[string]bool {
+	functions := newFunctionComparer(p.Diagnostics)
+	if len(p.Profiles) > 0 {
+		for _, t := range functions.totals.of(slices.Collect(maps.Values(p.Profiles))...) {
+			if changed := t.codeChanged(); changed != nil && *changed {
+				functions.changed[t.name] = true
+			}
+		}
+	}
+	return functions.changed
+}
+
+// sum returns the significant causes over some files, the largest first.
+func (s stackCauses) sum(files []examinedFile) []StackCause {
+	var set fileSet
+	var change int64
+	effects := map[stackdiff.Place]stackdiff.Effect{}
+	for _, file := range files {
+		set.add(float64(file.cost))
+		change += file.change
+		for place, effect := range file.causes {
+			effect.Add(effects[place])
+			effects[place] = effect
+		}
+	}
+	causes := []StackCause{}
+	sums := map[bool]int64{} // by whether they rose
+	for place, effect := range effects {
+		floor := workFloor
+		if place.Kind == stackdiff.Loops {
+			floor = loopFloor
+		}
+		cause := newStackCause(place, effect)
+		cause.CodeChanged, cause.Impact = s.changed[place.Function], 100*float64(effect.Instructions)/set.cost
+		if max(cause.Impact, -cause.Impact) > floor*inflation(set.squaredWeights()) {
+			causes = append(causes, cause)
+			sums[cause.Instructions > 0] += cause.Instructions
+		}
+	}
+	sums[true], sums[false] = max(sums[true], change), min(sums[false], change)
+	for i, cause := range causes {
+		causes[i].Share = 100 * float64(cause.Instructions) / float64(sums[cause.Instructions > 0])
+	}
+	slices.SortFunc(causes, func(a, b StackCause) int {
+		return cmp.Or(cmp.Compare(max(b.Instructions, -b.Instructions), max(a.Instructions, -a.Instructions)),
+			cmp.Compare(a.Function, b.Function), cmp.Compare(orZero(a.Callee), orZero(b.Callee)),
+			cmp.Compare(orZero(a.Line), orZero(b.Line)), cmp.Compare(a.Kind, b.Kind))
+	})
+	return causes
+}
+
+func orZero[Value any](value *Value) Value { return *cmp.Or(value, new(Value)) }
+
+func newStackCause(place stackdiff.Place, effect stackdiff.Effect) StackCause {
+	cause := StackCause{Kind: place.Kind, Function: place.Function, Instructions: effect.Instructions}
+	if line := place.Line; line.Number != 0 {
+		cause.File, cause.Line, cause.OldLine = &line.File, &line.Number, line.Old
+	}
+	if place.Callee != "" {
+		cause.Callee, cause.FromCalls, cause.ToCalls = &place.Callee, &effect.Calls[0], &effect.Calls[1]
+	}
+	return cause
+}
+
+// leastShare is how much of a change a function must explain, in percent, to be named as its cause.
+const leastShare = 40
+
+// LeadOf returns the lead of a finding, or nil if the call stacks show none.
+func (c *Comparison) LeadOf(f Finding) *Lead {
+	i := slices.IndexFunc(c.Pipelines, func(p Pipeline) bool { return p.Name == f.Pipeline })
+	if i < 0 || f.Percent == nil {
+		return nil
+	}
+	return c.Pipelines[i].lead(f.Worse, func(file File) bool {
+		return (f.Benchmark == "" || file.Benchmark == f.Benchmark) && (f.File == "" || file.Path() == f.File)
+	})
+}
+
+// Lead returns the lead of the largest cause, for a pipeline that has no finding. It may be nil.
+func (p Pipeline) Lead() *Lead {
+	if len(p.StackCauses) == 0 {
+		return nil
+	}
+	rose := p.StackCauses[0].Instructions > 0
+	if p.Significant {
+		rose = *p.GeomeanPercent > 0
+	}
+	return p.lead(rose, func(File) bool { return true })
+}
+
+// lead looks for one function behind the rise or the fall of some files.
+func (p Pipeline) lead(rose bool, concerns func(File) bool) *Lead {
+	files := slices.DeleteFunc(slices.Clone(p.stackCauses.files), func(f examinedFile) bool { return !concerns(f.File) })
+	lead := p.stackCauses.leadOn(files, rose)
+	if lead == nil {
+		return nil
+	}
+	// The examined files speak for the others only if several of them agree, or if they have most of the change.
+	var agreeing int
+	var theirChange, wholeChange int64
+	for _, file := range files {
+		own := p.stackCauses.leadOn([]examinedFile{file}, rose)
+		if own != nil && own.Causes[0].Function == lead.Causes[0].Function {
+			agreeing++
+			theirChange += file.magnitude()
+		}
+	}
+	for _, file := range p.Moved {
+		if concerns(file) && (*file.To > *file.From) == rose {
+			wholeChange += file.magnitude()
+		}
+	}
+	if agreeing >= 2 && 2*agreeing >= len(files) || agreeing > 0 && 2*theirChange >= wholeChange {
+		return lead
+	}
+	return nil
+}
+
+func (s stackCauses) leadOn(files []examinedFile, rose bool) *Lead {
+	byFunction := map[string]*Lead{}
+	var best *Lead
+	for _, cause := range s.sum(files) {
+		if cause.Instructions > 0 != rose {
+			continue
+		}
+		lead := cmp.Or(byFunction[cause.Function], &Lead{})
+		byFunction[cause.Function] = lead
+		lead.Causes, lead.Share = append(lead.Causes, cause), lead.Share+cause.Share
+		if best == nil || lead.Share > best.Share {
+			best = lead
+		}
+	}
+	if best == nil || best.Share < leastShare || best.Causes[0].Function == stackdiff.Start {
+		return nil
+	}
+	for _, file := range files {
+		best.Files = append(best.Files, file.Path())
+	}
+	return best
+}

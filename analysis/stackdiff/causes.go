@@ -1,0 +1,212 @@
+// Package stackdiff compares the call trees of two runs on one input, and finds where each difference starts.
+package stackdiff
+
+import (
+	"cmp"
+	"slices"
+
+	"tracker/measure"
+)
+
+// A Kind says what differs at a cause.
+type Kind string
+
+const (
+	Calls    Kind = "calls"         // the function calls its callee more or less often
+	CallCost Kind = "cost of calls" // its code changed, and its callee's did not, but does more or less for it
+	OwnCode  Kind = "own code"      // its code changed, and runs more or fewer instructions
+	Loops    Kind = "loops"         // its code and its calls are the same, and it runs more or fewer instructions
+)
+
+// A Place identifies a cause.
+type Place struct {
+	Kind     Kind
+	Function string
+	Callee   string // empty unless the kind is about calls
+	Line     Line   // zero if unknown
+}
+
+// An Effect is what a cause changed.
+type Effect struct {
+	Instructions int64
+	Calls        [2]int64 // of the callee, from the stacks on which the cause acts
+}
+
+func (e *Effect) Add(other Effect) {
+	e.Instructions += other.Instructions
+	e.Calls[0] += other.Calls[0]
+	e.Calls[1] += other.Calls[1]
+}
+
+// Start names the caller of a thread's first function, and so holds the dynamic loader's unnamed code.
+const Start = "(start of a thread)"
+
+// Causes divides the whole difference between two runs among the places where it starts. changed has the functions
+// whose code differs. The patch may be nil, and then only a line that needs no matching is given.
+func Causes(runs [2]*measure.CallTree, changed map[string]bool, patch *Patch) map[Place]Effect {
+	w := &walk{
+		trees:   [2]*tree{newTree(runs[0], changed), newTree(runs[1], changed)},
+		changed: changed, patch: patch, causes: map[Place]Effect{},
+	}
+	w.whole = w.trees[0].total()
+	b := w.newBody()
+	for side, t := range w.trees {
+		b.addCallees(side, t.roots)
+	}
+	w.visit(Start, b, nil)
+	return w.causes
+}
+
+// A walk goes down both trees for as long as they make the same calls.
+type walk struct {
+	trees   [2]*tree
+	changed map[string]bool
+	patch   *Patch
+	whole   int64
+	causes  map[Place]Effect
+}
+
+func (w *walk) newBody() *body { return &body{trees: w.trees, byKey: map[groupKey]*group{}} }
+
+func (w *walk) charge(place Place, effect Effect) {
+	if effect.Instructions != 0 {
+		sum := w.causes[place]
+		sum.Add(effect)
+		w.causes[place] = sum
+	}
+}
+
+// A part is a cause within one body.
+type part struct {
+	Place
+	Effect
+}
+
+// visit finds the causes in a body and below it. If asked is not nil, it is the change of a call from changed code
+// into this unchanged code, and is charged for any change in the calls here.
+func (w *walk) visit(function string, b *body, asked *int64) {
+	b.inlineReplaced()
+	own := part{Place{Kind: Loops, Function: function}, Effect{Instructions: b.self.change()}}
+	if w.changed[function] {
+		own.Kind, own.Line = OwnCode, w.costliestLine(b)
+	}
+	netted, others := []part{own}, []part(nil)
+	for _, g := range b.callees {
+		caller := cmp.Or(g.caller, function)
+		switch {
+		case g.total.change() == 0 && !g.hasChanged:
+		case g.total.oneSided():
+			netted = append(netted, w.bySite(Place{Kind: Calls, Function: caller}, g, g.total.change())...)
+		case g.callsExplain():
+			others = append(others, w.bySite(Place{Kind: Calls, Function: caller}, g, g.total.change())...)
+		default:
+			others = append(others, w.descend(caller, g, asked)...)
+		}
+	}
+	parts := append(net(netted), others...)
+	w.chargeRecursion(function, parts)
+	// A function that calls others more often also has more to do itself, which is no cause of its own.
+	if i := largest(parts[1:], parts[0].Instructions); i >= 0 && own.Kind == Loops &&
+		magnitude(parts[1+i].Instructions) >= magnitude(parts[0].Instructions) {
+		parts[1+i].Instructions += parts[0].Instructions
+		parts = parts[1:]
+	}
+	for _, p := range parts {
+		if asked != nil && p.Kind != Loops {
+			*asked += p.Instructions
+		} else {
+			w.charge(p.Place, p.Effect)
+		}
+	}
+}
+
+// descend visits a callee, and returns the part that its caller is charged for.
+func (w *walk) descend(caller string, g *group, asked *int64) []part {
+	b := w.newBody()
+	b.inline(g.nodes)
+	// A caller of much of the program, such as main, would be charged for every change of data.
+	const widest = 5
+	if asked != nil || !w.changed[caller] || g.hasChanged || g.total[0] > w.whole/widest || w.outsidePatch(g) {
+		w.visit(g.name, b, asked)
+		return nil
+	}
+	var change int64
+	w.visit(g.name, b, &change)
+	return w.bySite(Place{Kind: CallCost, Function: caller}, g, change)
+}
+
+// callsExplain reports whether the change in the number of calls accounts for half the change in cost.
+func (g *group) callsExplain() bool {
+	if g.calls.oneSided() || g.total.change() == 0 {
+		return false
+	}
+	perCall := max(float64(g.total[0])/float64(g.calls[0]), float64(g.total[1])/float64(g.calls[1]))
+	return perCall*float64(g.calls.change())/float64(g.total.change()) >= 0.5
+}
+
+// chargeRecursion moves what unchanged functions add to a cycle of calls to the changed function of that cycle.
+func (w *walk) chargeRecursion(function string, parts []part) {
+	changed := func(p part) bool { return p.Kind == Calls && w.changed[p.Function] }
+	for i, p := range parts {
+		if p.Kind != Calls || p.Function == function || changed(p) {
+			continue
+		}
+		best := -1
+		for j, other := range parts {
+			if changed(other) && sameSign(other.Instructions, p.Instructions) &&
+				(best < 0 || magnitude(other.Instructions) > magnitude(parts[best].Instructions)) {
+				best = j
+			}
+		}
+		if best >= 0 {
+			parts[best].Instructions += p.Instructions
+			parts[i].Instructions = 0
+		}
+	}
+}
+
+// largest returns the index of the largest part that has the sign of like, or -1.
+func largest(parts []part, like int64) int {
+	best := -1
+	for i, p := range parts {
+		if sameSign(p.Instructions, like) &&
+			(best < 0 || magnitude(p.Instructions) > magnitude(parts[best].Instructions)) {
+			best = i
+		}
+	}
+	return best
+}
+
+// net cancels the parts that rose against those that fell, and keeps their sum.
+func net(parts []part) []part {
+	var sum int64
+	for _, p := range parts {
+		sum += p.Instructions
+	}
+	return scaleTo(parts, sum)
+}
+
+// scaleTo divides a sum among the parts that have its sign, in proportion, and gives the others zero.
+func scaleTo(parts []part, sum int64) []part {
+	var along float64
+	for _, p := range parts {
+		if sameSign(p.Instructions, sum) {
+			along += float64(p.Instructions)
+		}
+	}
+	most, left := max(largest(parts, sum), 0), sum
+	parts = slices.Clone(parts)
+	for i, p := range parts {
+		parts[i].Instructions = 0
+		if sameSign(p.Instructions, sum) {
+			parts[i].Instructions = int64(float64(sum) * float64(p.Instructions) / along)
+		}
+		left -= parts[i].Instructions
+	}
+	parts[most].Instructions += left
+	return parts
+}
+
+func sameSign(a, b int64) bool { return a > 0 && b > 0 || a < 0 && b < 0 }
+
+func magnitude(n int64) int64 { return max(n, -n) }

@@ -1,0 +1,160 @@
+package reports
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"tracker/analysis/compare"
+	"tracker/analysis/stackdiff"
+)
+
+// The sections in this file say where a change starts, by the call stacks of some files.
+
+// leadClause gives the form "File.cpp:21, in f: 2,140 new calls to g (+0.39%). That is 93% of the rise on 4 files".
+func leadClause(lead *compare.Lead) prose {
+	const mostNamed, leastNamed = 3, 0.1 // the latter of the lead's share
+	first := lead.Causes[0]
+	named := firstOf(mostNamed, filter(lead.Causes, func(c compare.StackCause) bool {
+		return c.Share >= min(leastNamed*lead.Share, first.Share)
+	}))
+	var parts []prose
+	var share float64
+	for _, c := range named {
+		part := prosef("%s (%s)", effectClause(c), percent(&c.Impact))
+		if line := sourceLine(c); line != "" && line != sourceLine(first) {
+			part = prosef("at %s, %s", userText(line), part)
+		}
+		parts, share = append(parts, part), share+c.Share
+	}
+	where := joinProse([]prose{userText(sourceLine(first)), "in " + userText(first.Function)}, ", ")
+	if !first.CodeChanged {
+		where += ", whose code is the same"
+	}
+	direction, files := "rise", prosef("the %d files examined", len(lead.Files))
+	if first.Instructions < 0 {
+		direction = "fall"
+	}
+	if len(lead.Files) == 1 {
+		files = userText(lead.Files[0])
+	}
+	return prosef("%s: %s. That is %.0f%% of the %s on %s", where, joinProse(parts, "; "), share, direction, files)
+}
+
+func sourceLine(c compare.StackCause) string {
+	switch {
+	case c.Line == nil:
+		return ""
+	case c.OldLine:
+		return fmt.Sprintf("%s:%d (old)", path.Base(*c.File), *c.Line)
+	}
+	return fmt.Sprintf("%s:%d", path.Base(*c.File), *c.Line)
+}
+
+func effectClause(c compare.StackCause) prose {
+	amount := "more"
+	if c.Instructions < 0 {
+		amount = "less"
+	}
+	if c.Callee == nil {
+		return prosef("%s work of its own", amount)
+	}
+	callee, added := userText(*c.Callee), *c.ToCalls-*c.FromCalls
+	calls := func(n int64, adjective string) prose {
+		return prosef("%s %s %s to %s", humanize.Comma(n), adjective, strings.TrimLeft(Plural(int(n), "call"), "0123456789 "), callee)
+	}
+	switch {
+	case c.Kind == stackdiff.CallCost || added == 0 || added > 0 != (c.Instructions > 0):
+		return prosef("%s work in its calls to %s", amount, callee)
+	case *c.FromCalls == 0:
+		return calls(added, "new")
+	case added > 0:
+		return calls(added, "more")
+	}
+	return calls(-added, "fewer")
+}
+
+func stackCausesSection(p compare.Pipeline) section {
+	s := section{title: "Causes", shown: fewShown, columns: []column{
+		{title: "Where the change starts"}, {title: "Line", detail: true}, {title: "What changed"},
+		changeColumn, {"Share", true, true},
+	}}
+	if len(p.StackCauses) == 0 {
+		return s
+	}
+	for _, c := range p.StackCauses {
+		s.add(true, nameCell(c.Function), nameCell(sourceLine(c)), cell{text: effectClause(c)},
+			impactCell(c.Impact), cell{text: prosef("%.0f%%", c.Share), value: &c.Share})
+	}
+	s.addSentence("The call stacks show %s, %s", Plural(len(p.StackCauses), "cause"), coverageClause(p, p.StackCoverage))
+	s.dropEmptyColumns()
+	return s
+}
+
+// patchSection lists the hunks by the change in their cost, and quotes those that ran.
+func patchSection(p compare.Pipeline) section {
+	s := section{title: "Patch", shown: fewShown, columns: []column{
+		{title: "Hunk, with what it calls"}, {"Old", true, true}, {"New", true, true}, {title: "Runs", numeric: true},
+	}}
+	if len(p.Patch) == 0 {
+		return s
+	}
+	hunks := filter(p.Patch, func(h stackdiff.Hunk) bool { return h.Known })
+	if len(hunks) == 0 {
+		s.addSentence("No line of the patch has a cost: its files did not run, or lack line tables (-g1 adds them)")
+		return s
+	}
+	size := func(h stackdiff.Hunk) int64 {
+		return max(h.Instructions[1]-h.Instructions[0], h.Instructions[0]-h.Instructions[1])
+	}
+	slices.SortStableFunc(hunks, func(a, b stackdiff.Hunk) int { return int(size(b) - size(a)) })
+	for _, h := range hunks {
+		runs := cell{text: "never ran", value: new(0.0)}
+		if most := max(h.Runs[0], h.Runs[1]); most > 0 {
+			runs = cell{text: prose(humanize.Comma(most)), value: new(float64(most))}
+			s.excerpts = append(s.excerpts, excerpt{userText(hunkName(h)), annotated(h), true})
+		}
+		s.add(true, nameCell(hunkName(h)), figureCell(Millions, &h.Instructions[0]), figureCell(Millions, &h.Instructions[1]), runs)
+	}
+	s.addSentence("%d of the patch's %s ran, %s",
+		len(s.excerpts), Plural(len(p.Patch), "hunk"), coverageClause(p, p.StackCoverage))
+	if unknown := len(p.Patch) - len(hunks); unknown > 0 {
+		s.addSentence("%d are in files that did not run, or lack line tables", unknown)
+	}
+	return s
+}
+
+// hunkName gives the first line that a hunk adds, or else the first that it removes.
+func hunkName(h stackdiff.Hunk) string {
+	for _, side := range []int{1, 0} {
+		for _, line := range h.Lines {
+			if line.Changed() && line.Numbers[side] != 0 {
+				return fmt.Sprintf("%s:%d%s", h.Files[side], line.Numbers[side], [2]string{" (old)"}[side])
+			}
+		}
+	}
+	return h.Files[1]
+}
+
+// annotated renders a hunk as a diff, with the instructions and the runs of each changed line that ran.
+func annotated(h stackdiff.Hunk) string {
+	var text strings.Builder
+	for _, line := range h.Lines {
+		sign, side := " ", 1
+		switch {
+		case line.Numbers[0] == 0:
+			sign = "+"
+		case line.Numbers[1] == 0:
+			sign, side = "-", 0
+		}
+		var cost, runs string
+		if line.Runs[side] > 0 {
+			cost, runs = Millions(&line.Instructions[side]), humanize.Comma(line.Runs[side])+"x"
+		}
+		fmt.Fprintf(&text, "%s%8s %10s %5d  %s\n", sign, cost, runs, line.Numbers[side], line.Text)
+	}
+	return text.String()
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"bytes"
+	"encoding/gob"
+
+	"tracker/measure"
+)
+
+// Stacks are the call stacks of one input, or the reason that there are none.
+type Stacks = Diagnostic[*measure.CallTree]
+
+func stacksName(input string) string { return "stacks " + input }
+
+// Stacks returns nil for an input whose stacks were not recorded.
+func (s *Store) Stacks(key measure.Key, input string) (*Stacks, error) {
+	content, err := s.ReadDetail(key, stacksName(input))
+	if len(content) == 0 {
+		return nil, err
+	}
+	stacks := new(Stacks)
+	return stacks, gob.NewDecoder(bytes.NewReader(content)).Decode(stacks)
+}
+
+// SaveStacks uses gob, since a tree can have millions of nodes.
+func (s *Store) SaveStacks(key measure.Key, input string, stacks Stacks) error {
+	var content bytes.Buffer
+	if err := gob.NewEncoder(&content).Encode(stacks); err != nil {
+		return err
+	}
+	return s.WriteDetail(key, stacksName(input), content.Bytes())
+}
+
+// loadStacks takes the first inputs that have stacks on both sides.
+func (s *Store) loadStacks(p *measure.Pair) error {
+	p.Stacks = map[string][2]*measure.CallTree{}
+	for _, in := range p.Compared() {
+		var trees [2]*measure.CallTree
+		for side, set := range p.Sets() {
+			stacks, err := s.Stacks(set.Key, in.Hash)
+			if err != nil {
+				return err
+			}
+			if stacks == nil {
+				break
+			}
+			p.AddProblem("the call stacks", in, stacks.Problem)
+			trees[side] = stacks.Result
+		}
+		if trees[0] != nil && trees[1] != nil {
+			p.Stacks[in.Hash] = trees
+		}
+		if len(p.Stacks) == measure.MostStacks {
+			break
+		}
+	}
+	return nil
+}
