@@ -71,6 +71,8 @@ type sample struct {
 	awake  bool // see process.awake
 }
 
+func (p process) sample() sample { return sample{p.privateMemory(), p.stat().cpu, p.awake()} }
+
 // charge adds the part of the time since the last sample that counts towards Usage.Time.
 func (r *limitedRun) charge(s sample, now time.Time) {
 	got := min(now.Sub(r.sampled), maxGap)
@@ -118,23 +120,46 @@ var defaultMemory = sync.OnceValue(func() int64 {
 // reach the timeout or MemoryLimit. The error is then an *OutOfTime or an *OutOfMemory.
 func WithLimits(ctx context.Context, dir string, timeout time.Duration,
 	run func(context.Context) error) (Usage, error) {
+	usage, _, err := WithLimitsAndDump(ctx, dir, timeout, nil, run)
+	return usage, err
+}
+
+// WithLimitsAndDump is WithLimits for a tool whose stderr is a regular file. At a limit it first has the tool's crash
+// handler print its stack there, which does not count in Usage. The Dump is nil if the tool has no handler.
+func WithLimitsAndDump(ctx context.Context, dir string, timeout time.Duration, stderr *os.File,
+	run func(context.Context) error) (Usage, *Dump, error) {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
-		return Usage{}, err
+		return Usage{}, nil, err
 	}
-	ctx, stop := context.WithCancelCause(ctx)
+	running, kill := context.WithCancel(ctx)
+	defer kill()
+	within, stop := context.WithCancelCause(running)
 	defer stop(nil)
 	limited := &limitedRun{limit: timeout, stop: stop, sampled: time.Now()}
 	globalLimiter.add(dir, limited)
-	go globalLimiter.watch(ctx, limited)
-	err = run(ctx)
-	usage := globalLimiter.remove(dir, limited)
 
-	cause := context.Cause(ctx)
-	if err != nil && (errors.As(cause, new(*OutOfMemory)) || errors.As(cause, new(*OutOfTime))) {
-		return usage, cause
+	var usage Usage
+	var dump *Dump
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		defer kill()
+		globalLimiter.watch(within, limited)
+		usage = globalLimiter.remove(dir, limited)
+		if stderr != nil && running.Err() == nil {
+			dump = requestDump(dir, stderr, running.Done())
+		}
+	})
+	err = run(running)
+	kill()
+	watcher.Wait()
+
+	// How a tool ends after the signal says nothing: it may even exit with status 0.
+	cause := context.Cause(within)
+	if (err != nil || dump != nil) && (errors.As(cause, new(*OutOfMemory)) || errors.As(cause, new(*OutOfTime))) {
+		return usage, dump, cause
 	}
-	return usage, err
+	return usage, nil, err
 }
 
 func (l *limiter) add(dir string, r *limitedRun) {
@@ -175,8 +200,8 @@ func (l *limiter) sample() map[string]sample {
 	samples := map[string]sample{}
 	for _, p := range processes() {
 		if dir := p.cwd(); l.runs[dir] != nil {
-			s := samples[dir]
-			samples[dir] = sample{s.memory + p.privateMemory(), s.cpu + p.stat().cpu, s.awake || p.awake()}
+			sum, s := samples[dir], p.sample()
+			samples[dir] = sample{sum.memory + s.memory, sum.cpu + s.cpu, sum.awake || s.awake}
 		}
 	}
 	return samples

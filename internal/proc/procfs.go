@@ -1,10 +1,13 @@
 package proc
 
 import (
+	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -17,6 +20,52 @@ func processes() (all []process) {
 	for _, entry := range entries {
 		if name := entry.Name(); name[0] >= '0' && name[0] <= '9' {
 			all = append(all, process("/proc/"+name+"/"))
+		}
+	}
+	return all
+}
+
+func (p process) id() int {
+	id, _ := strconv.Atoi(path.Base(string(p)))
+	return id
+}
+
+// threads returns the folders of the threads, which have the same files as a process's.
+func (p process) threads() (all []process) {
+	entries, _ := os.ReadDir(string(p) + "task")
+	for _, entry := range entries {
+		all = append(all, p+process("task/"+entry.Name()+"/"))
+	}
+	return all
+}
+
+func (p process) descendsFrom(ancestor int) bool {
+	parent := p.stat().parent
+	return parent == ancestor || parent != 0 && process(fmt.Sprintf("/proc/%d/", parent)).descendsFrom(ancestor)
+}
+
+// catches reports whether the process has a handler for a signal.
+func (p process) catches(signal syscall.Signal) bool {
+	var caught uint64
+	_, rest, _ := strings.Cut(p.read("status"), "\nSigCgt:")
+	_, err := fmt.Sscanf(rest, "%x", &caught)
+	return err == nil && caught&(1<<(signal-1)) != 0
+}
+
+// A Mapping is a range of addresses that holds a file's content from Offset on.
+type Mapping struct {
+	Start, End, Offset uint64
+	Path               string
+}
+
+func (p process) mappings() (all []Mapping) {
+	for line := range strings.SplitSeq(p.read("maps"), "\n") {
+		var m Mapping
+		var permissions string
+		_, err := fmt.Sscanf(line, "%x-%x %s %x", &m.Start, &m.End, &permissions, &m.Offset)
+		if slash := strings.Index(line, " /"); err == nil && slash >= 0 {
+			m.Path = line[slash+1:]
+			all = append(all, m)
 		}
 	}
 	return all
@@ -50,18 +99,19 @@ func (p process) privateMemory() int64 {
 // A processStat is part of a process's or a thread's stat file.
 type processStat struct {
 	state   string
+	parent  int
 	session int
 	cpu     time.Duration // including reaped children
 }
 
 func (p process) stat() (s processStat) {
 	// Fields are numbered from the end of the command name, which may hold any character.
-	const session, firstTime, lastTime = 3, 11, 14
+	const parent, session, firstTime, lastTime = 1, 3, 11, 14
 	const tick = 10 * time.Millisecond
 	text := p.read("stat")
 	fields := strings.Fields(text[strings.LastIndex(text, ")")+1:])
 	if len(fields) > 0 {
-		s.state, s.session = fields[0], number(fields, session)
+		s.state, s.parent, s.session = fields[0], number(fields, parent), number(fields, session)
 	}
 	for i := firstTime; i <= lastTime; i++ {
 		s.cpu += tick * time.Duration(number(fields, i))
@@ -69,12 +119,12 @@ func (p process) stat() (s processStat) {
 	return s
 }
 
-// awake reports whether some thread is running, waiting for a CPU or a disk, or stopped.
+// awake reports whether a thread is running, waiting for a CPU or a disk, or stopped.
+func (s processStat) awake() bool { return strings.ContainsAny(s.state, "RDTt") }
+
+// awake reports whether some thread is awake.
 func (p process) awake() bool {
-	threads, _ := os.ReadDir(string(p) + "task")
-	return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
-		return strings.ContainsAny((p + process("task/"+thread.Name()+"/")).stat().state, "RDTt")
-	})
+	return slices.ContainsFunc(p.threads(), func(thread process) bool { return thread.stat().awake() })
 }
 
 // SessionCPU returns the CPU time of a session's live processes. It changes whenever one of them runs.
