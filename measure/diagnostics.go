@@ -24,7 +24,7 @@ type Diagnostics struct {
 // AddProblem notes why an input lacks a diagnostic, such as "the passes". It ignores an empty reason.
 func (d *Diagnostics) AddProblem(diagnostic string, in Input, reason string) {
 	if reason != "" {
-		d.Problems = append(d.Problems, diagnostic+" of "+in.Path()+": "+reason)
+		d.Problems = append(d.Problems, diagnostic+" of "+in.Path()+": "+WithoutStopSite(reason))
 	}
 }
 

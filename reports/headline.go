@@ -216,9 +216,12 @@ var (
 	stackDump = regexp.MustCompile(`^(PLEASE submit|Stack dump|\d+\.\t)|0x[0-9a-f]{6}`)
 )
 
-// errorLine picks one line of a failure's message: LLVM's error, or else the tool's
-// last line outside the stack dump, or else the final line, which says how the tool ended.
+// errorLine picks one line of a failure's message: where a limit stopped the tool, or else LLVM's error,
+// or else the tool's last line outside the stack dump, or else the final line, which says how the tool ended.
 func errorLine(message string) string {
+	if line, ok := measure.StopLine(message); ok {
+		return line
+	}
 	lines := slices.DeleteFunc(strings.Split(message, "\n"), stackDump.MatchString)
 	if len(lines) == 0 {
 		return message

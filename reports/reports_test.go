@@ -76,6 +76,8 @@ func TestAFailureIsNamedByWhatSaysMost(t *testing.T) {
 		"out of luck\n" + dump + "killed by SIGABRT":                   "out of luck",
 		"LLVM ERROR: no memory\nat all\n" + dump + "killed by SIGABRT": "LLVM ERROR: no memory",
 		"opt: a.ll:1:2: error: expected type\n  ret x\n      ^":        "opt: a.ll:1:2: error: expected type",
+
+		measure.WithStopSite("late; wait", "dse: f", []string{"  std::system_error::what"}): "late, last seen in dse: f",
 	} {
 		if got := errorLine(message); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tracker/analysis/compare"
+	"tracker/measure"
 )
 
 func TestTheSearchCornersTheCulprit(t *testing.T) {
@@ -64,5 +65,14 @@ func TestAFewFilesThatMovedFarDoNotOutvoteTheRest(t *testing.T) {
 	chosen := stratifiedSample(files)
 	if far := slices.DeleteFunc(slices.Clone(chosen), func(f compare.File) bool { return *f.Percent < 1 }); len(chosen) != maxFiles || len(far) > 2 {
 		t.Errorf("%d files were chosen, of which %d moved far", len(chosen), len(far))
+	}
+}
+
+func TestStopsForMemoryAreAlikeWhereverTheToolWas(t *testing.T) {
+	const limit = "stopped for holding more than 200 MiB of memory; --max-memory sets the limit"
+	here := measure.WithStopSite(limit, "gvn: malloc", []string{"  malloc"})
+	there := measure.WithStopSite(limit, "dse: f", []string{"  std::system_error::what"})
+	if !sameFailure(here, there) || !sameFailure(here, limit) || sameFailure(here, "exit status 1") {
+		t.Error("the stop site decided")
 	}
 }

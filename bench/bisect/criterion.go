@@ -134,7 +134,7 @@ func (c criterion) judge(side *measure.Side, metric measure.Metric) Probe {
 		case failure && failsAsSought(m, f):
 			probe.State = Bad
 		case m.Status != measure.OK || failure:
-			probe.Reason = fmt.Sprintf("%s: %s: %s", in.Path(), m.Status, m.Message)
+			probe.Reason = fmt.Sprintf("%s: %s: %s", in.Path(), m.Status, measure.WithoutStopSite(m.Message))
 			return probe
 		default:
 			fractions = append(fractions, float64(*metric.Of(m)-*f.From)/float64(*f.To-*f.From))
@@ -163,6 +163,7 @@ func failsAsSought(m measure.Measurement, f compare.File) bool {
 // sameFailure compares LLVM's error messages and how the tools ended, but for numbers, which move between commits.
 func sameFailure(a, b string) bool {
 	signature := func(message string) string {
+		message = measure.WithoutStopSite(message)
 		ending := message[strings.LastIndexByte(message, '\n')+1:]
 		return number.ReplaceAllString(errorLine.FindString(message)+"\n"+ending, "")
 	}
