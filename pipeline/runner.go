@@ -109,7 +109,7 @@ func (r *Runner) Run(ctx context.Context, command Command, meter Meter) (output 
 	}
 	argv := r.workDir.Command(command.tool, command.args...)
 	var result counter.Result
-	r.Usage, err = r.withLimits(ctx, quotas(output.File, stderr), func(ctx context.Context) (err error) {
+	r.Usage, err = r.withLimits(ctx, quotas(output.File, stderr), stderr.File, func(ctx context.Context) (err error) {
 		result, err = meter(ctx, counter.Command{
 			Path: argv[0], Args: argv, Env: r.workDir.Env, Dir: r.workDir.Path, Isolated: true, ListFiles: true,
 			Stdin: command.IR.File, Stdout: output.File, Stderr: stderr.File,
@@ -156,7 +156,7 @@ func (r *Runner) runUncounted(
 		return err
 	}
 	defer stderr.Close()
-	_, err = r.withLimits(ctx, quotas(stdout, stderr), func(ctx context.Context) error {
+	_, err = r.withLimits(ctx, quotas(stdout, stderr), nil, func(ctx context.Context) error {
 		return r.workDir.Run(ctx, tool, args, stdin, stdout, stderr.File)
 	})
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -170,8 +170,9 @@ func (r *Runner) runUncounted(
 }
 
 // withLimits cancels run's context soon after the timeout, a quota or the memory limit is exceeded.
+// If it is given the tool's stderr, a failure for time or memory says where the tool was.
 func (r *Runner) withLimits(
-	ctx context.Context, quotas []quota, run func(context.Context) error,
+	ctx context.Context, quotas []quota, stderr *os.File, run func(context.Context) error,
 ) (proc.Usage, error) {
 	limited, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -186,7 +187,7 @@ func (r *Runner) withLimits(
 		}
 		cancel()
 	}()
-	usage, err := r.workDir.WithLimits(limited, r.timeout, run)
+	usage, dump, err := proc.WithLimitsAndDump(limited, r.workDir.Path, r.timeout, stderr, run)
 	if ctx.Err() != nil {
 		return usage, ctx.Err()
 	}
@@ -194,10 +195,10 @@ func (r *Runner) withLimits(
 		return usage, err
 	}
 	if exhausted, stopped := errors.AsType[*proc.OutOfMemory](err); stopped {
-		return usage, &Failure{Status: measure.Error, Message: err.Error(), OutOfMemory: exhausted}
+		return usage, &Failure{Status: measure.Error, Message: stopMessage(err, dump), OutOfMemory: exhausted}
 	}
 	if _, stopped := errors.AsType[*proc.OutOfTime](err); stopped {
-		return usage, &Failure{Status: measure.Timeout, Message: err.Error()}
+		return usage, &Failure{Status: measure.Timeout, Message: stopMessage(err, dump)}
 	}
 	return usage, err
 }
