@@ -31,7 +31,7 @@ const (
 )
 
 // requestDump signals the tool that runs in dir, and collects what it then writes to stderr. The tool cannot
-// be trusted afterwards, and the caller must kill it. If the tool has no handler, it is left alone and the result is nil.
+// be trusted afterwards, and the caller must kill it. A tool with no handler is left alone, and gives nil.
 func requestDump(dir string, stderr *os.File, ended <-chan struct{}) *Dump {
 	// A process that the tracker did not start may have the same working directory.
 	own := slices.DeleteFunc(processes(), func(p process) bool { return p.cwd() != dir || !p.descendsFrom(os.Getpid()) })
