@@ -10,7 +10,7 @@ import (
 )
 
 // maxDebugBytes limits the DWARF sections that are read, by their uncompressed size. They are held in memory.
-// Line tables for all of clang fit, and the full debug info of LLVM does not.
+// GCC's line tables take 8 bytes for each byte of code, and clang's 4.
 const maxDebugBytes = 1 << 30
 
 // LinesAt returns the source of the instruction at an offset in the file, the innermost inlined function first. It

@@ -108,7 +108,8 @@ func countLines(d *debugInfo, size int) (n int) {
 
 func TestFilesWithoutUsableLines(t *testing.T) {
 	for flags, limit := range map[string]uint64{
-		"": maxDebugBytes, "-g -gsplit-dwarf": maxDebugBytes, "-g -gsplit-dwarf -gdwarf-4": maxDebugBytes, "-g1 -gz": 500,
+		"": maxDebugBytes, "-g -gsplit-dwarf": maxDebugBytes, "-g -gsplit-dwarf -gdwarf-4": maxDebugBytes,
+		"-g1 -gz": 500,
 	} {
 		content := contentOf(t, buildWithLines(t, "g++", flags))
 		if n := countLines(readDebugInfo(bytes.NewReader(content), limit), len(content)); n != 0 {

@@ -77,7 +77,8 @@ func (u *unit) at(address uint64) []measure.SourceLine {
 			where = callee.caller
 		}
 		if where.file != nil && where.line > 0 {
-			frames = append(frames, measure.SourceLine{File: u.pathOf(where.file), Line: where.line, Function: s.function})
+			frame := measure.SourceLine{File: u.pathOf(where.file), Line: where.line, Function: s.function}
+			frames = append(frames, frame)
 		} else if len(frames) == 0 {
 			return nil
 		}
