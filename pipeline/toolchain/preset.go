@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -25,7 +26,14 @@ var presetOptions = []string{
 }
 
 // presetName stands for the preset's command in the key of a stored build.
+// It leaves out the line tables, which change no code, so that builds without them stay in use.
 var presetName = strings.Join(presetOptions, " ")
+
+//go:embed lines.cmake
+var lineTables string
+
+// lineTablesFile is where the preset writes lineTables, within the checkout.
+const lineTablesFile = "build/lines.cmake"
 
 // The preset's checkout leaves out what its options do not build. Most commits
 // add a test, and a new file would otherwise call for a clean build.
@@ -136,11 +144,13 @@ func (b build) presetScript(ctx context.Context) (script, error) {
 	configure := slices.Concat([]string{"cmake", "-S", "llvm", "-B", "build", "-G", "Ninja"}, presetOptions, []string{
 		// ccache does not cache a compile that uses a precompiled header.
 		"-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
+		"-DCMAKE_PROJECT_LLVM_INCLUDE=../" + lineTablesFile,
 		"-DCMAKE_C_COMPILER_LAUNCHER=" + launcher, "-DCMAKE_CXX_COMPILER_LAUNCHER=" + launcher,
 		"-DLLVM_TARGETS_TO_BUILD=" + b.targets, "-DLLVM_ENABLE_PROJECTS=" + strings.Join(enabled, ";"),
 	})
+	write := "cmake -E make_directory build && printf %s " + shellquote.Join(lineTables) + " >" + lineTablesFile
 	return script{
-		configure:   "[ -e build/build.ninja ] || " + shellquote.Join(configure...) + " &&",
+		configure:   "[ -e build/build.ninja ] || { " + write + " && " + shellquote.Join(configure...) + "; } &&",
 		compile:     "cmake --build build --target " + shellquote.Join(ninjaTargets(b.wanted)...),
 		folder:      strings.Join(append([]string{b.id}, enabled...), "-"),
 		omitted:     omittedPaths(enabled),
