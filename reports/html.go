@@ -30,7 +30,7 @@ var (
 
 // TemplateFuncs are the functions that the template of any page may call.
 var TemplateFuncs = template.FuncMap{
-	"sanitize": Sanitize, "oneLine": OneLine, "shortHash": shortHash, "shortName": shortName, "join": strings.Join,
+	"sanitize": Sanitize, "oneLine": OneLine, "shortHash": shortHash, "join": strings.Join,
 	"autoQuote": autoQuote, "percent": percent, "percentTo": percentTo, "tone": percentTone, "millions": Millions,
 	"figure":      func(unit measure.Unit, value *int64) string { return formatter(unit)(value) },
 	"noise":       func(threshold *float64) string { return noiseOf(compare.Change{Noise: threshold}) },

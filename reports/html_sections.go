@@ -15,13 +15,17 @@ import (
 
 const unlimited = math.MaxInt
 
+const htmlWidth = 76 // of a name
+
 func escaped(text string) string { return html.EscapeString(Sanitize(text)) }
 
 // HTML sets user text as code. A long name is shortened, and has a tooltip with more of it.
-func (p prose) HTML() template.HTML {
-	const width, longestTooltip = 76, 600
+func (p prose) HTML() template.HTML { return p.htmlWith(shortenTo(htmlWidth)) }
+
+func (p prose) htmlWith(shorten shortener) template.HTML {
+	const longestTooltip = 600
 	return template.HTML(p.render(html.EscapeString, func(name string) string {
-		if short := shortName(name, width); short != name {
+		if short := shorten(name); short != name {
 			return `<code title="` + escaped(elide(name, longestTooltip)) + `">` + escaped(short) + "</code>"
 		}
 		return "<code>" + escaped(name) + "</code>"
@@ -63,10 +67,11 @@ func tableHTML(s section, budget int, bars []string) template.HTML {
 			out.WriteString(`<td class="bar wide">`)
 		}
 	}
+	shorten := shortenerFor(s.rows, htmlWidth)
 	writeRow := func(index int, cells row) {
 		out.WriteString("\n<tr>")
 		for i, cell := range cells {
-			writeCell(&out, s.columns[i], i, cell)
+			writeCell(&out, s.columns[i], i, cell, shorten)
 			if bars != nil && i == barAfter {
 				out.WriteString(`<td class="bar wide">` + bars[index])
 			}
@@ -89,7 +94,7 @@ func tableHTML(s section, budget int, bars []string) template.HTML {
 	return template.HTML(out.String())
 }
 
-func writeCell(out *strings.Builder, column column, index int, c cell) {
+func writeCell(out *strings.Builder, column column, index int, c cell, shorten shortener) {
 	tag := "<td"
 	if index == 0 {
 		tag = "<th"
@@ -98,7 +103,7 @@ func writeCell(out *strings.Builder, column column, index int, c cell) {
 	if c.value != nil {
 		out.WriteString(" data-v=" + strconv.FormatFloat(min(*c.value, math.MaxFloat32), 'g', 6, 64))
 	}
-	out.WriteString(">" + string(c.text.HTML()))
+	out.WriteString(">" + string(c.text.htmlWith(shorten)))
 }
 
 func classes(column column, index int, t tone) string {

@@ -164,10 +164,11 @@ func markdownBody(s section) string {
 				lines[1] += " :-- |"
 			}
 		}
+		shorten := shortenerFor(rows, cellWidth)
 		for _, row := range rows {
 			line := "|"
 			for _, cell := range row {
-				line += " " + markdownCell(cell) + " |"
+				line += " " + markdownCell(cell, shorten) + " |"
 			}
 			lines = append(lines, line)
 		}
@@ -182,8 +183,8 @@ func markdownBody(s section) string {
 // Parsers disagree on whether a pipe after two backslashes ends a cell, so none is written.
 var pipeEscaper = strings.NewReplacer(`\|`, `\x5c\|`, `|`, `\|`)
 
-func markdownCell(c cell) string {
-	text := pipeEscaper.Replace(c.text.markdownTo(cellWidth))
+func markdownCell(c cell, shorten shortener) string {
+	text := pipeEscaper.Replace(c.text.markdownWith(shorten))
 	if c.tone != "" {
 		return "**" + text + "**" + toneSigns[c.tone]
 	}
@@ -212,11 +213,11 @@ func markdownExcerpts(all []excerpt) string {
 	return strings.Join(parts, "\n\n")
 }
 
-func (p prose) markdown() string { return p.markdownTo(sentenceWidth) }
+func (p prose) markdown() string { return p.markdownWith(shortenTo(sentenceWidth)) }
 
-// markdownTo puts user text in code spans, where GitHub and GitLab see no markup, mention or reference.
-func (p prose) markdownTo(width int) string {
-	return p.render(verbatim, func(name string) string { return codeSpan(shortName(name, width)) })
+// markdownWith puts user text in code spans, where GitHub and GitLab see no markup, mention or reference.
+func (p prose) markdownWith(shorten shortener) string {
+	return p.render(verbatim, func(name string) string { return codeSpan(shorten(name)) })
 }
 
 func codeSpan(text string) string {

@@ -96,11 +96,12 @@ func FunctionTable(rows []FunctionRow, n int) string {
 		}
 		shown = append(shown, rest)
 	}
+	shorten := shortenerOf(shown, sentenceWidth, func(row FunctionRow) string { return row.Name })
 	table := [][]string{{"Self", "Share", "Calls", "Function"}}
 	for _, row := range shown {
 		table = append(table, []string{
 			fmt.Sprint(row.Instructions), fmt.Sprintf("%.2f%%", row.Percent), whole(row.Calls),
-			shortName(row.Name, sentenceWidth),
+			shorten(row.Name),
 		})
 	}
 	return Table("rrr", table...)

@@ -45,6 +45,14 @@ func (f Format) WriteScaling(w io.Writer, s *growth.Scaling) error {
 	return r.writeTo(w)
 }
 
+func partNames(parts []growth.Part, width int) shortener {
+	return shortenerOf(parts, width, func(p growth.Part) string { return p.Name })
+}
+
+func functionNames(functions []compare.Function, width int) shortener {
+	return shortenerOf(functions, width, func(f compare.Function) string { return f.Name })
+}
+
 func (r *textReport) growth(g growth.Family) {
 	r.line("\n%s under %s: %s\n", g.Name, OneLine(g.Pipeline), OneLine(g.Shape))
 	r.WriteString(Table("r"+strings.Repeat("rrl", len(g.Curves())), sizeRows(g)...))
@@ -56,17 +64,17 @@ func (r *textReport) growth(g growth.Family) {
 	}
 	if c := g.Latest(); c.Superlinear && len(c.Functions) > 0 {
 		rows := [][]string{{"Share", "Growth", "Functions that grow most on " + c.Name}}
+		shorten := partNames(firstOf(partsShown, c.Functions), sentenceWidth)
 		for _, f := range firstOf(partsShown, c.Functions) {
-			rows = append(rows, []string{
-				fmt.Sprintf("%.0f%%", f.Percent), law(f.Exponent, f.Base), shortName(f.Name, sentenceWidth),
-			})
+			rows = append(rows, []string{fmt.Sprintf("%.0f%%", f.Percent), law(f.Exponent, f.Base), shorten(f.Name)})
 		}
 		r.WriteString("\n" + Table("rr", rows...))
 	}
 	if d := g.Difference; d != nil && len(d.Functions) > 0 {
 		rows := [][]string{{"Old", "New", fmt.Sprint("Functions that changed most at N = ", d.Size)}}
+		shorten := functionNames(firstOf(partsShown, d.Functions), sentenceWidth)
 		for _, f := range firstOf(partsShown, d.Functions) {
-			rows = append(rows, []string{Millions(f.From), Millions(f.To), shortName(f.Name, sentenceWidth)})
+			rows = append(rows, []string{Millions(f.From), Millions(f.To), shorten(f.Name)})
 		}
 		r.WriteString("\n" + Table("rr", rows...))
 	}

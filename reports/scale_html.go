@@ -31,6 +31,7 @@ func WriteScalingHTML(w io.Writer, s *growth.Scaling) error {
 		"overview":          growthOverview, "sizeRows": sizeRows, "plot": newGrowthPlot, "outcome": curveOutcome,
 		"curveTone": curveTone, "law": law, "cost": func(n int64) string { return Millions(&n) },
 		"firstFunctions": firstOf[compare.Function], "firstParts": firstOf[growth.Part],
+		"partNames": partNames, "functionNames": functionNames,
 	}).Parse(scaleSource))
 	var names []string
 	for _, c := range s.Curves() {

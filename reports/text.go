@@ -92,6 +92,7 @@ func (r *textReport) section(s section) {
 func (r *textReport) grid(columns []column, rows []row) {
 	lines := make([][]string, 1+len(rows))
 	alignment := ""
+	shorten := shortenerFor(rows, cellWidth)
 	for i, column := range columns {
 		marked := func(row row) bool { return column.numeric && (row[i].tone == toneUp || row[i].tone == toneDown) }
 		unmarked := ""
@@ -104,7 +105,7 @@ func (r *textReport) grid(columns []column, rows []row) {
 			if marked(row) {
 				mark = " *"
 			}
-			lines[j+1] = append(lines[j+1], row[i].text.plain(cellWidth)+mark)
+			lines[j+1] = append(lines[j+1], row[i].text.render(verbatim, shorten)+mark)
 		}
 		if column.numeric {
 			alignment += "r"

@@ -1,0 +1,56 @@
+package reports
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+func lookupOf(key string) string {
+	return "llvm::DenseMapBase<llvm::DenseMap<llvm::" + key + ", unsigned int, llvm::DenseMapInfo<llvm::" + key +
+		", void> >, llvm::detail::DenseMapPair<llvm::" + key + ", unsigned int> >::find"
+}
+
+func TestEveryFormatKeepsTheArgumentThatTellsRowsApart(t *testing.T) {
+	s := section{shown: listedShown, columns: []column{{title: "Function"}}}
+	var functions []FunctionRow
+	keys := []string{"MachineBasicBlock*", "MachineBasicBlockWithAVeryLongName*", "MachineInstr*"}
+	for _, key := range keys {
+		name := lookupOf("PointerIntPair<llvm::" + key + ">")
+		s.add(true, nameCell(name))
+		functions = append(functions, FunctionRow{Name: name})
+	}
+	var text textReport
+	text.section(s)
+	for format, table := range map[string]string{
+		"text": text.String(), "Markdown": markdownBody(s), "HTML": string(tableHTML(s, unlimited, nil)),
+		"count": FunctionTable(functions, len(functions)),
+	} {
+		for _, want := range []string{"…MachineBasicBlock*…", "…MachineInstr*…"} {
+			if strings.Count(table, want) != 1 {
+				t.Errorf("%s lacks one %s:\n%s", format, want, table)
+			}
+		}
+	}
+}
+
+func TestNoTwoNamesAreShownAlike(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"llvm::", "Map<", ">", ", ", "Value*", "Value", "é", "è", "::find", " #2"})
+	name := rapid.Map(rapid.SliceOfN(pieces, 1, 6), func(middle []string) string {
+		return "a::LongClassName<" + strings.Join(middle, "") + ", int>::aLongMethodName"
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		names := rapid.SliceOfDistinct(name, rapid.ID).Draw(t, "names")
+		width := rapid.IntRange(20, 60).Draw(t, "width")
+		shorten, seen := distinctNames(names, width), map[string]bool{}
+		for _, name := range names {
+			short := shorten(name)
+			if seen[short] || utf8.RuneCountInString(short) > width || !utf8.ValidString(short) {
+				t.Fatalf("%q became %q", name, short)
+			}
+			seen[short] = true
+		}
+	})
+}
