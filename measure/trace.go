@@ -10,6 +10,8 @@ import (
 // A Trace is what one run of a tool did, and when. Its unit is the instruction.
 type Trace struct {
 	Spans []Span // each after its parent
+	// Headers has the front end's cost in each included file, without the files that it includes in turn.
+	Headers map[string]int64
 }
 
 // A Span is one run of a pass, or of something else that LLVM times.
@@ -19,6 +21,8 @@ type Span struct {
 	Function string // of the IR; empty for work on the whole module, or where LLVM does not say
 	Parent   int    // an index, or NoParent
 	Thread   int
+	// Declaration is the name or the location of what a phase of the front end worked on, if clang says.
+	Declaration string
 
 	Start, Duration int64
 	Self            int64 // its duration minus its children's
@@ -63,6 +67,10 @@ type PassCost struct {
 	Runs         int64  `json:"runs"`
 	// Requested is the cost of the analyses that ran because a pass asked for them.
 	Requested int64 `json:"requested"`
+	// Phase is set for work around the passes. Within divides its instructions by the phase that it ran in.
+	// Costs that an earlier version stored have neither.
+	Phase  bool             `json:"phase,omitempty"`
+	Within map[string]int64 `json:"within,omitempty"`
 }
 
 // Passes returns the cost of each pass, analysis and phase, the largest first.
@@ -80,6 +88,7 @@ func (t *Trace) costsBy(groupOf func(*Span) string) map[string][]PassCost {
 	rows := map[key]*PassCost{}
 	// For each span, the row that is charged for it, and the row of the nearest enclosing pass.
 	charged, requesters := make([]*PassCost, len(t.Spans)), make([]*PassCost, len(t.Spans))
+	outer := make([]string, len(t.Spans)) // for a phase, the nearest one around it that has another name
 	for i := range t.Spans {
 		span := &t.Spans[i]
 		if span.Parent != NoParent {
@@ -88,10 +97,16 @@ func (t *Trace) costsBy(groupOf func(*Span) string) map[string][]PassCost {
 		if span.Role.HasRow() {
 			k := key{groupOf(span), span.Name}
 			if rows[k] == nil {
-				rows[k] = &PassCost{Name: span.Name, Analysis: span.Role == Analysis}
+				rows[k] = &PassCost{Name: span.Name, Analysis: span.Role == Analysis, Phase: span.Role == Phase}
 			}
 			charged[i] = rows[k]
 			charged[i].Runs++
+		}
+		if span.Role == Phase && span.Parent != NoParent && t.Spans[span.Parent].Role == Phase {
+			if outer[i] = t.Spans[span.Parent].Name; outer[i] == span.Name {
+				outer[i] = outer[span.Parent]
+			}
+			charged[i].addWithin(outer[i], span.Self)
 		}
 		switch span.Role {
 		case Wrapper:
@@ -116,6 +131,16 @@ func (t *Trace) costsBy(groupOf func(*Span) string) map[string][]PassCost {
 	return groups
 }
 
+func (c *PassCost) addWithin(parent string, instructions int64) {
+	if parent == "" {
+		return
+	}
+	if c.Within == nil {
+		c.Within = map[string]int64{}
+	}
+	c.Within[parent] += instructions
+}
+
 // HasAnalyses reports whether analyses have rows of their own, or else are part of the passes that requested them.
 func HasAnalyses(costs []PassCost) bool {
 	return slices.ContainsFunc(costs, func(cost PassCost) bool { return cost.Analysis })
@@ -134,8 +159,8 @@ func Comparable(from, to []PassCost) (fairFrom, fairTo []PassCost, folded bool) 
 func FoldAnalyses(costs []PassCost) (passes []PassCost) {
 	for _, cost := range costs {
 		if !cost.Analysis {
-			total := cost.Instructions + cost.Requested
-			passes = append(passes, PassCost{Name: cost.Name, Instructions: total, Runs: cost.Runs})
+			cost.Instructions, cost.Requested = cost.Instructions+cost.Requested, 0
+			passes = append(passes, cost)
 		}
 	}
 	return passes

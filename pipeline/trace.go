@@ -59,19 +59,22 @@ func (r *Runner) trace(ctx context.Context, command Command, meter Meter, timeli
 		return nil, err
 	}
 
-	var spans []measure.Span
+	traced := &measure.Trace{}
 	if withEvents {
-		if spans, err = r.takeSpans(r.findTrace(), trace.ReadTimeTrace); err != nil {
+		if traced, err = r.takeTrace(r.findTrace(), trace.ReadTimeTrace); err != nil {
 			return nil, err
 		}
 	}
 	if withTimers {
-		read := func(report io.Reader) ([]measure.Span, error) { return trace.ReadTimers(report, spans) }
-		if spans, err = r.takeSpans(timersFile, read); err != nil {
+		read := func(report io.Reader) (*measure.Trace, error) {
+			spans, err := trace.ReadTimers(report, traced.Spans)
+			return &measure.Trace{Spans: spans}, err
+		}
+		if traced, err = r.takeTrace(timersFile, read); err != nil {
 			return nil, err
 		}
 	}
-	return &measure.Trace{Spans: spans}, nil
+	return traced, nil
 }
 
 // findTrace skips other files that the tool may write next to its output, such as a link map.
@@ -85,8 +88,8 @@ func (r *Runner) findTrace() string {
 	return driver.TraceFile
 }
 
-// takeSpans reads a file in the work directory, and removes it.
-func (r *Runner) takeSpans(name string, read func(io.Reader) ([]measure.Span, error)) ([]measure.Span, error) {
+// takeTrace reads a file in the work directory, and removes it.
+func (r *Runner) takeTrace(name string, read func(io.Reader) (*measure.Trace, error)) (*measure.Trace, error) {
 	file, err := os.Open(filepath.Join(r.workDir.Path, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, measure.ErrNoTrace
@@ -95,11 +98,11 @@ func (r *Runner) takeSpans(name string, read func(io.Reader) ([]measure.Span, er
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	spans, err := read(file)
-	if err == nil && !slices.ContainsFunc(spans, func(s measure.Span) bool { return s.Role.HasRow() }) {
+	traced, err := read(file)
+	if err == nil && !slices.ContainsFunc(traced.Spans, func(s measure.Span) bool { return s.Role.HasRow() }) {
 		err = measure.ErrNoTrace
 	}
-	return spans, err
+	return traced, err
 }
 
 // traceArgs go straight to the front end where there is no output to name the trace after, since

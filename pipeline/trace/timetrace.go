@@ -21,10 +21,11 @@ var oldPassEvents = []string{"RunPass", "RunLoopPass"}
 // ReadTimeTrace reads the JSON of LLVM's time trace. A JSON decoder would take
 // as long as the compiler did, so this function searches for keys: LLVM writes no
 // spaces, and a key with its quotes cannot occur in a string.
-func ReadTimeTrace(file io.Reader) ([]measure.Span, error) {
+func ReadTimeTrace(file io.Reader) (*measure.Trace, error) {
 	var (
 		spans    []measure.Span
 		pauses   pauses
+		headers  headerEvents
 		labels   = labelCache{}
 		details  = map[string]string{} // interned
 		complete bool
@@ -37,6 +38,9 @@ func ReadTimeTrace(file io.Reader) ([]measure.Span, error) {
 		phase := string(e.text(`"ph":"`))
 		name := e.text(`"name":"`)
 		complete = phase == "M" // the names of the threads come last
+		if string(name) == "Source" {
+			headers.add(phase, e)
+		}
 		if phase != "X" && phase != "b" && phase != "i" || bytes.HasPrefix(name, []byte("Total ")) {
 			continue
 		}
@@ -76,10 +80,12 @@ func ReadTimeTrace(file io.Reader) ([]measure.Span, error) {
 	setSelfCosts(spans)
 	pauses.subtractFrom(spans)
 	inferRoles(spans)
+	assignDeclarations(spans)
 	assignFunctions(spans)
 	inferSCCFunctions(spans)
+	spans = addEmission(spans)
 	renamePhases(spans)
-	return spans, nil
+	return &measure.Trace{Spans: spans, Headers: headers.costs()}, nil
 }
 
 var eventStart = []byte(`"pid":`)
@@ -178,24 +184,6 @@ func inferSCCFunctions(spans []measure.Span) {
 			for j := i; j < end; j++ {
 				spans[j].Function = function
 			}
-		}
-	}
-}
-
-// renamePhases renames the phases whose own names would mislead among passes.
-func renamePhases(spans []measure.Span) {
-	const frontend = "Frontend"
-	prefixed := map[string]string{} // interned
-	for i := range spans {
-		switch span := &spans[i]; {
-		case span.Name == "OptModule":
-			span.Name = "Module passes of the old pass manager"
-		case span.Role == measure.Phase && span.Parent != measure.NoParent &&
-			strings.HasPrefix(spans[span.Parent].Name, frontend):
-			if prefixed[span.Name] == "" {
-				prefixed[span.Name] = frontend + ": " + span.Name
-			}
-			span.Name = prefixed[span.Name]
 		}
 	}
 }

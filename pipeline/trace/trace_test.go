@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -61,11 +62,11 @@ func (n timed) timers() string {
 }
 
 func passesOf(t interface{ Fatal(...any) }, timeTrace string) []measure.PassCost {
-	spans, err := ReadTimeTrace(strings.NewReader(timeTrace))
+	traced, err := ReadTimeTrace(strings.NewReader(timeTrace))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return (&measure.Trace{Spans: spans}).Passes()
+	return traced.Passes()
 }
 
 func TestBothFormatsGiveBackTheCostsThatWentIn(t *testing.T) {
@@ -96,7 +97,8 @@ func TestBothFormatsGiveBackTheCostsThatWentIn(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, costs := range [][]measure.PassCost{passesOf(t, root.timeTrace()), (&measure.Trace{Spans: spans}).Passes()} {
-			if len(costs) != len(want) || slices.ContainsFunc(costs, func(c measure.PassCost) bool { return c != want[c.Name] }) {
+			differs := func(c measure.PassCost) bool { return !reflect.DeepEqual(c, want[c.Name]) }
+			if len(costs) != len(want) || slices.ContainsFunc(costs, differs) {
 				t.Fatalf("got %v, want %v", costs, want)
 			}
 		}
@@ -110,8 +112,13 @@ func TestNestingDecidesWhoPays(t *testing.T) {
 			{"llvm::GVN", 16, []timed{{"a step of its own", 32, nil}, {"InnerAnalysisManagerProxy<A, B>", 1000, nil}}},
 		}}}},
 	}}.timeTrace())
-	want := []measure.PassCost{{Name: "GVNPass", Analysis: false, Instructions: 48, Runs: 1, Requested: 0}, {Name: "Frontend: ParseClass", Analysis: false, Instructions: 8, Runs: 1, Requested: 0}, {Name: "Frontend", Analysis: false, Instructions: 6, Runs: 1, Requested: 0}, {Name: "ExecuteCompiler", Analysis: false, Instructions: 1, Runs: 1, Requested: 0}}
-	if !slices.Equal(got, want) {
+	want := []measure.PassCost{
+		{Name: "GVNPass", Instructions: 48, Runs: 1},
+		{Name: "Frontend: ParseClass", Instructions: 8, Runs: 1, Phase: true, Within: map[string]int64{"Frontend": 8}},
+		{Name: "Frontend", Instructions: 6, Runs: 1, Phase: true, Within: map[string]int64{"ExecuteCompiler": 6}},
+		{Name: "ExecuteCompiler", Instructions: 1, Runs: 1, Phase: true},
+	}
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -141,10 +148,10 @@ func TestWhatCannotBeReadIsNoTrace(t *testing.T) {
 func TestAnalysesAreFoldedOnlyAgainstASideWithout(t *testing.T) {
 	apart := []measure.PassCost{{Name: "APass", Analysis: false, Instructions: 10, Runs: 1, Requested: 5}, {Name: "LoopAnalysis", Analysis: true, Instructions: 7, Runs: 2, Requested: 0}}
 	together := []measure.PassCost{{Name: "APass", Analysis: false, Instructions: 15, Runs: 1, Requested: 0}}
-	if from, to, folded := measure.Comparable(apart, together); !folded || !slices.Equal(from, together) || !slices.Equal(to, together) {
+	if from, to, folded := measure.Comparable(apart, together); !folded || !reflect.DeepEqual(from, together) || !reflect.DeepEqual(to, together) {
 		t.Errorf("got %v and %v", from, to)
 	}
-	if from, _, folded := measure.Comparable(apart, apart); folded || !slices.Equal(from, apart) {
+	if from, _, folded := measure.Comparable(apart, apart); folded || !reflect.DeepEqual(from, apart) {
 		t.Errorf("got %v", from)
 	}
 }
@@ -153,7 +160,10 @@ func FuzzTraceReaders(f *testing.F) {
 	sample := timed{"ModuleToPostOrderCGSCCPassAdaptor", 100, []timed{{"APass", 200, []timed{{"LoopAnalysis", 300, nil}}}}}
 	f.Add([]byte(sample.timeTrace()), []byte(sample.timers()))
 	f.Fuzz(func(t *testing.T, timeTrace, timers []byte) {
-		traced, _ := ReadTimeTrace(bytes.NewReader(timeTrace))
+		var traced []measure.Span
+		if read, err := ReadTimeTrace(bytes.NewReader(timeTrace)); err == nil {
+			traced = read.Spans
+		}
 		timed, _ := ReadTimers(bytes.NewReader(timers), traced)
 		for _, spans := range [][]measure.Span{traced, timed} {
 			for i, span := range spans {
