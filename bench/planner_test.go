@@ -70,8 +70,11 @@ func newPlannerTest(t *testing.T) *plannerTest {
 	executor := &fakeExecutor{Local: Local{Toolchains: b.Toolchains}}
 	b.Executor = executor
 	request.Corpus = &corpus.Corpus{Name: "two", Files: []corpus.File{
-		corpus.InMemory("b", "small.ll", "; a"), corpus.InMemory("b", "large.ll", "; a longer one"),
+		corpus.InMemory("b", "small", "; a"), corpus.InMemory("b", "large", "; a longer one"),
 	}}
+	for i := range request.Corpus.Files {
+		request.Corpus.Files[i].Base += ".ll"
+	}
 	request.FromArgs, request.ToArgs = []string{oldFlag}, []string{newFlag}
 	request.Explain, request.Calibrate = ExplainNone, 1
 	return &plannerTest{t, executor, b, request}
@@ -113,7 +116,7 @@ func TestAFailureCountsOnlyIfItHappensAgainAlone(t *testing.T) {
 	for failures, want := range map[int]measure.Status{1: measure.OK, 2: measure.Crash} {
 		p := newPlannerTest(t)
 		p.answer = func(side string, _ Batch, task Task) measure.Measurement {
-			if side == "old" || task.Input.Name == "large.ll" || failures == 0 {
+			if side == "old" || task.Input.Name == "large" || failures == 0 {
 				return succeeded(time.Second)
 			}
 			failures--
@@ -130,7 +133,7 @@ func TestAFailureCountsOnlyIfItHappensAgainAlone(t *testing.T) {
 func TestTheOldSidesTimeoutFollowsTheNewSidesTime(t *testing.T) {
 	p := newPlannerTest(t)
 	p.answer = func(side string, _ Batch, task Task) measure.Measurement {
-		if side == "old" && task.Input.Name == "small.ll" && task.Timeout < 100*time.Second {
+		if side == "old" && task.Input.Name == "small" && task.Timeout < 100*time.Second {
 			return measure.Measurement{Status: measure.Timeout}
 		}
 		return succeeded(10 * time.Second)
@@ -144,7 +147,7 @@ func TestTheOldSidesTimeoutFollowsTheNewSidesTime(t *testing.T) {
 func TestATimeoutBesideOtherJobsIsConfirmedAlone(t *testing.T) {
 	p := newPlannerTest(t)
 	p.answer = func(side string, _ Batch, task Task) measure.Measurement {
-		if side == "new" && task.Input.Name == "small.ll" {
+		if side == "new" && task.Input.Name == "small" {
 			return measure.Measurement{Status: measure.Timeout}
 		}
 		return succeeded(time.Second)

@@ -6,7 +6,8 @@ import (
 	"tracker/analysis/compare"
 )
 
-// WriteExplanation renders the comparison of one file, then its IR functions, its diff and the commands to run it.
+// WriteExplanation renders the comparison of one file, then its IR functions, its declarations and
+// headers, its diff and the commands to run it.
 func (f Format) WriteExplanation(w io.Writer, e *compare.Explanation, withDiffs bool) error {
 	if f == JSON {
 		return WriteJSON(w, e)
@@ -18,6 +19,8 @@ func (f Format) WriteExplanation(w io.Writer, e *compare.Explanation, withDiffs 
 	for _, p := range e.Pipelines {
 		r.line("\n%s on %s:", OneLine(p.Name), OneLine(e.File))
 		r.section(irFunctionsSection(p.IRFunctions))
+		r.section(sourceCostsSection("declaration", p.Declarations))
+		r.section(sourceCostsSection("header", p.Headers))
 		r.gap()
 		if output := p.OnlyFile().Output; withDiffs && output != nil && output.Diff != "" {
 			r.line("%s", Sanitize(output.Diff))
@@ -40,7 +43,15 @@ func irFunctionsSection(functions []compare.IRFunction) section {
 	if functions == nil {
 		return s
 	}
+	namesakes := map[string]int{}
 	for _, f := range functions {
+		namesakes[f.Demangled]++
+	}
+	for _, f := range functions {
+		name := f.Demangled
+		if namesakes[name] > 1 { // as the variants of a constructor are
+			name += " " + f.Name
+		}
 		var moved []prose
 		for _, pass := range firstOf(2, f.Passes) {
 			if pass.Significant {
@@ -51,10 +62,27 @@ func irFunctionsSection(functions []compare.IRFunction) section {
 		if f.OutputChanged != nil && *f.OutputChanged {
 			output.text = "changed"
 		}
-		s.add(f.Significant, costCells(nameCell(f.Demangled), Millions, 2, f.Change,
+		s.add(f.Significant, costCells(nameCell(name), Millions, 2, f.Change,
 			impactCell(f.Impact), cell{text: joinProse(moved, ", ")}, output)...)
 	}
 	s.addSentence("%s", beyondNoise(s.notable, len(functions), "IR function"))
 	s.dropEmptyColumns()
+	return s
+}
+
+// sourceCostsSection lists the front end's cost by declaration or by header.
+func sourceCostsSection(kind string, costs []compare.SourceCost) section {
+	s := section{shown: listedShown, columns: costColumns(capitalised(kind)+", self cost", impactColumn)}
+	if costs == nil {
+		return s
+	}
+	for _, c := range costs {
+		s.add(c.Significant, costCells(nameCell(c.Name), Millions, 2, c.Change, impactCell(c.Impact))...)
+	}
+	if s.notable == 0 {
+		s.addSentence("The front end's cost changed beyond noise in no %s", kind)
+	} else {
+		s.addSentence("The front end's cost changed beyond noise in %s", Plural(s.notable, kind))
+	}
 	return s
 }

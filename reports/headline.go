@@ -179,25 +179,45 @@ func significantFiles(p compare.Pipeline) int {
 	return countOf(p.Moved, func(f compare.File) bool { return f.Significant })
 }
 
-// causeClause names a cause, with its impact as a percentage of whole.
+// causeClause names a cause, with its impact as a percentage of whole, and its share of the change.
 func causeClause(cause compare.Cause, whole string) prose {
 	var parts []prose
 	if p := cause.Pass; p != nil {
-		share := prosef("of the %s", whole)
+		impact := prosef("%s of the %s", percent(&p.Impact), whole)
+		share := shareClause(cause.PassShare, "the change")
 		if p.Partial {
-			share = "on the files traced"
+			impact = prosef("%s on the files traced", percent(&p.Impact))
+			share = shareClause(cause.PassShare, "their change")
 		}
-		parts = append(parts, prosef("the %s %s (%s %s)", passKind(*p), userText(p.Name), percent(&p.Impact), share))
+		parts = append(parts, prosef("the %s %s (%s%s)", passKind(*p), userText(p.Name), impact, share))
 	}
 	if f := cause.Function; f != nil {
 		kind := "function"
 		if f.FromCalls == 0 && f.ToCalls == 0 {
 			kind = "code"
 		}
-		facts := joinProse([]prose{prosef("%s of the %s", percent(&f.Impact), whole), functionChange(*f)}, "; ")
+		size := prosef("%s of the %s%s", percent(&f.Impact), whole, shareClause(cause.FunctionShare, "the change"))
+		facts := joinProse([]prose{size, functionChange(*f)}, "; ")
 		parts = append(parts, prosef("the %s %s (%s)", kind, userText(f.Name), facts))
 	}
-	return joinProse(parts, " and ")
+	return joinProse([]prose{joinProse(parts, " and "), spreadClause(cause.Spread)}, "; ")
+}
+
+func shareClause(share *compare.Share, change string) prose {
+	switch {
+	case share == nil:
+		return ""
+	case share.NetOf != "":
+		return prosef(", %.0f%% of %s net of %s", share.Percent, change, userText(share.NetOf))
+	}
+	return prosef(", %.0f%% of %s", share.Percent, change)
+}
+
+func spreadClause(spread *compare.Spread) prose {
+	if spread == nil {
+		return ""
+	}
+	return prosef("%d%% of the change is spread over %s", compare.SpreadPercent, Plural(spread.Functions, "function"))
 }
 
 // causeNames returns the pass and the function of a cause, as far as they are known.

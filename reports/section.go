@@ -136,6 +136,9 @@ func stepCell(significant bool, percent *float64) cell {
 }
 
 func causeCell(cause *compare.Cause) cell {
+	if cause != nil && cause.Pass == nil && cause.Spread != nil {
+		return cell{text: prosef("spread over %s", Plural(cause.Spread.Functions, "function"))}
+	}
 	return cell{text: joinProse(firstOf(1, causeNames(cause)), "")}
 }
 

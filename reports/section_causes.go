@@ -26,12 +26,19 @@ func passesSection(p compare.Pipeline) section {
 			noiseCell(pass.Change), impactCell(pass.Impact), cell{text: passKind(pass)})...)
 	}
 	s.addSentence("%s, %s", beyondNoise(s.notable, len(p.Passes), "pass"), coverageClause(p, p.PassCoverage))
+	if len(p.NettedPhases) > 0 {
+		s.addSentence("A phase that only one side times is counted in the phase around it: %s",
+			listNames(p.NettedPhases, 2))
+	}
 	return s
 }
 
 func passKind(pass compare.Pass) prose {
-	if pass.Analysis {
+	switch {
+	case pass.Analysis:
 		return "analysis"
+	case pass.Phase:
+		return "phase"
 	}
 	return "pass"
 }

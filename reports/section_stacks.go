@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -14,7 +15,7 @@ import (
 
 // The sections in this file say where a change starts, by the call stacks of some files.
 
-// leadClause gives the form "File.cpp:21, in f: 2,140 new calls to g (+0.39%). That is 93% of the rise on 4 files".
+// leadClause gives the form "File.cpp:21, in f: 2,140 new calls to g (+0.39%)", and then the function's share.
 func leadClause(lead *compare.Lead) prose {
 	const mostNamed, leastNamed = 3, 0.1 // the latter of the lead's share
 	first := lead.Causes[0]
@@ -22,13 +23,12 @@ func leadClause(lead *compare.Lead) prose {
 		return c.Share >= min(leastNamed*lead.Share, first.Share)
 	}))
 	var parts []prose
-	var share float64
 	for _, c := range named {
-		part := prosef("%s (%s)", effectClause(c), percent(&c.Impact))
+		part := prosef("%s (%s)", joinProse([]prose{effect(c), userText(calleeOf(c))}, " to "), percent(&c.Impact))
 		if line := sourceLine(c); line != "" && line != sourceLine(first) {
 			part = prosef("at %s, %s", userText(line), part)
 		}
-		parts, share = append(parts, part), share+c.Share
+		parts = append(parts, part)
 	}
 	where := joinProse([]prose{userText(sourceLine(first)), "in " + userText(first.Function)}, ", ")
 	if !first.CodeChanged {
@@ -41,7 +41,8 @@ func leadClause(lead *compare.Lead) prose {
 	if len(lead.Files) == 1 {
 		files = userText(lead.Files[0])
 	}
-	return prosef("%s: %s. That is %.0f%% of the %s on %s", where, joinProse(parts, "; "), share, direction, files)
+	return prosef("%s: %s. That function accounts for %.0f%% of the %s on %s, noise aside",
+		where, joinProse(parts, "; "), lead.Share, direction, files)
 }
 
 func sourceLine(c compare.StackCause) string {
@@ -54,7 +55,10 @@ func sourceLine(c compare.StackCause) string {
 	return fmt.Sprintf("%s:%d", path.Base(*c.File), *c.Line)
 }
 
-func effectClause(c compare.StackCause) prose {
+func calleeOf(c compare.StackCause) string { return formatOr(c.Callee, "%s", "") }
+
+// effect says what changed at a cause, without naming the callee.
+func effect(c compare.StackCause) prose {
 	amount := "more"
 	if c.Instructions < 0 {
 		amount = "less"
@@ -62,31 +66,31 @@ func effectClause(c compare.StackCause) prose {
 	if c.Callee == nil {
 		return prosef("%s work of its own", amount)
 	}
-	callee, added := userText(*c.Callee), *c.ToCalls-*c.FromCalls
-	calls := func(n int64, adjective string) prose {
-		return prosef("%s %s %s to %s", humanize.Comma(n), adjective, strings.TrimLeft(Plural(int(n), "call"), "0123456789 "), callee)
-	}
+	added := *c.ToCalls - *c.FromCalls
 	switch {
 	case c.Kind == stackdiff.CallCost || added == 0 || added > 0 != (c.Instructions > 0):
-		return prosef("%s work in its calls to %s", amount, callee)
+		return prosef("%s work in its calls", amount)
 	case *c.FromCalls == 0:
-		return calls(added, "new")
-	case added > 0:
-		return calls(added, "more")
+		amount = "new"
+	case added < 0:
+		amount, added = "fewer", -added
 	}
-	return calls(-added, "fewer")
+	if added == 1 {
+		return prosef("1 %s call", amount)
+	}
+	return prosef("%s %s calls", humanize.Comma(added), amount)
 }
 
 func stackCausesSection(p compare.Pipeline) section {
 	s := section{title: "Causes", shown: fewShown, columns: []column{
-		{title: "Where the change starts"}, {title: "Line", detail: true}, {title: "What changed"},
+		{title: "Where the change starts"}, {title: "Line", detail: true}, {title: "What changed"}, {title: "Callee"},
 		changeColumn, {"Share", true, true},
 	}}
 	if len(p.StackCauses) == 0 {
 		return s
 	}
 	for _, c := range p.StackCauses {
-		s.add(true, nameCell(c.Function), nameCell(sourceLine(c)), cell{text: effectClause(c)},
+		s.add(true, nameCell(c.Function), nameCell(sourceLine(c)), cell{text: effect(c)}, nameCell(calleeOf(c)),
 			impactCell(c.Impact), cell{text: prosef("%.0f%%", c.Share), value: &c.Share})
 	}
 	s.addSentence("The call stacks show %s, %s", Plural(len(p.StackCauses), "cause"), coverageClause(p, p.StackCoverage))
@@ -110,14 +114,15 @@ func patchSection(p compare.Pipeline) section {
 	size := func(h stackdiff.Hunk) int64 {
 		return max(h.Instructions[1]-h.Instructions[0], h.Instructions[0]-h.Instructions[1])
 	}
-	slices.SortStableFunc(hunks, func(a, b stackdiff.Hunk) int { return int(size(b) - size(a)) })
+	slices.SortStableFunc(hunks, func(a, b stackdiff.Hunk) int { return cmp.Compare(size(b), size(a)) })
 	for _, h := range hunks {
 		runs := cell{text: "never ran", value: new(0.0)}
 		if most := max(h.Runs[0], h.Runs[1]); most > 0 {
 			runs = cell{text: prose(humanize.Comma(most)), value: new(float64(most))}
 			s.excerpts = append(s.excerpts, excerpt{userText(hunkName(h)), annotated(h), true})
 		}
-		s.add(true, nameCell(hunkName(h)), figureCell(Millions, &h.Instructions[0]), figureCell(Millions, &h.Instructions[1]), runs)
+		s.add(true, nameCell(hunkName(h)),
+			figureCell(Millions, &h.Instructions[0]), figureCell(Millions, &h.Instructions[1]), runs)
 	}
 	s.addSentence("%d of the patch's %s ran, %s",
 		len(s.excerpts), Plural(len(p.Patch), "hunk"), coverageClause(p, p.StackCoverage))

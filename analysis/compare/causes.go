@@ -2,27 +2,21 @@ package compare
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"tracker/measure"
 )
 
 // A Cause names what gained or lost the most instructions in the direction of
-// a change. Only a significant row is named.
+// a change. Only a significant row is named, and only if it explains enough of the change.
 type Cause struct {
 	Pass     *Pass     `json:"pass"`
 	Function *Function `json:"function"`
-}
-
-// A Pass is the self cost of a pass or an analysis, in instructions, on the files that were traced.
-type Pass struct {
-	Name     string `json:"name"`
-	Analysis bool   `json:"analysis"`
-	Change
-	// Impact is the change in percent of the whole cost of those files.
-	Impact float64 `json:"impact_percent"`
-	// Partial is set if some of the files behind the figure that the pass explains were not traced.
-	Partial bool `json:"partial,omitempty"`
+	// The shares are nil if the change itself is not significant. That of a Partial pass is of the files traced.
+	PassShare     *Share  `json:"pass_share,omitempty"`
+	FunctionShare *Share  `json:"function_share,omitempty"`
+	Spread        *Spread `json:"spread,omitempty"` // in place of a function
 }
 
 // Coverage says how much of the compared files a table is about.
@@ -31,25 +25,33 @@ type Coverage struct {
 	Percent float64 `json:"percent"` // of the old side's instructions
 }
 
-// A fileSet is some compared files, weighted by the old side's instructions.
-type fileSet struct {
-	files              int
-	cost, squaredCosts float64
-	traces             [][2][]measure.PassCost
+// A tracedFile is a compared file, with its passes on equal terms if it was traced.
+type tracedFile struct {
+	cost, change float64 // the old side's instructions, and how many more the new side has
+	trace        [2][]measure.PassCost
 }
 
-func (s *fileSet) add(cost float64, traces ...[2][]measure.PassCost) {
-	s.files++
-	s.cost += cost
-	s.squaredCosts += square(cost)
-	s.traces = append(s.traces, traces...)
+// A fileSet is some compared files, weighted by the old side's instructions.
+type fileSet struct {
+	files              []tracedFile
+	cost, squaredCosts float64
+	shift              shift
+}
+
+// with is like append: only the result may be added to.
+func (s fileSet) with(file tracedFile) fileSet {
+	s.files = append(s.files, file)
+	s.cost += file.cost
+	s.squaredCosts += square(file.cost)
+	s.shift.add(file.change)
+	return s
 }
 
 // squaredWeights is Σw², which is 1 for one file and 1/n for n files of equal cost.
 func (s fileSet) squaredWeights() float64 { return s.squaredCosts / max(square(s.cost), 1) }
 
 func (s fileSet) coverage(whole fileSet) Coverage {
-	return Coverage{s.files, 100 * s.cost / max(whole.cost, 1)}
+	return Coverage{len(s.files), 100 * s.cost / max(whole.cost, 1)}
 }
 
 // addCauses fills in the tables of passes and functions, and the cause of each significant change.
@@ -68,22 +70,24 @@ func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 			if !file.Compared() {
 				continue
 			}
-			cost := float64(*p.From.ByInput[file.hash].Instructions)
-			all.add(cost)
-			own.add(cost)
+			from, to := *p.From.ByInput[file.hash].Instructions, *p.To.ByInput[file.hash].Instructions
+			counted := tracedFile{cost: float64(from), change: float64(to - from)}
+			all, own = all.with(counted), own.with(counted)
 			if hasProfile {
-				profiled.add(cost)
+				profiled = profiled.with(counted)
 			}
 			var alone fileSet
 			if trace, ok := p.Passes[file.hash]; ok {
 				trace[0], trace[1], _ = measure.Comparable(trace[0], trace[1])
 				result.AnalysesApart = result.AnalysesApart || measure.HasAnalyses(trace[0])
-				traced.add(cost, trace)
-				ownTraced.add(cost, trace)
-				alone.add(cost, trace)
+				var netted []string
+				counted.trace, netted = measure.NetPhases(trace)
+				result.NettedPhases = append(result.NettedPhases, netted...)
+				traced, ownTraced, alone = traced.with(counted), ownTraced.with(counted), alone.with(counted)
 			}
 			if file.Significant && isCost {
-				cause := CauseOf(file.Change, alone.passes(alone), functions.compare(0, 1, p.FileProfiles[file.hash]))
+				cause := alone.passCause(file.Change, alone)
+				functions.explain(&cause, file.Change, fileSet{}.with(counted), 0, p.FileProfiles[file.hash])
 				if cause != (Cause{}) {
 					file.Cause = &cause
 				}
@@ -94,101 +98,84 @@ func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 			profiles = append(profiles, profile)
 		}
 		if benchmark.Significant && isCost {
-			significant := functions.compare(0, own.squaredWeights(), profile)
-			benchmark.Cause = CauseOf(benchmark.Change, ownTraced.passes(own), significant)
+			benchmark.Cause = ownTraced.passCause(benchmark.Change, own)
+			functions.explain(&benchmark.Cause, benchmark.Change, own, 0, profile)
 		}
 	}
 	result.Passes = traced.passes(all)
+	slices.Sort(result.NettedPhases)
+	result.NettedPhases = slices.Compact(result.NettedPhases)
 	result.PassCoverage, result.FunctionCoverage = traced.coverage(all), profiled.coverage(all)
+	var direction Change
+	if result.Significant {
+		direction = result.Geomean()
+	}
+	cause := traced.passCause(direction, all)
 	if profiles != nil {
-		result.Functions = functions.compare(functionsListed, profiled.squaredWeights(), profiles...)
-		if p.ChangedFunctions != nil && profiled.files == all.files {
+		result.Functions = functions.explain(&cause, direction, profiled, functionsListed, profiles...)
+		if p.ChangedFunctions != nil && len(profiled.files) == len(all.files) {
 			result.ChangeCoverage = changeCoverage(*p.ChangedFunctions, profiles)
 		}
 	}
 	if isCost {
-		var direction Change
-		if result.Significant {
-			direction = result.Geomean()
-		}
-		result.Cause = CauseOf(direction, result.Passes, result.Functions)
+		result.Cause = cause
 	}
 }
 
-// CauseOf takes the first significant pass and function that moved in the direction of c.
-// If c has no percentage, either direction will do.
+// CauseOf finds the cause of a change in one file's instructions. If c has no percentage, either direction will do.
 func CauseOf(c Change, passes []Pass, functions []Function) (cause Cause) {
-	agrees := func(row Change) bool {
-		return row.Significant && (c.Percent == nil || (*row.To > *row.From) == (*c.Percent > 0))
+	var file shift
+	if c.From != nil && c.To != nil {
+		file.add(float64(*c.To - *c.From))
 	}
-	for _, p := range passes {
-		// A pass that offsets a one-sided pass has most likely traded work with it, as happens in lld's trace.
-		tradedWith := func(other Pass) bool { return other.Significant && other.oneSided() && other.offsets(p.Change) }
-		if agrees(p.Change) && (p.oneSided() || !slices.ContainsFunc(passes, tradedWith)) {
-			cause.Pass = &p
-			break
-		}
-	}
-	for _, f := range functions {
-		// A one-sided function that another offsets was most likely split from that one, or inlined into it.
-		tradedWith := func(other Function) bool { return other.offsets(f.Change) }
-		if agrees(f.Change) && (!f.oneSided() || !slices.ContainsFunc(functions, tradedWith)) {
-			cause.Function = &f
-			break
-		}
-	}
+	cause.setPass(passes, c, file.toward(c))
+	cause.setFunction(functions, c, file.toward(c))
 	return cause
 }
 
-func (c Change) oneSided() bool { return *c.From == 0 || *c.To == 0 }
-
-// offsets reports whether c goes in the opposite direction to other, and at least 80% as far.
-func (c Change) offsets(other Change) bool {
-	return (*c.To > *c.From) != (*other.To > *other.From) && 5*c.magnitude() >= 4*other.magnitude()
+// explain compares the profiles of some files, and gives the cause its function or else its spread.
+func (fc *functionComparer) explain(cause *Cause, c Change, files fileSet, extra int,
+	profiles ...[2]measure.Profile) []Function {
+	functions := fc.compare(extra, files.squaredWeights(), profiles...)
+	whole := files.shift.toward(c)
+	cause.setFunction(functions, c, whole)
+	if cause.Function == nil && whole != 0 && !unprofiled(profiles) {
+		cause.Spread = spreadOf(fc.totals.all, whole)
+	}
+	return functions
 }
 
-// A pass is significant if it changes by more than both of these. docs/verdicts.md has the measurements.
-const (
-	ownPassFloor   = 1.0  // percent of its own cost
-	wholePassFloor = 0.01 // percent of the files' cost
-)
-
-// passes compares the sums of the set's traces. The set is a part of whole.
-func (s fileSet) passes(whole fileSet) []Pass {
-	if s.files == 0 {
-		return nil
+// passCause finds the pass behind c, which is the change of whole. The set has those files of whole that were traced.
+func (s fileSet) passCause(c Change, whole fileSet) Cause {
+	cause := s.leadingPass(c, whole)
+	if cause.Pass == nil || c.Percent == nil || !cause.Pass.Partial || s.speaksFor(whole, c, cause) {
+		return cause
 	}
-	type key struct {
-		name     string
-		analysis bool
-	}
-	costs := map[key][2]float64{}
-	for _, trace := range s.traces {
-		for side, passes := range trace {
-			for _, pass := range passes {
-				sum := costs[key{pass.Name, pass.Analysis}]
-				sum[side] += float64(pass.Instructions)
-				costs[key{pass.Name, pass.Analysis}] = sum
-			}
-		}
-	}
-	passes := []Pass{}
-	for k, cost := range costs {
-		threshold := inflation(s.squaredWeights()) * max(ownPassFloor*cost[0], wholePassFloor*s.cost) / 100
-		passes = append(passes, Pass{
-			Name: k.name, Analysis: k.analysis, Change: costChange(cost, threshold),
-			Impact: 100 * (cost[1] - cost[0]) / s.cost, Partial: s.files < whole.files,
-		})
-	}
-	slices.SortFunc(passes, func(a, b Pass) int {
-		return cmp.Or(byImportance(a.Change, b.Change), cmp.Compare(a.Name, b.Name))
-	})
-	return passes
+	return Cause{}
 }
 
-// PassesOfFile compares the passes of one file. Its cost is the old side's instructions.
-func PassesOfFile(cost int64, from, to []measure.PassCost) []Pass {
-	var file fileSet
-	file.add(float64(cost), [2][]measure.PassCost{from, to})
-	return file.passes(file)
+func (s fileSet) leadingPass(c Change, whole fileSet) (cause Cause) {
+	cause.setPass(s.passes(whole), c, s.shift.toward(c))
+	return cause
+}
+
+// speaksFor reports whether the pass that explains the set can be taken to explain whole. The files
+// that are traced are those that moved most, so one of them may have a cause of its own.
+func (s fileSet) speaksFor(whole fileSet, c Change, cause Cause) bool {
+	const maxRatio = 2 // of the set's relative change to the whole's, for the set to be typical
+	own, all := s.shift.toward(c), whole.shift.toward(c)
+	if cause.PassShare == nil {
+		return false
+	}
+	if cause.PassShare.Percent*own/all >= minShare || own/s.cost/(all/whole.cost) <= maxRatio {
+		return true
+	}
+	// Otherwise it must still be the cause without the file that moved most.
+	var others fileSet
+	byChange := func(a, b tracedFile) int { return cmp.Compare(math.Abs(b.change), math.Abs(a.change)) }
+	for _, file := range slices.SortedStableFunc(slices.Values(s.files), byChange)[1:] {
+		others = others.with(file)
+	}
+	second := others.leadingPass(c, whole)
+	return second.PassShare != nil && second.Pass.Name == cause.Pass.Name
 }

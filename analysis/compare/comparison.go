@@ -101,6 +101,9 @@ type Pipeline struct {
 	Remarks          []Statistic     `json:"remarks"`    // on some of the files whose output changed
 	RemarkFiles      int             `json:"remark_files"`
 
+	// NettedPhases are those that only one side times. Their cost is in the rows of the phases around them.
+	NettedPhases []string `json:"netted_phases,omitempty"`
+
 	// These come from the call stacks of a few files, and are nil without any.
 	StackCauses   []StackCause     `json:"causes"` // the significant ones, the largest first
 	StackCoverage Coverage         `json:"causes_cover"`

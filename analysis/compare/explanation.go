@@ -20,6 +20,9 @@ type ExplainedPipeline struct {
 	Pipeline
 	// IRFunctions is nil without traces. Significant rows come first, then large changes.
 	IRFunctions []IRFunction `json:"ir_functions"`
+	// These two are in the same order, and nil unless clang's front end ran. Preprocessed input has no headers.
+	Declarations []SourceCost `json:"declarations"`
+	Headers      []SourceCost `json:"headers"`
 	// The commands are nil for a side that could not prepare the input.
 	FromCommand *string `json:"from_command"`
 	ToCommand   *string `json:"to_command"`
@@ -69,6 +72,8 @@ func Explain(c *Comparison, traces map[string][2]measure.FileTrace, demangle fun
 		if from.Trace != nil && to.Trace != nil {
 			total := *p.measured.From.ByInput[file.hash].Instructions
 			p.IRFunctions = irFunctions(p.costsByFunction(), total, file)
+			p.Declarations = declarationCosts(p.Traces, total)
+			p.Headers = sourceCosts(from.Trace.Headers, to.Trace.Headers, total)
 		}
 		for i, f := range p.IRFunctions {
 			p.IRFunctions[i].Demangled = demangle(f.Name)

@@ -77,7 +77,7 @@ func newFunctionComparer(d measure.Diagnostics) *functionComparer {
 // compare sums the profiles of files with this sum of squared weights.
 // It returns the significant functions, and up to extra others.
 func (c *functionComparer) compare(extra int, squaredWeights float64, profiles ...[2]measure.Profile) []Function {
-	if len(profiles) == 1 && profiles[0][0] == nil && profiles[0][1] == nil {
+	if unprofiled(profiles) {
 		return []Function{} // most files have no profile of their own, and resetting the totals is slow
 	}
 	all := c.totals.of(profiles...)
@@ -117,6 +117,10 @@ func (c *functionComparer) compare(extra int, squaredWeights float64, profiles .
 		return functions
 	}
 	return slices.Clone(functions[:min(len(functions), significant+extra)])
+}
+
+func unprofiled(profiles [][2]measure.Profile) bool {
+	return len(profiles) == 1 && profiles[0][0] == nil && profiles[0][1] == nil
 }
 
 // listingCutoff returns a change below which no function is listed, given a floor below which none is significant.

@@ -23,7 +23,7 @@ type StackCause struct {
 
 	Instructions int64   `json:"instructions"`
 	Impact       float64 `json:"impact_percent"` // of those files' cost
-	// Share is of their net change, or of the sum of the causes in its direction if that is more.
+	// Share is of their change less its noise, or of the sum of the causes in its direction if that is more.
 	Share float64 `json:"share_percent"`
 }
 
@@ -43,6 +43,7 @@ type stackCauses struct {
 type examinedFile struct {
 	File
 	cost, change int64
+	noise        int64 // how far layout alone may move the cost
 	causes       map[stackdiff.Place]stackdiff.Effect
 }
 
@@ -66,11 +67,15 @@ func (p pair) addStackCauses(result *Pipeline) {
 				continue
 			}
 			from, to := *p.From.ByInput[file.hash].Instructions, *p.To.ByInput[file.hash].Instructions
-			all.add(float64(from))
+			all = all.with(tracedFile{cost: float64(from)})
 			if trees, ok := p.Stacks[file.hash]; ok {
-				examined.add(float64(from))
+				examined = examined.with(tracedFile{cost: float64(from)})
 				result.Stacks[file.Path()], runs = trees, append(runs, trees)
-				s.files = append(s.files, examinedFile{file, from, to - from, stackdiff.Causes(trees, s.changed, patch)})
+				noise := zScore(1) * p.noise.fileStddev(measure.Instructions, file.hash, float64(from)) / 100
+				s.files = append(s.files, examinedFile{
+					File: file, cost: from, change: to - from, noise: int64(noise * float64(from)),
+					causes: stackdiff.Causes(trees, s.changed, patch),
+				})
 			}
 		}
 	}
@@ -97,11 +102,12 @@ func (p pair) changedNames() map[string]bool {
 // sum returns the significant causes over some files, the largest first.
 func (s stackCauses) sum(files []examinedFile) []StackCause {
 	var set fileSet
-	var change int64
+	var change, noise, layout int64
 	effects := map[stackdiff.Place]stackdiff.Effect{}
 	for _, file := range files {
-		set.add(float64(file.cost))
+		set = set.with(tracedFile{cost: float64(file.cost)})
 		change += file.change
+		noise += file.noise
 		for place, effect := range file.causes {
 			effect.Add(effects[place])
 			effects[place] = effect
@@ -119,8 +125,11 @@ func (s stackCauses) sum(files []examinedFile) []StackCause {
 		if max(cause.Impact, -cause.Impact) > floor*inflation(set.squaredWeights()) {
 			causes = append(causes, cause)
 			sums[cause.Instructions > 0] += cause.Instructions
+		} else if place.Kind == stackdiff.Loops {
+			layout += cause.Instructions
 		}
 	}
+	change -= max(-noise, min(layout, noise))
 	sums[true], sums[false] = max(sums[true], change), min(sums[false], change)
 	for i, cause := range causes {
 		causes[i].Share = 100 * float64(cause.Instructions) / float64(sums[cause.Instructions > 0])

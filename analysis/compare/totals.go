@@ -86,8 +86,8 @@ func (t *functionTotal) changeFromCalls() float64 {
 	return (t.calls[1] - t.calls[0]) * max(t.instructions[0]/t.calls[0], t.instructions[1]/t.calls[1])
 }
 
-// matchRenamed gives each function that appears the old figures of one that vanishes with the same code, or with the
-// same calls at a similar cost. It ignores functions that cost less than minCost, and returns the former names.
+// matchRenamed gives each function that appears the old figures of one that vanishes and seems to be the same.
+// It ignores functions that cost less than minCost, and returns the former names.
 func matchRenamed(all []functionTotal, minCost float64) map[string]string {
 	var oneSided [2][]*functionTotal
 	for i := range all {
@@ -98,21 +98,32 @@ func matchRenamed(all []functionTotal, minCost float64) map[string]string {
 		}
 	}
 	formerNames := map[string]string{}
-	for _, now := range oneSided[1] {
-		i := slices.IndexFunc(oneSided[0], func(old *functionTotal) bool {
-			from, to := old.instructions[0], now.instructions[1]
-			similarCost := math.Abs(from-to) <= 0.1*max(from, to)
-			return slices.Equal(old.codes[0], now.codes[1]) || old.calls[0] == now.calls[1] && similarCost
-		})
-		if i < 0 {
-			continue
+	for _, matches := range []func(old, now *functionTotal) bool{sameWork, sameManyCalls} {
+		for _, now := range oneSided[1] {
+			i := slices.IndexFunc(oneSided[0], func(old *functionTotal) bool { return matches(old, now) })
+			if i < 0 || formerNames[now.name] != "" {
+				continue
+			}
+			old := oneSided[0][i]
+			oneSided[0] = slices.Delete(oneSided[0], i, i+1)
+			formerNames[now.name] = old.name
+			now.instructions[0], now.calls[0] = old.instructions[0], old.calls[0]
+			now.codes[0] = append(now.codes[0], old.codes[0]...)
+			old.instructions[0] = 0
 		}
-		old := oneSided[0][i]
-		oneSided[0] = slices.Delete(oneSided[0], i, i+1)
-		formerNames[now.name] = old.name
-		now.instructions[0], now.calls[0] = old.instructions[0], old.calls[0]
-		now.codes[0] = append(now.codes[0], old.codes[0]...)
-		old.instructions[0] = 0
 	}
 	return formerNames
+}
+
+// sameWork is for the same code, or the same calls at a similar cost.
+func sameWork(old, now *functionTotal) bool {
+	from, to := old.instructions[0], now.instructions[1]
+	similarCost := math.Abs(from-to) <= 0.1*max(from, to)
+	return slices.Equal(old.codes[0], now.codes[1]) || old.calls[0] == now.calls[1] && similarCost
+}
+
+// sameManyCalls is for a number of calls that is too large to be equal by chance.
+func sameManyCalls(old, now *functionTotal) bool {
+	const many = 1000
+	return old.calls[0] == now.calls[1] && old.calls[0] >= many
 }

@@ -146,20 +146,18 @@ func (g *group) callsExplain() bool {
 
 // chargeRecursion moves what unchanged functions add to a cycle of calls to the changed function of that cycle.
 func (w *walk) chargeRecursion(function string, parts []part) {
-	changed := func(p part) bool { return p.Kind == Calls && w.changed[p.Function] }
+	inChanged := slices.Clone(parts)
 	for i, p := range parts {
-		if p.Kind != Calls || p.Function == function || changed(p) {
+		if p.Kind != Calls || !w.changed[p.Function] {
+			inChanged[i] = part{}
+		}
+	}
+	for i, p := range parts {
+		if p.Kind != Calls || p.Function == function || w.changed[p.Function] {
 			continue
 		}
-		best := -1
-		for j, other := range parts {
-			if changed(other) && sameSign(other.Instructions, p.Instructions) &&
-				(best < 0 || magnitude(other.Instructions) > magnitude(parts[best].Instructions)) {
-				best = j
-			}
-		}
-		if best >= 0 {
-			parts[best].Instructions += p.Instructions
+		if most := largest(inChanged, p.Instructions); most >= 0 {
+			parts[most].Instructions += p.Instructions
 			parts[i].Instructions = 0
 		}
 	}

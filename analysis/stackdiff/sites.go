@@ -43,7 +43,8 @@ func (w *walk) callLines(g *group) (c lineCosts) {
 
 // outsidePatch reports that a group is known to be called only from lines that the patch leaves alone.
 func (w *walk) outsidePatch(g *group) bool {
-	return w.patch != nil && !slices.ContainsFunc(w.callLines(g).lines, func(l Line) bool { return l.Number == 0 || l.Patched })
+	mayBePatched := func(l Line) bool { return l.Number == 0 || l.Patched }
+	return w.patch != nil && !slices.ContainsFunc(w.callLines(g).lines, mayBePatched)
 }
 
 // bySite divides a change in a group's cost among the lines that call it, if those can be matched.
@@ -68,7 +69,7 @@ func (w *walk) bySite(place Place, g *group, change int64) []part {
 		return whole
 	}
 	parts = scaleTo(parts, change)
-	if replaced := slices.ContainsFunc(parts, func(p part) bool { return p.Line.Patched && p.Instructions == 0 }); replaced {
+	if slices.ContainsFunc(parts, func(p part) bool { return p.Line.Patched && p.Instructions == 0 }) {
 		// The calls of an edited line are not new, though its new form had none before.
 		parts[max(largest(parts, change), 0)].Calls = g.calls
 	}

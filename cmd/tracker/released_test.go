@@ -98,9 +98,9 @@ func TestAReleasedFolderGivesTheReleasedReports(t *testing.T) {
 	})
 }
 
-// addedSinceRelease matches what reports now say of the counted command.
+// addedSinceRelease matches what reports now say of the counted command, and of a cause's share.
 var addedSinceRelease = regexp.MustCompile("(?m)^Command: `.*\n\n|^Command: .*\n|" +
-	`This measures opt alone\..*? clang-O3\.[ \n]`)
+	`This measures opt alone\..*? clang-O3\.[ \n]|, \d+% of the change`)
 
 func matchesReleased(t *testing.T, report, got string) {
 	t.Helper()
