@@ -135,6 +135,7 @@ var programs = []program{
 	{[]string{"cmake"}, "to build llvm-project, and to import a CMake project", "apt-get install cmake"},
 	{[]string{"ninja"}, "to build llvm-project", "apt-get install ninja-build"},
 	{[]string{"ccache"}, "to rebuild llvm-project quickly", "apt-get install ccache"},
+	{[]string{"cvise"}, "to reduce source files", "apt-get install cvise"},
 	{[]string{"micromamba", "mamba", "conda"}, "for conda:VERSION", "install micromamba, mamba or conda"},
 }
 

@@ -1,5 +1,5 @@
 // Package reduce shrinks an input while it keeps showing a regression.
-// llvm-reduce proposes the cuts, and the running tracker judges each.
+// llvm-reduce or C-Vise proposes the cuts, and the running tracker judges each.
 package reduce
 
 import (
@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"tracker/bench"
@@ -27,9 +27,12 @@ type Request struct {
 	bench.Request
 	Ratio      float64 // to keep; 0 to follow the input's own
 	Extra      int64   // instructions that the new side must keep costing more
+	ExtraGiven bool    // otherwise a source must keep more
 	TimeLimit  time.Duration
 	LLVMReduce string // empty to find one
-	Output     string // the file that always holds the best result so far
+	CVise      string // likewise
+	Input      string // as the user named it
+	Output     string // the file that always holds the best result so far; empty to name it by its language
 
 	Render   func(*Result) []byte // gives the content of Output
 	Improved func(*Result)        // is called for the input, and for each smaller one that keeps the regression
@@ -37,9 +40,7 @@ type Request struct {
 }
 
 // Check finds, before any work, options that cannot serve to reduce an input.
-func (r Request) Check(input string) error {
-	inputInfo, _ := os.Stat(input)
-	outputInfo, _ := os.Stat(r.Output)
+func (r Request) Check() error {
 	switch {
 	case r.TimeLimit <= 0:
 		return fmt.Errorf("--time-limit is %v; give a time above zero, such as 10m", r.TimeLimit)
@@ -47,10 +48,14 @@ func (r Request) Check(input string) error {
 		return fmt.Errorf("--ratio is %v; give a number above 1, such as 1.5 for 50%% slower", r.Ratio)
 	case r.Extra < 0:
 		return fmt.Errorf("--extra is %d; give 0 or more", r.Extra)
-	case !strings.EqualFold(filepath.Ext(r.Output), ".ll"):
-		return fmt.Errorf("--output is %q; the result is IR as text, so give a name that ends in .ll", r.Output)
-	case os.SameFile(inputInfo, outputInfo):
-		return fmt.Errorf("the result would replace its input, %s; name another file with --output", input)
+	}
+	return r.checkNotInput(r.Output)
+}
+
+func (r Request) checkNotInput(output string) error {
+	inputInfo, _ := os.Stat(r.Input)
+	if outputInfo, _ := os.Stat(output); os.SameFile(inputInfo, outputInfo) {
+		return fmt.Errorf("the result would replace its input, %s; name another file with --output", r.Input)
 	}
 	return nil
 }
@@ -63,7 +68,12 @@ type Result struct {
 	Tries      int       `json:"tries"`
 	Stopped    Stop      `json:"stopped"`
 	LLVMReduce string    `json:"llvm_reduce"`
+	CVise      string    `json:"cvise"`
 	Warnings   []string  `json:"warnings"`
+
+	Language Language   `json:"language"` // of Before and After
+	Source   *Candidate `json:"source"`   // the input, if Before is the IR that was made of it
+	Notes    []string   `json:"notes"`    // what was done to the input besides cutting it
 
 	Output  string `json:"output"`
 	Command string `json:"command"`
@@ -77,13 +87,16 @@ const (
 	OutOfTime   Stop = "time-limit"
 	Interrupted Stop = "interrupted"
 	GaveUp      Stop = "llvm-reduce-failed"
+	CViseGaveUp Stop = "cvise-failed"
 )
 
-// A Candidate is a module, and its outcome on each side.
+// A Candidate is a module or a source, and its outcome on each side.
 type Candidate struct {
 	Text           string `json:"-"`
 	Functions      int    `json:"functions"` // that it defines
 	IRInstructions int64  `json:"ir_instructions"`
+	Lines          int    `json:"lines"`
+	Bytes          int    `json:"bytes"`
 
 	FromStatus measure.Status `json:"from_status"`
 	ToStatus   measure.Status `json:"to_status"`
@@ -92,76 +105,113 @@ type Candidate struct {
 	To    *int64   `json:"to"`
 	Ratio *float64 `json:"ratio"`
 
+	size     int64 // which a cut must not raise: IR instructions, or else the characters that are not spaces
 	messages [2]string
 	wall     time.Duration // of the slower side that finished
 }
 
-func newCandidate(text string) (Candidate, error) {
+func newCandidate(language Language, text string) (Candidate, error) {
+	c := Candidate{Text: text, Bytes: len(text)}
+	for range strings.Lines(text) {
+		c.Lines++
+	}
+	if language != IR {
+		c.size = int64(len(withoutSpaces(text)))
+		return c, nil
+	}
 	summary, err := ir.ReadText(strings.NewReader(text))
-	return Candidate{
-		Text: text, Functions: strings.Count("\n"+text, "\ndefine "), IRInstructions: summary.IRInstructions,
-	}, err
+	c.Functions = strings.Count("\n"+text, "\ndefine ")
+	c.IRInstructions, c.size = summary.IRInstructions, summary.IRInstructions
+	return c, err
 }
+
+func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
+
+// extra is for a candidate on which both sides finished.
+func (c Candidate) extra() int64 { return *c.To - *c.From }
 
 // A reduction is the work on one request.
 type reduction struct {
 	Request
-	file   corpus.File
-	data   *store.Store
-	sides  *sides
-	test   *test
-	result Result
-	// verdicts are by a candidate's hash. llvm-reduce offers many modules
-	// twice, and exits if its current module is ever rejected.
+	settings *config.Settings
+	data     *store.Store
+	sides    *sides
+	form     *form
+
+	counting sync.Mutex
+	mutex    sync.Mutex // guards the rest while a reducer runs
+	test     *test
+	result   Result
+	effort   int // so far, as in a pace
+	// verdicts are by a candidate's hash. A reducer offers many
+	// candidates twice, and exits if its current one is ever rejected.
 	verdicts map[string]bool
 }
 
-// Run reduces the file of the corpus that path names. Once the file has shown a regression, the
+// Run reduces the file of the corpus that path names. Once there is a first result, the
 // end of ctx is no error: like the time limit, it gives the best result so far. Run changes s.
 func Run(ctx context.Context, b *bench.Bench, s *config.Settings, request Request, path string) (*Result, error) {
-	r := &reduction{Request: request, data: b.Data, verdicts: map[string]bool{}}
-	err := r.selectInput(s, path)
+	r := &reduction{Request: request, settings: s, data: b.Data}
+	if err := r.selectInput(path); err != nil {
+		return nil, err
+	}
+	first, text, err := r.firstForm()
 	if err != nil {
 		return nil, err
 	}
-	if r.sides, err = openSides(ctx, b, r.Request.Request); err != nil {
+	// Unless IR may take the file's place, a missing C-Vise is known before any build.
+	if first.language == Text || first.language == Source && languageOf(r.Output) == Source {
+		if _, err := findCVise(r.CVise); err != nil {
+			return nil, err
+		}
+	}
+	if r.sides, err = openSides(ctx, b, r.Request.Request, first.language); err != nil {
 		return nil, err
 	}
 	defer r.sides.close()
-	reducers, err := findReducers(r.LLVMReduce, r.sides.sources, r.sides.oldest().Version)
+	if err := r.begin(ctx, first, text); err != nil {
+		return nil, err
+	}
+	if err := r.chooseForm(ctx); err != nil {
+		return nil, err
+	}
+	shrink, err := r.chooseReducer()
 	if err != nil {
 		return nil, err
 	}
-	// The command that reproduces the result takes the result as its corpus.
-	s.Corpus = r.Output
-	command := s.Command("run", r.sides.sources[0].StableName(), r.sides.sources[1].StableName())
-	if err := r.begin(ctx, command); err != nil {
+	r.backUp(r.form.path)
+	if err := r.save(); err != nil {
 		return nil, err
 	}
 	limited, cancel := context.WithTimeout(ctx, request.TimeLimit)
 	defer cancel()
-	err = r.shrink(limited, reducers)
-	switch {
-	case ctx.Err() != nil:
-		r.result.Stopped = Interrupted
-		return &r.result, nil
-	case limited.Err() != nil:
-		r.result.Stopped = OutOfTime
-	case err != nil:
-		return nil, err
+	err = shrink(limited)
+	if limited.Err() != nil && ctx.Err() == nil {
+		r.result.Stopped, err = OutOfTime, nil
 	}
-	return &r.result, r.confirmHang(ctx)
+	if err == nil {
+		err = r.format(ctx)
+	}
+	if err == nil {
+		err = r.confirmHang(ctx)
+	}
+	if ctx.Err() != nil {
+		r.result.Stopped, err = Interrupted, nil
+	}
+	return &r.result, err
 }
 
-// selectInput sets the file, and the one pipeline: that which the settings name, or else the file's own.
-func (r *reduction) selectInput(s *config.Settings, path string) (err error) {
+// selectInput narrows the corpus to the file, and sets the one pipeline: that of the settings, or else the file's own.
+func (r *reduction) selectInput(path string) (err error) {
 	i := slices.IndexFunc(r.Corpus.Files, func(f corpus.File) bool { return f.FullName() == path })
 	if i < 0 {
-		return fmt.Errorf("%s is a link, and llvm-reduce cuts IR; name one of its files", path)
+		return fmt.Errorf("%s is a link, and a reduction cuts one file; name one of its files", path)
 	}
-	r.file = r.Corpus.Files[i]
-	if len(s.Pipelines)+len(s.Passes) == 0 && r.file.Pipeline != "" {
-		s.Pipelines = []string{r.file.Pipeline}
+	r.Corpus = new(*r.Corpus)
+	r.Corpus.Files, r.Corpus.Links = r.Corpus.Files[i:i+1], nil
+	s := r.settings
+	if own := r.Corpus.Files[0].Pipeline; len(s.Pipelines)+len(s.Passes) == 0 && own != "" {
+		s.Pipelines = []string{own}
 	}
 	r.Pipelines, err = pipeline.Select(s.Pipelines, s.Passes, s.Defined)
 	switch {
@@ -169,62 +219,91 @@ func (r *reduction) selectInput(s *config.Settings, path string) (err error) {
 		return err
 	case len(r.Pipelines) > 1:
 		return errors.New("a reduction keeps the regression of one pipeline; choose it with one --pipeline or --passes")
-	case r.Pipelines[0].CompilesSources():
-		return fmt.Errorf("%s compiles sources, and llvm-reduce cuts IR; "+
-			"choose a pipeline of opt or llc, such as O3 or llc-O2", r.Pipelines[0].Name)
 	}
 	r.Use(r.Pipelines...)
-	return nil
+	_, err = r.Pipelines[0].Inputs(r.Corpus)
+	return err
 }
 
 // begin finds out what regression the file shows.
-func (r *reduction) begin(ctx context.Context, command string) error {
-	text, err := r.sides.print(ctx, r.file)
-	if err != nil {
+func (r *reduction) begin(ctx context.Context, first *form, text string) (err error) {
+	name := r.Corpus.Files[0].Name
+	if first.language == IR {
+		if text, err = r.sides.print(ctx, first, name, text); err != nil {
+			return err
+		}
+	}
+	if err := r.sides.open(ctx, first, text); err != nil {
 		return err
 	}
-	if err := r.sides.countStartup(ctx, text); err != nil {
-		return err
-	}
-	original, err := r.sides.measure(ctx, text, r.sides.maxTimeout)
+	original, err := r.sides.measure(ctx, first, text, r.sides.maxTimeout)
 	if err != nil {
 		return err
 	}
 	if r.test, err = newTest(original, r.Ratio, r.Extra); err != nil {
 		return fmt.Errorf("%s has no regression to reduce under %s (the output is not looked at): %w",
-			r.file.Name, r.Pipelines[0].Name, err)
+			name, r.Pipelines[0].Name, err)
 	}
-	r.result = Result{Goal: r.test.goal, Before: original, After: original, Stopped: Finished, Warnings: []string{},
-		Output: r.Output, Command: command}
-	r.verdicts[measure.Hash(text)] = true
-	if os.Rename(r.Output, r.Output+"~") == nil {
-		r.Warn(fmt.Sprintf("%s was there already, and is now %[1]s~.", r.Output))
+	if first.language != IR && !r.ExtraGiven {
+		r.test.outweigh(max(first.startup[0], first.startup[1]), original)
 	}
+	r.result = Result{
+		Goal: r.test.goal, Before: original, Stopped: Finished, Notes: []string{},
+		Warnings: append([]string{}, r.sides.pipelineOf(1, first).Describe().Overrides...),
+	}
+	return r.restartFrom(ctx, first, original)
+}
+
+// restartFrom makes a candidate in a new form the best so far, whatever its size. It does not save it.
+func (r *reduction) restartFrom(ctx context.Context, f *form, c Candidate) (err error) {
+	r.test.follow(c)
+	if f.language != IR {
+		if f.warnings, _, err = r.sides.runNatively(ctx, f, c.Text, *r.test); err != nil {
+			return err
+		}
+	}
+	r.form, r.verdicts = f, map[string]bool{measure.Hash(c.Text): true}
+	r.result.After, r.result.Language, r.result.Output, r.result.Command = c, f.language, f.path, r.command(f)
+	return nil
+}
+
+// command returns the command that reproduces a form's result, which is its corpus.
+func (r *reduction) command(f *form) string {
+	s := r.settings
+	s.Corpus, s.Args = f.path, f.args
+	if f.pipeline.Name != r.Pipelines[0].Name {
+		s.Pipelines = []string{f.pipeline.Name}
+	}
+	return s.Command("run", r.sides.sources[0].StableName(), r.sides.sources[1].StableName())
+}
+
+func (r *reduction) chooseReducer() (shrink func(context.Context) error, err error) {
+	if r.form.language != IR {
+		r.result.CVise, err = findCVise(r.CVise)
+		return r.shrinkText, err
+	}
+	programs, err := findReducers(r.LLVMReduce, r.sides.sources, r.sides.oldest().Version)
+	return func(ctx context.Context) error { return r.shrinkIR(ctx, programs) }, err
+}
+
+func (r *reduction) note(sentence string) { r.result.Notes = append(r.result.Notes, sentence) }
+
+func (r *reduction) backUp(path string) {
+	if os.Rename(path, path+"~") == nil {
+		r.Warn(fmt.Sprintf("%s was there already, and is now %[1]s~.", path))
+	}
+}
+
+// keep makes a candidate the best so far.
+func (r *reduction) keep(c Candidate) error {
+	r.test.follow(c)
+	r.result.After = c
 	return r.save()
 }
 
 func (r *reduction) save() error {
 	r.Improved(&r.result)
-	return os.WriteFile(r.Output, r.Render(&r.result), 0o666)
-}
-
-// judge says whether a module keeps the regression.
-func (r *reduction) judge(ctx context.Context, text string) (bool, error) {
-	key := measure.Hash(text)
-	if verdict, known := r.verdicts[key]; known {
-		return verdict, nil
-	}
-	candidate, err := r.sides.measure(ctx, text, r.test.timeout)
-	if err != nil {
-		return false, err
-	}
-	r.result.Tries++
-	r.verdicts[key] = r.test.accepts(candidate)
-	if !r.verdicts[key] || candidate.IRInstructions > r.result.After.IRInstructions {
-		return r.verdicts[key], nil
-	}
-	r.result.After = candidate
-	return true, r.save()
+	return os.WriteFile(r.form.path, r.Render(&r.result), 0o666)
 }
 
 // confirmHang runs a result that timed out again, with a longer timeout than the candidates had.
@@ -232,7 +311,7 @@ func (r *reduction) confirmHang(ctx context.Context) error {
 	if r.result.Goal != Timeout || r.result.After.Text == r.result.Before.Text {
 		return nil
 	}
-	again, err := r.sides.measure(ctx, r.result.After.Text, max(bench.QuickTimeout, r.test.timeout))
+	again, err := r.sides.measure(ctx, r.form, r.result.After.Text, max(bench.QuickTimeout, r.test.timeout))
 	if err != nil {
 		return err
 	}

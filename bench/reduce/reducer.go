@@ -4,120 +4,70 @@ import (
 	"bufio"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"tracker/internal/proc"
-	"tracker/internal/releases"
-	"tracker/measure"
-	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
 
-const (
-	program       = "llvm-reduce"
-	oldestRelease = 12
-)
-
-// findReducers lists the llvm-reduce programs to try, the likeliest first.
-// version is that of the older side.
-func findReducers(named string, sources [2]toolchain.Source, version string) (found []string, err error) {
-	names := []string{named}
-	if named == "" {
-		names = likelyReducers(sources, measure.Major(version))
-	}
-	var seen []string
-	for _, name := range names {
-		path, err := exec.LookPath(name)
-		if err != nil {
-			continue
-		}
-		if path, err = filepath.Abs(path); err != nil {
-			return nil, err
-		}
-		if real, _ := filepath.EvalSymlinks(path); !slices.Contains(seen, real) {
-			found = append(found, path)
-			seen = append(seen, real)
-		}
-	}
-	switch {
-	case len(found) > 0:
-		return found, nil
-	case named != "":
-		return nil, fmt.Errorf("there is no program %s; --llvm-reduce takes a name such as llvm-reduce-19, or a path", named)
-	}
-	return nil, errors.New("there is no llvm-reduce beside the toolchains or on the PATH; " + remedy(version))
+// A reducer is one way to run llvm-reduce or C-Vise.
+type reducer struct {
+	program string
+	input   string                    // the name of the file that it cuts
+	files   map[string]string         // others that it needs beside that
+	args    func(dir string) []string // which come before the input
 }
 
-func likelyReducers(sources [2]toolchain.Source, major int) (names []string) {
-	for _, source := range sources {
-		if path, err := filepath.EvalSymlinks(source.Name); err == nil && source.Commit == "" {
-			path, _ = filepath.Abs(path)
-			names = append(names, filepath.Join(path, program), filepath.Join(path, "bin", program),
-				filepath.Join(filepath.Dir(path), program))
-		}
-	}
-	// An earlier release may not read the input, but what it prints can be read.
-	for release := major; release >= oldestRelease; release-- {
-		names = append(names, fmt.Sprint(program, "-", release))
-	}
-	for _, release := range releases.From(major+1, program) {
-		names = append(names, fmt.Sprint(program, "-", release))
-	}
-	return append(names, program)
-}
-
-func remedy(version string) string {
-	return fmt.Sprintf("install that of the older side's release (apt-get install llvm-%d), "+
-		"or build it (ninja llvm-reduce) and name it with --llvm-reduce", measure.Major(version))
-}
-
-// A reducerFailure is the error for an llvm-reduce that did not run to its end.
+// A reducerFailure is the error for a reducer that did not run to its end.
 type reducerFailure struct {
-	started bool // the input, as llvm-reduce prints it, passed the test
+	started bool // the input, as the reducer prints it, passed the test
 	message string
 }
 
 func (f *reducerFailure) Error() string { return f.message }
 
+const testScript = "ask.sh"
+
 //go:embed ask.sh
 var askScript []byte
 
-type judge func(ctx context.Context, module string) (keeps bool, err error)
+// A judge may be called for several candidates at once.
+type judge func(ctx context.Context, text string) (keeps bool, err error)
 
-// runReducer runs llvm-reduce on a module, in a folder of its own, and has each of its candidates judged.
-func runReducer(ctx context.Context, data *store.Store, reducer, module string, judge judge, args ...string) error {
+// run runs the reducer on a text, in a folder of its own, and has each of its candidates judged.
+func (r reducer) run(ctx context.Context, data *store.Store, text string, judge judge) error {
 	dir, err := data.TempDir()
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	in := func(name string) string { return filepath.Join(dir, name) }
-	if err := os.WriteFile(in("ask.sh"), askScript, 0o666); err != nil {
+	if err := r.fill(dir, text); err != nil {
 		return err
 	}
-	if err := os.WriteFile(in("input.ll"), []byte(module), 0o666); err != nil {
+	// C-Vise gives its test's path to a shell unquoted, and makes a socket in
+	// TMPDIR, whose path must be short. So the folder goes by a plain alias.
+	folder, err := os.Open(dir)
+	if err != nil {
 		return err
 	}
-	questions, err := openFIFO(in("questions"))
+	defer folder.Close()
+	alias := fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), folder.Fd())
+	questions, err := openFIFO(filepath.Join(dir, "questions"))
 	if err != nil {
 		return err
 	}
 	defer questions.Close()
-	answers, err := openFIFO(in("answers"))
-	if err != nil {
-		return err
-	}
-	defer answers.Close()
-	log, err := os.Create(in("log"))
+	log, err := os.Create(filepath.Join(dir, "log"))
 	if err != nil {
 		return err
 	}
@@ -125,46 +75,91 @@ func runReducer(ctx context.Context, data *store.Store, reducer, module string, 
 
 	var (
 		status  int
-		started bool
+		started atomic.Bool
 	)
-	both, ctx := errgroup.WithContext(ctx)
-	both.Go(func() (err error) {
+	all, ctx := errgroup.WithContext(ctx)
+	all.Go(func() (err error) {
 		defer questions.Close()
-		cmd := exec.Command(reducer, append(args, "--test=/bin/sh", "--test-arg=ask.sh", "input.ll")...)
+		cmd := exec.Command(r.program, append(r.args(alias), r.input)...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
-		cmd.Env = append(os.Environ(), "TMPDIR="+dir, "LLVM_DISABLE_SYMBOLIZATION=1")
+		cmd.Env = append(os.Environ(),
+			"TMPDIR="+alias, "CANDIDATE="+r.input, "LLVM_DISABLE_SYMBOLIZATION=1", "PYTHONUTF8=1")
 		status, err = proc.RunWatched(ctx, cmd)
 		return err
 	})
-	both.Go(func() error {
-		for names := bufio.NewScanner(questions); names.Scan(); {
-			candidate, err := os.ReadFile(in(names.Text()))
-			if err != nil {
-				return err
-			}
-			keeps, err := judge(ctx, string(candidate))
-			if err != nil {
-				return err
-			}
-			answer := "1\n"
-			if keeps {
-				answer = "0\n"
-				started = true
-			}
-			if _, err := answers.WriteString(answer); err != nil {
-				return err
-			}
+	for paths := bufio.NewReader(questions); ; {
+		path, err := paths.ReadString(0)
+		if err != nil {
+			break // the reducer has ended
 		}
-		return nil
-	})
-	if err := both.Wait(); err != nil || status == 0 && started {
+		all.Go(func() error {
+			return answer(ctx, strings.TrimSuffix(path, "\x00"), func(ctx context.Context, text string) (bool, error) {
+				keeps, err := judge(ctx, text)
+				started.CompareAndSwap(false, keeps)
+				return keeps, err
+			})
+		})
+	}
+	if err := all.Wait(); err != nil || status == 0 && started.Load() {
 		return err
 	}
 	tail, err := proc.Tail(log, 1<<16)
 	if err != nil {
 		return err
 	}
-	return &reducerFailure{started, fmt.Sprintf("%s ended with status %d: %s", reducer, status, lastError(tail))}
+	return &reducerFailure{started.Load(), fmt.Sprintf("%s ended with status %d: %s", r.program, status, lastError(tail))}
+}
+
+func (r reducer) fill(dir, text string) error {
+	for name, content := range r.files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666); err != nil {
+			return err
+		}
+	}
+	if err := os.WriteFile(filepath.Join(dir, r.input), []byte(text), 0o666); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, testScript), askScript, 0o777)
+}
+
+// answer judges the candidate at a path, and tells the test that asked.
+// When C-Vise takes one of its parallel tests, it deletes the others, and their judging ends.
+func answer(ctx context.Context, path string, judge judge) error {
+	asked, withdraw := context.WithCancel(ctx)
+	defer withdraw()
+	pipe, err := os.OpenFile(path+".answer", os.O_RDWR, 0)
+	if err != nil {
+		return unlessGone(err)
+	}
+	defer pipe.Close()
+	os.Remove(pipe.Name()) // llvm-reduce uses a name again
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return unlessGone(err)
+	}
+	go func() {
+		defer withdraw()
+		for ticks := time.Tick(20 * time.Millisecond); asked.Err() == nil && unix.Access(path, unix.F_OK) == nil; {
+			<-ticks
+		}
+	}()
+	keeps, err := judge(asked, string(text))
+	if err != nil && (asked.Err() == nil || ctx.Err() != nil) {
+		return err
+	}
+	status := "1\n"
+	if keeps {
+		status = "0\n"
+	}
+	_, err = pipe.WriteString(status)
+	return err
+}
+
+func unlessGone(err error) error {
+	if os.IsNotExist(err) {
+		return nil
+	}
+	return err
 }
 
 // openFIFO opens both ends, so that neither side waits to open it or sees it end.
@@ -175,7 +170,7 @@ func openFIFO(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDWR, 0)
 }
 
-var errorLine = regexp.MustCompile(`(?m)^.*(error|ERROR|Assertion|isn't interesting).*$`)
+var errorLine = regexp.MustCompile(`(?m)^.*(error|Error|ERROR|Assertion|isn't interesting|cannot run).*$`)
 
 // lastError picks the cause out of a log that is mostly progress.
 func lastError(log string) string {

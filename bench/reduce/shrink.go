@@ -3,58 +3,37 @@ package reduce
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
+
+	"tracker/measure"
 )
 
-const (
-	// A pass has stalled once stallTries candidates have not removed minGain of the input.
-	stallTries = 40
-	minGain    = 0.02
+// A pace says when a pass has stalled: once some effort has not removed a part of the input.
+type pace struct {
+	effort int // in candidates that were screened out
+	gain   float64
+}
+
+// countEffort is about how many native runs cost as much as counting a candidate.
+const countEffort = 8
+
+var (
+	hasty  = pace{4 * countEffort, 0.15}
+	steady = pace{40 * countEffort, 0.02}
 )
+
+func (p pace) gained(before, after int64) bool { return float64(after) < (1-p.gain)*float64(before) }
 
 var errStalled = errors.New("the pass has stalled")
 
-// shrink takes the first llvm-reduce that can read the input, and whose
-// printed form of the input still shows the regression.
-func (r *reduction) shrink(ctx context.Context, reducers []string) error {
-	var refusals []error
-	for _, reducer := range reducers {
-		r.result.LLVMReduce = reducer
-		if err := r.cutCoarsely(ctx, reducer); err != nil {
-			return err
-		}
-		for {
-			before := r.result.After.IRInstructions
-			err := runReducer(ctx, r.data, reducer, r.result.After.Text, r.judge)
-			failure, failed := errors.AsType[*reducerFailure](err)
-			if !failed {
-				return err
-			}
-			if !failure.started {
-				refusals = append(refusals, err)
-				break
-			}
-			// llvm-reduce crashes on some modules, but seldom on the next smaller one.
-			if r.result.After.IRInstructions == before {
-				r.result.Stopped = GaveUp
-				r.result.Warnings = append(r.result.Warnings, err.Error())
-				return nil
-			}
-		}
-	}
-	return fmt.Errorf("no llvm-reduce here suits both the input and the toolchains; %s\n%w",
-		remedy(r.sides.oldest().Version), errors.Join(refusals...))
-}
-
-// cutCoarsely takes the large gains first. Left to itself, llvm-reduce tries
-// every single block before any instruction, which can use up the time limit.
-func (r *reduction) cutCoarsely(ctx context.Context, reducer string) error {
-	for before := int64(-1); before < 0 || r.shrankFrom(before); {
-		before = r.result.After.IRInstructions
-		for _, passes := range []string{"function-bodies,functions", "instructions", "basic-blocks"} {
-			err := runReducer(ctx, r.data, reducer, r.result.After.Text, r.judgeUntilStalled(), "--delta-passes="+passes)
-			// Ignore a failure, since this llvm-reduce may only lack the flag. The full run reports any other.
-			if _, failed := errors.AsType[*reducerFailure](err); err != nil && !failed && !errors.Is(err, errStalled) {
+// cutCoarsely takes the large gains first: it leaves each pass when that stalls, and repeats them all while they gain.
+func (r *reduction) cutCoarsely(ctx context.Context, pace pace, passes ...reducer) error {
+	for before := int64(-1); before < 0 || pace.gained(before, r.result.After.size); {
+		before = r.result.After.size
+		for _, pass := range passes {
+			err := pass.run(ctx, r.data, r.result.After.Text, r.judgeUntilStalled(pace))
+			// Ignore a failure, since this release may only lack the pass. The full run reports any other.
+			if err != nil && !errors.As(err, new(*reducerFailure)) && !errors.Is(err, errStalled) {
 				return err
 			}
 		}
@@ -62,18 +41,102 @@ func (r *reduction) cutCoarsely(ctx context.Context, reducer string) error {
 	return nil
 }
 
-func (r *reduction) shrankFrom(instructions int64) bool {
-	return float64(r.result.After.IRInstructions) < (1-minGain)*float64(instructions)
+// cutFinely runs all of a reducer's passes. It returns a *reducerFailure if the reducer does not take the input.
+func (r *reduction) cutFinely(ctx context.Context, all reducer, gaveUp Stop) error {
+	for {
+		before := r.result.After.size
+		err := all.run(ctx, r.data, r.result.After.Text, r.judge)
+		if failure, failed := errors.AsType[*reducerFailure](err); !failed || !failure.started {
+			return err
+		}
+		// A reducer crashes on some inputs, but seldom on the next smaller one.
+		if r.result.After.size == before {
+			r.result.Stopped = gaveUp
+			r.result.Warnings = append(r.result.Warnings, err.Error())
+			return nil
+		}
+	}
 }
 
-func (r *reduction) judgeUntilStalled() judge {
-	size, tries := r.result.After.IRInstructions, r.result.Tries
-	return func(ctx context.Context, module string) (bool, error) {
-		if r.shrankFrom(size) {
-			size, tries = r.result.After.IRInstructions, r.result.Tries
-		} else if r.result.Tries-tries >= stallTries {
+func (r *reduction) judgeUntilStalled(pace pace) judge {
+	size, effort := r.result.After.size, r.effort
+	stalled := func() bool {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		if pace.gained(size, r.result.After.size) {
+			size, effort = r.result.After.size, r.effort
+		}
+		return r.effort-effort >= pace.effort
+	}
+	return func(ctx context.Context, text string) (bool, error) {
+		if stalled() {
 			return false, errStalled
 		}
-		return r.judge(ctx, module)
+		return r.judge(ctx, text)
 	}
+}
+
+// judge says whether a text keeps the regression, and saves it if it is the best so far.
+func (r *reduction) judge(ctx context.Context, text string) (bool, error) {
+	key := measure.Hash(text)
+	r.mutex.Lock()
+	verdict, known := r.verdicts[key]
+	test, best := *r.test, r.result.After
+	r.mutex.Unlock()
+	if known {
+		return verdict, nil
+	}
+	valid, err := r.screen(ctx, text, test)
+	if err != nil {
+		return false, err
+	}
+	// C-Vise lays the source out anew for each pass. That is never saved, so it need not be counted.
+	if valid && r.form.language == Source && best.isLayoutOf(text) {
+		return true, nil
+	}
+	var candidate Candidate
+	if valid {
+		// Each side has one counter. Holding it until the verdict also keeps the bar in step with the best candidate.
+		r.counting.Lock()
+		defer r.counting.Unlock()
+		if candidate, err = r.sides.measure(ctx, r.form, text, test.timeout); err != nil {
+			return false, err
+		}
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.result.Tries++
+	if valid {
+		r.effort += countEffort
+	} else {
+		r.effort++
+	}
+	holds := valid && r.test.holds(candidate)
+	// A parallel test may have had the same text kept, and the bar may have risen since.
+	r.verdicts[key] = r.verdicts[key] || holds
+	if !holds || !r.improves(candidate) {
+		return r.verdicts[key], nil
+	}
+	return true, r.keep(candidate)
+}
+
+func (c Candidate) isLayoutOf(text string) bool {
+	bare := withoutSpaces(text)
+	return int64(len(bare)) == c.size && bare == withoutSpaces(c.Text)
+}
+
+// improves takes a module with as many instructions, which has lost something else.
+// A source of the same size is only laid out differently.
+func (r *reduction) improves(c Candidate) bool {
+	return c.size < r.result.After.size || c.size == r.result.After.size && r.form.language == IR
+}
+
+// screen rejects, by native runs, a candidate that is invalid or draws a new warning. Most of C-Vise's are.
+func (r *reduction) screen(ctx context.Context, text string, test test) (bool, error) {
+	if r.form.language == IR {
+		return true, nil
+	}
+	warnings, valid, err := r.sides.runNatively(ctx, r.form, text, test)
+	isNew := func(kind string) bool { return !slices.Contains(r.form.warnings, kind) }
+	return valid && !slices.ContainsFunc(warnings, isNew), err
 }

@@ -20,6 +20,14 @@ const (
 	Timeout  Goal = "timeout"
 )
 
+// Noun is what a sentence calls the goal.
+func (g Goal) Noun() string {
+	if g == Slowdown {
+		return "slowdown"
+	}
+	return string(g)
+}
+
 const (
 	// DefaultExtra is well above what two builds differ by in work that a
 	// process does once. Without it, any tiny module could show any ratio.
@@ -32,10 +40,16 @@ const (
 	// but need not keep more than this, which is obvious enough.
 	sufficientRatio = 2.0
 
+	// C-Vise can cut a source down to work that a compiler does once, at any ratio. So unless --extra
+	// is given, a cut must keep this part of the input's extra instructions, or as many as start-up costs.
+	keptExtra = 0.25
+	// Another form of an input has the same slowdown if its extra instructions are within this factor.
+	sameExtra = 1.5
+
 	minTimeout = 2 * time.Second
 )
 
-// A test is llvm-reduce's interestingness test: it says which candidates keep a regression.
+// A test is a reducer's interestingness test: it says which candidates keep a regression.
 type test struct {
 	goal      Goal
 	ratio     float64
@@ -66,24 +80,28 @@ func newTest(original Candidate, ratio float64, extra int64) (*test, error) {
 			t.ratio = noiseRatio
 		}
 	}
-	if !t.accepts(original) {
+	if !t.holds(original) {
 		return nil, fmt.Errorf("net of start-up it costs %d instructions on the old side and %d on the new, "+
 			"and the test needs %g times as many (--ratio) and %d more (--extra)",
 			*original.From, *original.To, t.ratio, extra)
 	}
+	t.follow(original)
 	return t, nil
 }
 
-// accepts judges a candidate, and raises the bar for later ones to what the candidate shows.
-func (t *test) accepts(c Candidate) bool {
-	if !t.holds(c) {
-		return false
+// outweigh keeps the slowdown large enough to be seen beside start-up, if the original's is.
+func (t *test) outweigh(startup int64, original Candidate) {
+	if t.goal == Slowdown {
+		t.extra = max(t.extra, min(startup, int64(keptExtra*float64(original.extra()))))
 	}
+}
+
+// follow raises the bar for later candidates to what the best one shows.
+func (t *test) follow(c Candidate) {
 	t.timeout = max(minTimeout, bench.TimeoutFactor*c.wall)
 	if t.rises {
 		t.ratio = max(t.ratio, min(sufficientRatio, 1+keptShare*(*c.Ratio-1)))
 	}
-	return true
 }
 
 func (t *test) holds(c Candidate) bool {
@@ -95,11 +113,37 @@ func (t *test) holds(c Candidate) bool {
 	case t.goal == Timeout:
 		return c.ToStatus == measure.Timeout
 	}
-	return c.Ratio != nil && *c.Ratio >= t.ratio && *c.To-*c.From >= t.extra
+	return c.Ratio != nil && *c.Ratio >= t.ratio && c.extra() >= t.extra
+}
+
+// survives reports whether another form of an input has the regression that the input has.
+func (t *test) survives(input, other Candidate) bool {
+	if !t.holds(other) || t.goal != Slowdown {
+		return t.holds(other)
+	}
+	share := float64(other.extra()) / float64(input.extra())
+	return 1/sameExtra <= share && share <= sameExtra
 }
 
 // crashMark matches what tells one crash from another, and names nothing in the input.
 var crashMark = regexp.MustCompile(`Assertion .* failed|UNREACHABLE executed at \S+|` +
-	`LLVM ERROR: [a-zA-Z ]*|Running pass ["'][\w -]*|killed by \w+`)
+	`LLVM ERROR: [a-zA-Z ]*|Running pass ["'][\w -]*|killed by \w+|command failed with exit code \d+`)
 
 func signatureOf(message string) []string { return crashMark.FindAllString(message, -1) }
+
+var (
+	warningKind = regexp.MustCompile(`(?m)\bwarning: .*\[(-W[^],]+)[^]]*\]$`)
+	// Removing a use or a definition gives these, so most cuts could not be made without them.
+	harmlessWarning = regexp.MustCompile(`^-W(unused|unneeded|undefined-(internal|inline)|missing-prototypes)`)
+)
+
+// warningsIn returns the kinds of warning that a cut must not add. They mark code that has lost
+// its meaning, such as a call with no declaration, on which a compiler does other work.
+func warningsIn(stderr string) (kinds []string) {
+	for _, match := range warningKind.FindAllStringSubmatch(stderr, -1) {
+		if kind := match[1]; !harmlessWarning.MatchString(kind) && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}

@@ -17,6 +17,14 @@ func failing(status measure.Status, message string) Candidate {
 	return Candidate{FromStatus: measure.OK, ToStatus: status, messages: [2]string{"", message}}
 }
 
+func (t *test) accepts(c Candidate) bool {
+	holds := t.holds(c)
+	if holds {
+		t.follow(c)
+	}
+	return holds
+}
+
 func TestACutMustKeepTheSameRegression(t *testing.T) {
 	const assertion = "opt: DSE.cpp:7: f(): Assertion `a' failed.\n1.\tRunning pass \"dse\" on function \"%s\"\nkilled by SIGABRT"
 	crash, hang := failing(measure.Crash, assertion), failing(measure.Timeout, "")

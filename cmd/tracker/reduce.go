@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -20,19 +21,23 @@ func newReduceCommand() *cobra.Command {
 		Short: "Find a small input that keeps a slowdown, a new crash or a new timeout",
 		Long: `Find a small input that keeps a slowdown, a new crash or a new timeout.
 
-FILE is a .ll or .bc file, or a file of --corpus. llvm-reduce cuts it
-down, and each cut is counted on both sides, net of start-up. The best result so
-far is always in --output, headed by the command that reproduces it.`,
+FILE is IR, a source, a file for a tool in tracker.toml, or a file of --corpus.
+llvm-reduce cuts IR and C-Vise the rest, and each cut is counted on both sides,
+net of start-up. If a source's regression survives in its IR, that is cut
+instead, unless --output names a source. The best result so far is always in
+--output, headed by the command that reproduces it.`,
 		Example: `  tracker reduce --from llvm-14 --to llvm-15 --pipeline dse slow.ll
+  tracker reduce --from llvm-19 --to llvm-22 slow.cpp -- -std=c++20 -O1
   tracker reduce --from HEAD --to worktree --corpus ctmark sqlite3/sqlite3.c --time-limit 30m`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if request.From == "" || request.To == "" || len(args) != 1 {
 				return errors.New("name both sides and one file, as in: tracker reduce --from HEAD~1 --to HEAD slow.ll")
 			}
-			if err := request.Check(args[0]); err != nil {
+			request.Input, request.ExtraGiven = args[0], cmd.Flags().Changed("extra")
+			if err := request.Check(); err != nil {
 				return err
 			}
-			if err := checkDestination("--output", request.Output); err != nil {
+			if err := checkDestination("--output", cmp.Or(request.Output, reduce.DefaultOutput)); err != nil {
 				return err
 			}
 			return inSessionOn(cmd, args[0], func(s *session, path string) error { return s.reduce(request, path) })
@@ -41,13 +46,16 @@ far is always in --output, headed by the command that reproduces it.`,
 	cmd.RunE = withToolArgs(cmd.RunE)
 	addSideFlags(cmd, &request.From, &request.To)
 	flags := cmd.Flags()
-	flags.StringVarP(&request.Output, "output", "o", "reduced.ll", "write the result to `FILE`")
+	flags.StringVarP(&request.Output, "output", "o", "",
+		"write the result to `FILE` (default "+reduce.DefaultOutput+".ll for IR, or else with the input's extension)")
 	flags.DurationVar(&request.TimeLimit, "time-limit", 3*time.Minute, "stop with the best result after this `TIME`")
 	flags.Float64Var(&request.Ratio, "ratio", 0, "the new side must stay this `NUMBER` of times as costly "+
 		"(default most of the largest slowdown so far, up to 2)")
-	flags.Int64Var(&request.Extra, "extra", reduce.DefaultExtra, "and must cost this `NUMBER` of instructions more")
+	flags.Int64Var(&request.Extra, "extra", reduce.DefaultExtra, "and must cost this `NUMBER` of instructions more; "+
+		"if not given, a source must keep a quarter of its own, up to the cost of start-up")
 	flags.StringVar(&request.LLVMReduce, "llvm-reduce", "",
-		"the `PROGRAM` that makes the cuts (default one that suits the toolchains)")
+		"the `PROGRAM` that cuts IR (default one that suits the toolchains)")
+	flags.StringVar(&request.CVise, "cvise", "", "the `PROGRAM` that cuts other files (default cvise)")
 	shareFlags(cmd, slices.Concat(config.SideFlags, []string{"corpus", "format", "jobs", "retry-failed", "data"})...)
 	return cmd
 }
@@ -59,7 +67,7 @@ func (s *session) reduce(request reduce.Request, path string) error {
 	}
 	s.request.From, s.request.To = request.From, request.To
 	request.Request = s.request
-	request.Render, request.Warn = console.ReducedModule, s.warn
+	request.Render, request.Warn = console.ReducedFile, s.warn
 	request.Improved = console.ReductionProgress(s.cmd.ErrOrStderr(), request.TimeLimit)
 	result, err := reduce.Run(s.cmd.Context(), s.bench, s.Settings, request, path)
 	if err != nil {

@@ -40,11 +40,16 @@ func TestReduceFindsTheFunctionThatSlowedDown(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 	contains(t, u.read("small one.ll"), r.Command, "@dse_chain")
+	u.reproduce(r, 10)
+}
 
+// reproduce runs a result's command, which must show a slowdown of some percent.
+func (u *user) reproduce(r reduce.Result, percent float64) {
+	u.t.Helper()
 	words, err := shellquote.Split(r.Command)
-	llvmtest.Must(t, err)
-	if c, _ := u.comparison(append(words[1:], "--explain=none")...); *c.Pipelines[0].GeomeanPercent < 10 {
-		t.Errorf("its command shows %+.1f%%", *c.Pipelines[0].GeomeanPercent)
+	llvmtest.Must(u.t, err)
+	if c, _ := u.comparison(append(words[1:], "--explain=none")...); *c.Pipelines[0].GeomeanPercent < percent {
+		u.t.Errorf("%s shows %+.1f%%", r.Command, *c.Pipelines[0].GeomeanPercent)
 	}
 }
 
@@ -85,17 +90,22 @@ func TestReduceRefusesWhatItCannotReduce(t *testing.T) {
 	u := newUser(t)
 	_, newest := llvmtest.Releases(t)
 	u.write("a.c", "int a;")
+	u.write("reduced.c", "int a;")
 	u.write("broken.ll", "define")
 	const file = "ir/stores/dead.ll"
 	for want, args := range map[string][]string{
-		"no regression to reduce": {file, "--passes=dse"},
-		"cannot read broken.ll":   {"broken.ll"},
-		"neither .ll nor .bc":     {"a.c"},
-		"neither a file of IR":    {"missing.ll"},
-		"would replace its input": {file, "--output", file},
-		"above 1":                 {file, "--ratio=0.5"},
-		"one pipeline":            {file, "--passes=dse", "--passes=gvn"},
-		"llvm-reduce cuts IR":     {file, "--pipeline=clang-O3"},
+		"no regression to reduce":            {file, "--passes=dse"},
+		"cannot read broken.ll":              {"broken.ll"},
+		"runs opt on IR":                     {"a.c", "--pipeline=O3"},
+		"as the input's does":                {"a.c", "--output=a.txt"},
+		"the result is IR":                   {file, "--output=a.c"},
+		"there is no program":                {"a.c", "--output=b.c", "--cvise=no-such-program"},
+		"would replace its input, reduced.c": {"reduced.c"},
+		"neither a file of IR":               {"missing.ll"},
+		"would replace its input":            {file, "--output", file},
+		"above 1":                            {file, "--ratio=0.5"},
+		"one pipeline":                       {file, "--passes=dse", "--passes=gvn"},
+		"compiles sources":                   {file, "--pipeline=clang-O3"},
 	} {
 		_, stderr := u.expect(2, append([]string{"reduce", "--from", newest.Name, "--to", newest.Name}, args...)...)
 		contains(t, stderr, want)
@@ -103,4 +113,7 @@ func TestReduceRefusesWhatItCannotReduce(t *testing.T) {
 	if _, err := os.Stat(u.dir + "/reduced.ll"); err == nil || u.read(file) != deadStore {
 		t.Error("a refusal wrote a file")
 	}
+	u.env = []string{"PATH=" + t.TempDir()}
+	_, stderr := u.expect(2, "reduce", "--from", newest.Name, "--to", newest.Name, "a.c", "--output=b.c")
+	contains(t, stderr, "apt-get install cvise")
 }

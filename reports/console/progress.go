@@ -13,7 +13,6 @@ import (
 
 	"tracker/bench/bisect"
 	"tracker/bench/cluster"
-	"tracker/bench/reduce"
 	"tracker/measure"
 	"tracker/pipeline/toolchain"
 	"tracker/reports"
@@ -163,26 +162,6 @@ func FreezeProgress(w io.Writer) func(stage string, done, total int) {
 			fmt.Fprintf(w, "  %d of %d\n", done, total)
 			last = time.Now()
 		}
-	}
-}
-
-// ReductionProgress returns a function that shows the best result so far, now and then.
-func ReductionProgress(w io.Writer, limit time.Duration) func(*reduce.Result) {
-	const interval = 5 * time.Second
-	var shown time.Time
-	return func(r *reduce.Result) {
-		size := reports.Plural(r.After.Functions, "function") + " and " +
-			reports.Plural(int(r.After.IRInstructions), "IR instruction")
-		switch {
-		case shown.IsZero():
-			fmt.Fprintf(w, "Reducing a %s from %s, for up to %v; Ctrl-C keeps the best so far\n",
-				goalNouns[r.Goal], size, limit)
-		case time.Since(shown) < interval:
-			return
-		default:
-			fmt.Fprintf(w, "  %s, after %s\n", size, reports.Plural(r.Tries, "cut"))
-		}
-		shown = time.Now()
 	}
 }
 

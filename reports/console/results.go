@@ -12,7 +12,6 @@ import (
 	"tracker/analysis/compare"
 	"tracker/bench/bisect"
 	"tracker/bench/doctor"
-	"tracker/bench/reduce"
 	"tracker/counter"
 	"tracker/measure"
 	"tracker/reports"
@@ -73,46 +72,6 @@ func WriteDoctor(w io.Writer, f reports.Format, report *doctor.Report) error {
 		rows = append(rows, []string{state, finding.Name, finding.Detail})
 	}
 	return printf(w, "%s", reports.Table("", rows...))
-}
-
-func WriteReduction(w io.Writer, f reports.Format, result *reduce.Result) error {
-	if f == reports.JSON {
-		return reports.WriteJSON(w, result)
-	}
-	heading := []string{"", "Functions", "IR instructions", "Old", "New", "Ratio"}
-	before, after := candidateRow("Input", result.Before), candidateRow("Reduced", result.After)
-	return printf(w, "Wrote %s, which keeps the %s.\n\n%s\n"+
-		"Costs are instructions executed, net of start-up. %s judged; %s.\nTo reproduce it:\n    %s\n",
-		reports.OneLine(result.Output), goalNouns[result.Goal], reports.Table("lrrrrr", heading, before, after),
-		reports.Plural(result.Tries, "cut"), stopReasons[result.Stopped], reports.OneLine(result.Command))
-}
-
-// ReducedModule returns the reduced IR, below a comment with the command that reproduces the result.
-func ReducedModule(r *reduce.Result) []byte {
-	return fmt.Appendf(nil, "; This shows the %s:\n;   %s\n\n%s",
-		goalNouns[r.Goal], reports.OneLine(r.Command), r.After.Text)
-}
-
-var (
-	goalNouns   = map[reduce.Goal]string{reduce.Slowdown: "slowdown", reduce.Crash: "crash", reduce.Timeout: "timeout"}
-	stopReasons = map[reduce.Stop]string{
-		reduce.Finished:    "llvm-reduce can remove no more",
-		reduce.OutOfTime:   "stopped at --time-limit, and reducing the result goes on from there",
-		reduce.Interrupted: "interrupted, and reducing the result goes on from there",
-		reduce.GaveUp:      "llvm-reduce failed before it was done",
-	}
-)
-
-func candidateRow(label string, c reduce.Candidate) []string {
-	to, ratio := string(c.ToStatus), reports.Absent
-	if c.To != nil {
-		to = reports.Millions(c.To)
-	}
-	if c.Ratio != nil {
-		ratio = fmt.Sprintf("%.3f", *c.Ratio)
-	}
-	return []string{label, fmt.Sprint(c.Functions), fmt.Sprint(c.IRInstructions),
-		reports.Millions(c.From), to, ratio}
 }
 
 // WriteBisection renders the result of tracker bisect, with the first bad commit's comparison.

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"tracker/bench/config"
+	"tracker/bench/reduce"
+	"tracker/pipeline/toolchain/llvmtest"
+)
+
+// idleReducer asks about its input and cuts nothing. It is for tests of what comes before the cuts.
+const idleReducer = `#!/bin/sh
+for arg; do case $arg in *ask.sh) ask=${arg#--test=} ;; esac; done
+exec "$ask" "$arg"
+`
+
+// reduceOnNewest compares two sets of flags, since only the newest release is sure to have a clang.
+func (u *user) reduceOnNewest(args ...string) reduce.Result {
+	u.t.Helper()
+	_, newest := llvmtest.Releases(u.t)
+	return u.reduce(append([]string{"--from", newest.Name, "--to", newest.Name}, args...)...)
+}
+
+// cviseFor runs C-Vise for only one of the coarse passes. All of its passes would take minutes.
+func (u *user) cviseFor(pass string) string {
+	if _, err := exec.LookPath("cvise"); err != nil {
+		skipOutsideCI(u.t, "cvise is not installed")
+	}
+	return u.write("one-pass", "#!/bin/sh\n! grep -qs '"+pass+"' passes.json || exec cvise \"$@\"\n"+idleReducer)
+}
+
+const slowIfAsked = `constexpr unsigned churn() { unsigned h = 1; for (int i = 0; i < ROUNDS; i++) h = h * 31 + i; return h; }
+`
+
+func TestReduceCutsASourceAndItsHeader(t *testing.T) {
+	u := newUser(t)
+	u.write("src/churn.h", "int in_header;\n"+strings.Replace(slowIfAsked, "ROUNDS", "ROUNDS * Scale", 1))
+	u.write("src/slow one.cpp", "const int Scale = 1;\n#include \"churn.h\"\nstatic_assert(churn() != 1);\nint unrelated;\n")
+	// The old evaluator of constants is the slower one.
+	r := u.reduceOnNewest("--from-arg=-fexperimental-new-constant-interpreter", "--cvise", u.cviseFor(`"arg":"0"`),
+		"--data=a folder with spaces, and a name that is far too long for the address of a socket, as a user's may be",
+		"src/slow one.cpp", "--", "-std=c++20", "-DROUNDS=4000", "-fsyntax-only")
+	text := u.read("reduced.cpp")
+	if r.Language != reduce.Source || r.Stopped != reduce.Finished || strings.Contains(text, "unrelated") ||
+		strings.Contains(text, "in_header") || strings.Contains(r.Command, "ROUNDS") {
+		t.Errorf("got %+v:\n%s", r, text)
+	}
+	contains(t, text, r.Command, "churn()")
+	contains(t, u.read("reduced.includes.cpp"), "#include", "-iquote", "--corpus reduced.includes.cpp")
+	llvmtest.Must(t, os.RemoveAll(filepath.Join(u.dir, "src")))
+	u.reproduce(r, 10)
+}
+
+func TestReduceKeepsIncludesThatTheSlowdownNeeds(t *testing.T) {
+	u := newUser(t)
+	u.write("churn.h", slowIfAsked)
+	u.write("slow.cpp", "#include \"churn.h\"\nstatic_assert(churn() != 0);\n")
+	idle := u.write("idle", idleReducer)
+	r := u.reduceOnNewest("--from-arg=-DROUNDS=1", "--to-arg=-DROUNDS=2000", "--cvise", idle, "slow.cpp")
+	contains(t, strings.Join(r.Notes, "\n"), "not its IR", "The includes stay")
+	contains(t, u.read("reduced.cpp"), "#include")
+}
+
+func TestReduceTakesTheIROfAFrozenSource(t *testing.T) {
+	u := newUser(t)
+	u.write("project/sum.h", "int sum(int *p) { int s = 0; for (int i = 0; i < 200; i++) s += p[i] / (i + s); return s; }\n")
+	u.write("project/a.c", "#include \"sum.h\"\n")
+	u.expect(0, "corpus", "add", "mine", "project")
+	idle := u.write("idle", idleReducer)
+	args := []string{"--corpus=mine", "--pipeline=clang-O2", "--to-arg=-mllvm", "--to-arg=-unroll-count=100",
+		"--llvm-reduce", idle, "--cvise", idle, "a.c"}
+	r := u.reduceOnNewest(args...)
+	if r.Language != reduce.IR || r.Output != "reduced.ll" || r.Source == nil || r.After.Functions != 1 {
+		t.Errorf("got %+v", r)
+	}
+	source := u.reduceOnNewest(append(args, "--output=small.c")...)
+	contains(t, u.read("small.c"), "int sum(")
+
+	u.expect(0, "corpus", "remove", "mine")
+	u.reproduce(r, 10)
+	u.reproduce(source, 10)
+}
+
+func TestReduceCutsAnotherToolsFileUntilInterrupted(t *testing.T) {
+	u := newUser(t)
+	_, newest := llvmtest.Releases(t)
+	u.write(config.File, "[pipelines.mc]\ntool = 'llvm-mc'\nfiles = ['*.s']\n")
+	u.write("slow.s", "unrelated:\n.rept N\nnop\n.endr\n")
+	// After the coarse passes, it never ends.
+	cvise := u.write("then-stuck", "#!/bin/sh\n[ -e passes.json ] && exec '"+u.cviseFor("None")+"' \"$@\"\n"+
+		"sleep 600 & echo $! >'"+u.dir+"/pid'\nwait\n")
+	cmd := u.command("reduce", "--from", newest.Name, "--to", newest.Name, "--pipeline=mc", "--format=json",
+		"--from-arg=-defsym=N=1", "--to-arg=-defsym=N=2000", "--cvise", cvise, "slow.s")
+	var stdout strings.Builder
+	cmd.Stdout = &stdout
+	llvmtest.Must(t, cmd.Start())
+	llvmtest.Await(t, "the last pass", func() bool { return strings.HasSuffix(u.read("pid"), "\n") })
+	llvmtest.Must(t, cmd.Process.Signal(os.Interrupt))
+	cmd.Wait()
+	var r reduce.Result
+	llvmtest.Must(t, json.Unmarshal([]byte(stdout.String()), &r))
+	if text := u.read("reduced.s"); r.Stopped != reduce.Interrupted || r.Language != reduce.Text || strings.Contains(text, "unrelated") {
+		t.Errorf("got %+v:\n%s", r, text)
+	}
+	if alive(strings.TrimSpace(u.read("pid"))) {
+		t.Error("a child of C-Vise outlived the tracker")
+	}
+	u.reproduce(r, 10)
+}
+
+func TestReduceCountsWhatRunCounts(t *testing.T) {
+	u := newUser(t)
+	// Preparing removes all of the function but its ret.
+	u.write("dead.ll", "define void @f() {\n  %p = alloca i32\n"+strings.Repeat("  store i32 1, i32* %p\n", 500)+"  ret void\n}\n")
+	_, newest := llvmtest.Releases(t)
+	args := []string{"--from-arg=-O0", "--to-arg=-O2", "--extra=2000000", "--llvm-reduce", u.write("idle", idleReducer), "dead.ll"}
+	if r := u.reduceOnNewest(append(args, "--pipeline=llc")...); r.Goal != reduce.Slowdown {
+		t.Errorf("got %+v", r)
+	}
+	_, stderr := u.expect(2, slices.Concat([]string{"reduce", "--from", newest.Name, "--to", newest.Name, "--pipeline=llc-O2"}, args)...)
+	contains(t, stderr, "no regression to reduce")
+}
