@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -239,6 +240,10 @@ func (r *reduction) begin(ctx context.Context, first *form, text string) (err er
 	original, err := r.sides.measure(ctx, first, text, r.sides.maxTimeout)
 	if err != nil {
 		return err
+	}
+	for i, message := range original.messages {
+		// The tools were given the file under the result's name.
+		original.messages[i] = strings.ReplaceAll(message, filepath.Base(first.path)+":", name+":")
 	}
 	if r.test, err = newTest(original, r.Ratio, r.Extra); err != nil {
 		return fmt.Errorf("%s has no regression to reduce under %s (the output is not looked at): %w",
