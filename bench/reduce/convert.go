@@ -37,15 +37,19 @@ func (r *reduction) chooseForm(ctx context.Context) error {
 		return nil
 	}
 	extension := filepath.Ext(r.form.path)
-	err := r.try(ctx, r.form.at(r.Output), r.result.After.Text)
-	if errors.As(err, new(*lostError)) {
+	var err error
+	if corpus.Matches(preprocessedPatterns, r.Output) {
 		err = r.preprocess(ctx, r.Output)
+	} else {
+		err = r.try(ctx, r.form.at(r.Output), r.result.After.Text)
 	}
 	if errors.As(err, new(*lostError)) {
 		return fmt.Errorf("as %s, %w; give --output a name that ends in %s", r.Output, err, extension)
 	}
 	return err
 }
+
+var preprocessedPatterns = []string{"*.i", "*.ii", "*.mi", "*.mii"}
 
 // A lostError says why the input cannot take another form.
 type lostError struct{ reason string }
