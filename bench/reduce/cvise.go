@@ -133,7 +133,7 @@ func (r *reduction) format(ctx context.Context) error {
 	if r.form.language != Source || r.result.After.Text == r.result.Before.Text {
 		return nil
 	}
-	limited, cancel := context.WithTimeout(ctx, max(15*time.Second, 2*r.test.timeout))
+	limited, cancel := context.WithTimeout(ctx, time.Minute+2*r.test.timeout)
 	defer cancel()
 	// Any layout that keeps the regression will do, even one that was judged before, or that adds comments.
 	r.result.After.size = math.MaxInt64

@@ -48,7 +48,7 @@ func (u *user) reproduce(r reduce.Result, percent float64) {
 	u.t.Helper()
 	words, err := shellquote.Split(r.Command)
 	llvmtest.Must(u.t, err)
-	if c, _ := u.comparison(append(words[1:], "--explain=none")...); *c.Pipelines[0].GeomeanPercent < percent {
+	if c, _ := u.comparison(append(words[1:], "--explain=none", "--calibrate=1")...); *c.Pipelines[0].GeomeanPercent < percent {
 		u.t.Errorf("%s shows %+.1f%%", r.Command, *c.Pipelines[0].GeomeanPercent)
 	}
 }
