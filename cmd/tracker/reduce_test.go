@@ -101,7 +101,7 @@ func TestReduceRefusesWhatItCannotReduce(t *testing.T) {
 		"the result is IR":                   {file, "--output=a.c"},
 		"there is no program":                {"a.c", "--output=b.c", "--cvise=no-such-program"},
 		"would replace its input, reduced.c": {"reduced.c"},
-		"neither a file of IR":               {"missing.ll"},
+		"nor in the corpus":                  {"missing.ll"},
 		"would replace its input":            {file, "--output", file},
 		"above 1":                            {file, "--ratio=0.5"},
 		"one pipeline":                       {file, "--passes=dse", "--passes=gvn"},
