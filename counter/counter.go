@@ -55,6 +55,9 @@ type Command struct {
 	Profile bool
 	// Stacks asks for Result.Stacks, and changes no count. It is several times slower, and excludes Clock.
 	Stacks bool
+	// NoSystemDebugFiles keeps names independent of which debug packages this machine has. It must be the same for
+	// all commands between two calls of Flush.
+	NoSystemDebugFiles bool
 	// Layout selects where the heap, the stack and the mappings lie. Zero is the default, and each other number is
 	// another fixed layout.
 	Layout int

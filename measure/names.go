@@ -16,3 +16,9 @@ func (s Symbol) Unnamed() bool { return strings.HasPrefix(s.Name, UnnamedPrefix)
 
 // Stubs reports whether s stands for the linker's stubs, through which a file calls shared libraries.
 func (s Symbol) Stubs() bool { return strings.HasPrefix(s.Name, StubsPrefix) }
+
+// UnnamedIn returns the short name of the file that holds unnamed code.
+func (s Symbol) UnnamedIn() string {
+	file, _, _ := strings.Cut(strings.TrimPrefix(s.Name, UnnamedPrefix+"in "), ", ")
+	return file
+}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"debug/elf"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,7 +19,7 @@ var bareFrame = regexp.MustCompile(`(?m)^` + proc.Cwd + `/(\S+)\(\+0x([0-9a-f]+)
 // symbolize adds the function's name to each bare frame of a crash report, if the tool has its symbol.
 func (r *Runner) symbolize(stderr string) string {
 	names := map[string]func(uint64) string{}
-	var open []*os.File
+	var open []io.Closer
 	defer func() {
 		for _, file := range open {
 			file.Close()
@@ -32,8 +33,11 @@ func (r *Runner) symbolize(stderr string) string {
 			if err != nil {
 				return frame
 			}
-			open = append(open, file)
-			names[path] = functionsOf(file)
+			// A stored message must not depend on which debug packages are installed.
+			real, _ := filepath.EvalSymlinks(path)
+			table := symbols.ReadWith("", real, file)
+			open = append(open, file, table)
+			names[path] = functionsOf(file, table)
 		}
 		address, _ := strconv.ParseUint(match[2], 16, 64)
 		// A return address may be the first byte of the next function.
@@ -42,18 +46,15 @@ func (r *Runner) symbolize(stderr string) string {
 }
 
 // functionsOf returns a lookup from an address to its function's name, or to "".
-func functionsOf(file *os.File) func(uint64) string {
+func functionsOf(file *os.File, table *symbols.File) func(uint64) string {
 	program, err := elf.NewFile(file)
 	if err != nil {
 		return func(uint64) string { return "" }
 	}
-	table := symbols.Read(file.Name(), file)
 	return func(address uint64) string {
 		for _, segment := range program.Progs {
 			if segment.Type == elf.PT_LOAD && address-segment.Vaddr < segment.Filesz {
-				if found := table.At(address - segment.Vaddr + segment.Off); found.Code != 0 {
-					return found.Name
-				}
+				return table.NameAt(address - segment.Vaddr + segment.Off)
 			}
 		}
 		return ""

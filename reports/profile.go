@@ -55,7 +55,7 @@ type FunctionRow struct {
 	Name         string  `json:"name"`
 	Instructions int64   `json:"instructions"`
 	Percent      float64 `json:"percent"` // of the command's instructions
-	Calls        *int64  `json:"calls"`   // nil for code that has no symbol
+	Calls        *int64  `json:"calls"`   // nil for code outside any function
 }
 
 // FunctionRows sums a command's functions by name, the costliest first.

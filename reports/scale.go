@@ -154,7 +154,7 @@ func growthFinding(f compare.Finding) string {
 	if f.Cause.Pass != nil {
 		where = append(where, f.Cause.Pass.Name)
 	}
-	if fn := f.Cause.Function; fn != nil && fn.ToCalls+fn.FromCalls > 0 { // code with no symbol has no calls
+	if fn := f.Cause.Function; fn != nil && fn.ToCalls+fn.FromCalls > 0 { // stubs have no calls
 		where = append(where, shortName(fn.Name, sentenceWidth))
 	}
 	if len(where) == 0 {

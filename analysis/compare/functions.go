@@ -18,7 +18,7 @@ type Function struct {
 	Impact    float64 `json:"impact_percent"`
 	FromCalls int64   `json:"from_entries"`
 	ToCalls   int64   `json:"to_entries"`
-	// CodeChanged is nil for code that has no symbol, or that ran on one side only.
+	// CodeChanged is nil for code outside any function, or that ran on one side only.
 	CodeChanged *bool `json:"code_changed"`
 }
 

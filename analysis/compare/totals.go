@@ -77,7 +77,7 @@ func (t *functionTotal) codeChanged() *bool {
 
 // changeFromCalls is the change in instructions that the change in calls accounts for.
 func (t *functionTotal) changeFromCalls() float64 {
-	if t.calls == [2]float64{} { // as for code that has no symbol
+	if t.calls == [2]float64{} { // as for code outside any function
 		return 0
 	}
 	if t.calls[0] == 0 || t.calls[1] == 0 {

@@ -8,7 +8,7 @@ package codecache
 import (
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -47,7 +47,7 @@ type Cache struct {
 	attribution attribution
 	replay      replaySteps
 
-	symbolFiles []*os.File
+	symbolFiles []io.Closer
 }
 
 // Limits tune a cache. They affect no count.

@@ -84,7 +84,8 @@ func (c *Cache) Module(s Segment) (*Module, error) {
 
 // ReadSymbols reads a module's symbols, unless it has them already. open returns nil for a file that is gone;
 // otherwise the cache takes ownership of the file.
-func (c *Cache) ReadSymbols(m *Module, open func(Segment) (path string, file *os.File, err error)) error {
+func (c *Cache) ReadSymbols(m *Module, debugFolder string,
+	open func(Segment) (path string, file *os.File, err error)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if m.symbols != nil {
@@ -97,8 +98,8 @@ func (c *Cache) ReadSymbols(m *Module, open func(Segment) (path string, file *os
 	case file == nil:
 		m.symbols = symbols.Read(path, strings.NewReader(""))
 	default:
-		m.symbols = symbols.Read(path, file)
-		c.symbolFiles = append(c.symbolFiles, file)
+		m.symbols = symbols.ReadWith(debugFolder, path, file)
+		c.symbolFiles = append(c.symbolFiles, file, m.symbols)
 	}
 	return nil
 }

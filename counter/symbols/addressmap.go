@@ -26,12 +26,11 @@ type target struct {
 	nearby  []elfSymbol // those, and the ones just before and after
 }
 
-func readAddressMap(f *File, file *elf.File, table symbolTable) *addressMap {
+func readAddressMap(f *File, table symbolTable) *addressMap {
 	m := &addressMap{file: f, symbols: make([]elfSymbol, 0, table.len()), indirect: map[uint64]target{}}
 	for i := range table.len() {
 		s := table.at(i)
-		defined := s.section != int(elf.SHN_UNDEF) && s.section < len(file.Sections)
-		if defined && (s.isFunction() || s.kind == elf.STT_OBJECT) && !isAnonymous(s.name) {
+		if s.isDefined() && (s.isFunction() || s.kind == elf.STT_OBJECT) && !isAnonymous(s.name) {
 			s.name = parentName(s.name)
 			m.symbols = append(m.symbols, s)
 		}
@@ -46,8 +45,8 @@ func readAddressMap(f *File, file *elf.File, table symbolTable) *addressMap {
 		}
 	}
 	m.groups = append(m.groups, len(m.symbols))
-	m.readSlots(file)
-	m.readStubs(file)
+	m.readSlots(f.elf)
+	m.readStubs(f.elf)
 	return m
 }
 
@@ -79,7 +78,7 @@ func (m *addressMap) lacks(symbols []elfSymbol) bool {
 
 // readSlots finds what each slot of the GOT holds once the file is loaded.
 func (m *addressMap) readSlots(file *elf.File) {
-	const slotSize, relocationSize = 8, 24
+	const slotSize = 8
 	le := binary.LittleEndian
 	for _, section := range file.Sections {
 		if section.Name != ".got" && section.Name != ".got.plt" {
@@ -91,25 +90,15 @@ func (m *addressMap) readSlots(file *elf.File) {
 		}
 	}
 	dynamic := readTable(file, file.SectionByType(elf.SHT_DYNSYM))
-	for _, section := range file.Sections {
-		if section.Type != elf.SHT_RELA || section.Flags&elf.SHF_ALLOC == 0 {
-			continue
-		}
-		relocations, _ := section.Data()
-		for ; len(relocations) >= relocationSize; relocations = relocations[relocationSize:] {
-			slot, info, addend := le.Uint64(relocations), le.Uint64(relocations[8:]), le.Uint64(relocations[16:])
-			if _, inGOT := m.indirect[slot]; !inGOT {
-				continue
-			}
-			kind, index := elf.R_X86_64(elf.R_TYPE64(info)), int(elf.R_SYM64(info))
-			switch {
-			case kind == elf.R_X86_64_RELATIVE || kind == elf.R_X86_64_IRELATIVE:
-				m.indirect[slot] = m.at(addend)
-			case index > 0 && index < dynamic.len():
-				m.indirect[slot] = target{symbols: []elfSymbol{{name: parentName(dynamic.at(index).name)}}}
-			default:
-				m.indirect[slot] = target{}
-			}
+	for r := range relocations(file) {
+		switch _, inGOT := m.indirect[r.address]; {
+		case !inGOT:
+		case r.kind == elf.R_X86_64_RELATIVE || r.kind == elf.R_X86_64_IRELATIVE:
+			m.indirect[r.address] = m.at(r.addend)
+		case r.symbol > 0 && r.symbol < dynamic.len():
+			m.indirect[r.address] = target{symbols: []elfSymbol{{name: parentName(dynamic.at(r.symbol).name)}}}
+		default:
+			m.indirect[r.address] = target{}
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 // Changed returns the functions of the new files that the old files lack or have with different code, each as the
 // Symbol that a profile would give it. Code also differs if it calls or refers to another symbol, which
-// Symbol.Code does not capture.
+// Symbol.Code does not capture. Functions without a symbol are left out, since nothing pairs them up.
 func Changed(oldFiles, newFiles []string) ([]measure.Symbol, error) {
 	olds, err := openAll(oldFiles)
 	defer closeAll(olds)
@@ -52,11 +52,12 @@ type definition struct {
 
 func definitionsIn(content *os.File) iter.Seq[*definition] {
 	return func(yield func(*definition) bool) {
-		f, file, table := read(content.Name(), content)
-		if file == nil {
+		f, table := read("", content.Name(), content)
+		defer f.Close() // the table is in memory
+		if f.elf == nil {
 			return
 		}
-		addresses := readAddressMap(f, file, table)
+		addresses := readAddressMap(f, table)
 		for i := range f.functions {
 			d := &definition{file: f, fn: &f.functions[i]}
 			if d.fn.isStubs() {

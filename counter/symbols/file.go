@@ -18,11 +18,16 @@ import (
 // A File holds the symbols of an executable or a library. It demangles and hashes each function on demand, and is
 // not safe for concurrent use.
 type File struct {
-	content   io.ReaderAt
-	parts     []part // sorted and disjoint
-	functions []function
-	unnamed   measure.Symbol
-	image     span // its fixed load addresses; empty if it is position-independent
+	content    io.ReaderAt
+	elf        *elf.File // nil if the content is not x86-64 ELF
+	debug      *elf.File // its separate debug file, or nil
+	closeDebug func()
+	sections   codeSections
+	parts      []part // sorted and disjoint
+	functions  []function
+	unnamed    *unnamedCode   // read on demand
+	unknown    measure.Symbol // for code that has neither a symbol nor a frame
+	image      span           // its fixed load addresses; empty if it is position-independent
 
 	lines *debugInfo // read on demand
 }
@@ -56,46 +61,84 @@ type Extent struct {
 	Entry bool   // the function starts here
 }
 
-// Read reads the symbols of the file at path. A file that is not valid ELF has none. The content must stay
-// readable while the File is in use.
-func Read(path string, content io.ReaderAt) *File {
-	f, _, _ := read(path, content)
+// Read reads the symbols of the file at path, or those of its debug file. A file that is not valid ELF has none.
+// The content must stay readable while the File is in use.
+func Read(path string, content io.ReaderAt) *File { return ReadWith(SystemDebugFolder, path, content) }
+
+// ReadWith is Read with another folder of debug files. With "", it looks only beside the file.
+func ReadWith(debugFolder, path string, content io.ReaderAt) *File {
+	f, _ := read(debugFolder, path, content)
 	return f
 }
 
-// read is Read that also returns what a File does not keep. The elf.File is nil if the content is not x86-64 ELF.
-func read(path string, content io.ReaderAt) (*File, *elf.File, symbolTable) {
-	f := &File{content: content}
+// read is ReadWith that also returns the table, which a File does not keep.
+func read(debugFolder, path string, content io.ReaderAt) (*File, symbolTable) {
+	f := &File{content: content, closeDebug: func() {}}
 	file, err := elf.NewFile(content)
 	if err != nil || file.Class != elf.ELFCLASS64 || file.Machine != elf.EM_X86_64 {
-		f.unnamed.Name = unnamedPrefix + shortName(path)
-		return f, nil, symbolTable{}
+		f.unknown.Name = unnamedPrefix + shortName(path)
+		return f, symbolTable{}
 	}
-	if sonames, _ := file.DynString(elf.DT_SONAME); len(sonames) > 0 {
-		path = sonames[0]
+	name := shortNameOf(path, file)
+	f.elf, f.sections, f.unknown.Name = file, codeSectionsOf(file), unnamedPrefix+name
+	if debug := findDebugFile(debugFolder, path, file); debug != nil {
+		f.debug, f.closeDebug = debug.File, debug.close
 	}
-	f.unnamed.Name = unnamedPrefix + shortName(path)
 	if file.Type == elf.ET_EXEC {
 		f.image = imageOf(file)
 	}
-	table := readTable(file, cmp.Or(file.SectionByType(elf.SHT_SYMTAB), file.SectionByType(elf.SHT_DYNSYM)))
-	f.parts = disjoint(append(symbolParts(file, table), stubParts(file, stubsPrefix+shortName(path))...))
+	table := f.fullestTable()
+	f.parts = disjoint(append(symbolParts(f.sections, table), stubParts(file, stubsPrefix+name)...))
 	f.groupParts()
-	return f, file, table
+	return f, table
+}
+
+// Close closes the debug file, if there is one. The content is the caller's.
+func (f *File) Close() error {
+	f.closeDebug()
+	return nil
+}
+
+func (f *File) fullestTable() symbolTable {
+	for _, file := range []*elf.File{f.elf, f.debug} {
+		if file != nil && hasSymbols(file) {
+			return readTable(file, file.SectionByType(elf.SHT_SYMTAB))
+		}
+	}
+	return readTable(f.elf, f.elf.SectionByType(elf.SHT_DYNSYM))
 }
 
 // At returns the extent that holds an offset in the file.
 func (f *File) At(offset uint64) Extent {
+	p, inside := f.partAt(offset)
+	if inside {
+		symbol := f.symbol(&f.functions[p.function])
+		return Extent{symbol, p.end, offset == p.start && symbol.Code != 0 && !isSplitOff(p.name)}
+	}
+	if f.unnamed == nil {
+		f.unnamed = readUnnamedCode(f)
+	}
+	if p == nil {
+		return f.unnamed.at(offset, math.MaxUint64)
+	}
+	return f.unnamed.at(offset, p.start)
+}
+
+// NameAt returns the name of the function at an offset in the file, or "" if it has no symbol.
+func (f *File) NameAt(offset uint64) string {
+	if p, inside := f.partAt(offset); inside && !f.functions[p.function].isStubs() {
+		return f.symbol(&f.functions[p.function]).Name
+	}
+	return ""
+}
+
+// partAt returns the part that holds an offset, or else the next one, or else nil.
+func (f *File) partAt(offset uint64) (p *part, inside bool) {
 	i := sort.Search(len(f.parts), func(i int) bool { return f.parts[i].end > offset })
 	if i == len(f.parts) {
-		return Extent{Symbol: f.unnamed, End: math.MaxUint64}
+		return nil, false
 	}
-	p := &f.parts[i]
-	if offset < p.start {
-		return Extent{Symbol: f.unnamed, End: p.start}
-	}
-	symbol := f.symbol(&f.functions[p.function])
-	return Extent{symbol, p.end, offset == p.start && symbol.Code != 0 && !isSplitOff(p.name)}
+	return &f.parts[i], offset >= f.parts[i].start
 }
 
 func (f *File) symbol(fn *function) measure.Symbol {
@@ -129,8 +172,7 @@ type elfSymbol struct {
 // readTable returns an empty table if the section is nil or damaged.
 func readTable(file *elf.File, section *elf.Section) (t symbolTable) {
 	if section != nil && int(section.Link) < len(file.Sections) {
-		t.entries, _ = section.Data()
-		t.names, _ = file.Sections[section.Link].Data()
+		t.entries, t.names = dataOf(section), dataOf(file.Sections[section.Link])
 	}
 	return t
 }
@@ -148,20 +190,22 @@ func (t symbolTable) at(i int) elfSymbol {
 	}
 }
 
+func (s elfSymbol) isDefined() bool {
+	return s.section != int(elf.SHN_UNDEF) && s.section < int(elf.SHN_LORESERVE)
+}
+
 func (s elfSymbol) isFunction() bool { return s.kind == elf.STT_FUNC || s.kind == elf.STT_GNU_IFUNC }
 
-func symbolParts(file *elf.File, table symbolTable) []part {
+// symbolParts goes by address, since a debug file may number its sections in another way.
+func symbolParts(sections codeSections, table symbolTable) []part {
 	parts := make([]part, 0, table.len())
 	for i := range table.len() {
 		s := table.at(i)
-		if !s.isFunction() || s.section >= len(file.Sections) || len(s.name) == 0 {
+		if !s.isFunction() || !s.isDefined() || len(s.name) == 0 {
 			continue
 		}
-		section := file.Sections[s.section]
-		at := s.address - section.Addr
-		if section.Flags&elf.SHF_EXECINSTR != 0 && at < section.Size && s.size <= section.Size-at {
-			start := section.Offset + at
-			parts = append(parts, part{span: span{start, start + s.size}, address: s.address, name: s.name})
+		if code, ok := sections.offsets(s.address, s.size); ok {
+			parts = append(parts, part{span: code, address: s.address, name: s.name})
 		}
 	}
 	return parts

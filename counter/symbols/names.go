@@ -3,17 +3,20 @@ package symbols
 import (
 	"bytes"
 	"cmp"
+	"debug/elf"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
+
+	"tracker/measure"
 )
 
-// Prefixes for the names of code outside any function. The file's short name follows.
+// Prefixes for the names of code that has no symbol. The file's short name follows.
 const (
-	unnamedPrefix = "(no symbol) in "
-	stubsPrefix   = "(PLT stubs) in "
+	unnamedPrefix = measure.UnnamedPrefix + "in "
+	stubsPrefix   = measure.StubsPrefix + "in "
 )
 
 var versionSuffix = regexp.MustCompile(`(-[0-9][0-9.]*(git|svn|rc[0-9]*)?)?(\.so(\..*)?)?$`)
@@ -25,6 +28,14 @@ func shortName(path string) string {
 		return "ld.so"
 	}
 	return versionSuffix.ReplaceAllString(name, "")
+}
+
+// shortNameOf prefers the name by which a library is loaded.
+func shortNameOf(path string, file *elf.File) string {
+	if sonames, _ := file.DynString(elf.DT_SONAME); len(sonames) > 0 {
+		path = sonames[0]
+	}
+	return shortName(path)
 }
 
 // parentName drops the suffixes that GCC and LLVM give to clones and split-off parts.

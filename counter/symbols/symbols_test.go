@@ -179,6 +179,7 @@ func TestHashSeesStructureAndNoPadding(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(contentOf(f, build(f, "-fno-pie -no-pie")))
+	f.Add(contentOf(f, build(f, "-s")))
 	f.Add([]byte("#!/bin/sh\n"))
 	f.Fuzz(func(t *testing.T, content []byte) { survey(t, "fuzzed", content) })
 }

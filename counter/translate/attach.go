@@ -128,7 +128,7 @@ func (t *task) attach(segment codecache.Segment) (*codecache.Module, error) {
 	}
 	module, err := s.cache.Module(segment)
 	if err == nil && (t.run.profile != nil || t.run.stacks != nil) {
-		err = s.cache.ReadSymbols(module, t.openSegment)
+		err = s.cache.ReadSymbols(module, t.run.debugFolder, t.openSegment)
 	}
 	if err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 		ids: processIDs{virtuals: map[int32]int32{}},
 	}
 	if cmd.Profile && c.Profiles() {
-		r.profile = new(profile)
+		r.profile = newProfile(cmd)
 	}
 	if cmd.Stacks && c.Profiles() {
 		if cmd.Clock {

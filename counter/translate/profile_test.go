@@ -127,7 +127,9 @@ func TestProfileOfOpt(t *testing.T) {
 	if f := named(t, profiled.functions, "llvm::DSEPass::run"); f.Calls != 2 || f.Code == 0 {
 		t.Errorf("got %+v, want a call for each function", f)
 	}
-	for _, name := range []string{"(no symbol) in libLLVM", "(PLT stubs) in libLLVM", "malloc"} {
+	for _, name := range []string{
+		"(no symbol) in libLLVM, called by llvm::DSEPass::run", "(PLT stubs) in libLLVM", "malloc",
+	} {
 		named(t, profiled.functions, name)
 	}
 }
