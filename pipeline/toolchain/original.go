@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"tracker/counter/symbols"
 	"tracker/internal/proc"
 	"tracker/measure"
 	"tracker/store"
@@ -55,6 +56,7 @@ func inspect(ctx context.Context, data *store.Store, c component, file string) (
 	if err != nil {
 		return nil, err
 	}
+	o.addDebugFiles()
 	for i, p := range o.parts {
 		if o.parts[i].hash, err = data.HashFile(p.source); err != nil {
 			return nil, err
@@ -102,6 +104,22 @@ func (o *original) addPlugin(ctx context.Context) error {
 	}
 	o.parts = append(o.parts, part{name: o.file(), source: o.path})
 	return o.addLibraries(ctx, o.path, "ldd")
+}
+
+// addDebugFiles adds those that lie beside the code, where the counter will find them beside the copy. The machine's
+// own debug files stay out, so that installing a debug package changes no fingerprint.
+func (o *original) addDebugFiles() {
+	for _, p := range o.parts {
+		source, err := filepath.EvalSymlinks(p.source)
+		if err != nil || strings.HasPrefix(p.name, headerDir) {
+			continue
+		}
+		debug := symbols.LinkedDebugFile(source)
+		name := path.Join(path.Dir(p.name), symbols.LinkedDebugFolder, filepath.Base(debug))
+		if debug != "" && !slices.ContainsFunc(o.parts, func(other part) bool { return other.name == name }) {
+			o.parts = append(o.parts, part{name: name, source: debug})
+		}
+	}
 }
 
 // addHeaders asks clang for its folder: a build folder may also hold an older release's.

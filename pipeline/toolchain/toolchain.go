@@ -94,10 +94,22 @@ func (t *Toolchain) Files(n Needs) (files []string, err error) {
 		}
 		files = append(files, filepath.Join(folder, c.file()))
 		for _, library := range libraries {
-			files = append(files, filepath.Join(folder, libraryDir, library.Name()))
+			if !library.IsDir() { // as that of the debug files is
+				files = append(files, filepath.Join(folder, libraryDir, library.Name()))
+			}
 		}
 	}
 	return files, nil
+}
+
+// Loaders lists the dynamic loaders of the tools in n, for a toolchain that is ready to run.
+func (t *Toolchain) Loaders(n Needs) (files []string) {
+	for _, c := range n.components() {
+		if loader := filepath.Join(folderOf(t.data, t.fingerprints[c]), loaderFile); isFile(loader) {
+			files = append(files, loader)
+		}
+	}
+	return files
 }
 
 func folderOf(data *store.Store, fingerprint string) string {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"tracker/corpus"
+	"tracker/counter/symbols"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -123,5 +124,25 @@ func TestEachToolsTrialRunsAndTakesLLVMsOptions(t *testing.T) {
 		if printed := p.try(t.Context(), "-print-after-all"); !strings.Contains(printed, "IR Dump After") {
 			t.Errorf("%s ran no pass:\n%s", tool, printed)
 		}
+	}
+}
+
+func TestALinkedDebugFileIsCopiedWithItsTool(t *testing.T) {
+	f := newFixture(t)
+	build := f.buildByHand()
+	const split = `cd "$0/bin" && objcopy --only-keep-debug opt opt.debug && objcopy -S --add-gnu-debuglink=opt.debug opt`
+	llvmtest.Run(t, "", "sh", "-c", split, build)
+	with := f.get(build)
+	llvmtest.Must(t, os.Remove(filepath.Join(build, "bin/opt.debug")))
+	without := f.get(build)
+	for tools, want := range map[*Toolchain]bool{with: true, without: false} {
+		files, err := tools.Files(f.Needs)
+		llvmtest.Must(t, err)
+		if got := symbols.Naming("", files).Stripped["opt"]; got != want {
+			t.Errorf("the copy has its debug file: %v, want %v", got, want)
+		}
+	}
+	if !slices.Equal(f.newWorkDir(with).Command(Opt), f.newWorkDir(without).Command(Opt)) {
+		t.Error("the debug file changed the command")
 	}
 }
