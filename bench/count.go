@@ -103,7 +103,8 @@ func (p *planner) count(ctx context.Context, set *resultSet, inputs []measure.In
 			return nil
 		}
 		// The profile comes first, so that no kill leaves a count without one.
-		if err := p.Data.SaveProfile(key, in.Hash, 0, outcome.Functions); err != nil {
+		named := measure.ProfileKey{Key: key, Naming: set.Naming}
+		if err := p.Data.SaveProfile(named, in.Hash, 0, outcome.Functions); err != nil {
 			return err
 		}
 		return p.Data.SaveMeasurement(key, in.Benchmark, in.Name, m)

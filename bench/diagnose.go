@@ -33,6 +33,9 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 		if pair.From.Key == pair.To.Key && p.request.Explain != ExplainAll {
 			continue
 		}
+		if err := p.alignNamings(ctx, pair); err != nil {
+			return err
+		}
 		if err := p.findChangedFunctions(ctx, pair); err != nil {
 			return err
 		}
@@ -66,14 +69,15 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 	return p.recordPasses(ctx, to)
 }
 
-// restoreProfiles counts again the inputs whose profiles a pair needs, and gc has evicted.
+// restoreProfiles counts again the inputs whose profiles a pair needs, if gc has evicted them or they have another
+// naming.
 func (p *planner) restoreProfiles(ctx context.Context, set *resultSet, pair *pair) error {
 	if p.profileDepth == ExplainNone {
 		return nil
 	}
 	missing := map[string]bool{}
 	for _, inputs := range pair.ComparedByBenchmark() {
-		hashes, err := p.Data.MissingProfiles(set.Key, inputs)
+		hashes, err := p.Data.MissingProfiles(set.ProfileKey(), inputs)
 		if err != nil {
 			return err
 		}
@@ -81,15 +85,28 @@ func (p *planner) restoreProfiles(ctx context.Context, set *resultSet, pair *pai
 			missing[hash] = true
 		}
 	}
+	if len(missing) == 0 {
+		return nil
+	}
+	if !set.side.runnable {
+		if ok, err := p.fetchTools(ctx, set.side); !ok {
+			return err
+		}
+		return p.restoreProfiles(ctx, set, pair) // the tools may have brought another naming
+	}
 	batch := Batch{Kind: Recounting}
 	for _, in := range largestFirst(set.Succeeded()) {
 		if missing[in.Hash] {
 			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, &set.ResultSet)})
 		}
 	}
-	return p.executeOptional(ctx, "the profiles of "+set.label(), set, batch, func(task Task, outcome Outcome) error {
-		return p.Data.SaveProfile(set.Key, task.Input.Hash, 0, outcome.Functions)
-	})
+	save := func(task Task, outcome Outcome) error {
+		return p.Data.SaveProfile(set.ProfileKey(), task.Input.Hash, 0, outcome.Functions)
+	}
+	if err := p.executeOptional(ctx, "the profiles of "+set.label(), set, batch, save); err != nil {
+		return err
+	}
+	return p.recordProfiles(set)
 }
 
 // trace stores the pass costs of those of some inputs that have none.
@@ -205,5 +222,10 @@ func (p *planner) fetchTools(ctx context.Context, s *side) (bool, error) {
 		return false, err
 	}
 	s.tools, s.runnable = tools, true
+	for _, set := range s.sets {
+		if err := p.loadNaming(set); err != nil {
+			return false, err
+		}
+	}
 	return true, nil
 }

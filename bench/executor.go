@@ -21,6 +21,8 @@ type Executor interface {
 	Expect(needs toolchain.Needs, sources iter.Seq[toolchain.Source])
 	// Machine names where native runs are timed.
 	Machine() (string, error)
+	// DebugFolder is where its counts look for debug files by build ID, or "" for nowhere.
+	DebugFolder() string
 	// Execute does a batch's tasks, earlier ones first, and calls done once
 	// for each, from any goroutine. An error from done ends the batch.
 	Execute(ctx context.Context, batch Batch, done func(Task, Outcome) error) error

@@ -24,6 +24,9 @@ func (p *planner) runLayouts(ctx context.Context, set *resultSet) error {
 	if err != nil || !set.Profiled {
 		return err
 	}
+	if err := p.updateNaming(ctx, set); err != nil {
+		return err
+	}
 	type run struct {
 		input  string
 		layout int
@@ -31,7 +34,7 @@ func (p *planner) runLayouts(ctx context.Context, set *resultSet) error {
 	done := map[run]bool{}
 	for _, c := range stored {
 		needsProfile := c.Instructions != nil && p.profileDepth != ExplainNone
-		done[run{c.Input, c.Layout}] = !needsProfile || p.Data.HasProfile(set.Key, c.Input, c.Layout)
+		done[run{c.Input, c.Layout}] = !needsProfile || p.Data.HasProfile(set.ProfileKey(), c.Input, c.Layout)
 	}
 	inputs, layouts := set.Succeeded(), p.request.Calibrate
 	if layouts == 0 {
@@ -48,7 +51,7 @@ func (p *planner) runLayouts(ctx context.Context, set *resultSet) error {
 	}
 	label := "the noise of " + set.label() + ", over all layouts"
 	return p.executeOptional(ctx, label, set, batch, func(task Task, outcome Outcome) error {
-		if err := p.Data.SaveProfile(set.Key, task.Input.Hash, task.Layout, outcome.Functions); err != nil {
+		if err := p.Data.SaveProfile(set.ProfileKey(), task.Input.Hash, task.Layout, outcome.Functions); err != nil {
 			return err
 		}
 		return p.Data.SaveLayoutCount(set.Key, store.LayoutCount{

@@ -11,6 +11,7 @@ import (
 
 	"tracker/counter"
 	"tracker/counter/native"
+	"tracker/counter/symbols"
 	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
@@ -35,6 +36,8 @@ func (l *Local) Build(ctx context.Context, source toolchain.Source,
 func (l *Local) Expect(toolchain.Needs, iter.Seq[toolchain.Source]) {}
 
 func (l *Local) Machine() (string, error) { return native.Machine() }
+
+func (l *Local) DebugFolder() string { return symbols.SystemDebugFolder }
 
 func (l *Local) Execute(ctx context.Context, batch Batch, done func(Task, Outcome) error) (err error) {
 	for _, plan := range batch.OwnPlans() {

@@ -19,14 +19,9 @@ func (p *planner) measured(s *resultSet) history.Measured {
 
 // record stores what is never evicted of a side that is done: each benchmark's profile, and the side's history.
 func (p *planner) record(s *side) error {
-	if p.request.Only != nil {
-		return nil
-	}
 	for _, set := range s.sets {
-		for _, inputs := range newPair(set, set).ComparedByBenchmark() {
-			if err := p.Data.SaveProfileSum(set.Key, inputs); err != nil {
-				return err
-			}
+		if err := p.recordProfiles(set); err != nil {
+			return err
 		}
 	}
 	if !p.inHistory(s) {
@@ -43,6 +38,18 @@ func (p *planner) record(s *side) error {
 	}
 	for _, set := range s.sets {
 		if set.SeriesID, err = recorder.AddPoint(ctx, commit, p.measured(set)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *planner) recordProfiles(set *resultSet) error {
+	if p.request.Only != nil {
+		return nil
+	}
+	for _, inputs := range newPair(set, set).ComparedByBenchmark() {
+		if err := p.Data.SaveProfileSum(set.ProfileKey(), inputs); err != nil {
 			return err
 		}
 	}

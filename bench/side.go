@@ -167,6 +167,9 @@ func (p *planner) loadSets(s *side) (err error) {
 		if err := p.updateKey(set); err != nil {
 			return fmt.Errorf("%s: %w", s.source.Name, err)
 		}
+		if err := p.loadNaming(set); err != nil {
+			return err
+		}
 		s.sets = append(s.sets, set)
 	}
 	return nil

@@ -43,7 +43,7 @@ func (p *planner) changedCodeRan(pair *pair) (bool, error) {
 		changed[symbol] = true
 	}
 	for _, inputs := range pair.ComparedByBenchmark() {
-		profile, err := p.Data.Profile(pair.To.Key, inputs, 0)
+		profile, err := p.Data.Profile(pair.To.ProfileKey(), inputs, 0)
 		if err != nil || slices.ContainsFunc(profile, func(f measure.FunctionCost) bool { return changed[f.Symbol] }) {
 			return err == nil, err
 		}
@@ -55,7 +55,7 @@ func (p *planner) changedCodeRan(pair *pair) (bool, error) {
 func (p *planner) examine(ctx context.Context, set *resultSet, inputs []measure.Input) error {
 	batch := Batch{Kind: Examining}
 	for _, in := range largestFirst(inputs) {
-		stored, err := p.Data.Stacks(set.Key, in.Hash)
+		stored, err := p.Data.Stacks(set.ProfileKey(), in.Hash)
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (p *planner) examine(ctx context.Context, set *resultSet, inputs []measure.
 	label := "the call stacks of " + set.label()
 	return p.executeOptional(ctx, label, set, batch, func(task Task, outcome Outcome) error {
 		stacks := store.Stacks{Result: outcome.Stacks, Problem: outcome.Measurement.Message}
-		return p.Data.SaveStacks(set.Key, task.Input.Hash, stacks)
+		return p.Data.SaveStacks(set.ProfileKey(), task.Input.Hash, stacks)
 	})
 }
 

@@ -56,7 +56,15 @@ func (s *Sweep) Measure(ctx context.Context, c *corpus.Corpus, baseTimeout time.
 	if err != nil {
 		return nil, err
 	}
-	err = p.countDue(ctx, s.side)
+	if err := p.countDue(ctx, s.side); err != nil {
+		return nil, err
+	}
+	// A curve's profiles are compared with each other, so those from an earlier run need the present naming.
+	set := s.side.sets[0]
+	if err := p.updateNaming(ctx, set); err != nil {
+		return nil, err
+	}
+	err = p.restoreProfiles(ctx, set, newPair(set, set))
 	return s.side.result(), err
 }
 

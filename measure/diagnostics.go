@@ -5,6 +5,8 @@ package measure
 type Diagnostics struct {
 	// Profiles are by benchmark, over its files that succeeded on both sides.
 	Profiles map[string][2]Profile
+	// NamingConflict says why there are no profiles, if the two sides have some that cannot be compared.
+	NamingConflict string
 	// The next four are by an input's hash, and cover some of the inputs.
 	FileProfiles map[string][2]Profile
 	Passes       map[string][2][]PassCost
@@ -67,10 +69,10 @@ type OutputCheck struct {
 
 // A Symbol identifies a function of a program, whatever its address.
 type Symbol struct {
-	// Name is demangled and has no parameters, so overloads share it. Code without
-	// a symbol has one placeholder name for each executable or library.
+	// Name is demangled and has no parameters, so overloads share it. A function without
+	// a symbol has a description instead, which its neighbours in the call graph may share: see Unnamed.
 	Name string `json:"Name"`
-	// Code is a hash of its instructions, or zero for code that has no symbol.
+	// Code is a hash of its instructions, or zero for code whose bounds are unknown, and for stubs.
 	Code uint64 `json:"Code"`
 }
 

@@ -22,6 +22,8 @@ type SizeResult struct {
 	// These are nil unless they were measured, and are still stored.
 	Profile Profile
 	Passes  []PassCost // only of the two largest sizes that finished
+
+	Naming Naming // of Profile
 }
 
 // Finished returns the sizes that have a count.

@@ -67,10 +67,13 @@ type ResultSet struct {
 	Corpus    Corpus
 	Counter   string // its name
 	Profiled  bool   // the counter gives profiles and pass costs
+	Naming    Naming // of its profiles; zero if unknown
 
 	Inputs  []Input                // in the order of display
 	ByInput map[string]Measurement // by an input's hash
 }
+
+func (s *ResultSet) ProfileKey() ProfileKey { return ProfileKey{s.Key, s.Naming} }
 
 // Succeeded returns the distinct inputs that have a count.
 func (s *ResultSet) Succeeded() []Input {

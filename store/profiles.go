@@ -72,25 +72,38 @@ func addProfiles(a, b []profileRow) []profileRow {
 	return append(append(sum, a...), b...)
 }
 
-func profileName(input string, layout int) string { return fmt.Sprint("profile ", input, " ", layout) }
+// profileName and sumName include the naming, so that profiles with different ones are never added up.
+func profileName(key measure.ProfileKey, input string, layout int) string {
+	return fmt.Sprint("profile ", input, " ", layout) + key.Naming.String()
+}
+
+func sumName(key measure.ProfileKey, inputs []string) string {
+	if naming := key.Naming.String(); naming != "" {
+		return measure.Hash(measure.Hash(inputs...), naming)
+	}
+	return measure.Hash(inputs...)
+}
 
 // SaveProfile stores the profile of one input in one layout, as a detail.
-func (s *Store) SaveProfile(key measure.Key, input string, layout int, functions []measure.Function) error {
+func (s *Store) SaveProfile(key measure.ProfileKey, input string, layout int, functions []measure.Function) error {
 	if len(functions) == 0 {
 		return nil
+	}
+	if err := s.saveNaming(key); err != nil {
+		return err
 	}
 	rows, err := s.toRows(functions)
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(rows, func(a, b profileRow) int { return cmp.Compare(a.symbol, b.symbol) })
-	return s.WriteDetail(key, profileName(input, layout), encodeProfile(rows))
+	return s.WriteDetail(key.Key, profileName(key, input, layout), encodeProfile(rows))
 }
 
 // sumDetails returns nil unless every input has its profile.
-func (s *Store) sumDetails(key measure.Key, inputs []string, layout int) (sum []profileRow, err error) {
+func (s *Store) sumDetails(key measure.ProfileKey, inputs []string, layout int) (sum []profileRow, err error) {
 	for _, input := range inputs {
-		encoded, err := s.ReadDetail(key, profileName(input, layout))
+		encoded, err := s.ReadDetail(key.Key, profileName(key, input, layout))
 		if len(encoded) == 0 {
 			return nil, err
 		}
@@ -103,13 +116,13 @@ func (s *Store) sumDetails(key measure.Key, inputs []string, layout int) (sum []
 	return sum, nil
 }
 
-func (s *Store) storedSum(key measure.Key, inputs []string) (*[]byte, error) {
+func (s *Store) storedSum(key measure.ProfileKey, inputs []string) (*[]byte, error) {
 	return findRow[[]byte](s, `SELECT profile FROM profile_sums WHERE inputs = ? AND setup = `+keyID,
-		measure.Hash(inputs...), key.Toolchain, key.Invocation, key.Counter)
+		sumName(key, inputs), key.Toolchain, key.Invocation, key.Counter)
 }
 
 // Profile returns the sum over some inputs in one layout, or nil if an input has no stored profile.
-func (s *Store) Profile(key measure.Key, inputs []string, layout int) (measure.Profile, error) {
+func (s *Store) Profile(key measure.ProfileKey, inputs []string, layout int) (measure.Profile, error) {
 	stored, err := s.storedSum(key, inputs)
 	if err != nil {
 		return nil, err
@@ -127,7 +140,7 @@ func (s *Store) Profile(key measure.Key, inputs []string, layout int) (measure.P
 }
 
 // MissingProfiles returns the inputs that have no stored profile, or none if their sum is stored.
-func (s *Store) MissingProfiles(key measure.Key, inputs []string) ([]string, error) {
+func (s *Store) MissingProfiles(key measure.ProfileKey, inputs []string) ([]string, error) {
 	if stored, err := s.storedSum(key, inputs); stored != nil || err != nil {
 		return nil, err
 	}
@@ -136,13 +149,13 @@ func (s *Store) MissingProfiles(key measure.Key, inputs []string) ([]string, err
 }
 
 // HasProfile reports whether a profile is stored and undamaged.
-func (s *Store) HasProfile(key measure.Key, input string, layout int) bool {
-	encoded, _ := s.ReadDetail(key, profileName(input, layout))
+func (s *Store) HasProfile(key measure.ProfileKey, input string, layout int) bool {
+	encoded, _ := s.ReadDetail(key.Key, profileName(key, input, layout))
 	return len(encoded) > 0
 }
 
 // SaveProfileSum puts the sum over some inputs in the database, where it is never evicted.
-func (s *Store) SaveProfileSum(key measure.Key, inputs []string) error {
+func (s *Store) SaveProfileSum(key measure.ProfileKey, inputs []string) error {
 	if stored, err := s.storedSum(key, inputs); stored != nil || err != nil {
 		return err
 	}
@@ -150,9 +163,9 @@ func (s *Store) SaveProfileSum(key measure.Key, inputs []string) error {
 	if len(rows) == 0 {
 		return err
 	}
-	return s.saveUnder(key, func(tx *sqlx.Tx, id int64) error {
+	return s.saveUnder(key.Key, func(tx *sqlx.Tx, id int64) error {
 		_, err := tx.Exec(`INSERT OR IGNORE INTO profile_sums VALUES (?, ?, ?)`,
-			id, measure.Hash(inputs...), cache.Compress(encodeProfile(rows)))
+			id, sumName(key, inputs), cache.Compress(encodeProfile(rows)))
 		return err
 	})
 }

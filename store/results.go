@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -57,14 +58,12 @@ func (s *Store) loadPair(p *measure.Pair, newCommit string) (err error) {
 			return err
 		}
 	}
-	for _, load := range []func(*measure.Pair) error{
-		s.loadChangedFunctions, s.loadProfiles, s.loadPassesAndChecks, s.loadStacks, s.loadLayoutRuns,
-	} {
-		if err := load(p); err != nil {
-			return err
-		}
+	keys, err := s.loadComparableProfiles(p)
+	if err != nil {
+		return err
 	}
-	return nil
+	return errors.Join(s.loadChangedFunctions(p), s.loadFileProfiles(p, keys), s.loadPassesAndChecks(p),
+		s.loadStacks(p, keys), s.loadLayoutRuns(p, keys))
 }
 
 func (s *Store) loadRounds(pairs []*measure.Pair, machine string, limit int) (complete bool, err error) {
@@ -90,36 +89,21 @@ func (s *Store) loadChangedFunctions(p *measure.Pair) (err error) {
 // profiledFiles is how many files get a cause of their own, by relative and again by absolute change.
 const profiledFiles = 6
 
-func (s *Store) loadProfiles(p *measure.Pair) error {
-	load := func(into map[string][2]measure.Profile, name string, inputs ...string) error {
-		from, err := s.Profile(p.From.Key, inputs, 0)
-		if from == nil {
-			return err
-		}
-		to, err := s.Profile(p.To.Key, inputs, 0)
-		if to != nil {
-			into[name] = [2]measure.Profile{from, to}
-		}
-		return err
-	}
-	p.Profiles = map[string][2]measure.Profile{}
-	for benchmark, inputs := range p.ComparedByBenchmark() {
-		if err := load(p.Profiles, benchmark, inputs...); err != nil {
-			return err
-		}
+func (s *Store) loadFileProfiles(p *measure.Pair, keys [2]measure.ProfileKey) (err error) {
+	if p.NamingConflict != "" {
+		return nil
 	}
 	byRatio := p.Compared()
 	byAmount := slices.Clone(byRatio)
 	amount := func(in measure.Input) float64 { return math.Abs(p.To.Cost(in) - p.From.Cost(in)) }
 	slices.SortStableFunc(byAmount, func(a, b measure.Input) int { return cmp.Compare(amount(b), amount(a)) })
 	n := min(profiledFiles, len(byRatio))
-	p.FileProfiles = map[string][2]measure.Profile{}
-	for _, in := range measure.Distinct(slices.Concat(byRatio[:n], byAmount[:n])) {
-		if err := load(p.FileProfiles, in.Hash, in.Hash); err != nil {
-			return err
-		}
+	files := map[string][]string{}
+	for _, in := range slices.Concat(byRatio[:n], byAmount[:n]) {
+		files[in.Hash] = []string{in.Hash}
 	}
-	return nil
+	p.FileProfiles, err = s.profilesOf(keys, files)
+	return err
 }
 
 func (s *Store) loadPassesAndChecks(p *measure.Pair) error {
@@ -165,15 +149,15 @@ func (s *Store) loadPasses(p *measure.Pair, in measure.Input) error {
 }
 
 // loadLayoutRuns uses the old side's layout runs, or else the new side's.
-func (s *Store) loadLayoutRuns(p *measure.Pair) (err error) {
-	if p.LayoutRuns, err = s.layoutRuns(p.From); len(p.LayoutRuns) > 0 || err != nil {
+func (s *Store) loadLayoutRuns(p *measure.Pair, keys [2]measure.ProfileKey) (err error) {
+	if p.LayoutRuns, err = s.layoutRuns(p.From, keys[0]); len(p.LayoutRuns) > 0 || err != nil {
 		return err
 	}
-	p.LayoutRuns, err = s.layoutRuns(p.To)
+	p.LayoutRuns, err = s.layoutRuns(p.To, keys[1])
 	return err
 }
 
-func (s *Store) layoutRuns(set *measure.ResultSet) (runs []measure.LayoutRun, err error) {
+func (s *Store) layoutRuns(set *measure.ResultSet, key measure.ProfileKey) (runs []measure.LayoutRun, err error) {
 	stored, err := s.LayoutCounts(set.Key)
 	if err != nil {
 		return nil, err
@@ -198,7 +182,7 @@ func (s *Store) layoutRuns(set *measure.ResultSet) (runs []measure.LayoutRun, er
 			inputs = append(inputs, count.Input.Hash)
 		}
 		for i, layout := range []int{0, layout} {
-			if run.Profiles[i], err = s.Profile(set.Key, inputs, layout); err != nil {
+			if run.Profiles[i], err = s.Profile(key, inputs, layout); err != nil {
 				return nil, err
 			}
 		}

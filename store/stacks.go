@@ -10,11 +10,13 @@ import (
 // Stacks are the call stacks of one input, or the reason that there are none.
 type Stacks = Diagnostic[*measure.CallTree]
 
-func stacksName(input string) string { return "stacks " + input }
+func stacksName(key measure.ProfileKey, input string) string {
+	return "stacks " + input + " " + key.Naming.String()
+}
 
 // Stacks returns nil for an input whose stacks were not recorded.
-func (s *Store) Stacks(key measure.Key, input string) (*Stacks, error) {
-	content, err := s.ReadDetail(key, stacksName(input))
+func (s *Store) Stacks(key measure.ProfileKey, input string) (*Stacks, error) {
+	content, err := s.ReadDetail(key.Key, stacksName(key, input))
 	if len(content) == 0 {
 		return nil, err
 	}
@@ -23,21 +25,24 @@ func (s *Store) Stacks(key measure.Key, input string) (*Stacks, error) {
 }
 
 // SaveStacks uses gob, since a tree can have millions of nodes.
-func (s *Store) SaveStacks(key measure.Key, input string, stacks Stacks) error {
+func (s *Store) SaveStacks(key measure.ProfileKey, input string, stacks Stacks) error {
 	var content bytes.Buffer
 	if err := gob.NewEncoder(&content).Encode(stacks); err != nil {
 		return err
 	}
-	return s.WriteDetail(key, stacksName(input), content.Bytes())
+	return s.WriteDetail(key.Key, stacksName(key, input), content.Bytes())
 }
 
 // loadStacks takes the first inputs that have stacks on both sides.
-func (s *Store) loadStacks(p *measure.Pair) error {
+func (s *Store) loadStacks(p *measure.Pair, keys [2]measure.ProfileKey) error {
+	if p.NamingConflict != "" {
+		return nil
+	}
 	p.Stacks = map[string][2]*measure.CallTree{}
 	for _, in := range p.Compared() {
 		var trees [2]*measure.CallTree
-		for side, set := range p.Sets() {
-			stacks, err := s.Stacks(set.Key, in.Hash)
+		for side, key := range keys {
+			stacks, err := s.Stacks(key, in.Hash)
 			if err != nil {
 				return err
 			}

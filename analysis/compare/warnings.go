@@ -83,7 +83,9 @@ func ToolchainWarnings(from, to Toolchain, uncheckedIR bool) (all []string) {
 func (c *Comparison) diagnosticWarnings() (all []string) {
 	for _, p := range c.Pipelines {
 		warn := func(format string, args ...any) { all = append(all, p.Name+": "+fmt.Sprintf(format, args...)) }
-		if lacking := p.FilesCompared - p.FunctionCoverage.Files; p.measured.To.Profiled && lacking > 0 {
+		if conflict := p.measured.NamingConflict; conflict != "" {
+			warn("there is no table of functions, because %s.", conflict)
+		} else if lacking := p.FilesCompared - p.FunctionCoverage.Files; p.measured.To.Profiled && lacking > 0 {
 			warn("the profiles of %d of %d files are gone, so the table of functions leaves them out.",
 				lacking, p.FilesCompared)
 		}
@@ -109,7 +111,7 @@ func (c *Comparison) diagnosticWarnings() (all []string) {
 		all = append(all, "None of the functions that changed ran on this corpus, "+
 			"so the comparison is no evidence about them.")
 	}
-	return all
+	return append(all, c.unnamedWarnings()...)
 }
 
 func withoutRemarks(checks map[string]*measure.OutputCheck) (files int) {

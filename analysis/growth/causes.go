@@ -61,7 +61,8 @@ func contributors(curve *measure.Curve, superlinear, exponential bool) (passes, 
 	if small.Passes != nil && large.Passes != nil {
 		passes = rank(nil, passCosts(small.Passes), passCosts(large.Passes))
 	}
-	if curve.Empty.Profile != nil && small.Profile != nil && large.Profile != nil {
+	profiled := func(r measure.SizeResult) bool { return r.Profile != nil && r.Naming.Conflict(large.Naming) == "" }
+	if profiled(curve.Empty) && profiled(small) && profiled(large) {
 		functions = rank(functionCosts(curve.Empty.Profile),
 			functionCosts(small.Profile), functionCosts(large.Profile))
 	}
@@ -90,7 +91,7 @@ func (d *Difference) explain(from, to measure.SizeResult) {
 		passes := compare.PassesOfFile(*from.Instructions, from.Passes, to.Passes)
 		d.Passes = slices.DeleteFunc(passes, func(p compare.Pass) bool { return !p.Significant })
 	}
-	if from.Profile != nil && to.Profile != nil {
+	if from.Profile != nil && to.Profile != nil && from.Naming.Conflict(to.Naming) == "" {
 		functions := compare.FunctionsOfFile(from.Profile, to.Profile)
 		d.Functions = slices.DeleteFunc(functions, func(f compare.Function) bool {
 			return !f.Significant && !calledDifferently(f)

@@ -123,3 +123,6 @@ func (c *Coordinator) packCorpus(ctx context.Context, content *corpus.Corpus) (_
 }
 
 func (c *Coordinator) Machine() (string, error) { return measure.OnWorkers, nil }
+
+// DebugFolder is empty, since workers may have different debug packages, and their profiles are added up.
+func (c *Coordinator) DebugFolder() string { return "" }

@@ -92,6 +92,12 @@ type sharedCounter struct{ counter.Counter }
 
 func (sharedCounter) Flush() error { return nil }
 
+// Count names functions as Coordinator.DebugFolder says.
+func (c sharedCounter) Count(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+	cmd.NoSystemDebugFiles = true
+	return c.Counter.Count(ctx, cmd)
+}
+
 // An openBatch has its toolchains and its corpus on this machine, until it is closed.
 type openBatch struct {
 	*store.Store

@@ -126,7 +126,8 @@ func (c curveRun) measure(ctx context.Context, input *corpus.Corpus,
 		return result, nil, fmt.Errorf("%s failed on %s for a reason outside the compiler; run the command again: %s",
 			in.Path(), side.Name, result.Message)
 	}
-	result.Profile, err = c.data.Profile(set.Key, []string{in.Hash}, 0)
+	result.Naming = set.Naming
+	result.Profile, err = c.data.Profile(set.ProfileKey(), []string{in.Hash}, 0)
 	return result, side, err
 }
 

@@ -93,6 +93,8 @@ func (s shape) addType(path string, t reflect.Type) {
 		s.addType(path, t.Elem())
 	case kind == reflect.Slice:
 		s.addNull(path)
+		fallthrough
+	case kind == reflect.Array:
 		s.add(path, "array")
 		s.addType(path+"[]", t.Elem())
 	case kind == reflect.String || t == reflect.TypeFor[time.Time]():

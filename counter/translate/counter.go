@@ -9,6 +9,7 @@ import (
 	"tracker/counter"
 	"tracker/counter/codecache"
 	"tracker/counter/ptrace"
+	"tracker/counter/symbols"
 )
 
 // A Counter counts by translation, or by single-stepping if it comes from Stepper.
@@ -54,7 +55,10 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 		ids: processIDs{virtuals: map[int32]int32{}},
 	}
 	if cmd.Profile && c.Profiles() {
-		r.profile = newProfile(cmd)
+		r.profile = new(profile)
+	}
+	if !cmd.NoSystemDebugFiles {
+		r.debugFolder = symbols.SystemDebugFolder
 	}
 	if cmd.Stacks && c.Profiles() {
 		if cmd.Clock {

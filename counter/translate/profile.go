@@ -8,9 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"tracker/counter"
 	"tracker/counter/codecache"
-	"tracker/counter/symbols"
 	"tracker/measure"
 )
 
@@ -21,15 +19,6 @@ var interrupted = measure.Symbol{Name: "(interrupted)"}
 type profile struct {
 	functions []measure.Function
 	index     map[measure.Symbol]int // built lazily: most runs have one thread
-
-	debugFolder string
-}
-
-func newProfile(cmd counter.Command) *profile {
-	if cmd.NoSystemDebugFiles {
-		return &profile{}
-	}
-	return &profile{debugFolder: symbols.SystemDebugFolder}
 }
 
 func (p *profile) add(functions ...measure.Function) {

@@ -50,6 +50,7 @@ type run struct {
 	profile      *profile         // nil unless the command asks for it
 	files        *ptrace.FileList // likewise
 	stacks       *stacks.Tree     // likewise
+	debugFolder  string           // where functions' names are looked for, if anywhere
 	layout       layout
 	clocked      bool // all clocks show instructions
 	tree         *ptrace.Tree

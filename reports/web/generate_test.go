@@ -133,7 +133,7 @@ func (s story) explain(t testing.TB, data *store.Store, commit, p int) {
 			}
 		}
 		functions[0].Instructions, functions[0].Calls = uint64(5000+400_000*extra), uint64(10+extra)
-		llvmtest.Must(t, data.SaveProfile(setup, in.Hash, 0, functions))
+		llvmtest.Must(t, data.SaveProfile(measure.ProfileKey{Key: setup}, in.Hash, 0, functions))
 		if i%25 == 0 {
 			passes := slices.Repeat([]measure.PassCost{{Instructions: 300_000, Runs: 10}}, s.passes)
 			for n := range passes {
@@ -144,6 +144,6 @@ func (s story) explain(t testing.TB, data *store.Store, commit, p int) {
 		}
 	}
 	for _, inputs := range byBenchmark {
-		llvmtest.Must(t, data.SaveProfileSum(setup, inputs))
+		llvmtest.Must(t, data.SaveProfileSum(measure.ProfileKey{Key: setup}, inputs))
 	}
 }

@@ -1,0 +1,55 @@
+package compare
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"tracker/measure"
+)
+
+// muchUnnamed is the share of a side's instructions, in percent, from which names are worth getting.
+const muchUnnamed = 10
+
+// unnamedWarnings say how to get names, once, if much of a profile lacks them and some of that part changed.
+func (c *Comparison) unnamedWarnings() []string {
+	most, file := 0.0, ""
+	for _, p := range c.Pipelines {
+		matters := func(f Function) bool { return f.Significant && measure.Symbol{Name: f.Name}.Unnamed() }
+		if !slices.ContainsFunc(p.Functions, matters) {
+			continue
+		}
+		for side := range 2 {
+			if share, largest := unnamedShare(p.measured.Profiles, side); share > most {
+				most, file = share, largest
+			}
+		}
+	}
+	if most < muchUnnamed {
+		return nil
+	}
+	return []string{fmt.Sprintf("Up to %.0f%% of the instructions are in functions without a symbol, most of all in %s, "+
+		"which are described by what uses them. For their names, install both sides' debug packages "+
+		"(-dbgsym, -dbg or -debuginfo) or use builds that are not stripped, and run again.", most, file)}
+}
+
+// unnamedShare returns the percentage of a side that is in unnamed functions, and the file that has the most of it.
+func unnamedShare(profiles map[string][2]measure.Profile, side int) (percent float64, file string) {
+	var total, unnamed uint64
+	byFile := map[string]uint64{}
+	for _, pair := range profiles {
+		for _, f := range pair[side] {
+			total += f.Instructions
+			if f.Code != 0 && f.Unnamed() {
+				unnamed += f.Instructions
+				byFile[f.UnnamedIn()] += f.Instructions
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byFile)) {
+		if byFile[name] > byFile[file] {
+			file = name
+		}
+	}
+	return 100 * float64(unnamed) / float64(max(total, 1)), file
+}
