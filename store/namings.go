@@ -15,7 +15,8 @@ func (s *Store) Namings(key measure.Key) ([]measure.Naming, error) {
 	var texts []string
 	var text string
 	err := s.scanRows([]any{&text}, func() { texts = append(texts, text) },
-		`SELECT naming FROM namings WHERE setup = `+keyID+` ORDER BY id DESC`, key.Toolchain, key.Invocation, key.Counter)
+		`SELECT naming FROM namings WHERE setup = `+keyID+` ORDER BY id DESC`,
+		key.Toolchain, key.Invocation, key.Counter)
 	namings := make([]measure.Naming, len(texts)+1)
 	for i := 0; i < len(texts) && err == nil; i++ {
 		err = json.Unmarshal([]byte(texts[i]), &namings[i])

@@ -49,8 +49,9 @@ func TestOnlyProfilesWithoutAConflictArePaired(t *testing.T) {
 			t.Fatal(err)
 		}
 		both, paired := p.Profiles["b"]
-		if paired != (test.conflict == "") || paired != (p.NamingConflict == "") || paired != (len(p.FileProfiles) > 0) ||
-			!strings.HasPrefix(p.NamingConflict, test.conflict) || paired && both[0][0].Name != both[1][0].Name {
+		if paired != (test.conflict == "") || paired != (p.NamingConflict == "") ||
+			paired != (len(p.FileProfiles) > 0) || !strings.HasPrefix(p.NamingConflict, test.conflict) ||
+			paired && both[0][0].Name != both[1][0].Name {
 			t.Errorf("%v: got %v and %q", test.stored, p.Profiles, p.NamingConflict)
 		}
 	}

@@ -23,6 +23,7 @@ func TestProfilesAddUpAndTheirSumOutlivesThem(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		keys++
 		key, inputs, want := measure.Key{Toolchain: fmt.Sprint(keys)}, []string{"a", "b", "c"}, map[measure.Symbol]measure.FunctionCost{}
+		named := measure.ProfileKey{Key: key}
 		for _, input := range inputs {
 			var functions []measure.Function
 			for _, code := range rapid.SliceOfNDistinct(rapid.Uint64(), 1, 8, rapid.ID).Draw(t, "codes") {
@@ -31,20 +32,20 @@ func TestProfilesAddUpAndTheirSumOutlivesThem(t *testing.T) {
 				sum.Symbol, sum.Instructions, sum.Calls, sum.Files = f.Symbol, sum.Instructions+f.Instructions, sum.Calls+f.Calls, sum.Files+1
 				want[f.Symbol], functions = sum, append(functions, f)
 			}
-			if err := s.SaveProfile(measure.ProfileKey{Key: key}, input, 0, functions); err != nil {
+			if err := s.SaveProfile(named, input, 0, functions); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if err := s.SaveProfileSum(measure.ProfileKey{Key: key}, inputs); err != nil {
+		if err := s.SaveProfileSum(named, inputs); err != nil {
 			t.Fatal(err)
 		}
 		os.RemoveAll(s.Path(cache.DetailsDir))
-		profile, err := s.Profile(measure.ProfileKey{Key: key}, inputs, 0)
+		profile, err := s.Profile(named, inputs, 0)
 		got := map[measure.Symbol]measure.FunctionCost{}
 		for _, f := range profile {
 			got[f.Symbol] = f
 		}
-		if part, _ := s.Profile(measure.ProfileKey{Key: key}, inputs[:2], 0); err != nil || !maps.Equal(got, want) || part != nil {
+		if part, _ := s.Profile(named, inputs[:2], 0); err != nil || !maps.Equal(got, want) || part != nil {
 			t.Fatalf("got %v, %v; and of two files %v", got, err, part)
 		}
 	})

@@ -86,6 +86,7 @@ func (c *functionComparer) compare(extra int, squaredWeights float64, profiles .
 		total += all[i].instructions[0]
 	}
 	formerNames := matchRenamed(all, workFloor*total/100)
+	unpaired := unpairedDescriptions(all)
 	scale := inflation(squaredWeights)
 	cutoff := listingCutoff(all, extra, workFloor*scale*total/100)
 	functions := []Function{}
@@ -106,7 +107,8 @@ func (c *functionComparer) compare(extra int, squaredWeights float64, profiles .
 		if f.CodeChanged != nil && *f.CodeChanged || t.changeFromCalls()/change > 0.5 {
 			floor = workFloor
 		}
-		f.Change = costChange(t.instructions, max(floor*scale*total/100, zScore(1)*c.noise[t.name]*t.instructions[0]))
+		noise := max(floor*scale*total/100, zScore(1)*c.noise[t.name]*t.instructions[0], unpaired.mayExplain(t))
+		f.Change = costChange(t.instructions, noise)
 		functions = append(functions, f)
 	}
 	slices.SortFunc(functions, func(a, b Function) int {

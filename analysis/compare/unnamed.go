@@ -28,9 +28,9 @@ func (c *Comparison) unnamedWarnings() []string {
 	if most < muchUnnamed {
 		return nil
 	}
-	return []string{fmt.Sprintf("Up to %.0f%% of the instructions are in functions without a symbol, most of all in %s, "+
-		"which are described by what uses them. For their names, install both sides' debug packages "+
-		"(-dbgsym, -dbg or -debuginfo) or use builds that are not stripped, and run again.", most, file)}
+	return []string{fmt.Sprintf("Up to %.0f%% of the instructions are in functions without a symbol, "+
+		"mostly in %s. To get their names, install both sides' debug packages (-dbgsym, -dbg or -debuginfo) "+
+		"or use builds that are not stripped, and run again.", most, file)}
 }
 
 // unnamedShare returns the percentage of a side that is in unnamed functions, and the file that has the most of it.
@@ -52,4 +52,32 @@ func unnamedShare(profiles map[string][2]measure.Profile, side int) (percent flo
 		}
 	}
 	return 100 * float64(unnamed) / float64(max(total, 1)), file
+}
+
+// unpairedCosts are each side's instructions under descriptions of unnamed functions that the other side lacks.
+type unpairedCosts [2]float64
+
+func unpairedDescriptions(all []functionTotal) (costs unpairedCosts) {
+	for i := range all {
+		if side, ok := all[i].describedOnlyOn(); ok {
+			costs[side] += all[i].instructions[side]
+		}
+	}
+	return costs
+}
+
+// mayExplain returns how much of a row that only one side has may be the same code under another description,
+// as it gets when its callers change.
+func (costs unpairedCosts) mayExplain(t *functionTotal) float64 {
+	if side, ok := t.describedOnlyOn(); ok {
+		return costs[1-side]
+	}
+	return 0
+}
+
+func (t *functionTotal) describedOnlyOn() (side int, ok bool) {
+	if t.instructions[0] == 0 {
+		side = 1
+	}
+	return side, t.instructions[1-side] == 0 && len(t.codes[side]) > 0 && measure.Symbol{Name: t.name}.Unnamed()
 }

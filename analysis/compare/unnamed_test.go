@@ -27,3 +27,17 @@ func TestAdviceOnNamesComesOnceAndOnlyIfItWouldHelp(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherDescriptionIsNoChange(t *testing.T) {
+	row := func(name string, instructions uint64) measure.FunctionCost {
+		symbol := measure.Symbol{Name: "(no symbol) in opt, called by " + name, Code: instructions}
+		return measure.FunctionCost{Function: measure.Function{Symbol: symbol, Instructions: instructions, Calls: 1}}
+	}
+	from := measure.Profile{row("run", 1000), row("a", 100), row("b", 200)}
+	to := measure.Profile{row("run", 1000), row("c", 280), row("added", 900)}
+	for _, f := range FunctionsOfFile(from, to) {
+		if f.Significant != strings.HasSuffix(f.Name, "added") {
+			t.Errorf("got %+v", f)
+		}
+	}
+}

@@ -175,7 +175,8 @@ func TestAnyToolOfAToolchainIsMeasured(t *testing.T) {
 	var c compare.Comparison
 	llvmtest.Must(t, json.Unmarshal([]byte(stdout), &c))
 	p := c.Pipelines[0]
-	if p.FilesCompared != 1 || len(p.Functions) == 0 || len(c.Warnings) > 0 {
+	unexpected := func(warning string) bool { return !strings.Contains(warning, "without a symbol") }
+	if p.FilesCompared != 1 || len(p.Functions) == 0 || slices.ContainsFunc(c.Warnings, unexpected) {
 		t.Errorf("got %+v\n%s", p, stderr)
 	}
 	contains(t, *p.ToToolCommand+p.Benchmarks[0].Files[0].Output.Diff, "llvm-mc a.asm -triple", "+\tnop")

@@ -74,8 +74,8 @@ func relocations(file *elf.File) iter.Seq[relocation] {
 			}
 			for data := dataOf(section); len(data) >= size; data = data[size:] {
 				info := le.Uint64(data[8:])
-				r := relocation{le.Uint64(data), le.Uint64(data[16:]), elf.R_X86_64(elf.R_TYPE64(info)), int(elf.R_SYM64(info))}
-				if !yield(r) {
+				kind, symbol := elf.R_X86_64(elf.R_TYPE64(info)), int(elf.R_SYM64(info))
+				if !yield(relocation{le.Uint64(data), le.Uint64(data[16:]), kind, symbol}) {
 					return
 				}
 			}

@@ -43,7 +43,8 @@ func readUnnamedCode(f *File) *unnamedCode {
 			named = named[1:]
 		}
 		if len(named) == 0 || named[0].start >= code.end {
-			u.functions = append(u.functions, unnamedFunction{span: code, address: frame.start, splitOff: frame.splitOff})
+			fn := unnamedFunction{span: code, address: frame.start, splitOff: frame.splitOff}
+			u.functions = append(u.functions, fn)
 			end = code.end
 		}
 	}
@@ -70,7 +71,8 @@ func (u *unnamedCode) at(offset, limit uint64) Extent {
 			u.callers = indexCallers(u)
 			u.holders = readHolders(u)
 		}
-		fn.symbol = measure.Symbol{Name: u.file.unknown.Name + u.describe(i), Code: max(u.callers.decode(fn.span).hash, 1)}
+		fn.symbol.Name = u.file.unknown.Name + u.describe(i)
+		fn.symbol.Code = max(u.callers.decode(fn.span).hash, 1)
 	}
 	return Extent{fn.symbol, fn.end, offset == fn.start && !fn.splitOff}
 }

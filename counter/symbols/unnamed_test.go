@@ -29,7 +29,8 @@ func buildStripped(t *testing.T, flags string) (full, stripped string) {
 
 // described returns what each function that lost its name has become.
 func described(t *testing.T, full, stripped string) map[string]measure.Symbol {
-	with, without := Read(full, bytes.NewReader(contentOf(t, full))), Read(stripped, bytes.NewReader(contentOf(t, stripped)))
+	with := Read(full, bytes.NewReader(contentOf(t, full)))
+	without := Read(stripped, bytes.NewReader(contentOf(t, stripped)))
 	symbols := map[string]measure.Symbol{}
 	for _, p := range with.parts {
 		want, got := with.At(p.start), without.At(p.start)

@@ -130,7 +130,8 @@ func TestEachToolsTrialRunsAndTakesLLVMsOptions(t *testing.T) {
 func TestALinkedDebugFileIsCopiedWithItsTool(t *testing.T) {
 	f := newFixture(t)
 	build := f.buildByHand()
-	const split = `cd "$0/bin" && objcopy --only-keep-debug opt opt.debug && objcopy -S --add-gnu-debuglink=opt.debug opt`
+	const split = `cd "$0/bin" && objcopy --only-keep-debug opt opt.debug &&
+		objcopy -S --add-gnu-debuglink=opt.debug opt`
 	llvmtest.Run(t, "", "sh", "-c", split, build)
 	with := f.get(build)
 	llvmtest.Must(t, os.Remove(filepath.Join(build, "bin/opt.debug")))
