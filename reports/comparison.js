@@ -2,14 +2,14 @@
 // Without JavaScript every metric is visible. A pipeline that lacks the chosen metric keeps its current one.
 function chooseMetric(metric) {
   for (const pipeline of document.querySelectorAll(".pipeline")) {
-    const buttons = [...pipeline.querySelectorAll(".choices button")];
+    const buttons = [...pipeline.querySelectorAll("header .choices button")];
     if (!buttons.some(button => button.textContent === metric)) continue;
     for (const button of buttons) button.ariaPressed = button.textContent === metric;
     for (const part of pipeline.querySelectorAll("[data-stat]")) part.hidden = part.dataset.stat !== metric;
   }
 }
 
-for (const button of document.querySelectorAll(".choices button")) {
+for (const button of document.querySelectorAll("header .choices button")) {
   button.parentNode.hidden = false;
   button.onclick = () => chooseMetric(button.textContent);
   if (button.ariaPressed === "true") button.onclick();

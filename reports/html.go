@@ -51,7 +51,8 @@ func WriteHTML(w io.Writer, c *compare.Comparison) error { return Navigation{}.W
 func (n Navigation) WriteHTML(w io.Writer, c *compare.Comparison) error {
 	return page.Page{
 		Title: OneLine(fmt.Sprintf("%s: %s → %s", capitalised(string(c.Verdict)), c.From.Name, c.To.Name)),
-		Links: n.Links, Style: template.CSS(comparisonStyle), Script: template.JS(comparisonScript),
+		Links: n.Links, Style: template.CSS(comparisonStyle + flameStyle),
+		Script: template.JS(comparisonScript + flameScript),
 	}.Write(w, comparisonTemplate(), n.view(c))
 }
 
@@ -193,6 +194,9 @@ func panels(c *compare.Comparison, index int, metrics []compare.MetricChange) (a
 	add(nativeSection(p), unlimited)
 	add(passesSection(p), share(6))
 	add(functionsSection(p), share(14))
+	if graph := flameHTML(p, share(12)); graph != "" {
+		all = append(all, panel{ID: prefix + "flame-graph", Title: "Flame graph", Body: graph})
+	}
 	add(changeCoverageSection(p), share(2))
 	outputs := outputsSection(p)
 	outputsAt := len(all)

@@ -106,7 +106,7 @@ func TestThePageInABrowser(t *testing.T) {
 
 func TestThePageOfALargeCorpusIsUnderTwoMegabytes(t *testing.T) {
 	for _, pipelines := range [][]string{{"O3"}, {"O1", "O2", "O3", "Os"}} {
-		html := renderedPage(t, Navigation{}, large(t, pipelines...))
+		html := renderedPage(t, Navigation{}, withStacks(large(t, pipelines...), "words"))
 		if len(html) > 2e6 {
 			t.Errorf("with %d pipelines the page has %d bytes", len(pipelines), len(html))
 		}
