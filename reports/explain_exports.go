@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tracker/analysis/compare"
+	"tracker/analysis/flame"
 	"tracker/measure"
 )
 
@@ -35,9 +36,23 @@ func WriteProfile(w io.Writer, e *compare.Explanation) error {
 		}
 	}
 	for _, p := range e.Pipelines {
-		for side, functions := range p.Profiles {
-			for _, f := range functions {
-				add(functionsView, side, int64(f.Instructions), f.Name, p.Name)
+		_, pairs := examinedFiles(p.Pipeline)
+		for _, pair := range pairs {
+			diff.addStacks(flame.ChangeSamples(pair, profileSamples/len(e.Pipelines)),
+				func(values []int64, sides [2]int64) { values[functionsView] = sides[1] - sides[0] }, p.Name)
+			// The stacks hold only differences. These two cancel, and give pprof the base of its percentages.
+			var base int64
+			for _, node := range pair[0].Nodes {
+				base += int64(node.Self)
+			}
+			add(functionsView, 0, base, p.Name)
+			add(functionsView, 1, base, p.Name)
+		}
+		if len(pairs) == 0 {
+			for side, functions := range p.Profiles {
+				for _, f := range functions {
+					add(functionsView, side, int64(f.Instructions), f.Name, p.Name)
+				}
 			}
 		}
 		for _, f := range p.IRFunctions {

@@ -2,19 +2,27 @@ package reports
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/google/pprof/profile"
 
+	"tracker/analysis/flame"
 	"tracker/measure"
 )
 
-// A profileBuilder makes a pprof profile whose frames are only names.
+var errNoStacks = errors.New("the counter recorded no call stacks")
+
+// profileSamples is about how many stacks a profile keeps. pprof takes seconds to load that many.
+const profileSamples = 200_000
+
+// A profileBuilder makes a pprof profile.
 type profileBuilder struct {
 	*profile.Profile
-	locations map[string]*profile.Location
+	named     map[string]*profile.Location
+	functions map[[2]string]*profile.Function // by name and file
 }
 
 // newProfileBuilder takes the names of the sample types, the default one first.
@@ -28,26 +36,53 @@ func newProfileBuilder(program, comment string, types ...string) *profileBuilder
 	for _, name := range types {
 		p.SampleType = append(p.SampleType, &profile.ValueType{Type: name, Unit: "count"})
 	}
-	return &profileBuilder{p, map[string]*profile.Location{}}
+	return &profileBuilder{p, map[string]*profile.Location{}, map[[2]string]*profile.Function{}}
 }
 
-// add returns a new sample, whose values are zero.
+// add returns a new sample, whose frames are only names and whose values are zero.
 func (b *profileBuilder) add(leafFirst ...string) *profile.Sample {
 	sample := &profile.Sample{Value: make([]int64, len(b.SampleType))}
 	for _, name := range leafFirst {
-		if b.locations[name] == nil {
-			id := uint64(len(b.locations) + 1)
-			function := &profile.Function{ID: id, Name: OneLine(name)}
-			b.locations[name] = &profile.Location{
-				ID: id, Mapping: b.Mapping[0], Line: []profile.Line{{Function: function}},
-			}
-			b.Function = append(b.Function, function)
-			b.Location = append(b.Location, b.locations[name])
+		if b.named[name] == nil {
+			b.named[name] = b.newLocation(measure.SourceLine{Function: name})
 		}
-		sample.Location = append(sample.Location, b.locations[name])
+		sample.Location = append(sample.Location, b.named[name])
 	}
 	b.Sample = append(b.Sample, sample)
 	return sample
+}
+
+// addStacks adds a sample for each stack, beneath the frames named outer. fill sets its values.
+func (b *profileBuilder) addStacks(all flame.Samples, fill func(values []int64, figures [2]int64), outer ...string) {
+	locations := make([]*profile.Location, len(all.Locations))
+	for _, stack := range all.Stacks {
+		sample := b.add(outer...)
+		inner := make([]*profile.Location, len(stack.LeafFirst), len(stack.LeafFirst)+len(outer))
+		for depth, i := range stack.LeafFirst {
+			if locations[i] == nil {
+				locations[i] = b.newLocation(all.Locations[i]...)
+			}
+			inner[depth] = locations[i]
+		}
+		sample.Location = append(inner, sample.Location...)
+		fill(sample.Value, stack.Figures)
+	}
+}
+
+func (b *profileBuilder) newLocation(innermostFirst ...measure.SourceLine) *profile.Location {
+	location := &profile.Location{ID: uint64(len(b.Location) + 1), Mapping: b.Mapping[0]}
+	for _, line := range innermostFirst {
+		key := [2]string{line.Function, line.File}
+		if b.functions[key] == nil {
+			b.functions[key] = &profile.Function{
+				ID: uint64(len(b.Function) + 1), Name: OneLine(line.Function), Filename: OneLine(line.File),
+			}
+			b.Function = append(b.Function, b.functions[key])
+		}
+		location.Line = append(location.Line, profile.Line{Function: b.functions[key], Line: int64(line.Line)})
+	}
+	b.Location = append(b.Location, location)
+	return location
 }
 
 // A FunctionRow is the self cost of the functions of one name, in one command.
@@ -107,11 +142,14 @@ func FunctionTable(rows []FunctionRow, n int) string {
 	return Table("rrr", table...)
 }
 
-// WriteCommandProfile writes the self cost and the calls of each function of one command, for pprof.
-func WriteCommandProfile(w io.Writer, program, commandLine string, functions []measure.Function) error {
-	p := newProfileBuilder(program, "Instructions of "+commandLine, "instructions", "calls")
-	for _, row := range FunctionRows(functions) {
-		p.add(row.Name).Value = []int64{row.Instructions, *cmp.Or(row.Calls, new(int64))}
+// WriteCommandProfile writes the instructions and the calls of each stack of one command, for pprof.
+func WriteCommandProfile(w io.Writer, program, commandLine string, stacks *measure.CallTree) error {
+	if stacks == nil {
+		return errNoStacks
 	}
+	p := newProfileBuilder(program, "Instructions of "+commandLine, "instructions", "calls")
+	p.addStacks(flame.RunSamples(stacks, profileSamples), func(values []int64, figures [2]int64) {
+		copy(values, figures[:])
+	})
 	return p.Write(w)
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -125,7 +124,8 @@ func TestCountListsFunctionsAndWritesAProfile(t *testing.T) {
 	contains(t, strings.Join(strings.Fields(stderr), " "), "Self Share Calls Function", "% 14 spin ", " others)")
 	contains(t, stderr, plain)
 
-	u.expect(3, "count", "--functions=2", "--format=json", "--output=count.json", "--pprof=spin.pb.gz", "./spin")
+	u.expect(3, "count", "--functions=2", "--format=json", "--output=count.json", "--pprof=spin.pb.gz",
+		"--callgrind=spin.out", "./spin")
 	var result struct {
 		Instructions int64
 		Functions    []reports.FunctionRow
@@ -138,12 +138,19 @@ func TestCountListsFunctionsAndWritesAProfile(t *testing.T) {
 	p, err := profile.ParseData([]byte(u.read("spin.pb.gz")))
 	llvmtest.Must(t, err)
 	var total int64
+	var fromMain [2]int64
 	for _, sample := range p.Sample {
 		total += sample.Value[0]
+		name := func(depth int) string { return sample.Location[depth].Line[0].Function.Name }
+		if name(0) == "spin" && name(1) == "main" {
+			fromMain[0], fromMain[1] = fromMain[0]+sample.Value[0], fromMain[1]+sample.Value[1]
+		}
 	}
-	if total != result.Instructions || !slices.Equal(p.Sample[0].Value, []int64{top.Instructions, 14}) {
-		t.Errorf("the profile has %d of %d instructions, and starts with %v", total, result.Instructions, p.Sample[0])
+	if total != result.Instructions || fromMain != [2]int64{top.Instructions, 14} {
+		t.Errorf("the profile has %d of %d instructions, and %v in spin", total, result.Instructions, fromMain)
 	}
+	callers := llvmtest.Run(t, "", "callgrind_annotate", "--tree=caller", filepath.Join(u.dir, "spin.out"))
+	contains(t, strings.ReplaceAll(callers, ",", ""), fmt.Sprint(total, " (100.0%)"), "< ???:main (14x)")
 }
 
 func TestCountRefusesAProfileBeforeTheCommandRuns(t *testing.T) {
@@ -153,6 +160,8 @@ func TestCountRefusesAProfileBeforeTheCommandRuns(t *testing.T) {
 		"--pprof=p --counter=valgrind":     "use --counter translate",
 		"--functions=0":                    "give 1 or more",
 		"--pprof=no/such/folder":           "give --pprof a file",
+		"--callgrind=p --counter=valgrind": "use --counter translate",
+		"--callgrind=p --pprof=p":          "the same file",
 		"--pprof=p --output=./p":           "the same file",
 	} {
 		stdout, stderr := u.expect(2, strings.Fields("count "+flags+" -- echo ran")...)

@@ -20,8 +20,8 @@ import (
 
 // explainFlags are those that only explain has.
 type explainFlags struct {
-	from, to           string
-	pprof, trace, diff string
+	from, to                      string
+	pprof, callgrind, trace, diff string
 }
 
 // An export is a file that explain can write.
@@ -32,8 +32,8 @@ type export struct {
 
 func (f explainFlags) exports() []export {
 	all := []export{
-		{"--pprof", f.pprof, reports.WriteProfile}, {"--trace", f.trace, reports.WriteTrace},
-		{"--diff", f.diff, reports.WriteDiffs},
+		{"--pprof", f.pprof, reports.WriteProfile}, {"--callgrind", f.callgrind, reports.WriteCallgrind},
+		{"--trace", f.trace, reports.WriteTrace}, {"--diff", f.diff, reports.WriteDiffs},
 	}
 	return slices.DeleteFunc(all, func(e export) bool { return e.path == "" })
 }
@@ -57,10 +57,12 @@ The arguments after -- go to the tool.`,
 			if flags.from == "" || flags.to == "" || len(args) != 1 {
 				return errors.New("name both sides and one file, as in: tracker explain --from HEAD~1 --to HEAD slow.ll")
 			}
+			var destinations []destination
 			for _, export := range flags.exports() {
-				if err := checkDestination(export.flag, export.path); err != nil {
-					return err
-				}
+				destinations = append(destinations, destination{export.flag, export.path})
+			}
+			if err := checkDestinations(destinations...); err != nil {
+				return err
 			}
 			return inSessionOn(cmd, args[0], func(s *session, path string) error { return s.explain(flags, path) })
 		},
@@ -69,6 +71,7 @@ The arguments after -- go to the tool.`,
 	addSideFlags(cmd, &flags.from, &flags.to)
 	cmd.Flags().StringVar(&flags.pprof, "pprof", "",
 		"write the difference of the two profiles to `FILE`, for go tool pprof")
+	cmd.Flags().StringVar(&flags.callgrind, "callgrind", "", "write both sides' calls to `FILE`, for KCachegrind")
 	cmd.Flags().StringVar(&flags.trace, "trace", "", "write both sides' passes over time to `FILE`, for Perfetto")
 	cmd.Flags().StringVar(&flags.diff, "diff", "",
 		"write the whole diff of the IR to `FILE`, in place of its start to stdout")
