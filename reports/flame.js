@@ -20,6 +20,12 @@ function readFrames(data) {
 
 function sumOf(frames, figure) { return frames.reduce((sum, frame) => sum + frame[figure], 0); }
 
+// Has the units of the page's tables.
+function instructions(count, signDisplay) {
+  const [scale, unit] = [[1e6, "M"], [1e3, "k"]].find(([scale]) => Math.abs(count) >= scale) ?? [1, ""];
+  return (count / scale).toLocaleString("en", { maximumFractionDigits: 2, useGrouping: false, signDisplay }) + unit;
+}
+
 // Drops namespaces that most names have and then, if there is no room, template arguments.
 function frameLabel(name, characters) {
   const label = name.replace(/\b(llvm|detail)::|\(anonymous namespace\)::/g, "");
@@ -29,31 +35,37 @@ function frameLabel(name, characters) {
 function drawFlameGraph(container) {
   const rowHeight = 22, narrowest = 3, narrowestLabel = 28, characterWidth = 6.5; // in pixels
   const frames = readFrames(container.dataset), [root] = frames;
-  const counts = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
-  const changes = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4, signDisplay: "exceptZero" });
-  const shares = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2, signDisplay: "exceptZero" });
-  const figures = ({ cost, change }) => `${counts.format(cost - change)} → ${counts.format(cost)}: ` +
-    `${changes.format(change)}, ${shares.format(change / (root.cost - root.change || 1))} of the old total`;
+  const oldTotal = root.cost - root.change || 1;
+  const shares = new Intl.NumberFormat("en",
+    { style: "percent", maximumSignificantDigits: 2, signDisplay: "exceptZero" });
+  const figures = ({ cost, change }) => `${instructions(cost - change)} → ${instructions(cost)}: ` +
+    `${instructions(change, "exceptZero")}, ${shares.format(change / oldTotal)} of the old total`;
   let widthBy = root.moved ? "moved" : "cost", zoomed = root, current = root;
   const buttons = new Map();
 
   const modes = Object.entries({ moved: "Change", cost: "New cost" }).map(([value, text]) =>
     element("button", { type: "button", value, onclick() { widthBy = value; draw(); } }, text));
-  const search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search the flame graph", oninput: highlight });
+  const search = element("input",
+    { type: "search", placeholder: "Search", ariaLabel: "Search the flame graph", oninput: highlight });
   const reset = element("button", { type: "button", className: "button", onclick: () => zoom(root) }, "Reset zoom");
   const matched = element("output");
-  const graph = element("div", { className: "frames", role: "group", ariaLabel: "Flame graph", onkeydown: move, onmouseleave: () => describe(current) });
+  const graph = element("div", {
+    className: "frames", role: "group", ariaLabel: "Flame graph",
+    onkeydown: move, onmouseleave: () => describe(current),
+  });
   const detail = element("p", { className: "detail" });
   container.replaceChildren(
     element("div", { className: "tools" },
-      element("div", { className: "choices", role: "group", ariaLabel: "Width" }, element("span", { className: "quiet" }, "Width"), ...modes),
+      element("div", { className: "choices", role: "group", ariaLabel: "Width" },
+        element("span", { className: "quiet" }, "Width"), ...modes),
       search, reset, matched),
-    element("p", { className: "quiet cut" },
-      "▲ rose and ▼ fell (striped). Click a frame to zoom in, and one above it to go back; or use the arrow keys, Enter and Escape."),
+    element("p", { className: "quiet cut" }, "▲ rose and ▼ fell (striped). ",
+      "Click a frame to zoom in, and one above it to go back; or use the arrow keys, Enter and Escape."),
     graph, detail);
 
   function describe(frame) {
-    const own = frame.children.length ? `; ${changes.format(frame.ownChange)} in itself and in calls too small to show` : "";
+    const own = frame.children.length && frame.ownChange
+      ? `; ${instructions(frame.ownChange, "exceptZero")} in itself and in calls too small to show` : "";
     detail.replaceChildren(element("code", {}, frame.name), figures(frame) + own);
   }
 
@@ -86,7 +98,8 @@ function drawFlameGraph(container) {
   function addButton(frame, depth, left, width, pixels) {
     const direction = Math.sign(frame.change) + 1;
     const button = element("button", {
-      type: "button", tabIndex: -1, className: ["fall", "", "rise"][direction], ariaLabel: `${frame.name}, ${figures(frame)}`,
+      type: "button", tabIndex: -1, className: ["fall", "", "rise"][direction],
+      ariaLabel: `${frame.name}, ${figures(frame)}`,
       onclick: () => zoom(frame), onfocus: () => select(frame), onmouseenter: () => describe(frame),
     });
     if (width * pixels >= narrowestLabel) {
@@ -130,7 +143,8 @@ function drawFlameGraph(container) {
   // A match below another is already in that one's cost.
   function highlight() {
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const matches = frame => words.length > 0 && frame !== root && words.every(word => frame.name.toLowerCase().includes(word));
+    const matches = frame => words.length > 0 && frame !== root &&
+      words.every(word => frame.name.toLowerCase().includes(word));
     const outermost = frame => matches(frame) ? [frame] : frame.children.flatMap(outermost);
     const found = outermost(root);
     for (const [frame, button] of buttons) button.classList.toggle("match", matches(frame));

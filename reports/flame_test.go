@@ -57,7 +57,7 @@ func TestTheFlameGraphInABrowser(t *testing.T) {
 
 	click(".frames .fall")
 	shows(".frames :not(.caller)", changed[5])
-	shows(".detail", hostile+"50K → 0: -50K, -0.005% of the old total")
+	shows(".detail", hostile+"50k → 0: -50k, -0.005% of the old total")
 	press(kb.Escape, kb.ArrowDown, kb.ArrowDown, kb.ArrowDown, kb.ArrowRight, kb.ArrowLeft, kb.Enter)
 	shows(".frames :not(.caller)", changed[3:5]...)
 	shows(`.frames [tabindex="0"]`, changed[3])
@@ -67,7 +67,7 @@ func TestTheFlameGraphInABrowser(t *testing.T) {
 	// A match within a match counts once.
 	b.Do(chromedp.SendKeys(chromedp.CSS(".flame [type=search]"), "CALC"))
 	shows(".match", changed[3:5]...)
-	shows(".flame output", "Matched 0 → 250K: +250K, +0.025% of the old total")
+	shows(".flame output", "Matched 0 → 250k: +250k, +0.025% of the old total")
 
 	click(".flame [value=cost]")
 	if got := b.Texts(".frames button"); len(got) != 22 || !strings.HasPrefix(got[2], "Pass") {

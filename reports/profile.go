@@ -16,7 +16,7 @@ import (
 var errNoStacks = errors.New("the counter recorded no call stacks")
 
 // profileSamples is about how many stacks a profile keeps. pprof takes seconds to load that many.
-const profileSamples = 200_000
+const profileSamples = 400_000
 
 // A profileBuilder makes a pprof profile.
 type profileBuilder struct {
