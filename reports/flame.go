@@ -54,6 +54,7 @@ func flameHTML(p compare.Pipeline, budget int) template.HTML {
 		"A call too small for the page counts in its caller.",
 		len(paths), Plural(max(p.FilesCompared, len(paths)), "file"), listNames(paths, filesNamed))
 	return `<p class="quiet">` + covered.HTML() + template.HTML(fmt.Sprintf(
-		`</p><div class="flame" data-names="%s" data-frames="%s"><p class="quiet">The graph needs JavaScript.</p></div>`,
+		`</p><div class="flame" data-names="%s" data-frames="%s">`+
+			`<p class="quiet">The graph needs JavaScript.</p></div>`,
 		names.String(), strings.TrimSpace(frames.String())))
 }

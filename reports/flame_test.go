@@ -28,8 +28,9 @@ func withStacks(c *compare.Comparison, words string) *compare.Comparison {
 	}
 	to := maps.Clone(from)
 	to["main|DSE|"+words], to["main|DSE|recalculate"], to["main|DSE|recalculate|calculate"] = 0, 50_000, 200_000
+	pair := [2]*measure.CallTree{flametest.Tree(from), flametest.Tree(to)}
 	for i := range c.Pipelines {
-		c.Pipelines[i].Stacks = map[string][2]*measure.CallTree{"lua/" + words: {flametest.Tree(from), flametest.Tree(to)}}
+		c.Pipelines[i].Stacks = map[string][2]*measure.CallTree{"lua/" + words: pair}
 	}
 	return c
 }
@@ -37,7 +38,9 @@ func withStacks(c *compare.Comparison, words string) *compare.Comparison {
 func TestTheFlameGraphInABrowser(t *testing.T) {
 	const hostile = `"></div></script><img src=x onerror="alert(1)">'&amp;`
 	html := renderedPage(t, Navigation{}, withStacks(example(t, "words"), hostile))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, html) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		io.WriteString(w, html)
+	}))
 	defer server.Close()
 	b := browsertest.Start(t, server.URL)
 	click := func(selector string) { b.Do(chromedp.Click(chromedp.CSS(selector))) }

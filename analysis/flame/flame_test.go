@@ -109,7 +109,7 @@ func TestThinningKeepsEverySelfCost(t *testing.T) {
 	for _, limit := range []int{0, 500} {
 		thinned := RunSamples(tree, limit)
 		if len(thinned.Stacks) > limit+2*len(thinned.Locations) || !maps.Equal(byLeaf(thinned), byLeaf(whole)) {
-			t.Errorf("for %d, got %d of %d stacks, with %v", limit, len(thinned.Stacks), len(whole.Stacks), byLeaf(thinned))
+			t.Errorf("for %d, got %d stacks, with %v", limit, len(thinned.Stacks), byLeaf(thinned))
 		}
 	}
 }

@@ -127,7 +127,8 @@ func (s *sampler) thinned(weight func([2]int64) int64, limit int) Samples {
 			if s.self[i] == [2]int64{} {
 				continue
 			}
-			number := samples.number(shortened{stack{kept[whole.parent], whole.frame}, kept[whole.parent] != whole.parent})
+			callers := kept[whole.parent]
+			number := samples.number(shortened{stack{callers, whole.frame}, callers != whole.parent})
 			if int(number) == len(figures) {
 				figures = append(figures, [2]int64{})
 			}
