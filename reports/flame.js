@@ -10,12 +10,18 @@ function readFrames(data) {
     parent?.children.push(frame);
     frames.push(frame);
   }
-  // A rise and a fall both take room, so in moved they add up where in change they cancel.
+  // A rise and a fall below a frame cancel in its net, and add up in its moved.
   for (const frame of frames.toReversed()) {
     frame.ownChange = frame.change - sumOf(frame.children, "change");
+    frame.net = Math.abs(frame.change);
     frame.moved = Math.abs(frame.ownChange) + sumOf(frame.children, "moved");
   }
   return frames;
+}
+
+// What a frame's own part and its children add up to. For net that can be more than the frame has.
+function partsOf(frame, figure) {
+  return figure === "net" ? Math.abs(frame.ownChange) + sumOf(frame.children, figure) : frame[figure];
 }
 
 function sumOf(frames, figure) { return frames.reduce((sum, frame) => sum + frame[figure], 0); }
@@ -40,10 +46,11 @@ function drawFlameGraph(container) {
     { style: "percent", maximumSignificantDigits: 2, signDisplay: "exceptZero" });
   const figures = ({ cost, change }) => `${instructions(cost - change)} → ${instructions(cost)}: ` +
     `${instructions(change, "exceptZero")}, ${shares.format(change / oldTotal)} of the old total`;
-  let widthBy = root.moved ? "moved" : "cost", zoomed = root, current = root;
+  let widthBy = root.net ? "net" : root.moved ? "moved" : "cost", zoomed = root, current = root;
   const buttons = new Map();
 
-  const modes = Object.entries({ moved: "Change", cost: "New cost" }).map(([value, text]) =>
+  const widths = { net: "Net change", moved: "All changes", cost: "New cost" };
+  const modes = Object.entries(widths).map(([value, text]) =>
     element("button", { type: "button", value, onclick() { widthBy = value; draw(); } }, text));
   const search = element("input",
     { type: "search", placeholder: "Search", ariaLabel: "Search the flame graph", oninput: highlight });
@@ -107,7 +114,7 @@ function drawFlameGraph(container) {
     }
     // The policy forbids style attributes, but not styles that a script sets.
     Object.assign(button.style, { top: `${depth * rowHeight}px`, left: `${100 * left}%`, width: `${100 * width}%` });
-    const strength = Math.sqrt(Math.min(1, Math.abs(frame.change) / (zoomed.moved || 1)));
+    const strength = Math.sqrt(Math.min(1, frame.net / (partsOf(zoomed, "net") || 1)));
     button.style.setProperty("--strength", `${Math.round(8 + 37 * strength)}%`);
     buttons.set(frame, button);
     return button;
@@ -115,7 +122,7 @@ function drawFlameGraph(container) {
 
   function draw() {
     const pixels = graph.clientWidth;
-    while (zoomed.parent && !zoomed[widthBy]) zoomed = zoomed.parent;
+    while (zoomed.parent && !partsOf(zoomed, widthBy)) zoomed = zoomed.parent;
     buttons.clear();
     const callers = [];
     for (let frame = zoomed.parent; frame; frame = frame.parent) callers.unshift(frame);
@@ -124,8 +131,9 @@ function drawFlameGraph(container) {
     const addTree = (frame, depth, left, width) => {
       addButton(frame, depth, left, width, pixels);
       rows = Math.max(rows, depth + 1);
+      const parts = partsOf(frame, widthBy) || 1;
       for (const child of frame.children.sort((a, b) => b[widthBy] - a[widthBy])) {
-        const share = child[widthBy] / (zoomed[widthBy] || 1);
+        const share = width * child[widthBy] / parts;
         if (share * pixels < narrowest) break;
         addTree(child, depth + 1, left, share);
         left += share;

@@ -19,7 +19,7 @@ import (
 	"tracker/reports/page/browsertest"
 )
 
-// withStacks gives each pipeline a file of 1G instructions in 10,000 functions, which rises by 0.02%.
+// withStacks gives each pipeline a file of about 1G instructions in 10,000 functions, which rises by 0.02%.
 func withStacks(c *compare.Comparison, words string) *compare.Comparison {
 	from := map[string]uint64{"main|DSE|" + words: 50_000}
 	for i := range 10_000 {
@@ -27,6 +27,7 @@ func withStacks(c *compare.Comparison, words string) *compare.Comparison {
 		from[fmt.Sprintf("main|Pass%d|llvm::DenseMap<%s>::grow%d", i%20, arguments, i)] = 99_995
 	}
 	to := maps.Clone(from)
+	from["main|Renamed|before"], to["main|Renamed|after"] = 900_000, 900_000
 	to["main|DSE|"+words], to["main|DSE|recalculate"], to["main|DSE|recalculate|calculate"] = 0, 50_000, 200_000
 	pair := [2]*measure.CallTree{flametest.Tree(from), flametest.Tree(to)}
 	for i := range c.Pipelines {
@@ -72,6 +73,8 @@ func TestTheFlameGraphInABrowser(t *testing.T) {
 	shows(".match", changed[3:5]...)
 	shows(".flame output", "Matched 0 → 250k: +250k, +0.025% of the old total")
 
+	click(".flame [value=moved]")
+	holds(t, strings.Join(b.Texts(".frames button"), "|"), "main|Renamed|", "▼ before", "▲ after")
 	click(".flame [value=cost]")
 	if got := b.Texts(".frames button"); len(got) != 22 || !strings.HasPrefix(got[2], "Pass") {
 		t.Errorf("by cost the frames are %q", got)
@@ -94,5 +97,5 @@ func TestTheFlameGraphKeepsToItsBudget(t *testing.T) {
 	if len(html) < 20_000 || len(html) > 21_000 {
 		t.Errorf("the graph has %d bytes", len(html))
 	}
-	holds(t, html, `data-frames="-1,0,1000200000,200000 `, "\nrecalculate\n")
+	holds(t, html, `data-frames="-1,0,1001100000,200000 `, "\nrecalculate\n")
 }
