@@ -10,6 +10,7 @@ import (
 
 	"tracker/analysis/compare"
 	"tracker/analysis/flame"
+	"tracker/analysis/stackdiff"
 	"tracker/measure"
 )
 
@@ -21,9 +22,11 @@ var (
 )
 
 // examinedFiles returns the paths of the files that have a call tree on both sides, in order, and those trees.
+// Where the patch is known, both have the new side's line numbers.
 func examinedFiles(p compare.Pipeline) (paths []string, pairs [][2]*measure.CallTree) {
 	for _, path := range slices.Sorted(maps.Keys(p.Stacks)) {
 		if pair := p.Stacks[path]; pair[0] != nil && pair[1] != nil {
+			pair[0] = stackdiff.Renumbered(pair[0], p.Patch)
 			paths, pairs = append(paths, path), append(pairs, pair)
 		}
 	}

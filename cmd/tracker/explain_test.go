@@ -34,7 +34,8 @@ func TestExplainFindsThePassAndTheFunction(t *testing.T) {
 	// The old side may not look for a store's predecessors, and so keeps them all.
 	u.write("it's here/two.ll", deadStore+"define void @_Z4busyi(i32 %v) {\n"+strings.Repeat("  store i32 %v, i32* @cell\n", 400)+"  ret void\n}\n")
 	args := []string{"it's here/two.ll", "--data=a $folder", "--passes=function(dse)", "--from-arg=-dse-memoryssa-scanlimit=0", "--from-arg=-dse-memoryssa-defs-per-block-limit=0"}
-	p := u.explanation(append(args, "--pprof=diff.pb.gz", "--trace=trace.json", "--diff=ir.diff")...)
+	p := u.explanation(append(args, "--pprof=diff.pb.gz", "--trace=trace.json", "--diff=ir.diff",
+		"--callgrind=calls.out")...)
 
 	top := p.IRFunctions[0]
 	if p.Passes[0].Name != "DSEPass" || top.Demangled != "busy(int)" || !top.Significant || top.Passes[0].Name != "DSEPass" || !*top.OutputChanged {
@@ -65,6 +66,11 @@ func TestExplainFindsThePassAndTheFunction(t *testing.T) {
 	if sums != [2]int64{total, passes} {
 		t.Errorf("the profile's views add up to %d, want %d and %d", sums, total, passes)
 	}
+
+	if !slices.ContainsFunc(diff.Sample, func(s *profile.Sample) bool { return len(s.Location) > 5 }) {
+		t.Error("the profile has no call stacks")
+	}
+	contains(t, u.read("calls.out"), fmt.Sprintf("totals: %d %d\n", *p.OnlyFile().From, *p.OnlyFile().To), "DSEPass::run")
 
 	var trace struct {
 		TraceEvents []struct {
