@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"tracker/measure"
 	"tracker/store"
 )
 
@@ -57,10 +56,7 @@ func (p *planner) updateKey(set *resultSet) error {
 		}
 		contents = append(contents, file.Path, set.files[file])
 	}
-	key := set.baseKey
-	if len(contents) > 0 {
-		key.Invocation += " # reading " + measure.Hash(contents...)
-	}
+	key := set.baseKey.WithFiles(contents)
 	if key == set.Key {
 		return nil
 	}

@@ -14,7 +14,7 @@ func (p *planner) inHistory(s *side) bool {
 
 func (p *planner) measured(s *resultSet) history.Measured {
 	return history.Measured{ResultSet: &s.ResultSet, Source: s.side.source, Plan: s.plan(), Args: s.side.args,
-		Target: p.request.Needs().Target}
+		Target: p.request.Needs().Target, Files: s.files}
 }
 
 // record stores what is never evicted of a side that is done: each benchmark's profile, and the side's history.

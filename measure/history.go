@@ -155,7 +155,11 @@ func (s *Series) Differences(other *Series) (all []string) {
 	}
 	note("counter", s.Counter, other.Counter)
 	note("corpus", s.Listing, other.Listing)
-	note("arguments", s.Invocation, other.Invocation)
+	own, others := Key{Invocation: s.Invocation}.WithoutFiles(), Key{Invocation: other.Invocation}.WithoutFiles()
+	note("arguments", own.Invocation, others.Invocation)
+	if own == others {
+		note("external files", s.Invocation, other.Invocation)
+	}
 	note("build settings", s.Recipe, other.Recipe)
 	return all
 }

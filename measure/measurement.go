@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -17,6 +18,24 @@ type Key struct {
 }
 
 func (k Key) Hash() string { return Hash(k.Toolchain, k.Invocation, k.Counter) }
+
+const filesMark = " # reading "
+
+// WithFiles adds to a key the external files that its tools read: each one's path, and then its hash.
+func (k Key) WithFiles(contents []string) Key {
+	if len(contents) > 0 {
+		k.Invocation += filesMark + Hash(contents...)
+	}
+	return k
+}
+
+// WithoutFiles undoes WithFiles.
+func (k Key) WithoutFiles() Key {
+	if i := strings.LastIndex(k.Invocation, filesMark); i >= 0 {
+		k.Invocation = k.Invocation[:i]
+	}
+	return k
+}
 
 // Hash returns one hash for a list of strings.
 func Hash(parts ...string) string {

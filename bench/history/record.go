@@ -27,6 +27,8 @@ type Measured struct {
 	Plan   pipeline.Plan
 	Target string   // that the toolchain was built for
 	Args   []string // the part of the plan's arguments that --arg gave
+	// Files are the hashes of the external files that were read.
+	Files map[store.ExternalFile]string
 }
 
 // A listing is what a series stores of its corpus, as JSON.
@@ -140,20 +142,6 @@ func (r Recorder) SeriesID(ctx context.Context, m Measured) (int64, error) {
 		return 0, err
 	}
 	return r.Data.SeriesID(key)
-}
-
-func (r Recorder) seriesKey(ctx context.Context, m Measured) (measure.SeriesKey, error) {
-	var inputs []string
-	for _, in := range m.Inputs {
-		inputs = append(inputs, in.Benchmark, in.Name, in.Hash)
-	}
-	needs := pipeline.Needs(m.Plan.Pipeline)
-	needs.Target = m.Target
-	recipe, err := r.Toolchains.Recipe(ctx, m.Source, m.Plan.Tools, needs)
-	return measure.SeriesKey{
-		Pipeline: m.Pipeline.Name, Counter: m.Key.Counter, Invocation: m.Key.Invocation,
-		Recipe: recipe, Listing: measure.Hash(inputs...),
-	}, err
 }
 
 func (r Recorder) addSeries(ctx context.Context, m Measured) (int64, error) {
