@@ -135,6 +135,11 @@ func (o *original) addHeaders(ctx context.Context) error {
 		return unusablef("the headers of %s are not in %s; "+
 			"install them, or build the target clang-resource-headers", o.path, include)
 	}
+	lists, _ := fs.Glob(os.DirFS(resources), "share/*list.txt") // the pattern is well formed
+	for _, list := range lists {
+		name := path.Join(listDir, path.Base(list))
+		o.parts = append(o.parts, part{name: name, source: filepath.Join(resources, list)})
+	}
 	return fs.WalkDir(os.DirFS(include), ".", func(name string, _ fs.DirEntry, err error) error {
 		if source := filepath.Join(include, name); err == nil && isFile(source) {
 			o.parts = append(o.parts, part{name: path.Join(headerDir, name), source: source, ownInode: true})

@@ -21,6 +21,7 @@ const (
 	libraryDir = "lib"
 	loaderFile = "ld.so"
 	headerDir  = "resource/include"
+	listDir    = "resource/share" // the sanitizers' default ignore lists
 )
 
 // A Toolchain is the tools and plugins of one side that a run needs.
