@@ -154,6 +154,7 @@ func (p *planner) loadSets(s *side) (err error) {
 				Assertions: s.tools.Assertions, HasStatistics: s.tools.HasStatistics(pipe.Tool),
 			},
 		}
+		set.Pipeline.Overrides = append(set.Pipeline.Overrides, pipe.IgnoredVariables(set.corpus)...)
 		if prepared, ok := p.prepared[pipe.Name]; ok {
 			set.corpus, set.Pipeline.PreparedBy = prepared.Corpus, prepared.by
 		}

@@ -61,6 +61,8 @@ type File struct {
 	// Base is the name by which a tool is given a loose file. IncludeDir is the
 	// folder of such a file, if the file may include others from there.
 	Base, IncludeDir string
+	// AssemblerDir is the current folder, if the file has .incbin or .include, which search there.
+	AssemblerDir string
 
 	folder   fs.FS // nil if the content comes from load
 	path     string
@@ -73,6 +75,17 @@ type Source struct {
 	Hash string   // of Args and the whole tree
 	Args []string // without the output, or flags for optimization, debug info and LTO
 }
+
+// LenientFlags make warnings of what has become an error since clang 14, or is one in C++17. Each is known to
+// clang 14, because looking up an unknown one is costly. So is AllWarningsOff, by an amount that differs by release.
+var LenientFlags = []string{
+	"-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int", "-Wno-error=int-conversion",
+	"-Wno-error=incompatible-pointer-types", "-Wno-error=return-type", "-Wno-error=register",
+	"-Wno-error=c++11-narrowing",
+}
+
+// AllWarningsOff follows -w for a source that LenientFlags are not enough for.
+const AllWarningsOff = "-Wno-everything"
 
 // Language returns the value of the source's -x.
 func (s *Source) Language() string { return s.Args[slices.Index(s.Args, "-x")+1] }

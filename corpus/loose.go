@@ -48,32 +48,50 @@ func FindLoose(name string, patterns []string) ([]File, error) {
 	files, err := Find(name, func(found string) bool { return IsIR(found) || Matches(patterns, found) })
 	shortenNames(files)
 	for i, f := range files {
-		if Matches(SourcePatterns, f.Base) {
-			files[i].AsSourceIn(filepath.Join(absolute, path.Dir(f.path)))
+		if dir := filepath.Join(absolute, path.Dir(f.path)); Matches(SourcePatterns, f.Base) {
+			files[i].AsSourceIn(dir)
+		} else if !f.IsIR() {
+			files[i].findIncludes(dir) // -x may make a source of it
 		}
 	}
 	return files, err
 }
 
-// localInclude matches whatever could name a file relative to the one that has it.
-var localInclude = regexp.MustCompile(
-	`(?m)#[ \t]*(include|include_next|import|embed)\b[ \t]*[^<\s]|__has_(include|embed)\w*[ \t]*\([ \t]*[^<\s]|` +
-		`\.(include|incbin)\b`)
+var (
+	// localInclude matches whatever could name a file relative to the one that has it.
+	localInclude = regexp.MustCompile(`(#|%:|\?\?=|\*/)\s*(include|include_next|import|embed)\b\s*[^<\s]|` +
+		`__has_(include|include_next|embed)\b\s*(\(\s*[^<\s]|[^(\s])|\bpragma\b.*\bdependency\b`)
+	assemblerInclude = regexp.MustCompile(`(?i)\.(include|incbin)\b`)
+	lineSplices      = strings.NewReplacer("\\\r\n", "", "\\\n", "")
+)
 
 // AsSourceIn makes f a source that lies in a folder.
 func (f *File) AsSourceIn(dir string) {
 	f.Pipeline = SourcePipeline
+	f.findIncludes(dir)
+}
+
+func (f *File) findIncludes(dir string) {
 	var content strings.Builder
 	if f.Unreadable != nil || f.CopyTo(&content) != nil {
 		return // the measurement says why
 	}
-	for line := range strings.Lines(content.String()) {
-		// The regular expression alone is slow on a large preprocessed file.
-		candidate := strings.Contains(line, "inc") || strings.Contains(line, "import") || strings.Contains(line, "embed")
-		if candidate && localInclude.MatchString(line) {
-			f.IncludeDir = dir
-			return
+	words := []string{"inc", "INC", "import", "embed", "dependency"}
+	for line := range strings.Lines(lineSplices.Replace(content.String())) {
+		// The regular expressions alone are slow on a large preprocessed file.
+		if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(line, word) }) {
+			continue
 		}
+		if f.IncludeDir == "" && localInclude.MatchString(line) {
+			f.IncludeDir = dir
+		}
+		if f.AssemblerDir == "" && assemblerInclude.MatchString(line) {
+			f.AssemblerDir, _ = os.Getwd() // without one, the assembler says what it lacks
+		}
+	}
+	// What a .S file includes may have the directive.
+	if f.IncludeDir != "" && path.Ext(f.Base) == ".S" {
+		f.AssemblerDir, _ = os.Getwd()
 	}
 }
 

@@ -13,67 +13,19 @@ import (
 	"tracker/pipeline/toolchain"
 )
 
-// The user's arguments reach the tool as they are, but for what this file says.
-
-var (
-	// A folderFlag has a folder as its value, joined to it or as the next argument.
-	folderFlag = regexp.MustCompile(`^(-I|-F|-B|-isystem|-iquote|-idirafter|-isysroot|-cxx-isystem|` +
-		`--sysroot=?|--gcc-toolchain=|--gcc-install-dir=|--include-directory=|-fprebuilt-module-path=)(.*)$`)
-	// The value of a textFlag is no file to read, even if there is one of that name.
-	textFlag = regexp.MustCompile(`^-([DUx]|M[FTQJ]|o$|.*(out|dump|stat|record|trace|save|report|print|-map\b|` +
-		`compilation-dir|serialize|main-file-name))`)
-	// A fileArg ends with what may be a file's path.
-	fileArg = regexp.MustCompile(`^(@|-include|-imacros|-[^=]+=|)([^-@].*)$`)
-)
-
-// withAbsolutePaths makes the paths among some arguments mean in a work directory what they mean in the current one.
-func withAbsolutePaths(args []string, tool toolchain.Tool) []string {
-	args = slices.Clone(args)
-	takesFolders := tool.Driver().Reads != driver.IR
-	for i := 0; i < len(args); i++ {
-		folder, file := folderFlag.FindStringSubmatch(args[i]), fileArg.FindStringSubmatch(args[i])
-		switch {
-		case takesFolders && folder != nil && folder[2] != "":
-			args[i] = folder[1] + absolute(folder[2])
-		case takesFolders && folder != nil && i+1 < len(args):
-			i++
-			args[i] = absolute(args[i])
-		case textFlag.MatchString(args[i]):
-			if len(args[i]) <= len("-MF") && !joinedMacro.MatchString(args[i]) {
-				i++ // its value
-			}
-		case file != nil && namesFile(file[1], file[2]):
-			args[i] = file[1] + absolute(file[2])
-		}
-	}
-	return args
-}
-
-var joinedMacro = regexp.MustCompile(`^-[DUx].`)
-
-// namesFile takes a word with neither a dot nor a slash for a name, such as a CPU's, unless it follows an @.
-func namesFile(flag, value string) bool {
-	info, err := os.Stat(value)
-	if err != nil || info.IsDir() && !strings.Contains(flag, "profile") {
-		return false
-	}
-	return flag == "@" || strings.ContainsAny(value, "./")
-}
-
-// absolute does not clean the path, since ".." may follow a symbolic link. A leading = stands for the sysroot.
-func absolute(path string) string {
-	dir, err := os.Getwd()
-	if err != nil || filepath.IsAbs(path) || strings.HasPrefix(path, "=") || strings.HasPrefix(path, "-") {
-		return path
-	}
-	return dir + "/" + path
-}
+// The user's arguments reach the tool as they are, but for their paths and for what this file says.
 
 var (
 	levelFlag   = regexp.MustCompile(`^-O=?([0-4szg]|fast)?$`)
 	warningFlag = regexp.MustCompile(`^(-W[^lap].*|-W[lap][^,].*|-W|--?pedantic.*|--(all|extra)-warnings)$`)
 	outputFlag  = regexp.MustCompile(`^(--?o=|--output=).`)
-	noOutput    = regexp.MustCompile(`^(-fsyntax-only|-[EM]|-MM|--?filetype=null)$`)
+	// Clang also takes -oFILE, though it has other flags that start with -o.
+	joinedOutput = regexp.MustCompile(`^-o.`)
+	otherOFlag   = regexp.MustCompile(`^-(objcmt-|objcxx-|object$|object-file-name)`)
+	// A dependencyFlag has clang write a file for make.
+	dependencyFlag = regexp.MustCompile(`^-MM?D$`)
+	passesFlag     = regexp.MustCompile(`^(--?passes|-p)(=|$)`)
+	noOutput       = regexp.MustCompile(`^(-fsyntax-only|-[EM]|-MM|--?filetype=null)$`)
 )
 
 // ownArgs returns p.Args without those that the tracker must drop, and says what it dropped.
@@ -82,14 +34,21 @@ func (p Pipeline) ownArgs() (args, overrides []string) {
 		return p.Args, nil
 	}
 	for i := 0; i < len(p.Args); i++ {
-		arg := p.Args[i]
+		arg, isValue := p.Args[i], i > 0 && (p.Args[i-1] == "-mllvm" || forwarder.MatchString(p.Args[i-1]))
 		switch {
 		case arg == "-o" && i+1 < len(p.Args):
 			i++
 			arg += " " + p.Args[i]
 			fallthrough
-		case outputFlag.MatchString(arg):
+		case outputFlag.MatchString(arg),
+			p.CompilesSources() && joinedOutput.MatchString(arg) && !otherOFlag.MatchString(arg) && !isValue:
 			overrides = append(overrides, arg+" was dropped, since the tracker takes the output from stdout")
+		case p.CompilesSources() && !isValue && (arg == "-MF" || arg == "-MJ") && i+1 < len(p.Args):
+			i++
+			args = append(args, arg, sideOutput(arg+" ", p.Args[i], &overrides))
+		case p.CompilesSources() && sideOutputFlag.MatchString(arg):
+			match := sideOutputFlag.FindStringSubmatch(arg)
+			args = append(args, match[1]+sideOutput(match[1], match[2], &overrides))
 		case p.Tool == toolchain.LLC && levelFlag.MatchString(arg) && levelOf(p.Args[i+1:]) != "":
 			// Older releases refuse a second level, where newer ones take the last.
 		default:
@@ -97,6 +56,32 @@ func (p Pipeline) ownArgs() (args, overrides []string) {
 		}
 	}
 	return args, overrides
+}
+
+var sideOutputFlag = regexp.MustCompile(`^(-M[FJ]|-Wp,-MM?D,)([^,]+)$`)
+
+// sideOutput returns where to write a file that a build's command asks for, and notes if that is elsewhere.
+// The work directory lacks the build's folders, and the build's own files must not be overwritten.
+func sideOutput(flag, path string, overrides *[]string) string {
+	if !strings.Contains(path, "/") || strings.HasPrefix(path, "/dev/") {
+		return path
+	}
+	*overrides = append(*overrides, flag+path+" writes to a temporary file instead")
+	return "tmp/" + filepath.Base(path)
+}
+
+// searchVariables add to the folders in which clang looks for headers.
+var searchVariables = []string{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "OBJC_INCLUDE_PATH"}
+
+// IgnoredVariables says which variables would have changed what the plain tool does on a corpus.
+func (p Pipeline) IgnoredVariables(c *corpus.Corpus) (overrides []string) {
+	for _, name := range searchVariables {
+		if p.CompilesSources() && c.Tree == "" && os.Getenv(name) != "" {
+			overrides = append(overrides, name+" is ignored, since tools run in a fixed environment; "+
+				"name its folders with -I or -isystem")
+		}
+	}
+	return overrides
 }
 
 // outputArgs send the result to stdout, as an object unless the user asks for something else.
@@ -137,6 +122,9 @@ func (p Pipeline) Between(c *corpus.Corpus, from, to []string) Pipeline {
 	// Both sides warn, or the one that asks would also pay for the default warnings.
 	asks := slices.ContainsFunc(slices.Concat(p.Args, from, to), warningFlag.MatchString)
 	p.Warns = asks && p.CompilesSources() && c.Tree != ""
+	if p.Passes != "" {
+		return p.namedForPasses(cmp.Or(passesOf(from), p.Passes), cmp.Or(passesOf(to), p.Passes))
+	}
 	own := levelOf(p.Args)
 	if own == "" || p.Selected != "" || !slices.Contains(Names(), p.Name) || !strings.Contains(p.Name, own) {
 		return p
@@ -148,21 +136,43 @@ func (p Pipeline) Between(c *corpus.Corpus, from, to []string) Pipeline {
 	return p
 }
 
-// errorsByDefault have become errors since clang 14, or are errors in C++17. Old code
-// compiles with them turned off, as a frozen corpus has them, or else as warnings.
-var errorsByDefault = []string{
-	"-Wno-unknown-warning-option", "-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int",
-	"-Wno-error=int-conversion", "-Wno-error=incompatible-function-pointer-types", "-Wno-error=return-mismatch",
-	"-Wno-error=incompatible-pointer-types", "-Wno-error=register", "-Wno-error=c++11-narrowing",
+// passesOf returns the value of the last -passes among some arguments, or "".
+func passesOf(args []string) (passes string) {
+	for i, arg := range args {
+		if flag := passesFlag.FindString(arg); strings.HasSuffix(flag, "=") {
+			passes = arg[len(flag):]
+		} else if flag != "" && i+1 < len(args) {
+			passes = args[i+1]
+		}
+	}
+	return passes
+}
+
+// namedForPasses renames a pipeline whose passes the sides replace. Those that were prepared for are still named.
+func (p Pipeline) namedForPasses(from, to string) Pipeline {
+	if from == p.Passes && to == p.Passes || p.Selected != "" {
+		return p
+	}
+	name := strings.Join(slices.Compact([]string{from, to}), "-vs-")
+	if p.OptimizeFirst != "" || p.SizeAttributes != "" {
+		name += "-prepared-for-" + p.Name
+	}
+	p.Selected, p.Name = p.Name, name
+	return p
 }
 
 // frozenArgs returns a frozen source's own arguments, with warnings back on if the pipeline has them.
 func (p Pipeline) frozenArgs(source *corpus.Source) []string {
-	i := slices.Index(source.Args, "-Wno-everything")
-	if !p.Warns || i < 1 || source.Args[i-1] != "-w" {
+	i := slices.Index(source.Args, "-w")
+	if !p.Warns || i < 0 {
 		return source.Args
 	}
-	return slices.Concat(source.Args[:i-1], errorsByDefault, source.Args[i+1:])
+	rest := source.Args[i+1:]
+	if slices.Contains(rest, corpus.AllWarningsOff) {
+		rest = slices.Concat(corpus.LenientFlags, rest[1:])
+	}
+	// The frozen command itself defines __DATE__ and its like.
+	return slices.Concat(source.Args[:i], []string{"-Wno-builtin-macro-redefined"}, rest)
 }
 
 var targetFlag = regexp.MustCompile(`(?:^| )(?:--target=|-target |--?mtriple[= ])(\S+)`)

@@ -23,11 +23,40 @@ func TestRelativePathsMeanWhatTheyDoInTheShell(t *testing.T) {
 		"-DNAME=config.h -D config.h -DX config.h":   "-DNAME=config.h -D config.h -DX $/config.h",
 		"-march=native @flags -x native":             "-march=native @$/flags -x native",
 		"-fprofile-use=a.profdata -o out.yaml":       "-fprofile-use=$/a.profdata -o out.yaml",
+		"-Wp,-Icfg,-I,more,-DX=config.h -Wa,-Iasm":   "-Wp,-I$/cfg,-I,$/more,-DX=config.h -Wa,-I$/asm",
+		"-Xclang -I -Xclang cfg -include flags":      "-Xclang -I -Xclang $/cfg -include $/flags",
+		"-Xpreprocessor -I -Xpreprocessor cfg":       "-Xpreprocessor -I -Xpreprocessor $/cfg",
+		"-iprefix ./ -iwithprefix config.h":          "-iprefix $/./ -iwithprefix config.h",
+		"--embed-dir=data -isystem-after sys":        "--embed-dir=$/data -isystem-after $/sys",
 		"-foptimization-record-file=out.yaml":        "-foptimization-record-file=out.yaml",
 	} {
 		got := strings.Join(builtInNamed("clang").With(strings.Fields(given)).Args, " ")
 		if got != strings.ReplaceAll(want, "$", dir) {
 			t.Errorf("%s became %s", given, got)
+		}
+	}
+}
+
+func TestResponseFilesAreSplitAsLLVMSplitsThem(t *testing.T) {
+	t.Chdir(t.TempDir())
+	llvmtest.Write(t, ".", "outer", "-O0\r\n@inner @absent")
+	llvmtest.Write(t, ".", "inner", `-DA="b c" '-DD=\'é\'' -Ie\ f`)
+	llvmtest.Write(t, ".", "loop", "@loop")
+	want := []string{"-O0", "-DA=b c", "-DD='é'", "-Ie f", "@absent", "@loop"}
+	if got := ExpandResponseFiles([]string{"@outer", "@loop"}); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestABuildsOutputsAreKeptFromItsFolders(t *testing.T) {
+	for given, want := range map[string]string{
+		"-MMD -MP -MF build/dep.d -o build/p.o":             "-MMD -MP -MF tmp/dep.d",
+		"-oout.o -Wp,-MD,/build/p.d -objcmt-migrate-all":    "-Wp,-MD,tmp/p.d -objcmt-migrate-all",
+		"-ox -MJdb/p.json -mllvm -opt-bisect-limit=1 -MF -": "-MJtmp/p.json -mllvm -opt-bisect-limit=1 -MF -",
+	} {
+		args, overrides := builtInNamed("clang").With(strings.Fields(given)).ownArgs()
+		if strings.Join(args, " ") != want || len(overrides) != 2 {
+			t.Errorf("%s became %q, with the notes %q", given, args, overrides)
 		}
 	}
 }
@@ -40,6 +69,10 @@ func TestAPipelineIsNamedForTheLevelThatRuns(t *testing.T) {
 		{"llc-O2", "-O=0", "-O0", "llc-O0"},
 		{"clang-O3", "-O3", "-Wall", "clang-O3"},
 		{"clang", "-O1", "-O1", "clang"},
+		{"O3", "-passes=default<O1>", "-passes default<O1>", "default<O1>"},
+		{"O3", "", "--passes=gvn", "default<O3>-vs-gvn"},
+		{"dse", "-passes=gvn", "-passes=gvn", "gvn-prepared-for-dse"},
+		{"dse", "-passes=dse", "", "dse"},
 	} {
 		p := builtInNamed(test.pipeline).Between(new(corpus.Corpus), strings.Fields(test.from), strings.Fields(test.to))
 		if p.Name != test.want {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"tracker/corpus"
@@ -21,10 +22,14 @@ type Rejection struct {
 	Pipeline, Reason string
 }
 
+var noObjectFormat = regexp.MustCompile(`does not support generation of this file type|createMC\w+ failed`)
+
 func (r *Rejection) Error() string {
 	advice := "fix its arguments"
 	if r.Tool.Driver().TakesPasses {
 		advice = "fix --passes or --arg (opt -print-passes lists the passes)"
+	} else if r.Tool == toolchain.LLC && noObjectFormat.MatchString(r.Reason) {
+		advice = "the tracker asks for an object file, so add -filetype=asm for a target that has none"
 	}
 	return fmt.Sprintf("%s rejects the pipeline %s: %s; %s", r.Tool, r.Pipeline, r.Reason, advice)
 }
@@ -32,6 +37,9 @@ func (r *Rejection) Error() string {
 // Check tries the pipeline on an empty input in each language of the corpus. It returns
 // a *Rejection if all are refused: a flag such as -std may suit only some of the files.
 func (r *Runner) Check(ctx context.Context) (err error) {
+	if reason := r.unsupported(); reason != "" {
+		return &Rejection{r.Tool, r.Name, reason}
+	}
 	if err := r.checkOldPassFlags(ctx); err != nil {
 		return err
 	}
@@ -50,15 +58,52 @@ func (r *Runner) Check(ctx context.Context) (err error) {
 	return err
 }
 
+var (
+	languageFlag  = regexp.MustCompile(`^(-x|--language|-ObjC)`)
+	assemblerFlag = regexp.MustCompile(`^-f?(no-)?integrated-as$`)
+)
+
+// unsupported says why the tracker cannot do what an argument asks for, or returns "".
+func (p Plan) unsupported() (reason string) {
+	if !p.CompilesSources() {
+		return ""
+	}
+	for i, arg := range p.Args {
+		switch {
+		case i > 0 && (p.Args[i-1] == "-mllvm" || forwarder.MatchString(p.Args[i-1])):
+		case languageFlag.MatchString(arg) && p.Corpus.Tree != "":
+			return arg + " cannot change the language of a frozen source, whose headers and -std were chosen for it " +
+				"(give the flag to tracker corpus add, or give --corpus the file itself)"
+		case assemblerFlag.MatchString(arg) && strings.Contains(arg, "no-"):
+			reason = arg + " needs the machine's assembler, which is no part of the toolchain " +
+				"(-S in its place counts what clang does before that)"
+		case assemblerFlag.MatchString(arg):
+			reason = ""
+		}
+	}
+	if slices.ContainsFunc(p.Args, stopsBeforeAssembler.MatchString) {
+		return ""
+	}
+	return reason
+}
+
+var stopsBeforeAssembler = regexp.MustCompile(`^(-[SEM]|-MM|-fsyntax-only|-emit-llvm|-flto.*)$`)
+
 // emptyCommands returns the pipeline's command for an empty file of each language.
 func (r *Runner) emptyCommands() (commands []Command, err error) {
 	d, tried := r.Tool.Driver(), map[string]bool{}
 	if d.Reads == driver.IR {
-		args := r.countedArgs(r.Tools)
+		args := slices.DeleteFunc(r.countedArgs(r.Tools), func(arg string) bool { return arg == filePlaceholder })
 		if triple := r.Target(r.Corpus); triple != "" && !targetFlag.MatchString(strings.Join(args, " ")) {
 			args = append(args, d.TargetFlag+triple)
 		}
-		return []Command{{tool: r.Tool, args: args}}, nil
+		if !r.takesMIR() {
+			return []Command{{tool: r.Tool, args: args}}, nil
+		}
+		// llc knows MIR by the file's name, and refuses -run-pass for anything else.
+		const name, module = "empty.mir", "--- |\n  ; no functions\n...\n"
+		err := os.WriteFile(filepath.Join(r.workDir.Path, name), []byte(module), 0o666)
+		return []Command{{tool: r.Tool, args: append(args, name)}}, err
 	}
 	for _, file := range r.Corpus.Files {
 		language := strings.Replace(filepath.Ext(nameOf(file)), ".bc", ".ll", 1)
@@ -69,7 +114,7 @@ func (r *Runner) emptyCommands() (commands []Command, err error) {
 			continue
 		}
 		tried[language] = true
-		empty := corpus.File{Base: "empty" + language, IncludeDir: file.IncludeDir}
+		empty := corpus.File{Base: "empty" + language}
 		if !r.byName(file) {
 			empty.Source = &corpus.Source{Args: []string{"-x", language, "-"}}
 			if r.Corpus.Target != "" {
@@ -85,6 +130,12 @@ func (r *Runner) emptyCommands() (commands []Command, err error) {
 		commands = append(commands, Command{tool: r.Tool, args: args})
 	}
 	return commands, nil
+}
+
+func (p Plan) takesMIR() bool {
+	return p.AsIs && slices.ContainsFunc(p.Corpus.Files, func(file corpus.File) bool {
+		return filepath.Ext(file.Base) == ".mir" && p.takes(file)
+	})
 }
 
 // badArgument tells a refusal of the arguments from that of an empty file, for a tool that may refuse both.

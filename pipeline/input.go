@@ -7,6 +7,7 @@ import (
 
 	"tracker/corpus"
 	"tracker/measure"
+	"tracker/pipeline/toolchain"
 )
 
 // Inputs returns what p runs on in a corpus, each benchmark's links after its files.
@@ -98,11 +99,24 @@ func nameOf(file corpus.File) string {
 	return name
 }
 
+// mirrors reports whether the copy lies among links to the file's neighbours, which it may include.
+func (p Pipeline) mirrors(file corpus.File) bool {
+	return p.CompilesSources() && p.byName(file) && file.IncludeDir != ""
+}
+
+// pathOf returns where the copy is, from the work directory.
+func (p Pipeline) pathOf(file corpus.File) string {
+	if p.mirrors(file) {
+		return toolchain.SourceDir + "/" + file.Base
+	}
+	return nameOf(file)
+}
+
 func (p Pipeline) fileInput(c *corpus.Corpus, i int) measure.Input {
 	file := c.Files[i]
 	in := measure.Input{Benchmark: file.Benchmark, Name: file.Name, Hash: file.Hash, Size: file.Size, Index: i}
 	if p.byName(file) {
-		in.Hash = measure.Hash(file.Hash, nameOf(file), file.IncludeDir)
+		in.Hash = measure.Hash(file.Hash, p.pathOf(file), file.IncludeDir+file.AssemblerDir)
 	} else if p.CompilesSources() {
 		in.Hash = file.Source.Hash
 	}

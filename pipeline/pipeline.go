@@ -37,7 +37,7 @@ type Pipeline struct {
 	Files []string `json:"Files,omitempty"`
 	// Warns lets the compiler warn on a frozen corpus, whose own flags turn all warnings off.
 	Warns bool `json:"Warns,omitempty"`
-	// Selected is the name that the user gave, if arguments have changed the level and so Name.
+	// Selected is the name that the user gave, if arguments have changed the level or the passes, and so Name.
 	Selected string `json:"Selected,omitempty"`
 }
 
@@ -84,7 +84,8 @@ func (p Pipeline) countedArgs(tools *toolchain.Toolchain) (args []string) {
 			args = append(args, flag+toolchain.PluginPath(plugin))
 		}
 	}
-	if p.Passes != "" {
+	// Older releases refuse a second -passes, where newer ones take the last.
+	if p.Passes != "" && passesOf(p.Args) == "" {
 		args = append(args, "-passes="+p.Passes)
 	}
 	// -disable-verify would silently override -verify-each.
@@ -160,8 +161,12 @@ func (p Pipeline) NamedPaths() (paths []string) {
 func (p Pipeline) Describe() measure.Pipeline {
 	asksForDebugInfo := slices.ContainsFunc(p.Args, func(arg string) bool { return strings.HasPrefix(arg, "-g") })
 	_, overrides := p.ownArgs()
+	passes := p.Passes
+	if given := passesOf(p.Args); passes != "" && given != "" {
+		passes = given
+	}
 	return measure.Pipeline{
-		Name: p.Name, Passes: p.Passes, CompilesSources: p.CompilesSources(), MakesObjects: p.MakesObjects(),
+		Name: p.Name, Passes: passes, CompilesSources: p.CompilesSources(), MakesObjects: p.MakesObjects(),
 		Links: p.links(), AddsDebugInfo: p.CompilesSources() && asksForDebugInfo,
 		Tool: string(p.Tool), KnownTool: p.Tool.Known(), Overrides: overrides,
 	}

@@ -27,6 +27,9 @@ func (r *Runner) WriteReproducer(command Command, dir string) (line string, err 
 	}
 	line = "./" + script + " " + shellquote.Join(command.args...)
 	if command.file != "" {
+		if err := r.workDir.CopyMirror(dir); err != nil {
+			return "", err
+		}
 		// A link, since the file is still to be traced.
 		if err := os.Link(filepath.Join(r.workDir.Path, command.file), filepath.Join(dir, command.file)); err != nil {
 			return "", err

@@ -52,7 +52,7 @@ func (d Definition) pipeline(name string) (p Pipeline, err error) {
 	if d.Tool != "" {
 		p = Pipeline{Tool: toolchain.Tool(d.Tool), AsIs: true}
 	}
-	p = p.With(d.Args)
+	p = p.With(ExpandResponseFiles(d.Args))
 	takesPasses := p.Tool.Driver().TakesPasses
 	switch {
 	case d.Tool != "" && d.Base != "":

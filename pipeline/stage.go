@@ -32,7 +32,7 @@ func (r *Runner) Stage(ctx context.Context, in measure.Input) (command Command, 
 	command = Command{tool: r.Tool, args: r.argsFor(file)}
 	switch {
 	case r.byName(file):
-		command.file = nameOf(file)
+		command.file = r.pathOf(file)
 		return command, r.stageCopy(file)
 	case r.CompilesSources():
 		return command, nil
@@ -52,21 +52,29 @@ func (p Plan) argsFor(file corpus.File) []string {
 		return slices.Concat(p.frozenArgs(file.Source), args)
 	case !p.byName(file):
 		return args
-	case p.CompilesSources() && file.IncludeDir != "":
-		// The copy is not beside what it includes. The assembler knows only -I.
-		flag := "-iquote"
-		if strings.EqualFold(filepath.Ext(file.Base), ".s") {
-			flag = "-I"
-		}
-		args = append([]string{flag, file.IncludeDir}, args...)
+	case p.CompilesSources() && file.AssemblerDir != "":
+		args = append(assemblerSearch(file), args...)
 	}
 	if !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, filePlaceholder) }) {
-		return append(args, nameOf(file))
+		return append(args, p.pathOf(file))
 	}
 	for i, arg := range args {
-		args[i] = strings.ReplaceAll(arg, filePlaceholder, nameOf(file))
+		args[i] = strings.ReplaceAll(arg, filePlaceholder, p.pathOf(file))
 	}
 	return args
+}
+
+// assemblerSearch returns the flags that stand in for the current folder, where .incbin and .include look.
+// They must not change which header an #include finds.
+func assemblerSearch(file corpus.File) []string {
+	switch filepath.Ext(file.Base) {
+	case ".s":
+		return []string{"-I", file.AssemblerDir}
+	case ".S":
+		return []string{"-Xassembler", "-I" + file.AssemblerDir}
+	}
+	// Inline assembly searches the folders of headers, and this one comes after all of them.
+	return []string{"-Xclang", "-internal-isystem", "-Xclang", file.AssemblerDir}
 }
 
 // CommandLine shows what is counted for some inputs, without the flags that only isolate the tool.
@@ -79,8 +87,9 @@ func (p Plan) CommandLine(inputs []measure.Input) string {
 	file := p.Corpus.Files[files[0].Index]
 	shown := file.Name
 	if len(files) > 1 {
-		shown, file.Base, file.IncludeDir = "FILE", "FILE", ""
+		shown, file.Base, file.AssemblerDir = "FILE", "FILE", ""
 	}
+	file.IncludeDir = "" // the file is shown by its name, wherever its copy is
 	if file.Source != nil {
 		file.Source = &corpus.Source{Args: []string{"FLAGS", shown}}
 	}
@@ -114,7 +123,12 @@ func (r *Runner) stageCopy(file corpus.File) error {
 		return err
 	}
 	defer content.Close()
-	return content.saveAs(filepath.Join(r.workDir.Path, nameOf(file)))
+	if r.mirrors(file) {
+		if err := r.workDir.MirrorSource(file.IncludeDir, file.Base); err != nil {
+			return err
+		}
+	}
+	return content.saveAs(filepath.Join(r.workDir.Path, r.pathOf(file)))
 }
 
 func (r *Runner) stageIR(ctx context.Context, file corpus.File) (input Buffer, err error) {

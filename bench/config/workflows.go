@@ -27,14 +27,21 @@ import (
 // NewRequest returns the request that the settings describe, but for its two sides.
 func (s *Settings) NewRequest(data *store.Store) (request bench.Request, err error) {
 	request = bench.Request{
-		Each: s.Each, Args: s.Args, FromArgs: s.FromArgs, ToArgs: s.ToArgs,
-		Samples: s.Samples, Calibrate: s.Calibrate, Explain: bench.Depth(s.Explain),
+		Args:     pipeline.ExpandResponseFiles(s.Args),
+		FromArgs: pipeline.ExpandResponseFiles(s.FromArgs),
+		ToArgs:   pipeline.ExpandResponseFiles(s.ToArgs),
+		Each:     s.Each, Samples: s.Samples, Calibrate: s.Calibrate, Explain: bench.Depth(s.Explain),
+	}
+	// A faulty definition would leave FilePatterns empty, and the corpus would get the blame.
+	if _, err := pipeline.Select(s.Pipelines, s.Passes, s.Defined); err != nil {
+		return request, err
 	}
 	s.takeAsCorpus(data)
 	if request.Corpus, err = corpus.Load(s.CorpusLocation(), data, s.FilePatterns()...); err != nil {
 		return request, err
 	}
 	request.Corpus.Name = s.Corpus
+	s.includeFromOrigin(request.Corpus)
 	if s.Corpus == corpus.Stress {
 		request.BaseTimeout = bench.QuickTimeout
 	}
@@ -53,6 +60,18 @@ func (s *Settings) NewRequest(data *store.Store) (request bench.Request, err err
 	return request, err
 }
 
+// includeFromOrigin lets the copy of a corpus include what lies around its original.
+func (s *Settings) includeFromOrigin(c *corpus.Corpus) {
+	for i, file := range c.Files {
+		if file.IncludeDir == "" || s.CorpusOrigin == "" {
+			continue
+		}
+		if within, err := filepath.Rel(s.CorpusPath, file.IncludeDir); err == nil {
+			c.Files[i].IncludeDir = filepath.Join(s.CorpusOrigin, within)
+		}
+	}
+}
+
 // fitToOneFile adapts the settings to a corpus that is one loose file.
 func (s *Settings) fitToOneFile(request *bench.Request, info fs.FileInfo) {
 	// A command that is pasted from a bug report names the file too.
@@ -60,9 +79,6 @@ func (s *Settings) fitToOneFile(request *bench.Request, info fs.FileInfo) {
 		named, err := os.Stat(arg)
 		return err == nil && os.SameFile(named, info)
 	})
-	if file := &request.Corpus.Files[0]; file.IncludeDir != "" && s.CorpusOrigin != "" {
-		file.IncludeDir = filepath.Dir(s.CorpusOrigin)
-	}
 	if !s.Given("corpus") && s.Corpus != s.NamedFile || s.pipelinesGiven() {
 		return
 	}

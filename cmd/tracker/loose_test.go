@@ -39,7 +39,7 @@ func TestASourceIsCompiledAsTheShellWould(t *testing.T) {
 	flags := []string{"--", "-std=c++20", "-Iinclude", "-c", "src/a.cpp", "-o", "a.o"}
 	first, stderr := u.onFile("src/a.cpp", flags...)
 	contains(t, stderr, "-o a.o was dropped")
-	contains(t, *first.ToToolCommand, "clang -iquote", " -std=c++20 -I"+u.dir+"/include -c a.cpp")
+	contains(t, *first.ToToolCommand, "clang -o - -std=c++20 -I"+u.dir+"/include -c a.cpp")
 	if first.Name != "clang" || first.FilesCompared != 1 || u.read("a.o") != "" {
 		t.Fatalf("got %+v", first)
 	}

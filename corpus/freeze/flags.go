@@ -29,6 +29,7 @@ type flags struct {
 
 	resolved *resolvedFlags
 	standard string   // unless plain has one
+	lax      bool     // the source compiles only with corpus.AllWarningsOff
 	absolute []string // the headers that macros name by an absolute path
 }
 
@@ -224,7 +225,12 @@ func (f flags) argsUnder(root, resourceInclude string) []string {
 		args = append(args, f.standard)
 	}
 	// -w leaves on the warnings that are errors by default, which grow with each release.
-	args = append(args, "-w", "-Wno-everything",
+	if f.lax {
+		args = append(args, "-w", corpus.AllWarningsOff)
+	} else {
+		args = slices.Concat(args, []string{"-w"}, corpus.LenientFlags)
+	}
+	args = append(args,
 		`-D__DATE__="Jan  1 1970"`, `-D__TIME__="00:00:00"`, `-D__TIMESTAMP__="Thu Jan  1 00:00:00 1970"`)
 	for _, macro := range f.macros {
 		for _, header := range f.absolute {

@@ -76,7 +76,7 @@ func (f *freezer) preprocess(ctx context.Context, units []*unit) ([]*unit, error
 		if u.flags.resolved, err = f.clang.resolve(ctx, u.flags); err != nil {
 			return err
 		}
-		u.flags.standard = u.flags.standards()[0]
+		u.flags.standard, u.flags.lax = u.flags.standards()[0], true
 		args := append(u.flags.argsUnder("", u.flags.resolved.resourceInclude), "-O3", "-M", u.origin)
 		_, err = run(f.clang.command(ctx, args...))
 		return err

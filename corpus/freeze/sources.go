@@ -69,12 +69,17 @@ func (f *freezer) compileInPlace(ctx context.Context, u *unit) (read []string, e
 	}
 	var firstErr error
 	for _, standard := range u.flags.standards() {
-		u.flags.standard = standard
-		args := append(u.flags.argsUnder("", u.flags.resolved.resourceInclude), "-S", u.compile.Source)
-		err = u.check(func(text io.Writer) (err error) {
-			read, err = f.compile(ctx, args, text)
-			return err
-		})
+		for _, lax := range []bool{false, true} {
+			u.flags.standard, u.flags.lax = standard, lax
+			args := append(u.flags.argsUnder("", u.flags.resolved.resourceInclude), "-S", u.compile.Source)
+			err = u.check(func(text io.Writer) (err error) {
+				read, err = f.compile(ctx, args, text)
+				return err
+			})
+			if err == nil || isFatal(err) {
+				break
+			}
+		}
 		if err == nil || isFatal(err) {
 			return read, err
 		}

@@ -33,12 +33,12 @@ func (w *WorkDir) ExternalFiles(read, probed []string) (external []store.Externa
 		return nil, err
 	}
 	for _, path := range read {
-		if path := outsideWorkDir(dir, path); path != "" {
+		if path := outsideWorkDir(dir, w.unmirrored(dir, path)); path != "" {
 			external = append(external, store.ExternalFile{Path: path})
 		}
 	}
 	for _, path := range probed {
-		path = outsideWorkDir(dir, path)
+		path = outsideWorkDir(dir, w.unmirrored(dir, path))
 		if path != "" && !isBeneath(dir, filepath.Clean(path)) && (w.SeesMachine || !inSystemFolder(path)) {
 			external = append(external, store.ExternalFile{Path: path, Probed: true})
 		}

@@ -38,6 +38,8 @@ type WorkDir struct {
 
 	tools     map[Tool]store.Tool
 	libraries map[component][]string // as a tool sees them
+
+	mirrored, copied string // the arguments of MirrorSource
 }
 
 // NewWorkDir needs a toolchain that came from Provider.Get. The caller closes the directory.
