@@ -35,6 +35,7 @@ func (p *Plan) adoptCorpus(ctx context.Context, scratch string) error {
 	if err != nil {
 		return err
 	}
+	p.changes = slices.Clone(changes)
 	changes = slices.DeleteFunc(changes, c.unaffectedBy())
 	if len(changes) == 0 {
 		return nil

@@ -35,7 +35,7 @@ func (p *Plan) Judge(ctx context.Context, b *bench.Bench, request bench.Request)
 	}
 	b.Toolchains.Pin(p.from, p.to)
 	request.From, request.To = p.from.Name, p.to.Name
-	results, err := b.Run(ctx, request)
+	results, err := p.run(ctx, b, request)
 	if err != nil {
 		return nil, err
 	}

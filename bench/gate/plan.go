@@ -10,6 +10,7 @@ import (
 
 	"tracker/analysis/compare"
 	"tracker/bench/config"
+	"tracker/internal/git"
 	"tracker/pipeline/toolchain"
 )
 
@@ -30,6 +31,10 @@ type Plan struct {
 	from, to toolchain.Source
 	builds   []toolchain.BuildSettings // of the two sides, if they have their own
 
+	changes    []git.Change // from one side to the other
+	scratch    string
+	sourceDirs []string // the folders from which the corpus's files include others
+
 	edits    []compare.SettingEdit
 	proposed *compare.Overrides // the change's limits, if it edits no other rule
 	warnings []string
@@ -39,7 +44,7 @@ type Plan struct {
 // is the merge base. It may copy the baseline's corpus into scratch, which must outlast Judge.
 func NewPlan(ctx context.Context, s *config.Settings, toolchains *toolchain.Provider,
 	from, to, scratch string) (p *Plan, err error) {
-	p = &Plan{settings: s, toolchains: toolchains}
+	p = &Plan{settings: s, toolchains: toolchains, scratch: scratch}
 	if err := checkRepo(ctx, s, *toolchains); err != nil {
 		return p, err
 	}
