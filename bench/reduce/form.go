@@ -110,10 +110,9 @@ func (r *reduction) firstForm() (f *form, text string, err error) {
 	if f.language != IR && strings.ContainsRune(content.String(), 0) {
 		return nil, "", fmt.Errorf("%s is neither IR nor text, so nothing here can cut it", file.Name)
 	}
-	if p.CompilesSources() && file.IncludeDir != "" && f.file(content.String()).IncludeDir != file.IncludeDir {
-		// The result is not beside what it includes. The assembler knows only -I.
-		flag := map[Language]string{Source: "-iquote", Text: "-I"}[f.language]
-		f.args = slices.Concat([]string{flag, file.IncludeDir}, f.args)
+	moved := file.IncludeDir != "" && f.file(content.String()).IncludeDir != file.IncludeDir
+	if moved && p.CompilesSources() && extension != ".s" { // the result is not beside what it includes
+		f.args = slices.Concat([]string{"-iquote", file.IncludeDir}, f.args)
 	}
 	return f, content.String(), r.checkOutput(f)
 }

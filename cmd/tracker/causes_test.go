@@ -1,53 +1,65 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
-	"tracker/analysis/compare"
-	"tracker/measure"
+	"tracker/analysis/stackdiff"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
-// clangExplanation compares one clang with itself.
-func (u *user) clangExplanation(args ...string) compare.ExplainedPipeline {
-	u.t.Helper()
-	clang := llvmtest.WithTools(u.t, "clang").Name
-	stdout, _ := u.expect(0, append([]string{"explain", "--from", clang, "--to", clang, "--format=json"}, args...)...)
-	var e compare.Explanation
-	llvmtest.Must(u.t, json.Unmarshal([]byte(stdout), &e))
-	return e.Pipelines[0]
+const (
+	workBefore = `volatile int sink;
+
+void spin(int rounds) {
+  for (int i = 0; i < rounds; i++) sink = i;
 }
 
-func manyBranches(n int) string {
-	var source strings.Builder
-	for i := range n {
-		fmt.Fprintf(&source, "  if (cells[%d] == %[1]d) report(%[1]d);\n", i)
-	}
-	return "void report(int);\nvoid check(volatile int *cells) {\n" + source.String() + "}\n"
+void analyze(int rounds) { spin(rounds); }
+
+void unused(void) {
+  sink = 1;
 }
 
-func TestTheAssemblersWorkIsObjectEmission(t *testing.T) {
-	u := newUser(t)
-	u.write("jumps.c", manyBranches(600))
-	cause := u.clangExplanation("jumps.c", "--to-arg=-mbranches-within-32B-boundaries", "--", "-mno-relax-all").Cause
-	if cause.Pass == nil || cause.Pass.Name != measure.ObjectEmission || cause.PassShare.Percent < 50 {
-		t.Errorf("got %+v, %+v", cause.Pass, cause.PassShare)
-	}
-}
 
-func TestExplainFindsTheDeclarationAndTheHeader(t *testing.T) {
-	u := newUser(t)
-	u.write("light.h", "struct light { int a; };\n")
-	u.write("heavy.h", "struct heavy { int a;\n#ifdef MORE\n"+strings.Repeat("int : 1 + 2;\n", 500)+"#endif\n};\n")
-	u.write("both.cpp", "#include \"light.h\"\n#include \"heavy.h\"\n")
-	p := u.clangExplanation("both.cpp", "--to-arg=-DMORE")
-	if d := p.Declarations[0]; d.Name != "heavy" || !d.Significant {
-		t.Errorf("got the declaration %+v", d)
+
+void work(void) {
+  for (int i = 0; i < 100; i++) {
+    analyze(1000);
+  }
+}
+`
+	addedCalls = "    analyze(1);\n    analyze(5000);\n" // lines 17 and 18
+)
+
+func TestTheCauseIsTheLineOfThePatch(t *testing.T) {
+	u, repo := newUser(t), llvmtest.NewQuickRepo(t)
+	llvmtest.Write(t, repo.Dir, "work.c", workBefore)
+	repo.Commit("before", "1")
+	after := strings.NewReplacer("sink = 1", "sink = 2", "    analyze(1000)", addedCalls+"    analyze(1000)")
+	llvmtest.Write(t, repo.Dir, "work.c", after.Replace(workBefore))
+	repo.Commit("after", "1")
+	run := func(build string) []string {
+		return []string{"run", "--repo", repo.Dir, "--build", build, "--from=before", "--to=after", "--corpus=ir", "--calibrate=1"}
 	}
-	if h := p.Headers[0]; !strings.HasSuffix(h.Name, "heavy.h") || !h.Significant {
-		t.Errorf("got the header %+v", h)
+
+	withLines := run(repo.Build + " CFLAGS=-g1")
+	text, _ := u.expect(0, withLines...)
+	contains(t, text, "Cause: work.c:18, in work: 100 new calls to analyze", "never ran")
+	c, _ := u.comparison(withLines...)
+	p := c.Pipelines[0]
+	if cause := p.StackCauses[0]; *cause.File != "work.c" || *cause.Callee != "analyze" || cause.Share < 95 {
+		t.Errorf("got %+v, want the calls from work.c, with nearly all of the rise", cause)
 	}
+	if len(p.Patch) != 2 || p.Patch[0].Runs != [2]int64{} || !p.Patch[0].Known {
+		t.Fatalf("got %+v, want two hunks, of which the first never ran", p.Patch)
+	}
+	added := slices.DeleteFunc(p.Patch[1].Lines, func(l stackdiff.PatchLine) bool { return !l.Changed() })
+	if added[0].Runs[1] != 100 || added[1].Runs[1] != 100 || 100*added[0].Instructions[1] > added[1].Instructions[1] {
+		t.Errorf("got %+v, want 100 runs of each line, and the first nearly free", added)
+	}
+
+	text, _ = u.expect(0, run(repo.Build)...)
+	contains(t, text, "Cause: in work: 200 more calls to analyze", "lack line tables")
 }

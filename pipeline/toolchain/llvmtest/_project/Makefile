@@ -5,4 +5,4 @@ build/bin/opt: opt.c | build/lib/libwork.so
 
 build/lib/libwork.so: work.c rounds.h
 	mkdir -p $(@D)
-	gcc -shared -fPIC $< -o $@
+	gcc $(CFLAGS) -shared -fPIC $< -o $@
