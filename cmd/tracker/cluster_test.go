@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,9 +18,16 @@ import (
 
 func sameMeasurements(t *testing.T, remote, local compare.Comparison) {
 	t.Helper()
-	onWorkers, _ := json.MarshalIndent(remote.Pipelines, "", " ")
-	here, _ := json.MarshalIndent(local.Pipelines, "", " ")
-	if diff := udiff.Unified("workers", "here", string(onWorkers), string(here)); diff != "" {
+	// Workers use no debug packages, so the C library's minor functions may have other names there.
+	encode := func(c compare.Comparison) string {
+		pipelines := slices.Clone(c.Pipelines)
+		for i, p := range pipelines {
+			pipelines[i].Functions = slices.DeleteFunc(slices.Clone(p.Functions), func(f compare.Function) bool { return !f.Significant })
+		}
+		encoded, _ := json.MarshalIndent(pipelines, "", " ")
+		return string(encoded)
+	}
+	if diff := udiff.Unified("workers", "here", encode(remote), encode(local)); diff != "" {
 		t.Errorf("the results differ:\n%.20000s", diff)
 	}
 }

@@ -138,13 +138,11 @@ func TestExplainGivesTheCommandOfASideThatFails(t *testing.T) {
 func TestExplainRefusesWhatItCannotFind(t *testing.T) {
 	u := newUser(t)
 	u.write("ir/more/dead.ll", deadStore)
-	u.write("source.c", "int x;")
 	for want, args := range map[string][]string{
 		"one file":                   {},
 		"such as stores/dead.ll":     {"--corpus=ir", "stores"},
 		"more/dead.ll, stores/dead":  {"--corpus=ir", "dead.ll"},
-		"neither a file of IR":       {"missing.ll"},
-		"tracker corpus add":         {"source.c"},
+		"neither a file on disk":     {"missing.ll"},
 		"give --pprof a file in a f": {"ir/more/dead.ll", "--pprof=no/such/folder"},
 	} {
 		_, stderr := u.expect(2, append([]string{"explain", "--from=llvm-1", "--to=llvm-2"}, args...)...)
