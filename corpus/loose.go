@@ -48,7 +48,8 @@ func FindLoose(name string, patterns []string) ([]File, error) {
 	files, err := Find(name, func(found string) bool { return IsIR(found) || Matches(patterns, found) })
 	shortenNames(files)
 	for i, f := range files {
-		if dir := filepath.Join(absolute, path.Dir(f.path)); Matches(SourcePatterns, f.Base) {
+		dir := filepath.Join(absolute, path.Dir(f.path))
+		if Matches(SourcePatterns, f.Base) {
 			files[i].AsSourceIn(dir)
 		} else if !f.IsIR() {
 			files[i].findIncludes(dir) // -x may make a source of it

@@ -103,7 +103,8 @@ func (t *Trace) costsBy(groupOf func(*Span) string) map[string][]PassCost {
 			charged[i].Runs++
 		}
 		if span.Role == Phase && span.Parent != NoParent && t.Spans[span.Parent].Role == Phase {
-			if outer[i] = t.Spans[span.Parent].Name; outer[i] == span.Name {
+			outer[i] = t.Spans[span.Parent].Name
+			if outer[i] == span.Name {
 				outer[i] = outer[span.Parent]
 			}
 			charged[i].addWithin(outer[i], span.Self)

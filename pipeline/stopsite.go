@@ -125,7 +125,8 @@ func shortName(name string) string {
 		isOperator := strings.HasSuffix(strings.TrimRight(name[:i], "<>=-"), "operator")
 		switch {
 		case c == '<' && !isOperator:
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				short.WriteString("<...>")
 			}
 		case c == '>' && !isOperator && depth > 0:

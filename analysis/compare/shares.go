@@ -153,7 +153,8 @@ func spreadOf(all []functionTotal, whole float64) *Spread {
 		if share >= minShare {
 			break
 		}
-		if sum += share; sum >= SpreadPercent {
+		sum += share
+		if sum >= SpreadPercent {
 			return &Spread{Functions: i + 1}
 		}
 	}

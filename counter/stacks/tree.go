@@ -49,7 +49,8 @@ func (t *Tree) find(key nodeKey) nodeID {
 	if recent.nodeKey == key && recent.idPlusOne != 0 {
 		return recent.idPlusOne - 1
 	}
-	if t.full = t.full || len(t.nodes) == maxNodes; t.full {
+	t.full = t.full || len(t.nodes) == maxNodes
+	if t.full {
 		return 0
 	}
 	id := intern(t.ids, &t.nodes, key, node{nodeKey: key})

@@ -64,7 +64,8 @@ func (c *callerIndex) scan(code []byte, offset, address uint64) {
 		}
 		for at := 0; ; at++ {
 			skipped := bytes.IndexByte(code[at:], opcode)
-			if at += skipped; skipped < 0 || at+size > len(code) {
+			at += skipped
+			if skipped < 0 || at+size > len(code) {
 				break
 			}
 			if ripRelative := code[at+1]&0xc7 == 0x05; opcode == lea && !ripRelative {

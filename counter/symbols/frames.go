@@ -59,7 +59,8 @@ func (r *frameReader) format() (format frameFormat) {
 	r.fixed(1) // the version
 	augmentation, _, _ := bytes.Cut(r.data[r.at:], []byte{0})
 	r.skip(uint64(len(augmentation)) + 1)
-	if format.augmented = bytes.HasPrefix(augmentation, []byte("z")); !format.augmented {
+	format.augmented = bytes.HasPrefix(augmentation, []byte("z"))
+	if !format.augmented {
 		return format
 	}
 	for range 4 { // two alignments, the return address's register, and the size of what follows

@@ -54,7 +54,8 @@ func readDebugInfo(content io.ReaderAt, limit uint64) (d *debugInfo) {
 	if err != nil || file.Class != elf.ELFCLASS64 || file.Machine != elf.EM_X86_64 {
 		return d
 	}
-	if d.data, d.lineBytes = loadDWARF(file, limit); d.data == nil {
+	d.data, d.lineBytes = loadDWARF(file, limit)
+	if d.data == nil {
 		return d
 	}
 	for _, s := range file.Sections {

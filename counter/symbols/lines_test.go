@@ -55,7 +55,8 @@ func symbolize(t *testing.T, symbolizer, program string, text *elf.Section) (all
 			frames = append(frames, measure.SourceLine{File: filepath.Clean(s.FileName), Line: s.Line, Function: name})
 		}
 		own := &frames[len(frames)-1]
-		if own.Function = ""; own.Line == 0 {
+		own.Function = ""
+		if own.Line == 0 {
 			frames = nil
 		}
 		all = append(all, slices.DeleteFunc(frames, func(l measure.SourceLine) bool { return l.Line == 0 }))

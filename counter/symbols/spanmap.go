@@ -22,7 +22,8 @@ func (m *spanMap[Value]) sort() {
 	slices.SortStableFunc(*m, func(a, b spanValue[Value]) int { return cmp.Compare(a.start, b.start) })
 	kept, end := (*m)[:0], uint64(0)
 	for _, s := range *m {
-		if s.start = max(s.start, end); s.start < s.end {
+		s.start = max(s.start, end)
+		if s.start < s.end {
 			kept, end = append(kept, s), s.end
 		}
 	}

@@ -92,7 +92,8 @@ func (u *unit) at(address uint64) []measure.SourceLine {
 func (u *unit) index() {
 	defer ignoreDamage()
 	u.indexed, u.paths = true, map[*dwarf.LineFile]string{}
-	if u.program, _ = u.data.LineReader(u.entry); u.program == nil || !u.indexFunctions() {
+	u.program, _ = u.data.LineReader(u.entry)
+	if u.program == nil || !u.indexFunctions() {
 		return
 	}
 	var sequences spanMap[*sequence]

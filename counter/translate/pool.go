@@ -54,7 +54,8 @@ func (p *pool) acquire(executable codecache.FileID, mode codecache.Mode) (*share
 	}
 	c := &sharedCache{Cache: cache, executable: executable, users: 1}
 	// A large seed would make the new cache full at once.
-	if i := p.find(executable, codecache.Plain, codecache.Clocked, codecache.Logged); i >= 0 && p.caches[i].Size() < p.limits.Code/2 {
+	i := p.find(executable, codecache.Plain, codecache.Clocked, codecache.Logged)
+	if i >= 0 && p.caches[i].Size() < p.limits.Code/2 {
 		seed := p.caches[i]
 		if err := c.SeedFrom(seed.Cache); err != nil {
 			return nil, errors.Join(err, c.Close())
