@@ -70,11 +70,8 @@ func newPlannerTest(t *testing.T) *plannerTest {
 	executor := &fakeExecutor{Local: Local{Toolchains: b.Toolchains}}
 	b.Executor = executor
 	request.Corpus = &corpus.Corpus{Name: "two", Files: []corpus.File{
-		corpus.InMemory("b", "small", "; a"), corpus.InMemory("b", "large", "; a longer one"),
+		irFile("small", "; a"), irFile("large", "; a longer one"),
 	}}
-	for i := range request.Corpus.Files {
-		request.Corpus.Files[i].Base += ".ll"
-	}
 	request.FromArgs, request.ToArgs = []string{oldFlag}, []string{newFlag}
 	request.Explain, request.Calibrate = ExplainNone, 1
 	return &plannerTest{t, executor, b, request}
@@ -91,13 +88,19 @@ func (p *plannerTest) expect(batches ...string) *measure.Pair {
 	return results.Pairs[0]
 }
 
+func irFile(name, content string) corpus.File {
+	file := corpus.InMemory("b", name, content)
+	file.Base += ".ll"
+	return file
+}
+
 var firstRun = []string{"counting old large,small", "recounting old large,small", "counting new large,small"}
 
 func TestEachRunPlansOnlyWhatIsMissing(t *testing.T) {
 	p := newPlannerTest(t)
 	p.expect(firstRun...)
 	p.expect()
-	p.request.Corpus.Files = append(p.request.Corpus.Files, corpus.InMemory("b", "added", "; b"))
+	p.request.Corpus.Files = append(p.request.Corpus.Files, irFile("added", "; b"))
 	p.expect("counting old added alone", "recounting old added", "counting new added alone")
 	p.request.Explain = ExplainMoved
 	if pair := p.expect("tracing new large,small,added", "tracing old large,small,added"); len(pair.Passes) != 3 {

@@ -5,6 +5,8 @@ type Patch struct {
 	Hunks []Hunk `json:"hunks"`
 	// Omitted counts the files whose hunks were left out, because the patch is too large.
 	Omitted int `json:"omitted"`
+	// LinesWithCode are those of the patched files that have instructions in the new side's changed functions.
+	LinesWithCode []SourceLine `json:"lines_with_code"`
 }
 
 // A Hunk is one run of changed lines, with some context. Arrays hold the old side, then the new.

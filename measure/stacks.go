@@ -39,9 +39,9 @@ type Site struct {
 
 // A SourceLine is a line of one function's source.
 type SourceLine struct {
-	File     string // as the line table has it, joined to its folder and cleaned
-	Line     int
-	Function string // demangled if it can be; empty for the function that holds the code
+	File     string `json:"file"` // as the line table has it, joined to its folder and cleaned
+	Line     int    `json:"line"`
+	Function string `json:"function,omitempty"` // demangled if it can be; empty for the function that holds the code
 }
 
 // A LineCost is the instructions that a node executed at one site of its function.

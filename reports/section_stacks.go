@@ -3,7 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"path"
+	"math"
 	"slices"
 	"strings"
 
@@ -18,6 +18,7 @@ import (
 // leadClause gives the form "File.cpp:21, in f: 2,140 new calls to g (+0.39%)", and then the function's share.
 func leadClause(lead *compare.Lead) prose {
 	const mostNamed, leastNamed = 3, 0.1 // the latter of the lead's share
+	const leastOffset = 0.25             // of the first cause
 	first := lead.Causes[0]
 	named := firstOf(mostNamed, filter(lead.Causes, func(c compare.StackCause) bool {
 		return c.Share >= min(leastNamed*lead.Share, first.Share)
@@ -31,7 +32,7 @@ func leadClause(lead *compare.Lead) prose {
 		parts = append(parts, part)
 	}
 	where := joinProse([]prose{userText(sourceLine(first)), "in " + userText(first.Function)}, ", ")
-	if !first.CodeChanged {
+	if first.CodeChanged != nil && !*first.CodeChanged {
 		where += ", whose code is the same"
 	}
 	direction, files := "rise", prosef("the %d files examined", len(lead.Files))
@@ -41,8 +42,12 @@ func leadClause(lead *compare.Lead) prose {
 	if len(lead.Files) == 1 {
 		files = userText(lead.Files[0])
 	}
-	return prosef("%s: %s. That function accounts for %.0f%% of the %s on %s, noise aside",
+	text := prosef("%s: %s. That function accounts for %.0f%% of the %s on %s, noise aside",
 		where, joinProse(parts, "; "), lead.Share, direction, files)
+	if math.Abs(lead.Offset) >= leastOffset*math.Abs(first.Impact) {
+		text += prosef("; other changes go the other way (%s)", percent(&lead.Offset))
+	}
+	return text
 }
 
 func sourceLine(c compare.StackCause) string {
@@ -50,9 +55,9 @@ func sourceLine(c compare.StackCause) string {
 	case c.Line == nil:
 		return ""
 	case c.OldLine:
-		return fmt.Sprintf("%s:%d (old)", path.Base(*c.File), *c.Line)
+		return fmt.Sprintf("%s:%d (old)", c.ShortFile, *c.Line)
 	}
-	return fmt.Sprintf("%s:%d", path.Base(*c.File), *c.Line)
+	return fmt.Sprintf("%s:%d", c.ShortFile, *c.Line)
 }
 
 func calleeOf(c compare.StackCause) string { return formatOr(c.Callee, "%s", "") }
@@ -116,7 +121,10 @@ func patchSection(p compare.Pipeline) section {
 	}
 	slices.SortStableFunc(hunks, func(a, b stackdiff.Hunk) int { return cmp.Compare(size(b), size(a)) })
 	for _, h := range hunks {
-		runs := cell{text: "never ran", value: new(0.0)}
+		runs := cell{text: "no code seen", value: new(0.0)}
+		if h.HasCode {
+			runs.text = "never ran"
+		}
 		if most := max(h.Runs[0], h.Runs[1]); most > 0 {
 			runs = cell{text: prose(humanize.Comma(most)), value: new(float64(most))}
 			s.excerpts = append(s.excerpts, excerpt{userText(hunkName(h)), annotated(h), true})
@@ -124,22 +132,29 @@ func patchSection(p compare.Pipeline) section {
 		s.add(true, nameCell(hunkName(h)),
 			figureCell(Millions, &h.Instructions[0]), figureCell(Millions, &h.Instructions[1]), runs)
 	}
-	s.addSentence("%d of the patch's %s ran, %s",
+	s.addSentence("%d of the patch's %s had a cost, %s",
 		len(s.excerpts), Plural(len(p.Patch), "hunk"), coverageClause(p, p.StackCoverage))
+	if slices.ContainsFunc(hunks, func(h stackdiff.Hunk) bool { return !h.HasCode }) {
+		s.addSentence("A hunk with no code seen, such as a macro or a constant, may still have an effect")
+	}
 	if unknown := len(p.Patch) - len(hunks); unknown > 0 {
 		s.addSentence("%d are in files that did not run, or lack line tables", unknown)
 	}
 	return s
 }
 
-// hunkName gives the first line that a hunk adds, or else the first that it removes.
+// hunkName gives the range of the lines that a hunk adds, or else of those that it removes.
 func hunkName(h stackdiff.Hunk) string {
 	for _, side := range []int{1, 0} {
-		for _, line := range h.Lines {
-			if line.Changed() && line.Numbers[side] != 0 {
-				return fmt.Sprintf("%s:%d%s", h.Files[side], line.Numbers[side], [2]string{" (old)"}[side])
-			}
+		lines := filter(h.Lines, func(l stackdiff.PatchLine) bool { return l.Changed() && l.Numbers[side] != 0 })
+		if len(lines) == 0 {
+			continue
 		}
+		name := fmt.Sprint(h.Files[side], ":", lines[0].Numbers[side])
+		if len(lines) > 1 {
+			name += fmt.Sprint("-", lines[len(lines)-1].Numbers[side])
+		}
+		return name + [2]string{" (old)", ""}[side]
 	}
 	return h.Files[1]
 }

@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 
 	"tracker/analysis/stackdiff"
@@ -13,8 +14,9 @@ import (
 type StackCause struct {
 	Kind        stackdiff.Kind `json:"kind"`
 	Function    string         `json:"function"`
-	CodeChanged bool           `json:"code_changed"`
+	CodeChanged *bool          `json:"code_changed"` // nil for a function that ran on one side only
 	File        *string        `json:"file"`
+	ShortFile   string         `json:"-"` // the name of File, with its folder if the patch has another of that name
 	Line        *int           `json:"line"`
 	OldLine     bool           `json:"old_line"` // File and Line are the old side's
 	Callee      *string        `json:"callee"`
@@ -31,13 +33,16 @@ type StackCause struct {
 type Lead struct {
 	Causes []StackCause
 	Share  float64
+	// Offset is the impact of all the causes in the other direction.
+	Offset float64
 	Files  []string // whose stacks it comes from
 }
 
 // stackCauses holds each examined file's causes.
 type stackCauses struct {
-	files   []examinedFile
-	changed map[string]bool
+	files     []examinedFile
+	changed   map[string]bool // has each function that ran on both sides, or is known to have changed
+	namesakes map[string]bool // the names that several files of the patch have
 }
 
 type examinedFile struct {
@@ -57,7 +62,7 @@ func (p pair) addStackCauses(result *Pipeline) {
 		patch = stackdiff.NewPatch(&measure.Patch{})
 	}
 	s := &result.stackCauses
-	s.changed = p.changedNames()
+	s.changed, s.namesakes = p.changedNames(), namesakes(p.Patch)
 	result.Stacks = map[string][2]*measure.CallTree{}
 	var all, examined fileSet
 	var runs [][2]*measure.CallTree
@@ -86,17 +91,28 @@ func (p pair) addStackCauses(result *Pipeline) {
 	}
 }
 
-// changedNames returns the functions that ran, and whose code differs.
+// changedNames says for each function that ran whether its code differs, where that is known.
 func (p pair) changedNames() map[string]bool {
 	functions := newFunctionComparer(p.Diagnostics)
 	if len(p.Profiles) > 0 {
 		for _, t := range functions.totals.of(slices.Collect(maps.Values(p.Profiles))...) {
-			if changed := t.codeChanged(); changed != nil && *changed {
-				functions.changed[t.name] = true
+			if changed := t.codeChanged(); changed != nil {
+				functions.changed[t.name] = functions.changed[t.name] || *changed
 			}
 		}
 	}
 	return functions.changed
+}
+
+func namesakes(patch *measure.Patch) map[string]bool {
+	shared, paths := map[string]bool{}, map[string]string{}
+	for _, hunk := range orZero(patch).Hunks {
+		file := cmp.Or(hunk.Files[1], hunk.Files[0])
+		name := path.Base(file)
+		shared[name] = shared[name] || paths[name] != "" && paths[name] != file
+		paths[name] = file
+	}
+	return shared
 }
 
 // sum returns the significant causes over some files, the largest first.
@@ -120,8 +136,8 @@ func (s stackCauses) sum(files []examinedFile) []StackCause {
 		if place.Kind == stackdiff.Loops {
 			floor = loopFloor
 		}
-		cause := newStackCause(place, effect)
-		cause.CodeChanged, cause.Impact = s.changed[place.Function], 100*float64(effect.Instructions)/set.cost
+		cause := s.newCause(place, effect)
+		cause.Impact = 100 * float64(effect.Instructions) / set.cost
 		if max(cause.Impact, -cause.Impact) > floor*inflation(set.squaredWeights()) {
 			causes = append(causes, cause)
 			sums[cause.Instructions > 0] += cause.Instructions
@@ -144,10 +160,17 @@ func (s stackCauses) sum(files []examinedFile) []StackCause {
 
 func orZero[Value any](value *Value) Value { return *cmp.Or(value, new(Value)) }
 
-func newStackCause(place stackdiff.Place, effect stackdiff.Effect) StackCause {
+func (s stackCauses) newCause(place stackdiff.Place, effect stackdiff.Effect) StackCause {
 	cause := StackCause{Kind: place.Kind, Function: place.Function, Instructions: effect.Instructions}
 	if line := place.Line; line.Number != 0 {
 		cause.File, cause.Line, cause.OldLine = &line.File, &line.Number, line.Old
+		cause.ShortFile = path.Base(line.File)
+		if s.namesakes[cause.ShortFile] {
+			cause.ShortFile = path.Join(path.Base(path.Dir(line.File)), cause.ShortFile)
+		}
+	}
+	if changed, known := s.changed[place.Function]; known {
+		cause.CodeChanged = &changed
 	}
 	if place.Callee != "" {
 		cause.Callee, cause.FromCalls, cause.ToCalls = &place.Callee, &effect.Calls[0], &effect.Calls[1]
@@ -212,8 +235,10 @@ func (p Pipeline) lead(rose bool, concerns func(File) bool) *Lead {
 func (s stackCauses) leadOn(files []examinedFile, rose bool) *Lead {
 	byFunction := map[string]*Lead{}
 	var best *Lead
+	var offset float64
 	for _, cause := range s.sum(files) {
 		if cause.Instructions > 0 != rose {
+			offset += cause.Impact
 			continue
 		}
 		lead := cmp.Or(byFunction[cause.Function], &Lead{})
@@ -226,6 +251,7 @@ func (s stackCauses) leadOn(files []examinedFile, rose bool) *Lead {
 	if best == nil || best.Share < leastShare || best.Causes[0].Function == stackdiff.Start {
 		return nil
 	}
+	best.Offset = offset
 	for _, file := range files {
 		best.Files = append(best.Files, file.Path())
 	}

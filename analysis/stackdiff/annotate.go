@@ -9,8 +9,10 @@ import (
 // A Hunk is a part of the patch with what it cost. Arrays hold the old side, then the new.
 type Hunk struct {
 	Files [2]string `json:"files"`
-	// Known is false if no line of the file ran, which is also so if the file has no line tables.
+	// Known is false if no line of the file was seen, which is so if the file has no line tables.
 	Known bool `json:"known"`
+	// HasCode is set if it ran, or an added line is known to have instructions. A macro's body has none.
+	HasCode bool `json:"has_code"`
 	Cost
 	Lines []PatchLine `json:"lines"`
 }
@@ -48,9 +50,14 @@ func (p *Patch) Annotate(patch *measure.Patch, runs [][2]*measure.CallTree) []Hu
 			a.add(side, newTree(t, nil))
 		}
 	}
+	coded := map[*Cost]bool{}
+	for _, line := range patch.LinesWithCode {
+		coded[a.owners[p.match(1, line)][0]] = true
+	}
 	for i := range hunks {
 		h := &hunks[i]
-		h.Known = a.seen[p.files[0][h.Files[0]]] || a.seen[p.files[1][h.Files[1]]]
+		h.HasCode = coded[&h.Cost] || h.Runs != [2]int64{}
+		h.Known = h.HasCode || a.seen[p.files[0][h.Files[0]]] || a.seen[p.files[1][h.Files[1]]]
 	}
 	return hunks
 }

@@ -2,7 +2,6 @@
 package stackdiff
 
 import (
-	"cmp"
 	"slices"
 
 	"tracker/measure"
@@ -46,15 +45,19 @@ const Start = "(start of a thread)"
 func Causes(runs [2]*measure.CallTree, changed map[string]bool, patch *Patch) map[Place]Effect {
 	w := &walk{
 		trees:   [2]*tree{newTree(runs[0], changed), newTree(runs[1], changed)},
-		changed: changed, patch: patch, causes: map[Place]Effect{},
+		changed: changed, patch: patch,
 	}
 	w.whole = w.trees[0].total()
 	b := w.newBody()
 	for side, t := range w.trees {
-		b.addCallees(side, t.roots)
+		b.addCallees(side, t.roots, Start)
 	}
-	w.visit(Start, b, nil)
-	return w.causes
+	causes := map[Place]Effect{}
+	for _, p := range w.visit(Start, b) {
+		p.Add(causes[p.Place])
+		causes[p.Place] = p.Effect
+	}
+	return causes
 }
 
 // A walk goes down both trees for as long as they make the same calls.
@@ -63,18 +66,9 @@ type walk struct {
 	changed map[string]bool
 	patch   *Patch
 	whole   int64
-	causes  map[Place]Effect
 }
 
 func (w *walk) newBody() *body { return &body{trees: w.trees, byKey: map[groupKey]*group{}} }
-
-func (w *walk) charge(place Place, effect Effect) {
-	if effect.Instructions != 0 {
-		sum := w.causes[place]
-		sum.Add(effect)
-		w.causes[place] = sum
-	}
-}
 
 // A part is a cause within one body.
 type part struct {
@@ -82,25 +76,34 @@ type part struct {
 	Effect
 }
 
-// visit finds the causes in a body and below it. If asked is not nil, it is the change of a call from changed code
-// into this unchanged code, and is charged for any change in the calls here.
-func (w *walk) visit(function string, b *body, asked *int64) {
-	b.inlineReplaced()
-	own := part{Place{Kind: Loops, Function: function}, Effect{Instructions: b.self.change()}}
-	if w.changed[function] {
+// isNew reports whether a function's code changed, or only one side ran it.
+func (w *walk) isNew(function string) bool {
+	return w.changed[function] || w.trees[0].ran[function] != w.trees[1].ran[function]
+}
+
+// visit returns the causes in a body and below it.
+func (w *walk) visit(function string, b *body) (causes []part) {
+	b.match()
+	own := part{Place{Kind: Loops, Function: b.selfOwner(function)}, Effect{Instructions: b.self.change()}}
+	if w.isNew(own.Function) {
 		own.Kind, own.Line = OwnCode, w.costliestLine(b)
 	}
 	netted, others := []part{own}, []part(nil)
-	for _, g := range b.callees {
-		caller := cmp.Or(g.caller, function)
-		switch {
-		case g.total.change() == 0 && !g.hasChanged:
-		case g.total.oneSided():
-			netted = append(netted, w.bySite(Place{Kind: Calls, Function: caller}, g, g.total.change())...)
-		case g.callsExplain():
-			others = append(others, w.bySite(Place{Kind: Calls, Function: caller}, g, g.total.change())...)
-		default:
-			others = append(others, w.descend(caller, g, asked)...)
+	for _, callee := range b.callees {
+		if callee.total.change() == 0 && !callee.hasChanged {
+			continue
+		}
+		for _, g := range w.splitByPatch(callee) {
+			calls := Place{Kind: Calls, Function: g.caller()}
+			switch {
+			case g.total.oneSided():
+				netted = append(netted, w.bySite(calls, g, g.total.change())...)
+			case g.callsExplain():
+				others = append(others, w.bySite(calls, g, g.total.change())...)
+			default:
+				asked, below := w.descend(g)
+				others, causes = append(others, asked...), append(causes, below...)
+			}
 		}
 	}
 	parts := append(net(netted), others...)
@@ -111,28 +114,35 @@ func (w *walk) visit(function string, b *body, asked *int64) {
 		parts[1+i].Instructions += parts[0].Instructions
 		parts = parts[1:]
 	}
-	for _, p := range parts {
-		if asked != nil && p.Kind != Loops {
-			*asked += p.Instructions
-		} else {
-			w.charge(p.Place, p.Effect)
-		}
-	}
+	return append(causes, slices.DeleteFunc(parts, func(p part) bool { return p.Instructions == 0 })...)
 }
 
-// descend visits a callee, and returns the part that its caller is charged for.
-func (w *walk) descend(caller string, g *group, asked *int64) []part {
+// descend visits a callee. It returns what changed code asked of it, if it is unchanged itself, and the other causes.
+func (w *walk) descend(g *group) (asked, below []part) {
 	b := w.newBody()
-	b.inline(g.nodes)
+	b.inline(g)
+	below = w.visit(g.name, b)
 	// A caller of much of the program, such as main, would be charged for every change of data.
 	const widest = 5
-	if asked != nil || !w.changed[caller] || g.hasChanged || g.total[0] > w.whole/widest || w.outsidePatch(g) {
-		w.visit(g.name, b, asked)
-		return nil
+	patched, known := w.isPatched(g)
+	if g.hasChanged || !patched && (known || !w.isNew(g.caller()) || g.total[0] > w.whole/widest) {
+		return nil, below
 	}
-	var change int64
-	w.visit(g.name, b, &change)
-	return w.bySite(Place{Kind: CallCost, Function: caller}, g, change)
+	var work, loops int64
+	for _, p := range below {
+		if p.Kind == Loops {
+			loops += p.Instructions
+		} else {
+			work += p.Instructions
+		}
+	}
+	// Layout alone makes loops longer or shorter, but not by this part of a call.
+	const beyondLayout = 5
+	if beyondLayout*magnitude(loops) > g.total[0] {
+		work, below = work+loops, nil
+	}
+	below = slices.DeleteFunc(below, func(p part) bool { return p.Kind != Loops })
+	return w.bySite(Place{Kind: CallCost, Function: g.caller()}, g, work), below
 }
 
 // callsExplain reports whether the change in the number of calls accounts for half the change in cost.

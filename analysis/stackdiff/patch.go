@@ -1,7 +1,7 @@
 package stackdiff
 
 import (
-	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,13 +52,18 @@ func NewPatch(patch *measure.Patch) *Patch {
 	return p
 }
 
-// file finds a line table's path in the patch, by its longest ending: the build's folder is unknown.
+// checkout matches the folder of a build in a line table: one in a data folder, or the name that the preset gives it.
+var checkout = regexp.MustCompile(`^.*/builds/[^/]+/checkout/|^/llvm-project/`)
+
+// file finds a line table's path in the patch. Where a build hides its folder, the longest ending of the path decides.
 func (p *Patch) file(side int, name string) *patchedFile {
 	f, known := p.found[side][name]
 	if known {
 		return f
 	}
-	for rest, more := path.Clean(name), true; more && f == nil; _, rest, more = strings.Cut(rest, "/") {
+	folder := checkout.FindString(name)
+	f = p.files[side][name[len(folder):]]
+	for rest, more := name, folder == ""; more && f == nil; _, rest, more = strings.Cut(rest, "/") {
 		f = p.files[side][rest]
 	}
 	p.found[side][name] = f

@@ -1,6 +1,7 @@
 package stackdiff
 
 import (
+	"cmp"
 	"slices"
 
 	"tracker/measure"
@@ -27,24 +28,80 @@ func (c *lineCosts) add(line Line, side int, calls, cost uint64) {
 	c.costs[i][side] += int64(cost)
 }
 
+func (w *walk) callLine(side int, node int32) Line {
+	t := w.trees[side]
+	if site := t.Nodes[node].Site; site != measure.NoSite {
+		return w.patch.lineOf(side, t.Sites[site].Frames)
+	}
+	return Line{}
+}
+
 // callLines returns the cost of a group by the line that calls it.
 func (w *walk) callLines(g *group) (c lineCosts) {
 	for side, t := range w.trees {
 		for _, node := range g.nodes[side] {
-			var frames []measure.SourceLine
-			if site := t.Nodes[node].Site; site != measure.NoSite {
-				frames = t.Sites[site].Frames
-			}
-			c.add(w.patch.lineOf(side, frames), side, t.Nodes[node].Calls, t.totals[node])
+			c.add(w.callLine(side, node), side, t.Nodes[node].Calls, t.totals[node])
 		}
 	}
 	return c
 }
 
-// outsidePatch reports that a group is known to be called only from lines that the patch leaves alone.
-func (w *walk) outsidePatch(g *group) bool {
-	mayBePatched := func(l Line) bool { return l.Number == 0 || l.Patched }
-	return w.patch != nil && !slices.ContainsFunc(w.callLines(g).lines, mayBePatched)
+// isPatched reports whether a line of the patch calls a group, and whether that is known.
+func (w *walk) isPatched(g *group) (patched, known bool) {
+	lines := w.callLines(g).lines
+	patched = slices.ContainsFunc(lines, func(l Line) bool { return l.Patched })
+	return patched, w.patch != nil && !slices.Contains(lines, Line{})
+}
+
+// splitByPatch parts a group's calls into those from each line of the patch, and the rest. A line that was removed
+// goes with the added line that is most like it, since it was edited or moved.
+func (w *walk) splitByPatch(g *group) []*group {
+	if w.patch == nil {
+		return []*group{g}
+	}
+	byLine := map[Line]*group{}
+	var groups, removed, added []*group
+	for side, t := range w.trees {
+		for _, node := range g.nodes[side] {
+			line := w.callLine(side, node)
+			if !line.Patched {
+				line = Line{}
+			}
+			if byLine[line] == nil {
+				byLine[line] = &group{groupKey: g.groupKey, callers: g.callers}
+				switch {
+				case !line.Patched:
+					groups = append(groups, byLine[line])
+				case line.Old:
+					removed = append(removed, byLine[line])
+				default:
+					added = append(added, byLine[line])
+				}
+			}
+			byLine[line].add(t, side, node)
+		}
+	}
+	// Where the calls from the other lines differ, the compiler may only have put a call on another line.
+	if rest := byLine[Line{}]; len(removed)+len(added) == 0 ||
+		rest != nil && rest.calls.change() != 0 && magnitude(g.calls.change()) < magnitude(rest.calls.change()) {
+		return []*group{g}
+	}
+	groups = append(groups, added...)
+	for _, old := range removed {
+		if len(added) == 0 {
+			groups = append(groups, old)
+			continue
+		}
+		twin := slices.MinFunc(added, func(a, b *group) int {
+			return cmp.Or(cmp.Compare(magnitude(a.calls[1]-old.calls[0]), magnitude(b.calls[1]-old.calls[0])),
+				cmp.Compare(magnitude(a.total[1]-old.total[0]), magnitude(b.total[1]-old.total[0])))
+		})
+		for _, node := range old.nodes[0] {
+			twin.add(w.trees[0], 0, node)
+		}
+		added = slices.DeleteFunc(added, func(other *group) bool { return other == twin })
+	}
+	return groups
 }
 
 // bySite divides a change in a group's cost among the lines that call it, if those can be matched.
@@ -52,6 +109,10 @@ func (w *walk) bySite(place Place, g *group, change int64) []part {
 	place.Callee = g.name
 	whole := []part{{place, Effect{change, g.calls}}}
 	c := w.callLines(g)
+	if last := len(c.lines) - 1; last == 1 && c.lines[0].Old && c.lines[0].Patched && c.lines[last].Patched {
+		whole[0].Line = c.lines[last] // the new form of an edited line
+		return whole
+	}
 	var parts []part
 	var along, against int64
 	for i, line := range c.lines {
@@ -60,7 +121,7 @@ func (w *walk) bySite(place Place, g *group, change int64) []part {
 		parts = append(parts, p)
 		if sameSign(p.Instructions, change) {
 			along += magnitude(p.Instructions)
-		} else if !line.Patched {
+		} else {
 			against += magnitude(p.Instructions)
 		}
 	}
@@ -68,12 +129,7 @@ func (w *walk) bySite(place Place, g *group, change int64) []part {
 	if w.patch == nil && !g.total.oneSided() || 4*against > along || along == 0 {
 		return whole
 	}
-	parts = scaleTo(parts, change)
-	if slices.ContainsFunc(parts, func(p part) bool { return p.Line.Patched && p.Instructions == 0 }) {
-		// The calls of an edited line are not new, though its new form had none before.
-		parts[max(largest(parts, change), 0)].Calls = g.calls
-	}
-	return parts
+	return scaleTo(parts, change)
 }
 
 // costliestLine returns the line of the patch that adds most to a change in a body's self cost, if the patch's

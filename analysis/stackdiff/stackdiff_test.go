@@ -28,7 +28,8 @@ func parse(lines ...string) *measure.CallTree {
 		t.Functions = append(t.Functions, measure.Symbol{Name: strings.ReplaceAll(name, "?", measure.UnnamedPrefix)})
 		if node.Parent != measure.NoParent {
 			site := measure.Site{Function: t.Nodes[node.Parent].Function}
-			if n, _ := strconv.Atoi(number); lined {
+			if lined {
+				n, _ := strconv.Atoi(number)
 				site.Frames, site.Runs = []measure.SourceLine{{File: "/src/a.cpp", Line: n}}, node.Calls
 			}
 			node.Site, t.Sites = int32(len(t.Sites)), append(t.Sites, site)
@@ -52,6 +53,19 @@ func describe(causes map[Place]Effect) (lines []string) {
 var twoLinesAdded = &measure.Patch{Hunks: []measure.Hunk{{Files: [2]string{"a.cpp", "a.cpp"}, Lines: []measure.PatchLine{
 	{Numbers: [2]int{10, 10}}, {Numbers: [2]int{0, 11}}, {Numbers: [2]int{0, 12}}, {Numbers: [2]int{11, 13}},
 }}}}
+
+var twoLinesEdited = &measure.Patch{Hunks: []measure.Hunk{{Files: [2]string{"a.cpp", "a.cpp"}, Lines: []measure.PatchLine{
+	{Numbers: [2]int{11, 0}}, {Numbers: [2]int{12, 0}}, {Numbers: [2]int{0, 11}}, {Numbers: [2]int{0, 12}}, {Numbers: [2]int{13, 13}},
+}}}}
+
+func TestAFileIsNotTakenForOneWhosePathEndsAlike(t *testing.T) {
+	p := NewPatch(twoLinesAdded)
+	for file, want := range map[string]bool{"/d/builds/1/checkout/a.cpp": true, "/d/builds/1/checkout/old/a.cpp": false} {
+		if got := p.match(1, measure.SourceLine{File: file, Line: 11}); got.Patched != want {
+			t.Errorf("%s is taken for %+v", file, got)
+		}
+	}
+}
 
 func TestCauses(t *testing.T) {
 	for _, c := range []struct {
@@ -81,6 +95,27 @@ func TestCauses(t *testing.T) {
 		new:  []string{"main 1 9000", "main/run 5 50", "main/run/walk 5 200", "main/run/walk/alias 30 3000"},
 		want: []string{"calls in walk:0 alias +2100"},
 	}, {
+		name: "a new wrapper does not make its caller the cause",
+		old:  []string{"main 1 10", "main/pipeline 1 10", "main/pipeline/run 5 9000", "main/pipeline/run/alias 5 100"},
+		new: []string{"main 1 1", "main/real 1 9", "main/real/pipeline 1 10", "main/real/pipeline/run 5 9000",
+			"main/real/pipeline/run/alias 50 1000"},
+		want: []string{"calls in run:0 alias +900"},
+	}, {
+		name:  "a function that was renamed and edited is the cause, and not its caller",
+		old:   []string{"main 1 9000", "main/before 2 50"},
+		new:   []string{"main 1 9000", "main/after 2 50", "main/after/build@11 6 3000"},
+		patch: twoLinesAdded, want: []string{"calls in after:11 build +3000"},
+	}, {
+		name:    "a few costly new calls to a callee that has many",
+		old:     []string{"main 1 10", "main/run 5 50", "main/run/work@20 900 900"},
+		new:     []string{"main 1 10", "main/run 5 50", "main/run/work@22 900 900", "main/run/work@12 2 700"},
+		changed: "run", patch: twoLinesAdded, want: []string{"calls in run:12 work +700"},
+	}, {
+		name:    "an edited argument that makes a loop longer, beside a line that only moved",
+		old:     []string{"main 1 10", "main/run 5 50", "main/run/work@11 5 100", "main/run/work@12 7 900"},
+		new:     []string{"main 1 10", "main/run 5 50", "main/run/work@11 7 900", "main/run/work@12 5 400"},
+		changed: "run", patch: twoLinesEdited, want: []string{"cost of calls in run:12 work +300"},
+	}, {
 		name:    "a changed argument is charged to the changed caller",
 		old:     []string{"main 1 9000", "main/run 5 50", "main/run/walk 5 100", "main/run/walk/alias 10 1000"},
 		new:     []string{"main 1 9000", "main/run 5 50", "main/run/walk 5 200", "main/run/walk/alias 30 3000"},
@@ -93,8 +128,8 @@ func TestCauses(t *testing.T) {
 	}, {
 		name:    "longer loops below a changed function are not charged to it",
 		old:     []string{"main 1 9000", "main/run 5 50", "main/run/find 5 100"},
-		new:     []string{"main 1 9000", "main/run 5 50", "main/run/find 5 130"},
-		changed: "run", want: []string{"loops in find:0  +30"},
+		new:     []string{"main 1 9000", "main/run 5 50", "main/run/find 5 110"},
+		changed: "run", want: []string{"loops in find:0  +10"},
 	}, {
 		name:    "a rename is no cause, and does not hide one",
 		old:     []string{"main 1 10", "main/before 1 9000", "main/before/run 5 50"},
@@ -102,8 +137,8 @@ func TestCauses(t *testing.T) {
 		changed: "run", want: []string{"own code in run:0  +400"},
 	}, {
 		name:    "a replacement is netted",
-		old:     []string{"main 1 9000", "main/run 5 50", "main/run/cheap 5 100"},
-		new:     []string{"main 1 9000", "main/run 5 50", "main/run/costly 5 1000"},
+		old:     []string{"main 1 9000", "main/run 5 50", "main/run/cheap 5 100", "main/costly 1 7"},
+		new:     []string{"main 1 9000", "main/run 5 50", "main/run/costly 5 1000", "main/costly 1 7"},
 		changed: "run", want: []string{"calls in run:0 costly +900"},
 	}, {
 		name: "unnamed code belongs to its caller",
@@ -134,7 +169,8 @@ func TestCausesAddUpToTheChange(t *testing.T) {
 		runs := [2]*measure.CallTree{trees.Draw(t, "old"), trees.Draw(t, "new")}
 		changed := map[string]bool{"a": rapid.Bool().Draw(t, "a"), "c": rapid.Bool().Draw(t, "c")}
 		var sum int64
-		for effect := range maps.Values(Causes(runs, changed, NewPatch(twoLinesAdded))) {
+		patch := rapid.SampledFrom([]*measure.Patch{nil, twoLinesAdded, twoLinesEdited}).Draw(t, "patch")
+		for effect := range maps.Values(Causes(runs, changed, NewPatch(patch))) {
 			sum += effect.Instructions
 		}
 		if want := int64(runs[1].Totals()[0]) - int64(runs[0].Totals()[0]); sum != want {

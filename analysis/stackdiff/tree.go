@@ -1,11 +1,18 @@
 package stackdiff
 
-import "tracker/measure"
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"tracker/measure"
+)
 
 // A tree is a call tree with what a walk from its roots needs.
 type tree struct {
 	*measure.CallTree
 	totals     []uint64
+	ran        map[string]bool // by a function's name
 	roots      []int32
 	children   [][]int32
 	lines      map[int32][]measure.LineCost // by node
@@ -14,11 +21,12 @@ type tree struct {
 
 func newTree(t *measure.CallTree, changed map[string]bool) *tree {
 	indexed := &tree{
-		CallTree: t, totals: t.Totals(), children: make([][]int32, len(t.Nodes)),
+		CallTree: t, totals: t.Totals(), ran: map[string]bool{}, children: make([][]int32, len(t.Nodes)),
 		lines: map[int32][]measure.LineCost{}, hasChanged: make([]bool, len(t.Nodes)),
 	}
 	isChanged := make([]bool, len(t.Functions))
 	for i, f := range t.Functions {
+		indexed.ran[f.Name] = true
 		isChanged[i] = changed[f.Name] && !f.Unnamed()
 	}
 	for i := int32(len(t.Nodes)) - 1; i >= 0; i-- {
@@ -56,13 +64,34 @@ func (s sided) oneSided() bool { return s[0] == 0 || s[1] == 0 }
 type group struct {
 	groupKey
 	nodes        [2][]int32
+	callers      [2]string // on each side, the named function that makes the calls
 	calls, total sided
 	hasChanged   bool
 }
 
 type groupKey struct {
-	name   string
-	caller string // of a recursive call; see measure.CallTree
+	name      string
+	recursion string // the caller of a recursive call; see measure.CallTree
+}
+
+func (g *group) caller() string { return cmp.Or(g.recursion, g.callers[1], g.callers[0]) }
+
+func (g *group) add(t *tree, side int, node int32) {
+	g.nodes[side] = append(g.nodes[side], node)
+	g.calls[side] += int64(t.Nodes[node].Calls)
+	g.total[side] += int64(t.totals[node])
+	g.hasChanged = g.hasChanged || t.hasChanged[node]
+}
+
+// absorb takes over the nodes of a function that has another name.
+func (g *group) absorb(other *group) {
+	for side, nodes := range other.nodes {
+		g.nodes[side] = append(g.nodes[side], nodes...)
+		g.callers[side] = cmp.Or(g.callers[side], other.callers[side])
+		g.calls[side] += other.calls[side]
+		g.total[side] += other.total[side]
+	}
+	g.hasChanged = true
 }
 
 // A body is what a group's function does: its own instructions, and its calls.
@@ -70,37 +99,44 @@ type body struct {
 	trees   [2]*tree
 	own     [2][]int32 // the nodes whose self cost counts as the function's
 	self    sided
+	selfOf  map[string]int64 // the change in self, by the named function that it is in
 	callees []*group
 	byKey   map[groupKey]*group
 }
 
-// inline makes some nodes a part of the body.
-func (b *body) inline(nodes [2][]int32) {
-	for side, t := range b.trees {
-		for _, node := range nodes[side] {
-			b.addOwn(side, node, t.children[node])
+// inline makes a group a part of the body.
+func (b *body) inline(g *group) {
+	for side, nodes := range g.nodes {
+		for _, node := range nodes {
+			b.addOwn(side, node, g.name)
 		}
 	}
 }
 
-func (b *body) addOwn(side int, node int32, children []int32) {
+func (b *body) addOwn(side int, node int32, function string) {
+	t := b.trees[side]
+	self := int64(t.Nodes[node].Self)
 	b.own[side] = append(b.own[side], node)
-	b.self[side] += int64(b.trees[side].Nodes[node].Self)
-	b.addCallees(side, children)
+	b.self[side] += self
+	if b.selfOf == nil {
+		b.selfOf = map[string]int64{}
+	}
+	b.selfOf[function] += [2]int64{-self, self}[side]
+	b.addCallees(side, t.children[node], function)
 }
 
 // addCallees counts code without a name as its caller's, since two builds cannot be matched in it.
-func (b *body) addCallees(side int, nodes []int32) {
+func (b *body) addCallees(side int, nodes []int32, caller string) {
 	t := b.trees[side]
 	for _, node := range nodes {
 		symbol := t.symbol(node)
 		if symbol.Unnamed() || symbol.Stubs() {
-			b.addOwn(side, node, t.children[node])
+			b.addOwn(side, node, caller)
 			continue
 		}
 		key := groupKey{name: symbol.Name}
 		if n := t.Nodes[node]; n.Recursive {
-			key.caller = t.Functions[t.Sites[n.Site].Function].Name
+			key.recursion = t.Functions[t.Sites[n.Site].Function].Name
 		}
 		g := b.byKey[key]
 		if g == nil {
@@ -108,44 +144,20 @@ func (b *body) addCallees(side int, nodes []int32) {
 			b.byKey[key] = g
 			b.callees = append(b.callees, g)
 		}
-		g.nodes[side] = append(g.nodes[side], node)
-		g.calls[side] += int64(t.Nodes[node].Calls)
-		g.total[side] += int64(t.totals[node])
-		g.hasChanged = g.hasChanged || t.hasChanged[node]
+		if 2*int64(t.totals[node]) > g.total[side] {
+			g.callers[side] = caller
+		}
+		g.add(t, side, node)
 	}
 }
 
-// inlineReplaced inlines each callee that only one side has, if the rest of the body makes up for half of it. That
-// callee was most likely renamed, inlined or split off, and what it calls can then be matched.
-func (b *body) inlineReplaced() {
-	const deepest = 8
-	for range deepest {
-		var gained sided // by each side, over the other
-		gain := func(change int64) {
-			gained[0] += max(-change, 0)
-			gained[1] += max(change, 0)
-		}
-		gain(b.self.change())
-		for _, g := range b.callees {
-			if g.total.oneSided() || g.calls.change() != 0 {
-				gain(g.total.change())
-			}
-		}
-		var kept, replaced []*group
-		for _, g := range b.callees {
-			if g.total[0] == 0 && 2*gained[0] >= g.total[1] || g.total[1] == 0 && 2*gained[1] >= g.total[0] {
-				replaced = append(replaced, g)
-				delete(b.byKey, g.groupKey)
-			} else {
-				kept = append(kept, g)
-			}
-		}
-		if replaced == nil {
-			return
-		}
-		b.callees = kept
-		for _, g := range replaced {
-			b.inline(g.nodes)
+// selfOwner returns the function that has most of the change in the body's self cost.
+func (b *body) selfOwner(function string) string {
+	for _, name := range slices.Sorted(maps.Keys(b.selfOf)) {
+		ahead := b.selfOf[name] - b.selfOf[function]
+		if sameSign(ahead, b.self.change()) {
+			function = name
 		}
 	}
+	return function
 }
