@@ -8,9 +8,8 @@ import (
 
 // A CallGraph sums trees by function and line, and forgets the stacks. Its zero value is empty.
 type CallGraph struct {
-	names   table[string]
+	names   table[Function] // without Recursive
 	files   table[string]
-	homes   map[int32]int32 // the file of each name
 	entries table[entry]
 	costs   []Cost
 }
@@ -45,10 +44,10 @@ type (
 	}
 )
 
-// Add sums t into one side. A function is at home in the file that the latest tree gives it.
+// Add sums t into one side. Functions of one name are apart only if their files differ.
 func (g *CallGraph) Add(t *measure.CallTree, side int) {
-	names := numberNames(t, &g.names)
-	places := g.placeSites(t, names)
+	names := g.numberFunctions(t)
+	places := g.placeSites(t)
 	callers, order := unfold(t)
 	vertices := verticesOf(t, names)
 	eachSelfCost(t, func(node, site int32, instructions int64) {
@@ -76,20 +75,30 @@ func (g *CallGraph) Add(t *measure.CallTree, side int) {
 	}
 }
 
+func (g *CallGraph) numberFunctions(t *measure.CallTree) []int32 {
+	files := make([]string, len(t.Functions))
+	for _, site := range t.Sites {
+		if len(site.Frames) > 0 && files[site.Function] == "" {
+			files[site.Function] = site.Frames[len(site.Frames)-1].File
+		}
+	}
+	numbers := make([]int32, len(t.Functions))
+	for i, f := range t.Functions {
+		numbers[i] = g.names.number(Function{Name: f.Name, File: files[i]})
+	}
+	return numbers
+}
+
 // placeSites takes the innermost line that is in the function's own file, so that code inlined from a header is
 // charged to the line that uses it.
-func (g *CallGraph) placeSites(t *measure.CallTree, names []int32) []place {
-	if g.homes == nil {
-		g.homes = map[int32]int32{}
-		g.files.number("")
-	}
+func (g *CallGraph) placeSites(t *measure.CallTree) []place {
+	g.files.number("")
 	places := make([]place, len(t.Sites))
 	for i, site := range t.Sites {
 		if len(site.Frames) > 0 {
 			file := site.Frames[len(site.Frames)-1].File
 			innermost := slices.IndexFunc(site.Frames, func(f measure.SourceLine) bool { return f.File == file })
 			places[i] = place{g.files.number(file), int32(site.Frames[innermost].Line)}
-			g.homes[names[site.Function]] = places[i].file
 		}
 	}
 	return places
@@ -125,7 +134,9 @@ func (g *CallGraph) cost(e entry) *Cost {
 // Costs returns every cost, with those of one function together.
 func (g *CallGraph) Costs() []Cost {
 	function := func(v vertex) Function {
-		return Function{g.names.values[v.name], g.files.values[g.homes[v.name]], v.recursive}
+		f := g.names.values[v.name]
+		f.Recursive = v.recursive
+		return f
 	}
 	var functions table[vertex]
 	groups := map[int32][]Cost{}

@@ -2,6 +2,7 @@
 package stackdiff
 
 import (
+	"maps"
 	"slices"
 
 	"tracker/measure"
@@ -43,9 +44,11 @@ const Start = "(start of a thread)"
 // Causes divides the whole difference between two runs among the places where it starts. changed has the functions
 // whose code differs. The patch may be nil, and then only a line that needs no matching is given.
 func Causes(runs [2]*measure.CallTree, changed map[string]bool, patch *Patch) map[Place]Effect {
+	changed, renamed := maps.Clone(changed), onlyRenamed(runs)
+	maps.DeleteFunc(changed, func(name string, _ bool) bool { return renamed[name] })
 	w := &walk{
 		trees:   [2]*tree{newTree(runs[0], changed), newTree(runs[1], changed)},
-		changed: changed, patch: patch,
+		changed: changed, renamed: renamed, patch: patch,
 	}
 	w.whole = w.trees[0].total()
 	b := w.newBody()
@@ -64,6 +67,7 @@ func Causes(runs [2]*measure.CallTree, changed map[string]bool, patch *Patch) ma
 type walk struct {
 	trees   [2]*tree
 	changed map[string]bool
+	renamed map[string]bool
 	patch   *Patch
 	whole   int64
 }
@@ -76,9 +80,9 @@ type part struct {
 	Effect
 }
 
-// isNew reports whether a function's code changed, or only one side ran it.
+// isNew reports whether a function's code changed, or only one side ran that code.
 func (w *walk) isNew(function string) bool {
-	return w.changed[function] || w.trees[0].ran[function] != w.trees[1].ran[function]
+	return w.changed[function] || w.trees[0].ran[function] != w.trees[1].ran[function] && !w.renamed[function]
 }
 
 // visit returns the causes in a body and below it.

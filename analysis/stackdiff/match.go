@@ -1,6 +1,10 @@
 package stackdiff
 
-import "slices"
+import (
+	"slices"
+
+	"tracker/measure"
+)
 
 // match pairs up the callees that the two sides know by different names, and sees through those that only one
 // side has between the body and the same work.
@@ -119,4 +123,22 @@ func (b *body) isRenamed(side int, g, other *group) bool {
 		shared += min(callee.total[0], callee.total[1])
 	}
 	return 2*shared >= min(g.total[side], other.total[1-side])
+}
+
+// onlyRenamed returns the new names of the functions that have kept their code.
+func onlyRenamed(runs [2]*measure.CallTree) map[string]bool {
+	ran := [2]map[string]bool{{}, {}}
+	for side, t := range runs {
+		for _, f := range t.Functions {
+			ran[side][f.Name] = true
+		}
+	}
+	gone, renamed := map[uint64]bool{}, map[string]bool{}
+	for _, f := range runs[0].Functions {
+		gone[f.Code] = gone[f.Code] || f.Code != 0 && !ran[1][f.Name]
+	}
+	for _, f := range runs[1].Functions {
+		renamed[f.Name] = gone[f.Code] && !ran[0][f.Name]
+	}
+	return renamed
 }

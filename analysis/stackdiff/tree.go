@@ -91,7 +91,7 @@ func (g *group) absorb(other *group) {
 		g.calls[side] += other.calls[side]
 		g.total[side] += other.total[side]
 	}
-	g.hasChanged = true
+	g.hasChanged = g.hasChanged || other.hasChanged
 }
 
 // A body is what a group's function does: its own instructions, and its calls.
