@@ -154,6 +154,12 @@ func (g *group) callsExplain() bool {
 	if g.calls.oneSided() || g.total.change() == 0 {
 		return false
 	}
+	// Calls differ in cost, so their mean says little of a few of them, or of calls into code that changed.
+	const fewCalls, smallPart = 8, 4
+	added, common := magnitude(g.calls.change()), min(g.calls[0], g.calls[1])
+	if added < fewCalls && added < common || g.hasChanged && smallPart*added < common {
+		return false
+	}
 	perCall := max(float64(g.total[0])/float64(g.calls[0]), float64(g.total[1])/float64(g.calls[1]))
 	return perCall*float64(g.calls.change())/float64(g.total.change()) >= 0.5
 }

@@ -95,6 +95,11 @@ func TestCauses(t *testing.T) {
 		new:  []string{"main 1 9000", "main/run 5 50", "main/run/walk 5 200", "main/run/walk/alias 30 3000"},
 		want: []string{"calls in walk:0 alias +2100"},
 	}, {
+		name:    "one call more among many does not hide a changed callee",
+		old:     []string{"main 1 10", "main/manager 10 10", "main/manager/run 50 9000"},
+		new:     []string{"main 1 10", "main/manager 11 10", "main/manager/run 50 9900"},
+		changed: "run", want: []string{"own code in run:0  +900"},
+	}, {
 		name: "a new wrapper does not make its caller the cause",
 		old:  []string{"main 1 10", "main/pipeline 1 10", "main/pipeline/run 5 9000", "main/pipeline/run/alias 5 100"},
 		new: []string{"main 1 1", "main/real 1 9", "main/real/pipeline 1 10", "main/real/pipeline/run 5 9000",
