@@ -207,7 +207,9 @@ func (r *reduction) saveWithIncludes(f *form, result Result) error {
 		return nil // the user has it already
 	}
 	result.Output, result.Command = f.path, r.command(f)
-	r.backUp(f.path)
+	if err := r.backUp(f.path); err != nil {
+		return err
+	}
 	r.note(f.path + " is the last result that had its includes.")
 	return os.WriteFile(f.path, r.Render(&result), 0o666)
 }

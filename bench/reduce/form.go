@@ -42,6 +42,7 @@ type form struct {
 	path     string // of the result
 	pipeline pipeline.Pipeline
 	args     []string // of both sides
+	input    *form    // of a first form: the file where it lies, under its own command
 
 	// These are set by sides.open.
 	plans   [2]pipeline.Plan
@@ -110,6 +111,7 @@ func (r *reduction) firstForm() (f *form, text string, err error) {
 	if f.language != IR && strings.ContainsRune(content.String(), 0) {
 		return nil, "", fmt.Errorf("%s is neither IR nor text, so nothing here can cut it", file.Name)
 	}
+	f.input = f.at(filepath.Join(file.IncludeDir, file.Base))
 	moved := file.IncludeDir != "" && f.file(content.String()).IncludeDir != file.IncludeDir
 	if moved && p.CompilesSources() && extension != ".s" { // the result is not beside what it includes
 		f.args = slices.Concat([]string{"-iquote", file.IncludeDir}, f.args)

@@ -180,7 +180,9 @@ func Run(ctx context.Context, b *bench.Bench, s *config.Settings, request Reques
 	if err != nil {
 		return nil, err
 	}
-	r.backUp(r.form.path)
+	if err := r.backUp(r.form.path); err != nil {
+		return nil, err
+	}
 	if err := r.save(); err != nil {
 		return nil, err
 	}
@@ -233,6 +235,9 @@ func (r *reduction) begin(ctx context.Context, first *form, text string) (err er
 		if text, err = r.sides.print(ctx, first, name, text); err != nil {
 			return err
 		}
+	}
+	if err := r.checkHeaders(ctx, first, text); err != nil {
+		return err
 	}
 	if err := r.sides.open(ctx, first, text); err != nil {
 		return err
@@ -293,10 +298,26 @@ func (r *reduction) chooseReducer() (shrink func(context.Context) error, err err
 
 func (r *reduction) note(sentence string) { r.result.Notes = append(r.result.Notes, sentence) }
 
-func (r *reduction) backUp(path string) {
-	if os.Rename(path, path+"~") == nil {
-		r.Warn(fmt.Sprintf("%s was there already, and is now %[1]s~.", path))
+// backUp moves a file out of the way, to the first numbered name that is free.
+func (r *reduction) backUp(path string) error {
+	if !exists(path) {
+		return nil
 	}
+	backup := path
+	for n := 1; exists(backup); n++ {
+		backup = fmt.Sprintf("%s.~%d~", path, n)
+	}
+	err := os.Rename(path, backup)
+	if err != nil {
+		return fmt.Errorf("%s is there already, and cannot be kept; name another file with --output: %w", path, err)
+	}
+	r.Warn(fmt.Sprintf("%s was there already, and is now %s.", path, backup))
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // keep makes a candidate the best so far.

@@ -213,12 +213,15 @@ func planFor(plan pipeline.Plan, file corpus.File) (pipeline.Plan, measure.Input
 
 // translate returns what the older side prints for a source, given the flags of another mode.
 func (s *sides) translate(ctx context.Context, f *form, text string, mode ...string) (string, error) {
-	plan := f.plans[s.older()]
+	output, _, err := runOnce(ctx, inMode(f.plans[s.older()], mode), f.file(text), s.uncountedTimeout())
+	return output, err
+}
+
+func inMode(plan pipeline.Plan, mode []string) pipeline.Plan {
 	// With -fsyntax-only, the tracker would not ask for any output.
 	plan.Args = slices.DeleteFunc(slices.Concat(plan.Args, mode, []string{"-w", quietDriver}),
 		func(arg string) bool { return arg == "-fsyntax-only" })
-	output, _, err := runOnce(ctx, plan, f.file(text), s.uncountedTimeout())
-	return output, err
+	return plan
 }
 
 // runNatively finds out cheaply whether a text is valid, and returns the kinds of its

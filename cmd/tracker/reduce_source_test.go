@@ -126,3 +126,29 @@ func TestReduceCountsWhatRunCounts(t *testing.T) {
 	_, stderr := u.expect(2, slices.Concat([]string{"reduce", "--from", newest.Name, "--to", newest.Name, "--pipeline=llc-O2"}, args)...)
 	contains(t, stderr, "no regression to reduce")
 }
+
+func TestReduceRefusesAnOutputThatChangesWhatIsIncluded(t *testing.T) {
+	u := newUser(t)
+	_, newest := llvmtest.Releases(t)
+	for name, content := range map[string]string{
+		"config.h": "int outer;", "p/config.h": "const char *inner = __FILE__;", "lib/config.h": "int library;",
+		"p/m.c": "#include \"config.h\"\nconst char *name = __FILE__;", "p/src/up.c": `#include "../config.h"`,
+		"p/main.c": "#include \"impl.c\"\n#include \"src/up.c\"", "p/impl.c": "int impl;",
+		"api/api.h": `#include "config.h"`, "p/user.c": `#include "api.h"`, "out/empty": "",
+	} {
+		u.write(name, content+"\n")
+	}
+	const other, replaced, accepted = "would include other files", "which main.c includes", "no regression"
+	reduce := []string{"reduce", "--from", newest.Name, "--to", newest.Name, "--cvise", u.write("idle", idleReducer)}
+	for args, want := range map[string]string{
+		"p/m.c":                              other,
+		"p/src/up.c -o out/r.c":              other,
+		"p/user.c -o out/r.c -- -Iapi -Ilib": other,
+		"p/main.c -o p/impl.c":               replaced,
+		"p/main.c -o p/src/up.c":             replaced,
+		"p/m.c -o out/r.c -- -fsyntax-only":  accepted,
+	} {
+		_, stderr := u.expect(2, slices.Concat(reduce, strings.Fields(args))...)
+		contains(t, stderr, want)
+	}
+}
