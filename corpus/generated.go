@@ -20,9 +20,13 @@ var targetLine = regexp.MustCompile(`(?m)^[ \t]*target[ \t]+(triple|datalayout)[
 
 // EmptyModule returns a module for the same target as like, with one empty function.
 // A pipeline's cost on that module is its start-up cost.
-func EmptyModule(like string) File {
-	target := strings.Join(targetLine.FindAllString(like, 2), "")
-	return InMemory("start-up", "empty.ll", target+"define void @f() {\n  ret void\n}\n")
+func EmptyModule(like string) File { return moduleLike(like, "define void @f() {\n  ret void\n}\n") }
+
+// BareModule is like EmptyModule, but defines no function.
+func BareModule(like string) File { return moduleLike(like, "declare void @f()\n") }
+
+func moduleLike(like, body string) File {
+	return InMemory("start-up", "empty.ll", strings.Join(targetLine.FindAllString(like, 2), "")+body)
 }
 
 // Of returns a corpus of one file.

@@ -32,7 +32,7 @@ func contributors(curve *measure.Curve, superlinear, exponential bool) (passes, 
 	}
 	small, large := points[len(points)-2], points[len(points)-1]
 	net := *large.Instructions - *curve.Empty.Instructions
-	if net < minNetCost {
+	if net < MinNetCost {
 		return nil, nil
 	}
 	expected := 1.0

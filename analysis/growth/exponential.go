@@ -30,7 +30,7 @@ type sample struct{ size, cost float64 }
 // samplesOf returns the sizes at the end of a curve that finished, and cost enough to have an exponent.
 func samplesOf(points []SizeCost) (samples []sample) {
 	for _, p := range points {
-		if p.Instructions != nil && *p.Instructions < minNetCost {
+		if p.Instructions != nil && *p.Instructions < MinNetCost {
 			samples = nil
 		} else if p.Instructions != nil {
 			samples = append(samples, sample{float64(p.Size), float64(*p.Instructions)})
@@ -58,7 +58,7 @@ func window(samples []sample) []sample {
 func baseOf(points []SizeCost) *float64 {
 	samples := samplesOf(points)
 	w := window(samples)
-	if w == nil {
+	if w == nil || undercutsStartup(points) {
 		return nil
 	}
 	// The comparisons are written so that NaN fails them.

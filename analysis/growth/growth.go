@@ -18,9 +18,9 @@ const (
 	Superlinear = 1.2
 	// DefaultExponentLimit is the rise of an exponent that matters.
 	DefaultExponentLimit = 0.25
-	// minNetCost is the least cost that has an exponent. It is about the cost
+	// MinNetCost is the least cost that has an exponent. It is about the cost
 	// of the one-time initialization that the empty input does not trigger.
-	minNetCost = 200e3
+	MinNetCost = 200e3
 )
 
 // A Scaling says how cost grows with the size of some inputs.
@@ -139,6 +139,9 @@ func (s *Scaling) ForGate() compare.Addendum {
 		if g.To.Exponent == nil && (g.To.Failure() != nil || g.To.Startup == nil) {
 			more.Doubts = append(more.Doubts,
 				fmt.Sprintf("the growth of %s could not be measured on the new side; tracker scale shows why", g.Name))
+		} else if g.undercutsStartup() {
+			more.Doubts = append(more.Doubts,
+				fmt.Sprintf("the growth of %s is unknown, because a size costs less than start-up", g.Name))
 		}
 	}
 	return more
@@ -167,22 +170,32 @@ func newCurve(measured *measure.Curve) *Curve {
 		}
 		if m.Status == measure.OK && c.Startup != nil {
 			p.Instructions = new(*m.Instructions - *c.Startup)
-			if i > 0 {
-				before := c.Points[i-1]
-				p.Exponent = exponent(before.Size, p.Size, *before.Instructions, *p.Instructions, minNetCost)
-				c.Exponent = p.Exponent
-			}
 		}
 		if i > 0 && c.GaveUpAt == nil && p.doesLessThan(c.Points[i-1]) {
 			c.GaveUpAt = &m.Size
 		}
 		c.Points = append(c.Points, p)
 	}
+	if c.Startup != nil && !undercutsStartup(c.Points) {
+		for i := 1; i < len(measured.Finished()); i++ {
+			before, p := c.Points[i-1], &c.Points[i]
+			p.Exponent = exponent(before.Size, p.Size, *before.Instructions, *p.Instructions, MinNetCost)
+			c.Exponent = p.Exponent
+		}
+	}
 	c.Superlinear = c.Exponent != nil && *c.Exponent > Superlinear
 	c.Base = baseOf(c.Points)
 	c.Exponential = c.Base != nil
 	c.Passes, c.Functions = contributors(measured, c.Superlinear, c.Exponential)
 	return c
+}
+
+// undercutsStartup reports whether a size costs clearly less than start-up. Too
+// much is then taken from every size, which makes any growth look steeper.
+func undercutsStartup(points []SizeCost) bool {
+	return slices.ContainsFunc(points, func(p SizeCost) bool {
+		return p.Instructions != nil && *p.Instructions < -MinNetCost
+	})
 }
 
 func exponent(smallSize, largeSize int, small, large, minCost int64) *float64 {
@@ -236,7 +249,7 @@ func (g Family) findings(limit float64) (all []compare.Finding) {
 		all = append(all, f)
 	}
 	d := g.Difference
-	if d == nil || d.From == nil || d.To == nil {
+	if d == nil || d.From == nil || d.To == nil || g.undercutsStartup() {
 		return all
 	}
 	worse, changed := g.growthChanged(limit)
@@ -265,6 +278,10 @@ func (g Family) findings(limit float64) (all []compare.Finding) {
 		Subject: compare.OfGrowth, Worse: worse, Pipeline: g.Pipeline, Benchmark: g.Name,
 		Percent: d.Percent, Cause: compare.CauseOf(d.Change, d.Passes, d.Functions), Message: message,
 	})
+}
+
+func (g Family) undercutsStartup() bool {
+	return slices.ContainsFunc(g.Curves(), func(c *Curve) bool { return undercutsStartup(c.Points) })
 }
 
 // growthChanged compares the sides' growth at the size of g.Difference.
@@ -324,6 +341,9 @@ func (g Family) warnings() (all []string) {
 		if c.Startup == nil && c.Points[0].Status == measure.OK {
 			all = append(all, fmt.Sprintf("%s: on %s, %s fails on one empty function, "+
 				"so start-up is unknown and no cost is given.", g.Name, c.Name, g.Pipeline))
+		} else if undercutsStartup(c.Points) {
+			all = append(all, fmt.Sprintf("%s: on %s, a size costs less than start-up, so the net costs are too low "+
+				"to tell the growth; give larger --sizes.", g.Name, c.Name))
 		} else if c.Exponent == nil && c.Failure() == nil {
 			all = append(all, fmt.Sprintf("%s: on %s, the cost is too close to start-up for an exponent; "+
 				"give larger --sizes.", g.Name, c.Name))

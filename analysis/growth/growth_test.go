@@ -2,6 +2,7 @@ package growth
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -87,5 +88,16 @@ func TestTheFunctionResponsibleIsTheOneThatGrowsAndNotTheLargest(t *testing.T) {
 	c.Empty.Profile, c.Sizes[0].Profile, c.Sizes[1].Profile = profile(0, 0), profile(100e6, 10e6), profile(200e6, 80e6)
 	if got := scalingOf(nil, c).To.Functions; len(got) != 1 || got[0].Name != "cubic" || math.Round(*got[0].Exponent) != 3 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestACostBelowStartupGivesNoExponent(t *testing.T) {
+	linear, overcharged := curveOf(3e7, 1e6, 2e6, 4e6, 8e6), curveOf(3e7, 1e6, 2e6, 4e6, 8e6)
+	*overcharged.Empty.Instructions += 28e5
+	for _, s := range []*Scaling{scalingOf(overcharged, linear), scalingOf(linear, overcharged)} {
+		if s.From.Exponent != nil && s.To.Exponent != nil || len(s.Findings) > 0 || len(s.ForGate().Doubts) != 1 ||
+			!strings.Contains(strings.Join(s.Warnings, ""), "less than start-up") {
+			t.Errorf("got %+v", s)
+		}
 	}
 }

@@ -2,10 +2,12 @@
 package scale
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
+	"tracker/analysis/growth"
 	"tracker/bench"
 	"tracker/corpus"
 	"tracker/measure"
@@ -93,12 +95,48 @@ func (c curveRun) measureCurve(ctx context.Context, old *measure.Curve) (*measur
 		inputs = append(inputs, input)
 		c.progress.sizeFinished()
 	}
+	if lacksCode(curve) {
+		if err := c.measureBareStartup(ctx, curve); err != nil {
+			return nil, err
+		}
+	}
 	for i := max(0, len(inputs)-2); i < len(inputs); i++ {
 		if curve.Sizes[i].Passes, err = c.sweep.PassCosts(ctx, inputs[i]); err != nil {
 			return nil, err
 		}
 	}
 	return curve, nil
+}
+
+// lacksCode reports whether a curve's inputs are spared what a compiler does once, for its first function.
+// At -O2 that is millions of instructions, which must not be taken from an input of only declarations or data.
+func lacksCode(curve *measure.Curve) bool {
+	finished := curve.Finished()
+	if len(finished) == 0 || curve.Empty.Status != measure.OK {
+		return false
+	}
+	largest := finished[len(finished)-1]
+	if code := cmp.Or(largest.IRBefore, largest.IRAfter); code != nil {
+		return *code == 0
+	}
+	if largest.SizeText != nil && *largest.SizeText == 0 {
+		return true
+	}
+	// The size of an object's text includes constants, and assembly has none, so only the cost can tell.
+	return *finished[0].Instructions < *curve.Empty.Instructions-growth.MinNetCost
+}
+
+// measureBareStartup replaces a curve's start-up with that of an input without a function, if the tool takes one.
+func (c curveRun) measureBareStartup(ctx context.Context, curve *measure.Curve) error {
+	bare, err := c.Generator.Bare(ctx, c.Sizes[0])
+	if err != nil {
+		return err
+	}
+	result, _, err := c.measure(ctx, bare, bench.DefaultTimeout)
+	if err == nil && result.Status == measure.OK {
+		curve.Empty = result
+	}
+	return err
 }
 
 // timeout is short, because a hang is a likely result. It follows the size

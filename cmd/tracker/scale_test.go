@@ -154,3 +154,29 @@ func TestInliningTwoCallsAtEachLevelIsExponential(t *testing.T) {
 		t.Errorf("got %+v", c)
 	}
 }
+
+func TestStartUpHasAFunctionOnlyIfTheInputDoes(t *testing.T) {
+	u := newUser(t)
+	release := llvmtest.WithTools(t, "clang")
+	scale := func(generator string, args ...string) *growth.Curve {
+		s, _ := u.scale(append(args, "--to", release.Name, "--explain=none", "--generator", generator)...)
+		return s.To
+	}
+	for line, args := range map[string][]string{
+		"struct s%05g { int a; };": {"--pipeline=clang-O2", "--sizes=100,200"},
+		"const int c%05g = (1);":   {"--pipeline=clang-O2", "--sizes=100,200"},
+		"void f%05g(void) {}":      {"--pipeline=clang-O2", "--sizes=8,16"},
+		"@g%05g = global i32 1":    {"--pipeline=llc", "--sizes=200,400"},
+		"int v%05g = 1;":           {"--pipeline=O2", "--sizes=200,400", "--language=c"},
+	} {
+		if e := scale("seq -f '"+line+"' {n}", args...).Exponent; e == nil {
+			t.Errorf("%s has no exponent", line)
+		} else if *e < 0.8 || *e > 1.15 {
+			t.Errorf("%s grows as N^%.2f", line, *e)
+		}
+	}
+	c := scale("seq -f 'enum { e%05g };' $((1 << {n}))", "--pipeline=clang-O2", "--sizes=7,8,9,10")
+	if c.Base == nil || *c.Base < 1.8 || *c.Base > 2.2 {
+		t.Errorf("2^N grows as %q", growth.Law(c.Exponent, c.Base))
+	}
+}

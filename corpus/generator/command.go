@@ -42,6 +42,7 @@ const (
 	placeholder = "{n}"
 	maxOutput   = 256 << 20
 	idleSource  = "void f(void) {}\n"
+	bareSource  = "typedef int tracker_start_up;\n" // pedantic C needs a declaration
 )
 
 // A Command is the Generator that runs a shell command. The caller closes it.
@@ -98,6 +99,16 @@ func (c *Command) At(ctx context.Context, n int) (*corpus.Corpus, error) {
 }
 
 func (c *Command) Empty(ctx context.Context, n int) (*corpus.Corpus, error) {
+	return c.startUp(ctx, n, corpus.EmptyModule, idleSource)
+}
+
+func (c *Command) Bare(ctx context.Context, n int) (*corpus.Corpus, error) {
+	return c.startUp(ctx, n, corpus.BareModule, bareSource)
+}
+
+// startUp returns a module or a source, whichever the command prints.
+func (c *Command) startUp(ctx context.Context, n int, module func(like string) corpus.File,
+	source string) (*corpus.Corpus, error) {
 	text, err := c.print(ctx, n)
 	if err != nil {
 		return nil, err
@@ -106,13 +117,23 @@ func (c *Command) Empty(ctx context.Context, n int) (*corpus.Corpus, error) {
 		return c.corpusOf(ctx, "0", "")
 	}
 	if c.Language == IR {
-		return corpus.Of(corpus.EmptyModule(text)), nil
+		return corpus.Of(module(text)), nil
+	}
+	if !mayHaveCode[c.Language].MatchString(text) {
+		source = bareSource
 	}
 	// Headers cost the same at every size, so they are part of start-up.
-	return c.corpusOf(ctx, "0", leadingIncludes.FindString(text)+idleSource)
+	return c.corpusOf(ctx, "0", leadingIncludes.FindString(text)+source)
 }
 
-var leadingIncludes = regexp.MustCompile(`\A(\s*#\s*include\s*<.*\n)+`)
+var (
+	leadingIncludes = regexp.MustCompile(`\A(\s*#\s*include\s*<.*\n)+`)
+	// A source that does not match has no function. In C++, a call in an initializer makes one too.
+	mayHaveCode = map[Language]*regexp.Regexp{
+		C:   regexp.MustCompile(`(?s)\).*\{|#\s*(include|import)|#\s*define.*\)`),
+		CXX: regexp.MustCompile(`\(|#\s*(include|import)`),
+	}
+)
 
 func (c *Command) print(ctx context.Context, n int) (string, error) {
 	if text, known := c.printed[n]; known {

@@ -49,3 +49,17 @@ func TestPrintedBitcodeKeepsEveryByte(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestASourceOfOnlyConstantsHasNoFunctionInItsStartUp(t *testing.T) {
+	for source, want := range map[string]string{"const int a[] = {1};": bareSource, "int g() {}": idleSource} {
+		c := Command{Language: C, CompilesSources: true, printed: map[int]string{1: source}}
+		c.made = map[string]*corpus.Corpus{}
+		empty, err := c.Empty(t.Context(), 1)
+		llvmtest.Must(t, err)
+		var got strings.Builder
+		llvmtest.Must(t, empty.Files[0].CopyTo(&got))
+		if got.String() != want {
+			t.Errorf("%s has the start-up %q", source, got.String())
+		}
+	}
+}

@@ -15,6 +15,8 @@ type Generator interface {
 	At(ctx context.Context, n int) (*corpus.Corpus, error)
 	// Empty returns an input like that of size n, but with nothing to do, to measure start-up.
 	Empty(ctx context.Context, n int) (*corpus.Corpus, error)
+	// Bare is like Empty, but defines no function. It is the start-up of inputs that have no code.
+	Bare(ctx context.Context, n int) (*corpus.Corpus, error)
 }
 
 // Family is the Generator of a stress family.
@@ -26,6 +28,10 @@ func (f Family) At(_ context.Context, n int) (*corpus.Corpus, error) {
 
 func (f Family) Empty(context.Context, int) (*corpus.Corpus, error) {
 	return forStressTarget(corpus.EmptyModule(stress.Family(f).IR(1))), nil
+}
+
+func (f Family) Bare(context.Context, int) (*corpus.Corpus, error) {
+	return forStressTarget(corpus.BareModule(stress.Family(f).IR(1))), nil
 }
 
 func forStressTarget(file corpus.File) *corpus.Corpus {
