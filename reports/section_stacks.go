@@ -23,9 +23,20 @@ func leadClause(lead *compare.Lead) prose {
 	named := firstOf(mostNamed, filter(lead.Causes, func(c compare.StackCause) bool {
 		return c.Share >= min(leastNamed*lead.Share, first.Share)
 	}))
+	direction, files := "rise", prosef("the %d files examined", len(lead.Files))
+	if first.Instructions < 0 {
+		direction = "fall"
+	}
+	if len(lead.Files) == 1 {
+		files = userText(lead.Files[0])
+	}
 	var parts []prose
-	for _, c := range named {
-		part := prosef("%s (%s)", joinProse([]prose{effect(c), userText(calleeOf(c))}, " to "), percent(&c.Impact))
+	for i, c := range named {
+		impact := prose(percent(&c.Impact))
+		if i == 0 {
+			impact += " on " + files
+		}
+		part := prosef("%s (%s)", joinProse([]prose{effect(c), userText(calleeOf(c))}, " to "), impact)
 		if line := sourceLine(c); line != "" && line != sourceLine(first) {
 			part = prosef("at %s, %s", userText(line), part)
 		}
@@ -35,15 +46,8 @@ func leadClause(lead *compare.Lead) prose {
 	if first.CodeChanged != nil && !*first.CodeChanged {
 		where += ", whose code is the same"
 	}
-	direction, files := "rise", prosef("the %d files examined", len(lead.Files))
-	if first.Instructions < 0 {
-		direction = "fall"
-	}
-	if len(lead.Files) == 1 {
-		files = userText(lead.Files[0])
-	}
-	text := prosef("%s: %s. That function accounts for %.0f%% of the %s on %s, noise aside",
-		where, joinProse(parts, "; "), lead.Share, direction, files)
+	text := prosef("%s: %s. That function accounts for %.0f%% of the %s there, noise aside",
+		where, joinProse(parts, "; "), lead.Share, direction)
 	if math.Abs(lead.Offset) >= leastOffset*math.Abs(first.Impact) {
 		text += prosef("; other changes go the other way (%s)", percent(&lead.Offset))
 	}

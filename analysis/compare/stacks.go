@@ -216,7 +216,8 @@ func (p Pipeline) lead(rose bool, concerns func(File) bool) *Lead {
 	var theirChange, wholeChange int64
 	for _, file := range files {
 		own := p.stackCauses.leadOn([]examinedFile{file}, rose)
-		if own != nil && own.Causes[0].Function == lead.Causes[0].Function {
+		function := lead.Causes[0].Function
+		if own != nil && own.Causes[0].Function == function || file.impactOf(function)/lead.Causes[0].Impact >= 0.25 {
 			agreeing++
 			theirChange += file.magnitude()
 		}
@@ -230,6 +231,17 @@ func (p Pipeline) lead(rose bool, concerns func(File) bool) *Lead {
 		return lead
 	}
 	return nil
+}
+
+// impactOf sums a function's causes on one file, significant or not, in percent.
+func (f examinedFile) impactOf(function string) float64 {
+	var sum int64
+	for place, effect := range f.causes {
+		if place.Function == function {
+			sum += effect.Instructions
+		}
+	}
+	return 100 * float64(sum) / float64(f.cost)
 }
 
 func (s stackCauses) leadOn(files []examinedFile, rose bool) *Lead {

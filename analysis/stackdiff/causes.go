@@ -128,8 +128,8 @@ func (w *walk) descend(g *group) (asked, below []part) {
 	below = w.visit(g.name, b)
 	// A caller of much of the program, such as main, would be charged for every change of data.
 	const widest = 5
-	patched, known := w.isPatched(g)
-	if g.hasChanged || !patched && (known || !w.isNew(g.caller()) || g.total[0] > w.whole/widest) {
+	patched, elsewhere := w.isPatched(g)
+	if g.hasChanged || !patched && (elsewhere || !w.isNew(g.caller()) || g.total[0] > w.whole/widest) {
 		return nil, below
 	}
 	var work, loops int64

@@ -112,9 +112,6 @@ func (b *body) isRenamed(side int, g, other *group) bool {
 	if b.trees[side].ran[other.name] {
 		return false
 	}
-	if g.calls[side] == other.calls[1-side] {
-		return true
-	}
 	both := &body{trees: b.trees, byKey: map[groupKey]*group{}}
 	both.inline(g)
 	both.inline(other)
@@ -122,7 +119,11 @@ func (b *body) isRenamed(side int, g, other *group) bool {
 	for _, callee := range both.callees {
 		shared += min(callee.total[0], callee.total[1])
 	}
-	return 2*shared >= min(g.total[side], other.total[1-side])
+	// The new function must do half of what the old one did. Its own work counts only if it is called as often.
+	if g.calls[side] == other.calls[1-side] {
+		shared += min(both.self[0], 2*both.self[1])
+	}
+	return 2*shared >= g.total[0]+other.total[0]
 }
 
 // onlyRenamed returns the new names of the functions that have kept their code.

@@ -46,11 +46,12 @@ func (w *walk) callLines(g *group) (c lineCosts) {
 	return c
 }
 
-// isPatched reports whether a line of the patch calls a group, and whether that is known.
-func (w *walk) isPatched(g *group) (patched, known bool) {
+// isPatched reports whether a line of the patch calls a group, and whether only files that it leaves alone do.
+func (w *walk) isPatched(g *group) (patched, elsewhere bool) {
 	lines := w.callLines(g).lines
 	patched = slices.ContainsFunc(lines, func(l Line) bool { return l.Patched })
-	return patched, w.patch != nil && !slices.Contains(lines, Line{})
+	mayBeNear := func(l Line) bool { return l == Line{} || w.patch.files[1][l.File] != nil }
+	return patched, w.patch != nil && !slices.ContainsFunc(lines, mayBeNear)
 }
 
 // splitByPatch parts a group's calls into those from each line of the patch, and the rest. A line that was removed

@@ -108,7 +108,7 @@ type body struct {
 func (b *body) inline(g *group) {
 	for side, nodes := range g.nodes {
 		for _, node := range nodes {
-			b.addOwn(side, node, g.name)
+			b.addOwn(side, node, b.trees[side].symbol(node).Name)
 		}
 	}
 }
