@@ -5,6 +5,7 @@ type Growth struct {
 	Name, Shape string
 	ControlOf   string // the family that this one is a control for, if any
 	Pipeline    string
+	OnlyOpt     bool      // though the family is of sources
 	Curves      [2]*Curve // the old side and the new; nil for one that was not named
 }
 

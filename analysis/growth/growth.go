@@ -121,6 +121,10 @@ func New(measured []measure.Growth, exponentLimit float64, rules compare.Rules) 
 		}
 		s.Families = append(s.Families, g)
 		s.Warnings = append(s.Warnings, g.warnings()...)
+		if subject.OnlyOpt {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %s measures opt alone. For the front end and "+
+				"the back end too, give --pipeline clang.", g.Name, g.Pipeline))
+		}
 	}
 	s.Family = s.Families[0]
 	s.Counter = cmp.Or(measured[0].Curves[:]...).Side.Sets[0].Counter

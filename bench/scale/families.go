@@ -13,6 +13,7 @@ import (
 	"tracker/corpus/stress"
 	"tracker/internal/releases"
 	"tracker/pipeline"
+	"tracker/pipeline/toolchain"
 )
 
 const (
@@ -25,6 +26,7 @@ type Family struct {
 	Name, Shape string
 	ControlOf   string // the family that this one is a control for, if any
 	Pipeline    pipeline.Pipeline
+	OnlyOpt     bool // though the generator prints sources
 	Sizes       []int
 	Generator   generator.Generator
 }
@@ -82,6 +84,7 @@ func (s Selection) With(b *bench.Bench, work func([]Family) error) (err error) {
 			defer command.Close()
 			families = append(families, Family{
 				Name: generator.Name, Shape: s.Command, Pipeline: p, Sizes: []int{100, 200, 400, 800}, Generator: command,
+				OnlyOpt: p.Tool == toolchain.Opt && command.Language != generator.IR,
 			})
 		}
 	}

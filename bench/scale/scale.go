@@ -32,7 +32,9 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, families []
 	}
 	var all []measure.Growth
 	for _, f := range families {
-		all = append(all, measure.Growth{Name: f.Name, Shape: f.Shape, ControlOf: f.ControlOf, Pipeline: f.Pipeline.Name})
+		all = append(all, measure.Growth{
+			Name: f.Name, Shape: f.Shape, ControlOf: f.ControlOf, Pipeline: f.Pipeline.Name, OnlyOpt: f.OnlyOpt,
+		})
 	}
 	// A side does all its work at once, while the counter has its code translated.
 	for side, source := range sources {

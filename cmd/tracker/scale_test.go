@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -160,6 +161,9 @@ func TestStartUpHasAFunctionOnlyIfTheInputDoes(t *testing.T) {
 	release := llvmtest.WithTools(t, "clang")
 	scale := func(generator string, args ...string) *growth.Curve {
 		s, _ := u.scale(append(args, "--to", release.Name, "--explain=none", "--generator", generator)...)
+		if onlyOpt := slices.Contains(args, "--language=c"); onlyOpt != strings.Contains(fmt.Sprint(s.Warnings), "opt alone") {
+			t.Errorf("%q gives the warnings %q", args, s.Warnings)
+		}
 		return s.To
 	}
 	for line, args := range map[string][]string{
