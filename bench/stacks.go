@@ -55,11 +55,15 @@ func (p *planner) changedCodeRan(pair *pair) (bool, error) {
 func (p *planner) examine(ctx context.Context, set *resultSet, inputs []measure.Input) error {
 	batch := Batch{Kind: Examining}
 	for _, in := range largestFirst(inputs) {
-		stored, err := p.Data.Stacks(set.ProfileKey(), in.Hash)
-		if err != nil {
-			return err
+		due := !p.Data.HasStacks(set.ProfileKey(), in.Hash)
+		if !due && p.RetryFailed {
+			stored, err := p.Data.Stacks(set.ProfileKey(), in.Hash)
+			if err != nil {
+				return err
+			}
+			due = stored == nil || stored.Result == nil
 		}
-		if stored == nil || stored.Result == nil && p.RetryFailed {
+		if due {
 			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, &set.ResultSet)})
 		}
 	}

@@ -24,6 +24,12 @@ func (s *Store) Stacks(key measure.ProfileKey, input string) (*Stacks, error) {
 	return stacks, gob.NewDecoder(bytes.NewReader(content)).Decode(stacks)
 }
 
+// HasStacks reports whether Stacks would return any, and is far quicker.
+func (s *Store) HasStacks(key measure.ProfileKey, input string) bool {
+	content, _ := s.ReadDetail(key.Key, stacksName(key, input))
+	return len(content) > 0
+}
+
 // SaveStacks uses gob, since a tree can have millions of nodes.
 func (s *Store) SaveStacks(key measure.ProfileKey, input string, stacks Stacks) error {
 	var content bytes.Buffer

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"sync"
 
 	"tracker/analysis/stackdiff"
 	"tracker/measure"
@@ -57,9 +58,9 @@ func (p pair) addStackCauses(result *Pipeline) {
 	if len(p.Stacks) == 0 {
 		return
 	}
-	patch := stackdiff.NewPatch(p.Patch)
+	patch := p.Patch
 	if p.From.Key.Toolchain == p.To.Key.Toolchain {
-		patch = stackdiff.NewPatch(&measure.Patch{})
+		patch = &measure.Patch{}
 	}
 	s := &result.stackCauses
 	s.changed, s.namesakes = p.changedNames(), namesakes(p.Patch)
@@ -79,15 +80,19 @@ func (p pair) addStackCauses(result *Pipeline) {
 				noise := zScore(1) * p.noise.fileStddev(measure.Instructions, file.hash, float64(from)) / 100
 				s.files = append(s.files, examinedFile{
 					File: file, cost: from, change: to - from, noise: int64(noise * float64(from)),
-					causes: stackdiff.Causes(trees, s.changed, patch),
 				})
 			}
 		}
 	}
+	var walks sync.WaitGroup
+	for i, trees := range runs {
+		walks.Go(func() { s.files[i].causes = stackdiff.Causes(trees, s.changed, stackdiff.NewPatch(patch)) })
+	}
+	walks.Wait()
 	result.StackCoverage = examined.coverage(all)
 	result.StackCauses = s.sum(s.files)
-	if patch != nil && p.Patch != nil && p.From.Key.Toolchain != p.To.Key.Toolchain {
-		result.Patch = patch.Annotate(p.Patch, runs)
+	if matcher := stackdiff.NewPatch(patch); matcher != nil && len(patch.Hunks) > 0 {
+		result.Patch = matcher.Annotate(patch, runs)
 	}
 }
 

@@ -56,7 +56,8 @@ func Causes(runs [2]*measure.CallTree, changed map[string]bool, patch *Patch) ma
 		b.addCallees(side, t.roots, Start)
 	}
 	causes := map[Place]Effect{}
-	for _, p := range w.visit(Start, b) {
+	w.visit(Start, b)
+	for _, p := range w.causes {
 		p.Add(causes[p.Place])
 		causes[p.Place] = p.Effect
 	}
@@ -70,6 +71,7 @@ type walk struct {
 	renamed map[string]bool
 	patch   *Patch
 	whole   int64
+	causes  []part // so far
 }
 
 func (w *walk) newBody() *body { return &body{trees: w.trees, byKey: map[groupKey]*group{}} }
@@ -85,8 +87,8 @@ func (w *walk) isNew(function string) bool {
 	return w.changed[function] || w.trees[0].ran[function] != w.trees[1].ran[function] && !w.renamed[function]
 }
 
-// visit returns the causes in a body and below it.
-func (w *walk) visit(function string, b *body) (causes []part) {
+// visit adds the causes in a body and below it.
+func (w *walk) visit(function string, b *body) {
 	b.match()
 	own := part{Place{Kind: Loops, Function: b.selfOwner(function)}, Effect{Instructions: b.self.change()}}
 	if w.isNew(own.Function) {
@@ -105,8 +107,7 @@ func (w *walk) visit(function string, b *body) (causes []part) {
 			case g.callsExplain():
 				others = append(others, w.bySite(calls, g, g.total.change())...)
 			default:
-				asked, below := w.descend(g)
-				others, causes = append(others, asked...), append(causes, below...)
+				others = append(others, w.descend(g)...)
 			}
 		}
 	}
@@ -118,19 +119,21 @@ func (w *walk) visit(function string, b *body) (causes []part) {
 		parts[1+i].Instructions += parts[0].Instructions
 		parts = parts[1:]
 	}
-	return append(causes, slices.DeleteFunc(parts, func(p part) bool { return p.Instructions == 0 })...)
+	w.causes = append(w.causes, slices.DeleteFunc(parts, func(p part) bool { return p.Instructions == 0 })...)
 }
 
-// descend visits a callee. It returns what changed code asked of it, if it is unchanged itself, and the other causes.
-func (w *walk) descend(g *group) (asked, below []part) {
+// descend visits a callee. If it is unchanged and changed code calls it, descend returns what that code asked of it.
+func (w *walk) descend(g *group) []part {
 	b := w.newBody()
 	b.inline(g)
-	below = w.visit(g.name, b)
+	start := len(w.causes)
+	w.visit(g.name, b)
+	below := w.causes[start:]
 	// A caller of much of the program, such as main, would be charged for every change of data.
 	const widest = 5
 	patched, elsewhere := w.isPatched(g)
 	if g.hasChanged || !patched && (elsewhere || !w.isNew(g.caller()) || g.total[0] > w.whole/widest) {
-		return nil, below
+		return nil
 	}
 	var work, loops int64
 	for _, p := range below {
@@ -146,7 +149,8 @@ func (w *walk) descend(g *group) (asked, below []part) {
 		work, below = work+loops, nil
 	}
 	below = slices.DeleteFunc(below, func(p part) bool { return p.Kind != Loops })
-	return w.bySite(Place{Kind: CallCost, Function: g.caller()}, g, work), below
+	w.causes = w.causes[:start+len(below)]
+	return w.bySite(Place{Kind: CallCost, Function: g.caller()}, g, work)
 }
 
 // callsExplain reports whether the change in the number of calls accounts for half the change in cost.
