@@ -52,10 +52,10 @@ func (b *Bench) RunToInspect(ctx context.Context, request Request) (*measure.Res
 				return nil, nil, err
 			}
 		}
-		if err := p.findPatch(ctx, pair); err != nil {
+		if err := p.findChangedFunctions(ctx, pair); err != nil {
 			return nil, nil, err
 		}
-		if err := p.findChangedFunctions(ctx, pair); err != nil {
+		if err := p.findPatch(ctx, pair); err != nil {
 			return nil, nil, err
 		}
 	}

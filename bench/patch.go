@@ -12,7 +12,7 @@ import (
 )
 
 // findPatch stores how the sources of two revisions differ. A run does without a patch that git cannot give, as in a
-// partial clone.
+// partial clone. Call it after findChangedFunctions, whose result linesWithCode needs.
 func (p *planner) findPatch(ctx context.Context, pair *pair) error {
 	old, next := pair.from.side, pair.to.side
 	if old.source.Commit == "" || next.source.Commit == "" || p.profileDepth == ExplainNone {

@@ -45,6 +45,8 @@ func TestTheCauseIsTheLineOfThePatch(t *testing.T) {
 	}
 
 	withLines := run(repo.Build + " CFLAGS=-g1")
+	// explain comes first, since the run then uses the patch that it stored.
+	u.expect(0, slices.Concat([]string{"explain"}, withLines[1:], []string{"stores/dead.ll"})...)
 	text, _ := u.expect(0, withLines...)
 	contains(t, text, "Cause: work.c:18, in work: 100 new calls to analyze", "never ran")
 	c, _ := u.comparison(withLines...)
@@ -52,7 +54,7 @@ func TestTheCauseIsTheLineOfThePatch(t *testing.T) {
 	if cause := p.StackCauses[0]; *cause.File != "work.c" || *cause.Callee != "analyze" || cause.Share < 95 {
 		t.Errorf("got %+v, want the calls from work.c, with nearly all of the rise", cause)
 	}
-	if len(p.Patch) != 2 || p.Patch[0].Runs != [2]int64{} || !p.Patch[0].Known {
+	if len(p.Patch) != 2 || p.Patch[0].Runs != [2]int64{} || !p.Patch[0].Known || !p.Patch[0].HasCode {
 		t.Fatalf("got %+v, want two hunks, of which the first never ran", p.Patch)
 	}
 	added := slices.DeleteFunc(p.Patch[1].Lines, func(l stackdiff.PatchLine) bool { return !l.Changed() })
