@@ -61,6 +61,9 @@ type Command struct {
 	// Layout selects where the heap, the stack and the mappings lie. Zero is the default, and each other number is
 	// another fixed layout.
 	Layout int
+	// ShiftCode has a Layout move position-independent code and its static data too, by parts of a page, as a
+	// rebuild does. Each such layout needs a translation of its own.
+	ShiftCode bool
 	// Clock makes every clock, the date too, show one microsecond for each
 	// instruction that the thread has executed. That is also getrusage's user time.
 	// Its system time is 100 microseconds for each earlier getrusage of the
@@ -77,6 +80,8 @@ type Result struct {
 	ExitCode     int               // -1 when a signal ended it
 	Signal       syscall.Signal    // 0 when it exited
 	Hardware     *measure.Hardware // nil unless the counter reads the CPU's own counters
+	// Shifted reports that ShiftCode could move the largest body of code that ran.
+	Shifted bool
 	// Functions are those that ran, each Symbol once, in no order. They add up to Instructions.
 	Functions []measure.Function
 	// Stacks add up to Instructions, unless a thread was killed. They are nil if there are too many to hold.

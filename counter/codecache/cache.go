@@ -47,6 +47,7 @@ type Cache struct {
 	attribution attribution
 	replay      replaySteps
 
+	seeds       map[FileID]*seed
 	symbolFiles []io.Closer
 }
 

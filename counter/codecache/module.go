@@ -2,12 +2,9 @@ package codecache
 
 import (
 	"io"
-	"os"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
-	"tracker/counter/symbols"
 	"tracker/counter/x86"
 )
 
@@ -21,7 +18,7 @@ type FileID struct {
 // A Segment is a read-only, executable mapping of a file, below ProgramEnd.
 type Segment struct {
 	File       FileID
-	Offset     uint64
+	Offset     uint64 // of Start in the file, modulo 2^64: a shifted image starts before its file does
 	Start, End uint64
 }
 
@@ -34,11 +31,10 @@ type Module struct {
 	TableOffset uint64
 
 	index         int32
-	symbols       *symbols.File // nil until a profile needs them
-	seed          *Module       // the source of text during SeedFrom
-	text          []byte        // the segment's bytes, read on demand
-	loaded        []bool        // for each textChunk
-	buckets       []blockID     // for each bucketSize bytes of text, the list of blocks that start there
+	symbols       *sharedSymbols // nil until a profile needs them
+	text          []byte         // the segment's bytes, read on demand
+	loaded        []bool         // for each textChunk
+	buckets       []blockID      // for each bucketSize bytes of text, the list of blocks that start there
 	external      map[uint32]blockID
 	unlinkedCalls map[uint32]exitID // by callee, the list of calls that wait to be linked
 }
@@ -53,8 +49,8 @@ func (m *Module) TablePart() (addr, size uint64) {
 	return TableBase + m.Start*entrySize, (m.End - m.Start) * entrySize
 }
 
-// Module finds or makes the module for a segment.
-func (c *Cache) Module(s Segment) (*Module, error) {
+// Module finds or makes the module for a segment, which process maps.
+func (c *Cache) Module(s Segment, process io.ReaderAt) (*Module, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, m := range c.modules {
@@ -79,29 +75,10 @@ func (c *Cache) Module(s Segment) (*Module, error) {
 	m.unlinkedCalls = map[uint32]exitID{}
 	c.modules = append(c.modules, m)
 	c.tablesEnd = end
+	if seed := c.seeds[s.File]; seed != nil {
+		c.plant(seed, m, process)
+	}
 	return m, nil
-}
-
-// ReadSymbols reads a module's symbols, unless it has them already. open returns nil for a file that is gone;
-// otherwise the cache takes ownership of the file.
-func (c *Cache) ReadSymbols(m *Module, debugFolder string,
-	open func(Segment) (path string, file *os.File, err error)) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if m.symbols != nil {
-		return nil
-	}
-	path, file, err := open(m.Segment)
-	switch {
-	case err != nil:
-		return err
-	case file == nil:
-		m.symbols = symbols.Read(path, strings.NewReader(""))
-	default:
-		m.symbols = symbols.ReadWith(debugFolder, path, file)
-		c.symbolFiles = append(c.symbolFiles, file, m.symbols)
-	}
-	return nil
 }
 
 func (s Segment) fileOffset(addr uint32) uint64 { return uint64(addr) - s.Start + s.Offset }
@@ -121,11 +98,10 @@ func (m *Module) load(addr uint32, process io.ReaderAt) bool {
 			continue
 		}
 		text := m.text[chunk*textChunk:][:textChunk]
-		if m.seed != nil && m.seed.loaded[chunk] {
-			copy(text, m.seed.text[chunk*textChunk:])
-		} else if process == nil {
+		if process == nil {
 			return false
-		} else if _, err := process.ReadAt(text, int64(m.Start)+int64(chunk)*textChunk); err != nil {
+		}
+		if _, err := process.ReadAt(text, int64(m.Start)+int64(chunk)*textChunk); err != nil {
 			return false
 		}
 		m.loaded[chunk] = true

@@ -1,33 +1,63 @@
 package codecache
 
-// SeedFrom fills an empty cache with all the code that has run from another, laid out by the other's profile. That
-// is several times faster than translating on demand.
-func (c *Cache) SeedFrom(other *Cache) error {
+import "io"
+
+// A seed is what another cache has learned of one file, by offset, so that it holds wherever the file is mapped.
+type seed struct {
+	blocks  []seedBlock
+	symbols *sharedSymbols // nil if the other cache has not read them
+}
+
+type seedBlock struct {
+	offset    uint64
+	afterCall bool
+	blockProfile
+}
+
+// SeedFrom has each new module start with all of its file's code that has run from another cache, laid out by the
+// other's profile. That is several times faster than translating on demand.
+func (c *Cache) SeedFrom(other *Cache) {
 	other.mu.Lock()
 	defer other.mu.Unlock()
-	for _, theirs := range other.modules {
-		m, err := c.Module(theirs.Segment)
-		if err != nil {
-			return err
-		}
-		m.seed = theirs
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	seeded := &profile{blocks: make([]blockProfile, 1, other.blocks.last+1)}
-	for id, p := range other.profile().blocks {
-		if p.runs == 0 {
+	c.seeds = map[FileID]*seed{}
+	for _, m := range other.modules {
+		if c.seeds[m.File] != nil {
 			continue
 		}
-		theirs := other.blocks.at(blockID(id))
-		own := c.blockAt(c.modules[theirs.module], theirs.addr, nil)
-		c.blocks.at(own).afterCall = theirs.afterCall
-		seeded.blocks = append(seeded.blocks, p) // blockAt assigns consecutive IDs, so p lands at index own
+		c.seeds[m.File] = &seed{symbols: m.symbols}
+		if m.symbols != nil {
+			c.symbolFiles = append(c.symbolFiles, m.symbols.share())
+		}
+	}
+	for id, p := range other.profile().blocks {
+		if b := other.blocks.at(blockID(id)); p.runs > 0 && !b.external {
+			m := other.modules[b.module]
+			s := c.seeds[m.File]
+			s.blocks = append(s.blocks, seedBlock{m.fileOffset(b.addr), b.afterCall, p})
+		}
 	}
 	c.counters.optimizedAt = other.counters.total
-	c.retranslate(seeded)
-	for _, m := range c.modules {
-		m.seed = nil
+}
+
+// plant translates the part of a seed that lies in a new module. Each block is planted once.
+func (c *Cache) plant(s *seed, m *Module, process io.ReaderAt) {
+	m.symbols = s.symbols
+	seeded := &profile{blocks: make([]blockProfile, c.blocks.last+1)}
+	var elsewhere []seedBlock
+	for _, theirs := range s.blocks {
+		addr := theirs.offset - m.Offset + m.Start
+		if !m.Contains(addr) {
+			elsewhere = append(elsewhere, theirs)
+			continue
+		}
+		// blockAt assigns consecutive IDs to the blocks that it decodes.
+		if own := c.blockAt(m, uint32(addr), process); int(own) == len(seeded.blocks) {
+			c.blocks.at(own).afterCall = theirs.afterCall
+			seeded.blocks = append(seeded.blocks, theirs.blockProfile)
+		}
 	}
-	return nil
+	s.blocks = elsewhere
+	c.retranslate(seeded)
 }

@@ -38,8 +38,7 @@ func roundUp(n, unit uint64) uint64 { return (n + unit - 1) &^ (unit - 1) }
 // scratch is memory in which the tracer can leave an argument for the task's system call.
 func (t *task) scratch() uint64 { return scratchBase + uint64(t.index)*scratchSize }
 
-// A layout is the offset of a program's data from its default place. Code does not move, so all layouts share one
-// code cache.
+// A layout is the offset of a program's data from its default place. For code, see shift.go.
 type layout struct{ heap, stack, mappings uint64 }
 
 func newLayout(number int) layout {

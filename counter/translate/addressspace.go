@@ -21,6 +21,7 @@ type addressSpace struct {
 	lowFull    bool      // a library has found no room below codecache.ProgramEnd
 	heapSize   uint64    // the program's break, relative to heapBase
 	heapMapped uint64
+	shifted    []placedImage
 
 	cache    *sharedCache
 	attached []*codecache.Module // those whose part of the table is mapped

@@ -34,7 +34,7 @@ func (e *translator) addThread(t *task) (err error) {
 
 // load maps the executable's code cache, read-only, with an empty lookup table.
 func (e *translator) load(t *task) error {
-	cache, err := e.pool.acquire(t.space.executable, t.run.mode())
+	cache, err := e.pool.acquire(cacheKey{t.space.executable, t.run.images}, t.run.mode())
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,8 @@ func (t *task) attach(segment codecache.Segment) (*codecache.Module, error) {
 	if i := slices.IndexFunc(s.attached, func(m *codecache.Module) bool { return m.Segment == segment }); i >= 0 {
 		return s.attached[i], nil
 	}
-	module, err := s.cache.Module(segment)
+	t.noteCode(segment)
+	module, err := s.cache.Module(segment, t)
 	if err == nil && (t.run.profile != nil || t.run.stacks != nil) {
 		err = s.cache.ReadSymbols(module, t.run.debugFolder, t.openSegment)
 	}

@@ -71,12 +71,17 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 			return result, err
 		}
 	}
+	if cmd.ShiftCode && cmd.Layout != 0 {
+		r.images = c.pool.takeImages(cmd.Layout)
+		defer c.pool.returnImages(r.images)
+	}
 	defer r.close()
 	result, err = ptrace.Run(ctx, cmd, ptrace.WithSeccomp|ptrace.WithExiting, r.handle)
 	if err != nil {
 		return counter.Result{}, err
 	}
 	result.Instructions = r.instructions
+	result.Shifted = r.shifted
 	result.Files, result.Probed = r.files.Paths()
 	if r.profile != nil {
 		result.Functions = r.profile.reconciled(r.instructions)

@@ -5,7 +5,6 @@ package translate
 import (
 	"debug/elf"
 	"encoding/binary"
-	"fmt"
 	"io"
 	"math/bits"
 	"os"
@@ -26,7 +25,7 @@ func (t *task) checkISALevel(link string) error {
 	if level <= int(t.run.model) {
 		return nil
 	}
-	path, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
+	path, _ := os.Readlink(ownLink(file))
 	refusal := refuse(usePerf, "%s needs an x86-64-v%d CPU, and this counter shows it an x86-64-v%d one",
 		path, level, t.run.model)
 	if level == int(v3) {

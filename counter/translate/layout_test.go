@@ -36,3 +36,57 @@ func TestLayoutsMoveDataAndShareCode(t *testing.T) {
 		t.Errorf("the usual layout is %x, and there are %d caches", usual, len(c.pool.caches))
 	}
 }
+
+func TestShiftedCodeDoesTheSameWork(t *testing.T) {
+	for _, flags := range [][]string{{"-pie", "-fPIE"}, {"-static-pie"}, {"-pie", "-fPIE", "-Wl,-z,noseparate-code"}} {
+		program, c := compile(t, "shifted.c", flags...), translating(t, eager)
+		ways := [][]string{{program}, {"/lib64/ld-linux-x86-64.so.2", program}}
+		if flags[0] == "-static-pie" {
+			ways = ways[:1]
+		}
+		for _, args := range ways {
+			checkShifts(t, c, args)
+		}
+		if len(c.pool.images) != 1 {
+			t.Errorf("%v: the pool has kept the images of %d layouts", flags, len(c.pool.images))
+		}
+	}
+}
+
+func checkShifts(t *testing.T, c *Counter, args []string) {
+	usual := countAs(t, c, counter.Command{Profile: true}, args...)
+	inPage := map[uint64]bool{}
+	for layout := 1; layout <= 3; layout++ {
+		o := countAs(t, c, counter.Command{Layout: layout, ShiftCode: true, Profile: true}, args...)
+		var code, data, aligned, sum uint64
+		if _, err := fmt.Sscan(o.output, &code, &data, &aligned, &sum); err != nil || aligned%64 != 0 || sum != 4950 {
+			t.Fatalf("%v in layout %d: %+v: %v", args, layout, o.outcome, err)
+		}
+		if got, want := named(t, o.functions, "add"), named(t, usual.functions, "add"); got != want {
+			t.Errorf("%v in layout %d: %+v, and usually %+v", args, layout, got, want)
+		}
+		inPage[code%pageSize], inPage[pageSize+data%pageSize] = true, true
+	}
+	if len(inPage) < 4 {
+		t.Errorf("%v: code and data had only these offsets in their pages: %v", args, inPage)
+	}
+}
+
+func TestShiftedCodeIsCountedExactly(t *testing.T) {
+	program, cmd := compile(t, "shifted.c", "-static-pie"), counter.Command{Layout: 5, ShiftCode: true}
+	got, want := countAs(t, translating(t, eager), cmd, program), countAs(t, stepping(t), cmd, program)
+	if got.outcome != want.outcome {
+		t.Errorf("translated: %+v; single-stepped: %+v", got.outcome, want.outcome)
+	}
+}
+
+func TestResultSaysWhetherCodeWasShifted(t *testing.T) {
+	for flag, want := range map[string]bool{"-static-pie": true, "-static": false} {
+		program := compile(t, "shifted.c", flag)
+		cmd := counter.Command{Path: program, Args: []string{program}, Layout: 1, ShiftCode: true}
+		result, err := translating(t, eager).Count(t.Context(), cmd)
+		if err != nil || result.ExitCode != 0 || result.Shifted != want {
+			t.Errorf("%s: %+v, %v", flag, result, err)
+		}
+	}
+}

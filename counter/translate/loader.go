@@ -128,6 +128,10 @@ func (t *task) placeImage(image []vma, path string, file *codecache.FileID) (cal
 	}
 	start, end := image[0].start, image[len(image)-1].end
 	if start >= 1<<40 { // the kernel loads position-independent files far above this
+		// The original stays mapped, unused.
+		if base, err := t.mapShifted(path, *file); base != 0 || err != nil {
+			return nil, base - start, err
+		}
 		addr, ok := t.space.findLow(end-start, hugePage)
 		if !ok {
 			return nil, 0, errTooLarge

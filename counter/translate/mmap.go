@@ -34,6 +34,9 @@ func sysMmap(t *task) error {
 			return err
 		}
 	}
+	if handled, err := t.shiftLibrary(m, path); handled {
+		return err
+	}
 	t.space.skipHigh(addr, size)
 	m.Start, m.End = addr, addr+size
 	if flags&unix.MAP_FIXED != 0 {
@@ -140,6 +143,9 @@ func sysMunmap(t *task) error {
 
 func sysMprotect(t *task) error {
 	addr, size := t.arg(0), roundUp(t.arg(1), pageSize)
+	if t.space.isShifted(addr) { // the loader protects the gaps between segments
+		return t.returnValue(0)
+	}
 	return t.changeMemory(addr, size, func() { t.space.protect(addr, addr+size, t.arg(2)) })
 }
 

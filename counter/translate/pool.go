@@ -19,12 +19,19 @@ type pool struct {
 	caches []*sharedCache // the least recently used first
 	areas  []*codecache.Areas
 	table  *stacks.Table // of the logged caches
+	images []*layoutImages
+}
+
+// A cacheKey says which runs have their code at the same addresses.
+type cacheKey struct {
+	executable codecache.FileID
+	images     *layoutImages // nil in the usual place
 }
 
 type sharedCache struct {
 	*codecache.Cache
-	executable codecache.FileID
-	users      int
+	key   cacheKey
+	users int
 	// A superseded cache is dropped once it is idle. Plain runs usually come first, so a cache of another mode
 	// supersedes the plain one that seeded it, unless that was seeded too: then both are evidently in use.
 	superseded, seeded bool
@@ -36,11 +43,11 @@ const (
 	maxIdleCode   = 128 << 20
 )
 
-func (p *pool) acquire(executable codecache.FileID, mode codecache.Mode) (*sharedCache, error) {
+func (p *pool) acquire(key cacheKey, mode codecache.Mode) (*sharedCache, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	defer p.dropSuperseded()
-	if i := p.find(executable, mode); i >= 0 {
+	if i := p.find(key, mode); i >= 0 {
 		c := p.caches[i]
 		c.users++
 		c.superseded = false
@@ -52,24 +59,22 @@ func (p *pool) acquire(executable codecache.FileID, mode codecache.Mode) (*share
 	if err != nil {
 		return nil, err
 	}
-	c := &sharedCache{Cache: cache, executable: executable, users: 1}
+	c := &sharedCache{Cache: cache, key: key, users: 1}
 	// A large seed would make the new cache full at once.
-	i := p.find(executable, codecache.Plain, codecache.Clocked, codecache.Logged)
+	i := p.find(cacheKey{executable: key.executable}, codecache.Plain, codecache.Clocked, codecache.Logged)
 	if i >= 0 && p.caches[i].Size() < p.limits.Code/2 {
 		seed := p.caches[i]
-		if err := c.SeedFrom(seed.Cache); err != nil {
-			return nil, errors.Join(err, c.Close())
-		}
-		seed.superseded = seed.Mode() == codecache.Plain && !seed.seeded
+		c.SeedFrom(seed.Cache)
+		seed.superseded = seed.Mode() == codecache.Plain && !seed.seeded && key.images == nil
 		c.seeded = true
 	}
 	p.caches = append(p.caches, c)
 	return c, nil
 }
 
-func (p *pool) find(executable codecache.FileID, modes ...codecache.Mode) int {
+func (p *pool) find(key cacheKey, modes ...codecache.Mode) int {
 	return slices.IndexFunc(p.caches, func(c *sharedCache) bool {
-		return c.executable == executable && slices.Contains(modes, c.Mode()) && !c.Full()
+		return c.key == key && slices.Contains(modes, c.Mode()) && !c.Full()
 	})
 }
 
@@ -106,6 +111,40 @@ func (p *pool) evict() {
 	}
 }
 
+// takeImages returns a layout's images. Layouts come one after another, so it drops the idle ones with their caches.
+func (p *pool) takeImages(layout int) *layoutImages {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.dropImages(func(l *layoutImages) bool { return l.users == 0 && l.layout != layout })
+	i := slices.IndexFunc(p.images, func(l *layoutImages) bool { return l.layout == layout })
+	if i < 0 {
+		i = len(p.images)
+		p.images = append(p.images, &layoutImages{layout: layout, byFile: map[codecache.FileID]*shiftedImage{}})
+	}
+	p.images[i].users++
+	return p.images[i]
+}
+
+func (p *pool) returnImages(l *layoutImages) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l.users--
+}
+
+func (p *pool) dropImages(unwanted func(*layoutImages) bool) {
+	p.images = slices.DeleteFunc(p.images, func(l *layoutImages) bool {
+		if !unwanted(l) {
+			return false
+		}
+		l.close()
+		for _, c := range p.caches {
+			c.superseded = c.superseded || c.key.images == l
+		}
+		return true
+	})
+	p.dropSuperseded()
+}
+
 func (p *pool) stackTable() *stacks.Table {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -135,6 +174,7 @@ func (p *pool) returnAreas(areas *codecache.Areas) {
 func (p *pool) flush() (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.dropImages(func(*layoutImages) bool { return true })
 	for _, c := range p.caches {
 		err = errors.Join(err, c.Close())
 	}

@@ -80,6 +80,9 @@ func (t *task) replay(over codecache.Overcount) {
 
 // openSegment opens the file that a segment maps. The file is nil if it has since been replaced or deleted.
 func (t *task) openSegment(segment codecache.Segment) (path string, file *os.File, err error) {
+	if image := t.space.imageAt(segment); image != nil {
+		return image.openOriginal()
+	}
 	r, err := t.vmaAt(segment.Start)
 	path = strings.TrimSuffix(r.path, " (deleted)")
 	for _, link := range []string{t.ProcPath("exe"), t.ProcPath("root") + path} {

@@ -52,7 +52,10 @@ type run struct {
 	stacks       *stacks.Tree     // likewise
 	debugFolder  string           // where functions' names are looked for, if anywhere
 	layout       layout
-	clocked      bool // all clocks show instructions
+	images       *layoutImages // nil unless the layout shifts code
+	largestCode  uint64        // the size of the largest segment that has run
+	shifted      bool          // that segment is in a shifted image
+	clocked      bool          // all clocks show instructions
 	tree         *ptrace.Tree
 	tasks        map[ptrace.Thread]*task
 	byIndex      []*task // nil where a task has ended
