@@ -33,7 +33,7 @@ func byMovement(p *measure.Pair) (first, along, others []measure.Input) {
 	if len(inputs) == 0 {
 		return nil, nil, nil
 	}
-	rose := func(inputs ...measure.Input) bool { return p.To.Cost(inputs...) > p.From.Cost(inputs...) }
+	rose := func(inputs ...measure.Input) bool { return p.NetRatio(inputs...) > 1 }
 	totalRose := rose(inputs...)
 	for _, in := range inputs[1:] {
 		if rose(in) == totalRose {

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 
+	"tracker/bench/effects"
 	"tracker/counter/symbols"
 	"tracker/measure"
 	"tracker/pipeline"
@@ -38,6 +39,11 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 		}
 		if err := p.findChangedFunctions(ctx, pair); err != nil {
 			return err
+		}
+		if p.request.Explain != ExplainNone {
+			if err := effects.Load(p.Data, &pair.Pair); err != nil {
+				return err
+			}
 		}
 		examined, err := p.toExamine(pair)
 		if err != nil {

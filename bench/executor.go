@@ -65,6 +65,7 @@ type Task struct {
 	Input     measure.Input
 	Timeout   time.Duration
 	Layout    int
+	ShiftCode bool
 	DiffLimit int // for an output check, in bytes; 0 for pipeline.DiffLimit
 
 	Folders              [2]string // for Inspecting: where among the details each side's reproducer goes
@@ -77,6 +78,7 @@ type Outcome struct {
 	Measurement measure.Measurement
 	Prepared    []byte
 	Functions   []measure.Function
+	Shifted     bool // the code moved as Task.ShiftCode asked
 	Passes      []measure.PassCost
 	Stacks      *measure.CallTree
 	OutputCheck *measure.OutputCheck

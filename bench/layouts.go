@@ -5,17 +5,26 @@ import (
 	"context"
 	"slices"
 
+	"tracker/analysis/layout"
+	"tracker/bench/effects"
 	"tracker/measure"
 	"tracker/store"
 )
 
 // Without Request.Calibrate, layout runs cost a share of one side's instructions,
-// or on a small corpus about what starting the counter does.
+// or on a small corpus about what translating the tool for them does.
 const (
-	layoutShare     = 0.10
-	minLayoutBudget = 3e9
-	minLayouts      = 2
-	maxLayouts      = 8 // for a corpus of a file or two, whose spread nothing else shows
+	layoutShare      = 0.10
+	minLayoutBudget  = 3e9
+	minShiftedBudget = 8e9
+	maxLayouts       = 8
+)
+
+// A layout that shifts code needs a translation of its own, which a corpus below leastToShift is not worth.
+// Such layouts are numbered apart from the others, of which --calibrate allows fewer than firstShifted.
+const (
+	leastToShift = 2e9
+	firstShifted = 1001
 )
 
 // runLayouts counts some inputs again at other addresses.
@@ -36,38 +45,80 @@ func (p *planner) runLayouts(ctx context.Context, set *resultSet) error {
 		needsProfile := c.Instructions != nil && p.profileDepth != ExplainNone
 		done[run{c.Input, c.Layout}] = !needsProfile || p.Data.HasProfile(set.ProfileKey(), c.Input, c.Layout)
 	}
-	inputs, layouts := set.Succeeded(), p.request.Calibrate
-	if layouts == 0 {
-		inputs, layouts = sampleForLayouts(&set.ResultSet)
+	shift := p.shiftsCode(set)
+	first := 1
+	if shift {
+		first = firstShifted
 	}
 	batch := Batch{Kind: Recounting}
-	for _, in := range largestFirst(inputs) {
-		for layout := 1; layout <= layouts; layout++ {
-			if !done[run{in.Hash, layout}] {
-				task := Task{Input: in, Timeout: p.RerunTimeout(in, &set.ResultSet), Layout: layout}
-				batch.Tasks = append(batch.Tasks, task)
+	for i, inputs := range p.layoutSamples(&set.ResultSet, shift) {
+		for _, in := range largestFirst(inputs) {
+			if number := first + i; !done[run{in.Hash, number}] {
+				timeout := p.RerunTimeout(in, &set.ResultSet)
+				batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: timeout, Layout: number, ShiftCode: shift})
 			}
 		}
 	}
 	label := "the noise of " + set.label() + ", over all layouts"
-	return p.executeOptional(ctx, label, set, batch, func(task Task, outcome Outcome) error {
+	err = p.executeOptional(ctx, label, set, batch, func(task Task, outcome Outcome) error {
 		if err := p.Data.SaveProfile(set.ProfileKey(), task.Input.Hash, task.Layout, outcome.Functions); err != nil {
 			return err
 		}
 		return p.Data.SaveLayoutCount(set.Key, store.LayoutCount{
 			Input: task.Input.Hash, Layout: task.Layout, Instructions: outcome.Measurement.Instructions,
+			Shifted: outcome.Shifted,
 		})
 	})
+	if err != nil || !shift {
+		return err
+	}
+	// A run may have been killed between its last layout and the fit.
+	if id, err := p.Data.OwnSensitivityID(set.Key); err != nil || id != 0 && len(batch.Tasks) == 0 {
+		return err
+	}
+	return effects.Fit(p.Data, &set.ResultSet)
 }
 
-func sampleForLayouts(set *measure.ResultSet) (sample []measure.Input, layouts int) {
+// renewLayouts is runLayouts for one of many commits, most of which can use an earlier one's.
+func (p *planner) renewLayouts(ctx context.Context, set *resultSet) error {
+	if !set.Profiled || !p.shiftsCode(set) || p.request.Only != nil {
+		return nil
+	}
+	if needed, err := effects.NeedsLayouts(p.Data, &set.ResultSet); !needed || err != nil {
+		return err
+	}
+	return p.runLayouts(ctx, set)
+}
+
+// shiftsCode is false between two releases, which have too few functions in common for a change net of layout.
+func (p *planner) shiftsCode(set *resultSet) bool {
+	otherRelease := func(peer *resultSet) bool {
+		return measure.Major(peer.Toolchain.Version) != measure.Major(set.Toolchain.Version)
+	}
+	return set.Cost(set.Succeeded()...) >= leastToShift && !slices.ContainsFunc(p.peers(set), otherRelease) &&
+		len(p.layoutSamples(&set.ResultSet, true)) >= layout.LeastLayouts
+}
+
+// layoutSamples returns the inputs to count in each layout. The layouts take turns through the corpus, so that
+// together they run as many of the tool's functions as they can.
+func (p *planner) layoutSamples(set *measure.ResultSet, shift bool) (samples [][]measure.Input) {
 	inputs := set.Succeeded()
+	if p.request.Calibrate > 0 || len(inputs) == 0 {
+		return slices.Repeat([][]measure.Input{inputs}, p.request.Calibrate)
+	}
+	budget := max(layoutShare*set.Cost(inputs...), minLayoutBudget)
+	if shift {
+		budget = max(budget, minShiftedBudget)
+	}
 	// Hashes give an order that favours no kind of file, and is the same in each run.
 	slices.SortFunc(inputs, func(a, b measure.Input) int { return cmp.Compare(a.Hash, b.Hash) })
-	total := set.Cost(inputs...)
-	budget := max(layoutShare*total, minLayoutBudget) / minLayouts
-	// Several small files tell more than one large one.
-	small := slices.DeleteFunc(slices.Clone(inputs), func(in measure.Input) bool { return set.Cost(in) > budget/4 })
-	layouts = int(min(max(minLayouts*budget/total, minLayouts), maxLayouts))
-	return withinBudget(set, budget, measure.Distinct(append(small, inputs...))), layouts
+	smallest := slices.MinFunc(inputs, func(a, b measure.Input) int { return cmp.Compare(set.Cost(a), set.Cost(b)) })
+	layouts := min(int(budget/set.Cost(smallest)), maxLayouts)
+	for range layouts {
+		sample := withinBudget(set, max(budget/float64(layouts), set.Cost(smallest)), inputs)
+		taken := func(in measure.Input) bool { return slices.Contains(sample, in) }
+		inputs = append(slices.DeleteFunc(inputs, taken), sample...)
+		samples = append(samples, sample)
+	}
+	return samples
 }

@@ -71,11 +71,11 @@ func (r taskRunner) summarizeInput(ctx context.Context, m *measure.Measurement) 
 // meter counts a command into an outcome.
 func (r taskRunner) meter(outcome *Outcome) pipeline.Meter {
 	return func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
-		cmd.Profile, cmd.Layout = true, r.task.Layout
+		cmd.Profile, cmd.Layout, cmd.ShiftCode = true, r.task.Layout, r.task.ShiftCode
 		m := &outcome.Measurement
 		result, err := r.Counter.Count(ctx, cmd)
 		m.Instructions = new(int64(result.Instructions))
-		outcome.Functions = result.Functions
+		outcome.Functions, outcome.Shifted = result.Functions, result.Shifted
 		if h := result.Hardware; h != nil {
 			m.Cycles, m.Branches, m.BranchMisses = new(int64(h.Cycles)), new(int64(h.Branches)), new(int64(h.BranchMisses))
 		}

@@ -163,6 +163,11 @@ func (p *planner) measureCommit(ctx context.Context, s *side) error {
 	if err := p.confirmTimeouts(ctx, s); err != nil {
 		return err
 	}
+	for _, set := range s.sets {
+		if err := p.renewLayouts(ctx, set); err != nil {
+			return err
+		}
+	}
 	if err := p.record(s); err != nil || !p.request.Each {
 		return err
 	}

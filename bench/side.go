@@ -9,6 +9,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"tracker/bench/effects"
 	"tracker/corpus"
 	"tracker/internal/proc"
 	"tracker/measure"
@@ -252,5 +253,5 @@ func (p *planner) results(ctx context.Context, sides []*side, machines ...string
 	if from, to := results.Ends(); p.request.Samples > 0 && from.Problem == nil && to.Problem == nil {
 		rounds = store.RoundsQuery{Machines: machines, Limit: p.request.Samples}
 	}
-	return results, p.Data.LoadResults(results, rounds)
+	return results, effects.LoadResults(p.Data, results, rounds)
 }

@@ -23,7 +23,7 @@ func (p *planner) toExamine(pair *pair) ([]measure.Input, error) {
 		return nil, nil
 	}
 	change := func(inputs ...measure.Input) float64 {
-		return math.Abs(pair.To.Cost(inputs...)/pair.From.Cost(inputs...) - 1)
+		return math.Abs(pair.NetRatio(inputs...) - 1)
 	}
 	if p.profileDepth != ExplainAll && change(compared...) < leastTotalChange && change(compared[0]) < leastFileChange {
 		if ran, err := p.changedCodeRan(pair); !ran {

@@ -4,7 +4,8 @@ package measure
 // may be missing. Arrays hold the old side, then the new.
 type Diagnostics struct {
 	// Profiles are by benchmark, over its files that succeeded on both sides.
-	Profiles map[string][2]Profile
+	Profiles    map[string][2]Profile
+	ProfileKeys [2]ProfileKey
 	// NamingConflict says why there are no profiles, if the two sides have some that cannot be compared.
 	NamingConflict string
 	// The next four are by an input's hash, and cover some of the inputs.
@@ -21,6 +22,10 @@ type Diagnostics struct {
 
 	LayoutRuns []LayoutRun
 	History    []HistoryStep
+	// Sensitivity is nil if no layout runs apply. Without it there are no effects.
+	Sensitivity Sensitivity
+	Effects     LayoutEffects
+	FileEffects map[string]LayoutEffect // by an input's hash
 }
 
 // AddProblem notes why an input lacks a diagnostic, such as "the passes". It ignores an empty reason.

@@ -119,6 +119,7 @@ type TrackPoint struct {
 	// From and To are the sums of the point before and of this one, over the
 	// inputs that succeeded on both. They are nil where the two cannot be compared.
 	From, To Sums
+	Effects  LayoutEffects // of that step
 }
 
 // Steps returns the LogRatios from the point before.

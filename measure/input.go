@@ -44,3 +44,12 @@ func Distinct(inputs []Input) []Input {
 		return repeats
 	})
 }
+
+// Listing returns a hash of some inputs, with their names and their order.
+func Listing(inputs []Input) string {
+	var parts []string
+	for _, in := range inputs {
+		parts = append(parts, in.Benchmark, in.Name, in.Hash)
+	}
+	return Hash(parts...)
+}

@@ -23,13 +23,22 @@ const notableRise = 1.02
 // If any rose by notableRise, the largest such rise is moved to the front, since a report leads with it.
 func (p *Pair) Compared() []Input {
 	inputs := slices.DeleteFunc(p.From.Succeeded(), func(in Input) bool { return p.To.ByInput[in.Hash].Status != OK })
-	change := func(in Input) float64 { return math.Abs(math.Log(p.To.Cost(in) / p.From.Cost(in))) }
+	change := func(in Input) float64 { return math.Abs(math.Log(p.NetRatio(in))) }
 	slices.SortStableFunc(inputs, func(a, b Input) int { return cmp.Compare(change(b), change(a)) })
-	rose := func(in Input) bool { return p.To.Cost(in) > notableRise*p.From.Cost(in) }
+	rose := func(in Input) bool { return p.NetRatio(in) > notableRise }
 	if i := slices.IndexFunc(inputs, rose); i > 0 {
 		return slices.Concat(inputs[i:i+1], inputs[:i], inputs[i+1:])
 	}
 	return inputs
+}
+
+// NetRatio is the new side's cost of some compared inputs over the old side's, net of layout where that is known.
+func (p *Pair) NetRatio(inputs ...Input) float64 {
+	net := 0.0
+	for _, in := range inputs {
+		net += p.FileEffect(in).Net(p.To.Cost(in))
+	}
+	return net / p.From.Cost(inputs...)
 }
 
 // ComparedByBenchmark returns the hashes of each benchmark's inputs that succeeded on both sides.

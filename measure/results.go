@@ -71,6 +71,9 @@ type ResultSet struct {
 
 	Inputs  []Input                // in the order of display
 	ByInput map[string]Measurement // by an input's hash
+
+	// StepEffects are those of the step from the measured commit before, in a range of commits.
+	StepEffects LayoutEffects
 }
 
 func (s *ResultSet) ProfileKey() ProfileKey { return ProfileKey{s.Key, s.Naming} }

@@ -20,7 +20,7 @@ import (
 func writeCSV(w io.Writer, c *compare.Comparison) error {
 	records := [][]string{{
 		"pipeline", "kind", "benchmark", "name", "stat", "from", "to", "percent", "noise_percent", "significant",
-		"output_changed", "from_status", "to_status",
+		"output_changed", "from_status", "to_status", "net_percent", "net_noise_percent",
 	}}
 	for _, p := range c.Pipelines {
 		add := func(kind, benchmark, name, metric string, change compare.Change, fileFields ...string) {
@@ -31,6 +31,9 @@ func writeCSV(w io.Writer, c *compare.Comparison) error {
 				formatOr(change.Percent, "%.6f", ""), formatOr(change.Noise, "%.6f", ""), strconv.FormatBool(change.Significant),
 			})
 			copy(record[filled:], fileFields)
+			if net := change.Net; net != nil {
+				copy(record[len(record)-2:], []string{fmt.Sprintf("%.6f", net.Percent), fmt.Sprintf("%.6f", net.Noise)})
+			}
 			records = append(records, record)
 		}
 		add("geomean", "", "", c.Metric, p.Geomean())

@@ -25,7 +25,7 @@ func TestNoCSVCellIsAFormula(t *testing.T) {
 			}
 		}
 		crashed := records[slices.IndexFunc(records, func(record []string) bool { return record[3] == "b.c" })]
-		if want := []string{"31000000", "", "", "", "false", "", "ok", "crash"}; !slices.Equal(crashed[5:], want) {
+		if want := []string{"31000000", "", "", "", "false", "", "ok", "crash", "", ""}; !slices.Equal(crashed[5:], want) {
 			t.Errorf("the file that crashed has %q, want %q", crashed[5:], want)
 		}
 	}

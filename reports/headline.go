@@ -32,8 +32,14 @@ func headlineOf(c *compare.Comparison) headline {
 		}
 	}
 	if len(c.Findings) == 0 {
-		h.sentence = withoutFindings(c)
-		add("Real, but below the limits", belowLimits(c))
+		most := mostChanged(c)
+		h.sentence = withoutFindings(c, most)
+		label := "Real, but below the limits"
+		if most != nil && most.Significant {
+			h.verdict = capitalised(outcome(c.Verdict, c.Unit, most.Geomean()))
+			label = "Where"
+		}
+		add(label, belowLimits(c))
 	} else {
 		worst := c.Findings[0]
 		h.sentence = describeFinding(c, worst)
@@ -102,49 +108,60 @@ func describeFinding(c *compare.Comparison, f compare.Finding) prose {
 		}
 		return text
 	case compare.OfGeomean:
-		return describeChange(c, userText(f.Pipeline), *f.Percent)
+		return describeChange(c, userText(f.Pipeline), f.Change())
 	}
-	return describeChange(c, userText(cmp.Or(f.File, f.Benchmark)), *f.Percent) + under
+	return describeChange(c, userText(cmp.Or(f.File, f.Benchmark)), f.Change()) + under
 }
 
 // describeChange gives the form "O3 takes 0.38% more instructions".
-func describeChange(c *compare.Comparison, what prose, change float64) prose {
+func describeChange(c *compare.Comparison, what prose, change compare.Change) prose {
+	size := *change.Judged().Percent
 	verb, amount := "takes", "more"
 	if c.Unit == measure.OutputBytes {
 		verb = "yields"
 	}
-	if change < 0 && c.Unit == measure.Events {
+	if size < 0 && c.Unit == measure.Events {
 		amount = "fewer"
-	} else if change < 0 {
+	} else if size < 0 {
 		amount = "less"
 	}
-	return prosef("%s %s %s %s %s", what, verb, magnitude(change), amount, c.Metric)
+	if roundsToZero(3, size) {
+		return prosef("%s %s under 0.001%% %s %s%s", what, verb, amount, c.Metric, netOfLayout(change))
+	}
+	return prosef("%s %s %s %s %s%s", what, verb, magnitude(size), amount, c.Metric, netOfLayout(change))
 }
 
-// withoutFindings describes the geomean that changed most, preferring a significant change.
-func withoutFindings(c *compare.Comparison) prose {
-	var most *compare.Pipeline
-	for i, p := range c.Pipelines {
+// mostChanged returns a pipeline that has no geomean, or else the one whose geomean
+// changed most, preferring a significant change. It is nil without pipelines.
+func mostChanged(c *compare.Comparison) (most *compare.Pipeline) {
+	size := func(p *compare.Pipeline) float64 { return math.Abs(*p.Geomean().Judged().Percent) }
+	for i := range c.Pipelines {
+		p := &c.Pipelines[i]
 		if p.GeomeanPercent == nil {
-			return prosef("no benchmark has a figure on both sides under %s", userText(p.Name))
+			return p
 		}
-		larger := most == nil || math.Abs(*p.GeomeanPercent) > math.Abs(*most.GeomeanPercent)
-		if most == nil || p.Significant && !most.Significant || p.Significant == most.Significant && larger {
-			most = &c.Pipelines[i]
+		if most == nil || p.Significant && !most.Significant || p.Significant == most.Significant && size(p) > size(most) {
+			most = p
 		}
 	}
+	return most
+}
+
+func withoutFindings(c *compare.Comparison, most *compare.Pipeline) prose {
 	switch {
 	case most == nil:
 		return "nothing was measured"
+	case most.GeomeanPercent == nil:
+		return prosef("no benchmark has a figure on both sides under %s", userText(most.Name))
 	case *most.GeomeanPercent == 0 && len(c.Pipelines) > 1:
 		return prosef("every pipeline has the same geomean of %s on both sides", c.Metric)
 	case *most.GeomeanPercent == 0:
 		return prosef("%s has the same geomean of %s on both sides", userText(most.Name), c.Metric)
 	}
-	text := describeChange(c, userText(most.Name), *most.GeomeanPercent)
+	text := describeChange(c, userText(most.Name), most.Geomean())
 	switch {
 	case most.Significant:
-		return text + prosef(", which is real but below the limit of %g%%", c.Limits.Geomean)
+		return text + prosef("; real, and below the limit of %g%%", c.Limits.Geomean)
 	case len(c.Pipelines) > 1:
 		return text + prosef(", which is within noise (%s), as are the other pipelines", noiseOf(most.Geomean()))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -33,8 +34,8 @@ func HistoryEvents(t *trend.Trend) (events []HistoryEvent) {
 	}
 	for _, shifts := range byEvent(t.Drifts, shiftEvent) {
 		e := shifts[0].Event
-		text := prosef("%s in small steps over the %d commits from %s to %s",
-			describeShifts(shifts), e.Commits, userText(e.FromName), userText(e.Name))
+		text := prosef("%s in small steps over the %d commits from %s to %s%s",
+			describeShifts(shifts), e.Commits, userText(e.FromName), userText(e.Name), describeSteps(shifts[0].Steps))
 		events = append(events, HistoryEvent{"Drift", shiftTone(shifts), e.At, e.From, text})
 	}
 	for _, breaks := range byEvent(t.Breaks, breakEvent) {
@@ -82,12 +83,36 @@ func describeShifts(shifts []*trend.Shift) prose {
 		if s.Benchmark != "" {
 			what = prosef("%s under %s", userText(s.Benchmark), what)
 		}
-		parts = append(parts, prosef("%s %s", what, percent(&s.Percent)))
+		parts = append(parts, prosef("%s %s", what, percent(new(s.Size()))))
 	}
 	if more := len(shifts) - fewShown; more > 0 {
 		parts = append(parts, prosef("%d more", more))
 	}
 	return joinProse(parts, ", ")
+}
+
+// describeSteps names a drift's significant steps, the largest if there are many.
+func describeSteps(steps []*trend.Shift) prose {
+	bySize := func(a, b *trend.Shift) int { return cmp.Compare(math.Abs(b.Size()), math.Abs(a.Size())) }
+	largest := firstOf(listedShown, slices.SortedStableFunc(slices.Values(steps), bySize))
+	var parts []prose
+	for _, s := range steps {
+		if !slices.Contains(largest, s) {
+			continue
+		}
+		where := prosef("at %s", userText(s.Name))
+		if s.Commits > 1 {
+			where = prosef("in the %d commits up to %s", s.Commits, userText(s.Name))
+		}
+		parts = append(parts, prosef("%s %s", percent(new(s.Size())), where))
+	}
+	if more := len(steps) - len(largest); more > 0 {
+		parts = append(parts, prosef("%d more", more))
+	}
+	if parts == nil {
+		return ""
+	}
+	return ": " + joinProse(parts, ", ")
 }
 
 // shiftCause names the first cause that is known.
@@ -101,7 +126,7 @@ func shiftCause(shifts []*trend.Shift) prose {
 }
 
 func shiftTone(shifts []*trend.Shift) tone {
-	switch countOf(shifts, func(s *trend.Shift) bool { return s.Percent > 0 }) {
+	switch countOf(shifts, func(s *trend.Shift) bool { return s.Size() > 0 }) {
 	case len(shifts):
 		return toneUp
 	case 0:
@@ -136,9 +161,13 @@ func historyCaption(t *trend.Trend) prose {
 			corpora = append(corpora, p.Corpus)
 		}
 	}
-	return caption(&compare.Comparison{
+	text := caption(&compare.Comparison{
 		Metric: t.Metric, Unit: t.Unit, Corpus: strings.Join(corpora, " and "), Counter: t.Pipelines[0].Counter,
 	})
+	if slices.ContainsFunc(t.Pipelines, func(p trend.Pipeline) bool { return p.Net != nil && p.Net.Percent != *p.Percent }) {
+		text += ". Counts are exact, and changes are net of layout"
+	}
+	return text
 }
 
 // commitNotes returns the labels for a commit's row.
@@ -179,7 +208,7 @@ func (f Format) WriteHistory(w io.Writer, t *trend.Trend, onlyInteresting bool) 
 		cells := row{nameCell(c.Name), {text: prose(c.Date.Format("2006-01-02"))}}
 		for _, step := range c.Pipelines {
 			cells = append(cells,
-				figureCell(formatter(t.Unit), step.Geomean), stepCell(step.Significant, step.GeomeanPercent))
+				figureCell(formatter(t.Unit), step.Geomean), stepCell(step.Significant, step.GeomeanNet.Or(step.GeomeanPercent)))
 		}
 		rows = append(rows, append(cells, nameCell(strings.Join(commitNotes(c), ", ")), nameCell(c.Subject)))
 	}

@@ -97,7 +97,8 @@ func verdictBadge(v compare.Verdict) figureView {
 
 func (n Navigation) view(c *compare.Comparison) comparisonView {
 	h := headlineOf(c)
-	v := comparisonView{Comparison: c, Caption: caption(c), Badges: []figureView{verdictBadge(c.Verdict)}}
+	v := comparisonView{Comparison: c, Caption: caption(c) + netLegend(c), Badges: []figureView{verdictBadge(c.Verdict)}}
+	v.Badges[0].Value = h.verdict
 	// A sentence that begins with a name keeps the name's case.
 	v.Headline = capitalised(h.sentence)
 	if c.Gate != nil {
@@ -142,7 +143,8 @@ func (n Navigation) card(c *compare.Comparison, index int) pipelineView {
 func keyFigures(p compare.Pipeline, metrics []compare.MetricChange) (figures []figureView) {
 	for _, m := range metrics {
 		figures = append(figures,
-			figureView{percent(m.Geomean.Percent), m.Name + ", geomean", toneOf(m.Geomean), m.Name},
+			figureView{percent(m.Geomean.Judged().Percent), m.Name + ", geomean" + string(netOfLayout(m.Geomean)),
+				toneOf(m.Geomean), m.Name},
 			figureView{Value: noiseOf(m.Geomean), Label: "its noise", Metric: m.Name})
 	}
 	failed := figureView{Value: fmt.Sprint(len(p.Failed)), Label: "files failed"}

@@ -22,11 +22,10 @@ func orZero(value *float64) float64 {
 
 // benchmarksHTML is the table of benchmarks, with each change drawn as a bar over its noise band.
 func benchmarksHTML(m compare.MetricChange) template.HTML {
-	var changes []compare.Change
-	for _, b := range m.Benchmarks {
-		changes = append(changes, b.Change)
+	changes := benchmarkChanges(m)
+	for i, c := range changes {
+		changes[i] = c.Judged()
 	}
-	changes = append(changes, m.Geomean)
 	var span axis
 	for _, c := range changes {
 		span.include(orZero(c.Percent))
@@ -55,6 +54,9 @@ var trimZeros = strings.NewReplacer(".00", "", ".0m", "m", ".0M", "M", ".0k", "k
 // fileChart plots each file's change against its old value, the largest changes first, in about budget bytes.
 func fileChart(m compare.MetricChange, budget int) template.HTML {
 	files := slices.DeleteFunc(filesOf(m), func(f compare.File) bool { return f.Percent == nil || *f.From <= 0 })
+	for i, f := range files {
+		files[i].Change = f.Judged()
+	}
 	if len(files) < 2 || !slices.ContainsFunc(files, func(f compare.File) bool { return *f.Percent != 0 }) {
 		return ""
 	}

@@ -69,7 +69,7 @@ func (m *comment) write(w io.Writer, c *compare.Comparison) error {
 		m.pipeline(c, i)
 	}
 	m.add(essential, "---\n%s  \n%s  \n%s. ▲ and ▼ mark a change beyond noise.",
-		sideLine("Old", c.From), sideLine("New", c.To), caption(c).markdown())
+		sideLine("Old", c.From), sideLine("New", c.To), (caption(c) + netLegend(c)).markdown())
 	if c.Command != "" {
 		m.add(important, "%s", collapsible("Reproduce", false, fenced("sh", Sanitize(c.Command))))
 	}
@@ -86,7 +86,7 @@ func (m *comment) add(priority priority, format string, args ...any) {
 // pipeline adds a collapsed block for each section with a table, and one paragraph for all other sections.
 func (m *comment) pipeline(c *compare.Comparison, index int) {
 	p := c.Pipelines[index]
-	m.add(important, "#### %s: %s", userText(p.Name).markdown(), p.Verdict)
+	m.add(important, "#### %s: %s", userText(p.Name).markdown(), outcome(p.Verdict, c.Unit, p.Geomean()))
 	for _, command := range countedCommands(p) {
 		m.add(useful, "%s: %s", command.Label, codeSpan(command.Line))
 	}

@@ -144,7 +144,7 @@ func causeCell(cause *compare.Cause) cell {
 
 func wholeCell(n int) cell { return figureCell(whole, new(int64(n))) }
 
-func noiseCell(c compare.Change) cell { return cell{text: prose(noiseOf(c)), value: c.Noise} }
+func noiseCell(c compare.Change) cell { return cell{text: prose(noiseOf(c)), value: c.Judged().Noise} }
 
 // costColumns returns the columns for a name, the old and new values and the change, followed by more.
 func costColumns(name string, more ...column) []column {
@@ -157,7 +157,7 @@ func costCells(name cell, figure func(*int64) string, decimals int, c compare.Ch
 
 // decimalsFor keeps a pipeline's columns aligned, with a third decimal where its geomean needs one.
 func decimalsFor(geomean compare.Change) int {
-	if geomean.Percent != nil && math.Abs(*geomean.Percent) < 0.1 && geomean.Test == nil {
+	if geomean.Percent != nil && math.Abs(*geomean.Judged().Percent) < 0.1 && geomean.Test == nil {
 		return 3
 	}
 	return 2

@@ -20,7 +20,8 @@ func findingsSection(c *compare.Comparison) section {
 		return s
 	}
 	for _, f := range c.Findings {
-		change := cell{prose(percent(f.Percent)), f.Percent, toneDown}
+		judged := f.Judged()
+		change := cell{prose(percent(judged.Percent)), judged.Percent, toneDown}
 		if f.Worse {
 			change.tone = toneUp
 		}
@@ -40,7 +41,7 @@ func findingsSection(c *compare.Comparison) section {
 		}
 		var pipeline, noise, gate cell
 		if f.Noise != nil {
-			noise = noiseCell(compare.Change{Noise: f.Noise})
+			noise = noiseCell(judged)
 		}
 		if f.Accepted != "" {
 			gate.text = "accepted"
@@ -69,7 +70,7 @@ func acceptedSection(c *compare.Comparison) section {
 		reasons = append(reasons, f.Accepted)
 		size := cmp.Or(string(f.Status), "lost definitions")
 		if f.Percent != nil {
-			size = percent(f.Percent)
+			size = percent(f.Judged().Percent)
 		}
 		covered := prosef("%s under %s (%s)", findingName(f), userText(f.Pipeline), size)
 		others := countOf(c.Findings, func(other compare.Finding) bool { return other.Accepted == f.Accepted }) - 1
@@ -90,8 +91,17 @@ func benchmarksSection(m compare.MetricChange) section {
 			noiseCell(b.Change), causeCell(&b.Cause))...)
 	}
 	s.total = costCells(cell{text: "geomean"}, figure, decimals, m.Geomean, noiseCell(m.Geomean), cell{})
+	s.showNet(decimals, benchmarkChanges(m))
 	s.dropEmptyColumns()
 	return s
+}
+
+// benchmarkChanges ends with the geomean's.
+func benchmarkChanges(m compare.MetricChange) (changes []compare.Change) {
+	for _, b := range m.Benchmarks {
+		changes = append(changes, b.Change)
+	}
+	return append(changes, m.Geomean)
 }
 
 func movedSection(c *compare.Comparison, p compare.Pipeline) section {
@@ -101,12 +111,15 @@ func movedSection(c *compare.Comparison, p compare.Pipeline) section {
 		return s
 	}
 	s.addSentence("%s", beyondNoise(significantFiles(p), p.FilesCompared, "file"))
+	var changes []compare.Change
 	for i, f := range p.Moved {
+		changes = append(changes, f.Change)
 		// Files that are each within their noise may add up to a geomean that is not.
 		notable := f.Significant || p.Significant && i < fewShown
 		s.add(notable, costCells(nameCell(f.Path()), formatter(c.Unit), 2, f.Change,
 			noiseCell(f.Change), causeCell(f.Cause))...)
 	}
+	s.showNet(decimalsFor(p.Geomean()), changes)
 	s.dropEmptyColumns()
 	return s
 }
@@ -124,14 +137,17 @@ func filesSection(p compare.Pipeline, m compare.MetricChange) section {
 		column{"Difference", true, true}, column{"Noise", true, true}, column{title: "Output"}, causeColumn)}
 	files := largestFirst(filesOf(m), func(f *compare.File) compare.Change { return f.Change })
 	figure := formatter(m.Unit)
+	var changes []compare.Change
 	for _, significant := range []bool{true, false} {
 		for _, f := range files {
 			if f.Significant == significant {
+				changes = append(changes, f.Change)
 				s.add(significant, costCells(nameCell(f.Path()), figure, 2, f.Change,
 					differenceCell(figure, f.Change), noiseCell(f.Change), outcomeCell(f), causeCell(f.Cause))...)
 			}
 		}
 	}
+	s.showNet(decimalsFor(m.Geomean), changes)
 	s.addSentence("%s", beyondNoise(s.notable, p.FilesCompared, "file"))
 	s.dropEmptyColumns()
 	return s
@@ -196,7 +212,7 @@ func commitsSection(c *compare.Comparison, pipeline int) section {
 		case compare.Measured:
 			step := commit.Pipelines[pipeline]
 			cost = figureCell(formatter(c.Unit), step.Geomean)
-			change = stepCell(step.Significant, step.GeomeanPercent)
+			change = stepCell(step.Significant, step.GeomeanNet.Or(step.GeomeanPercent))
 			notes.text = stepNote(step)
 		case compare.BuildFailed:
 			problems = append(problems,
@@ -211,7 +227,7 @@ func commitsSection(c *compare.Comparison, pipeline int) section {
 	if failed > 0 {
 		summary += fmt.Sprintf(", %d failed to build", failed)
 	}
-	s.addSentence("%s. Each change is from the measured commit above", summary)
+	s.addSentence("%s. Each change is from the measured commit above%s", summary, netOfLayout(c.Pipelines[pipeline].Geomean()))
 	s.summary = append(s.summary, problems...)
 	s.dropEmptyColumns()
 	return s
@@ -245,7 +261,7 @@ func overviewSection(c *compare.Comparison) section {
 		for _, b := range p.Benchmarks {
 			moved[toneOf(b.Change)]++
 			if b.Percent != nil {
-				changes = append(changes, *b.Percent)
+				changes = append(changes, *b.Judged().Percent)
 			}
 		}
 		var spread, failed cell
@@ -256,8 +272,8 @@ func overviewSection(c *compare.Comparison) section {
 		if len(p.Failed) > 0 {
 			failed = wholeCell(len(p.Failed))
 		}
-		s.add(true, nameCell(p.Name), changeCell(decimals, p.Geomean()), noiseCell(p.Geomean()),
-			cell{text: prose(p.Verdict)},
+		s.add(true, nameCell(p.Name), changeCell(decimals, p.Geomean().Judged()), noiseCell(p.Geomean()),
+			cell{text: prose(outcome(p.Verdict, c.Unit, p.Geomean()))},
 			cell{text: prosef("%d / %d", moved[toneUp], moved[toneDown])}, spread,
 			cell{text: prosef("%d of %d", len(p.Changed), p.FilesCompared)}, failed, causeCell(&p.Cause))
 	}

@@ -22,11 +22,11 @@ func writeText(w io.Writer, c *compare.Comparison) error {
 	r.WriteString(Table("",
 		[]string{"Old:", c.From.Name, describeToolchain(c.From)},
 		[]string{"New:", c.To.Name, describeToolchain(c.To)}))
-	r.line("%s. * marks a change beyond noise.", caption(c).plain(sentenceWidth))
+	r.line("%s. * marks a change beyond noise.", (caption(c) + netLegend(c)).plain(sentenceWidth))
 	r.section(findingsSection(c))
 	for i, p := range c.Pipelines {
 		r.gap()
-		r.line("%s: %s", OneLine(p.Name), p.Verdict)
+		r.line("%s: %s", OneLine(p.Name), outcome(p.Verdict, c.Unit, p.Geomean()))
 		for _, command := range countedCommands(p) {
 			r.line("%s: %s", command.Label, command.Line)
 		}

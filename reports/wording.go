@@ -66,22 +66,25 @@ func percent(p *float64) string {
 	return percentTo(2, p)
 }
 
-// percentTo omits the sign of an exact tie.
+// percentTo omits the sign of what rounds to zero.
 func percentTo(decimals int, p *float64) string {
 	switch {
 	case p == nil:
 		return Absent
-	case *p == 0:
+	case roundsToZero(decimals, *p):
 		return fmt.Sprintf("%.*f%%", decimals, 0.0)
 	}
 	return fmt.Sprintf("%+.*f%%", decimals, *p)
 }
+
+func roundsToZero(decimals int, p float64) bool { return math.Abs(p)*math.Pow10(decimals) < 0.5 }
 
 // magnitude is a percentage without its sign.
 func magnitude(p float64) string { return strings.TrimLeft(percent(&p), "+-") }
 
 // noiseOf formats the noise threshold of a change, or the result of its significance test.
 func noiseOf(c compare.Change) string {
+	c = c.Judged()
 	switch {
 	case c.Test != nil:
 		return fmt.Sprintf("p=%.3f n=%d", c.Test.P, c.Test.Samples)
@@ -110,6 +113,8 @@ func toneOf(c compare.Change) tone {
 	switch {
 	case !c.Significant || c.From == nil || c.To == nil:
 		return ""
+	case c.Net != nil:
+		return percentTone(true, &c.Net.Percent)
 	case *c.To > *c.From || c.Percent != nil && *c.Percent > 0:
 		return toneUp
 	}

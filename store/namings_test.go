@@ -45,7 +45,7 @@ func TestOnlyProfilesWithoutAConflictArePaired(t *testing.T) {
 			}
 		}
 		p := &measure.Pair{From: sets[0], To: sets[1]}
-		if err := s.loadPair(p, ""); err != nil {
+		if err := s.loadPair(p, "", func(*measure.Pair) error { return nil }); err != nil {
 			t.Fatal(err)
 		}
 		both, paired := p.Profiles["b"]

@@ -139,6 +139,36 @@ func (s *Store) Profile(key measure.ProfileKey, inputs []string, layout int) (me
 	return s.toProfile(rows)
 }
 
+// ChangedProfiles returns the functions whose cost on an input differs between two sides.
+// It reports false unless both have a stored profile.
+func (s *Store) ChangedProfiles(keys [2]measure.ProfileKey, input string) (changed [2]measure.Profile, ok bool, err error) {
+	var rows [2][]profileRow
+	for side, key := range keys {
+		if rows[side], err = s.sumDetails(key, []string{input}, 0); len(rows[side]) == 0 {
+			return changed, false, err
+		}
+	}
+	for side := range rows {
+		if changed[side], err = s.toProfile(rowsNotIn(rows[side], rows[1-side])); err != nil {
+			return changed, false, err
+		}
+	}
+	return changed, true, nil
+}
+
+// rowsNotIn takes two sorted lists.
+func rowsNotIn(rows, others []profileRow) (own []profileRow) {
+	for _, row := range rows {
+		for len(others) > 0 && others[0].symbol < row.symbol {
+			others = others[1:]
+		}
+		if len(others) == 0 || others[0] != row {
+			own = append(own, row)
+		}
+	}
+	return own
+}
+
 // MissingProfiles returns the inputs that have no stored profile, or none if their sum is stored.
 func (s *Store) MissingProfiles(key measure.ProfileKey, inputs []string) ([]string, error) {
 	if stored, err := s.storedSum(key, inputs); stored != nil || err != nil {

@@ -13,17 +13,20 @@ type LayoutCount struct {
 	Input        string `db:"input"`
 	Layout       int    `db:"layout"`
 	Instructions *int64 `db:"instructions"` // nil if the run failed
+	Shifted      bool   `db:"shifted"`      // code and static data moved too
 }
 
 // LayoutCounts orders a key's counts by layout and input.
 func (s *Store) LayoutCounts(key measure.Key) ([]LayoutCount, error) {
-	const query = `SELECT input, layout, instructions FROM trials WHERE setup = ` + keyID + ` ORDER BY layout, input`
+	const query = `SELECT input, layout, instructions, shifted FROM trials
+		WHERE setup = ` + keyID + ` ORDER BY layout, input`
 	return selectRows[LayoutCount](s, query, key.Toolchain, key.Invocation, key.Counter)
 }
 
 func (s *Store) SaveLayoutCount(key measure.Key, c LayoutCount) error {
 	return s.saveUnder(key, func(tx *sqlx.Tx, id int64) error {
-		_, err := tx.Exec(`INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?)`, id, c.Input, c.Layout, c.Instructions)
+		_, err := tx.Exec(`INSERT OR REPLACE INTO trials (setup, input, layout, instructions, shifted)
+			VALUES (?, ?, ?, ?, ?)`, id, c.Input, c.Layout, c.Instructions, c.Shifted)
 		return err
 	})
 }

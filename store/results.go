@@ -19,8 +19,9 @@ type RoundsQuery struct {
 }
 
 // LoadResults completes results whose sides have their keys and inputs. It loads the
-// measurements of each set that has none yet, and pairs the two measured ends.
-func (s *Store) LoadResults(results *measure.Results, rounds RoundsQuery) error {
+// measurements of each set that has none yet, and pairs the two measured ends. Once a pair has its profiles,
+// addEffects gives it the effects of layout, which decide what files moved most.
+func (s *Store) LoadResults(results *measure.Results, rounds RoundsQuery, addEffects func(*measure.Pair) error) error {
 	from, to := results.MeasuredEnds()
 	if from == to {
 		return nil
@@ -30,7 +31,7 @@ func (s *Store) LoadResults(results *measure.Results, rounds RoundsQuery) error 
 	for _, set := range from.Sets {
 		p := &measure.Pair{From: set, To: to.Set(set.Pipeline.Name)}
 		results.Pairs = append(results.Pairs, p)
-		loading.Go(func() error { return s.loadPair(p, to.Commit) })
+		loading.Go(func() error { return s.loadPair(p, to.Commit, addEffects) })
 		loading.Go(func() error { return s.loadPatch(p, from, to) })
 	}
 	if err := loading.Wait(); err != nil {
@@ -44,7 +45,25 @@ func (s *Store) LoadResults(results *measure.Results, rounds RoundsQuery) error 
 	return nil
 }
 
-func (s *Store) loadPair(p *measure.Pair, newCommit string) (err error) {
+func (s *Store) loadPair(p *measure.Pair, newCommit string, addEffects func(*measure.Pair) error) (err error) {
+	if err := s.LoadProfiles(p); err != nil {
+		return err
+	}
+	if err := addEffects(p); err != nil {
+		return err
+	}
+	if p.From.SeriesID != 0 && newCommit != "" {
+		if p.History, err = s.stepsNear(p.From, newCommit); err != nil {
+			return err
+		}
+	}
+	keys := p.ProfileKeys
+	return errors.Join(s.loadChangedFunctions(p), s.loadFileProfiles(p, keys), s.loadPassesAndChecks(p),
+		s.loadStacks(p, keys), s.loadLayoutRuns(p, keys))
+}
+
+// LoadProfiles gives a pair its measurements, if it has none yet, and the profiles of its benchmarks.
+func (s *Store) LoadProfiles(p *measure.Pair) (err error) {
 	for _, set := range p.Sets() {
 		if set.ByInput != nil {
 			continue
@@ -53,17 +72,8 @@ func (s *Store) loadPair(p *measure.Pair, newCommit string) (err error) {
 			return err
 		}
 	}
-	if p.From.SeriesID != 0 && newCommit != "" {
-		if p.History, err = s.stepsNear(p.From, newCommit); err != nil {
-			return err
-		}
-	}
-	keys, err := s.loadComparableProfiles(p)
-	if err != nil {
-		return err
-	}
-	return errors.Join(s.loadChangedFunctions(p), s.loadFileProfiles(p, keys), s.loadPassesAndChecks(p),
-		s.loadStacks(p, keys), s.loadLayoutRuns(p, keys))
+	p.ProfileKeys, err = s.loadComparableProfiles(p)
+	return err
 }
 
 func (s *Store) loadRounds(pairs []*measure.Pair, machine string, limit int) (complete bool, err error) {
@@ -95,7 +105,7 @@ func (s *Store) loadFileProfiles(p *measure.Pair, keys [2]measure.ProfileKey) (e
 	}
 	byRatio := p.Compared()
 	byAmount := slices.Clone(byRatio)
-	amount := func(in measure.Input) float64 { return math.Abs(p.To.Cost(in) - p.From.Cost(in)) }
+	amount := func(in measure.Input) float64 { return math.Abs(p.NetRatio(in)-1) * p.From.Cost(in) }
 	slices.SortStableFunc(byAmount, func(a, b measure.Input) int { return cmp.Compare(amount(b), amount(a)) })
 	n := min(profiledFiles, len(byRatio))
 	files := map[string][]string{}

@@ -6,6 +6,7 @@
 //	setups, and columns named setup   measure.Key
 //	configurations                    measure.SeriesKey
 //	trials                            LayoutCount
+//	step_effects                      measure.LayoutEffects
 //	samples                           measure.Round, a row for each side
 //	builds                            Product
 //	benchmark_sums                    measure.Sums; the column stat is the metric

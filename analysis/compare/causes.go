@@ -72,6 +72,9 @@ func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 			}
 			from, to := *p.From.ByInput[file.hash].Instructions, *p.To.ByInput[file.hash].Instructions
 			counted := tracedFile{cost: float64(from), change: float64(to - from)}
+			if file.Net != nil {
+				counted.change = file.netAmount()
+			}
 			all, own = all.with(counted), own.with(counted)
 			if hasProfile {
 				profiled = profiled.with(counted)
@@ -93,6 +96,11 @@ func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 				}
 			}
 			p.blameOutput(file)
+		}
+		if p.Effects != nil && benchmark.Net != nil {
+			own.shift.correction = benchmark.netAmount() - own.shift.rises - own.shift.falls
+			all.shift.correction += own.shift.correction
+			profiled.shift.correction += own.shift.correction
 		}
 		if hasProfile {
 			profiles = append(profiles, profile)

@@ -52,6 +52,17 @@ func (c *Comparison) Unusable() error {
 	return nil
 }
 
+// Files compares a pair's files, without looking for causes. It returns them by path.
+func Files(measured measure.Pair, metric measure.Metric) map[string]File {
+	files := map[string]File{}
+	for _, benchmark := range newPair(measured).figures(metric).Benchmarks {
+		for _, file := range benchmark.Files {
+			files[file.Path()] = file
+		}
+	}
+	return files
+}
+
 // Describe returns a side as reports show it.
 func Describe(side *measure.Side) Toolchain {
 	tools := side.Sets[0].Toolchain
@@ -94,6 +105,7 @@ func step(ends *measure.Pair, metric measure.Metric, rules Rules, previous, side
 	since := func(from *measure.Side) Pipeline {
 		measured := *ends
 		measured.From, measured.To = from.Set(name), side.Set(name)
+		measured.Effects, measured.FileEffects = measured.To.StepEffects, nil
 		p := newPair(measured).figures(metric)
 		p.summarizeFiles()
 		return p
@@ -107,6 +119,7 @@ func step(ends *measure.Pair, metric measure.Metric, rules Rules, previous, side
 	if previous != nil {
 		p := since(previous)
 		step.GeomeanPercent, step.Significant, step.OutputsChanged = p.GeomeanPercent, p.Significant, p.OutputsChanged
+		step.GeomeanNet = p.GeomeanNet
 		step.Verdict = verdictOf(rules.findings(p, metric.Unit), p.conclusive())
 	}
 	return step

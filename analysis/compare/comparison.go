@@ -47,9 +47,11 @@ type Change struct {
 	To      *int64   `json:"to"`
 	Percent *float64 `json:"percent"`
 	// Noise is the largest change, in percent, that a rebuild alone is taken to cause.
-	Noise       *float64 `json:"noise_percent,omitempty"`
-	Significant bool     `json:"significant"`
-	Test        *Test    `json:"test,omitempty"` // for a quantity that is sampled
+	Noise *float64 `json:"noise_percent,omitempty"`
+	// Net is for instructions only. Where there is one, it decides whether the change is significant.
+	Net         *Net  `json:"net,omitempty"`
+	Significant bool  `json:"significant"`
+	Test        *Test `json:"test,omitempty"` // for a quantity that is sampled
 }
 
 // A Test is a Mann-Whitney U test of the two sides' samples.
@@ -68,6 +70,7 @@ type Pipeline struct {
 	GeomeanTo      *int64   `json:"geomean_to"`
 	GeomeanPercent *float64 `json:"geomean_percent"`
 	GeomeanNoise   *float64 `json:"geomean_noise_percent"`
+	GeomeanNet     *Net     `json:"geomean_net,omitempty"`
 	Significant    bool     `json:"significant"` // of the geomean
 	Noise          Noise    `json:"noise"`
 	// Cause is that of the geomean, or else, if the geomean is not significant, the largest significant rows.
@@ -129,7 +132,10 @@ type Pipeline struct {
 
 // Geomean returns the geometric mean over the benchmarks.
 func (p Pipeline) Geomean() Change {
-	return Change{p.GeomeanFrom, p.GeomeanTo, p.GeomeanPercent, p.GeomeanNoise, p.Significant, p.GeomeanTest}
+	return Change{
+		From: p.GeomeanFrom, To: p.GeomeanTo, Percent: p.GeomeanPercent, Noise: p.GeomeanNoise, Net: p.GeomeanNet,
+		Significant: p.Significant, Test: p.GeomeanTest,
+	}
 }
 
 // A MetricChange is a pipeline's figures in one metric, without their causes.
@@ -215,6 +221,7 @@ type Step struct {
 	Name           string   `json:"name"`
 	Geomean        *int64   `json:"geomean"`
 	GeomeanPercent *float64 `json:"geomean_percent"`
+	GeomeanNet     *Net     `json:"geomean_net,omitempty"`
 	Significant    bool     `json:"significant"`
 	Verdict        Verdict  `json:"verdict,omitempty"`
 	OutputsChanged *int     `json:"outputs_changed"`

@@ -40,8 +40,9 @@ type CoveredFunction struct {
 // A function is significant if it changes by more than one of these, in percent
 // of the whole cost. docs/verdicts.md has the measurements.
 const (
-	workFloor = 0.005 // if its code changed, or its calls account for most of the change
-	loopFloor = 0.1   // if it only loops more, as hash tables do when addresses move
+	workFloor   = 0.005 // if its code changed, or its calls account for most of the change
+	steadyFloor = 0.015 // if it only loops more, and no layout run has moved it
+	loopFloor   = 0.1   // if it only loops more, as hash tables do when addresses move
 )
 
 // functionsListed is how many functions a comparison lists besides the significant ones.
@@ -51,11 +52,12 @@ type functionComparer struct {
 	totals functionTotals
 	noise  map[string]float64 // each function's largest relative change in the layout runs
 	// changed has the functions that ran and differ between the builds, though their hashes may be equal.
-	changed map[string]bool
+	changed     map[string]bool
+	sensitivity measure.Sensitivity
 }
 
 func newFunctionComparer(d measure.Diagnostics) *functionComparer {
-	c := &functionComparer{noise: map[string]float64{}, changed: map[string]bool{}}
+	c := &functionComparer{noise: map[string]float64{}, changed: map[string]bool{}, sensitivity: d.Sensitivity}
 	for _, run := range broadLayoutRuns(d.LayoutRuns) {
 		if run.Profiles[0] == nil || run.Profiles[1] == nil {
 			continue
@@ -106,6 +108,8 @@ func (c *functionComparer) compare(extra int, squaredWeights float64, profiles .
 		floor := loopFloor
 		if f.CodeChanged != nil && *f.CodeChanged || t.changeFromCalls()/change > 0.5 {
 			floor = workFloor
+		} else if c.steady(t) {
+			floor = steadyFloor
 		}
 		noise := max(floor*scale*total/100, zScore(1)*c.noise[t.name]*t.instructions[0], unpaired.mayExplain(t))
 		f.Change = costChange(t.instructions, noise)
@@ -119,6 +123,17 @@ func (c *functionComparer) compare(extra int, squaredWeights float64, profiles .
 		return functions
 	}
 	return slices.Clone(functions[:min(len(functions), significant+extra)])
+}
+
+// steady reports that all of a function's code ran in layout runs, at its usual cost.
+func (c *functionComparer) steady(t *functionTotal) bool {
+	for _, code := range t.codes[0] {
+		noise, measured := c.sensitivity[measure.Symbol{Name: t.name, Code: code}]
+		if !measured || noise != (measure.FunctionNoise{}) {
+			return false
+		}
+	}
+	return len(t.codes[0]) > 0
 }
 
 func unprofiled(profiles [][2]measure.Profile) bool {

@@ -125,23 +125,25 @@ func (m noiseModel) stddev(metric measure.Metric, w weights, layoutChanges, step
 	return metric.Noise * max(estimate, w.stddev(m.layoutCommon, max(m.layoutFile, rms(layoutChanges)), 0))
 }
 
-func (m noiseModel) fileStddev(metric measure.Metric, hash string, cost float64) float64 {
-	return m.stddev(metric, weights{1, 1 / square(max(cost, 1))}, m.byInput[hash], nil)
+func (m noiseModel) fileThreshold(metric measure.Metric, hash string, cost float64, files int) Threshold {
+	w := weights{1, 1 / square(max(cost, 1))}
+	return newThreshold(files, m.stddev(metric, w, m.byInput[hash], nil), w)
 }
 
-// A ThresholdFunc maps the past steps of each benchmark and, last, of the geomean to their thresholds z·σ.
-type ThresholdFunc func(steps [][]float64) []float64
+// A ThresholdFunc maps the past steps of each benchmark and, last, of the geomean to their thresholds.
+type ThresholdFunc func(steps [][]float64) []Threshold
 
 func (m noiseModel) thresholds(metric measure.Metric, names []string, benchmarks []fileCosts) ThresholdFunc {
 	each, all := make([]weights, len(names)), weightsOf(benchmarks...)
 	for i, files := range benchmarks {
 		each[i] = weightsOf(files)
 	}
-	return func(steps [][]float64) (thresholds []float64) {
+	return func(steps [][]float64) (thresholds []Threshold) {
 		for i, name := range names {
-			thresholds = append(thresholds, zScore(len(names))*m.stddev(metric, each[i], m.byBenchmark[name], steps[i]))
+			stddev := m.stddev(metric, each[i], m.byBenchmark[name], steps[i])
+			thresholds = append(thresholds, newThreshold(len(names), stddev, each[i]))
 		}
-		return append(thresholds, zScore(1)*m.stddev(metric, all, nil, steps[len(names)]))
+		return append(thresholds, newThreshold(1, m.stddev(metric, all, nil, steps[len(names)]), all))
 	}
 }
 

@@ -67,10 +67,13 @@ func (p pair) figures(metric measure.Metric) Pipeline {
 	names := measure.BenchmarkNames(p.From.Inputs)
 	thresholds := p.noise.thresholds(metric, names, summed)(p.noise.historySteps(names))
 	for i := range result.Benchmarks {
-		result.Benchmarks[i].setSignificance(thresholds[i], len(names))
+		result.Benchmarks[i].setSignificance(thresholds[i].Exact(), len(names))
+		result.Benchmarks[i].setNet(metric, thresholds[i], p.Effects.At(i))
 	}
 	mean := geomean(totals).change(metric)
-	mean.setSignificance(thresholds[len(names)], 1)
+	mean.setSignificance(thresholds[len(names)].Exact(), 1)
+	mean.setNet(metric, thresholds[len(names)], p.Effects.At(len(names)))
+	result.GeomeanNet = mean.Net
 	result.GeomeanFrom, result.GeomeanTo, result.GeomeanPercent = mean.From, mean.To, mean.Percent
 	result.GeomeanNoise, result.Significant, result.GeomeanTest = mean.Noise, mean.Significant, mean.Test
 	return result
@@ -80,14 +83,15 @@ func (p pair) addBenchmark(result *Pipeline, metric measure.Metric, inputs []mea
 	var total values
 	summed := fileCosts{}
 	benchmark := Benchmark{Name: inputs[0].Benchmark}
-	z := zScore(len(p.From.Inputs))
 	for _, in := range inputs {
 		file := compareFile(in, p.From.ByInput[in.Hash], p.To.ByInput[in.Hash])
 		own := p.values(metric, in)
 		file.Change = own.change(metric)
 		if file.Compared() {
 			cost := float64(*p.From.ByInput[in.Hash].Instructions)
-			file.setSignificance(z*p.noise.fileStddev(metric, in.Hash, cost), len(p.From.Inputs))
+			threshold := p.noise.fileThreshold(metric, in.Hash, cost, len(p.From.Inputs))
+			file.setSignificance(threshold.Exact(), len(p.From.Inputs))
+			file.setNet(metric, threshold, p.FileEffect(in))
 			if len(p.Rounds[in.Hash]) < p.samples {
 				result.Unsampled++
 			}

@@ -66,7 +66,7 @@ func (a Acceptance) covers(f Finding) bool {
 	if a.UpTo == nil {
 		return f.Subject == OfFailure || f.Subject == OfOutput
 	}
-	return f.Percent != nil && *f.Percent <= *a.UpTo
+	return f.Percent != nil && *f.Judged().Percent <= *a.UpTo
 }
 
 // Rules are the user's part in a verdict.
@@ -113,7 +113,7 @@ func (r Rules) MarkAccepted(findings []Finding) {
 func (r Rules) acceptSums(p Pipeline, limits measure.Limits, findings []Finding) {
 	accept := func(subject Subject, benchmark string, residual, limit float64, reason string) {
 		for i, f := range findings {
-			small := residual < limit || f.Noise != nil && residual <= *f.Noise
+			small := residual < limit || f.Noise != nil && residual <= *f.Judged().Noise
 			if f.Subject == subject && f.Benchmark == benchmark && f.Worse && small {
 				findings[i].Accepted = cmp.Or(f.Accepted, reason)
 			}
@@ -130,13 +130,13 @@ func (r Rules) acceptSums(p Pipeline, limits measure.Limits, findings []Finding)
 		if b.Percent == nil {
 			continue
 		}
-		residual, reason := *b.Percent, ""
+		residual, reason := *b.Judged().Percent, ""
 		for _, f := range b.Files {
 			if !f.summed || f.Percent == nil {
 				continue
 			}
-			if why := reasonFor(*f.Percent, b.Name, f.Path()); why != "" {
-				residual -= 100 * float64(*f.To-*f.From) / float64(*b.From)
+			if why := reasonFor(*f.Judged().Percent, b.Name, f.Path()); why != "" {
+				residual -= 100 * f.netAmount() / float64(*b.From)
 				reason = why
 			}
 		}

@@ -28,7 +28,10 @@ const (
 )
 
 // A shift sums the changes of some files, in instructions.
-type shift struct{ rises, falls float64 }
+type shift struct {
+	rises, falls float64
+	correction   float64 // what makes their sum that of the benchmarks, net of layout
+}
 
 func (s *shift) add(change float64) {
 	s.rises += max(change, 0)
@@ -38,7 +41,8 @@ func (s *shift) add(change float64) {
 // toward returns the amount that a cause of c has to explain, or 0 if c has no direction. That is the net change,
 // unless it goes against c, as a sum can against a geomean. It is then that of the files that went with c.
 func (s shift) toward(c Change) float64 {
-	switch net := s.rises + s.falls; {
+	c = c.Judged()
+	switch net := s.rises + s.falls + s.correction; {
 	case c.Percent == nil:
 		return 0
 	case net**c.Percent > 0:
@@ -95,6 +99,7 @@ func netReplacements(rows []candidate) {
 // leading returns the row that went furthest in the direction of c, if it explains enough of whole.
 // If c has no percentage either direction will do, and if whole is 0 there is no share.
 func leading(rows []candidate, c Change, whole float64) (row int, share *Share, found bool) {
+	c = c.Judged()
 	netReplacements(rows)
 	rows = slices.DeleteFunc(rows, func(r candidate) bool {
 		return r.change == 0 || c.Percent != nil && (r.change > 0) != (*c.Percent > 0)

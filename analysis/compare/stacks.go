@@ -77,7 +77,7 @@ func (p pair) addStackCauses(result *Pipeline) {
 			if trees, ok := p.Stacks[file.hash]; ok {
 				examined = examined.with(tracedFile{cost: float64(from)})
 				result.Stacks[file.Path()], runs = trees, append(runs, trees)
-				noise := zScore(1) * p.noise.fileStddev(measure.Instructions, file.hash, float64(from)) / 100
+				noise := p.noise.fileThreshold(measure.Instructions, file.hash, float64(from), 1).Exact() / 100
 				s.files = append(s.files, examinedFile{
 					File: file, cost: from, change: to - from, noise: int64(noise * float64(from)),
 				})

@@ -115,5 +115,5 @@ func costChange(costs [2]float64, threshold float64) Change {
 
 // byImportance puts significant changes first, and then large ones.
 func byImportance(a, b Change) int {
-	return cmp.Or(trueFirst(a.Significant, b.Significant), cmp.Compare(b.magnitude(), a.magnitude()))
+	return cmp.Or(trueFirst(a.Significant, b.Significant), cmp.Compare(math.Abs(b.netAmount()), math.Abs(a.netAmount())))
 }

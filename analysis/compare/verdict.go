@@ -45,6 +45,7 @@ type Finding struct {
 
 	Percent *float64 `json:"percent"`
 	Noise   *float64 `json:"noise_percent"`
+	Net     *Net     `json:"net,omitempty"`
 	Cause   Cause    `json:"cause"`
 
 	// Of a failure, on the side that has it. A finding of growth has only a Message.
@@ -54,12 +55,19 @@ type Finding struct {
 	Accepted string `json:"accepted,omitempty"` // the reason, if it may pass the gate
 }
 
+// Change returns the finding's percentages and thresholds.
+func (f Finding) Change() Change { return Change{Percent: f.Percent, Noise: f.Noise, Net: f.Net} }
+
+// Judged is that of its Change.
+func (f Finding) Judged() Change { return f.Change().Judged() }
+
 // findings returns a pipeline's significant changes that reach the limits, and its changes in failures and outputs.
 func (r Rules) findings(p Pipeline, unit measure.Unit) (all []Finding) {
 	limits := r.Over(p.measured.From.Corpus.Limits)
 	check := func(f Finding, c Change, limit float64) {
-		if c.Significant && c.Percent != nil && math.Abs(*c.Percent) >= limit {
-			f.Pipeline, f.Worse, f.Percent, f.Noise = p.Name, *c.Percent > 0, c.Percent, c.Noise
+		if size := c.Judged().Percent; c.Significant && size != nil && math.Abs(*size) >= limit {
+			f.Pipeline, f.Worse = p.Name, *size > 0
+			f.Percent, f.Noise, f.Net = c.Percent, c.Noise, c.Net
 			all = append(all, f)
 		}
 	}
@@ -68,7 +76,7 @@ func (r Rules) findings(p Pipeline, unit measure.Unit) (all []Finding) {
 		check(Finding{Subject: OfBenchmark, Benchmark: b.Name, Cause: b.Cause}, b.Change, limits.Benchmark)
 	}
 	for _, f := range p.Moved {
-		if unit == measure.Events && f.magnitude() >= limits.FileInstructions {
+		if unit == measure.Events && math.Abs(f.netAmount()) >= float64(limits.FileInstructions) {
 			finding := Finding{Subject: OfFile, Benchmark: f.Benchmark, File: f.Path()}
 			if f.Cause != nil {
 				finding.Cause = *f.Cause
@@ -129,7 +137,7 @@ func (c *Comparison) addFindings(findings ...Finding) {
 		if f.Percent == nil {
 			return 0
 		}
-		return math.Abs(*f.Percent)
+		return math.Abs(*f.Judged().Percent)
 	}
 	c.Findings = append(c.Findings, findings...)
 	slices.SortStableFunc(c.Findings, func(a, b Finding) int {

@@ -31,7 +31,7 @@ func (a *analyzer) analyze() {
 	points := a.history.Tracks[a.index].Points
 	newest := points[len(points)-1].Series
 	a.summary = Pipeline{Name: newest.Pipeline, Corpus: newest.Corpus, Counter: newest.CounterName}
-	var total, noise float64
+	var exact, net, noise float64
 	start := 0
 	for last := range points {
 		if last+1 < len(points) && points[last+1].Series == points[last].Series {
@@ -45,12 +45,22 @@ func (a *analyzer) analyze() {
 			a.addBreak(points[start-1], s.points)
 		}
 		if geomean := s.geomean(); slices.ContainsFunc(geomean.steps, isKnown) {
-			total += geomean.levels(nil)[last-start]
-			noise = math.Hypot(noise, geomean.thresholds[last-start])
-			a.summary.Percent, a.summary.Significant = new(percent(total)), math.Abs(percent(total)) > noise
+			exact += sum(geomean.exact, 0, last-start, nil)
+			net += sum(geomean.steps, 0, last-start, nil)
+			noise = math.Hypot(noise, geomean.threshold(0, last-start, nil))
+			a.summary.Percent, a.summary.Net = new(percent(exact)), a.net(net, noise)
+			a.summary.Significant = math.Abs(percent(net)) > noise
 		}
 		start = last + 1
 	}
+}
+
+// net returns nil for a metric that has no net change.
+func (a *analyzer) net(logRatio, threshold float64) *compare.Net {
+	if a.history.Metric.Name != measure.Instructions.Name {
+		return nil
+	}
+	return &compare.Net{Percent: percent(logRatio), Noise: threshold}
 }
 
 func (a *analyzer) addBreak(before measure.TrackPoint, after []measure.TrackPoint) {
@@ -81,7 +91,7 @@ func (s segment) geomean() signal { return s.signals[len(s.signals)-1] }
 func (a *analyzer) newSegment(points []measure.TrackPoint) segment {
 	s := segment{analyzer: a, points: points}
 	addSignal := func(name string, limit float64) {
-		s.signals = append(s.signals, signal{name, limit, make([]float64, len(points)), make([]float64, len(points))})
+		s.signals = append(s.signals, newSignal(name, limit, len(points)))
 	}
 	limits := a.limits.Over(points[0].Series.Limits)
 	for _, name := range points[0].Series.Benchmarks {
@@ -90,7 +100,8 @@ func (a *analyzer) newSegment(points []measure.TrackPoint) segment {
 	addSignal("", limits.Geomean)
 	for i, p := range points {
 		for b, step := range p.Steps() {
-			s.signals[b].steps[i] = step
+			s.signals[b].exact[i] = step
+			s.signals[b].steps[i] = step + math.Log(p.Effects.At(b).Net(1))
 		}
 	}
 	s.setThresholds()
@@ -114,14 +125,15 @@ func (s segment) setThresholds() {
 		for b, own := range s.signals {
 			past[b] = past[b][:0]
 			for _, i := range usable[first:min(len(usable), first+measure.NoiseSteps)] {
-				if isKnown(own.steps[i]) {
-					past[b] = append(past[b], percent(own.steps[i]))
+				if isKnown(own.exact[i]) {
+					past[b] = append(past[b], percent(own.exact[i]))
 				}
 			}
 		}
 		for b, threshold := range thresholds(past) {
 			for i := start; i < min(len(s.points), start+measure.NoiseSteps); i++ {
-				s.signals[b].thresholds[i] = threshold
+				s.signals[b].exactThresholds[i] = threshold.Exact()
+				s.signals[b].thresholds[i] = threshold.Net(0, s.points[i].Effects.At(b)).Noise
 			}
 		}
 	}
@@ -143,8 +155,9 @@ func (s segment) describeSteps() {
 			step.FailuresChanged = p.Failed != s.points[i-1].Failed
 		}
 		if isKnown(geomean.steps[i]) {
-			step.GeomeanPercent = new(percent(geomean.steps[i]))
-			step.Noise, step.Significant = &geomean.thresholds[i], geomean.significant(i)
+			step.GeomeanPercent = new(percent(geomean.exact[i]))
+			step.GeomeanNet = s.net(geomean.steps[i], geomean.thresholds[i])
+			step.Noise, step.Significant = &geomean.exactThresholds[i], geomean.significant(i)
 		}
 	}
 }
@@ -170,7 +183,7 @@ func (s segment) findChangePoints() {
 		}
 		if own := moved[i]; own != nil {
 			s.step(p).ChangePoint = true
-			s.changePoints = append(s.changePoints, s.shift(own.benchmark, i-1, i, own.steps[i]))
+			s.changePoints = append(s.changePoints, s.shift(*own, i-1, i, nil))
 		}
 	}
 }
@@ -189,11 +202,21 @@ func (s segment) findDrifts() {
 			} else if slices.ContainsFunc(overall, found.overlaps) {
 				continue
 			}
-			s.drifts = append(s.drifts, s.shift(own.benchmark, found.start, found.end, found.size))
+			shift := s.shift(own, found.start, found.end, marked)
+			for i := found.start + 1; i <= found.end; i++ {
+				if !marked[i] && own.significant(i) && own.steps[i]*found.size > 0 {
+					shift.Steps = append(shift.Steps, s.shift(own, i-1, i, nil))
+				}
+			}
+			s.drifts = append(s.drifts, shift)
 		}
 	}
 }
 
-func (s segment) shift(benchmark string, from, to int, logRatio float64) *Shift {
-	return &Shift{Event: s.event(s.points[from], s.points[to]), Benchmark: benchmark, Percent: percent(logRatio)}
+func (s segment) shift(own signal, from, to int, leftOut []bool) *Shift {
+	return &Shift{
+		Event: s.event(s.points[from], s.points[to]), Benchmark: own.benchmark,
+		Percent: percent(sum(own.exact, from, to, leftOut)),
+		Net:     s.net(sum(own.steps, from, to, leftOut), own.threshold(from, to, leftOut)),
+	}
 }

@@ -7,13 +7,43 @@ import (
 
 // A signal is one benchmark, or the geomean, over a segment. Each step is a log ratio, or NaN if it is unknown.
 //
-// Layout noise belongs to a build and not to a step, so it does not accumulate:
-// two commits that are far apart have the same threshold as two neighbours.
+// The steps and their thresholds are net of layout, where that is known.
 type signal struct {
-	benchmark  string  // empty for the geomean
-	limit      float64 // in percent, as the thresholds are
-	steps      []float64
-	thresholds []float64
+	benchmark              string  // empty for the geomean
+	limit                  float64 // in percent, as the thresholds are
+	steps                  []float64
+	thresholds             []float64
+	exact, exactThresholds []float64
+}
+
+func newSignal(benchmark string, limit float64, points int) signal {
+	values := func() []float64 { return make([]float64, points) }
+	return signal{benchmark, limit, values(), values(), values(), values()}
+}
+
+// threshold is that of the sum of the steps after from, up to to, without those that are left out.
+//
+// Layout noise belongs to a build and not to a step, so it does not accumulate: two commits that are far apart have
+// the exact threshold of two neighbours, with one more variance for each step left out. What is left in net steps may.
+func (s signal) threshold(from, to int, leftOut []bool) float64 {
+	variances, accumulated := 1.0, 0.0
+	for i := from + 1; i <= to; i++ {
+		if leftOut != nil && leftOut[i] {
+			variances++
+		}
+		accumulated = math.Hypot(accumulated, s.thresholds[i])
+	}
+	return min(accumulated, s.exactThresholds[to]*math.Sqrt(variances))
+}
+
+// sum adds the known steps after from, up to to, without those that are left out.
+func sum(steps []float64, from, to int, leftOut []bool) (total float64) {
+	for i := from + 1; i <= to; i++ {
+		if isKnown(steps[i]) && (leftOut == nil || !leftOut[i]) {
+			total += steps[i]
+		}
+	}
+	return total
 }
 
 func isKnown(step float64) bool { return !math.IsNaN(step) }
@@ -105,14 +135,7 @@ func (s signal) drifts(changePoints []bool) (found []drift) {
 				to = i
 			}
 		}
-		// Removing a change point removes its step's noise too, which adds one variance to the rest.
-		variances := 1.0
-		for _, removed := range changePoints[from+1 : to+1] {
-			if removed {
-				variances++
-			}
-		}
-		noise := searchFactor * s.thresholds[end] / 100 * math.Sqrt(variances)
+		noise := searchFactor * s.threshold(from, to, changePoints) / 100
 		if size := levels[to] - levels[from]; to-from >= minPoints && math.Abs(size) > noise {
 			found = append(found, drift{from, to, size})
 		}

@@ -35,8 +35,9 @@ type Pipeline struct {
 	Corpus  string `json:"corpus"`  // of its newest commit
 	Counter string `json:"counter"` // likewise
 	// Percent is the geomean's change over all the commits, counting none at a break.
-	Percent     *float64 `json:"percent"`
-	Significant bool     `json:"significant"`
+	Percent     *float64     `json:"percent"`
+	Net         *compare.Net `json:"net,omitempty"`
+	Significant bool         `json:"significant"`
 }
 
 // A CommitResult was measured, or failed.
@@ -63,16 +64,22 @@ type CommitResult struct {
 type Step struct {
 	Name string `json:"name"`
 	// From is that commit, unless a break keeps the two from being compared.
-	From           *string  `json:"from"`
-	Geomean        *int64   `json:"geomean"` // nil if a file failed
-	GeomeanPercent *float64 `json:"geomean_percent"`
-	Noise          *float64 `json:"noise_percent"`
-	Significant    bool     `json:"significant"`
-	ChangePoint    bool     `json:"change_point"`
-	Break          []string `json:"break,omitempty"`
-	FilesFailed    *int     `json:"files_failed"`
+	From           *string      `json:"from"`
+	Geomean        *int64       `json:"geomean"` // nil if a file failed
+	GeomeanPercent *float64     `json:"geomean_percent"`
+	Noise          *float64     `json:"noise_percent"`
+	GeomeanNet     *compare.Net `json:"geomean_net,omitempty"`
+	Significant    bool         `json:"significant"`
+	ChangePoint    bool         `json:"change_point"`
+	Break          []string     `json:"break,omitempty"`
+	FilesFailed    *int         `json:"files_failed"`
 	// FailuresChanged says that other files failed than at From. The change is over those that failed at neither.
 	FailuresChanged bool `json:"failures_changed,omitempty"`
+}
+
+// Threshold is the one on which the step's significance rests.
+func (s Step) Threshold() *float64 {
+	return compare.Change{Noise: s.Noise, Net: s.GeomeanNet}.Judged().Noise
 }
 
 // An Event is about the commits after From, up to Commit.
@@ -92,11 +99,17 @@ type Event struct {
 // A Shift is a change point or a drift. A drift's Percent leaves out the change points within it.
 type Shift struct {
 	Event
-	Benchmark string  `json:"benchmark,omitempty"` // the one that moved most, unless the geomean moved
-	Percent   float64 `json:"percent"`
+	Benchmark string       `json:"benchmark,omitempty"` // the one that moved most, unless the geomean moved
+	Percent   float64      `json:"percent"`
+	Net       *compare.Net `json:"net,omitempty"`
+	// Steps are those of a drift that are significant by themselves.
+	Steps []*Shift `json:"steps,omitempty"`
 	// Cause is nil where it was not looked for.
 	Cause *compare.Cause `json:"cause"`
 }
+
+// Size is the percentage by which a shift was found.
+func (s *Shift) Size() float64 { return *s.Net.Or(&s.Percent) }
 
 // A Break is where counts stop being comparable.
 type Break struct {

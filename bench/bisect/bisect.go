@@ -87,7 +87,11 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 		if err != nil {
 			return "", err
 		}
-		probes[i] = criterion.judge(side, request.Metric)
+		files, err := criterion.filesSinceGood(b.Data, side, request.Metric)
+		if err != nil {
+			return "", err
+		}
+		probes[i] = criterion.judge(side, files)
 		result.Probes = append(result.Probes, probes[i])
 		probed(probes[i])
 		return probes[i].State, nil

@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"tracker/analysis/compare"
+	"tracker/bench/effects"
 	"tracker/measure"
+	"tracker/store"
 )
 
 // maxFiles is odd, so that a vote has a majority.
@@ -19,14 +21,14 @@ const maxFiles = 5
 type criterion struct {
 	sought compare.Finding
 	files  []compare.File
-	before map[string]measure.Measurement // of the good end, by input
+	good   *measure.ResultSet // of the good end
 }
 
 func newCriterion(comparison *compare.Comparison, good *measure.Side) (c criterion, err error) {
 	if c.sought, err = worst(comparison); err != nil {
 		return c, err
 	}
-	c.before = good.Set(c.sought.Pipeline).ByInput
+	c.good = good.Set(c.sought.Pipeline)
 	i := slices.IndexFunc(comparison.Pipelines, func(p compare.Pipeline) bool { return p.Name == c.sought.Pipeline })
 	var slower []contributor
 	for _, b := range comparison.Pipelines[i].Benchmarks {
@@ -36,8 +38,8 @@ func newCriterion(comparison *compare.Comparison, good *measure.Side) (c criteri
 				c.files = []compare.File{f}
 				return c, nil
 			}
-			if included && f.Percent != nil && *f.Percent > 0 {
-				slower = append(slower, contributor{f, float64(*f.To-*f.From) / float64(*b.From)})
+			if included && f.Percent != nil && *f.Judged().Percent > 0 {
+				slower = append(slower, contributor{f, *f.Judged().Percent * float64(*f.From) / float64(*b.From)})
 			}
 		}
 	}
@@ -51,10 +53,10 @@ func worst(c *compare.Comparison) (compare.Finding, error) {
 		return c.Findings[0], nil
 	}
 	for _, p := range c.Pipelines {
-		if p.Significant && *p.GeomeanPercent > 0 {
+		if p.Significant && *p.Geomean().Judged().Percent > 0 {
 			return compare.Finding{
 				Subject: compare.OfGeomean, Worse: true, Pipeline: p.Name,
-				Percent: p.GeomeanPercent, Noise: p.GeomeanNoise,
+				Percent: p.GeomeanPercent, Noise: p.GeomeanNoise, Net: p.GeomeanNet,
 			}, nil
 		}
 	}
@@ -77,7 +79,7 @@ func stratifiedSample(files []contributor) (chosen []compare.File) {
 	if 2*sum(significant) > sum(files) {
 		files = significant
 	}
-	slices.SortStableFunc(files, func(a, b contributor) int { return cmp.Compare(*a.Percent, *b.Percent) })
+	slices.SortStableFunc(files, func(a, b contributor) int { return cmp.Compare(*a.Judged().Percent, *b.Judged().Percent) })
 	var strata [maxFiles][]contributor
 	total, before := sum(files), 0.0
 	for _, f := range files {
@@ -85,7 +87,7 @@ func stratifiedSample(files []contributor) (chosen []compare.File) {
 		strata[i] = append(strata[i], f)
 		before += f.share
 	}
-	score := func(f contributor) float64 { return *f.Percent / math.Sqrt(float64(*f.From)) }
+	score := func(f contributor) float64 { return *f.Judged().Percent / math.Sqrt(float64(*f.From)) }
 	byScore := func(a, b contributor) int { return cmp.Compare(score(a), score(b)) }
 	for _, stratum := range strata {
 		if len(stratum) > 0 {
@@ -110,7 +112,8 @@ func (c criterion) paths() (paths []string) {
 }
 
 // judge calls a commit bad if its median file has more than half of the regression.
-func (c criterion) judge(side *measure.Side, metric measure.Metric) Probe {
+// The files are those of the side's comparison with the good end.
+func (c criterion) judge(side *measure.Side, files map[string]compare.File) Probe {
 	probe := Probe{Commit: side.Commit, Name: side.Name, Subject: side.Subject, State: Skipped}
 	if side.Problem != nil {
 		probe.Reason = side.Problem.Error()
@@ -123,7 +126,7 @@ func (c criterion) judge(side *measure.Side, metric measure.Metric) Probe {
 		switch {
 		case c.sought.Subject == compare.OfOutput && m.Status == measure.OK && m.Unchecked == "":
 			probe.State = Good
-			if measure.LostDefinitions(c.before[in.Hash], m) {
+			if measure.LostDefinitions(c.good.ByInput[in.Hash], m) {
 				probe.State = Bad
 			}
 		case c.sought.Subject == compare.OfOutput && m.Status == measure.OK:
@@ -137,7 +140,7 @@ func (c criterion) judge(side *measure.Side, metric measure.Metric) Probe {
 			probe.Reason = fmt.Sprintf("%s: %s: %s", in.Path(), m.Status, measure.WithoutStopSite(m.Message))
 			return probe
 		default:
-			fractions = append(fractions, float64(*metric.Of(m)-*f.From)/float64(*f.To-*f.From))
+			fractions = append(fractions, fraction(files[in.Path()].Change, f.Change))
 		}
 	}
 	if n := len(fractions); n > 0 {
@@ -149,6 +152,33 @@ func (c criterion) judge(side *measure.Side, metric measure.Metric) Probe {
 		}
 	}
 	return probe
+}
+
+// fraction is how much of a whole change a part is. Both are taken without
+// what an unusual layout might explain, unless that is much of the whole.
+func fraction(part, whole compare.Change) float64 {
+	if part.Net == nil || whole.Net == nil {
+		return float64(*part.To-*part.From) / float64(*whole.To-*whole.From)
+	}
+	if math.Abs(whole.Net.Doubt) > math.Abs(whole.Net.Percent)/2 {
+		return part.Net.Percent / whole.Net.Percent
+	}
+	return (part.Net.Percent - part.Net.Doubt) / (whole.Net.Percent - whole.Net.Doubt)
+}
+
+// filesSinceGood compares a side's files with the good end's, by path.
+func (c criterion) filesSinceGood(data *store.Store, side *measure.Side,
+	metric measure.Metric) (map[string]compare.File, error) {
+	if side.Problem != nil {
+		return nil, nil
+	}
+	good := *c.good
+	good.Inputs = side.Sets[0].Inputs
+	pair := measure.Pair{From: &good, To: side.Sets[0]}
+	if err := effects.Load(data, &pair); err != nil {
+		return nil, err
+	}
+	return compare.Files(pair, metric), nil
 }
 
 var (

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"tracker/bench/effects"
 	"tracker/counter/counters"
 	"tracker/counter/native"
 	"tracker/measure"
@@ -59,7 +60,7 @@ func LoadResults(data *store.Store, from, to string, query Query) (*measure.Resu
 		return nil, err
 	}
 	rounds := store.RoundsQuery{Machines: []string{machine, measure.OnWorkers}, Limit: math.MaxInt}
-	return results, data.LoadResults(results, rounds)
+	return results, effects.LoadResults(data, results, rounds)
 }
 
 // findShared returns one series for each pipeline, by name.

@@ -15,16 +15,12 @@ import (
 // not, and an edit must not be blamed on a commit. So a point joins a series whose files are all as they were.
 
 func (r Recorder) seriesKey(ctx context.Context, m Measured) (measure.SeriesKey, error) {
-	var inputs []string
-	for _, in := range m.Inputs {
-		inputs = append(inputs, in.Benchmark, in.Name, in.Hash)
-	}
 	needs := pipeline.Needs(m.Plan.Pipeline)
 	needs.Target = m.Target
 	recipe, err := r.Toolchains.Recipe(ctx, m.Source, m.Plan.Tools, needs)
 	key := measure.SeriesKey{
 		Pipeline: m.Pipeline.Name, Counter: m.Key.Counter, Invocation: m.Key.Invocation,
-		Recipe: recipe, Listing: measure.Hash(inputs...),
+		Recipe: recipe, Listing: measure.Listing(m.Inputs),
 	}
 	if err != nil || m.Key == m.Key.WithoutFiles() && !m.Plan.SeesMachine() {
 		return key, err

@@ -65,7 +65,8 @@ func chooseTracks(h *measure.History, data *store.Store, query Query, line []mea
 }
 
 // pairPoints gives each point the two sums of its step from the point before.
-func pairPoints(t measure.Track, data *store.Store, metric measure.Metric) error {
+func pairPoints(t measure.Track, data *store.Store, metric measure.Metric) (err error) {
+	var stepEffects map[[2]int64]measure.LayoutEffects
 	for i := range t.Points {
 		p := &t.Points[i]
 		if p.Series.Counts == nil {
@@ -74,10 +75,15 @@ func pairPoints(t measure.Track, data *store.Store, metric measure.Metric) error
 			}
 		}
 		if i == 0 || t.Points[i-1].Series != p.Series {
+			if metric.Name == measure.Instructions.Name {
+				if stepEffects, err = data.AllStepEffects(p.Series.Listing); err != nil {
+					return err
+				}
+			}
 			continue
 		}
 		before := &t.Points[i-1]
-		var err error
+		p.Effects = stepEffects[[2]int64{before.KeyID, p.KeyID}]
 		if p.From, err = sumsWithout(data, metric, before, p.Failed); err != nil {
 			return err
 		}

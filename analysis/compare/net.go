@@ -1,0 +1,82 @@
+package compare
+
+import (
+	"math"
+
+	"tracker/measure"
+)
+
+// These are the floors of a change net of layout, as commonFloor, fileFloor and fixedFloor are of an exact one.
+const (
+	netCommonFloor = 0.002
+	netFileFloor   = 0.008
+	netFixedFloor  = 10e3
+)
+
+// A Net is a change net of layout, with its own threshold, both in percent.
+// Where the profiles cannot tell layout's part, both are those of the exact change.
+type Net struct {
+	Percent float64 `json:"percent"`
+	Noise   float64 `json:"noise_percent"`
+	// Doubt is the part of Percent that an unusual layout might still explain. It is in Noise too.
+	Doubt float64 `json:"-"`
+}
+
+// Significant reports whether the change exceeds its threshold.
+func (n Net) Significant() bool { return math.Abs(n.Percent) > n.Noise }
+
+// Or returns a net change's percentage, or exact if there is no net change.
+func (n *Net) Or(exact *float64) *float64 {
+	if n == nil {
+		return exact
+	}
+	return &n.Percent
+}
+
+// Judged returns the change with the percentage and the noise on which its significance rests.
+func (c Change) Judged() Change {
+	if c.Net != nil {
+		c.Percent, c.Noise = &c.Net.Percent, &c.Net.Noise
+	}
+	return c
+}
+
+// A Threshold holds the standard deviations of one figure, in percent, and its table's critical value.
+type Threshold struct{ z, exact, netFloor float64 }
+
+func newThreshold(rows int, stddev float64, w weights) Threshold {
+	return Threshold{zScore(rows), stddev, w.stddev(netCommonFloor, netFileFloor, netFixedFloor)}
+}
+
+// Exact is the threshold of the exact change.
+func (t Threshold) Exact() float64 { return t.z * t.exact }
+
+// Net takes an effect out of a change in percent. The less the effect accounts for, the nearer
+// the threshold is to the exact one.
+func (t Threshold) Net(percent float64, effect measure.LayoutEffect) Net {
+	if effect.Explained != 0 {
+		percent = 100 * (effect.Net(1+percent/100) - 1)
+	}
+	stddev := math.Sqrt(square(t.netFloor) + square(100*float64(effect.Changed)) + square(float64(effect.Unknown)*t.exact))
+	// A few layouts miss what one in twenty does, such as put a string at the end of a page.
+	rare := max(-t.exact, min(100*float64(effect.Rare), t.exact))
+	unmeasured := 100 * float64(effect.Unmeasured)
+	noise := t.z*stddev + math.Abs(rare) + math.Abs(unmeasured)
+	return Net{Percent: percent, Noise: min(noise, t.Exact()), Doubt: rare}
+}
+
+// setNet judges a change in instructions by what is left of it net of layout.
+func (c *Change) setNet(metric measure.Metric, t Threshold, effect measure.LayoutEffect) {
+	if metric.Name == measure.Instructions.Name && c.Percent != nil {
+		c.Net = new(t.Net(*c.Percent, effect))
+		c.Significant = c.Net.Significant()
+	}
+}
+
+// netAmount is the change in instructions, net of layout if that is known.
+func (c Change) netAmount() float64 {
+	if c.Net == nil || c.Net.Percent == *c.Percent {
+		return float64(*c.To - *c.From)
+	}
+	return c.Net.Percent / 100 * float64(*c.From)
+}

@@ -1,0 +1,57 @@
+package effects
+
+import (
+	"tracker/measure"
+	"tracker/store"
+)
+
+// RecordSteps stores the effects on the steps to and from a point, since a history is too long to work them out
+// whenever it is shown.
+func RecordSteps(data *store.Store, point measure.PointKey, set *measure.ResultSet) error {
+	if id, err := data.SensitivityID(&measure.Pair{From: set, To: set}); id == 0 {
+		return err
+	}
+	neighbors, err := data.Neighbors(point)
+	if err != nil {
+		return err
+	}
+	for _, neighbor := range neighbors {
+		other := &measure.ResultSet{Key: neighbor.Key, Toolchain: set.Toolchain, Inputs: set.Inputs}
+		if other.ByInput, err = data.Measurements(other.Key); err != nil {
+			return err
+		}
+		p := &measure.Pair{From: other, To: set}
+		if neighbor.Later {
+			p.From, p.To = set, other
+		}
+		fresh, err := loadStep(data, p, true)
+		if fresh != 0 {
+			err = data.SaveStepEffects(p, fresh)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loadStep gives a pair the effects on its sums. Stored ones stand, unless current asks for those of the pair's
+// present sensitivity. If it has worked them out, it returns that sensitivity's ID.
+func loadStep(data *store.Store, p *measure.Pair, current bool) (fresh int64, err error) {
+	sensitivity, err := data.SensitivityID(p)
+	if sensitivity == 0 {
+		return 0, err
+	}
+	stored, by, err := data.StepEffects(p)
+	if err != nil || stored != nil && (by == sensitivity || !current) {
+		p.Effects = stored
+		return 0, err
+	}
+	if err := data.LoadProfiles(p); err != nil {
+		return 0, err
+	}
+	if err := addSums(data, p, sensitivity); err != nil || p.Effects == nil {
+		return 0, err
+	}
+	return sensitivity, nil
+}

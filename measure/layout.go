@@ -1,0 +1,54 @@
+package measure
+
+// A Sensitivity says how far layout moves each function that ran in some layout runs.
+type Sensitivity map[Symbol]FunctionNoise
+
+// A FunctionNoise is the variance of a function's cost between two layouts. It is zero if layout never moved it.
+type FunctionNoise struct {
+	Calls Variance // of the part that comes from its number of calls
+	Loops Variance // of the rest
+}
+
+// A Variance is relative to the square of a cost.
+type Variance struct {
+	Common float32 // to all files, so no sum averages it out
+	File   float32 // independent for each file
+}
+
+// A LayoutEffect is what the profiles show of layout's part in one change. All are fractions of the new side's cost.
+type LayoutEffect struct {
+	// Explained is the part of the change that is put down to layout.
+	Explained float32
+	// The next two are parts of the rest, in functions with the same code and calls: those that layout moves,
+	// though it was not seen to move them as far, and those that ran in no layout run.
+	Rare, Unmeasured float32
+	// Changed is the standard deviation that layout gives to functions whose code changed.
+	Changed float32
+	// Unknown is the cost of the functions that differ, and whose noise was not measured.
+	Unknown float32
+}
+
+// NoEffect is for a change that the profiles say nothing about.
+var NoEffect = LayoutEffect{Unknown: 1}
+
+// Net takes the effect out of a ratio of costs.
+func (e LayoutEffect) Net(ratio float64) float64 { return ratio * (1 - float64(e.Explained)) }
+
+// LayoutEffects has one effect for each benchmark and, last, that of the geomean. It is nil if none is known.
+type LayoutEffects []LayoutEffect
+
+// At returns NoEffect where none is known.
+func (effects LayoutEffects) At(i int) LayoutEffect {
+	if effects == nil {
+		return NoEffect
+	}
+	return effects[i]
+}
+
+// FileEffect returns NoEffect where none is known.
+func (d *Diagnostics) FileEffect(in Input) LayoutEffect {
+	if effect, known := d.FileEffects[in.Hash]; known {
+		return effect
+	}
+	return NoEffect
+}
