@@ -79,15 +79,21 @@ func (p *planner) runLayouts(ctx context.Context, set *resultSet) error {
 	return effects.Fit(p.Data, &set.ResultSet)
 }
 
-// renewLayouts is runLayouts for one of many commits, most of which can use an earlier one's.
-func (p *planner) renewLayouts(ctx context.Context, set *resultSet) error {
-	if !set.Profiled || !p.shiftsCode(set) || p.request.Only != nil {
+// renewLayouts is for one of many recorded commits, most of which can use another's layout runs.
+func (p *planner) renewLayouts(ctx context.Context, s *side) error {
+	renewed := false
+	for _, set := range s.sets {
+		if set.wantsLayouts && set.Profiled && p.shiftsCode(set) {
+			if err := p.runLayouts(ctx, set); err != nil {
+				return err
+			}
+			renewed = true
+		}
+	}
+	if !renewed {
 		return nil
 	}
-	if needed, err := effects.NeedsLayouts(p.Data, &set.ResultSet); !needed || err != nil {
-		return err
-	}
-	return p.runLayouts(ctx, set)
+	return p.record(s)
 }
 
 // shiftsCode is false between two releases, which have too few functions in common for a change net of layout.

@@ -163,12 +163,10 @@ func (p *planner) measureCommit(ctx context.Context, s *side) error {
 	if err := p.confirmTimeouts(ctx, s); err != nil {
 		return err
 	}
-	for _, set := range s.sets {
-		if err := p.renewLayouts(ctx, set); err != nil {
-			return err
-		}
+	if err := p.record(s); err != nil {
+		return err
 	}
-	if err := p.record(s); err != nil || !p.request.Each {
+	if err := p.renewLayouts(ctx, s); err != nil || !p.request.Each {
 		return err
 	}
 	return p.recordPasses(ctx, s)

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 
+	"tracker/bench/effects"
 	"tracker/bench/history"
 	"tracker/measure"
 )
@@ -38,6 +39,13 @@ func (p *planner) record(s *side) error {
 	}
 	for _, set := range s.sets {
 		if set.SeriesID, err = recorder.AddPoint(ctx, commit, p.measured(set)); err != nil {
+			return err
+		}
+		if set.SeriesID == 0 {
+			continue
+		}
+		point := measure.PointKey{SeriesID: set.SeriesID, Commit: commit}
+		if set.wantsLayouts, err = effects.RecordSteps(p.Data, point, &set.ResultSet); err != nil {
 			return err
 		}
 	}

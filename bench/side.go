@@ -38,6 +38,8 @@ type resultSet struct {
 
 	baseKey measure.Key                   // Key without the external files
 	files   map[store.ExternalFile]string // the hashes of the external files, and of those that arguments name
+
+	wantsLayouts bool // other commits' layout runs do not cover its steps in the history
 }
 
 func (s *resultSet) plan() pipeline.Plan {

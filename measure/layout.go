@@ -45,6 +45,8 @@ func (effects LayoutEffects) At(i int) LayoutEffect {
 	return effects[i]
 }
 
+func (effects LayoutEffects) Geomean() LayoutEffect { return effects.At(len(effects) - 1) }
+
 // FileEffect returns NoEffect where none is known.
 func (d *Diagnostics) FileEffect(in Input) LayoutEffect {
 	if effect, known := d.FileEffects[in.Hash]; known {

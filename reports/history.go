@@ -92,8 +92,8 @@ func describeShifts(shifts []*trend.Shift) prose {
 }
 
 // describeSteps names a drift's significant steps, the largest if there are many.
-func describeSteps(steps []*trend.Shift) prose {
-	bySize := func(a, b *trend.Shift) int { return cmp.Compare(math.Abs(b.Size()), math.Abs(a.Size())) }
+func describeSteps(steps []trend.Move) prose {
+	bySize := func(a, b trend.Move) int { return cmp.Compare(math.Abs(b.Size()), math.Abs(a.Size())) }
 	largest := firstOf(listedShown, slices.SortedStableFunc(slices.Values(steps), bySize))
 	var parts []prose
 	for _, s := range steps {

@@ -52,7 +52,7 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 	for want, e := range map[string]*experiment{
 		"Unchanged: O3 has the same geomean of instructions on both sides.\nOutput: identical in 1 of 1.\nGate: passed.":    counted(1000e6),
 		"Unchanged: O3 takes 0.020% more instructions, which is within noise (±":                                            counted(1000.2e6),
-		"Unchanged: O3 takes 1.00% more instructions, which is real but below the limit of 2%.\nReal, but below":            lenient,
+		"Slightly slower: O3 takes 1.00% more instructions; real, and below the limit of 2%.\nWhere: 1 benchmark":           lenient,
 		"Improvement: O3 takes 2.00% fewer instructions.":                                                                   counted(980e6),
 		"Mixed: a takes 1.00% more instructions under O3, but O3 takes 4.66% fewer instructions overall.":                   counted(1010e6, 900e6),
 		"Regression: O3 takes 0.50% more instructions.\nCause: the pass DSEPass (+1.00% on the files traced, 100% of their": slowdown(""),
@@ -64,8 +64,9 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 		c.DecideGate(compare.Rules{}, compare.Addendum{})
 		lead, _, _ := strings.Cut(rendered(t, Text, c), "\n\n")
 		holds(t, lead, want)
-		holds(t, rendered(t, Markdown, c), capitalised(string(c.Verdict))+": ")
-		holds(t, renderedPage(t, Navigation{}, c), ">"+capitalised(string(c.Verdict))+"<")
+		verdict := headlineOf(c).verdict
+		holds(t, rendered(t, Markdown, c), verdict+": ")
+		holds(t, renderedPage(t, Navigation{}, c), ">"+verdict+"<")
 	}
 }
 

@@ -156,17 +156,3 @@ func excuse(change, bound float64) float64 {
 	}
 	return bound * bound / change
 }
-
-// Coverage is the share of some profiles' cost that is in functions whose noise was measured.
-func Coverage(sensitivity measure.Sensitivity, profiles ...measure.Profile) float64 {
-	var measured, total float64
-	for _, profile := range profiles {
-		for _, f := range profile {
-			total += float64(f.Instructions)
-			if _, known := sensitivity[f.Symbol]; known {
-				measured += float64(f.Instructions)
-			}
-		}
-	}
-	return measured / max(total, 1)
-}

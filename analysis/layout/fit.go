@@ -79,14 +79,14 @@ func (f *Fit) Result() measure.Sensitivity {
 	return sensitivity
 }
 
-// variance is a moment estimate. The common part is raised by its standard error, and is all of the variance where
+// variance is a moment estimate. The common part is at least its standard error, and is all of the variance where
 // no two files shared a layout.
 func (m *moments) variance(deviations sums) measure.Variance {
 	total := deviations.squares / m.cost.squares
 	common := total
 	if m.cost.products > 0 {
 		standardError := total * math.Sqrt(m.pairSquares) / m.cost.products
-		common = min(max(deviations.products/m.cost.products, 0)+standardError, total)
+		common = min(max(deviations.products/m.cost.products, standardError), total)
 	}
 	return measure.Variance{Common: float32(common), File: float32(total - common)}
 }

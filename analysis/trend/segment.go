@@ -183,7 +183,7 @@ func (s segment) findChangePoints() {
 		}
 		if own := moved[i]; own != nil {
 			s.step(p).ChangePoint = true
-			s.changePoints = append(s.changePoints, s.shift(*own, i-1, i, nil))
+			s.changePoints = append(s.changePoints, &Shift{Move: s.move(*own, i-1, i, nil)})
 		}
 	}
 }
@@ -202,10 +202,10 @@ func (s segment) findDrifts() {
 			} else if slices.ContainsFunc(overall, found.overlaps) {
 				continue
 			}
-			shift := s.shift(own, found.start, found.end, marked)
+			shift := &Shift{Move: s.move(own, found.start, found.end, marked)}
 			for i := found.start + 1; i <= found.end; i++ {
 				if !marked[i] && own.significant(i) && own.steps[i]*found.size > 0 {
-					shift.Steps = append(shift.Steps, s.shift(own, i-1, i, nil))
+					shift.Steps = append(shift.Steps, s.move(own, i-1, i, nil))
 				}
 			}
 			s.drifts = append(s.drifts, shift)
@@ -213,8 +213,8 @@ func (s segment) findDrifts() {
 	}
 }
 
-func (s segment) shift(own signal, from, to int, leftOut []bool) *Shift {
-	return &Shift{
+func (s segment) move(own signal, from, to int, leftOut []bool) Move {
+	return Move{
 		Event: s.event(s.points[from], s.points[to]), Benchmark: own.benchmark,
 		Percent: percent(sum(own.exact, from, to, leftOut)),
 		Net:     s.net(sum(own.steps, from, to, leftOut), own.threshold(from, to, leftOut)),

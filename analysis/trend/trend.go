@@ -96,20 +96,25 @@ type Event struct {
 	At int `json:"-"` // Commit's position in the trend
 }
 
-// A Shift is a change point or a drift. A drift's Percent leaves out the change points within it.
-type Shift struct {
+// A Move is a change of the geomean or of one benchmark, between two commits.
+type Move struct {
 	Event
 	Benchmark string       `json:"benchmark,omitempty"` // the one that moved most, unless the geomean moved
 	Percent   float64      `json:"percent"`
 	Net       *compare.Net `json:"net,omitempty"`
+}
+
+// Size is the percentage by which a move was found.
+func (m Move) Size() float64 { return *m.Net.Or(&m.Percent) }
+
+// A Shift is a change point or a drift. A drift's percentages leave out the change points within it.
+type Shift struct {
+	Move
 	// Steps are those of a drift that are significant by themselves.
-	Steps []*Shift `json:"steps,omitempty"`
+	Steps []Move `json:"steps,omitempty"`
 	// Cause is nil where it was not looked for.
 	Cause *compare.Cause `json:"cause"`
 }
-
-// Size is the percentage by which a shift was found.
-func (s *Shift) Size() float64 { return *s.Net.Or(&s.Percent) }
 
 // A Break is where counts stop being comparable.
 type Break struct {

@@ -85,7 +85,7 @@ func addSums(data *store.Store, p *measure.Pair, sensitivity int64) (err error) 
 
 // addFiles leaves out a file whose profiles gc has evicted, and all files if too little is matched.
 func addFiles(data *store.Store, p *measure.Pair) error {
-	if p.Effects[len(p.Effects)-1] == measure.NoEffect {
+	if p.Effects.Geomean() == measure.NoEffect {
 		return nil
 	}
 	p.FileEffects = map[string]measure.LayoutEffect{}

@@ -37,28 +37,3 @@ func Fit(data *store.Store, set *measure.ResultSet) error {
 	}
 	return nil
 }
-
-// leastCoverage is the share of a build's cost that another build's layout runs must have measured, to serve for it.
-const leastCoverage = 0.95
-
-// NeedsLayouts reports whether a set has no sensitivity to borrow, or only one that its code has moved away from.
-func NeedsLayouts(data *store.Store, set *measure.ResultSet) (bool, error) {
-	p := &measure.Pair{From: set, To: set}
-	id, err := data.SensitivityID(p)
-	if id == 0 {
-		return true, err
-	}
-	sensitivity, err := data.Sensitivity(id)
-	if err != nil {
-		return false, err
-	}
-	var profiles []measure.Profile
-	for _, inputs := range p.ComparedByBenchmark() {
-		profile, err := data.Profile(set.ProfileKey(), inputs, 0)
-		if err != nil {
-			return false, err
-		}
-		profiles = append(profiles, profile)
-	}
-	return layout.Coverage(sensitivity, profiles...) < leastCoverage, nil
-}

@@ -1,24 +1,32 @@
 package effects
 
 import (
+	"math"
+
 	"tracker/measure"
 	"tracker/store"
 )
 
+// A step wants layout runs of its own if this much of its cost, or of its change, is in functions that had none.
+const (
+	mostUnknown    = 0.05
+	mostUnmeasured = 0.00005
+)
+
 // RecordSteps stores the effects on the steps to and from a point, since a history is too long to work them out
-// whenever it is shown.
-func RecordSteps(data *store.Store, point measure.PointKey, set *measure.ResultSet) error {
+// whenever it is shown. It reports whether layout runs of the point would tell more.
+func RecordSteps(data *store.Store, point measure.PointKey, set *measure.ResultSet) (wantsLayouts bool, err error) {
 	if id, err := data.SensitivityID(&measure.Pair{From: set, To: set}); id == 0 {
-		return err
+		return true, err
 	}
 	neighbors, err := data.Neighbors(point)
 	if err != nil {
-		return err
+		return false, err
 	}
 	for _, neighbor := range neighbors {
 		other := &measure.ResultSet{Key: neighbor.Key, Toolchain: set.Toolchain, Inputs: set.Inputs}
 		if other.ByInput, err = data.Measurements(other.Key); err != nil {
-			return err
+			return false, err
 		}
 		p := &measure.Pair{From: other, To: set}
 		if neighbor.Later {
@@ -29,10 +37,15 @@ func RecordSteps(data *store.Store, point measure.PointKey, set *measure.ResultS
 			err = data.SaveStepEffects(p, fresh)
 		}
 		if err != nil {
-			return err
+			return false, err
+		}
+		if p.Effects != nil {
+			geomean := p.Effects.Geomean()
+			wantsLayouts = wantsLayouts || geomean.Unknown > mostUnknown ||
+				math.Abs(float64(geomean.Unmeasured)) > mostUnmeasured
 		}
 	}
-	return nil
+	return wantsLayouts, nil
 }
 
 // loadStep gives a pair the effects on its sums. Stored ones stand, unless current asks for those of the pair's

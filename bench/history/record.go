@@ -7,7 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"tracker/bench/effects"
 	"tracker/corpus"
 	"tracker/measure"
 	"tracker/pipeline"
@@ -111,10 +110,7 @@ func (r Recorder) AddPoint(ctx context.Context, commit int64, m Measured) (serie
 		return 0, err
 	}
 	key := measure.PointKey{SeriesID: series, Commit: commit}
-	if err := r.Data.SavePoint(key, m.Key, point.Failed, described, sums); err != nil {
-		return 0, err
-	}
-	return series, effects.RecordSteps(r.Data, key, m.ResultSet)
+	return series, r.Data.SavePoint(key, m.Key, point.Failed, described, sums)
 }
 
 // AddPassSums gives a point the instructions of each pass. It records nothing if

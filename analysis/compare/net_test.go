@@ -1,0 +1,59 @@
+package compare
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"tracker/measure"
+)
+
+// withEffect compares two sides of which every file moves by a percentage, with one effect on every figure.
+func withEffect(t *testing.T, percent float64, effect measure.LayoutEffect) *Comparison {
+	count := int64(1e10 * (1 + percent/100))
+	results := resultsOf(side(1e10, 1e10, 1e10), side(count, count, count))
+	p := results.Pairs[0]
+	p.Effects = slices.Repeat(measure.LayoutEffects{effect}, 3)
+	p.FileEffects = map[string]measure.LayoutEffect{"0": effect, "1": effect, "2": effect}
+	c, err := New(results, Rules{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestSignificanceAndVerdictsRestOnTheNetChange(t *testing.T) {
+	for name, c := range map[string]struct {
+		exact       float64
+		effect      measure.LayoutEffect
+		net         float64
+		significant bool
+		verdict     Verdict
+	}{
+		"all layout":           {0.4, measure.LayoutEffect{Explained: 0.004 / 1.004}, 0, false, Unchanged},
+		"real, against layout": {-0.02, measure.LayoutEffect{Explained: -0.0007}, 0.05, true, Unchanged},
+		"a finding when net":   {0.05, measure.LayoutEffect{Explained: -0.001}, 0.15, true, Regression},
+		"a rare layout":        {0.05, measure.LayoutEffect{Rare: 0.0005}, 0.05, false, Unchanged},
+		"more than a rare one": {0.2, measure.LayoutEffect{Rare: 0.002}, 0.2, true, Regression},
+		"noisy code changed":   {0.05, measure.LayoutEffect{Changed: 0.0003}, 0.05, false, Unchanged},
+		"nothing known":        {0.05, measure.NoEffect, 0.05, false, Unchanged},
+	} {
+		comparison := withEffect(t, c.exact, c.effect)
+		p := comparison.Pipelines[0]
+		for _, got := range []Change{p.Geomean(), p.Benchmarks[0].Change, p.Benchmarks[0].Files[0].Change} {
+			if math.Abs(*got.Percent-c.exact) > 1e-6 || math.Abs(got.Net.Percent-c.net) > 1e-3 || got.Net.Noise > *got.Noise {
+				t.Errorf("%s: exact %v (noise %v), net %+v", name, *got.Percent, *got.Noise, got.Net)
+			}
+		}
+		if p.Significant != c.significant || comparison.Verdict != c.verdict {
+			t.Errorf("%s: significant is %v, and the verdict %s: %+v", name, p.Significant, comparison.Verdict, p.GeomeanNet)
+		}
+	}
+}
+
+func TestWithoutAnEffectTheNetChangeIsTheExactOne(t *testing.T) {
+	p := compared(side(1e9, 2e9, 3e9), side(1.01e9, 2e9, 3e9))
+	if want := (Net{Percent: *p.GeomeanPercent, Noise: *p.GeomeanNoise}); *p.GeomeanNet != want {
+		t.Errorf("got %+v, want %+v", p.GeomeanNet, want)
+	}
+}
