@@ -138,7 +138,7 @@ func (p *planner) due(set *resultSet) []measure.Input {
 	// If no measurement has listed the files that the tool reads, the smallest is taken again to learn them.
 	listed := func(in measure.Input) bool {
 		m := set.ByInput[in.Hash]
-		return m.Method == measure.ByToolTime || m.Transient
+		return m.Method >= measure.ByToolTime || m.Transient
 	}
 	if slices.ContainsFunc(set.Inputs, listed) {
 		return nil
@@ -157,11 +157,13 @@ func (p *planner) reusable(set *resultSet, in measure.Input) bool {
 	case p.RetryFailed && (m.Status != measure.OK || m.Unchecked != ""):
 		return false
 	case m.Status == measure.Timeout:
-		return m.Method == measure.ByToolTime
+		return m.Method >= measure.ByToolTime
 	case m.MemoryLimit != nil:
 		return *m.MemoryLimit >= proc.MemoryLimit()
 	case m.Status != measure.OK:
 		return true
+	case set.Profiled && m.Method < measure.WithPeakMemory:
+		return false
 	}
 	// A side that ran out of memory is worse only if the other side is known to fit.
 	ranOut := func(peer *resultSet) bool { return peer.ByInput[in.Hash].MemoryLimit != nil }

@@ -42,6 +42,9 @@ func (p *planner) runLayouts(ctx context.Context, set *resultSet) error {
 	}
 	done := map[run]bool{}
 	for _, c := range stored {
+		if c.Instructions != nil && c.PeakMemory == nil && set.ByInput[c.Input].PeakMemory != nil {
+			continue
+		}
 		needsProfile := c.Instructions != nil && p.profileDepth != ExplainNone
 		done[run{c.Input, c.Layout}] = !needsProfile || p.Data.HasProfile(set.ProfileKey(), c.Input, c.Layout)
 	}
@@ -66,7 +69,8 @@ func (p *planner) runLayouts(ctx context.Context, set *resultSet) error {
 		}
 		return p.Data.SaveLayoutCount(set.Key, store.LayoutCount{
 			Input: task.Input.Hash, Layout: task.Layout, Instructions: outcome.Measurement.Instructions,
-			Shifted: outcome.Shifted,
+			Shifted:    outcome.Shifted,
+			PeakMemory: outcome.Measurement.PeakMemory, Allocations: outcome.Measurement.Allocations,
 		})
 	})
 	if err != nil || !shift {

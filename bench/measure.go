@@ -76,11 +76,19 @@ func (r taskRunner) meter(outcome *Outcome) pipeline.Meter {
 		result, err := r.Counter.Count(ctx, cmd)
 		m.Instructions = new(int64(result.Instructions))
 		outcome.Functions, outcome.Shifted = result.Functions, result.Shifted
+		m.PeakMemory, m.Allocations = signed(result.PeakMemory), signed(result.Allocations)
 		if h := result.Hardware; h != nil {
 			m.Cycles, m.Branches, m.BranchMisses = new(int64(h.Cycles)), new(int64(h.Branches)), new(int64(h.BranchMisses))
 		}
 		return result, err
 	}
+}
+
+func signed(n *uint64) *int64 {
+	if n == nil {
+		return nil
+	}
+	return new(int64(*n))
 }
 
 func (r taskRunner) summarizeOutput(ctx context.Context, output pipeline.Buffer, m *measure.Measurement) error {

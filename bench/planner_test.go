@@ -34,7 +34,7 @@ func (f *fakeExecutor) Execute(_ context.Context, batch Batch, done func(Task, O
 		if f.answer != nil {
 			m = f.answer(side, batch, task)
 		}
-		m.Input, m.Timeout, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.ByToolTime, ir.NormalizerVersion
+		m.Input, m.Timeout, m.Method, m.Normalizer = task.Input.Hash, task.Timeout, measure.WithPeakMemory, ir.NormalizerVersion
 		outcome := Outcome{
 			Measurement: m, Passes: []measure.PassCost{{Name: "DSEPass", Instructions: 1}},
 			Functions: []measure.Function{{Symbol: measure.Symbol{Name: "main"}, Instructions: 1}},
@@ -174,4 +174,24 @@ func TestMoreSamplesAddOnlyTheMissingRounds(t *testing.T) {
 	if pair := p.expect("timing new small,large alone"); len(pair.Rounds[pair.To.Inputs[0].Hash]) != 3 {
 		t.Errorf("the rounds are %v", pair.Rounds)
 	}
+}
+
+func TestACountFromBeforePeakMemoryIsTakenAgainOnce(t *testing.T) {
+	p := newPlannerTest(t)
+	old := p.expect(firstRun...).From
+	for _, in := range old.Inputs {
+		m := old.ByInput[in.Hash]
+		m.Method = measure.ByToolTime
+		llvmtest.Must(t, p.bench.Data.SaveMeasurement(old.Key, in.Benchmark, in.Name, m))
+	}
+	p.answer = func(string, Batch, Task) measure.Measurement {
+		m := succeeded(time.Second)
+		m.PeakMemory = new(int64(4096))
+		return m
+	}
+	old = p.expect(firstRun[:2]...).From
+	if m := old.ByInput[old.Inputs[0].Hash]; m.PeakMemory == nil || m.Allocations != nil {
+		t.Errorf("the count is %+v", m)
+	}
+	p.expect()
 }

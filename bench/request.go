@@ -73,6 +73,8 @@ func (b *Bench) Validate(request Request) error {
 		return fmt.Errorf("the %s counter cannot move a program's addresses; leave out --calibrate", b.Counter.Name())
 	case metric.NeedsHardware && b.Counter.Name() != perf.Name:
 		return fmt.Errorf("only hardware counters give %s; add --counter %s", metric.Name, perf.Name)
+	case metric.NeedsProfiles && !b.Counter.Profiles():
+		return fmt.Errorf("the %s counter does not give %s; use --counter translate", b.Counter.Name(), metric.Name)
 	case metric.OfSample != nil && request.Each:
 		return fmt.Errorf("%s is sampled on the two ends only, so it cannot go with --each; leave out one of them",
 			metric.Name)

@@ -48,7 +48,7 @@ func (l *Local) runTask(ctx context.Context, batch Batch, task Task) (Outcome, e
 		return outcome, err
 	}
 	m.Input, m.Timeout, m.Substitute = task.Input.Hash, task.Timeout, runner.Substitute
-	m.Method, m.Normalizer = measure.ByToolTime, ir.NormalizerVersion
+	m.Method, m.Normalizer = measure.WithPeakMemory, ir.NormalizerVersion
 	outcome.External, err = l.hashExternal(runner.External, started)
 	return outcome, err
 }

@@ -21,7 +21,8 @@ type Counter interface {
 	// Identity changes whenever the same command could get another count.
 	// Counts are comparable only when their identities are equal.
 	Identity() string
-	// Profiles reports whether the counter supports a Command's Profile, Stacks, Layout and Clock.
+	// Profiles reports whether the counter supports a Command's Profile, Stacks, Layout and Clock,
+	// and gives a Result's PeakMemory and Allocations.
 	Profiles() bool
 	// Count runs cmd to its end. A command that fails or crashes is a Result,
 	// not an error. When ctx ends, Count kills the whole process tree and
@@ -82,8 +83,14 @@ type Result struct {
 	Hardware     *measure.Hardware // nil unless the counter reads the CPU's own counters
 	// Shifted reports that ShiftCode could move the largest body of code that ran.
 	Shifted bool
+	// PeakMemory is the most private memory, in bytes, that any one of its processes had written and not given back.
+	// It is nil if the counter cannot tell.
+	PeakMemory *uint64
 	// Functions are those that ran, each Symbol once, in no order. They add up to Instructions.
 	Functions []measure.Function
+	// Allocations are the program's calls to its allocator for memory, each request once. They come with Functions, and
+	// are nil if any process had no allocator that can be recognized.
+	Allocations *uint64
 	// Stacks add up to Instructions, unless a thread was killed. They are nil if there are too many to hold.
 	Stacks *measure.CallTree
 	// Files are the files and folders that the command or a descendant opened for

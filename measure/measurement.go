@@ -60,8 +60,10 @@ const (
 	// ByWallTime was used up to schema version 3. A pause could cause a timeout,
 	// and neither the tool's memory nor the files that it read were recorded.
 	ByWallTime Method = 1
-	// ByToolTime is the current method.
+	// ByToolTime was used up to schema version 6. It gave no peak memory and no allocations.
 	ByToolTime Method = 2
+	// WithPeakMemory is the current method.
+	WithPeakMemory Method = 3
 )
 
 // A Measurement is the outcome of one key on one input.
@@ -85,7 +87,11 @@ type Measurement struct {
 	Memory *int64         `db:"memory"`
 
 	Instructions *int64 `db:"instructions"`
-	OutputSize   *int64 `db:"output_size"`
+	// These two are nil if the counter cannot give them.
+	PeakMemory  *int64 `db:"peak_memory"` // in bytes
+	Allocations *int64 `db:"allocations"`
+
+	OutputSize *int64 `db:"output_size"`
 	// OutputHash is comparable only under one version of the normalizer. If it is nil, Unchecked says why.
 	OutputHash *string `db:"output_hash"`
 	Normalizer int     `db:"normalizer"`

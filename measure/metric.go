@@ -22,6 +22,7 @@ type Metric struct {
 
 	NeedsHardware bool
 	NeedsObjects  bool
+	NeedsProfiles bool // only a counter that gives profiles gives it
 }
 
 // A Unit says what a metric's values mean, and how the values of files combine.
@@ -37,9 +38,19 @@ const (
 // Instructions is the default metric, and the one that every counter gives.
 var Instructions = Metric{Name: "instructions", Noise: 1, Of: func(m Measurement) *int64 { return m.Instructions }}
 
+// The metrics of memory that come with a count.
+var (
+	PeakMemory = Metric{Name: "peak-memory", Unit: PeakBytes, Noise: 4, NeedsProfiles: true,
+		Of: func(m Measurement) *int64 { return m.PeakMemory }}
+	Allocations = Metric{Name: "allocations", Noise: 1, NeedsProfiles: true,
+		Of: func(m Measurement) *int64 { return m.Allocations }}
+)
+
 // Metrics are the values of --stat, the default first.
 var Metrics = []Metric{
 	Instructions,
+	PeakMemory,
+	Allocations,
 	{Name: "cycles", Noise: 24, Of: func(m Measurement) *int64 { return m.Cycles }, NeedsHardware: true},
 	{Name: "branches", Noise: 1, Of: func(m Measurement) *int64 { return m.Branches }, NeedsHardware: true},
 	{Name: "branch-misses", Noise: 9, Of: func(m Measurement) *int64 { return m.BranchMisses }, NeedsHardware: true},
@@ -90,7 +101,8 @@ func (m Metric) Combine(total, value float64) float64 {
 	return total + value
 }
 
-// Sums returns each benchmark's total, over the measurements that have the metric.
+// Sums returns each benchmark's total, over the measurements that have the metric. A benchmark has none if a count
+// lacks a metric of the tool's work, since part of a total would look like a fall.
 func (m Metric) Sums(inputs []Input, byInput map[string]Measurement) (sums Sums) {
 	for _, benchmark := range Benchmarks(inputs) {
 		sum := int64(NoSum)
@@ -100,6 +112,9 @@ func (m Metric) Sums(inputs []Input, byInput map[string]Measurement) (sums Sums)
 			}
 			if value := m.Of(byInput[in.Hash]); value != nil {
 				sum = int64(m.Combine(float64(max(sum, 0)), float64(*value)))
+			} else if m.Unit != OutputBytes && byInput[in.Hash].Status == OK {
+				sum = NoSum
+				break
 			}
 		}
 		sums = append(sums, sum)

@@ -69,20 +69,36 @@ func (s *Store) SavePoint(point measure.PointKey, key measure.Key, failed measur
 		if err != nil {
 			return err
 		}
-		if rows, err := saved.RowsAffected(); rows == 0 {
+		if rows, err := saved.RowsAffected(); err != nil {
 			return err
+		} else if rows > 0 {
+			if err := deleteSums(tx, point); err != nil {
+				return err
+			}
 		}
+		// A point that has not changed may have gained a metric.
 		for metric, values := range sums {
-			_, err := tx.Exec(`INSERT OR REPLACE INTO benchmark_sums VALUES (?, ?, ?, ?)`,
+			_, err := tx.Exec(`INSERT OR IGNORE INTO benchmark_sums VALUES (?, ?, ?, ?)`,
 				metric, point.SeriesID, point.Commit, values.Encode())
 			if err != nil {
 				return err
 			}
 		}
-		_, err = tx.NamedExec(`DELETE FROM pass_sums
-			WHERE commit_id = :commit_id AND pass IN (SELECT id FROM passes WHERE configuration = :configuration)`, point)
-		return err
+		return nil
 	})
+}
+
+func deleteSums(tx *sqlx.Tx, point measure.PointKey) error {
+	for _, metric := range measure.Metrics {
+		_, err := tx.Exec(`DELETE FROM benchmark_sums WHERE stat = ? AND configuration = ? AND commit_id = ?`,
+			metric.Name, point.SeriesID, point.Commit)
+		if err != nil {
+			return err
+		}
+	}
+	_, err := tx.NamedExec(`DELETE FROM pass_sums
+		WHERE commit_id = :commit_id AND pass IN (SELECT id FROM passes WHERE configuration = :configuration)`, point)
+	return err
 }
 
 // Points returns all the points that have sums of a metric.

@@ -14,19 +14,22 @@ type LayoutCount struct {
 	Layout       int    `db:"layout"`
 	Instructions *int64 `db:"instructions"` // nil if the run failed
 	Shifted      bool   `db:"shifted"`      // code and static data moved too
+	PeakMemory   *int64 `db:"peak_memory"`
+	Allocations  *int64 `db:"allocations"`
 }
 
 // LayoutCounts orders a key's counts by layout and input.
 func (s *Store) LayoutCounts(key measure.Key) ([]LayoutCount, error) {
-	const query = `SELECT input, layout, instructions, shifted FROM trials
+	const query = `SELECT input, layout, instructions, shifted, peak_memory, allocations FROM trials
 		WHERE setup = ` + keyID + ` ORDER BY layout, input`
 	return selectRows[LayoutCount](s, query, key.Toolchain, key.Invocation, key.Counter)
 }
 
 func (s *Store) SaveLayoutCount(key measure.Key, c LayoutCount) error {
 	return s.saveUnder(key, func(tx *sqlx.Tx, id int64) error {
-		_, err := tx.Exec(`INSERT OR REPLACE INTO trials (setup, input, layout, instructions, shifted)
-			VALUES (?, ?, ?, ?, ?)`, id, c.Input, c.Layout, c.Instructions, c.Shifted)
+		_, err := tx.Exec(`INSERT OR REPLACE INTO trials
+			(setup, input, layout, instructions, shifted, peak_memory, allocations) VALUES (?, ?, ?, ?, ?, ?, ?)`,
+			id, c.Input, c.Layout, c.Instructions, c.Shifted, c.PeakMemory, c.Allocations)
 		return err
 	})
 }

@@ -22,6 +22,8 @@ type addressSpace struct {
 	heapSize   uint64    // the program's break, relative to heapBase
 	heapMapped uint64
 	shifted    []placedImage
+	forked     bool // it may share pages with another process
+	readAtEnd  bool // its memory was read at an exit or an exec
 
 	cache    *sharedCache
 	attached []*codecache.Module // those whose part of the table is mapped
@@ -46,8 +48,9 @@ func fileID(path string) (codecache.FileID, error) {
 }
 
 func (s *addressSpace) fork() *addressSpace {
+	s.forked = true
 	child := *s
-	child.threads = 0
+	child.threads, child.readAtEnd = 0, false
 	child.low = slices.Clone(s.low)
 	child.attached = slices.Clone(s.attached)
 	return &child

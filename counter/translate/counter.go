@@ -18,6 +18,8 @@ type Counter struct {
 	model     cpuModel
 	pool      *pool
 	newEngine func(*pool) engine
+
+	hugePagesUnasked func() bool
 }
 
 // New makes the translating counter. It does nothing until the first Count.
@@ -32,7 +34,7 @@ func newTranslating(m cpuModel, limits codecache.Limits) (*Counter, error) {
 		name = NameV3
 	}
 	newEngine := func(p *pool) engine { return &translator{pool: p} }
-	return &Counter{name, m, &pool{limits: limits}, newEngine}, m.checkHost()
+	return &Counter{name, m, &pool{limits: limits}, newEngine, hugePagesUnasked}, m.checkHost()
 }
 
 const stepperName = "single-step"
@@ -40,7 +42,7 @@ const stepperName = "single-step"
 // Stepper makes a counter that shows programs the same machine, but single-steps their original code. It is some
 // 100,000 times slower, and serves as the reference for c.
 func (c *Counter) Stepper() *Counter {
-	return &Counter{stepperName, c.model, new(pool), func(*pool) engine { return stepper{} }}
+	return &Counter{stepperName, c.model, new(pool), func(*pool) engine { return stepper{} }, c.hugePagesUnasked}
 }
 
 func (c *Counter) Name() string     { return c.name }
@@ -52,7 +54,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	r := &run{
 		engine: c.newEngine(c.pool), model: c.model, layout: newLayout(cmd.Layout), clocked: cmd.Clock,
 		files: ptrace.NewFileList(cmd), tasks: map[ptrace.Thread]*task{},
-		ids: processIDs{virtuals: map[int32]int32{}},
+		ids: processIDs{virtuals: map[int32]int32{}}, hugePages: c.hugePagesUnasked(),
 	}
 	if cmd.Profile && c.Profiles() {
 		r.profile = new(profile)
@@ -80,7 +82,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	if err != nil {
 		return counter.Result{}, err
 	}
-	result.Instructions = r.instructions
+	result.Instructions, result.PeakMemory = r.instructions, r.peak.result()
 	result.Shifted = r.shifted
 	result.Files, result.Probed = r.files.Paths()
 	if r.profile != nil {

@@ -68,8 +68,9 @@ type outcome struct {
 
 type profiled struct {
 	outcome
-	functions []measure.Function
-	stacks    *measure.CallTree
+	functions  []measure.Function
+	stacks     *measure.CallTree
+	peakMemory *uint64
 }
 
 func (o outcome) behaviour() outcome {
@@ -100,7 +101,7 @@ func tryCountAs(t *testing.T, c counter.Counter, cmd counter.Command, args ...st
 		t.Errorf("the functions add up to %d of %d instructions", sum, result.Instructions)
 	}
 	output, _ := os.ReadFile(out.Name())
-	return profiled{outcome{result.Instructions, result.ExitCode, result.Signal, string(output)}, result.Functions, result.Stacks}, err
+	return profiled{outcome{result.Instructions, result.ExitCode, result.Signal, string(output)}, result.Functions, result.Stacks, result.PeakMemory}, err
 }
 
 func count(t *testing.T, c counter.Counter, args ...string) outcome {

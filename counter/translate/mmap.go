@@ -185,10 +185,7 @@ func sysBrk(t *task) error {
 		return t.returnValue(heapBase + s.heapSize)
 	case mapped > s.heapMapped:
 		addr, more := heapBase+s.heapMapped, mapped-s.heapMapped
-		calls = []call{
-			mmapAnonymous(addr, more, readWrite, unix.MAP_FIXED_NOREPLACE),
-			madvise(addr, more, unix.MADV_HUGEPAGE),
-		}
+		calls = []call{mmapAnonymous(addr, more, readWrite, unix.MAP_FIXED_NOREPLACE)}
 	case kept < s.heapSize:
 		calls = []call{madvise(heapBase+kept, roundUp(s.heapSize, pageSize)-kept, unix.MADV_DONTNEED)}
 	}

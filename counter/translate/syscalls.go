@@ -42,10 +42,11 @@ func init() {
 		codecache.TrapSyscall: {apply: sysGetpid}, // getpid, when the program itself calls it
 
 		unix.SYS_MMAP:          {apply: sysMmap},
-		unix.SYS_MUNMAP:        {apply: sysMunmap, when: belowHeap(0)},
+		unix.SYS_MUNMAP:        {apply: sysMunmap},
 		unix.SYS_MPROTECT:      {apply: sysMprotect, when: belowHeap(0)},
 		unix.SYS_PKEY_MPROTECT: {apply: sysMprotect, when: belowHeap(0)},
 		unix.SYS_MREMAP:        {apply: sysMremap},
+		unix.SYS_MADVISE:       {apply: sysMadvise},
 		unix.SYS_MLOCKALL:      {apply: sysMlockall},
 		unix.SYS_BRK:           {apply: sysBrk},
 
@@ -141,6 +142,9 @@ func (t *task) applyRule() error {
 		return notImplemented(t)
 	}
 	if err := t.listFile(); err != nil {
+		return err
+	}
+	if err := t.readMemoryBeforeCall(); err != nil {
 		return err
 	}
 	return r.apply(t)

@@ -29,6 +29,7 @@ type task struct {
 	regs         unix.PtraceRegs
 	inSyscall    bool
 	forking      bool           // it is starting a process whose Spawn has not been reported yet
+	exiting      bool           // it has been at its Exiting stop
 	afterSyscall []func() error // see onReturn
 	// outsideEngine is set while the thread is on its way into a signal handler, or about to fault at an address
 	// without code.
@@ -79,6 +80,9 @@ func (t *task) finish() {
 	delete(r.tasks, t.Thread)
 	r.byIndex[t.index] = nil
 	t.space.threads--
+	if t.space.threads == 0 && !t.space.readAtEnd {
+		r.peak.unknown = true
+	}
 	r.engine.collect(t)
 	r.instructions += t.counted
 }

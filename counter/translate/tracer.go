@@ -56,12 +56,14 @@ type run struct {
 	largestCode  uint64        // the size of the largest segment that has run
 	shifted      bool          // that segment is in a shifted image
 	clocked      bool          // all clocks show instructions
+	hugePages    bool          // the kernel gives them unasked
 	tree         *ptrace.Tree
 	tasks        map[ptrace.Thread]*task
 	byIndex      []*task // nil where a task has ended
 	ids          processIDs
 	clock        virtualClock
 	pin          cpuPin
+	peak         peakMemory
 	instructions uint64 // of the threads and programs that have ended
 }
 
@@ -122,8 +124,11 @@ func (r *run) respond(t *task, stop ptrace.Stop) (signal syscall.Signal, err err
 	case ptrace.Exiting:
 		if child := ptrace.Thread(t.regs.Rax); t.forking && child > 0 { // killed before its Spawn stop
 			r.tree.Adopt(child)
-			return 0, r.spawn(t, child)
+			if err := r.spawn(t, child); err != nil {
+				return 0, err
+			}
 		}
+		return 0, t.readMemoryAtExit()
 	case ptrace.Spawn:
 		t.forking = false
 		return 0, r.spawn(t, stop.Other)
@@ -161,6 +166,11 @@ func (r *run) exec(stop ptrace.Stop) error {
 	}
 	if err := t.relocateProgram(first); err != nil {
 		return err
+	}
+	if first && r.hugePages {
+		if err := t.forbidHugePages(); err != nil {
+			return err
+		}
 	}
 	if err := r.engine.load(t); err != nil {
 		return err

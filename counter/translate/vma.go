@@ -20,20 +20,24 @@ type vma struct {
 
 func (v vma) executable() bool { return strings.Contains(v.permissions, "x") }
 
+func parseVMA(line string) vma {
+	hex := func(s string) uint64 {
+		n, _ := strconv.ParseUint(s, 16, 64)
+		return n
+	}
+	fields := strings.SplitN(line, " ", 6)
+	start, end, _ := strings.Cut(fields[0], "-")
+	return vma{hex(start), hex(end), hex(fields[2]), fields[1], strings.TrimSpace(fields[5])}
+}
+
 func (t *task) vmas() ([]vma, error) {
 	maps, err := os.ReadFile(t.ProcPath("maps"))
 	if err != nil {
 		return nil, err
 	}
-	hex := func(s string) uint64 {
-		n, _ := strconv.ParseUint(s, 16, 64)
-		return n
-	}
 	var vmas []vma
 	for line := range strings.Lines(string(maps)) {
-		fields := strings.SplitN(line, " ", 6)
-		start, end, _ := strings.Cut(fields[0], "-")
-		vmas = append(vmas, vma{hex(start), hex(end), hex(fields[2]), fields[1], strings.TrimSpace(fields[5])})
+		vmas = append(vmas, parseVMA(line))
 	}
 	if len(vmas) == 0 {
 		return nil, unix.ESRCH

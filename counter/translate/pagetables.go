@@ -1,0 +1,136 @@
+//go:build linux && amd64
+
+package translate
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// privateMemory returns the bytes of the program's anonymous pages and its copies of files' pages, resident or in swap.
+// A page that was only read is neither.
+func (t *task) privateMemory() (uint64, error) {
+	vmas, err := t.vmas()
+	if err != nil {
+		return 0, err
+	}
+	var spans []span
+	for _, v := range vmas {
+		if t.space.mayHavePrivatePages(v) {
+			spans = append(spans, span{v.start, v.end})
+		}
+	}
+	// smaps takes several times as long, because it also looks at each page of every file.
+	if pages, err := t.anonymousPages(spans...); err == nil && (!t.space.forked || pages.shared == 0) {
+		return pages.own * pageSize, nil
+	}
+	smaps, err := os.ReadFile(t.ProcPath("smaps"))
+	if err != nil {
+		return 0, err
+	}
+	return privateInSmaps(string(smaps), t.space.mayHavePrivatePages)
+}
+
+// mayHavePrivatePages is false for the counter's own memory too, and for the stack that it has replaced.
+func (s *addressSpace) mayHavePrivatePages(v vma) bool {
+	ofKernel := v.path == "[stack]" || strings.HasPrefix(v.path, "[v")
+	unwritten := func(m mapping) bool { return m.matchesFile && m.Start <= v.start && v.end <= m.End }
+	return strings.HasSuffix(v.permissions, "p") && !ofKernel && !reserved(v.start, v.end-v.start) &&
+		!slices.ContainsFunc(s.low, unwritten)
+}
+
+// A span is the addresses from start up to end, which are those of pages.
+type span struct{ start, end uint64 }
+
+type pageCounts struct {
+	own    uint64
+	shared uint64 // with another process since a fork, or the kernel's one page of zeros
+}
+
+// The bits of an entry of /proc/PID/pagemap.
+const (
+	pageExclusive = 1 << 56
+	pageGuard     = 1 << 58
+	pageOfFile    = 1 << 61
+	pageSwapped   = 1 << 62
+	pagePresent   = 1 << 63
+)
+
+var errSparse = errors.New("too many addresses to look at each")
+
+// anonymousPages reads the page tables of some spans.
+func (t *task) anonymousPages(spans ...span) (counts pageCounts, err error) {
+	const entrySize, maxBytes = 8, 2 << 30
+	var bytes uint64
+	for _, s := range spans {
+		bytes += s.end - s.start
+	}
+	if bytes > maxBytes {
+		return counts, errSparse
+	}
+	pagemap, err := unix.Open(t.ProcPath("pagemap"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return counts, err
+	}
+	defer unix.Close(pagemap)
+	var buffer [2048 * entrySize]byte
+	for _, s := range spans {
+		for page, end := s.start/pageSize, s.end/pageSize; page < end; page += uint64(len(buffer)) / entrySize {
+			entries := buffer[:min(uint64(len(buffer)), (end-page)*entrySize)]
+			if n, _ := unix.Pread(pagemap, entries, int64(page*entrySize)); n < len(entries) {
+				return counts, unix.EIO
+			}
+			for ; len(entries) > 0; entries = entries[entrySize:] {
+				counts.add(binary.LittleEndian.Uint64(entries))
+			}
+		}
+	}
+	return counts, nil
+}
+
+func (c *pageCounts) add(entry uint64) {
+	switch {
+	case entry&(pageOfFile|pageGuard) != 0:
+	case entry&(pageSwapped|pageExclusive) != 0:
+		c.own++
+	case entry&pagePresent != 0:
+		c.shared++
+	}
+}
+
+// privateInSmaps sums the wanted entries of /proc/PID/smaps.
+func privateInSmaps(smaps string, wanted func(vma) bool) (bytes uint64, err error) {
+	if smaps == "" {
+		return 0, unix.ESRCH
+	}
+	var counted bool
+	var swap uint64
+	for line := range strings.Lines(smaps) {
+		name, value, _ := strings.Cut(line, " ")
+		if !strings.HasSuffix(name, ":") {
+			counted = wanted(parseVMA(line))
+		}
+		if !counted || name != "Anonymous:" && name != "Swap:" && name != "SwapPss:" {
+			continue
+		}
+		kibibytes, err := strconv.ParseUint(strings.Trim(value, " kB\n"), 10, 64)
+		switch {
+		case err != nil:
+			return 0, fmt.Errorf("reading smaps: %w", err)
+		case name == "Anonymous:":
+			bytes += kibibytes << 10
+		case name == "Swap:":
+			swap = kibibytes << 10
+		case kibibytes > 0: // without any SwapPss, what is in swap is a tmpfs file's
+			bytes += swap
+		}
+	}
+	return bytes, nil
+}
