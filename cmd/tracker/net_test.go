@@ -12,7 +12,7 @@ import (
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
-// hashingWork takes about 1.06 G instructions. Up to 0.07% of that depends on where a static key lies
+// hashingWork takes about 540 M instructions. Up to 0.06% of that depends on where a static key lies
 // within its page, and a step of ROUNDS, which is only data, adds 0.02%.
 const hashingWork = `#include "rounds.h"
 
@@ -20,11 +20,11 @@ char padding[PADDING] = {1}, key = 1;
 volatile long rounds = ROUNDS;
 #define WAIT(times) for (long i = 0, n = times; i < n; i++) asm volatile(".rept 98\nnop\n.endr")
 
-__attribute__((noinline)) void probe(void) { WAIT(10000 + ((long)&key >> 4 ^ (long)&key >> 9) % 8 * 1000); }
-__attribute__((noinline)) void spin(void) { WAIT(rounds * 2100); }
+__attribute__((noinline)) void probe(void) { WAIT(5000 + ((long)&key >> 4 ^ (long)&key >> 9) % 8 * 500); }
+__attribute__((noinline)) void spin(void) { WAIT(rounds * 1080); }
 
 void work(void) {
-  WAIT(10000000);
+  WAIT(5150000);
   probe();
   spin();
 }
@@ -32,7 +32,9 @@ void work(void) {
 
 func TestSmallStepsAreFoundThroughLayoutNoise(t *testing.T) {
 	u, repo := newUser(t), llvmtest.NewQuickRepo(t)
-	u.write("ir/stores/other.ll", deadStore+"@other = global i32 0\n")
+	for _, name := range []string{"a", "b", "c"} {
+		u.write("ir/stores/"+name+".ll", deadStore+"@"+name+" = global i32 0\n")
+	}
 	// Every commit moves the key. Those from c4 on also wait longer.
 	for i := range 10 {
 		llvmtest.Write(t, repo.Dir, "work.c", strings.Replace(hashingWork, "PADDING", fmt.Sprint(1+i*i*48), 1))
@@ -69,6 +71,6 @@ func TestSmallStepsAreFoundThroughLayoutNoise(t *testing.T) {
 	text, _ = u.expect(0, "history", "--format=json")
 	llvmtest.Must(t, json.Unmarshal([]byte(text), &history))
 	if len(history.Drifts) != 1 || len(history.Drifts[0].Steps) != 6 || history.Drifts[0].Steps[0].Name != "c4" {
-		t.Errorf("want one drift, with each step from c4 on, in:\n%s", text)
+		t.Errorf("want one drift, with each step from c4 on, not %+v", history.Drifts)
 	}
 }
