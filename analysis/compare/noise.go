@@ -12,7 +12,7 @@ import (
 )
 
 // The floors are standard deviations of the difference between two builds that
-// do the same work, in percent. docs/verdicts.md has the measurements.
+// do the same work, in percent. docs/noise.md has the measurements.
 const (
 	commonFloor = 0.022 // common to all files, so no sum averages it out
 	fileFloor   = 0.1   // independent for each file

@@ -1,6 +1,6 @@
 // Package layout takes the effect of addresses out of a change in instructions. Layout runs show how far addresses
 // move each function. A function with the same code on both sides is then excused that much, and no more.
-// docs/verdicts.md has the method and the measurements.
+// docs/noise.md has the method and the measurements.
 package layout
 
 import "tracker/measure"

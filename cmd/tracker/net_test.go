@@ -32,8 +32,10 @@ void work(void) {
 
 func TestSmallStepsAreFoundThroughLayoutNoise(t *testing.T) {
 	u, repo := newUser(t), llvmtest.NewQuickRepo(t)
-	for _, name := range []string{"a", "b", "c"} {
-		u.write("ir/stores/"+name+".ll", deadStore+"@"+name+" = global i32 0\n")
+	// The history takes files with equal counts for copies, whose noise does not average out.
+	repo.Quick("for (volatile long i = 0; i < size; i++);")
+	for i := 1; i <= 3; i++ {
+		u.write(fmt.Sprintf("ir/stores/%d.ll", i), deadStore+"@"+strings.Repeat("x", 8*i)+" = global i32 0\n")
 	}
 	// Every commit moves the key. Those from c4 on also wait longer.
 	for i := range 10 {
@@ -71,6 +73,6 @@ func TestSmallStepsAreFoundThroughLayoutNoise(t *testing.T) {
 	text, _ = u.expect(0, "history", "--format=json")
 	llvmtest.Must(t, json.Unmarshal([]byte(text), &history))
 	if len(history.Drifts) != 1 || len(history.Drifts[0].Steps) != 6 || history.Drifts[0].Steps[0].Name != "c4" {
-		t.Errorf("want one drift, with each step from c4 on, not %+v", history.Drifts)
+		t.Errorf("want one drift, with each step from c4 on, in:\n%s", text)
 	}
 }
