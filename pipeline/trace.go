@@ -21,60 +21,58 @@ const timersFile = "tmp/timers"
 var timerArgs = []string{"-time-passes-per-run", "-sort-timers=false", "-info-output-file=" + timersFile}
 
 // Trace runs a command once more, with a clock that counts instructions, for the
-// cost of each pass. The spans may lack their functions and exact start times.
+// cost of each pass. The spans may lack their functions.
 func (r *Runner) Trace(ctx context.Context, command Command, meter Meter) (*measure.Trace, error) {
 	return r.trace(ctx, command, meter, false)
 }
 
-// Timeline is Trace with every span's function and start, which on some releases costs more.
+// Timeline is Trace, with the same costs, and with every span's function. On some releases that takes a second run.
 func (r *Runner) Timeline(ctx context.Context, command Command, meter Meter) (*measure.Trace, error) {
 	return r.trace(ctx, command, meter, true)
 }
 
 func (r *Runner) trace(ctx context.Context, command Command, meter Meter, timeline bool) (*measure.Trace, error) {
-	withTimers := false
+	withTimers, err := false, error(nil)
 	if r.Passes != "" {
-		var err error
 		if withTimers, err = r.needsTimers(ctx); err != nil {
 			return nil, err
 		}
 	}
-	withEvents := timeline || !withTimers
-	if withTimers {
-		command.args = slices.Concat(command.args, timerArgs)
-	}
-	if withEvents {
-		args, err := r.traceArgs(ctx, command)
-		if err != nil {
-			return nil, err
+	events := &measure.Trace{}
+	if timeline || !withTimers {
+		if events, err = r.timeTrace(ctx, command, meter); err != nil || !withTimers {
+			return events, err
 		}
-		command.args = slices.Concat(command.args, args)
 	}
+	// The timers get a run of their own: a time trace adds to what they measure, and moves the heap.
+	if err := r.runOnClock(ctx, command, meter, timerArgs); err != nil {
+		return nil, err
+	}
+	return r.takeTrace(timersFile, func(report io.Reader) (*measure.Trace, error) {
+		spans, err := trace.ReadTimers(report, events.Spans)
+		return &measure.Trace{Spans: spans}, err
+	})
+}
+
+func (r *Runner) timeTrace(ctx context.Context, command Command, meter Meter) (*measure.Trace, error) {
+	args, err := r.traceArgs(ctx, command)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.runOnClock(ctx, command, meter, args); err != nil {
+		return nil, err
+	}
+	return r.takeTrace(r.findTrace(), trace.ReadTimeTrace)
+}
+
+func (r *Runner) runOnClock(ctx context.Context, command Command, meter Meter, args []string) error {
+	command.args = slices.Concat(command.args, args)
 	output, _, err := r.Run(ctx, command, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
 		cmd.Clock = true
 		return meter(ctx, cmd)
 	})
 	output.Close()
-	if err != nil {
-		return nil, err
-	}
-
-	traced := &measure.Trace{}
-	if withEvents {
-		if traced, err = r.takeTrace(r.findTrace(), trace.ReadTimeTrace); err != nil {
-			return nil, err
-		}
-	}
-	if withTimers {
-		read := func(report io.Reader) (*measure.Trace, error) {
-			spans, err := trace.ReadTimers(report, traced.Spans)
-			return &measure.Trace{Spans: spans}, err
-		}
-		if traced, err = r.takeTrace(timersFile, read); err != nil {
-			return nil, err
-		}
-	}
-	return traced, nil
+	return err
 }
 
 // findTrace skips other files that the tool may write next to its output, such as a link map.

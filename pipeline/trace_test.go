@@ -73,6 +73,9 @@ func TestTracesGiveSelfCostsOfPassesAndAnalyses(t *testing.T) {
 
 			timeline, err := runner.Timeline(t.Context(), command, meter)
 			llvmtest.Must(t, err)
+			if !reflect.DeepEqual(timeline.Passes(), costs) {
+				t.Error("the timeline has other costs than the trace")
+			}
 			byFunction := timeline.PassesByFunction()
 			for function, passes := range map[string][]string{
 				`count "up"`: {"LICMPass", "ScalarEvolutionAnalysis"}, "caller": {"InlinerPass", "DSEPass"}, "": {"GlobalOptPass"},

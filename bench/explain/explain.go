@@ -53,8 +53,8 @@ func narrow(request bench.Request, path string) (bench.Request, error) {
 	return request, nil
 }
 
-// inspect replaces a pair's pass costs and output check by fresh ones. Those
-// that a run stores lack the IR's functions, and have only the start of a diff.
+// inspect traces a pair and checks its output afresh. What a run
+// stores lacks the IR's functions, and has only the start of a diff.
 func inspect(ctx context.Context, b *bench.Bench, pair bench.RunnablePair,
 	diffLimit int) (traces [2]measure.FileTrace, err error) {
 	in, compared := pair.From.Inputs[0], len(pair.Compared()) > 0
@@ -91,7 +91,24 @@ func inspect(ctx context.Context, b *bench.Bench, pair bench.RunnablePair,
 		pair.AddProblem("the passes", in, cmp.Or(traces[0].Problem, traces[1].Problem))
 	}
 	if traces[0].Trace != nil && traces[1].Trace != nil {
-		pair.Passes[in.Hash] = [2][]measure.PassCost{traces[0].Trace.Passes(), traces[1].Trace.Passes()}
+		pair.Passes[in.Hash], err = passCosts(b, pair.Pair, in, traces)
 	}
-	return traces, nil
+	return traces, err
+}
+
+// passCosts prefers the costs that a run would show. They differ from the traces' if another version stored them.
+func passCosts(b *bench.Bench, pair *measure.Pair, in measure.Input,
+	traces [2]measure.FileTrace) (costs [2][]measure.PassCost, err error) {
+	for side, set := range pair.Sets() {
+		stored, err := b.Data.PassCosts(set.Key, in.Hash)
+		if err != nil {
+			return costs, err
+		}
+		if stored != nil && stored.Result != nil {
+			costs[side] = stored.Result
+		} else {
+			costs[side] = traces[side].Trace.Passes()
+		}
+	}
+	return costs, nil
 }

@@ -17,7 +17,7 @@ const instructionsPerTick = 100
 // ReadTimers reads the report of -time-passes-per-run, whose rows are sorted by start and
 // give inclusive times. The counter's clock adds one tick of system time per reading, and a
 // timer reads it on starting and stopping, so a row's system time counts the rows nested in it.
-// traced, if not nil, is a time trace of the same run, and supplies functions and start times.
+// traced, if not nil, is a time trace of the same command, and supplies the functions.
 func ReadTimers(report io.Reader, traced []measure.Span) ([]measure.Span, error) {
 	var (
 		spans  []measure.Span
@@ -86,8 +86,8 @@ func timerRow(line []byte) (name []byte, ticks []int64) {
 	return bytes.TrimSpace(line[:run]), ticks
 }
 
-// alignWithTrace copies each span's function and times from the same run of that pass in the
-// time trace. A span that the trace lacks starts as early as it can.
+// alignWithTrace copies each span's function from the same run of that pass in the time trace.
+// Timers have no start, so each span starts as early as it can.
 func alignWithTrace(spans, traced []measure.Span) {
 	byName := map[string][]measure.Span{}
 	byStart := func(a, b measure.Span) int { return cmp.Compare(a.Start, b.Start) }
@@ -108,8 +108,7 @@ func alignWithTrace(spans, traced []measure.Span) {
 			}
 		}
 		if queue := byName[span.Name]; len(queue) > 0 {
-			span.Function, span.Start, span.Duration = queue[0].Function, queue[0].Start, queue[0].Duration
-			byName[span.Name] = queue[1:]
+			span.Function, byName[span.Name] = queue[0].Function, queue[1:]
 		}
 		lastChild[span.Parent] = span
 	}
