@@ -50,9 +50,24 @@ func (d Depth) toTrace(p *measure.Pair) []measure.Input {
 	return d.pick(p.From, traceShare, inputs, inputs)
 }
 
+// A reach has, by an input's hash, a number for each changed function that ran on it. It is nil if unknown or if the
+// inputs are all alike in that.
+type reach map[string][]int
+
+// of counts the changed functions that ran on any of some inputs.
+func (r reach) of(inputs ...measure.Input) int {
+	ran := map[int]bool{}
+	for _, in := range inputs {
+		for _, function := range r[in.Hash] {
+			ran[function] = true
+		}
+	}
+	return len(ran)
+}
+
 // toExamine takes the file that moved most. The others are spread over the files that moved with the total,
-// so that a few outliers do not speak for all.
-func (d Depth) toExamine(p *measure.Pair) []measure.Input {
+// so that a few outliers do not speak for all. Files that ran changed code come before those that did not.
+func (d Depth) toExamine(p *measure.Pair, ran reach) []measure.Input {
 	first, along, others := byMovement(p)
 	if d == ExplainNone || first == nil {
 		return nil
@@ -60,6 +75,11 @@ func (d Depth) toExamine(p *measure.Pair) []measure.Input {
 	budget := max(examineShare*p.From.Cost(slices.Concat(first, along, others)...), leastToExamine)
 	const more = measure.MostStacks - 1
 	tooLarge := func(in measure.Input) bool { return p.From.Cost(in) > budget/more }
+	spare := slices.DeleteFunc(slices.Concat(along, others), tooLarge)
+	ranNone := func(in measure.Input) bool { return len(ran[in.Hash]) == 0 }
+	if reached := slices.DeleteFunc(slices.Clone(along), ranNone); len(reached) > 0 {
+		along = reached
+	}
 	if small := slices.DeleteFunc(slices.Clone(along), tooLarge); len(small) >= more {
 		along = small
 	} else if d != ExplainAll {
@@ -69,6 +89,18 @@ func (d Depth) toExamine(p *measure.Pair) []measure.Input {
 	examined := slices.Clone(first)
 	for i := range min(more, len(along)) {
 		examined = append(examined, along[i*len(along)/min(more+1, len(along))])
+	}
+	return ran.widen(examined, spare)
+}
+
+// widen gives the last place to the spare input with which the most changed functions run, if that is a gain.
+func (r reach) widen(examined, spare []measure.Input) []measure.Input {
+	kept := examined[:min(len(examined), measure.MostStacks-1)]
+	most := r.of(examined...)
+	for _, in := range spare {
+		if with := append(slices.Clip(kept), in); r.of(with...) > most {
+			examined, most = with, r.of(with...)
+		}
 	}
 	return examined
 }

@@ -34,10 +34,7 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 		if pair.From.Key == pair.To.Key && p.request.Explain != ExplainAll {
 			continue
 		}
-		if err := p.alignNamings(ctx, pair); err != nil {
-			return err
-		}
-		if err := p.findChangedFunctions(ctx, pair); err != nil {
+		if err := p.findCauses(ctx, pair, p.profileDepth.toTrace(&pair.Pair)); err != nil {
 			return err
 		}
 		if p.request.Explain != ExplainNone {
@@ -45,27 +42,7 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 				return err
 			}
 		}
-		examined, err := p.toExamine(pair)
-		if err != nil {
-			return err
-		}
-		traced := p.profileDepth.toTrace(&pair.Pair)
-		// The new side comes first, while the counter still has its code translated.
-		for _, set := range []*resultSet{pair.to, pair.from} {
-			if err := p.restoreProfiles(ctx, set, pair); err != nil {
-				return err
-			}
-			if err := p.trace(ctx, set, traced); err != nil {
-				return err
-			}
-			if err := p.examine(ctx, set, examined); err != nil {
-				return err
-			}
-		}
 		if err := p.checkOutputs(ctx, pair); err != nil {
-			return err
-		}
-		if err := p.findPatch(ctx, pair); err != nil {
 			return err
 		}
 	}
@@ -73,6 +50,36 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 		return err
 	}
 	return p.recordPasses(ctx, to)
+}
+
+// findCauses collects all that explains a pair's counts. Of pass costs, it takes those of some inputs.
+func (p *planner) findCauses(ctx context.Context, pair *pair, traced []measure.Input) error {
+	if err := p.alignNamings(ctx, pair); err != nil {
+		return err
+	}
+	// The new side comes first, while the counter still has its code translated.
+	sets := []*resultSet{pair.to, pair.from}
+	for _, set := range sets {
+		if err := p.restoreProfiles(ctx, set, pair); err != nil {
+			return err
+		}
+	}
+	if err := p.findChangedFunctions(ctx, pair); err != nil {
+		return err
+	}
+	examined, err := p.chooseExamined(pair)
+	if err != nil {
+		return err
+	}
+	for _, set := range sets {
+		if err := p.trace(ctx, set, traced); err != nil {
+			return err
+		}
+		if err := p.examine(ctx, set, examined); err != nil {
+			return err
+		}
+	}
+	return p.findPatch(ctx, pair)
 }
 
 // restoreProfiles counts again the inputs whose profiles a pair needs, if gc has evicted them or they have another
@@ -170,27 +177,38 @@ func (p *pair) outdated(in measure.Input, check *measure.OutputCheck) bool {
 
 // findChangedFunctions lists the functions whose code differs between two revisions, whether or not they ran.
 func (p *planner) findChangedFunctions(ctx context.Context, pair *pair) error {
-	if pair.from.side.source.Commit == "" || pair.to.side.source.Commit == "" || p.profileDepth == ExplainNone {
+	if !p.comparesCode(pair) {
 		return nil
 	}
 	if known, err := p.Data.ChangedFunctions(&pair.Pair); known != nil || err != nil {
 		return err
 	}
-	var files [2][]string
-	for i, set := range []*resultSet{pair.from, pair.to} {
-		ok, err := p.fetchTools(ctx, set.side)
-		if !ok {
-			return err
-		}
-		if files[i], err = set.side.tools.Files(pipeline.Needs(set.pipeline)); err != nil {
-			return err
-		}
+	files, atHand, err := p.toolFiles(ctx, pair)
+	if !atHand {
+		return err
 	}
 	changed, err := symbols.Changed(files[0], files[1])
 	if err != nil {
 		return err
 	}
 	return p.Data.SaveChangedFunctions(&pair.Pair, changed)
+}
+
+func (p *planner) comparesCode(pair *pair) bool {
+	return pair.from.side.source.Commit != "" && pair.to.side.source.Commit != "" && p.profileDepth != ExplainNone
+}
+
+// toolFiles returns each side's executables and libraries, if both sides' tools can be had.
+func (p *planner) toolFiles(ctx context.Context, pair *pair) (files [2][]string, atHand bool, err error) {
+	for i, set := range []*resultSet{pair.from, pair.to} {
+		if ok, err := p.fetchTools(ctx, set.side); !ok {
+			return files, false, err
+		}
+		if files[i], err = set.side.tools.Files(pipeline.Needs(set.pipeline)); err != nil {
+			return files, false, err
+		}
+	}
+	return files, true, nil
 }
 
 // executeOptional runs diagnostic work, and skips it if that would need a

@@ -44,18 +44,7 @@ func (b *Bench) RunToInspect(ctx context.Context, request Request) (*measure.Res
 		}
 	}
 	for _, pair := range pairsOf(ends[0], ends[1]) {
-		for _, set := range []*resultSet{pair.from, pair.to} {
-			if err := p.restoreProfiles(ctx, set, pair); err != nil {
-				return nil, nil, err
-			}
-			if err := p.examine(ctx, set, p.profileDepth.toExamine(&pair.Pair)); err != nil {
-				return nil, nil, err
-			}
-		}
-		if err := p.findChangedFunctions(ctx, pair); err != nil {
-			return nil, nil, err
-		}
-		if err := p.findPatch(ctx, pair); err != nil {
+		if err := p.findCauses(ctx, pair, nil); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"math"
-	"slices"
 
 	"tracker/counter"
 	"tracker/measure"
@@ -16,39 +15,78 @@ const (
 	leastFileChange  = 0.005
 )
 
-// toExamine returns the inputs whose call stacks are worth a second run.
-func (p *planner) toExamine(pair *pair) ([]measure.Input, error) {
+// chooseExamined returns the inputs whose call stacks are worth a second run, and records the choice for reports.
+func (p *planner) chooseExamined(pair *pair) ([]measure.Input, error) {
 	compared := pair.Compared()
 	if len(compared) == 0 || p.profileDepth == ExplainNone {
 		return nil, nil
 	}
+	changed, err := p.changedThatRan(pair)
+	if err != nil {
+		return nil, err
+	}
 	change := func(inputs ...measure.Input) float64 {
 		return math.Abs(pair.NetRatio(inputs...) - 1)
 	}
-	if p.profileDepth != ExplainAll && change(compared...) < leastTotalChange && change(compared[0]) < leastFileChange {
-		if ran, err := p.changedCodeRan(pair); !ran {
-			return nil, err
-		}
+	if p.profileDepth != ExplainAll && len(changed) == 0 &&
+		change(compared...) < leastTotalChange && change(compared[0]) < leastFileChange {
+		return nil, nil
 	}
-	return p.profileDepth.toExamine(&pair.Pair), nil
+	reach, err := p.reachOf(pair, changed)
+	if err != nil {
+		return nil, err
+	}
+	examined := p.profileDepth.toExamine(&pair.Pair, reach)
+	return examined, p.Data.SaveExamined(&pair.Pair, examined)
 }
 
-func (p *planner) changedCodeRan(pair *pair) (bool, error) {
+// changedThatRan returns on how many files the new side ran each changed function, if on any.
+func (p *planner) changedThatRan(pair *pair) (map[measure.Symbol]int, error) {
 	symbols, err := p.Data.ChangedFunctions(&pair.Pair)
 	if symbols == nil || len(*symbols) == 0 {
-		return false, err
+		return nil, err
 	}
-	changed := map[measure.Symbol]bool{}
+	changed, files := map[measure.Symbol]bool{}, map[measure.Symbol]int{}
 	for _, symbol := range *symbols {
 		changed[symbol] = true
 	}
 	for _, inputs := range pair.ComparedByBenchmark() {
 		profile, err := p.Data.Profile(pair.To.ProfileKey(), inputs, 0)
-		if err != nil || slices.ContainsFunc(profile, func(f measure.FunctionCost) bool { return changed[f.Symbol] }) {
-			return err == nil, err
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range profile {
+			if changed[f.Symbol] {
+				files[f.Symbol] += f.Files
+			}
 		}
 	}
-	return false, nil
+	return files, nil
+}
+
+// reachOf reads each input's profile, unless every changed function ran on all of them.
+func (p *planner) reachOf(pair *pair, changed map[measure.Symbol]int) (reach, error) {
+	compared := pair.Compared()
+	numbers, everywhere := map[measure.Symbol]int{}, true
+	for symbol, files := range changed {
+		numbers[symbol], everywhere = len(numbers), everywhere && files >= len(compared)
+	}
+	if everywhere {
+		return nil, nil
+	}
+	r := reach{}
+	for _, in := range compared {
+		profile, err := p.Data.Profile(pair.To.ProfileKey(), []string{in.Hash}, 0)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range profile {
+			if number, is := numbers[f.Symbol]; is {
+				r[in.Hash] = append(r[in.Hash], number)
+			}
+		}
+	}
+	return r, nil
 }
 
 // examine stores the call stacks of those of some inputs that have none.

@@ -68,25 +68,48 @@ func (s *Sweep) Measure(ctx context.Context, c *corpus.Corpus, baseTimeout time.
 	return s.side.result(), err
 }
 
-// PassCosts traces the file of a corpus that Measure has counted. It returns nil where there is no trace.
-func (s *Sweep) PassCosts(ctx context.Context, c *corpus.Corpus) ([]measure.PassCost, error) {
-	p := s.planner
-	if p.profileDepth == ExplainNone {
+// counted returns the set of a corpus that Measure has counted, or nil if no cause is to be looked for.
+func (s *Sweep) counted(ctx context.Context, c *corpus.Corpus) (*resultSet, error) {
+	if s.planner.profileDepth == ExplainNone {
 		return nil, nil
 	}
 	if err := s.use(ctx, c); err != nil {
 		return nil, err
 	}
-	if err := p.loadSets(s.side); err != nil {
+	if err := s.planner.loadSets(s.side); err != nil {
 		return nil, err
 	}
-	set := s.side.sets[0]
-	if err := p.trace(ctx, set, set.Inputs); err != nil {
+	return s.side.sets[0], s.planner.updateNaming(ctx, s.side.sets[0])
+}
+
+// PassCosts traces the file of a corpus that Measure has counted. It returns nil where there is no trace.
+func (s *Sweep) PassCosts(ctx context.Context, c *corpus.Corpus) ([]measure.PassCost, error) {
+	set, err := s.counted(ctx, c)
+	if set == nil || err != nil {
 		return nil, err
 	}
-	stored, err := p.Data.PassCosts(set.Key, set.Inputs[0].Hash)
+	if err := s.planner.trace(ctx, set, set.Inputs); err != nil {
+		return nil, err
+	}
+	stored, err := s.planner.Data.PassCosts(set.Key, set.Inputs[0].Hash)
 	if stored == nil {
 		return nil, err
 	}
 	return stored.Result, nil
+}
+
+// UnnamedCosts examines the file of a corpus that Measure has counted. It returns nil where there are no stacks.
+func (s *Sweep) UnnamedCosts(ctx context.Context, c *corpus.Corpus) (map[string]measure.CostByCaller, error) {
+	set, err := s.counted(ctx, c)
+	if set == nil || err != nil {
+		return nil, err
+	}
+	if err := s.planner.examine(ctx, set, set.Inputs); err != nil {
+		return nil, err
+	}
+	stored, err := s.planner.Data.Stacks(set.ProfileKey(), set.Inputs[0].Hash)
+	if stored == nil || stored.Result == nil {
+		return nil, err
+	}
+	return stored.Result.UnnamedCosts(), err
 }

@@ -6,6 +6,8 @@ type Diagnostics struct {
 	// Profiles are by benchmark, over its files that succeeded on both sides.
 	Profiles    map[string][2]Profile
 	ProfileKeys [2]ProfileKey
+	// CallSpreads are by benchmark, and then by a function's name. They are loaded only along with Stacks.
+	CallSpreads map[string]map[string]CallSpread
 	// NamingConflict says why there are no profiles, if the two sides have some that cannot be compared.
 	NamingConflict string
 	// The next four are by an input's hash, and cover some of the inputs.
@@ -34,6 +36,9 @@ func (d *Diagnostics) AddProblem(diagnostic string, in Input, reason string) {
 		d.Problems = append(d.Problems, diagnostic+" of "+in.Path()+": "+WithoutStopSite(reason))
 	}
 }
+
+// A CallSpread counts the files on which the new side calls a function more often, and less often.
+type CallSpread struct{ More, Fewer int }
 
 // A LayoutRun counts some inputs of one side again, at other addresses, to measure the noise.
 type LayoutRun struct {

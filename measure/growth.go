@@ -23,6 +23,8 @@ type SizeResult struct {
 	// These are nil unless they were measured, and are still stored.
 	Profile Profile
 	Passes  []PassCost // only of the two largest sizes that finished
+	// Callers are only of the largest size that finished, and only if much of its cost has no symbol.
+	Callers map[string]CostByCaller
 
 	Naming Naming // of Profile
 }

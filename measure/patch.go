@@ -5,6 +5,14 @@ type Patch struct {
 	Hunks []Hunk `json:"hunks"`
 	// Omitted counts the files whose hunks were left out, because the patch is too large.
 	Omitted int `json:"omitted"`
+	// OtherFiles counts the changed files that are no sources, and that a build may read, such as a Makefile.
+	OtherFiles int `json:"other_files"`
+
+	// Inspected is set if both sides' tools were at hand, which the rest needs.
+	Inspected bool `json:"inspected"`
+	// OtherCopies name the inline functions whose source the patch cannot have changed, and whose code differs
+	// because the linker took another object file's copy.
+	OtherCopies []string `json:"other_copies"`
 	// LinesWithCode are those of the patched files that have instructions in the new side's changed functions.
 	LinesWithCode []SourceLine `json:"lines_with_code"`
 }

@@ -1,6 +1,10 @@
 package measure
 
-import "slices"
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
 
 // A CallTree holds the exact cost of every call stack of one run.
 //
@@ -71,4 +75,45 @@ func (t *CallTree) Inclusive() []uint64 {
 		}
 	}
 	return inclusive
+}
+
+// UnnamedCosts divides the self cost of each function without a symbol among the nearest named functions above it.
+func (t *CallTree) UnnamedCosts() map[string]CostByCaller {
+	costs := map[string]CostByCaller{}
+	named := func(function int32) bool { return !t.Functions[function].Unnamed() && !t.Functions[function].Stubs() }
+	nearest := make([]string, len(t.Nodes)) // at or above each node
+	for i, node := range t.Nodes {
+		symbol := t.Functions[node.Function]
+		switch {
+		case named(node.Function):
+			nearest[i] = symbol.Name
+		case node.Parent == NoParent:
+		case named(t.Sites[node.Site].Function):
+			nearest[i] = t.Functions[t.Sites[node.Site].Function].Name
+		default:
+			nearest[i] = nearest[node.Parent]
+		}
+		if symbol.Unnamed() && nearest[i] != "" {
+			if costs[symbol.Name] == nil {
+				costs[symbol.Name] = CostByCaller{}
+			}
+			costs[symbol.Name][nearest[i]] += int64(node.Self)
+		}
+	}
+	return costs
+}
+
+// A CostByCaller divides a cost, or a rise in it, by the callers' names.
+type CostByCaller map[string]int64
+
+// Main returns the few callers that have much of the cost, the largest first.
+func (c CostByCaller) Main() []string {
+	const most, smallest = 3, 10 // the latter as a part of the sum
+	var sum int64
+	for _, cost := range c {
+		sum += max(cost, 0)
+	}
+	callers := slices.DeleteFunc(slices.Sorted(maps.Keys(c)), func(name string) bool { return smallest*c[name] <= sum })
+	slices.SortStableFunc(callers, func(a, b string) int { return cmp.Compare(c[b], c[a]) })
+	return callers[:min(len(callers), most)]
 }

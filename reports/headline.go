@@ -172,8 +172,8 @@ func withoutFindings(c *compare.Comparison, most *compare.Pipeline) prose {
 func belowLimits(c *compare.Comparison) prose {
 	for _, p := range c.Pipelines {
 		var parts []prose
-		if lead := p.Lead(); lead != nil {
-			parts = append(parts, leadClause(lead))
+		if p.Lead != nil {
+			parts = append(parts, leadClause(p.Lead))
 		} else if p.Cause != (compare.Cause{}) {
 			parts = append(parts, causeClause(p.Cause, "total"))
 		}
@@ -214,7 +214,7 @@ func causeClause(cause compare.Cause, whole string) prose {
 			kind = "code"
 		}
 		size := prosef("%s of the %s%s", percent(&f.Impact), whole, shareClause(cause.FunctionShare, "the change"))
-		facts := joinProse([]prose{size, functionChange(*f)}, "; ")
+		facts := joinProse([]prose{size, functionChange(*f), callersClause(*f)}, "; ")
 		parts = append(parts, prosef("the %s %s (%s)", kind, userText(f.Name), facts))
 	}
 	return joinProse([]prose{joinProse(parts, " and "), spreadClause(cause.Spread)}, "; ")

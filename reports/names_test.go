@@ -54,3 +54,17 @@ func TestNoTwoNamesAreShownAlike(t *testing.T) {
 		}
 	})
 }
+
+func TestADescriptionKeepsItsNameWhole(t *testing.T) {
+	for description, want := range map[string]string{
+		"called by llvm::SROAPass::run":                              "(no symbol) in libLLVM, called by llvm::SROAPass::run",
+		"called by llvm::ScalarEvolution::getAddExpr":                "(no symbol), called by ScalarEvolution::getAddExpr",
+		"2 calls below llvm::InstCombinerImpl::visitICmp and others": "(no symbol), 2 calls below InstCombinerImpl::visitICmp etc.",
+		"2 calls below llvm::ScalarEvolution::verifyAllTheLoops":     "(no symbol), 2 calls below …::verifyAllTheLoops",
+		"3 calls below a virtual function of llvm::MachineScheduler": "(no symbol), 3 calls below a method of MachineScheduler",
+	} {
+		if got := shortName("(no symbol) in libLLVM, "+description, cellWidth); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -79,3 +79,18 @@ func TestCallgrindAnnotateReadsBothSides(t *testing.T) {
 		t.Error("a file was written without call trees")
 	}
 }
+
+func TestCallgrindKeepsStaticFunctionsOfOneNameApart(t *testing.T) {
+	tree := flametest.Tree(map[string]uint64{"main@1|helper#a@5": 30, "main@2|helper#b@7|helper#a@5": 400})
+	for i, site := range tree.Sites {
+		if file := map[int]string{5: "a.cpp", 7: "b.cpp"}[site.Frames[0].Line]; file != "" {
+			tree.Sites[i].Frames[0].File = file
+		}
+	}
+	var out bytes.Buffer
+	llvmtest.Must(t, WriteCommandCallgrind(&out, "tool", tree))
+	file := llvmtest.Write(t, t.TempDir(), "out", out.String())
+	text := llvmtest.Run(t, "", "callgrind_annotate", "--inclusive=yes", "--show-percs=no", "--threshold=100",
+		"--auto=no", file)
+	holds(t, strings.Join(strings.Fields(text), " "), "430 PROGRAM TOTALS", "430 a.cpp:helper ", "400 b.cpp:helper")
+}

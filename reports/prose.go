@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"tracker/measure"
 )
 
 // Sanitize escapes the characters that could control a terminal, except for newlines and tabs.
@@ -133,7 +135,33 @@ func shortName(name string, width int) string {
 	for depth := deepest; depth > 0 && utf8.RuneCountInString(short) > width; depth-- {
 		short = withoutArguments(name, depth)
 	}
+	if (measure.Symbol{Name: name}).Unnamed() {
+		short = shortDescription(short, width)
+	}
 	return elide(short, width)
+}
+
+// descriptionCuts take from the description of a function without a symbol what says least first.
+var descriptionCuts = []struct {
+	pattern *regexp.Regexp
+	with    string
+}{
+	{regexp.MustCompile(`^(\(no symbol\)) in [^,]*,`), "$1,"},
+	{regexp.MustCompile(` (llvm|clang)::`), " "},
+	{regexp.MustCompile(`a virtual function of`), "a method of"},
+	{regexp.MustCompile(` and others$`), " etc."},
+	{regexp.MustCompile(` …?(::)?(\w+(<…>)?|\(anonymous namespace\))::`), " …::"},
+	{regexp.MustCompile(`, (\d+ calls below|called by) `), ", under "},
+}
+
+// shortDescription keeps the end of the name in a description whole, as far as it can.
+func shortDescription(description string, width int) string {
+	for _, cut := range descriptionCuts {
+		for before := ""; description != before && utf8.RuneCountInString(description) > width; {
+			before, description = description, cut.pattern.ReplaceAllString(description, cut.with)
+		}
+	}
+	return description
 }
 
 // withoutArguments empties the angle brackets at depth from and deeper.

@@ -66,7 +66,11 @@ func (r *textReport) growth(g growth.Family) {
 		rows := [][]string{{"Share", "Growth", "Functions that grow most on " + c.Name}}
 		shorten := partNames(firstOf(partsShown, c.Functions), sentenceWidth)
 		for _, f := range firstOf(partsShown, c.Functions) {
-			rows = append(rows, []string{fmt.Sprintf("%.0f%%", f.Percent), law(f.Exponent, f.Base), shorten(f.Name)})
+			name := shorten(f.Name)
+			if len(f.RanUnder) > 0 {
+				name += "; ran under " + listNames(f.RanUnder, 1).plain(cellWidth)
+			}
+			rows = append(rows, []string{fmt.Sprintf("%.0f%%", f.Percent), law(f.Exponent, f.Base), name})
 		}
 		r.WriteString("\n" + Table("rr", rows...))
 	}
@@ -209,7 +213,12 @@ func curveSummary(c *growth.Curve) string {
 	if len(where) == 0 {
 		return curveOutcome(c)
 	}
-	return curveOutcome(c) + "; most of all in " + strings.Join(where, " and ")
+	summary := curveOutcome(c) + "; most of all in " + strings.Join(where, " and ")
+	if len(c.Functions) > 0 && len(c.Functions[0].RanUnder) > 0 {
+		callers := c.Functions[0].RanUnder
+		summary += ", which ran under " + listNames(callers, len(callers)).plain(sentenceWidth)
+	}
+	return summary
 }
 
 // growthOverview is a table of all families, its heading first.

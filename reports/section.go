@@ -17,6 +17,7 @@ type section struct {
 	// A short report (text or Markdown) has only the first notable rows, and at most shown of those.
 	notable, shown int
 	excerpts       []excerpt
+	sample         string // the one diff that the text report shows, if it is short
 }
 
 type column struct {

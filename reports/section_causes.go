@@ -59,10 +59,17 @@ func functionsSection(p compare.Pipeline) section {
 	if p.Functions == nil {
 		return s
 	}
+	hasCallers := slices.ContainsFunc(p.Functions, func(f compare.Function) bool { return len(f.RanUnder) > 0 })
+	if hasCallers {
+		s.columns = append(s.columns, column{title: "Where examined, ran under", detail: true})
+	}
 	for _, f := range p.Functions {
 		code := cell{text: prose(either(f.CodeChanged, "changed", "same"))}
-		s.add(f.Significant, costCells(nameCell(f.Name), Millions, 2, f.Change,
-			impactCell(f.Impact), callsCell(f), code)...)
+		cells := costCells(nameCell(f.Name), Millions, 2, f.Change, impactCell(f.Impact), callsCell(f), code)
+		if hasCallers {
+			cells = append(cells, cell{text: listNames(f.RanUnder, 1)})
+		}
+		s.add(f.Significant, cells...)
 	}
 	if s.notable == 0 {
 		s.addSentence("No function of the compiler changed beyond noise, %s", coverageClause(p, p.FunctionCoverage))

@@ -37,38 +37,88 @@ func leadClause(lead *compare.Lead) prose {
 			impact += " on " + files
 		}
 		part := prosef("%s (%s)", joinProse([]prose{effect(c), userText(calleeOf(c))}, " to "), impact)
-		if line := sourceLine(c); line != "" && line != sourceLine(first) {
+		if line := sourceLine(c.SourceLine); line != "" && line != sourceLine(first.SourceLine) {
 			part = prosef("at %s, %s", userText(line), part)
 		}
 		parts = append(parts, part)
 	}
-	where := joinProse([]prose{userText(sourceLine(first)), "in " + userText(first.Function)}, ", ")
-	if first.CodeChanged != nil && !*first.CodeChanged {
-		where += ", whose code is the same"
-	}
 	text := prosef("%s: %s. That function accounts for %.0f%% of the %s there, noise aside",
-		where, joinProse(parts, "; "), lead.Share, direction)
+		placeClause(first), joinProse(parts, "; "), lead.Share, direction)
+	if second := lead.Second; second != nil {
+		text += prosef(", and %s for %.0f%%", userText(second.Causes[0].Function), second.Share)
+	}
 	if math.Abs(lead.Offset) >= leastOffset*math.Abs(first.Impact) {
 		text += prosef("; other changes go the other way (%s)", percent(&lead.Offset))
+	}
+	var doubt, patched prose
+	if first.MayBeDueTo != nil {
+		doubt = prosef("The reason may lie above it, in %s, which changed and makes %s calls that lead here",
+			userText(*first.MayBeDueTo), moreOrFewer(first.Instructions))
+	}
+	if len(lead.PatchLines) > 0 {
+		var lines []string
+		for _, line := range lead.PatchLines {
+			lines = append(lines, sourceLine(line))
+		}
+		patched = prosef("The patch changes %s at %s", userText(first.Function), listNames(lines, 1))
+	}
+	return joinProse([]prose{text, doubt, patched, wholeClause(lead.Whole, len(named) > 1)}, ". ")
+}
+
+func placeClause(c compare.StackCause) prose {
+	if c.HostCompiler {
+		return "the host compiler, not the patch's own code. The linker took another object file's copy of " +
+			"the inline function " + userText(c.Function)
+	}
+	where := joinProse([]prose{userText(sourceLine(c.SourceLine)), "in " + userText(c.Function)}, ", ")
+	if c.CodeChanged != nil && !*c.CodeChanged {
+		where += ", whose code is the same"
+	}
+	return where
+}
+
+// wholeClause follows a lead's sentence, which may have named several causes.
+func wholeClause(whole *compare.WholeEffect, several bool) prose {
+	if whole == nil {
+		return ""
+	}
+	text := prosef("On all %d files, the functions involved account for %s", whole.Files, percent(&whole.Impact))
+	if added := whole.AddedCalls; added != nil {
+		callee := "that"
+		if several {
+			callee = "the first"
+		}
+		text += prosef(", and %s callee gets %s", callee, callCount(max(*added, -*added), moreOrFewer(*added)))
+	}
+	if whole.FilesWithCalls != nil {
+		text += prosef(", in %s", Plural(*whole.FilesWithCalls, "file"))
 	}
 	return text
 }
 
-func sourceLine(c compare.StackCause) string {
-	switch {
-	case c.Line == nil:
+// callersClause is for a function without a symbol.
+func callersClause(f compare.Function) prose {
+	if len(f.RanUnder) == 0 {
 		return ""
-	case c.OldLine:
-		return fmt.Sprintf("%s:%d (old)", c.ShortFile, *c.Line)
 	}
-	return fmt.Sprintf("%s:%d", c.ShortFile, *c.Line)
+	return "where examined, it ran under " + listNames(f.RanUnder, len(f.RanUnder))
+}
+
+func sourceLine(line compare.SourceLine) string {
+	switch {
+	case line.Line == nil:
+		return ""
+	case line.OldLine:
+		return fmt.Sprintf("%s:%d (old)", line.ShortFile, *line.Line)
+	}
+	return fmt.Sprintf("%s:%d", line.ShortFile, *line.Line)
 }
 
 func calleeOf(c compare.StackCause) string { return formatOr(c.Callee, "%s", "") }
 
 // effect says what changed at a cause, without naming the callee.
 func effect(c compare.StackCause) prose {
-	amount := "more"
+	amount := prose("more")
 	if c.Instructions < 0 {
 		amount = "less"
 	}
@@ -84,10 +134,21 @@ func effect(c compare.StackCause) prose {
 	case added < 0:
 		amount, added = "fewer", -added
 	}
-	if added == 1 {
-		return prosef("1 %s call", amount)
+	return callCount(added, amount)
+}
+
+func moreOrFewer(change int64) prose {
+	if change < 0 {
+		return "fewer"
 	}
-	return prosef("%s %s calls", humanize.Comma(added), amount)
+	return "more"
+}
+
+func callCount(calls int64, adjective prose) prose {
+	if calls == 1 {
+		return prosef("1 %s call", adjective)
+	}
+	return prosef("%s %s calls", humanize.Comma(calls), adjective)
 }
 
 func stackCausesSection(p compare.Pipeline) section {
@@ -99,7 +160,11 @@ func stackCausesSection(p compare.Pipeline) section {
 		return s
 	}
 	for _, c := range p.StackCauses {
-		s.add(true, nameCell(c.Function), nameCell(sourceLine(c)), cell{text: effect(c)}, nameCell(calleeOf(c)),
+		what := effect(c)
+		if c.HostCompiler {
+			what += ", by the host compiler"
+		}
+		s.add(true, nameCell(c.Function), nameCell(sourceLine(c.SourceLine)), cell{text: what}, nameCell(calleeOf(c)),
 			impactCell(c.Impact), cell{text: prosef("%.0f%%", c.Share), value: &c.Share})
 	}
 	s.addSentence("The call stacks show %s, %s", Plural(len(p.StackCauses), "cause"), coverageClause(p, p.StackCoverage))
@@ -136,10 +201,16 @@ func patchSection(p compare.Pipeline) section {
 		s.add(true, nameCell(hunkName(h)),
 			figureCell(Millions, &h.Instructions[0]), figureCell(Millions, &h.Instructions[1]), runs)
 	}
+	if countOf(hunks[0].Lines, func(l stackdiff.PatchLine) bool { return l.Runs != [2]int64{} }) > 1 {
+		s.sample = annotated(hunks[0])
+	}
 	s.addSentence("%d of the patch's %s had a cost, %s",
 		len(s.excerpts), Plural(len(p.Patch), "hunk"), coverageClause(p, p.StackCoverage))
 	if slices.ContainsFunc(hunks, func(h stackdiff.Hunk) bool { return !h.HasCode }) {
 		s.addSentence("A hunk with no code seen, such as a macro or a constant, may still have an effect")
+	}
+	if len(p.Unexamined) > 0 {
+		s.addSentence("Only other files ran %s", listNames(p.Unexamined, 2))
 	}
 	if unknown := len(p.Patch) - len(hunks); unknown > 0 {
 		s.addSentence("%d are in files that did not run, or lack line tables", unknown)
@@ -177,6 +248,8 @@ func annotated(h stackdiff.Hunk) string {
 		var cost, runs string
 		if line.Runs[side] > 0 {
 			cost, runs = Millions(&line.Instructions[side]), humanize.Comma(line.Runs[side])+"x"
+		} else if line.HasCode {
+			cost, runs = "0", "0x"
 		}
 		fmt.Fprintf(&text, "%s%8s %10s %5d  %s\n", sign, cost, runs, line.Numbers[side], line.Text)
 	}

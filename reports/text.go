@@ -87,6 +87,12 @@ func (r *textReport) section(s section) {
 		r.line("... and %d more, in --html and --format json", more)
 	}
 	r.messages(messages)
+	const longestSample, sampleWidth = 16, 120
+	if strings.Count(s.sample, "\n") <= longestSample {
+		for line := range strings.Lines(s.sample) {
+			r.line("%s", strings.TrimRight(fmt.Sprintf("%.*s", sampleWidth, Sanitize(line)), " \n"))
+		}
+	}
 }
 
 func (r *textReport) grid(columns []column, rows []row) {

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/gob"
+	"slices"
 
 	"tracker/measure"
 )
@@ -39,13 +40,37 @@ func (s *Store) SaveStacks(key measure.ProfileKey, input string, stacks Stacks) 
 	return s.WriteDetail(key.Key, stacksName(key, input), content.Bytes())
 }
 
-// loadStacks takes the first inputs that have stacks on both sides.
+// examinedName has the inputs in it, since one pair of keys serves any corpus.
+func examinedName(p *measure.Pair) string {
+	return "examined against " + p.From.Key.Hash() + " of " + measure.Hash(hashesOf(p.Compared())...)
+}
+
+func hashesOf(inputs []measure.Input) (hashes []string) {
+	for _, in := range inputs {
+		hashes = append(hashes, in.Hash)
+	}
+	return hashes
+}
+
+// SaveExamined records which inputs speak for a pair. Other runs may have left the stacks of more.
+func (s *Store) SaveExamined(p *measure.Pair, inputs []measure.Input) error {
+	return s.saveDetail(p.To.Key, examinedName(p), hashesOf(inputs))
+}
+
+// loadStacks takes the inputs that were chosen, or else the first that have stacks on both sides.
 func (s *Store) loadStacks(p *measure.Pair, keys [2]measure.ProfileKey) error {
 	if p.NamingConflict != "" {
 		return nil
 	}
+	chosen, err := loadDetail[[]string](s, p.To.Key, examinedName(p))
+	if err != nil {
+		return err
+	}
 	p.Stacks = map[string][2]*measure.CallTree{}
 	for _, in := range p.Compared() {
+		if chosen != nil && !slices.Contains(*chosen, in.Hash) {
+			continue
+		}
 		var trees [2]*measure.CallTree
 		for side, key := range keys {
 			stacks, err := s.Stacks(key, in.Hash)
@@ -65,5 +90,5 @@ func (s *Store) loadStacks(p *measure.Pair, keys [2]measure.ProfileKey) error {
 			break
 		}
 	}
-	return nil
+	return s.loadCallSpreads(p, keys)
 }

@@ -128,6 +128,9 @@ func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 	if isCost {
 		result.Cause = cause
 	}
+	if metric.Name == measure.Instructions.Name {
+		p.addStackCauses(result, functions)
+	}
 }
 
 // CauseOf finds the cause of a change in one file's instructions. If c has no percentage, either direction will do.

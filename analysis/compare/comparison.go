@@ -109,6 +109,8 @@ type Pipeline struct {
 
 	// These come from the call stacks of a few files, and are nil without any.
 	StackCauses   []StackCause     `json:"causes"` // the significant ones, the largest first
+	Lead          *Lead            `json:"lead"`   // of the geomean if that is significant, or else of the largest cause
+	Unexamined    []string         `json:"-"`      // changed functions that ran only on other files
 	StackCoverage Coverage         `json:"causes_cover"`
 	Patch         []stackdiff.Hunk `json:"patch"` // nil too unless the sides are revisions
 

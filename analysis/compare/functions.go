@@ -20,6 +20,8 @@ type Function struct {
 	ToCalls   int64   `json:"to_entries"`
 	// CodeChanged is nil for code outside any function, or that ran on one side only.
 	CodeChanged *bool `json:"code_changed"`
+	// RanUnder has, for a function without a symbol, the named callers under which it changed on the examined files.
+	RanUnder []string `json:"ran_under,omitempty"`
 }
 
 // ChangeCoverage says whether the corpus ran the code that differs between two revisions.

@@ -28,9 +28,6 @@ func newPair(measured measure.Pair) pair {
 func (p pair) compare(metric measure.Metric) Pipeline {
 	result := p.figures(metric)
 	p.addCauses(&result, metric)
-	if metric.Name == measure.Instructions.Name {
-		p.addStackCauses(&result)
-	}
 	p.addCounters(&result)
 	result.summarizeFiles()
 	for _, other := range measure.Metrics {

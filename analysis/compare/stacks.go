@@ -16,13 +16,14 @@ type StackCause struct {
 	Kind        stackdiff.Kind `json:"kind"`
 	Function    string         `json:"function"`
 	CodeChanged *bool          `json:"code_changed"` // nil for a function that ran on one side only
-	File        *string        `json:"file"`
-	ShortFile   string         `json:"-"` // the name of File, with its folder if the patch has another of that name
-	Line        *int           `json:"line"`
-	OldLine     bool           `json:"old_line"` // File and Line are the old side's
-	Callee      *string        `json:"callee"`
-	FromCalls   *int64         `json:"from_calls"`
-	ToCalls     *int64         `json:"to_calls"`
+	// HostCompiler is set if the function's source is the same, and the linker took another object file's copy.
+	HostCompiler bool `json:"host_compiler"`
+	SourceLine
+	Callee    *string `json:"callee"`
+	FromCalls *int64  `json:"from_calls"`
+	ToCalls   *int64  `json:"to_calls"`
+	// MayBeDueTo names a changed function above this one, whose own change in calls may be the reason.
+	MayBeDueTo *string `json:"may_be_due_to"`
 
 	Instructions int64   `json:"instructions"`
 	Impact       float64 `json:"impact_percent"` // of those files' cost
@@ -30,43 +31,44 @@ type StackCause struct {
 	Share float64 `json:"share_percent"`
 }
 
-// A Lead is the causes in the one function that explains most of a change.
-type Lead struct {
-	Causes []StackCause
-	Share  float64
-	// Offset is the impact of all the causes in the other direction.
-	Offset float64
-	Files  []string // whose stacks it comes from
+// A SourceLine has nil for its File and Line if it is unknown.
+type SourceLine struct {
+	File      *string `json:"file"`
+	ShortFile string  `json:"-"` // the name of File, with its folder if the patch has another of that name
+	Line      *int    `json:"line"`
+	OldLine   bool    `json:"old_line"` // File and Line are the old side's
+	InPatch   bool    `json:"in_patch"`
 }
 
 // stackCauses holds each examined file's causes.
 type stackCauses struct {
 	files     []examinedFile
 	changed   map[string]bool // has each function that ran on both sides, or is known to have changed
+	copies    map[string]bool // the changed functions whose change is the host compiler's doing
+	patch     *measure.Patch  // nil if unknown
 	namesakes map[string]bool // the names that several files of the patch have
 }
 
 type examinedFile struct {
 	File
+	trees        [2]*measure.CallTree
 	cost, change int64
 	noise        int64 // how far layout alone may move the cost
 	causes       map[stackdiff.Place]stackdiff.Effect
 }
 
 // addStackCauses compares the call stacks of the files that have them.
-func (p pair) addStackCauses(result *Pipeline) {
+func (p pair) addStackCauses(result *Pipeline, functions *functionComparer) {
 	if len(p.Stacks) == 0 {
 		return
 	}
-	patch := p.Patch
-	if p.From.Key.Toolchain == p.To.Key.Toolchain {
-		patch = &measure.Patch{}
-	}
 	s := &result.stackCauses
-	s.changed, s.namesakes = p.changedNames(), namesakes(p.Patch)
+	s.patch, s.changed, s.namesakes = p.Patch, p.changedNames(functions), namesakes(p.Patch)
+	if p.From.Key.Toolchain == p.To.Key.Toolchain {
+		s.patch = &measure.Patch{}
+	}
 	result.Stacks = map[string][2]*measure.CallTree{}
 	var all, examined fileSet
-	var runs [][2]*measure.CallTree
 	for _, benchmark := range result.Benchmarks {
 		for _, file := range benchmark.Files {
 			if !file.Compared() {
@@ -76,37 +78,80 @@ func (p pair) addStackCauses(result *Pipeline) {
 			all = all.with(tracedFile{cost: float64(from)})
 			if trees, ok := p.Stacks[file.hash]; ok {
 				examined = examined.with(tracedFile{cost: float64(from)})
-				result.Stacks[file.Path()], runs = trees, append(runs, trees)
+				result.Stacks[file.Path()] = trees
 				noise := p.noise.fileThreshold(measure.Instructions, file.hash, float64(from), 1).Exact() / 100
 				s.files = append(s.files, examinedFile{
-					File: file, cost: from, change: to - from, noise: int64(noise * float64(from)),
+					File: file, trees: trees, cost: from, change: to - from, noise: int64(noise * float64(from)),
 				})
 			}
 		}
 	}
 	var walks sync.WaitGroup
-	for i, trees := range runs {
-		walks.Go(func() { s.files[i].causes = stackdiff.Causes(trees, s.changed, stackdiff.NewPatch(patch)) })
+	for i, file := range s.files {
+		walks.Go(func() { s.files[i].causes = stackdiff.Causes(file.trees, s.changed, stackdiff.NewPatch(s.patch)) })
+	}
+	if matcher := stackdiff.NewPatch(s.patch); matcher != nil && len(s.patch.Hunks) > 0 {
+		result.Patch = matcher.Annotate(s.patch, slices.Collect(maps.Values(result.Stacks)))
 	}
 	walks.Wait()
+	s.copies = s.hostCompilersWork()
 	result.StackCoverage = examined.coverage(all)
 	result.StackCauses = s.sum(s.files)
-	if matcher := stackdiff.NewPatch(patch); matcher != nil && len(patch.Hunks) > 0 {
-		result.Patch = matcher.Annotate(patch, runs)
-	}
+	result.Lead = result.overallLead()
+	result.Unexamined = s.unexamined(result.ChangeCoverage)
+	s.addCallers(result)
 }
 
 // changedNames says for each function that ran whether its code differs, where that is known.
-func (p pair) changedNames() map[string]bool {
-	functions := newFunctionComparer(p.Diagnostics)
+func (p pair) changedNames(functions *functionComparer) map[string]bool {
+	changed := maps.Clone(functions.changed)
 	if len(p.Profiles) > 0 {
 		for _, t := range functions.totals.of(slices.Collect(maps.Values(p.Profiles))...) {
-			if changed := t.codeChanged(); changed != nil {
-				functions.changed[t.name] = functions.changed[t.name] || *changed
+			if differs := t.codeChanged(); differs != nil {
+				changed[t.name] = changed[t.name] || *differs
 			}
 		}
 	}
-	return functions.changed
+	return changed
+}
+
+// involved is stackdiff.Involved over both sides of some files.
+func involved(files []examinedFile, function string, follow func(callee string) bool) map[string]bool {
+	names := map[string]bool{}
+	for _, file := range files {
+		for _, t := range file.trees {
+			maps.Copy(names, stackdiff.Involved(t, function, follow))
+		}
+	}
+	return names
+}
+
+// hostCompilersWork returns the patch's OtherCopies below which no other changed code ran. One copy may have inlined
+// such code, which the other calls.
+func (s stackCauses) hostCompilersWork() map[string]bool {
+	copies, work := orZero(s.patch).OtherCopies, map[string]bool{}
+	for _, name := range copies {
+		below := involved(s.files, name, func(string) bool { return true })
+		maps.DeleteFunc(below, func(name string, _ bool) bool { return !s.changed[name] || slices.Contains(copies, name) })
+		work[name] = len(below) == 0
+	}
+	return work
+}
+
+// unexamined returns the changed functions that ran, but on none of the examined files.
+func (s stackCauses) unexamined(coverage *ChangeCoverage) (names []string) {
+	ran := map[string]bool{}
+	for _, file := range s.files {
+		for _, f := range file.trees[1].Functions {
+			ran[f.Name] = true
+		}
+	}
+	for _, f := range orZero(coverage).Ran {
+		if !ran[f.Name] {
+			names = append(names, f.Name)
+		}
+	}
+	return names
 }
 
 func namesakes(patch *measure.Patch) map[string]bool {
@@ -166,13 +211,10 @@ func (s stackCauses) sum(files []examinedFile) []StackCause {
 func orZero[Value any](value *Value) Value { return *cmp.Or(value, new(Value)) }
 
 func (s stackCauses) newCause(place stackdiff.Place, effect stackdiff.Effect) StackCause {
-	cause := StackCause{Kind: place.Kind, Function: place.Function, Instructions: effect.Instructions}
-	if line := place.Line; line.Number != 0 {
-		cause.File, cause.Line, cause.OldLine = &line.File, &line.Number, line.Old
-		cause.ShortFile = path.Base(line.File)
-		if s.namesakes[cause.ShortFile] {
-			cause.ShortFile = path.Join(path.Base(path.Dir(line.File)), cause.ShortFile)
-		}
+	cause := StackCause{
+		Kind: place.Kind, Function: place.Function, SourceLine: s.sourceLine(place.Line),
+		HostCompiler: s.copies[place.Function] && effect.Doubt == "", MayBeDueTo: known(effect.Doubt),
+		Instructions: effect.Instructions,
 	}
 	if changed, known := s.changed[place.Function]; known {
 		cause.CodeChanged = &changed
@@ -183,94 +225,13 @@ func (s stackCauses) newCause(place stackdiff.Place, effect stackdiff.Effect) St
 	return cause
 }
 
-// leastShare is how much of a change a function must explain, in percent, to be named as its cause.
-const leastShare = 40
-
-// LeadOf returns the lead of a finding, or nil if the call stacks show none.
-func (c *Comparison) LeadOf(f Finding) *Lead {
-	i := slices.IndexFunc(c.Pipelines, func(p Pipeline) bool { return p.Name == f.Pipeline })
-	if i < 0 || f.Percent == nil {
-		return nil
+func (s stackCauses) sourceLine(line stackdiff.Line) SourceLine {
+	if line.Number == 0 {
+		return SourceLine{}
 	}
-	return c.Pipelines[i].lead(f.Worse, func(file File) bool {
-		return (f.Benchmark == "" || file.Benchmark == f.Benchmark) && (f.File == "" || file.Path() == f.File)
-	})
-}
-
-// Lead returns the lead of the largest cause, for a pipeline that has no finding. It may be nil.
-func (p Pipeline) Lead() *Lead {
-	if len(p.StackCauses) == 0 {
-		return nil
+	short := path.Base(line.File)
+	if s.namesakes[short] {
+		short = path.Join(path.Base(path.Dir(line.File)), short)
 	}
-	rose := p.StackCauses[0].Instructions > 0
-	if p.Significant {
-		rose = *p.GeomeanPercent > 0
-	}
-	return p.lead(rose, func(File) bool { return true })
-}
-
-// lead looks for one function behind the rise or the fall of some files.
-func (p Pipeline) lead(rose bool, concerns func(File) bool) *Lead {
-	files := slices.DeleteFunc(slices.Clone(p.stackCauses.files), func(f examinedFile) bool { return !concerns(f.File) })
-	lead := p.stackCauses.leadOn(files, rose)
-	if lead == nil {
-		return nil
-	}
-	// The examined files speak for the others only if several of them agree, or if they have most of the change.
-	var agreeing int
-	var theirChange, wholeChange int64
-	for _, file := range files {
-		own := p.stackCauses.leadOn([]examinedFile{file}, rose)
-		function := lead.Causes[0].Function
-		if own != nil && own.Causes[0].Function == function || file.impactOf(function)/lead.Causes[0].Impact >= 0.25 {
-			agreeing++
-			theirChange += file.magnitude()
-		}
-	}
-	for _, file := range p.Moved {
-		if concerns(file) && (*file.To > *file.From) == rose {
-			wholeChange += file.magnitude()
-		}
-	}
-	if agreeing >= 2 && 2*agreeing >= len(files) || agreeing > 0 && 2*theirChange >= wholeChange {
-		return lead
-	}
-	return nil
-}
-
-// impactOf sums a function's causes on one file, significant or not, in percent.
-func (f examinedFile) impactOf(function string) float64 {
-	var sum int64
-	for place, effect := range f.causes {
-		if place.Function == function {
-			sum += effect.Instructions
-		}
-	}
-	return 100 * float64(sum) / float64(f.cost)
-}
-
-func (s stackCauses) leadOn(files []examinedFile, rose bool) *Lead {
-	byFunction := map[string]*Lead{}
-	var best *Lead
-	var offset float64
-	for _, cause := range s.sum(files) {
-		if cause.Instructions > 0 != rose {
-			offset += cause.Impact
-			continue
-		}
-		lead := cmp.Or(byFunction[cause.Function], &Lead{})
-		byFunction[cause.Function] = lead
-		lead.Causes, lead.Share = append(lead.Causes, cause), lead.Share+cause.Share
-		if best == nil || lead.Share > best.Share {
-			best = lead
-		}
-	}
-	if best == nil || best.Share < leastShare || best.Causes[0].Function == stackdiff.Start {
-		return nil
-	}
-	best.Offset = offset
-	for _, file := range files {
-		best.Files = append(best.Files, file.Path())
-	}
-	return best
+	return SourceLine{File: &line.File, ShortFile: short, Line: &line.Number, OldLine: line.Old, InPatch: line.Patched}
 }

@@ -2,6 +2,7 @@ package growth
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -19,6 +20,8 @@ type Part struct {
 	Exponent     *float64 `json:"exponent"`
 	// Base is nil unless the curve is exponential, and the part is steep too.
 	Base *float64 `json:"base"`
+	// RanUnder has the main named callers of a function without a symbol, if its stacks were recorded.
+	RanUnder []string `json:"ran_under,omitempty"`
 
 	growth float64
 }
@@ -66,6 +69,9 @@ func contributors(curve *measure.Curve, superlinear, exponential bool) (passes, 
 		functions = rank(functionCosts(curve.Empty.Profile),
 			functionCosts(small.Profile), functionCosts(large.Profile))
 	}
+	for i, f := range functions {
+		functions[i].RanUnder = large.Callers[f.Name].Main()
+	}
 	return passes, functions
 }
 
@@ -106,4 +112,29 @@ func calledDifferently(f compare.Function) bool {
 	moved := func(a, b int64) bool { return math.Abs(float64(b-a)) >= minRatio*float64(max(1, min(a, b))) }
 	return max(*f.To-*f.From, *f.From-*f.To) >= minInstructions &&
 		moved(*f.From, *f.To) && moved(f.FromCalls, f.ToCalls)
+}
+
+// namingWarnings say why a family lacks its functions, if it has profiles that cannot be compared.
+func namingWarnings(subject measure.Growth) (warnings []string) {
+	var namings [2][]measure.Naming
+	for side, curve := range subject.Curves {
+		if curve == nil {
+			continue
+		}
+		for _, size := range append(slices.Clone(curve.Sizes), curve.Empty) {
+			if size.Profile != nil {
+				namings[side] = append(namings[side], size.Naming)
+			}
+		}
+		if own := namings[side]; slices.ContainsFunc(own, func(n measure.Naming) bool { return n.Conflict(own[0]) != "" }) {
+			warnings = append(warnings, fmt.Sprintf("%s: functions may be missing on %s, since its sizes were profiled "+
+				"with different names; run with --explain all to profile them again.", subject.Name, curve.Side.Name))
+		}
+	}
+	if warnings == nil && namings[0] != nil && namings[1] != nil {
+		if conflict := namings[0][0].Conflict(namings[1][0]); conflict != "" {
+			return []string{fmt.Sprintf("%s: the two sides' functions are not compared, because %s.", subject.Name, conflict)}
+		}
+	}
+	return warnings
 }

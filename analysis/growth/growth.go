@@ -121,6 +121,7 @@ func New(measured []measure.Growth, exponentLimit float64, rules compare.Rules) 
 		}
 		s.Families = append(s.Families, g)
 		s.Warnings = append(s.Warnings, g.warnings()...)
+		s.Warnings = append(s.Warnings, namingWarnings(subject)...)
 		if subject.OnlyOpt {
 			s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %s measures opt alone. For the front end and "+
 				"the back end too, give --pipeline clang.", g.Name, g.Pipeline))

@@ -101,3 +101,26 @@ func TestACostBelowStartupGivesNoExponent(t *testing.T) {
 		}
 	}
 }
+
+func TestProfilesThatCannotBeComparedGiveAWarning(t *testing.T) {
+	profiled := func(versions ...int) *measure.Curve {
+		c := curveOf(1e6, 1e7, 2e7)
+		for i, version := range versions {
+			c.Sizes[i].Profile, c.Sizes[i].Naming = measure.Profile{}, measure.Naming{Version: version}
+		}
+		return c
+	}
+	for _, c := range []struct {
+		from, to *measure.Curve
+		want     string
+	}{
+		{nil, profiled(0, 1), "functions may be missing"},
+		{profiled(0, 0), profiled(1, 1), "functions are not compared"},
+		{profiled(1, 1), profiled(1, 1), ""},
+	} {
+		got := strings.Join(scalingOf(c.from, c.to).Warnings, " ")
+		if !strings.Contains(got, c.want) || c.want == "" && strings.Contains(got, "functions") {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}

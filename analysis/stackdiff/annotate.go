@@ -20,6 +20,7 @@ type Hunk struct {
 // A PatchLine is a line of a hunk. Only a line that was added or removed has a cost, on its own side.
 type PatchLine struct {
 	measure.PatchLine
+	HasCode bool `json:"has_code"` // as for a Hunk
 	Cost
 }
 
@@ -47,16 +48,22 @@ func (p *Patch) Annotate(patch *measure.Patch, runs [][2]*measure.CallTree) []Hu
 	}
 	for _, pair := range runs {
 		for side, t := range pair {
-			a.add(side, newTree(t, nil))
+			a.add(side, newTree(t))
 		}
 	}
 	coded := map[*Cost]bool{}
 	for _, line := range patch.LinesWithCode {
-		coded[a.owners[p.match(1, line)][0]] = true
+		for _, owner := range a.owners[p.match(1, line)] {
+			coded[owner] = true
+		}
 	}
 	for i := range hunks {
 		h := &hunks[i]
 		h.HasCode = coded[&h.Cost] || h.Runs != [2]int64{}
+		for j := range h.Lines {
+			line := &h.Lines[j]
+			line.HasCode = coded[&line.Cost] || line.Runs != [2]int64{}
+		}
 		h.Known = h.HasCode || a.seen[p.files[0][h.Files[0]]] || a.seen[p.files[1][h.Files[1]]]
 	}
 	return hunks

@@ -2,6 +2,7 @@
 package stackdiff
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -30,12 +31,15 @@ type Place struct {
 type Effect struct {
 	Instructions int64
 	Calls        [2]int64 // of the callee, from the stacks on which the cause acts
+	// Doubt names a changed function above the cause, whose own change in calls may be the reason for it.
+	Doubt string
 }
 
 func (e *Effect) Add(other Effect) {
 	e.Instructions += other.Instructions
 	e.Calls[0] += other.Calls[0]
 	e.Calls[1] += other.Calls[1]
+	e.Doubt = cmp.Or(e.Doubt, other.Doubt)
 }
 
 // Start names the caller of a thread's first function, and so holds the dynamic loader's unnamed code.
@@ -44,15 +48,15 @@ const Start = "(start of a thread)"
 // Causes divides the whole difference between two runs among the places where it starts. changed has the functions
 // whose code differs. The patch may be nil, and then only a line that needs no matching is given.
 func Causes(runs [2]*measure.CallTree, changed map[string]bool, patch *Patch) map[Place]Effect {
-	changed, renamed := maps.Clone(changed), onlyRenamed(runs)
+	trees := [2]*tree{newTree(runs[0]), newTree(runs[1])}
+	changed, renamed := maps.Clone(changed), onlyRenamed(trees)
 	maps.DeleteFunc(changed, func(name string, _ bool) bool { return renamed[name] })
-	w := &walk{
-		trees:   [2]*tree{newTree(runs[0], changed), newTree(runs[1], changed)},
-		changed: changed, renamed: renamed, patch: patch,
-	}
-	w.whole = w.trees[0].total()
+	w := &walk{trees: trees, changed: changed, renamed: renamed, patch: patch, whole: trees[0].total()}
+	var mayBeEdited map[string]bool
+	w.edited, mayBeEdited = w.findEdited()
 	b := w.newBody()
 	for side, t := range w.trees {
+		t.hasChanged, t.hasEdited = t.leadsTo(changed), t.leadsTo(mayBeEdited)
 		b.addCallees(side, t.roots, Start)
 	}
 	causes := map[Place]Effect{}
@@ -68,6 +72,7 @@ func Causes(runs [2]*measure.CallTree, changed map[string]bool, patch *Patch) ma
 type walk struct {
 	trees   [2]*tree
 	changed map[string]bool
+	edited  map[string]bool // those of changed that ran a line of the patch
 	renamed map[string]bool
 	patch   *Patch
 	whole   int64
@@ -107,7 +112,7 @@ func (w *walk) visit(function string, b *body) {
 			case g.callsExplain():
 				others = append(others, w.bySite(calls, g, g.total.change())...)
 			default:
-				others = append(others, w.descend(g)...)
+				others = append(others, w.descend(g, b.calls)...)
 			}
 		}
 	}
@@ -123,8 +128,9 @@ func (w *walk) visit(function string, b *body) {
 }
 
 // descend visits a callee. If it is unchanged and changed code calls it, descend returns what that code asked of it.
-func (w *walk) descend(g *group) []part {
+func (w *walk) descend(g *group, callerCalls sided) []part {
 	b := w.newBody()
+	b.calls = g.calls
 	b.inline(g)
 	start := len(w.causes)
 	w.visit(g.name, b)
@@ -132,7 +138,16 @@ func (w *walk) descend(g *group) []part {
 	// A caller of much of the program, such as main, would be charged for every change of data.
 	const widest = 5
 	patched, elsewhere := w.isPatched(g)
-	if g.hasChanged || !patched && (elsewhere || !w.isNew(g.caller()) || g.total[0] > w.whole/widest) {
+	asked := !g.hasChanged && (patched || !elsewhere && w.isNew(g.caller()) && g.total[0] <= w.whole/widest)
+	// A few calls can hold most of the cost, as when an early exit skips the largest inputs. The host compiler often
+	// changes the callee too, so only line tables can tell which of the two the patch changed.
+	recounted := sameSign(g.calls.change(), g.total.change()) && callerCalls.change() == 0
+	if !asked && !(recounted && w.edited[g.caller()] && !g.hasEdited) {
+		for i, p := range below {
+			if recounted && w.changed[g.caller()] && p.Function != g.caller() && sameSign(p.Instructions, g.calls.change()) {
+				below[i].Doubt = g.caller()
+			}
+		}
 		return nil
 	}
 	var work, loops int64

@@ -2,8 +2,6 @@ package stackdiff
 
 import (
 	"slices"
-
-	"tracker/measure"
 )
 
 // match pairs up the callees that the two sides know by different names, and sees through those that only one
@@ -127,19 +125,13 @@ func (b *body) isRenamed(side int, g, other *group) bool {
 }
 
 // onlyRenamed returns the new names of the functions that have kept their code.
-func onlyRenamed(runs [2]*measure.CallTree) map[string]bool {
-	ran := [2]map[string]bool{{}, {}}
-	for side, t := range runs {
-		for _, f := range t.Functions {
-			ran[side][f.Name] = true
-		}
-	}
+func onlyRenamed(trees [2]*tree) map[string]bool {
 	gone, renamed := map[uint64]bool{}, map[string]bool{}
-	for _, f := range runs[0].Functions {
-		gone[f.Code] = gone[f.Code] || f.Code != 0 && !ran[1][f.Name]
+	for _, f := range trees[0].Functions {
+		gone[f.Code] = gone[f.Code] || f.Code != 0 && !trees[1].ran[f.Name]
 	}
-	for _, f := range runs[1].Functions {
-		renamed[f.Name] = gone[f.Code] && !ran[0][f.Name]
+	for _, f := range trees[1].Functions {
+		renamed[f.Name] = gone[f.Code] && !trees[0].ran[f.Name]
 	}
 	return renamed
 }

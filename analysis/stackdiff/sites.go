@@ -54,6 +54,28 @@ func (w *walk) isPatched(g *group) (patched, elsewhere bool) {
 	return patched, w.patch != nil && !slices.ContainsFunc(lines, mayBeNear)
 }
 
+// findEdited returns the changed functions that ran a line of the patch, and all that may have, for lack of lines.
+func (w *walk) findEdited() (edited, mayBe map[string]bool) {
+	if w.patch == nil {
+		return nil, w.changed
+	}
+	edited, mayBe = map[string]bool{}, map[string]bool{}
+	hasLines := [2]map[string]bool{{}, {}}
+	for side, t := range w.trees {
+		for _, site := range t.Sites {
+			if name := t.Functions[site.Function].Name; len(site.Frames) > 0 && w.changed[name] {
+				hasLines[side][name] = true
+				edited[name] = edited[name] || w.patch.lineOf(side, site.Frames).Patched
+			}
+		}
+	}
+	for name, changed := range w.changed {
+		lacksLines := func(side int) bool { return w.trees[side].ran[name] && !hasLines[side][name] }
+		mayBe[name] = changed && (edited[name] || lacksLines(0) || lacksLines(1))
+	}
+	return edited, mayBe
+}
+
 // splitByPatch parts a group's calls into those from each line of the patch, and the rest. A line that was removed
 // goes with the added line that is most like it, since it was edited or moved.
 func (w *walk) splitByPatch(g *group) []*group {
@@ -108,7 +130,7 @@ func (w *walk) splitByPatch(g *group) []*group {
 // bySite divides a change in a group's cost among the lines that call it, if those can be matched.
 func (w *walk) bySite(place Place, g *group, change int64) []part {
 	place.Callee = g.name
-	whole := []part{{place, Effect{change, g.calls}}}
+	whole := []part{{place, Effect{Instructions: change, Calls: g.calls}}}
 	c := w.callLines(g)
 	if last := len(c.lines) - 1; last == 1 && c.lines[0].Old && c.lines[0].Patched && c.lines[last].Patched {
 		whole[0].Line = c.lines[last] // the new form of an edited line
@@ -118,7 +140,7 @@ func (w *walk) bySite(place Place, g *group, change int64) []part {
 	var along, against int64
 	for i, line := range c.lines {
 		place.Line = line
-		p := part{place, Effect{c.costs[i].change(), c.calls[i]}}
+		p := part{place, Effect{Instructions: c.costs[i].change(), Calls: c.calls[i]}}
 		parts = append(parts, p)
 		if sameSign(p.Instructions, change) {
 			along += magnitude(p.Instructions)

@@ -159,6 +159,26 @@ func TestCauses(t *testing.T) {
 	}
 }
 
+func TestAFewCallsThatAreSkippedCanBeTheCause(t *testing.T) {
+	// The host compiler changed the callee, in which the patch has no line. The caller's line 11 is the early exit.
+	runs := [2]*measure.CallTree{
+		parse("main 1 9000", "main/run 50 50", "main/run/work@20 50 100", "main/run/work@20/walk@40 900 9000"),
+		parse("main 1 9000", "main/run 50 50", "main/run/work@22 48 100", "main/run/work@22/walk@42 100 1000",
+			"main/run/size@11 50 0"),
+	}
+	changed, patch := map[string]bool{"run": true, "work": true}, NewPatch(twoLinesAdded)
+	if got := describe(Causes(runs, changed, patch)); !slices.Equal(got, []string{"cost of calls in run:22 work -8000"}) {
+		t.Errorf("with lines: got %q", got)
+	}
+	if got := patch.LinesIn("run", [][2]*measure.CallTree{runs}); len(got) != 1 || got[0].Number != 11 {
+		t.Errorf("the patch is at %v in the caller, want line 11", got)
+	}
+	effect := Causes(runs, changed, nil)[Place{Kind: Calls, Function: "work", Callee: "walk"}]
+	if effect.Instructions != -8000 || effect.Doubt != "run" {
+		t.Errorf("without lines: got %+v, want the callee's change, with a doubt", effect)
+	}
+}
+
 func TestCausesAddUpToTheChange(t *testing.T) {
 	names := rapid.SampledFrom([]string{"a", "b", "c@11", "c@20", "d@12", "?x"})
 	trees := rapid.Custom(func(t *rapid.T) *measure.CallTree {

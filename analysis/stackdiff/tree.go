@@ -17,32 +17,44 @@ type tree struct {
 	children   [][]int32
 	lines      map[int32][]measure.LineCost // by node
 	hasChanged []bool                       // a node, or one below it, is of a function whose code changed
+	hasEdited  []bool                       // the same, unless it is known to have run no line of the patch
 }
 
-func newTree(t *measure.CallTree, changed map[string]bool) *tree {
+func newTree(t *measure.CallTree) *tree {
 	indexed := &tree{
 		CallTree: t, totals: t.Totals(), ran: map[string]bool{}, children: make([][]int32, len(t.Nodes)),
-		lines: map[int32][]measure.LineCost{}, hasChanged: make([]bool, len(t.Nodes)),
+		lines: map[int32][]measure.LineCost{},
 	}
-	isChanged := make([]bool, len(t.Functions))
-	for i, f := range t.Functions {
+	for _, f := range t.Functions {
 		indexed.ran[f.Name] = true
-		isChanged[i] = changed[f.Name] && !f.Unnamed()
 	}
-	for i := int32(len(t.Nodes)) - 1; i >= 0; i-- {
-		node := t.Nodes[i]
-		indexed.hasChanged[i] = indexed.hasChanged[i] || isChanged[node.Function]
+	for i, node := range slices.Backward(t.Nodes) {
 		if node.Parent == measure.NoParent {
-			indexed.roots = append(indexed.roots, i)
-			continue
+			indexed.roots = append(indexed.roots, int32(i))
+		} else {
+			indexed.children[node.Parent] = append(indexed.children[node.Parent], int32(i))
 		}
-		indexed.children[node.Parent] = append(indexed.children[node.Parent], i)
-		indexed.hasChanged[node.Parent] = indexed.hasChanged[node.Parent] || indexed.hasChanged[i]
 	}
 	for _, line := range t.Lines {
 		indexed.lines[line.Node] = append(indexed.lines[line.Node], line)
 	}
 	return indexed
+}
+
+// leadsTo says for each node whether it, or one below it, is of one of some functions.
+func (t *tree) leadsTo(functions map[string]bool) []bool {
+	isOne := make([]bool, len(t.Functions))
+	for i, f := range t.Functions {
+		isOne[i] = functions[f.Name] && !f.Unnamed()
+	}
+	leads := make([]bool, len(t.Nodes))
+	for i, node := range slices.Backward(t.Nodes) {
+		leads[i] = leads[i] || isOne[node.Function]
+		if leads[i] && node.Parent != measure.NoParent {
+			leads[node.Parent] = true
+		}
+	}
+	return leads
 }
 
 func (t *tree) symbol(node int32) measure.Symbol { return t.Functions[t.Nodes[node].Function] }
@@ -63,10 +75,10 @@ func (s sided) oneSided() bool { return s[0] == 0 || s[1] == 0 }
 // A group is the nodes of both sides that have the same names along their stacks.
 type group struct {
 	groupKey
-	nodes        [2][]int32
-	callers      [2]string // on each side, the named function that makes the calls
-	calls, total sided
-	hasChanged   bool
+	nodes                 [2][]int32
+	callers               [2]string // on each side, the named function that makes the calls
+	calls, total          sided
+	hasChanged, hasEdited bool
 }
 
 type groupKey struct {
@@ -81,6 +93,7 @@ func (g *group) add(t *tree, side int, node int32) {
 	g.calls[side] += int64(t.Nodes[node].Calls)
 	g.total[side] += int64(t.totals[node])
 	g.hasChanged = g.hasChanged || t.hasChanged[node]
+	g.hasEdited = g.hasEdited || t.hasEdited[node]
 }
 
 // absorb takes over the nodes of a function that has another name.
@@ -92,16 +105,17 @@ func (g *group) absorb(other *group) {
 		g.total[side] += other.total[side]
 	}
 	g.hasChanged = g.hasChanged || other.hasChanged
+	g.hasEdited = g.hasEdited || other.hasEdited
 }
 
 // A body is what a group's function does: its own instructions, and its calls.
 type body struct {
-	trees   [2]*tree
-	own     [2][]int32 // the nodes whose self cost counts as the function's
-	self    sided
-	selfOf  map[string]int64 // the change in self, by the named function that it is in
-	callees []*group
-	byKey   map[groupKey]*group
+	trees       [2]*tree
+	own         [2][]int32 // the nodes whose self cost counts as the function's
+	calls, self sided
+	selfOf      map[string]int64 // the change in self, by the named function that it is in
+	callees     []*group
+	byKey       map[groupKey]*group
 }
 
 // inline makes a group a part of the body.

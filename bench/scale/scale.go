@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"tracker/analysis/growth"
@@ -107,7 +108,20 @@ func (c curveRun) measureCurve(ctx context.Context, old *measure.Curve) (*measur
 			return nil, err
 		}
 	}
+	if last := len(inputs) - 1; last > 0 && hasLargeUnnamed(curve.Sizes[last]) {
+		if curve.Sizes[last].Callers, err = c.sweep.UnnamedCosts(ctx, inputs[last]); err != nil {
+			return nil, err
+		}
+	}
 	return curve, nil
+}
+
+// hasLargeUnnamed reports whether a function without a symbol costs enough to be worth a run for its callers.
+func hasLargeUnnamed(size measure.SizeResult) bool {
+	const part = 5
+	return slices.ContainsFunc(size.Profile, func(f measure.FunctionCost) bool {
+		return f.Unnamed() && part*int64(f.Instructions) >= *size.Instructions
+	})
 }
 
 // lacksCode reports whether a curve's inputs are spared what a compiler does once, for its first function.

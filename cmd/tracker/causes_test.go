@@ -48,7 +48,8 @@ func TestTheCauseIsTheLineOfThePatch(t *testing.T) {
 	// explain comes first, since the run then uses the patch that it stored.
 	u.expect(0, slices.Concat([]string{"explain"}, withLines[1:], []string{"stores/dead.ll"})...)
 	text, _ := u.expect(0, withLines...)
-	contains(t, text, "Cause: work.c:18, in work: 100 new calls to analyze", "never ran")
+	contains(t, text, "Cause: work.c:18, in work: 100 new calls to analyze", "never ran",
+		"100x    17      analyze(1);")
 	c, _ := u.comparison(withLines...)
 	p := c.Pipelines[0]
 	if cause := p.StackCauses[0]; *cause.File != "work.c" || *cause.Callee != "analyze" || cause.Share < 95 {

@@ -165,6 +165,8 @@ type symbolTable struct{ entries, names []byte }
 type elfSymbol struct {
 	name          []byte // without its version
 	kind          elf.SymType
+	binding       elf.SymBind
+	hidden        bool
 	section       int
 	address, size uint64
 }
@@ -186,6 +188,7 @@ func (t symbolTable) at(i int) elfSymbol {
 	name, _, _ = bytes.Cut(name, []byte("@"))
 	return elfSymbol{
 		name: name, kind: elf.ST_TYPE(entry[4]), section: int(le.Uint16(entry[6:])),
+		binding: elf.ST_BIND(entry[4]), hidden: elf.ST_VISIBILITY(entry[5]) == elf.STV_HIDDEN,
 		address: le.Uint64(entry[8:]), size: le.Uint64(entry[16:]),
 	}
 }

@@ -20,6 +20,7 @@ const (
 
 var (
 	sourceExtensions = strings.Fields(".c .cc .cpp .cxx .c++ .h .hh .hpp .hxx .h++ .inl .ipp .tcc .td .def .inc")
+	inertExtensions  = strings.Fields(".ll .mir .test .md .rst")
 	sideFolders      = strings.Fields("test tests unittests testdata docs doc www examples benchmarks")
 )
 
@@ -31,9 +32,12 @@ func (p *Provider) Patch(ctx context.Context, from, to Source) (*measure.Patch, 
 		return nil, err
 	}
 	var paths []string
+	patch := &measure.Patch{Hunks: []measure.Hunk{}}
 	for _, change := range changes {
 		if !change.Submodule && isSourceFile(change.Path) {
 			paths = append(paths, change.Path)
+		} else if change.Submodule || !isTestOrDocument(change.Path) {
+			patch.OtherFiles++
 		}
 	}
 	slices.SortStableFunc(paths, func(a, b string) int { return patchRank(a) - patchRank(b) })
@@ -45,7 +49,7 @@ func (p *Provider) Patch(ctx context.Context, from, to Source) (*measure.Patch, 
 	// Git also answers with all that is in a folder which has taken the name of a source.
 	files = slices.DeleteFunc(files, func(file git.FilePatch) bool { return !isSourceFile(latestPath(file)) })
 	kept := filesThatFit(files)
-	patch := &measure.Patch{Hunks: []measure.Hunk{}, Omitted: len(paths) - len(asked) + len(files) - len(kept)}
+	patch.Omitted = len(paths) - len(asked) + len(files) - len(kept)
 	for _, file := range kept {
 		for _, lines := range file.Hunks {
 			hunk := measure.Hunk{Files: file.Paths}
@@ -61,6 +65,8 @@ func (p *Provider) Patch(ctx context.Context, from, to Source) (*measure.Patch, 
 func isSourceFile(file string) bool {
 	return slices.Contains(sourceExtensions, strings.ToLower(path.Ext(file)))
 }
+
+func isTestOrDocument(file string) bool { return slices.Contains(inertExtensions, path.Ext(file)) }
 
 func latestPath(file git.FilePatch) string { return cmp.Or(file.Paths[1], file.Paths[0]) }
 
