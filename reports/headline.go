@@ -183,6 +183,9 @@ func belowLimits(c *compare.Comparison) prose {
 		if n := significantFiles(p); n > 0 {
 			parts = append(parts, prose(Plural(n, "file")))
 		}
+		if p.Lead != nil && len(parts) > 1 { // a lead is whole sentences, and may end with a number of files
+			parts = []prose{parts[0] + ". Beyond noise: " + joinProse(parts[1:], " and ")}
+		}
 		if len(parts) > 0 && len(c.Pipelines) > 1 {
 			return prosef("under %s, %s.", userText(p.Name), joinProse(parts, "; "))
 		} else if len(parts) > 0 {
