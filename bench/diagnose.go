@@ -34,13 +34,8 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 		if pair.From.Key == pair.To.Key && p.request.Explain != ExplainAll {
 			continue
 		}
-		if err := p.findCauses(ctx, pair, p.profileDepth.toTrace(&pair.Pair)); err != nil {
+		if err := p.findCauses(ctx, pair, p.profileDepth); err != nil {
 			return err
-		}
-		if p.request.Explain != ExplainNone {
-			if err := effects.Load(p.Data, &pair.Pair); err != nil {
-				return err
-			}
 		}
 		if err := p.checkOutputs(ctx, pair); err != nil {
 			return err
@@ -52,8 +47,8 @@ func (p *planner) diagnose(ctx context.Context, from, to *side) error {
 	return p.recordPasses(ctx, to)
 }
 
-// findCauses collects all that explains a pair's counts. Of pass costs, it takes those of some inputs.
-func (p *planner) findCauses(ctx context.Context, pair *pair, traced []measure.Input) error {
+// findCauses collects all that explains a pair's counts. It traces the inputs that a depth picks.
+func (p *planner) findCauses(ctx context.Context, pair *pair, tracing Depth) error {
 	if err := p.alignNamings(ctx, pair); err != nil {
 		return err
 	}
@@ -64,6 +59,12 @@ func (p *planner) findCauses(ctx context.Context, pair *pair, traced []measure.I
 			return err
 		}
 	}
+	if p.profileDepth != ExplainNone {
+		if err := effects.Load(p.Data, &pair.Pair); err != nil {
+			return err
+		}
+	}
+	traced := tracing.toTrace(&pair.Pair)
 	if err := p.findChangedFunctions(ctx, pair); err != nil {
 		return err
 	}
@@ -139,6 +140,9 @@ func (p *planner) trace(ctx context.Context, set *resultSet, inputs []measure.In
 		}
 	}
 	return p.executeOptional(ctx, "the passes of "+set.label(), set, batch, func(task Task, outcome Outcome) error {
+		if err := p.Data.SaveProfile(set.ProfileKey(), task.Input.Hash, measure.TracedRun, outcome.Functions); err != nil {
+			return err
+		}
 		costs := store.PassCosts{Result: outcome.Passes, Problem: outcome.Measurement.Message}
 		return p.Data.SavePassCosts(set.Key, task.Input.Hash, costs)
 	})

@@ -44,7 +44,7 @@ func (b *Bench) RunToInspect(ctx context.Context, request Request) (*measure.Res
 		}
 	}
 	for _, pair := range pairsOf(ends[0], ends[1]) {
-		if err := p.findCauses(ctx, pair, nil); err != nil {
+		if err := p.findCauses(ctx, pair, ExplainNone); err != nil {
 			return nil, nil, err
 		}
 	}

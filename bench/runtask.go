@@ -99,14 +99,15 @@ func (r taskRunner) run(ctx context.Context, batch Batch) (outcome Outcome, err 
 
 // trace reports a missing trace in the message of a successful outcome.
 func (r taskRunner) trace(ctx context.Context) (Outcome, error) {
-	trace, err := r.runner.Trace(ctx, r.command, r.Counter.Count)
+	var counted Outcome
+	trace, err := r.runner.Trace(ctx, r.command, r.meter(&counted))
 	if errors.Is(err, measure.ErrNoTrace) {
 		return Outcome{Measurement: measure.Measurement{Message: err.Error()}}, nil
 	}
 	if err != nil {
 		return Outcome{}, err
 	}
-	return Outcome{Passes: trace.Passes()}, nil
+	return Outcome{Passes: trace.Passes(), Functions: counted.Functions}, nil
 }
 
 func (r taskRunner) checkOutputAgainst(ctx context.Context, old taskRunner) (check *measure.OutputCheck, err error) {

@@ -28,6 +28,8 @@ type Diagnostics struct {
 	Sensitivity Sensitivity
 	Effects     LayoutEffects
 	FileEffects map[string]LayoutEffect // by an input's hash
+	// PassEffects are by name, and are fractions of the cost of all the files that were traced.
+	PassEffects map[string]LayoutEffect
 }
 
 // AddProblem notes why an input lacks a diagnostic, such as "the passes". It ignores an empty reason.

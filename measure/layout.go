@@ -1,5 +1,8 @@
 package measure
 
+// TracedRun stands in place of a layout's number for the profile of a traced run, whose timers move the heap.
+const TracedRun = -1
+
 // A Sensitivity says how far layout moves each function that ran in some layout runs.
 type Sensitivity map[Symbol]FunctionNoise
 
@@ -22,7 +25,7 @@ type LayoutEffect struct {
 	// The next two are parts of the rest, in functions with the same code and calls: those that layout moves,
 	// though it was not seen to move them as far, and those that ran in no layout run.
 	Rare, Unmeasured float32
-	// Changed is the standard deviation that layout gives to functions whose code changed.
+	// Changed is the standard deviation of what could not be taken out, as in functions whose code changed.
 	Changed float32
 	// Unknown is the cost of the functions that differ, and whose noise was not measured.
 	Unknown float32

@@ -21,10 +21,13 @@ func passesSection(p compare.Pipeline) section {
 	if p.PassCoverage.Files < p.FilesCompared {
 		s.columns[slices.Index(s.columns, impactColumn)].title = "Of traced"
 	}
+	var changes []compare.Change
 	for _, pass := range p.Passes {
+		changes = append(changes, pass.Change)
 		s.add(pass.Significant, costCells(nameCell(pass.Name), Millions, 2, pass.Change,
 			noiseCell(pass.Change), impactCell(pass.Impact), cell{text: passKind(pass)})...)
 	}
+	s.showNet(2, changes)
 	s.addSentence("%s, %s", beyondNoise(s.notable, len(p.Passes), "pass"), coverageClause(p, p.PassCoverage))
 	if len(p.NettedPhases) > 0 {
 		s.addSentence("A phase that only one side times is counted in the phase around it: %s",

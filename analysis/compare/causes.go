@@ -36,6 +36,7 @@ type fileSet struct {
 	files              []tracedFile
 	cost, squaredCosts float64
 	shift              shift
+	effects            map[string]measure.LayoutEffect // of layout on its passes, if it has all the traced files
 }
 
 // with is like append: only the result may be added to.
@@ -110,6 +111,7 @@ func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 			functions.explain(&benchmark.Cause, benchmark.Change, own, 0, profile)
 		}
 	}
+	traced.effects = p.PassEffects
 	result.Passes = traced.passes(all)
 	slices.Sort(result.NettedPhases)
 	result.NettedPhases = slices.Compact(result.NettedPhases)

@@ -51,6 +51,7 @@ func (s fileSet) passes(whole fileSet) []Pass {
 	for k, cost := range costs {
 		pass := s.pass(cost)
 		pass.Name, pass.Analysis, pass.Phase = k.name, k.analysis, phases[k.name]
+		s.setNet(&pass, len(costs))
 		pass.Partial = len(s.files) < len(whole.files)
 		passes = append(passes, pass)
 	}
@@ -64,6 +65,23 @@ func (s fileSet) passes(whole fileSet) []Pass {
 func (s fileSet) pass(cost [2]float64) Pass {
 	threshold := inflation(s.squaredWeights()) * max(ownPassFloor*cost[0], wholePassFloor*s.cost) / 100
 	return Pass{Change: costChange(cost, threshold), Impact: 100 * (cost[1] - cost[0]) / s.cost}
+}
+
+// setNet judges a pass of a table by its change net of layout. Effects are of the whole cost, and not of the pass's.
+func (s fileSet) setNet(pass *Pass, rows int) {
+	if pass.Percent == nil {
+		return
+	}
+	pass.Net = &Net{Percent: *pass.Percent, Noise: *pass.Noise}
+	effect, known := s.effects[pass.Name]
+	if !known {
+		return
+	}
+	share := float64(*pass.From) / s.cost
+	threshold := newThreshold(rows, *pass.Noise*share/zScore(rows), weights{sumSquares: s.squaredWeights()})
+	whole := threshold.Net(pass.Impact, effect)
+	pass.Net = &Net{Percent: whole.Percent / share, Noise: whole.Noise / share}
+	pass.Significant = pass.Net.Significant()
 }
 
 // PassesOfFile compares the passes of one file. Its cost is the old side's instructions.

@@ -64,7 +64,7 @@ type candidate struct {
 }
 
 func newCandidate(row int, name string, c Change) candidate {
-	return candidate{row: row, name: name, change: float64(*c.To - *c.From), oneSided: *c.From == 0 || *c.To == 0}
+	return candidate{row: row, name: name, change: c.netAmount(), oneSided: *c.From == 0 || *c.To == 0}
 }
 
 // netReplacements pairs each row that only one side has with the row whose opposite change is nearest in size, and

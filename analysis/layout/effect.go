@@ -124,22 +124,47 @@ func (w weighted) effect() measure.LayoutEffect {
 	if w.unknown > mostUnknown {
 		return measure.NoEffect
 	}
-	var explained, rare, variance float64
+	var sum effectSum
 	for _, f := range w.functions {
-		squaredWeights := max(w.squaredWeights, 1/float64(max(f.files, 1)))
-		callsStddev, loopsStddev := stddev(f.noise.Calls, squaredWeights), stddev(f.noise.Loops, squaredWeights)
-		calls := excuse(f.calls, deviations*callsStddev*f.cost)
-		loops := excuse(f.loops, deviations*loopsStddev*f.cost)
-		explained += calls + loops
-		if calls == f.calls && loopsStddev > 0 {
-			rare += f.loops - loops
-		}
-		replaced := f.replaced * math.Hypot(callsStddev, loopsStddev)
-		variance += replaced * replaced
+		sum.add(w.judge(f), 1)
 	}
+	return sum.effect(w.unmeasured, w.unknown)
+}
+
+// A functionEffect is the effect of layout on one function, in fractions of the whole cost.
+type functionEffect struct {
+	explained, rare float64
+	// These are the variances of its cost: where both sides have its code, and where only one has.
+	matched, replaced float64
+}
+
+func (w weighted) judge(f weightedFunction) (e functionEffect) {
+	squaredWeights := max(w.squaredWeights, 1/float64(max(f.files, 1)))
+	callsStddev, loopsStddev := stddev(f.noise.Calls, squaredWeights), stddev(f.noise.Loops, squaredWeights)
+	calls := excuse(f.calls, deviations*callsStddev*f.cost)
+	loops := excuse(f.loops, deviations*loopsStddev*f.cost)
+	e.explained = calls + loops
+	if calls == f.calls && loopsStddev > 0 {
+		e.rare = f.loops - loops
+	}
+	variance := callsStddev*callsStddev + loopsStddev*loopsStddev
+	e.matched, e.replaced = f.cost*f.cost*variance, f.replaced*f.replaced*variance
+	return e
+}
+
+type effectSum struct{ explained, rare, variance float64 }
+
+// add takes a share of a function's cost. Its noise is only expected to fall by that share, which leaves a variance.
+func (s *effectSum) add(e functionEffect, share float64) {
+	s.explained += share * e.explained
+	s.rare += share * e.rare
+	s.variance += share*e.replaced + share*(1-share)*e.matched
+}
+
+func (s effectSum) effect(unmeasured, unknown float64) measure.LayoutEffect {
 	return measure.LayoutEffect{
-		Explained: float32(explained), Rare: float32(rare), Unmeasured: float32(w.unmeasured),
-		Changed: float32(math.Sqrt(variance)), Unknown: float32(w.unknown),
+		Explained: float32(s.explained), Rare: float32(s.rare), Unmeasured: float32(unmeasured),
+		Changed: float32(math.Sqrt(s.variance)), Unknown: float32(unknown),
 	}
 }
 

@@ -15,8 +15,16 @@ import (
 // LoadResults is that of the store, with the effects of layout on each pair, and on each step of a range.
 func LoadResults(data *store.Store, results *measure.Results, rounds store.RoundsQuery) error {
 	err := data.LoadResults(results, rounds, func(p *measure.Pair) error { return addAll(data, p) })
-	if err != nil || !results.Each {
+	if err != nil {
 		return err
+	}
+	for _, p := range results.Pairs {
+		if err := addPasses(data, p); err != nil {
+			return err
+		}
+	}
+	if !results.Each {
+		return nil
 	}
 	var previous *measure.Side
 	for _, side := range results.Sides {
