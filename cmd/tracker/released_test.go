@@ -98,16 +98,25 @@ func TestAReleasedFolderGivesTheReleasedReports(t *testing.T) {
 	})
 }
 
-// addedSinceRelease matches what reports now say of the counted command, and of a cause's share.
+// addedSinceRelease matches what reports now say of the counted command, of a cause's share, and in CSV of net changes.
 var addedSinceRelease = regexp.MustCompile("(?m)^Command: `.*\n\n|^Command: .*\n|" +
-	`This measures opt alone\..*? clang-O3\.[ \n]|, \d+% of the change`)
+	`This measures opt alone\..*? clang-O3\.[ \n]|, \d+% of the change|,net_percent,net_noise_percent$`)
+
+var (
+	netFields  = regexp.MustCompile(`(?m)^(.*),[-\d.]*,[\d.]*$`)
+	signedZero = regexp.MustCompile(`[-+](0\.0+%)`)
+)
 
 func matchesReleased(t *testing.T, report, got string) {
 	t.Helper()
 	want, err := os.ReadFile(releasedDir + "reports/" + report)
 	llvmtest.Must(t, err)
 	if !strings.HasSuffix(report, ".json") {
+		if strings.HasSuffix(report, ".csv") {
+			got = netFields.ReplaceAllString(got, "$1")
+		}
 		got = addedSinceRelease.ReplaceAllString(got, "")
+		want = signedZero.ReplaceAll(want, []byte(" $1"))
 		if got != string(want) {
 			t.Errorf("%s differs:\n%s", report, udiff.Unified("released", "now", string(want), got))
 		}
