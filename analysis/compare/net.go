@@ -6,11 +6,17 @@ import (
 	"tracker/measure"
 )
 
-// These are the floors of a change net of layout, as commonFloor, fileFloor and fixedFloor are of an exact one.
+// These are the floors of a change net of layout, as commonFloor and fileFloor are of an exact one. fixedFloor holds for
+// both, since it is mostly of what happens in few layouts, such as malloc merging its free chunks once more.
 const (
 	netCommonFloor = 0.002
 	netFileFloor   = 0.008
-	netFixedFloor  = 10e3
+)
+
+// One file's noise has a long tail, which a sum averages out. These are in percent too.
+const (
+	loneFileFloor = 0.035 // in place of netFileFloor
+	fileTail      = 3     // how far it may move in the rare layout that makes a large hash table cluster
 )
 
 // A Net is a change net of layout, with its own threshold, both in percent.
@@ -42,10 +48,13 @@ func (c Change) Judged() Change {
 }
 
 // A Threshold holds the standard deviations of one figure, in percent, and its table's critical value.
-type Threshold struct{ z, exact, netFloor float64 }
+type Threshold struct {
+	z, exact, netFloor float64
+	tail               float64 // the most that a rare layout is taken to add
+}
 
 func newThreshold(rows int, stddev float64, w weights) Threshold {
-	return Threshold{zScore(rows), stddev, w.stddev(netCommonFloor, netFileFloor, netFixedFloor)}
+	return Threshold{z: zScore(rows), exact: stddev, netFloor: w.stddev(netCommonFloor, netFileFloor, fixedFloor), tail: stddev}
 }
 
 // Exact is the threshold of the exact change.
@@ -59,10 +68,14 @@ func (t Threshold) Net(percent float64, effect measure.LayoutEffect) Net {
 	}
 	stddev := math.Sqrt(square(t.netFloor) + square(100*float64(effect.Changed)) + square(float64(effect.Unknown)*t.exact))
 	// A few layouts miss what one in twenty does, such as put a string at the end of a page.
-	rare := max(-t.exact, min(100*float64(effect.Rare), t.exact))
+	rare := max(-t.tail, min(100*float64(effect.Rare), t.tail))
 	unmeasured := 100 * float64(effect.Unmeasured)
 	noise := t.z*stddev + math.Abs(rare) + math.Abs(unmeasured)
-	return Net{Percent: percent, Noise: min(noise, t.Exact()), Doubt: rare}
+	most := t.Exact()
+	if math.Abs(rare) > t.exact { // which only a file's tail allows
+		most += math.Abs(rare)
+	}
+	return Net{Percent: percent, Noise: min(noise, most), Doubt: rare}
 }
 
 // setNet judges a change in instructions by what is left of it net of layout.

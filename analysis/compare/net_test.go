@@ -41,13 +41,20 @@ func TestSignificanceAndVerdictsRestOnTheNetChange(t *testing.T) {
 		comparison := withEffect(t, c.exact, c.effect)
 		p := comparison.Pipelines[0]
 		for _, got := range []Change{p.Geomean(), p.Benchmarks[0].Change, p.Benchmarks[0].Files[0].Change} {
-			if math.Abs(*got.Percent-c.exact) > 1e-6 || math.Abs(got.Net.Percent-c.net) > 1e-3 || got.Net.Noise > *got.Noise {
+			if math.Abs(*got.Percent-c.exact) > 1e-6 || math.Abs(got.Net.Percent-c.net) > 1e-3 {
 				t.Errorf("%s: exact %v (noise %v), net %+v", name, *got.Percent, *got.Noise, got.Net)
 			}
 		}
 		if p.Significant != c.significant || comparison.Verdict != c.verdict {
 			t.Errorf("%s: significant is %v, and the verdict %s: %+v", name, p.Significant, comparison.Verdict, p.GeomeanNet)
 		}
+	}
+}
+
+func TestOneFileMayClusterButManyDoNot(t *testing.T) {
+	p := withEffect(t, 2, measure.LayoutEffect{Rare: 0.02}).Pipelines[0]
+	if file := p.Benchmarks[0].Files[0]; file.Significant || !p.Significant || p.GeomeanNet.Noise > *p.GeomeanNoise {
+		t.Errorf("a file has %+v, and the geomean %+v", file.Net, p.GeomeanNet)
 	}
 }
 

@@ -127,7 +127,10 @@ func (m noiseModel) stddev(metric measure.Metric, w weights, layoutChanges, step
 
 func (m noiseModel) fileThreshold(metric measure.Metric, hash string, cost float64, files int) Threshold {
 	w := weights{1, 1 / square(max(cost, 1))}
-	return newThreshold(files, m.stddev(metric, w, m.byInput[hash], nil), w)
+	threshold := newThreshold(files, m.stddev(metric, w, m.byInput[hash], nil), w)
+	threshold.netFloor = w.stddev(netCommonFloor, loneFileFloor, fixedFloor)
+	threshold.tail = max(threshold.tail, fileTail)
+	return threshold
 }
 
 // A ThresholdFunc maps the past steps of each benchmark and, last, of the geomean to their thresholds.

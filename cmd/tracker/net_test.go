@@ -12,7 +12,7 @@ import (
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
-// hashingWork takes about 540 M instructions. Up to 0.06% of that depends on where a static key lies
+// hashingWork takes about 2 G instructions. Up to 0.06% of that depends on where a static key lies
 // within its page, and a step of ROUNDS, which is only data, adds 0.02%.
 const hashingWork = `#include "rounds.h"
 
@@ -20,11 +20,11 @@ char padding[PADDING] = {1}, key = 1;
 volatile long rounds = ROUNDS;
 #define WAIT(times) for (long i = 0, n = times; i < n; i++) asm volatile(".rept 98\nnop\n.endr")
 
-__attribute__((noinline)) void probe(void) { WAIT(5000 + ((long)&key >> 4 ^ (long)&key >> 9) % 8 * 500); }
-__attribute__((noinline)) void spin(void) { WAIT(rounds * 1080); }
+__attribute__((noinline)) void probe(void) { WAIT(20000 + ((long)&key >> 4 ^ (long)&key >> 9) % 8 * 1600); }
+__attribute__((noinline)) void spin(void) { WAIT(rounds * 3900); }
 
 void work(void) {
-  WAIT(5150000);
+  WAIT(19200000);
   probe();
   spin();
 }
