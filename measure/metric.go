@@ -64,6 +64,8 @@ var Metrics = []Metric{
 	{Name: "size-file", Unit: OutputBytes, Of: func(m Measurement) *int64 { return m.OutputSize }},
 }
 
+func (m Metric) Is(other Metric) bool { return m.Name == other.Name }
+
 func sizeTotal(m Measurement) *int64 {
 	if m.SizeText == nil {
 		return nil

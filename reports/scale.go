@@ -98,7 +98,7 @@ func sidesOf(g growth.Family) (sides []labelledCurve) {
 }
 
 func scalingCaption(s *growth.Scaling) string {
-	return fmt.Sprintf("Instructions executed, net of start-up, by the %s counter", s.Counter)
+	return fmt.Sprintf("%s, net of start-up, by the %s counter", capitalised(CostName(s.Metric)), s.Counter)
 }
 
 func hasFinding(s *growth.Scaling, g growth.Family) bool {
@@ -282,5 +282,5 @@ func sizeCells(c *growth.Curve, i int) []string {
 	if p.IRChanged != nil && *p.IRBefore != *p.IRAfter {
 		ir = fmt.Sprintf("%d → %d", *p.IRBefore, *p.IRAfter)
 	}
-	return []string{Millions(p.Instructions), formatOr(p.Exponent, "%.2f", Absent), ir}
+	return []string{Millions(p.Cost), formatOr(p.Exponent, "%.2f", Absent), ir}
 }

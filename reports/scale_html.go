@@ -31,6 +31,7 @@ func WriteScalingHTML(w io.Writer, s *growth.Scaling) error {
 		"overview":          growthOverview, "sizeRows": sizeRows, "plot": newGrowthPlot, "outcome": curveOutcome,
 		"curveTone": curveTone, "law": law, "cost": func(n int64) string { return Millions(&n) },
 		"firstFunctions": firstOf[compare.Function], "firstParts": firstOf[growth.Part],
+		"unit":      func() string { return strings.TrimSuffix(CostName(s.Metric), " executed") },
 		"partNames": partNames, "functionNames": functionNames,
 	}).Parse(scaleSource))
 	var names []string
@@ -90,7 +91,7 @@ func (a logAxis) at(value float64) float64 {
 	return math.Round(10*(a.from+part*(a.to-a.from))) / 10
 }
 
-func plottable(p growth.SizeCost) bool { return p.Instructions != nil && *p.Instructions > 0 }
+func plottable(p growth.SizeCost) bool { return p.Cost != nil && *p.Cost > 0 }
 
 // newGrowthPlot returns nil if there is no cost to show.
 func newGrowthPlot(g growth.Family) *growthPlot {
@@ -100,7 +101,7 @@ func newGrowthPlot(g growth.Family) *growthPlot {
 		for _, p := range c.Points {
 			sizes = append(sizes, float64(p.Size))
 			if plottable(p) {
-				costs = append(costs, float64(*p.Instructions))
+				costs = append(costs, float64(*p.Cost))
 				if first == nil {
 					first = &p
 				}
@@ -112,13 +113,13 @@ func newGrowthPlot(g growth.Family) *growthPlot {
 	}
 	sizes = slices.Compact(slices.Sorted(slices.Values(sizes)))
 	largest := slices.Max(sizes)
-	linearEnd := float64(*first.Instructions) * largest / float64(first.Size)
+	linearEnd := float64(*first.Cost) * largest / float64(first.Size)
 	ticks := enclosingTicks(slices.Min(costs), max(slices.Max(costs), linearEnd))
 	x := logAxis{sizes[0], largest, plotLeft + 16, plotRight - 16}
 	y := logAxis{ticks[0], slices.Max(ticks), plotBottom, plotTop}
 
 	plot := &growthPlot{Left: plotLeft, Right: plotRight, Top: plotTop, Bottom: plotBottom}
-	plot.Linear = fmt.Sprint(x.at(float64(first.Size)), y.at(float64(*first.Instructions)),
+	plot.Linear = fmt.Sprint(x.at(float64(first.Size)), y.at(float64(*first.Cost)),
 		x.at(largest), y.at(linearEnd))
 	for _, size := range sizes {
 		const labelWidth = 36
@@ -141,9 +142,9 @@ func newPlotLine(side labelledCurve, x, y logAxis) plotLine {
 	for _, p := range side.Points {
 		if plottable(p) {
 			dot := plotMark{
-				X: x.at(float64(p.Size)), Y: y.at(float64(*p.Instructions)), Hollow: p.IRChanged != nil && !*p.IRChanged,
+				X: x.at(float64(p.Size)), Y: y.at(float64(*p.Cost)), Hollow: p.IRChanged != nil && !*p.IRChanged,
 			}
-			dot.Label = fmt.Sprintf("%s: %s at N = %d", side.Label, Millions(p.Instructions), p.Size)
+			dot.Label = fmt.Sprintf("%s: %s at N = %d", side.Label, Millions(p.Cost), p.Size)
 			line.Dots = append(line.Dots, dot)
 			line.Points += fmt.Sprint(dot.X, dot.Y, " ")
 		}

@@ -23,7 +23,7 @@ const markupName = "<script>alert(1)</script>\x1b[2J"
 // hangingScaling is quadratic on the old side, and hangs at the second size on the new.
 func hangingScaling() *growth.Scaling {
 	finished := func(size int, cost int64) growth.SizeCost {
-		return growth.SizeCost{Size: size, Status: measure.OK, Instructions: &cost, IRChanged: new(false), IRBefore: new(int64(9)), IRAfter: new(int64(9))}
+		return growth.SizeCost{Size: size, Status: measure.OK, Cost: &cost, IRChanged: new(false), IRBefore: new(int64(9)), IRAfter: new(int64(9))}
 	}
 	g := growth.Family{
 		Name: "generator", Shape: markupName, Pipeline: markupName,
@@ -67,7 +67,7 @@ func TestEveryPointLiesInsideThePlot(t *testing.T) {
 		curve, size := new(growth.Curve), 0
 		for _, cost := range rapid.SliceOfN(rapid.Int64Range(-5, 1e13), 1, 6).Draw(t, "costs") {
 			size += rapid.IntRange(1, 1e6).Draw(t, "step")
-			curve.Points = append(curve.Points, growth.SizeCost{Size: size, Status: measure.OK, Instructions: &cost})
+			curve.Points = append(curve.Points, growth.SizeCost{Size: size, Status: measure.OK, Cost: &cost})
 		}
 		plot := newGrowthPlot(growth.Family{To: curve})
 		if plot == nil {

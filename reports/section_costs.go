@@ -90,6 +90,9 @@ func benchmarksSection(m compare.MetricChange) section {
 		s.add(true, costCells(nameCell(b.Name), figure, decimals, b.Change,
 			noiseCell(b.Change), causeCell(&b.Cause))...)
 	}
+	if tooFew := tooFewSamples(m, len(m.Benchmarks), "benchmark"); tooFew != "" {
+		s.addSentence("%s", tooFew)
+	}
 	s.total = costCells(cell{text: "geomean"}, figure, decimals, m.Geomean, noiseCell(m.Geomean), cell{})
 	s.showNet(decimals, benchmarkChanges(m))
 	s.dropEmptyColumns()
@@ -110,18 +113,37 @@ func movedSection(c *compare.Comparison, p compare.Pipeline) section {
 	if p.FilesCompared == 0 {
 		return s
 	}
-	s.addSentence("%s", beyondNoise(significantFiles(p), p.FilesCompared, "file"))
 	var changes []compare.Change
+	m := mainMetric(c, p)
+	s.addSentence("%s", filesBeyondNoise(significantFiles(p), p, m))
+	untested := tooFewSamples(m, len(filesOf(m)), "file") != ""
 	for i, f := range p.Moved {
 		changes = append(changes, f.Change)
 		// Files that are each within their noise may add up to a geomean that is not.
-		notable := f.Significant || p.Significant && i < fewShown
+		notable := f.Significant || (p.Significant || untested) && i < fewShown
 		s.add(notable, costCells(nameCell(f.Path()), formatter(c.Unit), 2, f.Change,
 			noiseCell(f.Change), causeCell(f.Cause))...)
 	}
 	s.showNet(decimalsFor(p.Geomean()), changes)
 	s.dropEmptyColumns()
 	return s
+}
+
+func filesBeyondNoise(significant int, p compare.Pipeline, m compare.MetricChange) prose {
+	if significant > 0 {
+		return beyondNoise(significant, p.FilesCompared, "file")
+	}
+	return cmp.Or(tooFewSamples(m, len(filesOf(m)), "file"), beyondNoise(0, p.FilesCompared, "file"))
+}
+
+// tooFewSamples is empty unless no row of a table could have been significant.
+func tooFewSamples(m compare.MetricChange, rows int, noun string) prose {
+	needed := m.Geomean.TooFewSamples(rows)
+	if needed == 0 {
+		return ""
+	}
+	return prosef("With %s, no change in one of %s can be told from noise; that takes %s",
+		Plural(m.Geomean.Test.Samples, "sample"), Plural(rows, noun), userText(fmt.Sprint("--samples ", needed)))
 }
 
 func beyondNoise(significant, all int, noun string) prose {
@@ -148,7 +170,7 @@ func filesSection(p compare.Pipeline, m compare.MetricChange) section {
 		}
 	}
 	s.showNet(decimalsFor(m.Geomean), changes)
-	s.addSentence("%s", beyondNoise(s.notable, p.FilesCompared, "file"))
+	s.addSentence("%s", filesBeyondNoise(s.notable, p, m))
 	s.dropEmptyColumns()
 	return s
 }

@@ -208,3 +208,11 @@ func capitalised[S ~string](s S) S {
 	first := min(len(s), 1)
 	return S(strings.ToUpper(string(s[:first]))) + s[first:]
 }
+
+// CostName says what the costs of scale and reduce are.
+func CostName(metric string) string {
+	if metric == measure.PeakMemory.Name {
+		return "bytes of peak memory"
+	}
+	return "instructions executed"
+}

@@ -38,6 +38,7 @@ var subjects = []Subject{OfFailure, OfOutput, OfGrowth, OfGeomean, OfBenchmark, 
 // A Finding is one change that matters.
 type Finding struct {
 	Subject   Subject `json:"subject"`
+	Metric    string  `json:"stat,omitempty"` // of Percent; a failure and an output have neither
 	Worse     bool    `json:"worse"`
 	Pipeline  string  `json:"pipeline"`
 	Benchmark string  `json:"benchmark,omitempty"` // or the family
@@ -112,7 +113,7 @@ func Failure(from, to measure.Status, fromMessage, toMessage string) (f Finding,
 
 // conclusive reports whether the lack of a finding means that nothing changed.
 func (p Pipeline) conclusive() bool {
-	return p.GeomeanPercent != nil && (p.GeomeanTest == nil || p.GeomeanTest.Samples >= minSamples)
+	return p.GeomeanPercent != nil && p.Geomean().TooFewSamples(1) == 0
 }
 
 func verdictOf(findings []Finding, conclusive bool) Verdict {

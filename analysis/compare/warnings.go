@@ -9,9 +9,6 @@ import (
 	"tracker/measure"
 )
 
-// minSamples is how many samples each side needs for the Mann-Whitney test to reach significance.
-const minSamples = 4
-
 func (c *Comparison) warnings() []string {
 	all := []string{}
 	warn := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
@@ -46,9 +43,9 @@ func (c *Comparison) warnings() []string {
 			warn("%s: times and memory leave out %d of %d files, whose native runs failed or are incomplete.",
 				p.Name, p.Unsampled, p.FilesCompared)
 		}
-		if len(p.Native) > 0 && p.Native[0].Test != nil && p.Native[0].Test.Samples < minSamples {
+		if len(p.Native) > 0 && p.Native[0].TooFewSamples(1) > 0 {
 			warn("%s: no difference in time or memory can be significant with fewer than %d samples.",
-				p.Name, minSamples)
+				p.Name, SamplesNeeded(1))
 		}
 		if p.FilesCompared > len(lost) && p.GeomeanTo == nil {
 			warn("%s: no benchmark has a %s above zero on both sides, so there is no geomean.", p.Name, c.Metric)

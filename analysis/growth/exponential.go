@@ -30,10 +30,10 @@ type sample struct{ size, cost float64 }
 // samplesOf returns the sizes at the end of a curve that finished, and cost enough to have an exponent.
 func samplesOf(points []SizeCost) (samples []sample) {
 	for _, p := range points {
-		if p.Instructions != nil && *p.Instructions < MinNetCost {
+		if p.Cost != nil && *p.Cost < MinNetCost {
 			samples = nil
-		} else if p.Instructions != nil {
-			samples = append(samples, sample{float64(p.Size), float64(*p.Instructions)})
+		} else if p.Cost != nil {
+			samples = append(samples, sample{float64(p.Size), float64(*p.Cost)})
 		}
 	}
 	return samples

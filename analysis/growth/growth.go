@@ -18,7 +18,7 @@ const (
 	Superlinear = 1.2
 	// DefaultExponentLimit is the rise of an exponent that matters.
 	DefaultExponentLimit = 0.25
-	// MinNetCost is the least cost that has an exponent. It is about the cost
+	// MinNetCost is the least cost that has an exponent, in instructions or bytes. It is about the cost
 	// of the one-time initialization that the empty input does not trigger.
 	MinNetCost = 200e3
 )
@@ -28,6 +28,7 @@ type Scaling struct {
 	// Family repeats the first of Families, for the common case of a single one.
 	Family
 	Counter       string            `json:"counter"`
+	Metric        string            `json:"stat"` // what a cost is: instructions or peak memory
 	ExponentLimit float64           `json:"limit_exponent"`
 	Findings      []compare.Finding `json:"findings"`
 	Warnings      []string          `json:"warnings"`
@@ -82,10 +83,12 @@ func (c *Curve) Failure() *SizeCost {
 
 // A SizeCost is one size on one side.
 type SizeCost struct {
-	Size         int            `json:"size"`
-	Status       measure.Status `json:"status"`
-	Message      string         `json:"message,omitempty"`
-	Instructions *int64         `json:"instructions"` // net of start-up
+	Size    int            `json:"size"`
+	Status  measure.Status `json:"status"`
+	Message string         `json:"message,omitempty"`
+	// These two are net of start-up. Cost is in the scaling's metric.
+	Cost         *int64 `json:"cost"`
+	Instructions *int64 `json:"instructions"`
 	// Exponent is the slope from the size before, on logarithmic axes.
 	Exponent  *float64 `json:"exponent"`
 	IRChanged *bool    `json:"ir_changed"`
@@ -110,14 +113,14 @@ type Difference struct {
 }
 
 // New computes the exponents, and makes a finding of each change that exceeds the limit.
-func New(measured []measure.Growth, exponentLimit float64, rules compare.Rules) *Scaling {
-	s := &Scaling{ExponentLimit: exponentLimit, Findings: []compare.Finding{}, Warnings: []string{}}
+func New(measured []measure.Growth, metric measure.Metric, exponentLimit float64, rules compare.Rules) *Scaling {
+	s := &Scaling{Metric: metric.Name, ExponentLimit: exponentLimit, Findings: []compare.Finding{}, Warnings: []string{}}
 	for _, subject := range measured {
 		g := Family{Name: subject.Name, Shape: subject.Shape, ControlOf: subject.ControlOf, Pipeline: subject.Pipeline}
-		g.From, g.To = newCurve(subject.Curves[0]), newCurve(subject.Curves[1])
+		g.From, g.To = newCurve(subject.Curves[0], metric), newCurve(subject.Curves[1], metric)
 		if g.From != nil && g.To != nil {
-			g.compareSides(subject.Curves)
-			s.Findings = append(s.Findings, g.findings(exponentLimit)...)
+			g.compareSides(subject.Curves, metric)
+			s.Findings = append(s.Findings, g.findings(exponentLimit, metric)...)
 		}
 		s.Families = append(s.Families, g)
 		s.Warnings = append(s.Warnings, g.warnings()...)
@@ -163,18 +166,22 @@ func (s *Scaling) Unusable() error {
 		"if a generator prints C or C++, say so with --language", s.Pipeline)
 }
 
-func newCurve(measured *measure.Curve) *Curve {
+// hasCauses is false for a metric that the instructions of passes and functions do not explain.
+func hasCauses(metric measure.Metric) bool { return metric.Is(measure.Instructions) }
+
+func newCurve(measured *measure.Curve, metric measure.Metric) *Curve {
 	if measured == nil {
 		return nil
 	}
-	c := &Curve{Toolchain: compare.Describe(measured.Side), Startup: measured.Empty.Instructions}
+	c := &Curve{Toolchain: compare.Describe(measured.Side), Startup: metric.Of(measured.Empty.Measurement)}
 	for i, m := range measured.Sizes {
 		p := SizeCost{
 			Size: m.Size, Status: m.Status, Message: m.Message,
 			IRChanged: m.IRChanged, IRBefore: m.IRBefore, IRAfter: m.IRAfter,
 		}
 		if m.Status == measure.OK && c.Startup != nil {
-			p.Instructions = new(*m.Instructions - *c.Startup)
+			p.Cost = new(*metric.Of(m.Measurement) - *c.Startup)
+			p.Instructions = new(*m.Instructions - *measured.Empty.Instructions)
 		}
 		if i > 0 && c.GaveUpAt == nil && p.doesLessThan(c.Points[i-1]) {
 			c.GaveUpAt = &m.Size
@@ -184,14 +191,16 @@ func newCurve(measured *measure.Curve) *Curve {
 	if c.Startup != nil && !undercutsStartup(c.Points) {
 		for i := 1; i < len(measured.Finished()); i++ {
 			before, p := c.Points[i-1], &c.Points[i]
-			p.Exponent = exponent(before.Size, p.Size, *before.Instructions, *p.Instructions, MinNetCost)
+			p.Exponent = exponent(before.Size, p.Size, *before.Cost, *p.Cost, MinNetCost)
 			c.Exponent = p.Exponent
 		}
 	}
 	c.Superlinear = c.Exponent != nil && *c.Exponent > Superlinear
 	c.Base = baseOf(c.Points)
 	c.Exponential = c.Base != nil
-	c.Passes, c.Functions = contributors(measured, c.Superlinear, c.Exponential)
+	if hasCauses(metric) {
+		c.Passes, c.Functions = contributors(measured, c.Superlinear, c.Exponential)
+	}
 	return c
 }
 
@@ -199,7 +208,7 @@ func newCurve(measured *measure.Curve) *Curve {
 // much is then taken from every size, which makes any growth look steeper.
 func undercutsStartup(points []SizeCost) bool {
 	return slices.ContainsFunc(points, func(p SizeCost) bool {
-		return p.Instructions != nil && *p.Instructions < -MinNetCost
+		return p.Cost != nil && *p.Cost < -MinNetCost
 	})
 }
 
@@ -219,7 +228,7 @@ func (p SizeCost) doesLessThan(smaller SizeCost) bool {
 	return *smaller.IRChanged && !*p.IRChanged || *smaller.IRAfter != *smaller.IRBefore && *p.IRAfter == *p.IRBefore
 }
 
-func (g *Family) compareSides(measured [2]*measure.Curve) {
+func (g *Family) compareSides(measured [2]*measure.Curve, metric measure.Metric) {
 	shared := min(len(measured[0].Finished()), len(measured[1].Finished()))
 	for i := range shared {
 		from, to := measured[0].Sizes[i], measured[1].Sizes[i]
@@ -239,14 +248,16 @@ func (g *Family) compareSides(measured [2]*measure.Curve) {
 	}
 	from, to := g.From.Points[shared-1], g.To.Points[shared-1]
 	g.Difference = &Difference{
-		Size: to.Size, Change: compare.NewChange(from.Instructions, to.Instructions),
+		Size: to.Size, Change: compare.NewChange(from.Cost, to.Cost),
 		FromExponent: from.Exponent, ToExponent: to.Exponent, OutputChanged: to.OutputChanged,
 		FromBase: baseOf(g.From.Points[:shared]), ToBase: baseOf(g.To.Points[:shared]),
 	}
-	g.Difference.explain(measured[0].Sizes[shared-1], measured[1].Sizes[shared-1])
+	if hasCauses(metric) {
+		g.Difference.explain(measured[0].Sizes[shared-1], measured[1].Sizes[shared-1])
+	}
 }
 
-func (g Family) findings(limit float64) (all []compare.Finding) {
+func (g Family) findings(limit float64, metric measure.Metric) (all []compare.Finding) {
 	last := min(len(g.From.Points), len(g.To.Points)) - 1
 	old, next := g.From.Points[last], g.To.Points[last]
 	if f, found := compare.Failure(old.Status, next.Status, old.Message, next.Message); found {
@@ -276,11 +287,14 @@ func (g Family) findings(limit float64) (all []compare.Finding) {
 	} else if d.ToExponent == nil {
 		message = fmt.Sprintf("%s costs too little for an exponent (it was %s)", g.Name, from)
 	}
+	if metric.Is(measure.PeakMemory) {
+		message = "in peak memory, " + message
+	}
 	if d.OutputChanged != nil && *d.OutputChanged {
 		message += ", with a different output"
 	}
 	return append(all, compare.Finding{
-		Subject: compare.OfGrowth, Worse: worse, Pipeline: g.Pipeline, Benchmark: g.Name,
+		Subject: compare.OfGrowth, Metric: metric.Name, Worse: worse, Pipeline: g.Pipeline, Benchmark: g.Name,
 		Percent: d.Percent, Cause: compare.CauseOf(d.Change, d.Passes, d.Functions), Message: message,
 	})
 }

@@ -30,7 +30,7 @@ func curveOf(startup int64, net ...int64) *measure.Curve {
 
 func scalingOf(from, to *measure.Curve, accept ...compare.Acceptance) *Scaling {
 	subject := measure.Growth{Name: "family", Curves: [2]*measure.Curve{from, to}}
-	return New([]measure.Growth{subject}, DefaultExponentLimit, compare.Rules{Accept: accept})
+	return New([]measure.Growth{subject}, measure.Instructions, DefaultExponentLimit, compare.Rules{Accept: accept})
 }
 
 func TestAnExponentDoesNotDependOnStartup(t *testing.T) {

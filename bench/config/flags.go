@@ -87,7 +87,8 @@ func Defaults() *Settings {
 	flags.StringVar(&s.Metric, "stat", measure.Metrics[0].Name,
 		"the `NAME` of the metric to compare: "+strings.Join(measure.MetricNames(), ", "))
 	flags.IntVar(&s.Samples, "samples", 0,
-		fmt.Sprintf("also time `N` native runs of each side, interleaved (default %d for a metric that needs them)",
+		fmt.Sprintf("also time `N` native runs of each side, interleaved (default for a metric that needs them %d, "+
+			"or as many as a test of each file takes)",
 			bench.DefaultSamples))
 	flags.StringVar(&s.Explain, "explain", string(bench.ExplainMoved),
 		"the `FILES` whose passes and outputs are analyzed: "+

@@ -55,7 +55,7 @@ func (s *Settings) NewRequest(data *store.Store) (request bench.Request, err err
 	request.Use(pipelines...)
 	request.Metric, err = measure.MetricNamed(s.Metric)
 	if s.Samples == 0 && request.Metric.OfSample != nil {
-		request.Samples = bench.DefaultSamples
+		request.Samples = max(bench.DefaultSamples, compare.SamplesNeeded(len(request.Corpus.Files)+len(request.Corpus.Links)))
 	}
 	return request, err
 }
@@ -209,15 +209,32 @@ func (s *Settings) Compare(results *measure.Results) (*compare.Comparison, error
 	return compare.New(results, s.Rules)
 }
 
+// FollowedMetric is the cost that scale and reduce go by. A stat that they cannot follow is for other commands.
+func (s *Settings) FollowedMetric() measure.Metric {
+	if s.Metric == measure.PeakMemory.Name {
+		return measure.PeakMemory
+	}
+	return measure.Instructions
+}
+
+// CheckFollowedMetric refuses a flag that asks scale or reduce for any other cost.
+func (s *Settings) CheckFollowedMetric() error {
+	if metric, _ := measure.MetricNamed(s.Metric); s.Given("stat") && !metric.Is(s.FollowedMetric()) {
+		return fmt.Errorf("--stat is %s; this command follows %s or %s", s.Metric, measure.Instructions.Name, measure.PeakMemory.Name)
+	}
+	return nil
+}
+
 // Scale measures the growth of some families, and judges it by the settings' rules.
 func (s *Settings) Scale(ctx context.Context, b *bench.Bench, request bench.Request,
 	families []scale.Family) (*growth.Scaling, error) {
 	if !(s.ExponentLimit >= 0) || math.IsInf(s.ExponentLimit, 0) {
 		return nil, fmt.Errorf("--limit-exponent is %v; give a number from 0 up", s.ExponentLimit)
 	}
+	request.Metric = s.FollowedMetric()
 	measured, err := scale.Run(ctx, b, request, families)
 	if err != nil {
 		return nil, err
 	}
-	return growth.New(measured, s.ExponentLimit, s.Rules), nil
+	return growth.New(measured, request.Metric, s.ExponentLimit, s.Rules), nil
 }

@@ -99,9 +99,10 @@ func (r *reduction) whyLost(c Candidate) string {
 		}
 	}
 	if r.test.goal != Slowdown || c.From == nil || c.To == nil {
-		return "the " + r.test.goal.Noun() + " does not survive in that form"
+		return "the " + r.result.Noun() + " does not survive in that form"
 	}
-	return fmt.Sprintf("that form has %d%% of the extra instructions", max(0, 100*c.extra()/r.result.After.extra()))
+	return fmt.Sprintf("that form has %d%% of the extra %s",
+		max(0, 100*c.extra()/r.result.After.extra()), costUnit(r.Metric))
 }
 
 // lower takes the older side's IR, before any pass has run, under the same command.
@@ -133,9 +134,9 @@ func (r *reduction) lower(ctx context.Context) error {
 		return err
 	}
 	r.result.Source, r.result.Before = &source, r.result.After
-	kept := "the " + r.test.goal.Noun()
+	kept := "the " + r.result.Noun()
 	if r.test.goal == Slowdown {
-		kept = fmt.Sprintf("%d%% of the extra instructions", 100*r.result.After.extra()/source.extra())
+		kept = fmt.Sprintf("%d%% of the extra %s", 100*r.result.After.extra()/source.extra(), costUnit(r.Metric))
 	}
 	r.note(fmt.Sprintf("The unoptimized IR from %s keeps %s, so that is cut. For a source, give --output %s%s.",
 		r.sides.sources[r.sides.older()].Name, kept, DefaultOutput, extension))

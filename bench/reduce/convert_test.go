@@ -17,7 +17,7 @@ func TestOnlyThePreprocessorsFlagsAreDropped(t *testing.T) {
 
 func TestAnotherFormMustHaveTheSameExtraInstructions(t *testing.T) {
 	source := costing(1000e6, 1300e6)
-	test, _ := newTest(source, 0, DefaultExtra)
+	test, _ := newTest(source, measure.Instructions, 0, DefaultExtra)
 	for to, want := range map[int64]bool{200e6: false, 380e6: true, 900e6: false} {
 		if got := test.survives(source, costing(100e6, to)); got != want {
 			t.Errorf("with %d instructions, got %v", to, got)
@@ -27,7 +27,7 @@ func TestAnotherFormMustHaveTheSameExtraInstructions(t *testing.T) {
 
 func TestASourceCannotShrinkToWorkThatIsDoneOnce(t *testing.T) {
 	source := costing(1000e6, 1300e6)
-	test, _ := newTest(source, 0, DefaultExtra)
+	test, _ := newTest(source, measure.Instructions, 0, DefaultExtra)
 	test.outweigh(40e6, source)
 	if test.holds(costing(2e6, 9e6)) || !test.holds(costing(50e6, 100e6)) {
 		t.Errorf("it needs %d more instructions", test.extra)

@@ -27,7 +27,7 @@ import (
 type Request struct {
 	bench.Request
 	Ratio      float64 // to keep; 0 to follow the input's own
-	Extra      int64   // instructions that the new side must keep costing more
+	Extra      int64   // instructions, or bytes of peak memory, that the new side must keep costing more
 	ExtraGiven bool    // otherwise a source must keep more
 	TimeLimit  time.Duration
 	LLVMReduce string // empty to find one
@@ -64,6 +64,7 @@ func (r Request) checkNotInput(output string) error {
 // A Result is the smallest input so far.
 type Result struct {
 	Goal       Goal      `json:"goal"`
+	Metric     string    `json:"stat"` // of the candidates' costs
 	Before     Candidate `json:"before"`
 	After      Candidate `json:"after"`
 	Tries      int       `json:"tries"`
@@ -78,6 +79,17 @@ type Result struct {
 
 	Output  string `json:"output"`
 	Command string `json:"command"`
+}
+
+// Noun is what a sentence calls the regression.
+func (r *Result) Noun() string {
+	switch {
+	case r.Goal != Slowdown:
+		return string(r.Goal)
+	case r.Metric == measure.PeakMemory.Name:
+		return "rise in peak memory"
+	}
+	return "slowdown"
 }
 
 // A Stop says why a reduction ended.
@@ -250,7 +262,7 @@ func (r *reduction) begin(ctx context.Context, first *form, text string) (err er
 		// The tools were given the file under the result's name.
 		original.messages[i] = strings.ReplaceAll(message, filepath.Base(first.path)+":", name+":")
 	}
-	if r.test, err = newTest(original, r.Ratio, r.Extra); err != nil {
+	if r.test, err = newTest(original, r.Metric, r.Ratio, r.Extra); err != nil {
 		return fmt.Errorf("%s has no regression to reduce under %s (the output is not looked at): %w",
 			name, r.Pipelines[0].Name, err)
 	}
@@ -258,7 +270,7 @@ func (r *reduction) begin(ctx context.Context, first *form, text string) (err er
 		r.test.outweigh(max(first.startup[0], first.startup[1]), original)
 	}
 	r.result = Result{
-		Goal: r.test.goal, Before: original, Stopped: Finished, Notes: []string{},
+		Goal: r.test.goal, Metric: r.Metric.Name, Before: original, Stopped: Finished, Notes: []string{},
 		Warnings: append([]string{}, r.sides.pipelineOf(1, first).Describe().Overrides...),
 	}
 	return r.restartFrom(ctx, first, original)

@@ -29,6 +29,7 @@ type sides struct {
 	ownArgs   [2][]string
 	executors [2]*bench.Local
 
+	metric     measure.Metric
 	jobs       int
 	maxTimeout time.Duration
 }
@@ -36,6 +37,7 @@ type sides struct {
 func openSides(ctx context.Context, b *bench.Bench, request bench.Request, language Language) (_ *sides, err error) {
 	s := &sides{
 		ownArgs: [2][]string{request.FromArgs, request.ToArgs},
+		metric:  request.Metric,
 		jobs:    b.Jobs, maxTimeout: cmp.Or(b.Timeout, request.BaseTimeout, bench.DefaultTimeout),
 	}
 	for i, name := range []string{request.From, request.To} {
@@ -120,7 +122,7 @@ func (s *sides) open(ctx context.Context, f *form, like string) error {
 			return fmt.Errorf("%s fails even on an empty input, so there is no start-up cost to reduce towards:\n%w",
 				s.sources[i].Name, &pipeline.Failure{Status: m.Status, Message: m.Message})
 		}
-		f.startup[i] = *m.Instructions
+		f.startup[i] = *s.metric.Of(m)
 	}
 	return nil
 }
@@ -148,15 +150,27 @@ func (s *sides) measure(ctx context.Context, f *form, text string, timeout time.
 	for i, m := range measured {
 		c.messages[i] = m.Message
 		if m.Status == measure.OK {
-			net[i] = new(*m.Instructions - f.startup[i])
+			net[i] = new(*s.metric.Of(m) - f.startup[i])
 			c.wall = max(c.wall, *m.Time)
 		}
 	}
 	c.FromStatus, c.ToStatus, c.From, c.To = measured[0].Status, measured[1].Status, net[0], net[1]
-	if c.From != nil && c.To != nil && *c.From > 0 {
-		c.Ratio = new(float64(*c.To) / float64(*c.From))
+	if c.From != nil && c.To != nil {
+		c.Ratio = ratio(*c.From, *c.To, s.metric)
 	}
 	return c, err
+}
+
+func ratio(from, to int64, metric measure.Metric) *float64 {
+	// Unlike instructions, a small input may need no more memory than start-up does.
+	if metric.Is(measure.PeakMemory) {
+		const page = 4096
+		from = max(from, page)
+	}
+	if from <= 0 {
+		return nil
+	}
+	return new(float64(to) / float64(from))
 }
 
 // count gives both sides the same bytes. If the pipeline prepares them, the older side does, as in any comparison.
@@ -177,7 +191,11 @@ func (s *sides) count(ctx context.Context, f *form, text string,
 	for i := range measured {
 		jobs.Go(func() error {
 			outcome, err := s.execute(ctx, i, f, bench.Recounting, file, timeout)
-			measured[i] = outcome.Measurement
+			m := outcome.Measurement
+			if err == nil && m.Status == measure.OK && s.metric.Of(m) == nil {
+				return fmt.Errorf("the %s counter gave no %s on %s", s.executors[i].Counter.Name(), s.metric.Name, s.sources[i].Name)
+			}
+			measured[i] = m
 			return err
 		})
 	}

@@ -15,18 +15,10 @@ import (
 type Goal string
 
 const (
-	Slowdown Goal = "ratio"
+	Slowdown Goal = "ratio" // of instructions, or of peak memory
 	Crash    Goal = "crash"
 	Timeout  Goal = "timeout"
 )
-
-// Noun is what a sentence calls the goal.
-func (g Goal) Noun() string {
-	if g == Slowdown {
-		return "slowdown"
-	}
-	return string(g)
-}
 
 const (
 	// DefaultExtra is well above what two builds differ by in work that a
@@ -60,7 +52,7 @@ type test struct {
 }
 
 // newTest makes the test for what the original input shows.
-func newTest(original Candidate, ratio float64, extra int64) (*test, error) {
+func newTest(original Candidate, metric measure.Metric, ratio float64, extra int64) (*test, error) {
 	t := &test{ratio: ratio, extra: extra, signature: signatureOf(original.messages[1])}
 	switch {
 	case original.FromStatus != measure.OK:
@@ -81,12 +73,19 @@ func newTest(original Candidate, ratio float64, extra int64) (*test, error) {
 		}
 	}
 	if !t.holds(original) {
-		return nil, fmt.Errorf("net of start-up it costs %d instructions on the old side and %d on the new, "+
+		return nil, fmt.Errorf("net of start-up it costs %d %s on the old side and %d on the new, "+
 			"and the test needs %g times as many (--ratio) and %d more (--extra)",
-			*original.From, *original.To, t.ratio, extra)
+			*original.From, costUnit(metric), *original.To, t.ratio, extra)
 	}
 	t.follow(original)
 	return t, nil
+}
+
+func costUnit(metric measure.Metric) string {
+	if metric.Is(measure.PeakMemory) {
+		return "bytes"
+	}
+	return "instructions"
 }
 
 // outweigh keeps the slowdown large enough to be seen beside start-up, if the original's is.

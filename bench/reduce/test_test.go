@@ -55,7 +55,7 @@ func TestACutMustKeepTheSameRegression(t *testing.T) {
 func TestTheLastCutThatWasKeptStillPasses(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		current := costing(100e6, 110e6)
-		test, _ := newTest(current, 0, DefaultExtra)
+		test, _ := newTest(current, measure.Instructions, 0, DefaultExtra)
 		for range 20 {
 			cost := rapid.Int64Range(1, 200e6)
 			if c := costing(cost.Draw(t, "from"), cost.Draw(t, "to")); test.accepts(c) {

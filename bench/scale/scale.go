@@ -18,7 +18,7 @@ import (
 )
 
 // Run measures what is missing of some families. It takes the sides, their
-// arguments and the depth from the request, in which one side may be empty.
+// arguments, the metric and the depth from the request, in which one side may be empty.
 func Run(ctx context.Context, b *bench.Bench, request bench.Request, families []Family) ([]measure.Growth, error) {
 	var sources [2]*toolchain.Source
 	for i, name := range []string{request.From, request.To} {
@@ -48,7 +48,7 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, families []
 			quiet := *b
 			quiet.Progress = progress
 			request.Pipelines = []pipeline.Pipeline{f.Pipeline}
-			c := curveRun{f, b.Data, quiet.NewSweep(request, sources, side), progress}
+			c := curveRun{f, request.Metric, b.Data, quiet.NewSweep(request, sources, side), progress}
 			curve, err := c.measureCurve(ctx, all[i].Curves[0])
 			progress.end()
 			if err != nil {
@@ -64,6 +64,7 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, families []
 // A curveRun measures one family on one side.
 type curveRun struct {
 	Family
+	metric   measure.Metric
 	data     *store.Store
 	sweep    *bench.Sweep
 	progress *curveProgress
@@ -102,6 +103,9 @@ func (c curveRun) measureCurve(ctx context.Context, old *measure.Curve) (*measur
 		if err := c.measureBareStartup(ctx, curve); err != nil {
 			return nil, err
 		}
+	}
+	if !c.metric.Is(measure.Instructions) {
+		return curve, nil
 	}
 	for i := max(0, len(inputs)-2); i < len(inputs); i++ {
 		if curve.Sizes[i].Passes, err = c.sweep.PassCosts(ctx, inputs[i]); err != nil {
@@ -179,6 +183,9 @@ func (c curveRun) measure(ctx context.Context, input *corpus.Corpus,
 	if result.Transient {
 		return result, nil, fmt.Errorf("%s failed on %s for a reason outside the compiler; run the command again: %s",
 			in.Path(), side.Name, result.Message)
+	}
+	if result.Status == measure.OK && c.metric.Of(result.Measurement) == nil {
+		return result, nil, fmt.Errorf("the %s counter gave no %s for %s on %s", set.Counter, c.metric.Name, in.Path(), side.Name)
 	}
 	result.Naming = set.Naming
 	result.Profile, err = c.data.Profile(set.ProfileKey(), []string{in.Hash}, 0)

@@ -25,7 +25,8 @@ FILE is IR, a source, a file for a tool in tracker.toml, or a file of --corpus.
 llvm-reduce cuts IR and C-Vise the rest, and each cut is counted on both sides,
 net of start-up. If a source's regression survives in its IR, that is cut
 instead, unless --output names a source. The best result so far is always in
---output, headed by the command that reproduces it.`,
+--output, headed by the command that reproduces it. With --stat peak-memory it
+keeps a rise in peak memory.`,
 		Example: `  tracker reduce --from llvm-14 --to llvm-15 --pipeline dse slow.ll
   tracker reduce --from llvm-19 --to llvm-22 slow.cpp -- -std=c++20 -O1
   tracker reduce --from HEAD --to worktree --corpus ctmark sqlite3/sqlite3.c --time-limit 30m`,
@@ -51,22 +52,23 @@ instead, unless --output names a source. The best result so far is always in
 	flags.DurationVar(&request.TimeLimit, "time-limit", 3*time.Minute, "stop with the best result after this `TIME`")
 	flags.Float64Var(&request.Ratio, "ratio", 0, "the new side must stay this `NUMBER` of times as costly "+
 		"(default most of the largest slowdown so far, up to 2)")
-	flags.Int64Var(&request.Extra, "extra", reduce.DefaultExtra, "and must cost this `NUMBER` of instructions more; "+
+	flags.Int64Var(&request.Extra, "extra", reduce.DefaultExtra, "and must cost this `NUMBER` of instructions or bytes more; "+
 		"if not given, a source must keep a quarter of its own, up to the cost of start-up")
 	flags.StringVar(&request.LLVMReduce, "llvm-reduce", "",
 		"the `PROGRAM` that cuts IR (default one that suits the toolchains)")
 	flags.StringVar(&request.CVise, "cvise", "", "the `PROGRAM` that cuts other files (default cvise)")
-	shareFlags(cmd, slices.Concat(config.SideFlags, []string{"corpus", "format", "jobs", "retry-failed", "data"})...)
+	shareFlags(cmd, slices.Concat(config.SideFlags, []string{"corpus", "stat", "format", "jobs", "retry-failed", "data"})...)
 	return cmd
 }
 
 func (s *session) reduce(request reduce.Request, path string) error {
 	format := reports.Format(s.Format)
-	if err := format.CheckTextOrJSON(); err != nil {
+	if err := errors.Join(format.CheckTextOrJSON(), s.CheckFollowedMetric()); err != nil {
 		return err
 	}
 	s.request.From, s.request.To = request.From, request.To
 	request.Request = s.request
+	request.Metric = s.FollowedMetric()
 	request.Render, request.Warn = console.ReducedFile, s.warn
 	request.Improved = console.ReductionProgress(s.cmd.ErrOrStderr(), request.TimeLimit)
 	result, err := reduce.Run(s.cmd.Context(), s.bench, s.Settings, request, path)

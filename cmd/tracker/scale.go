@@ -38,8 +38,9 @@ func newScaleCommand() *cobra.Command {
 It counts a family of inputs at rising sizes on one side or two. Net of start-up
 it gives the exponent, or the base of exponential growth, and the pass and
 function responsible. A hang or a crash ends a curve; without --timeout, a hang
-is given 10s. With neither --family nor --generator it runs every family, each
-under its own pipeline:
+is given 10s. The cost is instructions, or with --stat peak-memory that. With
+neither --family nor --generator it runs every family, each under its own
+pipeline:
 ` + families.String(),
 		Example: `  tracker scale --from llvm-14 --to llvm-15 --family dse-chain --html growth.html
   tracker scale --from HEAD --to worktree
@@ -60,7 +61,7 @@ under its own pipeline:
 	flags.StringVar(&o.Clang, "clang", "",
 		"the `CLANG` that finds its headers and turns it into IR (default the oldest installed)")
 	flags.IntSliceVar(&o.Sizes, "sizes", nil, "the `SIZES`, with commas (default the family's own, or 100,200,400,800)")
-	shareFlags(cmd, slices.Concat(config.ScaleFlags, config.SideFlags, []string{"explain"}, config.WorkFlags)...)
+	shareFlags(cmd, slices.Concat(config.ScaleFlags, config.SideFlags, []string{"explain", "stat"}, config.WorkFlags)...)
 	return cmd
 }
 
@@ -87,7 +88,7 @@ func (o *scaleOptions) check(flags *pflag.FlagSet) error {
 
 func (s *session) scale(o scaleOptions) error {
 	format := reports.Format(s.Format)
-	if err := format.CheckTextOrJSON(); err != nil {
+	if err := errors.Join(format.CheckTextOrJSON(), s.CheckFollowedMetric()); err != nil {
 		return err
 	}
 	if err := s.CompleteSelection(&o.Selection); err != nil {

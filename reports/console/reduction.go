@@ -33,9 +33,9 @@ func WriteReduction(w io.Writer, f reports.Format, result *reduce.Result) error 
 		notes += reports.OneLine(note) + "\n"
 	}
 	return printf(w, "Wrote %s, which keeps the %s.\n\n%s\n%s"+
-		"Costs are instructions executed, net of start-up. %s judged; %s.\nTo reproduce it:\n    %s\n",
-		reports.OneLine(result.Output), result.Goal.Noun(), reports.Table("lrrrrr", rows...), notes,
-		reports.Plural(result.Tries, "cut"), stopReason(result), reports.OneLine(result.Command))
+		"Costs are %s, net of start-up. %s judged; %s.\nTo reproduce it:\n    %s\n",
+		reports.OneLine(result.Output), result.Noun(), reports.Table("lrrrrr", rows...), notes,
+		reports.CostName(result.Metric), reports.Plural(result.Tries, "cut"), stopReason(result), reports.OneLine(result.Command))
 }
 
 func stopReason(r *reduce.Result) string {
@@ -82,7 +82,7 @@ func inBlockComment(command string) string {
 // ReducedFile returns the result, below a comment with the command that
 // reproduces it. A file whose language has no known comments is left bare.
 func ReducedFile(r *reduce.Result) []byte {
-	noun, command := r.Goal.Noun(), reports.OneLine(r.Command)
+	noun, command := r.Noun(), reports.OneLine(r.Command)
 	// C89 and some assemblers have no other kind of comment.
 	if corpus.Matches(corpus.SourcePatterns, r.Output) {
 		command = inBlockComment(command)
@@ -112,7 +112,7 @@ func ReductionProgress(w io.Writer, limit time.Duration) func(*reduce.Result) {
 		}
 		switch {
 		case shown.IsZero():
-			fmt.Fprintf(w, "Reducing a %s from %s, for up to %v; Ctrl-C keeps the best so far\n", r.Goal.Noun(), size, limit)
+			fmt.Fprintf(w, "Reducing a %s from %s, for up to %v; Ctrl-C keeps the best so far\n", r.Noun(), size, limit)
 		case time.Since(shown) < interval:
 			return
 		default:
