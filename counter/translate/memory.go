@@ -101,6 +101,7 @@ func (t *task) readMemory() error {
 	if errors.Is(err, unix.ESRCH) {
 		return err
 	}
+	private -= min(private, t.run.layout.stack&^(pageSize-1)) // the padding that moves the stack
 	// The count stands without a peak, as for a process that hides its page tables.
 	peak.bytes, peak.unknown = max(peak.bytes, private), err != nil
 	return nil

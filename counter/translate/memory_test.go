@@ -56,6 +56,15 @@ func TestPeakMemoryIsTheSameInEveryKindOfRun(t *testing.T) {
 	}
 }
 
+func TestALayoutAddsNoMemoryOfItsOwn(t *testing.T) {
+	program, c := compile(t, "pages.s"), translating(t, eager)
+	for layout := 1; layout <= 4; layout++ {
+		if got := peakPages(t, c, counter.Command{Layout: layout}, program); got != 4 && got != 5 {
+			t.Errorf("layout %d: %d pages, want 4, or 5 if the stack lies across two", layout, got)
+		}
+	}
+}
+
 func TestHugePagesAreForbiddenWhereTheyComeUnasked(t *testing.T) {
 	program, c := compile(t, "peaks.c", "-pthread"), translating(t, eager)
 	want := peakPages(t, c, counter.Command{}, program, "brk", "100")
