@@ -60,7 +60,23 @@ type Limits struct {
 	Benchmark        float64 `json:"benchmark_percent"`
 	File             float64 `json:"file_percent"`
 	FileInstructions int64   `json:"file_instructions"`
+
+	// Of peak memory.
+	MemoryGeomean   float64 `json:"memory_geomean_percent"`
+	MemoryFile      float64 `json:"memory_file_percent"`
+	MemoryFileBytes int64   `json:"memory_file_bytes"`
+}
+
+// OfSums returns the limits of a benchmark and of the geomean in a metric. A benchmark's peak is that of one file.
+func (l Limits) OfSums(metric string) (benchmark, geomean float64) {
+	if metric == PeakMemory.Name {
+		return l.MemoryFile, l.MemoryGeomean
+	}
+	return l.Benchmark, l.Geomean
 }
 
 // DefaultLimits suit a corpus of ordinary programs. docs/verdicts.md has the reasons.
-var DefaultLimits = Limits{Geomean: 0.1, Benchmark: 0.5, File: 5, FileInstructions: 10e6}
+var DefaultLimits = Limits{
+	Geomean: 0.1, Benchmark: 0.5, File: 5, FileInstructions: 10e6,
+	MemoryGeomean: 2, MemoryFile: 10, MemoryFileBytes: 10e6,
+}

@@ -52,6 +52,8 @@ type LayoutRun struct {
 type LayoutCount struct {
 	Input        Input
 	Usual, Moved int64
+	// Measured has the peak memory and the allocations of the two runs.
+	Measured [2]Measurement
 }
 
 // A HistoryStep is the change in instructions from one commit to its child, in percent.

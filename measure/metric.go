@@ -14,6 +14,7 @@ type Metric struct {
 	Name string
 	Unit Unit
 	// Noise is the standard deviation between builds, relative to that of instructions. It is 0 for sizes.
+	// Peak memory and allocations have floors of their own, and this only says that they have noise.
 	Noise float64
 
 	// One of these is set. Of returns nil for a measurement that lacks the metric.
@@ -40,7 +41,7 @@ var Instructions = Metric{Name: "instructions", Noise: 1, Of: func(m Measurement
 
 // The metrics of memory that come with a count.
 var (
-	PeakMemory = Metric{Name: "peak-memory", Unit: PeakBytes, Noise: 4, NeedsProfiles: true,
+	PeakMemory = Metric{Name: "peak-memory", Unit: PeakBytes, Noise: 1, NeedsProfiles: true,
 		Of: func(m Measurement) *int64 { return m.PeakMemory }}
 	Allocations = Metric{Name: "allocations", Noise: 1, NeedsProfiles: true,
 		Of: func(m Measurement) *int64 { return m.Allocations }}

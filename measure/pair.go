@@ -57,3 +57,10 @@ func (p *Pair) OutputDiffers(in Input) bool {
 	changed := OutputChanged(p.From.ByInput[in.Hash], p.To.ByInput[in.Hash])
 	return changed != nil && *changed
 }
+
+// HasPeakMemory reports whether any input has it, on either side.
+func (p *Pair) HasPeakMemory() bool {
+	return slices.ContainsFunc(p.From.Inputs, func(in Input) bool {
+		return p.From.ByInput[in.Hash].PeakMemory != nil || p.To.ByInput[in.Hash].PeakMemory != nil
+	})
+}

@@ -44,6 +44,20 @@ func writeCSV(w io.Writer, c *compare.Comparison) error {
 			add("file", f.Benchmark, f.Name, c.Metric, f.Change,
 				formatOr(f.OutputChanged, "%t", ""), string(f.FromStatus), string(f.ToStatus))
 		}
+		// These have kinds of their own, so that the rows of the other kinds are all of one metric.
+		addMemory := func(kind, benchmark, name string, m compare.Memory) {
+			if m.PeakMemory.From != nil || m.PeakMemory.To != nil {
+				add("memory-"+kind, benchmark, name, measure.PeakMemory.Name, m.PeakMemory)
+				add("memory-"+kind, benchmark, name, measure.Allocations.Name, m.Allocations)
+			}
+		}
+		addMemory("geomean", "", "", p.Memory)
+		for _, b := range p.Benchmarks {
+			addMemory("benchmark", b.Name, "", b.Memory)
+			for _, f := range b.Files {
+				addMemory("file", b.Name, f.Name, f.Memory)
+			}
+		}
 		for _, pass := range p.Passes {
 			add(string(passKind(pass)), "", pass.Name, "instructions", pass.Change)
 		}

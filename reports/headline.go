@@ -31,6 +31,7 @@ func headlineOf(c *compare.Comparison) headline {
 			h.notes = append(h.notes, note{label, text})
 		}
 	}
+	stated := firstOf(1, c.Findings)
 	if len(c.Findings) == 0 {
 		most := mostChanged(c)
 		h.sentence = withoutFindings(c, most)
@@ -45,6 +46,7 @@ func headlineOf(c *compare.Comparison) headline {
 		h.sentence = describeFinding(c, worst)
 		if i := slices.IndexFunc(c.Findings, func(f compare.Finding) bool { return !f.Worse }); i > 0 {
 			best := c.Findings[i]
+			stated = []compare.Finding{worst, best}
 			h.sentence += ", but " + describeFinding(c, best)
 			if best.Subject == compare.OfGeomean {
 				h.sentence += " overall"
@@ -56,6 +58,12 @@ func headlineOf(c *compare.Comparison) headline {
 		}
 	}
 	h.sentence += "."
+	memory, finding := memoryNote(c, stated)
+	add("Memory", memory)
+	if finding != nil {
+		add(causeNote(c, "Cause of the memory", *finding))
+	}
+	add("Native runs", nativeNote(c))
 	add("Output", outputSentence(c))
 	if c.Gate != nil {
 		add("Gate", gateSentence(c))
@@ -108,27 +116,28 @@ func describeFinding(c *compare.Comparison, f compare.Finding) prose {
 		}
 		return text
 	case compare.OfGeomean:
-		return describeChange(c, userText(f.Pipeline), f.Change())
+		return describeChange(f.Metric, userText(f.Pipeline), f.Change())
 	}
-	return describeChange(c, userText(cmp.Or(f.File, f.Benchmark)), f.Change()) + under
+	return describeChange(f.Metric, userText(cmp.Or(f.File, f.Benchmark)), f.Change()) + under
 }
 
 // describeChange gives the form "O3 takes 0.38% more instructions".
-func describeChange(c *compare.Comparison, what prose, change compare.Change) prose {
+func describeChange(metricName string, what prose, change compare.Change) prose {
+	metric, _ := measure.MetricNamed(metricName)
 	size := *change.Judged().Percent
 	verb, amount := "takes", "more"
-	if c.Unit == measure.OutputBytes {
+	if metric.Unit == measure.OutputBytes {
 		verb = "yields"
 	}
-	if size < 0 && c.Unit == measure.Events {
+	if size < 0 && metric.Unit == measure.Events {
 		amount = "fewer"
 	} else if size < 0 {
 		amount = "less"
 	}
 	if roundsToZero(3, size) {
-		return prosef("%s %s under 0.001%% %s %s%s", what, verb, amount, c.Metric, netOfLayout(change))
+		return prosef("%s %s under 0.001%% %s %s%s", what, verb, amount, metricNoun(metricName), netOfLayout(change))
 	}
-	return prosef("%s %s %s %s %s%s", what, verb, magnitude(size), amount, c.Metric, netOfLayout(change))
+	return prosef("%s %s %s %s %s%s", what, verb, magnitude(size), amount, metricNoun(metricName), netOfLayout(change))
 }
 
 // mostChanged returns a pipeline that has no geomean, or else the one whose geomean
@@ -158,10 +167,11 @@ func withoutFindings(c *compare.Comparison, most *compare.Pipeline) prose {
 	case *most.GeomeanPercent == 0:
 		return prosef("%s has the same geomean of %s on both sides", userText(most.Name), c.Metric)
 	}
-	text := describeChange(c, userText(most.Name), most.Geomean())
+	text := describeChange(c.Metric, userText(most.Name), most.Geomean())
+	_, limit := c.Limits.OfSums(c.Metric)
 	switch {
 	case most.Significant:
-		return text + prosef("; real, and below the limit of %g%%", c.Limits.Geomean)
+		return text + prosef("; real, and below the limit of %g%%", limit)
 	case len(c.Pipelines) > 1:
 		return text + prosef(", which is within noise (%s), as are the other pipelines", noiseOf(most.Geomean()))
 	}
@@ -312,8 +322,12 @@ func gateSentence(c *compare.Comparison) prose {
 	case slices.ContainsFunc(open, func(f compare.Finding) bool { return f.Percent == nil }):
 		return prosef("failed, on %s.", Plural(len(open), "finding"))
 	}
-	return prosef("failed, on %s. If the cost is intended, add an %s with a reason and a bound to %s.",
-		Plural(len(open), "finding"), userText("[[accept]]"), userText("tracker.toml"))
+	var ofMemory prose
+	if slices.ContainsFunc(open, compare.Finding.OfMemory) {
+		ofMemory = prosef(" One for memory also needs %s.", userText(`stat = "peak-memory"`))
+	}
+	return prosef("failed, on %s. If the cost is intended, add an %s with a reason and a bound to %s.%s",
+		Plural(len(open), "finding"), userText("[[accept]]"), userText("tracker.toml"), ofMemory)
 }
 
 // settingsSentence lists the settings that the change edits, and says which side's values the gate used.

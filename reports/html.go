@@ -135,17 +135,20 @@ func (n Navigation) card(c *compare.Comparison, index int) pipelineView {
 		metrics = metrics[:1]
 	}
 	return pipelineView{
-		OneLine(p.Name), verdictBadge(p.Verdict), links, keyFigures(p, metrics), panels(c, index, metrics),
+		OneLine(p.Name), verdictBadge(p.Verdict), links, keyFigures(c, p, metrics), panels(c, index, metrics),
 		countedCommands(p), joinProse(commandNotes(p), " ").plain(sentenceWidth),
 	}
 }
 
-func keyFigures(p compare.Pipeline, metrics []compare.MetricChange) (figures []figureView) {
+func keyFigures(c *compare.Comparison, p compare.Pipeline, metrics []compare.MetricChange) (figures []figureView) {
 	for _, m := range metrics {
 		figures = append(figures,
 			figureView{percent(m.Geomean.Judged().Percent), m.Name + ", geomean" + string(netOfLayout(m.Geomean)),
 				toneOf(m.Geomean), m.Name},
 			figureView{Value: noiseOf(m.Geomean), Label: "its noise", Metric: m.Name})
+	}
+	if peak := peakCell(c, p.Memory); peak.text != "" {
+		figures = append(figures, figureView{string(peak.text), "peak memory, geomean", peak.tone, c.Metric})
 	}
 	failed := figureView{Value: fmt.Sprint(len(p.Failed)), Label: "files failed"}
 	if len(p.Failed) > 0 {
@@ -193,6 +196,8 @@ func panels(c *compare.Comparison, index int, metrics []compare.MetricChange) (a
 		budget := share(20) / len(metrics[1:])
 		addMetric(m, files, tableHTML(files, budget*2/3, nil), budget/3)
 	}
+	add(memorySection(c, p), unlimited)
+	add(memoryFilesSection(c, p), share(2))
 	add(nativeSection(p), unlimited)
 	add(passesSection(p), share(6))
 	add(functionsSection(p), share(14))

@@ -43,9 +43,10 @@ type excerpt struct {
 
 // A short report cuts each list at one of these lengths; JSON and HTML have the rest.
 const (
-	fewShown      = 5
-	listedShown   = 10
-	excerptsShown = 3
+	fewShown        = 5
+	listedShown     = 10
+	excerptsShown   = 3
+	benchmarksShown = 40
 )
 
 // head returns the rows of a short report, and how many notable rows are left out.
@@ -168,7 +169,8 @@ func decimalsFor(geomean compare.Change) int {
 func pipelineSections(c *compare.Comparison, index int) []section {
 	p := c.Pipelines[index]
 	return []section{
-		commitsSection(c, index), benchmarksSection(mainMetric(c, p)), movedSection(c, p), nativeSection(p),
+		commitsSection(c, index), benchmarksSection(mainMetric(c, p)), movedSection(c, p),
+		memorySection(c, p), memoryFilesSection(c, p), nativeSection(p),
 		stackCausesSection(p), patchSection(p),
 		passesSection(p), functionsSection(p), changeCoverageSection(p),
 		outputsSection(p), opcodesSection(p), statisticsSection(p), remarksSection(p), failuresSection(p),

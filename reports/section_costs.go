@@ -56,7 +56,11 @@ func findingsSection(c *compare.Comparison) section {
 }
 
 func findingName(f compare.Finding) prose {
-	return cmp.Or(userText(cmp.Or(f.File, f.Benchmark)), prose(f.Subject))
+	name := cmp.Or(userText(cmp.Or(f.File, f.Benchmark)), prose(f.Subject))
+	if f.OfMemory() {
+		return "peak memory, " + name
+	}
+	return name
 }
 
 // acceptedSection gives each acceptance reason once, with the findings that it covers.
@@ -83,8 +87,7 @@ func acceptedSection(c *compare.Comparison) section {
 }
 
 func benchmarksSection(m compare.MetricChange) section {
-	const mostShown = 40
-	s := section{title: "Benchmarks", shown: mostShown, columns: costColumns("Benchmark", noiseColumn, causeColumn)}
+	s := section{title: "Benchmarks", shown: benchmarksShown, columns: costColumns("Benchmark", noiseColumn, causeColumn)}
 	figure, decimals := formatter(m.Unit), decimalsFor(m.Geomean)
 	for _, b := range m.Benchmarks {
 		s.add(true, costCells(nameCell(b.Name), figure, decimals, b.Change,
@@ -221,28 +224,28 @@ func nativeSection(p compare.Pipeline) section {
 
 func commitsSection(c *compare.Comparison, pipeline int) section {
 	s := section{title: "Commits", shown: len(c.Commits), columns: []column{
-		{title: "Commit"}, {"Geomean", true, true}, changeColumn, {title: "Subject"}, {title: "Notes"},
+		{title: "Commit"}, {"Geomean", true, true}, changeColumn, peakColumn, {title: "Subject"}, {title: "Notes"},
 	}}
 	if len(c.Commits) == 0 {
 		return s
 	}
 	var problems []prose
 	for _, commit := range c.Commits {
-		var cost, notes cell
+		var cost, peak, notes cell
 		change := cell{text: prose(commit.Status), tone: toneWarn}
 		switch commit.Status {
 		case compare.Measured:
 			step := commit.Pipelines[pipeline]
 			cost = figureCell(formatter(c.Unit), step.Geomean)
 			change = stepCell(step.Significant, step.GeomeanNet.Or(step.GeomeanPercent))
-			notes.text = stepNote(step)
+			peak, notes.text = peakCell(c, step.Memory), stepNote(step)
 		case compare.BuildFailed:
 			problems = append(problems,
 				prosef("%s: build failed, see %s for why", userText(commit.Name), userText(commit.Log)))
 		default:
 			problems = append(problems, prosef("%s: %s", userText(commit.Name), autoQuote(commit.Message)))
 		}
-		s.add(true, nameCell(commit.Name), cost, change, nameCell(commit.Subject), notes)
+		s.add(true, nameCell(commit.Name), cost, change, peak, nameCell(commit.Subject), notes)
 	}
 	summary := Plural(len(c.Commits)-len(problems), "commit") + " measured"
 	failed := countOf(c.Commits, func(commit compare.CommitResult) bool { return commit.Status == compare.BuildFailed })
@@ -272,7 +275,7 @@ func stepNote(step compare.Step) prose {
 
 func overviewSection(c *compare.Comparison) section {
 	s := section{title: "Pipelines", shown: len(c.Pipelines), columns: []column{
-		{title: "Pipeline"}, {title: "Geomean", numeric: true}, noiseColumn, {title: "Verdict"},
+		{title: "Pipeline"}, {title: "Geomean", numeric: true}, noiseColumn, peakColumn, {title: "Verdict"},
 		{"Benchmarks up / down", true, true}, {"Range", true, true},
 		{"Outputs changed", true, true}, {"Failed", true, true}, causeColumn,
 	}}
@@ -295,7 +298,7 @@ func overviewSection(c *compare.Comparison) section {
 			failed = wholeCell(len(p.Failed))
 		}
 		s.add(true, nameCell(p.Name), changeCell(decimals, p.Geomean().Judged()), noiseCell(p.Geomean()),
-			cell{text: prose(outcome(p.Verdict, c.Unit, p.Geomean()))},
+			peakCell(c, p.Memory), cell{text: prose(outcome(p.Verdict, c.Unit, p.Geomean()))},
 			cell{text: prosef("%d / %d", moved[toneUp], moved[toneDown])}, spread,
 			cell{text: prosef("%d of %d", len(p.Changed), p.FilesCompared)}, failed, causeCell(&p.Cause))
 	}

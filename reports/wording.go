@@ -216,3 +216,11 @@ func CostName(metric string) string {
 	}
 	return "instructions executed"
 }
+
+// metricNoun is a metric's name in a sentence.
+func metricNoun(metric string) string {
+	if metric == measure.PeakMemory.Name {
+		return "peak memory"
+	}
+	return metric
+}

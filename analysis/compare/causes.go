@@ -58,7 +58,7 @@ func (s fileSet) coverage(whole fileSet) Coverage {
 // addCauses fills in the tables of passes and functions, and the cause of each significant change.
 func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 	// Instructions cannot explain a change of size or memory.
-	isCost := metric.Unit == measure.Events || metric.Unit == measure.Nanoseconds
+	isCost := metric.Unit == measure.Events && !metric.Is(measure.Allocations) || metric.Unit == measure.Nanoseconds
 	functions := newFunctionComparer(p.Diagnostics)
 	var all, traced, profiled fileSet
 	var profiles [][2]measure.Profile

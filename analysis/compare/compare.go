@@ -28,7 +28,7 @@ func New(results *measure.Results, rules Rules) (*Comparison, error) {
 	}
 	comparing.Wait()
 	for i, p := range c.Pipelines {
-		findings := rules.findings(p, c.Unit)
+		findings := rules.findings(p, results.Metric)
 		c.Pipelines[i].Verdict = verdictOf(findings, p.conclusive())
 		c.addFindings(findings...)
 	}
@@ -106,7 +106,9 @@ func step(ends *measure.Pair, metric measure.Metric, rules Rules, previous, side
 		measured := *ends
 		measured.From, measured.To = from.Set(name), side.Set(name)
 		measured.Effects, measured.FileEffects = measured.To.StepEffects, nil
-		p := newPair(measured).figures(metric)
+		pair := newPair(measured)
+		p := pair.figures(metric)
+		pair.addMemory(&p)
 		p.summarizeFiles()
 		return p
 	}
@@ -119,8 +121,8 @@ func step(ends *measure.Pair, metric measure.Metric, rules Rules, previous, side
 	if previous != nil {
 		p := since(previous)
 		step.GeomeanPercent, step.Significant, step.OutputsChanged = p.GeomeanPercent, p.Significant, p.OutputsChanged
-		step.GeomeanNet = p.GeomeanNet
-		step.Verdict = verdictOf(rules.findings(p, metric.Unit), p.conclusive())
+		step.GeomeanNet, step.Memory = p.GeomeanNet, p.Memory
+		step.Verdict = verdictOf(rules.findings(p, metric), p.conclusive())
 	}
 	return step
 }

@@ -76,6 +76,7 @@ type Pipeline struct {
 	// Cause is that of the geomean, or else, if the geomean is not significant, the largest significant rows.
 	Cause       Cause `json:"cause"`
 	GeomeanTest *Test `json:"geomean_test,omitempty"`
+	Memory            // the geomeans
 	// Native holds the geomean of each sampled quantity.
 	Native []Native `json:"native,omitempty"`
 
@@ -159,6 +160,7 @@ type Native struct {
 type Benchmark struct {
 	Name string `json:"name"`
 	Change
+	Memory
 	Cause Cause  `json:"cause"`
 	Files []File `json:"files"`
 }
@@ -168,6 +170,7 @@ type File struct {
 	Benchmark string `json:"-"`
 	Name      string `json:"name"`
 	Change
+	Memory
 	OutputChanged *bool   `json:"output_changed"`
 	Output        *Output `json:"output,omitempty"` // if it changed
 	// Unchecked says why the outputs of a file that succeeded on both sides could not be compared.
@@ -226,6 +229,7 @@ type Step struct {
 	GeomeanNet     *Net     `json:"geomean_net,omitempty"`
 	Significant    bool     `json:"significant"`
 	Verdict        Verdict  `json:"verdict,omitempty"`
+	Memory                  // the geomeans
 	OutputsChanged *int     `json:"outputs_changed"`
 	FilesFailed    int      `json:"files_failed"`
 }

@@ -39,7 +39,7 @@ const (
 // LeadOf returns the lead of a finding, or nil if the call stacks show none.
 func (c *Comparison) LeadOf(f Finding) *Lead {
 	i := slices.IndexFunc(c.Pipelines, func(p Pipeline) bool { return p.Name == f.Pipeline })
-	if i < 0 || f.Percent == nil {
+	if i < 0 || f.Percent == nil || f.OfMemory() {
 		return nil
 	}
 	p := c.Pipelines[i]

@@ -29,6 +29,7 @@ func (p pair) compare(metric measure.Metric) Pipeline {
 	result := p.figures(metric)
 	p.addCauses(&result, metric)
 	p.addCounters(&result)
+	p.addMemory(&result)
 	result.summarizeFiles()
 	for _, other := range measure.Metrics {
 		if other.OfSample != nil && p.samples == 0 {
@@ -73,6 +74,7 @@ func (p pair) figures(metric measure.Metric) Pipeline {
 	result.GeomeanNet = mean.Net
 	result.GeomeanFrom, result.GeomeanTo, result.GeomeanPercent = mean.From, mean.To, mean.Percent
 	result.GeomeanNoise, result.Significant, result.GeomeanTest = mean.Noise, mean.Significant, mean.Test
+	p.setMemorySignificance(&result, metric)
 	return result
 }
 

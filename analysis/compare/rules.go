@@ -16,6 +16,10 @@ type Overrides struct {
 	Benchmark        *float64 `toml:"limit-benchmark"`
 	File             *float64 `toml:"limit-file"`
 	FileInstructions *int64   `toml:"limit-file-instructions"`
+
+	MemoryGeomean   *float64 `toml:"limit-memory-geomean"`
+	MemoryFile      *float64 `toml:"limit-memory-file"`
+	MemoryFileBytes *int64   `toml:"limit-memory-file-bytes"`
 }
 
 // Over returns the limits that hold for a corpus with these defaults.
@@ -24,6 +28,9 @@ func (o Overrides) Over(limits measure.Limits) measure.Limits {
 	override(&limits.Benchmark, o.Benchmark)
 	override(&limits.File, o.File)
 	override(&limits.FileInstructions, o.FileInstructions)
+	override(&limits.MemoryGeomean, o.MemoryGeomean)
+	override(&limits.MemoryFile, o.MemoryFile)
+	override(&limits.MemoryFileBytes, o.MemoryFileBytes)
 	return limits
 }
 
@@ -36,11 +43,13 @@ func override[Number any](limit, value *Number) {
 // An Acceptance lets regressions up to a bound pass the gate or, without a bound,
 // the failure of one file. Each name that it gives narrows it.
 type Acceptance struct {
-	Reason    string   `toml:"reason"`
-	UpTo      *float64 `toml:"up-to"` // percent
-	Pipeline  string   `toml:"pipeline"`
-	Benchmark string   `toml:"benchmark"`
-	File      string   `toml:"file"` // benchmark/name
+	Reason string   `toml:"reason"`
+	UpTo   *float64 `toml:"up-to"` // percent
+	// Metric is what the bound is on. Without one, it is on any metric but peak memory.
+	Metric    string `toml:"stat"`
+	Pipeline  string `toml:"pipeline"`
+	Benchmark string `toml:"benchmark"`
+	File      string `toml:"file"` // benchmark/name
 }
 
 // Within reports whether a equals other, except perhaps for a lower bound.
@@ -53,7 +62,7 @@ func (a Acceptance) Within(other Acceptance) bool {
 
 func (a Acceptance) complete() bool {
 	if a.UpTo == nil {
-		return a.Reason != "" && a.File != ""
+		return a.Reason != "" && a.File != "" && a.Metric == ""
 	}
 	return a.Reason != "" && *a.UpTo > 0 && !math.IsInf(*a.UpTo, 0)
 }
@@ -61,6 +70,9 @@ func (a Acceptance) complete() bool {
 func (a Acceptance) covers(f Finding) bool {
 	is := func(wanted, name string) bool { return wanted == "" || wanted == name }
 	if !f.Worse || !is(a.Pipeline, f.Pipeline) || !is(a.Benchmark, f.Benchmark) || !is(a.File, f.File) {
+		return false
+	}
+	if !is(a.Metric, f.Metric) || a.Metric == "" && f.OfMemory() {
 		return false
 	}
 	if a.UpTo == nil {
@@ -78,7 +90,8 @@ type Rules struct {
 // Check returns an error for rules that make no sense.
 func (r Rules) Check() error {
 	l := r.Over(measure.DefaultLimits)
-	for _, limit := range []float64{l.Geomean, l.Benchmark, l.File, float64(l.FileInstructions)} {
+	for _, limit := range []float64{l.Geomean, l.Benchmark, l.File, float64(l.FileInstructions),
+		l.MemoryGeomean, l.MemoryFile, float64(l.MemoryFileBytes)} {
 		if !(limit >= 0) || math.IsInf(limit, 0) {
 			return fmt.Errorf("a limit is %v; give a number from 0 up", limit)
 		}
@@ -86,7 +99,12 @@ func (r Rules) Check() error {
 	if slices.ContainsFunc(r.Accept, func(a Acceptance) bool { return !a.complete() }) {
 		return errors.New(`each [[accept]] needs a reason and a bound in percent, ` +
 			`as in reason = "Finds more dead stores" and up-to = 0.5; ` +
-			`or, for a file that now fails, a reason and file = "benchmark/name" with no bound`)
+			`or, for a file that now fails, a reason and file = "benchmark/name" with no bound and no stat`)
+	}
+	for _, a := range r.Accept {
+		if a.Metric != "" && !slices.Contains(measure.MetricNames(), a.Metric) {
+			return fmt.Errorf("the stat of an [[accept]] is %q; choose from %q", a.Metric, measure.MetricNames())
+		}
 	}
 	return nil
 }
@@ -101,6 +119,15 @@ func (r Rules) reasonFor(f Finding, eligible func(Acceptance) bool) string {
 	return ""
 }
 
+// reasonForPart is reasonFor for a file, or else a benchmark, as a part of a sum.
+// An acceptance that names nothing applies only to whole sums, as in MarkAccepted.
+func (r Rules) reasonForPart(metric measure.Metric, change float64, pipeline, benchmark, file string) string {
+	f := Finding{
+		Metric: metric.Name, Worse: change > 0, Percent: &change, Pipeline: pipeline, Benchmark: benchmark, File: file,
+	}
+	return r.reasonFor(f, func(a Acceptance) bool { return a.File == file && a.Benchmark+a.File != "" })
+}
+
 // MarkAccepted gives each finding the reason for which it may pass the gate, if any.
 func (r Rules) MarkAccepted(findings []Finding) {
 	for i, f := range findings {
@@ -110,7 +137,7 @@ func (r Rules) MarkAccepted(findings []Finding) {
 
 // acceptSums also accepts a benchmark or the geomean if its residual, the change
 // without its accepted files and benchmarks, is within its limit or its noise.
-func (r Rules) acceptSums(p Pipeline, limits measure.Limits, findings []Finding) {
+func (r Rules) acceptSums(p Pipeline, metric measure.Metric, limits measure.Limits, findings []Finding) {
 	accept := func(subject Subject, benchmark string, residual, limit float64, reason string) {
 		for i, f := range findings {
 			small := residual < limit || f.Noise != nil && residual <= *f.Judged().Noise
@@ -119,10 +146,8 @@ func (r Rules) acceptSums(p Pipeline, limits measure.Limits, findings []Finding)
 			}
 		}
 	}
-	// An acceptance that names nothing applies only to whole sums, as in MarkAccepted.
 	reasonFor := func(change float64, benchmark, file string) string {
-		f := Finding{Worse: change > 0, Percent: &change, Pipeline: p.Name, Benchmark: benchmark, File: file}
-		return r.reasonFor(f, func(a Acceptance) bool { return a.File == file && a.Benchmark+a.File != "" })
+		return r.reasonForPart(metric, change, p.Name, benchmark, file)
 	}
 	var logSum, benchmarks float64
 	anyReason := ""
@@ -156,7 +181,10 @@ func (o Overrides) Flags() (flags []string) {
 	flags = appendFlag(flags, "--limit-geomean", o.Geomean)
 	flags = appendFlag(flags, "--limit-benchmark", o.Benchmark)
 	flags = appendFlag(flags, "--limit-file", o.File)
-	return appendFlag(flags, "--limit-file-instructions", o.FileInstructions)
+	flags = appendFlag(flags, "--limit-file-instructions", o.FileInstructions)
+	flags = appendFlag(flags, "--limit-memory-geomean", o.MemoryGeomean)
+	flags = appendFlag(flags, "--limit-memory-file", o.MemoryFile)
+	return appendFlag(flags, "--limit-memory-file-bytes", o.MemoryFileBytes)
 }
 
 func appendFlag[Number any](flags []string, name string, value *Number) []string {

@@ -63,11 +63,14 @@ func (f Finding) Change() Change { return Change{Percent: f.Percent, Noise: f.No
 func (f Finding) Judged() Change { return f.Change().Judged() }
 
 // findings returns a pipeline's significant changes that reach the limits, and its changes in failures and outputs.
-func (r Rules) findings(p Pipeline, unit measure.Unit) (all []Finding) {
+func (r Rules) findings(p Pipeline, metric measure.Metric) (all []Finding) {
 	limits := r.Over(p.measured.From.Corpus.Limits)
 	check := func(f Finding, c Change, limit float64) {
+		if metric.Is(measure.PeakMemory) { // it has limits of its own
+			return
+		}
 		if size := c.Judged().Percent; c.Significant && size != nil && math.Abs(*size) >= limit {
-			f.Pipeline, f.Worse = p.Name, *size > 0
+			f.Metric, f.Pipeline, f.Worse = metric.Name, p.Name, *size > 0
 			f.Percent, f.Noise, f.Net = c.Percent, c.Noise, c.Net
 			all = append(all, f)
 		}
@@ -77,7 +80,7 @@ func (r Rules) findings(p Pipeline, unit measure.Unit) (all []Finding) {
 		check(Finding{Subject: OfBenchmark, Benchmark: b.Name, Cause: b.Cause}, b.Change, limits.Benchmark)
 	}
 	for _, f := range p.Moved {
-		if unit == measure.Events && math.Abs(f.netAmount()) >= float64(limits.FileInstructions) {
+		if metric.Unit == measure.Events && math.Abs(f.netAmount()) >= float64(limits.FileInstructions) {
 			finding := Finding{Subject: OfFile, Benchmark: f.Benchmark, File: f.Path()}
 			if f.Cause != nil {
 				finding.Cause = *f.Cause
@@ -98,7 +101,10 @@ func (r Rules) findings(p Pipeline, unit measure.Unit) (all []Finding) {
 		}
 	}
 	r.MarkAccepted(all)
-	r.acceptSums(p, limits, all)
+	r.acceptSums(p, metric, limits, all)
+	if JudgesMemory(metric.Name) {
+		all = append(all, r.memoryFindings(p, limits)...)
+	}
 	return all
 }
 
@@ -143,6 +149,7 @@ func (c *Comparison) addFindings(findings ...Finding) {
 	c.Findings = append(c.Findings, findings...)
 	slices.SortStableFunc(c.Findings, func(a, b Finding) int {
 		return cmp.Or(WorseFirst(a, b), trueFirst(a.Accepted == "", b.Accepted == ""),
+			trueFirst(!a.OfMemory(), !b.OfMemory()),
 			cmp.Compare(slices.Index(subjects, a.Subject), slices.Index(subjects, b.Subject)),
 			cmp.Compare(size(b), size(a)))
 	})

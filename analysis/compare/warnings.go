@@ -39,12 +39,16 @@ func (c *Comparison) warnings() []string {
 			warn("%s: the sums leave out %d of %d files, whose outputs lost definitions.",
 				p.Name, len(lost), p.FilesCompared)
 		}
+		if lacking := p.filesLackingPeak(); lacking > 0 && p.measured.HasPeakMemory() {
+			warn("%s: peak memory leaves out %d of %d files, which lack it on one side or both.",
+				p.Name, lacking, p.FilesCompared)
+		}
 		if p.Unsampled > 0 {
-			warn("%s: times and memory leave out %d of %d files, whose native runs failed or are incomplete.",
+			warn("%s: times and max-rss leave out %d of %d files, whose native runs failed or are incomplete.",
 				p.Name, p.Unsampled, p.FilesCompared)
 		}
 		if len(p.Native) > 0 && p.Native[0].TooFewSamples(1) > 0 {
-			warn("%s: no difference in time or memory can be significant with fewer than %d samples.",
+			warn("%s: no difference in time or max-rss can be significant with fewer than %d samples.",
 				p.Name, SamplesNeeded(1))
 		}
 		if p.FilesCompared > len(lost) && p.GeomeanTo == nil {

@@ -55,7 +55,7 @@ func (s *Settings) decode(file fileText) error {
 		return fmt.Errorf("%s:%d: unknown key %q; the keys are the flags of tracker run and gate "+
 			"but for from and to, and stand above the first [table]; "+
 			"under [pipelines.NAME]: base, tool, files, passes, arg, link-arg and plugin; "+
-			"and under [[accept]]: reason, up-to, pipeline, benchmark and file",
+			"and under [[accept]]: reason, up-to, stat, pipeline, benchmark and file",
 			file.name, line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -37,16 +38,19 @@ var (
 		"pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "timeout",
 	}
 	// RunFlags decide what is measured and how it is judged.
-	RunFlags = []string{
+	RunFlags = slices.Concat([]string{
 		"repo", "build", "bin", "llvm", "build-env", "incremental",
 		"corpus", "pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "stat", "samples",
-		"explain", "calibrate", "limit-geomean", "limit-benchmark", "limit-file", "limit-file-instructions", "timeout",
-	}
+		"explain", "calibrate",
+	}, LimitFlags, []string{"timeout"})
 	// WorkFlags say how the work is done and shown.
 	WorkFlags = []string{"format", "html", "jobs", "retry-failed", "rebuild", "max-memory", "build-timeout", "data"}
 	// BuildFlags are those that the gate takes from each side's own tracker.toml.
-	BuildFlags   = []string{"build", "bin", "llvm", "build-env"}
-	LimitFlags   = []string{"limit-geomean", "limit-benchmark", "limit-file", "limit-file-instructions"}
+	BuildFlags = []string{"build", "bin", "llvm", "build-env"}
+	LimitFlags = []string{
+		"limit-geomean", "limit-benchmark", "limit-file", "limit-file-instructions",
+		"limit-memory-geomean", "limit-memory-file", "limit-memory-file-bytes",
+	}
 	ScaleFlags   = []string{"family", "limit-exponent"}
 	ClusterFlags = []string{"cluster", "listen", "token-file", "worker-wait"}
 )
@@ -103,6 +107,12 @@ func Defaults() *Settings {
 		"a file's change matters from this `PERCENT`,")
 	flags.Var(limitFlag[int64]{&s.FileInstructions, func() int64 { return s.corpusLimits().FileInstructions }},
 		"limit-file-instructions", "if it is also this `NUMBER` of instructions")
+	flags.Var(limitFlag[float64]{&s.MemoryGeomean, func() float64 { return s.corpusLimits().MemoryGeomean }},
+		"limit-memory-geomean", "a significant change of peak memory's geomean matters from this `PERCENT`")
+	flags.Var(limitFlag[float64]{&s.MemoryFile, func() float64 { return s.corpusLimits().MemoryFile }},
+		"limit-memory-file", "a change of a file's peak memory matters from this `PERCENT`,")
+	flags.Var(limitFlag[int64]{&s.MemoryFileBytes, func() int64 { return s.corpusLimits().MemoryFileBytes }},
+		"limit-memory-file-bytes", "if it is also this `NUMBER` of bytes")
 	flags.StringVar(&s.Timeout, "timeout", "", "the `TIME` that a tool may use on one file, such as 90s "+
 		"(default 60s, or 20 times the other side's if that is more)")
 	flags.IntVar(&s.Jobs, "jobs", runtime.GOMAXPROCS(0), "measure `N` files at once")

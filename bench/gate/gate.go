@@ -18,7 +18,8 @@ import (
 func (p *Plan) Judge(ctx context.Context, b *bench.Bench, request bench.Request) (*compare.Comparison, error) {
 	s := p.settings
 	if request.Metric.OfSample != nil {
-		return nil, fmt.Errorf("%s is too noisy for a gate; leave out --stat, or use tracker run", s.Metric)
+		return nil, fmt.Errorf("%s is too noisy for a gate; leave out --stat, which judges instructions and "+
+			"peak memory, or use tracker run", s.Metric)
 	}
 	var (
 		families []scale.Family

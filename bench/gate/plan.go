@@ -15,11 +15,9 @@ import (
 )
 
 // ruleFlags are the settings by which the gate judges, and that it takes from the baseline.
-var ruleFlags = []string{
-	"corpus", "pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "stat", "samples", "calibrate",
-	"limit-geomean", "limit-benchmark", "limit-file", "limit-file-instructions", "family", "limit-exponent",
-	"timeout", "max-memory", "incremental",
-}
+var ruleFlags = slices.Concat(
+	[]string{"corpus", "pipeline", "passes", "arg", "from-arg", "to-arg", "counter", "stat", "samples", "calibrate"},
+	config.LimitFlags, []string{"family", "limit-exponent", "timeout", "max-memory", "incremental"})
 
 // A Plan is what the gate compares, and by whose settings. A change must
 // not be judged by rules that it wrote itself without anyone being told.

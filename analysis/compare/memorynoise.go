@@ -1,0 +1,98 @@
+package compare
+
+import (
+	"math"
+
+	"tracker/measure"
+)
+
+// Floors are standard deviations of the difference between two builds that do the same work.
+type floors struct {
+	common, file float64 // in percent: the part that no geomean averages out, and each file's own
+	fixed        float64 // each file's too, in the metric's unit
+}
+
+// memoryFloors are by metric. When pointers hash differently, memory is freed in another order, and leaves other
+// holes in the heap. docs/memory.md has the measurements.
+var memoryFloors = map[string]floors{
+	measure.PeakMemory.Name:  {common: 0.03, file: 0.21, fixed: 8 << 10},
+	measure.Allocations.Name: {common: 0.002, file: 0.008, fixed: 5},
+}
+
+// A memoryNoise gives the standard deviations of changes in peak memory or allocations, in percent.
+type memoryNoise struct {
+	floors
+	byInput map[string][]float64 // the changes in the layout runs
+}
+
+// newMemoryNoise reports false for any other metric.
+func newMemoryNoise(metric measure.Metric, runs []measure.LayoutRun) (memoryNoise, bool) {
+	own, ok := memoryFloors[metric.Name]
+	if !ok {
+		return memoryNoise{}, false
+	}
+	m := memoryNoise{own, map[string][]float64{}}
+	var changes []float64
+	for _, run := range broadLayoutRuns(runs) {
+		for _, count := range run.Counts {
+			if c := NewChange(metric.Of(count.Measured[0]), metric.Of(count.Measured[1])); c.Percent != nil {
+				m.byInput[count.Input.Hash] = append(m.byInput[count.Input.Hash], *c.Percent)
+				changes = append(changes, *c.Percent)
+			}
+		}
+	}
+	// Layout runs raise the floor only for a corpus that they show to be noisier, by two standard errors.
+	m.file = max(m.file, rms(changes)/(1+2/math.Sqrt(2*float64(max(len(changes), 1)))))
+	return m, true
+}
+
+// ownStddev is the part of a file's standard deviation that is independent of other files.
+func (m memoryNoise) ownStddev(value int64) float64 {
+	return math.Hypot(m.file, 100*m.fixed/float64(max(value, 1)))
+}
+
+func (m memoryNoise) fileStddev(hash string, value int64) float64 {
+	return max(math.Hypot(m.common, m.ownStddev(value)), rms(m.byInput[hash]))
+}
+
+// stddevs returns those of each benchmark and, last, of the geomean. A benchmark is taken to be as noisy as one
+// file, which a peak is, and a sum is at most.
+func (m memoryNoise) stddevs(benchmarks measure.Sums) (all []float64) {
+	var variance, count float64
+	for _, value := range benchmarks {
+		all = append(all, math.Hypot(m.common, m.ownStddev(value)))
+		if value > 0 {
+			variance += square(m.ownStddev(value))
+			count++
+		}
+	}
+	return append(all, math.Sqrt(square(m.common)+variance/square(max(count, 1))))
+}
+
+// setMemorySignificance replaces the thresholds of a pipeline's figures, if they are of peak memory or allocations.
+func (p pair) setMemorySignificance(result *Pipeline, metric measure.Metric) {
+	noise, ok := newMemoryNoise(metric, p.LayoutRuns)
+	if !ok || result.GeomeanPercent == nil {
+		return
+	}
+	files, rows := len(p.From.Inputs), len(result.Benchmarks)
+	sums := make(measure.Sums, rows)
+	for i, b := range result.Benchmarks {
+		if b.Percent != nil {
+			sums[i] = *b.From
+		}
+	}
+	stddevs, fileZ := noise.stddevs(sums), zScore(files)
+	for b := range result.Benchmarks {
+		benchmark := &result.Benchmarks[b]
+		benchmark.setSignificance(zScore(rows)*stddevs[b], rows)
+		for f := range benchmark.Files {
+			if file := &benchmark.Files[f]; file.Compared() && file.Percent != nil {
+				file.setSignificance(fileZ*noise.fileStddev(file.hash, *file.From), files)
+			}
+		}
+	}
+	mean := result.Geomean()
+	mean.setSignificance(zScore(1)*stddevs[rows], 1)
+	result.GeomeanNoise, result.Significant, result.Noise.History = mean.Noise, mean.Significant, 0
+}

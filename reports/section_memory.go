@@ -1,0 +1,142 @@
+package reports
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"tracker/analysis/compare"
+	"tracker/measure"
+)
+
+// This file reports peak memory and allocations, beside a comparison's own metric.
+
+// memoryNote describes the memory finding that the headline leaves out, or else the geomean that changed most.
+func memoryNote(c *compare.Comparison, stated []compare.Finding) (text prose, finding *compare.Finding) {
+	if c.Metric != measure.Instructions.Name {
+		return "", nil
+	}
+	if i := slices.IndexFunc(c.Findings, compare.Finding.OfMemory); i >= 0 {
+		if slices.ContainsFunc(stated, func(f compare.Finding) bool { return f == c.Findings[i] }) {
+			return "", nil
+		}
+		return describeFinding(c, c.Findings[i]) + ".", &c.Findings[i]
+	}
+	measured := filter(c.Pipelines, func(p compare.Pipeline) bool { return p.PeakMemory.Percent != nil })
+	if len(measured) == 0 {
+		return "", nil
+	}
+	most := slices.MaxFunc(measured, func(a, b compare.Pipeline) int { return byPercent(a.PeakMemory, b.PeakMemory) })
+	switch peak := most.PeakMemory; {
+	case *peak.Percent == 0:
+		return prosef("%s has the same geomean of peak memory on both sides.", userText(most.Name)), nil
+	case peak.Significant:
+		text = prosef("real but below the limit of %g%%", c.Limits.MemoryGeomean)
+	default:
+		text = prosef("within noise (%s)", noiseOf(peak))
+	}
+	change := describeChange(measure.PeakMemory.Name, userText(most.Name), most.PeakMemory)
+	return prosef("%s, which is %s.", change, text), nil
+}
+
+// byPercent orders changes that have a percentage: significant ones last, and else by its size.
+func byPercent(a, b compare.Change) int {
+	switch {
+	case a.Significant == b.Significant:
+		return cmp.Compare(math.Abs(*a.Percent), math.Abs(*b.Percent))
+	case a.Significant:
+		return 1
+	}
+	return -1
+}
+
+func memoryColumns(name string) []column {
+	return costColumns(name, noiseColumn, column{title: "Allocations", numeric: true})
+}
+
+func memoryCells(name cell, m compare.Memory) row {
+	var allocations cell
+	if m.Allocations.Percent != nil {
+		allocations = changeCell(2, m.Allocations)
+	}
+	return costCells(name, formatter(measure.PeakBytes), 2, m.PeakMemory, noiseCell(m.PeakMemory), allocations)
+}
+
+// memorySection shows the benchmarks in a short report only if one of them changed beyond noise.
+func memorySection(c *compare.Comparison, p compare.Pipeline) section {
+	s := section{title: "Peak memory", shown: benchmarksShown, columns: memoryColumns("Peak memory")}
+	if c.Metric != measure.Instructions.Name || p.PeakMemory.Percent == nil {
+		return s
+	}
+	moved := func(b compare.Benchmark) bool { return b.PeakMemory.Significant || b.Allocations.Significant }
+	notable := p.PeakMemory.Significant || slices.ContainsFunc(p.Benchmarks, moved)
+	for _, b := range p.Benchmarks {
+		s.add(notable, memoryCells(nameCell(b.Name), b.Memory)...)
+	}
+	s.total = memoryCells(cell{text: "geomean"}, p.Memory)
+	s.dropEmptyColumns()
+	return s
+}
+
+func memoryFilesSection(c *compare.Comparison, p compare.Pipeline) section {
+	s := section{title: "Peak memory of files", shown: fewShown, columns: memoryColumns("Peaks that moved most")}
+	if c.Metric != measure.Instructions.Name {
+		return s
+	}
+	moved := filter(filesOf(mainMetric(c, p)), func(f compare.File) bool { return f.PeakMemory.Significant })
+	for _, f := range largestFirst(moved, func(f *compare.File) compare.Change { return f.PeakMemory }) {
+		s.add(true, memoryCells(nameCell(f.Path()), f.Memory)...)
+	}
+	s.dropEmptyColumns()
+	return s
+}
+
+// peakCell is the change of peak memory in a table of another metric. It is empty if there is none.
+func peakCell(c *compare.Comparison, m compare.Memory) cell {
+	if c.Metric != measure.Instructions.Name || m.PeakMemory.Percent == nil {
+		return cell{}
+	}
+	return changeCell(2, m.PeakMemory)
+}
+
+var peakColumn = column{title: "Peak memory", numeric: true}
+
+// nativeNote names each sampled metric that changed beyond noise, but for the comparison's own.
+func nativeNote(c *compare.Comparison) prose {
+	var parts []prose
+	for _, p := range c.Pipelines {
+		for _, m := range p.Metrics {
+			if m.Geomean.Test != nil && m.Name != c.Metric {
+				parts = append(parts, sampledChange(p, m))
+			}
+		}
+	}
+	if text := joinProse(parts, "; "); text != "" {
+		return text + "."
+	}
+	return ""
+}
+
+// sampledChange describes the geomean if it is significant, or else the largest significant benchmark or file.
+func sampledChange(p compare.Pipeline, m compare.MetricChange) prose {
+	name, most := p.Name, m.Geomean
+	consider := func(part string, c compare.Change) {
+		if !m.Geomean.Significant && c.Significant && c.Percent != nil && byPercent(c, most) > 0 {
+			name, most = part, c
+		}
+	}
+	for _, b := range m.Benchmarks {
+		consider(b.Name, b.Change)
+		for _, f := range b.Files {
+			consider(f.Path(), f.Change)
+		}
+	}
+	if !most.Significant {
+		return ""
+	}
+	text := describeChange(m.Name, userText(name), most)
+	if !m.Geomean.Significant {
+		text += " under " + userText(p.Name)
+	}
+	return prosef("%s (%s)", text, noiseOf(most))
+}
