@@ -26,11 +26,14 @@ type experiment struct {
 	measured    [2]map[string]measure.Measurement
 	diagnostics measure.Diagnostics
 	rules       compare.Rules
+	rounds      map[string][]measure.Round
+	metric      measure.Metric
 }
 
 func newExperiment(words string) *experiment {
 	return &experiment{
-		words: words, measured: [2]map[string]measure.Measurement{{}, {}},
+		metric: measure.Instructions,
+		words:  words, measured: [2]map[string]measure.Measurement{{}, {}},
 		diagnostics: measure.Diagnostics{Profiles: map[string][2]measure.Profile{}, Passes: map[string][2][]measure.PassCost{}, OutputChecks: map[string]*measure.OutputCheck{}},
 	}
 }
@@ -39,6 +42,7 @@ func newExperiment(words string) *experiment {
 func (e *experiment) succeeded(count, ir int64) measure.Measurement {
 	return measure.Measurement{
 		Status: measure.OK, Instructions: &count, IRBefore: new(int64(90)), IRAfter: &ir, OutputSize: new(ir * 800), OutputHash: new(fmt.Sprint(ir)),
+		PeakMemory: new(20<<20 + ir<<12), Allocations: new(count / 2000),
 		Statistics: map[string]int64{"dse." + e.words: 80 - ir, "gvn.NumGVNLoad": 4}, Opcodes: map[string]int64{"store": ir - 1, "ret": 1},
 	}
 }
@@ -60,7 +64,7 @@ func (e *experiment) checkOutput(hash string, diff measure.Diff) {
 
 // compare has a commit that does not build between the two.
 func (e *experiment) compare(t testing.TB, pipelines ...string) *compare.Comparison {
-	results := &measure.Results{Each: true, Corpus: e.words, Metric: measure.Instructions}
+	results := &measure.Results{Each: true, Corpus: e.words, Metric: e.metric}
 	var ends [2]*measure.Side
 	for i, name := range []string{"old", "new"} {
 		ends[i] = &measure.Side{Name: name + e.words, Commit: strings.Repeat(fmt.Sprint("a", i), 20), Subject: e.words}
@@ -75,7 +79,7 @@ func (e *experiment) compare(t testing.TB, pipelines ...string) *compare.Compari
 	broken := &measure.Side{Name: "broken", Subject: e.words, Problem: errors.New("no build"), BuildLog: "/logs/" + e.words}
 	results.Sides = []*measure.Side{ends[0], broken, ends[1]}
 	for _, name := range pipelines {
-		pair := &measure.Pair{From: ends[0].Set(name), To: ends[1].Set(name), Diagnostics: e.diagnostics}
+		pair := &measure.Pair{From: ends[0].Set(name), To: ends[1].Set(name), Diagnostics: e.diagnostics, Rounds: e.rounds}
 		results.Pairs = append(results.Pairs, pair)
 	}
 	c, err := compare.New(results, e.rules)

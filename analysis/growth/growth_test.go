@@ -124,3 +124,31 @@ func TestProfilesThatCannotBeComparedGiveAWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestGrowthCanFollowPeakMemory(t *testing.T) {
+	subject := measure.Growth{Name: "f", Pipeline: "p"}
+	for side, power := range []float64{1, 2} {
+		c := &measure.Curve{Side: &measure.Side{Sets: []*measure.ResultSet{{}}}}
+		c.Empty.Measurement = measure.Measurement{Status: measure.OK, Instructions: new(int64(1e7)), PeakMemory: new(int64(1e7))}
+		for _, n := range []int{100, 200, 400} {
+			c.Sizes = append(c.Sizes, measure.SizeResult{
+				Size: n, Passes: []measure.PassCost{{Name: "DSE", Instructions: int64(n * 1e5 << side)}},
+				Measurement: measure.Measurement{
+					Status: measure.OK, Instructions: new(int64(1e7 + n*1e6)), PeakMemory: new(int64(1e7 + 1e4*math.Pow(float64(n), power))),
+				},
+			})
+		}
+		subject.Curves[side] = c
+	}
+	if s := New([]measure.Growth{subject}, measure.Instructions, DefaultExponentLimit, compare.Rules{}); len(s.Findings) > 0 {
+		t.Errorf("in instructions: %+v", s.Findings)
+	}
+	ofCounts := compare.Rules{Accept: []compare.Acceptance{{Reason: "r", UpTo: new(1e9)}}}
+	s := New([]measure.Growth{subject}, measure.PeakMemory, DefaultExponentLimit, ofCounts)
+	if len(s.Findings) != 1 || math.Abs(*s.To.Exponent-2) > 1e-6 || s.To.Passes != nil || *s.To.Points[0].Instructions != 1e8 {
+		t.Fatalf("got %+v and %+v", s.Findings, s.To)
+	}
+	if f := s.Findings[0]; !f.OfMemory() || !f.Worse || f.Accepted != "" || f.Cause != (compare.Cause{}) {
+		t.Errorf("got %+v", f)
+	}
+}

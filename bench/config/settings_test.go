@@ -32,7 +32,8 @@ func contains(t *testing.T, text, want string) {
 func TestALimitThatIsSetLeavesTheCorpusItsOthers(t *testing.T) {
 	s, err := settingsFrom(t, "corpus = 'stress'\nlimit-file = 10\nlimit-benchmark = 0.5")
 	llvmtest.Must(t, err)
-	want := measure.Limits{Geomean: 5, Benchmark: 0.5, File: 10, FileInstructions: 10e6}
+	want := measure.DefaultLimits
+	want.Geomean, want.Benchmark, want.File = 5, 0.5, 10
 	if got := s.Over(corpus.DefaultLimits(corpus.Stress)); got != want {
 		t.Errorf("the limits are %+v", got)
 	}

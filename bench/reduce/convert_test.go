@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"tracker/measure"
 )
 
 func TestOnlyThePreprocessorsFlagsAreDropped(t *testing.T) {

@@ -41,7 +41,7 @@ func TestACutMustKeepTheSameRegression(t *testing.T) {
 		"another crash is not this one": {crash, 0, []Candidate{failing(measure.Crash, "opt(+0x1)\n"+assertion)}, []Candidate{failing(measure.Crash, "killed by SIGSEGV"), hang}},
 		"the old side must still end":   {hang, 0, []Candidate{hang}, []Candidate{{FromStatus: measure.Timeout, ToStatus: measure.Timeout}, crash, costing(1e6, 9e9)}},
 	} {
-		test, err := newTest(c.original, c.ratio, DefaultExtra)
+		test, err := newTest(c.original, measure.Instructions, c.ratio, DefaultExtra)
 		llvmtest.Must(t, err)
 		for i, candidate := range append(c.kept, c.refused...) {
 			if got := test.accepts(candidate); got != (i < len(c.kept)) {

@@ -19,6 +19,7 @@ import (
 
 type countReport struct {
 	Instructions uint64  `json:"instructions"`
+	PeakMemory   *uint64 `json:"peak_memory"`
 	ExitCode     *int    `json:"exit_code"`
 	Signal       *string `json:"signal"`
 	Counter      string  `json:"counter"`
@@ -30,6 +31,7 @@ type countReport struct {
 func WriteCount(w io.Writer, f reports.Format, counterName string, result counter.Result, functions int) error {
 	report := countReport{
 		Instructions: result.Instructions, ExitCode: &result.ExitCode, Counter: counterName, Hardware: result.Hardware,
+		PeakMemory: result.PeakMemory,
 	}
 	ending := fmt.Sprintf("exit status %d", result.ExitCode)
 	if result.Signal != 0 {
