@@ -18,6 +18,11 @@ type LayoutCount struct {
 	Allocations  *int64 `db:"allocations"`
 }
 
+// Measurement has the count's metrics.
+func (c LayoutCount) Measurement() measure.Measurement {
+	return measure.Measurement{Instructions: c.Instructions, PeakMemory: c.PeakMemory, Allocations: c.Allocations}
+}
+
 // LayoutCounts orders a key's counts by layout and input.
 func (s *Store) LayoutCounts(key measure.Key) ([]LayoutCount, error) {
 	const query = `SELECT input, layout, instructions, shifted, peak_memory, allocations FROM trials
@@ -37,12 +42,24 @@ func (s *Store) SaveLayoutCount(key measure.Key, c LayoutCount) error {
 // A LayoutCountPair adds the count in the usual layout.
 type LayoutCountPair struct {
 	LayoutCount
-	Usual int64 `db:"usual"`
+	Usual            int64  `db:"usual"`
+	UsualPeakMemory  *int64 `db:"usual_peak_memory"`
+	UsualAllocations *int64 `db:"usual_allocations"`
+}
+
+// Of returns the pair as the layout count of an input.
+func (p LayoutCountPair) Of(in measure.Input) measure.LayoutCount {
+	usual := measure.Measurement{Instructions: &p.Usual, PeakMemory: p.UsualPeakMemory, Allocations: p.UsualAllocations}
+	return measure.LayoutCount{
+		Input: in, Usual: p.Usual, Moved: *p.Instructions, Measured: [2]measure.Measurement{usual, p.Measurement()},
+	}
 }
 
 // LayoutCountPairs returns the successful layout counts of any one point of a series, ordered by layout.
 func (s *Store) LayoutCountPairs(series int64) ([]LayoutCountPair, error) {
-	const query = `SELECT input, layout, trials.instructions, measurements.instructions AS usual
+	const query = `SELECT input, layout, trials.instructions, trials.peak_memory, trials.allocations,
+			measurements.instructions AS usual, measurements.peak_memory AS usual_peak_memory,
+			measurements.allocations AS usual_allocations
 		FROM trials JOIN measurements USING (setup, input)
 		WHERE setup = (SELECT setup FROM points WHERE configuration = ? AND setup IN (SELECT setup FROM trials) LIMIT 1)
 		AND trials.instructions IS NOT NULL AND usual IS NOT NULL ORDER BY layout`

@@ -181,6 +181,7 @@ func (s *Store) layoutRuns(set *measure.ResultSet, key measure.ProfileKey) (runs
 		if in, ok := succeeded[count.Input]; ok && count.Instructions != nil {
 			both := measure.LayoutCount{
 				Input: in, Usual: *set.ByInput[in.Hash].Instructions, Moved: *count.Instructions,
+				Measured: [2]measure.Measurement{set.ByInput[in.Hash], count.Measurement()},
 			}
 			byLayout[count.Layout] = append(byLayout[count.Layout], both)
 		}

@@ -55,18 +55,23 @@ func (m memoryNoise) fileStddev(hash string, value int64) float64 {
 	return max(math.Hypot(m.common, m.ownStddev(value)), rms(m.byInput[hash]))
 }
 
-// stddevs returns those of each benchmark and, last, of the geomean. A benchmark is taken to be as noisy as one
+// thresholds returns those of each benchmark and, last, of the geomean. A benchmark is taken to be as noisy as one
 // file, which a peak is, and a sum is at most.
-func (m memoryNoise) stddevs(benchmarks measure.Sums) (all []float64) {
+func (m memoryNoise) thresholds(benchmarks measure.Sums) (all []Threshold) {
+	add := func(rows int, ownStddev float64) {
+		stddev := math.Hypot(m.common, ownStddev)
+		all = append(all, Threshold{z: zScore(rows), exact: stddev, netFloor: stddev})
+	}
 	var variance, count float64
 	for _, value := range benchmarks {
-		all = append(all, math.Hypot(m.common, m.ownStddev(value)))
+		add(len(benchmarks), m.ownStddev(value))
 		if value > 0 {
 			variance += square(m.ownStddev(value))
 			count++
 		}
 	}
-	return append(all, math.Sqrt(square(m.common)+variance/square(max(count, 1))))
+	add(1, math.Sqrt(variance)/max(count, 1))
+	return all
 }
 
 // setMemorySignificance replaces the thresholds of a pipeline's figures, if they are of peak memory or allocations.
@@ -82,10 +87,10 @@ func (p pair) setMemorySignificance(result *Pipeline, metric measure.Metric) {
 			sums[i] = *b.From
 		}
 	}
-	stddevs, fileZ := noise.stddevs(sums), zScore(files)
+	thresholds, fileZ := noise.thresholds(sums), zScore(files)
 	for b := range result.Benchmarks {
 		benchmark := &result.Benchmarks[b]
-		benchmark.setSignificance(zScore(rows)*stddevs[b], rows)
+		benchmark.setSignificance(thresholds[b].Exact(), rows)
 		for f := range benchmark.Files {
 			if file := &benchmark.Files[f]; file.Compared() && file.Percent != nil {
 				file.setSignificance(fileZ*noise.fileStddev(file.hash, *file.From), files)
@@ -93,6 +98,6 @@ func (p pair) setMemorySignificance(result *Pipeline, metric measure.Metric) {
 		}
 	}
 	mean := result.Geomean()
-	mean.setSignificance(zScore(1)*stddevs[rows], 1)
+	mean.setSignificance(thresholds[rows].Exact(), 1)
 	result.GeomeanNoise, result.Significant, result.Noise.History = mean.Noise, mean.Significant, 0
 }

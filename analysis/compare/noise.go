@@ -165,7 +165,11 @@ func (m noiseModel) historySteps(names []string) [][]float64 {
 }
 
 // Thresholds gives a history the thresholds that a comparison within one of its series would have.
-func Thresholds(metric measure.Metric, series *measure.Series) ThresholdFunc {
+// The sums are those of any one of its points.
+func Thresholds(metric measure.Metric, series *measure.Series, sums measure.Sums) ThresholdFunc {
+	if noise, ok := newMemoryNoise(metric, series.LayoutRuns); ok {
+		return func([][]float64) []Threshold { return noise.thresholds(sums) }
+	}
 	benchmarks := make([]fileCosts, len(series.Counts))
 	for i, counts := range series.Counts {
 		benchmarks[i] = fileCosts{}

@@ -93,11 +93,11 @@ func (a *analyzer) newSegment(points []measure.TrackPoint) segment {
 	addSignal := func(name string, limit float64) {
 		s.signals = append(s.signals, newSignal(name, limit, len(points)))
 	}
-	limits := a.limits.Over(points[0].Series.Limits)
+	benchmarkLimit, geomeanLimit := a.limits.Over(points[0].Series.Limits).OfSums(a.history.Metric.Name)
 	for _, name := range points[0].Series.Benchmarks {
-		addSignal(name, limits.Benchmark)
+		addSignal(name, benchmarkLimit)
 	}
-	addSignal("", limits.Geomean)
+	addSignal("", geomeanLimit)
 	for i, p := range points {
 		for b, step := range p.Steps() {
 			s.signals[b].exact[i] = step
@@ -118,7 +118,7 @@ func (s segment) setThresholds() {
 		}
 	}
 	past := make([][]float64, len(s.signals))
-	thresholds := compare.Thresholds(s.history.Metric, s.points[0].Series)
+	thresholds := compare.Thresholds(s.history.Metric, s.points[0].Series, s.points[0].Sums)
 	for start := 0; start < len(s.points); start += measure.NoiseSteps {
 		first, _ := slices.BinarySearch(usable, start)
 		first = max(0, min(first, len(usable)-measure.NoiseSteps))

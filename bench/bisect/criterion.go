@@ -32,6 +32,9 @@ func newCriterion(comparison *compare.Comparison, good *measure.Side) (c criteri
 	i := slices.IndexFunc(comparison.Pipelines, func(p compare.Pipeline) bool { return p.Name == c.sought.Pipeline })
 	var slower []contributor
 	for _, b := range comparison.Pipelines[i].Benchmarks {
+		if c.sought.OfMemory() {
+			b = inPeakMemory(b, c.sought)
+		}
 		included := b.Percent != nil && (c.sought.Benchmark == "" || c.sought.Benchmark == b.Name)
 		for _, f := range b.Files {
 			if f.Path() == c.sought.File {
@@ -47,6 +50,21 @@ func newCriterion(comparison *compare.Comparison, good *measure.Side) (c criteri
 	return c, nil
 }
 
+// inPeakMemory returns a benchmark with the figures of its peak memory. Of its files it keeps the one that is sought,
+// or else the one that sets its new peak.
+func inPeakMemory(b compare.Benchmark, sought compare.Finding) compare.Benchmark {
+	files := b.Files
+	b.Change, b.Files = b.PeakMemory, nil
+	for _, f := range files {
+		f.Change = f.PeakMemory
+		setsPeak := f.Percent != nil && b.Percent != nil && *f.To == *b.To
+		if f.Path() == sought.File || sought.File == "" && setsPeak {
+			b.Files = []compare.File{f}
+		}
+	}
+	return b
+}
+
 // worst returns the regression to look for: a finding, or failing that a real change below the limits.
 func worst(c *compare.Comparison) (compare.Finding, error) {
 	if len(c.Findings) > 0 && c.Findings[0].Worse {
@@ -55,7 +73,7 @@ func worst(c *compare.Comparison) (compare.Finding, error) {
 	for _, p := range c.Pipelines {
 		if p.Significant && *p.Geomean().Judged().Percent > 0 {
 			return compare.Finding{
-				Subject: compare.OfGeomean, Worse: true, Pipeline: p.Name,
+				Subject: compare.OfGeomean, Metric: c.Metric, Worse: true, Pipeline: p.Name,
 				Percent: p.GeomeanPercent, Noise: p.GeomeanNoise, Net: p.GeomeanNet,
 			}, nil
 		}
@@ -139,6 +157,9 @@ func (c criterion) judge(side *measure.Side, files map[string]compare.File) Prob
 		case m.Status != measure.OK || failure:
 			probe.Reason = fmt.Sprintf("%s: %s: %s", in.Path(), m.Status, measure.WithoutStopSite(m.Message))
 			return probe
+		case files[in.Path()].To == nil:
+			probe.Reason = fmt.Sprintf("%s has no %s", in.Path(), c.sought.Metric)
+			return probe
 		default:
 			fractions = append(fractions, fraction(files[in.Path()].Change, f.Change))
 		}
@@ -171,6 +192,9 @@ func (c criterion) filesSinceGood(data *store.Store, side *measure.Side,
 	metric measure.Metric) (map[string]compare.File, error) {
 	if side.Problem != nil {
 		return nil, nil
+	}
+	if c.sought.OfMemory() {
+		metric = measure.PeakMemory
 	}
 	good := *c.good
 	good.Inputs = side.Sets[0].Inputs

@@ -136,7 +136,7 @@ func loadNoise(s *measure.Series, data *store.Store, keyID int64) error {
 			s.LayoutRuns = append(s.LayoutRuns, measure.LayoutRun{})
 		}
 		run := &s.LayoutRuns[len(s.LayoutRuns)-1]
-		run.Counts = append(run.Counts, measure.LayoutCount{Input: byHash[p.Input], Usual: p.Usual, Moved: *p.Instructions})
+		run.Counts = append(run.Counts, p.Of(byHash[p.Input]))
 	}
 	return err
 }
