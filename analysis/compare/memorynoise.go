@@ -10,14 +10,22 @@ import (
 type floors struct {
 	common, file float64 // in percent: the part that no geomean averages out, and each file's own
 	fixed        float64 // each file's too, in the metric's unit
+	geomeanZ     float64 // the critical value
 }
 
 // memoryFloors are by metric. When pointers hash differently, memory is freed in another order, and leaves other
 // holes in the heap. docs/memory.md has the measurements.
 var memoryFloors = map[string]floors{
-	measure.PeakMemory.Name:  {common: 0.03, file: 0.21, fixed: 8 << 10},
-	measure.Allocations.Name: {common: 0.002, file: 0.008, fixed: 5},
+	measure.PeakMemory.Name:  {common: 0.02, file: 0.3, fixed: 8 << 10, geomeanZ: onePercentZ},
+	measure.Allocations.Name: {common: 0.002, file: 0.008, fixed: 5, geomeanZ: zScore(1)},
 }
+
+const (
+	// onePercentZ allows ten times the usual false alarms, for a geomean whose limit is far beyond its noise.
+	onePercentZ = 2.576
+	// longTail widens the threshold of one file: now and then a large block finds no hole. A mean has no such tail.
+	longTail = 1.5
+)
 
 // A memoryNoise gives the standard deviations of changes in peak memory or allocations, in percent.
 type memoryNoise struct {
@@ -52,25 +60,25 @@ func (m memoryNoise) ownStddev(value int64) float64 {
 }
 
 func (m memoryNoise) fileStddev(hash string, value int64) float64 {
-	return max(math.Hypot(m.common, m.ownStddev(value)), rms(m.byInput[hash]))
+	return max(math.Hypot(m.common, longTail*m.ownStddev(value)), rms(m.byInput[hash]))
 }
 
 // thresholds returns those of each benchmark and, last, of the geomean. A benchmark is taken to be as noisy as one
 // file, which a peak is, and a sum is at most.
 func (m memoryNoise) thresholds(benchmarks measure.Sums) (all []Threshold) {
-	add := func(rows int, ownStddev float64) {
+	add := func(z, ownStddev float64) {
 		stddev := math.Hypot(m.common, ownStddev)
-		all = append(all, Threshold{z: zScore(rows), exact: stddev, netFloor: stddev})
+		all = append(all, Threshold{z: z, exact: stddev, netFloor: stddev})
 	}
 	var variance, count float64
 	for _, value := range benchmarks {
-		add(len(benchmarks), m.ownStddev(value))
+		add(zScore(len(benchmarks)), longTail*m.ownStddev(value))
 		if value > 0 {
 			variance += square(m.ownStddev(value))
 			count++
 		}
 	}
-	add(1, math.Sqrt(variance)/max(count, 1))
+	add(m.geomeanZ, math.Sqrt(variance)/max(count, 1))
 	return all
 }
 

@@ -10,7 +10,6 @@ import (
 )
 
 func TestACommitThatOnlyHoardsMemoryFailsTheGateAndIsFound(t *testing.T) {
-	t.Parallel()
 	u := newUser(t)
 	repo := u.useRepo("")
 	repo.Commit("harmless", "2")
