@@ -62,7 +62,7 @@ func (t *task) readMemoryBeforeCall() error {
 		return t.readMemoryAtEnd()
 	}
 	for _, s := range t.discarded() {
-		if s.end <= s.start {
+		if s.end <= s.start || t.space.neverWritable(s) {
 			continue
 		}
 		if pages, err := t.anonymousPages(s); err != nil || pages != (pageCounts{}) {

@@ -23,7 +23,11 @@ func (t *task) privateMemory() (uint64, error) {
 	}
 	var spans []span
 	for _, v := range vmas {
-		if t.space.mayHavePrivatePages(v) {
+		switch last := len(spans) - 1; {
+		case !t.space.mayHavePrivatePages(v):
+		case last >= 0 && spans[last].end == v.start:
+			spans[last].end = v.end
+		default:
 			spans = append(spans, span{v.start, v.end})
 		}
 	}
@@ -41,9 +45,13 @@ func (t *task) privateMemory() (uint64, error) {
 // mayHavePrivatePages is false for the counter's own memory too, and for the stack that it has replaced.
 func (s *addressSpace) mayHavePrivatePages(v vma) bool {
 	ofKernel := v.path == "[stack]" || strings.HasPrefix(v.path, "[v")
-	unwritten := func(m mapping) bool { return m.matchesFile && m.Start <= v.start && v.end <= m.End }
 	return strings.HasSuffix(v.permissions, "p") && !ofKernel && !reserved(v.start, v.end-v.start) &&
-		!slices.ContainsFunc(s.low, unwritten)
+		!s.neverWritable(span{v.start, v.end})
+}
+
+func (s *addressSpace) neverWritable(at span) bool {
+	holds := func(m mapping) bool { return m.matchesFile && m.Start <= at.start && at.end <= m.End }
+	return slices.ContainsFunc(s.low, holds)
 }
 
 // A span is the addresses from start up to end, which are those of pages.
