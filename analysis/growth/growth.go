@@ -124,7 +124,9 @@ func New(measured []measure.Growth, metric measure.Metric, exponentLimit float64
 		}
 		s.Families = append(s.Families, g)
 		s.Warnings = append(s.Warnings, g.warnings()...)
-		s.Warnings = append(s.Warnings, namingWarnings(subject)...)
+		if hasCauses(metric) {
+			s.Warnings = append(s.Warnings, namingWarnings(subject)...)
+		}
 		if subject.OnlyOpt {
 			s.Warnings = append(s.Warnings, fmt.Sprintf("%s: %s measures opt alone. For the front end and "+
 				"the back end too, give --pipeline clang.", g.Name, g.Pipeline))

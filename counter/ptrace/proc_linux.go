@@ -1,6 +1,7 @@
 package ptrace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -28,14 +29,31 @@ func (t Thread) Status(name string, base int) (uint64, error) {
 	return strconv.ParseUint(strings.Fields(rest)[0], base, 64)
 }
 
+// statField parses a number in one of the thread's stat files, by its position after the name.
+func statField(stat []byte, position int) (uint64, error) {
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= position {
+		return 0, unix.ESRCH
+	}
+	return strconv.ParseUint(fields[position], 10, 64)
+}
+
+// PageFaults returns how many the thread's process has had, or 0 if that is unknown.
+func (t Thread) PageFaults() uint64 {
+	const minorField, majorField = 7, 9
+	stat, _ := os.ReadFile(t.ProcPath("stat"))
+	minor, minorErr := statField(stat, minorField)
+	major, majorErr := statField(stat, majorField)
+	if minorErr != nil || majorErr != nil {
+		return 0
+	}
+	return minor + major
+}
+
 // killed reports whether the thread has acted on a fatal signal.
 func (t Thread) killed() bool {
-	const flagsField, signaled = 6, 0x400 // after the name; PF_SIGNALED
+	const flagsField, signaled = 6, 0x400 // PF_SIGNALED
 	stat, _ := os.ReadFile(t.ProcPath(fmt.Sprintf("task/%d/stat", t)))
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	if len(fields) <= flagsField {
-		return false
-	}
-	flags, _ := strconv.ParseUint(fields[flagsField], 10, 64)
+	flags, _ := statField(stat, flagsField)
 	return flags&signaled != 0
 }

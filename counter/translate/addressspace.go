@@ -23,6 +23,7 @@ type addressSpace struct {
 	heapMapped uint64
 	shifted    []placedImage
 	forked     bool // it may share pages with another process
+	bound      memoryBound
 	readAtEnd  bool // its memory was read at an exit or an exec
 
 	cache    *sharedCache

@@ -65,11 +65,35 @@ func (t *task) readMemoryBeforeCall() error {
 		if s.end <= s.start || t.space.neverWritable(s) {
 			continue
 		}
-		if pages, err := t.anonymousPages(s); err != nil || pages != (pageCounts{}) {
-			return t.readMemory()
+		pages, err := t.anonymousPages(s)
+		if err == nil && pages == (pageCounts{}) {
+			continue
 		}
+		if err := t.readMemory(); err != nil {
+			return err
+		}
+		if err == nil {
+			t.lowerBound(s, pages.own*pageSize)
+		}
+		break
 	}
 	return nil
+}
+
+// lowerBound takes the memory in a span off the bound, if the call frees all of it.
+func (t *task) lowerBound(s span, bytes uint64) {
+	lower := func() { t.space.bound.bytes -= min(t.space.bound.bytes, bytes) }
+	switch {
+	case t.space.bound.faults == 0:
+	case t.regs.Orig_rax == unix.SYS_BRK && t.arg(0) >= heapBase+t.run.layout.heap:
+		lower()
+	case t.regs.Orig_rax == unix.SYS_MUNMAP && s.start >= mapsBase && s.end <= mapsEnd:
+		t.onReturn(func() {
+			if t.regs.Rax == 0 {
+				lower()
+			}
+		})
+	}
 }
 
 // readMemoryAtExit takes the last reading of a process that ends by a signal, or one thread at a time.
@@ -94,7 +118,7 @@ func (t *task) readMemoryAtEnd() error {
 
 func (t *task) readMemory() error {
 	peak := &t.run.peak
-	if peak.unknown {
+	if peak.unknown || t.space.bound.isWithin(t, peak.bytes) {
 		return nil
 	}
 	private, err := t.privateMemory()
@@ -104,5 +128,6 @@ func (t *task) readMemory() error {
 	private -= min(private, t.run.layout.stack&^(pageSize-1)) // the padding that moves the stack
 	// The count stands without a peak, as for a process that hides its page tables.
 	peak.bytes, peak.unknown = max(peak.bytes, private), err != nil
+	t.space.bound = t.newMemoryBound(private)
 	return nil
 }

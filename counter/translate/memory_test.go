@@ -24,8 +24,9 @@ func TestPeakMemoryIsExactToThePage(t *testing.T) {
 	for times, scenarios := range [][]string{
 		0: {"untouched", "read", "shared", "file-read"},
 		1: {"kept", "sparse", "bss", "stack", "unmapped", "reused", "brk", "brk-shrunk", "dontneed", "free", "replaced",
-			"protected", "mremap-shrunk", "huge", "file-written", "last-thread", "ended-by-thread", "child", "exec", "crash"},
-		2: {"second", "mremap-grown", "mremap-over", "fork"},
+			"protected", "mremap-shrunk", "huge", "file-written", "last-thread", "ended-by-thread", "child", "exec", "crash",
+			"stairs", "written-by-counter", "written-by-child", "populated"},
+		2: {"second", "mremap-grown", "mremap-over", "fork", "not-unmapped"},
 		3: {"threads"},
 	} {
 		for _, scenario := range scenarios {

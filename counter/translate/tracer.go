@@ -201,6 +201,7 @@ func (r *run) startChild(parent *task, thread ptrace.Thread) error {
 	}
 	flags := parent.cloneFlags()
 	s := parent.space
+	s.bound = memoryBound{}
 	if flags&unix.CLONE_THREAD == 0 {
 		filters := *parent.filters
 		t.filters = &filters

@@ -80,6 +80,14 @@ int main(int argc, char **argv) {
   if IS("unmapped") give(take(n));
   if IS("reused") for (int i = 0; i < 5; i++) give(take(n));
   if IS("second") give(take(n)), give(take(2 * n)), take(n);
+  if IS("stairs") for (int i = 10; i >= 0; i--) give(take(n - i));
+  if IS("not-unmapped") munmap(take(n) + 1, room * page), take(n);
+  if IS("written-by-counter") give(take(50)), syscall(SYS_getrandom, take(0), n * page, 0);
+  if IS("written-by-child") {
+    give(take(1));
+    if (vfork() == 0) take(n), syscall(SYS_exit, 0);
+  }
+  if IS("populated") give(take(1)), reserve(n, MAP_PRIVATE | MAP_POPULATE);
   if IS("brk") touch(grow(), n);
   if IS("brk-shrunk") for (int i = 0; i < 2; i++) touch(grow(), n), sbrk(-room * page);
   if IS("dontneed") madvise(take(n), room * page, MADV_DONTNEED);
