@@ -50,15 +50,15 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 	broken.add("b", "g.c", timeout, timeout)
 
 	for want, e := range map[string]*experiment{
-		"Unchanged: O3 has the same geomean of instructions on both sides.\nOutput: identical in 1 of 1.\nGate: passed.":    counted(1000e6),
-		"Unchanged: O3 takes 0.020% more instructions, which is within noise (±":                                            counted(1000.2e6),
-		"Slightly slower: O3 takes 1.00% more instructions; real, and below the limit of 2%.\nWhere: 1 benchmark":           lenient,
-		"Improvement: O3 takes 2.00% fewer instructions.":                                                                   counted(980e6),
-		"Mixed: a takes 1.00% more instructions under O3, but O3 takes 4.66% fewer instructions overall.":                   counted(1010e6, 900e6),
-		"Regression: O3 takes 0.50% more instructions.\nCause: the pass DSEPass (+1.00% on the files traced, 100% of their": slowdown(""),
-		"Gate: passed, with 2 accepted regressions.\nAccepted for geomean under O3 (+0.50%) and 1 other finding: \"It":      accepted,
-		"Improvement: b/g.c no longer times out under O3.":                                                                  fixed,
-		"Unknown: no benchmark has a figure on both sides under O3.\nGate: undecided, because no file":                      broken,
+		"Unchanged: O3 has the same geomean of instructions on both sides.\nMemory: O3 has the same geomean of peak memory on both sides.\nOutput: identical in 1 of 1.\nGate: passed.": counted(1000e6),
+		"Unchanged: O3 takes 0.020% more instructions, which is within noise (±":                                                                                                        counted(1000.2e6),
+		"Slightly slower: O3 takes 1.00% more instructions; real, and below the limit of 2%.\nWhere: 1 benchmark":                                                                       lenient,
+		"Improvement: O3 takes 2.00% fewer instructions.":                                                                                                                               counted(980e6),
+		"Mixed: a takes 1.00% more instructions under O3, but O3 takes 4.66% fewer instructions overall.":                                                                               counted(1010e6, 900e6),
+		"Regression: O3 takes 0.50% more instructions.\nCause: the pass DSEPass (+1.00% on the files traced, 100% of their":                                                             slowdown(""),
+		"Gate: passed, with 2 accepted regressions.\nAccepted for geomean under O3 (+0.50%) and 1 other finding: \"It":                                                                  accepted,
+		"Improvement: b/g.c no longer times out under O3.":                                                                                                                              fixed,
+		"Unknown: no benchmark has a figure on both sides under O3.\nGate: undecided, because no file":                                                                                  broken,
 	} {
 		c := e.compare(t, "O3")
 		c.DecideGate(compare.Rules{}, compare.Addendum{})

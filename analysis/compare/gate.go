@@ -58,11 +58,7 @@ func (c *Comparison) DecideGate(rules Rules, more Addendum) {
 			c.Warnings = append(c.Warnings, warning)
 		}
 	}
-	counted := func(p Pipeline) bool { return p.FilesCompared > 0 }
-	hasPeaks := func(p Pipeline) bool { return p.measured.HasPeakMemory() }
-	if JudgesMemory(c.Metric) && slices.ContainsFunc(c.Pipelines, counted) && !slices.ContainsFunc(c.Pipelines, hasPeaks) {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("The %s counter gave no peak memory, so that is not judged.", c.Counter))
-	}
+	c.Warnings = append(c.Warnings, c.unjudgedMemory()...)
 	doubts := slices.Clone(more.Doubts)
 	for _, p := range c.Pipelines {
 		doubts = append(doubts, p.doubts()...)

@@ -2,7 +2,9 @@ package compare
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"slices"
 
 	"tracker/measure"
 )
@@ -26,8 +28,8 @@ func (p pair) addMemory(result *Pipeline) {
 	}
 }
 
-// JudgesMemory reports whether peak memory has a part in the verdict of a comparison in this metric.
-func JudgesMemory(metric string) bool {
+// judgesMemory reports whether peak memory has a part in the verdict of a comparison in this metric.
+func judgesMemory(metric string) bool {
 	return metric == measure.Instructions.Name || metric == measure.PeakMemory.Name
 }
 
@@ -107,4 +109,14 @@ func (r Rules) residualPeak(p Pipeline) (percentage float64, anyReason string) {
 		ratios = append(ratios, peak/old)
 	}
 	return 100 * (measure.Geomean(ratios) - 1), anyReason
+}
+
+// unjudgedMemory warns the user of a gate whose counter gives no peak memory.
+func (c *Comparison) unjudgedMemory() (warnings []string) {
+	counted := slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return p.FilesCompared > 0 })
+	hasPeaks := slices.ContainsFunc(c.Pipelines, func(p Pipeline) bool { return p.measured.HasPeakMemory() })
+	if judgesMemory(c.Metric) && counted && !hasPeaks {
+		return []string{fmt.Sprintf("The %s counter gave no peak memory, so that is not judged.", c.Counter)}
+	}
+	return nil
 }

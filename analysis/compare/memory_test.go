@@ -14,7 +14,8 @@ import (
 func withPeaks(count int64, peaks ...float64) *measure.Side {
 	s := side(count, count, count)
 	for i, peak := range peaks {
-		if m := s.Sets[0].ByInput[fmt.Sprint(i)]; peak > 0 {
+		if peak > 0 {
+			m := s.Sets[0].ByInput[fmt.Sprint(i)]
 			m.PeakMemory, m.Allocations = new(int64(peak*1e6)), new(int64(1e5))
 			s.Sets[0].ByInput[fmt.Sprint(i)] = m
 		}

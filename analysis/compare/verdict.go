@@ -102,7 +102,7 @@ func (r Rules) findings(p Pipeline, metric measure.Metric) (all []Finding) {
 	}
 	r.MarkAccepted(all)
 	r.acceptSums(p, metric, limits, all)
-	if JudgesMemory(metric.Name) {
+	if judgesMemory(metric.Name) {
 		all = append(all, r.memoryFindings(p, limits)...)
 	}
 	return all

@@ -55,7 +55,8 @@ func (s *Settings) NewRequest(data *store.Store) (request bench.Request, err err
 	request.Use(pipelines...)
 	request.Metric, err = measure.MetricNamed(s.Metric)
 	if s.Samples == 0 && request.Metric.OfSample != nil {
-		request.Samples = max(bench.DefaultSamples, compare.SamplesNeeded(len(request.Corpus.Files)+len(request.Corpus.Links)))
+		inputs := len(request.Corpus.Files) + len(request.Corpus.Links)
+		request.Samples = max(bench.DefaultSamples, compare.SamplesNeeded(inputs))
 	}
 	return request, err
 }
@@ -220,7 +221,8 @@ func (s *Settings) FollowedMetric() measure.Metric {
 // CheckFollowedMetric refuses a flag that asks scale or reduce for any other cost.
 func (s *Settings) CheckFollowedMetric() error {
 	if metric, _ := measure.MetricNamed(s.Metric); s.Given("stat") && !metric.Is(s.FollowedMetric()) {
-		return fmt.Errorf("--stat is %s; this command follows %s or %s", s.Metric, measure.Instructions.Name, measure.PeakMemory.Name)
+		return fmt.Errorf("--stat is %s; this command follows %s or %s",
+			s.Metric, measure.Instructions.Name, measure.PeakMemory.Name)
 	}
 	return nil
 }

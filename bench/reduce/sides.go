@@ -193,7 +193,8 @@ func (s *sides) count(ctx context.Context, f *form, text string,
 			outcome, err := s.execute(ctx, i, f, bench.Recounting, file, timeout)
 			m := outcome.Measurement
 			if err == nil && m.Status == measure.OK && s.metric.Of(m) == nil {
-				return fmt.Errorf("the %s counter gave no %s on %s", s.executors[i].Counter.Name(), s.metric.Name, s.sources[i].Name)
+				return fmt.Errorf("the %s counter gave no %s on %s",
+					s.executors[i].Counter.Name(), s.metric.Name, s.sources[i].Name)
 			}
 			measured[i] = m
 			return err

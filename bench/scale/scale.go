@@ -185,7 +185,8 @@ func (c curveRun) measure(ctx context.Context, input *corpus.Corpus,
 			in.Path(), side.Name, result.Message)
 	}
 	if result.Status == measure.OK && c.metric.Of(result.Measurement) == nil {
-		return result, nil, fmt.Errorf("the %s counter gave no %s for %s on %s", set.Counter, c.metric.Name, in.Path(), side.Name)
+		return result, nil, fmt.Errorf("the %s counter gave no %s for %s on %s",
+			set.Counter, c.metric.Name, in.Path(), side.Name)
 	}
 	result.Naming = set.Naming
 	result.Profile, err = c.data.Profile(set.ProfileKey(), []string{in.Hash}, 0)

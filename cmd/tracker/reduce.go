@@ -52,12 +52,14 @@ keeps a rise in peak memory.`,
 	flags.DurationVar(&request.TimeLimit, "time-limit", 3*time.Minute, "stop with the best result after this `TIME`")
 	flags.Float64Var(&request.Ratio, "ratio", 0, "the new side must stay this `NUMBER` of times as costly "+
 		"(default most of the largest slowdown so far, up to 2)")
-	flags.Int64Var(&request.Extra, "extra", reduce.DefaultExtra, "and must cost this `NUMBER` of instructions or bytes more; "+
-		"if not given, a source must keep a quarter of its own, up to the cost of start-up")
+	flags.Int64Var(&request.Extra, "extra", reduce.DefaultExtra,
+		"and must cost this `NUMBER` of instructions or bytes more; "+
+			"if not given, a source must keep a quarter of its own, up to the cost of start-up")
 	flags.StringVar(&request.LLVMReduce, "llvm-reduce", "",
 		"the `PROGRAM` that cuts IR (default one that suits the toolchains)")
 	flags.StringVar(&request.CVise, "cvise", "", "the `PROGRAM` that cuts other files (default cvise)")
-	shareFlags(cmd, slices.Concat(config.SideFlags, []string{"corpus", "stat", "format", "jobs", "retry-failed", "data"})...)
+	shareFlags(cmd, slices.Concat(config.SideFlags,
+		[]string{"corpus", "stat", "format", "jobs", "retry-failed", "data"})...)
 	return cmd
 }
 

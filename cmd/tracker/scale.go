@@ -61,7 +61,8 @@ pipeline:
 	flags.StringVar(&o.Clang, "clang", "",
 		"the `CLANG` that finds its headers and turns it into IR (default the oldest installed)")
 	flags.IntSliceVar(&o.Sizes, "sizes", nil, "the `SIZES`, with commas (default the family's own, or 100,200,400,800)")
-	shareFlags(cmd, slices.Concat(config.ScaleFlags, config.SideFlags, []string{"explain", "stat"}, config.WorkFlags)...)
+	shareFlags(cmd, slices.Concat(config.ScaleFlags, config.SideFlags,
+		[]string{"explain", "stat"}, config.WorkFlags)...)
 	return cmd
 }
 

@@ -35,7 +35,8 @@ func WriteReduction(w io.Writer, f reports.Format, result *reduce.Result) error 
 	return printf(w, "Wrote %s, which keeps the %s.\n\n%s\n%s"+
 		"Costs are %s, net of start-up. %s judged; %s.\nTo reproduce it:\n    %s\n",
 		reports.OneLine(result.Output), result.Noun(), reports.Table("lrrrrr", rows...), notes,
-		reports.CostName(result.Metric), reports.Plural(result.Tries, "cut"), stopReason(result), reports.OneLine(result.Command))
+		reports.CostName(result.Metric), reports.Plural(result.Tries, "cut"),
+		stopReason(result), reports.OneLine(result.Command))
 }
 
 func stopReason(r *reduce.Result) string {
