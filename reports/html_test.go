@@ -100,7 +100,8 @@ func TestThePageInABrowser(t *testing.T) {
 	b.DisableScripts()
 	open("/large")
 	showsSoMany(files+"tbody tr", 632)
-	shows("[id^=p0-benchmarks] h3", "Benchmarks instructions", "Benchmarks size-file")
+	shows("[id^=p0-benchmarks] h3", "Benchmarks instructions", "Benchmarks peak-memory", "Benchmarks allocations",
+		"Benchmarks size-file")
 	showsSoMany("button, input", 0)
 }
 
