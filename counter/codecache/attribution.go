@@ -1,6 +1,7 @@
 package codecache
 
 import (
+	"tracker/counter/heap"
 	"tracker/counter/symbols"
 	"tracker/counter/x86"
 	"tracker/measure"
@@ -14,25 +15,26 @@ type attribution struct {
 	ofEdge     []edgeSpans
 	indexes    map[measure.Symbol]int32
 	symbols    []measure.Symbol
+	allocators map[*Module]heap.Allocator
 
 	// These are zero between threads.
-	flows []uint64 // how often each span was counted
-	costs []cost   // by function index
+	flows        []uint64       // how often each span was counted
+	instructions []uint64       // by function index
+	graph        heap.CallGraph // but for its Allocator
 }
 
 type spanID int32
 
 // A span is the start of a trace, as far as the trace stays in one call of one function.
 type span struct {
-	function int32 // an index into symbols and costs
-	insts    uint32
+	function int32  // an index into symbols and costs
+	insts    uint32 // zero for a span that only marks a call; see withCall
+	callee   int32  // of that call
 	next     spanID // always a lower ID
 	entry    bool   // it starts a call of the function
 }
 
 type edgeSpans struct{ enters, leaves spanID }
-
-type cost struct{ instructions, calls uint64 }
 
 func (attr *attribution) reserve(a *arena) {
 	const most = 3 * maxCounters
@@ -41,11 +43,13 @@ func (attr *attribution) reserve(a *arena) {
 	attr.ofEdge = allocate[edgeSpans](a, maxCounters)
 	attr.flows = allocate[uint64](a, most)
 	attr.indexes = map[measure.Symbol]int32{}
+	attr.allocators = map[*Module]heap.Allocator{}
+	attr.graph.Allocator = map[int32]*heap.Function{}
 }
 
-// Functions returns the cost of each function that a thread has run, in no order. Call it before Collect, and
-// after ReadSymbols for the thread's modules. overcounts says how many times each Overcount occurred.
-func (c *Cache) Functions(a *Area, overcounts map[Overcount]uint64) []measure.Function {
+// Functions returns the cost of each function that a thread has run, in no order, and the thread's allocations. Call
+// it before Collect, and after ReadSymbols for the thread's modules. overcounts says how often each Overcount occurred.
+func (c *Cache) Functions(a *Area, overcounts map[Overcount]uint64) (_ []measure.Function, allocations uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	attr := &c.attribution
@@ -64,7 +68,9 @@ func (c *Cache) Functions(a *Area, overcounts map[Overcount]uint64) []measure.Fu
 	for over, times := range overcounts {
 		c.subtract(over, times)
 	}
-	return attr.propagate()
+	attr.propagate()
+	defer attr.reset()
+	return attr.functions(), attr.graph.Allocations()
 }
 
 func (c *Cache) subtract(over Overcount, times uint64) {
@@ -74,15 +80,18 @@ func (c *Cache) subtract(over Overcount, times uint64) {
 	for ran > 0 {
 		s := attr.spans.at(id)
 		done := min(ran, uint64(s.insts))
-		attr.costs[s.function].instructions -= times * (uint64(s.insts) - done)
+		attr.instructions[s.function] -= times * (uint64(s.insts) - done)
 		ran -= done
 		id = s.next
+		if call := attr.spans.at(id); id != 0 && call.insts == 0 && done == uint64(s.insts) {
+			id = call.next
+		}
 	}
 	attr.flows[id] -= times
 }
 
-// propagate pushes the flows to the ends of their traces, and returns the resulting costs.
-func (attr *attribution) propagate() []measure.Function {
+// propagate pushes the flows to the ends of their traces.
+func (attr *attribution) propagate() {
 	for id := attr.spans.last; id > 0; id-- {
 		flow := attr.flows[id]
 		if flow == 0 {
@@ -91,43 +100,52 @@ func (attr *attribution) propagate() []measure.Function {
 		s := attr.spans.at(id)
 		attr.flows[id] = 0
 		attr.flows[s.next] += flow
-		attr.costs[s.function].instructions += flow * uint64(s.insts)
+		attr.instructions[s.function] += flow * uint64(s.insts)
 		if s.entry {
-			attr.costs[s.function].calls += flow
+			attr.graph.Entered[s.function] += flow
+		} else if s.insts == 0 {
+			attr.graph.Calls = append(attr.graph.Calls, heap.Call{Caller: s.function, Callee: s.callee, Times: flow})
 		}
 	}
+}
+
+func (attr *attribution) functions() []measure.Function {
 	ran := 0
-	for _, c := range attr.costs {
-		if c.instructions != 0 {
+	for _, instructions := range attr.instructions {
+		if instructions != 0 {
 			ran++
 		}
 	}
 	functions := make([]measure.Function, 0, ran)
-	for i, c := range attr.costs {
-		if c.instructions != 0 {
+	for i, instructions := range attr.instructions {
+		if instructions != 0 {
 			functions = append(functions, measure.Function{
-				Symbol: attr.symbols[i], Instructions: c.instructions, Calls: c.calls,
+				Symbol: attr.symbols[i], Instructions: instructions, Calls: attr.graph.Entered[i],
 			})
 		}
 	}
-	clear(attr.costs)
 	return functions
+}
+
+func (attr *attribution) reset() {
+	clear(attr.instructions)
+	clear(attr.graph.Entered)
+	attr.graph.Calls = attr.graph.Calls[:0]
 }
 
 // spanAfter is the first span of a fragment that is reached from another. A jump back to the start of a function
 // is a loop, not a call.
 func (c *Cache) spanAfter(from, to fragmentID) spanID {
-	id := c.spanOf(to)
-	s := *c.attribution.spans.at(id)
-	if from == 0 || !s.entry {
+	attr, id := &c.attribution, c.spanOf(to)
+	if from == 0 {
 		return id
 	}
-	b := c.blocks.at(c.fragments.at(from).block)
-	if b.terminator.Kind == x86.Call || c.extentAt(b, b.fallThrough()-1).Symbol != c.attribution.symbols[s.function] {
-		return id
+	s, b := *attr.spans.at(id), c.blocks.at(c.fragments.at(from).block)
+	if s.entry && b.terminator.Kind != x86.Call && c.extentAt(b, b.fallThrough()-1).Symbol == attr.symbols[s.function] {
+		s.entry = false
+		return attr.spans.add(s)
 	}
-	s.entry = false
-	return c.attribution.spans.add(s)
+	return c.withCall(from, to, id)
 }
 
 func (c *Cache) spanOf(id fragmentID) spanID {
@@ -154,7 +172,7 @@ func (c *Cache) spanFrom(b *block, addr, insts uint32, rest spanID) spanID {
 			s.next = c.spanFrom(b, addr, insts-s.insts, rest)
 		}
 	}
-	if next := attr.spans.at(s.next); s.next != 0 && next.function == s.function && !next.entry {
+	if next := attr.spans.at(s.next); next.insts != 0 && next.function == s.function && !next.entry {
 		s.insts += next.insts
 		s.next = next.next
 	}
@@ -172,7 +190,8 @@ func (attr *attribution) functionIndex(symbol measure.Symbol) int32 {
 		index = int32(len(attr.symbols))
 		attr.indexes[symbol] = index
 		attr.symbols = append(attr.symbols, symbol)
-		attr.costs = append(attr.costs, cost{})
+		attr.instructions = append(attr.instructions, 0)
+		attr.graph.Entered = append(attr.graph.Entered, 0)
 	}
 	return index
 }

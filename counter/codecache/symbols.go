@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"tracker/counter/heap"
 	"tracker/counter/symbols"
 	"tracker/measure"
 )
@@ -15,6 +16,9 @@ type sharedSymbols struct {
 	symbols *symbols.File
 	content *os.File // nil if the file is gone
 	users   int
+
+	findAllocator sync.Once
+	allocator     heap.Allocator
 }
 
 // ReadSymbols reads a module's symbols, unless it has them already. open returns nil for a file that is gone;
@@ -68,4 +72,20 @@ func (s *sharedSymbols) LinesAt(offset uint64) []measure.SourceLine {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.symbols.LinesAt(offset)
+}
+
+func (s *sharedSymbols) Callee(offset, distance uint64) (callee symbols.Extent, linkedName string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.symbols.Callee(offset, distance)
+}
+
+// Allocator returns nil if the file has none.
+func (s *sharedSymbols) Allocator() heap.Allocator {
+	s.findAllocator.Do(func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.allocator = heap.Find(s.symbols)
+	})
+	return s.allocator
 }

@@ -24,6 +24,8 @@ type target struct {
 	address uint64
 	symbols []elfSymbol
 	nearby  []elfSymbol // those, and the ones just before and after
+
+	definedAt uint64 // of a symbol that the loader looks up, if the file has it too
 }
 
 func readAddressMap(f *File, table symbolTable) *addressMap {
@@ -96,7 +98,8 @@ func (m *addressMap) readSlots(file *elf.File) {
 		case r.kind == elf.R_X86_64_RELATIVE || r.kind == elf.R_X86_64_IRELATIVE:
 			m.indirect[r.address] = m.at(r.addend)
 		case r.symbol > 0 && r.symbol < dynamic.len():
-			m.indirect[r.address] = target{symbols: []elfSymbol{{name: parentName(dynamic.at(r.symbol).name)}}}
+			s := dynamic.at(r.symbol)
+			m.indirect[r.address] = target{symbols: []elfSymbol{{name: parentName(s.name)}}, definedAt: s.address}
 		default:
 			m.indirect[r.address] = target{}
 		}

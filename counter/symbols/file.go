@@ -29,7 +29,8 @@ type File struct {
 	unknown    measure.Symbol // for code that has neither a symbol nor a frame
 	image      span           // its fixed load addresses; empty if it is position-independent
 
-	lines *debugInfo // read on demand
+	lines *debugInfo  // read on demand
+	links *addressMap // likewise; it has only the GOT and the PLT
 }
 
 type span struct{ start, end uint64 }

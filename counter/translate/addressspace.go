@@ -26,6 +26,8 @@ type addressSpace struct {
 	bound      memoryBound
 	readAtEnd  bool // its memory was read at an exit or an exec
 
+	hasAllocator bool // a profile has found one
+
 	cache    *sharedCache
 	attached []*codecache.Module // those whose part of the table is mapped
 }

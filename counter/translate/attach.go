@@ -95,7 +95,10 @@ func (e *translator) collect(t *task) {
 	}
 	t.replay(codecache.Overcount{})
 	if profile := t.run.profile; profile != nil {
-		profile.add(cache.Functions(t.translation.area, t.translation.overcounts)...)
+		functions, allocations := cache.Functions(t.translation.area, t.translation.overcounts)
+		profile.add(functions...)
+		profile.allocations += allocations
+		t.space.hasAllocator = t.space.hasAllocator || cache.HasAllocator(t.space.attached)
 		clear(t.translation.overcounts)
 	}
 	t.counted += cache.Collect(t.translation.area)

@@ -87,6 +87,9 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	result.Files, result.Probed = r.files.Paths()
 	if r.profile != nil {
 		result.Functions = r.profile.reconciled(r.instructions)
+		if !r.profile.lacksAllocator {
+			result.Allocations = new(r.profile.allocations)
+		}
 	}
 	if r.stacks != nil {
 		result.Stacks = r.stacks.Result()

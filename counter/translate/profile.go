@@ -19,6 +19,9 @@ var interrupted = measure.Symbol{Name: "(interrupted)"}
 type profile struct {
 	functions []measure.Function
 	index     map[measure.Symbol]int // built lazily: most runs have one thread
+
+	allocations    uint64
+	lacksAllocator bool // in some process
 }
 
 func (p *profile) add(functions ...measure.Function) {

@@ -85,6 +85,9 @@ func (t *task) finish() {
 	}
 	r.engine.collect(t)
 	r.instructions += t.counted
+	if r.profile != nil && !t.space.hasAllocator {
+		r.profile.lacksAllocator = true
+	}
 }
 
 func (t *task) enter() error {
