@@ -21,7 +21,7 @@ type Counter interface {
 	// Identity changes whenever the same command could get another count.
 	// Counts are comparable only when their identities are equal.
 	Identity() string
-	// Profiles reports whether the counter supports a Command's Profile, Stacks, Layout and Clock,
+	// Profiles reports whether the counter supports a Command's Profile, Stacks, Heap, Layout and Clock,
 	// and gives a Result's PeakMemory and Allocations.
 	Profiles() bool
 	// Count runs cmd to its end. A command that fails or crashes is a Result,
@@ -56,6 +56,8 @@ type Command struct {
 	Profile bool
 	// Stacks asks for Result.Stacks, and changes no count. It is several times slower, and excludes Clock.
 	Stacks bool
+	// Heap asks for Result.Heap, and changes no count. It is as slow as Stacks, and excludes that and Clock.
+	Heap bool
 	// NoSystemDebugFiles keeps names independent of which debug packages this machine has. It must be the same for
 	// all commands between two calls of Flush.
 	NoSystemDebugFiles bool
@@ -93,6 +95,8 @@ type Result struct {
 	Allocations *uint64
 	// Stacks add up to Instructions, unless a thread was killed. They are nil if there are too many to hold.
 	Stacks *measure.CallTree
+	// Heap is of the process with the highest peak. It is nil if there are too many stacks to hold.
+	Heap *measure.HeapProfile
 	// Files are the files and folders that the command or a descendant opened for
 	// reading or executed, or tried to, sorted and each once. Paths that it also
 	// opened to create, truncate or only write are left out, as are the interpreters

@@ -25,8 +25,12 @@ func (p *Pair) Compared() []Input {
 	inputs := slices.DeleteFunc(p.From.Succeeded(), func(in Input) bool { return p.To.ByInput[in.Hash].Status != OK })
 	change := func(in Input) float64 { return math.Abs(math.Log(p.NetRatio(in))) }
 	slices.SortStableFunc(inputs, func(a, b Input) int { return cmp.Compare(change(b), change(a)) })
-	rose := func(in Input) bool { return p.NetRatio(in) > notableRise }
-	if i := slices.IndexFunc(inputs, rose); i > 0 {
+	return withFirst(inputs, func(in Input) bool { return p.NetRatio(in) > notableRise })
+}
+
+// withFirst moves the first input that matches to the front.
+func withFirst(inputs []Input, matches func(Input) bool) []Input {
+	if i := slices.IndexFunc(inputs, matches); i > 0 {
 		return slices.Concat(inputs[i:i+1], inputs[:i], inputs[i+1:])
 	}
 	return inputs

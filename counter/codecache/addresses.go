@@ -27,9 +27,10 @@ const (
 	CountersAt = 128
 
 	counterSize = 8
-	maxCounters = (logAt - CountersAt) / counterSize
+	maxCounters = (registersAt - CountersAt) / counterSize
 	logSize     = 1 << 20
 	logAt       = AreaSize - logSize
+	registersAt = logAt - 2*logSize // see loggedRegisters
 )
 
 // A Header holds a thread's spill slots and the state of its instruction clock.

@@ -37,11 +37,13 @@ func (a *Areas) Close() error { return errors.Join(unix.Close(a.fd), a.memory.fr
 // An Area is one thread's Header and edge counters.
 type Area struct {
 	*Header
-	memory   []byte
-	counts   []uint64
-	log      []logRecord
-	hugeUpTo int
-	resident bool // its pages are kept for the next thread
+	memory    []byte
+	counts    []uint64
+	log       []logRecord
+	registers [len(loggedRegisters)][]registerPair
+	replayed  int // how many of the records
+	hugeUpTo  int
+	resident  bool // its pages are kept for the next thread
 }
 
 // At returns the area at an index, which is at most one past the highest index so far.
@@ -54,11 +56,15 @@ func (a *Areas) At(index int) (*Area, error) {
 		return nil, fmt.Errorf("mapping the counters: %w", err)
 	}
 	const usualThreads = 4
-	a.areas = append(a.areas, &Area{
+	area := &Area{
 		Header: (*Header)(unsafe.Pointer(&memory[0])),
 		counts: unsafe.Slice((*uint64)(unsafe.Pointer(&memory[CountersAt])), maxCounters),
 		log:    unsafe.Slice((*logRecord)(unsafe.Pointer(&memory[logAt])), logSize/recordSize),
 		memory: memory, resident: index < usualThreads,
-	})
-	return a.areas[index], nil
+	}
+	for i := range area.registers {
+		area.registers[i] = unsafe.Slice((*registerPair)(unsafe.Pointer(&memory[registersAt+i*logSize])), len(area.log))
+	}
+	a.areas = append(a.areas, area)
+	return area, nil
 }

@@ -67,10 +67,13 @@ var DefaultLimits = Limits{Code: CodeSize / 3, Reoptimize: 12 << 30}
 type Mode uint8
 
 const (
-	Plain   Mode = iota
-	Clocked      // it implements the instruction clock; see clock.go
-	Logged       // it logs its path, for the call stacks; see log.go
+	Plain      Mode = iota
+	Clocked         // it implements the instruction clock; see clock.go
+	Logged          // it logs its path, for the call stacks; see log.go
+	HeapLogged      // it also logs what functions are given and return, for the heap
 )
+
+func (m Mode) logs() bool { return m >= Logged }
 
 // New makes an empty cache.
 func New(limits Limits, mode Mode) (*Cache, error) {
@@ -85,7 +88,7 @@ func New(limits Limits, mode Mode) (*Cache, error) {
 	c.pcMap.reserve(&c.memory, 4*maxCounters)
 	c.counters.reserve(&c.memory)
 	c.attribution.reserve(&c.memory)
-	if mode == Logged {
+	if mode.logs() {
 		c.replay.reserve(&c.memory)
 	}
 	if err := errors.Join(c.memory.err, c.mapAndSeal()); err != nil {
@@ -94,7 +97,7 @@ func New(limits Limits, mode Mode) (*Cache, error) {
 	}
 	c.asm = x86.Assembler{Code: c.file[:0:CodeSize], Base: CodeBase}
 	c.emitTrampoline()
-	if mode == Logged {
+	if mode.logs() {
 		c.emitLogFull()
 	}
 	return c, nil

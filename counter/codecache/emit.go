@@ -63,7 +63,7 @@ func (t *batch) emitEdge(e edge, to fragmentID) {
 		}
 		a.Lea(rsp, x86.At(rsp, SlotSize))
 	}
-	if t.mode == Logged {
+	if t.mode.logs() {
 		t.emitRecord(e, to)
 	}
 }

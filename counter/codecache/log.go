@@ -17,6 +17,18 @@ type logRecord struct {
 
 const recordSize = int32(unsafe.Sizeof(logRecord{}))
 
+// For the heap, each record also has a function's first three arguments and its result. Any taken branch may be a tail
+// call, so none is on a trace. A pair is as large as a record, and has an array of its own, so one index serves all.
+var loggedRegisters = [...][2]x86.Reg{{x86.RDI, x86.RSI}, {x86.RDX, rax}}
+
+type registerPair [2]uint64
+
+func (a *Area) arguments(record int) [3]uint64 {
+	return [3]uint64{a.registers[0][record][0], a.registers[0][record][1], a.registers[1][record][0]}
+}
+
+func (a *Area) result(record int) uint64 { return a.registers[1][record][1] }
+
 // emitLogFull emits the exit that a thread takes when it has written the last record.
 func (c *Cache) emitLogFull() {
 	c.logFull = c.asm.PC()
@@ -33,6 +45,12 @@ func (t *batch) emitRecord(e edge, to fragmentID) {
 	a.StoreImm32(x86.GSAt(rcx, logAt+int32(unsafe.Offsetof(logRecord{}.to))), uint32(to))
 	skipped := t.traceAfter(e.from).Instructions
 	a.StoreImm32(x86.GSAt(rcx, logAt+int32(unsafe.Offsetof(logRecord{}.skipped))), uint32(skipped))
+	if t.mode == HeapLogged {
+		for i, pair := range loggedRegisters {
+			a.Store(x86.GSAt(rcx, int32(registersAt+i*logSize)), pair[0])
+			a.Store(x86.GSAt(rcx, int32(registersAt+i*logSize+8)), pair[1])
+		}
+	}
 	a.Lea(rcx, x86.At(rcx, recordSize))
 	a.Store(logged, rcx)
 	a.Lea(rcx, x86.At(rcx, -logSize))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"tracker/counter/heap"
 	"tracker/counter/stacks"
 	"tracker/counter/x86"
 )
@@ -18,7 +19,8 @@ type stepID int32
 
 type step struct {
 	stacks.Step
-	next stepID
+	next   stepID
+	enters heap.Signature // of the allocator's function that starts here, in a HeapLogged cache
 }
 
 func (r *replaySteps) reserve(a *arena) {
@@ -26,19 +28,47 @@ func (r *replaySteps) reserve(a *arena) {
 	r.ofFragment = allocate[atomic.Int32](a, 2*maxCounters)
 }
 
-// Replay empties a thread's log into its stack. The thread must be stopped, and have run all that it logged but
-// for an overcount. Call it after ReadSymbols for the thread's modules. All stacks must have one Table.
-func (c *Cache) Replay(a *Area, over Overcount, stack *stacks.Stack) {
+// A Shadow is what follows a thread's path. All stacks of a cache must have one Table.
+type Shadow struct {
+	Stack *stacks.Stack
+	Heap  *heap.Thread // nil unless the cache is HeapLogged
+}
+
+// Replay empties a thread's log into its shadow. The thread must be stopped, and have run all that it logged but
+// for an overcount. Call it after ReadSymbols for the thread's modules.
+func (c *Cache) Replay(a *Area, over Overcount, shadow Shadow) {
+	records := a.records()
+	c.replayRecords(a, records, uint32(over.Instructions), shadow)
+	a.Logged, a.replayed = 0, 0
+}
+
+// ReplayRunning is Replay for a thread that need not be stopped. It leaves the last record for later.
+func (c *Cache) ReplayRunning(a *Area, shadow Shadow) {
+	if records := a.records(); len(records) > a.replayed+1 {
+		last := len(records) - 1
+		c.replayRecords(a, records[:last], records[last].skipped, shadow)
+		a.replayed = last
+	}
+}
+
+// Advanced reports whether ReplayRunning has anything to do.
+func (a *Area) Advanced() bool { return len(a.records()) > a.replayed+1 }
+
+func (a *Area) records() []logRecord {
+	return a.log[:min(atomic.LoadUint64(&a.Logged), logSize)/uint64(recordSize)]
+}
+
+func (c *Cache) replayRecords(a *Area, records []logRecord, lastSkipped uint32, shadow Shadow) {
 	c.mu.Lock()
 	last := c.fragments.last
 	c.mu.Unlock()
-	records := a.log[:min(a.Logged, logSize)/uint64(recordSize)]
-	a.Logged = 0
-	for i, r := range records {
+	stack := shadow.Stack
+	for i := a.replayed; i < len(records); i++ {
+		r := records[i]
 		if r.to <= 0 || r.to > last {
 			return // the program has overwritten the log
 		}
-		skipped := uint32(over.Instructions)
+		skipped := lastSkipped
 		if i+1 < len(records) {
 			skipped = records[i+1].skipped
 		}
@@ -49,9 +79,15 @@ func (c *Cache) Replay(a *Area, over Overcount, stack *stacks.Stack) {
 			c.mu.Unlock()
 		}
 		stack.SP = r.sp
-		for left := int64(c.fragments.at(r.to).traceLen) - int64(skipped); left > 0 && id != 0; {
+		if shadow.Heap != nil {
+			shadow.Heap.Branch(a.result(i))
+		}
+		for first, left := id, int64(c.fragments.at(r.to).traceLen)-int64(skipped); left > 0 && id != 0; {
 			s := c.replay.steps.at(id)
 			stack.Run(&s.Step, uint32(min(left, int64(s.Instructions))))
+			if s.enters != heap.NotAllocator && id == first {
+				shadow.Heap.Enter(s.enters, a.arguments(i))
+			}
 			left -= int64(s.Instructions)
 			id = s.next
 		}
@@ -66,10 +102,11 @@ func (c *Cache) stepsOf(id fragmentID, table *stacks.Table) stepID {
 	f := c.fragments.at(id)
 	first := c.stepsOf(f.next, table)
 	for _, s := range slices.Backward(c.stepsOfBlock(c.blocks.at(f.block), table)) {
+		s.next = first
 		if next := r.steps.at(first); first != 0 && s.Join(next.Step) {
-			first = next.next
+			s.next = next.next
 		}
-		first = r.steps.add(step{s, first})
+		first = r.steps.add(s)
 	}
 	r.ofFragment[id].Store(int32(first))
 	return first
@@ -81,7 +118,7 @@ var transfers = map[x86.Kind]stacks.Transfer{
 }
 
 // stepsOfBlock cuts a block where its function or its source line changes.
-func (c *Cache) stepsOfBlock(b *block, table *stacks.Table) (steps []stacks.Step) {
+func (c *Cache) stepsOfBlock(b *block, table *stacks.Table) (steps []step) {
 	m := c.modules[b.module]
 	for addr, left := b.addr, b.insts; left > 0; {
 		extent, frames := c.extentAt(b, addr), m.symbols.LinesAt(m.fileOffset(addr))
@@ -94,8 +131,13 @@ func (c *Cache) stepsOfBlock(b *block, table *stacks.Table) (steps []stacks.Step
 				break
 			}
 		}
-		s := table.Step(extent.Symbol, frames, addr)
+		s := step{Step: table.Step(extent.Symbol, frames, addr)}
 		s.Instructions, s.Entry = uint32(before-left), extent.Entry
+		if c.mode == HeapLogged && extent.Entry {
+			if f := m.symbols.Allocator()[extent.Symbol]; f != nil {
+				s.enters = f.Signature
+			}
+		}
 		if left == 0 {
 			s.Exit = transfers[b.terminator.Kind]
 		}

@@ -82,10 +82,13 @@ func (t *batch) traceSuccessor(id blockID) blockID {
 	m := t.modules[b.module]
 	switch b.terminator.Kind {
 	case x86.Plain, x86.Jump, x86.Branch, x86.RCXBranch:
+		if t.mode == HeapLogged && b.terminator.Kind == x86.Jump {
+			return 0
+		}
 		onTrace, _ := t.successors(id)
 		return t.blockAt(m, onTrace, t.process)
 	case x86.Call:
-		if t.mode != Logged {
+		if !t.mode.logs() {
 			return t.translated(m, b.target)
 		}
 	}
@@ -102,7 +105,8 @@ func (t *batch) translated(m *Module, addr uint32) blockID {
 
 func (t *batch) successors(id blockID) (onTrace, offTrace uint32) {
 	b := t.blocks.at(id)
-	if b.terminator.Kind == x86.Jump || b.terminator.Kind == x86.Branch && t.profile.mostlyTaken(id) {
+	follows := b.terminator.Kind == x86.Branch && t.mode != HeapLogged && t.profile.mostlyTaken(id)
+	if b.terminator.Kind == x86.Jump || follows {
 		return b.target, b.fallThrough()
 	}
 	return b.fallThrough(), b.target

@@ -9,28 +9,29 @@ import (
 // A Function is one way into an allocator.
 type Function struct {
 	Name      string
-	signature signature
+	Signature Signature
 }
 
-// A signature says what a Function's arguments and its result mean.
-type signature uint8
+// A Signature says what a Function's arguments and its result mean.
+type Signature uint8
 
 const (
-	likeFree          signature = iota // (block)
-	likeMalloc                         // (size) block
-	likeCalloc                         // (count, size) block
-	likeRealloc                        // (block, size) block
-	likeReallocArray                   // (block, count, size) block
-	likeMemalign                       // (alignment, size) block
-	likePosixMemalign                  // (&block, alignment, size) error
+	NotAllocator      Signature = iota
+	likeFree                    // (block)
+	likeMalloc                  // (size) block
+	likeCalloc                  // (count, size) block
+	likeRealloc                 // (block, size) block
+	likeReallocArray            // (block, count, size) block
+	likeMemalign                // (alignment, size) block
+	likePosixMemalign           // (&block, alignment, size) error
 )
 
-func (f *Function) allocates() bool { return f.signature != likeFree }
+func (f *Function) allocates() bool { return f.Signature != likeFree }
 
 // byName goes by mangled names: the placement forms of operator new, which are no allocator's, demangle like the rest.
 var byName = func() map[string]*Function {
 	functions := map[string]*Function{}
-	for name, s := range map[string]signature{
+	for name, s := range map[string]Signature{
 		"malloc": likeMalloc, "valloc": likeMalloc, "pvalloc": likeMalloc, "calloc": likeCalloc,
 		"realloc": likeRealloc, "reallocarray": likeReallocArray,
 		"memalign": likeMemalign, "aligned_alloc": likeMemalign, "posix_memalign": likePosixMemalign,

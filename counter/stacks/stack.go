@@ -20,15 +20,18 @@ type Stack struct {
 
 type frame struct {
 	// sp is the address of the return address. A function that was jumped to shares it with the one that jumped.
-	sp       uint64
-	function functionID
-	caller   siteID
-	node     nodeID
-	base     nodeID // the last node that is not recursive
-	jumpedTo bool
+	sp        uint64
+	function  functionID
+	caller    siteID
+	node      NodeID // in a sparse tree, unplaced until it is needed
+	base      NodeID // the last node that is not recursive
+	jumpedTo  bool
+	recursive bool
 	// transparent is set for a PLT stub and the lazy binder, which are no callers of the function that they lead to.
 	transparent bool
 }
+
+const unplaced NodeID = -1
 
 // An interruption is the state that a signal handler returns to.
 type interruption struct {
@@ -48,12 +51,17 @@ func (s *Stack) Run(step *Step, instructions uint32) {
 	if s.transfer != None || len(s.frames) == 0 || s.top().function != step.function {
 		s.arrive(step)
 	}
-	s.tree.charge(s.top().node, step, instructions)
+	if !s.tree.sparse {
+		s.tree.charge(s.top().node, step, instructions)
+	}
 	s.site = step.site
 	if instructions == step.Instructions {
 		s.transfer = step.Exit
 	}
 }
+
+// Returning reports whether the last step ended with a return.
+func (s *Stack) Returning() bool { return s.transfer == Return }
 
 // EnterHandler makes the next step a call from the last one.
 func (s *Stack) EnterHandler() {
@@ -118,7 +126,7 @@ func (s *Stack) jump(step *Step) {
 		s.popTo(len(s.frames) - 1)
 		to.caller, to.jumpedTo = from.caller, from.jumpedTo
 		to.transparent = s.SP < from.sp // a stub pushes arguments only for the lazy binder
-	case from.jumpedTo && from.node != from.base:
+	case from.jumpedTo && from.recursive:
 		s.popTo(len(s.frames) - 1) // a cycle of tail calls needs no stack
 	}
 	s.push(step, to)
@@ -128,25 +136,32 @@ func (s *Stack) push(step *Step, f frame) {
 	for int(step.function) >= len(s.depths) {
 		s.depths = append(s.depths, 0)
 	}
-	recursive := s.depths[step.function] > 0
-	s.depths[step.function]++
-	key := nodeKey{measure.NoParent, f.caller, step.function}
-	switch {
-	case len(s.frames) == 0:
-		key.site = measure.NoSite
-	case recursive:
-		key.parent = s.top().base
-	default:
-		key.parent = s.top().node
-	}
-	f.function = step.function
+	f.function, f.node, f.recursive = step.function, unplaced, s.depths[step.function] > 0
 	f.transparent = f.transparent || step.stub
-	f.node = s.tree.enter(key, recursive, step.Entry)
+	s.depths[step.function]++
+	s.frames = append(s.frames, f)
+	if !s.tree.sparse {
+		s.place(len(s.frames)-1, step.Entry)
+	}
+}
+
+// place finds the node of the frame at a depth. The frames above it have theirs.
+func (s *Stack) place(depth int, isCall bool) {
+	f := &s.frames[depth]
+	key := nodeKey{measure.NoParent, f.caller, f.function}
+	switch {
+	case depth == 0:
+		key.site = measure.NoSite
+	case f.recursive:
+		key.parent = s.frames[depth-1].base
+	default:
+		key.parent = s.frames[depth-1].node
+	}
+	f.node = s.tree.enter(key, f.recursive, isCall)
 	f.base = f.node
-	if recursive {
+	if f.recursive {
 		f.base = key.parent
 	}
-	s.frames = append(s.frames, f)
 }
 
 func (s *Stack) popTo(depth int) {

@@ -2,7 +2,8 @@ package stacks
 
 import "tracker/measure"
 
-type nodeID int32
+// A NodeID stands for one stack of a Tree.
+type NodeID int32
 
 // A Tree sums the stacks of one run's threads. Only one of them may use it at a time.
 type Tree struct {
@@ -10,9 +11,10 @@ type Tree struct {
 	nodes []node
 	runs  []uint64 // by place
 
-	ids    map[nodeKey]nodeID
+	ids    map[nodeKey]NodeID
 	recent [1 << recentBits]recentNode // saves most lookups in ids
 	full   bool
+	sparse bool
 }
 
 const (
@@ -22,7 +24,7 @@ const (
 )
 
 type nodeKey struct {
-	parent   nodeID
+	parent   NodeID
 	site     siteID
 	function functionID // or lineOfParent
 }
@@ -38,12 +40,17 @@ type node struct {
 
 type recentNode struct {
 	nodeKey
-	idPlusOne nodeID
+	idPlusOne NodeID
 }
 
-func (t *Table) NewTree() *Tree { return &Tree{table: t, ids: map[nodeKey]nodeID{}} }
+func (t *Table) NewTree() *Tree { return &Tree{table: t, ids: map[nodeKey]NodeID{}} }
 
-func (t *Tree) find(key nodeKey) nodeID {
+// NewSparseTree returns a tree that counts nothing, and has only the stacks that Stack.Node was asked for.
+func (t *Table) NewSparseTree() *Tree {
+	return &Tree{table: t, ids: map[nodeKey]NodeID{}, sparse: true}
+}
+
+func (t *Tree) find(key nodeKey) NodeID {
 	hash := uint32(key.parent)*0x9e3779b1 + uint32(key.site)*0x85ebca6b + uint32(key.function)*0xc2b2ae35
 	recent := &t.recent[hash>>(32-recentBits)]
 	if recent.nodeKey == key && recent.idPlusOne != 0 {
@@ -58,7 +65,7 @@ func (t *Tree) find(key nodeKey) nodeID {
 	return id
 }
 
-func (t *Tree) enter(key nodeKey, recursive, isCall bool) nodeID {
+func (t *Tree) enter(key nodeKey, recursive, isCall bool) NodeID {
 	id := t.find(key)
 	n := &t.nodes[id]
 	n.recursive = recursive
@@ -68,7 +75,7 @@ func (t *Tree) enter(key nodeKey, recursive, isCall bool) nodeID {
 	return id
 }
 
-func (t *Tree) charge(id nodeID, step *Step, instructions uint32) {
+func (t *Tree) charge(id NodeID, step *Step, instructions uint32) {
 	t.nodes[id].self += uint64(instructions)
 	if step.place == 0 {
 		return

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tracker/counter/codecache"
+	"tracker/counter/heap"
 )
 
 // An addressSpace is the tracer's model of one process's memory.
@@ -26,7 +27,8 @@ type addressSpace struct {
 	bound      memoryBound
 	readAtEnd  bool // its memory was read at an exit or an exec
 
-	hasAllocator bool // a profile has found one
+	hasAllocator bool       // a profile has found one
+	heap         *heap.Heap // nil unless the command asks for it
 
 	cache    *sharedCache
 	attached []*codecache.Module // those whose part of the table is mapped

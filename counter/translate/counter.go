@@ -62,11 +62,14 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	if !cmd.NoSystemDebugFiles {
 		r.debugFolder = symbols.SystemDebugFolder
 	}
-	if cmd.Stacks && c.Profiles() {
-		if cmd.Clock {
-			return result, errors.New("one run cannot have both call stacks and the instruction clock")
-		}
+	switch {
+	case !c.Profiles():
+	case cmd.Stacks && cmd.Heap || cmd.Clock && (cmd.Stacks || cmd.Heap):
+		return result, errors.New("one run can have only one of call stacks, the heap and the instruction clock")
+	case cmd.Stacks:
 		r.stacks = c.pool.stackTable().NewTree()
+	case cmd.Heap:
+		r.stacks, r.followsHeap = c.pool.stackTable().NewSparseTree(), true
 	}
 	if cmd.Isolated {
 		if r.view, err = newFolderView(cmd.Dir); err != nil {
@@ -91,7 +94,9 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 			result.Allocations = new(r.profile.allocations)
 		}
 	}
-	if r.stacks != nil {
+	if r.largestHeap != nil {
+		result.Heap = r.largestHeap.Profile(r.stacks)
+	} else if r.stacks != nil {
 		result.Stacks = r.stacks.Result()
 	}
 	return result, nil

@@ -166,4 +166,7 @@ func checkExactAs(t *testing.T, m cpuModel, args ...string) {
 		}
 		checkSelfCosts(t, got.stacks, reference.functions)
 	}
+	if got := countAs(t, roomy, counter.Command{Heap: true}, args...); got.outcome != want {
+		t.Errorf("following the heap:\n got %+v\nwant %+v", got.outcome, want)
+	}
 }

@@ -61,7 +61,8 @@ func (p *pool) acquire(key cacheKey, mode codecache.Mode) (*sharedCache, error) 
 	}
 	c := &sharedCache{Cache: cache, key: key, users: 1}
 	// A large seed would make the new cache full at once.
-	i := p.find(cacheKey{executable: key.executable}, codecache.Plain, codecache.Clocked, codecache.Logged)
+	i := p.find(cacheKey{executable: key.executable},
+		codecache.Plain, codecache.Clocked, codecache.Logged, codecache.HeapLogged)
 	if i >= 0 && p.caches[i].Size() < p.limits.Code/2 {
 		seed := p.caches[i]
 		c.SeedFrom(seed.Cache)

@@ -76,8 +76,10 @@ func (t *task) subtract(over codecache.Overcount) {
 
 // replay brings the thread's shadow stack up to date, if it has one.
 func (t *task) replay(over codecache.Overcount) {
-	if t.stack != nil {
-		t.space.cache.Replay(t.translation.area, over, t.stack)
+	if t.shadow.Heap != nil {
+		t.replayHeap(over)
+	} else if t.shadow.Stack != nil {
+		t.space.cache.Replay(t.translation.area, over, t.shadow)
 	}
 }
 

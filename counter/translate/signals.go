@@ -76,8 +76,8 @@ func (t *task) restartSyscall() {
 func (t *task) enterHandler(step ptrace.SignalInfo) error {
 	if step.Code == steppedInstruction {
 		t.counted++ // another thread removed the handler just in time
-	} else if t.stack != nil {
-		t.stack.EnterHandler()
+	} else if t.shadow.Stack != nil {
+		t.shadow.Stack.EnterHandler()
 	}
 	return t.enter()
 }
@@ -85,9 +85,9 @@ func (t *task) enterHandler(step ptrace.SignalInfo) error {
 func sysSigreturn(t *task) error {
 	t.tryOnReturn(func() error {
 		defer t.timers.noteReturn()
-		if t.stack != nil {
+		if t.shadow.Stack != nil {
 			t.replay(codecache.Overcount{})
-			t.stack.LeaveHandler()
+			t.shadow.Stack.LeaveHandler()
 		}
 		return t.enter()
 	})

@@ -147,6 +147,7 @@ func (t *task) applyRule() error {
 	if err := t.readMemoryBeforeCall(); err != nil {
 		return err
 	}
+	t.reportCallToHeap()
 	return r.apply(t)
 }
 

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tracker/counter/codecache"
 	"tracker/counter/ptrace"
-	"tracker/counter/stacks"
 )
 
 // A task is one thread, for as long as it runs one program.
@@ -45,7 +45,7 @@ type task struct {
 	countedEarlier uint64        // in the programs that it ran before
 	systemTime     time.Duration // what the tracer's getrusage shows next
 
-	stack *stacks.Stack // nil unless the command asks for stacks
+	shadow codecache.Shadow // zero unless the command asks for stacks or the heap
 
 	translation translatorState
 	stepping    stepperState
@@ -69,7 +69,10 @@ func (t *task) join(s *addressSpace) error {
 	t.random = randomStream(r.ids.virtual(int32(t.Thread)), t.execs)
 	s.threads++
 	if r.stacks != nil {
-		t.stack = r.stacks.NewStack()
+		t.shadow.Stack = r.stacks.NewStack()
+	}
+	if r.followsHeap {
+		t.followHeap()
 	}
 	return r.engine.addThread(t)
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tracker/counter/codecache"
+	"tracker/counter/heap"
 	"tracker/counter/ptrace"
 	"tracker/counter/stacks"
 )
@@ -57,6 +58,8 @@ type run struct {
 	shifted      bool          // that segment is in a shifted image
 	clocked      bool          // all clocks show instructions
 	hugePages    bool          // the kernel gives them unasked
+	followsHeap  bool
+	largestHeap  *heap.Heap // of the process with the highest peak so far
 	tree         *ptrace.Tree
 	tasks        map[ptrace.Thread]*task
 	byIndex      []*task // nil where a task has ended
@@ -231,6 +234,8 @@ func (r *run) close() {
 
 func (r *run) mode() codecache.Mode {
 	switch {
+	case r.followsHeap:
+		return codecache.HeapLogged
 	case r.stacks != nil:
 		return codecache.Logged
 	case r.clocked:
