@@ -72,25 +72,39 @@ func (d Depth) toExamine(p *measure.Pair, ran reach) []measure.Input {
 	if d == ExplainNone || first == nil {
 		return nil
 	}
-	budget := max(examineShare*p.From.Cost(slices.Concat(first, along, others)...), leastToExamine)
-	const more = measure.MostStacks - 1
-	tooLarge := func(in measure.Input) bool { return p.From.Cost(in) > budget/more }
-	spare := slices.DeleteFunc(slices.Concat(along, others), tooLarge)
+	spare := slices.DeleteFunc(slices.Concat(along, others), tooLargeToExamine(p))
 	ranNone := func(in measure.Input) bool { return len(ran[in.Hash]) == 0 }
 	if reached := slices.DeleteFunc(slices.Clone(along), ranNone); len(reached) > 0 {
 		along = reached
 	}
-	if small := slices.DeleteFunc(slices.Clone(along), tooLarge); len(small) >= more {
+	return ran.widen(slices.Concat(first, d.spread(p, along)), spare)
+}
+
+// moreExamined is how many inputs are examined besides the first.
+const moreExamined = measure.MostStacks - 1
+
+func examineBudget(p *measure.Pair) float64 {
+	return max(examineShare*p.From.Cost(p.Compared()...), leastToExamine)
+}
+
+func tooLargeToExamine(p *measure.Pair) func(measure.Input) bool {
+	most := examineBudget(p) / moreExamined
+	return func(in measure.Input) bool { return p.From.Cost(in) > most }
+}
+
+// spread takes a few inputs that fit the budget, from large changes to small.
+func (d Depth) spread(p *measure.Pair, along []measure.Input) (examined []measure.Input) {
+	if small := slices.DeleteFunc(slices.Clone(along), tooLargeToExamine(p)); len(small) >= moreExamined {
 		along = small
 	} else if d != ExplainAll {
 		slices.SortStableFunc(along, func(a, b measure.Input) int { return cmp.Compare(p.From.Cost(a), p.From.Cost(b)) })
-		along = slices.Concat(along[:min(1, len(along))], withinBudget(p.From, budget, along[min(1, len(along)):]))
+		cheapest := min(1, len(along))
+		along = slices.Concat(along[:cheapest], withinBudget(p.From, examineBudget(p), along[cheapest:]))
 	}
-	examined := slices.Clone(first)
-	for i := range min(more, len(along)) {
-		examined = append(examined, along[i*len(along)/min(more+1, len(along))])
+	for i := range min(moreExamined, len(along)) {
+		examined = append(examined, along[i*len(along)/min(moreExamined+1, len(along))])
 	}
-	return ran.widen(examined, spare)
+	return examined
 }
 
 // widen gives the last place to the spare input with which the most changed functions run, if that is a gain.

@@ -72,11 +72,15 @@ func (p *planner) findCauses(ctx context.Context, pair *pair, tracing Depth) err
 	if err != nil {
 		return err
 	}
+	heaps := p.heapsToExamine(pair)
 	for _, set := range sets {
 		if err := p.trace(ctx, set, traced); err != nil {
 			return err
 		}
 		if err := p.examine(ctx, set, examined); err != nil {
+			return err
+		}
+		if err := p.examineHeaps(ctx, set, heaps); err != nil {
 			return err
 		}
 	}

@@ -34,12 +34,13 @@ type Kind string
 const (
 	Preparing      Kind = "preparing" // making the bitcode that both sides are given
 	Counting       Kind = "counting"
-	Recounting     Kind = "recounting" // counting again, in Task.Layout, without checking the output
-	Tracing        Kind = "tracing"    // for the cost of each pass
-	Examining      Kind = "examining"  // for the cost of each call stack
-	CheckingOutput Kind = "checking"   // running both sides again, to compare their outputs
-	Inspecting     Kind = "inspecting" // tracing both sides in full, and writing their reproducers
-	Timing         Kind = "timing"     // running both sides natively, interleaved
+	Recounting     Kind = "recounting"     // counting again, in Task.Layout, without checking the output
+	Tracing        Kind = "tracing"        // for the cost of each pass
+	Examining      Kind = "examining"      // for the cost of each call stack
+	ExaminingHeap  Kind = "examining heap" // for what each call stack holds at the peak of memory
+	CheckingOutput Kind = "checking"       // running both sides again, to compare their outputs
+	Inspecting     Kind = "inspecting"     // tracing both sides in full, and writing their reproducers
+	Timing         Kind = "timing"         // running both sides natively, interleaved
 )
 
 // A Batch is one kind of work on one toolchain and pipeline.
@@ -81,6 +82,7 @@ type Outcome struct {
 	Shifted     bool // the code moved as Task.ShiftCode asked
 	Passes      []measure.PassCost
 	Stacks      *measure.CallTree
+	Heap        *measure.HeapProfile
 	OutputCheck *measure.OutputCheck
 	FileTraces  [2]measure.FileTrace
 	Rounds      []measure.Round

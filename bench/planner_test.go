@@ -40,6 +40,9 @@ func (f *fakeExecutor) Execute(_ context.Context, batch Batch, done func(Task, O
 			Functions: []measure.Function{{Symbol: measure.Symbol{Name: "main"}, Instructions: 1}},
 			Rounds:    make([]measure.Round, task.EndRound-task.FirstRound),
 		}
+		if batch.Kind == ExaminingHeap {
+			outcome.Heap = &measure.HeapProfile{Held: &measure.CallTree{}, Running: []measure.Symbol{{Name: side}}}
+		}
 		if err := done(task, outcome); err != nil {
 			return err
 		}

@@ -80,6 +80,8 @@ func (r taskRunner) run(ctx context.Context, batch Batch) (outcome Outcome, err 
 		return r.trace(ctx)
 	case Examining:
 		return r.examine(ctx)
+	case ExaminingHeap:
+		return r.examineHeap(ctx)
 	}
 	old := r
 	if old.runner, err = batch.Old.NewRunner(r.task.Timeout); err != nil {

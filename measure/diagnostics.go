@@ -10,11 +10,12 @@ type Diagnostics struct {
 	CallSpreads map[string]map[string]CallSpread
 	// NamingConflict says why there are no profiles, if the two sides have some that cannot be compared.
 	NamingConflict string
-	// The next four are by an input's hash, and cover some of the inputs.
+	// The next five are by an input's hash, and cover some of the inputs.
 	FileProfiles map[string][2]Profile
 	Passes       map[string][2][]PassCost
 	OutputChecks map[string]*OutputCheck
 	Stacks       map[string][2]*CallTree
+	Heaps        map[string][2]*HeapProfile
 	// Problems say why a trace or an output check is missing.
 	Problems []string
 	// ChangedFunctions are the new side's functions whose code the old side lacks. Nil means unknown.

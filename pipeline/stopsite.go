@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -41,39 +40,24 @@ func stopSite(printed string, frames []frame) (site string, details []string) {
 	return strings.Join(places, ": "), details
 }
 
-var (
-	// The legacy pass manager prints single quotes, and the new one double quotes.
-	passLine = regexp.MustCompile(`(?m)^\d+\.\tRunning pass ['"](.*?)['"](?: on (.*?))?\.?$`)
-	// A pass of the new pass manager has a run method, which may be inlined into its PassModel's.
-	passFrame = regexp.MustCompile(`^(?:llvm::detail::PassModel<[^,]+, (?:\w+::)*(\w+)[<,].*::run|` +
-		`(?:\w+::)*(\w*(?:Pass|PassManager|Adaptor))(?:<.*>)?::run|` +
-		`(?:\w+::)*(\w+)::runOn(?:Module|SCC|Function|MachineFunction|Loop|Region))$`)
-	// passContainer matches the printed or class name of a pass that only runs others.
-	passContainer = regexp.MustCompile(`^[\w-]+(<.*>)?\(|Pass ?Manager|Adaptor$|RepeatedPass$|InlinerWrapperPass$|` +
-		`^MachineFunctionPass$`)
-)
+// The legacy pass manager prints single quotes, and the new one double quotes.
+var passLine = regexp.MustCompile(`(?m)^\d+\.\tRunning pass ['"](.*?)['"](?: on (.*?))?\.?$`)
 
 // runningPass returns the innermost pass, and the function or module that it ran on if the tool said.
 // Older releases print no pass of the new pass manager, and none prints a loop pass, so the frames must tell.
 func runningPass(printed string, frames []frame) (pass, unit string) {
 	if all := passLine.FindAllStringSubmatch(printed, -1); all != nil {
 		innermost := all[len(all)-1]
-		if !passContainer.MatchString(innermost[1]) {
+		if !measure.IsPassContainer(innermost[1]) {
 			pass, _, _ = strings.Cut(innermost[1], "<")
 			return pass, clipped(innermost[2])
 		}
 	}
+	var stack []measure.Symbol
 	for _, f := range frames {
-		match := passFrame.FindStringSubmatch(strings.ReplaceAll(f.Name, "(anonymous namespace)::", ""))
-		if match == nil {
-			continue
-		}
-		if class := cmp.Or(match[1:]...); !passContainer.MatchString(class) {
-			return class, ""
-		}
-		break // the pass's own frames have no names, and an outer pass would mislead
+		stack = append(stack, f.Symbol)
 	}
-	return "", ""
+	return measure.RunningPass(stack), ""
 }
 
 // stackLines lists the innermost frames. It collapses recursion by listing each function once, with a count.

@@ -10,43 +10,53 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/pprof/profile"
+
 	"tracker/analysis/compare"
 	"tracker/analysis/flame"
+	"tracker/analysis/stackdiff"
 	"tracker/measure"
 )
 
 const needsBothSides = "that takes a file that succeeds on both sides, and --counter translate"
 
-// The two views of the same instructions, which pprof's -sample_index picks between.
+// The views that pprof's -sample_index picks between. The first two are of the same instructions.
 const (
 	functionsView = iota
 	passesView
+	heapView // only if a heap was examined
 )
 
 // WriteProfile writes the new side minus the old one, as pprof's -diff_base would make it.
 func WriteProfile(w io.Writer, e *compare.Explanation) error {
 	comment := "Instructions of " + e.To.Name + " less those of " + e.From.Name + ", on " + e.File
 	diff := newProfileBuilder("llvm", comment, []string{functionsView: "functions", passesView: "passes"}...)
-	add := func(view, side int, instructions int64, leafFirst ...string) {
+	if slices.ContainsFunc(e.Pipelines, func(p compare.ExplainedPipeline) bool { return p.Heap != nil }) {
+		diff.SampleType = append(diff.SampleType, &profile.ValueType{Type: "inuse_space", Unit: "bytes"})
+	}
+	add := func(view, side int, value int64, leafFirst ...string) {
 		sample := diff.add(leafFirst...)
-		sample.Value[view] = instructions
+		sample.Value[view] = value
 		if side == 0 {
-			sample.Value[view] = -instructions
+			sample.Value[view] = -value
 			sample.Label = map[string][]string{"pprof::base": {"true"}}
 		}
+	}
+	addChange := func(view int, pair [2]*measure.CallTree, pipeline string) {
+		diff.addStacks(flame.ChangeSamples(pair, profileSamples/len(e.Pipelines)),
+			func(values []int64, sides [2]int64) { values[view] = sides[1] - sides[0] }, pipeline)
+		// The stacks hold only differences. These two cancel, and give pprof the base of its percentages.
+		add(view, 0, pair[0].Total(), pipeline)
+		add(view, 1, pair[0].Total(), pipeline)
 	}
 	for _, p := range e.Pipelines {
 		_, pairs := examinedFiles(p.Pipeline)
 		for _, pair := range pairs {
-			diff.addStacks(flame.ChangeSamples(pair, profileSamples/len(e.Pipelines)),
-				func(values []int64, sides [2]int64) { values[functionsView] = sides[1] - sides[0] }, p.Name)
-			// The stacks hold only differences. These two cancel, and give pprof the base of its percentages.
-			var base int64
-			for _, node := range pair[0].Nodes {
-				base += int64(node.Self)
-			}
-			add(functionsView, 0, base, p.Name)
-			add(functionsView, 1, base, p.Name)
+			addChange(functionsView, pair, p.Name)
+		}
+		if p.Heap != nil {
+			heaps := p.Heap.Files[0].Profiles
+			addChange(heapView, [2]*measure.CallTree{stackdiff.Renumbered(heaps[0].Held, p.Patch), heaps[1].Held}, p.Name)
 		}
 		if len(pairs) == 0 {
 			for side, functions := range p.Profiles {

@@ -78,6 +78,8 @@ func causeNote(c *compare.Comparison, label string, f compare.Finding) (string, 
 		return label, leadClause(lead) + "."
 	}
 	switch {
+	case f.HeapCause != nil:
+		return label, heapLeadClause(f.HeapCause) + "."
 	case f.Subject == compare.OfFailure && f.Worse:
 		return "Message", userText(errorLine(f.Message))
 	case f.Cause == compare.Cause{}:

@@ -184,6 +184,8 @@ func panels(c *compare.Comparison, index int, metrics []compare.MetricChange) (a
 	add(commitsSection(c, index), unlimited)
 	add(stackCausesSection(p), share(2))
 	add(patchSection(p), share(4))
+	add(heapFilesSection(p), unlimited)
+	add(heapCausesSection(p), share(2))
 	addMetric := func(m compare.MetricChange, files section, table template.HTML, chartBudget int) {
 		all = append(all,
 			panel{prefix + "benchmarks-" + m.Name, "Benchmarks", m.Name, benchmarksHTML(m)},

@@ -170,7 +170,7 @@ func pipelineSections(c *compare.Comparison, index int) []section {
 	p := c.Pipelines[index]
 	return []section{
 		commitsSection(c, index), benchmarksSection(mainMetric(c, p)), movedSection(c, p),
-		memorySection(c, p), memoryFilesSection(c, p), nativeSection(p),
+		memorySection(c, p), memoryFilesSection(c, p), heapFilesSection(p), heapCausesSection(p), nativeSection(p),
 		stackCausesSection(p), patchSection(p),
 		passesSection(p), functionsSection(p), changeCoverageSection(p),
 		outputsSection(p), opcodesSection(p), statisticsSection(p), remarksSection(p), failuresSection(p),

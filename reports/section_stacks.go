@@ -70,8 +70,12 @@ func placeClause(c compare.StackCause) prose {
 		return "the host compiler, not the patch's own code. The linker took another object file's copy of " +
 			"the inline function " + userText(c.Function)
 	}
-	where := joinProse([]prose{userText(sourceLine(c.SourceLine)), "in " + userText(c.Function)}, ", ")
-	if c.CodeChanged != nil && !*c.CodeChanged {
+	return functionClause(c.SourceLine, c.Function, c.CodeChanged)
+}
+
+func functionClause(line compare.SourceLine, function string, codeChanged *bool) prose {
+	where := joinProse([]prose{userText(sourceLine(line)), "in " + userText(function)}, ", ")
+	if codeChanged != nil && !*codeChanged {
 		where += ", whose code is the same"
 	}
 	return where

@@ -59,7 +59,7 @@ func (s *Store) loadPair(p *measure.Pair, newCommit string, addEffects func(*mea
 	}
 	keys := p.ProfileKeys
 	return errors.Join(s.loadChangedFunctions(p), s.loadFileProfiles(p, keys), s.loadPassesAndChecks(p),
-		s.loadStacks(p, keys), s.loadLayoutRuns(p, keys))
+		s.loadStacks(p, keys), s.loadHeaps(p, keys), s.loadLayoutRuns(p, keys))
 }
 
 // LoadProfiles gives a pair its measurements, if it has none yet, and the profiles of its benchmarks.

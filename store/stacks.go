@@ -17,12 +17,7 @@ func stacksName(key measure.ProfileKey, input string) string {
 
 // Stacks returns nil for an input whose stacks were not recorded.
 func (s *Store) Stacks(key measure.ProfileKey, input string) (*Stacks, error) {
-	content, err := s.ReadDetail(key.Key, stacksName(key, input))
-	if len(content) == 0 {
-		return nil, err
-	}
-	stacks := new(Stacks)
-	return stacks, gob.NewDecoder(bytes.NewReader(content)).Decode(stacks)
+	return loadGob[Stacks](s, key.Key, stacksName(key, input))
 }
 
 // HasStacks reports whether Stacks would return any, and is far quicker.
@@ -31,13 +26,8 @@ func (s *Store) HasStacks(key measure.ProfileKey, input string) bool {
 	return len(content) > 0
 }
 
-// SaveStacks uses gob, since a tree can have millions of nodes.
 func (s *Store) SaveStacks(key measure.ProfileKey, input string, stacks Stacks) error {
-	var content bytes.Buffer
-	if err := gob.NewEncoder(&content).Encode(stacks); err != nil {
-		return err
-	}
-	return s.WriteDetail(key.Key, stacksName(key, input), content.Bytes())
+	return s.saveGob(key.Key, stacksName(key, input), stacks)
 }
 
 // examinedName has the inputs in it, since one pair of keys serves any corpus.
@@ -59,36 +49,60 @@ func (s *Store) SaveExamined(p *measure.Pair, inputs []measure.Input) error {
 
 // loadStacks takes the inputs that were chosen, or else the first that have stacks on both sides.
 func (s *Store) loadStacks(p *measure.Pair, keys [2]measure.ProfileKey) error {
-	if p.NamingConflict != "" {
-		return nil
-	}
 	chosen, err := loadDetail[[]string](s, p.To.Key, examinedName(p))
-	if err != nil {
+	if err != nil || p.NamingConflict != "" {
 		return err
 	}
-	p.Stacks = map[string][2]*measure.CallTree{}
-	for _, in := range p.Compared() {
-		if chosen != nil && !slices.Contains(*chosen, in.Hash) {
-			continue
-		}
-		var trees [2]*measure.CallTree
+	inputs := slices.DeleteFunc(p.Compared(), func(in measure.Input) bool {
+		return chosen != nil && !slices.Contains(*chosen, in.Hash)
+	})
+	if p.Stacks, err = loadExamined(p, keys, "the call stacks", inputs, s.Stacks); err != nil {
+		return err
+	}
+	return s.loadCallSpreads(p, keys)
+}
+
+// saveGob is saveDetail for a call tree, which can have millions of nodes.
+func (s *Store) saveGob(key measure.Key, name string, value any) error {
+	var content bytes.Buffer
+	if err := gob.NewEncoder(&content).Encode(value); err != nil {
+		return err
+	}
+	return s.WriteDetail(key, name, content.Bytes())
+}
+
+func loadGob[Value any](s *Store, key measure.Key, name string) (*Value, error) {
+	content, err := s.ReadDetail(key, name)
+	if len(content) == 0 {
+		return nil, err
+	}
+	value := new(Value)
+	return value, gob.NewDecoder(bytes.NewReader(content)).Decode(value)
+}
+
+// loadExamined takes the first inputs that have a diagnostic on both sides, and returns it by their hashes.
+func loadExamined[Result any](p *measure.Pair, keys [2]measure.ProfileKey, diagnostic string, inputs []measure.Input,
+	load func(measure.ProfileKey, string) (*Diagnostic[*Result], error)) (map[string][2]*Result, error) {
+	examined := map[string][2]*Result{}
+	for _, in := range inputs {
+		var both [2]*Result
 		for side, key := range keys {
-			stacks, err := s.Stacks(key, in.Hash)
+			stored, err := load(key, in.Hash)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			if stacks == nil {
+			if stored == nil {
 				break
 			}
-			p.AddProblem("the call stacks", in, stacks.Problem)
-			trees[side] = stacks.Result
+			p.AddProblem(diagnostic, in, stored.Problem)
+			both[side] = stored.Result
 		}
-		if trees[0] != nil && trees[1] != nil {
-			p.Stacks[in.Hash] = trees
+		if both[0] != nil && both[1] != nil {
+			examined[in.Hash] = both
 		}
-		if len(p.Stacks) == measure.MostStacks {
+		if len(examined) == measure.MostStacks {
 			break
 		}
 	}
-	return s.loadCallSpreads(p, keys)
+	return examined, nil
 }

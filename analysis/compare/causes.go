@@ -133,6 +133,7 @@ func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 	if metric.Name == measure.Instructions.Name {
 		p.addStackCauses(result, functions)
 	}
+	result.Heap = p.heap(functions)
 }
 
 // CauseOf finds the cause of a change in one file's instructions. If c has no percentage, either direction will do.

@@ -115,6 +115,9 @@ type Pipeline struct {
 	StackCoverage Coverage         `json:"causes_cover"`
 	Patch         []stackdiff.Hunk `json:"patch"` // nil too unless the sides are revisions
 
+	// Heap is nil unless peak memory moved, and some files were run again for it.
+	Heap *Heap `json:"heap"`
+
 	// These are for reports other than JSON.
 	Moved             []File         `json:"-"` // significant ones first, then by what they gained or lost
 	Changed           []File         `json:"-"` // those with a diff first

@@ -156,7 +156,11 @@ func (s stackCauses) speakFor(concerned scope, files []examinedFile, lead *Lead)
 			wholeChange += file.magnitude()
 		}
 	}
-	return agreeing >= 2 && 2*agreeing >= len(files) || agreeing > 0 && 2*theirChange >= wholeChange
+	return speakForAll(agreeing, len(files), theirChange, wholeChange)
+}
+
+func speakForAll(agreeing, examined int, theirChange, wholeChange int64) bool {
+	return agreeing >= 2 && 2*agreeing >= examined || agreeing > 0 && 2*theirChange >= wholeChange
 }
 
 // impactOf sums a function's causes on one file, significant or not, in percent.

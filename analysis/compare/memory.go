@@ -59,6 +59,7 @@ func (r Rules) memoryFindings(p Pipeline, limits measure.Limits) (all []Finding)
 		if c.Significant && math.Abs(*c.Percent) >= limit {
 			f.Metric, f.Pipeline = measure.PeakMemory.Name, p.Name
 			f.Worse, f.Percent, f.Noise = *c.Percent > 0, c.Percent, c.Noise
+			f.HeapCause = p.Heap.leadOf(f)
 			all = append(all, f)
 		}
 	}

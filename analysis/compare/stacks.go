@@ -42,11 +42,32 @@ type SourceLine struct {
 
 // stackCauses holds each examined file's causes.
 type stackCauses struct {
-	files     []examinedFile
+	codeChange
+	files  []examinedFile
+	copies map[string]bool // the changed functions whose change is the host compiler's doing
+}
+
+// A codeChange is how the two sides' tools differ.
+type codeChange struct {
 	changed   map[string]bool // has each function that ran on both sides, or is known to have changed
-	copies    map[string]bool // the changed functions whose change is the host compiler's doing
 	patch     *measure.Patch  // nil if unknown
 	namesakes map[string]bool // the names that several files of the patch have
+}
+
+func (p pair) codeChange(functions *functionComparer) codeChange {
+	c := codeChange{p.changedNames(functions), p.Patch, namesakes(p.Patch)}
+	if p.From.Key.Toolchain == p.To.Key.Toolchain {
+		c.patch = &measure.Patch{}
+	}
+	return c
+}
+
+// codeChanged returns nil if that is unknown.
+func (c codeChange) codeChanged(function string) *bool {
+	if changed, known := c.changed[function]; known {
+		return &changed
+	}
+	return nil
 }
 
 type examinedFile struct {
@@ -63,10 +84,7 @@ func (p pair) addStackCauses(result *Pipeline, functions *functionComparer) {
 		return
 	}
 	s := &result.stackCauses
-	s.patch, s.changed, s.namesakes = p.Patch, p.changedNames(functions), namesakes(p.Patch)
-	if p.From.Key.Toolchain == p.To.Key.Toolchain {
-		s.patch = &measure.Patch{}
-	}
+	s.codeChange = p.codeChange(functions)
 	result.Stacks = map[string][2]*measure.CallTree{}
 	var all, examined fileSet
 	for _, benchmark := range result.Benchmarks {
@@ -214,10 +232,7 @@ func (s stackCauses) newCause(place stackdiff.Place, effect stackdiff.Effect) St
 	cause := StackCause{
 		Kind: place.Kind, Function: place.Function, SourceLine: s.sourceLine(place.Line),
 		HostCompiler: s.copies[place.Function] && effect.Doubt == "", MayBeDueTo: known(effect.Doubt),
-		Instructions: effect.Instructions,
-	}
-	if changed, known := s.changed[place.Function]; known {
-		cause.CodeChanged = &changed
+		CodeChanged: s.codeChanged(place.Function), Instructions: effect.Instructions,
 	}
 	if place.Callee != "" {
 		cause.Callee, cause.FromCalls, cause.ToCalls = &place.Callee, &effect.Calls[0], &effect.Calls[1]
@@ -225,12 +240,12 @@ func (s stackCauses) newCause(place stackdiff.Place, effect stackdiff.Effect) St
 	return cause
 }
 
-func (s stackCauses) sourceLine(line stackdiff.Line) SourceLine {
+func (c codeChange) sourceLine(line stackdiff.Line) SourceLine {
 	if line.Number == 0 {
 		return SourceLine{}
 	}
 	short := path.Base(line.File)
-	if s.namesakes[short] {
+	if c.namesakes[short] {
 		short = path.Join(path.Base(path.Dir(line.File)), short)
 	}
 	return SourceLine{File: &line.File, ShortFile: short, Line: &line.Number, OldLine: line.Old, InPatch: line.Patched}

@@ -48,6 +48,8 @@ type Finding struct {
 	Noise   *float64 `json:"noise_percent"`
 	Net     *Net     `json:"net,omitempty"`
 	Cause   Cause    `json:"cause"`
+	// HeapCause is for a finding about peak memory, if the heap shows one.
+	HeapCause *HeapLead `json:"heap_cause,omitempty"`
 
 	// Of a failure, on the side that has it. A finding of growth has only a Message.
 	Status  measure.Status `json:"status,omitempty"`

@@ -83,11 +83,12 @@ type packedOutcome struct {
 	Rest      []byte
 	Functions []measure.Function
 	Stacks    *measure.CallTree
+	Heap      *measure.HeapProfile
 }
 
 func encodeOutcome(outcome bench.Outcome) (encoded []byte, err error) {
-	packed := packedOutcome{Functions: outcome.Functions, Stacks: outcome.Stacks}
-	outcome.Functions, outcome.Stacks = nil, nil
+	packed := packedOutcome{Functions: outcome.Functions, Stacks: outcome.Stacks, Heap: outcome.Heap}
+	outcome.Functions, outcome.Stacks, outcome.Heap = nil, nil, nil
 	if packed.Rest, err = json.Marshal(outcome); err != nil {
 		return nil, err
 	}
@@ -100,7 +101,7 @@ func decodeOutcome(encoded []byte) (outcome bench.Outcome, err error) {
 		return outcome, err
 	}
 	err = json.Unmarshal(packed.Rest, &outcome)
-	outcome.Functions, outcome.Stacks = packed.Functions, packed.Stacks
+	outcome.Functions, outcome.Stacks, outcome.Heap = packed.Functions, packed.Stacks, packed.Heap
 	return outcome, err
 }
 

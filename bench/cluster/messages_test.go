@@ -20,6 +20,7 @@ func TestAnOutcomeKeepsZeroApartFromAbsent(t *testing.T) {
 		Measurement: measure.Measurement{Status: measure.OK, SizeBSS: new(int64(0)), Transient: true, Statistics: map[string]int64{}},
 		Functions:   []measure.Function{{Symbol: measure.Symbol{Name: "f\xff", Code: 1<<64 - 1}, Calls: 2}},
 		Passes:      []measure.PassCost{{Name: "DSEPass", Requested: 1}},
+		Heap:        &measure.HeapProfile{Held: &measure.CallTree{Nodes: []measure.CallNode{{Self: 1}}}, Running: []measure.Symbol{{Name: "f"}}},
 		OutputCheck: &measure.OutputCheck{Diff: &measure.Diff{}},
 	}
 	encoded, err := encodeOutcome(sent)
