@@ -69,7 +69,7 @@ func (s fileSet) pass(cost [2]float64) Pass {
 
 // setNet judges a pass of a table by its change net of layout. Effects are of the whole cost, and not of the pass's.
 func (s fileSet) setNet(pass *Pass, rows int) {
-	if pass.Percent == nil {
+	if pass.Noise == nil {
 		return
 	}
 	pass.Net = &Net{Percent: *pass.Percent, Noise: *pass.Noise}
