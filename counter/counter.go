@@ -83,7 +83,7 @@ type Result struct {
 	ExitCode     int               // -1 when a signal ended it
 	Signal       syscall.Signal    // 0 when it exited
 	Hardware     *measure.Hardware // nil unless the counter reads the CPU's own counters
-	// Shifted reports that ShiftCode could move the largest body of code that ran.
+	// Shifted reports that ShiftCode could move all the code that ran.
 	Shifted bool
 	// PeakMemory is the most private memory, in bytes, that any one of its processes had written and not given back.
 	// It is nil if the counter cannot tell.

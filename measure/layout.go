@@ -22,9 +22,11 @@ type Variance struct {
 type LayoutEffect struct {
 	// Explained is the part of the change that is put down to layout.
 	Explained float32
-	// The next two are parts of the rest, in functions with the same code and calls: those that layout moves,
-	// though it was not seen to move them as far, and those that ran in no layout run.
-	Rare, Unmeasured float32
+	// Excess adds up, without signs, how far the functions that layout moves went past their bounds. It puts in doubt
+	// what was excused. Rare is the sum, with signs, for those of them whose calls are the same.
+	Excess, Rare float32
+	// Unmeasured is the change in functions with the same code and calls that ran in no layout run.
+	Unmeasured float32
 	// Changed is the standard deviation of what could not be taken out, as in functions whose code changed.
 	Changed float32
 	// Unknown is the cost of the functions that differ, and whose noise was not measured.

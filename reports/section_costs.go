@@ -275,7 +275,8 @@ func stepNote(step compare.Step) prose {
 
 func overviewSection(c *compare.Comparison) section {
 	s := section{title: "Pipelines", shown: len(c.Pipelines), columns: []column{
-		{title: "Pipeline"}, {title: "Geomean", numeric: true}, noiseColumn, peakColumn, {title: "Verdict"},
+		{title: "Pipeline"}, {title: "Geomean", numeric: true}, noiseColumn, {"Exact", true, true}, peakColumn,
+		{title: "Verdict"},
 		{"Benchmarks up / down", true, true}, {"Range", true, true},
 		{"Outputs changed", true, true}, {"Failed", true, true}, causeColumn,
 	}}
@@ -289,7 +290,10 @@ func overviewSection(c *compare.Comparison) section {
 				changes = append(changes, *b.Judged().Percent)
 			}
 		}
-		var spread, failed cell
+		var exact, spread, failed cell
+		if differsNet(p.Geomean()) {
+			exact = percentCell(decimals, p.Geomean())
+		}
 		if len(changes) > 1 {
 			spread.text = prosef("%s to %s",
 				percentTo(decimals, new(slices.Min(changes))), percentTo(decimals, new(slices.Max(changes))))
@@ -297,7 +301,7 @@ func overviewSection(c *compare.Comparison) section {
 		if len(p.Failed) > 0 {
 			failed = wholeCell(len(p.Failed))
 		}
-		s.add(true, nameCell(p.Name), changeCell(decimals, p.Geomean().Judged()), noiseCell(p.Geomean()),
+		s.add(true, nameCell(p.Name), changeCell(decimals, p.Geomean().Judged()), noiseCell(p.Geomean()), exact,
 			peakCell(c, p.Memory), cell{text: prose(outcome(p.Verdict, c.Unit, p.Geomean()))},
 			cell{text: prosef("%d / %d", moved[toneUp], moved[toneDown])}, spread,
 			cell{text: prosef("%d of %d", len(p.Changed), p.FilesCompared)}, failed, causeCell(&p.Cause))

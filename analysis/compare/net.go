@@ -24,7 +24,7 @@ const (
 type Net struct {
 	Percent float64 `json:"percent"`
 	Noise   float64 `json:"noise_percent"`
-	// Doubt is the part of Percent that an unusual layout might still explain. It is in Noise too.
+	// Doubt is the part of Percent that a rare layout might still explain. Noise covers it.
 	Doubt float64 `json:"-"`
 }
 
@@ -50,11 +50,11 @@ func (c Change) Judged() Change {
 // A Threshold holds the standard deviations of one figure, in percent, and its table's critical value.
 type Threshold struct {
 	z, exact, netFloor float64
-	tail               float64 // the most that a rare layout is taken to add
+	tail               float64 // how far a rare layout may move it, if that is past the exact threshold
 }
 
 func newThreshold(rows int, stddev float64, w weights) Threshold {
-	return Threshold{z: zScore(rows), exact: stddev, netFloor: w.stddev(netCommonFloor, netFileFloor, fixedFloor), tail: stddev}
+	return Threshold{z: zScore(rows), exact: stddev, netFloor: w.stddev(netCommonFloor, netFileFloor, fixedFloor)}
 }
 
 // Exact is the threshold of the exact change.
@@ -63,19 +63,27 @@ func (t Threshold) Exact() float64 { return t.z * t.exact }
 // Net takes an effect out of a change in percent. The less the effect accounts for, the nearer
 // the threshold is to the exact one.
 func (t Threshold) Net(percent float64, effect measure.LayoutEffect) Net {
+	if !t.Trusts(effect) {
+		return Net{Percent: percent, Noise: t.Exact()}
+	}
 	if effect.Explained != 0 {
 		percent = 100 * (effect.Net(1+percent/100) - 1)
 	}
-	stddev := math.Sqrt(square(t.netFloor) + square(100*float64(effect.Changed)) + square(float64(effect.Unknown)*t.exact))
-	// A few layouts miss what one in twenty does, such as put a string at the end of a page.
-	rare := max(-t.tail, min(100*float64(effect.Rare), t.tail))
-	unmeasured := 100 * float64(effect.Unmeasured)
-	noise := t.z*stddev + math.Abs(rare) + math.Abs(unmeasured)
-	most := t.Exact()
-	if math.Abs(rare) > t.exact { // which only a file's tail allows
-		most += math.Abs(rare)
-	}
-	return Net{Percent: percent, Noise: min(noise, most), Doubt: rare}
+	return Net{Percent: percent, Noise: t.netNoise(effect), Doubt: 100 * float64(effect.Rare)}
+}
+
+// Trusts is false for an effect that leaves as much open as the exact change does, or that
+// puts more down to layout than layout can do to the whole figure.
+func (t Threshold) Trusts(effect measure.LayoutEffect) bool {
+	most := max(t.Exact(), t.tail)
+	return t.netNoise(effect) < most && math.Abs(100*float64(effect.Explained)) <= most
+}
+
+func (t Threshold) netNoise(effect measure.LayoutEffect) float64 {
+	variance := square(t.netFloor) + square(100*float64(effect.Changed)) + square(float64(effect.Unknown)*t.exact)
+	noise := t.z*math.Sqrt(variance) + math.Abs(100*float64(effect.Unmeasured))
+	// An excess is either a rare layout, such as a string at the end of a page, or a real change of which part was excused.
+	return min(noise, t.Exact()) + 100*float64(effect.Excess)
 }
 
 // setNet judges a change in instructions by what is left of it net of layout.

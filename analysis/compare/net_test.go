@@ -30,13 +30,15 @@ func TestSignificanceAndVerdictsRestOnTheNetChange(t *testing.T) {
 		significant bool
 		verdict     Verdict
 	}{
-		"all layout":           {0.4, measure.LayoutEffect{Explained: 0.004 / 1.004}, 0, false, Unchanged},
-		"real, against layout": {-0.02, measure.LayoutEffect{Explained: -0.0007}, 0.05, true, Unchanged},
-		"a finding when net":   {0.05, measure.LayoutEffect{Explained: -0.001}, 0.15, true, Regression},
-		"a rare layout":        {0.05, measure.LayoutEffect{Rare: 0.0005}, 0.05, false, Unchanged},
-		"more than a rare one": {0.2, measure.LayoutEffect{Rare: 0.002}, 0.2, true, Regression},
-		"noisy code changed":   {0.05, measure.LayoutEffect{Changed: 0.0003}, 0.05, false, Unchanged},
-		"nothing known":        {0.05, measure.NoEffect, 0.05, false, Unchanged},
+		"all layout":                   {0.2, measure.LayoutEffect{Explained: 0.002 / 1.002}, 0, false, Unchanged},
+		"real, against layout":         {-0.02, measure.LayoutEffect{Explained: -0.0007}, 0.05, true, Unchanged},
+		"a finding when net":           {0.05, measure.LayoutEffect{Explained: -0.001}, 0.15, true, Regression},
+		"a rare layout":                {0.05, measure.LayoutEffect{Excess: 0.0005}, 0.05, false, Unchanged},
+		"more than layout can do":      {2, measure.LayoutEffect{Explained: 0.02}, 2, true, Regression},
+		"an excess in both directions": {0.08, measure.LayoutEffect{Explained: 0.0013, Excess: 0.005}, 0.08, false, Unchanged},
+		"more than a rare one":         {0.4, measure.LayoutEffect{Excess: 0.004}, 0.4, true, Regression},
+		"noisy code changed":           {0.05, measure.LayoutEffect{Changed: 0.0003}, 0.05, false, Unchanged},
+		"nothing known":                {0.05, measure.NoEffect, 0.05, false, Unchanged},
 	} {
 		comparison := withEffect(t, c.exact, c.effect)
 		p := comparison.Pipelines[0]
@@ -52,9 +54,14 @@ func TestSignificanceAndVerdictsRestOnTheNetChange(t *testing.T) {
 }
 
 func TestOneFileMayClusterButManyDoNot(t *testing.T) {
-	p := withEffect(t, 2, measure.LayoutEffect{Rare: 0.02}).Pipelines[0]
-	if file := p.Benchmarks[0].Files[0]; file.Significant || !p.Significant || p.GeomeanNet.Noise > *p.GeomeanNoise {
-		t.Errorf("a file has %+v, and the geomean %+v", file.Net, p.GeomeanNet)
+	p := pairOf(side(1e10, 1e12, 1e12), side(1.02e10, 1e12, 1e12))
+	p.Effects = make(measure.LayoutEffects, 3)
+	p.FileEffects = map[string]measure.LayoutEffect{"0": {Excess: 0.02}}
+	if file := p.figures(measure.Instructions).Benchmarks[0].Files[0]; file.Significant {
+		t.Errorf("one file has %+v", file.Net)
+	}
+	if all := withEffect(t, 2, measure.LayoutEffect{Excess: 0.02}).Pipelines[0]; !all.Significant {
+		t.Errorf("the geomean has %+v", all.GeomeanNet)
 	}
 }
 

@@ -129,7 +129,7 @@ func (m noiseModel) fileThreshold(metric measure.Metric, hash string, cost float
 	w := weights{1, 1 / square(max(cost, 1))}
 	threshold := newThreshold(files, m.stddev(metric, w, m.byInput[hash], nil), w)
 	threshold.netFloor = w.stddev(netCommonFloor, loneFileFloor, fixedFloor)
-	threshold.tail = max(threshold.tail, fileTail)
+	threshold.tail = fileTail
 	return threshold
 }
 

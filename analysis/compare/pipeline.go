@@ -64,6 +64,11 @@ func (p pair) figures(metric measure.Metric) Pipeline {
 	}
 	names := measure.BenchmarkNames(p.From.Inputs)
 	thresholds := p.noise.thresholds(metric, names, summed)(p.noise.historySteps(names))
+	// Parts that were net of layout would not add up to a whole that is not.
+	if metric.Name == measure.Instructions.Name && p.Effects != nil && !thresholds[len(names)].Trusts(p.Effects.Geomean()) {
+		p.Effects, p.FileEffects, p.PassEffects = nil, nil, nil
+		return p.figures(metric)
+	}
 	for i := range result.Benchmarks {
 		result.Benchmarks[i].setSignificance(thresholds[i].Exact(), len(names))
 		result.Benchmarks[i].setNet(metric, thresholds[i], p.Effects.At(i))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"tracker/analysis/layout"
 	"tracker/analysis/stackdiff"
 	"tracker/measure"
 )
@@ -112,12 +113,31 @@ func (p pair) addStackCauses(result *Pipeline, functions *functionComparer) {
 		result.Patch = matcher.Annotate(s.patch, slices.Collect(maps.Values(result.Stacks)))
 	}
 	walks.Wait()
+	for i := range s.files {
+		if file := &s.files[i]; file.Net != nil && file.Net.Percent != *file.Percent {
+			file.leaveOut(layout.Explained(p.Sensitivity, file.trees))
+		}
+	}
 	s.copies = s.hostCompilersWork()
 	result.StackCoverage = examined.coverage(all)
 	result.StackCauses = s.sum(s.files)
 	result.Lead = result.overallLead()
 	result.Unexamined = s.unexamined(result.ChangeCoverage)
 	s.addCallers(result)
+}
+
+// leaveOut takes what layout explains out of the functions that only loop more or less, as the net change does.
+func (f *examinedFile) leaveOut(explained map[string]int64) {
+	for place, effect := range f.causes {
+		if place.Kind != stackdiff.Loops {
+			continue
+		}
+		part := max(min(explained[place.Function], max(effect.Instructions, 0)), min(effect.Instructions, 0))
+		explained[place.Function] -= part
+		effect.Instructions -= part
+		f.causes[place] = effect
+		f.change -= part
+	}
 }
 
 // changedNames says for each function that ran whether its code differs, where that is known.
@@ -186,7 +206,7 @@ func namesakes(patch *measure.Patch) map[string]bool {
 // sum returns the significant causes over some files, the largest first.
 func (s stackCauses) sum(files []examinedFile) []StackCause {
 	var set fileSet
-	var change, noise, layout int64
+	var change, noise, unlisted int64
 	effects := map[stackdiff.Place]stackdiff.Effect{}
 	for _, file := range files {
 		set = set.with(tracedFile{cost: float64(file.cost)})
@@ -210,10 +230,10 @@ func (s stackCauses) sum(files []examinedFile) []StackCause {
 			causes = append(causes, cause)
 			sums[cause.Instructions > 0] += cause.Instructions
 		} else if place.Kind == stackdiff.Loops {
-			layout += cause.Instructions
+			unlisted += cause.Instructions
 		}
 	}
-	change -= max(-noise, min(layout, noise))
+	change -= max(-noise, min(unlisted, noise))
 	sums[true], sums[false] = max(sums[true], change), min(sums[false], change)
 	for i, cause := range causes {
 		causes[i].Share = 100 * float64(cause.Instructions) / float64(sums[cause.Instructions > 0])

@@ -133,7 +133,7 @@ func (w weighted) effect() measure.LayoutEffect {
 
 // A functionEffect is the effect of layout on one function, in fractions of the whole cost.
 type functionEffect struct {
-	explained, rare float64
+	explained, excess, rare float64
 	// These are the variances of its cost: where both sides have its code, and where only one has.
 	matched, replaced float64
 }
@@ -144,7 +144,10 @@ func (w weighted) judge(f weightedFunction) (e functionEffect) {
 	calls := excuse(f.calls, deviations*callsStddev*f.cost)
 	loops := excuse(f.loops, deviations*loopsStddev*f.cost)
 	e.explained = calls + loops
-	if calls == f.calls && loopsStddev > 0 {
+	if loopsStddev > 0 {
+		e.excess = math.Abs(f.loops - loops)
+	}
+	if loopsStddev > 0 && calls == f.calls {
 		e.rare = f.loops - loops
 	}
 	variance := callsStddev*callsStddev + loopsStddev*loopsStddev
@@ -152,19 +155,21 @@ func (w weighted) judge(f weightedFunction) (e functionEffect) {
 	return e
 }
 
-type effectSum struct{ explained, rare, variance float64 }
+type effectSum struct{ explained, excess, rare, variance float64 }
 
 // add takes a share of a function's cost. Its noise is only expected to fall by that share, which leaves a variance.
 func (s *effectSum) add(e functionEffect, share float64) {
 	s.explained += share * e.explained
+	s.excess += share * e.excess
 	s.rare += share * e.rare
 	s.variance += share*e.replaced + share*(1-share)*e.matched
 }
 
 func (s effectSum) effect(unmeasured, unknown float64) measure.LayoutEffect {
 	return measure.LayoutEffect{
-		Explained: float32(s.explained), Rare: float32(s.rare), Unmeasured: float32(unmeasured),
-		Changed: float32(math.Sqrt(s.variance)), Unknown: float32(unknown),
+		Explained: float32(s.explained), Excess: float32(s.excess), Rare: float32(s.rare),
+		Unmeasured: float32(unmeasured),
+		Changed:    float32(math.Sqrt(s.variance)), Unknown: float32(unknown),
 	}
 }
 

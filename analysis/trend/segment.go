@@ -45,6 +45,9 @@ func (a *analyzer) analyze() {
 			a.addBreak(points[start-1], s.points)
 		}
 		if geomean := s.geomean(); slices.ContainsFunc(geomean.steps, isKnown) {
+			if geomean.overexcused(0, last-start, nil) {
+				geomean = geomean.exactly()
+			}
 			exact += sum(geomean.exact, 0, last-start, nil)
 			net += sum(geomean.steps, 0, last-start, nil)
 			noise = math.Hypot(noise, geomean.threshold(0, last-start, nil))
@@ -101,7 +104,6 @@ func (a *analyzer) newSegment(points []measure.TrackPoint) segment {
 	for i, p := range points {
 		for b, step := range p.Steps() {
 			s.signals[b].exact[i] = step
-			s.signals[b].steps[i] = step + math.Log(p.Effects.At(b).Net(1))
 		}
 	}
 	s.setThresholds()
@@ -130,11 +132,25 @@ func (s segment) setThresholds() {
 				}
 			}
 		}
-		for b, threshold := range thresholds(past) {
-			for i := start; i < min(len(s.points), start+measure.NoiseSteps); i++ {
-				s.signals[b].exactThresholds[i] = threshold.Exact()
-				s.signals[b].thresholds[i] = threshold.Net(0, s.points[i].Effects.At(b)).Noise
-			}
+		block := thresholds(past)
+		for i := start; i < min(len(s.points), start+measure.NoiseSteps); i++ {
+			s.setNet(i, block)
+		}
+	}
+}
+
+// setNet takes layout out of one step, as a comparison of its two commits would.
+func (s segment) setNet(i int, thresholds []compare.Threshold) {
+	effects := s.points[i].Effects
+	if !thresholds[len(thresholds)-1].Trusts(effects.Geomean()) {
+		effects = nil
+	}
+	for b, threshold := range thresholds {
+		own := s.signals[b]
+		own.steps[i], own.thresholds[i], own.exactThresholds[i] = own.exact[i], threshold.Exact(), threshold.Exact()
+		if effects != nil {
+			net := threshold.Net(percent(own.exact[i]), effects[b])
+			own.steps[i], own.thresholds[i] = math.Log1p(net.Percent/100), net.Noise
 		}
 	}
 }
@@ -196,13 +212,13 @@ func (s segment) findDrifts() {
 	}
 	var overall []drift
 	for _, own := range slices.Backward(s.signals) {
-		for _, found := range own.drifts(marked) {
+		for _, found := range own.netAndExactDrifts(marked) {
 			if own.benchmark == "" {
 				overall = append(overall, found)
 			} else if slices.ContainsFunc(overall, found.overlaps) {
 				continue
 			}
-			shift := &Shift{Move: s.move(own, found.start, found.end, marked)}
+			shift := &Shift{Move: s.move(found.signal, found.start, found.end, marked)}
 			for i := found.start + 1; i <= found.end; i++ {
 				if !marked[i] && own.significant(i) && own.steps[i]*found.size > 0 {
 					shift.Steps = append(shift.Steps, s.move(own, i-1, i, nil))

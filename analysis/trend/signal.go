@@ -105,10 +105,37 @@ func (s signal) persists(levels []float64, i int) bool {
 type drift struct {
 	start, end int
 	size       float64
+	signal     signal // in which it was found
 }
 
 func (s drift) overlaps(other drift) bool {
 	return s.start < other.end && other.start < s.end && (s.size > 0) == (other.size > 0)
+}
+
+// exactly returns the signal with nothing taken out for layout.
+func (s signal) exactly() signal {
+	s.steps, s.thresholds = s.exact, s.exactThresholds
+	return s
+}
+
+// overexcused reports that some steps together put more down to layout than it can do, since it does not accumulate.
+func (s signal) overexcused(from, to int, leftOut []bool) bool {
+	excused := sum(s.exact, from, to, leftOut) - sum(s.steps, from, to, leftOut)
+	return math.Abs(percent(excused)) > s.exactly().threshold(from, to, leftOut)
+}
+
+// netAndExactDrifts also finds a creep in functions that layout moves, of which each step alone is excused.
+func (s signal) netAndExactDrifts(changePoints []bool) []drift {
+	found := s.drifts(changePoints)
+	if slices.EqualFunc(s.steps, s.exact, func(a, b float64) bool { return a == b || !isKnown(a) }) {
+		return found
+	}
+	for _, exact := range s.exactly().drifts(changePoints) {
+		if s.overexcused(exact.start, exact.end, changePoints) {
+			found = append(slices.DeleteFunc(found, exact.overlaps), exact)
+		}
+	}
+	return found
 }
 
 // drifts finds each rise and fall that matters and takes several steps, once the change points
@@ -137,7 +164,7 @@ func (s signal) drifts(changePoints []bool) (found []drift) {
 		}
 		noise := searchFactor * s.threshold(from, to, changePoints) / 100
 		if size := levels[to] - levels[from]; to-from >= minPoints && math.Abs(size) > noise {
-			found = append(found, drift{from, to, size})
+			found = append(found, drift{from, to, size, s})
 		}
 	}
 	low, high, direction := 0, 0, 0

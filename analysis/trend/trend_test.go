@@ -126,3 +126,17 @@ func TestABreakIsNoChange(t *testing.T) {
 		t.Errorf("the break is not marked: %+v", step)
 	}
 }
+
+func TestACreepThatEachStepExcusesIsADrift(t *testing.T) {
+	h := noisy(1, 40, func(i, _ int) float64 { return ramp(i, 10, 30, 0.6) })
+	for i := 1; i < len(h.Commits); i++ {
+		p := &h.Tracks[0].Points[i]
+		for _, step := range p.Steps() {
+			p.Effects = append(p.Effects, measure.LayoutEffect{Explained: float32(-math.Expm1(-step))})
+		}
+	}
+	got := New(h, compare.Overrides{})
+	if len(got.Drifts) != 1 || got.Drifts[0].Size() < 0.4 || !got.Pipelines[0].Significant {
+		t.Errorf("got the drifts %+v, and %+v", got.Drifts, got.Pipelines[0])
+	}
+}

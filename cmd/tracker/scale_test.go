@@ -63,7 +63,8 @@ func TestDSETurnsQuadraticFrom14To15(t *testing.T) {
 	if strings.Contains(stderr, "Measuring") {
 		t.Errorf("it measured again:\n%s", stderr)
 	}
-	gate := append(pair, "--corpus=ir", "--passes=dse", "--limit-geomean=100", "--limit-benchmark=100")
+	gate := append(pair, "--corpus=ir", "--passes=dse", "--limit-geomean=100", "--limit-benchmark=100",
+		"--limit-memory-geomean=100")
 	if c := u.gate(1, gate...); c.Findings[0].Subject != compare.OfGrowth {
 		t.Errorf("the gate found %+v", c.Findings)
 	}

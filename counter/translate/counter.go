@@ -86,7 +86,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 		return counter.Result{}, err
 	}
 	result.Instructions, result.PeakMemory = r.instructions, r.peak.result()
-	result.Shifted = r.shifted
+	result.Shifted = !r.ranUnshifted
 	result.Files, result.Probed = r.files.Paths()
 	if r.profile != nil {
 		result.Functions = r.profile.reconciled(r.instructions)

@@ -46,9 +46,10 @@ func (t *task) reportCallToHeap() {
 	if thread == nil {
 		return
 	}
+	// What lies below ProgramEnd is static data, which the loader maps and does not hold.
 	mapsOnSuccess := func(size uint64, unmapped span) {
 		t.onReturn(func() {
-			if mapped := pagesAt(t.regs.Rax, size); int64(mapped.start) > 0 {
+			if mapped := pagesAt(t.regs.Rax, size); int64(mapped.start) >= codecache.ProgramEnd {
 				thread.Unmap(unmapped.start, unmapped.end)
 				thread.Map(mapped.start, mapped.end)
 			}

@@ -155,8 +155,7 @@ func (l *layoutImages) of(link string, file codecache.FileID) (*shiftedImage, er
 	if err != nil {
 		return nil, nil // it may be execute-only
 	}
-	// The size tells files apart, and is the same on every machine.
-	image, err := newShiftedImage(original, rand.New(rand.NewPCG(uint64(l.layout), uint64(file.Size))))
+	image, err := newShiftedImage(original, rand.New(rand.NewPCG(uint64(l.layout), 0)))
 	if err == nil {
 		l.byFile[file] = image
 	}

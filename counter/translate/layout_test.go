@@ -81,7 +81,7 @@ func TestShiftedCodeIsCountedExactly(t *testing.T) {
 }
 
 func TestResultSaysWhetherCodeWasShifted(t *testing.T) {
-	for flag, want := range map[string]bool{"-static-pie": true, "-static": false} {
+	for flag, want := range map[string]bool{"-static-pie": true, "-no-pie": false} {
 		program := compile(t, "shifted.c", flag)
 		cmd := counter.Command{Path: program, Args: []string{program}, Layout: 1, ShiftCode: true}
 		result, err := translating(t, eager).Count(t.Context(), cmd)

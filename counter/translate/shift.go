@@ -110,7 +110,5 @@ func ownLink(file *os.File) string { return fmt.Sprint("/proc/self/fd/", file.Fd
 
 // noteCode records a segment that the run executes.
 func (t *task) noteCode(segment codecache.Segment) {
-	if size := segment.End - segment.Start; size > t.run.largestCode {
-		t.run.largestCode, t.run.shifted = size, t.space.imageAt(segment) != nil
-	}
+	t.run.ranUnshifted = t.run.ranUnshifted || t.space.imageAt(segment) == nil
 }

@@ -54,8 +54,7 @@ type run struct {
 	debugFolder  string           // where functions' names are looked for, if anywhere
 	layout       layout
 	images       *layoutImages // nil unless the layout shifts code
-	largestCode  uint64        // the size of the largest segment that has run
-	shifted      bool          // that segment is in a shifted image
+	ranUnshifted bool          // some code that has run is in no shifted image
 	clocked      bool          // all clocks show instructions
 	hugePages    bool          // the kernel gives them unasked
 	followsHeap  bool
