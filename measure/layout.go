@@ -6,6 +6,12 @@ const TracedRun = -1
 // A Sensitivity says how far layout moves each function that ran in some layout runs.
 type Sensitivity map[Symbol]FunctionNoise
 
+// Steady reports that a function ran in layout runs, and always at its usual cost.
+func (s Sensitivity) Steady(function Symbol) bool {
+	noise, measured := s[function]
+	return measured && noise == FunctionNoise{}
+}
+
 // A FunctionNoise is the variance of a function's cost between two layouts. It is zero if layout never moved it.
 type FunctionNoise struct {
 	Calls Variance // of the part that comes from its number of calls

@@ -130,8 +130,7 @@ func (c *functionComparer) compare(extra int, squaredWeights float64, profiles .
 // steady reports that all of a function's code ran in layout runs, at its usual cost.
 func (c *functionComparer) steady(t *functionTotal) bool {
 	for _, code := range t.codes[0] {
-		noise, measured := c.sensitivity[measure.Symbol{Name: t.name, Code: code}]
-		if !measured || noise != (measure.FunctionNoise{}) {
+		if !c.sensitivity.Steady(measure.Symbol{Name: t.name, Code: code}) {
 			return false
 		}
 	}

@@ -46,6 +46,7 @@ type stackCauses struct {
 	codeChange
 	files  []examinedFile
 	copies map[string]bool // the changed functions whose change is the host compiler's doing
+	steady map[string]bool // the functions that no layout run has moved
 }
 
 // A codeChange is how the two sides' tools differ.
@@ -118,12 +119,24 @@ func (p pair) addStackCauses(result *Pipeline, functions *functionComparer) {
 			file.leaveOut(layout.Explained(p.Sensitivity, file.trees))
 		}
 	}
+	s.steady = steadyIn(s.files, p.Sensitivity)
 	s.copies = s.hostCompilersWork()
 	result.StackCoverage = examined.coverage(all)
 	result.StackCauses = s.sum(s.files)
 	result.Lead = result.overallLead()
 	result.Unexamined = s.unexamined(result.ChangeCoverage)
 	s.addCallers(result)
+}
+
+func steadyIn(files []examinedFile, sensitivity measure.Sensitivity) map[string]bool {
+	steady := map[string]bool{}
+	for _, file := range files {
+		for _, f := range file.trees[0].Functions {
+			overloads, seen := steady[f.Name]
+			steady[f.Name] = sensitivity.Steady(f) && (overloads || !seen)
+		}
+	}
+	return steady
 }
 
 // leaveOut takes what layout explains out of the functions that only loop more or less, as the net change does.
@@ -223,6 +236,9 @@ func (s stackCauses) sum(files []examinedFile) []StackCause {
 		floor := workFloor
 		if place.Kind == stackdiff.Loops {
 			floor = loopFloor
+			if s.steady[place.Function] {
+				floor = steadyFloor
+			}
 		}
 		cause := s.newCause(place, effect)
 		cause.Impact = 100 * float64(effect.Instructions) / set.cost
