@@ -83,7 +83,9 @@ func (t Threshold) netNoise(effect measure.LayoutEffect) float64 {
 	variance := square(t.netFloor) + square(100*float64(effect.Changed)) + square(float64(effect.Unknown)*t.exact)
 	noise := t.z*math.Sqrt(variance) + math.Abs(100*float64(effect.Unmeasured))
 	// An excess is either a rare layout, such as a string at the end of a page, or a real change of which part was excused.
-	return min(noise, t.Exact()) + 100*float64(effect.Excess)
+	// The floor allows for the few that any two builds have.
+	noise = min(noise, t.Exact())
+	return max(noise, noise/2+100*float64(effect.Excess))
 }
 
 // setNet judges a change in instructions by what is left of it net of layout.

@@ -144,7 +144,9 @@ func (m noiseModel) thresholds(metric measure.Metric, names []string, benchmarks
 	return func(steps [][]float64) (thresholds []Threshold) {
 		for i, name := range names {
 			stddev := m.stddev(metric, each[i], m.byBenchmark[name], steps[i])
-			thresholds = append(thresholds, newThreshold(len(names), stddev, each[i]))
+			threshold := newThreshold(len(names), stddev, each[i])
+			threshold.tail = fileTail * math.Sqrt(each[i].sumSquares)
+			thresholds = append(thresholds, threshold)
 		}
 		return append(thresholds, newThreshold(1, m.stddev(metric, all, nil, steps[len(names)]), all))
 	}
