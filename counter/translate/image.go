@@ -71,12 +71,19 @@ func loadableSegments(content io.ReaderAt) (segments []*elf.Prog, alignment uint
 	return segments, alignment
 }
 
-// shiftedParts returns nil for no shift, or if a shift would put code and writable data on one page.
+// shiftedParts returns nil for no shift, or for one that would put two segments on a page that they cannot share.
 func shiftedParts(segments []*elf.Prog, shift uint64) (parts []imagePart) {
 	if shift == 0 {
 		return nil
 	}
+	var clearedEnd uint64 // a loader may clear the rest of the page on which a segment's zeros begin
 	for _, s := range segments {
+		if s.Vaddr+shift < clearedEnd {
+			return nil
+		}
+		if s.Memsz > s.Filesz {
+			clearedEnd = roundUp(s.Vaddr+shift+s.Filesz, pageSize)
+		}
 		start := (s.Vaddr + shift) &^ (pageSize - 1)
 		part := imagePart{
 			start: start, end: roundUp(s.Vaddr+shift+s.Memsz, pageSize),

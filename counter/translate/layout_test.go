@@ -38,7 +38,9 @@ func TestLayoutsMoveDataAndShareCode(t *testing.T) {
 }
 
 func TestShiftedCodeDoesTheSameWork(t *testing.T) {
-	for _, flags := range [][]string{{"-pie", "-fPIE"}, {"-static-pie"}, {"-pie", "-fPIE", "-Wl,-z,noseparate-code"}} {
+	// As after patchelf, a segment of data starts on the page after the zeroed data.
+	const dataAfterZeros = "-Wl,--section-start=.bss=0x10000,--section-start=.late=0x15000"
+	for _, flags := range [][]string{{"-pie", "-fPIE", dataAfterZeros}, {"-static-pie"}, {"-pie", "-fPIE", "-Wl,-z,noseparate-code"}} {
 		program, c := compile(t, "shifted.c", flags...), translating(t, eager)
 		ways := [][]string{{program}, {"/lib64/ld-linux-x86-64.so.2", program}}
 		if flags[0] == "-static-pie" {

@@ -66,6 +66,9 @@ func (t *task) mapShifted(link string, file codecache.FileID) (base uint64, err 
 func (t *task) shiftLibrary(m mapping, link string) (handled bool, err error) {
 	addr, flags := t.arg(0), t.arg(3)
 	switch {
+	case flags == unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_FIXED && t.space.isLoading(addr):
+		// The image has its zeros, and their last page may now hold the start of the next segment.
+		return true, t.returnValue(addr)
 	case flags&unix.MAP_DENYWRITE == 0:
 		return false, nil
 	case flags&unix.MAP_FIXED != 0 && t.space.isShifted(addr):
@@ -78,6 +81,16 @@ func (t *task) shiftLibrary(m mapping, link string) (handled bool, err error) {
 		return err != nil, err
 	}
 	return true, t.returnValue(base)
+}
+
+// isLoading reports an address in the latest shifted image, if none of its code has run yet.
+func (s *addressSpace) isLoading(addr uint64) bool {
+	if len(s.shifted) == 0 {
+		return false
+	}
+	latest := s.shifted[len(s.shifted)-1]
+	ran := func(m *codecache.Module) bool { return latest.contains(m.Start) }
+	return latest.contains(addr) && !slices.ContainsFunc(s.attached, ran)
 }
 
 // isShifted reports an address that would start a page, if its image were not shifted.
