@@ -46,6 +46,7 @@ type CallSpread struct{ More, Fewer int }
 // A LayoutRun counts some inputs of one side again, at other addresses, to measure the noise.
 type LayoutRun struct {
 	Counts   []LayoutCount
+	Shifted  bool       // code and static data moved too
 	Profiles [2]Profile // of all the inputs together, in the usual layout and in this one
 }
 

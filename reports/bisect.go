@@ -11,7 +11,8 @@ type Suspect struct{ Name, Commit, Subject string }
 
 // WriteFirstBadCommit names the first bad commit, and the skipped ones that may be it instead,
 // then renders the commit's comparison. Formats other than Text and Markdown have only the comparison.
-func (f Format) WriteFirstBadCommit(w io.Writer, firstBad Suspect, skipped []Suspect, c *compare.Comparison) error {
+func (f Format) WriteFirstBadCommit(w io.Writer, firstBad Suspect, skipped []Suspect, allFiles bool,
+	c *compare.Comparison) error {
 	line := func(format string, s Suspect) prose {
 		return prosef(format, userText(s.Name), userText(s.Commit), userText(s.Subject))
 	}
@@ -27,14 +28,19 @@ func (f Format) WriteFirstBadCommit(w io.Writer, firstBad Suspect, skipped []Sus
 		for _, line := range lines[1:] {
 			m.add(useful, "%s", line.markdown())
 		}
-		m.add(essential, scope+" The command at the end compares all files.")
+		if !allFiles {
+			m.add(essential, scope+" The command at the end compares all files.")
+		}
 		return m.write(w, c)
 	case Text:
 		var r textReport
 		for _, line := range lines {
 			r.line("%s", line.plain(unlimited))
 		}
-		r.line("%s For all files: %s\n", scope, OneLine(c.Command))
+		if !allFiles {
+			r.line("%s For all files: %s", scope, OneLine(c.Command))
+		}
+		r.gap()
 		if err := r.writeTo(w); err != nil {
 			return err
 		}

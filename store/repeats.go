@@ -57,7 +57,7 @@ func (p LayoutCountPair) Of(in measure.Input) measure.LayoutCount {
 
 // LayoutCountPairs returns the successful layout counts of any one point of a series, ordered by layout.
 func (s *Store) LayoutCountPairs(series int64) ([]LayoutCountPair, error) {
-	const query = `SELECT input, layout, trials.instructions, trials.peak_memory, trials.allocations,
+	const query = `SELECT input, layout, shifted, trials.instructions, trials.peak_memory, trials.allocations,
 			measurements.instructions AS usual, measurements.peak_memory AS usual_peak_memory,
 			measurements.allocations AS usual_allocations
 		FROM trials JOIN measurements USING (setup, input)

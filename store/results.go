@@ -176,18 +176,19 @@ func (s *Store) layoutRuns(set *measure.ResultSet, key measure.ProfileKey) (runs
 	for _, in := range set.Succeeded() {
 		succeeded[in.Hash] = in
 	}
-	byLayout := map[int][]measure.LayoutCount{}
+	byLayout, shifted := map[int][]measure.LayoutCount{}, map[int]bool{}
 	for _, count := range stored {
 		if in, ok := succeeded[count.Input]; ok && count.Instructions != nil {
 			both := measure.LayoutCount{
 				Input: in, Usual: *set.ByInput[in.Hash].Instructions, Moved: *count.Instructions,
 				Measured: [2]measure.Measurement{set.ByInput[in.Hash], count.Measurement()},
 			}
+			shifted[count.Layout] = count.Shifted
 			byLayout[count.Layout] = append(byLayout[count.Layout], both)
 		}
 	}
 	for _, layout := range slices.Sorted(maps.Keys(byLayout)) {
-		run := measure.LayoutRun{Counts: byLayout[layout]}
+		run := measure.LayoutRun{Counts: byLayout[layout], Shifted: shifted[layout]}
 		var inputs []string
 		for _, count := range run.Counts {
 			inputs = append(inputs, count.Input.Hash)

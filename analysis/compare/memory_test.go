@@ -176,3 +176,12 @@ func TestSamplesNeededAreTheFewestThatCanBeSignificant(t *testing.T) {
 		}
 	}
 }
+
+func TestASmallChangeOfMemoryIsRealOnlyIfTheBenchmarksAgree(t *testing.T) {
+	for peak, want := range map[[2]float64]bool{{201.6, 100.8}: true, {203.2, 100}: false} {
+		p := compared(withPeaks(1e9, 50, 200, 100), withPeaks(1e9, 50, peak[0], peak[1]))
+		if p.PeakMemory.Significant != want {
+			t.Errorf("%v: got %+v with the noise %v", peak, p.PeakMemory, *p.PeakMemory.Noise)
+		}
+	}
+}

@@ -30,7 +30,8 @@ const (
 // A memoryNoise gives the standard deviations of changes in peak memory or allocations, in percent.
 type memoryNoise struct {
 	floors
-	byInput map[string][]float64 // the changes in the layout runs
+	byInput     map[string][]float64 // the changes in the layout runs
+	mostScatter float64
 }
 
 // newMemoryNoise reports false for any other metric.
@@ -39,7 +40,7 @@ func newMemoryNoise(metric measure.Metric, runs []measure.LayoutRun) (memoryNois
 	if !ok {
 		return memoryNoise{}, false
 	}
-	m := memoryNoise{own, map[string][]float64{}}
+	m := memoryNoise{own, map[string][]float64{}, 3 * own.file}
 	var changes []float64
 	for _, run := range broadLayoutRuns(runs) {
 		for _, count := range run.Counts {
@@ -82,6 +83,24 @@ func (m memoryNoise) thresholds(benchmarks measure.Sums) (all []Threshold) {
 	return all
 }
 
+// scatter is the geomean's threshold by how far the benchmarks disagree, which shows a tail that the layout runs missed.
+// It is bounded, since a real change in a few benchmarks makes them disagree too.
+func (m memoryNoise) scatter(benchmarks []Benchmark) float64 {
+	var changes []float64
+	mean := 0.0
+	for _, b := range benchmarks {
+		if b.Percent != nil {
+			changes = append(changes, *b.Percent)
+			mean += *b.Percent
+		}
+	}
+	n := float64(len(changes))
+	for i := range changes {
+		changes[i] -= mean / n
+	}
+	return min(m.geomeanZ*rms(changes)/math.Sqrt(max(n-1, 1)), m.mostScatter)
+}
+
 // setMemorySignificance replaces the thresholds of a pipeline's figures, if they are of peak memory or allocations.
 func (p pair) setMemorySignificance(result *Pipeline, metric measure.Metric) {
 	noise, ok := newMemoryNoise(metric, p.LayoutRuns)
@@ -106,6 +125,6 @@ func (p pair) setMemorySignificance(result *Pipeline, metric measure.Metric) {
 		}
 	}
 	mean := result.Geomean()
-	mean.setSignificance(thresholds[rows].Exact(), 1)
+	mean.setSignificance(max(thresholds[rows].Exact(), noise.scatter(result.Benchmarks)), 1)
 	result.GeomeanNoise, result.Significant, result.Noise.History = mean.Noise, mean.Significant, 0
 }

@@ -184,8 +184,13 @@ func Thresholds(metric measure.Metric, series *measure.Series, sums measure.Sums
 	return m.thresholds(metric, series.Benchmarks, benchmarks)
 }
 
-// broadLayoutRuns drops the runs with at most half the files of the largest, such as those made for a single file.
+// broadLayoutRuns returns the shifted runs, which are most like a rebuild. Without any, it drops the runs with
+// at most half the files of the largest, such as those made for a single file.
 func broadLayoutRuns(runs []measure.LayoutRun) []measure.LayoutRun {
+	shifted := slices.DeleteFunc(slices.Clone(runs), func(run measure.LayoutRun) bool { return !run.Shifted })
+	if len(shifted) > 0 {
+		return shifted
+	}
 	most := 0
 	for _, run := range runs {
 		most = max(most, len(run.Counts))

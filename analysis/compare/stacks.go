@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"maps"
+	"math"
 	"path"
 	"slices"
 	"sync"
@@ -46,7 +47,7 @@ type stackCauses struct {
 	codeChange
 	files  []examinedFile
 	copies map[string]bool // the changed functions whose change is the host compiler's doing
-	steady map[string]bool // the functions that no layout run has moved
+	steady map[string]bool // has each function that ran in layout runs, and says whether none moved it
 }
 
 // A codeChange is how the two sides' tools differ.
@@ -132,8 +133,10 @@ func steadyIn(files []examinedFile, sensitivity measure.Sensitivity) map[string]
 	steady := map[string]bool{}
 	for _, file := range files {
 		for _, f := range file.trees[0].Functions {
-			overloads, seen := steady[f.Name]
-			steady[f.Name] = sensitivity.Steady(f) && (overloads || !seen)
+			if _, measured := sensitivity[f]; measured {
+				overloads, seen := steady[f.Name]
+				steady[f.Name] = sensitivity.Steady(f) && (overloads || !seen)
+			}
 		}
 	}
 	return steady
@@ -242,10 +245,14 @@ func (s stackCauses) sum(files []examinedFile) []StackCause {
 		}
 		cause := s.newCause(place, effect)
 		cause.Impact = 100 * float64(effect.Instructions) / set.cost
-		if max(cause.Impact, -cause.Impact) > floor*inflation(set.squaredWeights()) {
+		// Now and then a layout makes such a function call another once more, as free does to merge its chunks.
+		steady, measured := s.steady[place.Function]
+		mayBeLayout := measured && !steady && !s.changed[place.Function] &&
+			math.Abs(float64(effect.Instructions)) < zScore(1)*fixedFloor*math.Sqrt(float64(len(files)))
+		if !mayBeLayout && math.Abs(cause.Impact) > floor*inflation(set.squaredWeights()) {
 			causes = append(causes, cause)
 			sums[cause.Instructions > 0] += cause.Instructions
-		} else if place.Kind == stackdiff.Loops {
+		} else if mayBeLayout || place.Kind == stackdiff.Loops {
 			unlisted += cause.Instructions
 		}
 	}

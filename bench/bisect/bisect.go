@@ -26,8 +26,9 @@ type Result struct {
 	Files  []string        `json:"files"` // that were measured on each commit
 	Probes []Probe         `json:"steps"`
 
-	// Results compare the last good commit with the culprit, on those files.
-	Results *measure.Results `json:"-"`
+	// Results compare the last good commit with the culprit, on those files, or on all if those show no regression.
+	Results  *measure.Results `json:"-"`
+	AllFiles bool             `json:"-"`
 }
 
 // A State is what a commit turned out to be.
@@ -108,6 +109,16 @@ func Run(ctx context.Context, b *bench.Bench, request bench.Request, rules compa
 		return nil, err
 	}
 	result.Results.Corpus = fmt.Sprintf("%d of the files of %s", len(result.Files), result.Results.Corpus)
+	if comparison, err = compare.New(result.Results, rules); err != nil {
+		return nil, err
+	}
+	// A small step can be within the noise of a few files, though they tell good from bad.
+	if _, err := worst(comparison); err != nil {
+		request.Only, result.AllFiles = nil, true
+		if result.Results, err = b.Run(ctx, request); err != nil {
+			return nil, err
+		}
+	}
 	from, to := result.Results.Ends()
 	from.Name, to.Name = commits[good].Name, commits[bad].Name
 	return result, nil

@@ -133,7 +133,7 @@ func loadNoise(s *measure.Series, data *store.Store, keyID int64) error {
 	pairs = slices.DeleteFunc(pairs, func(p store.LayoutCountPair) bool { return byHash[p.Input].Hash == "" })
 	for i, p := range pairs {
 		if i == 0 || p.Layout != pairs[i-1].Layout {
-			s.LayoutRuns = append(s.LayoutRuns, measure.LayoutRun{})
+			s.LayoutRuns = append(s.LayoutRuns, measure.LayoutRun{Shifted: p.Shifted})
 		}
 		run := &s.LayoutRuns[len(s.LayoutRuns)-1]
 		run.Counts = append(run.Counts, p.Of(byHash[p.Input]))

@@ -89,5 +89,5 @@ func WriteBisection(w io.Writer, f reports.Format, result *bisect.Result, c *com
 		skipped = append(skipped, reports.Suspect{Name: s.Name, Commit: s.Commit, Subject: s.Subject})
 	}
 	firstBad := reports.Suspect{Name: result.Name, Commit: result.Commit, Subject: result.Subject}
-	return f.WriteFirstBadCommit(w, firstBad, skipped, c)
+	return f.WriteFirstBadCommit(w, firstBad, skipped, result.AllFiles, c)
 }
