@@ -10,13 +10,14 @@ import (
 type floors struct {
 	common, file float64 // in percent: the part that no geomean averages out, and each file's own
 	fixed        float64 // each file's too, in the metric's unit
+	tail         float64 // the least for one file or benchmark, in that unit, up to 1%
 	geomeanZ     float64 // the critical value
 }
 
 // memoryFloors are by metric. When pointers hash differently, memory is freed in another order, and leaves other
 // holes in the heap. docs/memory.md has the measurements.
 var memoryFloors = map[string]floors{
-	measure.PeakMemory.Name:  {common: 0.02, file: 0.3, fixed: 8 << 10, geomeanZ: onePercentZ},
+	measure.PeakMemory.Name:  {common: 0.02, file: 0.3, fixed: 8 << 10, tail: 100 << 10, geomeanZ: onePercentZ},
 	measure.Allocations.Name: {common: 0.002, file: 0.008, fixed: 5, geomeanZ: zScore(1)},
 }
 
@@ -60,8 +61,13 @@ func (m memoryNoise) ownStddev(value int64) float64 {
 	return math.Hypot(m.file, 100*m.fixed/float64(max(value, 1)))
 }
 
+// loneStddev is ownStddev for a figure that is not averaged with others.
+func (m memoryNoise) loneStddev(value int64) float64 {
+	return max(longTail*m.ownStddev(value), min(100*m.tail/float64(max(value, 1)), 1))
+}
+
 func (m memoryNoise) fileStddev(hash string, value int64) float64 {
-	return max(math.Hypot(m.common, longTail*m.ownStddev(value)), rms(m.byInput[hash]))
+	return max(math.Hypot(m.common, m.loneStddev(value)), rms(m.byInput[hash]))
 }
 
 // thresholds returns those of each benchmark and, last, of the geomean. A benchmark is taken to be as noisy as one
@@ -73,7 +79,7 @@ func (m memoryNoise) thresholds(benchmarks measure.Sums) (all []Threshold) {
 	}
 	var variance, count float64
 	for _, value := range benchmarks {
-		add(zScore(len(benchmarks)), longTail*m.ownStddev(value))
+		add(zScore(len(benchmarks)), m.loneStddev(value))
 		if value > 0 {
 			variance += square(m.ownStddev(value))
 			count++
