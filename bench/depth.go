@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"tracker/measure"
@@ -77,7 +78,7 @@ func (d Depth) toExamine(p *measure.Pair, ran reach) []measure.Input {
 	if reached := slices.DeleteFunc(slices.Clone(along), ranNone); len(reached) > 0 {
 		along = reached
 	}
-	return ran.widen(slices.Concat(first, d.spread(p, along)), spare)
+	return ran.widen(slices.Concat(first, d.spread(p, along, shareOfChange(p))), spare)
 }
 
 // moreExamined is how many inputs are examined besides the first.
@@ -92,8 +93,20 @@ func tooLargeToExamine(p *measure.Pair) func(measure.Input) bool {
 	return func(in measure.Input) bool { return p.From.Cost(in) > most }
 }
 
-// spread takes a few inputs that fit the budget, from large changes to small.
-func (d Depth) spread(p *measure.Pair, along []measure.Input) (examined []measure.Input) {
+// shareOfChange weighs an input by how far it moves the geomean.
+func shareOfChange(p *measure.Pair) func(measure.Input) float64 {
+	totals := map[string]float64{}
+	for _, in := range p.Compared() {
+		totals[in.Benchmark] += p.From.Cost(in)
+	}
+	return func(in measure.Input) float64 {
+		return math.Abs(p.NetRatio(in)-1) * p.From.Cost(in) / totals[in.Benchmark]
+	}
+}
+
+// spread takes a few inputs that fit the budget, from large changes to small, each for an equal part of their weight.
+func (d Depth) spread(p *measure.Pair, along []measure.Input,
+	weight func(measure.Input) float64) (examined []measure.Input) {
 	if small := slices.DeleteFunc(slices.Clone(along), tooLargeToExamine(p)); len(small) >= moreExamined {
 		along = small
 	} else if d != ExplainAll {
@@ -101,8 +114,17 @@ func (d Depth) spread(p *measure.Pair, along []measure.Input) (examined []measur
 		cheapest := min(1, len(along))
 		along = slices.Concat(along[:cheapest], withinBudget(p.From, examineBudget(p), along[cheapest:]))
 	}
-	for i := range min(moreExamined, len(along)) {
-		examined = append(examined, along[i*len(along)/min(moreExamined+1, len(along))])
+	var total, before float64
+	for _, in := range along {
+		total += weight(in)
+	}
+	for i, in := range along {
+		// The last quarter is left out: its changes are the nearest to noise.
+		due := before >= total*float64(len(examined))/(moreExamined+1)
+		if wanted := moreExamined - len(examined); wanted > 0 && (due || len(along)-i <= wanted) {
+			examined = append(examined, in)
+		}
+		before += weight(in)
 	}
 	return examined
 }

@@ -26,13 +26,25 @@ func TestFilesThatRanChangedCodeAreExaminedFirst(t *testing.T) {
 		ran  reach
 		want string
 	}{
-		{nil, "[0 1 5 10]"},
+		{nil, "[0 1 6 10]"},
 		{reach{"0": {1}, "7": {1}, "8": {1}, "9": {1}}, "[0 7 8 9]"},
-		{reach{"0": {1}, "1": {1}, "2": {1}, "3": {1}, "4": {1}, "19": {1, 2}}, "[0 1 2 19]"},
+		{reach{"0": {1}, "1": {1}, "2": {1}, "3": {1}, "4": {1}, "19": {1, 2}}, "[0 1 3 19]"},
 	} {
 		if got := hashes(ExplainMoved.toExamine(p, c.ran)); got != c.want {
 			t.Errorf("with %v: examined %s, want %s", c.ran, got, c.want)
 		}
+	}
+}
+
+func TestAFewFilesThatHoldMostOfAChangeAreExamined(t *testing.T) {
+	p := pairOf(100, func(i int) float64 {
+		if i < 5 {
+			return 0.5 + float64(i)/100
+		}
+		return 0.999
+	}, 1e6)
+	if got := hashes(ExplainMoved.toExamine(p, nil)); got != "[0 1 3 4]" {
+		t.Errorf("examined %s", got)
 	}
 }
 

@@ -15,7 +15,7 @@ func (p *planner) heapsToExamine(pair *pair) []measure.Input {
 		return nil
 	}
 	needed, others := compare.MovedPeaks(pair.Pair, p.request.Metric)
-	inputs := append(needed, p.profileDepth.spread(&pair.Pair, others)...)
+	inputs := append(needed, p.profileDepth.spread(&pair.Pair, others, func(measure.Input) float64 { return 1 })...)
 	return inputs[:min(len(inputs), measure.MostStacks)]
 }
 

@@ -164,7 +164,8 @@ func historyCaption(t *trend.Trend) prose {
 	text := caption(&compare.Comparison{
 		Metric: t.Metric, Unit: t.Unit, Corpus: strings.Join(corpora, " and "), Counter: t.Pipelines[0].Counter,
 	})
-	if slices.ContainsFunc(t.Pipelines, func(p trend.Pipeline) bool { return p.Net != nil && p.Net.Percent != *p.Percent }) {
+	isNet := func(p trend.Pipeline) bool { return p.Net != nil && p.Net.Percent != *p.Percent }
+	if slices.ContainsFunc(t.Pipelines, isNet) {
 		text += ". Counts are exact, and changes are net of layout"
 	}
 	return text

@@ -252,7 +252,8 @@ func commitsSection(c *compare.Comparison, pipeline int) section {
 	if failed > 0 {
 		summary += fmt.Sprintf(", %d failed to build", failed)
 	}
-	s.addSentence("%s. Each change is from the measured commit above%s", summary, netOfLayout(c.Pipelines[pipeline].Geomean()))
+	s.addSentence("%s. Each change is from the measured commit above%s",
+		summary, netOfLayout(c.Pipelines[pipeline].Geomean()))
 	s.summary = append(s.summary, problems...)
 	s.dropEmptyColumns()
 	return s

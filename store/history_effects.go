@@ -16,7 +16,8 @@ func (s *Store) StepEffects(p *measure.Pair) (effects measure.LayoutEffects, sen
 		Sensitivity int64  `db:"sensitivity"`
 		Effects     []byte `db:"effects"`
 	}](s, `SELECT sensitivity, effects FROM step_effects
-		WHERE listing = ? AND from_setup = `+keyID+` AND to_setup = `+keyID+` AND compared = ?`, measure.Listing(p.From.Inputs),
+		WHERE listing = ? AND from_setup = `+keyID+` AND to_setup = `+keyID+` AND compared = ?`,
+		measure.Listing(p.From.Inputs),
 		from.Toolchain, from.Invocation, from.Counter, to.Toolchain, to.Invocation, to.Counter, comparedHash(p))
 	if row == nil {
 		return nil, 0, err

@@ -141,10 +141,12 @@ func (s *Store) Profile(key measure.ProfileKey, inputs []string, layout int) (me
 
 // ChangedProfiles returns the functions whose cost on an input differs between two sides.
 // It reports false unless both have a stored profile.
-func (s *Store) ChangedProfiles(keys [2]measure.ProfileKey, input string) (changed [2]measure.Profile, ok bool, err error) {
+func (s *Store) ChangedProfiles(keys [2]measure.ProfileKey,
+	input string) (changed [2]measure.Profile, ok bool, err error) {
 	var rows [2][]profileRow
 	for side, key := range keys {
-		if rows[side], err = s.sumDetails(key, []string{input}, 0); len(rows[side]) == 0 {
+		rows[side], err = s.sumDetails(key, []string{input}, 0)
+		if len(rows[side]) == 0 {
 			return changed, false, err
 		}
 	}

@@ -73,7 +73,8 @@ func (c *Comparison) DecideGate(rules Rules, more Addendum) {
 	}
 	for _, a := range rules.Accept {
 		if !slices.ContainsFunc(c.Findings, func(f Finding) bool { return f.Accepted == a.Reason }) {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("The acceptance %q covers nothing here; remove it, or correct its names or its bound.", a.Reason))
+			c.Warnings = append(c.Warnings,
+				fmt.Sprintf("The acceptance %q covers nothing here; remove it, or correct its names or its bound.", a.Reason))
 		}
 	}
 }

@@ -89,8 +89,8 @@ func (m memoryNoise) thresholds(benchmarks measure.Sums) (all []Threshold) {
 	return all
 }
 
-// scatter is the geomean's threshold by how far the benchmarks disagree, which shows a tail that the layout runs missed.
-// It is bounded, since a real change in a few benchmarks makes them disagree too.
+// scatter is the geomean's threshold by how far the benchmarks disagree, which shows a tail that the layout runs
+// missed. It is bounded, since a real change in a few benchmarks makes them disagree too.
 func (m memoryNoise) scatter(benchmarks []Benchmark) float64 {
 	var changes []float64
 	mean := 0.0

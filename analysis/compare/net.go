@@ -6,8 +6,8 @@ import (
 	"tracker/measure"
 )
 
-// These are the floors of a change net of layout, as commonFloor and fileFloor are of an exact one. fixedFloor holds for
-// both, since it is mostly of what happens in few layouts, such as malloc merging its free chunks once more.
+// These are the floors of a change net of layout, as commonFloor and fileFloor are of an exact one. fixedFloor
+// holds for both, since it is mostly of what few layouts do, such as make malloc merge its free chunks once more.
 const (
 	netCommonFloor = 0.002
 	netFileFloor   = 0.008
@@ -82,8 +82,8 @@ func (t Threshold) Trusts(effect measure.LayoutEffect) bool {
 func (t Threshold) netNoise(effect measure.LayoutEffect) float64 {
 	variance := square(t.netFloor) + square(100*float64(effect.Changed)) + square(float64(effect.Unknown)*t.exact)
 	noise := t.z*math.Sqrt(variance) + math.Abs(100*float64(effect.Unmeasured))
-	// An excess is either a rare layout, such as a string at the end of a page, or a real change of which part was excused.
-	// The floor allows for the few that any two builds have.
+	// An excess is either a rare layout, such as a string at the end of a page, or a real change of which part was
+	// excused. The floor allows for the few that any two builds have.
 	noise = min(noise, t.Exact())
 	return max(noise, noise/2+100*float64(effect.Excess))
 }

@@ -23,14 +23,17 @@ func changes(profiles [2]measure.Profile) []change {
 	at := -1
 	for _, f := range to {
 		// Profiles are all in one order, so trying the next function first saves most lookups.
-		if at++; at >= len(from) || from[at].Symbol != f.Symbol {
+		at++
+		if at >= len(from) || from[at].Symbol != f.Symbol {
 			if positions == nil {
 				positions = positionsIn(from)
 			}
 			position, matched := positions[f.Symbol]
 			if !matched {
 				at--
-				all = append(all, change{f.Symbol, [2]float64{1: float64(f.Instructions)}, [2]float64{1: float64(f.Calls)}, f.Files})
+				added := change{Symbol: f.Symbol, files: f.Files}
+				added.instructions[1], added.calls[1] = float64(f.Instructions), float64(f.Calls)
+				all = append(all, added)
 				continue
 			}
 			at = position

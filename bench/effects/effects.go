@@ -69,7 +69,8 @@ func addAll(data *store.Store, p *measure.Pair) error {
 
 // addSums needs the profiles of every benchmark, over just the files that are summed.
 func addSums(data *store.Store, p *measure.Pair, sensitivity int64) (err error) {
-	if p.Sensitivity, err = data.Sensitivity(sensitivity); p.Sensitivity == nil {
+	p.Sensitivity, err = data.Sensitivity(sensitivity)
+	if p.Sensitivity == nil {
 		return err
 	}
 	compared := p.ComparedByBenchmark()

@@ -26,7 +26,8 @@ func addPasses(data *store.Store, p *measure.Pair) (err error) {
 		return nil
 	}
 	for side, key := range p.ProfileKeys {
-		if traced.Profiles[side], err = data.Profile(key, hashes, measure.TracedRun); traced.Profiles[side] == nil {
+		traced.Profiles[side], err = data.Profile(key, hashes, measure.TracedRun)
+		if traced.Profiles[side] == nil {
 			return err
 		}
 	}
