@@ -8,7 +8,7 @@ export PATH := $(CURDIR)/build/_go/bin:$(PATH)
 export GOTOOLCHAIN := auto
 export CGO_ENABLED := 1
 
-.PHONY: build test test-newest lint bench demo install dist
+.PHONY: build test test-long test-newest lint bench demo install dist
 
 build:
 	@scripts/install-missing build
@@ -18,21 +18,26 @@ build:
 CONCURRENT = ./analysis/... ./bench ./bench/cluster/... ./internal/proc ./store/... ./reports/web
 test:
 	@scripts/install-missing test
-	go test -timeout 30m -race $(CONCURRENT)
-	go test -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")
+	go test -vet=off -timeout 30m -race $(CONCURRENT)
+	go test -vet=off -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")
+
+# This adds a few tests that are too slow for CI.
+test-long:
+	@scripts/install-missing test
+	go test -tags long -timeout 60m ./...
 
 # Debian's newest packages move, so this is no part of CI. RELEASE can name another number.
 test-newest:
 	@scripts/install-missing test
 	@scripts/install-missing newest
-	tools=$$(scripts/unpack-newest build/_newest $(RELEASE)) && PATH="$$tools:$$PATH" go test -timeout 30m ./...
+	tools=$$(scripts/unpack-newest build/_newest $(RELEASE)) && PATH="$$tools:$$PATH" go test -tags long -timeout 60m ./...
 
 lint:
 	@scripts/install-missing build
 	@! "$$(go env GOROOT)/bin/gofmt" -l analysis bench cmd corpus counter internal measure pipeline reports store | sed 's/$$/: needs gofmt/' | grep .
-	go vet ./...
+	go vet -tags long ./...
 	GOARCH=arm64 CGO_ENABLED=0 go vet ./...
-	go tool staticcheck ./...
+	go tool staticcheck -tags long ./...
 
 # ARGS can name other tools and inputs: see docs/performance.md.
 BENCH ?= .

@@ -32,7 +32,8 @@ func (s *Store) SaveStacks(key measure.ProfileKey, input string, stacks Stacks) 
 
 // examinedName has the inputs in it, since one pair of keys serves any corpus.
 func examinedName(p *measure.Pair) string {
-	return "examined against " + p.From.Key.Hash() + " of " + measure.Hash(slices.Sorted(slices.Values(hashesOf(p.Compared())))...)
+	inputs := slices.Sorted(slices.Values(hashesOf(p.Compared())))
+	return "examined against " + p.From.Key.Hash() + " of " + measure.Hash(inputs...)
 }
 
 func hashesOf(inputs []measure.Input) (hashes []string) {

@@ -97,7 +97,9 @@ func stratifiedSample(files []contributor) (chosen []compare.File) {
 	if 2*sum(significant) > sum(files) {
 		files = significant
 	}
-	slices.SortStableFunc(files, func(a, b contributor) int { return cmp.Compare(*a.Judged().Percent, *b.Judged().Percent) })
+	slices.SortStableFunc(files, func(a, b contributor) int {
+		return cmp.Compare(*a.Judged().Percent, *b.Judged().Percent)
+	})
 	var strata [maxFiles][]contributor
 	total, before := sum(files), 0.0
 	for _, f := range files {

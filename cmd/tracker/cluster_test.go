@@ -82,28 +82,6 @@ func TestTwoWorkersBuildAndCountAsThisMachineDoes(t *testing.T) {
 	sameMeasurements(t, u.coordinator("again", append(args, "--listen=:0")...).result(), local)
 }
 
-func TestAWorkerGetsAReleaseWithItsLibrariesAndAFrozenProject(t *testing.T) {
-	u := newUser(t)
-	u.addProject()
-	release := llvmtest.WithTools(t, "clang", "ld.lld")
-	args := []string{"run", "--from", release.Name, "--to", release.Name, "--corpus=p", "--pipeline=clang-ReleaseThinLTO", "--explain=none"}
-	run := u.coordinator("run", append(args, "--listen=:0")...)
-	u.worker("worker", run.url(), "--jobs=2")
-	remote, names := allFiles(run.result().Pipelines[0])
-	if len(remote) != 3 || !strings.HasSuffix(names, ".link") {
-		t.Fatalf("measured %s", names)
-	}
-	llvmtest.Must(t, os.Remove(filepath.Join(u.dir, ".tracker", "tracker.db")))
-	c, _ := u.comparison(args...)
-	local, _ := allFiles(c.Pipelines[0])
-	// The threads of lld move its count a little on any machine.
-	for i, slack := range []int64{0, 0, 50_000} {
-		if remote[i].To == nil || max(*remote[i].To-*local[i].To, *local[i].To-*remote[i].To) > slack {
-			t.Errorf("%s is %+v on the worker, and %d here", local[i].Name, remote[i], *local[i].To)
-		}
-	}
-}
-
 func TestWorkersTakeTheNativeSamples(t *testing.T) {
 	u := newUser(t)
 	tools := buildByHand(t, llvmtest.NewQuickRepo(t))

@@ -56,7 +56,7 @@ func (u *user) command(args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	llvmtest.Must(u.t, err)
 	cmd := exec.CommandContext(u.t.Context(), self, args...)
-	cmd.Dir, cmd.Env = u.dir, append(append(os.Environ(), actAsTracker+"=1", config.DataVariable+"="), u.env...)
+	cmd.Dir, cmd.Env = u.dir, append(append(os.Environ(), actAsTracker+"=1", config.DataVariable+"=", "GOGC=400"), u.env...)
 	return cmd
 }
 

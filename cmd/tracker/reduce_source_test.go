@@ -65,28 +65,6 @@ func TestReduceCutsASourceAndItsHeader(t *testing.T) {
 	contains(t, u.read("reduced.cpp"), "#include")
 }
 
-func TestReduceTakesTheIROfAFrozenSource(t *testing.T) {
-	u := newUser(t)
-	u.write("project/sum.h", "int sum(int *p) { int s = 0; for (int i = 0; i < 200; i++) s += p[i] / (i + s); return s; }\n")
-	u.write("project/a.c", "#include \"sum.h\"\n")
-	u.expect(0, "corpus", "add", "mine", "project")
-	idle := u.write("idle", idleReducer)
-	args := []string{"--corpus=mine", "--pipeline=clang-O2", "--to-arg=-mllvm", "--to-arg=-unroll-count=40",
-		"--llvm-reduce", idle, "--cvise", idle, "a.c"}
-	r := u.reduceOnNewest(args...)
-	if r.Language != reduce.IR || r.Output != "reduced.ll" || r.Source == nil || r.After.Functions != 1 {
-		t.Errorf("got %+v", r)
-	}
-	source := u.reduceOnNewest(append(args, "--output=small.c")...)
-	contains(t, u.read("small.c"), "int sum(")
-	if strings.Contains(source.Command, "corpora") {
-		t.Errorf("it still needs the corpus: %s", source.Command)
-	}
-
-	u.expect(0, "corpus", "remove", "mine")
-	u.reproduce(r, 10)
-}
-
 func TestReduceCutsAnotherToolsFileUntilInterrupted(t *testing.T) {
 	u := newUser(t)
 	_, newest := llvmtest.Releases(t)

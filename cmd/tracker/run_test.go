@@ -17,12 +17,12 @@ import (
 func TestTwoReleasesOnStarter(t *testing.T) {
 	u := newUser(t)
 	oldest, newest := llvmtest.Releases(t)
-	run := []string{"run", "--from", oldest.Name, "--to", newest.Name, "--explain=none"}
+	run := []string{"run", "--from", oldest.Name, "--to", newest.Name, "--explain=none", "--passes=sroa"}
 	report, progress := u.expect(0, append(run, "--html=page.html")...)
-	contains(t, report, "O3:", "geomean", "Files that moved most", "outputs changed", "Statistics are unavailable")
-	contains(t, progress, "Measuring O3 on "+oldest.Name, "different releases")
+	contains(t, report, "sroa:", "geomean", "Files that moved most", "outputs changed", "Statistics are unavailable")
+	contains(t, progress, "Measuring sroa on "+oldest.Name, "different releases")
 	contains(t, u.read("page.html"), "geomean", newest.Name)
-	if again, _ := u.expect(0, "compare", oldest.Name, newest.Name); again != report {
+	if again, _ := u.expect(0, "compare", oldest.Name, newest.Name, "--passes=sroa"); again != report {
 		t.Errorf("compare printed\n%s\nafter run printed\n%s", again, report)
 	}
 
