@@ -71,3 +71,30 @@ func TestWithoutAnEffectTheNetChangeIsTheExactOne(t *testing.T) {
 		t.Errorf("got %+v, want %+v", p.GeomeanNet, want)
 	}
 }
+
+func TestCausesLeaveOutWhatLayoutExplains(t *testing.T) {
+	tree := func(lookup, work uint64) *measure.CallTree {
+		return &measure.CallTree{
+			Functions: []measure.Symbol{{Name: "main", Code: 1}, {Name: "lookup", Code: 2}, {Name: "work", Code: 3}},
+			Sites:     []measure.Site{{Function: 0}},
+			Nodes: []measure.CallNode{
+				{Parent: measure.NoParent, Site: measure.NoSite, Calls: 1, Self: 8e9},
+				{Function: 1, Calls: 1000, Self: lookup},
+				{Function: 2, Calls: 1000, Self: work},
+			},
+		}
+	}
+	// Layout adds 0.4% in lookup, and the change 0.1% in work.
+	trees := [2]*measure.CallTree{tree(1e9, 1e9), tree(1.04e9, 1.01e9)}
+	p, effect := pairOf(side(1e10, 1e10, 1e10), side(1.005e10, 1.005e10, 1.005e10)), measure.LayoutEffect{Explained: 0.004}
+	p.Sensitivity = measure.Sensitivity{
+		trees[0].Functions[0]: {}, trees[0].Functions[1]: {Loops: measure.Variance{Common: 1e-4}}, trees[0].Functions[2]: {},
+	}
+	p.Effects = make(measure.LayoutEffects, 3)
+	p.FileEffects = map[string]measure.LayoutEffect{"0": effect, "1": effect, "2": effect}
+	p.Stacks = map[string][2]*measure.CallTree{"0": trees, "1": trees, "2": trees}
+	causes := p.compare(measure.Instructions).StackCauses
+	if len(causes) != 1 || causes[0].Function != "work" || causes[0].Share < 99 {
+		t.Errorf("got %+v, want only work, with all of the net change", causes)
+	}
+}
