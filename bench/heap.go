@@ -37,14 +37,10 @@ func (p *planner) examineHeaps(ctx context.Context, set *resultSet, inputs []mea
 	})
 }
 
-// examineHeap runs the very command that was counted, for what it holds at its peak.
+// examineHeap records what the counted command holds at its peak.
 func (r taskRunner) examineHeap(ctx context.Context) (outcome Outcome, err error) {
-	_, _, err = r.runner.Run(ctx, r.command, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
-		cmd.Heap = true
-		result, err := r.Counter.Count(ctx, cmd)
-		outcome.Heap = result.Heap
-		return result, err
-	})
+	result, err := r.recount(ctx, func(cmd *counter.Command) { cmd.Heap = true })
+	outcome.Heap = result.Heap
 	if outcome.Heap == nil {
 		outcome.Measurement.Message = "the run allocates from too many different stacks to hold"
 	}

@@ -99,6 +99,17 @@ func (r taskRunner) run(ctx context.Context, batch Batch) (outcome Outcome, err 
 	return outcome, err
 }
 
+// recount runs the very command that was counted, with what ask adds to the counter's work.
+func (r taskRunner) recount(ctx context.Context, ask func(*counter.Command)) (result counter.Result, err error) {
+	_, _, err = r.runner.Run(ctx, r.command, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+		ask(&cmd)
+		var err error
+		result, err = r.Counter.Count(ctx, cmd)
+		return result, err
+	})
+	return result, err
+}
+
 // trace reports a missing trace in the message of a successful outcome.
 func (r taskRunner) trace(ctx context.Context) (Outcome, error) {
 	var counted Outcome

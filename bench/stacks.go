@@ -112,14 +112,10 @@ func (p *planner) examine(ctx context.Context, set *resultSet, inputs []measure.
 	})
 }
 
-// examine runs the very command that was counted, for its call stacks.
+// examine records the counted command's call stacks.
 func (r taskRunner) examine(ctx context.Context) (outcome Outcome, err error) {
-	_, _, err = r.runner.Run(ctx, r.command, func(ctx context.Context, cmd counter.Command) (counter.Result, error) {
-		cmd.Stacks = true
-		result, err := r.Counter.Count(ctx, cmd)
-		outcome.Stacks = result.Stacks
-		return result, err
-	})
+	result, err := r.recount(ctx, func(cmd *counter.Command) { cmd.Stacks = true })
+	outcome.Stacks = result.Stacks
 	if outcome.Stacks == nil {
 		outcome.Measurement.Message = "the run has too many different stacks to hold"
 	}

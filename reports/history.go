@@ -164,7 +164,7 @@ func historyCaption(t *trend.Trend) prose {
 	text := caption(&compare.Comparison{
 		Metric: t.Metric, Unit: t.Unit, Corpus: strings.Join(corpora, " and "), Counter: t.Pipelines[0].Counter,
 	})
-	isNet := func(p trend.Pipeline) bool { return p.Net != nil && p.Net.Percent != *p.Percent }
+	isNet := func(p trend.Pipeline) bool { return compare.Change{Percent: p.Percent, Net: p.Net}.IsNet() }
 	if slices.ContainsFunc(t.Pipelines, isNet) {
 		text += ". Counts are exact, and changes are net of layout"
 	}

@@ -7,13 +7,10 @@ import (
 	"tracker/measure"
 )
 
-// differsNet reports that layout explains some of a change.
-func differsNet(c compare.Change) bool { return c.Net != nil && c.Net.Percent != *c.Percent }
-
 // showNet adds a column for the change net of layout, unless that is the exact change in every row.
 // There is one change for each row, and then for any total.
 func (s *section) showNet(decimals int, changes []compare.Change) {
-	if !slices.ContainsFunc(changes, differsNet) {
+	if !slices.ContainsFunc(changes, compare.Change.IsNet) {
 		return
 	}
 	at := slices.Index(s.columns, changeColumn)
@@ -35,7 +32,7 @@ func (s *section) showNet(decimals int, changes []compare.Change) {
 // netLegend is empty if no table has a column for the net change.
 func netLegend(c *compare.Comparison) prose {
 	for _, p := range c.Pipelines {
-		if differsNet(p.Geomean()) {
+		if p.Geomean().IsNet() {
 			return ". Exact is the change in counts; Net leaves out what moved addresses explain, and is what is judged"
 		}
 	}
@@ -56,7 +53,7 @@ func outcome(verdict compare.Verdict, unit measure.Unit, geomean compare.Change)
 
 // netOfLayout follows a figure that is not the exact one.
 func netOfLayout(c compare.Change) prose {
-	if differsNet(c) {
+	if c.IsNet() {
 		return ", net of layout"
 	}
 	return ""

@@ -292,7 +292,7 @@ func overviewSection(c *compare.Comparison) section {
 			}
 		}
 		var exact, spread, failed cell
-		if differsNet(p.Geomean()) {
+		if p.Geomean().IsNet() {
 			exact = percentCell(decimals, p.Geomean())
 		}
 		if len(changes) > 1 {

@@ -130,7 +130,7 @@ func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 	if isCost {
 		result.Cause = cause
 	}
-	if metric.Name == measure.Instructions.Name {
+	if metric.Is(measure.Instructions) {
 		p.addStackCauses(result, functions)
 	}
 	result.Heap = p.heap(functions)

@@ -39,6 +39,9 @@ func (n *Net) Or(exact *float64) *float64 {
 	return &n.Percent
 }
 
+// IsNet reports that layout explains some of the change, so that its net and its exact figure differ.
+func (c Change) IsNet() bool { return c.Net != nil && c.Net.Percent != *c.Percent }
+
 // Judged returns the change with the percentage and the noise on which its significance rests.
 func (c Change) Judged() Change {
 	if c.Net != nil {
@@ -90,7 +93,7 @@ func (t Threshold) netNoise(effect measure.LayoutEffect) float64 {
 
 // setNet judges a change in instructions by what is left of it net of layout.
 func (c *Change) setNet(metric measure.Metric, t Threshold, effect measure.LayoutEffect) {
-	if metric.Name == measure.Instructions.Name && c.Percent != nil {
+	if metric.Is(measure.Instructions) && c.Percent != nil {
 		c.Net = new(t.Net(*c.Percent, effect))
 		c.Significant = c.Net.Significant()
 	}
@@ -98,7 +101,7 @@ func (c *Change) setNet(metric measure.Metric, t Threshold, effect measure.Layou
 
 // netAmount is the change in instructions, net of layout if that is known.
 func (c Change) netAmount() float64 {
-	if c.Net == nil || c.Net.Percent == *c.Percent {
+	if !c.IsNet() {
 		return float64(*c.To - *c.From)
 	}
 	return c.Net.Percent / 100 * float64(*c.From)

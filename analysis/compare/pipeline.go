@@ -65,7 +65,7 @@ func (p pair) figures(metric measure.Metric) Pipeline {
 	names := measure.BenchmarkNames(p.From.Inputs)
 	thresholds := p.noise.thresholds(metric, names, summed)(p.noise.historySteps(names))
 	// Parts that were net of layout would not add up to a whole that is not.
-	isNet := metric.Name == measure.Instructions.Name && p.Effects != nil
+	isNet := metric.Is(measure.Instructions) && p.Effects != nil
 	if isNet && !thresholds[len(names)].Trusts(p.Effects.Geomean()) {
 		p.Effects, p.FileEffects, p.PassEffects = nil, nil, nil
 		return p.figures(metric)

@@ -116,7 +116,7 @@ func (p pair) addStackCauses(result *Pipeline, functions *functionComparer) {
 	}
 	walks.Wait()
 	for i := range s.files {
-		if file := &s.files[i]; file.Net != nil && file.Net.Percent != *file.Percent {
+		if file := &s.files[i]; file.IsNet() {
 			file.leaveOut(layout.Explained(p.Sensitivity, file.trees))
 		}
 	}

@@ -60,7 +60,7 @@ func (a *analyzer) analyze() {
 
 // net returns nil for a metric that has no net change.
 func (a *analyzer) net(logRatio, threshold float64) *compare.Net {
-	if a.history.Metric.Name != measure.Instructions.Name {
+	if !a.history.Metric.Is(measure.Instructions) {
 		return nil
 	}
 	return &compare.Net{Percent: percent(logRatio), Noise: threshold}

@@ -180,7 +180,7 @@ func (c criterion) judge(side *measure.Side, files map[string]compare.File) Prob
 // fraction is how much of a whole change a part is. Both are taken without
 // what an unusual layout might explain, unless that is much of the whole.
 func fraction(part, whole compare.Change) float64 {
-	if part.Net == nil || whole.Net == nil || whole.Net.Percent == *whole.Percent {
+	if part.Net == nil || !whole.IsNet() {
 		return float64(*part.To-*part.From) / float64(*whole.To-*whole.From)
 	}
 	if math.Abs(whole.Net.Doubt) > math.Abs(whole.Net.Percent)/2 {

@@ -75,7 +75,7 @@ func pairPoints(t measure.Track, data *store.Store, metric measure.Metric) (err 
 			}
 		}
 		if i == 0 || t.Points[i-1].Series != p.Series {
-			if metric.Name == measure.Instructions.Name {
+			if metric.Is(measure.Instructions) {
 				if stepEffects, err = data.AllStepEffects(p.Series.Listing); err != nil {
 					return err
 				}
