@@ -95,7 +95,8 @@ func TestARememberedHashDoesNotOutliveItsContent(t *testing.T) {
 	if hash, err := s.HashFile(path); err != nil || hash == old {
 		t.Errorf("the same size and mtime hid new content (%v)", err)
 	}
-	if cache.CopyFile(path, old, filepath.Join(dir, "copy")) == nil {
+	if cache.CopyFile(path, old, filepath.Join(dir, "copy")) == nil ||
+		s.CopyHashed(path, old, filepath.Join(dir, "other")) == nil {
 		t.Error("new content was kept under the old hash")
 	}
 }

@@ -46,10 +46,9 @@ func (f *Folder) HashFile(path string) (string, error) {
 	if err := unix.Fstat(int(file.Fd()), &stat); err != nil {
 		return "", err
 	}
-	inode, state := identify(stat)
 	settled := time.Since(time.Unix(stat.Ctim.Unix())) > settleTime
 
-	known, err := f.index.KnownHash(inode, state)
+	known, err := f.index.KnownHash(identify(stat))
 	if err != nil {
 		return "", err
 	}
@@ -58,7 +57,7 @@ func (f *Folder) HashFile(path string) (string, error) {
 	}
 	hash, err := Hash(file)
 	if err == nil && settled && !f.readOnly {
-		err = f.index.SaveHash(inode, state, hash)
+		err = f.saveHash(stat, hash)
 	}
 	return hash, err
 }
@@ -67,11 +66,25 @@ func identify(stat unix.Stat_t) (inode, state string) {
 	return fmt.Sprint(stat.Dev, stat.Ino), fmt.Sprint(stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano())
 }
 
+func (f *Folder) saveHash(stat unix.Stat_t, hash string) error {
+	inode, state := identify(stat)
+	return f.index.SaveHash(inode, state, hash)
+}
+
+// knownToHave reports whether this hash is saved for the file as it is now, and returns that state.
+func (f *Folder) knownToHave(path, hash string) (stat unix.Stat_t, known bool) {
+	if unix.Stat(path, &stat) != nil {
+		return stat, false
+	}
+	saved, _ := f.index.KnownHash(identify(stat)) // on an error the caller reads the file
+	return stat, saved != nil && *saved == hash
+}
+
 // ShareFile makes target a hard link to the shared copy of some content. If there is no copy yet,
 // create must make target and check its hash, and target becomes the shared copy.
 func (f *Folder) ShareFile(hash, target string, create func() error) error {
 	shared := f.Path(filesDir, hash)
-	if err := os.Link(shared, target); !errors.Is(err, fs.ErrNotExist) {
+	if err := f.linkShared(shared, hash, target); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if err := create(); err != nil {
@@ -88,8 +101,21 @@ func (f *Folder) ShareFile(hash, target string, create func() error) error {
 	if err := unix.Stat(target, &stat); err != nil {
 		return err
 	}
-	inode, state := identify(stat)
-	return f.index.SaveHash(inode, state, hash)
+	return f.saveHash(stat, hash)
+}
+
+// linkShared carries a saved hash over the new link, which changes the file's ctime and nothing else.
+func (f *Folder) linkShared(shared, hash, target string) error {
+	before, known := f.knownToHave(shared, hash)
+	if err := os.Link(shared, target); err != nil || !known {
+		return err
+	}
+	var after unix.Stat_t
+	err := unix.Stat(target, &after)
+	if err != nil || after.Ino != before.Ino || after.Size != before.Size || after.Mtim != before.Mtim {
+		return err
+	}
+	return f.saveHash(after, hash)
 }
 
 // Discard removes a damaged folder, and each shared file that is damaged too.
@@ -117,21 +143,51 @@ func (f *Folder) removeSharedFiles(unwanted func(path string) bool) error {
 
 // CopyFile makes target a read-only, executable copy of source, which must still have this hash.
 func CopyFile(source, hash, target string) error {
-	in, err := os.Open(source)
+	if _, err := copyFile(source, target); err != nil {
+		return err
+	}
+	return checkCopy(source, hash, target)
+}
+
+// CopyHashed is CopyFile for a hash from HashFile. It does not read the copy if source has not changed since then.
+func (f *Folder) CopyHashed(source, hash, target string) error {
+	before, known := f.knownToHave(source, hash)
+	after, err := copyFile(source, target)
+	if err != nil || known && sameState(before, after) {
+		return err
+	}
+	return checkCopy(source, hash, target)
+}
+
+func checkCopy(source, hash, target string) error {
+	file, err := os.Open(target)
 	if err != nil {
 		return err
+	}
+	defer file.Close()
+	copied, err := Hash(file)
+	if err == nil && copied != hash {
+		return fmt.Errorf("%s changed while it was being copied; let its build finish, then run again", source)
+	}
+	return err
+}
+
+func sameState(a, b unix.Stat_t) bool {
+	return a.Dev == b.Dev && a.Ino == b.Ino && a.Size == b.Size && a.Mtim == b.Mtim && a.Ctim == b.Ctim
+}
+
+// copyFile leaves the copying to the kernel, which shares the blocks on a file system that can.
+func copyFile(source, target string) (sourceAfter unix.Stat_t, err error) {
+	in, err := os.Open(source)
+	if err != nil {
+		return sourceAfter, err
 	}
 	defer in.Close()
 	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o555)
 	if err != nil {
-		return err
+		return sourceAfter, err
 	}
-	copied, err := Hash(io.TeeReader(in, out))
-	if err := errors.Join(err, out.Sync(), out.Close()); err != nil {
-		return err
-	}
-	if copied != hash {
-		return fmt.Errorf("%s changed while it was being copied; let its build finish, then run again", source)
-	}
-	return nil
+	_, err = io.Copy(out, in)
+	err = errors.Join(err, unix.Fstat(int(in.Fd()), &sourceAfter), out.Sync(), out.Close())
+	return sourceAfter, err
 }
