@@ -89,6 +89,7 @@ type limiter struct {
 	sync.Mutex
 	runs    map[string]*limitedRun // by working directory
 	sampled time.Time
+	ages    ages
 }
 
 var globalLimiter = limiter{runs: map[string]*limitedRun{}}
@@ -198,7 +199,7 @@ func (l *limiter) watch(ctx context.Context, r *limitedRun) {
 // sample omits a run whose processes are not visible. Such a run counts as asleep.
 func (l *limiter) sample() map[string]sample {
 	samples := map[string]sample{}
-	for _, p := range processes() {
+	for _, p := range l.ages.younger() {
 		if dir := p.cwd(); l.runs[dir] != nil {
 			sum, s := samples[dir], p.sample()
 			samples[dir] = sample{sum.memory + s.memory, sum.cpu + s.cpu, sum.awake || s.awake}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -16,13 +17,47 @@ import (
 type process string
 
 func processes() (all []process) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if name := entry.Name(); name[0] >= '0' && name[0] <= '9' {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	for _, name := range names {
+		if name[0] >= '0' && name[0] <= '9' {
 			all = append(all, process("/proc/"+name+"/"))
 		}
 	}
 	return all
+}
+
+// ages remembers which processes are older than the tracker, and so are none of its tools. Most of a machine's are.
+type ages struct {
+	older map[process]bool
+	since time.Time
+}
+
+// agesLifetime bounds the harm if, between two listings, an older process exits and a tool is given its ID.
+const agesLifetime = 10 * time.Second
+
+var ownStart = sync.OnceValue(func() int { return process("/proc/self/").stat().start })
+
+// younger lists the processes that the tracker may have started.
+func (a *ages) younger() []process {
+	known := a.older
+	if time.Since(a.since) > agesLifetime {
+		known, a.since = nil, time.Now()
+	}
+	a.older = make(map[process]bool, len(known))
+	return slices.DeleteFunc(processes(), func(p process) bool {
+		older, ok := known[p]
+		if !ok {
+			s := p.stat()
+			older = s.state != "" && s.start < ownStart()
+		}
+		a.older[p] = older
+		return older
+	})
 }
 
 func (p process) id() int {
@@ -101,17 +136,19 @@ type processStat struct {
 	state   string
 	parent  int
 	session int
+	start   int           // in ticks since boot
 	cpu     time.Duration // including reaped children
 }
 
 func (p process) stat() (s processStat) {
 	// Fields are numbered from the end of the command name, which may hold any character.
-	const parent, session, firstTime, lastTime = 1, 3, 11, 14
+	const parent, session, firstTime, lastTime, start = 1, 3, 11, 14, 19
 	const tick = 10 * time.Millisecond
 	text := p.read("stat")
 	fields := strings.Fields(text[strings.LastIndex(text, ")")+1:])
 	if len(fields) > 0 {
 		s.state, s.parent, s.session = fields[0], number(fields, parent), number(fields, session)
+		s.start = number(fields, start)
 	}
 	for i := firstTime; i <= lastTime; i++ {
 		s.cpu += tick * time.Duration(number(fields, i))
