@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
@@ -21,16 +22,19 @@ import (
 // replaces a corpus, and a run that has loaded the old content can finish.
 const contentDir = ".content"
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.+-]{0,59}$`)
+// A counted repetition of such large classes would take milliseconds to compile, at every start.
+var nameForm = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.+-]*$`)
+
+const maxNameLength = 60
 
 // CheckName refuses a name that a frozen corpus cannot have.
 func CheckName(name string) error {
 	if slices.Contains(builtIn, name) {
 		return fmt.Errorf("%s is a built-in corpus; choose another name", name)
 	}
-	if !validName.MatchString(name) {
+	if !nameForm.MatchString(name) || utf8.RuneCountInString(name) > maxNameLength {
 		return fmt.Errorf("%q cannot name a corpus; "+
-			"use up to 60 letters, digits and _.+- and start with a letter or digit", name)
+			"use up to %d letters, digits and _.+- and start with a letter or digit", name, maxNameLength)
 	}
 	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"tracker/store"
-	"tracker/store/cache"
 )
 
 // importFile copies the component in file into the data folder, once, and adds it.
@@ -27,8 +26,8 @@ func (t *Toolchain) importFile(ctx context.Context, c component, file string) er
 		}
 	}
 	return t.install(o, func(draft string) error {
-		copyPart := func(_ context.Context, p part, path string) error { return cache.CopyFile(p.source, p.hash, path) }
-		if err := o.assemble(ctx, t.data, draft, 1, copyPart); err != nil || o.tool == "" {
+		copyPart := func(_ context.Context, p part, path string) error { return t.data.CopyHashed(p.source, p.hash, path) }
+		if err := o.assemble(ctx, t.data, draft, ParallelTransfers, copyPart); err != nil || o.tool == "" {
 			return err
 		}
 		record, err := probe(ctx, t.data, o, draft)

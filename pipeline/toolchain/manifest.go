@@ -49,7 +49,7 @@ func (t *Toolchain) Manifests(n Needs) (manifests []Manifest, err error) {
 // A FetchFunc creates a file at path, and fails unless its content has this hash.
 type FetchFunc func(ctx context.Context, hash, path string) error
 
-// ParallelTransfers hides the round trips for clang's hundreds of headers.
+// ParallelTransfers hides the round trips, to a server or a disk, for clang's hundreds of headers.
 const ParallelTransfers = 8
 
 // Install checks manifests from another machine, and returns their toolchain, ready to run

@@ -96,7 +96,11 @@ func probe(ctx context.Context, data *store.Store, o *original, folder string) (
 	}
 	record.Arguments = strings.Join(p.accepted(ctx, o.tool.Driver().IsolationArgs), " ")
 	workDir.tools = map[Tool]store.Tool{o.tool: record}
-	record.Assertions = strings.Contains(p.try(ctx, "--version"), "with assertions")
+	// Where LLVM's options are not the tool's own, neither is its banner.
+	if !slices.Equal(o.tool.Driver().LLVMOptions("--version"), []string{"--version"}) {
+		banner = p.try(ctx, "--version")
+	}
+	record.Assertions = strings.Contains(banner, "with assertions")
 	// The banner cannot tell: statistics can be forced on without assertions.
 	record.HasStatistics = strings.Contains(p.try(ctx, "-stats", "-stats-json"), "{\n\t\"")
 	// A probe that failed to write would be stored as a missing feature.
