@@ -13,14 +13,15 @@ type Module struct {
 
 	hasData   bool
 	functions map[function]int
-	groups    map[string]attributes
+	groups    map[string]Attributes
 }
 
-type attributes struct{ optNone, noInline, alwaysInline bool }
+// Attributes are those of a function that keep passes from it.
+type Attributes struct{ OptNone, NoInline, AlwaysInline bool }
 
 // A function has attributes of its own, or names a group that is printed later.
 type function struct {
-	attributes
+	Attributes
 	group string
 }
 
@@ -29,15 +30,13 @@ func (m *Module) Line(line []byte) {
 	if len(line) == 0 || line[0] == ' ' {
 		return
 	}
-	if m.functions == nil {
-		m.functions, m.groups = map[function]int{}, map[string]attributes{}
-	}
+	m.allocate()
 	switch {
 	case bytes.HasPrefix(line, []byte("define ")):
 		m.functions[readAttributes(line)]++
 	case bytes.HasPrefix(line, []byte("attributes #")):
 		group := readAttributes(line)
-		m.groups[group.group] = group.attributes
+		m.groups[group.group] = group.Attributes
 	case bytes.HasPrefix(line, []byte("target triple")):
 		_, quoted, _ := bytes.Cut(line, []byte(`"`))
 		triple, _, _ := bytes.Cut(quoted, []byte(`"`))
@@ -47,15 +46,27 @@ func (m *Module) Line(line []byte) {
 	}
 }
 
+// Define adds a function, for a caller that has no printed text.
+func (m *Module) Define(attributes Attributes) {
+	m.allocate()
+	m.functions[function{Attributes: attributes}]++
+}
+
+func (m *Module) allocate() {
+	if m.functions == nil {
+		m.functions, m.groups = map[function]int{}, map[string]Attributes{}
+	}
+}
+
 func readAttributes(line []byte) (f function) {
 	for i, part := range bytes.Split(line, []byte(`"`)) {
 		if i%2 == 1 { // in quotes
 			continue
 		}
 		for word := range bytes.FieldsSeq(part) {
-			f.optNone = f.optNone || string(word) == "optnone"
-			f.noInline = f.noInline || string(word) == "noinline"
-			f.alwaysInline = f.alwaysInline || string(word) == "alwaysinline"
+			f.OptNone = f.OptNone || string(word) == "optnone"
+			f.NoInline = f.NoInline || string(word) == "noinline"
+			f.AlwaysInline = f.AlwaysInline || string(word) == "alwaysinline"
 			if word[0] == '#' {
 				f.group = string(word)
 			}
@@ -71,11 +82,11 @@ func (m *Module) Problem() measure.IRProblem {
 	for f, n := range m.functions {
 		all += n
 		switch group := m.groups[f.group]; {
-		case f.optNone || group.optNone:
+		case f.OptNone || group.OptNone:
 			optNone += n
-		case f.noInline || group.noInline:
+		case f.NoInline || group.NoInline:
 			noInline += n
-		case f.alwaysInline || group.alwaysInline:
+		case f.AlwaysInline || group.AlwaysInline:
 			alwaysInline += n
 		}
 	}
