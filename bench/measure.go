@@ -12,6 +12,7 @@ import (
 	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/ir"
+	"tracker/pipeline/ir/bitcode"
 	"tracker/store"
 	"tracker/store/cache"
 )
@@ -19,53 +20,111 @@ import (
 // measure counts a command, and summarizes its input and output.
 func (r taskRunner) measure(ctx context.Context) (outcome Outcome, err error) {
 	m := &outcome.Measurement
-	inputHash, err := r.summarizeInput(ctx, m)
+	input, err := r.skimInput()
 	if err != nil {
 		return outcome, err
 	}
-	output, messages, err := r.runner.Run(ctx, r.command, r.meter(&outcome))
+	skimmed := input != nil
+	if !skimmed {
+		if input, err = r.inspectInput(ctx); err != nil {
+			return outcome, err
+		}
+	}
+	err = r.count(ctx, &outcome)
+	if err != nil && !errors.As(err, new(*pipeline.Failure)) {
+		return outcome, err
+	}
+	if skimmed && (err != nil || !r.skimSuffices(input, m)) {
+		inspected, inputErr := r.inspectInput(ctx)
+		if inputErr != nil { // an invalid input is to blame for whatever came of it
+			return outcome, inputErr
+		}
+		input = inspected
+	}
 	if err != nil {
 		return outcome, err
+	}
+	return outcome, r.describeInput(ctx, input, m)
+}
+
+// count runs the command, and summarizes its output.
+func (r taskRunner) count(ctx context.Context, outcome *Outcome) error {
+	m := &outcome.Measurement
+	output, messages, err := r.runner.Run(ctx, r.command, r.meter(outcome))
+	if err != nil {
+		return err
 	}
 	err = r.summarizeOutput(ctx, output, m)
 	if unchecked, ok := errors.AsType[*pipeline.Unchecked](err); ok {
 		m.Unchecked, outcome.CheckStatus = "opt could not print it: "+unchecked.Error(), unchecked.Cause.Status
 	} else if err != nil {
-		return outcome, fmt.Errorf("the output could not be verified: %w", err)
-	}
-	if m.IRBefore != nil && m.IRAfter != nil {
-		m.IRChanged = new(inputHash != *m.OutputHash)
+		return fmt.Errorf("the output could not be verified: %w", err)
 	}
 	m.Statistics = pipeline.Statistics(messages)
-	return outcome, r.runner.KeepObject(r.task.Input, output)
+	return r.runner.KeepObject(r.task.Input, output)
 }
 
-// summarizeInput returns the hash of the input's IR, or "" if the input cannot be printed.
-func (r taskRunner) summarizeInput(ctx context.Context, m *measure.Measurement) (string, error) {
+// skimInput summarizes the input without running opt, so it neither verifies nor hashes the IR.
+// It returns nil if it cannot.
+func (r taskRunner) skimInput() (*store.Module, error) {
 	if r.command.IR.File == nil {
-		return "", nil
+		return nil, nil
+	}
+	file, err := r.command.IR.Bytes()
+	summary, ok := bitcode.Read(file)
+	if err != nil || !ok {
+		return nil, err
+	}
+	return &store.Module{IRInstructions: summary.IRInstructions, Triple: summary.Triple,
+		Problem: string(summary.Problem)}, nil
+}
+
+// skimSuffices reports whether opt could add nothing to what a count and the skimmed input show.
+func (r taskRunner) skimSuffices(input *store.Module, m *measure.Measurement) bool {
+	if m.IRAfter == nil {
+		return m.Unchecked == "" && r.hasOwnCorpus()
+	}
+	// An output that verifies vouches for its input. Only their text tells two modules of one size apart.
+	return *m.IRAfter != input.IRInstructions && m.Problem == ""
+}
+
+// hasOwnCorpus reports whether the corpus is built in or frozen. Its files were verified when they were made.
+func (r taskRunner) hasOwnCorpus() bool { return r.runner.Corpus.Target != "" }
+
+// inspectInput returns nil if the input is no IR, or cannot be printed.
+func (r taskRunner) inspectInput(ctx context.Context) (*store.Module, error) {
+	if r.command.IR.File == nil {
+		return nil, nil
 	}
 	input, err := r.summarizeIR(ctx, r.command.IR)
 	if _, unchecked := errors.AsType[*pipeline.Unchecked](err); unchecked {
-		return "", nil
+		return nil, nil
 	}
-	if err != nil {
-		return "", err
+	return &input, err
+}
+
+func (r taskRunner) describeInput(ctx context.Context, input *store.Module, m *measure.Measurement) error {
+	if input == nil {
+		m.Problem = ""
+		return nil
 	}
 	m.IRBefore, m.Problem = &input.IRInstructions, input.Problem
+	if m.IRAfter != nil {
+		m.IRChanged = new(*m.IRBefore != *m.IRAfter || input.TextHash != *m.OutputHash)
+	}
 	// The user cannot change the front end that made a built-in or frozen corpus.
-	if m.Problem == string(measure.OutdatedMetadata) && r.runner.Corpus.Target != "" {
+	if m.Problem == string(measure.OutdatedMetadata) && r.hasOwnCorpus() {
 		m.Problem = ""
 	}
 	// If the corpus names its target, a toolchain that lacks the target was refused earlier.
-	if m.Problem != "" || r.runner.Corpus.Target != "" {
-		return input.TextHash, nil
+	if m.Problem != "" || r.hasOwnCorpus() {
+		return nil
 	}
 	lacking, err := r.runner.Tools.ToolLackingTarget(ctx, input.Triple)
 	if lacking != "" {
 		m.Problem = string(measure.NoBackend)
 	}
-	return input.TextHash, err
+	return err
 }
 
 // meter counts a command into an outcome.
@@ -111,6 +170,10 @@ func (r taskRunner) summarizeOutput(ctx context.Context, output pipeline.Buffer,
 		}
 		m.IRAfter, m.OutputHash, m.Opcodes = &after.IRInstructions, &after.TextHash, after.Opcodes
 		m.Definitions = &after.Definitions
+		// Such metadata is let through only if the input has it too.
+		if after.Problem == string(measure.OutdatedMetadata) && r.command.IR.File != nil {
+			m.Problem = after.Problem
+		}
 		return nil
 	case output.IsELF():
 		object, err := pipeline.ReadObject(content)
