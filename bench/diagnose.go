@@ -160,7 +160,8 @@ func (p *planner) checkOutputs(ctx context.Context, pair *pair) error {
 			return err
 		}
 		if stored == nil || stored.Problem != "" && p.RetryFailed || pair.outdated(in, stored.Result) {
-			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, pair.From, pair.To)})
+			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, pair.From, pair.To),
+				OutputHashes: pair.OutputHashes(in)})
 		}
 	}
 	if len(batch.Tasks) == 0 {
@@ -179,8 +180,7 @@ func (p *planner) checkOutputs(ctx context.Context, pair *pair) error {
 
 // outdated reports a check whose hashes differ from the measured ones, and came from an earlier normalizer.
 func (p *pair) outdated(in measure.Input, check *measure.OutputCheck) bool {
-	measured := [2]string{*p.From.ByInput[in.Hash].OutputHash, *p.To.ByInput[in.Hash].OutputHash}
-	return check != nil && check.OutputHashes != measured && check.Normalizer != ir.NormalizerVersion
+	return check != nil && check.OutputHashes != p.OutputHashes(in) && check.Normalizer != ir.NormalizerVersion
 }
 
 // findChangedFunctions lists the functions whose code differs between two revisions, whether or not they ran.

@@ -71,6 +71,7 @@ type Task struct {
 
 	Folders              [2]string // for Inspecting: where among the details each side's reproducer goes
 	Trace, CheckOutputs  bool      // for Inspecting
+	OutputHashes         [2]string // for an output check: those of the old and the new side's measurements
 	FirstRound, EndRound int       // for Timing: a half-open range
 }
 

@@ -127,22 +127,11 @@ func (r taskRunner) checkOutputAgainst(ctx context.Context, old taskRunner) (che
 	check = &measure.OutputCheck{Normalizer: ir.NormalizerVersion}
 	var outputs [2]pipeline.Buffer
 	for i, side := range []taskRunner{old, r} {
-		if outputs[i], err = side.runner.RunUncounted(ctx, side.command); err != nil {
+		again, err := side.rerun(ctx, r.task.OutputHashes[i])
+		if err != nil {
 			return nil, err
 		}
-		if check.Remarks[i], err = side.runner.Remarks(ctx, side.command); err != nil {
-			return nil, err
-		}
-		var again measure.Measurement
-		err = side.summarizeOutput(ctx, outputs[i], &again)
-		if unchecked, ok := errors.AsType[*pipeline.Unchecked](err); ok {
-			return nil, unchecked.Cause
-		} else if err != nil {
-			return nil, err
-		}
-		if again.OutputHash != nil {
-			check.OutputHashes[i] = *again.OutputHash
-		}
+		outputs[i], check.OutputHashes[i], check.Remarks[i] = again.output, again.hash, again.remarks
 	}
 	limit := cmp.Or(r.task.DiffLimit, pipeline.DiffLimit)
 	if !old.runner.IsIR(outputs[0]) || !r.runner.IsIR(outputs[1]) {
@@ -162,6 +151,51 @@ func (r taskRunner) checkOutputAgainst(ctx context.Context, old taskRunner) (che
 		}
 	}
 	return check, nil
+}
+
+// A rerun is what a side gave when it was run again natively.
+type rerun struct {
+	output  pipeline.Buffer
+	hash    string
+	remarks map[string]int64
+}
+
+// rerun needs one run if asking for remarks gives the very output that was measured, as it nearly always does.
+func (r taskRunner) rerun(ctx context.Context, measured string) (again rerun, err error) {
+	if again.remarks, again.output, err = r.runner.Remarks(ctx, r.command); err != nil {
+		return again, err
+	}
+	plainRuns := 1
+	if again.output.File != nil && measured != "" {
+		again.hash, err = r.hashOutput(ctx, again.output)
+		if again.hash == measured || err != nil && !errors.As(err, new(*pipeline.Failure)) {
+			return again, err
+		}
+		// The remarks changed the output, or else chance did. One match would be too little to rule that out.
+		plainRuns = 2
+	}
+	for range plainRuns {
+		if again.output, err = r.runner.RunUncounted(ctx, r.command); err != nil {
+			return again, err
+		}
+		if again.hash, err = r.hashOutput(ctx, again.output); err != nil || again.hash != measured {
+			break
+		}
+	}
+	return again, err
+}
+
+// hashOutput returns "" for a command that writes nothing.
+func (r taskRunner) hashOutput(ctx context.Context, output pipeline.Buffer) (string, error) {
+	var m measure.Measurement
+	err := r.summarizeOutput(ctx, output, &m)
+	if unchecked, ok := errors.AsType[*pipeline.Unchecked](err); ok {
+		return "", unchecked.Cause
+	}
+	if err != nil || m.OutputHash == nil {
+		return "", err
+	}
+	return *m.OutputHash, nil
 }
 
 // diffText returns nil unless both outputs are text, and not too long.

@@ -56,6 +56,16 @@ func (p *Pair) ComparedByBenchmark() map[string][]string {
 	return hashes
 }
 
+// OutputHashes returns the hashes of an input's old and new output, with "" for one that has none.
+func (p *Pair) OutputHashes(in Input) (hashes [2]string) {
+	for side, set := range p.Sets() {
+		if hash := set.ByInput[in.Hash].OutputHash; hash != nil {
+			hashes[side] = *hash
+		}
+	}
+	return hashes
+}
+
 // OutputDiffers reports whether an input's two outputs were compared, and differ.
 func (p *Pair) OutputDiffers(in Input) bool {
 	changed := OutputChanged(p.From.ByInput[in.Hash], p.To.ByInput[in.Hash])

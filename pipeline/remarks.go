@@ -10,26 +10,31 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"tracker/pipeline/toolchain"
 )
 
 const remarksFile = "tmp/remarks"
 
 // Remarks runs a command again and counts its optimization remarks by "pass.Name (kind)".
-// It returns nil if the tool gives none. The run's output is discarded: with remarks
-// on, clang adds source locations to the IR, and the vectorizer adds metadata.
-func (r *Runner) Remarks(ctx context.Context, command Command) (map[string]int64, error) {
+// They are nil if the tool gives none. The output may differ from that of a plain run, since with remarks on the
+// vectorizer can add metadata. It has no file where it is sure to differ: clang adds source locations to the IR.
+func (r *Runner) Remarks(ctx context.Context, command Command) (remarks map[string]int64, output Buffer, err error) {
 	if !r.Tool.Known() {
-		return nil, nil
+		return nil, Buffer{}, nil
 	}
-	output, err := r.RunUncounted(ctx, command, command.tool.Driver().RemarksFlag+remarksFile)
-	output.Close()
+	output, err = r.RunUncounted(ctx, command, command.tool.Driver().RemarksFlag+remarksFile)
+	if err != nil || command.tool == toolchain.Clang && r.makesBitcode() {
+		output.Close()
+		output = Buffer{}
+	}
 	if _, failed := errors.AsType[*Failure](err); failed {
-		return nil, nil
+		return nil, output, nil
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		remarks, err = r.takeRemarks()
 	}
-	return r.takeRemarks()
+	return remarks, output, err
 }
 
 // takeRemarks counts the remarks in the work directory, and removes them.

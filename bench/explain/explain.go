@@ -59,7 +59,7 @@ func inspect(ctx context.Context, b *bench.Bench, pair bench.RunnablePair,
 	diffLimit int) (traces [2]measure.FileTrace, err error) {
 	in, compared := pair.From.Inputs[0], len(pair.Compared()) > 0
 	task := bench.Task{
-		Input: in, Timeout: b.RerunTimeout(in), DiffLimit: diffLimit,
+		Input: in, Timeout: b.RerunTimeout(in), DiffLimit: diffLimit, OutputHashes: pair.OutputHashes(in),
 		CheckOutputs: measure.OutputChanged(pair.From.ByInput[in.Hash], pair.To.ByInput[in.Hash]) != nil,
 	}
 	if compared {

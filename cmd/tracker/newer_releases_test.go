@@ -18,7 +18,8 @@ import (
 func (u *user) wrappedOpt(forEachArg string) string {
 	_, newest := llvmtest.Releases(u.t)
 	u.write(config.File, "corpus = 'ir'\n")
-	source := u.write("wrapper.c", `#include <stdlib.h>
+	source := u.write("wrapper.c", `#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 int main(int argc, char **argv) {
@@ -94,4 +95,31 @@ func TestMetadataThatAPassGetsWrongIsStillAFailure(t *testing.T) {
 	text := strings.NewReplacer("\n", `\n`, "%", "%%", "@f", "@victim").Replace(rejectedMetadata)
 	commitOnVictim(u.useVictimRepo(), "wrong", `size = sprintf(module, "`+text+`");`)
 	contains(t, victimOf(u.gate(1, "--from=good", "--to=wrong")).ToMessage, "nonnull")
+}
+
+func TestOptRunsOnlyForWhatNothingElseShows(t *testing.T) {
+	u := newUser(t)
+	_, newest := llvmtest.Releases(t)
+	log := u.write("log", "")
+	opt := u.wrappedOpt(`if (!strcmp(arg, "-S") || strstr(arg, "-pass-remarks-output")) {
+	  FILE *log = fopen("` + log + `", "a");
+	  fprintf(log, "%.2s", arg);
+	  fclose(log);
+	}`)
+	invalid := "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}\n"
+	u.write("ir/stores/invalid.bc", llvmtest.Run(t, invalid, newest.Opt, "-disable-verify", "-f"))
+	u.write(config.File, "corpus = 'ir/stores/dead.ll'\n")
+	run := []string{"run", "--from", opt, "--to", opt, "--passes=dse", "--to-arg=-dse-memoryssa-scanlimit=0"}
+	c, _ := u.comparison(run...)
+	file := c.Pipelines[0].Benchmarks[0].Files[0]
+	// Two outputs are printed, and no input. Then each side runs once, and both outputs are printed for the diff.
+	if runs := u.read("log"); runs != "-S-S-p-p-S-S" || file.Output.Blame != compare.ByPasses ||
+		*file.IRBefore.From != *file.IRAfter.To || *file.IRAfter.From >= *file.IRAfter.To {
+		t.Errorf("opt ran with %s, and gave %+v", runs, file)
+	}
+
+	c, _ = u.comparison(append(run, "--corpus=ir", "--explain=none")...)
+	if message := victimOf(c).ToMessage; !strings.Contains(message, "does not dominate") || strings.Contains(message, "the output") {
+		t.Errorf("an invalid input gave %q", message)
+	}
 }
