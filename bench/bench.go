@@ -18,9 +18,9 @@ import (
 
 // Progress is told how the work goes, from any goroutine.
 type Progress interface {
-	// Measuring starts a batch of so many files and bytes.
+	// Measuring starts a batch of so many files and bytes. Several may be under way.
 	Measuring(label string, files int, bytes int64) (done func())
-	// Measured says that one file of the batch has ended.
+	// Measured says that one file of some batch has ended.
 	Measured(bytes int64)
 }
 
@@ -99,7 +99,7 @@ func (b *Bench) Load(ctx context.Context, request Request) (*measure.Results, er
 // request gives both sides. A failed build is the side's Problem.
 func (b *Bench) Measure(ctx context.Context, request Request, source toolchain.Source) (*measure.Side, error) {
 	s := &side{source: source, args: request.Args}
-	err := b.newPlanner(request).measureAndRelease(ctx, s)
+	err := b.newPlanner(request).measureAndRelease(ctx, s, nil)
 	return s.result(), err
 }
 
@@ -125,15 +125,23 @@ func (b *Bench) Execute(ctx context.Context, label string, batch Batch, done fun
 	if len(batch.Tasks) == 0 {
 		return nil
 	}
+	return b.announce(label, batch, done)(ctx)
+}
+
+// announce shows a batch as started, and returns the function that executes it, which must be called.
+func (b *Bench) announce(label string, batch Batch, done func(Task, Outcome) error) func(context.Context) error {
 	var bytes int64
 	for _, task := range batch.Tasks {
 		bytes += task.Input.Size
 	}
-	defer b.Progress.Measuring(label, len(batch.Tasks), bytes)()
-	return ExecuteConfirmed(ctx, b.Executor, batch, func(task Task, outcome Outcome) error {
-		defer b.Progress.Measured(task.Input.Size)
-		return done(task, outcome)
-	})
+	ended := b.Progress.Measuring(label, len(batch.Tasks), bytes)
+	return func(ctx context.Context) error {
+		defer ended()
+		return ExecuteConfirmed(ctx, b.Executor, batch, func(task Task, outcome Outcome) error {
+			defer b.Progress.Measured(task.Input.Size)
+			return done(task, outcome)
+		})
+	}
 }
 
 // Recorder returns what adds this bench's commits to the history.

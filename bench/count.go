@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,14 +37,12 @@ func (p *planner) countDue(ctx context.Context, s *side) error {
 			return err
 		}
 	}
-	for _, set := range s.sets {
-		for counts := 0; len(p.due(set)) > 0; counts++ {
-			if counts == maxRecounts {
-				return fmt.Errorf("%s: the tool reads other files each time that it runs", s.source.Name)
-			}
-			if err := p.count(ctx, set, p.due(set), false); err != nil {
-				return err
-			}
+	for counts := 0; p.anyDue(s); counts++ {
+		if counts == maxRecounts {
+			return fmt.Errorf("%s: the tool reads other files each time that it runs", s.source.Name)
+		}
+		if err := p.count(ctx, s, p.due, false); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -75,22 +74,56 @@ func (p *planner) confirmTimeouts(ctx context.Context, s *side) error {
 			return err
 		}
 	}
-	for _, set := range s.sets {
-		if err := p.count(ctx, set, p.doubtfulTimeouts(set), true); err != nil {
-			return err
-		}
+	if err := p.count(ctx, s, p.doubtfulTimeouts, true); err != nil {
+		return err
 	}
 	return p.countDue(ctx, s)
 }
 
-// count measures some inputs, and stores each outcome as it comes.
-func (p *planner) count(ctx context.Context, set *resultSet, inputs []measure.Input, alone bool) error {
-	batch := Batch{Kind: Counting, Plan: set.plan(), Alone: alone || len(inputs) == 1}
-	for _, in := range largestFirst(inputs) {
-		batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.timeout(set, in)})
+// A choice picks the inputs of a set that are to be counted.
+type choice func(*resultSet) []measure.Input
+
+func (p *planner) count(ctx context.Context, s *side, choose choice, alone bool) error {
+	return together(ctx, func(_ context.Context, g *group) error { return p.startCounts(g, s.sets, choose, alone) })
+}
+
+func (p *planner) startCounts(g *group, sets []*resultSet, choose choice, alone bool) error {
+	for _, set := range sets {
+		inputs := choose(set)
+		if len(inputs) == 0 {
+			continue
+		}
+		cost, err := p.guessCosts(set)
+		if err != nil {
+			return err
+		}
+		// A single file runs alone, so that a timeout needs no second try.
+		batch := Batch{Kind: Counting, Plan: set.plan(), Alone: alone || len(inputs) == 1}
+		for _, in := range inputs {
+			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.timeout(set, in), Cost: cost(in)})
+		}
+		longestFirst(batch.Tasks)
+		p.startCount(g, set, batch)
 	}
+	return nil
+}
+
+// A tally takes in the outcomes of one batch of counts, apart from the set that the planner reads.
+type tally struct {
+	*resultSet
+	attempted map[attempt]bool
+}
+
+// startCount stores each outcome of a batch as it comes. The set has them once the group has ended.
+func (p *planner) startCount(g *group, original *resultSet, batch Batch) {
+	set := tally{original.clone(), map[attempt]bool{}}
+	g.atEnd(func() error {
+		original.Key, original.ByInput, original.files = set.Key, set.ByInput, set.files
+		maps.Copy(p.attempted, set.attempted)
+		return nil
+	})
 	name := set.side.source.Name
-	return p.Execute(ctx, set.label(), batch, func(task Task, outcome Outcome) error {
+	g.start(p.announce(set.label(), batch, func(task Task, outcome Outcome) error {
 		m, in := outcome.Measurement, task.Input
 		if err := checkReadable(in, m, set.side); err != nil {
 			return err
@@ -108,19 +141,19 @@ func (p *planner) count(ctx context.Context, set *resultSet, inputs []measure.In
 			return err
 		}
 		return p.Data.SaveMeasurement(key, in.Benchmark, in.Name, m)
-	})
+	}))
 }
 
 // addOutcome takes a count into its set, and returns the key under which to store the count.
-func (p *planner) addOutcome(set *resultSet, outcome Outcome) (measure.Key, error) {
+func (p *planner) addOutcome(set tally, outcome Outcome) (measure.Key, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if err := p.learnExternal(set, outcome.External); err != nil {
+	if err := p.learnExternal(set.resultSet, outcome.External); err != nil {
 		return measure.Key{}, err
 	}
 	m := outcome.Measurement
 	set.ByInput[m.Input] = p.withinMaxMemory(m)
-	p.attempted[attempt{set.Key, m.Input}] = true
+	set.attempted[attempt{set.Key, m.Input}] = true
 	return set.Key, nil
 }
 
@@ -143,7 +176,8 @@ func (p *planner) due(set *resultSet) []measure.Input {
 	if slices.ContainsFunc(set.Inputs, listed) {
 		return nil
 	}
-	return largestFirst(set.Inputs)[len(set.Inputs)-1:]
+	bySize := func(a, b measure.Input) int { return cmp.Compare(a.Size, b.Size) }
+	return []measure.Input{slices.MinFunc(set.Inputs, bySize)}
 }
 
 // reusable reports whether an input's stored measurement can stand.

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"slices"
 
 	"tracker/bench/effects"
 	"tracker/counter/symbols"
@@ -30,41 +31,51 @@ func (b *Bench) Diagnose(ctx context.Context, request Request, old, next toolcha
 
 // diagnose collects the diagnostics that the request's depth asks for.
 func (p *planner) diagnose(ctx context.Context, from, to *side) error {
-	for _, pair := range pairsOf(from, to) {
-		if pair.From.Key == pair.To.Key && p.request.Explain != ExplainAll {
-			continue
-		}
-		if err := p.findCauses(ctx, pair, p.profileDepth); err != nil {
-			return err
-		}
-		if err := p.checkOutputs(ctx, pair); err != nil {
-			return err
-		}
-	}
-	if err := p.recordPasses(ctx, from); err != nil {
+	pairs := slices.DeleteFunc(pairsOf(from, to), func(pair *pair) bool {
+		return pair.From.Key == pair.To.Key && p.request.Explain != ExplainAll
+	})
+	if err := p.findCauses(ctx, pairs, p.request.Explain); err != nil {
 		return err
 	}
-	return p.recordPasses(ctx, to)
+	return p.recordPasses(ctx, from, to)
 }
 
-// findCauses collects all that explains a pair's counts. It traces the inputs that a depth picks.
-func (p *planner) findCauses(ctx context.Context, pair *pair, tracing Depth) error {
+// findCauses collects all that explains some pairs. It traces and checks the inputs that a depth picks.
+func (p *planner) findCauses(ctx context.Context, pairs []*pair, depth Depth) error {
+	return forAll(ctx, pairs, func(ctx context.Context, g *group, pair *pair) error {
+		return p.startCauses(ctx, g, pair, depth)
+	})
+}
+
+func (p *planner) startCauses(ctx context.Context, g *group, pair *pair, depth Depth) error {
 	if err := p.alignNamings(ctx, pair); err != nil {
 		return err
 	}
 	// The new side comes first, while the counter still has its code translated.
 	sets := []*resultSet{pair.to, pair.from}
-	for _, set := range sets {
-		if err := p.restoreProfiles(ctx, set, pair); err != nil {
-			return err
-		}
+	if err := p.restoreProfiles(ctx, pair, sets...); err != nil {
+		return err
 	}
+	var traced []measure.Input
 	if p.profileDepth != ExplainNone {
 		if err := effects.Load(p.Data, &pair.Pair); err != nil {
 			return err
 		}
+		traced = depth.toTrace(&pair.Pair)
 	}
-	traced := tracing.toTrace(&pair.Pair)
+	// What is known to be due starts first, since the rest takes time to choose.
+	if err := p.startOutputChecks(ctx, g, pair, depth.toCheck(&pair.Pair)); err != nil {
+		return err
+	}
+	heaps := p.heapsToExamine(pair)
+	for _, set := range sets {
+		if err := p.startTraces(ctx, g, set, traced); err != nil {
+			return err
+		}
+		if err := p.startHeaps(ctx, g, set, heaps); err != nil {
+			return err
+		}
+	}
 	if err := p.findChangedFunctions(ctx, pair); err != nil {
 		return err
 	}
@@ -72,27 +83,26 @@ func (p *planner) findCauses(ctx context.Context, pair *pair, tracing Depth) err
 	if err != nil {
 		return err
 	}
-	heaps := p.heapsToExamine(pair)
 	for _, set := range sets {
-		if err := p.trace(ctx, set, traced); err != nil {
-			return err
-		}
-		if err := p.examine(ctx, set, examined); err != nil {
-			return err
-		}
-		if err := p.examineHeaps(ctx, set, heaps); err != nil {
+		if err := p.startStacks(ctx, g, set, examined); err != nil {
 			return err
 		}
 	}
 	return p.findPatch(ctx, pair)
 }
 
-// restoreProfiles counts again the inputs whose profiles a pair needs, if gc has evicted them or they have another
-// naming.
-func (p *planner) restoreProfiles(ctx context.Context, set *resultSet, pair *pair) error {
+// restoreProfiles counts again the inputs whose profiles a pair needs of some sets, if gc has evicted them or they
+// have another naming.
+func (p *planner) restoreProfiles(ctx context.Context, pair *pair, sets ...*resultSet) error {
 	if p.profileDepth == ExplainNone {
 		return nil
 	}
+	return forAll(ctx, sets, func(ctx context.Context, g *group, set *resultSet) error {
+		return p.startProfiles(ctx, g, set, pair)
+	})
+}
+
+func (p *planner) startProfiles(ctx context.Context, g *group, set *resultSet, pair *pair) error {
 	missing := map[string]bool{}
 	for _, inputs := range pair.ComparedByBenchmark() {
 		hashes, err := p.Data.MissingProfiles(set.ProfileKey(), inputs)
@@ -110,71 +120,45 @@ func (p *planner) restoreProfiles(ctx context.Context, set *resultSet, pair *pai
 		if ok, err := p.fetchTools(ctx, set.side); !ok {
 			return err
 		}
-		return p.restoreProfiles(ctx, set, pair) // the tools may have brought another naming
+		return p.startProfiles(ctx, g, set, pair) // the tools may have brought another naming
 	}
-	batch := Batch{Kind: Recounting}
-	for _, in := range largestFirst(set.Succeeded()) {
-		if missing[in.Hash] {
-			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, &set.ResultSet)})
-		}
-	}
-	save := func(task Task, outcome Outcome) error {
+	g.atEnd(func() error { return p.recordProfiles(set) })
+	f := followUp{kind: Recounting, label: "the profiles of " + set.label(), set: set}
+	f.save = func(task Task, outcome Outcome) error {
 		return p.Data.SaveProfile(set.ProfileKey(), task.Input.Hash, 0, outcome.Functions)
 	}
-	if err := p.executeOptional(ctx, "the profiles of "+set.label(), set, batch, save); err != nil {
-		return err
-	}
-	return p.recordProfiles(set)
+	return p.startDue(ctx, g, f, set.Succeeded(), func(in measure.Input) (bool, error) { return missing[in.Hash], nil })
 }
 
-// trace stores the pass costs of those of some inputs that have none.
-func (p *planner) trace(ctx context.Context, set *resultSet, inputs []measure.Input) error {
-	batch := Batch{Kind: Tracing}
-	for _, in := range largestFirst(inputs) {
-		if !set.Pipeline.Traces(in) {
-			continue
-		}
-		stored, err := p.Data.PassCosts(set.Key, in.Hash)
-		if err != nil {
-			return err
-		}
-		// The first release stored a missing trace with no reason.
-		if stored == nil || stored.Result == nil && (stored.Problem == "" || p.RetryFailed) {
-			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, &set.ResultSet)})
-		}
-	}
-	return p.executeOptional(ctx, "the passes of "+set.label(), set, batch, func(task Task, outcome Outcome) error {
+// startTraces stores the pass costs of those of some inputs that have none.
+func (p *planner) startTraces(ctx context.Context, g *group, set *resultSet, inputs []measure.Input) error {
+	f := followUp{kind: Tracing, label: "the passes of " + set.label(), set: set}
+	f.save = func(task Task, outcome Outcome) error {
 		if err := p.Data.SaveProfile(set.ProfileKey(), task.Input.Hash, measure.TracedRun, outcome.Functions); err != nil {
 			return err
 		}
 		costs := store.PassCosts{Result: outcome.Passes, Problem: outcome.Measurement.Message}
 		return p.Data.SavePassCosts(set.Key, task.Input.Hash, costs)
+	}
+	return p.startDue(ctx, g, f, inputs, func(in measure.Input) (bool, error) {
+		if !set.Pipeline.Traces(in) {
+			return false, nil
+		}
+		stored, err := p.Data.PassCosts(set.Key, in.Hash)
+		// The first release stored a missing trace with no reason.
+		return stored == nil || stored.Result == nil && (stored.Problem == "" || p.RetryFailed), err
 	})
 }
 
-func (p *planner) checkOutputs(ctx context.Context, pair *pair) error {
-	batch := Batch{Kind: CheckingOutput}
-	for _, in := range largestFirst(p.request.Explain.toCheck(&pair.Pair)) {
-		stored, err := p.Data.OutputCheck(&pair.Pair, in.Hash)
-		if err != nil {
-			return err
-		}
-		if stored == nil || stored.Problem != "" && p.RetryFailed || pair.outdated(in, stored.Result) {
-			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, pair.From, pair.To),
-				OutputHashes: pair.OutputHashes(in)})
-		}
-	}
-	if len(batch.Tasks) == 0 {
-		return nil
-	}
-	if ok, err := p.fetchTools(ctx, pair.from.side); !ok {
-		return err
-	}
-	batch.Old = new(pair.from.plan())
-	label := "the outputs of " + pair.to.label()
-	return p.executeOptional(ctx, label, pair.to, batch, func(task Task, outcome Outcome) error {
+func (p *planner) startOutputChecks(ctx context.Context, g *group, pair *pair, inputs []measure.Input) error {
+	f := followUp{kind: CheckingOutput, label: "the outputs of " + pair.to.label(), set: pair.to, old: pair.from}
+	f.save = func(task Task, outcome Outcome) error {
 		check := store.OutputCheck{Result: outcome.OutputCheck, Problem: outcome.Measurement.Message}
 		return p.Data.SaveOutputCheck(&pair.Pair, task.Input.Hash, check)
+	}
+	return p.startDue(ctx, g, f, inputs, func(in measure.Input) (bool, error) {
+		stored, err := p.Data.OutputCheck(&pair.Pair, in.Hash)
+		return lacking(stored, p.RetryFailed) || pair.outdated(in, stored.Result), err
 	})
 }
 
@@ -217,47 +201,4 @@ func (p *planner) toolFiles(ctx context.Context, pair *pair) (files [2][]string,
 		}
 	}
 	return files, true, nil
-}
-
-// executeOptional runs diagnostic work, and skips it if that would need a
-// build that no one asked for. Transient failures are not saved.
-func (p *planner) executeOptional(ctx context.Context, label string, set *resultSet, batch Batch,
-	save func(Task, Outcome) error) error {
-	if len(batch.Tasks) == 0 {
-		return nil
-	}
-	if ok, err := p.fetchTools(ctx, set.side); !ok {
-		return err
-	}
-	batch.Plan = set.plan()
-	return p.Execute(ctx, label, batch, func(task Task, outcome Outcome) error {
-		p.mutex.Lock()
-		err := p.checkExternal(set, outcome.External)
-		p.mutex.Unlock()
-		if err != nil || outcome.Measurement.Transient {
-			return err
-		}
-		return save(task, outcome)
-	})
-}
-
-// fetchTools makes a side runnable with the very tools that were measured, and reports whether it could.
-func (p *planner) fetchTools(ctx context.Context, s *side) (bool, error) {
-	if s.runnable {
-		return true, nil
-	}
-	tools, err := p.Toolchains.GetIfBuilt(ctx, s.source, p.request.Needs())
-	if tools == nil && err == nil && (p.request.Explain == ExplainAll || p.request.Calibrate > 0) {
-		tools, err = p.Executor.Build(ctx, s.source, p.request.Needs())
-	}
-	if tools == nil || tools.Fingerprint != s.tools.Fingerprint {
-		return false, err
-	}
-	s.tools, s.runnable = tools, true
-	for _, set := range s.sets {
-		if err := p.loadNaming(set); err != nil {
-			return false, err
-		}
-	}
-	return true, nil
 }

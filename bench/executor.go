@@ -13,7 +13,7 @@ import (
 )
 
 // An Executor does the slow work, here or on other machines. A Bench decides
-// what is to be done, and records what comes back.
+// what is to be done, and records what comes back. It is safe for concurrent use.
 type Executor interface {
 	// Build is toolchain.Provider.Get.
 	Build(ctx context.Context, source toolchain.Source, needs toolchain.Needs) (*toolchain.Toolchain, error)
@@ -23,6 +23,8 @@ type Executor interface {
 	Machine() (string, error)
 	// DebugFolder is where its counts look for debug files by build ID, or "" for nowhere.
 	DebugFolder() string
+	// Aside does work on this machine that is no task, such as a probe, but never beside a task that must be alone.
+	Aside(ctx context.Context, work func(context.Context) error) error
 	// Execute does a batch's tasks, earlier ones first, and calls done once
 	// for each, from any goroutine. An error from done ends the batch.
 	Execute(ctx context.Context, batch Batch, done func(Task, Outcome) error) error
@@ -48,7 +50,7 @@ type Batch struct {
 	Kind  Kind
 	Plan  pipeline.Plan
 	Old   *pipeline.Plan // the side that Plan is compared with, for the kinds that run both
-	Alone bool           // nothing may run beside a task
+	Alone bool           // nothing may run beside a task, not even a build
 	Tasks []Task
 }
 
@@ -65,6 +67,7 @@ func (b *Batch) OwnPlans() []*pipeline.Plan {
 type Task struct {
 	Input     measure.Input
 	Timeout   time.Duration
+	Cost      float64 // a guess at its instructions, which only orders the work
 	Layout    int
 	ShiftCode bool
 	DiffLimit int // for an output check, in bytes; 0 for pipeline.DiffLimit

@@ -19,21 +19,16 @@ func (p *planner) heapsToExamine(pair *pair) []measure.Input {
 	return inputs[:min(len(inputs), measure.MostStacks)]
 }
 
-// examineHeaps stores the heap profiles of those of some inputs that have none.
-func (p *planner) examineHeaps(ctx context.Context, set *resultSet, inputs []measure.Input) error {
-	batch := Batch{Kind: ExaminingHeap}
-	for _, in := range largestFirst(inputs) {
-		stored, err := p.Data.Heap(set.ProfileKey(), in.Hash)
-		if err != nil {
-			return err
-		}
-		if stored == nil || stored.Result == nil && p.RetryFailed {
-			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, &set.ResultSet)})
-		}
-	}
-	return p.executeOptional(ctx, "the heap of "+set.label(), set, batch, func(task Task, outcome Outcome) error {
+// startHeaps stores the heap profiles of those of some inputs that have none.
+func (p *planner) startHeaps(ctx context.Context, g *group, set *resultSet, inputs []measure.Input) error {
+	f := followUp{kind: ExaminingHeap, label: "the heap of " + set.label(), set: set}
+	f.save = func(task Task, outcome Outcome) error {
 		heap := store.Heap{Result: outcome.Heap, Problem: outcome.Measurement.Message}
 		return p.Data.SaveHeap(set.ProfileKey(), task.Input.Hash, heap)
+	}
+	return p.startDue(ctx, g, f, inputs, func(in measure.Input) (bool, error) {
+		stored, err := p.Data.Heap(set.ProfileKey(), in.Hash)
+		return lacking(stored, p.RetryFailed), err
 	})
 }
 

@@ -33,7 +33,7 @@ func TestHeapsAreExaminedOnceAndOnlyIfAPeakMoved(t *testing.T) {
 	}
 	p.request.Corpus.Files = append(p.request.Corpus.Files, irFile("added", "; b"))
 	want := []string{"examining heap new added", "examining heap old added"}
-	if batches, _ := examined(); !slices.Equal(batches, want) {
+	if batches, _ := examined(); !sameBatches(batches, want) {
 		t.Errorf("the batches were %q, want %q", batches, want)
 	}
 	batches, pair := examined()

@@ -43,10 +43,8 @@ func (b *Bench) RunToInspect(ctx context.Context, request Request) (*measure.Res
 			return nil, nil, fmt.Errorf("%s no longer gives the tools that were measured; run this again", s.source.Name)
 		}
 	}
-	for _, pair := range pairsOf(ends[0], ends[1]) {
-		if err := p.findCauses(ctx, pair, ExplainNone); err != nil {
-			return nil, nil, err
-		}
+	if err := p.findCauses(ctx, pairsOf(ends[0], ends[1]), ExplainNone); err != nil {
+		return nil, nil, err
 	}
 	results, err := p.results(ctx, ends, machine)
 	if err != nil {

@@ -27,8 +27,8 @@ const (
 	firstShifted = 1001
 )
 
-// runLayouts counts some inputs again at other addresses.
-func (p *planner) runLayouts(ctx context.Context, set *resultSet) error {
+// startLayouts counts some inputs of a set again at other addresses.
+func (p *planner) startLayouts(ctx context.Context, g *group, set *resultSet, plan layoutPlan) error {
 	stored, err := p.Data.LayoutCounts(set.Key)
 	if err != nil || !set.Profiled {
 		return err
@@ -48,22 +48,8 @@ func (p *planner) runLayouts(ctx context.Context, set *resultSet) error {
 		needsProfile := c.Instructions != nil && p.profileDepth != ExplainNone
 		done[run{c.Input, c.Layout}] = !needsProfile || p.Data.HasProfile(set.ProfileKey(), c.Input, c.Layout)
 	}
-	shift := p.shiftsCode(set)
-	first := 1
-	if shift {
-		first = firstShifted
-	}
-	batch := Batch{Kind: Recounting}
-	for i, inputs := range p.layoutSamples(&set.ResultSet, shift) {
-		for _, in := range largestFirst(inputs) {
-			if number := first + i; !done[run{in.Hash, number}] {
-				timeout := p.RerunTimeout(in, &set.ResultSet)
-				batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: timeout, Layout: number, ShiftCode: shift})
-			}
-		}
-	}
-	label := "the noise of " + set.label() + ", over all layouts"
-	err = p.executeOptional(ctx, label, set, batch, func(task Task, outcome Outcome) error {
+	f := followUp{kind: Recounting, label: "the noise of " + set.label() + ", over all layouts", set: set}
+	f.save = func(task Task, outcome Outcome) error {
 		if err := p.Data.SaveProfile(set.ProfileKey(), task.Input.Hash, task.Layout, outcome.Functions); err != nil {
 			return err
 		}
@@ -72,41 +58,67 @@ func (p *planner) runLayouts(ctx context.Context, set *resultSet) error {
 			Shifted:    outcome.Shifted,
 			PeakMemory: outcome.Measurement.PeakMemory, Allocations: outcome.Measurement.Allocations,
 		})
-	})
-	if err != nil || !shift {
-		return err
 	}
-	// A run may have been killed between its last layout and the fit.
-	if id, err := p.Data.OwnSensitivityID(set.Key); err != nil || id != 0 && len(batch.Tasks) == 0 {
-		return err
+	var tasks []Task
+	for i, inputs := range plan.samples {
+		for _, task := range p.followUpTasks(f, inputs) {
+			task.Layout, task.ShiftCode = plan.first+i, plan.shifts()
+			if !done[run{task.Input.Hash, task.Layout}] {
+				tasks = append(tasks, task)
+			}
+		}
 	}
-	return effects.Fit(p.Data, &set.ResultSet)
+	if plan.shifts() {
+		g.atEnd(func() error {
+			// A run may have been killed between its last layout and the fit.
+			if id, err := p.Data.OwnSensitivityID(set.Key); err != nil || id != 0 && len(tasks) == 0 {
+				return err
+			}
+			return effects.Fit(p.Data, &set.ResultSet)
+		})
+	}
+	return p.startFollowUp(ctx, g, f, tasks)
 }
 
 // renewLayouts is for one of many recorded commits, most of which can use another's layout runs.
 func (p *planner) renewLayouts(ctx context.Context, s *side) error {
 	renewed := false
-	for _, set := range s.sets {
-		if set.wantsLayouts && set.Profiled && p.shiftsCode(set) {
-			if err := p.runLayouts(ctx, set); err != nil {
-				return err
-			}
-			renewed = true
+	err := forAll(ctx, s.sets, func(ctx context.Context, g *group, set *resultSet) error {
+		if !set.wantsLayouts || !set.Profiled {
+			return nil
 		}
-	}
-	if !renewed {
-		return nil
+		plan := p.planLayouts(set)
+		if !plan.shifts() {
+			return nil
+		}
+		renewed = true
+		return p.startLayouts(ctx, g, set, plan)
+	})
+	if err != nil || !renewed {
+		return err
 	}
 	return p.record(s)
 }
 
-// shiftsCode is false between two releases, which have too few functions in common for a change net of layout.
-func (p *planner) shiftsCode(set *resultSet) bool {
+// A layoutPlan has the inputs to count in each layout, from the first number on.
+type layoutPlan struct {
+	first   int
+	samples [][]measure.Input
+}
+
+func (l layoutPlan) shifts() bool { return l.first == firstShifted }
+
+// planLayouts shifts no code between two releases, which have too few functions in common for a change net of layout.
+func (p *planner) planLayouts(set *resultSet) layoutPlan {
 	otherRelease := func(peer *resultSet) bool {
 		return measure.Major(peer.Toolchain.Version) != measure.Major(set.Toolchain.Version)
 	}
-	return set.Cost(set.Succeeded()...) >= leastToShift && !slices.ContainsFunc(p.peers(set), otherRelease) &&
-		len(p.layoutSamples(&set.ResultSet, true)) >= layout.LeastLayouts
+	if set.Cost(set.Succeeded()...) >= leastToShift && !slices.ContainsFunc(p.peers(set), otherRelease) {
+		if samples := p.layoutSamples(&set.ResultSet, true); len(samples) >= layout.LeastLayouts {
+			return layoutPlan{firstShifted, samples}
+		}
+	}
+	return layoutPlan{1, p.layoutSamples(&set.ResultSet, false)}
 }
 
 // layoutSamples returns the inputs to count in each layout. The layouts take turns through the corpus, so that

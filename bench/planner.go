@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 )
 
 // A planner decides, for one request, what is to be built and measured, and in which order.
+// It runs on one goroutine, and has a group do the batches that can overlap.
 type planner struct {
 	*Bench
 	request Request
@@ -28,9 +28,10 @@ type planner struct {
 	scope    string                    // of store.Preparation
 	prepared map[string]preparedCorpus // by pipeline
 
-	mutex     sync.Mutex                    // guards the two maps, and the set that is being measured
-	attempted map[attempt]bool              // what this planner has had measured
-	external  map[store.ExternalFile]string // the hash of each external file that a tool has read
+	attempted map[attempt]bool // what this planner has had measured
+
+	mutex    sync.Mutex                    // is held while an outcome is taken in
+	external map[store.ExternalFile]string // the hash of each external file that a tool has read
 }
 
 type attempt struct {
@@ -77,22 +78,15 @@ func (p *planner) measureAll(ctx context.Context, sides []*side) error {
 		sources = append(sources, s.source)
 	}
 	p.Expect(ctx, p.request, sources)
-	for _, s := range p.ends {
-		err := p.loadOrBuild(ctx, s)
-		if isBuildFailure(err) {
-			s.fail(err)
-			if !p.request.Each {
-				return errors.Join(err, p.record(s))
-			}
-		} else if err != nil {
-			return err
-		}
-	}
 	if err := p.measureEnds(ctx, p.ends[0], p.ends[1]); err != nil {
 		return err
 	}
-	for _, s := range between {
-		if err := p.measureAndRelease(ctx, s); err != nil {
+	for i, s := range between {
+		var next *side
+		if i+1 < len(between) {
+			next = between[i+1]
+		}
+		if err := p.measureAndRelease(ctx, s, next); err != nil {
 			return err
 		}
 	}
@@ -102,17 +96,71 @@ func (p *planner) measureAll(ctx context.Context, sides []*side) error {
 	return nil
 }
 
-func (p *planner) measureEnds(ctx context.Context, from, to *side) error {
-	if err := p.countDue(ctx, from); err != nil {
+// loadEnd is loadOrBuild for a side whose failed build ends the run, unless there are other commits to compare.
+func (p *planner) loadEnd(ctx context.Context, s *side) error {
+	err := p.loadOrBuild(ctx, s)
+	if !isBuildFailure(err) {
 		return err
 	}
-	// Layout runs go on the old side, which the next run is likely to share.
-	for _, set := range from.sets {
-		if err := p.runLayouts(ctx, set); err != nil {
+	s.fail(err)
+	if p.request.Each {
+		return nil
+	}
+	return errors.Join(err, p.record(s))
+}
+
+// countEnds does the bulk of the work on the two ends, all at once: the new side's build, the counts and the layouts.
+func (p *planner) countEnds(ctx context.Context, from, to *side) error {
+	if err := p.loadEnd(ctx, from); err != nil {
+		return err
+	}
+	// Tools that are no revision's may change at any time, so they are copied before the long work.
+	toIsLoaded := to.source.Commit == ""
+	if toIsLoaded {
+		if err := p.loadEnd(ctx, to); err != nil {
 			return err
 		}
 	}
-	// Count the new side, then the old again: its timeouts may have grown with the new side's times.
+	// A side that seemed complete may be due again in the light of the other. That is left to countDue, which builds.
+	atHand := func(set *resultSet) []measure.Input {
+		if !set.side.runnable {
+			return nil
+		}
+		return p.due(set)
+	}
+	return together(ctx, func(ctx context.Context, all *group) error {
+		err := together(ctx, func(ctx context.Context, old *group) error {
+			if err := p.startCounts(old, from.sets, atHand, false); err != nil {
+				return err
+			}
+			if !toIsLoaded {
+				if err := p.loadEnd(ctx, to); err != nil {
+					return err
+				}
+			}
+			return p.startCounts(all, to.setsApartFrom(from), atHand, false)
+		})
+		if err != nil {
+			return err
+		}
+		if err := p.countDue(ctx, from); err != nil {
+			return err
+		}
+		// Layout runs go on the old side, which the next run is likely to share.
+		for _, set := range from.sets {
+			if err := p.startLayouts(ctx, all, set, p.planLayouts(set)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (p *planner) measureEnds(ctx context.Context, from, to *side) error {
+	if err := p.countEnds(ctx, from, to); err != nil {
+		return err
+	}
+	// Each side's timeouts may have grown with the other's times.
 	for _, s := range []*side{to, from} {
 		if err := p.countDue(ctx, s); err != nil {
 			return err
@@ -136,19 +184,46 @@ func (p *planner) measureEnds(ctx context.Context, from, to *side) error {
 }
 
 // measureAndRelease measures one of many commits, and then lets its files be evicted.
-func (p *planner) measureAndRelease(ctx context.Context, s *side) error {
+// The next, which may be nil, is built meanwhile.
+func (p *planner) measureAndRelease(ctx context.Context, s, next *side) error {
+	// The code of earlier commits will not run again, and keeps their files open.
+	if err := p.Counter.Flush(); err != nil {
+		return err
+	}
 	release := p.Data.HoldScope()
-	err := p.measureCommit(ctx, s)
+	err := together(ctx, func(ctx context.Context, g *group) error { return p.measureCommit(ctx, g, s, next) })
 	release()
 	s.runnable = false
 	if err != nil || !p.request.Each || time.Now().Before(p.nextEviction) {
 		return err
 	}
+	if next != nil {
+		defer p.Data.HoldScope()()
+		_, _ = p.Toolchains.GetIfBuilt(ctx, next.source, p.request.Needs()) // only to hold its files
+	}
 	return p.Evict(ctx)
 }
 
+// startBuild builds a side ahead of its turn, unless it is measured. Any error but a failed build will recur then.
+func (p *planner) startBuild(ctx context.Context, g *group, s *side) {
+	if s == nil || p.IsStored(ctx, p.request, s.source) {
+		return
+	}
+	var err error
+	g.start(func(ctx context.Context) error {
+		_, err = p.Executor.Build(ctx, s.source, p.request.Needs())
+		return nil
+	})
+	g.atEnd(func() error {
+		if isBuildFailure(err) {
+			s.fail(err)
+		}
+		return nil
+	})
+}
+
 // measureCommit takes a failed build or a rejected pipeline as the side's problem, and not as an error.
-func (p *planner) measureCommit(ctx context.Context, s *side) error {
+func (p *planner) measureCommit(ctx context.Context, g *group, s, next *side) error {
 	err := p.loadOrBuild(ctx, s)
 	if isBuildFailure(err) || errors.As(err, new(*pipeline.Rejection)) {
 		s.fail(err)
@@ -157,6 +232,7 @@ func (p *planner) measureCommit(ctx context.Context, s *side) error {
 	if err != nil {
 		return err
 	}
+	p.startBuild(ctx, g, next)
 	if err := p.countDue(ctx, s); err != nil {
 		return err
 	}
@@ -200,7 +276,8 @@ func (p *planner) build(ctx context.Context, s *side) (err error) {
 		if len(p.due(set)) == 0 {
 			continue
 		}
-		if err := Check(ctx, set.plan()); err != nil {
+		check := func(ctx context.Context) error { return Check(ctx, set.plan()) }
+		if err := p.Executor.Aside(ctx, check); err != nil {
 			return fmt.Errorf("%s: %w", s.source.Name, err)
 		}
 	}
@@ -218,10 +295,4 @@ func Check(ctx context.Context, plan pipeline.Plan) error {
 		return nil
 	}
 	return runner.Check(ctx)
-}
-
-// largestFirst orders work so that the jobs end together.
-func largestFirst(inputs []measure.Input) []measure.Input {
-	bySize := func(a, b measure.Input) int { return cmp.Compare(b.Size, a.Size) }
-	return slices.SortedStableFunc(slices.Values(inputs), bySize)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,16 +19,23 @@ import (
 type fakeExecutor struct {
 	Local
 	answer  func(side string, batch Batch, task Task) measure.Measurement
+	mutex   sync.Mutex
 	batches []string // each as its kind, its side and its files
 }
 
 const oldFlag, newFlag = "-enable-dse-partial-overwrite-tracking=1", "-enable-dse-partial-overwrite-tracking=0"
 
-func (f *fakeExecutor) Execute(_ context.Context, batch Batch, done func(Task, Outcome) error) error {
-	side := "old"
+func sideOf(batch Batch) string {
 	if slices.Contains(batch.Plan.Args, newFlag) {
-		side = "new"
+		return "new"
 	}
+	return "old"
+}
+
+func (f *fakeExecutor) Execute(_ context.Context, batch Batch, done func(Task, Outcome) error) error {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	side := sideOf(batch)
 	var files []string
 	for _, task := range batch.Tasks {
 		m := succeeded(time.Second)
@@ -85,10 +93,15 @@ func (p *plannerTest) expect(batches ...string) *measure.Pair {
 	p.batches = nil
 	results, err := p.bench.Run(p.Context(), p.request)
 	llvmtest.Must(p, err)
-	if !slices.Equal(p.batches, batches) {
+	if !sameBatches(p.batches, batches) {
 		p.Errorf("the batches were\n%q, want\n%q", p.batches, batches)
 	}
 	return results.Pairs[0]
+}
+
+// sameBatches ignores the order, since batches overlap.
+func sameBatches(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
 
 func irFile(name, content string) corpus.File {
@@ -116,6 +129,8 @@ func TestSidesWithOneKeyAreCountedOnce(t *testing.T) {
 	p := newPlannerTest(t)
 	p.request.ToArgs = p.request.FromArgs
 	p.expect(firstRun[:2]...)
+	p.request.Explain = ExplainAll
+	p.expect("tracing old large,small", "examining old large,small")
 }
 
 func TestAFailureCountsOnlyIfItHappensAgainAlone(t *testing.T) {
@@ -136,17 +151,21 @@ func TestAFailureCountsOnlyIfItHappensAgainAlone(t *testing.T) {
 	}
 }
 
-func TestTheOldSidesTimeoutFollowsTheNewSidesTime(t *testing.T) {
+func TestEachSidesTimeoutFollowsTheOthersTime(t *testing.T) {
 	p := newPlannerTest(t)
+	slow := map[string]string{"old": "small", "new": "large"}
 	p.answer = func(side string, _ Batch, task Task) measure.Measurement {
-		if side == "old" && task.Input.Name == "small" && task.Timeout < 100*time.Second {
+		if task.Input.Name == slow[side] && task.Timeout < 100*time.Second {
 			return measure.Measurement{Status: measure.Timeout}
 		}
 		return succeeded(10 * time.Second)
 	}
-	pair := p.expect("counting old large,small", "recounting old large", "counting new large,small", "counting old small alone")
-	if m := pair.From.ByInput[pair.From.Inputs[0].Hash]; m.Status != measure.OK || m.Timeout != 200*time.Second {
-		t.Errorf("got %s under a timeout of %v", m.Status, m.Timeout)
+	pair := p.expect("counting old large,small", "recounting old large", "counting new large,small",
+		"counting old small alone", "counting new large alone")
+	for i, set := range pair.Sets() {
+		if m := set.ByInput[set.Inputs[i].Hash]; m.Status != measure.OK || m.Timeout != 200*time.Second {
+			t.Errorf("got %s under a timeout of %v", m.Status, m.Timeout)
+		}
 	}
 }
 

@@ -148,16 +148,18 @@ func (p *planner) prepareMissing(ctx context.Context, pipe pipeline.Pipeline, ho
 		return nil, err
 	}
 	batch := Batch{Kind: Preparing}
-	for _, in := range largestFirst(measure.Distinct(inputs)) {
+	for _, in := range measure.Distinct(inputs) {
 		made, found := stored[in.Hash]
 		if found && made.Problem == "" && how.Scope != store.HistoryScope {
 			bitcode, _ := p.Data.PreparedBitcode(made) // what cannot be read is made again
 			found = bitcode != nil
 		}
 		if !found || made.Problem != "" && p.RetryFailed {
-			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: max(p.Timeout, DefaultTimeout)})
+			cost := usualCostPerByte * float64(in.Size)
+			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: max(p.Timeout, DefaultTimeout), Cost: cost})
 		}
 	}
+	longestFirst(batch.Tasks)
 	if len(batch.Tasks) == 0 {
 		return nil, nil
 	}

@@ -64,8 +64,12 @@ func (p *planner) recordProfiles(set *resultSet) error {
 	return nil
 }
 
-// recordPasses gives a recorded side its sums per pass, where the request's depth pays for tracing every file.
-func (p *planner) recordPasses(ctx context.Context, s *side) error {
+// recordPasses gives recorded sides their sums per pass, where the request's depth pays for tracing every file.
+func (p *planner) recordPasses(ctx context.Context, sides ...*side) error {
+	return forAll(ctx, sides, p.startPassSums)
+}
+
+func (p *planner) startPassSums(ctx context.Context, g *group, s *side) error {
 	if !p.inHistory(s) {
 		return nil
 	}
@@ -90,12 +94,10 @@ func (p *planner) recordPasses(ctx context.Context, s *side) error {
 		if !lacks {
 			continue
 		}
-		if err := p.trace(ctx, set, inputs); err != nil {
+		if err := p.startTraces(ctx, g, set, inputs); err != nil {
 			return err
 		}
-		if err := p.Recorder().AddPassSums(point, &set.ResultSet); err != nil {
-			return err
-		}
+		g.atEnd(func() error { return p.Recorder().AddPassSums(point, &set.ResultSet) })
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -46,6 +47,13 @@ func (s *resultSet) plan() pipeline.Plan {
 	return pipeline.Plan{Pipeline: s.pipeline, Tools: s.side.tools, Corpus: s.corpus}
 }
 
+// clone returns a copy that can take in counts while the planner reads the original.
+func (s *resultSet) clone() *resultSet {
+	c := *s
+	c.ByInput, c.files = maps.Clone(s.ByInput), maps.Clone(s.files)
+	return &c
+}
+
 func (s *resultSet) label() string { return s.pipeline.Name + " on " + s.side.source.Name }
 
 // A pair is one pipeline on the old and the new side.
@@ -74,6 +82,13 @@ func (s *side) set(pipeline string) *resultSet {
 		}
 	}
 	return nil
+}
+
+// setsApartFrom leaves out the sets for which the measurements of another side may serve.
+func (s *side) setsApartFrom(other *side) []*resultSet {
+	return slices.DeleteFunc(slices.Clone(s.sets), func(set *resultSet) bool {
+		return slices.ContainsFunc(other.sets, func(o *resultSet) bool { return o.baseKey == set.baseKey })
+	})
 }
 
 func (s *side) fail(problem error) { s.problem, s.sets = problem, nil }

@@ -89,26 +89,19 @@ func (p *planner) reachOf(pair *pair, changed map[measure.Symbol]int) (reach, er
 	return r, nil
 }
 
-// examine stores the call stacks of those of some inputs that have none.
-func (p *planner) examine(ctx context.Context, set *resultSet, inputs []measure.Input) error {
-	batch := Batch{Kind: Examining}
-	for _, in := range largestFirst(inputs) {
-		due := !p.Data.HasStacks(set.ProfileKey(), in.Hash)
-		if !due && p.RetryFailed {
-			stored, err := p.Data.Stacks(set.ProfileKey(), in.Hash)
-			if err != nil {
-				return err
-			}
-			due = stored == nil || stored.Result == nil
-		}
-		if due {
-			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.RerunTimeout(in, &set.ResultSet)})
-		}
-	}
-	label := "the call stacks of " + set.label()
-	return p.executeOptional(ctx, label, set, batch, func(task Task, outcome Outcome) error {
+// startStacks stores the call stacks of those of some inputs that have none.
+func (p *planner) startStacks(ctx context.Context, g *group, set *resultSet, inputs []measure.Input) error {
+	f := followUp{kind: Examining, label: "the call stacks of " + set.label(), set: set}
+	f.save = func(task Task, outcome Outcome) error {
 		stacks := store.Stacks{Result: outcome.Stacks, Problem: outcome.Measurement.Message}
 		return p.Data.SaveStacks(set.ProfileKey(), task.Input.Hash, stacks)
+	}
+	return p.startDue(ctx, g, f, inputs, func(in measure.Input) (bool, error) {
+		if !p.RetryFailed { // call trees are slow to read
+			return !p.Data.HasStacks(set.ProfileKey(), in.Hash), nil
+		}
+		stored, err := p.Data.Stacks(set.ProfileKey(), in.Hash)
+		return lacking(stored, p.RetryFailed), err
 	})
 }
 

@@ -64,7 +64,7 @@ func (s *Sweep) Measure(ctx context.Context, c *corpus.Corpus, baseTimeout time.
 	if err := p.updateNaming(ctx, set); err != nil {
 		return nil, err
 	}
-	err = p.restoreProfiles(ctx, set, newPair(set, set))
+	err = p.restoreProfiles(ctx, newPair(set, set), set)
 	return s.side.result(), err
 }
 
@@ -88,7 +88,8 @@ func (s *Sweep) PassCosts(ctx context.Context, c *corpus.Corpus) ([]measure.Pass
 	if set == nil || err != nil {
 		return nil, err
 	}
-	if err := s.planner.trace(ctx, set, set.Inputs); err != nil {
+	start := func(ctx context.Context, g *group) error { return s.planner.startTraces(ctx, g, set, set.Inputs) }
+	if err := together(ctx, start); err != nil {
 		return nil, err
 	}
 	stored, err := s.planner.Data.PassCosts(set.Key, set.Inputs[0].Hash)
@@ -104,7 +105,8 @@ func (s *Sweep) UnnamedCosts(ctx context.Context, c *corpus.Corpus) (map[string]
 	if set == nil || err != nil {
 		return nil, err
 	}
-	if err := s.planner.examine(ctx, set, set.Inputs); err != nil {
+	start := func(ctx context.Context, g *group) error { return s.planner.startStacks(ctx, g, set, set.Inputs) }
+	if err := together(ctx, start); err != nil {
 		return nil, err
 	}
 	stored, err := s.planner.Data.Stacks(set.ProfileKey(), set.Inputs[0].Hash)

@@ -122,6 +122,11 @@ func (c *Coordinator) packCorpus(ctx context.Context, content *corpus.Corpus) (_
 	return packed.Corpus, c.blobs.Put(ctx, packed.Archive, packed.file)
 }
 
+// Aside need not wait, since no task runs on this machine.
+func (c *Coordinator) Aside(ctx context.Context, work func(context.Context) error) error {
+	return work(ctx)
+}
+
 func (c *Coordinator) Machine() (string, error) { return measure.OnWorkers, nil }
 
 // DebugFolder is empty, since workers may have different debug packages, and their profiles are added up.

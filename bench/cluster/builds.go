@@ -14,7 +14,7 @@ import (
 type build struct {
 	source   toolchain.Source
 	needs    toolchain.Needs
-	provider toolchain.Provider // a copy, since a provider is not safe for concurrent use
+	provider toolchain.Provider // a copy, with a display of its own
 
 	log  chan string // gets the log's path if there is something to build
 	done chan struct{}

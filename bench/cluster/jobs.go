@@ -87,10 +87,8 @@ func (s *workerSession) measure(ctx context.Context, j job) error {
 	})
 }
 
-// A sharedCounter serves all the jobs of one toolchain, so no job may flush its code cache.
+// A sharedCounter serves all the jobs of one toolchain.
 type sharedCounter struct{ counter.Counter }
-
-func (sharedCounter) Flush() error { return nil }
 
 // Count names functions as Coordinator.DebugFolder says.
 func (c sharedCounter) Count(ctx context.Context, cmd counter.Command) (counter.Result, error) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -74,10 +76,15 @@ func TestEachKeepsNeitherFilesOpenNorMoreThanTheCacheLimit(t *testing.T) {
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	var first, last int
-	open := strings.Fields(u.read("open"))
-	if _, err := fmt.Sscan(open[3]+" "+open[len(open)-1], &first, &last); err != nil || last >= first+len(open)-4 {
-		t.Errorf("at each build, the tracker had this many files open: %q", open)
+	var open []int
+	for _, line := range strings.Fields(u.read("open")) {
+		files, err := strconv.Atoi(line)
+		llvmtest.Must(t, err)
+		open = append(open, files)
+	}
+	// The commit before may be being recorded at that moment, which takes a few more.
+	if last := slices.Min(open[len(open)-3:]); last >= open[3]+len(open)-4 {
+		t.Errorf("at each build, the tracker had this many files open: %d", open)
 	}
 	if kept, _ := os.ReadDir(u.data("toolchains")); len(kept) != 2 {
 		t.Errorf("%d toolchains are left, and not just those of the ends", len(kept))

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"tracker/store"
 )
 
-// A Provider finds, builds and keeps toolchains. It is not safe for concurrent use.
+// A Provider finds, builds and keeps toolchains. Its lookups and builds may run concurrently.
 type Provider struct {
 	Data *store.Store
 
@@ -39,7 +40,12 @@ type Provider struct {
 	warnings           []string
 }
 
+// warning guards the warnings of every Provider, which is copied by value.
+var warning sync.Mutex
+
 func (p *Provider) warnOnce(message string) {
+	warning.Lock()
+	defer warning.Unlock()
 	if p.Warn != nil && !slices.Contains(p.warnings, message) {
 		p.warnings = append(p.warnings, message)
 		p.Warn(message)

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -18,14 +19,30 @@ import (
 	"tracker/reports"
 )
 
-// Progress shows one task at a time: on a terminal as a line that is redrawn,
-// elsewhere as a new line now and then.
+// Progress names each build and batch as it starts, and shows how all that is under way is going:
+// on a terminal as one line that is redrawn, elsewhere as a new line now and then.
 type Progress struct {
 	out   io.Writer
 	width int    // 0 unless out is a terminal
 	erase string // clears the redrawn line; empty unless out is a terminal
 
-	files, bytes atomic.Int64
+	mutex   sync.Mutex
+	builds  []*build
+	batches batches
+	redraw  *time.Timer // nil while nothing is under way
+}
+
+type build struct {
+	name, log string
+	started   time.Time
+}
+
+// batches sums up those that have overlapped without a gap.
+type batches struct {
+	underWay         int
+	started          time.Time
+	files, filesDone int
+	bytes, bytesDone int64
 }
 
 func NewProgress(out io.Writer) *Progress {
@@ -41,60 +58,93 @@ func NewProgress(out io.Writer) *Progress {
 
 // Building shows a build by the last line of its log.
 func (p *Progress) Building(name, log string) (done func()) {
-	return p.show("Building "+name, "log in "+log, func(elapsed time.Duration) string {
-		return fmt.Sprintf("%v  %s", elapsed.Round(time.Second), toolchain.LogTail(log, 1))
-	})
-}
-
-// Measuring shows the files done and the time left, assuming that cost is proportional to size.
-func (p *Progress) Measuring(label string, files int, bytes int64) (done func()) {
-	p.files.Store(0)
-	p.bytes.Store(0)
-	return p.show("Measuring "+label, reports.Plural(files, "file"), func(elapsed time.Duration) string {
-		status := fmt.Sprintf("%d of %s", p.files.Load(), reports.Plural(files, "file"))
-		if measured := p.bytes.Load(); measured > 0 {
-			left := time.Duration(float64(elapsed) * float64(bytes-measured) / float64(measured))
-			status += fmt.Sprintf(", about %v left", left.Round(time.Second))
-		}
-		return status
-	})
-}
-
-// Measured counts one file of the current task.
-func (p *Progress) Measured(bytes int64) {
-	p.files.Add(1)
-	p.bytes.Add(bytes)
-}
-
-func (p *Progress) show(title, detail string, status func(elapsed time.Duration) string) (done func()) {
-	fmt.Fprintln(p.out, reports.OneLine(title+": "+detail))
-	interval := 10 * time.Second
-	if p.width > 0 {
-		interval = time.Second / 4
-	}
-	started := time.Now()
-	ticker := time.NewTicker(interval)
-	stop := make(chan struct{})
-	go func() {
-		for {
-			select {
-			case <-stop:
-				return
-			case <-ticker.C:
-			}
-			line := "  " + reports.OneLine(status(time.Since(started)))
-			if p.width > 0 {
-				fmt.Fprint(p.out, p.erase, text.Snip(line, p.width-1, "..."))
-			} else {
-				fmt.Fprintln(p.out, line)
-			}
-		}
-	}()
+	b := &build{name, log, time.Now()}
+	p.change("Building "+name+": log in "+log, func() { p.builds = append(p.builds, b) })
 	return func() {
-		ticker.Stop()
-		stop <- struct{}{}
-		fmt.Fprint(p.out, p.erase)
+		p.change("", func() { p.builds = slices.DeleteFunc(p.builds, func(other *build) bool { return other == b }) })
 	}
+}
+
+// Measuring adds a batch to the files that are shown.
+func (p *Progress) Measuring(label string, files int, bytes int64) (done func()) {
+	p.change("Measuring "+label+": "+reports.Plural(files, "file"), func() {
+		if p.batches.underWay == 0 {
+			p.batches = batches{started: time.Now()}
+		}
+		p.batches.underWay++
+		p.batches.files += files
+		p.batches.bytes += bytes
+	})
+	return func() { p.change("", func() { p.batches.underWay-- }) }
+}
+
+// Measured counts one file of some batch.
+func (p *Progress) Measured(bytes int64) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.batches.filesDone++
+	p.batches.bytesDone += bytes
+}
+
+// change prints a title, if there is one, for an event that starts or ends some work.
+func (p *Progress) change(title string, event func()) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	event()
+	if title != "" {
+		fmt.Fprint(p.out, p.erase+reports.OneLine(title)+"\n")
+	}
+	switch idle := len(p.builds)+p.batches.underWay == 0; {
+	case idle:
+		p.redraw.Stop()
+		p.redraw = nil
+		fmt.Fprint(p.out, p.erase)
+	case p.redraw == nil:
+		p.redraw = time.AfterFunc(p.interval(), p.draw)
+	}
+}
+
+func (p *Progress) interval() time.Duration {
+	if p.width > 0 {
+		return time.Second / 4
+	}
+	return 10 * time.Second
+}
+
+func (p *Progress) draw() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.redraw == nil {
+		return
+	}
+	p.redraw.Reset(p.interval())
+	var parts []string
+	if p.batches.underWay > 0 {
+		parts = append(parts, p.batches.status())
+	}
+	for _, b := range p.builds {
+		status := fmt.Sprintf("%v  %s", time.Since(b.started).Round(time.Second), toolchain.LogTail(b.log, 1))
+		if len(parts) > 0 {
+			status = "building " + b.name + ": " + status
+		}
+		parts = append(parts, status)
+	}
+	line := "  " + reports.OneLine(strings.Join(parts, "; "))
+	if p.width > 0 {
+		fmt.Fprint(p.out, p.erase, text.Snip(line, p.width-1, "..."))
+	} else {
+		fmt.Fprintln(p.out, line)
+	}
+}
+
+// status gives the files done and the time left, assuming that cost is proportional to size.
+func (b batches) status() string {
+	status := fmt.Sprintf("%d of %s", b.filesDone, reports.Plural(b.files, "file"))
+	if b.bytesDone > 0 {
+		left := time.Duration(float64(time.Since(b.started)) * float64(b.bytes-b.bytesDone) / float64(b.bytesDone))
+		status += fmt.Sprintf(", about %v left", left.Round(time.Second))
+	}
+	return status
 }
 
 // Cluster is a cluster.Display that can share its output with a Progress.
