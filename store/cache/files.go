@@ -188,6 +188,11 @@ func copyFile(source, target string) (sourceAfter unix.Stat_t, err error) {
 		return sourceAfter, err
 	}
 	_, err = io.Copy(out, in)
-	err = errors.Join(err, unix.Fstat(int(in.Fd()), &sourceAfter), out.Sync(), out.Close())
-	return sourceAfter, err
+	if err == nil {
+		err = unix.Fstat(int(in.Fd()), &sourceAfter)
+	}
+	if err == nil {
+		err = out.Sync()
+	}
+	return sourceAfter, errors.Join(err, out.Close())
 }
