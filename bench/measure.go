@@ -8,11 +8,11 @@ import (
 	"io"
 	"strings"
 
+	"tracker/corpus/bitcode"
 	"tracker/counter"
 	"tracker/measure"
 	"tracker/pipeline"
 	"tracker/pipeline/ir"
-	"tracker/pipeline/ir/bitcode"
 	"tracker/store"
 	"tracker/store/cache"
 )

@@ -267,6 +267,22 @@ func (f flags) pathFlags(root string) (args []string) {
 	return args
 }
 
+var (
+	// These flags neither name a file nor change where one is looked for, unless searchingFlag matches too.
+	codeFlag      = oneOf(`-[fm].*`, `-std(lib)?=.*`, `-ansi`, `-pthread`, `--param=.*`, `-nostd.*`, `-Wa,.*`)
+	searchingFlag = regexp.MustCompile(`module|^-fms|header|include|embed|offload|openmp-targets|list=|/`)
+)
+
+// searchesPlainly reports whether headers are looked for only where a headerSearch looks, by names that it sees.
+// Other systems' compilers also search frameworks, or the folders of all the including files.
+func (f flags) searchesPlainly() bool {
+	return strings.Contains(f.resolved.triple, "-linux") && len(f.headers) == 0 &&
+		!strings.Contains(strings.Join(f.macros, " "), "__has_") &&
+		!slices.ContainsFunc(f.resolved.flags, func(flag string) bool {
+			return !codeFlag.MatchString(flag) || searchingFlag.MatchString(flag)
+		})
+}
+
 // searchPath returns every folder in which a header can be found.
 func (f flags) searchPath() (dirs []string) {
 	for _, folder := range f.folders {

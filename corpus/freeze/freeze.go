@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -58,6 +59,7 @@ type unit struct {
 	compile *compiledb.Compile // otherwise
 	aliases []string           // the objects of duplicate compiles
 	flags   flags
+	read    []string // by its compile, if that succeeds in place
 
 	origin string // the file's absolute path
 	path   string // the same from the project's top folder
@@ -95,8 +97,9 @@ type freezer struct {
 	clang   *clang
 	result  Result
 
-	patterns []pattern
-	headers  *headerCollector
+	patterns      []pattern
+	headers       *headerCollector
+	treeHasStrays atomic.Bool
 }
 
 // Add freezes a corpus. If it fails, an older corpus of that name stays.
@@ -163,7 +166,10 @@ func (f *freezer) freeze(ctx context.Context, p *project) error {
 	}
 	manifest := f.manifestOf(kept)
 	if f.clang != nil {
-		var err error
+		err := f.dropStrays(p.units)
+		if err != nil {
+			return err
+		}
 		if manifest.Links, err = f.freezeLinks(ctx, p, kept); err != nil {
 			return err
 		}

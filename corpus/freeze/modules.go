@@ -28,20 +28,20 @@ func (f *freezer) freezeModules(ctx context.Context, units []*unit) error {
 			}
 			return errors.New("the file is empty")
 		}
+		var module bytes.Buffer
+		if err := u.ir.CopyTo(&module); err != nil {
+			return err
+		}
 		var firstErr error
 		for _, opt := range slices.Backward(f.Opts) {
 			err := u.check(func(text io.Writer) error {
-				var module bytes.Buffer
-				if err := u.ir.CopyTo(&module); err != nil {
-					return err
-				}
 				cmd := exec.CommandContext(ctx, opt, "-S")
-				cmd.Stdin, cmd.Stdout = &module, text
+				cmd.Stdin, cmd.Stdout = bytes.NewReader(module.Bytes()), text
 				_, err := run(cmd)
 				return err
 			})
 			if err == nil {
-				return f.keepIR(u, u.ir.CopyTo)
+				return f.keepIR(u, module.Bytes())
 			}
 			if isFatal(err) {
 				return err
@@ -79,13 +79,9 @@ func (w *lineWriter) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-// keepIR stores, by its hash, the module that produce writes.
-func (f *freezer) keepIR(u *unit, produce func(io.Writer) error) error {
-	var module bytes.Buffer
-	if err := produce(&module); err != nil {
-		return err
-	}
-	u.Size = int64(module.Len())
-	u.Hash, _ = cache.Hash(bytes.NewReader(module.Bytes()))
-	return asFatal(os.WriteFile(filepath.Join(f.draft, corpus.IRDir, u.Hash), module.Bytes(), 0o666))
+// keepIR stores a module by its hash.
+func (f *freezer) keepIR(u *unit, module []byte) error {
+	u.Size = int64(len(module))
+	u.Hash, _ = cache.Hash(bytes.NewReader(module))
+	return asFatal(os.WriteFile(filepath.Join(f.draft, corpus.IRDir, u.Hash), module, 0o666))
 }

@@ -67,3 +67,25 @@ func FuzzOptions(f *testing.F) {
 		}
 	})
 }
+
+func TestIncludesThatAScanWouldMissAreNoticed(t *testing.T) {
+	for _, plain := range []string{
+		"", "\ufeff # include <a.h> // and #include B", "#include_next \"a.h\"\r\n#import <b.h>", " * #include NAME", "int included;",
+		"#if defined(__has_include) && __has_include(<a.h>)\n#endif // __has_include", "#ifndef __has_include\n#define __has_include(x) 0",
+		"#define TWO \\\n 2\n#include <a.h>", "#error \"Never include this\"", "  #include's in a comment", "#define TBB __has_include(<tbb/tbb.h>)",
+	} {
+		if hidesIncludes([]byte(plain)) {
+			t.Errorf("%q hides nothing", plain)
+		}
+	}
+	for _, hiding := range []string{
+		"#include NAME", "#include_next(x)", "# /* c */ include <a.h>", "/* c */ #include <a.h>", "#/*\n*/include <a.h>", "#include /* c */ <a.h>",
+		"#inc\\\nlude <a.h>", "#include <a\\\r\n.h>", "#inc??/\nlude <a.h>", "%:include <a.h>", "??=include <a.h>", "\f#include <a.h>",
+		"#include <a.h>\r#include <b.h>", "#embed NAME", "#if __has_include(NAME)", "#if __has_include(<a.h>) && __has_include(B)",
+		"#define HAS __has_include", "#define HAS(x) __has_include(<x>)", "#define HAS \\\n __has_include(\"a.h\")", "#pragma GCC dependency \"a.y\"",
+	} {
+		if !hidesIncludes([]byte(hiding)) {
+			t.Errorf("%q may name a file", hiding)
+		}
+	}
+}

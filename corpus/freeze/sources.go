@@ -1,7 +1,9 @@
 package freeze
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +13,7 @@ import (
 	"strings"
 
 	"tracker/corpus"
+	"tracker/corpus/bitcode"
 	"tracker/corpus/compiledb"
 )
 
@@ -18,8 +21,7 @@ import (
 var unoptimizedArgs = []string{"-O3", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-o", "-",
 	"-fno-crash-diagnostics"}
 
-// freezeSources compiles each file twice: in place, to learn what it reads,
-// and then in the finished tree, which proves that the tree is enough.
+// freezeSources copies what each file names into the tree, and compiles it there, which proves that the tree is enough.
 func (f *freezer) freezeSources(ctx context.Context, units []*unit) error {
 	if len(units) == 0 {
 		return nil
@@ -33,18 +35,7 @@ func (f *freezer) freezeSources(ctx context.Context, units []*unit) error {
 			return err
 		}
 	}
-	stage := "Collecting headers with clang " + f.clang.version
-	err := f.forEach(ctx, stage, units, func(ctx context.Context, u *unit) error {
-		read, err := f.compileInPlace(ctx, u)
-		if err != nil {
-			return err
-		}
-		return f.collect(u, read, f.headers.searchIn(u.flags.searchPath()))
-	})
-	if err != nil {
-		return err
-	}
-	return f.forEach(ctx, "Compiling the frozen copies", units, f.compileFrozen)
+	return f.forEach(ctx, "Compiling the frozen copies with clang "+f.clang.version, units, f.freezeSource)
 }
 
 // linkTree makes the scratch folder a work directory for the frozen commands.
@@ -62,39 +53,152 @@ func (f *freezer) linkTree() error {
 	return nil
 }
 
-// compileInPlace resolves a unit's flags, checks its IR, and returns the files that it read.
-func (f *freezer) compileInPlace(ctx context.Context, u *unit) (read []string, err error) {
+// freezeSource resolves a unit's flags, and keeps its bitcode.
+func (f *freezer) freezeSource(ctx context.Context, u *unit) (err error) {
 	if u.flags.resolved, err = f.clang.resolve(ctx, u.flags); err != nil {
-		return nil, err
+		return err
 	}
-	var firstErr error
-	for _, standard := range u.flags.standards() {
-		for _, lax := range []bool{false, true} {
-			u.flags.standard, u.flags.lax = standard, lax
-			args := append(u.flags.argsUnder("", u.flags.resolved.resourceInclude), "-S", u.compile.Source)
-			err = u.check(func(text io.Writer) (err error) {
-				read, err = f.compile(ctx, args, text)
-				return err
-			})
-			if err == nil || isFatal(err) {
-				break
-			}
-		}
-		if err == nil || isFatal(err) {
-			return read, err
-		}
-		if firstErr == nil {
-			firstErr = err
-		}
+	u.Source = corpus.Root + u.compile.Source
+	if err := f.collect(u, []string{u.compile.Source}); isFatal(err) { // clang words any other error better
+		return err
 	}
-	if strings.HasSuffix(firstErr.Error(), "file not found") {
-		return nil, fmt.Errorf("%w; install it for %s or, if the build generates it, "+
-			"build first and add the build folder", firstErr, u.flags.resolved.triple)
+	var module []byte
+	err = u.flags.tryDialects(func() (err error) {
+		if module, err = f.compileFrozen(ctx, u); err != nil {
+			f.treeHasStrays.Store(true)
+		}
+		return err
+	})
+	if isFatal(err) {
+		return err
 	}
-	return nil, firstErr
+	if err != nil {
+		return f.explainFailure(ctx, u, err)
+	}
+	if err := f.checkBitcode(ctx, u, module); err != nil {
+		return err
+	}
+	return f.keepIR(u, module)
 }
 
-// compile writes a file's IR to output, and returns the files that clang read.
+// A treeError is the failure of a frozen copy that no other dialect would mend.
+type treeError struct{ error }
+
+// An outsideError names a file that a frozen copy reads outside the tree.
+type outsideError string
+
+func (e outsideError) Error() string {
+	return "its frozen copy still reads " + string(e) + "; include that by a relative name"
+}
+
+// tryDialects sets each standard, strict and then lax, until compile succeeds.
+// If none does, it goes back to the first, and returns that one's error.
+func (f *flags) tryDialects(compile func() error) (firstErr error) {
+	for _, standard := range f.standards() {
+		for _, lax := range []bool{false, true} {
+			f.standard, f.lax, f.absolute = standard, lax, nil
+			err := compile()
+			if err == nil || isFatal(err) || errors.As(err, new(treeError)) {
+				return err
+			}
+			if firstErr == nil {
+				firstErr = err
+			}
+		}
+	}
+	f.standard, f.lax = f.standards()[0], false
+	return firstErr
+}
+
+// compileFrozen returns a unit's bitcode. A header that the tree lacks need not fail a compile: a later folder may
+// have one of that name. So unless every include is plain to see, the preprocessor says what is read in place.
+func (f *freezer) compileFrozen(ctx context.Context, u *unit) ([]byte, error) {
+	module, read, err := f.compileInTree(ctx, u)
+	if isFatal(err) {
+		return nil, err
+	}
+	needed := read
+	if read == nil || !u.flags.searchesPlainly() || !f.headers.searchIn(u.flags.searchPath()).seesAllIncludesOf(read) {
+		var inPlaceErr error
+		if needed, inPlaceErr = f.compile(ctx, append(u.inPlace(), "-M"), io.Discard); inPlaceErr != nil {
+			return nil, inPlaceErr
+		}
+	}
+	if err := f.collect(u, needed); isFatal(err) {
+		return nil, err
+	} else if err != nil {
+		return nil, treeError{err}
+	}
+	if !slices.Equal(read, needed) || len(u.flags.absolute) > 0 {
+		if module, read, err = f.compileInTree(ctx, u); read == nil && !isFatal(err) {
+			return nil, treeError{err}
+		}
+	}
+	if err == nil {
+		u.read = needed
+	}
+	return module, err
+}
+
+// compileInTree names the files that were read as they are named in place. It gives none if one is not in the tree.
+func (f *freezer) compileInTree(ctx context.Context, u *unit) (module []byte, read []string, err error) {
+	var output bytes.Buffer
+	read, err = f.compile(ctx, append(u.flags.frozen(), "-MD", "-c", u.Source), &output)
+	for i, file := range read {
+		switch {
+		case isWithin(corpus.Root, file):
+			read[i] = strings.TrimPrefix(file, corpus.Root)
+		case isWithin(corpus.ResourceInclude, file):
+			read[i] = f.clang.resourceInclude + strings.TrimPrefix(file, corpus.ResourceInclude)
+		case f.isSanitizerList(file):
+		case err != nil:
+			return nil, nil, err
+		default:
+			return nil, nil, outsideError(file)
+		}
+	}
+	return output.Bytes(), read, err
+}
+
+// inPlace returns the arguments that name the original.
+func (u *unit) inPlace() []string {
+	return append(u.flags.argsUnder("", u.flags.resolved.resourceInclude), u.compile.Source)
+}
+
+// explainFailure tells a file that does not compile from one that cannot be frozen.
+func (f *freezer) explainFailure(ctx context.Context, u *unit, frozenErr error) error {
+	read, err := f.compile(ctx, append(u.inPlace(), "-MD", "-c"), io.Discard)
+	if err != nil && strings.HasSuffix(err.Error(), "file not found") {
+		return fmt.Errorf("%w; install it for %s or, if the build generates it, "+
+			"build first and add the build folder", err, u.flags.resolved.triple)
+	}
+	if err == nil {
+		err = f.collect(u, read)
+	}
+	if err != nil {
+		return err
+	}
+	u.read = read
+	if inTree, ok := errors.AsType[treeError](frozenErr); ok && errors.As(inTree.error, new(outsideError)) {
+		return inTree.error
+	}
+	return fmt.Errorf("it compiles in place, but its frozen copy does not: %w", frozenErr)
+}
+
+// checkBitcode records a unit's triple and any problem.
+func (f *freezer) checkBitcode(ctx context.Context, u *unit, module []byte) error {
+	if triple, problem, known := bitcode.Check(module); known {
+		u.triple, u.problem = triple, problem
+		return nil
+	}
+	return u.check(func(text io.Writer) error {
+		_, err := f.compile(ctx, append(u.flags.frozen(), "-MD", "-S", u.Source), text)
+		return err
+	})
+}
+
+// compile takes args with -M or -MD, writes any IR to output, and returns the files that clang read.
+// It returns those with an error too, unless a header was missing.
 func (f *freezer) compile(ctx context.Context, args []string, output io.Writer) ([]string, error) {
 	list, err := os.CreateTemp(f.scratch, "read")
 	if err != nil {
@@ -102,17 +206,40 @@ func (f *freezer) compile(ctx context.Context, args []string, output io.Writer) 
 	}
 	defer os.Remove(list.Name())
 	list.Close()
-	args = slices.Concat(args, unoptimizedArgs, []string{"-MD", "-MV", "-MT", "x", "-MF", list.Name()})
-	cmd := f.clang.command(ctx, args...)
+	cmd := f.clang.command(ctx, slices.Concat(args, unoptimizedArgs, []string{"-MV", "-MT", "x", "-MF", list.Name()})...)
 	cmd.Dir, cmd.Stdout = f.scratch, output
-	if _, err := run(cmd); err != nil {
-		return nil, err
+	_, err = run(cmd)
+	rule, readErr := os.ReadFile(list.Name())
+	if err == nil {
+		err = asFatal(readErr)
 	}
-	rule, err := os.ReadFile(list.Name())
-	return parseDependencies(string(rule)), asFatal(err)
+	return parseDependencies(string(rule)), err
 }
 
-func (f *freezer) collect(u *unit, read []string, headers *headerSearch) error {
+// dropStrays makes the tree anew if it may hold what only a failed compile named, since its hash is in every file's.
+func (f *freezer) dropStrays(units []*unit) error {
+	if !f.treeHasStrays.Load() {
+		return nil
+	}
+	if err := os.RemoveAll(f.tree.dir); err != nil {
+		return err
+	}
+	f.tree = &tree{dir: f.tree.dir}
+	f.headers = &headerCollector{tree: f.tree, resourceInclude: f.clang.resourceInclude}
+	for _, u := range units {
+		if u.read == nil {
+			continue
+		}
+		if err := f.collect(u, u.read); err != nil {
+			return fmt.Errorf("%s: %w", u.fullName(), err)
+		}
+	}
+	return nil
+}
+
+// collect freezes some files of a unit, and all that they may include.
+func (f *freezer) collect(u *unit, read []string) error {
+	headers := f.headers.searchIn(u.flags.searchPath())
 	for _, folder := range headers.folders {
 		if folder != headers.resourceInclude {
 			if _, err := f.tree.mirror(folder); err != nil {
@@ -120,6 +247,7 @@ func (f *freezer) collect(u *unit, read []string, headers *headerSearch) error {
 			}
 		}
 	}
+	read = slices.Clip(read)
 	for _, file := range u.flags.files {
 		read = append(read, file.path)
 	}
@@ -127,7 +255,7 @@ func (f *freezer) collect(u *unit, read []string, headers *headerSearch) error {
 		if f.isSanitizerList(file) {
 			continue
 		}
-		if err := headers.addFile(file); err != nil {
+		if err := headers.add(file); err != nil {
 			return err
 		}
 	}
@@ -144,20 +272,4 @@ func (f *freezer) collect(u *unit, read []string, headers *headerSearch) error {
 // isSanitizerList reports whether a file is one of clang's default ignore lists.
 func (f *freezer) isSanitizerList(file string) bool {
 	return path.Ext(file) == ".txt" && isWithin(f.clang.resourceDir, compiledb.Resolve("/", file))
-}
-
-func (f *freezer) compileFrozen(ctx context.Context, u *unit) error {
-	u.Source = corpus.Root + u.compile.Source
-	return f.keepIR(u, func(bitcode io.Writer) error {
-		read, err := f.compile(ctx, append(u.flags.frozen(), "-c", u.Source), bitcode)
-		if err != nil {
-			return fmt.Errorf("it compiles in place, but its frozen copy does not: %w", err)
-		}
-		for _, file := range read {
-			if !isWithin(corpus.Root, file) && !isWithin(corpus.ResourceInclude, file) && !f.isSanitizerList(file) {
-				return fmt.Errorf("its frozen copy still reads %s; include that by a relative name", file)
-			}
-		}
-		return nil
-	})
 }

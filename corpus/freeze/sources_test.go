@@ -167,3 +167,40 @@ func TestCTMarkHasItsUsualNamesAndOrder(t *testing.T) {
 	w.expectNames(c, "kimwitu++/a.c", "Bullet/a.c", "7zip/a.c")
 	w.expectLeftOut(result, nil)
 }
+
+func TestAHeaderThatOnlyThePreprocessorFindsIsNotTakenForItsNamesake(t *testing.T) {
+	for name, test := range map[string]struct{ flags, source string }{
+		"a macro":      {"", "#define NAME \"which.h\"\n#include NAME"},
+		"a probe":      {"", "#define NAME \"which.h\"\n#if __has_include(NAME)\n#define WHICH \"first\"\n#else\n#define WHICH 0\n#endif"},
+		"a comment":    {"", "#/**/include <which.h>"},
+		"a flag":       {"-include which.h", ""},
+		"another -std": {"-x c++", "#if __cplusplus < 201700\n#define NAME <which.h>\n#include NAME\n#endif"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const unused = "#if 0\n#include \"second/which.h\"\n#endif\n"
+			w := newWorkshop(t, map[string]string{
+				"a.c": unused + test.source + "\nconst char *which = WHICH;", "first/which.h": `#define WHICH "first"`, "second/which.h": `#define WHICH "second"`,
+			})
+			w.database("cc -I../first -I../second " + test.flags + " -c ../a.c")
+			c, _ := w.add(w.request("build"))
+			var bitcode strings.Builder
+			llvmtest.Must(t, c.Files[0].CopyTo(&bitcode))
+			if text := llvmtest.Run(t, bitcode.String(), newest(t, "opt"), "-S"); !strings.Contains(text, `c"first`) {
+				t.Errorf("the frozen bitcode is:\n%s", text)
+			}
+			if _, err := os.Stat(c.Tree + w.path("first/which.h")); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestAFileThatIsLeftOutIsNoPartOfAnyHash(t *testing.T) {
+	w := newWorkshop(t, map[string]string{"a.c": function})
+	alone, _ := w.add(w.request("."))
+	w.write("broken.c", "#include \"broken.h\"")
+	w.write("broken.h", "int x = ;")
+	if c, _ := w.add(w.request(".")); c.Files[0].Source.Hash != alone.Files[0].Source.Hash {
+		t.Error("the hash has changed")
+	}
+}

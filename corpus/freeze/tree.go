@@ -1,6 +1,7 @@
 package freeze
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io/fs"
 	"os"
@@ -79,7 +80,12 @@ func (t *tree) addFile(path string, edit func([]byte) []byte) (string, error) {
 		if err != nil {
 			return none, err
 		}
-		return none, asFatal(os.WriteFile(t.dir+real, edit(content), 0o444))
+		// A compile that is running must not find half a file.
+		draft := filepath.Join(t.dir, rand.Text())
+		if err := os.WriteFile(draft, edit(content), 0o444); err != nil {
+			return none, fatalError{err}
+		}
+		return none, asFatal(os.Rename(draft, t.dir+real))
 	})
 	return real, err
 }

@@ -52,6 +52,9 @@ func (m *Module) Define(attributes Attributes) {
 	m.functions[function{Attributes: attributes}]++
 }
 
+// DefineData is Define for a variable, an alias or assembly.
+func (m *Module) DefineData() { m.hasData = true }
+
 func (m *Module) allocate() {
 	if m.functions == nil {
 		m.functions, m.groups = map[function]int{}, map[string]Attributes{}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"tracker/corpus/ircheck"
 	"tracker/corpus/starter"
 	"tracker/internal/releases"
 	"tracker/pipeline/ir"
@@ -234,4 +235,22 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("%d instructions in %d bytes", got.IRInstructions, len(file))
 		}
 	})
+}
+
+func TestCheckAgreesWithTheText(t *testing.T) {
+	_, newest := llvmtest.Releases(t)
+	for _, text := range []string{
+		"", triple + "@x = external global i32\ndeclare void @f()", triple + "@x = global i32 0", triple + "@x = extern_weak global i32",
+		triple + `module asm "nop"`, "define void @f() noinline { ret void }", everyInstruction,
+		triple + "declare void @llvm.x86.sse2.pause()\ndefine void @f() noinline optnone { call void @llvm.x86.sse2.pause() ret void }",
+	} {
+		var want ircheck.Module
+		for line := range strings.Lines(llvmtest.Run(t, text, newest.Opt, "-S")) {
+			want.Line([]byte(line))
+		}
+		triple, problem, ok := Check([]byte(llvmtest.Run(t, text, newest.Opt)))
+		if !ok || triple != want.Triple || problem != want.Problem() {
+			t.Errorf("got %q, %q, %v; want %q, %q for:\n%s", triple, problem, ok, want.Triple, want.Problem(), text)
+		}
+	}
 }

@@ -31,10 +31,25 @@ const (
 
 // Read summarizes a file, or reports false if it is damaged, or has anything that is unknown or that LLVM may expand.
 func Read(file []byte) (Summary, bool) {
-	if !bytes.HasPrefix(file, []byte("BC\xc0\xde")) {
+	m := module{counting: true}
+	if !m.readFile(file) || m.bodies == 0 {
 		return Summary{}, false
 	}
-	m := module{groups: map[uint64]ircheck.Attributes{}}
+	return Summary{m.instructions, m.check.Triple, m.check.Problem()}, true
+}
+
+// Check is Read without the instructions, and so declines only a file that is damaged or of an unknown form.
+func Check(file []byte) (triple string, problem measure.IRProblem, ok bool) {
+	var m module
+	ok = m.readFile(file)
+	return m.check.Triple, m.check.Problem(), ok
+}
+
+func (m *module) readFile(file []byte) bool {
+	if !bytes.HasPrefix(file, []byte("BC\xc0\xde")) {
+		return false
+	}
+	m.groups = map[uint64]ircheck.Attributes{}
 	m.bitstream = bitstream{data: file, at: 32, blockInfo: map[uint64][]abbreviation{}}
 	var modules, stringTables int
 	for m.left() > 0 && m.require(m.fixed(2) == enterSubblock) {
@@ -44,16 +59,12 @@ func Read(file []byte) (Summary, bool) {
 			m.read(b, m.moduleRecord, m.moduleSubblock)
 		case stringTableBlock:
 			stringTables++
-			m.read(b, func(r *record) { m.require(!declinedIntrinsic.Match(r.blob)) }, m.skip)
+			m.read(b, func(r *record) { m.require(!m.counting || !declinedIntrinsic.Match(r.blob)) }, m.skip)
 		default:
 			m.skip(b)
 		}
 	}
-	// Whether a module without functions is empty depends on its data, which is not read.
-	if m.failed || modules != 1 || stringTables != 1 || m.bodies == 0 || m.bodies != m.definitions {
-		return Summary{}, false
-	}
-	return Summary{m.instructions, m.check.Triple, m.check.Problem()}, true
+	return !m.failed && modules == 1 && stringTables == 1 && m.bodies == m.definitions
 }
 
 // Calls to debug intrinsics do not count, and a later release may replace a target's intrinsic by several instructions.
@@ -61,6 +72,8 @@ var declinedIntrinsic = regexp.MustCompile(`llvm\.(dbg|x86|arm|aarch64|amdgcn|nv
 
 type module struct {
 	bitstream
+	counting bool // or else the code is skipped
+
 	check  ircheck.Module
 	groups map[uint64]ircheck.Attributes // those that apply to a function, by ID
 	lists  []ircheck.Attributes
@@ -79,14 +92,18 @@ func (m *module) moduleSubblock(b block) {
 		m.read(b, m.attributeList, m.skip)
 	case functionBlock:
 		m.bodies++
-		m.read(b, m.functionRecord, m.constantsOrSkip)
+		if m.counting {
+			m.read(b, m.functionRecord, m.constantsOrSkip)
+		} else {
+			m.skip(b)
+		}
 	default:
 		m.constantsOrSkip(b)
 	}
 }
 
 func (m *module) moduleRecord(r *record) {
-	const version, triple, function = 1, 2, 8
+	const version, triple, assembly, variable, function, alias, ifunc = 1, 2, 4, 7, 8, 14, 15
 	switch r.code {
 	case version:
 		m.require(slices.Equal(r.operands, []uint64{2}))
@@ -97,6 +114,13 @@ func (m *module) moduleRecord(r *record) {
 			name = append(name, byte(c))
 		}
 		m.check.Triple = string(name)
+	case assembly, alias, ifunc:
+		m.check.DefineData()
+	case variable:
+		const initializer, linkage, external = 4, 5, 0 // two operands, and a linkage
+		if m.require(len(r.operands) > linkage) && (r.operands[initializer] != 0 || r.operands[linkage] != external) {
+			m.check.DefineData()
+		}
 	case function:
 		const isDeclaration, attributes = 4, 6 // operands
 		if !m.require(len(r.operands) > attributes && r.operands[attributes] <= uint64(len(m.lists))) ||
@@ -203,7 +227,7 @@ func (m *module) functionRecord(r *record) {
 
 // constantsOrSkip declines the constant expressions that LLVM has been replacing by instructions as it reads them.
 func (m *module) constantsOrSkip(b block) {
-	if b.id != constantsBlock {
+	if b.id != constantsBlock || !m.counting {
 		m.skip(b)
 		return
 	}
