@@ -253,6 +253,15 @@ func (t *Tree) Adopt(child Thread) {
 	t.setLive(child, true)
 }
 
+// Release lets a stopped process run on untraced. It is then no part of the tree.
+func (t *Tree) Release(process Thread) error {
+	if err := process.Resume(unix.PTRACE_DETACH, 0); err != nil {
+		return err
+	}
+	t.setLive(process, false)
+	return nil
+}
+
 // Await waits for one resumed thread to stop, and returns the signal that stopped it, or 0. If the thread is
 // exiting instead, Await returns ESRCH and Run reports the exit.
 func (t *Tree) Await(thread Thread) (syscall.Signal, error) {
