@@ -75,9 +75,27 @@ func (r *Runner) Diff(ctx context.Context, old, new Buffer, limit int) (measure.
 	return ir.Diff(texts[0].String(), texts[1].String(), limit), nil
 }
 
-// print streams a module's text to consume.
+// largestBuffered is the size of the largest module whose text is held whole.
+const largestBuffered = 4 << 20
+
+// print gives a module's text to consume. A pipe holds less, but would wake this process for every page.
 func (r *Runner) print(ctx context.Context, module Buffer, consume func(io.Reader) error) error {
-	return stream(func(text io.Writer) error { return r.convert(ctx, module, text, "-S") }, consume)
+	content, err := module.Content()
+	if err != nil {
+		return err
+	}
+	if content.Size() > largestBuffered {
+		return stream(func(text io.Writer) error { return r.convert(ctx, module, text, "-S") }, consume)
+	}
+	text, err := r.fillBuffer(func(text Buffer) error { return r.convert(ctx, module, text.File, "-S") })
+	defer text.Close()
+	if err != nil {
+		return err
+	}
+	if content, err = text.Content(); err != nil {
+		return err
+	}
+	return consume(content)
 }
 
 func stream(produce func(io.Writer) error, consume func(io.Reader) error) error {
@@ -117,13 +135,6 @@ func (r *Runner) convert(ctx context.Context, module Buffer, out io.Writer, args
 		}
 	}
 	return r.runOpt(ctx, module, out, append(args, "-disable-verify")...)
-}
-
-func (r *Runner) runOpt(ctx context.Context, module Buffer, out io.Writer, args ...string) error {
-	if err := module.Rewind(); err != nil {
-		return err
-	}
-	return r.runUncounted(ctx, toolchain.Opt, append(args, r.ReaderArgs()...), module.File, out)
 }
 
 // mayBlameMetadata reports whether opt rejected a module for an instruction that has metadata.

@@ -15,6 +15,7 @@ import (
 	"tracker/counter"
 	"tracker/internal/proc"
 	"tracker/measure"
+	"tracker/pipeline/forkserver"
 	"tracker/pipeline/toolchain"
 	"tracker/store"
 )
@@ -151,13 +152,44 @@ func (r *Runner) RunUncounted(ctx context.Context, command Command, more ...stri
 func (r *Runner) runUncounted(
 	ctx context.Context, tool toolchain.Tool, args []string, stdin io.Reader, stdout io.Writer,
 ) error {
+	return r.supervise(ctx, stdout, func(ctx context.Context, stderr *os.File) error {
+		return r.workDir.Run(ctx, tool, args, stdin, stdout, stderr)
+	})
+}
+
+var optTemplates forkserver.Pool
+
+// runOpt has opt read a module, uncounted. It runs so often that a fork of an earlier process pays.
+func (r *Runner) runOpt(ctx context.Context, module Buffer, out io.Writer, args ...string) error {
+	if err := module.Rewind(); err != nil {
+		return err
+	}
+	args = append(args, r.ReaderArgs()...)
+	return r.supervise(ctx, out, func(ctx context.Context, stderr *os.File) error {
+		if stdout, isFile := out.(*os.File); isFile {
+			argv := r.workDir.Command(toolchain.Opt, args...)
+			err := optTemplates.Run(ctx, r.Tools.Tools[toolchain.Opt].Fingerprint, counter.Command{
+				Path: argv[0], Args: argv, Env: r.workDir.Env, Dir: r.workDir.Path,
+				Stdin: module.File, Stdout: stdout, Stderr: stderr,
+			})
+			if err != forkserver.ErrNotForked {
+				return err
+			}
+		}
+		return r.workDir.Run(ctx, toolchain.Opt, args, module.File, out, stderr)
+	})
+}
+
+// supervise applies the limits to an uncounted run, and turns its *exec.ExitError into a *Failure.
+func (r *Runner) supervise(ctx context.Context, stdout io.Writer,
+	run func(ctx context.Context, stderr *os.File) error) error {
 	stderr, err := r.NewBuffer()
 	if err != nil {
 		return err
 	}
 	defer stderr.Close()
 	_, err = r.withLimits(ctx, quotas(stdout, stderr), nil, func(ctx context.Context) error {
-		return r.workDir.Run(ctx, tool, args, stdin, stdout, stderr.File)
+		return run(ctx, stderr.File)
 	})
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		var signal syscall.Signal

@@ -2,12 +2,14 @@ package pipeline
 
 import (
 	"errors"
+	"io"
 	"maps"
 	"strings"
 	"testing"
 	"time"
 
 	"tracker/measure"
+	"tracker/pipeline/ir"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -55,6 +57,29 @@ func TestAToolThatPrintsWithoutEndIsStopped(t *testing.T) {
 	for want, err := range map[string]error{"1 MiB to stderr": printing, "to stdout": writing} {
 		if failure, failed := errors.AsType[*Failure](err); !failed || failure.Status != measure.Error || failure.Transient || !strings.Contains(failure.Message, want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAModuleIsJudgedAlikeHoweverOftenOptHasRun(t *testing.T) {
+	_, newest := llvmtest.Releases(t)
+	runner, command := staged(t, newest.Name, optimizer("inline"), loopAndCall)
+	invalid, err := runner.fillBuffer(func(b Buffer) error {
+		_, err := b.WriteString("define i32 @f() {\n  %a = add i32 %a, 1\n  ret i32 %a\n}\n")
+		return err
+	})
+	llvmtest.Must(t, err)
+	var streamed ir.Text
+	llvmtest.Must(t, stream(
+		func(text io.Writer) error { return runner.convert(t.Context(), command.IR, text, "-S") },
+		func(text io.Reader) (err error) { streamed, err = ir.ReadText(text); return err }))
+	for range 8 {
+		if text, err := runner.Inspect(t.Context(), command.IR); err != nil || text.Hash != streamed.Hash {
+			t.Fatalf("got %+v, %v; want %+v", text, err, streamed)
+		}
+		_, err := runner.Inspect(t.Context(), invalid)
+		if failure, failed := errors.AsType[*Failure](err); !failed || !strings.Contains(failure.Message, "own value") {
+			t.Fatalf("an invalid module gave %v", err)
 		}
 	}
 }
