@@ -2,9 +2,7 @@ package measure
 
 import (
 	"crypto/sha256"
-	"database/sql/driver"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -137,22 +135,6 @@ func LostDefinitions(from, to Measurement) bool {
 		return sameFormat && *to.Definitions < *from.Definitions
 	}
 	return from.IRAfter != nil && to.IRAfter != nil && *from.IRAfter > 0 && *to.IRAfter == 0
-}
-
-// Opcodes count a module's IR instructions by name. They are nil if unknown.
-type Opcodes map[string]int64
-
-func (o Opcodes) Value() (driver.Value, error) {
-	encoded, err := json.Marshal(o)
-	return string(encoded), err
-}
-
-func (o *Opcodes) Scan(column any) error {
-	if encoded, ok := column.(string); ok {
-		return json.Unmarshal([]byte(encoded), o)
-	}
-	*o = nil
-	return nil
 }
 
 // A Sample is one native run.

@@ -59,7 +59,7 @@ func (s *Store) AllStepEffects(listing string) (map[[2]int64]measure.LayoutEffec
 			all[ends], damage = decodeRecords[measure.LayoutEffect](encoded)
 		}
 	}
-	err := s.scanRows([]any{&ends[0], &ends[1], &encoded}, add,
+	err := scanRows(s.db, []any{&ends[0], &ends[1], &encoded}, add,
 		`SELECT from_setup, to_setup, effects FROM step_effects WHERE listing = ?`, listing)
 	return all, errors.Join(err, damage)
 }

@@ -107,7 +107,7 @@ func (s *Store) Points(metric string) (points []measure.Point, err error) {
 		FROM benchmark_sums CROSS JOIN points USING (configuration, commit_id) WHERE stat = ?`
 	var p measure.Point
 	columns := []any{&p.SeriesID, &p.Commit, &p.KeyID, (*string)(&p.Failed), (*int)(&p.PassDetail), &p.Sums}
-	err = s.scanRows(columns, func() { points = append(points, p) }, query, metric)
+	err = scanRows(s.db, columns, func() { points = append(points, p) }, query, metric)
 	return points, err
 }
 
@@ -188,7 +188,7 @@ func (s *Store) PassSums(point measure.PointKey) (map[string]int64, error) {
 	sums := map[string]int64{}
 	var name string
 	var sum int64
-	err := s.scanRows([]any{&name, &sum}, func() { sums[name] = sum }, `SELECT name, instructions FROM passes
+	err := scanRows(s.db, []any{&name, &sum}, func() { sums[name] = sum }, `SELECT name, instructions FROM passes
 		CROSS JOIN pass_sums ON pass = id AND commit_id = ? WHERE configuration = ?`, point.Commit, point.SeriesID)
 	return sums, err
 }

@@ -1,9 +1,11 @@
 package store
 
 import (
-	"encoding/json"
+	"database/sql"
+	"errors"
+	"maps"
 	"reflect"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
@@ -11,16 +13,33 @@ import (
 	"tracker/measure"
 )
 
-// measurementColumns lists the tagged fields of a Measurement. Opcodes have a table of their own.
-var measurementColumns = func() string {
+// countColumns are those of the table counts. The other tagged fields of a Measurement are in summaries,
+// but for the input and the opcodes.
+const countColumns = "status, instructions, peak_memory, allocations, wall_ns, memory, cycles, branches, branch_misses"
+
+var summaryColumns = func() string {
+	elsewhere := append(strings.Split(countColumns, ", "), "-", "input", "opcodes")
 	var columns []string
 	for field := range reflect.TypeFor[measure.Measurement]().Fields() {
-		if column := field.Tag.Get("db"); column != "-" && column != "opcodes" {
+		if column := field.Tag.Get("db"); !slices.Contains(elsewhere, column) {
 			columns = append(columns, column)
 		}
 	}
 	return strings.Join(columns, ", ")
 }()
+
+var measurementColumns = "input, " + countColumns + ", " + summaryColumns
+
+// parameters turns a list of columns into one of named parameters.
+func parameters(columns string) string { return ":" + strings.ReplaceAll(columns, ", ", ", :") }
+
+// A query that joins earlierSetups and ends in latestAlike finds the row that a new one of the setup ?1 is likeliest
+// to resemble: that of the latest setup with the same command, among the few hundred up to it.
+const (
+	earlierSetups = `setups own CROSS JOIN setups earlier`
+	latestAlike   = `WHERE own.id = ?1 AND earlier.id BETWEEN ?1 - 500 AND ?1
+		AND earlier.invocation = own.invocation AND earlier.counter = own.counter ORDER BY earlier.id DESC LIMIT 1`
+)
 
 // keyID is a subquery that takes the three fields of a measure.Key.
 const keyID = `(SELECT id FROM setups WHERE toolchain = ? AND invocation = ? AND counter = ?)`
@@ -45,41 +64,46 @@ func (s *Store) saveUnder(key measure.Key, work func(tx *sqlx.Tx, id int64) erro
 	})
 }
 
-// Measurements returns all that are stored under a key, by input.
+// A loadedRow is a measurement with the id of its statistics, or 0.
+type loadedRow struct {
+	measure.Measurement
+	StatisticSet int64 `db:"statistic_set"`
+}
+
+// Measurements returns all that are stored under a key, by input. Their maps must not be changed: they are shared with
+// those last read for the same command, so that a range of commits does not hold copies.
 func (s *Store) Measurements(key measure.Key) (map[string]measure.Measurement, error) {
-	byInput, err := s.selectMeasurements(`SELECT `+measurementColumns+`, counts AS opcodes
-		FROM measurements LEFT JOIN opcodes ON text_hash = output_hash WHERE setup = `+keyID,
-		key.Toolchain, key.Invocation, key.Counter)
-	if err != nil {
+	rows, err := selectRows[loadedRow](s, `SELECT `+measurementColumns+`, opcodes.counts AS opcodes,
+		coalesce(statistic_set, 0) AS statistic_set FROM measurements LEFT JOIN opcodes ON text_hash = output_hash
+		WHERE setup = `+keyID, key.Toolchain, key.Invocation, key.Counter)
+	if len(rows) == 0 || err != nil {
+		return map[string]measure.Measurement{}, err
+	}
+	command := key.WithoutFiles().Invocation
+	stored, _ := s.lastRead.Load(command)
+	last, _ := stored.([]loadedRow)
+	if err := s.addStatistics(rows, last); err != nil {
 		return nil, err
 	}
-	// Statistics are read second, so that a measurement which another run adds meanwhile is never seen without them.
-	var input, name string
-	var value int64
-	addStatistic := func() {
-		if m, ok := byInput[input]; ok {
-			if m.Statistics == nil {
-				m.Statistics = map[string]int64{}
-				byInput[input] = m
-			}
-			m.Statistics[name] = value
-		}
+	opcodes := map[string]measure.Opcodes{}
+	for _, row := range last {
+		opcodes[row.Input] = row.Opcodes
 	}
-	err = s.scanRows([]any{&input, &name, &value}, addStatistic, `SELECT m.input, n.name, s.value FROM measurements m
-		JOIN statistics s ON s.measurement = m.id JOIN statistic_names n ON n.id = s.name
-		WHERE m.setup = `+keyID, key.Toolchain, key.Invocation, key.Counter)
-	return byInput, err
+	byInput := make(map[string]measure.Measurement, len(rows))
+	for i, row := range rows {
+		if old := opcodes[row.Input]; len(old) > 0 && maps.Equal(old, row.Opcodes) {
+			rows[i].Opcodes = old
+		}
+		byInput[row.Input] = rows[i].Measurement
+	}
+	s.lastRead.Store(command, rows)
+	return byInput, nil
 }
 
 // SomeMeasurements is Measurements for a Point.KeyID and some inputs, without statistics and opcodes.
 func (s *Store) SomeMeasurements(id int64, inputs []string) (map[string]measure.Measurement, error) {
-	list, _ := json.Marshal(inputs) // strings always encode
-	return s.selectMeasurements(`SELECT `+measurementColumns+` FROM measurements
-		WHERE setup = ? AND input IN (SELECT value FROM json_each(?))`, id, string(list))
-}
-
-func (s *Store) selectMeasurements(query string, args ...any) (map[string]measure.Measurement, error) {
-	rows, err := selectRows[measure.Measurement](s, query, args...)
+	rows, err := selectRows[measure.Measurement](s, `SELECT `+measurementColumns+` FROM measurements
+		WHERE setup = ? AND input IN (SELECT value FROM json_each(?))`, id, toJSON(inputs))
 	byInput := make(map[string]measure.Measurement, len(rows))
 	for _, m := range rows {
 		byInput[m.Input] = m
@@ -87,26 +111,33 @@ func (s *Store) selectMeasurements(query string, args ...any) (map[string]measur
 	return byInput, err
 }
 
-var insertMeasurement = `INSERT OR REPLACE INTO measurements (setup, ` + measurementColumns + `) VALUES (:setup, ` +
-	regexp.MustCompile(`\w+`).ReplaceAllString(measurementColumns, ":$0") + `)`
+// A countRow is a measurement with the ids that the table counts has for it.
+type countRow struct {
+	measure.Measurement
+	KeyID        int64  `db:"setup"`
+	InputID      int64  `db:"input_id"`
+	Summary      *int64 `db:"summary"`
+	StatisticSet *int64 `db:"statistic_set"`
+}
 
 // SaveMeasurement replaces any earlier attempt. The benchmark's and the file's names are no part
 // of the key: they are for people who query the database.
 func (s *Store) SaveMeasurement(key measure.Key, benchmark, file string, m measure.Measurement) error {
-	return s.saveUnder(key, func(tx *sqlx.Tx, id int64) error {
-		_, err := tx.Exec(`INSERT OR IGNORE INTO input_names VALUES (?, ?, ?)`, m.Input, benchmark, file)
-		if err != nil {
+	return s.saveUnder(key, func(tx *sqlx.Tx, id int64) (err error) {
+		row := countRow{Measurement: m, KeyID: id}
+		if row.InputID, err = saveInput(tx, m.Input, benchmark, file); err != nil {
 			return err
 		}
-		saved, err := tx.NamedExec(insertMeasurement, struct {
-			KeyID int64 `db:"setup"`
-			measure.Measurement
-		}{id, m})
-		if err != nil {
+		err = tx.QueryRow(`SELECT summary, statistic_set FROM `+earlierSetups+`
+			CROSS JOIN counts ON setup = earlier.id AND input = ?2 `+latestAlike, id, row.InputID).
+			Scan(&row.Summary, &row.StatisticSet)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
-		rowID, err := saved.LastInsertId()
-		if err != nil {
+		if row.Summary, err = saveSummary(tx, row); err != nil {
+			return err
+		}
+		if row.StatisticSet, err = saveStatistics(tx, m.Statistics, row.StatisticSet); err != nil {
 			return err
 		}
 		if m.Opcodes != nil {
@@ -114,48 +145,34 @@ func (s *Store) SaveMeasurement(key measure.Key, benchmark, file string, m measu
 				return err
 			}
 		}
-		for name, value := range m.Statistics {
-			_, err := tx.Exec(`
-				INSERT OR IGNORE INTO statistic_names VALUES (NULL, ?);
-				INSERT INTO statistics SELECT ?, id, ? FROM statistic_names WHERE name = ?`, name, rowID, value, name)
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		_, err = tx.NamedExec(`INSERT OR REPLACE INTO counts (setup, input, summary, statistic_set, `+countColumns+`)
+			VALUES (:setup, :input_id, :summary, :statistic_set, `+parameters(countColumns)+`)`, row)
+		return err
 	})
 }
 
-// A Module is what reading one valid bitcode file showed.
-type Module struct {
-	Bitcode        string          `db:"bitcode"` // the hash of the file
-	Reader         string          `db:"reader"`  // releases upgrade and print IR differently
-	IRInstructions int64           `db:"ir_instructions"`
-	Definitions    int64           `db:"definitions"`
-	TextHash       string          `db:"text_hash"`
-	Triple         string          `db:"triple"`
-	Problem        string          `db:"problem"` // why its counts would mislead
-	Opcodes        measure.Opcodes `db:"opcodes"`
+func saveInput(tx *sqlx.Tx, hash, benchmark, file string) (id int64, err error) {
+	if _, err := tx.Exec(`INSERT OR IGNORE INTO input_names VALUES (?, ?, ?)`, hash, benchmark, file); err != nil {
+		return 0, err
+	}
+	if _, err := tx.Exec(`INSERT OR IGNORE INTO inputs VALUES (NULL, ?)`, hash); err != nil {
+		return 0, err
+	}
+	err = tx.Get(&id, `SELECT id FROM inputs WHERE hash = ?`, hash)
+	return id, err
 }
 
-func saveOpcodes(tx *sqlx.Tx, textHash string, opcodes measure.Opcodes) error {
-	_, err := tx.Exec(`INSERT OR IGNORE INTO opcodes VALUES (?, ?)`, textHash, opcodes)
-	return err
-}
-
-// Module returns what reader saw in the file with the hash bitcode, or nil.
-func (s *Store) Module(bitcode, reader string) (*Module, error) {
-	return findRow[Module](s, `SELECT m.*, counts AS opcodes FROM modules m
-		JOIN opcodes USING (text_hash) WHERE bitcode = ? AND reader = ?`, bitcode, reader)
-}
-
-func (s *Store) SaveModule(m Module) error {
-	return s.transact(func(tx *sqlx.Tx) error {
-		_, err := tx.NamedExec(`INSERT OR IGNORE INTO modules
-			VALUES (:bitcode, :reader, :ir_instructions, :text_hash, :triple, :problem, :definitions)`, m)
-		if err != nil {
-			return err
-		}
-		return saveOpcodes(tx, m.TextHash, m.Opcodes)
-	})
+// saveSummary returns row.Summary if that one is equal to the measurement's, and otherwise a new one's id.
+func saveSummary(tx *sqlx.Tx, row countRow) (*int64, error) {
+	values := parameters(summaryColumns)
+	saved, err := tx.NamedExec(`INSERT INTO summaries (`+summaryColumns+`) SELECT `+values+` WHERE NOT EXISTS
+		(SELECT 1 FROM summaries WHERE id = :summary AND (`+summaryColumns+`) IS (`+values+`))`, row)
+	if err != nil {
+		return nil, err
+	}
+	if added, err := saved.RowsAffected(); added == 0 {
+		return row.Summary, err
+	}
+	id, err := saved.LastInsertId()
+	return &id, err
 }

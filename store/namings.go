@@ -14,7 +14,7 @@ import (
 func (s *Store) Namings(key measure.Key) ([]measure.Naming, error) {
 	var texts []string
 	var text string
-	err := s.scanRows([]any{&text}, func() { texts = append(texts, text) },
+	err := scanRows(s.db, []any{&text}, func() { texts = append(texts, text) },
 		`SELECT naming FROM namings WHERE setup = `+keyID+` ORDER BY id DESC`,
 		key.Toolchain, key.Invocation, key.Counter)
 	namings := make([]measure.Naming, len(texts)+1)

@@ -75,8 +75,8 @@ func TestATornDetailIsAnAbsentOne(t *testing.T) {
 func FuzzDecodeProfile(f *testing.F) {
 	f.Add(encodeProfile([]profileRow{{1, 2, 3, 4}, {300, 1 << 40, 0, 1}}))
 	f.Fuzz(func(t *testing.T, encoded []byte) {
-		rows, err := decodeProfile(encoded)
-		if again, _ := decodeProfile(encodeProfile(rows)); err == nil && fmt.Sprint(again) != fmt.Sprint(rows) {
+		rows, err := decodeProfile(nil, encoded)
+		if again, _ := decodeProfile(nil, encodeProfile(rows)); err == nil && fmt.Sprint(again) != fmt.Sprint(rows) {
 			t.Errorf("%v came back as %v", rows, again)
 		}
 	})

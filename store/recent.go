@@ -11,7 +11,7 @@ func (s *Store) RecentCounts(key measure.Key) (map[string]float64, error) {
 	counts := map[string]float64{}
 	var input string
 	var count float64
-	err := s.scanRows([]any{&input, &count}, func() { counts[input] = count }, `
+	err := scanRows(s.db, []any{&input, &count}, func() { counts[input] = count }, `
 		SELECT input, instructions FROM measurements WHERE instructions IS NOT NULL AND setup IN (
 			SELECT id FROM setups WHERE invocation = ? AND counter = ? ORDER BY id DESC LIMIT ?)
 		ORDER BY setup`, key.Invocation, key.Counter, recentKeys)

@@ -88,7 +88,7 @@ func (s *Store) Sensitivity(id int64) (measure.Sensitivity, error) {
 		previous += row.Symbol
 		ids[i].symbol = previous
 	}
-	functions, err := s.toProfile(ids)
+	functions, err := s.toProfile(nil, ids)
 	sensitivity := make(measure.Sensitivity, len(functions))
 	for i, f := range functions {
 		sensitivity[f.Symbol] = rows[i].Noise

@@ -5,6 +5,7 @@
 //
 //	setups, and columns named setup   measure.Key
 //	configurations                    measure.SeriesKey
+//	counts, summaries                 measure.Measurement; the views measurements and statistics show it whole
 //	trials                            LayoutCount
 //	step_effects                      measure.LayoutEffects
 //	samples                           measure.Round, a row for each side
@@ -19,11 +20,11 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"sync"
 
 	"github.com/jmoiron/sqlx"
 	_ "github.com/mattn/go-sqlite3" // the database driver
 
-	"tracker/measure"
 	"tracker/store/cache"
 )
 
@@ -32,7 +33,8 @@ import (
 //go:embed schema/*.sql
 var migrations embed.FS
 
-const databaseOptions = "_journal_mode=WAL&_synchronous=NORMAL&_busy_timeout=60000&_txlock=immediate&_foreign_keys=on"
+const databaseOptions = "_journal_mode=WAL&_synchronous=NORMAL&_busy_timeout=60000&_txlock=immediate&" +
+	"_foreign_keys=on&_stmt_cache_size=64"
 
 // CorporaDir holds the frozen corpora, which are never evicted.
 const CorporaDir = "corpora"
@@ -42,11 +44,12 @@ type Store struct {
 	*cache.Folder
 	db          *sqlx.DB
 	symbols     symbolTable
-	unblockRuns func() // if not nil, Close calls it
+	lastRead    sync.Map // the []loadedRow of each command
+	unblockRuns func()   // if not nil, Close calls it
 }
 
 func newStore(dir string, readOnly bool) (s *Store, err error) {
-	s = &Store{symbols: symbolTable{ids: map[measure.Symbol]uint64{}}}
+	s = new(Store)
 	s.Folder, err = cache.New(dir, readOnly, s)
 	return s, err
 }
@@ -157,8 +160,8 @@ func selectRows[Row any](s *Store, query string, args ...any) (rows []Row, err e
 }
 
 // scanRows scans each row of a query into columns, and calls visit. It is for large results and for maps.
-func (s *Store) scanRows(columns []any, visit func(), query string, args ...any) error {
-	rows, err := s.db.Query(query, args...)
+func scanRows(db sqlx.Queryer, columns []any, visit func(), query string, args ...any) error {
+	rows, err := db.Query(query, args...)
 	if err != nil {
 		return err
 	}

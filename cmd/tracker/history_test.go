@@ -113,8 +113,8 @@ func TestAStepLeavesOutFilesThatFailOnOneSide(t *testing.T) {
 	// The build's opt cannot fail on one file alone, so the middle commit's record is changed, and read again.
 	db := sqlx.MustConnect("sqlite3", filepath.Join(u.dir, ".tracker/tracker.db"))
 	defer db.Close()
-	db.MustExec(`UPDATE measurements SET status = 'crash', instructions = NULL, output_size = NULL WHERE id =
-		(SELECT max(m.id) FROM measurements m JOIN points USING (setup) JOIN commits ON commits.id = commit_id WHERE tag = 'second')`)
+	db.MustExec(`UPDATE counts SET status = 'crash', instructions = NULL WHERE (setup, input) =
+		(SELECT setup, max(input) FROM counts JOIN points USING (setup) JOIN commits ON commits.id = commit_id WHERE tag = 'second')`)
 	u.expect(0, "run", "--each", "--from=base", "--to=main", "--explain=none")
 	h := u.history()
 	failing, mended := h.Commits[1].Pipelines[0], h.Commits[2].Pipelines[0]

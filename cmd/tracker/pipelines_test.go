@@ -70,7 +70,7 @@ func TestClangAndLLCPipelinesWithTheirLinks(t *testing.T) {
 	db, err := sql.Open("sqlite3", filepath.Join(u.dir, ".tracker", "tracker.db"))
 	llvmtest.Must(t, err)
 	defer db.Close()
-	_, err = db.Exec(`DELETE FROM measurements WHERE input IN (SELECT input FROM input_names WHERE name LIKE '%.link')`)
+	_, err = db.Exec(`DELETE FROM counts WHERE input IN (SELECT id FROM inputs JOIN input_names ON input = hash WHERE name LIKE '%.link')`)
 	llvmtest.Must(t, err)
 	resumed, progress := u.comparison(u.onNewest("--corpus=p", "--pipeline=clang-ReleaseLTO-g")...)
 	contains(t, progress, ": 1 file")

@@ -76,7 +76,7 @@ func (s story) generate(t testing.TB, dir string) {
 	db := sqlx.MustConnect("sqlite3", data.Path("tracker.db")+"?_synchronous=OFF&_cache_size=-100000")
 	defer db.Close()
 	db.SetMaxOpenConns(1)
-	db.MustExec(`CREATE TEMP TABLE files (input PRIMARY KEY, benchmark, weight) WITHOUT ROWID`)
+	db.MustExec(`CREATE TEMP TABLE files (input INTEGER PRIMARY KEY, benchmark, weight) WITHOUT ROWID`)
 	inputs, weights, opcodes := s.inputs(), make([]int64, s.benchmarks), measure.Opcodes{}
 	for i := range 22 {
 		opcodes[fmt.Sprint("opcode", i)] = int64(10 * i)
@@ -84,7 +84,9 @@ func (s story) generate(t testing.TB, dir string) {
 	for i, in := range inputs {
 		benchmark, weight := i*s.benchmarks/s.files, int64(1+i*7%13)
 		weights[benchmark] += weight
-		db.MustExec(`INSERT INTO files VALUES (?, ?, ?); INSERT INTO opcodes VALUES (?, ?)`, in.Hash, benchmark, weight, in.Hash, opcodes)
+		db.MustExec(`INSERT INTO files VALUES (?, ?, ?); INSERT INTO inputs VALUES (?, ?); INSERT INTO opcodes VALUES (?, ?)`, i, benchmark, weight, i, in.Hash, in.Hash, opcodes)
+		db.MustExec(`INSERT INTO summaries (id, message, limit_ns, alone, method, substitute, output_size, output_hash, normalizer, unchecked, ir_before, ir_after, problem)
+			VALUES (?, '', 60e9, 0, 1, '', ?, ?, 1, '', 900, 800, '')`, i, 5000*weight, in.Hash)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for p := range s.pipelines {
@@ -104,8 +106,8 @@ func (s story) generate(t testing.TB, dir string) {
 			}
 			setup := keyOf(i, p)
 			must(0, data.SavePoint(measure.PointKey{SeriesID: configuration, Commit: int64(i + 1)}, setup, "", []byte(`{"Fingerprint": "`+setup.Toolchain+`", "Version": "LLVM version 22.1.0"}`), sums))
-			db.MustExec(`INSERT INTO measurements (setup, input, status, message, limit_ns, wall_ns, instructions, output_size, output_hash, ir_before, ir_after, problem)
-				SELECT (SELECT max(id) FROM setups), input, 'ok', '', 60e9, 1e8, weight * (? ->> benchmark), 5000 * weight, input, 900, 800, '' FROM files`, string(must(json.Marshal(units))))
+			db.MustExec(`INSERT INTO counts (setup, input, summary, status, wall_ns, instructions)
+				SELECT (SELECT max(id) FROM setups), input, input, 'ok', 1e8, weight * (? ->> benchmark) FROM files`, string(must(json.Marshal(units))))
 		}
 		for pass := range s.passes {
 			db.MustExec(`INSERT INTO passes VALUES (NULL, ?1, 'Pass' || ?2)`, configuration, pass)

@@ -3,9 +3,6 @@ package cache
 import (
 	"os"
 	"path/filepath"
-	"sync"
-
-	"github.com/klauspost/compress/zstd"
 
 	"tracker/measure"
 )
@@ -39,6 +36,11 @@ func (f *Folder) WriteDetail(key measure.Key, name string, content []byte) (err 
 
 // ReadDetail returns nil for a detail that is absent, or that fails its checksum.
 func (f *Folder) ReadDetail(key measure.Key, name string) ([]byte, error) {
+	return f.ReadDetailInto(nil, key, name)
+}
+
+// ReadDetailInto reuses the memory of buffer.
+func (f *Folder) ReadDetailInto(buffer []byte, key measure.Key, name string) ([]byte, error) {
 	path := f.detailPath(key, name)
 	if !f.readOnly {
 		if present, err := f.holdOnce(filepath.Dir(path)); !present {
@@ -49,24 +51,8 @@ func (f *Folder) ReadDetail(key measure.Key, name string) ([]byte, error) {
 	if err != nil {
 		return nil, ignoreAbsent(err)
 	}
-	if content, err := Decompress(compressed); err == nil {
+	if content, err := DecompressInto(buffer, compressed); err == nil {
 		return content, nil
 	}
 	return nil, nil
 }
-
-var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest)) // only a bad option fails
-		return encoder
-	})
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil)
-		return decoder
-	})
-)
-
-// Compress is for content that is small enough to hold in memory.
-func Compress(content []byte) []byte { return compressor().EncodeAll(content, nil) }
-
-func Decompress(compressed []byte) ([]byte, error) { return decompressor().DecodeAll(compressed, nil) }
