@@ -98,7 +98,7 @@ func (p *planner) startCounts(g *group, sets []*resultSet, choose choice, alone 
 			return err
 		}
 		// A single file runs alone, so that a timeout needs no second try.
-		batch := Batch{Kind: Counting, Plan: set.plan(), Alone: alone || len(inputs) == 1}
+		batch := Batch{Kind: Counting, Plan: set.plan(), Alone: alone || len(inputs) == 1 && !p.amongOthers}
 		for _, in := range inputs {
 			batch.Tasks = append(batch.Tasks, Task{Input: in, Timeout: p.timeout(set, in), Cost: cost(in)})
 		}

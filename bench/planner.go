@@ -22,6 +22,7 @@ type planner struct {
 	ends    []*side // the two sides that are compared, or none
 	// profileDepth is the request's depth, or ExplainNone under a counter that gives no profiles.
 	profileDepth Depth
+	amongOthers  bool // other planners have work for the executor, so a single file does not get it to itself
 
 	sharers  []*side // those whose inputs must be the same: usually the ends
 	preparer *side
@@ -30,7 +31,7 @@ type planner struct {
 
 	attempted map[attempt]bool // what this planner has had measured
 
-	mutex    sync.Mutex                    // is held while an outcome is taken in
+	mutex    *sync.Mutex                   // is held while an outcome is taken in
 	external map[store.ExternalFile]string // the hash of each external file that a tool has read
 }
 
@@ -42,7 +43,7 @@ type attempt struct {
 func (b *Bench) newPlanner(request Request, ends ...*side) *planner {
 	p := &planner{
 		Bench: b, request: request, ends: ends, sharers: ends, profileDepth: request.Explain,
-		attempted: map[attempt]bool{}, external: map[store.ExternalFile]string{},
+		attempted: map[attempt]bool{}, mutex: new(sync.Mutex), external: map[store.ExternalFile]string{},
 	}
 	if !b.Counter.Profiles() {
 		p.profileDepth = ExplainNone

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"tracker/corpus"
@@ -9,18 +10,32 @@ import (
 	"tracker/pipeline/toolchain"
 )
 
-// A Sweep measures one toolchain under one pipeline, on one corpus after another. It adds nothing to the history.
+// Sweeps are those of one run, which may all be at work at once.
+type Sweeps struct {
+	Bench   *Bench
+	Sources [2]*toolchain.Source // one may be nil
+
+	locks sync.Map // a *sync.Mutex for each followUpKey, so that sweeps with one key do its work once
+}
+
+// A Sweep measures one toolchain under one pipeline, on corpora of one file. It adds nothing to the history,
+// and is safe for concurrent use.
 type Sweep struct {
-	planner *planner
+	all *Sweeps
+
+	mutex   sync.Mutex
+	planner *planner // each call gets a copy of these two
 	side    *side
 }
 
-// NewSweep returns the sweep of the old side, 0, or of the new. The other may be nil.
+// New returns a sweep of the old side, 0, or of the new.
 // It takes the pipeline, the arguments and the depth from the request.
-func (b *Bench) NewSweep(request Request, sources [2]*toolchain.Source, own int) *Sweep {
+func (all *Sweeps) New(request Request, own int, progress Progress) *Sweep {
 	request.Samples = 0
-	s := &Sweep{planner: b.newPlanner(request)}
-	for i, source := range sources {
+	b := *all.Bench
+	b.Progress = progress
+	s := &Sweep{all: all, planner: b.newPlanner(request)}
+	for i, source := range all.Sources {
 		if source == nil {
 			continue
 		}
@@ -33,63 +48,83 @@ func (b *Bench) NewSweep(request Request, sources [2]*toolchain.Source, own int)
 	return s
 }
 
-func (s *Sweep) use(ctx context.Context, c *corpus.Corpus) error {
-	p := s.planner
-	p.request.Corpus, p.prepared = c, nil
-	p.request.Use(p.request.Pipelines...)
-	return p.prepareInputs(ctx, s.side, nil)
+// load returns a planner and a side for the caller alone. If it is to count, it builds the side if need be.
+func (s *Sweep) load(ctx context.Context, c *corpus.Corpus, baseTimeout time.Duration,
+	toCount bool) (_ *planner, _ *side, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	shared := s.planner
+	shared.request.Corpus, shared.request.BaseTimeout, shared.prepared = c, baseTimeout, nil
+	shared.request.Use(shared.request.Pipelines...)
+	if err := shared.prepareInputs(ctx, s.side, nil); err != nil {
+		return nil, nil, err
+	}
+	p, own := *shared, *s.side
+	p.attempted = map[attempt]bool{}
+	if own.runnable || !toCount {
+		err = p.loadSets(&own)
+	} else {
+		err = p.loadOrBuild(ctx, &own)
+	}
+	s.side.tools, s.side.runnable = own.tools, own.runnable
+	return &p, &own, err
 }
 
-// Measure counts a corpus of one file. Nothing runs beside that file, so a timeout needs no second try.
-func (s *Sweep) Measure(ctx context.Context, c *corpus.Corpus, baseTimeout time.Duration) (*measure.Side, error) {
-	p := s.planner
-	p.request.BaseTimeout = baseTimeout
-	if err := s.use(ctx, c); err != nil {
+// lock waits until no other sweep does some kind of work on a set's file.
+func (s *Sweep) lock(kind Kind, set *resultSet) (unlock func()) {
+	key := followUpKey{kind: kind, key: set.baseKey, input: set.Inputs[0].Hash}
+	stored, _ := s.all.locks.LoadOrStore(key, new(sync.Mutex))
+	mutex := stored.(*sync.Mutex)
+	mutex.Lock()
+	return mutex.Unlock
+}
+
+// Measure counts the file of a corpus. Unless that is alone, a timeout may be the fault of other work.
+func (s *Sweep) Measure(ctx context.Context, c *corpus.Corpus, baseTimeout time.Duration,
+	alone bool) (*measure.Side, error) {
+	p, own, err := s.load(ctx, c, baseTimeout, true)
+	if err != nil {
 		return nil, err
 	}
-	var err error
-	if s.side.runnable {
-		err = p.loadSets(s.side)
-	} else {
-		err = p.loadOrBuild(ctx, s.side)
+	defer s.lock(Counting, own.sets[0])()
+	p.amongOthers = !alone
+	if err = p.countDue(ctx, own); err == nil && alone {
+		err = p.confirmTimeouts(ctx, own)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := p.countDue(ctx, s.side); err != nil {
-		return nil, err
-	}
 	// A curve's profiles are compared with each other, so those from an earlier run need the present naming.
-	set := s.side.sets[0]
+	set := own.sets[0]
 	if err := p.updateNaming(ctx, set); err != nil {
 		return nil, err
 	}
 	err = p.restoreProfiles(ctx, newPair(set, set), set)
-	return s.side.result(), err
+	return own.result(), err
 }
 
-// counted returns the set of a corpus that Measure has counted, or nil if no cause is to be looked for.
-func (s *Sweep) counted(ctx context.Context, c *corpus.Corpus) (*resultSet, error) {
+// followUp works on a corpus that Measure has counted. It returns its set, or nil if no cause is to be looked for.
+func (s *Sweep) followUp(ctx context.Context, c *corpus.Corpus, kind Kind,
+	start func(*planner, context.Context, *group, *resultSet, []measure.Input) error) (*resultSet, error) {
 	if s.planner.profileDepth == ExplainNone {
 		return nil, nil
 	}
-	if err := s.use(ctx, c); err != nil {
+	p, own, err := s.load(ctx, c, 0, false)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.planner.loadSets(s.side); err != nil {
+	set := own.sets[0]
+	defer s.lock(kind, set)()
+	if err := p.updateNaming(ctx, set); err != nil {
 		return nil, err
 	}
-	return s.side.sets[0], s.planner.updateNaming(ctx, s.side.sets[0])
+	return set, together(ctx, func(ctx context.Context, g *group) error { return start(p, ctx, g, set, set.Inputs) })
 }
 
 // PassCosts traces the file of a corpus that Measure has counted. It returns nil where there is no trace.
 func (s *Sweep) PassCosts(ctx context.Context, c *corpus.Corpus) ([]measure.PassCost, error) {
-	set, err := s.counted(ctx, c)
+	set, err := s.followUp(ctx, c, Tracing, (*planner).startTraces)
 	if set == nil || err != nil {
-		return nil, err
-	}
-	start := func(ctx context.Context, g *group) error { return s.planner.startTraces(ctx, g, set, set.Inputs) }
-	if err := together(ctx, start); err != nil {
 		return nil, err
 	}
 	stored, err := s.planner.Data.PassCosts(set.Key, set.Inputs[0].Hash)
@@ -101,12 +136,8 @@ func (s *Sweep) PassCosts(ctx context.Context, c *corpus.Corpus) ([]measure.Pass
 
 // UnnamedCosts examines the file of a corpus that Measure has counted. It returns nil where there are no stacks.
 func (s *Sweep) UnnamedCosts(ctx context.Context, c *corpus.Corpus) (map[string]measure.CostByCaller, error) {
-	set, err := s.counted(ctx, c)
+	set, err := s.followUp(ctx, c, Examining, (*planner).startStacks)
 	if set == nil || err != nil {
-		return nil, err
-	}
-	start := func(ctx context.Context, g *group) error { return s.planner.startStacks(ctx, g, set, set.Inputs) }
-	if err := together(ctx, start); err != nil {
 		return nil, err
 	}
 	stored, err := s.planner.Data.Stacks(set.ProfileKey(), set.Inputs[0].Hash)

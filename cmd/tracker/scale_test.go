@@ -67,7 +67,7 @@ func TestAHangOrACrashEndsASeries(t *testing.T) {
 			u := newUser(t)
 			u.write("gen", `for i in $(seq $1); do echo "define void @f$i() { ret void }"; done
 				if [ $1 -ge 30 ]; then echo 'define void @trouble() { ret void }'; fi`)
-			args := []string{"--to", u.troubledOpt(statement), "--generator=sh gen {n}", "--passes=dse", "--sizes=10,20,30,40", "--explain=none"}
+			args := []string{"--to", u.troubledOpt(statement), "--generator=sh gen {n}", "--passes=dse", "--sizes=10,20,30,40", "--explain=none", "--timeout=4s", "--jobs=4"}
 			s, _ := u.scale(args...)
 			last := s.To.Points[len(s.To.Points)-1]
 			if s.From != nil || last.Size != 30 || last.Status != status || last.Instructions != nil || s.To.Exponent == nil || s.To.Superlinear {
