@@ -15,14 +15,14 @@ import (
 type headerEvents []measure.Span
 
 // add takes a complete event, or else the start ("b") or the end ("e") of one. An end directly follows its start.
-func (h *headerEvents) add(phase string, e event) {
-	switch at := e.number(`"ts":`); {
-	case phase != "e":
-		name := canonicalPath(string(e.text(`"detail":"`)))
-		*h = append(*h, measure.Span{Name: name, Start: at, Duration: e.number(`"dur":`)})
+func (h *headerEvents) add(e event) {
+	switch {
+	case string(e.phase) != "e":
+		name := canonicalPath(string(e.detail))
+		*h = append(*h, measure.Span{Name: name, Start: e.start, Duration: e.duration})
 	case len(*h) > 0:
 		last := &(*h)[len(*h)-1]
-		last.Duration = at - last.Start
+		last.Duration = e.start - last.Start
 	}
 }
 

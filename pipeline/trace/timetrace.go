@@ -5,11 +5,9 @@ package trace
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"tracker/measure"
@@ -18,9 +16,7 @@ import (
 // The old pass manager reports a pass as one of these events, with the pass's name as the detail.
 var oldPassEvents = []string{"RunPass", "RunLoopPass"}
 
-// ReadTimeTrace reads the JSON of LLVM's time trace. A JSON decoder would take
-// as long as the compiler did, so this function searches for keys: LLVM writes no
-// spaces, and a key with its quotes cannot occur in a string.
+// ReadTimeTrace reads the JSON of LLVM's time trace.
 func ReadTimeTrace(file io.Reader) (*measure.Trace, error) {
 	var (
 		spans    []measure.Span
@@ -34,24 +30,22 @@ func ReadTimeTrace(file io.Reader) (*measure.Trace, error) {
 	events.Buffer(make([]byte, 256<<10), 64<<20)
 	events.Split(splitEvents)
 	for events.Scan() {
-		e := event(events.Bytes())
-		phase := string(e.text(`"ph":"`))
-		name := e.text(`"name":"`)
+		e := parseEvent(events.Bytes())
+		phase, name, detail := string(e.phase), e.name, e.detail
 		complete = phase == "M" // the names of the threads come last
 		if string(name) == "Source" {
-			headers.add(phase, e)
+			headers.add(e)
 		}
 		if phase != "X" && phase != "b" && phase != "i" || bytes.HasPrefix(name, []byte("Total ")) {
 			continue
 		}
-		span := measure.Span{Thread: int(e.number(`"tid":`)), Start: e.number(`"ts":`), Duration: e.number(`"dur":`)}
+		span := measure.Span{Thread: int(e.thread), Start: e.start, Duration: e.duration}
 		// A header's events need not nest with others, so their cost stays with the enclosing span.
 		if phase != "X" || string(name) == "Source" {
 			pauses.addEntry(span.Thread, measure.NoParent)
 			continue
 		}
 		pauses.addEntry(span.Thread, len(spans))
-		detail := e.text(`"detail":"`)
 		label := labels.of(name)
 		if slices.Contains(oldPassEvents, label.name) {
 			label = labels.of(detail)
@@ -65,6 +59,9 @@ func ReadTimeTrace(file io.Reader) (*measure.Trace, error) {
 		if span.Function == "" && len(detail) > 0 {
 			span.Function = string(detail)
 			details[span.Function] = span.Function
+		}
+		if len(spans) == cap(spans) {
+			spans = slices.Grow(spans, len(spans)) // append's own steps are too small for a million spans
 		}
 		spans = append(spans, span)
 	}
@@ -86,38 +83,6 @@ func ReadTimeTrace(file io.Reader) (*measure.Trace, error) {
 	spans = addEmission(spans)
 	renamePhases(spans)
 	return &measure.Trace{Spans: spans, Headers: headers.costs()}, nil
-}
-
-var eventStart = []byte(`"pid":`)
-
-func splitEvents(data []byte, atEOF bool) (advance int, token []byte, err error) {
-	if i := bytes.Index(data, eventStart); i >= 0 {
-		return i + len(eventStart), data[:i], nil
-	}
-	if atEOF && len(data) > 0 {
-		return len(data), data, nil
-	}
-	return 0, nil, nil
-}
-
-// An event is the text of one object of the trace.
-type event []byte
-
-func (e event) number(key string) int64 {
-	_, rest, _ := bytes.Cut(e, []byte(key))
-	n, _ := strconv.ParseInt(string(rest[:max(0, bytes.IndexAny(rest, ",}"))]), 10, 64)
-	return n
-}
-
-func (e event) text(key string) []byte {
-	_, rest, _ := bytes.Cut(e, []byte(key))
-	plain, _, _ := bytes.Cut(rest, []byte(`"`))
-	if bytes.IndexByte(plain, '\\') < 0 {
-		return plain
-	}
-	var unescaped string
-	json.NewDecoder(bytes.NewReader(e[len(e)-len(rest)-1:])).Decode(&unescaped)
-	return []byte(unescaped)
 }
 
 // findParents needs each span to come before its children.
