@@ -87,9 +87,12 @@ func (r *Runner) print(ctx context.Context, module Buffer, consume func(io.Reade
 	if content.Size() > largestBuffered {
 		return stream(func(text io.Writer) error { return r.convert(ctx, module, text, "-S") }, consume)
 	}
-	text, err := r.fillBuffer(func(text Buffer) error { return r.convert(ctx, module, text.File, "-S") })
-	defer text.Close()
+	text, err := r.NewBuffer()
 	if err != nil {
+		return err
+	}
+	defer text.Close()
+	if err := r.convert(ctx, module, text.File, "-S"); err != nil {
 		return err
 	}
 	if content, err = text.Content(); err != nil {

@@ -123,3 +123,18 @@ func TestOptRunsOnlyForWhatNothingElseShows(t *testing.T) {
 		t.Errorf("an invalid input gave %q", message)
 	}
 }
+
+func TestAnOutputThatRepeatsOnlyByChanceIsUnstable(t *testing.T) {
+	u := newUser(t)
+	// After the new side's run for remarks, one plain run gives the measured output, and the next another.
+	mark := filepath.Join(u.dir, "mark")
+	opt := u.wrappedOpt(`static int newSide;
+	newSide |= !!strstr(arg, "scanlimit");
+	if (newSide && strstr(arg, "-pass-remarks-output")) symlink(".", "` + mark + `"), more = "-mtriple=riscv64";
+	else if (newSide && !argv[1] && !strstr(arg, "-time-") && rename("` + mark + `", "` + mark + `2") && !unlink("` + mark + `2"))
+	  more = "-mtriple=riscv64";`)
+	c, _ := u.comparison("run", "--from", opt, "--to", opt, "--passes=dse", "--to-arg=-dse-memoryssa-scanlimit=0", "--jobs=1")
+	if output := c.Pipelines[0].Benchmarks[0].Files[0].Output; output == nil || output.Blame != compare.Unstable {
+		t.Errorf("the output is %+v", output)
+	}
+}
