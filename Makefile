@@ -15,7 +15,7 @@ build:
 	go build -buildvcs=false -ldflags '-X main.release=$(VERSION)' -o build/tracker ./cmd/tracker
 
 # The packages that share state between goroutines are tested under the race detector.
-CONCURRENT = ./analysis/... ./bench ./bench/cluster/... ./internal/proc ./store/... ./reports/web
+CONCURRENT = ./analysis/... ./bench ./bench/queue ./bench/cluster/... ./internal/proc ./store/... ./reports/web
 test:
 	@scripts/install-missing test
 	go test -vet=off -timeout 30m -race $(CONCURRENT)

@@ -5,9 +5,13 @@ import (
 	"errors"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"tracker/bench/queue"
+	"tracker/corpus"
 	"tracker/measure"
+	"tracker/pipeline"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
 )
@@ -129,4 +133,47 @@ func TestStoredCountsOrderTheNextOnes(t *testing.T) {
 	p.expect("counting new small,large")
 	p.request.From, p.request.To = "next", "next"
 	p.expect("counting old small,large", "recounting old small,large", "counting new small,large")
+}
+
+func TestALinkWaitsForItsOwnObjectsOnly(t *testing.T) {
+	pipelines, err := pipeline.Select([]string{"clang-ReleaseThinLTO"}, nil, nil)
+	llvmtest.Must(t, err)
+	c := &corpus.Corpus{Links: []corpus.Link{
+		{Benchmark: "b", Name: "early", Hash: "early", Objects: []int{0, 1}},
+		{Benchmark: "b", Name: "late", Hash: "late", Objects: []int{3}},
+	}}
+	for _, name := range []string{"a", "b", "slow", "slow"} {
+		c.Files = append(c.Files, corpus.File{Benchmark: "b", Name: name, Source: &corpus.Source{Hash: name}})
+	}
+	batch := Batch{Kind: Counting, Plan: pipeline.Plan{Pipeline: pipelines[0], Tools: new(toolchain.Toolchain), Corpus: c}}
+	inputs, err := batch.Plan.Inputs(c)
+	llvmtest.Must(t, err)
+	costs := map[string]float64{"a": 1, "b": 2, "slow": 10, "early": 20, "late": 1}
+	for _, in := range measure.Distinct(inputs) {
+		batch.Tasks = append(batch.Tasks, Task{Input: in, Cost: costs[in.Name]})
+	}
+	longestFirst(batch.Tasks)
+	for jobs, want := range map[int][2]float64{8: {2, 10}, 2: {2, 11}} {
+		synctest.Test(t, func(t *testing.T) {
+			var starts sync.Map
+			var all []*queue.Work
+			began := time.Now()
+			for _, task := range batch.Tasks {
+				all = append(all, &queue.Work{Cost: task.Cost, Run: func(context.Context) error {
+					starts.Store(task.Input.Name, time.Since(began).Seconds())
+					time.Sleep(time.Duration(task.Cost) * time.Second)
+					return nil
+				}})
+			}
+			llvmtest.Must(t, awaitObjects(batch, all))
+			var q queue.Queue
+			q.SetJobs(jobs)
+			llvmtest.Must(t, q.Run(t.Context(), Lanes(batch, all)...))
+			for i, link := range c.Links {
+				if got, _ := starts.Load(link.Name); got != want[i] {
+					t.Errorf("with %d jobs, %s started at %v, want %v", jobs, link.Name, got, want[i])
+				}
+			}
+		})
+	}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"path/filepath"
@@ -41,42 +42,45 @@ func (c *Coordinator) Execute(ctx context.Context, batch bench.Batch,
 	for _, items := range divide(batch.Tasks) {
 		o.jobs = append(o.jobs, &sentJob{items: items, alone: batch.Alone})
 	}
+	o.turns = newTurns(batch, o.jobs)
 	return c.dispatch(ctx, o)
 }
 
 // A worker keeps its code cache between jobs, so a job need only outweigh its
-// round trips. Each job takes 1/sharesOfRest of the remaining bytes (guided self-scheduling),
+// round trips. Each job takes 1/sharesOfRest of the remaining cost (guided self-scheduling),
 // so that the last jobs are single files and the workers finish together.
 const (
 	sharesOfRest = 256
 	maxJobTasks  = 32
 )
 
+func costOf(task bench.Task) float64 { return cmp.Or(task.Cost, float64(task.Input.Size)) }
+
 // divide returns the indices of each job's tasks. A benchmark that is linked is
 // one job, or its objects would be compiled twice.
 func divide(tasks []bench.Task) (jobs [][]int) {
-	var rest int64
+	var rest float64
 	linked := map[string]int{} // the job of each such benchmark
 	for _, task := range tasks {
 		if _, known := linked[task.Input.Benchmark]; task.Input.IsLink && !known {
 			linked[task.Input.Benchmark] = len(jobs)
 			jobs = append(jobs, nil)
 		}
-		rest += task.Input.Size
+		rest += costOf(task)
 	}
-	var room int64
+	var room float64
 	for i, task := range tasks {
-		in, last := task.Input, len(jobs)-1
-		if j, isLinked := linked[in.Benchmark]; isLinked {
+		cost, last := costOf(task), len(jobs)-1
+		if j, isLinked := linked[task.Input.Benchmark]; isLinked {
 			jobs[j] = append(jobs[j], i)
-		} else if last >= len(linked) && in.Size < room && len(jobs[last]) < maxJobTasks {
+		} else if last >= len(linked) && cost < room && len(jobs[last]) < maxJobTasks {
 			jobs[last] = append(jobs[last], i)
-			room -= in.Size
+			room -= cost
 		} else {
 			jobs = append(jobs, []int{i})
-			room = rest/sharesOfRest - in.Size
+			room = rest/sharesOfRest - cost
 		}
-		rest -= in.Size
+		rest -= cost
 	}
 	return jobs
 }

@@ -8,11 +8,13 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
+	"tracker/bench"
 	"tracker/counter"
 	"tracker/pipeline/toolchain"
 	"tracker/pipeline/toolchain/llvmtest"
@@ -35,6 +37,38 @@ func TestTwoCoordinatorsShareWorkersAndLeaveNothingQueued(t *testing.T) {
 			stream, err := c.js.Stream(t.Context(), name)
 			return err == nil && stream.CachedInfo().State.Msgs == 0
 		})
+	}
+}
+
+func TestALongJobOvertakesAnEarlierBatch(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	c, short, long := s.coordinator(), s.batch(0, 100), s.batch(100, 1)
+	long.Tasks[0].Cost = 1e9
+	var results, place atomic.Int64
+	var batches sync.WaitGroup
+	for i, batch := range []bench.Batch{short, long} {
+		batches.Go(func() {
+			err := c.Execute(t.Context(), batch, func(task bench.Task, _ bench.Outcome) error {
+				n := results.Add(1)
+				if task.Cost > 0 {
+					place.Store(n)
+				}
+				return nil
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		})
+		llvmtest.Await(t, "the batch to be ready", func() bool {
+			stream, err := c.js.Stream(t.Context(), resultStream)
+			return err == nil && stream.CachedInfo().State.Consumers > i
+		})
+	}
+	s.worker(1, sleeper{}.itself)
+	batches.Wait()
+	if place.Load() > 50 {
+		t.Errorf("the long job was number %d of %d", place.Load(), results.Load())
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tracker/bench/cluster/transfer"
+	"tracker/bench/queue"
 	"tracker/corpus"
 	"tracker/counter"
 	"tracker/pipeline/toolchain"
@@ -37,6 +38,7 @@ type Coordinator struct {
 	blobs    *blobStore
 	endpoint transfer.Endpoint
 	workers  *workerRegistry
+	pending  queue.Queue // the jobs of all batches
 	scratch  string
 
 	ctx        context.Context
@@ -68,7 +70,10 @@ func (c *Coordinator) Start(ctx context.Context, access Access) error {
 	c.blobs = &blobStore{client: c.client}
 	c.endpoint = transfer.Endpoint{Data: c.Data, Blobs: c.blobs}
 	c.corpora = map[*corpus.Corpus]packedCorpus{}
-	c.workers = &workerRegistry{client: c.client, self: self, note: c.Display.Note, arrived: c.buildAhead}
+	c.workers = &workerRegistry{client: c.client, self: self, note: c.Display.Note, arrived: func() {
+		c.resizeQueue()
+		c.buildAhead()
+	}}
 	if err := c.workers.listen(); err != nil {
 		c.Close()
 		return err
@@ -116,6 +121,7 @@ func (c *Coordinator) monitor() {
 	said := map[string]bool{}
 	for beat := 1; sleep(c.ctx, c.heartbeatInterval()); beat++ {
 		c.workers.dropSilent()
+		c.resizeQueue()
 		if beat%remindEvery == 0 {
 			clear(said)
 		}

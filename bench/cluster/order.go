@@ -20,6 +20,7 @@ import (
 type order struct {
 	queue string
 	jobs  []*sentJob
+	turns turns
 	// pack uploads all that the jobs need, and returns the hash of their spec.
 	pack func(context.Context) (string, error)
 	// fill, if set, completes a job from its Items.
@@ -34,6 +35,7 @@ type sentJob struct {
 	items []int
 	alone bool
 
+	held     bool // its turn has not come
 	isolated bool // its item comes from a job that exhausted its deliveries
 	losses   int
 	subject  string // empty while it is to be sent
@@ -49,6 +51,7 @@ type dispatch struct {
 	order
 	id        string
 	open      map[int]bool // the items that have no result yet
+	spec      string       // as pack gave it last
 	sent      int
 	results   jetstream.Consumer
 	warned    map[string]bool
@@ -63,12 +66,21 @@ func (c *Coordinator) dispatch(ctx context.Context, o order) error {
 	defer abandon(nil)
 	defer c.addWaiter(&waiter{queue: o.queue, since: time.Now(), abandon: abandon})()
 
+	err := d.run(ctx)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (d *dispatch) run(ctx context.Context) error {
+	// The upload comes first, so that no job has its turn before it can start.
+	if err := d.prepare(ctx); err != nil {
+		return err
+	}
+	defer d.turns.join(ctx, &d.pending)()
 	for losses := 1; len(d.jobs) > 0; losses++ {
-		err := d.complete(ctx)
-		if err != nil && ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err != nil {
+		if err := d.complete(ctx); err != nil {
 			return err
 		}
 		d.jobs = nil
@@ -118,44 +130,57 @@ func (d *dispatch) follow(ctx context.Context) error {
 
 // unsent trims the jobs to their open items, and returns those that are to be sent.
 func (d *dispatch) unsent() (jobs []*sentJob) {
+	d.turns.release()
 	d.jobs = slices.DeleteFunc(d.jobs, func(j *sentJob) bool {
 		j.items = slices.DeleteFunc(j.items, func(item int) bool { return !d.open[item] })
 		return len(j.items) == 0
 	})
-	return slices.DeleteFunc(slices.Clone(d.jobs), func(j *sentJob) bool { return j.subject != "" })
+	return slices.DeleteFunc(slices.Clone(d.jobs), func(j *sentJob) bool { return j.held || j.subject != "" })
+}
+
+func (d *dispatch) close(item int) {
+	delete(d.open, item)
+	d.turns.end(item)
 }
 
 func (d *dispatch) subjects() string { return jobPrefix + d.order.queue + "." + d.id + "." }
 
-func (d *dispatch) send(ctx context.Context) error {
-	if len(d.unsent()) == 0 {
-		return nil
-	}
-	spec, err := d.pack(ctx)
-	if err != nil {
+// prepare uploads what the jobs need, and makes the consumer of their results.
+func (d *dispatch) prepare(ctx context.Context) (err error) {
+	if d.spec, err = d.pack(ctx); err != nil {
 		return err
 	}
-	err = d.retry(ctx, func(ctx context.Context) (err error) {
+	return d.retryQueueing(ctx, func(ctx context.Context) (err error) {
 		d.results, err = d.js.CreateOrUpdateConsumer(ctx, resultStream, jetstream.ConsumerConfig{
 			Durable: d.id, FilterSubjects: []string{resultPrefix + d.id, exhaustedPrefix + d.order.queue},
 			AckWait: d.HeartbeatTimeout, InactiveThreshold: 2 * d.HeartbeatTimeout,
 		})
-		if err != nil {
+		return err
+	})
+}
+
+// send prepares again for a job that was lost, since the server may have lost the rest too.
+func (d *dispatch) send(ctx context.Context) error {
+	if slices.ContainsFunc(d.unsent(), func(j *sentJob) bool { return j.losses > 0 }) {
+		if err := d.prepare(ctx); err != nil {
 			return err
 		}
-		return d.publish(ctx, spec, d.unsent())
-	})
-	if err != nil {
+	}
+	return d.retryQueueing(ctx, d.publish)
+}
+
+func (d *dispatch) retryQueueing(ctx context.Context, step func(context.Context) error) error {
+	if err := d.retry(ctx, step); err != nil {
 		return fmt.Errorf("cannot queue jobs on %s: %w", d.URL, err)
 	}
 	return nil
 }
 
-func (d *dispatch) publish(ctx context.Context, spec string, jobs []*sentJob) error {
-	for chunk := range slices.Chunk(jobs, 256) {
+func (d *dispatch) publish(ctx context.Context) error {
+	for chunk := range slices.Chunk(d.unsent(), 256) {
 		var receipts []jetstream.PubAckFuture
 		for _, j := range chunk {
-			message := job{Order: d.id, Spec: spec, Items: j.items, Alone: j.alone}
+			message := job{Order: d.id, Spec: d.spec, Items: j.items, Alone: j.alone}
 			if d.fill != nil {
 				d.fill(&message)
 			}
@@ -200,6 +225,12 @@ func (d *dispatch) collect(ctx context.Context) error {
 				return ctx.Err()
 			case <-changed.Done():
 				return nil
+			case j := <-d.turns.due:
+				j.held = false
+				if d.whileConnected(ctx, d.publish) != nil {
+					return nil // send tries again
+				}
+				continue
 			case msg, more = <-batch.Messages():
 			}
 			if more {
@@ -244,7 +275,7 @@ func (d *dispatch) handleResult(ctx context.Context, msg jetstream.Msg) error {
 		_ = msg.Ack()
 		return nil
 	}
-	delete(d.open, r.Item)
+	d.close(r.Item)
 	d.accepting.Go(func() error {
 		body, err := d.blobs.detach(ctx, r)
 		if err == nil {

@@ -19,7 +19,7 @@ func (d *dispatch) isolate(sequence uint64) error {
 	j := d.jobs[i]
 	d.jobs = slices.Delete(d.jobs, i, i+1)
 	if j.isolated {
-		delete(d.open, j.items[0])
+		d.close(j.items[0])
 		return d.giveUp(j.items[0], fmt.Sprintf("lost its worker %d times, and may be what kills them; "+
 			"see the workers' logs and their memory", 2*maxDeliveries))
 	}

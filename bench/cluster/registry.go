@@ -30,7 +30,8 @@ type WorkerState struct {
 	Gone              bool
 }
 
-// A workerRegistry tracks heartbeats, for display and to size the build-ahead. JetStream alone assigns jobs.
+// A workerRegistry tracks heartbeats, for display and to size the queue and the build-ahead.
+// JetStream alone assigns jobs.
 type workerRegistry struct {
 	*client
 	self    identity
@@ -143,6 +144,16 @@ func (r *workerRegistry) serving(queue string) (n int) {
 	for _, w := range r.entries {
 		if !w.Gone && (w.identity.taskQueue() == queue || w.identity.buildQueue() == queue) {
 			n++
+		}
+	}
+	return n
+}
+
+// slots counts the tasks that the workers can do at once.
+func (r *workerRegistry) slots() (n int) {
+	for _, w := range r.states() {
+		if !w.Gone {
+			n += w.Slots
 		}
 	}
 	return n

@@ -164,7 +164,8 @@ func (c *curveRun) try(ctx context.Context, makeInput inputMaker, size int, time
 
 func (c *curveRun) measure(ctx context.Context, input *corpus.Corpus, timeout time.Duration, alone bool) trial {
 	t := trial{input: input}
-	if t.side, t.err = c.sweep.Measure(ctx, input, timeout, alone); t.err == nil {
+	t.side, t.err = c.sweep.Measure(ctx, input, timeout, alone)
+	if t.err == nil {
 		t.result, t.err = c.resultOf(t.side)
 	}
 	return t

@@ -1,4 +1,4 @@
-package bench
+package queue
 
 import (
 	"context"
@@ -11,19 +11,12 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"tracker/corpus"
-	"tracker/measure"
-	"tracker/pipeline"
-	"tracker/pipeline/toolchain"
-	"tracker/pipeline/toolchain/llvmtest"
 )
 
 // A machine runs work that sleeps for as many seconds as it costs, on the fake clock of synctest.
 type machine struct {
-	*testing.T
-	queue
-	jobs      int
+	Queue
+	t         *testing.T
 	began     time.Time
 	submitted sync.WaitGroup
 
@@ -39,7 +32,8 @@ type span struct {
 // onMachine returns the spans of all that a test submits, in the order of their starts.
 func onMachine(t *testing.T, jobs int, test func(*machine)) (spans []span) {
 	synctest.Test(t, func(t *testing.T) {
-		m := &machine{T: t, jobs: jobs, began: time.Now()}
+		m := &machine{t: t, began: time.Now()}
+		m.SetJobs(jobs)
 		test(m)
 		m.submitted.Wait()
 		spans = m.spans
@@ -57,18 +51,18 @@ func (m *machine) sleep(name string, seconds float64) {
 }
 
 // lane names all its work alike. Its tool is the first letter of that name.
-func (m *machine) lane(name string, p placement, costs ...float64) *lane {
-	l := &lane{tool: name[:1], placement: p}
+func (m *machine) lane(name string, p Placement, costs ...float64) *Lane {
+	l := &Lane{Tool: name[:1], Placement: p}
 	for _, cost := range costs {
-		l.waiting = append(l.waiting, &work{cost: cost, run: func(context.Context) error { m.sleep(name, cost); return nil }})
+		l.Work = append(l.Work, &Work{Cost: cost, Run: func(context.Context) error { m.sleep(name, cost); return nil }})
 	}
 	return l
 }
 
-func (m *machine) submit(lanes ...*lane) {
+func (m *machine) submit(lanes ...*Lane) {
 	m.submitted.Go(func() {
-		if err := m.run(m.Context(), m.jobs, lanes...); err != nil {
-			m.Error(err)
+		if err := m.Run(m.t.Context(), lanes...); err != nil {
+			m.t.Error(err)
 		}
 	})
 	synctest.Wait()
@@ -93,7 +87,7 @@ func TestFewJobsFinishOneLaneBeforeTheNext(t *testing.T) {
 	for jobs := 1; jobs <= 3; jobs++ {
 		spans := onMachine(t, jobs, func(m *machine) {
 			for _, name := range []string{"old", "new", "old2"} {
-				m.submit(m.lane(name, asJob, skewed()...))
+				m.submit(m.lane(name, AsJob, skewed()...))
 			}
 		})
 		if got := turns(spans); !slices.Contains([]string{"old old2 new", "old old2 new old2 new"}, got) {
@@ -104,8 +98,8 @@ func TestFewJobsFinishOneLaneBeforeTheNext(t *testing.T) {
 
 func TestManyJobsStartTheLongestOfEveryLaneFirst(t *testing.T) {
 	spans := onMachine(t, 32, func(m *machine) {
-		m.submit(m.lane("old", asJob, skewed()...))
-		m.submit(m.lane("new", asJob, skewed()...))
+		m.submit(m.lane("old", AsJob, skewed()...))
+		m.submit(m.lane("new", AsJob, skewed()...))
 	})
 	if first := named(spans, "new"); first.start != 1 || first.end != 101 {
 		t.Errorf("the new side began with %+v, and not when the first job was free", first)
@@ -119,22 +113,20 @@ func TestTheQueueKeepsItsRulesAndWastesLittle(t *testing.T) {
 		var count int
 		var total, longest float64
 		spans := onMachine(t, jobs, func(m *machine) {
-			var lanes []*lane
+			var lanes []*Lane
 			for i := range 1 + random.IntN(6) {
 				costs := make([]float64, 1+random.IntN(60))
 				for i := range costs {
 					costs[i] = float64(1 + int(1/(random.Float64()+0.005)))
 					count, total, longest = count+1, total+costs[i], max(longest, costs[i])
 				}
-				slices.Sort(costs)
-				slices.Reverse(costs)
-				lanes = append(lanes, m.lane(fmt.Sprint(i), asJob, costs...))
+				lanes = append(lanes, m.lane(fmt.Sprint(i), AsJob, costs...))
 			}
 			if !exclusive {
 				m.submit(lanes...)
 				return
 			}
-			lanes, count = append(lanes, m.lane("alone", alone, 3, 2), m.lane("build", aside, 50)), count+3
+			lanes, count = append(lanes, m.lane("alone", Alone, 3, 2), m.lane("build", Aside, 50)), count+3
 			for _, i := range random.Perm(len(lanes)) {
 				m.submit(lanes[i])
 				time.Sleep(time.Duration(random.IntN(10)) * time.Second)
@@ -158,53 +150,20 @@ func TestTheQueueKeepsItsRulesAndWastesLittle(t *testing.T) {
 func TestAnErrorOrACancellationEndsOnlyItsOwnWork(t *testing.T) {
 	broken := errors.New("broken")
 	spans := onMachine(t, 1, func(m *machine) {
-		failing := m.lane("failing", asJob, 1, 1, 1)
-		failing.waiting[1].run = func(context.Context) error { return broken }
-		if err := m.run(m.Context(), 1, failing); err != broken {
-			m.Errorf("the work that failed ended with %v", err)
+		failing := m.lane("failing", AsJob, 1, 1, 1)
+		failing.Work[1].Run = func(context.Context) error { return broken }
+		if err := m.Run(m.t.Context(), failing); err != broken {
+			m.t.Errorf("the work that failed ended with %v", err)
 		}
-		m.submit(m.lane("other", asJob, 10))
-		ctx, cancel := context.WithTimeout(m.Context(), time.Second)
+		m.submit(m.lane("other", AsJob, 10))
+		ctx, cancel := context.WithTimeout(m.t.Context(), time.Second)
 		defer cancel()
-		err := m.run(ctx, 1, m.lane("canceled", asJob, 1))
+		err := m.Run(ctx, m.lane("canceled", AsJob, 1))
 		if at := time.Since(m.began); err != context.DeadlineExceeded || at != 2*time.Second {
-			m.Errorf("the work that was canceled ended after %v with %v", at, err)
+			m.t.Errorf("the work that was canceled ended after %v with %v", at, err)
 		}
 	})
 	if len(spans) != 2 || turns(spans) != "failing other" {
 		t.Errorf("these ran: %v", spans)
-	}
-}
-
-func TestALinkWaitsForItsOwnObjectsOnly(t *testing.T) {
-	pipelines, err := pipeline.Select([]string{"clang-ReleaseThinLTO"}, nil, nil)
-	llvmtest.Must(t, err)
-	c := &corpus.Corpus{Links: []corpus.Link{
-		{Benchmark: "b", Name: "early", Hash: "early", Objects: []int{0, 1}},
-		{Benchmark: "b", Name: "late", Hash: "late", Objects: []int{3}},
-	}}
-	for _, name := range []string{"a", "b", "slow", "slow"} {
-		c.Files = append(c.Files, corpus.File{Benchmark: "b", Name: name, Source: &corpus.Source{Hash: name}})
-	}
-	batch := Batch{Kind: Counting, Plan: pipeline.Plan{Pipeline: pipelines[0], Tools: new(toolchain.Toolchain), Corpus: c}}
-	inputs, err := batch.Plan.Inputs(c)
-	llvmtest.Must(t, err)
-	costs := map[string]float64{"a": 1, "b": 2, "slow": 10, "early": 20, "late": 1}
-	for _, in := range measure.Distinct(inputs) {
-		batch.Tasks = append(batch.Tasks, Task{Input: in, Cost: costs[in.Name]})
-	}
-	longestFirst(batch.Tasks)
-	for jobs, want := range map[int][2]float64{8: {2, 10}, 2: {2, 11}} {
-		spans := onMachine(t, jobs, func(m *machine) {
-			lanes, err := lanesOf(batch, func(_ context.Context, task Task) error {
-				m.sleep(task.Input.Name, task.Cost)
-				return nil
-			})
-			llvmtest.Must(m, err)
-			m.submit(lanes...)
-		})
-		if got := [2]float64{named(spans, "early").start, named(spans, "late").start}; got != want {
-			t.Errorf("with %d jobs, the links started at %v, want %v", jobs, got, want)
-		}
 	}
 }
