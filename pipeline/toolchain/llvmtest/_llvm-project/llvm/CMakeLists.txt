@@ -9,6 +9,10 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 include(real-tools.cmake)
 
+# Left to themselves, ar and ranlib load the plugin of every installed LLVM, which takes longer than the rest of a build.
+set(CMAKE_C_ARCHIVE_CREATE "<CMAKE_AR> qcs --plugin=/dev/null <TARGET> <OBJECTS>")
+set(CMAKE_C_ARCHIVE_FINISH "")
+
 string(REPLACE ";" " " targets "${LLVM_TARGETS_TO_BUILD}")
 add_library(core STATIC core.c)
 add_library(targets STATIC targets.c)
