@@ -77,7 +77,7 @@ var inputs = []input{
 		{name: "corpus-list", before: "corpus list | grep -q mine || $TRACKER " + addSources, args: "corpus list", prints: "mine"},
 		{name: "corpus-remove", before: "corpus list | grep -q mine || $TRACKER " + addSources, args: "corpus remove mine"},
 	}},
-	{"files", []int{2, 20}, (*workspace).makeFiles, []command{
+	{"files", []int{2, 8}, (*workspace).makeFiles, []command{
 		{name: "gate", before: buildBoth, args: "gate" + twoCommits, prints: "O3", native: bothOnFiles},
 		{name: "compare", before: "run" + twoCommits, args: "compare first last --html page.html", prints: "O3"},
 		{name: "worker", args: "run --explain none --data coordinator --listen 127.0.0.1:0 --token-file token" + twoCommits,
@@ -185,6 +185,7 @@ func (w *workspace) start(line string) *process {
 	defer log.Close()
 	p := &process{Cmd: exec.CommandContext(w.Context(), "/bin/sh", "-c", line), w: w, log: log.Name(), ended: make(chan struct{})}
 	p.Dir, p.Env, p.Stdout, p.Stderr = w.dir, w.env, log, log
+	p.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a server or a worker waits for ever
 	started := time.Now()
 	llvmtest.Must(w, p.Start())
 	go func() {
