@@ -151,7 +151,7 @@ func (c command) time(w *workspace) {
 		native.wait(0)
 		w.ReportMetric(native.cpu().Seconds(), "native-cpu-sec")
 		w.ReportMetric(native.wall.Seconds(), "native-wall-sec")
-		w.ReportMetric(p.cpu().Seconds()/native.cpu().Seconds(), "x-native")
+		w.ReportMetric((p.cpu()+p.workerCPU).Seconds()/native.cpu().Seconds(), "x-native")
 	}
 }
 
@@ -178,6 +178,8 @@ type process struct {
 	ended chan struct{}
 	wall  time.Duration
 	peak  atomic.Uint64 // in bytes, without its children
+
+	workerCPU time.Duration
 }
 
 func (w *workspace) start(line string) *process {
@@ -253,6 +255,7 @@ func (w *workspace) work(coordinator *process) {
 	worker.stop()
 	worker.wait(0)
 	worker.report("worker-")
+	coordinator.workerCPU = worker.cpu()
 }
 
 func (w *workspace) browse(server *process) {
