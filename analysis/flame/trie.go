@@ -11,16 +11,10 @@ type table[Value comparable] struct {
 }
 
 func (t *table[Value]) number(value Value) int32 {
-	number, known := t.numbers[value]
-	if !known {
-		if t.numbers == nil {
-			t.numbers = map[Value]int32{}
-		}
-		number = int32(len(t.values))
-		t.numbers[value] = number
-		t.values = append(t.values, value)
+	if t.numbers == nil {
+		t.numbers = map[Value]int32{}
 	}
-	return number
+	return measure.Intern(t.numbers, &t.values, value, value)
 }
 
 // numberNames gives each function of t its number in names, so that overloads share one.

@@ -69,27 +69,16 @@ type Step struct {
 func (t *Table) Step(function measure.Symbol, frames []measure.SourceLine, last uint32) Step {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := Step{function: intern(t.functionIDs, &t.functions, function, function), stub: function.Stubs()}
+	s := Step{function: measure.Intern(t.functionIDs, &t.functions, function, function), stub: function.Stubs()}
 	key := siteKey{function: s.function}
 	if frames != nil {
 		key.frames = fmt.Sprint(frames)
 	}
-	s.site = intern(t.siteIDs, &t.sites, key, measure.Site{Function: int32(s.function), Frames: frames})
+	s.site = measure.Intern(t.siteIDs, &t.sites, key, measure.Site{Function: int32(s.function), Frames: frames})
 	if frames != nil {
-		s.place = intern(t.placeIDs, &t.placeSites, place{s.site, last}, s.site)
+		s.place = measure.Intern(t.placeIDs, &t.placeSites, place{s.site, last}, s.site)
 	}
 	return s
-}
-
-// intern returns the index of the value that has a key, and appends the value if there is none.
-func intern[Key comparable, ID ~int32, Value any](ids map[Key]ID, values *[]Value, key Key, value Value) ID {
-	id, known := ids[key]
-	if !known {
-		id = ID(len(*values))
-		ids[key] = id
-		*values = append(*values, value)
-	}
-	return id
 }
 
 // Join appends next to s, and reports false if the two must stay apart.

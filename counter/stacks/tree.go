@@ -60,7 +60,7 @@ func (t *Tree) find(key nodeKey) NodeID {
 	if t.full {
 		return 0
 	}
-	id := intern(t.ids, &t.nodes, key, node{nodeKey: key})
+	id := measure.Intern(t.ids, &t.nodes, key, node{nodeKey: key})
 	*recent = recentNode{key, id + 1}
 	return id
 }
@@ -100,7 +100,7 @@ func (t *Tree) Result() *measure.CallTree {
 	result := &measure.CallTree{}
 	functionIndexes, siteIndexes := map[functionID]int32{}, map[siteID]int32{measure.NoSite: measure.NoSite}
 	function := func(id functionID) int32 {
-		return intern(functionIndexes, &result.Functions, id, t.table.functions[id])
+		return measure.Intern(functionIndexes, &result.Functions, id, t.table.functions[id])
 	}
 	site := func(id siteID) int32 {
 		if index, known := siteIndexes[id]; known {
@@ -108,7 +108,7 @@ func (t *Tree) Result() *measure.CallTree {
 		}
 		s := t.table.sites[id]
 		s.Function = function(functionID(s.Function))
-		return intern(siteIndexes, &result.Sites, id, s)
+		return measure.Intern(siteIndexes, &result.Sites, id, s)
 	}
 	nodeIndexes := make([]int32, len(t.nodes))
 	for id, n := range t.nodes {

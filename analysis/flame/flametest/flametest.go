@@ -21,12 +21,12 @@ func Tree(selfCosts map[string]uint64) *measure.CallTree {
 		for frame := range strings.SplitSeq(stack, "|") {
 			overload, lineText, _ := strings.Cut(frame, "@")
 			name, _, _ := strings.Cut(overload, "#")
-			function := indexIn(&t.Functions, functions, overload, measure.Symbol{Name: name})
+			function := measure.Intern(functions, &t.Functions, overload, measure.Symbol{Name: name})
 			call := measure.CallNode{Parent: node, Function: function, Site: site, Calls: 1}
 			if slices.Contains(callers, function) {
 				call.Parent, call.Recursive = unfolded, true
 			}
-			node, callers = indexIn(&t.Nodes, nodes, call, call), append(callers, function)
+			node, callers = measure.Intern(nodes, &t.Nodes, call, call), append(callers, function)
 			if !call.Recursive {
 				unfolded = node
 			}
@@ -34,7 +34,7 @@ func Tree(selfCosts map[string]uint64) *measure.CallTree {
 			if line, _ := strconv.Atoi(lineText); line > 0 {
 				place.Frames = []measure.SourceLine{{File: "main.cpp", Line: line}}
 			}
-			site = indexIn(&t.Sites, sites, frame, place)
+			site = measure.Intern(sites, &t.Sites, frame, place)
 		}
 		t.Nodes[node].Self += selfCosts[stack]
 		if t.Sites[site].Frames != nil {
@@ -42,12 +42,4 @@ func Tree(selfCosts map[string]uint64) *measure.CallTree {
 		}
 	}
 	return t
-}
-
-func indexIn[Key comparable, Item any](list *[]Item, indexes map[Key]int32, key Key, item Item) int32 {
-	if _, known := indexes[key]; !known {
-		indexes[key] = int32(len(*list))
-		*list = append(*list, item)
-	}
-	return indexes[key]
 }
