@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -54,7 +53,7 @@ func (p *Pair) ByPeakChange() []Input {
 		return math.Abs(math.Log(max(to, 1) / max(from, 1)))
 	}
 	inputs := slices.DeleteFunc(p.Compared(), func(in Input) bool { return change(in) == 0 })
-	slices.SortStableFunc(inputs, func(a, b Input) int { return cmp.Compare(change(b), change(a)) })
+	SortDescending(inputs, change)
 	return withFirst(inputs, func(in Input) bool {
 		from, to := peaks(in)
 		return to-from >= notablePeakRise

@@ -1,6 +1,9 @@
 package measure
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // An Input is what one counted command works on: a file, or a link of several.
 type Input struct {
@@ -43,6 +46,18 @@ func Distinct(inputs []Input) []Input {
 		seen[in.Hash] = true
 		return repeats
 	})
+}
+
+// SortDescending is stable, and works out each input's figure only once.
+func SortDescending(inputs []Input, figure func(Input) float64) {
+	unsorted, figures, order := slices.Clone(inputs), make([]float64, len(inputs)), make([]int, len(inputs))
+	for i, in := range inputs {
+		figures[i], order[i] = figure(in), i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(figures[b], figures[a]), a-b) })
+	for i, from := range order {
+		inputs[i] = unsorted[from]
+	}
 }
 
 // Listing returns a hash of some inputs, with their names and their order.

@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -23,8 +22,7 @@ const notableRise = 1.02
 // If any rose by notableRise, the largest such rise is moved to the front, since a report leads with it.
 func (p *Pair) Compared() []Input {
 	inputs := slices.DeleteFunc(p.From.Succeeded(), func(in Input) bool { return p.To.ByInput[in.Hash].Status != OK })
-	change := func(in Input) float64 { return math.Abs(math.Log(p.NetRatio(in))) }
-	slices.SortStableFunc(inputs, func(a, b Input) int { return cmp.Compare(change(b), change(a)) })
+	SortDescending(inputs, func(in Input) float64 { return math.Abs(math.Log(p.NetRatio(in))) })
 	return withFirst(inputs, func(in Input) bool { return p.NetRatio(in) > notableRise })
 }
 

@@ -106,7 +106,7 @@ func (s *Store) loadFileProfiles(p *measure.Pair, keys [2]measure.ProfileKey) (e
 	byRatio := p.Compared()
 	byAmount := slices.Clone(byRatio)
 	amount := func(in measure.Input) float64 { return math.Abs(p.NetRatio(in)-1) * p.From.Cost(in) }
-	slices.SortStableFunc(byAmount, func(a, b measure.Input) int { return cmp.Compare(amount(b), amount(a)) })
+	measure.SortDescending(byAmount, amount)
 	n := min(profiledFiles, len(byRatio))
 	files := map[string][]string{}
 	for _, in := range slices.Concat(byRatio[:n], byAmount[:n]) {
