@@ -11,7 +11,7 @@ func heapName(key measure.ProfileKey, input string) string {
 
 // Heap returns nil for an input whose heap was not recorded.
 func (s *Store) Heap(key measure.ProfileKey, input string) (*Heap, error) {
-	return loadGob[Heap](s, key.Key, heapName(key, input))
+	return decodeGob[Heap](s.ReadDetail(key.Key, heapName(key, input)))
 }
 
 func (s *Store) SaveHeap(key measure.ProfileKey, input string, heap Heap) error {

@@ -50,12 +50,8 @@ func (r profileRow) predict(calls uint64) uint64 {
 
 // applyDelta takes a decompressed delta, and overwrites base.
 func applyDelta(base []profileRow, delta []byte) ([]profileRow, error) {
-	numbers := varints{rest: delta}
-	count := numbers.next()
-	if count > uint64(len(base)) {
-		return nil, errDamagedProfile
-	}
-	changed := make([]*profileRow, count)
+	numbers := varints{content: delta}
+	changed := make([]*profileRow, numbers.within(numbers.next(), len(base)))
 	position := uint64(0)
 	for i := range changed {
 		position += numbers.next()
@@ -83,6 +79,6 @@ func applyDelta(base []profileRow, delta []byte) ([]profileRow, error) {
 			kept = append(kept, row)
 		}
 	}
-	added, err := decodeProfile(nil, numbers.rest)
+	added, err := decodeProfile(nil, numbers.rest())
 	return addProfile(kept, added), err
 }

@@ -26,8 +26,8 @@ func encodeProfile(rows []profileRow) []byte {
 // decodeProfile reuses the memory of rows.
 func decodeProfile(rows []profileRow, encoded []byte) ([]profileRow, error) {
 	rows = slices.Grow(rows[:0], len(encoded)/5)
-	numbers := varints{rest: encoded}
-	for symbol := uint64(0); len(numbers.rest) > 0; {
+	numbers := varints{content: encoded}
+	for symbol := uint64(0); numbers.at < len(encoded); {
 		symbol += numbers.next()
 		rows = append(rows, profileRow{symbol, numbers.next(), numbers.next(), numbers.next()})
 	}
@@ -80,26 +80,4 @@ func dropEqualRows(a, b []profileRow) (onlyA, onlyB []profileRow) {
 		}
 	}
 	return append(onlyA, a...), append(onlyB, b...)
-}
-
-// varints reads numbers. Once it is damaged, they are all zero.
-type varints struct {
-	rest    []byte
-	damaged bool
-}
-
-func (v *varints) next() uint64 {
-	number, size := binary.Uvarint(v.rest)
-	if size <= 0 {
-		v.rest, v.damaged = nil, true
-		return 0
-	}
-	v.rest = v.rest[size:]
-	return number
-}
-
-// nextSigned reads what binary.AppendVarint wrote, in two's complement.
-func (v *varints) nextSigned() uint64 {
-	number := v.next()
-	return number>>1 ^ -(number & 1)
 }

@@ -79,26 +79,6 @@ func (s *Store) Profile(key measure.ProfileKey, inputs []string, layout int) (me
 	return s.toProfile(nil, rows)
 }
 
-// ChangedProfiles returns the functions whose cost on an input differs between two sides.
-// It reports false unless both have a stored profile.
-func (s *Store) ChangedProfiles(keys [2]measure.ProfileKey,
-	input string) (changed [2]measure.Profile, ok bool, err error) {
-	var rows [2][]profileRow
-	for side, key := range keys {
-		rows[side], err = s.sumDetails(key, []string{input}, 0)
-		if len(rows[side]) == 0 {
-			return changed, false, err
-		}
-	}
-	rows[0], rows[1] = dropEqualRows(rows[0], rows[1])
-	for side := range rows {
-		if changed[side], err = s.toProfile(nil, rows[side]); err != nil {
-			return changed, false, err
-		}
-	}
-	return changed, true, nil
-}
-
 // MissingProfiles returns the inputs that have no stored profile, or none if their sum is stored.
 func (s *Store) MissingProfiles(key measure.ProfileKey, inputs []string) ([]string, error) {
 	if id, err := s.sumID(key, inputs); id != 0 || err != nil {

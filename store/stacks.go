@@ -17,7 +17,12 @@ func stacksName(key measure.ProfileKey, input string) string {
 
 // Stacks returns nil for an input whose stacks were not recorded.
 func (s *Store) Stacks(key measure.ProfileKey, input string) (*Stacks, error) {
-	return loadGob[Stacks](s, key.Key, stacksName(key, input))
+	content, err := s.ReadDetail(key.Key, stacksName(key, input))
+	if len(content) == 0 || content[0] != packedTree {
+		return decodeGob[Stacks](content, err)
+	}
+	tree, err := unpackTree(content)
+	return &Stacks{Result: tree}, err
 }
 
 // HasStacks reports whether Stacks would return any, and is far quicker.
@@ -27,7 +32,10 @@ func (s *Store) HasStacks(key measure.ProfileKey, input string) bool {
 }
 
 func (s *Store) SaveStacks(key measure.ProfileKey, input string, stacks Stacks) error {
-	return s.saveGob(key.Key, stacksName(key, input), stacks)
+	if stacks.Result == nil || stacks.Problem != "" {
+		return s.saveGob(key.Key, stacksName(key, input), stacks)
+	}
+	return s.WriteDetail(key.Key, stacksName(key, input), packTree(stacks.Result))
 }
 
 // examinedName has the inputs in it, since one pair of keys serves any corpus.
@@ -60,10 +68,10 @@ func (s *Store) loadStacks(p *measure.Pair, keys [2]measure.ProfileKey) error {
 	if p.Stacks, err = loadExamined(p, keys, "the call stacks", inputs, s.Stacks); err != nil {
 		return err
 	}
-	return s.loadCallSpreads(p, keys)
+	return s.loadCallSpreads(p)
 }
 
-// saveGob is saveDetail for a call tree, which can have millions of nodes.
+// saveGob is saveDetail for a value that JSON would make too large.
 func (s *Store) saveGob(key measure.Key, name string, value any) error {
 	var content bytes.Buffer
 	if err := gob.NewEncoder(&content).Encode(value); err != nil {
@@ -72,8 +80,8 @@ func (s *Store) saveGob(key measure.Key, name string, value any) error {
 	return s.WriteDetail(key, name, content.Bytes())
 }
 
-func loadGob[Value any](s *Store, key measure.Key, name string) (*Value, error) {
-	content, err := s.ReadDetail(key, name)
+// decodeGob takes the results of ReadDetail.
+func decodeGob[Value any](content []byte, err error) (*Value, error) {
 	if len(content) == 0 {
 		return nil, err
 	}

@@ -1,9 +1,13 @@
 package store
 
 import (
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"tracker/measure"
 )
@@ -36,4 +40,30 @@ func TestThePairGetsItsChosenStacksAndTheCallsOfAllInputs(t *testing.T) {
 	if got := p.CallSpreads["all"]["f"]; got != (measure.CallSpread{More: 2, Fewer: 1}) {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestAnyCallTreeIsReadBackInEitherForm(t *testing.T) {
+	s := open(t, t.TempDir())
+	rapid.Check(t, func(t *rapid.T) {
+		want := Stacks{Result: new(rapid.Make[measure.CallTree]().Draw(t, "tree"))}
+		var key measure.ProfileKey
+		// Gob, the earlier form, also makes empty lists nil.
+		if err := s.saveGob(key.Key, stacksName(key, "a"), want); err != nil {
+			t.Fatal(err)
+		}
+		old, err := s.Stacks(key, "a")
+		if err != nil || fmt.Sprint(*old.Result) != fmt.Sprint(*want.Result) {
+			t.Fatalf("from gob: %+v, %v", old, err)
+		}
+		if err := s.SaveStacks(key, "a", want); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := s.Stacks(key, "a"); !reflect.DeepEqual(got, old) {
+			t.Fatalf("got %+v, %v", got, err)
+		}
+		packed := packTree(want.Result)
+		if tree, err := unpackTree(packed[:rapid.IntRange(1, len(packed)-1).Draw(t, "cut")]); err == nil {
+			t.Fatalf("a part was read as %+v", tree)
+		}
+	})
 }

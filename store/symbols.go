@@ -18,18 +18,47 @@ const maxCachedSymbols = 100_000
 // A symbolTable caches rows of the table symbols, which never change.
 type symbolTable struct {
 	sync.RWMutex
-	ids  map[measure.Symbol]uint64
-	byID map[uint64]measure.Symbol
+	bySymbol map[measure.Symbol]*symbolEntry
+	byID     map[uint64]measure.Symbol
+}
+
+type symbolEntry struct {
+	measure.Symbol
+	id   uint64
+	next *symbolEntry // in the last profile that had this one
 }
 
 // makeRoom empties a table that is full.
 func (t *symbolTable) makeRoom() {
 	if t.byID == nil || len(t.byID) > maxCachedSymbols {
-		t.ids, t.byID = map[measure.Symbol]uint64{}, map[uint64]measure.Symbol{}
+		t.bySymbol, t.byID = map[measure.Symbol]*symbolEntry{}, map[uint64]measure.Symbol{}
 	}
 }
 
-func (t *symbolTable) add(id uint64, symbol measure.Symbol) { t.ids[symbol], t.byID[id] = id, symbol }
+func (t *symbolTable) add(id uint64, symbol measure.Symbol) {
+	if _, known := t.byID[id]; !known {
+		t.bySymbol[symbol], t.byID[id] = &symbolEntry{Symbol: symbol, id: id}, symbol
+	}
+}
+
+// number gives rows the ids of their functions, and returns the symbols that are not cached.
+func (t *symbolTable) number(rows []profileRow, functions []measure.Function) (unknown []measure.Symbol) {
+	previous := new(symbolEntry)
+	for i, f := range functions {
+		// A tool's functions always come in one order, so trying the next first saves hashing most names.
+		entry := previous.next
+		if entry == nil || entry.Symbol != f.Symbol {
+			entry = t.bySymbol[f.Symbol]
+		}
+		if entry == nil {
+			unknown = append(unknown, f.Symbol)
+			continue
+		}
+		rows[i] = profileRow{entry.id, f.Instructions, f.Calls, 1}
+		previous.next, previous = entry, entry
+	}
+	return unknown
+}
 
 // load caches the symbols that have one of some values in a column.
 func (t *symbolTable) load(db sqlx.Queryer, column string, values []int64) error {
@@ -44,32 +73,18 @@ func (t *symbolTable) load(db sqlx.Queryer, column string, values []int64) error
 func (s *Store) toRows(functions []measure.Function) ([]profileRow, error) {
 	t := &s.symbols
 	rows := make([]profileRow, len(functions))
-	var unknown []int
-	t.RLock()
-	for i, f := range functions {
-		rows[i] = profileRow{t.ids[f.Symbol], f.Instructions, f.Calls, 1}
-		if rows[i].symbol == 0 {
-			unknown = append(unknown, i)
-		}
-	}
-	t.RUnlock()
-	if len(unknown) == 0 {
-		return rows, nil
-	}
-	symbols := make([]measure.Symbol, len(unknown))
-	for i, at := range unknown {
-		symbols[i] = functions[at].Symbol
-	}
 	t.Lock()
 	defer t.Unlock()
 	t.makeRoom()
-	if err := s.transact(func(tx *sqlx.Tx) error { return t.save(tx, symbols) }); err != nil {
-		t.ids, t.byID = nil, nil // they may hold ids that were not committed
+	unknown := t.number(rows, functions)
+	if unknown == nil {
+		return rows, nil
+	}
+	if err := s.transact(func(tx *sqlx.Tx) error { return t.save(tx, unknown) }); err != nil {
+		t.bySymbol, t.byID = nil, nil // they may hold ids that were not committed
 		return nil, err
 	}
-	for _, at := range unknown {
-		rows[at].symbol = t.ids[functions[at].Symbol]
-	}
+	t.number(rows, functions)
 	return rows, nil
 }
 
@@ -88,7 +103,7 @@ func (t *symbolTable) save(tx *sqlx.Tx, symbols []measure.Symbol) error {
 	}
 	var values []any
 	for _, symbol := range symbols {
-		if t.ids[symbol] == 0 {
+		if t.bySymbol[symbol] == nil {
 			id++
 			t.add(id, symbol)
 			values = append(values, int64(id), symbol.Name, int64(symbol.Code))

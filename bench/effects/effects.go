@@ -2,10 +2,7 @@
 package effects
 
 import (
-	"runtime"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"tracker/analysis/layout"
 	"tracker/measure"
@@ -14,7 +11,13 @@ import (
 
 // LoadResults is that of the store, with the effects of layout on each pair, and on each step of a range.
 func LoadResults(data *store.Store, results *measure.Results, rounds store.RoundsQuery) error {
-	err := data.LoadResults(results, rounds, func(p *measure.Pair) error { return addAll(data, p) })
+	err := data.LoadResults(results, rounds, func(p *measure.Pair) error {
+		sensitivity, err := data.SensitivityID(p)
+		if err != nil {
+			return err
+		}
+		return addAll(data, p, sensitivity)
+	})
 	if err != nil {
 		return err
 	}
@@ -47,21 +50,18 @@ func LoadResults(data *store.Store, results *measure.Results, rounds store.Round
 
 // Load gives a pair its profiles, and the effects on its sums and its files.
 func Load(data *store.Store, p *measure.Pair) error {
-	if id, err := data.SensitivityID(p); id == 0 {
+	sensitivity, err := data.SensitivityID(p)
+	if sensitivity == 0 {
 		return err
 	}
 	if err := data.LoadProfiles(p); err != nil {
 		return err
 	}
-	return addAll(data, p)
+	return addAll(data, p, sensitivity)
 }
 
-func addAll(data *store.Store, p *measure.Pair) error {
-	id, err := data.SensitivityID(p)
-	if err != nil {
-		return err
-	}
-	if err := addSums(data, p, id); err != nil || p.Effects == nil {
+func addAll(data *store.Store, p *measure.Pair, sensitivity int64) error {
+	if err := addSums(data, p, sensitivity); err != nil || p.Effects == nil {
 		return err
 	}
 	return addFiles(data, p)
@@ -99,20 +99,11 @@ func addFiles(data *store.Store, p *measure.Pair) error {
 	}
 	p.FileEffects = map[string]measure.LayoutEffect{}
 	var mutex sync.Mutex
-	var loading errgroup.Group
-	loading.SetLimit(runtime.GOMAXPROCS(0))
-	for _, in := range p.Compared() {
-		loading.Go(func() error {
-			profiles, ok, err := data.ChangedProfiles(p.ProfileKeys, in.Hash)
-			if !ok {
-				return err
-			}
-			effect := layout.Effect(p.Sensitivity, layout.Sum{Profiles: profiles, Costs: []float64{p.To.Cost(in)}})
-			mutex.Lock()
-			defer mutex.Unlock()
-			p.FileEffects[in.Hash] = effect
-			return nil
-		})
-	}
-	return loading.Wait()
+	return data.VisitFileChanges(p, func(input string, changed [2]measure.Profile) {
+		cost := float64(*p.To.ByInput[input].Instructions)
+		effect := layout.Effect(p.Sensitivity, layout.Sum{Profiles: changed, Costs: []float64{cost}})
+		mutex.Lock()
+		defer mutex.Unlock()
+		p.FileEffects[input] = effect
+	})
 }
