@@ -105,10 +105,10 @@ func (a annotator) add(side int, t *tree) {
 	}
 	var visit func(node int32)
 	visit = func(node int32) {
-		for _, line := range t.lines[node] {
-			charge(line.Site, line.Instructions)
+		for _, i := range t.lines.at(node) {
+			charge(t.Lines[i].Site, t.Lines[i].Instructions)
 		}
-		for _, child := range t.children[node] {
+		for _, child := range t.childrenOf(node) {
 			site := t.Nodes[child].Site
 			charge(site, t.totals[child])
 			for _, owner := range owners[site] {
@@ -120,7 +120,7 @@ func (a annotator) add(side int, t *tree) {
 			}
 		}
 	}
-	for _, root := range t.roots {
+	for _, root := range t.roots() {
 		visit(root)
 	}
 }

@@ -57,7 +57,7 @@ func Causes(runs [2]*measure.CallTree, changed map[string]bool, patch *Patch) ma
 	b := w.newBody()
 	for side, t := range w.trees {
 		t.hasChanged, t.hasEdited = t.leadsTo(changed), t.leadsTo(mayBeEdited)
-		b.addCallees(side, t.roots, Start)
+		b.addCallees(side, t.roots(), Start)
 	}
 	causes := map[Place]Effect{}
 	w.visit(Start, b)
@@ -185,6 +185,10 @@ func (g *group) callsExplain() bool {
 
 // chargeRecursion moves what unchanged functions add to a cycle of calls to the changed function of that cycle.
 func (w *walk) chargeRecursion(function string, parts []part) {
+	recursive := func(p part) bool { return p.Kind == Calls && p.Function != function && !w.changed[p.Function] }
+	if !slices.ContainsFunc(parts, recursive) {
+		return
+	}
 	inChanged := slices.Clone(parts)
 	for i, p := range parts {
 		if p.Kind != Calls || !w.changed[p.Function] {
@@ -192,7 +196,7 @@ func (w *walk) chargeRecursion(function string, parts []part) {
 		}
 	}
 	for i, p := range parts {
-		if p.Kind != Calls || p.Function == function || w.changed[p.Function] {
+		if !recursive(p) {
 			continue
 		}
 		if most := largest(inChanged, p.Instructions); most >= 0 {
@@ -223,7 +227,7 @@ func net(parts []part) []part {
 	return scaleTo(parts, sum)
 }
 
-// scaleTo divides a sum among the parts that have its sign, in proportion, and gives the others zero.
+// scaleTo divides a sum among the parts that have its sign, in proportion, and gives the others zero, in place.
 func scaleTo(parts []part, sum int64) []part {
 	var along float64
 	for _, p := range parts {
@@ -232,7 +236,6 @@ func scaleTo(parts []part, sum int64) []part {
 		}
 	}
 	most, left := max(largest(parts, sum), 0), sum
-	parts = slices.Clone(parts)
 	for i, p := range parts {
 		parts[i].Instructions = 0
 		if sameSign(p.Instructions, sum) {

@@ -53,7 +53,7 @@ func (b *body) inlineWrapper() bool {
 func (b *body) missedBelow(side int, nodes []int32, depth int) (cost int64) {
 	t := b.trees[side]
 	for _, node := range nodes {
-		for _, child := range t.children[node] {
+		for _, child := range t.childrenOf(node) {
 			total := int64(t.totals[child])
 			g := b.byKey[groupKey{name: t.symbol(child).Name}]
 			switch {

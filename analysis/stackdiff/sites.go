@@ -11,18 +11,16 @@ import (
 type lineCosts struct {
 	lines        []Line
 	calls, costs []sided
-	indexes      map[Line]int
+	indexes      map[Line]int32
 }
 
 func (c *lineCosts) add(line Line, side int, calls, cost uint64) {
-	i, known := c.indexes[line]
-	if !known {
-		if c.indexes == nil {
-			c.indexes = map[Line]int{}
-		}
-		i = len(c.lines)
-		c.indexes[line] = i
-		c.lines, c.calls, c.costs = append(c.lines, line), append(c.calls, sided{}), append(c.costs, sided{})
+	if c.indexes == nil {
+		c.indexes = map[Line]int32{}
+	}
+	i := measure.Intern(c.indexes, &c.lines, line, line)
+	if int(i) == len(c.calls) {
+		c.calls, c.costs = append(c.calls, sided{}), append(c.costs, sided{})
 	}
 	c.calls[i][side] += int64(calls)
 	c.costs[i][side] += int64(cost)
@@ -48,10 +46,18 @@ func (w *walk) callLines(g *group) (c lineCosts) {
 
 // isPatched reports whether a line of the patch calls a group, and whether only files that it leaves alone do.
 func (w *walk) isPatched(g *group) (patched, elsewhere bool) {
-	lines := w.callLines(g).lines
-	patched = slices.ContainsFunc(lines, func(l Line) bool { return l.Patched })
-	mayBeNear := func(l Line) bool { return l == Line{} || w.patch.files[1][l.File] != nil }
-	return patched, w.patch != nil && !slices.ContainsFunc(lines, mayBeNear)
+	if w.patch == nil {
+		return false, false
+	}
+	elsewhere = true
+	for side, nodes := range g.nodes {
+		for _, node := range nodes {
+			line := w.callLine(side, node)
+			patched = patched || line.Patched
+			elsewhere = elsewhere && line != Line{} && w.patch.files[1][line.File] == nil
+		}
+	}
+	return patched, elsewhere
 }
 
 // findEdited returns the changed functions that ran a line of the patch, and all that may have, for lack of lines.
@@ -131,6 +137,9 @@ func (w *walk) splitByPatch(g *group) []*group {
 func (w *walk) bySite(place Place, g *group, change int64) []part {
 	place.Callee = g.name
 	whole := []part{{place, Effect{Instructions: change, Calls: g.calls}}}
+	if w.patch == nil && !g.total.oneSided() {
+		return whole
+	}
 	c := w.callLines(g)
 	if last := len(c.lines) - 1; last == 1 && c.lines[0].Old && c.lines[0].Patched && c.lines[last].Patched {
 		whole[0].Line = c.lines[last] // the new form of an edited line
@@ -149,7 +158,7 @@ func (w *walk) bySite(place Place, g *group, change int64) []part {
 		}
 	}
 	// Lines that were moved by something other than the patch, as in a generated file, cancel each other.
-	if w.patch == nil && !g.total.oneSided() || 4*against > along || along == 0 {
+	if 4*against > along || along == 0 {
 		return whole
 	}
 	return scaleTo(parts, change)
@@ -161,7 +170,8 @@ func (w *walk) costliestLine(b *body) Line {
 	var c lineCosts
 	for side, t := range w.trees {
 		for _, node := range b.own[side] {
-			for _, cost := range t.lines[node] {
+			for _, i := range t.lines.at(node) {
+				cost := t.Lines[i]
 				if line := w.patch.lineOf(side, t.Sites[cost.Site].Frames); line.Patched {
 					c.add(line, side, 0, cost.Instructions)
 				}

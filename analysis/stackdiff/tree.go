@@ -13,33 +13,49 @@ type tree struct {
 	*measure.CallTree
 	totals     []uint64
 	ran        map[string]bool // by a function's name
-	roots      []int32
-	children   [][]int32
-	lines      map[int32][]measure.LineCost // by node
-	hasChanged []bool                       // a node, or one below it, is of a function whose code changed
-	hasEdited  []bool                       // the same, unless it is known to have run no line of the patch
+	children   lists           // of nodes, the last first, by the number of their parent plus one
+	lines      lists           // of indexes into Lines, by node
+	hasChanged []bool          // a node, or one below it, is of a function whose code changed
+	hasEdited  []bool          // the same, unless it is known to have run no line of the patch
 }
 
 func newTree(t *measure.CallTree) *tree {
-	indexed := &tree{
-		CallTree: t, totals: t.Totals(), ran: map[string]bool{}, children: make([][]int32, len(t.Nodes)),
-		lines: map[int32][]measure.LineCost{},
-	}
+	indexed := &tree{CallTree: t, totals: t.Totals(), ran: make(map[string]bool, len(t.Functions))}
 	for _, f := range t.Functions {
 		indexed.ran[f.Name] = true
 	}
-	for i, node := range slices.Backward(t.Nodes) {
-		if node.Parent == measure.NoParent {
-			indexed.roots = append(indexed.roots, int32(i))
-		} else {
-			indexed.children[node.Parent] = append(indexed.children[node.Parent], int32(i))
-		}
+	indexed.children = listsBy(len(t.Nodes)+1, len(t.Nodes), func(i int) int32 { return t.Nodes[i].Parent + 1 })
+	for parent := range int32(len(t.Nodes) + 1) {
+		slices.Reverse(indexed.children.at(parent))
 	}
-	for _, line := range t.Lines {
-		indexed.lines[line.Node] = append(indexed.lines[line.Node], line)
-	}
+	indexed.lines = listsBy(len(t.Nodes), len(t.Lines), func(i int) int32 { return t.Lines[i].Node })
 	return indexed
 }
+
+func (t *tree) childrenOf(node int32) []int32 { return t.children.at(node + 1) }
+func (t *tree) roots() []int32                { return t.childrenOf(measure.NoParent) }
+
+// lists hold a list of indexes for each key, end to end, since a tree can have millions of them.
+type lists struct{ starts, indexes []int32 }
+
+// listsBy divides the indexes of some items by their keys, and keeps them in order.
+func listsBy(keys, items int, keyOf func(item int) int32) lists {
+	l := lists{make([]int32, keys+1), make([]int32, items)}
+	for i := range items {
+		l.starts[keyOf(i)]++
+	}
+	for key := range keys {
+		l.starts[key+1] += l.starts[key]
+	}
+	for i := items - 1; i >= 0; i-- {
+		start := &l.starts[keyOf(i)]
+		*start--
+		l.indexes[*start] = int32(i)
+	}
+	return l
+}
+
+func (l lists) at(key int32) []int32 { return l.indexes[l.starts[key]:l.starts[key+1]] }
 
 // leadsTo says for each node whether it, or one below it, is of one of some functions.
 func (t *tree) leadsTo(functions map[string]bool) []bool {
@@ -60,7 +76,7 @@ func (t *tree) leadsTo(functions map[string]bool) []bool {
 func (t *tree) symbol(node int32) measure.Symbol { return t.Functions[t.Nodes[node].Function] }
 
 func (t *tree) total() (instructions int64) {
-	for _, root := range t.roots {
+	for _, root := range t.roots() {
 		instructions += int64(t.totals[root])
 	}
 	return instructions
@@ -136,7 +152,7 @@ func (b *body) addOwn(side int, node int32, function string) {
 		b.selfOf = map[string]int64{}
 	}
 	b.selfOf[function] += [2]int64{-self, self}[side]
-	b.addCallees(side, t.children[node], function)
+	b.addCallees(side, t.childrenOf(node), function)
 }
 
 // addCallees counts code without a name as its caller's, since two builds cannot be matched in it.
@@ -167,6 +183,9 @@ func (b *body) addCallees(side int, nodes []int32, caller string) {
 
 // selfOwner returns the function that has most of the change in the body's self cost.
 func (b *body) selfOwner(function string) string {
+	if _, has := b.selfOf[function]; has && len(b.selfOf) == 1 {
+		return function
+	}
 	for _, name := range slices.Sorted(maps.Keys(b.selfOf)) {
 		ahead := b.selfOf[name] - b.selfOf[function]
 		if sameSign(ahead, b.self.change()) {
