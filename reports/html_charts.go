@@ -13,13 +13,6 @@ import (
 
 // Charts are SVG with coordinates in percent, so that they fit any width and need no script.
 
-func orZero(value *float64) float64 {
-	if value == nil {
-		return 0
-	}
-	return *value
-}
-
 // benchmarksHTML is the table of benchmarks, with each change drawn as a bar over its noise band.
 func benchmarksHTML(m compare.MetricChange) template.HTML {
 	changes := benchmarkChanges(m)
@@ -28,9 +21,9 @@ func benchmarksHTML(m compare.MetricChange) template.HTML {
 	}
 	var span axis
 	for _, c := range changes {
-		span.include(orZero(c.Percent))
-		span.include(orZero(c.Noise))
-		span.include(-orZero(c.Noise))
+		span.include(compare.OrZero(c.Percent))
+		span.include(compare.OrZero(c.Noise))
+		span.include(-compare.OrZero(c.Noise))
 	}
 	span = span.padded(1e-6)
 	extent := func(from, to float64) string {
@@ -43,7 +36,7 @@ func benchmarksHTML(m compare.MetricChange) template.HTML {
 			bars[i] = fmt.Sprintf(`<svg aria-hidden="true"><rect class="band" %s height="100%%"/>`+
 				`<line x1="%.2f%%" x2="%.2[2]f%%" y2="100%%"/>`+
 				`<rect class="mark %s" %s y="25%%" height="50%%" rx="2"/></svg>`,
-				extent(-orZero(c.Noise), orZero(c.Noise)), span.position(0), toneOf(c), extent(0, *c.Percent))
+				extent(-compare.OrZero(c.Noise), compare.OrZero(c.Noise)), span.position(0), toneOf(c), extent(0, *c.Percent))
 		}
 	}
 	return tableHTML(benchmarksSection(m), unlimited, bars)
@@ -65,7 +58,7 @@ func fileChart(m compare.MetricChange, budget int) template.HTML {
 	})
 	noise := math.Inf(1)
 	for _, f := range files {
-		noise = min(noise, orZero(f.Noise))
+		noise = min(noise, compare.OrZero(f.Noise))
 	}
 	unit := cmp.Or(units[m.Unit].scale, 1) // so that the ticks are round as printed
 	x := func(f compare.File) float64 { return math.Log10(float64(*f.From) / unit) }

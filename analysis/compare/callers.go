@@ -44,7 +44,7 @@ func (s stackCauses) addCallers(result *Pipeline) {
 	for _, benchmark := range result.Benchmarks {
 		add(benchmark.Cause.Function, benchmark.Files...)
 		for _, file := range benchmark.Files {
-			add(orZero(file.Cause).Function, file)
+			add(OrZero(file.Cause).Function, file)
 		}
 	}
 }

@@ -123,7 +123,7 @@ func (p pair) heap(functions *functionComparer) *Heap {
 		return nil
 	}
 	h := &Heap{code: p.codeChange(functions)}
-	figures := p.figures(measure.PeakMemory)
+	figures := p.sharedFigures(measure.PeakMemory)
 	moved, patch := figures.movedPeaks(), stackdiff.NewPatch(h.code.patch)
 	for _, in := range p.ByPeakChange() {
 		file, profiles := moved[in.Hash], p.Heaps[in.Hash]

@@ -54,7 +54,7 @@ func heapCauseOf(t *testing.T, results *measure.Results, subject Subject) string
 	if i < 0 {
 		t.Fatalf("no finding of a %s: %+v", subject, c.Findings)
 	}
-	return orZero(c.Findings[i].HeapCause).Function
+	return OrZero(c.Findings[i].HeapCause).Function
 }
 
 func TestTheCauseOfAPeak(t *testing.T) {

@@ -81,7 +81,7 @@ func (p Pipeline) overallLead() *Lead {
 // is the same, such as an allocator's.
 func (p Pipeline) confirms(cause StackCause) bool {
 	return cause.CodeChanged == nil || *cause.CodeChanged || slices.ContainsFunc(p.Functions, func(f Function) bool {
-		return f.Significant && (f.Name == cause.Function || f.Name == orZero(cause.Callee))
+		return f.Significant && (f.Name == cause.Function || f.Name == OrZero(cause.Callee))
 	})
 }
 

@@ -17,7 +17,7 @@ type Memory struct {
 
 // addMemory gives the figures of any metric their Memory.
 func (p pair) addMemory(result *Pipeline) {
-	peaks, calls := p.figures(measure.PeakMemory), p.figures(measure.Allocations)
+	peaks, calls := p.sharedFigures(measure.PeakMemory), p.sharedFigures(measure.Allocations)
 	result.Memory = Memory{peaks.Geomean(), calls.Geomean()}
 	for b := range result.Benchmarks {
 		benchmark, peak, call := &result.Benchmarks[b], peaks.Benchmarks[b], calls.Benchmarks[b]

@@ -31,8 +31,9 @@ const (
 // A memoryNoise gives the standard deviations of changes in peak memory or allocations, in percent.
 type memoryNoise struct {
 	floors
-	byInput     map[string][]float64 // the changes in the layout runs
-	mostScatter float64
+	byInput      map[string][]float64 // the changes in the layout runs
+	mostScatter  float64
+	layoutCounts int
 }
 
 // newMemoryNoise reports false for any other metric.
@@ -41,9 +42,10 @@ func newMemoryNoise(metric measure.Metric, runs []measure.LayoutRun) (memoryNois
 	if !ok {
 		return memoryNoise{}, false
 	}
-	m := memoryNoise{own, map[string][]float64{}, 3 * own.file}
+	m := memoryNoise{floors: own, byInput: map[string][]float64{}, mostScatter: 3 * own.file}
 	var changes []float64
 	for _, run := range broadLayoutRuns(runs) {
+		m.layoutCounts += len(run.Counts)
 		for _, count := range run.Counts {
 			if c := NewChange(metric.Of(count.Measured[0]), metric.Of(count.Measured[1])); c.Percent != nil {
 				m.byInput[count.Input.Hash] = append(m.byInput[count.Input.Hash], *c.Percent)
@@ -107,30 +109,22 @@ func (m memoryNoise) scatter(benchmarks []Benchmark) float64 {
 	return min(m.geomeanZ*rms(changes)/math.Sqrt(max(n-1, 1)), m.mostScatter)
 }
 
-// setMemorySignificance replaces the thresholds of a pipeline's figures, if they are of peak memory or allocations.
-func (p pair) setMemorySignificance(result *Pipeline, metric measure.Metric) {
-	noise, ok := newMemoryNoise(metric, p.LayoutRuns)
-	if !ok || result.GeomeanPercent == nil {
-		return
-	}
-	files, rows := len(p.From.Inputs), len(result.Benchmarks)
-	sums := make(measure.Sums, rows)
-	for i, b := range result.Benchmarks {
+func (m memoryNoise) ofFile(file File, _ float64, files int) Threshold {
+	return Threshold{z: zScore(files), exact: m.fileStddev(file.hash, OrZero(file.From))}
+}
+
+func (m memoryNoise) ofTotals(benchmarks []Benchmark, _ []fileCosts) []Threshold {
+	sums := make(measure.Sums, len(benchmarks))
+	for i, b := range benchmarks {
 		if b.Percent != nil {
 			sums[i] = *b.From
 		}
 	}
-	thresholds, fileZ := noise.thresholds(sums), zScore(files)
-	for b := range result.Benchmarks {
-		benchmark := &result.Benchmarks[b]
-		benchmark.setSignificance(thresholds[b].Exact(), rows)
-		for f := range benchmark.Files {
-			if file := &benchmark.Files[f]; file.Compared() && file.Percent != nil {
-				file.setSignificance(fileZ*noise.fileStddev(file.hash, *file.From), files)
-			}
-		}
+	all := m.thresholds(sums)
+	if geomean, scatter := &all[len(benchmarks)], m.scatter(benchmarks); scatter > geomean.Exact() {
+		*geomean = Threshold{z: 1, exact: scatter}
 	}
-	mean := result.Geomean()
-	mean.setSignificance(max(thresholds[rows].Exact(), noise.scatter(result.Benchmarks)), 1)
-	result.GeomeanNoise, result.Significant, result.Noise.History = mean.Noise, mean.Significant, 0
+	return all
 }
+
+func (m memoryNoise) source() Noise { return Noise{LayoutCounts: m.layoutCounts} }

@@ -152,6 +152,42 @@ func (m noiseModel) thresholds(metric measure.Metric, names []string, benchmarks
 	}
 }
 
+// A metricNoise gives the thresholds of one metric's figures in a comparison.
+type metricNoise interface {
+	// ofFile takes the old side's instructions, and the number of files.
+	ofFile(file File, cost float64, files int) Threshold
+	// ofTotals returns the thresholds of each benchmark and, last, of the geomean.
+	ofTotals(benchmarks []Benchmark, summed []fileCosts) []Threshold
+	source() Noise
+}
+
+func (p pair) noiseOf(metric measure.Metric) metricNoise {
+	if noise, ok := newMemoryNoise(metric, p.LayoutRuns); ok {
+		return noise
+	}
+	return scaledNoise{p.noise, metric}
+}
+
+// A scaledNoise is that of instructions, times a metric's own factor.
+type scaledNoise struct {
+	model  noiseModel
+	metric measure.Metric
+}
+
+func (n scaledNoise) ofFile(file File, cost float64, files int) Threshold {
+	return n.model.fileThreshold(n.metric, file.hash, cost, files)
+}
+
+func (n scaledNoise) ofTotals(benchmarks []Benchmark, summed []fileCosts) []Threshold {
+	var names []string
+	for _, b := range benchmarks {
+		names = append(names, b.Name)
+	}
+	return n.model.thresholds(n.metric, names, summed)(n.model.historySteps(names))
+}
+
+func (n scaledNoise) source() Noise { return n.model.Noise }
+
 // historySteps arranges the history for a ThresholdFunc.
 func (m noiseModel) historySteps(names []string) [][]float64 {
 	steps := make([][]float64, len(names)+1)

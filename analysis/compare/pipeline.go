@@ -13,11 +13,12 @@ import (
 type pair struct {
 	*measure.Pair
 	noise   noiseModel
-	samples int // an input with fewer rounds is left out
+	samples int                 // an input with fewer rounds is left out
+	shared  map[string]Pipeline // see sharedFigures
 }
 
 func newPair(measured measure.Pair) pair {
-	p := pair{Pair: &measured, noise: newNoiseModel(measured.Diagnostics)}
+	p := pair{Pair: &measured, noise: newNoiseModel(measured.Diagnostics), shared: map[string]Pipeline{}}
 	for _, in := range p.From.Inputs {
 		p.samples = max(p.samples, len(p.Rounds[in.Hash]))
 	}
@@ -35,7 +36,7 @@ func (p pair) compare(metric measure.Metric) Pipeline {
 		if other.OfSample != nil && p.samples == 0 {
 			continue
 		}
-		figures := p.figures(other)
+		figures := p.sharedFigures(other)
 		if other.OfSample != nil {
 			result.Native = append(result.Native, Native{other.Name, other.Unit, figures.Geomean()})
 		}
@@ -47,10 +48,21 @@ func (p pair) compare(metric measure.Metric) Pipeline {
 	return result
 }
 
+// sharedFigures works out the figures of a metric only once. They must not be changed.
+func (p pair) sharedFigures(metric measure.Metric) Pipeline {
+	figures, known := p.shared[metric.Name]
+	if !known {
+		figures = p.figures(metric)
+		p.shared[metric.Name] = figures
+	}
+	return figures
+}
+
 // figures compares the files, the benchmarks and the geomean.
 func (p pair) figures(metric measure.Metric) Pipeline {
+	noise := p.noiseOf(metric)
 	result := Pipeline{
-		Name: p.From.Pipeline.Name, MakesObjects: p.From.Pipeline.MakesObjects, Noise: p.noise.Noise, measured: p.Pair,
+		Name: p.From.Pipeline.Name, MakesObjects: p.From.Pipeline.MakesObjects, Noise: noise.source(), measured: p.Pair,
 		FromToolCommand: known(p.From.Pipeline.Command), ToToolCommand: known(p.To.Pipeline.Command),
 		PreparedBy: known(p.To.Pipeline.PreparedBy),
 		OnlyOpt:    p.To.Corpus.Frozen && p.To.Pipeline.Tool == "opt",
@@ -58,43 +70,42 @@ func (p pair) figures(metric measure.Metric) Pipeline {
 	var totals []values
 	var summed []fileCosts
 	for _, inputs := range measure.Benchmarks(p.From.Inputs) {
-		total, files := p.addBenchmark(&result, metric, inputs)
+		total, files := p.addBenchmark(&result, metric, noise, inputs)
 		totals = append(totals, total)
 		summed = append(summed, files)
 	}
-	names := measure.BenchmarkNames(p.From.Inputs)
-	thresholds := p.noise.thresholds(metric, names, summed)(p.noise.historySteps(names))
+	rows, thresholds := len(result.Benchmarks), noise.ofTotals(result.Benchmarks, summed)
 	// Parts that were net of layout would not add up to a whole that is not.
 	isNet := metric.Is(measure.Instructions) && p.Effects != nil
-	if isNet && !thresholds[len(names)].Trusts(p.Effects.Geomean()) {
+	if isNet && !thresholds[rows].Trusts(p.Effects.Geomean()) {
 		p.Effects, p.FileEffects, p.PassEffects = nil, nil, nil
 		return p.figures(metric)
 	}
 	for i := range result.Benchmarks {
-		result.Benchmarks[i].setSignificance(thresholds[i].Exact(), len(names))
+		result.Benchmarks[i].setSignificance(thresholds[i].Exact(), rows)
 		result.Benchmarks[i].setNet(metric, thresholds[i], p.Effects.At(i))
 	}
 	mean := geomean(totals).change(metric)
-	mean.setSignificance(thresholds[len(names)].Exact(), 1)
-	mean.setNet(metric, thresholds[len(names)], p.Effects.At(len(names)))
+	mean.setSignificance(thresholds[rows].Exact(), 1)
+	mean.setNet(metric, thresholds[rows], p.Effects.At(rows))
 	result.GeomeanNet = mean.Net
 	result.GeomeanFrom, result.GeomeanTo, result.GeomeanPercent = mean.From, mean.To, mean.Percent
 	result.GeomeanNoise, result.Significant, result.GeomeanTest = mean.Noise, mean.Significant, mean.Test
-	p.setMemorySignificance(&result, metric)
 	return result
 }
 
-func (p pair) addBenchmark(result *Pipeline, metric measure.Metric, inputs []measure.Input) (values, fileCosts) {
+func (p pair) addBenchmark(result *Pipeline, metric measure.Metric, noise metricNoise,
+	inputs []measure.Input) (values, fileCosts) {
 	var total values
 	summed := fileCosts{}
-	benchmark := Benchmark{Name: inputs[0].Benchmark}
+	benchmark := Benchmark{Name: inputs[0].Benchmark, Files: make([]File, 0, len(inputs))}
 	for _, in := range inputs {
 		file := compareFile(in, p.From.ByInput[in.Hash], p.To.ByInput[in.Hash])
 		own := p.values(metric, in)
 		file.Change = own.change(metric)
 		if file.Compared() {
 			cost := float64(*p.From.ByInput[in.Hash].Instructions)
-			threshold := p.noise.fileThreshold(metric, in.Hash, cost, len(p.From.Inputs))
+			threshold := noise.ofFile(file, cost, len(p.From.Inputs))
 			file.setSignificance(threshold.Exact(), len(p.From.Inputs))
 			file.setNet(metric, threshold, p.FileEffect(in))
 			if len(p.Rounds[in.Hash]) < p.samples {

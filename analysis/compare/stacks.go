@@ -81,6 +81,9 @@ type examinedFile struct {
 	causes       map[stackdiff.Place]stackdiff.Effect
 }
 
+// walking limits how many pairs of trees are compared at once, since each takes as much memory again as its trees.
+var walking = make(chan struct{}, 2)
+
 // addStackCauses compares the call stacks of the files that have them.
 func (p pair) addStackCauses(result *Pipeline, functions *functionComparer) {
 	if len(p.Stacks) == 0 {
@@ -109,7 +112,11 @@ func (p pair) addStackCauses(result *Pipeline, functions *functionComparer) {
 	}
 	var walks sync.WaitGroup
 	for i, file := range s.files {
-		walks.Go(func() { s.files[i].causes = stackdiff.Causes(file.trees, s.changed, stackdiff.NewPatch(s.patch)) })
+		walks.Go(func() {
+			walking <- struct{}{}
+			defer func() { <-walking }()
+			s.files[i].causes = stackdiff.Causes(file.trees, s.changed, stackdiff.NewPatch(s.patch))
+		})
 	}
 	if matcher := stackdiff.NewPatch(s.patch); matcher != nil && len(s.patch.Hunks) > 0 {
 		result.Patch = matcher.Annotate(s.patch, slices.Collect(maps.Values(result.Stacks)))
@@ -183,7 +190,7 @@ func involved(files []examinedFile, function string, follow func(callee string) 
 // hostCompilersWork returns the patch's OtherCopies below which no other changed code ran. One copy may have inlined
 // such code, which the other calls.
 func (s stackCauses) hostCompilersWork() map[string]bool {
-	copies, work := orZero(s.patch).OtherCopies, map[string]bool{}
+	copies, work := OrZero(s.patch).OtherCopies, map[string]bool{}
 	for _, name := range copies {
 		below := involved(s.files, name, func(string) bool { return true })
 		maps.DeleteFunc(below, func(name string, _ bool) bool { return !s.changed[name] || slices.Contains(copies, name) })
@@ -200,7 +207,7 @@ func (s stackCauses) unexamined(coverage *ChangeCoverage) (names []string) {
 			ran[f.Name] = true
 		}
 	}
-	for _, f := range orZero(coverage).Ran {
+	for _, f := range OrZero(coverage).Ran {
 		if !ran[f.Name] {
 			names = append(names, f.Name)
 		}
@@ -210,7 +217,7 @@ func (s stackCauses) unexamined(coverage *ChangeCoverage) (names []string) {
 
 func namesakes(patch *measure.Patch) map[string]bool {
 	shared, paths := map[string]bool{}, map[string]string{}
-	for _, hunk := range orZero(patch).Hunks {
+	for _, hunk := range OrZero(patch).Hunks {
 		file := cmp.Or(hunk.Files[1], hunk.Files[0])
 		name := path.Base(file)
 		shared[name] = shared[name] || paths[name] != "" && paths[name] != file
@@ -263,13 +270,11 @@ func (s stackCauses) sum(files []examinedFile) []StackCause {
 	}
 	slices.SortFunc(causes, func(a, b StackCause) int {
 		return cmp.Or(cmp.Compare(max(b.Instructions, -b.Instructions), max(a.Instructions, -a.Instructions)),
-			cmp.Compare(a.Function, b.Function), cmp.Compare(orZero(a.Callee), orZero(b.Callee)),
-			cmp.Compare(orZero(a.Line), orZero(b.Line)), cmp.Compare(a.Kind, b.Kind))
+			cmp.Compare(a.Function, b.Function), cmp.Compare(OrZero(a.Callee), OrZero(b.Callee)),
+			cmp.Compare(OrZero(a.Line), OrZero(b.Line)), cmp.Compare(a.Kind, b.Kind))
 	})
 	return causes
 }
-
-func orZero[Value any](value *Value) Value { return *cmp.Or(value, new(Value)) }
 
 func (s stackCauses) newCause(place stackdiff.Place, effect stackdiff.Effect) StackCause {
 	cause := StackCause{

@@ -117,3 +117,6 @@ func costChange(costs [2]float64, threshold float64) Change {
 func byImportance(a, b Change) int {
 	return cmp.Or(trueFirst(a.Significant, b.Significant), cmp.Compare(math.Abs(b.netAmount()), math.Abs(a.netAmount())))
 }
+
+// OrZero returns a figure, or zero for one that is absent.
+func OrZero[Value any](value *Value) Value { return *cmp.Or(value, new(Value)) }

@@ -53,7 +53,7 @@ func followLead(lead *Lead, files []examinedFile, concerned scope,
 	var least float64
 	if concerned.Significant {
 		judged := concerned.Judged()
-		least = max(math.Abs(*judged.Percent)-orZero(judged.Noise), 0) * minShare / 100
+		least = max(math.Abs(*judged.Percent)-OrZero(judged.Noise), 0) * minShare / 100
 	}
 	if whole.Impact*math.Copysign(1, lead.Causes[0].Impact) <= least {
 		return nil, true
@@ -72,7 +72,7 @@ func movedBy(lead *Lead, files []examinedFile) (isMoved func(name string) bool, 
 	callees := map[string]bool{}
 	for _, cause := range lead.Causes {
 		claimed += float64(cause.Instructions)
-		callees[orZero(cause.Callee)] = true
+		callees[OrZero(cause.Callee)] = true
 	}
 	for _, all := range []bool{false, true} {
 		moved := involved(files, lead.function(), func(callee string) bool { return all || callees[callee] })
