@@ -20,8 +20,8 @@ const (
 	entrySize = 4
 )
 
-// Each thread has a zeroed area of AreaSize bytes at its gs base: a Header, then
-// its counters, and at the end its log. Threads share no counter, so none needs a lock.
+// Each thread has a zeroed area of AreaSize bytes: a Header, then its counters,
+// and at the end its log. Threads share no counter, so none needs a lock.
 const (
 	AreaSize   = 128 << 20
 	CountersAt = 128
@@ -32,6 +32,25 @@ const (
 	logAt       = AreaSize - logSize
 	registersAt = logAt - 2*logSize // see loggedRegisters
 )
+
+// A thread's gs base has the thread's area below it, and the 4 GiB of its return cache above it. Return caches may
+// overlap each other but no area, so areas come in groups, each followed by the return caches of all its threads.
+const (
+	AreasPerGroup = 16
+	GroupSize     = 8 << 30
+	// The return caches take up the rest of a group from ReturnCachesAt on.
+	ReturnCachesAt = AreasPerGroup * AreaSize
+	areaFromGS     = -ReturnCachesAt
+)
+
+func areaOffset(index int) uint64 {
+	return uint64(index/AreasPerGroup)*GroupSize + uint64(index%AreasPerGroup)*AreaSize
+}
+
+// GSOffset is the gs base of the thread that has an area, as an offset in the file of Areas.
+func GSOffset(index int) uint64 { return areaOffset(index) + ReturnCachesAt }
+
+func inArea(offset int32) x86.Mem { return x86.GS(areaFromGS + offset) }
 
 // A Header holds a thread's spill slots and the state of its instruction clock.
 type Header struct {
@@ -52,16 +71,16 @@ type Header struct {
 
 // The fields of Header, as operands.
 var (
-	spilledRAX   = x86.GS(0)
-	lastTarget   = x86.GS(8)
-	trapReason   = x86.GS(16)
-	spilledRCX   = x86.GS(24)
-	spilledR11   = x86.GS(32)
-	total        = x86.GS(40)
-	totalBefore  = x86.GS(48)
-	systemTime   = x86.GS(56)
-	spilledFlags = x86.GS(64)
-	logged       = x86.GS(72)
+	spilledRAX   = inArea(0)
+	lastTarget   = inArea(8)
+	trapReason   = inArea(16)
+	spilledRCX   = inArea(24)
+	spilledR11   = inArea(32)
+	total        = inArea(40)
+	totalBefore  = inArea(48)
+	systemTime   = inArea(56)
+	spilledFlags = inArea(64)
+	logged       = inArea(72)
 )
 
 // SlotSize is the size of the extra stack slot that a thread holds on its way into a landing pad or a function.

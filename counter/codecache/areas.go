@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Areas is a file that holds one Area after another. A command's processes map it, and so does their tracer, which
+// Areas is a file that holds the Area of each thread. A command's processes map it, and so does their tracer, which
 // can therefore read a thread's counters even after the thread is killed.
 type Areas struct {
 	fd     int
@@ -17,10 +17,13 @@ type Areas struct {
 }
 
 // MaxAreas is how many threads a command can have at once.
-const MaxAreas = 1 << 14
+const MaxAreas = 1 << 12
+
+// AreasSize is the size of the file, which has a hole wherever a process keeps return caches.
+const AreasSize = MaxAreas / AreasPerGroup * GroupSize
 
 func NewAreas() (*Areas, error) {
-	fd, err := newMemfd("counters", MaxAreas*AreaSize)
+	fd, err := newMemfd("counters", AreasSize)
 	if err == nil {
 		err = seal(fd, 0)
 	}
@@ -51,7 +54,7 @@ func (a *Areas) At(index int) (*Area, error) {
 	if index < len(a.areas) {
 		return a.areas[index], nil
 	}
-	memory, err := a.memory.mapShared(a.fd, int64(index)*AreaSize, AreaSize)
+	memory, err := a.memory.mapShared(a.fd, int64(areaOffset(index)), AreaSize)
 	if err != nil {
 		return nil, fmt.Errorf("mapping the counters: %w", err)
 	}

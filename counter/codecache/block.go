@@ -9,7 +9,7 @@ import (
 type blockID int32
 
 // A block is a basic block of the program: a body that is copied as it is, and a terminator that is rewritten.
-// Blocks may overlap, but a call is always a block of its own, so that its return address has only one landing
+// Blocks may overlap, but a call is always a block of its own, so that its return address has only one return
 // pad. So is a system call, which a clocked cache may emulate inline.
 type block struct {
 	addr       uint32
@@ -25,7 +25,6 @@ type block struct {
 	flags       x86.FlagUse // of the first instruction that reads or overwrites the flags
 	ripRelative bool        // the body has a RIP-relative operand
 	external    bool        // an empty placeholder for an address in another module
-	afterCall   bool        // it starts at a return address
 	planning    bool        // planTrace is visiting it
 }
 

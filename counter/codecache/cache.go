@@ -30,12 +30,13 @@ type Cache struct {
 	limits Limits
 	mode   Mode
 
-	decoder   x86.Decoder
-	asm       x86.Assembler
-	trapAt    uint32 // the address after the trampoline's system call
-	logFull   uint32 // the address of the exit for a full log
-	hugeUpTo  int
-	tablesEnd uint64 // how much of TablesSize the modules use
+	decoder    x86.Decoder
+	asm        x86.Assembler
+	trapAt     uint32 // the address after the trampoline's system call
+	logFull    uint32 // the address of the exit for a full log
+	returnMiss returnMiss
+	hugeUpTo   int
+	tablesEnd  uint64 // how much of TablesSize the modules use
 
 	memory      arena
 	modules     []*Module
@@ -61,7 +62,7 @@ type Limits struct {
 
 // DefaultLimits keep two thirds of the cache in reserve for multithreaded processes, which cannot move to a new
 // cache. They reoptimize at the break-even point: when the time that it would have saved so far is about its cost.
-var DefaultLimits = Limits{Code: CodeSize / 3, Reoptimize: 12 << 30}
+var DefaultLimits = Limits{Code: CodeSize / 3, Reoptimize: 3 << 30}
 
 // A Mode says what a cache's code does besides counting, which makes it slower.
 type Mode uint8
@@ -97,6 +98,7 @@ func New(limits Limits, mode Mode) (*Cache, error) {
 	}
 	c.asm = x86.Assembler{Code: c.file[:0:CodeSize], Base: CodeBase}
 	c.emitTrampoline()
+	c.emitReturnMiss()
 	if mode.logs() {
 		c.emitLogFull()
 	}

@@ -1,6 +1,10 @@
 package codecache
 
-import "golang.org/x/sys/unix"
+import (
+	"golang.org/x/sys/unix"
+
+	"tracker/counter/x86"
+)
 
 // counters describes the edge counters, in the order that they have in a thread's area.
 type counters struct {
@@ -22,13 +26,13 @@ func (k *counters) reserve(a *arena) {
 	k.edges.reserve(a, maxCounters)
 }
 
-// addCounter returns the offset of a new counter in each thread's area, and its weight.
-func (c *Cache) addCounter(e edge, to fragmentID) (offset, weight int32) {
+// addCounter returns a new counter in each thread's area, and its weight.
+func (c *Cache) addCounter(e edge, to fragmentID) (counter x86.Mem, weight int32) {
 	k := &c.counters
 	weight = int32(c.wholeTrace(to).Instructions - c.traceAfter(e.from).Instructions)
 	k.weights = append(k.weights, weight)
 	k.edges.add(countedEdge{e.from, to, e.kind == lookupEdge})
-	return int32(CountersAt + (len(k.weights)-1)*counterSize), weight
+	return inArea(int32(CountersAt + (len(k.weights)-1)*counterSize)), weight
 }
 
 // Prepare readies an area for a thread that is about to run from the cache.

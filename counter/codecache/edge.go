@@ -23,6 +23,7 @@ const (
 	callEdge             // holds an extra stack slot
 	onTraceCall          // the same, but needs no counter: the caller's trace includes the callee
 	lookupEdge           // holds an extra stack slot, and rax is spilled
+	returnEdge           // holds the return address and, below it, the program's rax
 )
 
 // An edgeQueue decides the order of code in the cache: hot traces first, each followed by its warm side exits, and

@@ -10,10 +10,10 @@ import (
 // unwinders and debuggers work. Yet calls and returns stay real ones, so that
 // the CPU predicts them:
 //
-//	call:     push original; call entry       entry:        drop the slot that call pushed
-//	return:   look up [rsp]; push it; ret     landing pad:  count; restore rax; drop the slot
+//	call:           push original; call entry     entry:        drop the slot that call pushed
+//	indirect jump:  look up the target; jump      landing pad:  count; restore rax; drop the slot
 //
-// Indirect jumps and calls reach the same landing pads, with a slot of their own.
+// An indirect jump makes a slot, so that indirect calls can use the same landing pads. For returns, see returns.go.
 
 // emitQueued emits an edge and the trace that it leads to, or else an exit stub.
 func (t *batch) emitQueued(e edge) {
@@ -54,10 +54,14 @@ func (t *batch) emitEdge(e edge, to fragmentID) {
 		t.emitCounter(e, to)
 	}
 	t.mapTransit(to)
-	if e.kind == lookupEdge {
+	switch e.kind {
+	case jumpEdge:
+	case returnEdge:
+		t.emitReturnEnd(f.block)
+	case lookupEdge:
 		a.Load(rax, spilledRAX)
-	}
-	if e.kind != jumpEdge {
+		fallthrough
+	default:
 		if f.callEntry == 0 {
 			f.callEntry = a.PC()
 		}
@@ -70,10 +74,9 @@ func (t *batch) emitEdge(e edge, to fragmentID) {
 
 func (t *batch) emitCounter(e edge, to fragmentID) {
 	a, id := &t.asm, t.fragments.at(to).block
-	offset, weight := t.addCounter(e, to)
+	counter, weight := t.addCounter(e, to)
 	if e.kind == lookupEdge {
 		t.pads = append(t.pads, landingPad{id, a.PC()})
-		a.RedundantGS() // see returnMiss
 	}
 	spilled := e.kind == lookupEdge
 	addKeepingFlags := func(sum x86.Mem, n int32) {
@@ -85,11 +88,14 @@ func (t *batch) emitCounter(e edge, to fragmentID) {
 		a.Lea(rax, x86.At(rax, n))
 		a.Store(sum, rax)
 	}
-	flags := t.nextFlagUse(id, t.process)
+	flags := x86.OverwritesCarryToo // a return pad has saved them
+	if e.kind != returnEdge {
+		flags = t.nextFlagUse(id, t.process)
+	}
 	if flags >= x86.OverwritesFlags {
-		a.Inc(x86.GS(offset))
+		a.Inc(counter)
 	} else {
-		addKeepingFlags(x86.GS(offset), 1)
+		addKeepingFlags(counter, 1)
 	}
 	t.mapTransit(to)
 	switch {
@@ -154,30 +160,26 @@ func (t *batch) emitTerminator(id fragmentID) fragmentID {
 	case x86.Branch, x86.RCXBranch:
 		return t.emitBranch(id, code)
 	case x86.Call:
-		a.PushImm(b.fallThrough())
+		entry := t.emitReturnAddress(b)
 		t.emitCall(id)
-		return t.emitReturnSite(b)
+		return t.emitReturnPad(b, entry)
 	case x86.IndirectCall:
 		a.Store(spilledRAX, rax)
 		a.LoadTarget(b.terminator, code, addr)
-		a.PushImm(b.fallThrough())
-		t.emitLookup(jumpMiss)
+		entry := t.emitReturnAddress(b)
+		t.emitLookup()
 		a.CallRAX()
-		return t.emitReturnSite(b)
+		return t.emitReturnPad(b, entry)
 	case x86.IndirectJump:
 		a.Store(spilledRAX, rax)
 		a.LoadTarget(b.terminator, code, addr)
 		t.emitJumpToRAX(-SlotSize)
 	case x86.Return:
-		a.Store(spilledRAX, rax)
-		a.Load(rax, x86.At(rsp, 0))
 		if popped := b.terminator.Popped(code); popped != 0 {
-			t.emitJumpToRAX(popped)
-			break
+			t.emitReturnViaTable(popped)
+		} else {
+			t.emitReturn()
 		}
-		t.emitLookup(returnMiss)
-		a.Push(rax)
-		a.Ret()
 	case x86.Syscall, x86.Trap:
 		// A system call may unmap the module, and often no code follows a trapping instruction.
 		t.mapTransit(0)
@@ -197,26 +199,11 @@ func (t *batch) continueTrace(id fragmentID) fragmentID {
 		return f.next
 	}
 	onTrace, _ := t.successors(f.block)
-	return t.emitInlineEdge(edge{kind: jumpEdge, module: t.blocks.at(f.block).module, addr: onTrace, from: id})
-}
-
-func (t *batch) emitReturnSite(call *block) fragmentID {
-	to := t.emitInlineEdge(edge{kind: lookupEdge, module: call.module, addr: call.fallThrough()})
-	if to != 0 {
-		t.blocks.at(t.fragments.at(to).block).afterCall = true
-	}
-	return to
-}
-
-func (t *batch) emitInlineEdge(e edge) fragmentID {
-	m := t.modules[e.module]
-	if e.kind == lookupEdge && !m.Contains(uint64(e.addr)) {
-		return 0 // a call at the very end of a module
-	}
-	to := t.planTrace(t.blockAt(m, e.addr, t.process))
+	e := edge{kind: jumpEdge, module: t.blocks.at(f.block).module, addr: onTrace, from: id}
+	to := t.planTrace(t.blockAt(t.modules[e.module], e.addr, t.process))
 	if to != 0 {
 		t.emitEdge(e, to)
-	} else if e.kind == jumpEdge {
+	} else {
 		t.emitUnlinked(e)
 	}
 	return to
@@ -283,17 +270,18 @@ func (t *batch) emitJumpViaTable(addr uint32) {
 	t.emitJumpToRAX(-SlotSize)
 }
 
-func (t *batch) emitJumpToRAX(moveStack int32) {
-	t.asm.Lea(rsp, x86.At(rsp, moveStack))
-	t.emitLookup(jumpMiss)
-	t.asm.JumpRAX()
+// emitJumpToRAX moves the stack pointer, which must leave one slot, and goes to the landing pad of the address in rax.
+func (c *Cache) emitJumpToRAX(moveStack int32) {
+	if moveStack != 0 {
+		c.asm.Lea(rsp, x86.At(rsp, moveStack))
+	}
+	c.emitLookup()
+	c.asm.JumpRAX()
 }
 
-// emitLookup replaces the address in rax with that of its landing pad, or with miss if it has none.
-func (t *batch) emitLookup(miss int32) {
-	if miss == jumpMiss {
-		t.asm.Store(lastTarget, rax)
-	}
-	t.asm.Load32(rax, x86.Indexed(TableBase, rax))
-	t.asm.Lea32(rax, x86.At(rax, miss))
+// emitLookup replaces the address in rax with that of its landing pad, or of the trampoline if it has none.
+func (c *Cache) emitLookup() {
+	c.asm.Store(lastTarget, rax)
+	c.asm.Load32(rax, x86.Indexed(TableBase, rax))
+	c.asm.Lea32(rax, x86.At(rax, trampoline))
 }

@@ -36,19 +36,22 @@ func (c *Cache) emitLogFull() {
 	c.emitExitStub(exit{logFull: true})
 }
 
+// inLog is a place in the thread's area, moved by the size of the log in rcx.
+func inLog(offset int32) x86.Mem { return x86.GSAt(rcx, areaFromGS+offset) }
+
 // emitRecord leaves the flags alone. All other registers must hold the program's values.
 func (t *batch) emitRecord(e edge, to fragmentID) {
 	a := &t.asm
 	a.Store(spilledRCX, rcx)
 	a.Load(rcx, logged)
-	a.Store(x86.GSAt(rcx, logAt), rsp)
-	a.StoreImm32(x86.GSAt(rcx, logAt+int32(unsafe.Offsetof(logRecord{}.to))), uint32(to))
+	a.Store(inLog(logAt), rsp)
+	a.StoreImm32(inLog(logAt+int32(unsafe.Offsetof(logRecord{}.to))), uint32(to))
 	skipped := t.traceAfter(e.from).Instructions
-	a.StoreImm32(x86.GSAt(rcx, logAt+int32(unsafe.Offsetof(logRecord{}.skipped))), uint32(skipped))
+	a.StoreImm32(inLog(logAt+int32(unsafe.Offsetof(logRecord{}.skipped))), uint32(skipped))
 	if t.mode == HeapLogged {
 		for i, pair := range loggedRegisters {
-			a.Store(x86.GSAt(rcx, int32(registersAt+i*logSize)), pair[0])
-			a.Store(x86.GSAt(rcx, int32(registersAt+i*logSize+8)), pair[1])
+			a.Store(inLog(int32(registersAt+i*logSize)), pair[0])
+			a.Store(inLog(int32(registersAt+i*logSize+8)), pair[1])
 		}
 	}
 	a.Lea(rcx, x86.At(rcx, recordSize))

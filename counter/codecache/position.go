@@ -34,10 +34,15 @@ type Position struct {
 
 	// The other fields tell how to recover that state after a fault where it is not exact.
 	RAXSpilled bool
+	RAXPushed  bool   // it is on top of the stack
 	Slots      uint64 // to drop from the stack
 	RetryAt    uint64 // an inline system call could not store its result; the real one is at this pc
 	BadTarget  bool   // the table lookup faulted: the branch has completed, and its target is in rax
 }
+
+// Lost reports that the program's state cannot be recovered after a fault. Only a return whose address cannot be read
+// faults in such a place.
+func (p Position) Lost() bool { return p.Addr == 0 && !p.BadTarget }
 
 // Inside reports whether pc is in translated code.
 func Inside(pc uint64) bool { return pc >= CodeBase && pc < CodeBase+CodeSize }
@@ -46,6 +51,9 @@ func Inside(pc uint64) bool { return pc >= CodeBase && pc < CodeBase+CodeSize }
 func (c *Cache) Locate(pc uint64) Position {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if pc >= uint64(c.returnMiss.start) && pc < uint64(c.returnMiss.end) {
+		return Position{BadTarget: bytes.HasPrefix(c.file[pc-CodeBase:], tableLoad), RAXSpilled: true, Slots: 1}
+	}
 	index := int32(sort.Search(int(c.pcMap.last), func(i int) bool { return uint64(c.pcMap.at(int32(i+1)).at) > pc }))
 	entry := c.pcMap.at(index)
 	if entry.fragment > 0 {
@@ -83,6 +91,8 @@ func (c *Cache) inFragment(entry *pcEntry, pc uint64) Position {
 	code := c.file[pc-CodeBase:]
 	p.RAXSpilled = b.terminator.Kind != x86.Call
 	switch {
+	case b.terminator.Kind == x86.Return && b.terminator.Popped(c.modules[b.module].code(b.bodyEnd())) == 0:
+		p.RAXSpilled, p.RAXPushed, p.Slots = false, true, 1
 	case bytes.HasPrefix(code, tableLoad):
 		p.BadTarget = true
 		p.Overcount = Overcount{}

@@ -17,7 +17,7 @@ const reoptimizeFactor = 8
 
 // Reoptimize retranslates all the code that has run, if enough has been observed since the last time. The hot side
 // of each branch then has no counter, and hot code is contiguous. Running threads switch to the new code at their
-// next return.
+// next indirect branch.
 func (c *Cache) Reoptimize() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -32,8 +32,7 @@ func (c *Cache) retranslate(p *profile) {
 	t := c.newBatch(nil, p)
 	t.budget = 0
 	for id, p := range t.profile.blocks {
-		// A return address gets its landing pad when its call is emitted.
-		if b := c.blocks.at(blockID(id)); p.lookups > 0 && !b.afterCall {
+		if b := c.blocks.at(blockID(id)); p.lookups > 0 {
 			t.queue.push(edge{kind: lookupEdge, module: b.module, addr: b.addr, runs: p.lookups}, 0)
 		}
 	}

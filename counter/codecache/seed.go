@@ -9,8 +9,7 @@ type seed struct {
 }
 
 type seedBlock struct {
-	offset    uint64
-	afterCall bool
+	offset uint64
 	blockProfile
 }
 
@@ -35,7 +34,7 @@ func (c *Cache) SeedFrom(other *Cache) {
 		if b := other.blocks.at(blockID(id)); p.runs > 0 && !b.external {
 			m := other.modules[b.module]
 			s := c.seeds[m.File]
-			s.blocks = append(s.blocks, seedBlock{m.fileOffset(b.addr), b.afterCall, p})
+			s.blocks = append(s.blocks, seedBlock{m.fileOffset(b.addr), p})
 		}
 	}
 	c.counters.optimizedAt = other.counters.total
@@ -54,7 +53,6 @@ func (c *Cache) plant(s *seed, m *Module, process io.ReaderAt) {
 		}
 		// blockAt assigns consecutive IDs to the blocks that it decodes.
 		if own := c.blockAt(m, uint32(addr), process); int(own) == len(seeded.blocks) {
-			c.blocks.at(own).afterCall = theirs.afterCall
 			seeded.blocks = append(seeded.blocks, theirs.blockProfile)
 		}
 	}

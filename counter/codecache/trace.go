@@ -45,7 +45,7 @@ type batch struct {
 	pads  []landingPad // entered in the lookup table once the code is complete
 }
 
-// A landingPad is the entry to a block for returns and indirect branches.
+// A landingPad is the entry to a block for indirect branches, and for returns that miss the return cache.
 type landingPad struct {
 	block blockID
 	at    uint32

@@ -12,13 +12,8 @@ import (
 // would not do: raising one disturbs a program that blocks or handles SIGTRAP.
 const TrapSyscall = 39
 
-// An empty table entry leads to the trampoline, at the start of the cache. Returns enter the trampoline, and every
-// landing pad, one byte earlier than jumps and calls do. The dispatcher can then tell whether the missing address is
-// on the stack or in Header.Target, which saves each return a store.
-const (
-	returnMiss = CodeBase
-	jumpMiss   = CodeBase + 1
-)
+// An empty table entry leads to the trampoline, at the start of the cache. The missing address is in Header.Target.
+const trampoline = CodeBase
 
 type exitID int32
 
@@ -41,7 +36,6 @@ type exit struct {
 func (c *Cache) emitTrampoline() {
 	a := &c.asm
 	c.mapTransit(0)
-	a.RedundantGS()
 	a.Store(trapReason, rax)
 	a.Store(spilledRCX, rcx)
 	a.Store(spilledR11, x86.R11)
@@ -56,7 +50,7 @@ func (c *Cache) emitExitStub(x exit) exitID {
 	id := c.exits.add(x)
 	c.asm.Store(spilledRAX, rax)
 	c.asm.MoveImm(rax, uint32(id))
-	c.asm.Jump(jumpMiss)
+	c.asm.Jump(trampoline)
 	return id
 }
 
@@ -100,16 +94,11 @@ func (c *Cache) Trapped(pc uint64) bool { return pc == uint64(c.trapAt) }
 // ErrOverwritten means that a thread's Header holds what no translated code put there.
 var ErrOverwritten = errors.New("it overwrote the counter's memory")
 
-// Trap explains why a thread with the given area and stack pointer trapped.
-func (c *Cache) Trap(a *Area, sp uint64, process io.ReaderAt) (Trap, error) {
+// Trap explains why a thread with the given area trapped.
+func (c *Cache) Trap(a *Area) (Trap, error) {
 	h := a.Header
-	switch h.Reason {
-	case jumpMiss:
+	if h.Reason == trampoline {
 		return Trap{Addr: h.Target, Slots: 1}, nil
-	case returnMiss:
-		var slot [SlotSize]byte
-		_, err := process.ReadAt(slot[:], int64(sp))
-		return Trap{Addr: binary.LittleEndian.Uint64(slot[:]), Slots: 1}, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -143,7 +132,7 @@ func (c *Cache) OvercountAtExit(pc, rax uint64, h *Header) Overcount {
 		return c.Locate(pc).Overcount
 	}
 	reason := h.Reason
-	if pc <= jumpMiss {
+	if pc == trampoline {
 		reason = rax
 	}
 	c.mu.Lock()

@@ -23,7 +23,7 @@ const (
 	maxThreads  = codecache.MaxAreas
 	injectEnd   = scratchBase + maxThreads*scratchSize
 	tablesBase  = 0x3c10_0000_0000 // all modules' parts of the lookup table
-	areasBase   = 0x3d00_0000_0000 // each thread's counters
+	areasBase   = 0x3d00_0000_0000 // each thread's counters and return cache
 
 	// The program's memory.
 	heapBase     = 0x4000_0000_0000

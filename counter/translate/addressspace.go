@@ -32,6 +32,7 @@ type addressSpace struct {
 
 	cache    *sharedCache
 	attached []*codecache.Module // those whose part of the table is mapped
+	groups   []int               // of areas, whose return caches are mapped
 }
 
 type mapping struct {

@@ -20,16 +20,33 @@ func (e *translator) addThread(t *task) (err error) {
 		}
 	}
 	const firstObservation = 400 * time.Millisecond
-	t.regs.Gs_base = areasBase + uint64(t.index)*codecache.AreaSize
+	t.regs.Gs_base = areasBase + codecache.GSOffset(t.index)
 	t.translation = translatorState{
 		overcounts: map[codecache.Overcount]uint64{}, started: time.Now(), interval: firstObservation,
 	}
 	t.translation.area, err = e.areas.At(t.index)
-	if err == nil && t.space.cache != nil {
-		e.pool.addUsers(t.space.cache, +1)
-		t.space.cache.Prepare(t.translation.area)
+	if err != nil || t.space.cache == nil {
+		return err
+	}
+	e.pool.addUsers(t.space.cache, +1)
+	t.space.cache.Prepare(t.translation.area)
+	if group := t.index / codecache.AreasPerGroup; !slices.Contains(t.space.groups, group) {
+		t.space.groups = append(slices.Clip(t.space.groups), group)
+		_, err = t.inject(emptyReturnCaches(group)...)
 	}
 	return err
+}
+
+// emptyReturnCaches are private to a process, since their entries are addresses in its code cache.
+func emptyReturnCaches(groups ...int) (calls []call) {
+	const size = codecache.GroupSize - codecache.ReturnCachesAt
+	for _, group := range groups {
+		addr := areasBase + uint64(group)*codecache.GroupSize + codecache.ReturnCachesAt
+		calls = append(calls,
+			mmapAnonymous(addr, size, readWrite, unix.MAP_FIXED|unix.MAP_NORESERVE),
+			madvise(addr, size, unix.MADV_DONTDUMP))
+	}
+	return calls
 }
 
 // load maps the executable's code cache, read-only, with an empty lookup table.
@@ -38,7 +55,7 @@ func (e *translator) load(t *task) error {
 	if err != nil {
 		return err
 	}
-	t.space.cache, t.space.attached = cache, nil
+	t.space.cache, t.space.attached, t.space.groups = cache, nil, []int{t.index / codecache.AreasPerGroup}
 	cache.Reoptimize()
 	cache.Prepare(t.translation.area)
 	cacheFile, err := t.openTracerFD(cache.FD(), unix.O_RDONLY)
@@ -52,9 +69,10 @@ func (e *translator) load(t *task) error {
 	_, err = t.inject(slices.Concat(
 		mmapShared(codecache.CodeBase, codecache.CodeSize, unix.PROT_READ|unix.PROT_EXEC, cacheFile, 0),
 		mmapShared(tablesBase, codecache.TablesSize, unix.PROT_READ, cacheFile, codecache.CodeSize),
-		mmapShared(areasBase, codecache.MaxAreas*codecache.AreaSize, readWrite, areasFile, 0),
+		mmapShared(areasBase, codecache.AreasSize, readWrite, areasFile, 0),
 		[]call{{unix.SYS_CLOSE, cacheFile}, {unix.SYS_CLOSE, areasFile}},
 		[]call{emptyTable(codecache.TableBase, codecache.TableSize)},
+		emptyReturnCaches(t.space.groups...),
 	)...)
 	return err
 }
@@ -154,6 +172,9 @@ func (e *translator) unmapped(t *task) error {
 		}
 		return segment != m.Segment
 	})
+	if calls != nil {
+		calls = append(calls, emptyReturnCaches(t.space.groups...)...)
+	}
 	_, err := t.inject(calls...)
 	return err
 }

@@ -32,7 +32,7 @@ func TestProgramsCountAsSingleStepped(t *testing.T) {
 	for _, build := range []string{
 		"control.c -static", "control.c -static-pie", "control.c -no-pie", "control.c -pie -O0",
 		"unwind.cpp -static-pie", "signals.c -static", "overflow.c -static",
-		"processes.c -static", "threads.c -static", "memory.c -static",
+		"processes.c -static", "threads.c -static", "memory.c -static", "returns.s",
 	} {
 		t.Run(build, func(t *testing.T) {
 			t.Parallel()
@@ -56,7 +56,7 @@ func TestFixedExecutableStartedThroughItsLoader(t *testing.T) {
 }
 
 func TestProgramsBehaveAsTheyDoNatively(t *testing.T) {
-	for _, source := range []string{"unwind.cpp", "waits.c", "senders.c"} {
+	for _, source := range []string{"unwind.cpp", "waits.c", "senders.c", "crowd.c"} {
 		program := compile(t, source)
 		if got, want := count(t, translating(t, eager), program).behaviour(), native(t, program); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", source, got, want)

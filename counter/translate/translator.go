@@ -84,6 +84,9 @@ func (e *translator) handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalI
 			t.regs.Rip = position.RetryAt
 			return true, nil
 		}
+		if position.Lost() && codecache.Inside(t.regs.Rip) {
+			return true, refuse(findTheBug, "it returns from a function when its stack is empty")
+		}
 		if !position.BadTarget {
 			return false, nil
 		}
@@ -98,7 +101,7 @@ func (e *translator) handleStop(t *task, stop ptrace.Stop, signal ptrace.SignalI
 // instruction.
 func (e *translator) dispatch(t *task) error {
 	s, header := t.space, t.translation.area.Header
-	trap, err := s.cache.Trap(t.translation.area, t.regs.Rsp, t)
+	trap, err := s.cache.Trap(t.translation.area)
 	if err != nil {
 		return refusalOf(err)
 	}
@@ -143,6 +146,9 @@ func (e *translator) leave(t *task, signal *ptrace.SignalInfo) bool {
 func (t *task) restore(p codecache.Position) {
 	if p.RAXSpilled {
 		t.regs.Rax = t.translation.area.RAX
+	}
+	if p.RAXPushed {
+		t.regs.Rax, _ = peek[uint64](t, t.regs.Rsp) // the thread has just written it
 	}
 	t.regs.Rip = p.Addr
 	t.regs.Rsp += p.Slots * codecache.SlotSize

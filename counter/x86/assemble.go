@@ -39,8 +39,9 @@ type memForm uint8
 const (
 	based memForm = iota
 	indexed
-	gsRelative
+	gsAbsolute
 	gsBased
+	gsStack
 )
 
 // At is [base+disp].
@@ -50,10 +51,13 @@ func At(base Reg, disp int32) Mem { return Mem{based, base, disp} }
 func Indexed(table int32, index Reg) Mem { return Mem{indexed, index, table} }
 
 // GS is gs:[offset].
-func GS(offset int32) Mem { return Mem{form: gsRelative, disp: offset} }
+func GS(offset int32) Mem { return Mem{form: gsAbsolute, disp: offset} }
 
 // GSAt is gs:[base+disp].
 func GSAt(base Reg, disp int32) Mem { return Mem{gsBased, base, disp} }
+
+// GSStack is gs:[esp+disp], whose sum wraps around at 4 GiB.
+func GSStack(disp int32) Mem { return Mem{gsStack, RSP, disp} }
 
 // An Assembler appends instructions to Code, which runs at Base, below 2 GiB. Only its arithmetic instructions
 // change the flags; Lea does not.
@@ -73,6 +77,7 @@ func (a *Assembler) Lea32(to Reg, addr Mem)       { a.memory(0, 0x8d, to, addr) 
 func (a *Assembler) Inc(counter Mem)              { a.memory(rexW, 0xff, 0, counter) }
 func (a *Assembler) Dec(r Reg)                    { a.registers(0xff, 1, r) }
 func (a *Assembler) Push(r Reg)                   { a.opcodeWithReg(0x50, r) }
+func (a *Assembler) Pop(r Reg)                    { a.opcodeWithReg(0x58, r) }
 func (a *Assembler) MoveImm(to Reg, value uint32) { a.opcodeWithReg(0xb8, to); a.dword(value) }
 func (a *Assembler) PushImm(value uint32)         { a.bytes(0x68); a.dword(value) }
 func (a *Assembler) JumpRAX()                     { a.bytes(0xff, 0xe0) }
@@ -84,19 +89,27 @@ func (a *Assembler) Breakpoint()                  { a.bytes(0xcc) }
 func (a *Assembler) Move(to, from Reg)    { a.registers(0x8b, to, from) }
 func (a *Assembler) Add(to Reg, from Mem) { a.memory(rexW, 0x03, to, from) }
 
-// StoreImm32 stores four bytes. The operand must not come from GS.
+// StoreImm32 stores four bytes, which are the last of the instruction.
 func (a *Assembler) StoreImm32(to Mem, value uint32) { a.memory(0, 0xc7, 0, to); a.dword(value) }
 
-// AddImm adds to a 64-bit operand, which must be relative to gs.
-func (a *Assembler) AddImm(to Mem, value int32) {
-	opcode, size := byte(0x81), int32(4)
-	if value == int32(int8(value)) {
-		opcode, size = 0x83, 1
-	}
-	a.memory(rexW, opcode, 0, GS(to.disp-size)) // the operand is relative to rip, which is past the immediate
-	a.dword(uint32(value))
-	a.Code = a.Code[:len(a.Code)-4+int(size)]
+// CompareImm compares a 64-bit operand with a value below 2 GiB.
+func (a *Assembler) CompareImm(operand Mem, value uint32) {
+	a.memory(rexW, 0x81, 7, operand)
+	a.dword(value)
 }
+
+// AddImm adds to a 64-bit operand.
+func (a *Assembler) AddImm(to Mem, value int32) {
+	if value == int32(int8(value)) {
+		a.memory(rexW, 0x83, 0, to)
+		a.bytes(byte(value))
+		return
+	}
+	a.memory(rexW, 0x81, 0, to)
+	a.dword(uint32(value))
+}
+
+func (a *Assembler) AddSmall(to Reg, value int8) { a.registers(0x83, 0, to); a.bytes(byte(value)) }
 
 // Divide divides rdx:rax into a quotient in rax and a remainder in rdx.
 func (a *Assembler) Divide(by Reg) { a.registers(0xf7, 6, by) }
@@ -107,9 +120,6 @@ func (a *Assembler) Multiply(to, from Reg, by uint32) { a.registers(0x69, to, fr
 // pushf and popf, they need no stack, and do not capture the trap flag of a single step.
 func (a *Assembler) FlagsToRAX()   { a.bytes(0x9f, 0x0f, 0x90, 0xc0) }
 func (a *Assembler) FlagsFromRAX() { a.bytes(0x04, 0x7f, 0x9e) }
-
-// RedundantGS repeats the gs prefix of the next instruction, which can then be entered at two addresses.
-func (a *Assembler) RedundantGS() { a.bytes(0x65) }
 
 // Nop emits a nop of at most three bytes.
 func (a *Assembler) Nop(size int) { a.bytes([]byte{0x66, 0x66, 0x90}[3-size:]...) }
@@ -149,8 +159,11 @@ func (a *Assembler) JumpUnlessRCXZero() Site {
 }
 
 // Patch points a site at target. Nothing may be running the code yet.
-func (a *Assembler) Patch(s Site, target uint32) {
-	binary.LittleEndian.PutUint32(a.Code[uint32(s)-a.Base:], s.Displacement(target))
+func (a *Assembler) Patch(s Site, target uint32) { a.Overwrite(uint32(s), s.Displacement(target)) }
+
+// Overwrite replaces four bytes that were emitted earlier. Nothing may be running the code yet.
+func (a *Assembler) Overwrite(at, value uint32) {
+	binary.LittleEndian.PutUint32(a.Code[at-a.Base:], value)
 }
 
 // Copy emits the instruction in code, which was at addr, and relocates any RIP-relative operand.
@@ -213,8 +226,11 @@ func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {
 	if r >= R8 {
 		rex |= rexR
 	}
-	if m.form == gsRelative || m.form == gsBased {
+	switch m.form {
+	case gsAbsolute, gsBased:
 		a.bytes(0x65)
+	case gsStack:
+		a.bytes(0x65, 0x67)
 	}
 	switch {
 	case m.reg >= R8 && m.form == indexed:
@@ -227,13 +243,13 @@ func (a *Assembler) memory(rex, opcode byte, r Reg, m Mem) {
 	}
 	modRM, reg := byte(r&7)<<3, byte(m.reg&7)
 	switch m.form {
-	case gsRelative: // relative to rip, which is a byte shorter than absolute
-		a.bytes(opcode, modRM|5)
-		a.rel32(uint32(m.disp))
+	case gsAbsolute:
+		a.bytes(opcode, modRM|4, 0x25)
+		a.dword(uint32(m.disp))
 	case indexed:
 		a.bytes(opcode, modRM|4, 0x85|reg<<3)
 		a.dword(uint32(m.disp))
-	case based, gsBased:
+	case based, gsBased, gsStack:
 		mode, size := byte(2), 4
 		if m.disp == 0 && Reg(reg) != RBP {
 			mode, size = 0, 0
