@@ -49,6 +49,11 @@ type Command struct {
 	// links in it really are, as far as the counter can.
 	Isolated bool
 
+	// Tool, if set, identifies the program together with its libraries, and changes no count. Commands share
+	// translated code only if it is equal. Isolated ones that differ only in Dir and the streams may also share
+	// their start-up; the caller's offsets in those files then stay at the start.
+	Tool string
+
 	// ListFiles asks for Result.Files, and changes no count. Every counter supports it.
 	ListFiles bool
 

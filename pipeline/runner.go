@@ -114,6 +114,7 @@ func (r *Runner) Run(ctx context.Context, command Command, meter Meter) (output 
 		result, err = meter(ctx, counter.Command{
 			Path: argv[0], Args: argv, Env: r.workDir.Env, Dir: r.workDir.Path, Isolated: true, ListFiles: true,
 			Stdin: command.IR.File, Stdout: output.File, Stderr: stderr.File,
+			Tool: string(command.tool) + " " + r.Tools.Key(Needs(r.Pipeline)),
 		})
 		return err
 	})

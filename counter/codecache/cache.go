@@ -48,7 +48,7 @@ type Cache struct {
 	attribution attribution
 	replay      replaySteps
 
-	seeds       map[FileID]*seed
+	seeds       map[FileID]*fileSeed
 	symbolFiles []io.Closer
 }
 

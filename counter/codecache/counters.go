@@ -75,3 +75,35 @@ func (c *Cache) observe(a *Area) (instructions uint64, used int) {
 	k.total += instructions
 	return instructions, len(weights)
 }
+
+// SavedCounts are what an area held at one moment.
+type SavedCounts struct {
+	header Header
+	counts []savedCount
+}
+
+type savedCount struct {
+	index int
+	count uint64
+}
+
+// Save copies the area of a stopped thread. The cache must not log.
+func (c *Cache) Save(a *Area) SavedCounts {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	saved := SavedCounts{header: *a.Header}
+	for i, count := range a.counts[:len(c.counters.weights)] {
+		if count != 0 {
+			saved.counts = append(saved.counts, savedCount{i, count})
+		}
+	}
+	return saved
+}
+
+// Restore fills the cleared area of a thread that runs from the same cache.
+func (s SavedCounts) Restore(a *Area) {
+	*a.Header = s.header
+	for _, c := range s.counts {
+		a.counts[c.index] = c.count
+	}
+}

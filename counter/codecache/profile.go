@@ -28,6 +28,13 @@ func (c *Cache) Reoptimize() {
 	}
 }
 
+// Generation changes with each reoptimization.
+func (c *Cache) Generation() uint64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.counters.optimizedAt
+}
+
 func (c *Cache) retranslate(p *profile) {
 	t := c.newBatch(nil, p)
 	t.budget = 0

@@ -2,10 +2,17 @@ package codecache
 
 import "io"
 
-// A seed is what another cache has learned of one file, by offset, so that it holds wherever the file is mapped.
-type seed struct {
+// A Seed is what a cache has learned, by file and offset, so that it holds wherever the files are mapped.
+// It is a small part of the cache's size.
+type Seed struct {
+	// Instructions is how many its profile is of.
+	Instructions uint64
+	files        map[FileID]*fileSeed
+}
+
+type fileSeed struct {
 	blocks  []seedBlock
-	symbols *sharedSymbols // nil if the other cache has not read them
+	symbols *sharedSymbols // nil if the cache has not read them
 }
 
 type seedBlock struct {
@@ -13,35 +20,62 @@ type seedBlock struct {
 	blockProfile
 }
 
-// SeedFrom has each new module start with all of its file's code that has run from another cache, laid out by the
-// other's profile. That is several times faster than translating on demand.
-func (c *Cache) SeedFrom(other *Cache) {
-	other.mu.Lock()
-	defer other.mu.Unlock()
+// Observed is the number of instructions that the cache's profile is of.
+func (c *Cache) Observed() uint64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.seeds = map[FileID]*seed{}
-	for _, m := range other.modules {
-		if c.seeds[m.File] != nil {
+	return c.counters.total
+}
+
+// Seed returns what the cache has learned so far. The caller must Close it.
+func (c *Cache) Seed() *Seed {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	seed := &Seed{Instructions: c.counters.total, files: map[FileID]*fileSeed{}}
+	for _, m := range c.modules {
+		if seed.files[m.File] != nil {
 			continue
 		}
-		c.seeds[m.File] = &seed{symbols: m.symbols}
+		seed.files[m.File] = &fileSeed{symbols: m.symbols}
 		if m.symbols != nil {
-			c.symbolFiles = append(c.symbolFiles, m.symbols.share())
+			m.symbols.share()
 		}
 	}
-	for id, p := range other.profile().blocks {
-		if b := other.blocks.at(blockID(id)); p.runs > 0 && !b.external {
-			m := other.modules[b.module]
-			s := c.seeds[m.File]
-			s.blocks = append(s.blocks, seedBlock{m.fileOffset(b.addr), p})
+	for id, p := range c.profile().blocks {
+		if b := c.blocks.at(blockID(id)); p.runs > 0 && !b.external {
+			m := c.modules[b.module]
+			file := seed.files[m.File]
+			file.blocks = append(file.blocks, seedBlock{m.fileOffset(b.addr), p})
 		}
 	}
-	c.counters.optimizedAt = other.counters.total
+	return seed
+}
+
+func (s *Seed) Close() {
+	for _, file := range s.files {
+		if file.symbols != nil {
+			file.symbols.Close()
+		}
+	}
+}
+
+// SeedFrom has each new module start with all of its file's code that has run before, laid out by the seed's
+// profile. That is several times faster than translating on demand.
+func (c *Cache) SeedFrom(seed *Seed) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.seeds = map[FileID]*fileSeed{}
+	for id, file := range seed.files {
+		c.seeds[id] = new(*file)
+		if file.symbols != nil {
+			c.symbolFiles = append(c.symbolFiles, file.symbols.share())
+		}
+	}
+	c.counters.optimizedAt = seed.Instructions
 }
 
 // plant translates the part of a seed that lies in a new module. Each block is planted once.
-func (c *Cache) plant(s *seed, m *Module, process io.ReaderAt) {
+func (c *Cache) plant(s *fileSeed, m *Module, process io.ReaderAt) {
 	m.symbols = s.symbols
 	seeded := &profile{blocks: make([]blockProfile, c.blocks.last+1)}
 	var elsewhere []seedBlock

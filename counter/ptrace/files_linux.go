@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -33,6 +34,17 @@ func NewFileList(cmd counter.Command) *FileList {
 		executable: cmd.Path, read: map[string]bool{}, written: map[string]bool{}, probed: map[string]bool{},
 		writing: map[Thread]string{},
 	}
+}
+
+// Clone returns a list with the same files, for a command that has no call under way.
+func (l *FileList) Clone() *FileList {
+	if l == nil {
+		return nil
+	}
+	clone := *l
+	clone.read, clone.written, clone.probed = maps.Clone(l.read), maps.Clone(l.written), maps.Clone(l.probed)
+	clone.writing = map[Thread]string{}
+	return &clone
 }
 
 // Paths returns the values of Result.Files and Result.Probed.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,12 @@ import (
 
 // ProcPath is the path of one of the thread's files in /proc.
 func (t Thread) ProcPath(name string) string { return fmt.Sprintf("/proc/%d/%s", t, name) }
+
+// Descriptors lists the process's open files, as paths in /proc. It returns nil if it cannot.
+func (t Thread) Descriptors() []string {
+	open, _ := filepath.Glob(t.ProcPath("fd/*")) // the pattern is well formed
+	return open
+}
 
 // Status parses the first number in one field of /proc/PID/status.
 func (t Thread) Status(name string, base int) (uint64, error) {

@@ -55,20 +55,30 @@ func start(cmd counter.Command) (Thread, error) {
 	}
 }
 
-// seize replaces the PTRACE_TRACEME attachment that Go makes with PTRACE_SEIZE, under which new threads cannot miss
-// their first stop, and job control works. SIGSTOP holds the thread in between, so it runs no instruction.
-func (t Thread) seize(options int) error {
+// A Parked process is stopped by SIGSTOP and not traced, so that any thread of this process can take it over.
+type Parked struct {
+	Thread
+	blocked SignalSet
+}
+
+// park detaches a thread that has stopped for a signal. It runs no instruction.
+func (t Thread) park() (Parked, error) {
 	blocked, err := t.Blocked()
+	if err == nil {
+		err = t.SetBlocked(^SetOf(unix.SIGCONT))
+	}
+	if err == nil {
+		err = t.Resume(unix.PTRACE_DETACH, unix.SIGSTOP)
+	}
+	return Parked{t, blocked}, err
+}
+
+// seize attaches with PTRACE_SEIZE, under which new threads cannot miss their first stop, and job control works.
+// Go itself attaches with PTRACE_TRACEME.
+func (p Parked) seize(options int) error {
+	t := p.Thread
+	_, err := wait(int(t), unix.WALL|unix.WUNTRACED)
 	if err != nil {
-		return err
-	}
-	if err := t.SetBlocked(^SetOf(unix.SIGCONT)); err != nil {
-		return err
-	}
-	if err := t.Resume(unix.PTRACE_DETACH, unix.SIGSTOP); err != nil {
-		return err
-	}
-	if _, err := wait(int(t), unix.WALL|unix.WUNTRACED); err != nil {
 		return err
 	}
 	err = errno(unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_SEIZE, uintptr(t), 0, uintptr(options), 0, 0))
@@ -85,7 +95,7 @@ func (t Thread) seize(options int) error {
 	err = unix.Kill(int(t), unix.SIGCONT)
 	for err == nil && r.status.Stopped() {
 		if r.event() == 0 && r.status.StopSignal() == unix.SIGCONT {
-			return t.SetBlocked(blocked)
+			return t.SetBlocked(p.blocked)
 		}
 		_ = t.Resume(Cont, 0) // the wait reports any failure
 		r, err = wait(int(t), unix.WALL)

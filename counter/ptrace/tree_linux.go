@@ -101,6 +101,28 @@ func Run(
 	if err != nil {
 		return counter.Result{}, err
 	}
+	return follow(ctx, root, func() error {
+		parked, err := root.park()
+		if err == nil {
+			err = parked.seize(alwaysOptions | options)
+		}
+		if err != nil {
+			return fmt.Errorf("starting %s: %w", cmd.Path, err)
+		}
+		return nil
+	}, handle)
+}
+
+// Run is like the function Run, for a child of this process. Its first stop is reported as an Exec.
+func (p Parked) Run(ctx context.Context, options int, handle func(*Tree, Stop) error) (counter.Result, error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	return follow(ctx, p.Thread, func() error { return p.seize(alwaysOptions | options) }, handle)
+}
+
+func follow(
+	ctx context.Context, root Thread, seize func() error, handle func(*Tree, Stop) error,
+) (counter.Result, error) {
 	t := &Tree{
 		Root: root, live: map[Thread]bool{root: true}, early: map[Thread]bool{}, interrupts: map[Thread]time.Time{},
 		processes: map[Thread]int{root: 1}, lastProcess: 1,
@@ -108,9 +130,7 @@ func Run(
 	defer t.reap()
 	defer context.AfterFunc(ctx, t.kill)()
 
-	if err = root.seize(alwaysOptions | options); err != nil {
-		err = fmt.Errorf("starting %s: %w", cmd.Path, err)
-	}
+	err := seize()
 	t.seized = err == nil
 	stop := Stop{Thread: root, Kind: Exec, Other: root}
 	for err == nil {
@@ -261,6 +281,19 @@ func (t *Tree) Release(process Thread) error {
 	t.setLive(process, false)
 	return nil
 }
+
+// Park takes a process that has stopped for a signal out of the tree, for another to Run.
+func (t *Tree) Park(process Thread) (Parked, error) {
+	parked, err := process.park()
+	if err == nil {
+		t.setLive(process, false)
+	}
+	return parked, err
+}
+
+// CloneSibling are the flags of clone for a copy that is a child of the tracer's process. The copy starts stopped
+// and traced, but no Spawn is reported: call Adopt.
+const CloneSibling = unix.CLONE_PARENT | unix.CLONE_PTRACE | unix.CLONE_UNTRACED | uint64(unix.SIGCHLD)
 
 // Await waits for one resumed thread to stop, and returns the signal that stopped it, or 0. If the thread is
 // exiting instead, Await returns ESRCH and Run reports the exit.

@@ -23,7 +23,8 @@ type addressSpace struct {
 	heapSize   uint64    // the program's break, relative to heapBase
 	heapMapped uint64
 	shifted    []placedImage
-	forked     bool // it may share pages with another process
+	forked     bool    // it may share pages with another process
+	inherited  pageSet // if not nil, the only pages that it shares with another process
 	bound      memoryBound
 	readAtEnd  bool // its memory was read at an exit or an exec
 
@@ -48,13 +49,19 @@ func fileID(path string) (codecache.FileID, error) {
 	if err := unix.Stat(path, &stat); err != nil {
 		return codecache.FileID{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return codecache.FileID{
-		Device: stat.Dev, Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim, Changed: stat.Ctim,
-	}, nil
+	return idOf(&stat), nil
+}
+
+func idOf(stat *unix.Stat_t) codecache.FileID {
+	return codecache.FileID{Device: stat.Dev, Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim, Changed: stat.Ctim}
 }
 
 func (s *addressSpace) fork() *addressSpace {
-	s.forked = true
+	s.forked, s.inherited = true, nil
+	return s.copy()
+}
+
+func (s *addressSpace) copy() *addressSpace {
 	child := *s
 	child.threads, child.readAtEnd = 0, false
 	child.low = slices.Clone(s.low)

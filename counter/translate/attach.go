@@ -51,27 +51,35 @@ func emptyReturnCaches(groups ...int) (calls []call) {
 
 // load maps the executable's code cache, read-only, with an empty lookup table.
 func (e *translator) load(t *task) error {
-	cache, err := e.pool.acquire(cacheKey{t.space.executable, t.run.images}, t.run.mode())
+	cache, err := e.pool.acquire(cacheKey{program{t.run.tool, t.space.executable}, t.run.images, t.run.mode()})
 	if err != nil {
 		return err
 	}
-	t.space.cache, t.space.attached, t.space.groups = cache, nil, []int{t.index / codecache.AreasPerGroup}
+	t.space.cache, t.space.attached = cache, nil
 	cache.Reoptimize()
 	cache.Prepare(t.translation.area)
 	cacheFile, err := t.openTracerFD(cache.FD(), unix.O_RDONLY)
 	if err != nil {
 		return err
 	}
-	areasFile, err := t.openTracerFD(e.areas.FD(), unix.O_RDWR)
+	return e.mapAreas(t, slices.Concat(
+		mmapShared(codecache.CodeBase, codecache.CodeSize, unix.PROT_READ|unix.PROT_EXEC, cacheFile, 0),
+		mmapShared(tablesBase, codecache.TablesSize, unix.PROT_READ, cacheFile, codecache.CodeSize),
+		[]call{{unix.SYS_CLOSE, cacheFile}, emptyTable(codecache.TableBase, codecache.TableSize)},
+	)...)
+}
+
+// mapAreas gives a process of one thread the run's areas and an empty return cache, along with some other calls.
+func (e *translator) mapAreas(t *task, others ...call) error {
+	file, err := t.openTracerFD(e.areas.FD(), unix.O_RDWR)
 	if err != nil {
 		return err
 	}
+	t.space.groups = []int{t.index / codecache.AreasPerGroup}
 	_, err = t.inject(slices.Concat(
-		mmapShared(codecache.CodeBase, codecache.CodeSize, unix.PROT_READ|unix.PROT_EXEC, cacheFile, 0),
-		mmapShared(tablesBase, codecache.TablesSize, unix.PROT_READ, cacheFile, codecache.CodeSize),
-		mmapShared(areasBase, codecache.AreasSize, readWrite, areasFile, 0),
-		[]call{{unix.SYS_CLOSE, cacheFile}, {unix.SYS_CLOSE, areasFile}},
-		[]call{emptyTable(codecache.TableBase, codecache.TableSize)},
+		others,
+		mmapShared(areasBase, codecache.AreasSize, readWrite, file, 0),
+		[]call{{unix.SYS_CLOSE, file}},
 		emptyReturnCaches(t.space.groups...),
 	)...)
 	return err
@@ -128,6 +136,7 @@ func (e *translator) uncollected(t *task) uint64 { return t.translation.area.Tot
 func (e *translator) close() {
 	if e.areas != nil {
 		e.pool.returnAreas(e.areas)
+		e.areas = nil
 	}
 }
 

@@ -38,13 +38,3 @@ func TestClockUnderSignals(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
-
-func TestClockedCacheReplacesTheOtherOnlyOnce(t *testing.T) {
-	program, c := compile(t, "known.s"), translating(t, eager)
-	for i, caches := range []int{1, 1, 2, 2, 2} {
-		countAs(t, c, counter.Command{Clock: i%2 == 1}, program)
-		if len(c.pool.caches) != caches {
-			t.Errorf("%d caches after run %d, want %d", len(c.pool.caches), i, caches)
-		}
-	}
-}

@@ -34,7 +34,7 @@ func newTranslating(m cpuModel, limits codecache.Limits) (*Counter, error) {
 		name = NameV3
 	}
 	newEngine := func(p *pool) engine { return &translator{pool: p} }
-	return &Counter{name, m, &pool{limits: limits}, newEngine, hugePagesUnasked}, m.checkHost()
+	return &Counter{name, m, &pool{limits: limits, largeCode: largeCode}, newEngine, hugePagesUnasked}, m.checkHost()
 }
 
 const stepperName = "single-step"
@@ -50,9 +50,12 @@ func (c *Counter) Identity() string { return c.name + "/" + c.model.identity() }
 func (c *Counter) Profiles() bool   { return c.name != stepperName }
 func (c *Counter) Flush() error     { return c.pool.flush() }
 
-func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counter.Result, err error) {
-	r := &run{
-		engine: c.newEngine(c.pool), model: c.model, layout: newLayout(cmd.Layout), clocked: cmd.Clock,
+const traceOptions = ptrace.WithSeccomp | ptrace.WithExiting
+
+// newRun takes any images that the command needs, which the caller must return.
+func (c *Counter) newRun(cmd counter.Command) (r *run, err error) {
+	r = &run{
+		engine: c.newEngine(c.pool), model: c.model, tool: cmd.Tool, layout: newLayout(cmd.Layout), clocked: cmd.Clock,
 		files: ptrace.NewFileList(cmd), tasks: map[ptrace.Thread]*task{},
 		ids: processIDs{virtuals: map[int32]int32{}}, hugePages: c.hugePagesUnasked(),
 	}
@@ -65,7 +68,7 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	switch {
 	case !c.Profiles():
 	case cmd.Stacks && cmd.Heap || cmd.Clock && (cmd.Stacks || cmd.Heap):
-		return result, errors.New("one run can have only one of call stacks, the heap and the instruction clock")
+		return nil, errors.New("one run can have only one of call stacks, the heap and the instruction clock")
 	case cmd.Stacks:
 		r.stacks = c.pool.stackTable().NewTree()
 	case cmd.Heap:
@@ -73,15 +76,23 @@ func (c *Counter) Count(ctx context.Context, cmd counter.Command) (result counte
 	}
 	if cmd.Isolated {
 		if r.view, err = newFolderView(cmd.Dir); err != nil {
-			return result, err
+			return nil, err
 		}
 	}
 	if cmd.ShiftCode && cmd.Layout != 0 {
 		r.images = c.pool.takeImages(cmd.Layout)
-		defer c.pool.returnImages(r.images)
 	}
+	return r, nil
+}
+
+func (c *Counter) Count(ctx context.Context, cmd counter.Command) (counter.Result, error) {
+	r, err := c.newRun(cmd)
+	if err != nil {
+		return counter.Result{}, err
+	}
+	defer c.pool.returnImages(r.images)
 	defer r.close()
-	result, err = ptrace.Run(ctx, cmd, ptrace.WithSeccomp|ptrace.WithExiting, r.handle)
+	result, err := c.trace(ctx, r, cmd)
 	if err != nil {
 		return counter.Result{}, err
 	}

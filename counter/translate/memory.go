@@ -4,6 +4,7 @@ package translate
 
 import (
 	"errors"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -61,6 +62,7 @@ func (t *task) readMemoryBeforeCall() error {
 	case unix.SYS_EXIT_GROUP, unix.SYS_EXECVE, unix.SYS_EXECVEAT:
 		return t.readMemoryAtEnd()
 	}
+	defer t.forgetInheritedPages()
 	for _, s := range t.discarded() {
 		if s.end <= s.start || t.space.neverWritable(s) {
 			continue
@@ -78,6 +80,17 @@ func (t *task) readMemoryBeforeCall() error {
 		break
 	}
 	return nil
+}
+
+// forgetInheritedPages is for a call that may free or move one of them.
+func (t *task) forgetInheritedPages() {
+	changed := t.discarded()
+	if t.regs.Orig_rax == unix.SYS_MREMAP {
+		changed = append(changed, pagesAt(t.arg(0), t.arg(1)))
+	}
+	if slices.ContainsFunc(changed, t.space.inherited.overlaps) {
+		t.space.inherited = nil
+	}
 }
 
 // lowerBound takes the memory in a span off the bound, if the call frees all of it.

@@ -21,18 +21,9 @@ func (t *task) privateMemory() (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	var spans []span
-	for _, v := range vmas {
-		switch last := len(spans) - 1; {
-		case !t.space.mayHavePrivatePages(v):
-		case last >= 0 && spans[last].end == v.start:
-			spans[last].end = v.end
-		default:
-			spans = append(spans, span{v.start, v.end})
-		}
-	}
 	// smaps takes several times as long, because it also looks at each page of every file.
-	if pages, err := t.anonymousPages(spans...); err == nil && (!t.space.forked || pages.shared == 0) {
+	pages, err := t.anonymousPages(t.space.privateSpans(vmas)...)
+	if err == nil && (!t.space.forked || t.space.inherited != nil || pages.shared == 0) {
 		return pages.own * pageSize, nil
 	}
 	smaps, err := os.ReadFile(t.ProcPath("smaps"))
@@ -40,6 +31,19 @@ func (t *task) privateMemory() (uint64, error) {
 		return 0, err
 	}
 	return privateInSmaps(string(smaps), t.space.mayHavePrivatePages)
+}
+
+func (s *addressSpace) privateSpans(vmas []vma) (spans []span) {
+	for _, v := range vmas {
+		switch last := len(spans) - 1; {
+		case !s.mayHavePrivatePages(v):
+		case last >= 0 && spans[last].end == v.start:
+			spans[last].end = v.end
+		default:
+			spans = append(spans, span{v.start, v.end})
+		}
+	}
+	return spans
 }
 
 // mayHavePrivatePages is false for the counter's own memory too, and for the stack that it has replaced.
@@ -73,19 +77,54 @@ const (
 
 var errSparse = errors.New("too many addresses to look at each")
 
-// anonymousPages reads the page tables of some spans.
+// A pageSet is the sorted addresses of some pages.
+type pageSet []uint64
+
+func (p pageSet) overlaps(s span) bool {
+	i, _ := slices.BinarySearch(p, s.start)
+	return i < len(p) && p[i] < s.end
+}
+
+// ownPages returns the pages that make up the private memory of a process that has never forked.
+func (t *task) ownPages(vmas []vma) (pageSet, error) {
+	pages := pageSet{}
+	err := t.readPageTables(t.space.privateSpans(vmas), func(addr, entry uint64) {
+		var counts pageCounts
+		if counts.add(entry); counts.own != 0 {
+			pages = append(pages, addr)
+		}
+	})
+	return pages, err
+}
+
+// anonymousPages counts the pages of some spans, which must be in order. What a copy has from its template is its own.
 func (t *task) anonymousPages(spans ...span) (counts pageCounts, err error) {
+	inherited := t.space.inherited
+	err = t.readPageTables(spans, func(addr, entry uint64) {
+		for len(inherited) > 0 && inherited[0] < addr {
+			inherited = inherited[1:]
+		}
+		if len(inherited) > 0 && inherited[0] == addr {
+			entry |= pageExclusive
+		}
+		counts.add(entry)
+	})
+	return counts, err
+}
+
+// readPageTables visits each page that is in memory or in swap.
+func (t *task) readPageTables(spans []span, visit func(addr, entry uint64)) error {
 	const entrySize, maxBytes = 8, 2 << 30
 	var bytes uint64
 	for _, s := range spans {
 		bytes += s.end - s.start
 	}
 	if bytes > maxBytes {
-		return counts, errSparse
+		return errSparse
 	}
 	pagemap, err := unix.Open(t.ProcPath("pagemap"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return counts, err
+		return err
 	}
 	defer unix.Close(pagemap)
 	var buffer [2048 * entrySize]byte
@@ -93,14 +132,16 @@ func (t *task) anonymousPages(spans ...span) (counts pageCounts, err error) {
 		for page, end := s.start/pageSize, s.end/pageSize; page < end; page += uint64(len(buffer)) / entrySize {
 			entries := buffer[:min(uint64(len(buffer)), (end-page)*entrySize)]
 			if n, _ := unix.Pread(pagemap, entries, int64(page*entrySize)); n < len(entries) {
-				return counts, unix.EIO
+				return unix.EIO
 			}
-			for ; len(entries) > 0; entries = entries[entrySize:] {
-				counts.add(binary.LittleEndian.Uint64(entries))
+			for addr := page * pageSize; len(entries) > 0; addr, entries = addr+pageSize, entries[entrySize:] {
+				if entry := binary.LittleEndian.Uint64(entries); entry&(pagePresent|pageSwapped) != 0 {
+					visit(addr, entry)
+				}
 			}
 		}
 	}
-	return counts, nil
+	return nil
 }
 
 func (c *pageCounts) add(entry uint64) {

@@ -16,6 +16,7 @@ import (
 type processIDs struct {
 	reals    []int32
 	virtuals map[int32]int32
+	template int32 // of which the first process is a copy, and whose real ID its C library has therefore noted
 }
 
 const firstVirtualID = 5_000_001
@@ -35,6 +36,9 @@ func (p *processIDs) virtual(id int32) int32 {
 func (p *processIDs) real(id int32) int32 {
 	if id < 0 && -id > 0 {
 		return -p.real(-id)
+	}
+	if id == p.template && id != 0 {
+		id = firstVirtualID
 	}
 	if index := int(id) - firstVirtualID; index >= 0 && index < len(p.reals) {
 		return p.reals[index]

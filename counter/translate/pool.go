@@ -11,30 +11,40 @@ import (
 	"tracker/counter/stacks"
 )
 
-// A pool keeps one code cache for each executable that has run recently. It also keeps the counter areas of
+// A pool keeps one code cache for each program that has run recently. It also keeps the counter areas of
 // finished runs, whose pages the next run can reuse.
 type pool struct {
-	mu     sync.Mutex
-	limits codecache.Limits
-	caches []*sharedCache // the least recently used first
-	areas  []*codecache.Areas
-	table  *stacks.Table // of the logged caches
-	images []*layoutImages
+	mu        sync.Mutex
+	limits    codecache.Limits
+	largeCode int
+	caches    []*sharedCache // the least recently used first
+	seeds     []programSeed  // likewise
+	made      map[cacheKey]int
+	areas     []*codecache.Areas
+	table     *stacks.Table // of the logged caches
+	images    []*layoutImages
+
+	startups startups
 }
 
-// A cacheKey says which runs have their code at the same addresses.
-type cacheKey struct {
+// A program is an executable, and the Tool of the command that ran it.
+type program struct {
+	tool       string
 	executable codecache.FileID
-	images     *layoutImages // nil in the usual place
+}
+
+// A cacheKey says which runs can share their translated code.
+type cacheKey struct {
+	program
+	images *layoutImages // nil in the usual place
+	mode   codecache.Mode
 }
 
 type sharedCache struct {
 	*codecache.Cache
-	key   cacheKey
-	users int
-	// A superseded cache is dropped once it is idle. Plain runs usually come first, so a cache of another mode
-	// supersedes the plain one that seeded it, unless that was seeded too: then both are evidently in use.
-	superseded, seeded bool
+	key        cacheKey
+	users      int
+	superseded bool // it is dropped once it is idle
 }
 
 // Idle caches are dropped beyond these bounds, which fit the tools of a build: a shell, a compiler and a linker.
@@ -43,11 +53,14 @@ const (
 	maxIdleCode   = 128 << 20
 )
 
-func (p *pool) acquire(key cacheKey, mode codecache.Mode) (*sharedCache, error) {
+// A cache with this much code is a compiler's, and takes several times as much memory in all.
+const largeCode = 4 << 20
+
+func (p *pool) acquire(key cacheKey) (*sharedCache, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	defer p.dropSuperseded()
-	if i := p.find(key, mode); i >= 0 {
+	if i := slices.IndexFunc(p.caches, func(c *sharedCache) bool { return c.key == key && !c.Full() }); i >= 0 {
 		c := p.caches[i]
 		c.users++
 		c.superseded = false
@@ -55,28 +68,42 @@ func (p *pool) acquire(key cacheKey, mode codecache.Mode) (*sharedCache, error) 
 		return c, nil
 	}
 	defer p.evict()
-	cache, err := codecache.New(p.limits, mode)
+	cache, err := codecache.New(p.limits, key.mode)
 	if err != nil {
 		return nil, err
 	}
-	c := &sharedCache{Cache: cache, key: key, users: 1}
-	// A large seed would make the new cache full at once.
-	i := p.find(cacheKey{executable: key.executable},
-		codecache.Plain, codecache.Clocked, codecache.Logged, codecache.HeapLogged)
-	if i >= 0 && p.caches[i].Size() < p.limits.Code/2 {
-		seed := p.caches[i]
-		c.SeedFrom(seed.Cache)
-		seed.superseded = seed.Mode() == codecache.Plain && !seed.seeded && key.images == nil
-		c.seeded = true
+	for _, other := range p.caches {
+		if other.key.program == key.program {
+			p.keepSeed(other)
+		}
+		// Work comes one tool, mode and layout after another. A cache that had to be made twice shows otherwise.
+		if other.Size() > p.largeCode && p.made[other.key] == 1 {
+			other.superseded = true
+		}
 	}
+	if i := p.findSeed(key.program); i >= 0 {
+		cache.SeedFrom(p.seeds[i].Seed)
+	}
+	if p.made == nil {
+		p.made = map[cacheKey]int{}
+	}
+	p.made[key]++
+	c := &sharedCache{Cache: cache, key: key, users: 1}
 	p.caches = append(p.caches, c)
 	return c, nil
 }
 
-func (p *pool) find(key cacheKey, modes ...codecache.Mode) int {
-	return slices.IndexFunc(p.caches, func(c *sharedCache) bool {
-		return c.key == key && slices.Contains(modes, c.Mode()) && !c.Full()
-	})
+// reacquire is acquire for one particular cache, and reports whether that is still to be used.
+func (p *pool) reacquire(c *sharedCache) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !slices.Contains(p.caches, c) || c.Full() {
+		return false
+	}
+	c.users++
+	c.superseded = false
+	p.dropSuperseded()
+	return true
 }
 
 func (p *pool) addUsers(c *sharedCache, users int) {
@@ -89,10 +116,16 @@ func (p *pool) dropSuperseded() {
 	p.caches = slices.DeleteFunc(p.caches, func(c *sharedCache) bool {
 		dropped := c.superseded && c.users == 0
 		if dropped {
-			c.Close()
+			p.keepSeed(c)
+			p.close(c)
 		}
 		return dropped
 	})
+}
+
+func (p *pool) close(c *sharedCache) error {
+	p.startups.endAllIn(c)
+	return c.Close()
 }
 
 func (p *pool) evict() {
@@ -107,7 +140,7 @@ func (p *pool) evict() {
 			code += size
 			continue
 		}
-		c.Close()
+		p.close(c)
 		p.caches = slices.Delete(p.caches, i, i+1)
 	}
 }
@@ -127,6 +160,9 @@ func (p *pool) takeImages(layout int) *layoutImages {
 }
 
 func (p *pool) returnImages(l *layoutImages) {
+	if l == nil {
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	l.users--
@@ -175,13 +211,19 @@ func (p *pool) returnAreas(areas *codecache.Areas) {
 func (p *pool) flush() (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.dropImages(func(*layoutImages) bool { return true })
 	for _, c := range p.caches {
-		err = errors.Join(err, c.Close())
+		err = errors.Join(err, p.close(c))
 	}
+	for _, l := range p.images {
+		l.close()
+	}
+	for _, seed := range p.seeds {
+		seed.Close()
+	}
+	p.startups.forget()
 	for _, areas := range p.areas {
 		err = errors.Join(err, areas.Close())
 	}
-	p.caches, p.areas, p.table = nil, nil, nil
+	p.caches, p.seeds, p.made, p.areas, p.table, p.images = nil, nil, nil, nil, nil, nil
 	return err
 }

@@ -111,7 +111,7 @@ func (t *task) resume(signal syscall.Signal) (err error) {
 		mode = ptrace.SingleStep
 	case t.timers.grace != 0:
 		mode = t.graceResumeMode()
-	case t.inSyscall && len(t.afterSyscall) > 0:
+	case t.inSyscall && len(t.afterSyscall) > 0, t.run.startingUp:
 		mode = ptrace.ToSyscall
 	default:
 		if mode, err = t.run.engine.resumeMode(t); err != nil {

@@ -47,6 +47,8 @@ type engine interface {
 type run struct {
 	engine       engine
 	model        cpuModel
+	tool         string
+	startingUp   bool             // it is to become a template, and stops at every system call
 	view         *folderView      // nil unless the command is isolated
 	profile      *profile         // nil unless the command asks for it
 	files        *ptrace.FileList // likewise

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -32,7 +31,7 @@ func withTemplate(cmd counter.Command, use func(fork func(counter.Command) (int,
 			return ErrNotForked
 		}
 		if stop.Kind == ptrace.Exec && inherited == nil {
-			inherited = descriptors(stop.Thread)
+			inherited = stop.Thread.Descriptors()
 		}
 		t := template{tree: tree}
 		if err := stop.Thread.Registers(&t.resume); err != nil {
@@ -43,18 +42,12 @@ func withTemplate(cmd counter.Command, use func(fork func(counter.Command) (int,
 			return stop.Thread.Resume(ptrace.ToSyscall, stop.Signal)
 		}
 		// Copies would share the offset of a file that the template has opened.
-		opened := inherited == nil || !slices.Equal(descriptors(stop.Thread), inherited)
+		opened := inherited == nil || !slices.Equal(stop.Thread.Descriptors(), inherited)
 		if !opened && deadline.Stop() && t.hold() == nil {
 			use(t.fork)
 		}
 		return ErrNotForked
 	})
-}
-
-// descriptors returns nil if they cannot be listed.
-func descriptors(process ptrace.Thread) []string {
-	open, _ := filepath.Glob(process.ProcPath("fd/*")) // the pattern is well formed
-	return open
 }
 
 var (
@@ -101,9 +94,7 @@ func (t *template) hold() error {
 }
 
 func (t *template) fork(cmd counter.Command) (int, error) {
-	// The copy is a child of this process. It starts stopped and traced, but the tree is not told of it.
-	const flags = unix.CLONE_PARENT | unix.CLONE_PTRACE | unix.CLONE_UNTRACED | uint64(unix.SIGCHLD)
-	id, err := t.call(t.tree.Root, unix.SYS_CLONE, flags, 0)
+	id, err := t.call(t.tree.Root, unix.SYS_CLONE, ptrace.CloneSibling, 0)
 	if err != nil {
 		return 0, err
 	}
