@@ -58,9 +58,14 @@ const (
 
 // An Inst is the shape of an instruction. Its operands stay in its bytes.
 type Inst struct {
-	Len      uint8
-	Kind     Kind
-	Flags    FlagUse
+	Len   uint8
+	Kind  Kind
+	Flags FlagUse
+	layout
+}
+
+// layout is apart because Go keeps a struct in registers only if it has at most four fields.
+type layout struct {
 	OpcodeAt uint8 // offset of the last opcode byte; a ModRM byte follows it
 	RIPAt    uint8 // offset of a RIP-relative displacement, or 0
 	Memory   bool  // its ModRM byte names memory
@@ -92,28 +97,63 @@ func (i Inst) Popped(code []byte) int32 {
 	return int32(binary.LittleEndian.Uint16(code[i.OpcodeAt+1:]))
 }
 
-// A Decoder memoizes each Inst by the bytes that determine it, because x86asm takes far longer than the rest of
-// the translation. The zero value is ready to use, by one goroutine at a time.
+// A Decoder memoizes what it decodes, because x86asm takes far longer than the rest of the translation: by form where
+// that is enough, and else by the bytes that determine the Inst. The zero value is ready to use, by one goroutine at a
+// time.
 type Decoder struct {
-	memo [1 << memoBits]struct {
+	shapes [1 << 16]shape
+	memo   [1 << memoBits]struct {
 		key  uint64
 		inst Inst
 	}
 }
 
-const memoBits = 15
+const memoBits = 12
 
 // Decode decodes the first instruction in code.
 func (d *Decoder) Decode(code []byte) Inst {
+	if len(code) < formLen {
+		return d.decodePadded(code)
+	}
+	f, opcodeAt, operand := formOf(code)
+	s := d.shapes[f]
+	length := opcodeAt + s.rest + operandLengths[int(operand)%len(operandLengths)]&s.memory
+	if s.rest == 0 || int(length) > len(code) {
+		return d.decodeUnusual(code)
+	}
+	ripAt := (opcodeAt + 2) & s.memory & -bit(isRIPRelative(byte(operand)))
+	return Inst{length, s.kind, s.flags, layout{OpcodeAt: opcodeAt, RIPAt: ripAt, Memory: s.memory != 0}}
+}
+
+func (d *Decoder) decodePadded(code []byte) Inst {
+	var padded [paddedLen]byte
+	copy(padded[:], code)
+	if inst := d.Decode(padded[:]); int(inst.Len) <= len(code) {
+		return inst
+	}
+	return Inst{}
+}
+
+// decodeUnusual is Decode for an instruction whose form has no shape, which it adds if it can.
+func (d *Decoder) decodeUnusual(code []byte) Inst {
 	if len(code) < paddedLen {
-		var padded [paddedLen]byte
-		copy(padded[:], code)
-		if inst := d.Decode(padded[:]); int(inst.Len) <= len(code) {
-			return inst
-		}
-		return Inst{}
+		return d.decodePadded(code)
 	}
 	enc := scan(code)
+	inst := d.decodeByBytes(code, enc)
+	f, opcodeAt, _ := formOf(code)
+	if inst.Kind != Invalid && int(opcodeAt) == enc.opcodeAt && hasOneShape(enc.opcodeMap, code[opcodeAt:]) {
+		s := shape{rest: inst.Len - opcodeAt, kind: inst.Kind, flags: inst.Flags}
+		if inst.Memory {
+			s.rest -= uint8(operandLength(code[opcodeAt+1:]))
+			s.memory = 0xff
+		}
+		d.shapes[f] = s
+	}
+	return inst
+}
+
+func (d *Decoder) decodeByBytes(code []byte, enc encoding) Inst {
 	key, fits := enc.key(code)
 	if !fits {
 		return decode(code, enc)
@@ -127,7 +167,7 @@ func (d *Decoder) Decode(code []byte) Inst {
 }
 
 func decode(code []byte, enc encoding) Inst {
-	inst := Inst{Kind: Plain, OpcodeAt: uint8(enc.opcodeAt)}
+	inst := Inst{Kind: Plain, layout: layout{OpcodeAt: uint8(enc.opcodeAt)}}
 	length, hasModRM := enc.regularLength(code)
 	if length == 0 {
 		full, err := x86asm.Decode(code, 64)
@@ -154,7 +194,7 @@ func decode(code []byte, enc encoding) Inst {
 	}
 	inst.Len = uint8(length)
 	inst.Memory = hasModRM && code[enc.opcodeAt+1] < 0xc0
-	if hasModRM && code[enc.opcodeAt+1]&0xc7 == 0x05 {
+	if hasModRM && isRIPRelative(code[enc.opcodeAt+1]) {
 		inst.RIPAt = inst.OpcodeAt + 2
 	}
 	switch {

@@ -61,6 +61,8 @@ prefixes:
 
 func isREX(b byte) bool { return b&0xf0 == 0x40 }
 
+func isRIPRelative(modRM byte) bool { return modRM&0xc7 == 0x05 }
+
 // key packs all that decides an instruction's shape: its bytes up to where a
 // ModRM byte would be, and whether a SIB byte would ask for a displacement.
 func (enc encoding) key(code []byte) (key uint64, fits bool) {
