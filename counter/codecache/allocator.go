@@ -18,24 +18,30 @@ func (c *Cache) HasAllocator(modules []*Module) bool {
 	return false
 }
 
+type moduleAllocator struct {
+	heap.Allocator
+	known bool
+}
+
 func (c *Cache) allocatorOf(m *Module) heap.Allocator {
 	attr := &c.attribution
-	allocator, known := attr.allocators[m]
-	if !known && m.symbols != nil {
-		allocator = m.symbols.Allocator()
-		attr.allocators[m] = allocator
-		for symbol, f := range allocator {
+	for len(attr.allocators) <= int(m.index) {
+		attr.allocators = append(attr.allocators, moduleAllocator{})
+	}
+	a := &attr.allocators[m.index]
+	if !a.known && m.symbols != nil {
+		*a = moduleAllocator{m.symbols.Allocator(), true}
+		for symbol, f := range a.Allocator {
 			attr.graph.Allocator[attr.functionIndex(symbol)] = f
 		}
 	}
-	return allocator
+	return a.Allocator
 }
 
-// withCall prepends an empty span to rest if the edge between two fragments is a call or a tail call that an allocator
-// may have made.
-func (c *Cache) withCall(from, to fragmentID, rest spanID) spanID {
-	attr, b := &c.attribution, c.blocks.at(c.fragments.at(from).block)
-	m, kind := c.modules[b.module], b.terminator.Kind
+// withCall prepends an empty span to rest if the edge from a block to a fragment is a call or a tail call that an
+// allocator may have made.
+func (c *Cache) withCall(b *block, to fragmentID, rest spanID) spanID {
+	attr, m, kind := &c.attribution, c.modules[b.module], b.terminator.Kind
 	if b.terminator.Len == 0 || c.allocatorOf(m) == nil {
 		return rest
 	}
@@ -48,15 +54,13 @@ func (c *Cache) withCall(from, to fragmentID, rest spanID) spanID {
 	default:
 		return rest
 	}
-	caller := c.extentAt(b, b.bodyEnd())
+	caller := c.knownExtentAt(b, b.bodyEnd()).function
 	callee, name := m.symbols.Callee(m.fileOffset(b.bodyEnd()), operand-uint64(b.bodyEnd()))
 	if f := heap.Named(name); f != nil { // the loader may find it in any file
 		callee.Symbol = measure.Symbol{Name: name}
 		attr.graph.Allocator[attr.functionIndex(callee.Symbol)] = f
-	} else if !callee.Entry || callee.Symbol == caller.Symbol && kind != x86.Call && name == "" {
+	} else if !callee.Entry || callee.Symbol == attr.symbols[caller] && kind != x86.Call && name == "" {
 		return rest
 	}
-	return attr.spans.add(span{
-		function: attr.functionIndex(caller.Symbol), callee: attr.functionIndex(callee.Symbol), next: rest,
-	})
+	return attr.spans.add(span{caller, rest, c.fragments.at(to).traceLen, attr.functionIndex(callee.Symbol)})
 }

@@ -1,6 +1,8 @@
 package codecache
 
 import (
+	"math/bits"
+
 	"tracker/counter/heap"
 	"tracker/counter/symbols"
 	"tracker/counter/x86"
@@ -15,35 +17,58 @@ type attribution struct {
 	ofEdge     []edgeSpans
 	indexes    map[measure.Symbol]int32
 	symbols    []measure.Symbol
-	allocators map[*Module]heap.Allocator
+	allocators []moduleAllocator // by module
+	recent     knownExtent       // neighbouring edges tend to be in one function
 
 	// These are zero between threads.
-	flows        []uint64       // how often each span was counted
+	tallies      []tally        // by span
 	instructions []uint64       // by function index
 	graph        heap.CallGraph // but for its Allocator
 }
 
 type spanID int32
 
-// A span is the start of a trace, as far as the trace stays in one call of one function.
+// A span is the part of a trace that stays in one call of one function. It is known by its end, so the traces that
+// lead to that end from within the function share it.
 type span struct {
-	function int32  // an index into symbols and costs
-	insts    uint32 // zero for a span that only marks a call; see withCall
-	callee   int32  // of that call
+	function int32  // an index into symbols and instructions
 	next     spanID // always a lower ID
-	entry    bool   // it starts a call of the function
+	after    uint32 // instructions along next
+	calls    int32  // the callee of a span that only marks a call (see withCall), or else one of these:
 }
 
+const (
+	noCall      = -1
+	ownFunction = -2 // the span starts a call of its function
+)
+
+func (s *span) marksCall() bool { return s.calls > noCall }
+
+// A tally sums the traces that start in a span.
+type tally struct{ times, instructions uint64 }
+
+func (t *tally) add(times, length uint64) {
+	t.times += times
+	t.instructions += times * length
+}
+
+// edgeSpans are in one function, so that the edge's weight can stand for the lengths of both traces.
 type edgeSpans struct{ enters, leaves spanID }
+
+type knownExtent struct {
+	module     *Module
+	start, end uint64 // offsets in the file
+	function   int32
+	entry      bool // at start
+}
 
 func (attr *attribution) reserve(a *arena) {
 	const most = 3 * maxCounters
 	attr.spans.reserve(a, most)
 	attr.ofFragment = allocate[spanID](a, 2*maxCounters)
 	attr.ofEdge = allocate[edgeSpans](a, maxCounters)
-	attr.flows = allocate[uint64](a, most)
+	attr.tallies = allocate[tally](a, most)
 	attr.indexes = map[measure.Symbol]int32{}
-	attr.allocators = map[*Module]heap.Allocator{}
 	attr.graph.Allocator = map[int32]*heap.Function{}
 }
 
@@ -53,18 +78,7 @@ func (c *Cache) Functions(a *Area, overcounts map[Overcount]uint64) (_ []measure
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	attr := &c.attribution
-	for i, count := range a.counts[:len(c.counters.weights)] {
-		if count == 0 {
-			continue
-		}
-		s := &attr.ofEdge[i]
-		if *s == (edgeSpans{}) {
-			e := c.counters.edges.at(int32(i + 1))
-			*s = edgeSpans{c.spanAfter(e.from, e.to), c.spanAfter(e.from, c.fragments.at(e.from).next)}
-		}
-		attr.flows[s.enters] += count
-		attr.flows[s.leaves] -= count
-	}
+	c.tallyEdges(a.counts[:len(c.counters.weights)])
 	for over, times := range overcounts {
 		c.subtract(over, times)
 	}
@@ -73,38 +87,74 @@ func (c *Cache) Functions(a *Area, overcounts map[Overcount]uint64) (_ []measure
 	return attr.functions(), attr.graph.Allocations()
 }
 
+func (c *Cache) tallyEdges(counts []uint64) {
+	attr := &c.attribution
+	ofEdge, tallies, weights := attr.ofEdge, attr.tallies, c.counters.weights
+	for first := 0; first < len(counts); first += 64 {
+		for set := nonzero(counts[first:min(first+64, len(counts))]); set != 0; set &= set - 1 {
+			i := first + bits.TrailingZeros64(set)
+			if ofEdge[i].enters == 0 {
+				ofEdge[i] = c.spansOf(c.counters.edges.at(int32(i + 1)))
+			}
+			s, count := ofEdge[i], counts[i]
+			tallies[s.enters].add(count, uint64(weights[i])) // a negative weight wraps around
+			tallies[s.leaves].times -= count
+		}
+	}
+}
+
+// nonzero has a bit for each of up to 64 counts. A branch on each count would often be mispredicted.
+func nonzero(counts []uint64) (set uint64) {
+	for i := len(counts) - 1; i >= 0; i-- {
+		set = 2*set + (counts[i]|-counts[i])>>63
+	}
+	return set
+}
+
+func (c *Cache) spansOf(e *countedEdge) edgeSpans {
+	attr, rest := &c.attribution, c.fragments.at(e.from).next
+	s := edgeSpans{c.spanAfter(e.from, e.to), c.spanAfter(e.from, rest)}
+	switch enters, leaves := attr.spans.at(s.enters), attr.spans.at(s.leaves); {
+	case s.leaves == 0:
+	case s.enters == 0:
+		s.enters = attr.spans.add(span{function: leaves.function, calls: noCall})
+	case enters.function != leaves.function:
+		s.leaves = attr.spans.add(span{enters.function, s.leaves, c.fragments.at(rest).traceLen, noCall})
+	}
+	return s
+}
+
 func (c *Cache) subtract(over Overcount, times uint64) {
 	attr := &c.attribution
-	ran := uint64(c.fragments.at(over.trace).traceLen) - over.Instructions
-	id := c.spanOf(over.trace)
-	for ran > 0 {
+	id, left := c.spanOf(over.trace), uint64(c.fragments.at(over.trace).traceLen)
+	for left > over.Instructions { // the span has begun
 		s := attr.spans.at(id)
-		done := min(ran, uint64(s.insts))
-		attr.instructions[s.function] -= times * (uint64(s.insts) - done)
-		ran -= done
-		id = s.next
-		if call := attr.spans.at(id); id != 0 && call.insts == 0 && done == uint64(s.insts) {
+		id, left = s.next, uint64(s.after)
+		if left < over.Instructions {
+			attr.instructions[s.function] -= times * (over.Instructions - left)
+		} else if call := attr.spans.at(id); id != 0 && call.marksCall() {
 			id = call.next
 		}
 	}
-	attr.flows[id] -= times
+	attr.tallies[id].add(-times, left)
 }
 
-// propagate pushes the flows to the ends of their traces.
+// propagate pushes the tallies to the ends of their traces.
 func (attr *attribution) propagate() {
+	spans, tallies, instructions := attr.spans.items, attr.tallies, attr.instructions
 	for id := attr.spans.last; id > 0; id-- {
-		flow := attr.flows[id]
-		if flow == 0 {
+		t := tallies[id]
+		if t.times|t.instructions == 0 {
 			continue
 		}
-		s := attr.spans.at(id)
-		attr.flows[id] = 0
-		attr.flows[s.next] += flow
-		attr.instructions[s.function] += flow * uint64(s.insts)
-		if s.entry {
-			attr.graph.Entered[s.function] += flow
-		} else if s.insts == 0 {
-			attr.graph.Calls = append(attr.graph.Calls, heap.Call{Caller: s.function, Callee: s.callee, Times: flow})
+		s := &spans[id]
+		tallies[id] = tally{}
+		tallies[s.next].add(t.times, uint64(s.after))
+		instructions[s.function] += t.instructions - t.times*uint64(s.after)
+		if s.calls == ownFunction {
+			attr.graph.Entered[s.function] += t.times
+		} else if s.marksCall() && t.times != 0 {
+			attr.graph.Calls = append(attr.graph.Calls, heap.Call{Caller: s.function, Callee: s.calls, Times: t.times})
 		}
 	}
 }
@@ -141,11 +191,12 @@ func (c *Cache) spanAfter(from, to fragmentID) spanID {
 		return id
 	}
 	s, b := *attr.spans.at(id), c.blocks.at(c.fragments.at(from).block)
-	if s.entry && b.terminator.Kind != x86.Call && c.extentAt(b, b.fallThrough()-1).Symbol == attr.symbols[s.function] {
-		s.entry = false
+	if s.calls == ownFunction && b.terminator.Kind != x86.Call &&
+		c.knownExtentAt(b, b.fallThrough()-1).function == s.function {
+		s.calls = noCall
 		return attr.spans.add(s)
 	}
-	return c.withCall(from, to, id)
+	return c.withCall(b, to, id)
 }
 
 func (c *Cache) spanOf(id fragmentID) spanID {
@@ -153,30 +204,46 @@ func (c *Cache) spanOf(id fragmentID) spanID {
 	if id != 0 && attr.ofFragment[id] == 0 {
 		f := c.fragments.at(id)
 		if b := c.blocks.at(f.block); !b.external {
-			attr.ofFragment[id] = c.spanFrom(b, b.addr, uint32(b.insts), c.spanAfter(id, f.next))
+			rest := c.spanAfter(id, f.next)
+			attr.ofFragment[id] = c.spanFrom(b, b.addr, f.traceLen, f.traceLen-uint32(b.insts), rest)
 		}
 	}
 	return attr.ofFragment[id]
 }
 
-// spanFrom prepends the last insts instructions of a block, which start at addr, to the span rest.
-func (c *Cache) spanFrom(b *block, addr, insts uint32, rest spanID) spanID {
+// spanFrom prepends a block from addr on to the span rest. The trace has so many instructions left at addr, and so
+// many after the block.
+func (c *Cache) spanFrom(b *block, addr, left, after uint32, rest spanID) spanID {
 	attr, m := &c.attribution, c.modules[b.module]
-	extent := c.extentAt(b, addr)
-	s := span{function: attr.functionIndex(extent.Symbol), insts: insts, next: rest, entry: extent.Entry}
-	if m.fileOffset(b.fallThrough()) > extent.End { // the block falls through into another function
-		for s.insts = 0; s.insts < insts && m.fileOffset(addr) < extent.End; s.insts++ {
+	extent := c.knownExtentAt(b, addr)
+	s := span{extent.function, rest, after, noCall}
+	if extent.entry && m.fileOffset(addr) == extent.start {
+		s.calls = ownFunction
+	}
+	if m.fileOffset(b.fallThrough()) > extent.end { // the block falls through into another function
+		for ; left > after && m.fileOffset(addr) < extent.end; left-- {
 			addr += uint32(c.decoder.Decode(m.code(addr)).Len)
 		}
-		if s.insts < insts {
-			s.next = c.spanFrom(b, addr, insts-s.insts, rest)
+		if left > after {
+			s.next, s.after = c.spanFrom(b, addr, left, after, rest), left
 		}
 	}
-	if next := attr.spans.at(s.next); next.insts != 0 && next.function == s.function && !next.entry {
-		s.insts += next.insts
-		s.next = next.next
+	if next := attr.spans.at(s.next); s.next != 0 && next.function == s.function && next.calls == noCall {
+		if s.calls == noCall {
+			return s.next
+		}
+		s.next, s.after = next.next, next.after
 	}
 	return attr.spans.add(s)
+}
+
+func (c *Cache) knownExtentAt(b *block, addr uint32) knownExtent {
+	attr, m := &c.attribution, c.modules[b.module]
+	if e, offset := &attr.recent, m.fileOffset(addr); e.module != m || offset < e.start || offset >= e.end {
+		extent := m.symbols.Around(offset)
+		*e = knownExtent{m, extent.Start, extent.End, attr.functionIndex(extent.Symbol), extent.Entry}
+	}
+	return attr.recent
 }
 
 func (c *Cache) extentAt(b *block, addr uint32) symbols.Extent {

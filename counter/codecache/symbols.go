@@ -68,6 +68,12 @@ func (s *sharedSymbols) At(offset uint64) symbols.Extent {
 	return s.symbols.At(offset)
 }
 
+func (s *sharedSymbols) Around(offset uint64) symbols.Extent {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.symbols.Around(offset)
+}
+
 func (s *sharedSymbols) LinesAt(offset uint64) []measure.SourceLine {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -55,11 +55,11 @@ type function struct {
 
 func (fn *function) isStubs() bool { return bytes.HasPrefix(fn.mangled, []byte(stubsPrefix)) }
 
-// An Extent is the code from some offset on that belongs to one function.
+// An Extent is some code that belongs to one function.
 type Extent struct {
 	measure.Symbol
-	End   uint64 // an offset in the file
-	Entry bool   // the function starts here
+	Start, End uint64 // offsets in the file
+	Entry      bool   // the function starts where the extent does
 }
 
 // Read reads the symbols of the file at path, or those of its debug file. A file that is not valid ELF has none.
@@ -109,12 +109,19 @@ func (f *File) fullestTable() symbolTable {
 	return readTable(f.elf, f.elf.SectionByType(elf.SHT_DYNSYM))
 }
 
-// At returns the extent that holds an offset in the file.
+// At returns the extent that starts at an offset in the file.
 func (f *File) At(offset uint64) Extent {
+	e := f.Around(offset)
+	e.Start, e.Entry = offset, e.Entry && offset == e.Start
+	return e
+}
+
+// Around is At with the code before the offset too, if the function's bounds are known.
+func (f *File) Around(offset uint64) Extent {
 	p, inside := f.partAt(offset)
 	if inside {
 		symbol := f.symbol(&f.functions[p.function])
-		return Extent{symbol, p.end, offset == p.start && symbol.Code != 0 && !isSplitOff(p.name)}
+		return Extent{symbol, p.start, p.end, symbol.Code != 0 && !isSplitOff(p.name)}
 	}
 	if f.unnamed == nil {
 		f.unnamed = readUnnamedCode(f)

@@ -60,11 +60,11 @@ func (u *unnamedCode) search(offset uint64) int {
 func (u *unnamedCode) at(offset, limit uint64) Extent {
 	i := u.search(offset)
 	if i == len(u.functions) {
-		return Extent{Symbol: u.file.unknown, End: limit}
+		return Extent{Symbol: u.file.unknown, Start: offset, End: limit}
 	}
 	fn := &u.functions[i]
 	if offset < fn.start {
-		return Extent{Symbol: u.file.unknown, End: min(limit, fn.start)}
+		return Extent{Symbol: u.file.unknown, Start: offset, End: min(limit, fn.start)}
 	}
 	if fn.symbol.Name == "" {
 		if u.callers == nil {
@@ -74,7 +74,7 @@ func (u *unnamedCode) at(offset, limit uint64) Extent {
 		fn.symbol.Name = u.file.unknown.Name + u.describe(i)
 		fn.symbol.Code = max(u.callers.decode(fn.span).hash, 1)
 	}
-	return Extent{fn.symbol, fn.end, offset == fn.start && !fn.splitOff}
+	return Extent{fn.symbol, fn.start, fn.end, !fn.splitOff}
 }
 
 // An origin is something with a name that leads to a function without one.
