@@ -63,18 +63,9 @@ func (p *planner) startCauses(ctx context.Context, g *group, pair *pair, depth D
 		}
 		traced = depth.toTrace(&pair.Pair)
 	}
-	// What is known to be due starts first, since the rest takes time to choose.
+	// Output checks need no code cache, so they can fill the time that it takes to choose the rest.
 	if err := p.startOutputChecks(ctx, g, pair, depth.toCheck(&pair.Pair)); err != nil {
 		return err
-	}
-	heaps := p.heapsToExamine(pair)
-	for _, set := range sets {
-		if err := p.startTraces(ctx, g, set, traced); err != nil {
-			return err
-		}
-		if err := p.startHeaps(ctx, g, set, heaps); err != nil {
-			return err
-		}
 	}
 	if err := p.findChangedFunctions(ctx, pair); err != nil {
 		return err
@@ -83,8 +74,15 @@ func (p *planner) startCauses(ctx context.Context, g *group, pair *pair, depth D
 	if err != nil {
 		return err
 	}
+	heaps := p.heapsToExamine(pair)
 	for _, set := range sets {
+		if err := p.startTraces(ctx, g, set, traced); err != nil {
+			return err
+		}
 		if err := p.startStacks(ctx, g, set, examined); err != nil {
+			return err
+		}
+		if err := p.startHeaps(ctx, g, set, heaps); err != nil {
 			return err
 		}
 	}
