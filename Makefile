@@ -43,7 +43,7 @@ lint:
 BENCH ?= .
 bench: build
 	@scripts/install-missing test
-	set -- $$(scripts/llvm-releases | tail -n 1); go test ./bench/speed -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -args -opt opt-$$1 -clang clang-$$1 $(ARGS)
+	set -- $$(scripts/llvm-releases | tail -n 2); go test ./bench/speed -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -args -old-opt opt-$$1 -opt opt-$$2 -clang clang-$$2 $(ARGS)
 
 demo: build
 	@scripts/install-missing demo

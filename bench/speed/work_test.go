@@ -16,6 +16,8 @@ import (
 
 var (
 	optName     = flag.String("opt", "opt-19", "the opt to run")
+	oldOptName  = flag.String("old-opt", "opt-15", "the opt of an earlier release")
+	nextOptName = flag.String("next-opt", "", "an opt that is built from the commit after -opt's; by default, a copy of that")
 	clangName   = flag.String("clang", "clang-19", "the clang to run")
 	corpusDir   = flag.String("corpus", "../../corpus/starter/bitcode", "a folder of .bc files")
 	sourcesDir  = flag.String("sources", "../../corpus/starter/_sources", "a folder of .c and .cpp files, or of .rsp files that each name a source and its flags")
@@ -46,15 +48,28 @@ func filesIn(b *testing.B, dir string, extensions ...string) (files []string) {
 	return files
 }
 
-// A job is one command line, which prints nothing that matters.
-type job []string
+// A job is one command, which prints nothing that matters.
+type job struct {
+	args  []string
+	stdin string // a file, or ""
+}
 
-func optJobs(b *testing.B, files []string) (jobs []job) {
-	opt := check(exec.LookPath(*optName))(b)
+func toolPath(b *testing.B, name string) string {
+	return check(filepath.EvalSymlinks(check(exec.LookPath(name))(b)))(b)
+}
+
+// optJobs start opt as a run does: through its loader, with the file as stdin.
+func optJobs(b *testing.B, opt string, files []string) (jobs []job) {
+	const loader = "/lib64/ld-linux-x86-64.so.2"
+	args := []string{loader, toolPath(b, opt), "-passes=default<O3>", "-disable-verify"}
 	for _, file := range files {
-		jobs = append(jobs, job{opt, "-passes=default<O3>", "-disable-verify", file})
+		jobs = append(jobs, job{args, file})
 	}
 	return jobs
+}
+
+func corpusJobs(b *testing.B, opt string) []job {
+	return optJobs(b, opt, filesIn(b, *corpusDir, ".bc"))
 }
 
 func clangJobs(b *testing.B, flags ...string) (jobs []job) {
@@ -67,7 +82,7 @@ func clangJobs(b *testing.B, flags ...string) (jobs []job) {
 		case ".cpp":
 			input = append(input, "-std=c++17")
 		}
-		jobs = append(jobs, slices.Concat([]string{clang, "-c", "-o", "-"}, input, flags))
+		jobs = append(jobs, job{args: slices.Concat([]string{clang, "-c", "-o", "-"}, input, flags)})
 	}
 	return jobs
 }
@@ -78,13 +93,36 @@ func smallJobs(b *testing.B) []job {
 	if err := os.WriteFile(file, []byte("define i32 @twice(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}\n"), 0o600); err != nil {
 		b.Fatal(err)
 	}
-	return optJobs(b, slices.Repeat([]string{file}, 100))
+	return optJobs(b, *optName, slices.Repeat([]string{file}, 100))
 }
 
-func (j job) command() *exec.Cmd {
-	cmd := exec.Command(j[0], j[1:]...)
+// withStdin gives run the job's stdin, which may be nil.
+func (j job) withStdin(run func(*os.File) error) error {
+	if j.stdin == "" {
+		return run(nil)
+	}
+	stdin, err := os.Open(j.stdin)
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	return run(stdin)
+}
+
+// run runs the job natively, and returns its CPU time.
+func (j job) run() (cpu time.Duration, err error) {
+	cmd := exec.Command(j.args[0], j.args[1:]...)
 	cmd.Env = []string{}
-	return cmd
+	err = j.withStdin(func(stdin *os.File) error {
+		if stdin != nil {
+			cmd.Stdin = stdin
+		}
+		return cmd.Run()
+	})
+	if err != nil {
+		return 0, err
+	}
+	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), nil
 }
 
 func timed(b *testing.B, run func() error) time.Duration {
@@ -96,7 +134,12 @@ func timed(b *testing.B, run func() error) time.Duration {
 	return time.Since(start)
 }
 
-func (j job) native(b *testing.B) time.Duration { return timed(b, j.command().Run) }
+func (j job) native(b *testing.B) time.Duration {
+	return timed(b, func() error {
+		_, err := j.run()
+		return err
+	})
+}
 
 // count takes a profile, as a run does.
 func (j job) count(b *testing.B, c counter.Counter) error {
@@ -104,12 +147,15 @@ func (j job) count(b *testing.B, c counter.Counter) error {
 }
 
 func (j job) countAs(b *testing.B, c counter.Counter, cmd counter.Command) error {
-	cmd.Path, cmd.Args, cmd.Isolated = j[0], j, true
-	result, err := c.Count(b.Context(), cmd)
-	if err == nil && result.ExitCode != 0 {
-		b.Errorf("%v ended with %+v", j, result)
-	}
-	return err
+	cmd.Path, cmd.Args, cmd.Dir, cmd.Isolated, cmd.Tool = j.args[0], j.args, os.TempDir(), true, "tool"
+	return j.withStdin(func(stdin *os.File) error {
+		cmd.Stdin = stdin
+		result, err := c.Count(b.Context(), cmd)
+		if err == nil && result.ExitCode != 0 {
+			b.Errorf("%v ended with %+v", j, result)
+		}
+		return err
+	})
 }
 
 func (j job) counted(b *testing.B, c counter.Counter) time.Duration {
