@@ -180,12 +180,19 @@ func (t Thread) fileAccess(call Call) (fileAccess, bool) {
 
 // pathOf returns "" for arguments that can never name a file.
 func (t Thread) pathOf(access fileAccess) (string, error) {
-	buffer := make([]byte, unix.PathMax)
-	n, err := t.ReadAt(buffer, int64(access.pathAt))
-	if err != nil && err != unix.EFAULT { // the path may end just before an unmapped page
-		return "", err
+	const usualLength = 256
+	var path []byte
+	var ended bool
+	for _, size := range []int{usualLength, unix.PathMax} {
+		buffer := make([]byte, size)
+		n, err := t.ReadAt(buffer, int64(access.pathAt))
+		if err != nil && err != unix.EFAULT { // the path may end just before an unmapped page
+			return "", err
+		}
+		if path, _, ended = bytes.Cut(buffer[:n], []byte{0}); ended {
+			break
+		}
 	}
-	path, _, ended := bytes.Cut(buffer[:n], []byte{0})
 	if !ended || len(path) == 0 && !access.emptyPathOK {
 		return "", nil
 	}

@@ -121,7 +121,7 @@ func (t *task) runToBreakpoint(regs unix.PtraceRegs) error {
 		return err
 	}
 	regs.Orig_rax = noSyscall
-	t.inSyscall = false
+	t.inSyscall, t.actualRegs = false, unix.PtraceRegs{}
 	if err := t.SetBlocked(^ptrace.SetOf(unix.SIGTRAP)); err != nil {
 		return err
 	}

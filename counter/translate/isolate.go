@@ -3,10 +3,12 @@
 package translate
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -125,6 +127,9 @@ func sysStat(pathArg, statusArg int) func(*task) error {
 	return func(t *task) error {
 		if t.run.view != nil {
 			status := t.arg(statusArg)
+			if t.statsOpenFile(pathArg) && t.run.view.statOpenFile(t, status) {
+				return t.returnValue(0)
+			}
 			t.tryOnReturn(func() error { return t.run.view.renumber(t, status) })
 		}
 		if pathArg < 0 || *t.filters&oncePIDKnown == 0 {
@@ -132,6 +137,33 @@ func sysStat(pathArg, statusArg int) func(*task) error {
 		}
 		return t.rewritePath(pathArg, t.shortPath(pathArg))
 	}
+}
+
+// statsOpenFile reports whether the task's call is fstat, in either spelling.
+func (t *task) statsOpenFile(pathArg int) bool {
+	if t.regs.Orig_rax != unix.SYS_NEWFSTATAT || t.arg(3) != unix.AT_EMPTY_PATH {
+		return pathArg < 0
+	}
+	first, err := peek[byte](t, t.arg(pathArg))
+	return err == nil && first == 0
+}
+
+// statOpenFile makes the call for the task, which saves a stop for each header. It returns false if it cannot.
+func (v *folderView) statOpenFile(t *task, status uint64) bool {
+	var stat unix.Stat_t
+	if unix.Stat(t.ProcPath(fmt.Sprint("fd/", int32(t.arg(0)))), &stat) != nil {
+		return false
+	}
+	stat.Dev, stat.Ino = 1, v.number([2]uint64{stat.Dev, stat.Ino})
+	_, err := t.WriteAt(unsafe.Slice((*byte)(unsafe.Pointer(&stat)), unsafe.Sizeof(stat)), int64(status))
+	return err == nil
+}
+
+func (v *folderView) number(file [2]uint64) uint64 {
+	if v.inodes[file] == 0 {
+		v.inodes[file] = uint64(len(v.inodes)) + 1
+	}
+	return v.inodes[file]
 }
 
 func (v *folderView) renumber(t *task, status uint64) error {
@@ -142,8 +174,5 @@ func (v *folderView) renumber(t *task, status uint64) error {
 	if err != nil {
 		return err
 	}
-	if v.inodes[file] == 0 {
-		v.inodes[file] = uint64(len(v.inodes)) + 1
-	}
-	return poke(t, status, [2]uint64{1, v.inodes[file]})
+	return poke(t, status, [2]uint64{1, v.number(file)})
 }

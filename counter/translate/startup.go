@@ -95,7 +95,7 @@ func (s *startup) includes(t *task) bool {
 	case unix.SYS_OPENAT:
 		return t.arg(2)&^unix.O_CLOEXEC == unix.O_RDONLY && s.addFile(t.shortPath(1))
 	case unix.SYS_NEWFSTATAT:
-		if first, err := peek[byte](t, t.arg(1)); err == nil && first == 0 {
+		if t.statsOpenFile(1) {
 			return ownFile(0)
 		}
 		return t.arg(3) == 0 && s.addFile(t.shortPath(1))

@@ -22,6 +22,8 @@ const (
 	ordinaryRuns = 2
 	// A command whose start-up depends on its folder gets no more templates than this.
 	maxStaleTemplates = 3
+	// Each template is a process with its memory.
+	maxTemplates = 12
 )
 
 // startups has an entry for each command, apart from its folder and streams.
@@ -73,6 +75,17 @@ func (s *startups) entry(cmd counter.Command) *sharedStartup {
 		s.entries[key] = new(sharedStartup)
 	}
 	return s.entries[key]
+}
+
+func (s *startups) templates() (held int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, entry := range s.entries {
+		if entry.template.Load() != nil {
+			held++
+		}
+	}
+	return held
 }
 
 // endAllIn ends the templates that run from a cache.
@@ -135,7 +148,7 @@ func (c *Counter) templateFor(ctx context.Context, cmd counter.Command) (*templa
 		entry.template.Store(nil)
 		m.close()
 	}
-	if entry.stale >= maxStaleTemplates {
+	if entry.stale >= maxStaleTemplates || c.pool.startups.templates() >= maxTemplates {
 		return nil, nil
 	}
 	r, err := c.newRun(cmd)

@@ -27,6 +27,7 @@ type task struct {
 
 	// regs are read at each stop, and written when the thread is resumed.
 	regs         unix.PtraceRegs
+	actualRegs   unix.PtraceRegs // what the thread has, if known
 	inSyscall    bool
 	forking      bool           // it is starting a process whose Spawn has not been reported yet
 	exiting      bool           // it has been at its Exiting stop
@@ -118,8 +119,10 @@ func (t *task) resume(signal syscall.Signal) (err error) {
 			return err
 		}
 	}
-	if err := t.SetRegisters(&t.regs); err != nil {
-		return err
+	if t.regs != t.actualRegs {
+		if err := t.SetRegisters(&t.regs); err != nil {
+			return err
+		}
 	}
 	t.run.pin.resumed(t.Thread)
 	return t.Resume(mode, signal)

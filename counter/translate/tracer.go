@@ -87,6 +87,7 @@ func (r *run) handle(tree *ptrace.Tree, stop ptrace.Stop) error {
 	if err := t.Registers(&t.regs); err != nil {
 		return err
 	}
+	t.actualRegs = t.regs
 	if stop.Kind == ptrace.Seccomp || stop.Kind == ptrace.Signaled {
 		r.pin.stopped(t.Thread)
 	}
