@@ -53,14 +53,14 @@ func (b *Bench) newPlanner(request Request, ends ...*side) *planner {
 
 // measureAndTime is all the work on a request. It returns the machine of the native runs.
 func (p *planner) measureAndTime(ctx context.Context, sides []*side) (machine string, err error) {
-	if err := p.measureAll(ctx, sides); err != nil || p.request.Samples == 0 {
+	if err := p.measureAll(ctx, sides); err != nil {
+		return "", err
+	}
+	// Translated code takes memory that the native runs and the analysis should have.
+	if err := p.Counter.Flush(); err != nil || p.request.Samples == 0 {
 		return "", err
 	}
 	if machine, err = p.Executor.Machine(); err != nil {
-		return "", err
-	}
-	// Translated code takes memory that the native runs should have.
-	if err := p.Counter.Flush(); err != nil {
 		return "", err
 	}
 	for _, pair := range pairsOf(p.ends[0], p.ends[1]) {
