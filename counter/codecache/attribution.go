@@ -103,12 +103,15 @@ func (c *Cache) tallyEdges(counts []uint64) {
 	}
 }
 
-// nonzero has a bit for each of up to 64 counts. A branch on each count would often be mispredicted.
+// nonzero has a bit for each of up to 64 counts, since a branch on each count would often be mispredicted. Inlined,
+// its loop runs out of registers and takes several times as long.
+//
+//go:noinline
 func nonzero(counts []uint64) (set uint64) {
-	for i := len(counts) - 1; i >= 0; i-- {
-		set = 2*set + (counts[i]|-counts[i])>>63
+	for _, count := range counts {
+		set = 2*set + (count|-count)>>63
 	}
-	return set
+	return bits.Reverse64(set) >> (64 - len(counts))
 }
 
 func (c *Cache) spansOf(e *countedEdge) edgeSpans {

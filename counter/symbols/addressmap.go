@@ -28,7 +28,8 @@ type target struct {
 	definedAt uint64 // of a symbol that the loader looks up, if the file has it too
 }
 
-func readAddressMap(f *File, table symbolTable) *addressMap {
+func readAddressMap(f *File) *addressMap {
+	table := f.table
 	m := &addressMap{file: f, symbols: make([]elfSymbol, 0, table.len()), indirect: map[uint64]target{}}
 	for i := range table.len() {
 		s := table.at(i)

@@ -15,8 +15,12 @@ type body struct {
 }
 
 func (m *addressMap) bodiesOf(fn *function) (bodies []body) {
-	m.file.hashParts(fn, func(part *part, hash uint64, references []reference) {
-		bodies = append(bodies, body{part, m, hash, slices.Clone(references)})
+	f, h := m.file, hashers.Get().(*hasher)
+	defer hashers.Put(h)
+	f.hashParts(fn, func(p *part) uint64 {
+		hash := h.hash(h.read(f.content, p.span), f.image)
+		bodies = append(bodies, body{p, m, hash, slices.Clone(h.references)})
+		return hash
 	})
 	return bodies
 }

@@ -52,12 +52,12 @@ type definition struct {
 
 func definitionsIn(content *os.File) iter.Seq[*definition] {
 	return func(yield func(*definition) bool) {
-		f, table := read("", content.Name(), content)
+		f := ReadWith("", content.Name(), content)
 		defer f.Close() // the table is in memory
 		if f.elf == nil {
 			return
 		}
-		addresses := readAddressMap(f, table)
+		addresses := readAddressMap(f)
 		for i := range f.functions {
 			d := &definition{file: f, fn: &f.functions[i]}
 			if d.fn.isStubs() {

@@ -71,9 +71,9 @@ func (f sharedFunction) inUnpatched(patched map[string]bool) bool {
 
 // addSharedFunctions adds those of a file by their mangled names, unless its code is not in the order of its sources.
 func addSharedFunctions(functions map[string]sharedFunction, content *os.File) {
-	f, table := read("", content.Name(), content)
+	f := ReadWith("", content.Name(), content)
 	defer f.Close() // the table is in memory
-	statics, shared := readLinkage(table)
+	statics, shared := readLinkage(f.table)
 	if !inSourceOrder(statics) {
 		return
 	}

@@ -23,14 +23,16 @@ type File struct {
 	debug      *elf.File // its separate debug file, or nil
 	closeDebug func()
 	sections   codeSections
-	parts      []part // sorted and disjoint
+	table      symbolTable // the fullest one
+	parts      []part      // sorted and disjoint
 	functions  []function
 	unnamed    *unnamedCode   // read on demand
 	unknown    measure.Symbol // for code that has neither a symbol nor a frame
 	image      span           // its fixed load addresses; empty if it is position-independent
 
-	lines *debugInfo  // read on demand
-	links *addressMap // likewise; it has only the GOT and the PLT
+	names map[string]string // demangled, by mangled
+	lines *debugInfo        // read on demand
+	links *addressMap       // likewise; it has only the GOT and the PLT
 }
 
 type span struct{ start, end uint64 }
@@ -53,7 +55,7 @@ type function struct {
 	symbol   measure.Symbol // filled in on demand
 }
 
-func (fn *function) isStubs() bool { return bytes.HasPrefix(fn.mangled, []byte(stubsPrefix)) }
+func (fn *function) isStubs() bool { return isStubs(fn.mangled) }
 
 // An Extent is some code that belongs to one function.
 type Extent struct {
@@ -68,17 +70,11 @@ func Read(path string, content io.ReaderAt) *File { return ReadWith(SystemDebugF
 
 // ReadWith is Read with another folder of debug files. With "", it looks only beside the file.
 func ReadWith(debugFolder, path string, content io.ReaderAt) *File {
-	f, _ := read(debugFolder, path, content)
-	return f
-}
-
-// read is ReadWith that also returns the table, which a File does not keep.
-func read(debugFolder, path string, content io.ReaderAt) (*File, symbolTable) {
-	f := &File{content: content, closeDebug: func() {}}
+	f := &File{content: content, closeDebug: func() {}, names: map[string]string{}}
 	file, err := elf.NewFile(content)
 	if err != nil || file.Class != elf.ELFCLASS64 || file.Machine != elf.EM_X86_64 {
 		f.unknown.Name = unnamedPrefix + shortName(path)
-		return f, symbolTable{}
+		return f
 	}
 	name := shortNameOf(path, file)
 	f.elf, f.sections, f.unknown.Name = file, codeSectionsOf(file), unnamedPrefix+name
@@ -88,10 +84,11 @@ func read(debugFolder, path string, content io.ReaderAt) (*File, symbolTable) {
 	if file.Type == elf.ET_EXEC {
 		f.image = imageOf(file)
 	}
-	table := f.fullestTable()
-	f.parts = disjoint(append(symbolParts(f.sections, table), stubParts(file, stubsPrefix+name)...))
+	f.table = f.fullestTable()
+	parts := stubParts(file, stubsPrefix+name)
+	f.parts = disjoint(slices.AppendSeq(slices.Grow(parts, f.table.len()), f.symbolParts))
 	f.groupParts()
-	return f, table
+	return f
 }
 
 // Close closes the debug file, if there is one. The content is the caller's.
@@ -151,9 +148,20 @@ func (f *File) partAt(offset uint64) (p *part, inside bool) {
 
 func (f *File) symbol(fn *function) measure.Symbol {
 	if fn.symbol.Name == "" {
-		fn.symbol = measure.Symbol{Name: demangled(string(fn.mangled)), Code: f.code(fn)}
+		fn.symbol = measure.Symbol{Name: f.demangled(fn.mangled), Code: f.code(fn)}
 	}
 	return fn.symbol
+}
+
+// demangled remembers each name, since one origin describes many functions, and most likely runs too.
+func (f *File) demangled(mangled []byte) string {
+	name, known := f.names[string(mangled)]
+	if !known {
+		key := string(mangled)
+		name = demangled(key)
+		f.names[key] = name
+	}
+	return name
 }
 
 func imageOf(file *elf.File) span {
@@ -190,12 +198,23 @@ func readTable(file *elf.File, section *elf.Section) (t symbolTable) {
 func (t symbolTable) len() int { return len(t.entries) / elf.Sym64Size }
 
 func (t symbolTable) at(i int) elfSymbol {
+	s := t.withoutName(i)
+	s.name = t.name(i)
+	return s
+}
+
+func (t symbolTable) name(i int) []byte {
+	start := int(binary.LittleEndian.Uint32(t.entries[i*elf.Sym64Size:]))
+	name, _, _ := bytes.Cut(t.names[min(start, len(t.names)):], []byte{0})
+	name, _, _ = bytes.Cut(name, []byte("@"))
+	return name
+}
+
+func (t symbolTable) withoutName(i int) elfSymbol {
 	le := binary.LittleEndian
 	entry := t.entries[i*elf.Sym64Size:]
-	name, _, _ := bytes.Cut(t.names[min(int(le.Uint32(entry)), len(t.names)):], []byte{0})
-	name, _, _ = bytes.Cut(name, []byte("@"))
 	return elfSymbol{
-		name: name, kind: elf.ST_TYPE(entry[4]), section: int(le.Uint16(entry[6:])),
+		kind: elf.ST_TYPE(entry[4]), section: int(le.Uint16(entry[6:])),
 		binding: elf.ST_BIND(entry[4]), hidden: elf.ST_VISIBILITY(entry[5]) == elf.STV_HIDDEN,
 		address: le.Uint64(entry[8:]), size: le.Uint64(entry[16:]),
 	}
@@ -208,18 +227,15 @@ func (s elfSymbol) isDefined() bool {
 func (s elfSymbol) isFunction() bool { return s.kind == elf.STT_FUNC || s.kind == elf.STT_GNU_IFUNC }
 
 // symbolParts goes by address, since a debug file may number its sections in another way.
-func symbolParts(sections codeSections, table symbolTable) []part {
-	parts := make([]part, 0, table.len())
-	for i := range table.len() {
-		s := table.at(i)
-		if !s.isFunction() || !s.isDefined() || len(s.name) == 0 {
-			continue
-		}
-		if code, ok := sections.offsets(s.address, s.size); ok {
-			parts = append(parts, part{span: code, address: s.address, name: s.name})
+func (f *File) symbolParts(yield func(part) bool) {
+	for i := range f.table.len() {
+		if s := f.table.withoutName(i); s.isFunction() && s.isDefined() {
+			code, ok := f.sections.offsets(s.address, s.size)
+			if name := f.table.name(i); ok && len(name) > 0 && !yield(part{span: code, address: s.address, name: name}) {
+				return
+			}
 		}
 	}
-	return parts
 }
 
 func isPLT(s *elf.Section) bool {
@@ -237,12 +253,17 @@ func stubParts(file *elf.File, name string) (parts []part) {
 
 // disjoint sorts parts, and drops those that are empty, aliases or inside another.
 func disjoint(parts []part) []part {
-	slices.SortFunc(parts, func(a, b part) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
+	parts = sortByKey(parts, func(p *part) uint64 { return p.start })
+	for rest := parts; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].start == rest[0].start {
+			n++
 		}
-		return cmp.Or(cmp.Compare(b.end, a.end), compareAliases(a.name, b.name))
-	})
+		slices.SortFunc(rest[:n], func(a, b part) int {
+			return cmp.Or(cmp.Compare(b.end, a.end), compareAliases(a.name, b.name))
+		})
+		rest = rest[n:]
+	}
 	kept := parts[:0]
 	for _, p := range parts {
 		if p.end <= p.start {

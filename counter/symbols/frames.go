@@ -19,6 +19,8 @@ func readFrames(file *elf.File) (frames []frame) {
 		return nil
 	}
 	data, _ := section.Data()
+	const usualSize = 40 // of an entry, or a little less
+	frames = make([]frame, 0, len(data)/usualSize)
 	le := binary.LittleEndian
 	formats := map[int]frameFormat{} // by the offset of their entry (CIE)
 	for at := 0; at+8 <= len(data); {

@@ -16,19 +16,22 @@ func (f *File) code(fn *function) uint64 {
 	if fn.symbol.Code != 0 || fn.isStubs() {
 		return fn.symbol.Code
 	}
-	f.hashParts(fn, func(*part, uint64, []reference) {})
+	f.hashParts(fn, func(p *part) uint64 {
+		if f.unnamed != nil && f.unnamed.callers != nil {
+			return f.unnamed.callers.decode(p.span).hash
+		}
+		h := hashers.Get().(*hasher)
+		defer hashers.Put(h)
+		return h.hash(h.read(f.content, p.span), f.image)
+	})
 	return fn.symbol.Code
 }
 
-// hashParts sets the function's Code, and calls visit for each part. The references are valid only during that call.
-func (f *File) hashParts(fn *function, visit func(p *part, hash uint64, references []reference)) {
-	h := hashers.Get().(*hasher)
-	defer hashers.Put(h)
+// hashParts sets the function's Code from the hash of each part.
+func (f *File) hashParts(fn *function, hashOf func(*part) uint64) {
 	hashes := make([]uint64, 0, 4)
 	for i := fn.lastPart; i >= 0; i = f.parts[i].sibling {
-		hash := h.hash(h.read(f.content, f.parts[i].span), f.image)
-		hashes = append(hashes, hash)
-		visit(&f.parts[i], hash, h.references)
+		hashes = append(hashes, hashOf(&f.parts[i]))
 	}
 	slices.Sort(hashes)
 	var sum uint64
@@ -54,8 +57,7 @@ const (
 )
 
 func operandUse(inst x86.Inst, code []byte) use {
-	const lea = 0x8d
-	if code[inst.OpcodeAt] == lea {
+	if code[inst.OpcodeAt] == leaOpcode {
 		return addressTaken
 	}
 	return accessed
@@ -84,9 +86,12 @@ func (h *hasher) read(content io.ReaderAt, s span) []byte {
 // hash does not depend on where the code or its references lie. Padding is left out, so a jump is identified by
 // the ordinal of its target instruction, not by its distance.
 func (h *hasher) hash(code []byte, image span) uint64 {
-	h.normalized, h.targets, h.references = h.normalized[:0], h.targets[:0], h.references[:0]
+	const wide = x86.MaxLen + 1 // a copy of fixed size needs no call
+	code = slices.Grow(code, wide)
+	h.targets, h.references = h.targets[:0], h.references[:0]
 	h.ordinals = slices.Grow(h.ordinals[:0], len(code))[:len(code)]
 	clear(h.ordinals)
+	out, nextFS := slices.Grow(h.normalized[:0], 2*len(code)+wide), -1 // a short jump doubles in size
 	for at, ordinal := 0, uint32(0); at < len(code); ordinal++ {
 		rest := code[at:]
 		inst := h.decoder.Decode(rest)
@@ -94,14 +99,21 @@ func (h *hasher) hash(code []byte, image span) uint64 {
 		switch {
 		case inst.Len == 0:
 			inst.Len = 1
-			h.normalized = append(h.normalized, rest[0])
+			out = append(out, rest[0])
+		case inst.Kind.HasTarget():
+			out = h.addTransfer(out, inst, rest, inst.Target(rest, uint64(at)))
 		case inst.IsNop(rest):
 			ordinal--
-		case inst.Kind.HasTarget():
-			h.addTransfer(inst, rest, inst.Target(rest, uint64(at)))
 		default:
-			h.normalized = append(h.normalized, rest[:inst.Len]...)
-			maskAddresses(inst, h.normalized[len(h.normalized)-int(inst.Len):], image)
+			copied := out[len(out):][:wide]
+			*(*[wide]byte)(copied) = [wide]byte(rest[:wide])
+			out = out[:len(out)+int(inst.Len)]
+			if nextFS < at {
+				nextFS = at + untilFS(rest)
+			}
+			if threadLocal := nextFS < at+int(inst.OpcodeAt); threadLocal || inst.RIPAt != 0 || image.end != 0 {
+				maskAddresses(inst, copied, threadLocal, image)
+			}
 			if inst.RIPAt != 0 {
 				operand := inst.RIPOperand(rest, uint64(at))
 				h.references = append(h.references, reference{operand, operandUse(inst, rest)})
@@ -109,6 +121,7 @@ func (h *hasher) hash(code []byte, image span) uint64 {
 		}
 		at += int(inst.Len)
 	}
+	h.normalized = out
 	for _, target := range h.targets {
 		h.normalized = binary.LittleEndian.AppendUint32(h.normalized, h.ordinals[target])
 	}
@@ -119,7 +132,7 @@ func (h *hasher) hash(code []byte, image span) uint64 {
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // addTransfer encodes the short and the long form of a jump alike.
-func (h *hasher) addTransfer(inst x86.Inst, code []byte, target uint64) {
+func (h *hasher) addTransfer(out []byte, inst x86.Inst, code []byte, target uint64) []byte {
 	const noOpcode = 0xd6
 	var condition, inside byte
 	if inst.Kind == x86.Branch || inst.Kind == x86.RCXBranch {
@@ -134,16 +147,18 @@ func (h *hasher) addTransfer(inst x86.Inst, code []byte, target uint64) {
 	default:
 		h.references = append(h.references, reference{target, jumpedTo})
 	}
-	h.normalized = append(h.normalized, noOpcode, byte(inst.Kind), condition, inside)
+	return append(out, noOpcode, byte(inst.Kind), condition, inside)
+}
+
+// untilFS counts the bytes before the first that could be the prefix of a thread-local access.
+func untilFS(code []byte) int {
+	const fs = 0x64
+	before, _, _ := bytes.Cut(code, []byte{fs})
+	return len(before)
 }
 
 // maskAddresses zeroes RIP-relative and thread-local displacements, and any constant that points into a non-PIE image.
-func maskAddresses(inst x86.Inst, code []byte, image span) {
-	const fs = 0x64
-	threadLocal := inst.OpcodeAt > 0 && bytes.IndexByte(code[:inst.OpcodeAt], fs) >= 0
-	if inst.RIPAt == 0 && !threadLocal && image.end == 0 {
-		return
-	}
+func maskAddresses(inst x86.Inst, code []byte, threadLocal bool, image span) {
 	displacement, immediate := inst.WideOperands(code)
 	if displacement != nil && (inst.RIPAt != 0 || threadLocal || image.contains(number(displacement))) {
 		clear(displacement)

@@ -5,10 +5,7 @@ import "iter"
 // Definitions yields the mangled name and the offset of each function that has a symbol, once for each alias.
 func (f *File) Definitions() iter.Seq2[[]byte, uint64] {
 	return func(yield func([]byte, uint64) bool) {
-		if f.elf == nil {
-			return
-		}
-		for _, p := range symbolParts(f.sections, f.fullestTable()) {
+		for p := range f.symbolParts {
 			if !yield(p.name, p.start) {
 				return
 			}

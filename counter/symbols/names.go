@@ -19,6 +19,8 @@ const (
 	stubsPrefix   = measure.StubsPrefix + "in "
 )
 
+func isStubs(name []byte) bool { return bytes.HasPrefix(name, []byte(stubsPrefix)) }
+
 var versionSuffix = regexp.MustCompile(`(-[0-9][0-9.]*(git|svn|rc[0-9]*)?)?(\.so(\..*)?)?$`)
 
 // shortName is a file's name without its folder and version.

@@ -3,6 +3,7 @@ package symbols
 import (
 	"debug/elf"
 	"encoding/binary"
+	"io"
 	"iter"
 )
 
@@ -57,6 +58,20 @@ func dataOf(section *elf.Section) []byte {
 	return data
 }
 
+// piecesOf yields the whole records of a section, some at a time in one buffer.
+func piecesOf(section *elf.Section, recordSize int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		const records = 2048
+		content, buffer := section.Open(), make([]byte, records*recordSize)
+		for {
+			n, err := io.ReadFull(content, buffer)
+			if !yield(buffer[:n-n%recordSize]) || err != nil {
+				return
+			}
+		}
+	}
+}
+
 type relocation struct {
 	address, addend uint64
 	kind            elf.R_X86_64
@@ -72,11 +87,13 @@ func relocations(file *elf.File) iter.Seq[relocation] {
 			if section.Type != elf.SHT_RELA || section.Flags&elf.SHF_ALLOC == 0 {
 				continue
 			}
-			for data := dataOf(section); len(data) >= size; data = data[size:] {
-				info := le.Uint64(data[8:])
-				kind, symbol := elf.R_X86_64(elf.R_TYPE64(info)), int(elf.R_SYM64(info))
-				if !yield(relocation{le.Uint64(data), le.Uint64(data[16:]), kind, symbol}) {
-					return
+			for data := range piecesOf(section, size) {
+				for ; len(data) > 0; data = data[size:] {
+					info := le.Uint64(data[8:])
+					kind, symbol := elf.R_X86_64(elf.R_TYPE64(info)), int(elf.R_SYM64(info))
+					if !yield(relocation{le.Uint64(data), le.Uint64(data[16:]), kind, symbol}) {
+						return
+					}
 				}
 			}
 		}

@@ -9,40 +9,52 @@ import (
 	"strings"
 )
 
+// holders are the tables that point to unnamed functions.
+type holders struct {
+	origins    []origin
+	byFunction multimap // indexes into origins
+}
+
 // readHolders finds the unnamed functions that no code refers to, because a table does: virtual functions,
 // static constructors and the entry point.
-func readHolders(u *unnamedCode) map[int][]origin {
-	file, holders := u.file.elf, map[int][]origin{}
-	add := func(address uint64, holder origin) {
+func readHolders(u *unnamedCode) holders {
+	file, h := u.file.elf, holders{byFunction: newMultimap(len(u.functions))}
+	begin := func(kind originKind, name []byte) { h.origins = append(h.origins, origin{kind, name}) }
+	add := func(address uint64) {
 		if i, ok := u.callers.functionAt(address); ok {
-			holders[i] = append(holders[i], holder)
+			h.byFunction.add(i, len(h.origins)-1)
 		}
 	}
 	// gold keeps .data.rel.ro.local apart.
 	constants, constructors := readPointers(file, ".data.rel.ro"), readPointers(file, ".init_array")
 	relocate(file, slices.Concat(constants, constructors))
-	add(file.Entry, origin{startup, "the entry point"})
+	begin(startup, []byte("the entry point"))
+	add(file.Entry)
+	begin(startup, []byte("a static constructor"))
 	for _, section := range constructors {
 		for _, address := range section.words {
-			add(address, origin{startup, "a static constructor"})
+			add(address)
 		}
 	}
 	// A virtual table is an offset that is not positive, the address of the class's type_info, and the functions.
 	// The second word of a type_info is the address of its name.
 	isFunction := func(word uint64) bool { return word == imported || u.file.sections.holding(word) != nil }
+	buffer := make([]byte, 1024)
 	for _, section := range constants {
 		for words, i := section.words, 1; i+1 < len(words); i++ {
 			name := constants.at(words[i] + 8)
 			if name == nil || int64(words[i-1]) > 0 || !isFunction(words[i+1]) {
 				continue
 			}
-			class := readTypeName(file, *name)
-			for ; class != "" && i+1 < len(words) && isFunction(words[i+1]); i++ {
-				add(words[i+1], origin{virtualTable, class})
+			if class := readTypeName(file, *name, buffer); class != nil {
+				begin(virtualTable, bytes.Clone(class))
+				for ; i+1 < len(words) && isFunction(words[i+1]); i++ {
+					add(words[i+1])
+				}
 			}
 		}
 	}
-	return holders
+	return h
 }
 
 // pointers are some sections, read as words.
@@ -60,10 +72,12 @@ const imported = math.MaxInt64
 func readPointers(file *elf.File, prefix string) (p pointers) {
 	for _, section := range file.Sections {
 		if strings.HasPrefix(section.Name, prefix) {
-			data := dataOf(section)
-			words := make([]uint64, len(data)/8)
-			for i := range words {
-				words[i] = binary.LittleEndian.Uint64(data[8*i:])
+			const plausible = 64 << 20 // a damaged header can give any size
+			words := make([]uint64, 0, min(section.Size, plausible)/8)
+			for data := range piecesOf(section, 8) {
+				for ; len(data) > 0; data = data[8:] {
+					words = append(words, binary.LittleEndian.Uint64(data))
+				}
 			}
 			p = append(p, wordSection{section.Addr, words})
 		}
@@ -89,31 +103,26 @@ func relocate(file *elf.File, p pointers) {
 		case word == nil:
 		case r.kind == elf.R_X86_64_RELATIVE:
 			*word = r.addend
-		case r.symbol < dynamic.len() && dynamic.at(r.symbol).isDefined():
-			*word = dynamic.at(r.symbol).address + r.addend
+		case r.symbol < dynamic.len() && dynamic.withoutName(r.symbol).isDefined():
+			*word = dynamic.withoutName(r.symbol).address + r.addend
 		default:
 			*word = imported
 		}
 	}
 }
 
-// readTypeName returns the mangled name of a class, or "" if the address holds something else.
-func readTypeName(file *elf.File, address uint64) string {
+// readTypeName returns the mangled name of a class, in the buffer, or nil if the address holds something else.
+func readTypeName(file *elf.File, address uint64, buffer []byte) []byte {
 	for _, p := range file.Progs {
 		if p.Type != elf.PT_LOAD || address-p.Vaddr >= p.Filesz {
 			continue
 		}
-		var buffer [1024]byte
-		n, _ := p.ReadAt(buffer[:], int64(address-p.Vaddr))
+		n, _ := p.ReadAt(buffer, int64(address-p.Vaddr))
 		name, _, whole := bytes.Cut(buffer[:n], []byte{0})
 		name = bytes.TrimPrefix(name, []byte("*")) // GCC's mark of a class that is local to its file
 		if whole && len(name) > 1 && strings.IndexByte("NSZ123456789", name[0]) >= 0 {
-			return string(name)
+			return name
 		}
 	}
-	return ""
-}
-
-func className(mangled string) string {
-	return strings.TrimPrefix(demangled("_ZTS"+mangled), "typeinfo name for ")
+	return nil
 }

@@ -46,7 +46,8 @@ func bit(b bool) uint8 {
 
 // hasOneShape is false for the opcodes where more than the form matters.
 func hasOneShape(opcodeMap byte, fromOpcode []byte) bool {
-	switch opcode := fromOpcode[0]; opcodeMap {
+	opcode := fromOpcode[0]
+	switch opcodeMap {
 	case 0:
 		const interrupt = 0xcd
 		x87 := opcode&0xf8 == 0xd8

@@ -8,6 +8,7 @@ extern "C" void api_padding() { asm volatile(".fill 70001, 1, 0x90"); }
 
 LOCAL void leaf() { sink = VALUE; }
 LOCAL void middle() { leaf(), sink = 2; }
+LOCAL void decoy() { asm volatile(".byte 0x48, 0xb8, 0xe8; .long _ZL4leafv - . - 4; .byte 0, 0, 0" ::: "rax"); }
 LOCAL void shared() { sink = 3; }
 LOCAL void callback() { sink = 4; }
 LOCAL void tail() { sink = 5; }
@@ -29,6 +30,7 @@ void api_tail() { sink = 11, tail(); }
 void *api_shape() { return new Shape; }
 // The constant of this movabs reads as a call.
 void api_decoy() { asm volatile(".byte 0x48, 0xb8, 0xe8; .long _ZL4leafv - . - 4; .byte 0, 0, 0" ::: "rax"); }
+void api_aboveDecoy() { decoy(), sink = 15; }
 void api_cold(void (*call)()) { // has a part that is split off, and is no entry
   call();
   if (sink) complain();
