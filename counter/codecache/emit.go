@@ -65,10 +65,19 @@ func (t *batch) emitEdge(e edge, to fragmentID) {
 		if f.callEntry == 0 {
 			f.callEntry = a.PC()
 		}
-		a.Lea(rsp, x86.At(rsp, SlotSize))
+		t.emitDropSlot(f.block)
 	}
 	if t.mode.logs() {
 		t.emitRecord(e, to)
+	}
+}
+
+// emitDropSlot comes just before a block.
+func (t *batch) emitDropSlot(id blockID) {
+	if t.nextFlagUse(id, t.process) == x86.OverwritesCarryToo {
+		t.asm.AddSmall(rsp, SlotSize) // quicker than lea
+	} else {
+		t.asm.Lea(rsp, x86.At(rsp, SlotSize))
 	}
 }
 

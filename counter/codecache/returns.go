@@ -79,13 +79,9 @@ func (t *batch) emitReturnPad(call *block, guessAt uint32) fragmentID {
 
 // emitReturnEnd gives the program's state back to the block after a call.
 func (t *batch) emitReturnEnd(id blockID) {
-	a := &t.asm
-	if t.nextFlagUse(id, t.process) == x86.OverwritesCarryToo {
-		a.Pop(rax)
-		a.AddSmall(rsp, SlotSize) // quicker than lea
-		return
+	if t.nextFlagUse(id, t.process) != x86.OverwritesCarryToo {
+		t.asm.FlagsFromRAX()
 	}
-	a.FlagsFromRAX()
-	a.Pop(rax)
-	a.Lea(rsp, x86.At(rsp, SlotSize))
+	t.asm.Pop(rax)
+	t.emitDropSlot(id)
 }
