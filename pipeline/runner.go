@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -120,7 +121,7 @@ func (r *Runner) Run(ctx context.Context, command Command, meter Meter) (output 
 	})
 	external, listErr := r.workDir.ExternalFiles(result.Files, result.Probed)
 	if listErr != nil {
-		return output, "", listErr
+		return output, "", cmp.Or(r.Tools.CheckIntact(), listErr) // a library may be missing only from the copy
 	}
 	r.External = external
 	if refusal, ok := errors.AsType[*counter.Refusal](err); ok {
