@@ -80,6 +80,12 @@ func (s *sharedSymbols) LinesAt(offset uint64) []measure.SourceLine {
 	return s.symbols.LinesAt(offset)
 }
 
+func (s *sharedSymbols) HasLines() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.symbols.HasLines()
+}
+
 func (s *sharedSymbols) Callee(offset, distance uint64) (callee symbols.Extent, linkedName string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

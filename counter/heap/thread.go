@@ -27,11 +27,12 @@ func (h *Heap) NewThread(stack *stacks.Stack, pages Pages) *Thread {
 	return &Thread{heap: h, stack: stack, pages: pages}
 }
 
-func (t *Thread) inAllocator() bool { return t.call.signature != NotAllocator }
+// InAllocator reports whether a call of the allocator has yet to return.
+func (t *Thread) InAllocator() bool { return t.call.signature != NotAllocator }
 
 // Enter records that the function on top of the stack, which is the allocator's, has just begun.
 func (t *Thread) Enter(s Signature, args [3]uint64) {
-	if t.inAllocator() {
+	if t.InAllocator() {
 		return
 	}
 	t.call = call{signature: s, sp: t.stack.SP, args: args}
@@ -42,7 +43,7 @@ func (t *Thread) Enter(s Signature, args [3]uint64) {
 
 // Branch records a transfer of control, before the stack takes its next step. result is what a return would give.
 func (t *Thread) Branch(result uint64) {
-	if !t.inAllocator() || t.stack.SP <= t.call.sp {
+	if !t.InAllocator() || t.stack.SP <= t.call.sp {
 		return
 	}
 	if t.stack.Returning() { // and not unwinding
@@ -89,7 +90,7 @@ func product(count, size uint64) uint64 {
 // Map records that the thread's system call has mapped private memory. What the allocator maps is held by its blocks.
 func (t *Thread) Map(start, end uint64) {
 	t.Unmap(start, end)
-	if !t.inAllocator() && start < end {
+	if !t.InAllocator() && start < end {
 		t.heap.addMapping(&extent{start: start, end: end, node: t.stack.Node()})
 	}
 }
@@ -101,4 +102,4 @@ func (t *Thread) Unmap(start, end uint64) {
 }
 
 // Discard records that the thread's system call has given back pages that stay mapped.
-func (t *Thread) Discard() { t.heap.discarded = t.heap.discarded || !t.inAllocator() }
+func (t *Thread) Discard() { t.heap.discarded = t.heap.discarded || !t.InAllocator() }

@@ -11,6 +11,7 @@ func (s *Stack) Node() NodeID {
 	for ; depth < len(s.frames); depth++ {
 		s.place(depth, false)
 	}
+	s.Settle()
 	return s.top().node
 }
 
@@ -44,14 +45,15 @@ func (t *Tree) Weighted(weights []Weight) *measure.CallTree {
 	if t.full {
 		return nil
 	}
-	kept := &Tree{table: t.table, ids: map[nodeKey]NodeID{}}
+	kept := t.table.NewTree()
 	var keep func(id NodeID) NodeID
 	keep = func(id NodeID) NodeID {
-		n := t.nodes[id]
+		n := node{nodeKey: t.nodes[id].nodeKey, marks: t.nodes[id].marks}
 		if n.parent != measure.NoParent {
 			n.parent = keep(n.parent)
 		}
-		return kept.enter(n.nodeKey, n.recursive, false)
+		n.marks = kept.hash(n.nodeKey) | n.marks&recursiveMark
+		return kept.merge(&n)
 	}
 	for id, weight := range weights {
 		if weight.Self > 0 {

@@ -46,18 +46,49 @@ func (t *Tree) NewStack() *Stack { return &Stack{tree: t} }
 // Table numbers the steps that the stack takes.
 func (s *Stack) Table() *Table { return s.tree.table }
 
-// Run records that the first instructions of a step ran.
-func (s *Stack) Run(step *Step, instructions uint32) {
+// Run records that a step ran, but for any instructions beyond a limit. It returns how many ran.
+func (s *Stack) Run(step *Step, limit int32) int32 {
 	if s.transfer != None || len(s.frames) == 0 || s.top().function != step.function {
 		s.arrive(step)
 	}
-	if !s.tree.sparse {
-		s.tree.charge(s.top().node, step, instructions)
+	instructions, exit := int32(step.Instructions), step.Exit
+	if limit < instructions {
+		instructions, exit = limit, None
 	}
-	s.site = step.site
-	if instructions == step.Instructions {
-		s.transfer = step.Exit
+	s.site, s.transfer = step.site, exit
+	if t := s.tree; !t.sparse {
+		id := s.top().node
+		t.nodes[id].self += uint64(instructions)
+		if step.place != 0 {
+			t.chargeLine(id, step, uint32(instructions))
+		}
 	}
+	return instructions
+}
+
+// Settle brings the tree up to date. Call it after every few hundred steps, and before anything else uses the tree.
+func (s *Stack) Settle() {
+	t := s.tree
+	first := NodeID(t.settled)
+	ids := t.settle()
+	for i := len(s.frames) - 1; i >= 0 && s.frames[i].node >= first; i-- {
+		f := &s.frames[i]
+		f.node = ids[f.node-first]
+		if f.base >= first {
+			f.base = ids[f.base-first]
+		}
+	}
+}
+
+// Calling reports whether the last step ended with a call.
+func (s *Stack) Calling() bool { return s.transfer == Call }
+
+// SkipCall stands for all the steps of a call in a sparse tree. It reports false unless the last of them returns.
+func (s *Stack) SkipCall(last *Step) bool {
+	if last.Exit == Return {
+		s.site, s.transfer = last.site, Return
+	}
+	return last.Exit == Return
 }
 
 // Returning reports whether the last step ended with a return.
@@ -85,15 +116,14 @@ func (s *Stack) top() *frame { return &s.frames[len(s.frames)-1] }
 func (s *Stack) arrive(step *Step) {
 	const returnAddressSize = 8
 	transfer := s.transfer
-	s.transfer = None
 	if transfer == Return || transfer == IndirectJump {
 		s.unwind()
 	}
 	switch {
 	case len(s.frames) == 0 || transfer == Call:
-		s.push(step, frame{sp: s.SP, caller: s.site})
+		s.push(step, s.SP, s.site)
 	case transfer == signal: // the frame must outlast the handler's return, until sigreturn
-		s.push(step, frame{sp: s.SP + returnAddressSize, caller: s.site})
+		s.push(step, s.SP+returnAddressSize, s.site)
 	case s.top().function != step.function || transfer == IndirectJump && step.Entry:
 		s.jump(step)
 	}
@@ -113,33 +143,37 @@ func (s *Stack) unwind() {
 
 // jump handles a tail call, or a jump back from a part that was split off.
 func (s *Stack) jump(step *Step) {
-	from := *s.top()
+	from := s.top()
 	for i := len(s.frames) - 2; !step.Entry && i >= 0 && s.frames[i].sp == from.sp; i-- {
 		if s.frames[i].function == step.function && !from.transparent {
 			s.popTo(i + 1)
 			return
 		}
 	}
-	to := frame{sp: from.sp, caller: s.site, jumpedTo: true}
+	sp, caller, jumpedTo, binding := from.sp, s.site, true, false
 	switch {
 	case from.transparent:
+		caller, jumpedTo = from.caller, from.jumpedTo
+		binding = s.SP < sp // a stub pushes arguments only for the lazy binder
 		s.popTo(len(s.frames) - 1)
-		to.caller, to.jumpedTo = from.caller, from.jumpedTo
-		to.transparent = s.SP < from.sp // a stub pushes arguments only for the lazy binder
 	case from.jumpedTo && from.recursive:
 		s.popTo(len(s.frames) - 1) // a cycle of tail calls needs no stack
 	}
-	s.push(step, to)
+	s.push(step, sp, caller)
+	to := s.top()
+	to.jumpedTo, to.transparent = jumpedTo, to.transparent || binding
 }
 
-func (s *Stack) push(step *Step, f frame) {
+func (s *Stack) push(step *Step, sp uint64, caller siteID) {
 	for int(step.function) >= len(s.depths) {
 		s.depths = append(s.depths, 0)
 	}
-	f.function, f.node, f.recursive = step.function, unplaced, s.depths[step.function] > 0
-	f.transparent = f.transparent || step.stub
+	// The frame is filled in place: to copy fields that were just written would stall the CPU.
+	s.frames = append(s.frames, frame{})
+	f := s.top()
+	f.sp, f.function, f.caller, f.node = sp, step.function, caller, unplaced
+	f.recursive, f.transparent = s.depths[step.function] > 0, step.stub
 	s.depths[step.function]++
-	s.frames = append(s.frames, f)
 	if !s.tree.sparse {
 		s.place(len(s.frames)-1, step.Entry)
 	}
@@ -157,16 +191,22 @@ func (s *Stack) place(depth int, isCall bool) {
 	default:
 		key.parent = s.frames[depth-1].node
 	}
-	f.node = s.tree.enter(key, f.recursive, isCall)
+	f.node = NodeID(len(s.tree.nodes))
 	f.base = f.node
+	n := s.tree.add(key)
 	if f.recursive {
-		f.base = key.parent
+		f.base, n.marks = key.parent, recursiveMark
+	}
+	if isCall {
+		n.calls = 1
 	}
 }
 
 func (s *Stack) popTo(depth int) {
-	for len(s.frames) > depth {
-		s.depths[s.top().function]--
-		s.frames = s.frames[:len(s.frames)-1]
+	frames := s.frames
+	for len(frames) > depth {
+		s.depths[frames[len(frames)-1].function]--
+		frames = frames[:len(frames)-1]
 	}
+	s.frames = s.frames[:len(frames)]
 }

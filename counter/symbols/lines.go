@@ -17,11 +17,16 @@ const maxDebugBytes = 1 << 30
 // returns nil for code that has no line tables in the file itself, and for all code of a file past maxDebugBytes.
 //
 // Where the compiler gave an inlined instruction no line, the result starts at the call that was inlined.
-func (f *File) LinesAt(offset uint64) []measure.SourceLine {
+func (f *File) LinesAt(offset uint64) []measure.SourceLine { return f.debugInfo().at(offset) }
+
+// HasLines reports whether LinesAt can return anything but nil.
+func (f *File) HasLines() bool { return len(f.debugInfo().units) > 0 }
+
+func (f *File) debugInfo() *debugInfo {
 	if f.lines == nil {
 		f.lines = readDebugInfo(f.content, maxDebugBytes)
 	}
-	return f.lines.at(offset)
+	return f.lines
 }
 
 // A debugInfo is the DWARF of a file. Its zero value has no lines.
