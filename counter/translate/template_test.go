@@ -133,7 +133,7 @@ func TestCopiesRunAtOnceAndOutliveTheirTemplate(t *testing.T) {
 	cmd, c, setting := startupCommand(t, ""), translating(t, eager), settingFile(t, "one")
 	cmd.Tool = "tool"
 	want := runFilter(t, c, cmd, setting, "plain")
-	for range 2 {
+	runMany := func() {
 		var jobs sync.WaitGroup
 		for range 20 {
 			jobs.Go(func() {
@@ -143,8 +143,10 @@ func TestCopiesRunAtOnceAndOutliveTheirTemplate(t *testing.T) {
 			})
 		}
 		jobs.Wait()
-		if err := unix.Kill(int(templates(c)[0].task.Thread), unix.SIGKILL); err != nil {
-			t.Fatal(err)
-		}
 	}
+	runMany()
+	if err := unix.Kill(int(templates(c)[0].task.Thread), unix.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	runMany()
 }
