@@ -2,10 +2,13 @@ package main
 
 import "testing"
 
-func TestTheHeapMayDoubleOnlyWithinItsBudget(t *testing.T) {
-	for live, want := range map[uint64]int{0: 100, heapBudget / 2: 99, heapBudget * 2 / 3: 49, 10 * heapBudget: 15} {
-		if got := gcPercent(live); got < want || got > want+1 {
-			t.Errorf("with %d bytes live it may grow by %d%%, want %d%%", live, got, want)
+func TestTheMemoryLimitLeavesRoomForWhatIsLive(t *testing.T) {
+	if got := memoryLimit(10e6, 100e6); got != memoryGoal-100e6 {
+		t.Errorf("beside 100 MB of code caches, Go may have %d bytes", got)
+	}
+	for _, live := range []int64{0, memoryGoal, 10 * memoryGoal} {
+		if got := memoryLimit(live, 2*memoryGoal); got <= live+live/5 {
+			t.Errorf("with %d bytes live, Go may have only %d", live, got)
 		}
 	}
 }
