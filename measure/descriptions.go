@@ -75,7 +75,7 @@ func (l Limits) OfSums(metric string) (benchmark, geomean float64) {
 	return l.Benchmark, l.Geomean
 }
 
-// DefaultLimits suit a corpus of ordinary programs. docs/verdicts.md has the reasons.
+// DefaultLimits suit a corpus of ordinary programs. docs/verdicts.md says what each one limits.
 var DefaultLimits = Limits{
 	Geomean: 0.1, Benchmark: 0.5, File: 5, FileInstructions: 10e6,
 	MemoryGeomean: 2, MemoryFile: 10, MemoryFileBytes: 10e6,

@@ -14,6 +14,7 @@ type Metric struct {
 	Name string
 	Unit Unit
 	// Noise is the standard deviation between builds, relative to that of instructions. It is 0 for sizes.
+	// For hardware counters it is the ratio of the standard deviations that llvm-compile-time-tracker publishes.
 	// Peak memory and allocations have floors of their own, and this only says that they have noise.
 	Noise float64
 

@@ -40,7 +40,7 @@ type CoveredFunction struct {
 }
 
 // A function is significant if it changes by more than one of these, in percent
-// of the whole cost. docs/noise.md has the measurements.
+// of the whole cost. In the pairs of builds that docs/noise.md measures, no function passed 0.67 of its threshold.
 const (
 	workFloor   = 0.005 // if its code changed, or its calls account for most of the change
 	steadyFloor = 0.015 // if it only loops more, and no layout run has moved it

@@ -12,7 +12,9 @@ import (
 )
 
 // The floors are standard deviations of the difference between two builds that
-// do the same work, in percent. docs/noise.md has the measurements.
+// do the same work, in percent. They come from six series of 20 commits that only add unused code and data to a
+// static opt 15, whose geomeans had a standard deviation of 0.016% to 0.028%. Most of that is in
+// AnalysisManager<Function>::invalidate, which hashes the addresses of static keys.
 const (
 	commonFloor = 0.022 // common to all files, so no sum averages it out
 	fileFloor   = 0.1   // independent for each file

@@ -19,7 +19,8 @@ type Pass struct {
 	Partial bool `json:"partial,omitempty"`
 }
 
-// A pass is significant if it changes by more than both of these. docs/noise.md has the measurements.
+// A pass is significant if it changes by more than both of these. In nine pairs of builds that do the same work,
+// no pass went beyond 0.40 of its threshold.
 const (
 	ownPassFloor   = 1.0  // percent of its own cost
 	wholePassFloor = 0.01 // percent of the files' cost

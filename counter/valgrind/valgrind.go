@@ -107,7 +107,8 @@ func newProcess(cmd counter.Command) *process {
 // isValgrindCall tells valgrind's own opens from the program's by the pc: valgrind makes its own with one syscall
 // instruction, and forwards the program's, which may block, with another. The first open is valgrind's, since the
 // program is not loaded yet. The log of --trace-syscalls would not do: it does not quote paths, and a bad pointer
-// crashes it.
+// crashes it. The list of files thus lacks what valgrind emulates: a failed exec, a few files in /proc/self, and
+// openat2 if it does not know that call.
 func (p *process) isValgrindCall(call ptrace.Call) bool {
 	if p.counting && p.valgrindPC == 0 {
 		p.valgrindPC = call.PC
