@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tracker/analysis/compare"
+	"tracker/measure/unidiff"
 )
 
 // commentLimit is GitHub's limit on a comment. GitHub counts characters, so counting bytes is safe.
@@ -196,9 +197,9 @@ func markdownExcerpts(all []excerpt) string {
 	const named = 20
 	var parts, seen []string
 	for i, e := range all {
-		language, key := "text", errorLine(e.text)
+		language, key, text := "text", errorLine(e.text), e.text
 		if e.isDiff {
-			language, key = "diff", e.text
+			language, key, text = "diff", e.text, unidiff.CutToLines(e.text, excerptLines)
 		}
 		if i == named || e.isDiff && len(seen) == excerptsShown {
 			parts = append(parts, fmt.Sprintf("… and %d more.", len(all)-i))
@@ -207,7 +208,7 @@ func markdownExcerpts(all []excerpt) string {
 		parts = append(parts, e.title.markdown())
 		if len(seen) < excerptsShown && !slices.Contains(seen, key) {
 			seen = append(seen, key)
-			parts = append(parts, fenced(language, abridged(e.text)))
+			parts = append(parts, fenced(language, abridged(text)))
 		}
 	}
 	return strings.Join(parts, "\n\n")

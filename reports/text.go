@@ -134,9 +134,11 @@ func (r *textReport) messages(all []excerpt) {
 	}
 }
 
+const excerptLines = 30
+
 // abridged keeps the first lines of an excerpt, and the last.
 func abridged(message string) string {
-	const kept, lineWidth = 30, 300
+	const kept, lineWidth = excerptLines, 300
 	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
 	if left := len(lines) - kept - 1; left > 1 {
 		lines = append(lines[:kept], fmt.Sprintf("... %d more lines", left), lines[len(lines)-1])

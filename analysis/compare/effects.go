@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"tracker/measure"
+	"tracker/measure/unidiff"
 )
 
 // A Blame says what made a file's outputs differ.
@@ -46,6 +47,9 @@ func (p pair) blameOutput(file *File) {
 		file.Output = &Output{Blame: ByPrinter}
 	default:
 		file.Output = &Output{ByPasses, check.Diff.Functions, check.Diff.Text, check.Diff.Truncated}
+		if check.Diff.Truncated {
+			file.Output.Diff = unidiff.Repair(check.Diff.Text)
+		}
 	}
 }
 

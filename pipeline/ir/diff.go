@@ -7,6 +7,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"tracker/measure"
+	"tracker/measure/unidiff"
 )
 
 // Diff compares two normalized modules function by function, in a text of at most limit bytes.
@@ -28,20 +29,20 @@ func Diff(oldText, newText string, limit int) measure.Diff {
 	}
 
 	var text strings.Builder
+	skipped := false
+	limit -= len(unidiff.RestCut)
 	// Leave room for up to four functions, however long the first one's diff is.
 	share := limit / max(1, min(len(diff.Functions), 4))
 	add := func(name string, sides func() (old, new string)) {
 		if limit-text.Len() < min(share, 1<<10) {
-			diff.Truncated = true
+			skipped = true
 			return
 		}
 		from, to := sides()
 		section, _ := udiff.ToUnified("from/"+name, "to/"+name, from, udiff.Lines(from, to), udiff.DefaultContextLines)
-		if room := min(share, limit-text.Len()); len(section) > room {
-			section = section[:strings.LastIndexByte(section[:room], '\n')+1]
-			diff.Truncated = true
-		}
-		text.WriteString(section)
+		kept := unidiff.Cut(section, min(share, limit-text.Len()))
+		diff.Truncated = diff.Truncated || kept != section
+		text.WriteString(kept)
 	}
 	for _, name := range diff.Functions {
 		add(name, func() (string, string) {
@@ -51,8 +52,12 @@ func Diff(oldText, newText string, limit int) measure.Diff {
 	add("(outside functions)", func() (string, string) {
 		return linesNotIn(old.rest, new.rest), linesNotIn(new.rest, old.rest)
 	})
-	if text.Len() == 0 && !diff.Truncated { // only order or numbering differs
+	if text.Len() == 0 && !diff.Truncated && !skipped { // only order or numbering differs
 		add("(module)", func() (string, string) { return oldText, newText })
+	}
+	if skipped {
+		diff.Truncated = true
+		text.WriteString(unidiff.RestCut)
 	}
 	diff.Text = text.String()
 	return diff

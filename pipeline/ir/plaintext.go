@@ -7,6 +7,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"tracker/measure"
+	"tracker/measure/unidiff"
 )
 
 // WithoutProducer returns a text such as assembly without the lines that name the compiler's version.
@@ -30,8 +31,6 @@ func DiffText(old, new []byte, limit int) (measure.Diff, bool) {
 	from := strings.ToValidUTF8(string(old), "?")
 	edits := udiff.Lines(from, strings.ToValidUTF8(string(new), "?"))
 	diff.Text, _ = udiff.ToUnified("from", "to", from, edits, udiff.DefaultContextLines) // the edits are of from
-	if len(diff.Text) > limit {
-		diff.Text, diff.Truncated = diff.Text[:strings.LastIndexByte(diff.Text[:limit], '\n')+1], true
-	}
+	diff.Text, diff.Truncated = unidiff.Cut(diff.Text, limit), len(diff.Text) > limit
 	return diff, true
 }
