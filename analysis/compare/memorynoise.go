@@ -15,7 +15,8 @@ type floors struct {
 }
 
 // memoryFloors are by metric. When pointers hash differently, memory is freed in another order, and leaves other
-// holes in the heap. docs/memory.md has the measurements.
+// holes in the heap. docs/memory.md has the measurements. The tail is for the one file in a thousand of CTMark that
+// moves by 300 KiB.
 var memoryFloors = map[string]floors{
 	measure.PeakMemory.Name:  {common: 0.02, file: 0.3, fixed: 8 << 10, tail: 100 << 10, geomeanZ: onePercentZ},
 	measure.Allocations.Name: {common: 0.002, file: 0.008, fixed: 5, geomeanZ: zScore(1)},

@@ -76,26 +76,17 @@ func TestTheManualsCommandsParse(t *testing.T) {
 	}
 }
 
-func TestTheManualNamesEveryFlagAndNoOther(t *testing.T) {
-	ofOtherTools := []string{"no-default-config", "gcc-toolchain", "cuda-path", "rocm-path", "version", "help"}
-	mentioned := map[string]bool{}
-	flags := map[string]bool{}
+// The manual may leave a flag to --help.
+func TestTheManualNamesOnlyFlagsThatExist(t *testing.T) {
+	flags := map[string]bool{"help": true, "version": true} // cobra adds these as a command runs
 	for _, cmd := range commandsBeneath(newRootCommand(io.Discard, io.Discard)) {
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { flags[flag.Name] = true })
 	}
 	for _, page := range manual(t) {
 		for _, name := range page.all("[`[]--([a-z-]+)") {
-			if !flags[name] && !slices.Contains(ofOtherTools, name) {
+			if !flags[name] {
 				t.Errorf("%s: no command has --%s", page.path, name)
 			}
-		}
-		for _, name := range page.all("--([a-z-]+)") {
-			mentioned[name] = true
-		}
-	}
-	for name := range flags {
-		if !mentioned[name] {
-			t.Errorf("no page has --%s", name)
 		}
 	}
 }
