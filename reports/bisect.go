@@ -2,6 +2,7 @@ package reports
 
 import (
 	"io"
+	"slices"
 
 	"tracker/analysis/compare"
 )
@@ -11,39 +12,48 @@ type Suspect struct{ Name, Commit, Subject string }
 
 // WriteFirstBadCommit names the first bad commit, and the skipped ones that may be it instead,
 // then renders the commit's comparison. Formats other than Text and Markdown have only the comparison.
-func (f Format) WriteFirstBadCommit(w io.Writer, firstBad Suspect, skipped []Suspect, allFiles bool,
+func (s Style) WriteFirstBadCommit(w io.Writer, firstBad Suspect, skipped []Suspect, allFiles bool,
 	c *compare.Comparison) error {
-	line := func(format string, s Suspect) prose {
-		return prosef(format, userText(s.Name), userText(s.Commit), userText(s.Subject))
+	describe := func(format string, commit Suspect, rank rank) note {
+		text := prosef(format, userText(commit.Name), userText(commit.Commit), userText(commit.Subject))
+		return note{Text: text, rank: rank}
 	}
-	lines := []prose{line("The first bad commit is %s: %s %s", firstBad)}
-	for _, s := range skipped {
-		lines = append(lines, line("It may also be %s, which could not be measured: %s %s", s))
+	found := describe("The first bad commit is %s: %s %s", firstBad, rankVerdict)
+	var others, scope []note
+	for _, commit := range skipped {
+		others = append(others, describe("It may also be %s, which could not be measured: %s %s", commit, rankCaveat))
 	}
-	const scope = "Its comparison below is of the files that show the regression."
-	switch f {
-	case Markdown:
+	if !allFiles {
+		scope = []note{{Text: "Its comparison below is of the files that show the regression.", rank: rankVerdict}}
+	}
+	switch {
+	case s.Format == Markdown:
 		var m comment
-		m.add(essential, "## %s", lines[0].markdown())
-		for _, line := range lines[1:] {
-			m.add(useful, "%s", line.markdown())
-		}
+		m.visible.addGroup(fixedPart("## " + found.Text.markdown()))
 		if !allFiles {
-			m.add(essential, scope+" The command at the end compares all files.")
+			scope[0].Text += " The command under Details compares all files."
 		}
+		m.visible.addGroup(slices.Concat(m.noteParts("possible commits", others), m.noteParts("notes", scope))...)
 		return m.write(w, c)
-	case Text:
+	case s.Format != Text:
+		return s.Write(w, c)
+	case s.Verbose:
 		var r textReport
-		for _, line := range lines {
-			r.line("%s", line.plain(unlimited))
-		}
 		if !allFiles {
-			r.line("%s For all files: %s", scope, OneLine(c.Command))
+			scope[0].Text += " For all files: " + userText(c.Command)
 		}
+		r.notes(slices.Concat([]note{found}, others, scope), unlimited)
 		r.gap()
-		if err := r.writeTo(w); err != nil {
-			return err
-		}
+		r.comparison(c)
+		return r.writeTo(w)
 	}
-	return f.Write(w, c)
+	var r screen
+	r.addGroup(slices.Concat(noteParts("notes", []note{found}), noteParts("possible commits", others),
+		noteParts("notes", scope))...)
+	r.addOpening(c)
+	if !allFiles {
+		r.addGroup(commandPart("To compare all files:", c.Command))
+	}
+	r.addDetails(c)
+	return r.writeTo(w)
 }

@@ -151,6 +151,12 @@ func rendered(t testing.TB, format Format, c *compare.Comparison) string {
 	return out.String()
 }
 
+func verbose(t testing.TB, c *compare.Comparison) string {
+	var out strings.Builder
+	llvmtest.Must(t, Style{Text, true}.Write(&out, c))
+	return out.String()
+}
+
 func renderedPage(t testing.TB, n Navigation, c *compare.Comparison) string {
 	var out strings.Builder
 	llvmtest.Must(t, n.WriteHTML(&out, c))

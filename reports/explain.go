@@ -8,38 +8,92 @@ import (
 
 // WriteExplanation renders the comparison of one file, then its IR functions, its declarations and
 // headers, its diff and the commands to run it.
-func (f Format) WriteExplanation(w io.Writer, e *compare.Explanation, withDiffs bool) error {
-	if f == JSON {
+func (s Style) WriteExplanation(w io.Writer, e *compare.Explanation, withDiffs bool) error {
+	switch {
+	case s.Format == JSON:
 		return WriteJSON(w, e)
+	case s.Format != Text:
+		return s.Write(w, e.Comparison)
+	case s.Verbose:
+		return writeWholeExplanation(w, e, withDiffs)
 	}
-	if err := f.Write(w, e.Comparison); err != nil || f != Text {
-		return err
+	var r screen
+	p := e.Pipelines[focusOf(e.Comparison)]
+	r.addOpening(e.Comparison)
+	r.addDetails(e.Comparison, explanationSections(p)...)
+	if withDiffs {
+		r.addGroup(diffPart(p.OnlyFile().Output))
 	}
+	var commands []*part
+	for _, command := range commandsByHand(p) {
+		if len(e.Pipelines) > 1 {
+			command.Label += " under " + shortName(OneLine(p.Name), cellWidth/2)
+		}
+		commands = append(commands, commandPart(command.Label+":", command.Line))
+	}
+	r.addGroup(commands...)
+	return r.writeTo(w)
+}
+
+func writeWholeExplanation(w io.Writer, e *compare.Explanation, withDiffs bool) error {
 	var r textReport
+	r.comparison(e.Comparison)
 	for _, p := range e.Pipelines {
-		r.line("\n%s on %s:", OneLine(p.Name), OneLine(e.File))
-		r.section(irFunctionsSection(p.IRFunctions))
-		r.section(sourceCostsSection("declaration", p.Declarations))
-		r.section(sourceCostsSection("header", p.Headers))
+		r.gap()
+		r.line("%s on %s:", OneLine(p.Name), OneLine(e.File))
+		for _, s := range explanationSections(p) {
+			r.section(s)
+		}
 		r.gap()
 		if output := p.OnlyFile().Output; withDiffs && output != nil && output.Diff != "" {
 			r.line("%s", Sanitize(output.Diff))
 			if output.Truncated {
-				r.line("The diff is cut short; --diff FILE writes all of it.\n")
+				r.line("%s\n", diffIsCut)
 			}
 		}
-		for side, command := range []*string{p.FromCommand, p.ToCommand} {
-			if command != nil {
-				r.line("To run the %s side by hand:\n    %s", [2]string{"old", "new"}[side], OneLine(*command))
-			}
+		for _, command := range commandsByHand(p) {
+			r.line("%s:\n    %s", command.Label, OneLine(command.Line))
 		}
 	}
 	return r.writeTo(w)
 }
 
+const diffIsCut = "The diff is cut short; --diff FILE writes all of it."
+
+func explanationSections(p compare.ExplainedPipeline) []section {
+	return []section{
+		irFunctionsSection(p.IRFunctions),
+		sourceCostsSection("declaration", p.Declarations), sourceCostsSection("header", p.Headers),
+	}
+}
+
+func commandsByHand(p compare.ExplainedPipeline) (commands []countedCommand) {
+	if p.FromCommand != nil {
+		commands = append(commands, countedCommand{"To run the old side by hand", *p.FromCommand})
+	}
+	if p.ToCommand != nil {
+		commands = append(commands, countedCommand{"To run the new side by hand", *p.ToCommand})
+	}
+	return commands
+}
+
+// diffPart is never shown in part, since rewritten code would then read as deleted.
+func diffPart(output *compare.Output) *part {
+	if output == nil || output.Diff == "" {
+		return nil
+	}
+	lines := clippedLines(Sanitize(output.Diff))
+	if output.Truncated {
+		lines = append(lines, diffIsCut)
+	}
+	diff := wholePart("lines of the diff", rankDetail, lines...)
+	diff.items, diff.least, diff.most = len(lines), len(lines), len(lines)
+	return diff
+}
+
 func irFunctionsSection(functions []compare.IRFunction) section {
-	s := section{shown: listedShown, columns: costColumns("IR function",
-		impactColumn, column{title: "Passes that moved most"}, column{title: "Output"})}
+	s := section{title: "IR functions", shown: listedShown, columns: costColumns("IR function",
+		column{title: "Passes that moved most", detail: true}, column{title: "Output"})}
 	if functions == nil {
 		return s
 	}
@@ -63,7 +117,7 @@ func irFunctionsSection(functions []compare.IRFunction) section {
 			output.text = "changed"
 		}
 		s.add(f.Significant, costCells(nameCell(name), Millions, 2, f.Change,
-			impactCell(f.Impact), cell{text: joinProse(moved, ", ")}, output)...)
+			cell{text: joinProse(moved, ", ")}, output)...)
 	}
 	s.addSentence("%s", beyondNoise(s.notable, len(functions), "IR function"))
 	s.dropEmptyColumns()
@@ -72,12 +126,12 @@ func irFunctionsSection(functions []compare.IRFunction) section {
 
 // sourceCostsSection lists the front end's cost by declaration or by header.
 func sourceCostsSection(kind string, costs []compare.SourceCost) section {
-	s := section{shown: listedShown, columns: costColumns(capitalised(kind)+", self cost", impactColumn)}
+	s := section{title: capitalised(kind) + "s", shown: listedShown, columns: costColumns(capitalised(kind) + ", self cost")}
 	if costs == nil {
 		return s
 	}
 	for _, c := range costs {
-		s.add(c.Significant, costCells(nameCell(c.Name), Millions, 2, c.Change, impactCell(c.Impact))...)
+		s.add(c.Significant, costCells(nameCell(c.Name), Millions, 2, c.Change)...)
 	}
 	if s.notable == 0 {
 		s.addSentence("The front end's cost changed beyond noise in no %s", kind)

@@ -3,7 +3,6 @@ package reports
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,17 +21,25 @@ type headline struct {
 type note struct {
 	Label string
 	Text  prose
+	rank  rank
 }
+
+// sentence has any label before the text.
+func (n note) sentence() prose { return joinProse([]prose{prose(n.Label), n.Text}, ": ") }
 
 func headlineOf(c *compare.Comparison) headline {
 	h := headline{verdict: capitalised(string(c.Verdict))}
-	add := func(label string, text prose) {
+	add := func(rank rank, label string, text prose) {
 		if text != "" {
-			h.notes = append(h.notes, note{label, text})
+			h.notes = append(h.notes, note{label, text, rank})
 		}
 	}
-	stated := firstOf(1, c.Findings)
-	if len(c.Findings) == 0 {
+	addCause := func(rank rank, label string, f compare.Finding) {
+		label, text := causeNote(c, label, f)
+		add(rank, label, text)
+	}
+	switch stated := statedFindings(c); len(stated) {
+	case 0:
 		most := mostChanged(c)
 		h.sentence = withoutFindings(c, most)
 		label := "Real, but below the limits"
@@ -40,36 +47,56 @@ func headlineOf(c *compare.Comparison) headline {
 			h.verdict = capitalised(outcome(c.Verdict, c.Unit, most.Geomean()))
 			label = "Where"
 		}
-		add(label, belowLimits(c))
-	} else {
-		worst := c.Findings[0]
-		h.sentence = describeFinding(c, worst)
-		if i := slices.IndexFunc(c.Findings, func(f compare.Finding) bool { return !f.Worse }); i > 0 {
-			best := c.Findings[i]
-			stated = []compare.Finding{worst, best}
-			h.sentence += ", but " + describeFinding(c, best)
-			if best.Subject == compare.OfGeomean {
-				h.sentence += " overall"
-			}
-			add(causeNote(c, "Cause of the rise", worst))
-			add(causeNote(c, "Cause of the fall", best))
-		} else {
-			add(causeNote(c, "Cause", worst))
+		add(rankCause, label, belowLimits(c))
+	case 1:
+		h.sentence = describeFinding(c, stated[0])
+		addCause(rankCause, "Cause", stated[0])
+	default:
+		worst, best := stated[0], stated[1]
+		h.sentence = describeFinding(c, worst) + ", but " + describeFinding(c, best)
+		if best.Subject == compare.OfGeomean {
+			h.sentence += " overall"
 		}
+		addCause(rankCause, "Cause of the rise", worst)
+		addCause(rankSummary, "Cause of the fall", best)
 	}
 	h.sentence += "."
-	memory, finding := memoryNote(c, stated)
-	add("Memory", memory)
-	if finding != nil {
-		add(causeNote(c, "Cause of the memory", *finding))
+	if f := unstatedMemoryFinding(c); f != nil {
+		add(rankCaveat, "Memory", describeFinding(c, *f)+".")
+		addCause(rankSummary, "Cause of the memory", *f)
 	}
-	add("Native runs", nativeNote(c))
-	add("Output", outputSentence(c))
+	add(rankSummary, "Native runs", nativeNote(c))
+	add(rankCaveat, "Output", outputSentence(c))
+	h.notes = append(h.notes, failureNotes(c)...)
 	if c.Gate != nil {
-		add("Gate", gateSentence(c))
-		add("Settings", settingsSentence(*c.Gate))
+		add(rankVerdict, "Gate", gateSentence(c))
+		add(rankCaveat, "Settings", settingsSentence(*c.Gate))
 	}
 	return h
+}
+
+// statedFindings are those of the first sentence: the worst, and the best if that is an improvement.
+func statedFindings(c *compare.Comparison) []compare.Finding {
+	if i := slices.IndexFunc(c.Findings, func(f compare.Finding) bool { return !f.Worse }); i > 0 {
+		return []compare.Finding{c.Findings[0], c.Findings[i]}
+	}
+	return firstOf(1, c.Findings)
+}
+
+// focusOf returns the index of the pipeline that the headline is about, or -1 if there is none.
+func focusOf(c *compare.Comparison) int {
+	most := mostChanged(c)
+	if most == nil {
+		return -1
+	}
+	named := func(name string) int {
+		return slices.IndexFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.Name == name })
+	}
+	// A finding of growth may be under a pipeline that the comparison lacks.
+	if len(c.Findings) > 0 && named(c.Findings[0].Pipeline) >= 0 {
+		return named(c.Findings[0].Pipeline)
+	}
+	return named(most.Name)
 }
 
 // causeNote returns the label and the text of the note that explains a finding, if anything does.
@@ -126,20 +153,14 @@ func describeFinding(c *compare.Comparison, f compare.Finding) prose {
 // describeChange gives the form "O3 takes 0.38% more instructions".
 func describeChange(metricName string, what prose, change compare.Change) prose {
 	metric, _ := measure.MetricNamed(metricName)
-	size := *change.Judged().Percent
-	verb, amount := "takes", "more"
-	if metric.Unit == measure.OutputBytes {
+	verb, words := "takes", ofStuff
+	switch metric.Unit {
+	case measure.OutputBytes:
 		verb = "yields"
+	case measure.Events:
+		words = ofThings
 	}
-	if size < 0 && metric.Unit == measure.Events {
-		amount = "fewer"
-	} else if size < 0 {
-		amount = "less"
-	}
-	if roundsToZero(3, size) {
-		return prosef("%s %s under 0.001%% %s %s%s", what, verb, amount, metricNoun(metricName), netOfLayout(change))
-	}
-	return prosef("%s %s %s %s %s%s", what, verb, magnitude(size), amount, metricNoun(metricName), netOfLayout(change))
+	return prosef("%s %s %s %s", what, verb, words.by(*change.Judged().Percent), metricNoun(metricName))
 }
 
 // mostChanged returns a pipeline that has no geomean, or else the one whose geomean
@@ -189,10 +210,10 @@ func belowLimits(c *compare.Comparison) prose {
 		} else if p.Cause != (compare.Cause{}) {
 			parts = append(parts, causeClause(p.Cause, "total"))
 		}
-		if n := countOf(p.Benchmarks, func(b compare.Benchmark) bool { return b.Significant }); n > 0 {
+		if n := significantBenchmarks(p); n > 0 && len(p.Benchmarks) > 1 {
 			parts = append(parts, prose(Plural(n, "benchmark")))
 		}
-		if n := significantFiles(p); n > 0 {
+		if n := significantFiles(p); n > 0 && !(isOneFile(c) && p.Significant) {
 			parts = append(parts, prose(Plural(n, "file")))
 		}
 		if p.Lead != nil && len(parts) > 1 { // a lead is whole sentences, and may end with a number of files
@@ -207,42 +228,44 @@ func belowLimits(c *compare.Comparison) prose {
 	return ""
 }
 
+func significantBenchmarks(p compare.Pipeline) int {
+	return countOf(p.Benchmarks, func(b compare.Benchmark) bool { return b.Significant })
+}
+
 func significantFiles(p compare.Pipeline) int {
 	return countOf(p.Moved, func(f compare.File) bool { return f.Significant })
 }
 
-// causeClause names a cause, with its impact as a percentage of whole, and its share of the change.
+// causeClause names a cause, with its share of the change, or else its impact as a percentage of whole.
 func causeClause(cause compare.Cause, whole string) prose {
 	var parts []prose
 	if p := cause.Pass; p != nil {
-		impact := prosef("%s of the %s", percent(&p.Impact), whole)
-		share := shareClause(cause.PassShare, "the change")
+		size := sizeClause(cause.PassShare, p.Impact, whole)
 		if p.Partial {
-			impact = prosef("%s on the files traced", percent(&p.Impact))
-			share = shareClause(cause.PassShare, "their change")
+			size += ", on the files traced"
 		}
-		parts = append(parts, prosef("the %s %s (%s%s)", passKind(*p), userText(p.Name), impact, share))
+		parts = append(parts, prosef("the %s %s (%s)", passKind(*p), userText(p.Name), size))
 	}
 	if f := cause.Function; f != nil {
 		kind := "function"
 		if f.FromCalls == 0 && f.ToCalls == 0 {
 			kind = "code"
 		}
-		size := prosef("%s of the %s%s", percent(&f.Impact), whole, shareClause(cause.FunctionShare, "the change"))
+		size := sizeClause(cause.FunctionShare, f.Impact, whole)
 		facts := joinProse([]prose{size, functionChange(*f), callersClause(*f)}, "; ")
 		parts = append(parts, prosef("the %s %s (%s)", kind, userText(f.Name), facts))
 	}
 	return joinProse([]prose{joinProse(parts, " and "), spreadClause(cause.Spread)}, "; ")
 }
 
-func shareClause(share *compare.Share, change string) prose {
+func sizeClause(share *compare.Share, impact float64, whole string) prose {
 	switch {
 	case share == nil:
-		return ""
+		return prosef("%s of the %s", percent(&impact), whole)
 	case share.NetOf != "":
-		return prosef(", %.0f%% of %s net of %s", share.Percent, change, userText(share.NetOf))
+		return prosef("%s, net of %s", ShareOf(share.Percent, "the change"), userText(share.NetOf))
 	}
-	return prosef(", %.0f%% of %s", share.Percent, change)
+	return prose(ShareOf(share.Percent, "the change"))
 }
 
 func spreadClause(spread *compare.Spread) prose {
@@ -263,114 +286,15 @@ func causeNames(cause *compare.Cause) (names []prose) {
 	return names
 }
 
-var (
-	llvmError = regexp.MustCompile(`(?m)^.*(LLVM ERROR|Assertion .* failed|UNREACHABLE|error:).*$`)
-	stackDump = regexp.MustCompile(`^(PLEASE submit|Stack dump|\d+\.\t)|0x[0-9a-f]{6}`)
-)
-
-// errorLine picks one line of a failure's message: where a limit stopped the tool, or else LLVM's error,
-// or else the tool's last line outside the stack dump, or else the final line, which says how the tool ended.
-func errorLine(message string) string {
-	if line, ok := measure.StopLine(message); ok {
-		return line
-	}
-	lines := slices.DeleteFunc(strings.Split(message, "\n"), stackDump.MatchString)
-	if len(lines) == 0 {
-		return message
-	}
-	if line := llvmError.FindString(message); line != "" {
-		return line
-	}
-	return lines[max(len(lines)-2, 0)]
-}
-
+// outputSentence qualifies the summary's count of changed outputs.
 func outputSentence(c *compare.Comparison) prose {
-	var changed, compared, unchecked, notByPasses int
+	var changed, printed int
 	for _, p := range c.Pipelines {
 		changed += len(p.Changed)
-		compared += p.FilesCompared
-		unchecked += len(p.Unchecked)
-		notByPasses += p.Blamed(compare.ByPrinter) + p.Blamed(compare.Unstable)
+		printed += p.Blamed(compare.ByPrinter)
 	}
-	var text prose
-	switch {
-	case compared == 0:
-		return ""
-	case unchecked == compared:
-		return prosef("unchecked in %d of %d.", unchecked, compared)
-	case changed == 0:
-		text = prosef("identical in %d of %d", compared-unchecked, compared)
-	case notByPasses > 0:
-		text = prosef("changed in %d of %d, though in %d not by the passes", changed, compared, notByPasses)
-	default:
-		text = prosef("changed in %d of %d", changed, compared)
-	}
-	if unchecked > 0 {
-		text += prosef("; unchecked in %d", unchecked)
-	}
-	return text + "."
-}
-
-func gateSentence(c *compare.Comparison) prose {
-	accepted := countOf(c.Findings, func(f compare.Finding) bool { return f.Accepted != "" })
-	open := filter(c.Findings, func(f compare.Finding) bool { return f.Worse && f.Accepted == "" })
-	switch {
-	case c.Gate.Result == compare.Undecided:
-		return "undecided, because " + autoQuote(c.Gate.Reason) + "."
-	case c.Gate.Result == compare.Passed && accepted > 0:
-		return prosef("passed, with %s.", Plural(accepted, "accepted regression"))
-	case c.Gate.Result == compare.Passed:
-		return "passed."
-	case slices.ContainsFunc(open, func(f compare.Finding) bool { return f.Percent == nil }):
-		return prosef("failed, on %s.", Plural(len(open), "finding"))
-	}
-	var ofMemory prose
-	if slices.ContainsFunc(open, compare.Finding.OfMemory) {
-		ofMemory = prosef(" One for memory also needs %s.", userText(`stat = "peak-memory"`))
-	}
-	return prosef("failed, on %s. If the cost is intended, add an %s with a reason and a bound to %s.%s",
-		Plural(len(open), "finding"), userText("[[accept]]"), userText("tracker.toml"), ofMemory)
-}
-
-// settingsSentence lists the settings that the change edits, and says which side's values the gate used.
-func settingsSentence(gate compare.Gate) prose {
-	consequences := map[compare.SettingUse]prose{
-		compare.BaselineUsed: "the gate went by the baseline's",
-		compare.ChangeUsed:   "the gate went by the change's own",
-		compare.EachUsed:     "each side was built its own way",
-	}
-	var sentences []prose
-	for _, use := range []compare.SettingUse{compare.BaselineUsed, compare.ChangeUsed, compare.EachUsed} {
-		var edits []prose
-		for _, edit := range gate.Edits {
-			if edit.Use == use {
-				edits = append(edits, editClause(edit))
-			}
-		}
-		if len(edits) == 0 {
-			continue
-		}
-		sentence := prosef("%s; %s", joinProse(edits, ", "), consequences[use])
-		if use == compare.BaselineUsed && gate.ResultIfEdited != "" {
-			sentence += prosef(" (by the change's, its result would be: %s)", gate.ResultIfEdited)
-		}
-		sentences = append(sentences, sentence)
-	}
-	if len(sentences) == 0 {
+	if printed == 0 {
 		return ""
 	}
-	if !slices.ContainsFunc(gate.Edits, func(edit compare.SettingEdit) bool { return edit.From != edit.To }) {
-		return prosef("the change edits %s.", joinProse(sentences, ". It also edits "))
-	}
-	return prosef("the change edits %s: %s.", userText("tracker.toml"), joinProse(sentences, ". It also edits "))
-}
-
-func editClause(edit compare.SettingEdit) prose {
-	if edit.From == edit.To {
-		return autoQuote(edit.Key)
-	}
-	value := func(text string) prose {
-		return cmp.Or(userText(elide(strings.Trim(text, "[]"), sentenceWidth)), "nothing")
-	}
-	return prosef("%s from %s to %s", userText(edit.Key), value(edit.From), value(edit.To))
+	return prosef("in %d of the %d that changed, the IR is the same and only printed differently.", printed, changed)
 }

@@ -105,14 +105,12 @@ func (n Navigation) view(c *compare.Comparison) comparisonView {
 		v.Badges = append(v.Badges, figureView{Value: "Gate " + string(c.Gate.Result), Tone: gateTones[c.Gate.Result]})
 	}
 	for _, each := range h.notes {
-		v.Notes = append(v.Notes, note{each.Label, capitalised(each.Text)})
+		v.Notes = append(v.Notes, note{Label: each.Label, Text: capitalised(each.Text)})
 	}
 	for _, reason := range acceptedSection(c).summary {
 		v.Notes = append(v.Notes, note{Text: reason})
 	}
-	if len(c.Pipelines) > 1 {
-		v.Overview = tableHTML(overviewSection(c), unlimited, nil)
-	}
+	v.Overview = tableHTML(summarySection(c), unlimited, nil)
 	v.FindingsTable = tableHTML(findingsSection(c), pageBudget/20, nil)
 	for i := range c.Pipelines {
 		v.Cards = append(v.Cards, n.card(c, i))
@@ -154,10 +152,10 @@ func keyFigures(c *compare.Comparison, p compare.Pipeline, metrics []compare.Met
 	if len(p.Failed) > 0 {
 		failed.Tone = toneWarn
 	}
-	heading, size := totalSize(p)
+	unit, size := totalSize(p)
 	return append(figures,
 		figureView{Value: fmt.Sprintf("%d of %d", len(p.Changed), p.FilesCompared), Label: "outputs changed"},
-		figureView{Value: percent(size.Percent), Label: heading}, failed)
+		figureView{Value: percent(size.Percent), Label: "output size, in " + unit}, failed)
 }
 
 // pageBudget is the size in bytes that a page's pipelines share. The benchmarks,

@@ -14,8 +14,15 @@ import (
 // commentLimit is GitHub's limit on a comment. GitHub counts characters, so counting bytes is safe.
 const commentLimit = 65536
 
-// A comment is a list of self-contained blocks, so that any can be dropped to meet commentLimit.
-type comment []block
+// unfoldedLines is the most lines of a comment that are in view. A fold's title counts, and a blank line does not.
+const unfoldedLines = 15
+
+// A comment has a few lines in view, and the rest in a fold.
+type comment struct {
+	visible layout
+	notes   map[*part]bool // the parts of visible that go into the fold if they have no room
+	folded  []block        // self-contained, so that any can be dropped to meet commentLimit
+}
 
 type block struct {
 	text     string
@@ -45,46 +52,100 @@ func WriteUndecided(w io.Writer, reason error) error {
 
 func writeMarkdown(w io.Writer, c *compare.Comparison) error { return new(comment).write(w, c) }
 
-// write appends a comparison to the comment's blocks, and writes the whole.
+// write appends a comparison to what is in view, and writes the whole.
 func (m *comment) write(w io.Writer, c *compare.Comparison) error {
 	h := headlineOf(c)
-	m.add(essential, "### %s %s: %s", verdictSigns[c.Verdict], h.verdict, h.sentence.markdown())
-	var notes []string
-	for _, n := range h.notes {
-		notes = append(notes, fmt.Sprintf("- **%s:** %s", n.Label, n.Text.markdown()))
+	m.visible.addGroup(fixedPart(fmt.Sprintf("### %s %s: %s", verdictSigns[c.Verdict], h.verdict, h.sentence.markdown())))
+	m.visible.addGroup(m.noteParts("notes", slices.Concat(h.notes, acceptedNotes(c)))...)
+	summary := summaryPart(summarySection(c))
+	m.visible.addGroup(summary)
+	m.visible.addGroup(foldablePart(benchmarksByPipelineSection(c)))
+	m.visible.addGroup(m.noteParts("warnings", warningNotes(c))...)
+	m.visible.addGroup(fixedPart(prosef("%s → %s. %s ▲ and ▼ are beyond noise.",
+		userText(c.From.Name), userText(c.To.Name), legend(c)).markdown()))
+	m.visible.fit(func() int {
+		const foldTitle = 1
+		return unfoldedLines - foldTitle - countOf(m.visible.lines(), func(line string) bool { return line != "" })
+	})
+
+	for _, p := range m.visible.byRank() {
+		if m.notes[p] && p.shown == 0 {
+			m.add(important, "%s", p.render(1).lines[0])
+		}
 	}
-	m.add(essential, "%s", strings.Join(notes, "\n"))
-	for _, reason := range acceptedSection(c).summary {
-		m.add(important, "> %s", reason.markdown())
+	if summary.shown < summary.items {
+		m.add(important, "%s", markdownBody(summarySection(c)))
 	}
-	m.add(important, "%s", markdownBody(overviewSection(c)))
-	if findings := findingsSection(c); !findings.empty() {
-		findings.shown = listedShown
-		m.add(important, "%s", collapsible(Plural(len(c.Findings), "finding")+" beyond the limits",
-			c.Findings[0].Worse, markdownBody(findings)))
+	m.add(essential, "%s  \n%s", sideLine("Old", c.From), sideLine("New", c.To))
+	if c.Command != "" {
+		m.add(important, "To reproduce it:\n\n%s", fenced("sh", Sanitize(c.Command)))
 	}
-	for _, warning := range c.Warnings {
-		m.add(important, "> **Warning:** %s", autoQuote(warning).markdown())
-	}
+	m.add(essential, "%s", strings.TrimSpace(exactLegend(c).markdown()))
+	m.add(important, "%s", markdownBody(otherFindingsSection(c)))
 	for i := range c.Pipelines {
 		m.pipeline(c, i)
 	}
-	m.add(essential, "---\n%s  \n%s  \n%s. ▲ and ▼ mark a change beyond noise.",
-		sideLine("Old", c.From), sideLine("New", c.To), (caption(c) + netLegend(c)).markdown())
-	if c.Command != "" {
-		m.add(important, "%s", collapsible("Reproduce", false, fenced("sh", Sanitize(c.Command))))
+
+	title := "Details"
+	if counted := m.visible.leftOut(); len(counted) > 0 {
+		title += ", with more " + enumerate(counted, "and")
 	}
-	_, err := io.WriteString(w, m.fit())
+	visible := strings.Join(m.visible.lines(), "\n") + "\n\n"
+	frame := visible + collapsible(title, "\n") + "\n"
+	_, err := io.WriteString(w, visible+collapsible(title, m.fit(commentLimit-len(frame)))+"\n")
 	return err
+}
+
+// noteParts has an item of a list for each note.
+func (m *comment) noteParts(name string, notes []note) (parts []*part) {
+	if m.notes == nil {
+		m.notes = map[*part]bool{}
+	}
+	for _, n := range notes {
+		line := "- " + n.Text.markdown()
+		if n.Label != "" {
+			line = fmt.Sprintf("- **%s:** %s", n.Label, n.Text.markdown())
+		}
+		parts = append(parts, wholePart(name, n.rank, line))
+		m.notes[parts[len(parts)-1]] = true
+	}
+	return parts
+}
+
+func summaryPart(s section) *part {
+	return &part{name: "pipelines", rank: rankSummary, items: s.notable, least: 1, most: s.notable, reserved: true,
+		render: func(rows int) rendering {
+			shown, _ := s.cut(rows)
+			return rendering{lines: markdownTable(shown)}
+		}}
+}
+
+// foldablePart is a table in view if all of it has room, and else a fold of its own.
+func foldablePart(s section) *part {
+	const folded, unfolded = 1, 2
+	if s.empty() {
+		return nil
+	}
+	body := markdownBody(s)
+	if len(body) > commentLimit/4 {
+		body = didNotFit
+	}
+	return &part{rank: rankSummary, items: unfolded, least: folded, most: unfolded, reserved: true,
+		render: func(state int) rendering {
+			if state == folded {
+				return rendering{lines: []string{collapsible(s.title, body)}}
+			}
+			return rendering{lines: strings.Split(body, "\n")}
+		}}
 }
 
 func (m *comment) add(priority priority, format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); text != "" {
-		*m = append(*m, block{text + "\n\n", priority})
+		m.folded = append(m.folded, block{text + "\n\n", priority})
 	}
 }
 
-// pipeline adds a collapsed block for each section with a table, and one paragraph for all other sections.
+// pipeline adds a block for each section with a table or an excerpt, and one paragraph for all other sections.
 func (m *comment) pipeline(c *compare.Comparison, index int) {
 	p := c.Pipelines[index]
 	m.add(important, "#### %s: %s", userText(p.Name).markdown(), outcome(p.Verdict, c.Unit, p.Geomean()))
@@ -97,15 +158,12 @@ func (m *comment) pipeline(c *compare.Comparison, index int) {
 		priority = optional
 	}
 	for _, s := range pipelineSections(c, index) {
-		s.shown = max(s.shown, listedShown)
-		rows, _ := s.head()
 		switch {
-		case len(rows) > 0:
-			m.add(priority, "%s", collapsible(s.title, false, markdownBody(s)))
-			m.add(optional, "%s", collapsible("The first diffs", false, markdownExcerpts(s.excerpts)))
+		case s.notable > 0 || s.total != nil:
+			m.add(priority, "%s", markdownBody(s))
+			m.add(optional, "%s", collapsible("The first diffs", markdownExcerpts(s.excerpts)))
 		case len(s.excerpts) > 0:
-			m.add(important, "%s", collapsible(s.title, p.Verdict != compare.Unchanged,
-				markdownBody(s)+"\n\n"+markdownExcerpts(s.excerpts)))
+			m.add(important, "%s\n\n%s", markdownBody(s), markdownExcerpts(s.excerpts))
 		default:
 			summaries = append(summaries, s.sentences())
 		}
@@ -113,13 +171,14 @@ func (m *comment) pipeline(c *compare.Comparison, index int) {
 	m.add(useful, "%s", joinProse(summaries, " ").markdown())
 }
 
-// fit keeps as many blocks as commentLimit allows, by priority, and in their original order.
-func (m *comment) fit() string {
-	const cut = "_Some parts did not fit in a comment; `--html` and `--format json` have them._\n"
-	budget := commentLimit - len(cut)
-	kept := make([]string, len(*m))
+const didNotFit = "_Some parts did not fit in a comment; `--html` and `--format json` have them._"
+
+// fit keeps as many folded blocks as fit in budget bytes, by priority, and in their original order.
+func (m *comment) fit(budget int) string {
+	budget -= len(didNotFit)
+	kept := make([]string, len(m.folded))
 	for priority := essential; priority <= optional; priority++ {
-		for i, b := range *m {
+		for i, b := range m.folded {
 			if b.priority == priority && len(b.text) <= budget {
 				kept[i] = b.text
 				budget -= len(b.text)
@@ -127,58 +186,55 @@ func (m *comment) fit() string {
 		}
 	}
 	if slices.Contains(kept, "") {
-		return strings.Join(kept, "") + cut
+		return strings.Join(kept, "") + didNotFit
 	}
-	return strings.TrimSuffix(strings.Join(kept, ""), "\n")
+	return strings.TrimSuffix(strings.Join(kept, ""), "\n\n")
 }
 
 func sideLine(label string, t compare.Toolchain) string {
 	return fmt.Sprintf("**%s:** %s %s", label, userText(t.Name).markdown(), userText(describeToolchain(t)).markdown())
 }
 
-func collapsible(title string, open bool, body string) string {
+func collapsible(title, body string) string {
 	if body == "" {
 		return ""
 	}
-	tag := "<details>"
-	if open {
-		tag = "<details open>"
-	}
-	return fmt.Sprintf("%s<summary>%s</summary>\n\n%s\n\n</details>", tag, title, body)
+	return fmt.Sprintf("<details><summary>%s</summary>\n\n%s\n\n</details>", title, body)
 }
 
 var toneSigns = map[tone]string{toneUp: " ▲", toneDown: " ▼"}
 
 func markdownBody(s section) string {
+	s, more := s.cut(max(s.shown, listedShown))
+	s = s.withoutAlikeColumns()
 	var parts []string
 	if len(s.summary) > 0 {
 		parts = append(parts, s.sentences().markdown())
 	}
-	rows, more := s.head()
-	if len(rows) > 0 {
-		lines := []string{"|", "|"}
-		for _, column := range s.columns {
-			lines[0] += " " + column.title + " |"
-			if column.numeric {
-				lines[1] += " --: |"
-			} else {
-				lines[1] += " :-- |"
-			}
-		}
-		shorten := shortenerFor(rows, cellWidth)
-		for _, row := range rows {
-			line := "|"
-			for _, cell := range row {
-				line += " " + markdownCell(cell, shorten) + " |"
-			}
-			lines = append(lines, line)
-		}
-		parts = append(parts, strings.Join(lines, "\n"))
+	if len(s.allRows()) > 0 {
+		parts = append(parts, strings.Join(markdownTable(s), "\n"))
 	}
 	if more > 0 {
 		parts = append(parts, fmt.Sprintf("… and %d more.", more))
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+func markdownTable(s section) (lines []string) {
+	rows := append([]row{headings(s.columns)}, s.allRows()...)
+	shorten := shortenerFor(rows, cellWidth)
+	for _, row := range rows {
+		line := "|"
+		for _, cell := range row {
+			line += " " + markdownCell(cell, shorten) + " |"
+		}
+		lines = append(lines, line)
+	}
+	alignments := "|"
+	for _, column := range s.columns {
+		alignments += either(&column.numeric, " --: |", " :-- |")
+	}
+	return slices.Insert(lines, 1, alignments)
 }
 
 // Parsers disagree on whether a pipe after two backslashes ends a cell, so none is written.

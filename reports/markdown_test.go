@@ -33,7 +33,7 @@ func TestNoNameBecomesMarkupInAComment(t *testing.T) {
 	outsideCode := func(words string) string {
 		var comment strings.Builder
 		firstBad := Suspect{Name: words, Subject: words}
-		llvmtest.Must(t, Markdown.WriteFirstBadCommit(&comment, firstBad, nil, false, example(t, words)))
+		llvmtest.Must(t, Style{Format: Markdown}.WriteFirstBadCommit(&comment, firstBad, nil, false, example(t, words)))
 		return html.UnescapeString(codeElement.ReplaceAllString(parsed(t, comment.String()), ""))
 	}
 	tags := func(page string) string { return strings.Join(tag.FindAllString(page, -1), "") }

@@ -7,6 +7,11 @@ import (
 	"tracker/measure"
 )
 
+var (
+	exactColumn = detailColumn("Exact")
+	netColumn   = column{title: "Net", numeric: true, key: true}
+)
+
 // showNet adds a column for the change net of layout, unless that is the exact change in every row.
 // There is one change for each row, and then for any total.
 func (s *section) showNet(decimals int, changes []compare.Change) {
@@ -14,7 +19,7 @@ func (s *section) showNet(decimals int, changes []compare.Change) {
 		return
 	}
 	at := slices.Index(s.columns, changeColumn)
-	s.columns = slices.Replace(s.columns, at, at+1, column{"Exact", true, true}, column{title: "Net", numeric: true})
+	s.columns = slices.Replace(s.columns, at, at+1, exactColumn, netColumn)
 	for i, c := range changes {
 		cells := &s.total
 		if i < len(s.rows) {
@@ -29,12 +34,31 @@ func (s *section) showNet(decimals int, changes []compare.Change) {
 	}
 }
 
+// withoutExact keeps the net change alone.
+func (s section) withoutExact() section {
+	if i := slices.Index(s.columns, exactColumn); i >= 0 {
+		s = s.withoutColumn(i)
+		s.columns[i] = changeColumn
+	}
+	return s
+}
+
+func hasNetChange(c *compare.Comparison) bool {
+	return slices.ContainsFunc(c.Pipelines, func(p compare.Pipeline) bool { return p.Geomean().IsNet() })
+}
+
+// exactLegend follows the legend, where tables have a column for the exact change.
+func exactLegend(c *compare.Comparison) prose {
+	if hasNetChange(c) && !isOneFile(c) {
+		return " Exact has what moved addresses explain, and Net does not."
+	}
+	return ""
+}
+
 // netLegend is empty if no table has a column for the net change.
 func netLegend(c *compare.Comparison) prose {
-	for _, p := range c.Pipelines {
-		if p.Geomean().IsNet() {
-			return ". Exact is the change in counts; Net leaves out what moved addresses explain, and is what is judged"
-		}
+	if hasNetChange(c) {
+		return ". Exact is the change in counts; Net leaves out what moved addresses explain, and is what is judged"
 	}
 	return ""
 }

@@ -29,7 +29,7 @@ var formats = []struct {
 	name  Format
 	write func(io.Writer, *compare.Comparison) error
 }{
-	{Text, writeText},
+	{Text, writeScreen},
 	{JSON, WriteJSON[*compare.Comparison]},
 	{Markdown, writeMarkdown},
 	{"csv", writeCSV},
@@ -68,6 +68,21 @@ func (f Format) Write(w io.Writer, c *compare.Comparison) error {
 		}
 	}
 	return f.Check()
+}
+
+// A Style is a format, and whether its text has the details that do not fit a screen.
+type Style struct {
+	Format  Format
+	Verbose bool
+}
+
+func (s Style) Write(w io.Writer, c *compare.Comparison) error {
+	if s.Format != Text || !s.Verbose {
+		return s.Format.Write(w, c)
+	}
+	var r textReport
+	r.comparison(c)
+	return r.writeTo(w)
 }
 
 // WriteJSON writes a result as --format json does.

@@ -18,8 +18,12 @@ import (
 var update = flag.Bool("update", false, "rewrite the files in testdata")
 
 func TestFormatsMatchTheirGoldenFiles(t *testing.T) {
-	for format, extension := range map[Format]string{Text: "txt", JSON: "json", Markdown: "md", CSV: "csv", Benchfmt: "bench", Lit: "lit.json"} {
-		got, path := rendered(t, format, example(t, "Words")), "testdata/example."+extension
+	c := example(t, "Words")
+	for extension, got := range map[string]string{
+		"txt": rendered(t, Text, c), "verbose.txt": verbose(t, c), "md": rendered(t, Markdown, c), "json": rendered(t, JSON, c),
+		"csv": rendered(t, CSV, c), "bench": rendered(t, Benchfmt, c), "lit.json": rendered(t, Lit, c),
+	} {
+		path := "testdata/example." + extension
 		if *update {
 			llvmtest.Must(t, os.WriteFile(path, []byte(got), 0o666))
 		}
@@ -50,19 +54,19 @@ func TestTheReportLeadsWithTheVerdict(t *testing.T) {
 	broken.add("b", "g.c", timeout, timeout)
 
 	for want, e := range map[string]*experiment{
-		"Unchanged: O3 has the same geomean of instructions on both sides.\nMemory: O3 has the same geomean of peak memory on both sides.\nOutput: identical in 1 of 1.\nGate: passed.": counted(1000e6),
-		"Unchanged: O3 takes 0.020% more instructions, which is within noise (±":                                                                                                        counted(1000.2e6),
-		"Slightly slower: O3 takes 1.00% more instructions; real, and below the limit of 2%.\nWhere: 1 benchmark":                                                                       lenient,
-		"Improvement: O3 takes 2.00% fewer instructions.":                                                                                                                               counted(980e6),
-		"Mixed: a takes 1.00% more instructions under O3, but O3 takes 4.66% fewer instructions overall.":                                                                               counted(1010e6, 900e6),
-		"Regression: O3 takes 0.50% more instructions.\nCause: the pass DSEPass (+1.00% on the files traced, 100% of their":                                                             slowdown(""),
-		"Gate: passed, with 2 accepted regressions.\nAccepted for geomean under O3 (+0.50%) and 1 other finding: \"It":                                                                  accepted,
-		"Improvement: b/g.c no longer times out under O3.":                                                                                                                              fixed,
-		"Unknown: no benchmark has a figure on both sides under O3.\nGate: undecided, because no file":                                                                                  broken,
+		"Unchanged: O3 has the same geomean of instructions on both sides.\nGate: passed.":                                                                                counted(1000e6),
+		"Unchanged: O3 takes 0.020% more instructions, which is within noise (±":                                                                                          counted(1000.2e6),
+		"Slightly slower: O3 takes 1.00% more instructions; real, and below the limit of 2%.\nGate":                                                                       lenient,
+		"Improvement: O3 takes 2.00% fewer instructions.":                                                                                                                 counted(980e6),
+		"Mixed: a takes 1.00% more instructions under O3, but O3 takes 4.66% fewer instructions overall.":                                                                 counted(1010e6, 900e6),
+		"Regression: O3 takes 0.50% more instructions.\nCause: the pass DSEPass (100% of the change, on the files traced)":                                                slowdown(""),
+		"Gate: passed, with 2 accepted regressions.\nAccepted for geomean under O3 (+0.50%) and 1 other regression: \"It":                                                 accepted,
+		"Improvement: b/g.c no longer times out under O3.":                                                                                                                fixed,
+		"Unknown: no benchmark has a figure on both sides under O3.\nFailing on both sides: b/g.c (timeout). Message: no end after 60s\nGate: undecided, because no file": broken,
 	} {
 		c := e.compare(t, "O3")
 		c.DecideGate(compare.Rules{}, compare.Addendum{})
-		lead, _, _ := strings.Cut(rendered(t, Text, c), "\n\n")
+		lead, _, _ := strings.Cut(unwrapped(rendered(t, Text, c)), "\n\n")
 		holds(t, lead, want)
 		verdict := headlineOf(c).verdict
 		holds(t, rendered(t, Markdown, c), verdict+": ")
@@ -88,7 +92,7 @@ func TestAFailureIsNamedByWhatSaysMost(t *testing.T) {
 
 func TestNoFormatPassesOnWhatATerminalObeys(t *testing.T) {
 	c := example(t, "\x1b[2J\r\u202e\x00\x9b")
-	all := renderedPage(t, Navigation{}, c)
+	all := renderedPage(t, Navigation{}, c) + verbose(t, c)
 	for _, format := range []Format{Text, Markdown, CSV, Benchfmt, Lit} {
 		all += rendered(t, format, c)
 	}

@@ -70,7 +70,7 @@ func (r *textReport) growth(g growth.Family) {
 			if len(f.RanUnder) > 0 {
 				name += "; ran under " + listNames(f.RanUnder, 1).plain(cellWidth)
 			}
-			rows = append(rows, []string{fmt.Sprintf("%.0f%%", f.Percent), law(f.Exponent, f.Base), name})
+			rows = append(rows, []string{share(f.Percent), law(f.Exponent, f.Base), name})
 		}
 		r.WriteString("\n" + Table("rr", rows...))
 	}
@@ -98,7 +98,7 @@ func sidesOf(g growth.Family) (sides []labelledCurve) {
 }
 
 func scalingCaption(s *growth.Scaling) string {
-	return fmt.Sprintf("%s, net of start-up, by the %s counter", capitalised(CostName(s.Metric)), s.Counter)
+	return fmt.Sprintf("%s, without start-up%s", capitalised(CostName(s.Metric)), CountedWith(s.Counter))
 }
 
 func hasFinding(s *growth.Scaling, g growth.Family) bool {
@@ -206,8 +206,8 @@ func curveSummary(c *growth.Curve) string {
 	var where []string
 	for _, parts := range [][]growth.Part{c.Passes, c.Functions} {
 		if len(parts) > 0 {
-			where = append(where, fmt.Sprintf("%s (%.0f%% of the cost)",
-				shortName(parts[0].Name, sentenceWidth), parts[0].Percent))
+			where = append(where, fmt.Sprintf("%s (%s)",
+				shortName(parts[0].Name, sentenceWidth), ShareOf(parts[0].Percent, "the cost")))
 		}
 	}
 	if len(where) == 0 {

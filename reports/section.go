@@ -1,8 +1,10 @@
 package reports
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"tracker/analysis/compare"
 )
@@ -14,16 +16,28 @@ type section struct {
 	columns []column
 	rows    []row
 	total   row // below the rows, if there is one
-	// A short report (text or Markdown) has only the first notable rows, and at most shown of those.
+	// Text and Markdown have only the first notable rows, and Markdown at most shown of those.
 	notable, shown int
+	unranked       bool // the rows are in the order of the corpus or the history, and not by importance
 	excerpts       []excerpt
-	sample         string // the one diff that the text report shows, if it is short
+	sample         string // the one diff that the verbose text shows, if it is short
 }
 
 type column struct {
 	title   string
+	name    string // user text that stands in place of a title
 	numeric bool
-	detail  bool // hidden on narrow screens
+	detail  bool // the first to go where there is no room
+	key     bool // shown even if its rows are all alike
+}
+
+func (c column) heading() prose { return prose(c.title) + userText(c.name) }
+
+func headings(columns []column) (cells row) {
+	for _, c := range columns {
+		cells = append(cells, cell{text: c.heading()})
+	}
+	return cells
 }
 
 type row []cell
@@ -41,7 +55,7 @@ type excerpt struct {
 	isDiff bool
 }
 
-// A short report cuts each list at one of these lengths; JSON and HTML have the rest.
+// Text and Markdown cut each list at one of these lengths; JSON and HTML have the rest.
 const (
 	fewShown        = 5
 	listedShown     = 10
@@ -49,14 +63,44 @@ const (
 	benchmarksShown = 40
 )
 
-// head returns the rows of a short report, and how many notable rows are left out.
-func (s section) head() (rows []row, more int) {
-	rows = firstOf(min(s.notable, s.shown), s.rows)
-	more = s.notable - len(rows)
-	if s.total != nil {
-		rows = append(slices.Clip(rows), s.total)
+// cut returns the section with at most n of its notable rows, and the number of the others.
+func (s section) cut(n int) (_ section, more int) {
+	byWeight := func(a, b int) int {
+		if !s.unranked {
+			return 0
+		}
+		return cmp.Compare(s.rows[b].weight(), s.rows[a].weight())
 	}
-	return rows, more
+	if len(s.rows) == 1 && s.notable == 1 {
+		s.total = nil // it would repeat that row
+	}
+	var rows []row
+	for _, i := range firstInOrder(n, s.notable, byWeight) {
+		rows = append(rows, s.rows[i])
+	}
+	more = s.notable - len(rows)
+	s.rows, s.notable = rows, len(rows)
+	return s, more
+}
+
+// weight is the largest of a row's changes beyond noise. A failure outweighs any.
+func (r row) weight() (most float64) {
+	for _, c := range r {
+		if c.tone == toneWarn {
+			return math.Inf(1)
+		} else if c.tone != "" && c.value != nil {
+			most = max(most, math.Abs(*c.value))
+		}
+	}
+	return most
+}
+
+// allRows ends with any total.
+func (s section) allRows() []row {
+	if s.total == nil {
+		return s.rows
+	}
+	return append(slices.Clip(s.rows), s.total)
 }
 
 // add appends a row. The row counts as notable only if all earlier rows do.
@@ -81,28 +125,71 @@ func (s section) sentences() prose {
 
 func (s section) empty() bool { return len(s.summary)+len(s.rows)+len(s.excerpts) == 0 }
 
+// withoutColumn leaves the section itself as it is.
+func (s section) withoutColumn(i int) section {
+	s.columns = slices.Concat(s.columns[:i], s.columns[i+1:])
+	s.rows = slices.Clone(s.rows)
+	for j, r := range s.rows {
+		s.rows[j] = slices.Concat(r[:i], r[i+1:])
+	}
+	if s.total != nil {
+		s.total = slices.Concat(s.total[:i], s.total[i+1:])
+	}
+	return s
+}
+
+// without drops a column, if the section has it.
+func (s section) without(c column) section {
+	if i := slices.Index(s.columns, c); i >= 0 {
+		return s.withoutColumn(i)
+	}
+	return s
+}
+
 func (s *section) dropEmptyColumns() {
 	for i := len(s.columns) - 1; i > 0; i-- {
-		filled := func(r row) bool { return r != nil && r[i].text != "" }
-		if slices.ContainsFunc(s.rows, filled) || filled(s.total) {
-			continue
-		}
-		s.columns = slices.Delete(s.columns, i, i+1)
-		for j, r := range s.rows {
-			s.rows[j] = slices.Delete(r, i, i+1)
-		}
-		if s.total != nil {
-			s.total = slices.Delete(s.total, i, i+1)
+		if !slices.ContainsFunc(s.allRows(), func(r row) bool { return r[i].text != "" }) {
+			*s = s.withoutColumn(i)
 		}
 	}
 }
 
+// withoutAlikeColumns has a sentence in place of the columns that have one value in all rows.
+func (s section) withoutAlikeColumns() section {
+	if len(s.rows) == 0 {
+		return s
+	}
+	s.dropEmptyColumns()
+	var facts []prose
+	for i := len(s.columns) - 1; i > 0 && len(s.rows) > 1; i-- {
+		first := s.rows[0][i].text
+		differs := func(r row) bool { return r[i].text != first || r[i].tone != "" }
+		totalDiffers := s.total != nil && s.total[i].text != "" && differs(s.total)
+		if s.columns[i].key || totalDiffers || slices.ContainsFunc(s.rows, differs) {
+			continue
+		}
+		if first != Absent {
+			facts = slices.Insert(facts, 0, prosef("%s: %s", strings.ToLower(s.columns[i].title), first))
+		}
+		s = s.withoutColumn(i)
+	}
+	if len(facts) > 0 {
+		s.summary = append(slices.Clip(s.summary), "In each row, "+joinProse(facts, "; "))
+	}
+	return s
+}
+
 var (
-	changeColumn = column{title: "Change", numeric: true}
+	oldColumn    = column{title: "Old", numeric: true, detail: true, key: true}
+	newColumn    = column{title: "New", numeric: true, detail: true, key: true}
+	changeColumn = column{title: "Change", numeric: true, key: true}
 	noiseColumn  = column{title: "Noise", numeric: true}
 	causeColumn  = column{title: "Cause", detail: true}
-	impactColumn = column{title: "Of total", numeric: true}
+	impactColumn = column{title: "Of total", numeric: true, key: true}
 )
+
+// detailColumn is for figures that a narrow table can do without.
+func detailColumn(title string) column { return column{title: title, numeric: true, detail: true} }
 
 func nameCell(name string) cell { return cell{text: userText(name)} }
 
@@ -118,9 +205,9 @@ func percentCell(decimals int, c compare.Change) cell {
 	switch {
 	case c.From == nil || c.To == nil || *c.From == *c.To:
 	case *c.From == 0:
-		return cell{text: "appears", value: new(math.Inf(1))}
+		return cell{text: "new", value: new(math.Inf(1))}
 	case *c.To == 0:
-		return cell{text: "vanishes", value: c.Percent}
+		return cell{text: "gone", value: c.Percent}
 	}
 	return cell{text: prose(percentTo(decimals, c.Percent)), value: c.Percent}
 }
@@ -144,13 +231,15 @@ func causeCell(cause *compare.Cause) cell {
 	return cell{text: joinProse(firstOf(1, causeNames(cause)), "")}
 }
 
+func shareCell(percent float64) cell { return cell{text: prose(share(percent)), value: &percent} }
+
 func wholeCell(n int) cell { return figureCell(whole, new(int64(n))) }
 
 func noiseCell(c compare.Change) cell { return cell{text: prose(noiseOf(c)), value: c.Judged().Noise} }
 
 // costColumns returns the columns for a name, the old and new values and the change, followed by more.
 func costColumns(name string, more ...column) []column {
-	return append([]column{{title: name}, {"Old", true, true}, {"New", true, true}, changeColumn}, more...)
+	return append([]column{{title: name}, oldColumn, newColumn, changeColumn}, more...)
 }
 
 func costCells(name cell, figure func(*int64) string, decimals int, c compare.Change, more ...cell) row {
@@ -165,16 +254,20 @@ func decimalsFor(geomean compare.Change) int {
 	return 2
 }
 
-// pipelineSections lists the sections of the text and Markdown reports.
+// pipelineSections lists the sections of the verbose text and of the Markdown.
 func pipelineSections(c *compare.Comparison, index int) []section {
 	p := c.Pipelines[index]
-	return []section{
-		commitsSection(c, index), benchmarksSection(mainMetric(c, p)), movedSection(c, p),
-		memorySection(c, p), memoryFilesSection(c, p), heapFilesSection(p), heapCausesSection(p), nativeSection(p),
-		stackCausesSection(p), patchSection(p),
+	costs := []section{allocationsSection(c, p)}
+	if !isOneFile(c) {
+		costs = []section{
+			benchmarksSection(mainMetric(c, p)), movedSection(c, p), memorySection(c, p), memoryFilesSection(c, p),
+		}
+	}
+	return slices.Concat([]section{commitsSection(c, index)}, costs, []section{
+		heapFilesSection(p), heapCausesSection(p), nativeSection(p), stackCausesSection(p), patchSection(p),
 		passesSection(p), functionsSection(p), changeCoverageSection(p),
 		outputsSection(p), opcodesSection(p), statisticsSection(p), remarksSection(p), failuresSection(p),
-	}
+	})
 }
 
 func mainMetric(c *compare.Comparison, p compare.Pipeline) compare.MetricChange {
@@ -213,10 +306,6 @@ func countedCommands(p compare.Pipeline) []countedCommand {
 func commandNotes(p compare.Pipeline) (notes []prose) {
 	if p.PreparedBy != nil {
 		notes = append(notes, prosef("Both sides get the IR that the opt of %s prepared.", userText(*p.PreparedBy)))
-	}
-	if p.OnlyOpt && p.ToToolCommand != nil {
-		notes = append(notes, prosef("This measures opt alone. For the front end and the back end too, "+
-			"use a pipeline such as clang-O3."))
 	}
 	return notes
 }

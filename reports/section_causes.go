@@ -11,7 +11,7 @@ import (
 
 func passesSection(p compare.Pipeline) section {
 	s := section{title: "Passes", shown: listedShown, columns: costColumns("Pass, self cost",
-		column{"Noise", true, true}, impactColumn, column{title: "Kind", detail: true})}
+		detailColumn("Noise"), impactColumn)}
 	if p.Passes == nil {
 		if p.FilesCompared > 0 {
 			s.addSentence("No file was traced, so there are no costs per pass")
@@ -24,14 +24,26 @@ func passesSection(p compare.Pipeline) section {
 	var changes []compare.Change
 	for _, pass := range p.Passes {
 		changes = append(changes, pass.Change)
-		s.add(pass.Significant, costCells(nameCell(pass.Name), Millions, 2, pass.Change,
-			noiseCell(pass.Change), impactCell(pass.Impact), cell{text: passKind(pass)})...)
+		name := nameCell(pass.Name)
+		if pass.Analysis || pass.Phase {
+			name.text += prosef(" (%s)", passKind(pass))
+		}
+		s.add(pass.Significant, costCells(name, Millions, 2, pass.Change,
+			noiseCell(pass.Change), impactCell(pass.Impact))...)
 	}
 	s.showNet(2, changes)
-	s.addSentence("%s, %s", beyondNoise(s.notable, len(p.Passes), "pass"), coverageClause(p, p.PassCoverage))
+	s.addSentence("%s%s", beyondNoise(s.notable, len(p.Passes), "pass"), coverageClause(p, p.PassCoverage))
 	if len(p.NettedPhases) > 0 {
 		s.addSentence("A phase that only one side times is counted in the phase around it: %s",
 			listNames(p.NettedPhases, 2))
+	}
+	return s.withoutLoneImpact(p)
+}
+
+// withoutLoneImpact keeps the row that is all of one file's change from repeating that file's figure.
+func (s section) withoutLoneImpact(p compare.Pipeline) section {
+	if p.FilesCompared == 1 {
+		return s.without(impactColumn)
 	}
 	return s
 }
@@ -48,23 +60,25 @@ func passKind(pass compare.Pass) prose {
 
 func impactCell(impact float64) cell { return cell{text: prose(percentTo(3, &impact)), value: &impact} }
 
+// coverageClause is empty for a table that covers every file.
 func coverageClause(p compare.Pipeline, covered compare.Coverage) prose {
 	if covered.Files == p.FilesCompared {
-		return prosef("over %d of %s", covered.Files, Plural(p.FilesCompared, "file"))
+		return ""
 	}
-	return prosef("over %d of %s, which have %.3g%% of the cost",
-		covered.Files, Plural(p.FilesCompared, "file"), covered.Percent)
+	const most = 99 // not all, since some file is left out
+	return prosef(", over %d of %s, which have %s",
+		covered.Files, Plural(p.FilesCompared, "file"), ShareOf(min(covered.Percent, most), "the cost"))
 }
 
 func functionsSection(p compare.Pipeline) section {
 	s := section{title: "Compiler functions", shown: listedShown, columns: costColumns("Function, self cost",
-		impactColumn, column{"Entries", true, true}, column{title: "Code", detail: true})}
+		impactColumn, detailColumn("Calls"), column{title: "Code", detail: true})}
 	if p.Functions == nil {
 		return s
 	}
 	hasCallers := slices.ContainsFunc(p.Functions, func(f compare.Function) bool { return len(f.RanUnder) > 0 })
 	if hasCallers {
-		s.columns = append(s.columns, column{title: "Where examined, ran under", detail: true})
+		s.columns = append(s.columns, column{title: "Seen running under", detail: true})
 	}
 	for _, f := range p.Functions {
 		code := cell{text: prose(either(f.CodeChanged, "changed", "same"))}
@@ -75,12 +89,12 @@ func functionsSection(p compare.Pipeline) section {
 		s.add(f.Significant, cells...)
 	}
 	if s.notable == 0 {
-		s.addSentence("No function of the compiler changed beyond noise, %s", coverageClause(p, p.FunctionCoverage))
+		s.addSentence("No function of the compiler changed beyond noise%s", coverageClause(p, p.FunctionCoverage))
 	} else {
-		s.addSentence("%s of the compiler changed beyond noise, %s",
+		s.addSentence("%s of the compiler changed beyond noise%s",
 			Plural(s.notable, "function"), coverageClause(p, p.FunctionCoverage))
 	}
-	return s
+	return s.withoutLoneImpact(p)
 }
 
 // callsCell is the change in a function's number of calls.
@@ -112,17 +126,13 @@ func functionChange(f compare.Function) prose {
 	// Hash tables alone change the call counts of some functions a little.
 	const leastPercent = 0.1
 	if calls := callsCell(f).value; calls != nil && math.Abs(*calls) >= leastPercent {
-		often := "more"
-		if *calls < 0 {
-			often = "less"
-		}
-		facts = append(facts, prosef("entered %s %s often", magnitude(*calls), often))
+		facts = append(facts, prosef("called %s", ofTimes.by(*calls)))
 	}
 	return joinProse(facts, ", ")
 }
 
 func changeCoverageSection(p compare.Pipeline) section {
-	s := section{title: "Reach", shown: fewShown, columns: []column{
+	s := section{title: "Changed functions", shown: fewShown, columns: []column{
 		{title: "Changed function"}, {title: "Files that ran it", numeric: true},
 	}}
 	switch coverage := p.ChangeCoverage; {

@@ -10,84 +10,9 @@ import (
 
 // The sections in this file say what a change cost.
 
-// findingsSection is empty for a single finding, which the headline already states.
-func findingsSection(c *compare.Comparison) section {
-	s := section{title: "Findings", shown: fewShown, columns: []column{
-		{title: "Finding"}, {title: "Pipeline", detail: true}, changeColumn, {"Noise", true, true},
-		causeColumn, {title: "Gate"},
-	}}
-	if len(c.Findings) < 2 {
-		return s
-	}
-	for _, f := range c.Findings {
-		judged := f.Judged()
-		change := cell{prose(percent(judged.Percent)), judged.Percent, toneDown}
-		if f.Worse {
-			change.tone = toneUp
-		}
-		cause := causeCell(&f.Cause)
-		switch f.Subject {
-		case compare.OfFailure:
-			change.text = "mended"
-			if f.Worse {
-				change.text = prose(f.Status)
-			}
-			cause = nameCell(errorLine(f.Message))
-		case compare.OfOutput:
-			change.text = "lost definitions"
-		case compare.OfGrowth:
-			change.text = "growth"
-			cause.text = autoQuote(f.Message)
-		}
-		var pipeline, noise, gate cell
-		if f.Noise != nil {
-			noise = noiseCell(judged)
-		}
-		if f.Accepted != "" {
-			gate.text = "accepted"
-		}
-		if len(c.Pipelines) > 1 || f.Pipeline != c.Pipelines[0].Name {
-			pipeline = nameCell(f.Pipeline)
-		}
-		s.add(true, cell{text: findingName(f)}, pipeline, change, noise, cause, gate)
-	}
-	s.dropEmptyColumns()
-	return s
-}
-
-func findingName(f compare.Finding) prose {
-	name := cmp.Or(userText(cmp.Or(f.File, f.Benchmark)), prose(f.Subject))
-	if f.OfMemory() {
-		return "peak memory, " + name
-	}
-	return name
-}
-
-// acceptedSection gives each acceptance reason once, with the findings that it covers.
-func acceptedSection(c *compare.Comparison) section {
-	s := section{title: "Accepted"}
-	var reasons []string
-	for _, f := range c.Findings {
-		if f.Accepted == "" || slices.Contains(reasons, f.Accepted) {
-			continue
-		}
-		reasons = append(reasons, f.Accepted)
-		size := cmp.Or(string(f.Status), "lost definitions")
-		if f.Percent != nil {
-			size = percent(f.Judged().Percent)
-		}
-		covered := prosef("%s under %s (%s)", findingName(f), userText(f.Pipeline), size)
-		others := countOf(c.Findings, func(other compare.Finding) bool { return other.Accepted == f.Accepted }) - 1
-		if others > 0 {
-			covered += prosef(" and %s", Plural(others, "other finding"))
-		}
-		s.addSentence("Accepted for %s: \"%s\"", covered, autoQuote(f.Accepted))
-	}
-	return s
-}
-
 func benchmarksSection(m compare.MetricChange) section {
-	s := section{title: "Benchmarks", shown: benchmarksShown, columns: costColumns("Benchmark", noiseColumn, causeColumn)}
+	s := section{title: "Benchmarks", shown: benchmarksShown, unranked: true,
+		columns: costColumns("Benchmark", noiseColumn, causeColumn)}
 	figure, decimals := formatter(m.Unit), decimalsFor(m.Geomean)
 	for _, b := range m.Benchmarks {
 		s.add(true, costCells(nameCell(b.Name), figure, decimals, b.Change,
@@ -159,7 +84,7 @@ func beyondNoise(significant, all int, noun string) prose {
 // filesSection has every file: the significant ones first, then by size of change.
 func filesSection(p compare.Pipeline, m compare.MetricChange) section {
 	s := section{title: "Files", columns: costColumns("File",
-		column{"Difference", true, true}, column{"Noise", true, true}, column{title: "Output"}, causeColumn)}
+		detailColumn("Difference"), detailColumn("Noise"), column{title: "Output"}, causeColumn)}
 	files := largestFirst(filesOf(m), func(f *compare.File) compare.Change { return f.Change })
 	figure := formatter(m.Unit)
 	var changes []compare.Change
@@ -223,8 +148,8 @@ func nativeSection(p compare.Pipeline) section {
 }
 
 func commitsSection(c *compare.Comparison, pipeline int) section {
-	s := section{title: "Commits", shown: len(c.Commits), columns: []column{
-		{title: "Commit"}, {"Geomean", true, true}, changeColumn, peakColumn, {title: "Subject"}, {title: "Notes"},
+	s := section{title: "Commits", shown: len(c.Commits), unranked: true, columns: []column{
+		{title: "Commit"}, detailColumn("Geomean"), changeColumn, peakColumn, {title: "Subject"}, {title: "Notes"},
 	}}
 	if len(c.Commits) == 0 {
 		return s
@@ -252,8 +177,7 @@ func commitsSection(c *compare.Comparison, pipeline int) section {
 	if failed > 0 {
 		summary += fmt.Sprintf(", %d failed to build", failed)
 	}
-	s.addSentence("%s. Each change is from the measured commit above%s",
-		summary, netOfLayout(c.Pipelines[pipeline].Geomean()))
+	s.addSentence("%s. Each change is from the measured commit before it", summary)
 	s.summary = append(s.summary, problems...)
 	s.dropEmptyColumns()
 	return s
@@ -272,41 +196,4 @@ func stepNote(step compare.Step) prose {
 		notes = append(notes, prosef("%s failed", Plural(step.FilesFailed, "file")))
 	}
 	return joinProse(notes, ", ")
-}
-
-func overviewSection(c *compare.Comparison) section {
-	s := section{title: "Pipelines", shown: len(c.Pipelines), columns: []column{
-		{title: "Pipeline"}, {title: "Geomean", numeric: true}, noiseColumn, {"Exact", true, true}, peakColumn,
-		{title: "Verdict"},
-		{"Benchmarks up / down", true, true}, {"Range", true, true},
-		{"Outputs changed", true, true}, {"Failed", true, true}, causeColumn,
-	}}
-	for _, p := range c.Pipelines {
-		decimals := decimalsFor(p.Geomean())
-		var changes []float64
-		moved := map[tone]int{}
-		for _, b := range p.Benchmarks {
-			moved[toneOf(b.Change)]++
-			if b.Percent != nil {
-				changes = append(changes, *b.Judged().Percent)
-			}
-		}
-		var exact, spread, failed cell
-		if p.Geomean().IsNet() {
-			exact = percentCell(decimals, p.Geomean())
-		}
-		if len(changes) > 1 {
-			spread.text = prosef("%s to %s",
-				percentTo(decimals, new(slices.Min(changes))), percentTo(decimals, new(slices.Max(changes))))
-		}
-		if len(p.Failed) > 0 {
-			failed = wholeCell(len(p.Failed))
-		}
-		s.add(true, nameCell(p.Name), changeCell(decimals, p.Geomean().Judged()), noiseCell(p.Geomean()), exact,
-			peakCell(c, p.Memory), cell{text: prose(outcome(p.Verdict, c.Unit, p.Geomean()))},
-			cell{text: prosef("%d / %d", moved[toneUp], moved[toneDown])}, spread,
-			cell{text: prosef("%d of %d", len(p.Changed), p.FilesCompared)}, failed, causeCell(&p.Cause))
-	}
-	s.dropEmptyColumns()
-	return s
 }

@@ -12,17 +12,18 @@ import (
 
 // The sections in this file say how a change affected the compiler's output.
 
-var blameWords = map[compare.Blame]prose{
-	compare.ByPasses:  "by the passes",
-	compare.ByPrinter: "only by the printer",
-	compare.Unstable:  "also from run to run",
-	compare.NotRerun:  "not checked",
+// differenceWords say how an output differs.
+var differenceWords = map[compare.Blame]prose{
+	compare.ByPasses:  "different code",
+	compare.ByPrinter: "same IR, printed differently",
+	compare.Unstable:  "varies from run to run",
+	compare.NotRerun:  "not examined",
 }
 
 func outputsSection(p compare.Pipeline) section {
-	heading, total := totalSize(p)
-	s := section{title: "Outputs", shown: fewShown, columns: costColumns(heading,
-		column{title: "Blame"}, column{title: "In", detail: true})}
+	unit, total := totalSize(p)
+	s := section{title: "Outputs", shown: fewShown, columns: costColumns("Output, in "+unit,
+		column{title: "Difference"}, column{title: "In", detail: true})}
 	checked := p.FilesCompared - len(p.Unchecked)
 	if len(p.Unchecked) > 0 {
 		var paths []string
@@ -38,22 +39,22 @@ func outputsSection(p compare.Pipeline) section {
 		s.addSentence("No file succeeded on both sides, so no output was compared")
 		return s
 	case *p.OutputsChanged == 0:
-		s.addSentence("0 of %s changed: all are identical", Plural(checked, "output"))
+		s.addSentence("No output changed")
 		return s
 	}
 	var counts []prose
 	for _, blame := range []compare.Blame{compare.ByPasses, compare.ByPrinter, compare.Unstable, compare.NotRerun} {
 		if n := p.Blamed(blame); n > 0 {
-			counts = append(counts, prosef("%d %s", n, blameWords[blame]))
+			counts = append(counts, prosef("%s (%d)", differenceWords[blame], n))
 		}
 	}
 	changed := prosef("%d of %s changed", *p.OutputsChanged, Plural(checked, "output"))
-	s.addSentence("%s", joinProse([]prose{changed, joinProse(counts, ", ")}, ": "))
+	s.addSentence("%s", joinProse([]prose{changed, joinProse(counts, "; ")}, ": "))
 	if p.Blamed(compare.NotRerun) > 0 {
-		s.addSentence("%s checks every one", userText("--explain all"))
+		s.addSentence("%s examines every one", userText("--explain all"))
 	}
-	if total.Percent != nil {
-		s.addSentence("%s, in all: %s to %s (%s)", heading, whole(total.From), whole(total.To), percent(total.Percent))
+	if total.Percent != nil && p.FilesCompared > 1 {
+		s.addSentence("In all, %s %s became %s", whole(total.From), unit, whole(total.To))
 	}
 	sizeOf := func(f *compare.File) compare.Change {
 		if p.MakesObjects {
@@ -69,7 +70,7 @@ func outputsSection(p compare.Pipeline) section {
 			functions = cell{text: prose(Plural(n, "function")), value: new(float64(n))}
 		}
 		s.add(true, nameCell(f.Path()), figureCell(whole, size.From), figureCell(whole, size.To), percentCell(2, size),
-			cell{text: blameWords[output.Blame]}, functions)
+			cell{text: differenceWords[output.Blame]}, functions)
 		if output.Diff != "" {
 			s.excerpts = append(s.excerpts, excerpt{diffTitle(f), output.Diff, true})
 		}
@@ -92,17 +93,17 @@ func diffTitle(f *compare.File) prose {
 }
 
 // totalSize is in IR instructions if every output is IR, and else in bytes.
-func totalSize(p compare.Pipeline) (heading string, size compare.Change) {
+func totalSize(p compare.Pipeline) (unit string, size compare.Change) {
 	if p.MakesObjects {
-		return "Bytes of output", p.OutputSize
+		return "bytes", p.OutputSize
 	}
-	return "IR instructions after", p.IRAfter
+	return "IR instructions", p.IRAfter
 }
 
 // countsSection lists named counts, and names those that are zero on one side.
 func countsSection(title, noun string, shown int, counts []compare.Statistic, scope prose) section {
 	s := section{title: title, shown: shown, columns: []column{
-		{title: capitalised(noun)}, {"Old", true, true}, {"New", true, true},
+		{title: capitalised(noun)}, oldColumn, newColumn,
 		{title: "Difference", numeric: true}, changeColumn,
 	}}
 	var appeared, vanished []string
@@ -117,10 +118,10 @@ func countsSection(title, noun string, shown int, counts []compare.Statistic, sc
 	}
 	s.addSentence("%d of %s changed%s", s.notable, Plural(len(counts), noun), scope)
 	if len(appeared) > 0 {
-		s.addSentence("Appeared: %s", listNames(appeared, 3))
+		s.addSentence("New: %s", listNames(appeared, 3))
 	}
 	if len(vanished) > 0 {
-		s.addSentence("Vanished: %s", listNames(vanished, 3))
+		s.addSentence("Gone: %s", listNames(vanished, 3))
 	}
 	return s
 }
@@ -133,6 +134,9 @@ func opcodesSection(p compare.Pipeline) section {
 }
 
 func statisticsSection(p compare.Pipeline) section {
+	if p.Statistics == nil && !p.StatisticsExpected {
+		return section{}
+	}
 	if p.Statistics == nil {
 		return section{title: "Statistics", summary: []prose{
 			prosef("Statistics are unavailable: %s needs both sides built with assertions or %s",
@@ -156,7 +160,7 @@ func failuresSection(p compare.Pipeline) section {
 	if len(p.Failed) == 0 {
 		return s
 	}
-	s.addSentence("Left out of the sums: %s that failed", Plural(len(p.Failed), "file"))
+	s.addSentence("%s failed", Plural(len(p.Failed), "file"))
 	newFailures := filter(p.Failed, func(f compare.File) bool { return f.FromStatus == measure.OK })
 	oldFailures := filter(p.Failed, func(f compare.File) bool { return f.FromStatus != measure.OK })
 	for _, f := range append(newFailures, oldFailures...) {

@@ -27,8 +27,9 @@ func heapLeadClause(lead *compare.HeapLead) prose {
 	if lead.Allocator != nil {
 		what += " from " + userText(*lead.Allocator)
 	}
-	text := prosef("%s: %s is held at %s. That accounts for %.0f%% of the %s there",
-		functionClause(lead.SourceLine, lead.Function, lead.CodeChanged), what, files, lead.Share, direction)
+	text := prosef("%s: %s is held at %s. That accounts for %s there",
+		functionClause(lead.SourceLine, lead.Function, lead.CodeChanged), what, files,
+		ShareOf(lead.Share, "the "+direction))
 	return joinProse([]prose{text, peakPasses(lead.Files)}, ". ")
 }
 
@@ -76,7 +77,7 @@ func heapFilesSection(p compare.Pipeline) section {
 func heapCausesSection(p compare.Pipeline) section {
 	s := section{title: "Held at the peak", shown: fewShown, columns: []column{
 		{title: "Who holds it"}, {title: "Line", detail: true}, {title: "Allocator"}, {title: "In pass", detail: true},
-		changeColumn, {"Blocks", true, true}, {"Share", true, true},
+		changeColumn, detailColumn("Blocks"), detailColumn("Share"),
 	}}
 	if p.Heap == nil || len(p.Heap.Causes) == 0 {
 		return s
@@ -89,7 +90,7 @@ func heapCausesSection(p compare.Pipeline) section {
 		s.add(math.Abs(c.Share) >= leastNotable || len(s.rows) == 0,
 			nameCell(c.Function), nameCell(sourceLine(c.SourceLine)), optionalCell(c.Allocator), optionalCell(c.Pass),
 			signed(mebibytes, c.Bytes), signed(func(n *int64) string { return humanize.Comma(*n) }, c.Blocks),
-			cell{text: prosef("%.0f%%", c.Share), value: &c.Share})
+			shareCell(c.Share))
 	}
 	s.addSentence("What is held at the peak differs in %s, on %s", Plural(len(p.Heap.Causes), "function"),
 		Plural(len(p.Heap.Explained()), "file"))

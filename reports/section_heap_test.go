@@ -39,7 +39,7 @@ func TestEveryFormatGivesTheCauseOfAPeak(t *testing.T) {
 		HeapCause: &compare.HeapLead{HeapCause: heap.Causes[0], Files: heap.Files[:1]},
 	}}
 	var text, markdown bytes.Buffer
-	llvmtest.Must(t, Text.Write(&text, c))
+	llvmtest.Must(t, Style{Text, true}.Write(&text, c))
 	llvmtest.Must(t, Markdown.Write(&markdown, c))
 	holds(t, strings.Join(strings.Fields(text.String()), " "),
 		"Cause: DSE.cpp:21, in keep: 19.0MiB more from calloc is held at the peak of lua/a.c. "+

@@ -11,32 +11,13 @@ import (
 
 // This file reports peak memory and allocations, beside a comparison's own metric.
 
-// memoryNote describes the memory finding that the headline leaves out, or else the geomean that changed most.
-func memoryNote(c *compare.Comparison, stated []compare.Finding) (text prose, finding *compare.Finding) {
-	if c.Metric != measure.Instructions.Name {
-		return "", nil
+// unstatedMemoryFinding returns the first finding about memory, unless the headline states it.
+func unstatedMemoryFinding(c *compare.Comparison) *compare.Finding {
+	i := slices.IndexFunc(c.Findings, compare.Finding.OfMemory)
+	if c.Metric != measure.Instructions.Name || i < 0 || slices.Contains(statedFindings(c), c.Findings[i]) {
+		return nil
 	}
-	if i := slices.IndexFunc(c.Findings, compare.Finding.OfMemory); i >= 0 {
-		if slices.ContainsFunc(stated, func(f compare.Finding) bool { return f == c.Findings[i] }) {
-			return "", nil
-		}
-		return describeFinding(c, c.Findings[i]) + ".", &c.Findings[i]
-	}
-	measured := filter(c.Pipelines, func(p compare.Pipeline) bool { return p.PeakMemory.Percent != nil })
-	if len(measured) == 0 {
-		return "", nil
-	}
-	most := slices.MaxFunc(measured, func(a, b compare.Pipeline) int { return byPercent(a.PeakMemory, b.PeakMemory) })
-	switch peak := most.PeakMemory; {
-	case *peak.Percent == 0:
-		return prosef("%s has the same geomean of peak memory on both sides.", userText(most.Name)), nil
-	case peak.Significant:
-		text = prosef("real but below the limit of %g%%", c.Limits.MemoryGeomean)
-	default:
-		text = prosef("within noise (%s)", noiseOf(peak))
-	}
-	change := describeChange(measure.PeakMemory.Name, userText(most.Name), most.PeakMemory)
-	return prosef("%s, which is %s.", change, text), nil
+	return &c.Findings[i]
 }
 
 // byPercent orders changes that have a percentage: significant ones last, and else by its size.
@@ -62,9 +43,9 @@ func memoryCells(name cell, m compare.Memory) row {
 	return costCells(name, formatter(measure.PeakBytes), 2, m.PeakMemory, noiseCell(m.PeakMemory), allocations)
 }
 
-// memorySection shows the benchmarks in a short report only if one of them changed beyond noise.
+// memorySection shows the benchmarks in text and Markdown only if one of them changed beyond noise.
 func memorySection(c *compare.Comparison, p compare.Pipeline) section {
-	s := section{title: "Peak memory", shown: benchmarksShown, columns: memoryColumns("Peak memory")}
+	s := section{title: "Peak memory", shown: benchmarksShown, unranked: true, columns: memoryColumns("Peak memory")}
 	if c.Metric != measure.Instructions.Name || p.PeakMemory.Percent == nil {
 		return s
 	}
@@ -88,6 +69,15 @@ func memoryFilesSection(c *compare.Comparison, p compare.Pipeline) section {
 		s.add(true, memoryCells(nameCell(f.Path()), f.Memory)...)
 	}
 	s.dropEmptyColumns()
+	return s
+}
+
+// allocationsSection has what the summary lacks of one file's memory.
+func allocationsSection(c *compare.Comparison, p compare.Pipeline) section {
+	s := section{title: "Allocations"}
+	if a := p.Allocations; c.Metric == measure.Instructions.Name && a.Significant {
+		s.addSentence("Allocations went from %s to %s", whole(a.From), whole(a.To))
+	}
 	return s
 }
 

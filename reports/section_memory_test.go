@@ -7,26 +7,13 @@ import (
 
 	"tracker/analysis/compare"
 	"tracker/measure"
-	"tracker/pipeline/toolchain/llvmtest"
 )
-
-func checkReportHas(t *testing.T, f Format, c *compare.Comparison, wanted ...string) string {
-	t.Helper()
-	var report strings.Builder
-	llvmtest.Must(t, f.Write(&report, c))
-	for _, want := range wanted {
-		if !strings.Contains(report.String(), want) {
-			t.Errorf("%s lacks %q:\n%s", f, want, &report)
-		}
-	}
-	return report.String()
-}
 
 func TestTheHeadlineSaysWhichMetricRose(t *testing.T) {
 	for count, headline := range map[int64]string{
-		100e9: "Regression: O3 takes 50.00% more peak memory.\nOutput",
+		100e9: "Regression: O3 takes 50.00% more peak memory.\nGate",
 		101e9: "Regression: O3 takes 1.00% more instructions.\nMemory: O3 takes 50.00% more peak memory.\n",
-		99e9:  "Mixed: O3 takes 50.00% more peak memory, but O3 takes 1.00% fewer instructions overall.\nOutput",
+		99e9:  "Mixed: O3 takes 50.00% more peak memory, but O3 takes 1.00% fewer instructions overall.\nGate",
 	} {
 		e := newExperiment("")
 		from, to := e.succeeded(100e9, 80), e.succeeded(count, 80)
@@ -34,8 +21,8 @@ func TestTheHeadlineSaysWhichMetricRose(t *testing.T) {
 		e.add("lua", "vm.c", from, to)
 		c := e.compare(t, "O3")
 		c.DecideGate(e.rules, compare.Addendum{})
-		checkReportHas(t, Text, c, headline, `stat = "peak-memory"`, "peak memory, lua/vm.c", "100.0MiB  150.0MiB")
-		checkReportHas(t, CSV, c, "O3,memory-file,lua,vm.c,peak-memory,104857600,157286400,50.000000")
+		holds(t, unwrapped(rendered(t, Text, c)), headline, `stat = "peak-memory"`, "100.0MiB → 150.0MiB")
+		holds(t, rendered(t, CSV, c), "O3,memory-file,lua,vm.c,peak-memory,104857600,157286400,50.000000")
 	}
 }
 
@@ -52,10 +39,13 @@ func TestNativeRunsAreInTheHeadlineAndSayWhenTheyAreTooFew(t *testing.T) {
 		}
 	}
 	e.rounds = rounds
-	checkReportHas(t, Text, e.compare(t, "O3"), "\nNative runs: O3 takes 99.75% more max-rss (p=0.002 n=6).\n")
+	holds(t, rendered(t, Text, e.compare(t, "O3")), "\nNative runs: O3 takes 99.75% more max-rss (p=0.002 n=6).\n")
 	e.metric, _ = measure.MetricNamed("max-rss")
-	report := checkReportHas(t, Text, e.compare(t, "O3"), "no change in one of 32 files can be told from noise; that takes --samples 7")
-	if strings.Contains(report, "No file changed") {
-		t.Error(report)
+	c := e.compare(t, "O3")
+	for _, report := range []string{unwrapped(rendered(t, Text, c)), verbose(t, c)} {
+		holds(t, report, "no change in one of 32 files can be told from noise; that takes --samples 7")
+		if strings.Contains(report, "No file changed") {
+			t.Error(report)
+		}
 	}
 }

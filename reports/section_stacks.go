@@ -42,10 +42,10 @@ func leadClause(lead *compare.Lead) prose {
 		}
 		parts = append(parts, part)
 	}
-	text := prosef("%s: %s. That function accounts for %.0f%% of the %s there, noise aside",
-		placeClause(first), joinProse(parts, "; "), lead.Share, direction)
+	text := prosef("%s: %s. That function accounts for %s there, noise aside",
+		placeClause(first), joinProse(parts, "; "), ShareOf(lead.Share, "the "+direction))
 	if second := lead.Second; second != nil {
-		text += prosef(", and %s for %.0f%%", userText(second.Causes[0].Function), second.Share)
+		text += prosef(", and %s for %s", userText(second.Causes[0].Function), share(second.Share))
 	}
 	if math.Abs(lead.Offset) >= leastOffset*math.Abs(first.Impact) {
 		text += prosef("; other changes go the other way (%s)", percent(&lead.Offset))
@@ -158,7 +158,7 @@ func callCount(calls int64, adjective prose) prose {
 func stackCausesSection(p compare.Pipeline) section {
 	s := section{title: "Causes", shown: fewShown, columns: []column{
 		{title: "Where the change starts"}, {title: "Line", detail: true}, {title: "What changed"}, {title: "Callee"},
-		changeColumn, {"Share", true, true},
+		changeColumn, detailColumn("Share"),
 	}}
 	if len(p.StackCauses) == 0 {
 		return s
@@ -169,9 +169,9 @@ func stackCausesSection(p compare.Pipeline) section {
 			what += ", by the host compiler"
 		}
 		s.add(true, nameCell(c.Function), nameCell(sourceLine(c.SourceLine)), cell{text: what}, nameCell(calleeOf(c)),
-			impactCell(c.Impact), cell{text: prosef("%.0f%%", c.Share), value: &c.Share})
+			impactCell(c.Impact), shareCell(c.Share))
 	}
-	s.addSentence("The call stacks show %s, %s", Plural(len(p.StackCauses), "cause"), coverageClause(p, p.StackCoverage))
+	s.addSentence("The call stacks show %s%s", Plural(len(p.StackCauses), "cause"), coverageClause(p, p.StackCoverage))
 	s.dropEmptyColumns()
 	return s
 }
@@ -179,20 +179,16 @@ func stackCausesSection(p compare.Pipeline) section {
 // patchSection lists the hunks by the change in their cost, and quotes those that ran.
 func patchSection(p compare.Pipeline) section {
 	s := section{title: "Patch", shown: fewShown, columns: []column{
-		{title: "Hunk, with what it calls"}, {"Old", true, true}, {"New", true, true}, {title: "Runs", numeric: true},
+		{title: "Hunk, with its callees"}, oldColumn, newColumn, {title: "Runs", numeric: true},
 	}}
 	if len(p.Patch) == 0 {
 		return s
 	}
-	hunks := filter(p.Patch, func(h stackdiff.Hunk) bool { return h.Known })
+	hunks := knownHunks(p)
 	if len(hunks) == 0 {
 		s.addSentence("No line of the patch has a cost: its files did not run, or lack line tables (-g1 adds them)")
 		return s
 	}
-	size := func(h stackdiff.Hunk) int64 {
-		return max(h.Instructions[1]-h.Instructions[0], h.Instructions[0]-h.Instructions[1])
-	}
-	slices.SortStableFunc(hunks, func(a, b stackdiff.Hunk) int { return cmp.Compare(size(b), size(a)) })
 	for _, h := range hunks {
 		runs := cell{text: "no code seen", value: new(0.0)}
 		if h.HasCode {
@@ -208,7 +204,7 @@ func patchSection(p compare.Pipeline) section {
 	if countOf(hunks[0].Lines, func(l stackdiff.PatchLine) bool { return l.Runs != [2]int64{} }) > 1 {
 		s.sample = annotated(hunks[0])
 	}
-	s.addSentence("%d of the patch's %s had a cost, %s",
+	s.addSentence("%d of the patch's %s had a cost%s",
 		len(s.excerpts), Plural(len(p.Patch), "hunk"), coverageClause(p, p.StackCoverage))
 	if slices.ContainsFunc(hunks, func(h stackdiff.Hunk) bool { return !h.HasCode }) {
 		s.addSentence("A hunk with no code seen, such as a macro or a constant, may still have an effect")
@@ -220,6 +216,16 @@ func patchSection(p compare.Pipeline) section {
 		s.addSentence("%d are in files that did not run, or lack line tables", unknown)
 	}
 	return s
+}
+
+// knownHunks are those of the files that were seen to run, by the change in their cost.
+func knownHunks(p compare.Pipeline) []stackdiff.Hunk {
+	hunks := filter(p.Patch, func(h stackdiff.Hunk) bool { return h.Known })
+	size := func(h stackdiff.Hunk) int64 {
+		return max(h.Instructions[1]-h.Instructions[0], h.Instructions[0]-h.Instructions[1])
+	}
+	slices.SortStableFunc(hunks, func(a, b stackdiff.Hunk) int { return cmp.Compare(size(b), size(a)) })
+	return hunks
 }
 
 // hunkName gives the range of the lines that a hunk adds, or else of those that it removes.

@@ -16,14 +16,26 @@ type textReport struct {
 	strings.Builder
 }
 
-func writeText(w io.Writer, c *compare.Comparison) error {
-	var r textReport
-	r.headline(c)
+// marksLegend follows the legend.
+const marksLegend = " * is beyond noise."
+
+// verboseRows is the least number of rows at which the verbose text cuts a table.
+const verboseRows = 40
+
+// comparison writes the verbose text.
+func (r *textReport) comparison(c *compare.Comparison) {
+	h := headlineOf(c)
+	r.line("%s: %s", h.verdict, h.sentence.plain(sentenceWidth))
+	r.notes(slices.Concat(h.notes, acceptedNotes(c)), sentenceWidth)
+	r.section(summarySection(c))
+	r.section(benchmarksByPipelineSection(c))
+	r.notes(warningNotes(c), unlimited)
+	r.gap()
 	r.WriteString(Table("",
 		[]string{"Old:", c.From.Name, describeToolchain(c.From)},
 		[]string{"New:", c.To.Name, describeToolchain(c.To)}))
-	r.line("%s. * marks a change beyond noise.", (caption(c) + netLegend(c)).plain(sentenceWidth))
-	r.section(findingsSection(c))
+	r.line("%s", (legend(c) + marksLegend + exactLegend(c)).plain(sentenceWidth))
+	r.section(otherFindingsSection(c))
 	for i, p := range c.Pipelines {
 		r.gap()
 		r.line("%s: %s", OneLine(p.Name), outcome(p.Verdict, c.Unit, p.Geomean()))
@@ -37,8 +49,12 @@ func writeText(w io.Writer, c *compare.Comparison) error {
 			r.section(s)
 		}
 	}
-	_, err := io.WriteString(w, strings.TrimRight(r.String(), "\n")+"\n")
-	return err
+}
+
+func (r *textReport) notes(notes []note, nameWidth int) {
+	for _, n := range notes {
+		r.line("%s", n.sentence().plain(nameWidth))
+	}
 }
 
 func (r *textReport) line(format string, args ...any) {
@@ -46,7 +62,7 @@ func (r *textReport) line(format string, args ...any) {
 }
 
 func (r *textReport) writeTo(w io.Writer) error {
-	_, err := io.WriteString(w, r.String())
+	_, err := io.WriteString(w, strings.TrimRight(r.String(), "\n")+"\n")
 	return err
 }
 
@@ -57,21 +73,13 @@ func (r *textReport) gap() {
 	}
 }
 
-func (r *textReport) headline(c *compare.Comparison) {
-	h := headlineOf(c)
-	r.line("%s: %s", h.verdict, h.sentence.plain(sentenceWidth))
-	for _, n := range h.notes {
-		r.line("%s: %s", n.Label, n.Text.plain(sentenceWidth))
-	}
-	r.section(acceptedSection(c))
-	r.gap()
-}
-
 // section puts blank lines around a table, but not around a section that is only a summary.
 func (r *textReport) section(s section) {
 	// A summary may name a log, whose path must not be shortened.
 	const summaryWidth = 250
-	rows, more := s.head()
+	s, more := s.cut(max(s.shown, verboseRows))
+	s = s.withoutAlikeColumns()
+	rows := s.allRows()
 	messages := filter(s.excerpts, func(e excerpt) bool { return !e.isDiff })
 	if len(rows)+len(messages) > 0 {
 		r.gap()
@@ -96,16 +104,21 @@ func (r *textReport) section(s section) {
 }
 
 func (r *textReport) grid(columns []column, rows []row) {
+	r.WriteString(grid(columns, rows, cellWidth))
+}
+
+// grid aligns a table, and marks its changes beyond noise.
+func grid(columns []column, rows []row, nameWidth int) string {
 	lines := make([][]string, 1+len(rows))
 	alignment := ""
-	shorten := shortenerFor(rows, cellWidth)
+	shorten := shortenerFor(append(slices.Clip(rows), headings(columns)), nameWidth)
 	for i, column := range columns {
 		marked := func(row row) bool { return column.numeric && (row[i].tone == toneUp || row[i].tone == toneDown) }
 		unmarked := ""
 		if slices.ContainsFunc(rows, marked) {
 			unmarked = "  "
 		}
-		lines[0] = append(lines[0], column.title+unmarked)
+		lines[0] = append(lines[0], column.heading().render(verbatim, shorten)+unmarked)
 		for j, row := range rows {
 			mark := unmarked
 			if marked(row) {
@@ -119,7 +132,7 @@ func (r *textReport) grid(columns []column, rows []row) {
 			alignment += "l"
 		}
 	}
-	r.WriteString(Table(alignment, lines...))
+	return Table(alignment, lines...)
 }
 
 // messages names every failure, but prints only the first few distinct messages.

@@ -35,8 +35,9 @@ func New(results *measure.Results, rules Rules) (*Comparison, error) {
 	if results.Each {
 		c.Commits = commits(results, rules)
 	}
+	c.MinorWarnings = c.diagnosticWarnings()
 	c.Warnings = append(c.warnings(), slices.Concat(
-		c.diagnosticWarnings(), substituteWarnings(results), corpusWarnings(results), results.Warnings)...)
+		c.evidenceWarnings(), c.MinorWarnings, substituteWarnings(results), corpusWarnings(results), results.Warnings)...)
 	return c, nil
 }
 

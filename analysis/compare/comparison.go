@@ -26,6 +26,9 @@ type Comparison struct {
 	Warnings  []string       `json:"warnings"`
 	Pipelines []Pipeline     `json:"pipelines"`
 	Commits   []CommitResult `json:"commits,omitempty"`
+
+	// MinorWarnings are those of Warnings that say only which diagnostics are missing, and do not bear on the verdict.
+	MinorWarnings []string `json:"-"`
 }
 
 // A Toolchain describes one side.
@@ -119,15 +122,17 @@ type Pipeline struct {
 	Heap *Heap `json:"heap"`
 
 	// These are for reports other than JSON.
-	Moved             []File         `json:"-"` // significant ones first, then by what they gained or lost
-	Changed           []File         `json:"-"` // those with a diff first
-	Failed            []File         `json:"-"`
-	Unchecked         []File         `json:"-"` // counted, with outputs that could not be compared
-	Metrics           []MetricChange `json:"-"` // every metric that has a geomean
-	OnlyOpt           bool           `json:"-"` // though the corpus has sources
-	MakesObjects      bool           `json:"-"`
-	StatisticsMissing bool           `json:"-"` // both builds have them, but one printed none
-	Unsampled         int            `json:"-"` // files that lack native runs
+	Moved              []File         `json:"-"` // significant ones first, then by what they gained or lost
+	Changed            []File         `json:"-"` // those with a diff first
+	Failed             []File         `json:"-"`
+	Unchecked          []File         `json:"-"` // counted, with outputs that could not be compared
+	Metrics            []MetricChange `json:"-"` // every metric that has a geomean
+	Tool               string         `json:"-"`
+	OnlyOpt            bool           `json:"-"` // though the corpus has sources
+	MakesObjects       bool           `json:"-"`
+	StatisticsMissing  bool           `json:"-"` // both builds have them, but one printed none
+	StatisticsExpected bool           `json:"-"` // a build has them, or the arguments ask for them
+	Unsampled          int            `json:"-"` // files that lack native runs
 
 	// Stacks has the call trees of the files that were examined, old and new, by each file's path.
 	Stacks map[string][2]*measure.CallTree `json:"-"`

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"tracker/measure"
 	"tracker/measure/unidiff"
@@ -120,10 +121,16 @@ func printedNoStatistics(set *measure.ResultSet) bool {
 	return counted
 }
 
+func expectsStatistics(set *measure.ResultSet) bool {
+	asks := func(word string) bool { return word == "-stats" || word == "--stats" }
+	return set.Toolchain.HasStatistics || slices.ContainsFunc(strings.Fields(set.Pipeline.Command), asks)
+}
+
 // addCounters compares LLVM's statistics, the outputs' opcodes, and the remarks.
 func (p pair) addCounters(result *Pipeline) {
 	hasStatistics := p.From.Toolchain.HasStatistics && p.To.Toolchain.HasStatistics
 	result.StatisticsMissing = hasStatistics && (printedNoStatistics(p.From) || printedNoStatistics(p.To))
+	result.StatisticsExpected = expectsStatistics(p.From) || expectsStatistics(p.To)
 	result.Statistics, _ = p.compareCounters(func(input string) (counters, bool) {
 		return counters{p.From.ByInput[input].Statistics, p.To.ByInput[input].Statistics}, hasStatistics
 	})

@@ -64,8 +64,8 @@ func (p pair) figures(metric measure.Metric) Pipeline {
 	result := Pipeline{
 		Name: p.From.Pipeline.Name, MakesObjects: p.From.Pipeline.MakesObjects, Noise: noise.source(), measured: p.Pair,
 		FromToolCommand: known(p.From.Pipeline.Command), ToToolCommand: known(p.To.Pipeline.Command),
-		PreparedBy: known(p.To.Pipeline.PreparedBy),
-		OnlyOpt:    p.To.Corpus.Frozen && p.To.Pipeline.Tool == "opt",
+		PreparedBy: known(p.To.Pipeline.PreparedBy), Tool: p.To.Pipeline.Tool,
+		OnlyOpt: p.To.Corpus.Frozen && p.To.Pipeline.Tool == "opt",
 	}
 	var totals []values
 	var summed []fileCosts

@@ -64,8 +64,8 @@ func ToolchainWarnings(from, to Toolchain, uncheckedIR bool) (all []string) {
 		all = append(all, "Both sides are the same toolchain, byte for byte, with the same arguments.")
 	}
 	if uncheckedIR && measure.Release(from.Version) != measure.Release(to.Version) {
-		all = append(all, "The sides are different releases, and each prints IR its own way: an unchecked output "+
-			"counts as changed even if only its spelling did. --explain all checks every one.")
+		all = append(all, "The sides are different releases, and each prints IR its own way: an output that was not "+
+			"examined counts as changed even if only its spelling did. --explain all examines every one.")
 	}
 	if from.Vendor != to.Vendor {
 		all = append(all, fmt.Sprintf("The sides come from different vendors (%s and %s), whose build settings alone "+
@@ -100,9 +100,16 @@ func (c *Comparison) diagnosticWarnings() (all []string) {
 		if lacking := withoutRemarks(checks); lacking > 0 && p.measured.To.Pipeline.KnownTool {
 			warn("a side gave no remarks for %d of the %d files that were run again.", lacking, len(checks))
 		}
+	}
+	return append(all, c.unnamedWarnings()...)
+}
+
+// evidenceWarnings say what the comparison seems to show, and does not.
+func (c *Comparison) evidenceWarnings() (all []string) {
+	for _, p := range c.Pipelines {
 		if unstable := p.Blamed(Unstable); unstable > 0 {
-			warn("for %d files a side does not agree with itself, "+
-				"so their changed outputs are no evidence against the commit.", unstable)
+			all = append(all, fmt.Sprintf("%s: %d of the changed outputs also vary from run to run, "+
+				"so they are no evidence against the commit.", p.Name, unstable))
 		}
 	}
 	mayCoverChange := func(p Pipeline) bool {
@@ -112,7 +119,7 @@ func (c *Comparison) diagnosticWarnings() (all []string) {
 		all = append(all, "None of the functions that changed ran on this corpus, "+
 			"so the comparison is no evidence about them.")
 	}
-	return append(all, c.unnamedWarnings()...)
+	return all
 }
 
 func withoutRemarks(checks map[string]*measure.OutputCheck) (files int) {

@@ -45,6 +45,8 @@ var (
 	}, LimitFlags, []string{"timeout"})
 	// WorkFlags say how the work is done and shown.
 	WorkFlags = []string{"format", "html", "jobs", "retry-failed", "rebuild", "max-memory", "build-timeout", "data"}
+	// ComparisonFlags are those of each command that prints a comparison.
+	ComparisonFlags = slices.Concat(RunFlags, []string{"verbose"}, WorkFlags)
 	// BuildFlags are those that the gate takes from each side's own tracker.toml.
 	BuildFlags = []string{"build", "bin", "llvm", "build-env"}
 	LimitFlags = []string{
@@ -78,7 +80,7 @@ func Defaults() *Settings {
 		"the `NAME` of a corpus: starter, stress or one that was added; "+
 			"or a folder of files, or one file of IR or source")
 	flags.StringArrayVar(&s.Pipelines, "pipeline", nil,
-		fmt.Sprintf("a pipeline's `NAME`: %s, or one from "+File+"; repeatable (default %s)",
+		fmt.Sprintf("a pipeline's `NAME`: %s, or one from "+File+"; repeatable (default %s, which is opt alone)",
 			strings.Join(pipeline.Names(), ", "), pipeline.Default))
 	flags.StringArrayVar(&s.Passes, "passes", nil, "any `PIPELINE` that opt -passes takes; repeatable")
 	flags.StringArrayVar(&s.Args, "arg", nil, "one more `ARG` for the tool; repeatable")
@@ -86,6 +88,7 @@ func Defaults() *Settings {
 	flags.StringArrayVar(&s.ToArgs, "to-arg", nil, "one more `ARG` for the new side only; repeatable")
 	flags.StringVar(&s.Format, "format", "text",
 		FormatUsage+", and for a comparison also markdown, csv, benchfmt or lit")
+	flags.BoolVar(&s.Verbose, "verbose", false, "print all of the text report, and not only what fits a screen")
 	flags.StringVar(&s.HTML, "html", "", "also write the comparison as a page, to `FILE`")
 	flags.StringVar(&s.Counter, "counter", "", CounterUsage)
 	flags.StringVar(&s.Metric, "stat", measure.Metrics[0].Name,

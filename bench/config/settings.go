@@ -51,6 +51,7 @@ type Settings struct {
 	Jobs        int      `toml:"jobs"`
 	RetryFailed bool     `toml:"retry-failed"`
 	Format      string   `toml:"format"`
+	Verbose     bool     `toml:"verbose"`
 	HTML        string   `toml:"html"`
 
 	Explain   string `toml:"explain"`

@@ -100,7 +100,7 @@ var inputs = []input{
 		{name: "causes", before: buildBoth, args: "run" + twoCommits, prints: "Cause: work.c:", native: bothOnFiles},
 	}},
 	{"layout", []int{20, 1000}, compilerWith("WAIT(2000);", 600e6), []command{
-		{name: "net-changes", before: buildBoth, args: "run --explain none" + twoCommits, prints: "net of layout",
+		{name: "net-changes", before: buildBoth, args: "run --explain none" + twoCommits, prints: "addresses",
 			native: bothOnFiles},
 	}},
 	{"heap", []int{20, 1000}, compilerWith("for (int i = 0; i < 8000; i++) hold();", 20e6), []command{

@@ -8,7 +8,6 @@ import (
 
 	"tracker/bench/bisect"
 	"tracker/bench/config"
-	"tracker/reports"
 	"tracker/reports/console"
 )
 
@@ -34,7 +33,7 @@ skips commits that do not build, and ends with the culprit's comparison.`,
 	}
 	cmd.Flags().StringVar(&from, "from", "", "a good commit, `A`")
 	cmd.Flags().StringVar(&to, "to", "", "a bad commit after it, `B`")
-	shareFlags(cmd, slices.Concat(config.RunFlags, config.WorkFlags, config.ClusterFlags)...)
+	shareFlags(cmd, slices.Concat(config.ComparisonFlags, config.ClusterFlags)...)
 	return cmd
 }
 
@@ -50,7 +49,7 @@ func (s *session) bisect(from, to string) error {
 	if err != nil {
 		return err
 	}
-	if err := console.WriteBisection(s.cmd.OutOrStdout(), reports.Format(s.Format), result, c); err != nil {
+	if err := console.WriteBisection(s.cmd.OutOrStdout(), s.style(), result, c); err != nil {
 		return err
 	}
 	return s.printExtras(c)

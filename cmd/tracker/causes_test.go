@@ -48,8 +48,9 @@ func TestTheCauseIsTheLineOfThePatch(t *testing.T) {
 	// explain comes first, since the run then uses the patch that it stored.
 	u.expect(0, slices.Concat([]string{"explain"}, withLines[1:], []string{"stores/dead.ll"})...)
 	text, _ := u.expect(0, withLines...)
-	contains(t, text, "Cause: work.c:18, in work: 100 new calls to analyze", "never ran",
-		"100x    17      analyze(1);")
+	contains(t, text, "Cause: work.c:18, in work: 100 new calls to analyze", "100x    17 ")
+	text, _ = u.expect(0, append(withLines, "--verbose")...)
+	contains(t, text, "never ran", "100x    17      analyze(1);")
 	c, _ := u.comparison(withLines...)
 	p := c.Pipelines[0]
 	if cause := p.StackCauses[0]; *cause.File != "work.c" || *cause.Callee != "analyze" || cause.Share < 95 {
@@ -63,6 +64,6 @@ func TestTheCauseIsTheLineOfThePatch(t *testing.T) {
 		t.Errorf("got %+v, want 100 runs of each line, and the first nearly free", added)
 	}
 
-	text, _ = u.expect(0, run(repo.Build)...)
+	text, _ = u.expect(0, append(run(repo.Build), "--verbose")...)
 	contains(t, text, "Cause: in work: 200 more calls to analyze", "lack line tables")
 }

@@ -59,7 +59,7 @@ func TestCountPicksTheCPUThatAProgramNeeds(t *testing.T) {
 	program := u.compileForCounter("modern", "entropy.c", "-Wl,-z,x86-64-v3")
 	stdout, stderr := u.expect(0, "count", "--", program)
 	contains(t, stdout, "avx2=1")
-	contains(t, stderr, "(translate-v3 counter, exit status 0)")
+	contains(t, stderr, ", counted with translate-v3 (exit status 0)")
 	_, stderr = u.expect(2, "count", "--counter=translate", "--", program)
 	contains(t, stderr, "/modern needs an x86-64-v3 CPU", "use --counter translate-v3")
 

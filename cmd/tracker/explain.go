@@ -45,7 +45,8 @@ func newExplainCommand() *cobra.Command {
 		Short: "Show what changed for one file: passes, functions and IR",
 		Long: `Show what changed for one file: the cost of each pass, of each function of the
 IR and of each function of the compiler, the diff of the output, and the
-commands that repeat each side by hand.
+commands that repeat each side by hand. What does not fit a screen is left
+to --verbose.
 
 FILE is a source file, a file of IR, or a file of --corpus as reports name it.
 The arguments after -- go to the tool.`,
@@ -75,7 +76,7 @@ The arguments after -- go to the tool.`,
 	cmd.Flags().StringVar(&flags.trace, "trace", "", "write both sides' passes over time to `FILE`, for Perfetto")
 	cmd.Flags().StringVar(&flags.diff, "diff", "",
 		"write the whole diff of the IR to `FILE`, in place of its start to stdout")
-	shareFlags(cmd, slices.DeleteFunc(slices.Concat(config.RunFlags, config.WorkFlags),
+	shareFlags(cmd, slices.DeleteFunc(slices.Clone(config.ComparisonFlags),
 		func(name string) bool { return name == "explain" })...)
 	return cmd
 }
@@ -97,7 +98,7 @@ func (s *session) explain(flags explainFlags, path string) error {
 		return err
 	}
 	e := compare.Explain(c, traces, func(name string) string { return demangle.Filter(name) })
-	if err := reports.Format(s.Format).WriteExplanation(s.cmd.OutOrStdout(), e, flags.diff == ""); err != nil {
+	if err := s.style().WriteExplanation(s.cmd.OutOrStdout(), e, flags.diff == ""); err != nil {
 		return err
 	}
 	err = s.printExtras(c)

@@ -99,7 +99,7 @@ func TestExplainFindsThePassAndTheFunction(t *testing.T) {
 	}
 
 	u.expect(0, "gc", "--data=a $folder", "--max-size=0")
-	text, _ := u.expect(0, append([]string{"explain", "--from", newest.Name, "--to", newest.Name}, args...)...)
+	text, _ := u.expect(0, append([]string{"explain", "--verbose", "--from", newest.Name, "--to", newest.Name}, args...)...)
 	contains(t, text, "busy(int)", "DSEPass +", "+++ to/_Z4busyi", *p.ToCommand, "of the compiler changed")
 	u.byHand(p.ToCommand)
 }

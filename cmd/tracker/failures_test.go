@@ -141,7 +141,7 @@ func TestAnOutputThatCannotBePrintedKeepsItsCount(t *testing.T) {
 			t.Errorf("%s: %+v", tag, f)
 		}
 		stdout, _ := u.expect(0, args...)
-		contains(t, stdout, "Output: unchecked in 1 of 1")
+		contains(t, stdout, " unchecked\n", "1 of 1 outputs are unchecked")
 	}
 }
 

@@ -26,7 +26,7 @@ func TestOtherToolsReadTheResults(t *testing.T) {
 	llvmtest.Must(t, err)
 	contains(t, fmt.Sprint(records), fmt.Sprintf("[dse file stores dead.ll instructions %d %d ", *stores.From, *stores.To))
 	contains(t, in("lit"), `"tracker :: dse/stores"`, fmt.Sprintf(`"instructions": %d`, *stores.To))
-	contains(t, in("markdown"), "### ", "| `stores` |", "--passes")
+	contains(t, in("markdown"), "### ", "| `dse` |", "--passes")
 }
 
 func TestACommandRefusesAFormatThatItLacks(t *testing.T) {

@@ -39,8 +39,8 @@ In GitHub Actions the report also goes to the job's summary.`,
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the old toolchain, `A` (default the merge base)")
 	cmd.Flags().StringVar(&to, "to", "HEAD", "the new toolchain, `B`")
-	shareFlags(cmd, slices.Concat([]string{"base"}, config.RunFlags, config.ScaleFlags,
-		config.WorkFlags, config.ClusterFlags)...)
+	shareFlags(cmd, slices.Concat([]string{"base"}, config.ComparisonFlags, config.ScaleFlags,
+		config.ClusterFlags)...)
 	return cmd
 }
 

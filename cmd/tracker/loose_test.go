@@ -94,9 +94,9 @@ func TestStarterRunsAClangPipeline(t *testing.T) {
 	u := newUser(t)
 	newest := llvmtest.WithTools(t, "clang").Name
 	stdout, _ := u.expect(0, "explain", "--from", newest, "--to", newest, "--calibrate=1", "compress/lz.c",
-		"--pipeline=clang-O0", "--passes=sroa")
+		"--pipeline=clang-O0", "--passes=sroa", "--verbose")
 	contains(t, stdout, "Command: clang FLAGS lz.c -c -o - -O0\n", "clang-O0: unchanged",
-		"< lz.c.bc\nThis measures opt alone.")
+		"< lz.c.bc\n", "sroa is opt alone.")
 }
 
 func TestLLCRunsOnTheIRAsItIs(t *testing.T) {

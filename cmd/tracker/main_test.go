@@ -98,10 +98,11 @@ func (u *user) use(repo *llvmtest.Repo, beforeBuild string) *llvmtest.Repo {
 	return repo
 }
 
+// contains also finds what a report has wrapped.
 func contains(t *testing.T, text string, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
-		if !strings.Contains(text, want) {
+		if !strings.Contains(text, want) && !strings.Contains(strings.ReplaceAll(text, "\n  ", " "), want) {
 			t.Errorf("want %q in:\n%s", want, text)
 		}
 	}

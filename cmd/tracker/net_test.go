@@ -63,8 +63,8 @@ func TestSmallStepsAreFoundThroughLayoutNoise(t *testing.T) {
 		t.Errorf("layout moved no step by more than %v%%, so the test shows nothing", noisiest)
 	}
 
-	text, _ := u.expect(0, tracker("compare", "c2", "c4")...)
-	contains(t, text, "Slightly slower: O3 takes 0.020% more instructions, net of layout; real, and below the limit", "Exact")
+	text, _ := u.expect(0, tracker("compare", "c2", "c4", "--verbose")...)
+	contains(t, text, "Slightly slower: O3 takes 0.020% more instructions; real, and below the limit", "moved addresses explain")
 
 	text, _ = u.expect(0, tracker("bisect", "--from=c0", "--to=c4")...)
 	contains(t, text, "The first bad commit is c4")

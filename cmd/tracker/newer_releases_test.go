@@ -66,7 +66,7 @@ func TestPipelinesForSizeRunWhereOptHasNone(t *testing.T) {
 
 	// Passes that the user spelled out are never replaced.
 	stdout, _ := u.expect(2, "run", "--from", opt, "--to", opt, "--passes=default<Oz>", "--explain=none")
-	contains(t, stdout, "crash on both sides")
+	contains(t, stdout, "Failing on both sides: stores/dead.ll (crash)")
 }
 
 // Only pointers can be nonnull, and every release's verifier says so.

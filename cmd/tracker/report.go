@@ -37,7 +37,7 @@ func (s *session) report(from, to string, answer func(context.Context, bench.Req
 
 // print writes a comparison in the chosen format, its warnings and its page.
 func (s *session) print(comparison *compare.Comparison) error {
-	if err := reports.Format(s.Format).Write(s.cmd.OutOrStdout(), comparison); err != nil {
+	if err := s.style().Write(s.cmd.OutOrStdout(), comparison); err != nil {
 		return err
 	}
 	return s.printExtras(comparison)
@@ -45,7 +45,26 @@ func (s *session) print(comparison *compare.Comparison) error {
 
 // printExtras writes a comparison's warnings and its page.
 func (s *session) printExtras(comparison *compare.Comparison) error {
-	return s.warnAndWritePage(comparison.Warnings, func(w io.Writer) error { return reports.WriteHTML(w, comparison) })
+	warnings := comparison.Warnings
+	if s.style().Format == reports.Text && sameFile(s.cmd.OutOrStdout(), s.cmd.ErrOrStderr()) {
+		warnings = nil // the report has them
+	}
+	return s.warnAndWritePage(warnings, func(w io.Writer) error { return reports.WriteHTML(w, comparison) })
+}
+
+func (s *session) style() reports.Style {
+	return reports.Style{Format: reports.Format(s.Format), Verbose: s.Verbose}
+}
+
+// sameFile reports whether two writers lead to one terminal, pipe or file.
+func sameFile(a, b io.Writer) bool {
+	var infos [2]os.FileInfo
+	for i, w := range []io.Writer{a, b} {
+		if file, isFile := w.(*os.File); isFile {
+			infos[i], _ = file.Stat() // SameFile is false for nil
+		}
+	}
+	return os.SameFile(infos[0], infos[1])
 }
 
 func (s *session) warnAndWritePage(warnings []string, page func(io.Writer) error) error {

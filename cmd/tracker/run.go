@@ -54,7 +54,7 @@ waits for more. It never fetches.`,
 	cmd.Flags().StringVar(&follow.Branch, "watch", "",
 		fmt.Sprintf("keep the history of `BRANCH` current, from --from or else its last %d commits", watch.DefaultCommits))
 	cmd.Flags().BoolVar(&follow.Once, "once", false, "end --watch when no commit is left")
-	shareFlags(cmd, slices.Concat([]string{"each"}, config.RunFlags, config.WorkFlags,
+	shareFlags(cmd, slices.Concat([]string{"each"}, config.ComparisonFlags,
 		[]string{"max-size"}, config.ClusterFlags)...)
 	cmd.Flag("max-size").Usage = "the `SIZE` to which --each and --watch cut the cache back as they go"
 	return cmd
@@ -63,9 +63,10 @@ waits for more. It never fetches.`,
 // watch keeps a history current. Ctrl-C is its normal end, except with --once.
 func (s *session) watch(follow watch.Watch) error {
 	flags, ctx := s.cmd.Flags(), s.cmd.Context()
-	if flags.Changed("to") || flags.Changed("html") || flags.Changed("format") {
+	if slices.ContainsFunc([]string{"to", "html", "format", "verbose"}, flags.Changed) {
 		return errors.New("--watch follows its branch and prints no comparison; " +
-			"leave out --to, --html and --format, and see the results with tracker history or tracker serve")
+			"leave out --to, --html, --format and --verbose, " +
+			"and see the results with tracker history or tracker serve")
 	}
 	follow.Notify = func(message string) { s.cmd.PrintErrln(reports.Sanitize(message)) }
 	follow.Visited = func(side *measure.Side, left int) error {
@@ -106,6 +107,6 @@ It takes the names, flags and tracker.toml of the run that measured them.`,
 		},
 	}
 	cmd.RunE = withToolArgs(cmd.RunE)
-	shareFlags(cmd, slices.Concat([]string{"each"}, config.RunFlags, config.WorkFlags)...)
+	shareFlags(cmd, slices.Concat([]string{"each"}, config.ComparisonFlags)...)
 	return cmd
 }

@@ -18,12 +18,18 @@ func TestTwoReleasesOnStarter(t *testing.T) {
 	u := newUser(t)
 	oldest, newest := llvmtest.Releases(t)
 	run := []string{"run", "--from", oldest.Name, "--to", newest.Name, "--explain=none", "--passes=sroa"}
-	report, progress := u.expect(0, append(run, "--html=page.html")...)
-	contains(t, report, "sroa:", "geomean", "Files that moved most", "outputs changed", "Statistics are unavailable")
+	report, progress := u.expect(0, append(run, "--html=page.html", "--verbose")...)
+	contains(t, report, "sroa:", "geomean", "Files that moved most", "outputs changed", "Warning: The sides are different releases")
 	contains(t, progress, "Measuring sroa on "+oldest.Name, "different releases")
 	contains(t, u.read("page.html"), "geomean", newest.Name)
-	if again, _ := u.expect(0, "compare", oldest.Name, newest.Name, "--passes=sroa"); again != report {
+	if again, _ := u.expect(0, "compare", oldest.Name, newest.Name, "--passes=sroa", "--verbose"); again != report {
 		t.Errorf("compare printed\n%s\nafter run printed\n%s", again, report)
+	}
+
+	terminal, err := u.command(run...).CombinedOutput()
+	llvmtest.Must(t, err)
+	if screen := string(terminal); strings.Count(screen, "\n") > 40 || strings.Count(screen, "different releases") != 1 {
+		t.Errorf("a terminal shows:\n%s", screen)
 	}
 
 	c, progress := u.comparison(run...)
@@ -149,7 +155,7 @@ func TestABadFileIsReportedAndTheRestGoOn(t *testing.T) {
 	contains(t, strings.Join(c.Warnings, "\n"), "leave out 5 of 6 files")
 
 	report, message := u.expect(2, u.onNewest("--passes=gvn", "--timeout=1ms", "--corpus=ir/stores")...)
-	contains(t, report, "dead.ll: timeout on both sides")
+	contains(t, report, "Failing on both sides: ", "dead.ll (timeout)")
 	contains(t, message, "no file of ir/stores succeeded")
 }
 

@@ -32,8 +32,8 @@ func TestNativeSamplesAreKeptAndToppedUp(t *testing.T) {
 		t.Errorf("reversed: %+v", reversed.Pipelines[0])
 	}
 
-	report, _ := u.expect(0, u.onNewest("--passes=dse", "--samples=4", "--html=page.html")...)
-	contains(t, report, "Instructions executed", "Native runs, geomean", "task-clock", "n=4")
+	report, _ := u.expect(0, u.onNewest("--passes=dse", "--samples=4", "--html=page.html", "--verbose")...)
+	contains(t, report, "Instructions", "Native runs, geomean", "task-clock", "n=4")
 	contains(t, u.read("page.html"), "Native runs", "MiB")
 	_, message := u.expect(2, "compare", oldest.Name, oldest.Name, "--corpus=ir", "--passes=dse", "--stat=wall-time")
 	contains(t, message, "have not been timed")

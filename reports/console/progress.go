@@ -219,7 +219,7 @@ func FreezeProgress(w io.Writer) func(stage string, done, total int) {
 func BisectionProbe(step bisect.Probe) string {
 	line := fmt.Sprintf("%s is %s", step.Name, step.State)
 	if step.Present != nil {
-		line += fmt.Sprintf(": it has %.0f%% of the regression", max(*step.Present, 0))
+		line += ": it has " + reports.ShareOf(max(*step.Present, 0), "the regression")
 	} else if reason, _, _ := strings.Cut(step.Reason, ";"); reason != "" {
 		line += ": " + reason
 	}

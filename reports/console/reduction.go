@@ -33,9 +33,9 @@ func WriteReduction(w io.Writer, f reports.Format, result *reduce.Result) error 
 		notes += reports.OneLine(note) + "\n"
 	}
 	return printf(w, "Wrote %s, which keeps the %s.\n\n%s\n%s"+
-		"Costs are %s, net of start-up. %s judged; %s.\nTo reproduce it:\n    %s\n",
+		"Costs are %s, without start-up. %s tried; %s.\nTo reproduce it:\n    %s\n",
 		reports.OneLine(result.Output), result.Noun(), reports.Table("lrrrrr", rows...), notes,
-		reports.CostName(result.Metric), reports.Plural(result.Tries, "cut"),
+		reports.CostName(result.Metric), reports.Plural(result.Tries, "candidate"),
 		stopReason(result), reports.OneLine(result.Command))
 }
 
@@ -117,7 +117,7 @@ func ReductionProgress(w io.Writer, limit time.Duration) func(*reduce.Result) {
 		case time.Since(shown) < interval:
 			return
 		default:
-			fmt.Fprintf(w, "  %s, after %s\n", size, reports.Plural(r.Tries, "cut"))
+			fmt.Fprintf(w, "  %s, after %s\n", size, reports.Plural(r.Tries, "candidate"))
 		}
 		shown = time.Now()
 	}

@@ -52,7 +52,7 @@ func WriteCount(w io.Writer, f reports.Format, counterName string, result counte
 	if h := result.Hardware; h != nil {
 		counts += fmt.Sprintf(", %d cycles, %d branches, %d branch misses", h.Cycles, h.Branches, h.BranchMisses)
 	}
-	return printf(w, "%s (%s counter, %s)\n%s", counts, counterName, ending, table)
+	return printf(w, "%s%s (%s)\n%s", counts, reports.CountedWith(counterName), ending, table)
 }
 
 func printf(w io.Writer, format string, args ...any) error {
@@ -77,8 +77,8 @@ func WriteDoctor(w io.Writer, f reports.Format, report *doctor.Report) error {
 }
 
 // WriteBisection renders the result of tracker bisect, with the first bad commit's comparison.
-func WriteBisection(w io.Writer, f reports.Format, result *bisect.Result, c *compare.Comparison) error {
-	if f == reports.JSON {
+func WriteBisection(w io.Writer, style reports.Style, result *bisect.Result, c *compare.Comparison) error {
+	if style.Format == reports.JSON {
 		return reports.WriteJSON(w, struct {
 			*bisect.Result
 			Comparison *compare.Comparison `json:"comparison"`
@@ -89,5 +89,5 @@ func WriteBisection(w io.Writer, f reports.Format, result *bisect.Result, c *com
 		skipped = append(skipped, reports.Suspect{Name: s.Name, Commit: s.Commit, Subject: s.Subject})
 	}
 	firstBad := reports.Suspect{Name: result.Name, Commit: result.Commit, Subject: result.Subject}
-	return f.WriteFirstBadCommit(w, firstBad, skipped, result.AllFiles, c)
+	return style.WriteFirstBadCommit(w, firstBad, skipped, result.AllFiles, c)
 }
