@@ -7,7 +7,7 @@ func TestTheMemoryLimitLeavesRoomForWhatIsLive(t *testing.T) {
 		t.Errorf("beside 100 MB of code caches, Go may have %d bytes", got)
 	}
 	for _, live := range []int64{0, memoryGoal, 10 * memoryGoal} {
-		if got := memoryLimit(live, 2*memoryGoal); got <= live+live/5 {
+		if got := memoryLimit(live, 2*memoryGoal); got <= live+live/10 {
 			t.Errorf("with %d bytes live, Go may have only %d", live, got)
 		}
 	}

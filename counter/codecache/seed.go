@@ -77,7 +77,8 @@ func (c *Cache) SeedFrom(seed *Seed) {
 // plant translates the part of a seed that lies in a new module. Each block is planted once.
 func (c *Cache) plant(s *fileSeed, m *Module, process io.ReaderAt) {
 	m.symbols = s.symbols
-	seeded := &profile{blocks: make([]blockProfile, c.blocks.last+1)}
+	known := int(c.blocks.last + 1)
+	seeded := &profile{blocks: make([]blockProfile, known, known+len(s.blocks))}
 	var elsewhere []seedBlock
 	for _, theirs := range s.blocks {
 		addr := theirs.offset - m.Offset + m.Start

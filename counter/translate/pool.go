@@ -45,6 +45,7 @@ type sharedCache struct {
 	key        cacheKey
 	users      int
 	superseded bool // it is dropped once it is idle
+	passedOver int  // how many caches have been made since it was acquired
 }
 
 // Idle caches are dropped beyond these bounds, which fit the tools of a build: a shell, a compiler and a linker.
@@ -63,7 +64,7 @@ func (p *pool) acquire(key cacheKey) (*sharedCache, error) {
 	if i := slices.IndexFunc(p.caches, func(c *sharedCache) bool { return c.key == key && !c.Full() }); i >= 0 {
 		c := p.caches[i]
 		c.users++
-		c.superseded = false
+		c.superseded, c.passedOver = false, 0
 		p.caches = append(slices.Delete(p.caches, i, i+1), c)
 		return c, nil
 	}
@@ -76,8 +77,9 @@ func (p *pool) acquire(key cacheKey) (*sharedCache, error) {
 		if other.key.program == key.program {
 			p.keepSeed(other)
 		}
-		// Work comes one tool, mode and layout after another. A cache that had to be made twice shows otherwise.
-		if other.Size() > p.largeCode && p.made[other.key] == 1 {
+		// Work comes one tool, mode and layout after another. A cache that had to be made again shows otherwise,
+		// and so is kept for longer each time.
+		if other.passedOver++; other.Size() > p.largeCode && other.passedOver >= p.made[other.key] {
 			other.superseded = true
 		}
 	}
@@ -101,7 +103,7 @@ func (p *pool) reacquire(c *sharedCache) bool {
 		return false
 	}
 	c.users++
-	c.superseded = false
+	c.superseded, c.passedOver = false, 0
 	p.dropSuperseded()
 	return true
 }

@@ -20,6 +20,17 @@ func TestALargeCacheGivesWayOnlyOnce(t *testing.T) {
 	}
 }
 
+func TestACacheThatWasMadeAgainIsNotKeptForEver(t *testing.T) {
+	program, c := compile(t, "known.s"), translating(t, eager)
+	c.pool.largeCode = 0
+	for _, tool := range []string{"a", "b", "a", "c", "d"} {
+		countAs(t, c, counter.Command{Tool: tool}, program)
+	}
+	if len(c.pool.caches) != 1 {
+		t.Errorf("%d caches are left", len(c.pool.caches))
+	}
+}
+
 func TestADroppedCacheLeavesItsSeed(t *testing.T) {
 	program, c := compile(t, "known.s"), translating(t, codecache.DefaultLimits)
 	c.pool.largeCode = 0
