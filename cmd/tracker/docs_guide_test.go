@@ -75,15 +75,10 @@ func TestTheManualsGuideLooksIntoABugReport(t *testing.T) {
 func TestTheManualsGuideGatesARepository(t *testing.T) {
 	u, repo := newGuideReader(t)
 	repo.Commit("slow", slowerRounds)
-	var stdout string
 	for _, line := range guideSteps(t, "Gate a repository") {
-		args, status := exampleArgs(t, line), 0
-		if args[0] == "gate" {
-			status = 1
-		}
-		stdout, _ = u.expect(status, args...)
+		stdout, _ := u.expect(1, exampleArgs(t, line)...)
+		contains(t, stdout, "Regression")
 	}
-	contains(t, stdout, "Regression")
 	contains(t, u.read("report.html"), "Regression")
 }
 
