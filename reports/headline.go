@@ -136,11 +136,7 @@ func describeFinding(c *compare.Comparison, f compare.Finding) prose {
 			verb = "loses definitions"
 		}
 		text := prosef("%s %s %s%s", userText(f.File), when, verb, under)
-		alike := func(other compare.Finding) bool {
-			return other.Subject == f.Subject && other.Worse == f.Worse &&
-				other.Status == f.Status && other.Pipeline == f.Pipeline
-		}
-		if others := countOf(c.Findings, alike) - 1; others > 0 {
+		if others := len(findingsLike(c, f)) - 1; others > 0 {
 			text += prosef(", along with %s", Plural(others, "other file"))
 		}
 		return text

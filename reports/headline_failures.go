@@ -26,9 +26,27 @@ type failure struct {
 	pipeline string
 }
 
-// failureNotes name or count every failed file that the first sentence does not name, in a note for each kind.
+// findingsLike returns the files that fail as a finding's does, or lose definitions as it does, with that one.
+func findingsLike(c *compare.Comparison, f compare.Finding) []compare.Finding {
+	return filter(c.Findings, func(other compare.Finding) bool {
+		return other.Subject == f.Subject && other.Worse == f.Worse &&
+			other.Status == f.Status && other.Pipeline == f.Pipeline
+	})
+}
+
+// failuresInVerdict are those that the first sentence names or counts.
+func failuresInVerdict(c *compare.Comparison) (all []compare.Finding) {
+	for _, f := range statedFindings(c) {
+		if f.Subject == compare.OfFailure {
+			all = append(all, findingsLike(c, f)...)
+		}
+	}
+	return all
+}
+
+// failureNotes name or count every failed file that the first sentence leaves out, in a note for each kind.
 func failureNotes(c *compare.Comparison) (notes []note) {
-	stated := filter(statedFindings(c), func(f compare.Finding) bool { return f.Subject == compare.OfFailure })
+	stated := failuresInVerdict(c)
 	kinds := make([][]failure, len(failureKinds))
 	type key struct {
 		kind int
@@ -49,7 +67,7 @@ func failureNotes(c *compare.Comparison) (notes []note) {
 		}
 		text := listFailures(c, failures) + "."
 		line := errorLine(failures[0].ToMessage)
-		if line != "" && !slices.ContainsFunc(stated, func(s compare.Finding) bool { return errorLine(s.Message) == line }) {
+		if line != "" && (len(stated) == 0 || line != errorLine(stated[0].Message)) {
 			text += prosef(" %s: %s", either(new(len(failures) == 1), "Message", "First message"), userText(line))
 		}
 		notes = append(notes, note{failureKinds[kind].label, text, rankVerdict})

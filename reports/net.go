@@ -50,7 +50,7 @@ func hasNetChange(c *compare.Comparison) bool {
 // exactLegend follows the legend, where tables have a column for the exact change.
 func exactLegend(c *compare.Comparison) prose {
 	if hasNetChange(c) && !isOneFile(c) {
-		return " Exact has what moved addresses explain, and Net does not."
+		return " Exact is the change in the counts themselves."
 	}
 	return ""
 }

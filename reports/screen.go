@@ -93,8 +93,12 @@ func tablePart(s section, rank rank, most int) *part {
 	s.total = nil // the summary has the geomean
 	return &part{name: name, rank: rank, items: s.notable, least: leastRows, most: most,
 		render: func(rows int) rendering {
-			shown, _ := s.withoutExact().cut(rows)
+			shown, more := s.withoutExact().cut(rows)
 			shown = shown.withoutAlikeColumns()
+			if more > 0 && len(s.summary) == 0 { // or the table would look whole
+				shown.columns = slices.Clone(shown.columns)
+				shown.columns[0].title += fmt.Sprintf(" (%d of %d)", rows, s.notable)
+			}
 			table := narrowTable(shown)
 			if len(shown.summary) > 0 {
 				table.lines = append(paragraph(shown.sentences(), rank), table.lines...)

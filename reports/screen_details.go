@@ -12,7 +12,12 @@ import (
 // addDetails offers what explains the headline's pipeline, the most telling first.
 // The sections that are specific to a command follow the table of passes.
 func (s *screen) addDetails(c *compare.Comparison, specific ...section) {
-	s.addGroup(tablePart(otherFindingsSection(c), rankSummary, leastRows))
+	mostFindings := leastRows
+	if c.Gate != nil { // each of them needs a fix or an acceptance
+		mostFindings = listedShown
+	}
+	s.addGroup(otherFailuresPart(c))
+	s.addGroup(tablePart(otherFindingsSection(c), rankSummary, mostFindings))
 	focus := focusOf(c)
 	if focus < 0 {
 		return
@@ -114,6 +119,21 @@ func doubtsPart(c *compare.Comparison, p compare.Pipeline) *part {
 		return nil
 	}
 	return wholePart("notes", rankDetail, paragraph(doubts.sentences(), rankDetail)...)
+}
+
+// otherFailuresPart names the files that the first sentence only counts.
+func otherFailuresPart(c *compare.Comparison) *part {
+	if len(c.Findings) == 0 || c.Findings[0].Subject != compare.OfFailure {
+		return nil
+	}
+	var paths []string
+	for _, f := range findingsLike(c, c.Findings[0])[1:] {
+		paths = append(paths, f.File)
+	}
+	return &part{name: "names of failures", rank: rankSummary, items: len(paths), least: 1, most: listedShown,
+		render: func(n int) rendering {
+			return rendering{lines: paragraph(prosef("The other files: %s.", listNames(paths, n)), rankSummary)}
+		}}
 }
 
 // messagePart has the rest of the message of the headline's failure, without the frames of a stack dump.

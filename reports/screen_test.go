@@ -87,8 +87,8 @@ func checkOpening(t *testing.T, opening string, c *compare.Comparison) {
 		fmt.Sscan(list[1], &files)
 		mentioned += files
 	}
-	// The first sentence may name a file that also fails under another pipeline.
-	inVerdict := countOf(statedFindings(c), func(f compare.Finding) bool { return f.Subject == compare.OfFailure })
+	// The first sentence may count a file that also fails under another pipeline.
+	inVerdict := len(failuresInVerdict(c))
 	if mentioned > len(failures) || mentioned+inVerdict < len(failures) {
 		t.Errorf("%d of %d failures are named or counted in:\n%s", mentioned, len(failures), opening)
 	}
@@ -151,7 +151,7 @@ func TestAColumnWhoseRowsAreAlikeBecomesASentence(t *testing.T) {
 	s := section{shown: listedShown, columns: []column{{title: "File"}, changeColumn, causeColumn, noiseColumn}}
 	s.add(true, nameCell("a"), cell{text: "+1%"}, nameCell("LICM"), cell{text: "±2%"})
 	s.add(true, nameCell("b"), cell{text: "+1%"}, nameCell("LICM"), cell{text: "±3%"})
-	holds(t, markdownBody(s), "In each row, cause: `LICM`.", "| File | Change | Noise |")
+	holds(t, markdownBody(s), "In each row below, cause: `LICM`.", "| File | Change | Noise |")
 	if len(s.rows[0]) != len(s.columns) || len(s.columns) != 4 {
 		t.Errorf("the section itself became %+v", s)
 	}

@@ -174,7 +174,7 @@ func (s section) withoutAlikeColumns() section {
 		s = s.withoutColumn(i)
 	}
 	if len(facts) > 0 {
-		s.summary = append(slices.Clip(s.summary), "In each row, "+joinProse(facts, "; "))
+		s.summary = append(slices.Clip(s.summary), "In each row below, "+joinProse(facts, "; "))
 	}
 	return s
 }

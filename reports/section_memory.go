@@ -11,13 +11,17 @@ import (
 
 // This file reports peak memory and allocations, beside a comparison's own metric.
 
-// unstatedMemoryFinding returns the first finding about memory, unless the headline states it.
+// unstatedMemoryFinding returns the first finding about memory, unless the first sentence states it,
+// or it is a fall of the geomean with no cause, of which the summary says all.
 func unstatedMemoryFinding(c *compare.Comparison) *compare.Finding {
 	i := slices.IndexFunc(c.Findings, compare.Finding.OfMemory)
 	if c.Metric != measure.Instructions.Name || i < 0 || slices.Contains(statedFindings(c), c.Findings[i]) {
 		return nil
 	}
-	return &c.Findings[i]
+	if f := &c.Findings[i]; f.Worse || f.Subject != compare.OfGeomean || f.HeapCause != nil {
+		return f
+	}
+	return nil
 }
 
 // byPercent orders changes that have a percentage: significant ones last, and else by its size.
