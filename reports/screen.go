@@ -93,8 +93,8 @@ func tablePart(s section, rank rank, most int) *part {
 	s.total = nil // the summary has the geomean
 	return &part{name: name, rank: rank, items: s.notable, least: leastRows, most: most,
 		render: func(rows int) rendering {
-			shown, more := s.withoutExact().cut(rows)
-			shown = shown.withoutAlikeColumns()
+			shown, more := s.cut(rows)
+			shown = shown.withoutExact().withoutAlikeColumns()
 			if more > 0 && len(s.summary) == 0 { // or the table would look whole
 				shown.columns = slices.Clone(shown.columns)
 				shown.columns[0].title += fmt.Sprintf(" (%d of %d)", rows, s.notable)

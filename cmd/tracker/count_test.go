@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -84,7 +85,7 @@ func TestTheDefaultCounterIsTheFirstThatWorks(t *testing.T) {
 	contains(t, countWithout(unix.SYS_SECCOMP), "Warning: counting with ", "needs seccomp filters", "exit status 0)")
 	contains(t, countWithout(unix.SYS_PTRACE), "no counter works here", "valgrind: ptrace is forbidden")
 	got := countWithout(unix.SYS_PERSONALITY)
-	if strings.Contains(got, "Warning") || !strings.Contains(got, "(translate") {
+	if strings.Contains(got, "Warning") || !regexp.MustCompile(`instructions(, counted with translate-v3)? \(exit status 0\)`).MatchString(got) {
 		t.Errorf("got %s", got)
 	}
 }
@@ -97,7 +98,7 @@ func TestTheDefaultCounterOnASystemThatNeedsV3(t *testing.T) {
 			u.compileForCounter("true", "demanding.c", flag)
 			u.env = []string{"PATH=" + u.dir + ":" + os.Getenv("PATH")}
 			_, stderr := u.expect(0, "count", "--", "sh", "-c", ":")
-			if strings.Contains(stderr, "Warning") || !strings.Contains(stderr, "(translate-v3 counter") {
+			if strings.Contains(stderr, "Warning") || !strings.Contains(stderr, "counted with translate-v3") {
 				t.Errorf("got %s", stderr)
 			}
 			if name == "marked" {
