@@ -25,7 +25,8 @@ func writeScreen(w io.Writer, c *compare.Comparison) error {
 func (s *screen) addOpening(c *compare.Comparison) {
 	h := headlineOf(c)
 	verdict := note{h.verdict, h.sentence, rankVerdict}
-	s.addGroup(noteParts("notes", slices.Concat([]note{verdict}, h.notes, acceptedNotes(c)))...)
+	notes := noteParts("notes", slices.Concat([]note{verdict}, h.notes, acceptedNotes(c)))
+	s.addGroup(slices.Insert(notes, 1, otherFailuresPart(c))...)
 
 	summary := tablePart(summarySection(c), rankSummary, len(c.Pipelines))
 	summary.reserved = true
@@ -87,13 +88,14 @@ func commandPart(title, command string) *part {
 // leastRows is the fewest that are worth a table's headings.
 const leastRows = 3
 
-// tablePart shows at most so many notable rows of a section, below its summary.
+// tablePart shows at most so many notable rows of a section, below its summary. Their marks stand for their noise.
 func tablePart(s section, rank rank, most int) *part {
 	name := cmp.Or(listNouns[s.title], strings.ToLower(s.title))
 	s.total = nil // the summary has the geomean
 	return &part{name: name, rank: rank, items: s.notable, least: leastRows, most: most,
 		render: func(rows int) rendering {
 			shown, more := s.cut(rows)
+			shown = shown.without(noiseColumn).without(detailColumn(noiseColumn.title))
 			shown = shown.withoutExact().withoutAlikeColumns()
 			if more > 0 && len(s.summary) == 0 { // or the table would look whole
 				shown.columns = slices.Clone(shown.columns)

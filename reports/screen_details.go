@@ -12,12 +12,12 @@ import (
 // addDetails offers what explains the headline's pipeline, the most telling first.
 // The sections that are specific to a command follow the table of passes.
 func (s *screen) addDetails(c *compare.Comparison, specific ...section) {
-	mostFindings := leastRows
+	var findings []*part
 	if c.Gate != nil { // each of them needs a fix or an acceptance
-		mostFindings = listedShown
+		s.addGroup(tablePart(otherFindingsSection(c), rankSummary, listedShown))
+	} else {
+		findings = detailParts(leastRows, otherFindingsSection(c))
 	}
-	s.addGroup(otherFailuresPart(c))
-	s.addGroup(tablePart(otherFindingsSection(c), rankSummary, mostFindings))
 	focus := focusOf(c)
 	if focus < 0 {
 		return
@@ -30,7 +30,7 @@ func (s *screen) addDetails(c *compare.Comparison, specific ...section) {
 	details := slices.Concat(
 		detailParts(len(c.Commits), commitsSection(c, focus)),
 		[]*part{messagePart(c), hunkPart(p), doubtsPart(c, p)},
-		detailParts(leastRows, passesSection(p)), benchmarks,
+		detailParts(leastRows, passesSection(p)), benchmarks, findings,
 		detailParts(fewShown, append(specific, functionsSection(p))...),
 		files, memory,
 		detailParts(fewShown, outputsSection(p), statisticsSection(p)),
@@ -130,9 +130,9 @@ func otherFailuresPart(c *compare.Comparison) *part {
 	for _, f := range findingsLike(c, c.Findings[0])[1:] {
 		paths = append(paths, f.File)
 	}
-	return &part{name: "names of failures", rank: rankSummary, items: len(paths), least: 1, most: listedShown,
+	return &part{name: "names of failures", rank: rankSummary, items: len(paths), least: 1, most: fewShown,
 		render: func(n int) rendering {
-			return rendering{lines: paragraph(prosef("The other files: %s.", listNames(paths, n)), rankSummary)}
+			return rendering{lines: paragraph(prosef("Other files: %s.", listNames(paths, n)), rankSummary)}
 		}}
 }
 
