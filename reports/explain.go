@@ -126,7 +126,8 @@ func irFunctionsSection(functions []compare.IRFunction) section {
 
 // sourceCostsSection lists the front end's cost by declaration or by header.
 func sourceCostsSection(kind string, costs []compare.SourceCost) section {
-	s := section{title: capitalised(kind) + "s", shown: listedShown, columns: costColumns(capitalised(kind) + ", self cost")}
+	s := section{title: capitalised(kind) + "s", shown: listedShown,
+		columns: costColumns(capitalised(kind) + ", self cost")}
 	if costs == nil {
 		return s
 	}

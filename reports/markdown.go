@@ -270,7 +270,7 @@ func markdownExcerpts(all []excerpt) string {
 	return strings.Join(parts, "\n\n")
 }
 
-func (p prose) markdown() string { return p.markdownWith(shortenTo(sentenceWidth)) }
+func (p prose) markdown() string { return p.markdownWith(p.shortener(sentenceWidth).butPaths()) }
 
 // markdownWith puts user text in code spans, where GitHub and GitLab see no markup, mention or reference.
 func (p prose) markdownWith(shorten shortener) string {

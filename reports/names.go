@@ -16,6 +16,19 @@ func shortenTo(width int) shortener {
 	return func(name string) string { return shortName(name, width) }
 }
 
+// longestPath is the width to which the path of a log is shortened.
+const longestPath = 250
+
+// butPaths leaves an absolute path whole, since a part of one leads nowhere.
+func (shorten shortener) butPaths() shortener {
+	return func(name string) string {
+		if strings.HasPrefix(name, "/") {
+			return elide(name, longestPath)
+		}
+		return shorten(name)
+	}
+}
+
 // shortenerFor is distinctNames for the names in a table's rows.
 func shortenerFor(rows []row, width int) shortener {
 	var names []string
@@ -30,6 +43,9 @@ func shortenerFor(rows []row, width int) shortener {
 	}
 	return distinctNames(names, width)
 }
+
+// shortener is distinctNames for the names in a sentence.
+func (p prose) shortener(width int) shortener { return shortenerFor([]row{{{text: p}}}, width) }
 
 // shortenerOf is distinctNames for the names of some items.
 func shortenerOf[Item any](items []Item, width int, nameOf func(Item) string) shortener {

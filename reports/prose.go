@@ -113,7 +113,7 @@ func (p prose) render(words, name func(string) string) string {
 func verbatim(s string) string { return s }
 
 // plain renders p with no markup, and no name longer than width.
-func (p prose) plain(width int) string { return p.render(verbatim, shortenTo(width)) }
+func (p prose) plain(width int) string { return p.render(verbatim, p.shortener(width)) }
 
 // The widths of a name in a table and in a sentence.
 const (

@@ -69,7 +69,11 @@ func paragraph(text prose, rank rank) (lines []string) {
 		widths = append(widths, cellWidth/2)
 	}
 	for _, width := range widths {
-		if lines = text.wrap(width); len(lines) <= usualLines {
+		shorten := text.shortener(width)
+		if rank != rankVerdict {
+			shorten = shorten.butPaths()
+		}
+		if lines = text.wrap(shorten); len(lines) <= usualLines {
 			return lines
 		}
 	}
@@ -159,7 +163,7 @@ func (s *screen) footer() []string {
 		if others := len(counted) - named; others > 0 {
 			text += prosef(" and %s", Plural(others, "other list"))
 		}
-		if lines := (text + ". " + pointer).wrap(unlimited); len(lines) <= mostLines {
+		if lines := (text + ". " + pointer).wrap(verbatim); len(lines) <= mostLines {
 			return lines
 		}
 	}

@@ -74,8 +74,8 @@ func costParts(c *compare.Comparison, p compare.Pipeline) (benchmarks, files, me
 		})
 	}
 	if len(p.Benchmarks) > 1 {
-		peaksMoved := slices.ContainsFunc(p.Benchmarks, func(b compare.Benchmark) bool { return b.PeakMemory.Significant })
-		memory = showIf(peaksMoved, mostBenchmarks, memorySection(c, p))
+		peakMoved := func(b compare.Benchmark) bool { return b.PeakMemory.Significant }
+		memory = showIf(slices.ContainsFunc(p.Benchmarks, peakMoved), mostBenchmarks, memorySection(c, p))
 	}
 	if len(p.Benchmarks) > 1 && len(c.Pipelines) == 1 {
 		moved := p.Significant || significantBenchmarks(p) > 0

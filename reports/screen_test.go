@@ -169,3 +169,25 @@ func TestMissingStatisticsAreMentionedOnlyIfExpected(t *testing.T) {
 		}
 	}
 }
+
+func TestASentenceKeepsNamesApartAndPathsWhole(t *testing.T) {
+	log := "/home/" + strings.Repeat("folder/", 12) + "build.log"
+	sentence := prosef("%s, %s, %s", userText(lookupOf("MachineBasicBlock*")), userText(lookupOf("MachineInstr*")), userText(log))
+	for _, text := range []string{strings.ReplaceAll(strings.Join(paragraph(sentence, rankCause), ""), " ", ""), sentence.markdown()} {
+		holds(t, text, "MachineBasicBlock*", "MachineInstr*", log)
+	}
+}
+
+func TestEachKindOfFailureHasANoteAndPipelinesShareAWarning(t *testing.T) {
+	e := newExperiment("")
+	ok, crash := e.succeeded(1e9, 80), measure.Measurement{Status: measure.Crash, Message: "LLVM ERROR: no\nkilled by SIGABRT"}
+	e.add("a", "fine.c", ok, ok)
+	e.add("a", "first.c", ok, crash)
+	e.add("a", "second.c", ok, crash)
+	e.add("a", "slow.c", ok, measure.Measurement{Status: measure.Timeout, Message: "no end after 60s"})
+	e.add("a", "old.c", crash, crash)
+	holds(t, unwrapped(rendered(t, Text, e.compare(t, "O3"))),
+		"a/first.c now crashes under O3, along with 1 other file.\nOther files: a/second.c.\nMessage: LLVM ERROR: no\n",
+		"Failing now: a/slow.c (timeout). Message: no end after 60s\n", "Failing on both sides: a/old.c (crash).\n")
+	holds(t, rendered(t, Text, e.compare(t, "O2", "O3")), "\nWarning: O2, O3: the sums leave out 4 of 5 files")
+}

@@ -75,8 +75,6 @@ func (r *textReport) gap() {
 
 // section puts blank lines around a table, but not around a section that is only a summary.
 func (r *textReport) section(s section) {
-	// A summary may name a log, whose path must not be shortened.
-	const summaryWidth = 250
 	s, more := s.cut(max(s.shown, verboseRows))
 	s = s.withoutAlikeColumns()
 	rows := s.allRows()
@@ -86,7 +84,7 @@ func (r *textReport) section(s section) {
 		defer r.gap()
 	}
 	for _, sentence := range s.summary {
-		r.line("%s.", sentence.plain(summaryWidth))
+		r.line("%s.", sentence.render(verbatim, sentence.shortener(sentenceWidth).butPaths()))
 	}
 	if len(rows) > 0 {
 		r.grid(s.columns, rows)

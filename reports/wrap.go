@@ -35,10 +35,10 @@ func clip(line string) string {
 }
 
 // wrap breaks prose into lines, indents all but the first, and keeps each name on one line if it can.
-func (p prose) wrap(nameWidth int) (lines []string) {
+func (p prose) wrap(shorten shortener) (lines []string) {
 	const indent, spaceInName = "  ", userTextMark
 	glued := p.render(verbatim, func(name string) string {
-		return strings.ReplaceAll(shortName(name, nameWidth), " ", spaceInName)
+		return strings.ReplaceAll(shorten(name), " ", spaceInName)
 	})
 	line := ""
 	for word := range strings.SplitSeq(glued, " ") {
