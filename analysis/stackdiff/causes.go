@@ -42,6 +42,8 @@ func (e *Effect) Add(other Effect) {
 	e.Doubt = cmp.Or(e.Doubt, other.Doubt)
 }
 
+func (e *Effect) addedCalls() int64 { return e.Calls[1] - e.Calls[0] }
+
 // Start names the caller of a thread's first function, and so holds the dynamic loader's unnamed code.
 const Start = "(start of a thread)"
 
@@ -116,7 +118,8 @@ func (w *walk) visit(function string, b *body) {
 			}
 		}
 	}
-	parts := append(net(netted), others...)
+	replaced, others := w.splitReplaced(others, netted)
+	parts := append(net(append(netted, replaced...)), others...)
 	w.chargeRecursion(function, parts)
 	// A function that calls others more often also has more to do itself, which is no cause of its own.
 	if i := largest(parts[1:], parts[0].Instructions); i >= 0 && own.Kind == Loops &&
@@ -125,6 +128,23 @@ func (w *walk) visit(function string, b *body) {
 		parts = parts[1:]
 	}
 	w.causes = append(w.causes, slices.DeleteFunc(parts, func(p part) bool { return p.Instructions == 0 })...)
+}
+
+// splitReplaced separates the parts whose calls gave way to just as many others of the same changed function, as when
+// a wrapper was inlined. Half of such an exchange is no cause.
+func (w *walk) splitReplaced(parts, beside []part) (replaced, others []part) {
+	all := slices.Concat(parts, beside)
+	for _, p := range parts {
+		replaces := func(other part) bool {
+			return other.Kind == Calls && other.Function == p.Function && other.addedCalls() == -p.addedCalls()
+		}
+		if p.Kind == Calls && p.addedCalls() != 0 && w.isNew(p.Function) && slices.ContainsFunc(all, replaces) {
+			replaced = append(replaced, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return replaced, others
 }
 
 // descend visits a callee. If it is unchanged and changed code calls it, descend returns what that code asked of it.

@@ -90,6 +90,11 @@ func TestCauses(t *testing.T) {
 		new:     []string{"main 1 9000", "main/run 5 50", "main/run/bits@12 5 400", "main/run/bits@22 5 500"},
 		changed: "run", want: []string{"calls in run:0 bits +400"},
 	}, {
+		name:    "of a wrapper that was inlined at one of its calls, only the difference counts",
+		old:     []string{"main 1 9000", "main/run 5 50", "main/run/new 60 600", "main/run/new/alloc 60 1200"},
+		new:     []string{"main 1 9000", "main/run 5 50", "main/run/new 30 300", "main/run/new/alloc 30 600", "main/run/alloc 30 700"},
+		changed: "run", want: []string{"calls in run:0 new -200"},
+	}, {
 		name: "a change of data is where the calls first differ",
 		old:  []string{"main 1 9000", "main/run 5 50", "main/run/walk 5 100", "main/run/walk/alias 10 1000"},
 		new:  []string{"main 1 9000", "main/run 5 50", "main/run/walk 5 200", "main/run/walk/alias 30 3000"},
