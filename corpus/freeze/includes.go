@@ -53,11 +53,12 @@ var (
 	// mayInclude matches each place where a line could name a file, however it is spelled, but not prose in a comment.
 	mayInclude = regexp.MustCompile(`((^\x{FEFF}?|\r|\*/)[\s\v\x00]*(#|%:|\?\?=)|\*/)[\s\v\x00]*` +
 		`(include|include_next|import|embed)\b([^']|$)|__has_(include|include_next|embed)\s*([^\s\w]|$)`)
-	// harmless matches a mention of __has_include that is no use of it, or a macro that only asks for a system header.
+	// harmless matches a mention of __has_include that is no use of it, or a reserved macro that asks for a system header.
 	harmless = regexp.MustCompile(`\b(ifn?def|defined?|undef)[\s(]+__has_\w+|^\s*#\s*(endif|else)\s*/[/*][^\r]*|` +
-		`\bdefine\s+\w+\s+__has_include\(<[a-z0-9_/.]+>\)\s*$`)
-	// In a macro, even a plain name is looked for from another file, and may be expanded first.
-	hiddenInclude = regexp.MustCompile(`\bdefine\b.*__has_(include|embed)|[pP]ragma\b.*\b(dependency|include_alias)\b`)
+		`\bdefine\s+_[A-Z_]\w*\s+__has_include\(<[a-z0-9_/.]+>\)\s*$`)
+	// In a macro or its argument, even a plain name is looked for from another file, and may be expanded first.
+	hiddenInclude = regexp.MustCompile(`\bdefine\b.*__has_(include|embed)|\w\([^)]*__has_(include|embed)|\b__has_\b|` +
+		`[pP]ragma\b.*\b(dependency|include_alias)\b`)
 )
 
 // hidesIncludes reports whether a file may name a header that scanIncludes misses, as a macro can.

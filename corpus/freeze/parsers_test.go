@@ -72,7 +72,7 @@ func TestIncludesThatAScanWouldMissAreNoticed(t *testing.T) {
 	for _, plain := range []string{
 		"", "\ufeff # include <a.h> // and #include B", "#include_next \"a.h\"\r\n#import <b.h>", " * #include NAME", "int included;",
 		"#if defined(__has_include) && __has_include(<a.h>)\n#endif // __has_include", "#ifndef __has_include\n#define __has_include(x) 0",
-		"#define TWO \\\n 2\n#include <a.h>", "#error \"Never include this\"", "  #include's in a comment", "#define TBB __has_include(<tbb/tbb.h>)",
+		"#define TWO \\\n 2\n#include <a.h>", "#error \"Never include this\"", "  #include's in a comment", "#define _USE_TBB __has_include(<tbb/tbb.h>)",
 	} {
 		if hidesIncludes([]byte(plain)) {
 			t.Errorf("%q hides nothing", plain)
@@ -83,6 +83,7 @@ func TestIncludesThatAScanWouldMissAreNoticed(t *testing.T) {
 		"#inc\\\nlude <a.h>", "#include <a\\\r\n.h>", "#inc??/\nlude <a.h>", "%:include <a.h>", "??=include <a.h>", "\f#include <a.h>",
 		"#include <a.h>\r#include <b.h>", "#embed NAME", "#if __has_include(NAME)", "#if __has_include(<a.h>) && __has_include(B)",
 		"#define HAS __has_include", "#define HAS(x) __has_include(<x>)", "#define HAS \\\n __has_include(\"a.h\")", "#pragma GCC dependency \"a.y\"",
+		"#define HAS __has_include(<a.h>)", "#if SAME(__has_include(<a.h>))", "#if PASTE(__has_, include)(<a.h>)",
 	} {
 		if !hidesIncludes([]byte(hiding)) {
 			t.Errorf("%q may name a file", hiding)
