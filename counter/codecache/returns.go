@@ -10,7 +10,8 @@ import "tracker/counter/x86"
 //	return pad:  save the flags; if the return address is not original, miss; count; pop rax; drop the address
 //
 // An entry is only a guess. It must be zero or a return pad of this cache, in a module that the process has mapped.
-// A zero leads to returnMiss, and so to the table.
+// A zero leads to returnMiss, and so to the table. Entries overlap only if a call breaks the ABI with a stack pointer
+// that is no multiple of 4. Even then a return that matches its call finds that call's entry whole.
 //
 // At the pad the return address is one slot up, just where it is during the call. A CPU may run on past a call that
 // it has yet to predict. If the check failed there, the CPU would learn to predict a miss, which costs far more than
