@@ -53,7 +53,7 @@ func flameHTML(p compare.Pipeline, budget int) template.HTML {
 		fmt.Fprintf(&frames, "%d,%d,%d,%d ",
 			frame.Parent, numbers[frame.Name], frame.Total[1], frame.Total[1]-frame.Total[0])
 	}
-	covered := prosef("Instructions by call stack, summed over %d of %s: %s. Callers are above what they call. "+
+	covered := prosef("Call stacks, summed over %d of %s: %s. Callers are above what they call. "+
 		"A call too small for the page counts in its caller.",
 		len(paths), Plural(max(p.FilesCompared, len(paths)), "file"), listNames(paths, filesNamed))
 	return `<p class="quiet">` + covered.HTML() + template.HTML(fmt.Sprintf(

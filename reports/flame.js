@@ -32,20 +32,33 @@ function instructions(count, signDisplay) {
   return (count / scale).toLocaleString("en", { maximumFractionDigits: 2, useGrouping: false, signDisplay }) + unit;
 }
 
+// Like the tables, this gives a large rise as a factor, and rounds nothing to 0% or to -100%.
+function shareOfOldTotal(share) {
+  const format = options => share.toLocaleString("en", { maximumSignificantDigits: 2, ...options });
+  if (share >= 10) return `${format()} times the old total`;
+  if (share !== 0 && Math.abs(share) < 1e-5) return "under 0.001% of the old total";
+  const roundingMode = share < -0.99 ? "trunc" : "halfExpand";
+  return `${format({ style: "percent", signDisplay: "exceptZero", roundingMode })} of the old total`;
+}
+
 // Drops namespaces that most names have and then, if there is no room, template arguments.
 function frameLabel(name, characters) {
   const label = name.replace(/\b(llvm|detail)::|\(anonymous namespace\)::/g, "");
   return label.length > characters ? label.replace(/(?<!operator<?)<.*>(?=::|$)/, "<…>") : label;
 }
 
+// What a search looks at: a frame's name, and each label that it may be shown with.
+function spellings(frame) {
+  return frame.spellings ??= [frame.name, frameLabel(frame.name, Infinity), frameLabel(frame.name, 0)].join(" ").toLowerCase();
+}
+
 function drawFlameGraph(container) {
   const rowHeight = 22, narrowest = 3, narrowestLabel = 28, characterWidth = 6.5; // in pixels
+  const wide = 0.1; // of the graph
   const frames = readFrames(container.dataset), [root] = frames;
   const oldTotal = root.cost - root.change || 1;
-  const shares = new Intl.NumberFormat("en",
-    { style: "percent", maximumSignificantDigits: 2, signDisplay: "exceptZero" });
   const figures = ({ cost, change }) => `${instructions(cost - change)} → ${instructions(cost)}: ` +
-    `${instructions(change, "exceptZero")}, ${shares.format(change / oldTotal)} of the old total`;
+    `${instructions(change, "exceptZero")}, ${shareOfOldTotal(change / oldTotal)}`;
   let widthBy = root.net ? "net" : root.moved ? "moved" : "cost", zoomed = root, current = root;
   const buttons = new Map();
 
@@ -60,6 +73,7 @@ function drawFlameGraph(container) {
     className: "frames", role: "group", ariaLabel: "Flame graph",
     onkeydown: move, onmouseleave: () => describe(current),
   });
+  const viewport = element("div", { className: "viewport" }, graph);
   const detail = element("p", { className: "detail" });
   container.replaceChildren(
     element("div", { className: "tools" },
@@ -67,8 +81,8 @@ function drawFlameGraph(container) {
         element("span", { className: "quiet" }, "Width"), ...modes),
       search, reset, matched),
     element("p", { className: "quiet cut" }, "▲ rose and ▼ fell (striped). ",
-      "Click a frame to zoom in, and one above it to go back; or use the arrow keys, Enter and Escape."),
-    graph, detail);
+      "Scroll for the outer callers. Click a frame to zoom in, and one above it to go back; or use the arrow keys, Enter and Escape."),
+    viewport, detail);
 
   function describe(frame) {
     const own = frame.children.length && frame.ownChange
@@ -127,10 +141,11 @@ function drawFlameGraph(container) {
     const callers = [];
     for (let frame = zoomed.parent; frame; frame = frame.parent) callers.unshift(frame);
     callers.forEach((frame, depth) => addButton(frame, depth, 0, 1, pixels).classList.add("caller"));
-    let rows = 0;
+    let rows = 0, wideRows = 0;
     const addTree = (frame, depth, left, width) => {
       addButton(frame, depth, left, width, pixels);
       rows = Math.max(rows, depth + 1);
+      if (width >= wide) wideRows = Math.max(wideRows, depth + 1);
       const parts = partsOf(frame, widthBy) || 1;
       for (const child of frame.children.sort((a, b) => b[widthBy] - a[widthBy])) {
         const share = width * child[widthBy] / parts;
@@ -142,6 +157,8 @@ function drawFlameGraph(container) {
     addTree(zoomed, callers.length, 0, 1);
     graph.replaceChildren(...buttons.values());
     graph.style.height = `${rows * rowHeight}px`;
+    // The outer frames are the same in every graph, so the view starts where the wide ones end.
+    viewport.scrollTop = zoomed === root ? (wideRows + 2.5) * rowHeight - viewport.clientHeight : (callers.length - 2.5) * rowHeight;
     for (const mode of modes) mode.ariaPressed = mode.value === widthBy;
     reset.disabled = zoomed === root;
     select(buttons.has(current) ? current : zoomed);
@@ -151,8 +168,7 @@ function drawFlameGraph(container) {
   // A match below another is already in that one's cost.
   function highlight() {
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const matches = frame => words.length > 0 && frame !== root &&
-      words.every(word => frame.name.toLowerCase().includes(word));
+    const matches = frame => words.length > 0 && frame !== root && words.every(word => spellings(frame).includes(word));
     const outermost = frame => matches(frame) ? [frame] : frame.children.flatMap(outermost);
     const found = outermost(root);
     for (const [frame, button] of buttons) button.classList.toggle("match", matches(frame));
@@ -163,11 +179,13 @@ function drawFlameGraph(container) {
 
   draw();
   let drawnWidth = graph.clientWidth;
-  addEventListener("resize", () => {
-    if (graph.clientWidth === drawnWidth) return;
+  const redraw = () => {
+    if (!graph.clientWidth || graph.clientWidth === drawnWidth) return;
     drawnWidth = graph.clientWidth;
     draw();
-  });
+  };
+  addEventListener("resize", redraw);
+  addEventListener("metricchange", redraw); // a hidden graph has no width
 }
 
 document.querySelectorAll(".flame").forEach(drawFlameGraph);

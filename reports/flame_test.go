@@ -2,21 +2,15 @@ package reports
 
 import (
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
-	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"tracker/analysis/compare"
 	"tracker/analysis/flame/flametest"
 	"tracker/measure"
-	"tracker/reports/page/browsertest"
 )
 
 // withStacks gives each pipeline a file of about 1G instructions in 10,000 functions, which rises by 0.02%.
@@ -36,59 +30,39 @@ func withStacks(c *compare.Comparison, words string) *compare.Comparison {
 	return c
 }
 
-func TestTheFlameGraphInABrowser(t *testing.T) {
-	const hostile = `"></div></script><img src=x onerror="alert(1)">'&amp;`
-	html := renderedPage(t, Navigation{}, withStacks(example(t, "words"), hostile))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, html)
-	}))
-	defer server.Close()
-	b := browsertest.Start(t, server.URL)
-	click := func(selector string) { b.Do(chromedp.Click(chromedp.CSS(selector))) }
-	press := func(keys ...string) { b.Do(chromedp.KeyEvent(strings.Join(keys, ""))) }
-	shows := func(selector string, want ...string) {
-		t.Helper()
-		if got := b.Texts(selector); !slices.Equal(got, want) {
-			t.Errorf("%s shows %.100q, want %q", selector, got, want)
-		}
-	}
-
+func (r reader) usesTheFlameGraph() {
 	// At first only what changed has a width.
-	b.Do(chromedp.Navigate(server.URL))
+	r.open("/flame")
 	changed := []string{"▲ all", "▲ main", "▲ DSE", "▲ recalculate", "▲ calculate", "▼ " + hostile}
-	shows(".frames button", changed...)
-	holds(t, b.Texts("#p0-flame-graph > p")[0], "1 of 2 files: lua/"+hostile)
+	r.shows(".frames button", changed...)
+	holds(r.t, r.Texts("#p0-flame-graph > p")[0], "1 of 2 files: lua/"+hostile)
 
-	click(".frames .fall")
-	shows(".frames :not(.caller)", changed[5])
-	shows(".detail", hostile+"50k → 0: -50k, -0.005% of the old total")
-	press(kb.Escape, kb.ArrowDown, kb.ArrowDown, kb.ArrowDown, kb.ArrowRight, kb.ArrowLeft, kb.Enter)
-	shows(".frames :not(.caller)", changed[3:5]...)
-	shows(`.frames [tabindex="0"]`, changed[3])
-	click(".flame .button")
-	shows(".frames button", changed...)
+	r.click(".frames .fall")
+	r.shows(".frames :not(.caller)", changed[5])
+	r.shows(".detail", hostile+"50k → 0: -50k, -0.005% of the old total")
+	r.press(kb.Escape, kb.ArrowDown, kb.ArrowDown, kb.ArrowDown, kb.ArrowRight, kb.ArrowLeft, kb.Enter)
+	r.shows(".frames :not(.caller)", changed[3:5]...)
+	r.shows(`.frames [tabindex="0"]`, changed[3])
+	r.click(".flame .button")
+	r.shows(".frames button", changed...)
 
 	// A match within a match counts once.
-	b.Do(chromedp.SendKeys(chromedp.CSS(".flame [type=search]"), "CALC"))
-	shows(".match", changed[3:5]...)
-	shows(".flame output", "Matched 0 → 250k: +250k, +0.025% of the old total")
+	r.types(".flame [type=search]", "CALC")
+	r.shows(".match", changed[3:5]...)
+	r.shows(".flame output", "Matched 0 → 250k: +250k, +0.025% of the old total")
 
-	click(".flame [value=moved]")
-	holds(t, strings.Join(b.Texts(".frames button"), "|"), "main|Renamed|", "▼ before", "▲ after")
-	click(".flame [value=cost]")
-	if got := b.Texts(".frames button"); len(got) != 22 || !strings.HasPrefix(got[2], "Pass") {
-		t.Errorf("by cost the frames are %q", got)
+	r.click(".flame [value=moved]")
+	holds(r.t, strings.Join(r.Texts(".frames button"), "|"), "main|Renamed|", "▼ before", "▲ after")
+	r.click(".flame [value=cost]")
+	if got := r.Texts(".frames button"); len(got) != 22 || !strings.HasPrefix(got[2], "Pass") {
+		r.t.Errorf("by cost the frames are %q", got)
 	}
-	click("header .choices button:last-child")
-	shows(".flame [aria-pressed=true]", "New cost")
 
-	b.Do(chromedp.EmulateViewport(360, 700))
-	if browsertest.Get(b, chromedp.Evaluate[bool]("document.documentElement.scrollWidth > 360")) {
-		t.Error("the page is wider than a phone")
-	}
-	b.DisableScripts()
-	b.Do(chromedp.Navigate(server.URL))
-	shows(".flame *", "The graph needs JavaScript.")
+	// A graph that was hidden when the page opened is drawn at its width.
+	r.open("/flame?stat=size-file")
+	r.shows(".frames button")
+	r.click("header .choices button:first-of-type")
+	r.shows(".frames button", changed...)
 }
 
 func TestTheFlameGraphKeepsToItsBudget(t *testing.T) {

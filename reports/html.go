@@ -58,51 +58,43 @@ func (n Navigation) WriteHTML(w io.Writer, c *compare.Comparison) error {
 
 type comparisonView struct {
 	*compare.Comparison
-	Headline, Caption       prose
-	Badges                  []figureView
-	Notes                   []note
-	Overview, FindingsTable template.HTML
-	Cards                   []pipelineView
+	Headline, Legend prose
+	Badges           []badge
+	Notes            []note
+	// Summary is the table that a review quotes. ByPipeline and AllFindings may be empty.
+	Summary, ByPipeline, AllFindings panel
+	Cards                            []pipelineView
 }
 
-type figureView struct {
-	Value, Label string
-	Tone         tone
-	Metric       string // if set, the figure is visible only while this metric is selected
+type badge struct {
+	Text string
+	Tone tone
 }
 
 type pipelineView struct {
-	Name        string
-	Badge       figureView
+	ID, Name    string
+	Badge       badge
 	MetricLinks []page.Link // without URLs if the page holds every metric
-	Figures     []figureView
 	Panels      []panel
 	Commands    []countedCommand
-	Notes       string
-}
-
-// A panel is a section of the page. A panel with a Metric is visible only while that metric is selected.
-type panel struct {
-	ID, Title, Metric string
-	Body              template.HTML
+	Notes       prose
 }
 
 var gateTones = map[compare.GateResult]tone{
 	compare.Passed: toneDown, compare.Failed: toneUp, compare.Undecided: toneWarn,
 }
 
-func verdictBadge(v compare.Verdict) figureView {
-	return figureView{Value: capitalised(string(v)), Tone: cmp.Or(verdictTones[v], toneFlat)}
+func verdictBadge(words string, v compare.Verdict) badge {
+	return badge{capitalised(words), cmp.Or(verdictTones[v], toneFlat)}
 }
 
 func (n Navigation) view(c *compare.Comparison) comparisonView {
 	h := headlineOf(c)
-	v := comparisonView{Comparison: c, Caption: caption(c) + netLegend(c), Badges: []figureView{verdictBadge(c.Verdict)}}
-	v.Badges[0].Value = h.verdict
+	v := comparisonView{Comparison: c, Legend: legend(c), Badges: []badge{verdictBadge(h.verdict, c.Verdict)}}
 	// A sentence that begins with a name keeps the name's case.
 	v.Headline = capitalised(h.sentence)
 	if c.Gate != nil {
-		v.Badges = append(v.Badges, figureView{Value: "Gate " + string(c.Gate.Result), Tone: gateTones[c.Gate.Result]})
+		v.Badges = append(v.Badges, badge{"Gate " + string(c.Gate.Result), gateTones[c.Gate.Result]})
 	}
 	for _, each := range h.notes {
 		v.Notes = append(v.Notes, note{Label: each.Label, Text: capitalised(each.Text)})
@@ -110,10 +102,19 @@ func (n Navigation) view(c *compare.Comparison) comparisonView {
 	for _, reason := range acceptedSection(c).summary {
 		v.Notes = append(v.Notes, note{Text: reason})
 	}
-	v.Overview = tableHTML(summarySection(c), unlimited, nil)
-	v.FindingsTable = tableHTML(findingsSection(c), pageBudget/20, nil)
+	v.Summary.Body = sectionHTML(summarySection(c), unlimited)
+	byPipeline, findings := benchmarksByPipelineSection(c), findingsSection(c)
+	v.ByPipeline = panel{Title: byPipeline.title, Metric: c.Metric, Body: sectionHTML(byPipeline, unlimited)}
+	v.AllFindings = panel{Title: findings.title, Body: sectionHTML(findings, pageBudget/20)}
+
+	// The pipeline of the verdict leads, so that its cause comes before any other table.
+	focus := focusOf(c)
 	for i := range c.Pipelines {
-		v.Cards = append(v.Cards, n.card(c, i))
+		at := len(v.Cards)
+		if i == focus {
+			at = 0
+		}
+		v.Cards = slices.Insert(v.Cards, at, n.card(c, i))
 	}
 	return v
 }
@@ -122,102 +123,23 @@ func (n Navigation) card(c *compare.Comparison, index int) pipelineView {
 	p := c.Pipelines[index]
 	others := filter(p.Metrics, func(m compare.MetricChange) bool { return m.Name != c.Metric })
 	metrics := slices.Insert(others, 0, mainMetric(c, p))
-	links := make([]page.Link, len(metrics))
-	for i, m := range metrics {
-		links[i] = page.Link{Text: m.Name, Current: i == 0}
-		if n.MetricURL != nil {
-			links[i].URL = n.MetricURL(m.Name)
-		}
+	card := pipelineView{
+		ID: fmt.Sprint("p", index), Name: OneLine(p.Name),
+		Badge:    verdictBadge(outcome(p.Verdict, c.Unit, p.Geomean()), p.Verdict),
+		Commands: countedCommands(p), Notes: joinProse(commandNotes(p), " "),
 	}
-	if n.MetricURL != nil {
+	switch {
+	case n.MetricURL != nil:
+		for _, m := range metrics {
+			link := page.Link{Text: m.Name, URL: n.MetricURL(m.Name), Current: m.Name == c.Metric}
+			card.MetricLinks = append(card.MetricLinks, link)
+		}
 		metrics = metrics[:1]
-	}
-	return pipelineView{
-		OneLine(p.Name), verdictBadge(p.Verdict), links, keyFigures(c, p, metrics), panels(c, index, metrics),
-		countedCommands(p), joinProse(commandNotes(p), " ").plain(sentenceWidth),
-	}
-}
-
-func keyFigures(c *compare.Comparison, p compare.Pipeline, metrics []compare.MetricChange) (figures []figureView) {
-	for _, m := range metrics {
-		figures = append(figures,
-			figureView{percent(m.Geomean.Judged().Percent), m.Name + ", geomean" + string(netOfLayout(m.Geomean)),
-				toneOf(m.Geomean), m.Name},
-			figureView{Value: noiseOf(m.Geomean), Label: "its noise", Metric: m.Name})
-	}
-	if peak := peakCell(c, p.Memory); peak.text != "" {
-		figures = append(figures, figureView{string(peak.text), "peak memory, geomean", peak.tone, c.Metric})
-	}
-	failed := figureView{Value: fmt.Sprint(len(p.Failed)), Label: "files failed"}
-	if len(p.Failed) > 0 {
-		failed.Tone = toneWarn
-	}
-	unit, size := totalSize(p)
-	return append(figures,
-		figureView{Value: fmt.Sprintf("%d of %d", len(p.Changed), p.FilesCompared), Label: "outputs changed"},
-		figureView{Value: percent(size.Percent), Label: "output size, in " + unit}, failed)
-}
-
-// pageBudget is the size in bytes that a page's pipelines share. The benchmarks,
-// the files, the commits and the names of failures are never cut to fit.
-const pageBudget = 1_700_000
-
-// panels gives each list a share of the pipeline's budget, and the diffs what is left.
-func panels(c *compare.Comparison, index int, metrics []compare.MetricChange) (all []panel) {
-	p := c.Pipelines[index]
-	prefix := fmt.Sprint("p", index, "-")
-	size := pageBudget / len(c.Pipelines)
-	mainFiles := filesSection(p, metrics[0])
-	mainTable := tableHTML(mainFiles, unlimited, nil)
-	share := func(percent int) int { return max(size-len(mainTable), size/4) * percent / 100 }
-	add := func(s section, budget int) {
-		if !s.empty() {
-			id := prefix + strings.ToLower(strings.ReplaceAll(s.title, " ", "-"))
-			body := summaryHTML(s) + tableHTML(s, budget, nil) + excerptsHTML(s.excerpts, budget)
-			all = append(all, panel{ID: id, Title: s.title, Body: body})
+	case !isOneFile(c): // which has all its metrics in one table
+		for _, m := range metrics {
+			card.MetricLinks = append(card.MetricLinks, page.Link{Text: m.Name, Current: m.Name == c.Metric})
 		}
 	}
-
-	add(failuresSection(p), share(10))
-	add(commitsSection(c, index), unlimited)
-	add(stackCausesSection(p), share(2))
-	add(patchSection(p), share(4))
-	add(heapFilesSection(p), unlimited)
-	add(heapCausesSection(p), share(2))
-	addMetric := func(m compare.MetricChange, files section, table template.HTML, chartBudget int) {
-		all = append(all,
-			panel{prefix + "benchmarks-" + m.Name, "Benchmarks", m.Name, benchmarksHTML(m)},
-			panel{prefix + "files-" + m.Name, files.title, m.Name,
-				summaryHTML(files) + fileChart(m, chartBudget) + table})
-	}
-	addMetric(metrics[0], mainFiles, mainTable, share(30))
-	for _, m := range metrics[1:] {
-		files := filesSection(p, m)
-		budget := share(20) / len(metrics[1:])
-		addMetric(m, files, tableHTML(files, budget*2/3, nil), budget/3)
-	}
-	add(memorySection(c, p), unlimited)
-	add(memoryFilesSection(c, p), share(2))
-	add(nativeSection(p), unlimited)
-	add(passesSection(p), share(6))
-	add(functionsSection(p), share(14))
-	if graph := flameHTML(p, share(12)); graph != "" {
-		all = append(all, panel{ID: prefix + "flame-graph", Title: "Flame graph", Body: graph})
-	}
-	add(changeCoverageSection(p), share(2))
-	outputs := outputsSection(p)
-	outputsAt := len(all)
-	diffs := outputs.excerpts
-	outputs.excerpts = nil
-	add(outputs, share(8))
-	add(opcodesSection(p), share(2))
-	add(statisticsSection(p), share(8))
-	add(remarksSection(p), share(2))
-
-	left := size
-	for _, panel := range all {
-		left -= len(panel.Body)
-	}
-	all[outputsAt].Body += excerptsHTML(diffs, max(left, share(3)))
-	return all
+	card.Panels = panels(c, index, card.ID, metrics)
+	return card
 }

@@ -39,7 +39,8 @@ func benchmarksHTML(m compare.MetricChange) template.HTML {
 				extent(-compare.OrZero(c.Noise), compare.OrZero(c.Noise)), span.position(0), toneOf(c), extent(0, *c.Percent))
 		}
 	}
-	return tableHTML(benchmarksSection(m), unlimited, bars)
+	s := benchmarksSection(m).withoutAlikeColumns()
+	return summaryHTML(s) + tableHTML(s, unlimited, bars)
 }
 
 var trimZeros = strings.NewReplacer(".00", "", ".0m", "m", ".0M", "M", ".0k", "k")

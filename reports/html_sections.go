@@ -5,6 +5,7 @@ import (
 	"html"
 	"html/template"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -32,6 +33,12 @@ func (p prose) htmlWith(shorten shortener) template.HTML {
 	}))
 }
 
+// sectionHTML is a section's sentences and its table, without its excerpts.
+func sectionHTML(s section, budget int) template.HTML {
+	s = s.withoutAlikeColumns()
+	return summaryHTML(s) + tableHTML(s, budget, nil)
+}
+
 func summaryHTML(s section) template.HTML {
 	if len(s.summary) == 0 {
 		return ""
@@ -53,7 +60,7 @@ func tableHTML(s section, budget int, bars []string) template.HTML {
 		fold = fewShown
 	}
 	fmt.Fprintf(&out, `<div class="scroll"><table class="sortable" data-fold="%d" aria-label="%s"><thead><tr>`,
-		fold, s.title)
+		fold, escaped(s.title))
 	// The bars follow the last numeric column.
 	barAfter := 0
 	for i, column := range s.columns {
@@ -62,18 +69,18 @@ func tableHTML(s section, budget int, bars []string) template.HTML {
 		}
 	}
 	for i, column := range s.columns {
-		out.WriteString(`<th scope="col"` + classes(column, i, "") + ">" + column.title)
+		out.WriteString(`<th scope="col"` + headingClass(s.columns, i) + ">" + string(column.heading().HTML()))
 		if bars != nil && i == barAfter {
-			out.WriteString(`<td class="bar wide">`)
+			out.WriteString(`<td class="bar">`)
 		}
 	}
 	shorten := shortenerFor(s.rows, htmlWidth)
 	writeRow := func(index int, cells row) {
-		out.WriteString("\n<tr>")
+		out.WriteString("<tr>")
 		for i, cell := range cells {
 			writeCell(&out, s.columns[i], i, cell, shorten)
 			if bars != nil && i == barAfter {
-				out.WriteString(`<td class="bar wide">` + bars[index])
+				out.WriteString(`<td class="bar">` + bars[index])
 			}
 		}
 	}
@@ -94,77 +101,35 @@ func tableHTML(s section, budget int, bars []string) template.HTML {
 	return template.HTML(out.String())
 }
 
+// headingClass marks the column that a stacked row shows beside its name: the first figure that is no detail.
+func headingClass(columns []column, index int) string {
+	isKey := index > 0 && index == 1+slices.IndexFunc(columns[1:], func(c column) bool { return c.numeric && !c.detail })
+	switch {
+	case isKey:
+		return ` class="key"`
+	case index > 0 && !columns[index].numeric:
+		return ` class="words"`
+	}
+	return ""
+}
+
 func writeCell(out *strings.Builder, column column, index int, c cell, shorten shortener) {
-	tag := "<td"
+	const longestUnwrapped = 24 // characters
+	tag, classes := "<td", string(c.tone)
 	if index == 0 {
 		tag = "<th"
+	} else if !column.numeric {
+		classes += " words"
 	}
-	out.WriteString(tag + classes(column, index, c.tone))
+	if !column.numeric && len(c.text) > longestUnwrapped {
+		classes += " long"
+	}
+	out.WriteString(tag)
+	if classes != "" {
+		out.WriteString(` class="` + strings.TrimSpace(classes) + `"`)
+	}
 	if c.value != nil {
 		out.WriteString(" data-v=" + strconv.FormatFloat(min(*c.value, math.MaxFloat32), 'g', 6, 64))
 	}
 	out.WriteString(">" + string(c.text.htmlWith(shorten)))
-}
-
-func classes(column column, index int, t tone) string {
-	names := string(t)
-	if index > 0 && !column.numeric {
-		names += " words"
-	}
-	if column.detail {
-		names += " wide"
-	}
-	if names == "" {
-		return ""
-	}
-	return ` class="` + strings.TrimSpace(names) + `"`
-}
-
-// excerptsHTML collapses each excerpt. Past budget bytes a failure keeps only one line, and diffs are left out.
-func excerptsHTML(all []excerpt, budget int) template.HTML {
-	if len(all) == 0 {
-		return ""
-	}
-	var out strings.Builder
-	out.WriteString(`<div class="excerpts">`)
-	for i, e := range all {
-		full := out.Len() >= budget
-		if full && e.isDiff {
-			fmt.Fprintf(&out, `<p class="quiet cut">The page has no room for %s; `+
-				`<code>tracker explain</code> shows a file's.</p>`, Plural(len(all)-i, "more diff"))
-			break
-		}
-		tag, body := "<details>", ""
-		switch {
-		case e.isDiff:
-			body = diffHTML(e.text)
-		case full:
-			body = escaped(elide(errorLine(e.text), sentenceWidth))
-		default:
-			body = escaped(e.text)
-			if i == 0 {
-				tag = "<details open>"
-			}
-		}
-		fmt.Fprintf(&out, "%s<summary>%s</summary><pre>%s</pre></details>\n", tag, e.title.HTML(), body)
-	}
-	return template.HTML(out.String() + "</div>")
-}
-
-type tagPair struct{ open, close string }
-
-var diffTags = map[byte]tagPair{'+': {"<ins>", "</ins>"}, '-': {"<del>", "</del>"}, '@': {"<b>", "</b>"}}
-
-// diffHTML wraps each run of added or removed lines.
-func diffHTML(diff string) string {
-	var out strings.Builder
-	var current tagPair
-	for line := range strings.Lines(diff) {
-		if tags := diffTags[line[0]]; tags != current {
-			out.WriteString(current.close + tags.open)
-			current = tags
-		}
-		out.WriteString(escaped(line))
-	}
-	return out.String() + current.close
 }

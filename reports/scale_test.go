@@ -2,20 +2,15 @@ package reports
 
 import (
 	"math"
-	"net/http"
-	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"pgregory.net/rapid"
 
 	"tracker/analysis/compare"
 	"tracker/analysis/growth"
 	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
-	"tracker/reports/page/browsertest"
 )
 
 const markupName = "<script>alert(1)</script>\x1b[2J"
@@ -44,22 +39,12 @@ func TestGrowthAsTextShowsAHangAndObeysNoName(t *testing.T) {
 	}
 }
 
-func TestTheGrowthPagePlotsEachPointAndTheHang(t *testing.T) {
-	var html strings.Builder
-	llvmtest.Must(t, WriteScalingHTML(&html, hangingScaling()))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte(html.String())) }))
-	defer server.Close()
-	b := browsertest.Start(t, server.URL)
-	b.Do(chromedp.Navigate(server.URL))
-	if got := b.Texts(".figures b"); !slices.Equal(got, []string{"N^2.00", "timeout at N = 20"}) {
-		t.Errorf("the figures are %q", got)
-	}
-	if got := b.Texts("details[open] code"); len(got) != 1 || !strings.HasPrefix(got[0], "<script>") {
-		t.Errorf("the functions are %q", got)
-	}
-	if got := html.String(); strings.Count(got, `<circle class="hollow"`) != 3 || !strings.Contains(got, ">timeout</text>") {
-		t.Errorf("the plot lacks a point:\n%s", got)
-	}
+func (r reader) seesEachPointOfGrowthAndTheHang() {
+	r.open("/scale")
+	r.shows(".figures b", "N^2.00", "timeout at N = 20")
+	r.shows("details[open] code", Sanitize(markupName))
+	r.showsSoMany("circle.hollow", 3)
+	r.shows(".curve text", "timeout")
 }
 
 func TestEveryPointLiesInsideThePlot(t *testing.T) {

@@ -244,9 +244,14 @@ func hunkName(h stackdiff.Hunk) string {
 	return h.Files[1]
 }
 
-// annotated renders a hunk as a diff, with the instructions and the runs of each changed line that ran.
-func annotated(h stackdiff.Hunk) string {
-	var text strings.Builder
+// An annotatedLine is a line of a hunk, with its instructions and its runs if it changed and has code.
+type annotatedLine struct {
+	sign, cost, runs string
+	number           int
+	text             string
+}
+
+func annotatedLines(h stackdiff.Hunk) (lines []annotatedLine) {
 	for _, line := range h.Lines {
 		sign, side := " ", 1
 		switch {
@@ -261,7 +266,16 @@ func annotated(h stackdiff.Hunk) string {
 		} else if line.HasCode {
 			cost, runs = "0", "0x"
 		}
-		fmt.Fprintf(&text, "%s%8s %10s %5d  %s\n", sign, cost, runs, line.Numbers[side], line.Text)
+		lines = append(lines, annotatedLine{sign, cost, runs, line.Numbers[side], line.Text})
+	}
+	return lines
+}
+
+// annotated renders a hunk as a diff.
+func annotated(h stackdiff.Hunk) string {
+	var text strings.Builder
+	for _, line := range annotatedLines(h) {
+		fmt.Fprintf(&text, "%s%8s %10s %5d  %s\n", line.sign, line.cost, line.runs, line.number, line.text)
 	}
 	return text.String()
 }

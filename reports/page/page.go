@@ -19,6 +19,8 @@ var (
 	sharedStyle string
 	//go:embed page.js
 	sharedScript string
+	//go:embed tables.js
+	tablesScript string
 
 	frame = sync.OnceValue(func() *template.Template { return template.Must(template.New("frame").Parse(frameSource)) })
 )
@@ -44,7 +46,7 @@ func (p Page) Write(w io.Writer, body *template.Template, data any) error {
 		return err
 	}
 	p.Style = template.CSS(sharedStyle) + p.Style
-	p.Script = template.JS(sharedScript) + p.Script
+	p.Script = template.JS(sharedScript+tablesScript) + p.Script
 	return frame().Execute(w, struct {
 		Page
 		Body   template.HTML

@@ -67,6 +67,9 @@ func Start(t testing.TB, home string) *Browser {
 	return b
 }
 
+// For returns the same tab for a subtest, so that many can share one browser.
+func (b *Browser) For(t testing.TB) *Browser { return &Browser{t, b.ctx} }
+
 func faultIn(event any, home string) string {
 	switch e := event.(type) {
 	case *runtime.EventExceptionThrown:
