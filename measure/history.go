@@ -120,6 +120,14 @@ type TrackPoint struct {
 	// inputs that succeeded on both. They are nil where the two cannot be compared.
 	From, To Sums
 	Effects  LayoutEffects // of that step
+	Failures []FileFailure // one for each of Failed
+}
+
+// A FileFailure is an input that did not succeed at a point.
+type FileFailure struct {
+	Path    string
+	Status  Status
+	Message string
 }
 
 // Steps returns the LogRatios from the point before.
@@ -142,6 +150,8 @@ type Series struct {
 	Limits              Limits // the corpus's defaults
 	Inputs              []Input
 	Benchmarks          []string
+	// Passes can be traced only if the counter gives profiles, and the tracker knows the tool.
+	Profiled, KnownTool bool
 	// Counts are the instructions of each benchmark's files at one point. With LayoutRuns, they give the noise.
 	Counts     [][]int64
 	LayoutRuns []LayoutRun

@@ -3,137 +3,24 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"html/template"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
 	"tracker/analysis/compare"
 	"tracker/analysis/trend"
+	"tracker/measure"
 )
 
-// A HistoryEvent is one sentence about something that happened on a branch.
-type HistoryEvent struct {
-	Label string
-	Tone  tone
-	At    int    // the index of its commit
-	From  string // the commit to compare with, or "" if there is none
-	Text  prose
+// HistoryFuncs are what the templates of a history's pages may call, besides TemplateFuncs.
+var HistoryFuncs = template.FuncMap{
+	"historySummary": historySummary, "historyCaption": historyCaption, "failingNow": failingNow,
+	"commitNotes": commitNotes, "stepLegend": stepLegend,
 }
 
-// HistoryEvents lists the change points, drifts, breaks and failed builds, the oldest first.
-func HistoryEvents(t *trend.Trend) (events []HistoryEvent) {
-	for _, shifts := range byEvent(t.ChangePoints, shiftEvent) {
-		e := shifts[0].Event
-		where := prosef("at %s", userText(e.Name))
-		if e.Commits > 1 {
-			where = prosef("in the %d commits from %s to %s", e.Commits, userText(e.FromName), userText(e.Name))
-		}
-		text := prosef("%s %s%s", describeShifts(shifts), where, shiftCause(shifts))
-		events = append(events, HistoryEvent{"Change point", shiftTone(shifts), e.At, e.From, text})
-	}
-	for _, shifts := range byEvent(t.Drifts, shiftEvent) {
-		e := shifts[0].Event
-		text := prosef("%s in small steps over the %d commits from %s to %s%s",
-			describeShifts(shifts), e.Commits, userText(e.FromName), userText(e.Name), describeSteps(shifts[0].Steps))
-		events = append(events, HistoryEvent{"Drift", shiftTone(shifts), e.At, e.From, text})
-	}
-	for _, breaks := range byEvent(t.Breaks, breakEvent) {
-		var pipelines, changed []string
-		for _, b := range breaks {
-			pipelines = append(pipelines, b.Pipeline)
-			changed = append(changed, b.Changed...)
-		}
-		slices.Sort(changed)
-		text := prosef("The %s of %s changed at %s, so earlier counts are not comparable",
-			strings.Join(slices.Compact(changed), " and "), listNames(pipelines, fewShown), userText(breaks[0].Name))
-		events = append(events, HistoryEvent{"Break", toneFlat, breaks[0].At, "", text})
-	}
-	for at, c := range t.Commits {
-		if c.Status == compare.BuildFailed {
-			text := prosef("%s at %s", autoQuote(capitalised(c.Message)), userText(c.Name))
-			events = append(events, HistoryEvent{"Failed", toneWarn, at, "", text})
-		}
-	}
-	slices.SortStableFunc(events, func(a, b HistoryEvent) int { return cmp.Compare(a.At, b.At) })
-	return events
-}
-
-func shiftEvent(s *trend.Shift) trend.Event { return s.Event }
-func breakEvent(b *trend.Break) trend.Event { return b.Event }
-
-// byEvent groups the items that are about the same commits.
-func byEvent[Item any](items []Item, event func(Item) trend.Event) (groups [][]Item) {
-	positions := map[[2]string]int{}
-	for _, item := range items {
-		key := [2]string{event(item).From, event(item).Commit}
-		if _, known := positions[key]; !known {
-			positions[key] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[positions[key]] = append(groups[positions[key]], item)
-	}
-	return groups
-}
-
-func describeShifts(shifts []*trend.Shift) prose {
-	var parts []prose
-	for _, s := range firstOf(fewShown, shifts) {
-		what := userText(s.Pipeline)
-		if s.Benchmark != "" {
-			what = prosef("%s under %s", userText(s.Benchmark), what)
-		}
-		parts = append(parts, prosef("%s %s", what, percent(new(s.Size()))))
-	}
-	if more := len(shifts) - fewShown; more > 0 {
-		parts = append(parts, prosef("%d more", more))
-	}
-	return joinProse(parts, ", ")
-}
-
-// describeSteps names a drift's significant steps, the largest if there are many.
-func describeSteps(steps []trend.Move) prose {
-	bySize := func(a, b trend.Move) int { return cmp.Compare(math.Abs(b.Size()), math.Abs(a.Size())) }
-	largest := firstOf(listedShown, slices.SortedStableFunc(slices.Values(steps), bySize))
-	var parts []prose
-	for _, s := range steps {
-		if !slices.Contains(largest, s) {
-			continue
-		}
-		where := prosef("at %s", userText(s.Name))
-		if s.Commits > 1 {
-			where = prosef("in the %d commits up to %s", s.Commits, userText(s.Name))
-		}
-		parts = append(parts, prosef("%s %s", percent(new(s.Size())), where))
-	}
-	if more := len(steps) - len(largest); more > 0 {
-		parts = append(parts, prosef("%d more", more))
-	}
-	if parts == nil {
-		return ""
-	}
-	return ": " + joinProse(parts, ", ")
-}
-
-// shiftCause names the first cause that is known.
-func shiftCause(shifts []*trend.Shift) prose {
-	for _, s := range shifts {
-		if names := causeNames(s.Cause); names != nil {
-			return ", most of all in " + joinProse(names, " and ")
-		}
-	}
-	return ""
-}
-
-func shiftTone(shifts []*trend.Shift) tone {
-	switch countOf(shifts, func(s *trend.Shift) bool { return s.Size() > 0 }) {
-	case len(shifts):
-		return toneUp
-	case 0:
-		return toneDown
-	}
-	return toneWarn
-}
+// Percent formats a change as the reports do.
+func Percent(change float64) string { return percent(&change) }
 
 // historySummary counts a history's events, in a sentence without its full stop.
 func historySummary(t *trend.Trend) string {
@@ -143,12 +30,55 @@ func historySummary(t *trend.Trend) string {
 			found = append(found, Plural(count, noun))
 		}
 	}
+	groups := failureGroups(t)
+	for _, status := range []measure.Status{measure.Crash, measure.Timeout, measure.Error} {
+		starts := func(group []*trend.FileFailure) bool { return group[0].Status == status && !group[0].Fixed }
+		add(countOf(groups, starts), failureNouns[status])
+	}
 	add(countOf(t.Commits, func(c *trend.CommitResult) bool { return c.ChangePoint }), "change point")
 	add(len(byEvent(t.Drifts, shiftEvent)), "drift")
 	add(len(byEvent(t.Breaks, breakEvent)), "break")
 	add(len(t.Failed()), "failed build")
 	list := cmp.Or(enumerate(found, "and"), "no change point or drift")
 	return fmt.Sprintf("%s has %s in %s", OneLine(t.Branch), list, Plural(len(t.Commits), "commit"))
+}
+
+// failingNow names a file that fails at the newest commit of its pipeline, if any does.
+func failingNow(t *trend.Trend) prose {
+	var first prose
+	files := map[string]bool{}
+	for _, p := range t.Pipelines {
+		for _, f := range p.Failing {
+			files[f.Path] = true
+			first = cmp.Or(first, prosef("%s %s under %s", userText(f.Path), failureVerbs[f.Status], userText(p.Name)))
+		}
+	}
+	if first == "" {
+		return ""
+	}
+	return first + alongWith(len(files)-1)
+}
+
+// overall says what the steps of a pipeline add up to.
+func overall(t *trend.Trend, p trend.Pipeline) prose {
+	change := p.Change()
+	switch {
+	case p.Percent == nil:
+		return prosef("%s has no two commits that can be compared", userText(p.Name))
+	case *change.Judged().Percent == 0:
+		return prosef("%s has not changed", userText(p.Name))
+	case !p.Significant:
+		return describeChange(t.Metric, userText(p.Name), change) + ", which is within noise"
+	}
+	return describeChange(t.Metric, userText(p.Name), change)
+}
+
+// stepLegend says what the figures of a list of commits are.
+func stepLegend(t *trend.Trend) string {
+	if t.IsNet() {
+		return "The geomean is exact. Net is its change from the measured commit before, without what layout explains"
+	}
+	return "Each change is of the geomean, from the measured commit before"
 }
 
 func historyCaption(t *trend.Trend) prose {
@@ -161,14 +91,9 @@ func historyCaption(t *trend.Trend) prose {
 			corpora = append(corpora, p.Corpus)
 		}
 	}
-	text := caption(&compare.Comparison{
+	return caption(&compare.Comparison{
 		Metric: t.Metric, Unit: t.Unit, Corpus: strings.Join(corpora, " and "), Counter: t.Pipelines[0].Counter,
 	})
-	isNet := func(p trend.Pipeline) bool { return compare.Change{Percent: p.Percent, Net: p.Net}.IsNet() }
-	if slices.ContainsFunc(t.Pipelines, isNet) {
-		text += ". Counts are exact, and changes are net of layout"
-	}
-	return text
 }
 
 // commitNotes returns the labels for a commit's row.
@@ -191,7 +116,7 @@ func commitNotes(c *trend.CommitResult) (notes []string) {
 	return notes
 }
 
-// WriteHistory lists a branch's commits, or only the interesting ones, and then what happened.
+// WriteHistory says what happened on a branch, and then lists its commits, or only the interesting ones.
 func (f Format) WriteHistory(w io.Writer, t *trend.Trend, onlyInteresting bool) error {
 	shown := t
 	if onlyInteresting {
@@ -200,30 +125,47 @@ func (f Format) WriteHistory(w io.Writer, t *trend.Trend, onlyInteresting bool) 
 	if f == JSON {
 		return WriteJSON(w, shown)
 	}
-	columns := []column{{title: "Commit"}, {title: "Date"}}
-	for _, p := range t.Pipelines {
-		columns = append(columns, column{title: p.Name, numeric: true}, changeColumn)
-	}
-	var rows []row
-	for _, c := range shown.Commits {
-		cells := row{nameCell(c.Name), {text: prose(c.Date.Format("2006-01-02"))}}
-		for _, step := range c.Pipelines {
-			cells = append(cells,
-				figureCell(formatter(t.Unit), step.Geomean), stepCell(step.Significant, step.GeomeanNet.Or(step.GeomeanPercent)))
-		}
-		rows = append(rows, append(cells, nameCell(strings.Join(commitNotes(c), ", ")), nameCell(c.Subject)))
-	}
 	var r textReport
-	r.line("%s. Each change is of the geomean, from the measured commit before; * is beyond noise.\n",
-		historyCaption(t).plain(sentenceWidth))
-	r.grid(append(columns, column{}, column{title: "Subject"}), rows)
-	r.line("\n%s.", historySummary(t))
+	r.line("%s.", historySummary(t))
+	if failing := failingNow(t); failing != "" {
+		r.line("Failing now: %s.", failing.plain(sentenceWidth))
+	}
+	for _, p := range t.Pipelines {
+		r.line("Overall: %s.", overall(t, p).plain(sentenceWidth))
+	}
+	r.gap()
 	for _, e := range HistoryEvents(t) {
 		r.line("%s: %s.", e.Label, e.Text.plain(sentenceWidth))
 	}
+	r.gap()
+	if len(shown.Commits) > 0 {
+		r.commits(shown.Commits, t)
+		r.gap()
+		r.line("%s. * marks a change beyond noise.\n%s.", historyCaption(t).plain(sentenceWidth), stepLegend(t))
+	}
 	if len(t.Corpora) > 1 && !t.OneCorpus {
-		r.line("It was measured on %s; --corpus shows one alone.",
+		r.line("The branch was measured on %s; --corpus shows one alone.",
 			listNames(t.Corpora, listedShown).plain(sentenceWidth))
 	}
 	return r.writeTo(w)
+}
+
+func (r *textReport) commits(commits []*trend.CommitResult, t *trend.Trend) {
+	columns, change := []column{{title: "Commit"}, {title: "Date"}}, changeColumn
+	if t.IsNet() {
+		change.title = "Net"
+	}
+	for _, p := range t.Pipelines {
+		columns = append(columns, column{title: p.Name, numeric: true}, change)
+	}
+	var rows []row
+	for _, c := range commits {
+		cells := row{nameCell(c.Name), {text: prose(c.Date.Format("2006-01-02"))}}
+		for _, step := range c.Pipelines {
+			cells = append(cells,
+				figureCell(formatter(t.Unit), step.Geomean), stepCell(step.Significant, step.Change().Judged().Percent))
+		}
+		rows = append(rows, append(cells, nameCell(strings.Join(commitNotes(c), ", ")), nameCell(c.Subject)))
+	}
+	r.grid(append(columns, column{}, column{title: "Subject"}), rows)
 }

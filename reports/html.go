@@ -34,7 +34,6 @@ var TemplateFuncs = template.FuncMap{
 	"autoQuote": autoQuote, "percent": percent, "percentTo": percentTo, "tone": percentTone, "millions": Millions,
 	"figure":      func(unit measure.Unit, value *int64) string { return formatter(unit)(value) },
 	"noise":       func(threshold *float64) string { return noiseOf(compare.Change{Noise: threshold}) },
-	"commitNotes": commitNotes, "historySummary": historySummary, "historyCaption": historyCaption,
 }
 
 // Navigation places a comparison's page in a site.

@@ -58,7 +58,7 @@ var verdictTones = map[compare.Verdict]tone{
 func Plural(n int, noun string) string {
 	switch {
 	case n == 1:
-	case strings.HasSuffix(noun, "ss"):
+	case strings.HasSuffix(noun, "ss"), strings.HasSuffix(noun, "sh"):
 		noun += "es"
 	default:
 		noun += "s"

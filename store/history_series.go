@@ -210,3 +210,18 @@ func (s *Store) PassSeries(series int64, pass string) (map[int64]int64, error) {
 	}
 	return byCommit, err
 }
+
+// PassNames returns the passes that ran at any point of a series.
+func (s *Store) PassNames(series int64) ([]string, error) {
+	return selectRows[string](s, `SELECT name FROM passes WHERE configuration = ?`, series)
+}
+
+// InputsOfVaryingDefinitions returns the hashes of the inputs of which measure.LostDefinitions may hold
+// between two points of a series. It reads every count of the series.
+func (s *Store) InputsOfVaryingDefinitions(series int64) ([]string, error) {
+	return selectRows[string](s, `SELECT hash FROM (
+			SELECT DISTINCT input, definitions, ir_after > 0 FROM points
+			CROSS JOIN counts USING (setup) CROSS JOIN summaries ON summaries.id = summary
+			WHERE configuration = ? AND status = 'ok')
+		JOIN inputs ON inputs.id = input GROUP BY input HAVING count(*) > 1`, series)
+}

@@ -64,8 +64,21 @@ func (s fileSet) passes(whole fileSet) []Pass {
 
 // pass returns a row with only its figures.
 func (s fileSet) pass(cost [2]float64) Pass {
-	threshold := inflation(s.squaredWeights()) * max(ownPassFloor*cost[0], wholePassFloor*s.cost) / 100
-	return Pass{Change: costChange(cost, threshold), Impact: 100 * (cost[1] - cost[0]) / s.cost}
+	return Pass{Change: costChange(cost, s.passThreshold(cost[0])), Impact: 100 * (cost[1] - cost[0]) / s.cost}
+}
+
+func (s fileSet) passThreshold(cost float64) float64 {
+	return inflation(s.squaredWeights()) * max(ownPassFloor*cost, wholePassFloor*s.cost) / 100
+}
+
+// PassThreshold returns the function from a pass's cost on a series' files to the threshold of its exact change.
+// Both are in instructions.
+func PassThreshold(series *measure.Series) func(cost float64) float64 {
+	var files fileSet
+	for _, count := range slices.Concat(series.Counts...) {
+		files = files.with(tracedFile{cost: float64(count)})
+	}
+	return files.passThreshold
 }
 
 // setNet judges a pass of a table by its change net of layout. Effects are of the whole cost, and not of the pass's.

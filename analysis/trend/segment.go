@@ -18,6 +18,7 @@ type analyzer struct {
 	summary              Pipeline
 	changePoints, drifts []*Shift
 	breaks               []*Break
+	fileFailures         []*FileFailure
 }
 
 // A segment is the points between two breaks. It has a signal for each benchmark and, last, for the geomean.
@@ -31,6 +32,7 @@ func (a *analyzer) analyze() {
 	points := a.history.Tracks[a.index].Points
 	newest := points[len(points)-1].Series
 	a.summary = Pipeline{Name: newest.Pipeline, Corpus: newest.Corpus, Counter: newest.CounterName}
+	a.findFileFailures(points)
 	var exact, net, noise float64
 	start := 0
 	for last := range points {
@@ -198,10 +200,20 @@ func (s segment) findChangePoints() {
 			moved[i] = geomean
 		}
 		if own := moved[i]; own != nil {
-			s.step(p).ChangePoint = true
+			s.step(p).ChangePoint, s.step(p).Moved = true, s.movedBenchmarks(i)
 			s.changePoints = append(s.changePoints, &Shift{Move: s.move(*own, i-1, i, nil)})
 		}
 	}
+}
+
+func (s segment) movedBenchmarks(i int) map[string]float64 {
+	moved := map[string]float64{}
+	for _, own := range s.signals[:len(s.signals)-1] {
+		if own.significant(i) {
+			moved[own.benchmark] = percent(own.steps[i])
+		}
+	}
+	return moved
 }
 
 // findDrifts names a benchmark's drift only where the geomean's does not cover it.

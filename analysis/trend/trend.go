@@ -26,6 +26,8 @@ type Trend struct {
 	Drifts       []*Shift `json:"drifts"`
 	Breaks       []*Break `json:"breaks"`
 
+	FileFailures []*FileFailure `json:"file_failures"`
+
 	Commits []*CommitResult `json:"commits"`
 }
 
@@ -38,6 +40,13 @@ type Pipeline struct {
 	Percent     *float64     `json:"percent"`
 	Net         *compare.Net `json:"net,omitempty"`
 	Significant bool         `json:"significant"`
+
+	Failing []measure.FileFailure `json:"-"` // at its newest commit
+}
+
+// Change is that of the geomean over all the commits.
+func (p Pipeline) Change() compare.Change {
+	return compare.Change{Percent: p.Percent, Net: p.Net, Significant: p.Significant}
 }
 
 // A CommitResult was measured, or failed.
@@ -75,12 +84,18 @@ type Step struct {
 	FilesFailed    *int         `json:"files_failed"`
 	// FailuresChanged says that other files failed than at From. The change is over those that failed at neither.
 	FailuresChanged bool `json:"failures_changed,omitempty"`
+
+	// Moved has, at a change point, the change of each benchmark that moved beyond noise. It is net where that is known.
+	Moved map[string]float64 `json:"-"`
+}
+
+// Change is that of the geomean.
+func (s Step) Change() compare.Change {
+	return compare.Change{Percent: s.GeomeanPercent, Noise: s.Noise, Net: s.GeomeanNet, Significant: s.Significant}
 }
 
 // Threshold is the one on which the step's significance rests.
-func (s Step) Threshold() *float64 {
-	return compare.Change{Noise: s.Noise, Net: s.GeomeanNet}.Judged().Noise
-}
+func (s Step) Threshold() *float64 { return s.Change().Judged().Noise }
 
 // An Event is about the commits after From, up to Commit.
 type Event struct {
@@ -127,6 +142,7 @@ func New(h *measure.History, limits compare.Overrides) *Trend {
 	t := &Trend{
 		Branch: h.Branch, Metric: h.Metric.Name, Unit: h.Metric.Unit, Corpora: h.Corpora, OneCorpus: h.Corpus != "",
 		Pipelines: []Pipeline{}, ChangePoints: []*Shift{}, Drifts: []*Shift{}, Breaks: []*Break{},
+		FileFailures: []*FileFailure{},
 	}
 	for i := range h.Commits {
 		t.Commits = append(t.Commits, newCommit(h, i))
@@ -143,19 +159,24 @@ func New(h *measure.History, limits compare.Overrides) *Trend {
 		t.ChangePoints = append(t.ChangePoints, a.changePoints...)
 		t.Drifts = append(t.Drifts, a.drifts...)
 		t.Breaks = append(t.Breaks, a.breaks...)
+		t.FileFailures = append(t.FileFailures, a.fileFailures...)
 	}
 	inOrder := func(a, b *Shift) int { return cmp.Compare(a.At, b.At) }
 	slices.SortStableFunc(t.ChangePoints, inOrder)
 	slices.SortStableFunc(t.Drifts, inOrder)
 	slices.SortStableFunc(t.Breaks, func(a, b *Break) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(t.FileFailures, func(a, b *FileFailure) int { return cmp.Compare(a.At, b.At) })
 
+	for _, failure := range t.FileFailures {
+		t.Commits[failure.At].Interesting = true
+	}
 	for _, drift := range t.Drifts {
 		t.Commits[drift.At].Interesting = true
 	}
 	for _, c := range t.Commits {
 		for _, step := range c.Pipelines {
 			c.ChangePoint = c.ChangePoint || step.ChangePoint
-			c.Interesting = c.Interesting || step.ChangePoint || step.Break != nil || step.FailuresChanged
+			c.Interesting = c.Interesting || step.ChangePoint || step.Break != nil
 		}
 	}
 	return t
@@ -183,6 +204,13 @@ func newCommit(h *measure.History, i int) *CommitResult {
 func (t Trend) OnlyInteresting() *Trend {
 	t.Commits = slices.DeleteFunc(slices.Clone(t.Commits), func(c *CommitResult) bool { return !c.Interesting })
 	return &t
+}
+
+// IsNet reports that layout explains some of a step, so that the net and the exact changes differ.
+func (t *Trend) IsNet() bool {
+	return slices.ContainsFunc(t.Commits, func(c *CommitResult) bool {
+		return slices.ContainsFunc(c.Pipelines, func(s Step) bool { return s.Change().IsNet() })
+	})
 }
 
 // Failed returns the commits that did not build.

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -23,6 +24,14 @@ type sharedSeries struct {
 	points [2]store.PointRecord
 }
 
+// A BreakError is the error for two commits with a break between them in every pipeline.
+type BreakError struct {
+	NotStored
+	From, To measure.Commit
+}
+
+func (b *BreakError) Unwrap() error { return b.NotStored }
+
 // LoadResults returns what is stored of two commits, each named by branch, tag or hash.
 // An empty from is the last measured commit before to.
 func LoadResults(data *store.Store, from, to string, query Query) (*measure.Results, error) {
@@ -42,18 +51,25 @@ func LoadResults(data *store.Store, from, to string, query Query) (*measure.Resu
 	if commits[0], points[0], err = findMeasured(data, from); err != nil {
 		return nil, err
 	}
-	shared, err := findShared(data, points, query)
-	if err != nil {
+	shared, breaks, err := findShared(data, points, query)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if len(shared) == 0 {
-		return nil, notStored("%s and %s were not measured with the same pipeline, counter, corpus, arguments and "+
-			"build settings, so their counts cannot be compared; "+
+	case len(shared) == 0 && len(breaks) > 0:
+		reason := fmt.Sprintf("%s between %s and %s, so their counts cannot be compared; "+
+			"measure both alike with tracker run --from %[2]s --to %[3]s",
+			strings.Join(breaks, " and "), commits[0].Name(), commits[1].Name())
+		return nil, &BreakError{NotStored(reason), *commits[0], *commits[1]}
+	case len(shared) == 0:
+		return nil, notStored("%s and %s were not measured with the same pipeline and corpus; "+
 			"measure both alike with tracker run --from %[1]s --to %[2]s", commits[0].Name(), commits[1].Name())
 	}
 	results, err := describe(commits, shared, query.Metric)
 	if err != nil {
 		return nil, err
+	}
+	for _, changed := range breaks {
+		results.Warnings = append(results.Warnings, "A pipeline is left out, since "+changed+" between these commits.")
 	}
 	machine, err := native.Machine()
 	if err != nil {
@@ -63,24 +79,45 @@ func LoadResults(data *store.Store, from, to string, query Query) (*measure.Resu
 	return results, effects.LoadResults(data, results, rounds)
 }
 
-// findShared returns one series for each pipeline, by name.
-func findShared(data *store.Store, points [2][]store.PointRecord, query Query) (shared []sharedSeries, err error) {
-	for _, point := range points[1] {
-		old := slices.IndexFunc(points[0], func(old store.PointRecord) bool { return old.SeriesID == point.SeriesID })
-		if old < 0 {
-			continue
+// findShared returns one series for each pipeline, by name. Of a pipeline that both commits have,
+// but in no one series, it says what changed.
+func findShared(data *store.Store, points [2][]store.PointRecord, query Query) (
+	shared []sharedSeries, breaks []string, err error) {
+	var sides [2][]*storedSeries
+	for end := range points {
+		for _, point := range points[end] {
+			var series *storedSeries
+			if i := indexOfSeries(sides[0], point.SeriesID); i >= 0 {
+				series = sides[0][i]
+			} else if series, err = loadSeries(data, point.SeriesID); err != nil {
+				return nil, nil, err
+			}
+			sides[end] = append(sides[end], series)
 		}
-		series, err := loadSeries(data, point.SeriesID)
-		if err != nil {
-			return nil, err
+	}
+	taken := map[string]bool{}
+	for i, series := range sides[1] {
+		if old := indexOfSeries(sides[0], series.ID); old >= 0 && !taken[series.Pipeline] && query.selects(&series.Series) {
+			taken[series.Pipeline] = true
+			shared = append(shared, sharedSeries{series, [2]store.PointRecord{points[0][old], points[1][i]}})
 		}
-		taken := slices.ContainsFunc(shared, func(s sharedSeries) bool { return s.Pipeline == series.Pipeline })
-		if !taken && query.selects(&series.Series) {
-			shared = append(shared, sharedSeries{series, [2]store.PointRecord{points[0][old], point}})
+	}
+	for _, series := range sides[1] {
+		for _, old := range sides[0] {
+			if old.Pipeline == series.Pipeline && !taken[old.Pipeline] &&
+				query.selects(&old.Series) && query.selects(&series.Series) {
+				taken[old.Pipeline] = true
+				changed := strings.Join(series.Differences(&old.Series), " and ")
+				breaks = append(breaks, fmt.Sprintf("the %s of %s changed", changed, old.Pipeline))
+			}
 		}
 	}
 	slices.SortFunc(shared, func(a, b sharedSeries) int { return cmp.Compare(a.Pipeline, b.Pipeline) })
-	return shared, nil
+	return shared, breaks, nil
+}
+
+func indexOfSeries(all []*storedSeries, id int64) int {
+	return slices.IndexFunc(all, func(s *storedSeries) bool { return s.ID == id })
 }
 
 // describe returns results that have their keys and inputs, and nothing loaded yet.
@@ -91,10 +128,7 @@ func describe(commits [2]*measure.Commit, shared []sharedSeries, metric measure.
 			corpora = append(corpora, s.Corpus)
 		}
 	}
-	flags := runFlags(commits, shared)
-	if metric.Name != measure.Instructions.Name {
-		flags = append(flags, "--stat", metric.Name)
-	}
+	flags := append([]string{"--from", commits[0].Hash[:12], "--to", commits[1].Hash[:12]}, runFlags(shared, metric)...)
 	results := &measure.Results{
 		Corpus: strings.Join(corpora, " and "), Metric: metric, Command: "tracker run " + shellquote.Join(flags...),
 	}
@@ -120,9 +154,9 @@ func describe(commits [2]*measure.Commit, shared []sharedSeries, metric measure.
 }
 
 // runFlags returns those with which tracker run measures two commits again, on their first corpus.
-func runFlags(commits [2]*measure.Commit, shared []sharedSeries) []string {
+func runFlags(shared []sharedSeries, metric measure.Metric) []string {
 	corpus, first := shared[0].Corpus, shared[0].definition
-	flags := []string{"--from", commits[0].Hash[:12], "--to", commits[1].Hash[:12], "--corpus", corpus}
+	flags := []string{"--corpus", corpus}
 	for _, s := range shared {
 		if s.Corpus == corpus {
 			flags = append(flags, pipelineFlags(s.definition)...)
@@ -143,6 +177,9 @@ func runFlags(commits [2]*measure.Commit, shared []sharedSeries) []string {
 	if first.Bin != "" && first.Bin != toolchain.DefaultBin {
 		flags = append(flags, "--bin", first.Bin)
 	}
+	if metric.Name != measure.Instructions.Name {
+		flags = append(flags, "--stat", metric.Name)
+	}
 	return flags
 }
 
@@ -157,10 +194,21 @@ func findMeasured(data *store.Store, name string) (*measure.Commit, []store.Poin
 	}
 	points, err := data.PointRecords(commit.ID)
 	if err == nil && len(points) == 0 {
-		err = notStored("%s has no measurements: it did not build, or has not had its turn; take a commit beside it",
-			commit.Name())
+		err = whyUnmeasured(data, commit)
 	}
 	return commit, points, err
+}
+
+func whyUnmeasured(data *store.Store, commit *measure.Commit) error {
+	failed, err := data.FailedCommits()
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(failed, func(f measure.FailedCommit) bool { return f.Commit == commit.ID })
+	if i < 0 {
+		return notStored("%s has not been measured; take a commit beside it, or measure it with tracker run", commit.Name())
+	}
+	return notStored("%s has no measurements, since %s; take a commit beside it", commit.Name(), failed[i].Reason)
 }
 
 func measuredBefore(data *store.Store, commit *measure.Commit) (string, error) {

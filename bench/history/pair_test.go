@@ -13,7 +13,6 @@ func TestFlagsRepeatAllThatWasRecorded(t *testing.T) {
 	own := map[string]pipeline.Definition{"gvn": {Passes: "gvn", Args: []string{"-enable-pre=false"}}}
 	selected, err := pipeline.Select([]string{"dse", "gvn"}, []string{"dse", "sroa"}, own)
 	llvmtest.Must(t, err)
-	commits := [2]*measure.Commit{{Hash: strings.Repeat("a", 40)}, {Hash: strings.Repeat("b", 40)}}
 	var shared []sharedSeries
 	for _, p := range selected {
 		args := []string{"-stats"}
@@ -21,9 +20,9 @@ func TestFlagsRepeatAllThatWasRecorded(t *testing.T) {
 		series := &storedSeries{Series: measure.Series{Corpus: "mine"}, definition: defined}
 		shared = append(shared, sharedSeries{storedSeries: series})
 	}
-	const want = "--from aaaaaaaaaaaa --to bbbbbbbbbbbb --corpus mine --pipeline dse --pipeline gvn --passes dse --passes sroa " +
+	const want = "--corpus mine --pipeline dse --pipeline gvn --passes dse --passes sroa " +
 		"--arg -stats --counter perf --build make --llvm llvm-19 --bin out"
-	if got := strings.Join(runFlags(commits, shared), " "); got != want {
+	if got := strings.Join(runFlags(shared, measure.Instructions), " "); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

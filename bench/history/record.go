@@ -79,7 +79,7 @@ func (r Recorder) AddFailure(commit int64, pipelines []pipeline.Pipeline, proble
 			return nil
 		}
 		failed.Reason = "the build " + cmp.Or(build.Reason, "failed")
-		failed.Log = toolchain.LogTail(build.Log, logLines)
+		failed.Log = toolchain.FailureLog(build.Log, logLines)
 	}
 	for _, p := range pipelines {
 		failed.Pipeline = p.Name
@@ -193,6 +193,7 @@ func loadSeries(data *store.Store, id int64) (*storedSeries, error) {
 	s.Series = measure.Series{
 		ID: id, SeriesKey: row.SeriesKey, Corpus: row.Corpus, CounterName: s.definition.Counter, Limits: content.Limits,
 		Inputs: content.Inputs, Benchmarks: measure.BenchmarkNames(content.Inputs),
+		Profiled: s.definition.Profiled, KnownTool: s.definition.Pipeline.Tool.Known(),
 	}
 	return &s, nil
 }

@@ -64,7 +64,7 @@ func chooseTracks(h *measure.History, data *store.Store, query Query, line []mea
 	return nil
 }
 
-// pairPoints gives each point the two sums of its step from the point before.
+// pairPoints gives each point its failures, and the two sums of its step from the point before.
 func pairPoints(t measure.Track, data *store.Store, metric measure.Metric) (err error) {
 	var stepEffects map[[2]int64]measure.LayoutEffects
 	for i := range t.Points {
@@ -75,6 +75,9 @@ func pairPoints(t measure.Track, data *store.Store, metric measure.Metric) (err 
 			}
 		}
 		if i == 0 || t.Points[i-1].Series != p.Series {
+			if p.Failures, err = newPointReader(data, p.Series, &p.Point).failures(); err != nil {
+				return err
+			}
 			if metric.Is(measure.Instructions) {
 				if stepEffects, err = data.AllStepEffects(p.Series.Listing); err != nil {
 					return err
@@ -84,31 +87,26 @@ func pairPoints(t measure.Track, data *store.Store, metric measure.Metric) (err 
 		}
 		before := &t.Points[i-1]
 		p.Effects = stepEffects[[2]int64{before.KeyID, p.KeyID}]
-		if p.From, err = sumsWithout(data, metric, before, p.Failed); err != nil {
-			return err
-		}
-		if p.To, err = sumsWithout(data, metric, p, before.Failed); err != nil {
+		if p.Failed == before.Failed {
+			p.From, p.To, p.Failures = before.Sums, p.Sums, before.Failures
+		} else if err := pairWith(before, p, data, metric); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// sumsWithout returns a point's sums over its inputs that did not fail at another point either.
-func sumsWithout(data *store.Store, metric measure.Metric, p *measure.TrackPoint,
-	failed measure.Positions) (measure.Sums, error) {
-	if failed == p.Failed || failed == "" {
-		return p.Sums, nil
+// pairWith is pairPoints for a point at which other files fail than at the one before.
+func pairWith(before, p *measure.TrackPoint, data *store.Store, metric measure.Metric) (err error) {
+	old, own := newPointReader(data, p.Series, &before.Point), newPointReader(data, p.Series, &p.Point)
+	if p.Failures, err = own.failures(); err != nil {
+		return err
 	}
-	var hashes []string
-	leftOut := failed.List()
-	for position, in := range p.Series.Inputs {
-		if !slices.Contains(leftOut, position) {
-			hashes = append(hashes, in.Hash)
-		}
+	if p.From, err = old.sumsWithout(newExclusion(p.Series.Inputs, p.Failed.List()), metric); err != nil {
+		return err
 	}
-	measurements, err := data.SomeMeasurements(p.KeyID, hashes)
-	return metric.Sums(p.Series.Inputs, measurements), err
+	p.To, err = own.sumsWithout(newExclusion(p.Series.Inputs, before.Failed.List()), metric)
+	return err
 }
 
 // loadNoise gives a series what its noise model needs: the counts under one key, and the layout runs.

@@ -15,6 +15,7 @@ import (
 	"tracker/analysis/compare"
 	"tracker/analysis/trend"
 	"tracker/bench/config"
+	"tracker/measure"
 	"tracker/pipeline/toolchain/llvmtest"
 )
 
@@ -70,7 +71,10 @@ func TestHistoryNeedsOnlyTheDataFolder(t *testing.T) {
 	contains(t, h.Commits[2].Log, "rounds.h")
 	contains(t, h.ChangePoints[0].Cause.Function.Name, "work")
 	stdout, _ := u.expect(0, "history", "--interesting", "--html=site/main")
-	contains(t, stdout, "main has 1 change point and 1 failed build in 6 commits", `\x1b[2J <b>`)
+	if !strings.HasPrefix(stdout, "main has 1 change point and 1 failed build in 6 commits.\nOverall: ") {
+		t.Errorf("the history does not start with its answer:\n%s", stdout)
+	}
+	contains(t, stdout, "Failed: The build failed at broken: ", "error: ", `\x1b[2J <b>`)
 	contains(t, u.read("site/main/passes-1.html"), "DSEPass")
 	_, stderr = u.expect(2, "history", "topic")
 	contains(t, stderr, `"topic"`, `"main"`)
@@ -121,6 +125,11 @@ func TestAStepLeavesOutFilesThatFailOnOneSide(t *testing.T) {
 	if *failing.FilesFailed != 1 || failing.Geomean != nil || failing.Significant || mended.Significant || mended.GeomeanPercent == nil || namesOf(*h.OnlyInteresting(), nil) != "second third" {
 		t.Errorf("the steps are %+v and %+v", failing, mended)
 	}
+	if f := h.FileFailures; len(f) != 2 || f[0].Name != "second" || f[0].Status != measure.Crash || f[0].Fixed || f[1].Name != "third" || !f[1].Fixed {
+		t.Errorf("the files' failures are %+v", f)
+	}
+	stdout, _ := u.expect(0, "history", "second")
+	contains(t, stdout, "second has 1 crash in 2 commits", "Failing now: stores/", "now crashes under")
 }
 
 func TestWatchFollowsABranch(t *testing.T) {

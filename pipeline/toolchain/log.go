@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,14 +24,28 @@ var attemptStart = regexp.MustCompile(`(?s)^.*tracker: (a clean|an incremental) 
 
 // LogTail returns the last lines of a log's last attempt, or "" if the log is gone.
 func LogTail(path string, lines int) string {
+	all := strings.Split(lastAttempt(path, 4<<10), "\n")
+	return strings.Join(all[max(0, len(all)-lines):], "\n")
+}
+
+// FailureLog is LogTail, after the first error if other jobs' output or a long diagnostic has pushed that out.
+func FailureLog(path string, lines int) string {
+	tail := LogTail(path, lines)
+	_, first, _ := measure.CutBuildError(lastAttempt(path, 1<<20))
+	if strings.Contains(tail, first) {
+		return tail
+	}
+	return fmt.Sprintf("%.1000s\n...\n%s", first, tail)
+}
+
+func lastAttempt(path string, maxBytes int64) string {
 	file, err := os.Open(path)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
-	text, _ := proc.Tail(file, 4<<10)
-	all := strings.Split(strings.TrimSpace(attemptStart.ReplaceAllString(text, "")), "\n")
-	return strings.Join(all[max(0, len(all)-lines):], "\n")
+	text, _ := proc.Tail(file, maxBytes)
+	return strings.TrimSpace(attemptStart.ReplaceAllString(text, ""))
 }
 
 func openLog(path string) (*os.File, error) {

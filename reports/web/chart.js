@@ -1,5 +1,5 @@
 
-// One chart. The charts of a page share one state: relative, first, last, hidden pipelines, and update().
+// One chart. The charts of a page share one state: relative, first, last, hidden pipelines, update() and comparisonURL().
 
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -10,8 +10,6 @@ function shape(tag, attributes, ...children) {
 
 // An axis spans at least this many percent, so that noise looks small.
 const leastSpan = document.getElementById("charts")?.dataset.page === "passes" ? 2 : 0.3;
-const colourOf = pipeline => "s" + pipeline % 6;
-const tip = element("div", { className: "tip", hidden: true, role: "status" });
 
 class Chart {
   constructor(graph, state, large) {
@@ -25,12 +23,15 @@ class Chart {
   }
 
   draw() {
-    const { clientWidth: width, clientHeight: height } = this.svg, { first, last, relative, hidden } = this.state;
+    const { clientWidth: width, clientHeight: height } = this.svg, { first, last, hidden } = this.state;
     if (!width) return;
-    this.lines = this.graph.lines.filter(line => !hidden.has(line.pipeline)).map(chain).map(line => {
-      const base = line.levels.findIndex((level, at) => at >= first && level > 0);
-      const value = relative ? at => changeOf(line, base, at) || 0 : at => line.values[at];
-      return { line, base, value, drawn: thinned(line, first, last, width / 2, value) };
+    const lines = (this.graph.lines ?? []).filter(line => !hidden.has(data.pipelines[line.pipeline].name)).map(chain);
+    // Nothing is relative to zero, as of a pass that did not run.
+    const relative = this.relative = this.state.relative && !lines.some(line => line.values.slice(first, last + 1).includes(0));
+    this.lines = lines.map(line => {
+      const base = line.values.findIndex((value, at) => at >= first && value !== null);
+      const value = relative ? at => changeOf(line, base, at) : at => line.values[at];
+      return { line, value, drawn: thinned(line, first, last, width / 2, value) };
     }).filter(({ drawn }) => drawn.length);
 
     const values = this.lines.flatMap(({ drawn, value }) => drawn.map(value));
@@ -38,7 +39,7 @@ class Chart {
     const margin = Math.max((high - low) * 0.08, ((relative ? leastSpan : Math.max(high * leastSpan / 100, 4)) - (high - low)) / 2);
     [low, high] = [relative ? low - margin : Math.max(0, low - margin), high + margin];
     const [rules, step] = ticks(low, high, height / 42);
-    const labels = rules.map(value => relative ? signedPercent(value, Math.max(0, Math.ceil(-Math.log10(step) - 1e-9))) : amount(value, step));
+    const labels = rules.map(value => relative ? signedPercent(value, Math.max(0, Math.ceil(-Math.log10(step) - 1e-9))) : amount(value, data.bytes, step));
     this.box = { left: 12 + 6.6 * Math.max(6, ...labels.map(label => label.length)), right: width - 8, top: 8, bottom: height - 22 };
     const { left, right, top, bottom } = this.box;
     this.x = at => +(left + 8 + (right - left - 16) * (last > first ? (at - first) / (last - first) : 0.5)).toFixed(1);
@@ -52,7 +53,7 @@ class Chart {
       ]),
       ...this.axis(), ...this.marks(), ...this.lines.map(line => this.path(line)), this.overlay);
     const [only] = this.lines;
-    this.total.textContent = this.lines.length === 1 ? signedPercent(changeOf(only.line, only.base, only.drawn.at(-1))) : "";
+    this.total.textContent = this.lines.length === 1 ? describeChange(only.line, only.drawn[0], only.drawn.at(-1)) : "exact";
   }
 
   // Labels the axis with commit names if the commits are few or from one day, and else with dates.
@@ -76,22 +77,23 @@ class Chart {
     const { left, right, top, bottom } = this.box;
     const breaks = new Set(this.lines.flatMap(({ line }) => this.inView(Object.keys(data.pipelines[line.pipeline].breaks).map(Number))));
     const failed = this.inView(data.commits.failed);
+    this.crosses = failed.length < (right - left) / 20 ? failed : [];
     return [
       ...[...breaks].map(at => shape("path", { class: "break", d: `M${this.x(at - 0.5)} ${top}V${bottom}` })),
-      ...(failed.length < (right - left) / 20 ? failed : []).map(at => shape("path", { class: "failed", d: `M${this.x(at) - 3} ${bottom - 7}l6 6m0 -6l-6 6` })),
+      ...this.crosses.map(at => shape("path", { class: "failed", d: `M${this.x(at) - 3} ${bottom - 7}l6 6m0 -6l-6 6` })),
     ];
   }
 
   path({ line, value, drawn }) {
     const room = (this.box.right - this.box.left) / (this.state.last - this.state.first + 1);
     const point = at => `${this.x(at)} ${this.y(value(at))}`;
-    const starts = (at, i) => i === 0 || (this.state.relative ? line.cuts[at] === null : at in line.cuts);
+    const starts = (at, i) => i === 0 || (this.relative ? line.cuts[at] === null : at in line.cuts);
     const dotted = drawn.filter((at, i) => room > 9 || starts(at, i) && (i + 1 === drawn.length || starts(drawn[i + 1], i + 1)));
-    const marked = this.inView(data.pipelines[line.pipeline].change_points).filter(at => line.values[at] !== null);
+    const marked = this.inView(line.change_points);
     return shape("g", { class: colourOf(line.pipeline) },
       shape("path", { class: room < 3 ? "line dense" : "line", d: drawn.map((at, i) => (starts(at, i) ? "M" : "L") + point(at)).join("") }),
       shape("path", { class: "dots", d: dotted.map(at => `M${point(at)}h0`).join("") }),
-      ...(marked.length < (this.box.right - this.box.left) / 40 ? marked : []).map(at => shape("circle", { class: "mark", cx: this.x(at), cy: this.y(value(at)), r: room < 3 ? 3 : 4.5 })));
+      ...(marked.length < (this.box.right - this.box.left) / 25 ? marked : []).map(at => shape("circle", { class: "mark", cx: this.x(at), cy: this.y(value(at)), r: room < 3 ? 3 : 4.5 })));
   }
 
   positionAt(event) {
@@ -99,11 +101,19 @@ class Chart {
     return Math.max(first, Math.min(last, Math.round(first + (last - first) * (x - this.x(first)) / (this.x(last) - this.x(first) || 1))));
   }
 
+  // Returns the failed build whose cross is under the pointer, if any is.
+  crossAt(event) {
+    const frame = this.svg.getBoundingClientRect(), reach = event.pointerType === "touch" ? 16 : 8;
+    const distance = at => Math.hypot(frame.left + this.x(at) - event.clientX, frame.top + this.box.bottom - 4 - event.clientY);
+    return this.crosses.filter(at => distance(at) <= reach).sort((a, b) => distance(a) - distance(b))[0];
+  }
+
   // Where commits are closer than pixels, the pointer takes the largest step near it.
   commitAt(event) {
-    const { first, last } = this.state, middle = this.positionAt(event);
-    const radius = Math.floor(3 * (last - first) / (this.box.right - this.box.left));
-    const size = at => Math.max(0, ...this.lines.map(({ line }) => Math.abs(changeOf(line, line.before[at], at)) || 0));
+    const { first, last } = this.state, middle = this.positionAt(event), cross = this.crossAt(event);
+    if (cross !== undefined) return cross;
+    const radius = Math.floor((event.pointerType === "touch" ? 8 : 3) * (last - first) / (this.box.right - this.box.left));
+    const size = at => Math.max(0, ...this.lines.map(({ line }) => Math.abs(percentChange(line.levels[line.before[at]], line.levels[at])) || 0));
     let best = middle;
     for (let at = Math.max(first, middle - radius); at <= Math.min(last, middle + radius); at++) {
       if (size(at) > size(best)) best = at;
@@ -116,29 +126,32 @@ class Chart {
     const here = this.lines.filter(({ line }) => line.values[at] !== null), { top, bottom } = this.box;
     this.overlay.replaceChildren(shape("path", { class: "cursor", d: `M${this.x(at)} ${top}V${bottom}` }),
       ...here.map(({ line, value }) => shape("circle", { class: "focus " + colourOf(line.pipeline), cx: this.x(at), cy: this.y(value(at)), r: 5 })));
-    const rows = here.map(({ line }) => {
-      const { name, breaks, change_points } = data.pipelines[line.pipeline];
-      const note = breaks[at] ? "new " + breaks[at].join(", ") : at in line.cuts ? "covers other files" : change_points.includes(at) ? "change point" : "";
-      return element("tr", {}, element("th", { className: colourOf(line.pipeline) }, name), element("td", {}, amount(line.values[at])),
-        element("td", {}, signedPercent(changeOf(line, line.before[at], at))), element("td", { className: "quiet" }, note));
-    });
-    tip.replaceChildren(element("p", {}, element("b", {}, commitName(at)), element("span", { className: "quiet" }, " · " + commitDate(at))),
-      element("p", {}, data.commits.subjects[at]), element("table", {}, ...rows),
-      data.commits.failed.includes(at) ? element("p", { className: "warn" }, "The build failed") : "");
-    tip.hidden = false;
-    const frame = this.svg.getBoundingClientRect(), x = frame.left + this.x(at);
-    tip.style.left = Math.max(4, x + 14 + tip.offsetWidth < innerWidth - 20 ? x + 14 : x - 14 - tip.offsetWidth) + "px";
-    tip.style.top = Math.max(4, Math.min(frame.top, innerHeight - tip.offsetHeight - 4)) + "px";
+    const frame = this.svg.getBoundingClientRect();
+    tip.show(at, here.map(({ line }) => line), frame.left + this.x(at), frame);
   }
 
   leave() {
     this.overlay?.replaceChildren();
-    [tip.hidden, this.pressed] = [true, null];
+    this.pressed = null;
+    tip.hide();
   }
 
-  open(at) {
+  // A commit leads to the comparison of its step, or to the log of its failed build. Its cross always leads to the log.
+  linkOf(at, onCross) {
     const step = this.lines.find(({ line }) => line.before[at] >= 0);
-    if (step) location.href = this.state.comparison(step.line.before[at], at);
+    if (step && !onCross) return { text: "Compare", href: this.state.comparisonURL(step.line.before[at], at) };
+    return data.commits.failed.includes(at) ? { text: "Log", href: logURL(data.commits.hashes[at]) } : null;
+  }
+
+  open(link) {
+    if (link) location.href = link.href;
+  }
+
+  choose(event) {
+    const at = this.commitAt(event), link = this.linkOf(at, this.crossAt(event) !== undefined);
+    if (event.pointerType !== "touch") return this.open(link);
+    this.point(at);
+    tip.pin(link, this.svg.getBoundingClientRect(), () => this.leave());
   }
 
   listen() {
@@ -153,27 +166,27 @@ class Chart {
       onpointermove: event => {
         if (!dragged(event)) return this.point(this.commitAt(event));
         const [x, end] = span(event).map(this.x);
-        tip.hidden = true;
+        tip.hide();
         this.overlay.replaceChildren(shape("rect", { class: "selection", x, width: end - x, y: this.box.top, height: this.box.bottom - this.box.top }));
       },
       onpointerup: event => {
         if (!this.pressed) return;
         const [first, last] = span(event), zooms = dragged(event);
         this.leave();
-        if (!zooms) this.open(this.commitAt(event));
+        if (!zooms) this.choose(event);
         else if (last > first) this.state.update({ first, last });
       },
-      onpointerleave: () => this.leave(),
+      onpointerleave: () => tip.unpin || this.leave(),
       onpointercancel: () => this.leave(),
       onkeydown: event => {
         const { first, last } = this.state, at = this.at < first || this.at > last ? last + 1 : this.at;
         const next = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: first, End: last, PageUp: at - 20, PageDown: at + 20 }[event.key];
-        if (event.key === "Enter") this.open(at);
+        if (event.key === "Enter") this.open(this.linkOf(at));
         if (next === undefined || event.altKey) return;
         event.preventDefault();
         this.point(Math.max(first, Math.min(last, next)));
       },
     });
-    this.figure.addEventListener("focusout", () => this.pressed || this.leave());
+    this.figure.addEventListener("focusout", () => this.pressed || tip.unpin || this.leave());
   }
 }

@@ -2,11 +2,12 @@ package web
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"tracker/analysis/compare"
+	"tracker/analysis/trend"
 	"tracker/measure"
 	"tracker/reports"
 )
@@ -20,6 +21,8 @@ type graphs struct {
 	Pipelines []graphPipeline `json:"pipelines"`
 	Graphs    []graph         `json:"graphs"`
 	LeftOut   []string        `json:"left_out"` // the graphs that did not fit
+	// Reason says why there are no graphs of passes.
+	Reason string `json:"reason,omitempty"`
 
 	first int // the history's index of the first commit here
 }
@@ -49,6 +52,9 @@ type line struct {
 	// Cuts are the commits whose value is not comparable with the previous one, such as when other
 	// files failed. Each has the change in percent over the files in common, if that is known.
 	Cuts map[int]*float64 `json:"cuts"`
+	// ChangePoints are the line's own. Notes say what happened there, and at the cuts.
+	ChangePoints []int          `json:"change_points"`
+	Notes        map[int]string `json:"notes"`
 }
 
 // These bound the values on a page, and so its size.
@@ -86,11 +92,20 @@ func (v *view) newGraphs(first, end int) *graphs {
 	return g
 }
 
+// A plot says how a line reads its points.
+type plot struct {
+	value func(*measure.TrackPoint) *int64
+	// comparable reports whether two values are over the same files, and were measured alike.
+	comparable func(a, b *measure.TrackPoint) bool
+	// step is the change from the point before over the files in common, or nil.
+	step func(*measure.TrackPoint) *float64
+	// changePoint is the note for a change point of the line, or "".
+	changePoint func(*measure.TrackPoint) string
+}
+
 // addLine adds to the last graph a line through the points that have a value.
-// step returns the change at a cut, and is nil for the graph of a pass.
-func (g *graphs) addLine(pipeline int, points []measure.TrackPoint,
-	value func(*measure.TrackPoint) *int64, step func(*measure.TrackPoint) *float64) {
-	l := line{pipeline, make([]*int64, len(g.Commits.Hashes)), map[int]*float64{}}
+func (g *graphs) addLine(pipeline int, points []measure.TrackPoint, plot plot) {
+	l := line{pipeline, make([]*int64, len(g.Commits.Hashes)), map[int]*float64{}, []int{}, map[int]string{}}
 	var last *measure.TrackPoint
 	for i := range points {
 		p := &points[i]
@@ -98,16 +113,15 @@ func (g *graphs) addLine(pipeline int, points []measure.TrackPoint,
 		if at < 0 || at >= len(l.Values) || p.Bridge {
 			continue
 		}
-		l.Values[at] = value(p)
-		if l.Values[at] == nil {
+		if l.Values[at] = plot.value(p); l.Values[at] == nil {
 			continue
 		}
-		switch {
-		case last == nil || sameFiles(last, p) && (step != nil || last.PassDetail == p.PassDetail):
-		case step != nil && p.From != nil:
-			l.Cuts[at] = step(p)
-		default:
-			l.Cuts[at] = nil
+		if last != nil && !plot.comparable(last, p) {
+			l.Cuts[at], l.Notes[at] = plot.step(p), cutNote(last, p)
+		}
+		if note := plot.changePoint(p); note != "" {
+			l.ChangePoints = append(l.ChangePoints, at)
+			l.Notes[at] = strings.TrimPrefix(l.Notes[at]+"; "+note, "; ")
 		}
 		last = p
 	}
@@ -117,17 +131,48 @@ func (g *graphs) addLine(pipeline int, points []measure.TrackPoint,
 	}
 }
 
+func cutNote(before, p *measure.TrackPoint) string {
+	switch {
+	case p.Series != before.Series:
+		return "new " + strings.Join(p.Series.Differences(before.Series), ", ")
+	case p.Failed == before.Failed:
+		return "analyses are counted in another way"
+	case p.Failed == "":
+		return "no file fails now"
+	}
+	return reports.Plural(len(p.Failures), "file") + " failed"
+}
+
+// changePointNote gives the change that was judged, since the graph shows the exact one.
+func (v *view) changePointNote(change float64) string {
+	if v.isNet {
+		return "change point, " + reports.Percent(change) + " net of layout"
+	}
+	return "change point"
+}
+
 func sameFiles(a, b *measure.TrackPoint) bool { return a.Series == b.Series && a.Failed == b.Failed }
 
 func (g *graphs) addGeomean(v *view) {
 	g.Graphs = append(g.Graphs, graph{Name: "geomean"})
 	for i, track := range v.history.Tracks {
-		g.addLine(i, track.Points, func(p *measure.TrackPoint) *int64 {
-			if p.Failed != "" {
-				return p.Sums.Geomean()
-			}
-			return v.Commits[p.At].Pipelines[i].Geomean
-		}, func(p *measure.TrackPoint) *float64 { return v.Commits[p.At].Pipelines[i].GeomeanPercent })
+		step := func(p *measure.TrackPoint) *trend.Step { return &v.Commits[p.At].Pipelines[i] }
+		g.addLine(i, track.Points, plot{
+			value: func(p *measure.TrackPoint) *int64 {
+				if p.Failed != "" {
+					return p.Sums.Geomean()
+				}
+				return step(p).Geomean
+			},
+			comparable: sameFiles,
+			step:       func(p *measure.TrackPoint) *float64 { return step(p).GeomeanPercent },
+			changePoint: func(p *measure.TrackPoint) string {
+				if !step(p).ChangePoint {
+					return ""
+				}
+				return v.changePointNote(*step(p).Change().Judged().Percent)
+			},
+		})
 	}
 }
 
@@ -163,61 +208,34 @@ func (v *view) benchmarkGraphs(wanted []string) *graphs {
 	}
 	for _, name := range g.fit(names, wanted, len(v.Pipelines), benchmarkValues) {
 		g.Graphs = append(g.Graphs, graph{Name: reports.OneLine(name)})
-		in := positions[name]
 		for i, track := range v.history.Tracks {
-			g.addLine(i, track.Points, func(p *measure.TrackPoint) *int64 {
-				if b, has := in[p.Series]; has && p.Sums[b] != measure.NoSum {
-					return &p.Sums[b]
-				}
-				return nil
-			}, func(p *measure.TrackPoint) *float64 {
-				if step := p.Steps()[in[p.Series]]; !math.IsNaN(step) {
-					return new(100 * math.Expm1(step))
-				}
-				return nil
-			})
+			g.addLine(i, track.Points, v.benchmarkPlot(i, name, positions[name]))
 		}
 	}
 	return g
 }
 
-// passGraphs has one pipeline's passes, first those that moved most since its last break.
-func (a *Viewer) passGraphs(v *view, pipeline int, wanted []string) (*graphs, error) {
-	g := v.newGraphs(0, len(v.Commits))
-	points := slices.Clone(v.history.Tracks[pipeline].Points)
-	points = slices.DeleteFunc(points, func(p measure.TrackPoint) bool { return p.PassDetail == measure.NoPasses })
-	if len(points) == 0 {
-		return g, nil
-	}
-	newest := points[len(points)-1]
-	oldest := points[slices.IndexFunc(points, func(p measure.TrackPoint) bool { return sameFiles(&p, &newest) })]
-	from, err := a.Data.PassSums(oldest.PointKey)
-	if err != nil {
-		return nil, err
-	}
-	to, err := a.Data.PassSums(newest.PointKey)
-	if err != nil {
-		return nil, err
-	}
-	all := maps.Clone(from)
-	maps.Copy(all, to)
-	moved := func(name string) int64 { return max(to[name]-from[name], from[name]-to[name]) }
-	names := slices.SortedFunc(maps.Keys(all), func(a, b string) int {
-		return cmp.Or(cmp.Compare(moved(b), moved(a)), cmp.Compare(all[b], all[a]), cmp.Compare(a, b))
-	})
-	for _, name := range g.fit(names, wanted, 1, passValues) {
-		series := map[int64]map[int64]int64{}
-		for _, p := range points {
-			if series[p.SeriesID] == nil {
-				if series[p.SeriesID], err = a.Data.PassSeries(p.SeriesID, name); err != nil {
-					return nil, err
-				}
+// benchmarkPlot needs the benchmark's position in each series that has it.
+func (v *view) benchmarkPlot(pipeline int, name string, positions map[*measure.Series]int) plot {
+	return plot{
+		value: func(p *measure.TrackPoint) *int64 {
+			if b, has := positions[p.Series]; has && p.Sums[b] != measure.NoSum {
+				return &p.Sums[b]
 			}
-		}
-		g.Graphs = append(g.Graphs, graph{Name: reports.OneLine(name)})
-		// A pass that is missing from a complete trace did not run.
-		cost := func(p *measure.TrackPoint) *int64 { return new(series[p.SeriesID][p.Commit]) }
-		g.addLine(pipeline, points, cost, nil)
+			return nil
+		},
+		comparable: sameFiles,
+		step: func(p *measure.TrackPoint) *float64 {
+			if step := p.Steps()[positions[p.Series]]; !math.IsNaN(step) {
+				return new(100 * math.Expm1(step))
+			}
+			return nil
+		},
+		changePoint: func(p *measure.TrackPoint) string {
+			if change, moved := v.Commits[p.At].Pipelines[pipeline].Moved[name]; moved {
+				return v.changePointNote(change)
+			}
+			return ""
+		},
 	}
-	return g, nil
 }

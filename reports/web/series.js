@@ -3,17 +3,34 @@
 
 const embedded = id => JSON.parse(document.getElementById(id)?.textContent ?? "null");
 const data = embedded("graphs");
+const quiet = text => element("span", { className: "quiet" }, text);
+const logURL = hash => embedded("logs")[hash.slice(0, 12)];
 const commitName = at => data.commits.tags[at] || data.commits.hashes[at].slice(0, 9);
 const commitDate = at => new Date(1000 * data.commits.dates[at]).toISOString().slice(0, 10);
 
-function signedPercent(value, decimals = Math.abs(value) < 0.1 ? 3 : 2) {
+function enhanceElement(id, enhance) {
+  const found = document.getElementById(id);
+  if (found) enhance(found);
+}
+
+// Returns the positions of the hashes that start with a name. As for git, that takes four digits.
+const commitsStarting = (hashes, name) => name.length < 4 ? [] : hashes.flatMap((hash, at) => hash.startsWith(name.toLowerCase()) ? [at] : []);
+
+const percentChange = (from, to) => 100 * (to - from) / from;
+
+// This has the forms of the reports' percentTo, which a test holds it to.
+function signedPercent(value, decimals = value !== 0 && Math.abs(value) < 0.1 ? 3 : 2) {
   if (!Number.isFinite(value)) return "-";
-  return (value > 0 ? "+" : "") + value.toFixed(decimals) + "%";
+  const factor = times => times < 99.95 ? times.toFixed(1) : Number(times.toPrecision(3)).toLocaleString("en");
+  if (value >= 900) return "×" + factor(1 + value / 100);
+  if (value <= -99 && value > -100) return "÷" + factor(100 / (100 + value));
+  const size = Math.abs(value).toFixed(Math.abs(value) >= 100 ? 0 : decimals);
+  return (Number(size) === 0 ? "" : value > 0 ? "+" : "-") + size + "%";
 }
 
 // Prints enough digits to tell apart two values that differ by precision.
-function amount(value, precision = value / 1e4) {
-  const units = data.bytes ? [[2 ** 20, "MiB"], [2 ** 10, "KiB"], [1, "B"]] : [[1e9, "G"], [1e6, "M"], [1e3, "k"], [1, ""]];
+function amount(value, isBytes, precision = value / 1e4) {
+  const units = isBytes ? [[2 ** 20, "MiB"], [2 ** 10, "KiB"], [1, "B"]] : [[1e9, "G"], [1e6, "M"], [1e3, "k"], [1, ""]];
   const [size, suffix] = units.find(([size]) => value >= size) ?? units.at(-1);
   const decimals = size === 1 ? 0 : Math.min(6, Math.max(0, Math.ceil(-Math.log10(precision / size) - 1e-9)));
   return (value / size).toFixed(decimals) + suffix;
@@ -37,12 +54,30 @@ function chain(line) {
   return line;
 }
 
-const changeOf = (line, from, to) => 100 * (line.levels[to] / line.levels[from] - 1);
+// A change from zero or to zero has no percentage that tells anything.
+const changeOf = (line, from, to) => line.levels[to] > 0 ? percentChange(line.levels[from], line.levels[to]) : NaN;
 
-function comparable(line, from, to) {
-  const [low, high] = [Math.min(from, to), Math.max(from, to)];
-  return line.values[from] !== null && line.values[to] !== null &&
-    !Object.keys(data.pipelines[line.pipeline].breaks).some(at => at > low && at <= high);
+// Says how a line changed from one commit to a later one.
+function describeChange(line, from, to) {
+  const [old, now] = [line.values[from], line.values[to]];
+  if (old === 0 || now === 0) return now > 0 ? "new, " + amount(now, data.bytes) : old > 0 ? "gone" : "";
+  if (from === to) return "";
+  const isCut = Object.keys(line.cuts).some(at => at > from && at <= to);
+  return signedPercent(changeOf(line, from, to)) + (isCut ? " in exact steps" : " exact");
+}
+
+// Returns the first and the last commit of each part of a line that no break divides.
+// A part starts before its break if that commit was measured both ways.
+function partsBetweenBreaks(line, first, last) {
+  const { breaks } = data.pipelines[line.pipeline], { before } = chain(line), parts = [];
+  let broken = true;
+  for (let at = first; at <= last; at++) {
+    broken ||= at in breaks;
+    if (line.values[at] === null) continue;
+    if (broken) parts.push([before[at] >= first ? before[at] : at]);
+    [parts.at(-1)[1], broken] = [at, false];
+  }
+  return parts;
 }
 
 // Returns the positions to draw: all, or in each column the first, lowest, highest and last.

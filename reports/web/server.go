@@ -23,7 +23,6 @@ import (
 	"tracker/bench/history"
 	"tracker/measure"
 	"tracker/reports"
-	"tracker/store"
 )
 
 const (
@@ -121,9 +120,6 @@ func newRequest(a *Viewer, r *http.Request) *request {
 	return &request{Viewer: a, path: path, isAPI: isAPI, values: r.URL.Query(), started: time.Now()}
 }
 
-// A badRequest is an error with HTTP status 400.
-type badRequest struct{ error }
-
 func (r *request) respond(header http.Header, write func(*request, io.Writer) error) (status int, content []byte) {
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	if r.isAPI {
@@ -144,21 +140,9 @@ func (r *request) respond(header http.Header, write func(*request, io.Writer) er
 	if err == nil {
 		return http.StatusOK, body.Bytes()
 	}
-	status = http.StatusInternalServerError
-	if errors.As(err, new(history.NotStored)) {
-		status = http.StatusNotFound
-	} else if errors.As(err, new(badRequest)) || errors.As(err, new(*store.AmbiguousError)) {
-		status = http.StatusBadRequest
-	}
 	body.Reset()
-	// Neither write can fail.
-	if r.isAPI {
-		_ = json.NewEncoder(&body).Encode(map[string]string{"error": err.Error()})
-	} else {
-		problem := struct{ Title, Message string }{http.StatusText(status), err.Error()}
-		_ = writePage(&body, problem.Title, links(serverRouter{new(request)}, comparePage), "problem.html", problem)
-	}
-	return status, body.Bytes()
+	r.writeProblem(&body, err)
+	return statusOf(err), body.Bytes()
 }
 
 func (r *request) load() (err error) {
@@ -228,8 +212,8 @@ func (r *request) graphs(w io.Writer) error {
 func (r *request) comparison(w io.Writer) error {
 	from, to := strings.TrimSpace(r.values.Get("from")), strings.TrimSpace(r.values.Get("to"))
 	if to == "" {
-		return badRequest{errors.New("name the new commit, as in compare?from=HASH&to=HASH; " +
-			"without from, it is compared with the measured commit before it")}
+		return badRequest{errors.New("name the new commit; " +
+			"without an old one, it is compared with the measured commit before it")}
 	}
 	query := history.Query{Metric: r.metric, Pipelines: r.values["pipeline"], Corpus: r.values.Get("corpus")}
 	c, err := r.compare(from, to, query)
@@ -246,50 +230,4 @@ func (r *request) comparison(w io.Writer) error {
 		values.Set("stat", metric)
 		return string(comparePage) + "?" + values.Encode()
 	})
-}
-
-// serverRouter makes the server's URLs, which keep the branch, the corpus and the metric of a request.
-type serverRouter struct{ *request }
-
-var selectors = []string{"branch", "corpus", "stat"}
-
-func (s serverRouter) parameters(to pageID) url.Values {
-	values := url.Values{}
-	for _, name := range selectors {
-		// A sampled metric has no history, so it is not passed on.
-		if value := s.values.Get(name); value != "" && (name != "stat" || s.metric.Of != nil) {
-			values.Set(name, value)
-		}
-	}
-	if to.interesting {
-		values.Set("interesting", "1")
-	}
-	if to.number > 0 {
-		values.Set("page", strconv.Itoa(to.number+1))
-	}
-	if to.pipeline > 0 {
-		values.Set("pipeline", s.view.Pipelines[to.pipeline].Name)
-	}
-	return values
-}
-
-func (s serverRouter) url(to pageID) string {
-	return strings.TrimSuffix("./"+string(to.kind)+"?"+s.parameters(to).Encode(), "?")
-}
-
-func (s serverRouter) comparisonURL(from, to string) string {
-	link := string(comparePage) + "?from=" + from + "&to=" + to + "&stat=" + s.metric.Name
-	if corpus := s.values.Get("corpus"); corpus != "" {
-		link += "&corpus=" + url.QueryEscape(corpus)
-	}
-	return link
-}
-
-func (s serverRouter) choices(here pageID) choices {
-	here.number = 0
-	kept := s.parameters(here)
-	for _, name := range selectors {
-		kept.Del(name)
-	}
-	return choices{s.view.history.Branches, s.view.history.Metrics, s.values.Get("corpus"), kept, true}
 }

@@ -85,8 +85,12 @@ func TestAPIAgreesWithItself(t *testing.T) {
 	if g := getJSON[graphs](t, home+"/api/graphs"); len(g.Graphs) != 1+short.benchmarks || *g.Graphs[1].Lines[1].Values[short.slow()] != *p.Benchmarks[0].To || g.Graphs[0].Lines[0].Values[short.broken()] != nil {
 		t.Errorf("the graphs differ from the comparison")
 	}
-	if g := getJSON[graphs](t, home+"/api/passes?pipeline=O1"); len(g.Graphs) != short.passes || g.Graphs[0].Name != "Pass1" || g.Graphs[0].Lines[0].Pipeline != 1 {
+	g := getJSON[graphs](t, home+"/api/passes?pipeline=O1")
+	if len(g.Graphs) != short.passes || g.Graphs[0].Name != "Pass1" || g.Graphs[0].Lines[0].Pipeline != 1 {
 		t.Errorf("the first of %d passes is %s", len(g.Graphs), g.Graphs[0].Name)
+	}
+	if moved, other := g.Graphs[0].Lines[0].ChangePoints, g.Graphs[1].Lines[0].ChangePoints; !slices.Equal(moved, []int{short.slow()}) || len(other) > 0 {
+		t.Errorf("the pass that moved has the change points %v, and another %v", moved, other)
 	}
 }
 
@@ -106,6 +110,7 @@ func TestAddresses(t *testing.T) {
 		{"/compare?" + pair + "&stat=wall-time", 404, "wall-time was not measured"},
 		{"/compare?" + pair + "&stat=speed", 400, "unknown stat"},
 		{"/compare?" + pair + "&pipeline=Oz", 404, "were not measured with the same"},
+		{"/compare?to=" + hashOf(short.broken()), 404, "since the build failed"},
 		{"/compare?from=slow", 400, "name the new commit"},
 		{"/compare?to=%3Cb%3E%25", 404, "&lt;b&gt;%"},
 		{"/compare?to=" + hashOf(0), 404, "no commit before"},

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,7 +17,7 @@ import (
 	"tracker/bench/history"
 )
 
-// A static site has full comparisons up to these limits. For other pairs, a script compares the benchmarks.
+// A static site has full comparisons up to these limits. For other pairs, the summary page has the benchmarks' sums.
 const (
 	comparisonsKept  = 200
 	comparisonsBytes = 50 << 20
@@ -61,6 +60,10 @@ func (s *site) comparisonURL(from, to string) string {
 
 func (s *site) choices(pageID) choices { return choices{} }
 
+func (s *site) compareForm() compareForm {
+	return compareForm{Action: s.url(pageID{kind: comparePage})}
+}
+
 func (s *site) write(name string, render func(io.Writer) error) error {
 	var content bytes.Buffer
 	if err := render(&content); err != nil {
@@ -87,7 +90,7 @@ func (a *Viewer) WriteSite(ctx context.Context, dir string, query history.Query)
 	if err := a.writeComparisons(ctx, s, v, query); err != nil {
 		return err
 	}
-	if err := s.writeSummaryPage(v); err != nil {
+	if err := a.writeSummaryPage(s, v, query); err != nil {
 		return err
 	}
 	for _, here := range pagesOf(t) {
@@ -193,14 +196,4 @@ func (a *Viewer) writeComparisons(ctx context.Context, s *site, v *view, query h
 		size += s.written[name]
 	}
 	return ctx.Err()
-}
-
-// writeSummaryPage writes the page that compares any two commits in the browser. The page redirects to a
-// full comparison if there is one, so call this when s.written holds those and nothing else.
-func (s *site) writeSummaryPage(v *view) error {
-	pages := append([]string{}, slices.Sorted(maps.Keys(s.written))...) // never null in JSON
-	data := map[string]any{"graphs": v.benchmarkGraphs(nil), "pages": pages}
-	return s.write(s.url(pageID{kind: comparePage}), func(w io.Writer) error {
-		return writePage(w, "Comparison", links(s, comparePage), "summary.html", data)
-	})
 }

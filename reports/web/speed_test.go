@@ -27,6 +27,11 @@ var (
 
 // BenchmarkServer times each page while a run is writing. Before each cold
 // request the history changes, so that the server must read it again.
+//
+//	go test ./reports/web -run - -bench Server -generated /var/tmp/history
+//
+// That generates 10,000 commits with 4 pipelines and 632 files, and keeps them for the next time.
+// -commits 1000 makes a smaller history.
 func BenchmarkServer(b *testing.B) {
 	s, dir := story{*commitCount, 4, 10, 632, 200, 12_000}, *keptFolder
 	if dir == "" {

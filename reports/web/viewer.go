@@ -15,7 +15,7 @@ import (
 	"tracker/store"
 )
 
-// An Viewer reads histories and comparisons from a data folder, and caches
+// A Viewer reads histories and comparisons from a data folder, and caches
 // the histories until a run changes them. It is safe for concurrent use.
 type Viewer struct {
 	Data   *store.Store
@@ -33,6 +33,7 @@ type Viewer struct {
 type view struct {
 	history *measure.History
 	*trend.Trend
+	isNet bool
 }
 
 // viewsKept bounds the memory: a view of 10,000 commits and 4 pipelines takes about 25 MB.
@@ -58,7 +59,8 @@ func (a *Viewer) view(query history.Query) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.views[key] = &view{h, trend.New(h, a.Limits)}
+	t := trend.New(h, a.Limits)
+	a.views[key] = &view{h, t, t.IsNet()}
 	return a.views[key], nil
 }
 
