@@ -35,7 +35,8 @@ func (r reader) usesTheFlameGraph() {
 	r.open("/flame")
 	changed := []string{"▲ all", "▲ main", "▲ DSE", "▲ recalculate", "▲ calculate", "▼ " + hostile}
 	r.shows(".frames button", changed...)
-	holds(r.t, r.Texts("#p0-flame-graph > p")[0], "1 of 2 files: lua/"+hostile)
+	holds(r.t, r.Texts("#p0-flame-graph > p")[0], "1 of 2 files: lua/")
+	holds(r.t, evaluate[string](r, `document.querySelector("#p0-flame-graph > p code").title`), "lua/"+hostile)
 
 	r.click(".frames .fall")
 	r.shows(".frames :not(.caller)", changed[5])

@@ -32,8 +32,8 @@ var (
 var TemplateFuncs = template.FuncMap{
 	"sanitize": Sanitize, "oneLine": OneLine, "shortHash": shortHash, "join": strings.Join,
 	"autoQuote": autoQuote, "percent": percent, "percentTo": percentTo, "tone": percentTone, "millions": Millions,
-	"figure":      func(unit measure.Unit, value *int64) string { return formatter(unit)(value) },
-	"noise":       func(threshold *float64) string { return noiseOf(compare.Change{Noise: threshold}) },
+	"figure": func(unit measure.Unit, value *int64) string { return formatter(unit)(value) },
+	"noise":  func(threshold *float64) string { return noiseOf(compare.Change{Noise: threshold}) },
 }
 
 // Navigation places a comparison's page in a site.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -100,7 +101,6 @@ func TestAReleasedFolderGivesTheReleasedReports(t *testing.T) {
 
 var (
 	// The wording of a report is free to change, and CSV has gained two columns.
-	reworded   = regexp.MustCompile(`, by the translate counter`)
 	netFields  = regexp.MustCompile(`(?m)^(.*),([-\d.]*,[\d.]*|net_percent,net_noise_percent)$`)
 	signedZero = regexp.MustCompile(`[-+](0\.0+%)`)
 	// A change of a thousand percent or more is now given as a factor.
@@ -117,19 +117,35 @@ func matchesReleased(t *testing.T, report, got string) {
 		}
 		return
 	}
+	if report == "history.txt" { // whose caption is reworded, and whose events now come first
+		_, rest, _ := strings.Cut(signedZero.ReplaceAllString(string(want), " $1"), "\n")
+		for line := range strings.Lines(rest) {
+			contains(t, got, strings.TrimRight(line, ".\n"))
+		}
+		return
+	}
 	if !strings.HasSuffix(report, ".json") {
 		if strings.HasSuffix(report, ".csv") {
 			got = netFields.ReplaceAllString(got, "$1")
 		}
-		want = signedZero.ReplaceAll(reworded.ReplaceAll(want, nil), []byte(" $1"))
 		if got != string(want) {
 			t.Errorf("%s differs:\n%s", report, udiff.Unified("released", "now", string(want), got))
 		}
 		return
 	}
-	if lost := lostValues("", decodeJSON(t, string(want)), decodeJSON(t, got)); len(lost) > 0 {
+	released, now := decodeJSON(t, string(want)), decodeJSON(t, got)
+	if report == "api-passes.json" { // whose order is no part of the API
+		sortGraphs(released)
+		sortGraphs(now)
+	}
+	if lost := lostValues("", released, now); len(lost) > 0 {
 		t.Errorf("%s differs in %d places:\n%s", report, len(lost), strings.Join(lost[:min(len(lost), 20)], "\n"))
 	}
+}
+
+func sortGraphs(page any) {
+	name := func(graph any) string { return graph.(map[string]any)["name"].(string) }
+	slices.SortFunc(page.(map[string]any)["graphs"].([]any), func(a, b any) int { return strings.Compare(name(a), name(b)) })
 }
 
 func decodeJSON(t *testing.T, text string) (value any) {

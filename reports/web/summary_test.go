@@ -116,7 +116,7 @@ func seesNoSumsWithoutRoom(v visitor, server *Viewer) {
 }
 
 func readsPercentagesAsInReports(v visitor) {
-	changes := []float64{0, -0.0001, 0.0006, 0.0999, -0.39, 12.3456, 99.99, -98.9}
+	changes := []float64{0, -0.0001, 0.0006, 0.0999, -0.39, 12.3456, 99.99, 192.3, 899, 1030, 46712100, -98.9, -99.6, -99.99999}
 	v.opens("compare.html")
 	for i, shown := range evaluate[[]string](v, `%s.map(change => signedPercent(change))`, must(json.Marshal(changes))) {
 		if want := reports.Percent(changes[i]); shown != want {
