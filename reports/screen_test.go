@@ -151,7 +151,7 @@ func TestAColumnWhoseRowsAreAlikeBecomesASentence(t *testing.T) {
 	s := section{shown: listedShown, columns: []column{{title: "File"}, changeColumn, causeColumn, noiseColumn}}
 	s.add(true, nameCell("a"), cell{text: "+1%"}, nameCell("LICM"), cell{text: "±2%"})
 	s.add(true, nameCell("b"), cell{text: "+1%"}, nameCell("LICM"), cell{text: "±3%"})
-	holds(t, markdownBody(s), "In each row below, cause: `LICM`.", "| File | Change | Noise |")
+	holds(t, markdownBody(s), "In every row, Cause is `LICM`.", "| File | Change | Noise |")
 	if len(s.rows[0]) != len(s.columns) || len(s.columns) != 4 {
 		t.Errorf("the section itself became %+v", s)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"tracker/analysis/compare"
 )
@@ -169,12 +168,12 @@ func (s section) withoutAlikeColumns() section {
 			continue
 		}
 		if first != Absent {
-			facts = slices.Insert(facts, 0, prosef("%s: %s", strings.ToLower(s.columns[i].title), first))
+			facts = slices.Insert(facts, 0, prosef("%s is %s", s.columns[i].title, first))
 		}
 		s = s.withoutColumn(i)
 	}
 	if len(facts) > 0 {
-		s.summary = append(slices.Clip(s.summary), "In each row below, "+joinProse(facts, "; "))
+		s.summary = append(slices.Clip(s.summary), "In every row, "+joinProse(facts, " and "))
 	}
 	return s
 }
