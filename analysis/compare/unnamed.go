@@ -29,7 +29,7 @@ func (c *Comparison) unnamedWarnings() []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("Up to %.0f%% of the instructions are in functions without a symbol, "+
-		"mostly in %s. To get their names, install both sides' debug packages (-dbgsym, -dbg or -debuginfo) "+
+		"mostly in %s. To get their names, install the -dbgsym, -dbg or -debuginfo packages of both sides, "+
 		"or use builds that are not stripped, and run again.", most, file)}
 }
 
