@@ -55,14 +55,6 @@ func exactLegend(c *compare.Comparison) prose {
 	return ""
 }
 
-// netLegend is empty if no table has a column for the net change.
-func netLegend(c *compare.Comparison) prose {
-	if hasNetChange(c) {
-		return ". Exact is the change in counts; Net leaves out what moved addresses explain, and is what is judged"
-	}
-	return ""
-}
-
 // outcome is a verdict in words. It does not call a real change unchanged, though that is below the limits.
 func outcome(verdict compare.Verdict, unit measure.Unit, geomean compare.Change) string {
 	if verdict != compare.Unchanged || !geomean.Significant {
@@ -73,12 +65,4 @@ func outcome(verdict compare.Verdict, unit measure.Unit, geomean compare.Change)
 		words = map[bool]string{true: "slightly larger", false: "slightly smaller"}
 	}
 	return words[*geomean.Judged().Percent > 0]
-}
-
-// netOfLayout follows a figure that is not the exact one.
-func netOfLayout(c compare.Change) prose {
-	if c.IsNet() {
-		return ", net of layout"
-	}
-	return ""
 }
