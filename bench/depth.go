@@ -30,7 +30,7 @@ const (
 
 // byMovement puts first the file that moved most, and then those that moved in the direction of the total.
 func byMovement(p *measure.Pair) (first, along, others []measure.Input) {
-	inputs := p.Compared()
+	inputs := p.Diagnosed()
 	if len(inputs) == 0 {
 		return nil, nil, nil
 	}
@@ -85,7 +85,7 @@ func (d Depth) toExamine(p *measure.Pair, ran reach) []measure.Input {
 const moreExamined = measure.MostStacks - 1
 
 func examineBudget(p *measure.Pair) float64 {
-	return max(examineShare*p.From.Cost(p.Compared()...), leastToExamine)
+	return max(examineShare*p.From.Cost(p.Diagnosed()...), leastToExamine)
 }
 
 func tooLargeToExamine(p *measure.Pair) func(measure.Input) bool {
@@ -96,7 +96,7 @@ func tooLargeToExamine(p *measure.Pair) func(measure.Input) bool {
 // shareOfChange weighs an input by how far it moves the geomean.
 func shareOfChange(p *measure.Pair) func(measure.Input) float64 {
 	totals := map[string]float64{}
-	for _, in := range p.Compared() {
+	for _, in := range p.Diagnosed() {
 		totals[in.Benchmark] += p.From.Cost(in)
 	}
 	return func(in measure.Input) float64 {

@@ -102,7 +102,7 @@ func (p *planner) restoreProfiles(ctx context.Context, pair *pair, sets ...*resu
 
 func (p *planner) startProfiles(ctx context.Context, g *group, set *resultSet, pair *pair) error {
 	missing := map[string]bool{}
-	for _, inputs := range pair.ComparedByBenchmark() {
+	for _, inputs := range pair.DiagnosedByBenchmark() {
 		hashes, err := p.Data.MissingProfiles(set.ProfileKey(), inputs)
 		if err != nil {
 			return err

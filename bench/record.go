@@ -56,7 +56,7 @@ func (p *planner) recordProfiles(set *resultSet) error {
 	if p.request.Only != nil {
 		return nil
 	}
-	for _, inputs := range newPair(set, set).ComparedByBenchmark() {
+	for _, inputs := range newPair(set, set).DiagnosedByBenchmark() {
 		if err := p.Data.SaveProfileSum(set.ProfileKey(), inputs); err != nil {
 			return err
 		}

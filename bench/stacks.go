@@ -17,8 +17,8 @@ const (
 
 // chooseExamined returns the inputs whose call stacks are worth a second run, and records the choice for reports.
 func (p *planner) chooseExamined(pair *pair) ([]measure.Input, error) {
-	compared := pair.Compared()
-	if len(compared) == 0 || p.profileDepth == ExplainNone {
+	diagnosed := pair.Diagnosed()
+	if len(diagnosed) == 0 || p.profileDepth == ExplainNone {
 		return nil, nil
 	}
 	changed, err := p.changedThatRan(pair)
@@ -29,7 +29,7 @@ func (p *planner) chooseExamined(pair *pair) ([]measure.Input, error) {
 		return math.Abs(pair.NetRatio(inputs...) - 1)
 	}
 	if p.profileDepth != ExplainAll && len(changed) == 0 &&
-		change(compared...) < leastTotalChange && change(compared[0]) < leastFileChange {
+		change(diagnosed...) < leastTotalChange && change(diagnosed[0]) < leastFileChange {
 		return nil, nil
 	}
 	reach, err := p.reachOf(pair, changed)
@@ -50,7 +50,7 @@ func (p *planner) changedThatRan(pair *pair) (map[measure.Symbol]int, error) {
 	for _, symbol := range *symbols {
 		changed[symbol] = true
 	}
-	for _, inputs := range pair.ComparedByBenchmark() {
+	for _, inputs := range pair.DiagnosedByBenchmark() {
 		profile, err := p.Data.Profile(pair.To.ProfileKey(), inputs, 0)
 		if err != nil {
 			return nil, err
@@ -66,16 +66,16 @@ func (p *planner) changedThatRan(pair *pair) (map[measure.Symbol]int, error) {
 
 // reachOf reads each input's profile, unless every changed function ran on all of them.
 func (p *planner) reachOf(pair *pair, changed map[measure.Symbol]int) (reach, error) {
-	compared := pair.Compared()
+	diagnosed := pair.Diagnosed()
 	numbers, everywhere := map[measure.Symbol]int{}, true
 	for symbol, files := range changed {
-		numbers[symbol], everywhere = len(numbers), everywhere && files >= len(compared)
+		numbers[symbol], everywhere = len(numbers), everywhere && files >= len(diagnosed)
 	}
 	if everywhere {
 		return nil, nil
 	}
 	r := reach{}
-	for _, in := range compared {
+	for _, in := range diagnosed {
 		profile, err := p.Data.Profile(pair.To.ProfileKey(), []string{in.Hash}, 0)
 		if err != nil {
 			return nil, err

@@ -52,7 +52,7 @@ func (p *Pair) ByPeakChange() []Input {
 		from, to := peaks(in)
 		return math.Abs(math.Log(max(to, 1) / max(from, 1)))
 	}
-	inputs := slices.DeleteFunc(p.Compared(), func(in Input) bool { return change(in) == 0 })
+	inputs := slices.DeleteFunc(p.Diagnosed(), func(in Input) bool { return change(in) == 0 })
 	SortDescending(inputs, change)
 	return withFirst(inputs, func(in Input) bool {
 		from, to := peaks(in)

@@ -106,7 +106,20 @@ type HistoryCommit struct {
 type Track struct {
 	Name   string
 	Points []TrackPoint // the oldest first
+	// Wholes lead from the first to the last point between two breaks.
+	Wholes []Range
+	// Returns lead from the last point at which some input ran to the one at which it runs again.
+	Returns []Range
 }
+
+// A Range compares two points of a track directly. From and To are their sums over the same inputs.
+type Range struct {
+	First, Last int // in the track's points
+	From, To    Sums
+}
+
+// Steps returns the LogRatios from the first point to the last.
+func (r Range) Steps() []float64 { return LogRatios(len(r.From), r.From, r.To) }
 
 // A TrackPoint is a point in its place on a track.
 type TrackPoint struct {

@@ -26,6 +26,21 @@ func (p *Pair) Compared() []Input {
 	return withFirst(inputs, func(in Input) bool { return p.NetRatio(in) > notableRise })
 }
 
+// Diagnosed returns the compared inputs in which a cause is sought, in the same order.
+func (p *Pair) Diagnosed() []Input { return slices.DeleteFunc(p.Compared(), p.Undiagnosed()) }
+
+// Undiagnosed returns a test for the inputs whose outputs lost definitions. The sums leave them out, so they explain
+// no change of the sums. If no other input is compared, there are no sums, and the test holds for none.
+func (p *Pair) Undiagnosed() func(Input) bool {
+	lost := func(in Input) bool { return LostDefinitions(p.From.ByInput[in.Hash], p.To.ByInput[in.Hash]) }
+	hasSums := slices.ContainsFunc(p.From.Inputs, func(in Input) bool { return p.isCompared(in) && !lost(in) })
+	return func(in Input) bool { return hasSums && lost(in) }
+}
+
+func (p *Pair) isCompared(in Input) bool {
+	return p.From.ByInput[in.Hash].Status == OK && p.To.ByInput[in.Hash].Status == OK
+}
+
 // withFirst moves the first input that matches to the front.
 func withFirst(inputs []Input, matches func(Input) bool) []Input {
 	if i := slices.IndexFunc(inputs, matches); i > 0 {
@@ -43,11 +58,11 @@ func (p *Pair) NetRatio(inputs ...Input) float64 {
 	return net / p.From.Cost(inputs...)
 }
 
-// ComparedByBenchmark returns the hashes of each benchmark's inputs that succeeded on both sides.
-func (p *Pair) ComparedByBenchmark() map[string][]string {
-	hashes := map[string][]string{}
+// DiagnosedByBenchmark returns the hashes of each benchmark's diagnosed inputs.
+func (p *Pair) DiagnosedByBenchmark() map[string][]string {
+	hashes, undiagnosed := map[string][]string{}, p.Undiagnosed()
 	for _, in := range p.From.Inputs {
-		if p.From.ByInput[in.Hash].Status == OK && p.To.ByInput[in.Hash].Status == OK {
+		if p.isCompared(in) && !undiagnosed(in) {
 			hashes[in.Benchmark] = append(hashes[in.Benchmark], in.Hash)
 		}
 	}

@@ -36,6 +36,7 @@ func historySummary(t *trend.Trend) string {
 		add(countOf(groups, starts), failureNouns[status])
 	}
 	add(countOf(t.Commits, func(c *trend.CommitResult) bool { return c.ChangePoint }), "change point")
+	add(len(byEvent(t.MemoryChangePoints, shiftEvent)), "memory change point")
 	add(len(byEvent(t.Drifts, shiftEvent)), "drift")
 	add(len(byEvent(t.Breaks, breakEvent)), "break")
 	add(len(t.Failed()), "failed build")
@@ -61,16 +62,19 @@ func failingNow(t *trend.Trend) prose {
 
 // overall says what the steps of a pipeline add up to.
 func overall(t *trend.Trend, p trend.Pipeline) prose {
-	change := p.Change()
+	change, but := p.Change(), prose("")
+	if p.StepsLeftOut > 0 {
+		but = prosef(", apart from %s at a break", Plural(p.StepsLeftOut, "step"))
+	}
 	switch {
 	case p.Percent == nil:
 		return prosef("%s has no two commits that can be compared", userText(p.Name))
 	case *change.Judged().Percent == 0:
-		return prosef("%s has not changed", userText(p.Name))
+		return prosef("%s has not changed%s", userText(p.Name), but)
 	case !p.Significant:
-		return describeChange(t.Metric, userText(p.Name), change) + ", which is within noise"
+		return describeChange(t.Metric, userText(p.Name), change) + ", which is within noise" + but
 	}
-	return describeChange(t.Metric, userText(p.Name), change)
+	return describeChange(t.Metric, userText(p.Name), change) + but
 }
 
 // stepLegend says what the figures of a list of commits are.
@@ -105,6 +109,7 @@ func commitNotes(c *trend.CommitResult) (notes []string) {
 	}
 	note(c.Status == compare.BuildFailed, "failed")
 	note(c.ChangePoint, "change point")
+	note(c.MemoryChangePoint, "memory change point")
 	for _, step := range c.Pipelines {
 		note(step.Break != nil, "new "+strings.Join(step.Break, ", "))
 		if step.FilesFailed != nil {

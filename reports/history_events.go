@@ -30,6 +30,10 @@ func HistoryEvents(t *trend.Trend) (events []HistoryEvent) {
 		e := shifts[0].Event
 		add("Change point", shiftTone(shifts), e, prosef("%s %s%s", describeShifts(shifts), whereOf(e), shiftCause(shifts)))
 	}
+	for _, shifts := range byEvent(t.MemoryChangePoints, shiftEvent) {
+		e := shifts[0].Event
+		add("Peak memory", shiftTone(shifts), e, prosef("%s %s", describeShifts(shifts), whereOf(e)))
+	}
 	for _, shifts := range byEvent(t.Drifts, shiftEvent) {
 		e := shifts[0].Event
 		text := prosef("%s in small steps over the %d commits from %s to %s%s",
@@ -194,6 +198,11 @@ func describeSteps(steps []trend.Move) prose {
 
 // shiftCause names the first cause that is known.
 func shiftCause(shifts []*trend.Shift) prose {
+	for _, s := range shifts {
+		if s.FilesLosing > 0 {
+			return prosef(", but %s lost definitions, which is no saving", Plural(s.FilesLosing, "output"))
+		}
+	}
 	for _, s := range shifts {
 		if names := causeNames(s.Cause); names != nil {
 			return ", most of all in " + joinProse(names, " and ")

@@ -124,7 +124,7 @@ func (n Navigation) card(c *compare.Comparison, index int) pipelineView {
 	metrics := slices.Insert(others, 0, mainMetric(c, p))
 	card := pipelineView{
 		ID: fmt.Sprint("p", index), Name: OneLine(p.Name),
-		Badge:    verdictBadge(outcome(p.Verdict, c.Unit, p.Geomean()), p.Verdict),
+		Badge:    verdictBadge(outcome(p.Verdict, c, p.Geomean()), p.Verdict),
 		Commands: countedCommands(p), Notes: joinProse(commandNotes(p), " "),
 	}
 	switch {

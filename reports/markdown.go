@@ -148,7 +148,7 @@ func (m *comment) add(priority priority, format string, args ...any) {
 // pipeline adds a block for each section with a table or an excerpt, and one paragraph for all other sections.
 func (m *comment) pipeline(c *compare.Comparison, index int) {
 	p := c.Pipelines[index]
-	m.add(important, "#### %s: %s", userText(p.Name).markdown(), outcome(p.Verdict, c.Unit, p.Geomean()))
+	m.add(important, "#### %s: %s", userText(p.Name).markdown(), outcome(p.Verdict, c, p.Geomean()))
 	for _, command := range countedCommands(p) {
 		m.add(useful, "%s: %s", command.Label, codeSpan(command.Line))
 	}

@@ -56,12 +56,12 @@ func exactLegend(c *compare.Comparison) prose {
 }
 
 // outcome is a verdict in words. It does not call a real change unchanged, though that is below the limits.
-func outcome(verdict compare.Verdict, unit measure.Unit, geomean compare.Change) string {
+func outcome(verdict compare.Verdict, c *compare.Comparison, geomean compare.Change) string {
 	if verdict != compare.Unchanged || !geomean.Significant {
 		return string(verdict)
 	}
 	words := map[bool]string{true: "slightly slower", false: "slightly faster"}
-	if unit != measure.Events && unit != measure.Nanoseconds {
+	if c.Unit != measure.Events && c.Unit != measure.Nanoseconds || c.Metric == measure.Allocations.Name {
 		words = map[bool]string{true: "slightly larger", false: "slightly smaller"}
 	}
 	return words[*geomean.Judged().Percent > 0]

@@ -18,7 +18,7 @@ func passesSection(p compare.Pipeline) section {
 		}
 		return s
 	}
-	if p.PassCoverage.Files < p.FilesCompared {
+	if p.PassCoverage.Files < p.FilesDiagnosed() {
 		s.columns[slices.Index(s.columns, impactColumn)].title = "Of traced"
 	}
 	var changes []compare.Change
@@ -62,12 +62,12 @@ func impactCell(impact float64) cell { return cell{text: prose(percentTo(3, &imp
 
 // coverageClause is empty for a table that covers every file.
 func coverageClause(p compare.Pipeline, covered compare.Coverage) prose {
-	if covered.Files == p.FilesCompared {
+	if covered.Files == p.FilesDiagnosed() {
 		return ""
 	}
 	const most = 99 // not all, since some file is left out
 	return prosef(", over %d of %s, which have %s",
-		covered.Files, Plural(p.FilesCompared, "file"), ShareOf(min(covered.Percent, most), "the cost"))
+		covered.Files, Plural(p.FilesDiagnosed(), "file"), ShareOf(min(covered.Percent, most), "the cost"))
 }
 
 func functionsSection(p compare.Pipeline) section {

@@ -189,7 +189,10 @@ func stepNote(step compare.Step) prose {
 	if step.Verdict != compare.Unchanged {
 		notes = append(notes, prose(step.Verdict))
 	}
-	if step.OutputsChanged != nil && *step.OutputsChanged > 0 {
+	if step.FilesLosing > 0 {
+		notes = append(notes, prosef("%s lost definitions", Plural(step.FilesLosing, "output")))
+	}
+	if step.OutputsChanged != nil && *step.OutputsChanged > step.FilesLosing {
 		notes = append(notes, prosef("%s changed", Plural(*step.OutputsChanged, "output")))
 	}
 	if step.FilesFailed > 0 {

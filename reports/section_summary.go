@@ -30,7 +30,7 @@ func summarySection(c *compare.Comparison) section {
 	}
 	s.columns = append(s.columns, figures("Output size"), figures("Outputs changed"), figures("Failed"),
 		column{title: "Verdict", detail: true})
-	verdict := func(p compare.Pipeline) string { return outcome(p.Verdict, c.Unit, p.Geomean()) }
+	verdict := func(p compare.Pipeline) string { return outcome(p.Verdict, c, p.Geomean()) }
 	verdictsDiffer := slices.ContainsFunc(c.Pipelines, func(p compare.Pipeline) bool {
 		return verdict(p) != verdict(c.Pipelines[0])
 	})

@@ -38,7 +38,7 @@ func (r *textReport) comparison(c *compare.Comparison) {
 	r.section(otherFindingsSection(c))
 	for i, p := range c.Pipelines {
 		r.gap()
-		r.line("%s: %s", OneLine(p.Name), outcome(p.Verdict, c.Unit, p.Geomean()))
+		r.line("%s: %s", OneLine(p.Name), outcome(p.Verdict, c, p.Geomean()))
 		for _, command := range countedCommands(p) {
 			r.line("%s: %s", command.Label, command.Line)
 		}

@@ -161,5 +161,8 @@ func metricNoun(metric string) string {
 	if metric == measure.PeakMemory.Name {
 		return "peak memory"
 	}
+	if strings.HasPrefix(metric, "size-") {
+		return "output (" + metric + ")"
+	}
 	return metric
 }

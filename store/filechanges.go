@@ -17,7 +17,7 @@ func (s *Store) VisitFileChanges(p *measure.Pair, visit func(input string, chang
 	type file struct{ benchmark, input string }
 	var files []file
 	p.CallSpreads = map[string]map[string]measure.CallSpread{}
-	for benchmark, inputs := range p.ComparedByBenchmark() {
+	for benchmark, inputs := range p.DiagnosedByBenchmark() {
 		p.CallSpreads[benchmark] = map[string]measure.CallSpread{}
 		for _, input := range inputs {
 			files = append(files, file{benchmark, input})
@@ -103,7 +103,7 @@ func (r *changeReader) addTo(spreads map[string]measure.CallSpread) {
 
 // loadCallSpreads lets what the call stacks show on a few inputs be followed over the others.
 func (s *Store) loadCallSpreads(p *measure.Pair) error {
-	if len(p.Stacks) == 0 || len(p.Stacks) == len(p.Compared()) {
+	if len(p.Stacks) == 0 || len(p.Stacks) == len(p.Diagnosed()) {
 		p.CallSpreads = nil
 		return nil
 	}

@@ -28,7 +28,7 @@ func (s *Store) StepEffects(p *measure.Pair) (effects measure.LayoutEffects, sen
 
 // comparedHash changes when an input that failed is measured after all.
 func comparedHash(p *measure.Pair) string {
-	return measure.Hash(fmt.Sprint(p.ComparedByBenchmark())) // fmt sorts a map's keys
+	return measure.Hash(fmt.Sprint(p.DiagnosedByBenchmark())) // fmt sorts a map's keys
 }
 
 // SaveStepEffects replaces any that are stored for the pair.

@@ -59,7 +59,7 @@ func (s *Store) loadComparableProfiles(p *measure.Pair) (chosen [2]measure.Profi
 		}
 		chosen[side] = keys[side][0]
 	}
-	benchmarks := p.ComparedByBenchmark()
+	benchmarks := p.DiagnosedByBenchmark()
 	p.Profiles = map[string][2]measure.Profile{}
 	for _, from := range keys[0] {
 		for _, to := range keys[1] {

@@ -40,7 +40,7 @@ func (s *Store) SaveStacks(key measure.ProfileKey, input string, stacks Stacks) 
 
 // examinedName has the inputs in it, since one pair of keys serves any corpus.
 func examinedName(p *measure.Pair) string {
-	inputs := slices.Sorted(slices.Values(hashesOf(p.Compared())))
+	inputs := slices.Sorted(slices.Values(hashesOf(p.Diagnosed())))
 	return "examined against " + p.From.Key.Hash() + " of " + measure.Hash(inputs...)
 }
 
@@ -62,7 +62,7 @@ func (s *Store) loadStacks(p *measure.Pair, keys [2]measure.ProfileKey) error {
 	if err != nil || p.NamingConflict != "" {
 		return err
 	}
-	inputs := slices.DeleteFunc(p.Compared(), func(in measure.Input) bool {
+	inputs := slices.DeleteFunc(p.Diagnosed(), func(in measure.Input) bool {
 		return chosen != nil && !slices.Contains(*chosen, in.Hash)
 	})
 	if p.Stacks, err = loadExamined(p, keys, "the call stacks", inputs, s.Stacks); err != nil {

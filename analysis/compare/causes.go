@@ -68,7 +68,8 @@ func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 		var own, ownTraced fileSet
 		for f := range benchmark.Files {
 			file := &benchmark.Files[f]
-			if !file.Compared() {
+			p.blameOutput(file)
+			if !file.diagnosed {
 				continue
 			}
 			from, to := *p.From.ByInput[file.hash].Instructions, *p.To.ByInput[file.hash].Instructions
@@ -96,7 +97,6 @@ func (p pair) addCauses(result *Pipeline, metric measure.Metric) {
 					file.Cause = &cause
 				}
 			}
-			p.blameOutput(file)
 		}
 		if p.Effects != nil && benchmark.Net != nil {
 			own.shift.correction = benchmark.netAmount() - own.shift.rises - own.shift.falls

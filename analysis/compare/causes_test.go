@@ -120,3 +120,23 @@ func TestANewTimerInAFrontEndThatGotCheaperIsNoCause(t *testing.T) {
 		t.Errorf("got %+v, net of %v", p.Passes, p.NettedPhases)
 	}
 }
+
+func TestAFileThatLosesDefinitionsGivesTheSumsNoCause(t *testing.T) {
+	from, to := side(1e9, 1e9, 1e9), side(0.5e9, 1e9, 0.9e9)
+	inputs := from.Sets[0].Inputs
+	for i, set := range []*measure.ResultSet{from.Sets[0], to.Sets[0]} {
+		m := set.ByInput[inputs[0].Hash]
+		m.Definitions = new(int64(2 - i))
+		set.ByInput[inputs[0].Hash] = m
+	}
+	falls := func(pass string, by int64) [2][]measure.PassCost {
+		return [2][]measure.PassCost{{{Name: pass, Instructions: 6e8}}, {{Name: pass, Instructions: 6e8 - by}}}
+	}
+	passes := map[string][2][]measure.PassCost{
+		inputs[0].Hash: falls("IdlePass", 5e8), inputs[1].Hash: falls("FasterPass", 0), inputs[2].Hash: falls("FasterPass", 1e8),
+	}
+	p := gated(t, usualRules, measure.Diagnostics{Passes: passes}, from, to).Pipelines[0]
+	if len(p.Passes) != 1 || p.Cause.Pass == nil || p.Cause.Pass.Name != "FasterPass" || p.Cause.Pass.Partial {
+		t.Errorf("got the passes %+v and the cause %+v", p.Passes, p.Cause.Pass)
+	}
+}

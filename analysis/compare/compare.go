@@ -123,6 +123,9 @@ func step(ends *measure.Pair, metric measure.Metric, rules Rules, previous, side
 		p := since(previous)
 		step.GeomeanPercent, step.Significant, step.OutputsChanged = p.GeomeanPercent, p.Significant, p.OutputsChanged
 		step.GeomeanNet, step.Memory = p.GeomeanNet, p.Memory
+		if step.FilesLosing = p.FilesLosingDefinitions(); step.FilesLosing > 0 {
+			step.Geomean = nil
+		}
 		step.Verdict = verdictOf(rules.findings(p, metric), p.conclusive())
 	}
 	return step

@@ -137,8 +137,9 @@ type Pipeline struct {
 	// Stacks has the call trees of the files that were examined, old and new, by each file's path.
 	Stacks map[string][2]*measure.CallTree `json:"-"`
 
-	measured    *measure.Pair
-	stackCauses stackCauses
+	filesUndiagnosed int
+	measured         *measure.Pair
+	stackCauses      stackCauses
 }
 
 // Geomean returns the geometric mean over the benchmarks.
@@ -195,8 +196,9 @@ type File struct {
 	IRAfter         Change         `json:"ir_instructions_after"`
 	OutputSize      Change         `json:"output_size"`
 
-	hash   string
-	summed bool // it is part of its benchmark's total
+	hash      string
+	summed    bool // it is part of its benchmark's total
+	diagnosed bool // a cause is sought in it
 }
 
 // Compared reports whether the file succeeded on both sides.
@@ -240,4 +242,6 @@ type Step struct {
 	Memory                  // the geomeans
 	OutputsChanged *int     `json:"outputs_changed"`
 	FilesFailed    int      `json:"files_failed"`
+	// FilesLosing counts the files whose outputs lose definitions. The change leaves them out.
+	FilesLosing int `json:"files_losing_definitions,omitempty"`
 }

@@ -106,7 +106,7 @@ func (p Pipeline) movedPeaks() map[string]*File {
 	moved := map[string]*File{}
 	for _, benchmark := range p.Benchmarks {
 		for _, file := range benchmark.Files {
-			if !file.Compared() || file.Percent == nil || file.magnitude() == 0 {
+			if !file.diagnosed || file.Percent == nil || file.magnitude() == 0 {
 				continue
 			}
 			if file.Significant || p.keepsUp(file.Change) {

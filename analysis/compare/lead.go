@@ -95,7 +95,7 @@ type scope struct {
 func scopeOf(c Change, benchmarks ...Benchmark) scope {
 	s := scope{Change: c}
 	for _, benchmark := range benchmarks {
-		files := slices.DeleteFunc(slices.Clone(benchmark.Files), func(f File) bool { return !f.Compared() })
+		files := slices.DeleteFunc(slices.Clone(benchmark.Files), func(f File) bool { return !f.diagnosed })
 		if len(files) > 0 {
 			s.files, s.benchmarks = append(s.files, files...), append(s.benchmarks, benchmark.Name)
 		}

@@ -97,10 +97,11 @@ func (p pair) figures(metric measure.Metric) Pipeline {
 func (p pair) addBenchmark(result *Pipeline, metric measure.Metric, noise metricNoise,
 	inputs []measure.Input) (values, fileCosts) {
 	var total values
-	summed := fileCosts{}
+	summed, undiagnosed := fileCosts{}, p.Undiagnosed()
 	benchmark := Benchmark{Name: inputs[0].Benchmark, Files: make([]File, 0, len(inputs))}
 	for _, in := range inputs {
 		file := compareFile(in, p.From.ByInput[in.Hash], p.To.ByInput[in.Hash])
+		file.diagnosed = file.Compared() && !undiagnosed(in)
 		own := p.values(metric, in)
 		file.Change = own.change(metric)
 		if file.Compared() {
@@ -124,6 +125,21 @@ func (p pair) addBenchmark(result *Pipeline, metric measure.Metric, noise metric
 	return total, summed
 }
 
+// FilesDiagnosed counts the files in which a cause is sought.
+func (p Pipeline) FilesDiagnosed() int { return p.FilesCompared - p.filesUndiagnosed }
+
+// FilesLosingDefinitions counts the files that the sums leave out for that reason.
+func (p Pipeline) FilesLosingDefinitions() (files int) {
+	for _, benchmark := range p.Benchmarks {
+		for _, file := range benchmark.Files {
+			if file.LostDefinitions {
+				files++
+			}
+		}
+	}
+	return files
+}
+
 // summarizeFiles fills in the totals and the lists of files.
 func (p *Pipeline) summarizeFiles() {
 	for _, benchmark := range p.Benchmarks {
@@ -133,6 +149,9 @@ func (p *Pipeline) summarizeFiles() {
 				continue
 			}
 			p.FilesCompared++
+			if !file.diagnosed {
+				p.filesUndiagnosed++
+			}
 			p.IRAfter.add(file.IRAfter)
 			p.OutputSize.add(file.OutputSize)
 			if file.OutputChanged == nil {

@@ -95,7 +95,7 @@ func (p pair) addStackCauses(result *Pipeline, functions *functionComparer) {
 	var all, examined fileSet
 	for _, benchmark := range result.Benchmarks {
 		for _, file := range benchmark.Files {
-			if !file.Compared() {
+			if !file.diagnosed {
 				continue
 			}
 			from, to := *p.From.ByInput[file.hash].Instructions, *p.To.ByInput[file.hash].Instructions

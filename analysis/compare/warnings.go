@@ -34,10 +34,10 @@ func (c *Comparison) warnings() []string {
 			warn("%s: %d of %d outputs are unchecked, though their files are counted; the first is %s: %s",
 				p.Name, len(p.Unchecked), p.FilesCompared, p.Unchecked[0].Path(), first)
 		}
-		lost := slices.DeleteFunc(slices.Clone(p.Changed), func(f File) bool { return !f.LostDefinitions })
-		if len(lost) > 0 {
+		lost := p.FilesLosingDefinitions()
+		if lost > 0 {
 			warn("%s: the sums leave out %d of %d files, whose outputs lost definitions.",
-				p.Name, len(lost), p.FilesCompared)
+				p.Name, lost, p.FilesCompared)
 		}
 		if lacking := p.filesLackingPeak(); lacking > 0 && p.measured.HasPeakMemory() {
 			warn("%s: peak memory leaves out %d of %d files, which lack it on one side or both.",
@@ -51,7 +51,7 @@ func (c *Comparison) warnings() []string {
 			warn("%s: no difference in time or max-rss can be significant with fewer than %d samples.",
 				p.Name, SamplesNeeded(1))
 		}
-		if p.FilesCompared > len(lost) && p.GeomeanTo == nil {
+		if p.FilesCompared > lost && p.GeomeanTo == nil {
 			warn("%s: no benchmark has a %s above zero on both sides, so there is no geomean.", p.Name, c.Metric)
 		}
 	}
@@ -86,9 +86,9 @@ func (c *Comparison) diagnosticWarnings() (all []string) {
 		warn := func(format string, args ...any) { all = append(all, p.Name+": "+fmt.Sprintf(format, args...)) }
 		if conflict := p.measured.NamingConflict; conflict != "" {
 			warn("there is no table of functions, because %s.", conflict)
-		} else if lacking := p.FilesCompared - p.FunctionCoverage.Files; p.measured.To.Profiled && lacking > 0 {
+		} else if lacking := p.FilesDiagnosed() - p.FunctionCoverage.Files; p.measured.To.Profiled && lacking > 0 {
 			warn("the profiles of %d of %d files are gone, so the table of functions leaves them out.",
-				lacking, p.FilesCompared)
+				lacking, p.FilesDiagnosed())
 		}
 		if problems := p.measured.Problems; len(problems) > 0 {
 			warn("%d runs to explain the change failed, first for %s", len(problems), problems[0])

@@ -24,12 +24,14 @@ type analyzer struct {
 // A segment is the points between two breaks. It has a signal for each benchmark and, last, for the geomean.
 type segment struct {
 	*analyzer
+	start   int // in the track's points
 	points  []measure.TrackPoint
 	signals []signal
 }
 
 func (a *analyzer) analyze() {
-	points := a.history.Tracks[a.index].Points
+	track := a.history.Tracks[a.index]
+	points := track.Points
 	newest := points[len(points)-1].Series
 	a.summary = Pipeline{Name: newest.Pipeline, Corpus: newest.Corpus, Counter: newest.CounterName}
 	a.findFileFailures(points)
@@ -39,20 +41,20 @@ func (a *analyzer) analyze() {
 		if last+1 < len(points) && points[last+1].Series == points[last].Series {
 			continue
 		}
-		s := a.newSegment(points[start : last+1])
+		s := a.newSegment(start, points[start:last+1])
 		s.describeSteps()
 		s.findChangePoints()
+		s.findMissedChangePoints(s.own(track.Returns))
 		s.findDrifts()
 		if start > 0 {
 			a.addBreak(points[start-1], s.points)
 		}
-		if geomean := s.geomean(); slices.ContainsFunc(geomean.steps, isKnown) {
-			if geomean.overexcused(0, last-start, nil) {
-				geomean = geomean.exactly()
+		for _, whole := range s.own(track.Wholes) {
+			ownExact, ownNet, threshold := s.overall(whole)
+			if !isKnown(ownExact) {
+				continue
 			}
-			exact += sum(geomean.exact, 0, last-start, nil)
-			net += sum(geomean.steps, 0, last-start, nil)
-			noise = math.Hypot(noise, geomean.threshold(0, last-start, nil))
+			exact, net, noise = exact+ownExact, net+ownNet, math.Hypot(noise, threshold)
 			a.summary.Percent, a.summary.Net = new(percent(exact)), a.net(net, noise)
 			a.summary.Significant = math.Abs(percent(net)) > noise
 		}
@@ -72,6 +74,8 @@ func (a *analyzer) addBreak(before measure.TrackPoint, after []measure.TrackPoin
 	first := after[0]
 	if first.Bridge {
 		first = after[1]
+	} else {
+		a.summary.StepsLeftOut++
 	}
 	a.step(first).Break = first.Series.Differences(before.Series)
 	a.breaks = append(a.breaks, &Break{a.event(before, first), a.step(first).Break})
@@ -93,8 +97,8 @@ func (a *analyzer) distance(from, to measure.TrackPoint) int {
 
 func (s segment) geomean() signal { return s.signals[len(s.signals)-1] }
 
-func (a *analyzer) newSegment(points []measure.TrackPoint) segment {
-	s := segment{analyzer: a, points: points}
+func (a *analyzer) newSegment(start int, points []measure.TrackPoint) segment {
+	s := segment{analyzer: a, start: start, points: points}
 	addSignal := func(name string, limit float64) {
 		s.signals = append(s.signals, newSignal(name, limit, len(points)))
 	}

@@ -26,6 +26,9 @@ type Trend struct {
 	Drifts       []*Shift `json:"drifts"`
 	Breaks       []*Break `json:"breaks"`
 
+	// MemoryChangePoints are those of peak memory, in a trend of instructions.
+	MemoryChangePoints []*Shift `json:"memory_change_points,omitempty"`
+
 	FileFailures []*FileFailure `json:"file_failures"`
 
 	Commits []*CommitResult `json:"commits"`
@@ -36,12 +39,13 @@ type Pipeline struct {
 	Name    string `json:"name"`
 	Corpus  string `json:"corpus"`  // of its newest commit
 	Counter string `json:"counter"` // likewise
-	// Percent is the geomean's change over all the commits, counting none at a break.
+	// Percent is the geomean's change from the first commit to the last, counting none at a break.
 	Percent     *float64     `json:"percent"`
 	Net         *compare.Net `json:"net,omitempty"`
 	Significant bool         `json:"significant"`
 
-	Failing []measure.FileFailure `json:"-"` // at its newest commit
+	StepsLeftOut int                   `json:"-"` // of Percent, by breaks
+	Failing      []measure.FileFailure `json:"-"` // at its newest commit
 }
 
 // Change is that of the geomean over all the commits.
@@ -61,8 +65,9 @@ type CommitResult struct {
 	Message string `json:"message,omitempty"`
 	Log     string `json:"log,omitempty"` // the end of a failed build's
 	// UnmeasuredBefore counts the commits between this one and the one listed before it.
-	UnmeasuredBefore int  `json:"unmeasured_before"`
-	ChangePoint      bool `json:"change_point"`
+	UnmeasuredBefore  int  `json:"unmeasured_before"`
+	ChangePoint       bool `json:"change_point"`
+	MemoryChangePoint bool `json:"-"`
 	// Interesting is set for a change point, the end of a drift, a break,
 	// a failed build, and a change in the files that fail.
 	Interesting bool   `json:"interesting"`
@@ -129,6 +134,8 @@ type Shift struct {
 	Steps []Move `json:"steps,omitempty"`
 	// Cause is nil where it was not looked for.
 	Cause *compare.Cause `json:"cause"`
+	// FilesLosing counts the files whose outputs lose definitions. It is looked for along with the cause.
+	FilesLosing int `json:"files_losing_definitions,omitempty"`
 }
 
 // A Break is where counts stop being comparable.
@@ -198,6 +205,17 @@ func newCommit(h *measure.History, i int) *CommitResult {
 		c.Status, c.Message, c.Log, c.Interesting = compare.BuildFailed, f.Reason, f.Log, true
 	}
 	return c
+}
+
+// AddMemory takes the change points from the trend of peak memory on the same branch.
+func (t *Trend) AddMemory(memory *Trend) {
+	for _, shift := range memory.ChangePoints {
+		shift.At = slices.IndexFunc(t.Commits, func(c *CommitResult) bool { return c.Commit == shift.Commit })
+		if shift.At >= 0 {
+			t.MemoryChangePoints = append(t.MemoryChangePoints, shift)
+			t.Commits[shift.At].MemoryChangePoint, t.Commits[shift.At].Interesting = true, true
+		}
+	}
 }
 
 // OnlyInteresting returns the trend with just those of its commits.

@@ -38,7 +38,13 @@ func noisy(seed uint64, commits int, cost shape) *measure.History {
 		h.Tracks[0].Points = append(h.Tracks[0].Points, measure.TrackPoint{Point: measure.Point{KeyID: int64(i), Sums: sums}, At: i, Series: series, From: before, To: sums})
 		before = sums
 	}
+	h.Tracks[0].Wholes = []measure.Range{rangeOf(h, 0, commits-1)}
 	return h
+}
+
+func rangeOf(h *measure.History, first, last int) measure.Range {
+	points := h.Tracks[0].Points
+	return measure.Range{First: first, Last: last, From: points[first].Sums, To: points[last].Sums}
 }
 
 func ramp(commit, from, to int, size float64) float64 {
@@ -117,6 +123,7 @@ func TestABreakIsNoChange(t *testing.T) {
 		points[i].Series = other
 	}
 	points[20].From = nil
+	h.Tracks[0].Wholes = []measure.Range{rangeOf(h, 0, 19), rangeOf(h, 20, 39)}
 	trend := New(h, compare.Overrides{})
 	step := trend.Commits[20].Pipelines[0]
 	if len(trend.ChangePoints)+len(trend.Drifts) > 0 || step.GeomeanPercent != nil || step.From != nil || trend.Pipelines[0].Significant {

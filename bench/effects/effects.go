@@ -73,7 +73,7 @@ func addSums(data *store.Store, p *measure.Pair, sensitivity int64) (err error) 
 	if p.Sensitivity == nil {
 		return err
 	}
-	compared := p.ComparedByBenchmark()
+	compared := p.DiagnosedByBenchmark()
 	if len(compared) == 0 || len(p.Profiles) < len(compared) {
 		return nil
 	}

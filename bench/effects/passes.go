@@ -12,7 +12,7 @@ func addPasses(data *store.Store, p *measure.Pair) (err error) {
 	var traced layout.Sum
 	var hashes []string
 	var examined []layout.Examined
-	for _, in := range p.Compared() {
+	for _, in := range p.Diagnosed() {
 		passes, ok := p.Passes[in.Hash]
 		if !ok {
 			continue

@@ -179,7 +179,7 @@ func (s *SeriesSums) pairClasses(budget int) {
 	s.Pairings = map[[2]int]Pairing{}
 	tables := map[string]int{}
 	pair := func(from, to int) {
-		leftOut, lost := s.leftOut(s.Classes[from], s.Classes[to])
+		leftOut, lost := leftOutOfSums(s.Inputs, s.Classes[from], s.Classes[to])
 		index, known := tables[fmt.Sprint(leftOut)]
 		table := newSumsTable(s.Inputs, leftOut)
 		if known {
@@ -215,10 +215,10 @@ func (s *SeriesSums) pairClasses(budget int) {
 	}
 }
 
-// leftOut returns the positions of the inputs that a comparison does not sum, and the paths of those that lose definitions.
-func (s *SeriesSums) leftOut(from, to Class) (positions []int, lost []string) {
+// leftOutOfSums returns the positions of the inputs that a comparison does not sum, and the paths of those that lose definitions.
+func leftOutOfSums(inputs []measure.Input, from, to Class) (positions []int, lost []string) {
 	positions = slices.Concat(from.failed.List(), to.failed.List())
-	for position, in := range s.Inputs {
+	for position, in := range inputs {
 		if old, read := from.outputs[in.Hash]; read && measure.LostDefinitions(old, to.outputs[in.Hash]) {
 			positions, lost = append(positions, position), append(lost, in.Path())
 		}

@@ -56,8 +56,11 @@ func Load(data *store.Store, query Query) (*measure.History, error) {
 		return nil, notStored("no commit of %s was measured with that pipeline and corpus; "+
 			"name neither to see all, which are on %q", h.Branch, h.Corpora)
 	}
-	for _, track := range h.Tracks {
+	for i, track := range h.Tracks {
 		if err := pairPoints(track, data, query.Metric); err != nil {
+			return nil, err
+		}
+		if err := addRanges(&h.Tracks[i], data, query.Metric); err != nil {
 			return nil, err
 		}
 	}

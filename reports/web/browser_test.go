@@ -45,6 +45,7 @@ func TestInABrowser(t *testing.T) {
 		v.run("site under a path", server.URL+"/sites/long/", browsesASite)
 		v.run("headline", home, func(v visitor) { seesCrashesInTheHeadline(v, "") })
 		v.run("rings", home, func(v visitor) { seesOwnChangePoints(v, "graphs", "passes?pipeline=O3") })
+		v.run("behind a crash", home, seesAChangeBehindACrash)
 		v.run("no passes", home, learnsWhyNoPasses)
 		v.run("range", home, func(v visitor) { comparesBetweenBreaks(v, "graphs", ".verdict") })
 		v.run("one pipeline's break", home, seesAPipelineLeftOut)

@@ -31,6 +31,13 @@ var (
 		"last",        // a file of numeric crashes under O3
 	}
 	eventfulTopic = []string{"topic-1", "topic-2"} // a branch from fixed
+	// These follow the topic, and are on no branch.
+	eventfulSide = []string{
+		"side-crash",        // the largest file of json crashes
+		"side-fixed-slowly", // it runs again, and takes longer
+		"side-loses",        // the file of regex loses definitions, and half its cost
+		"side-hoards",       // it takes twice the memory
+	}
 
 	eventfulInputs = []measure.Input{
 		{Benchmark: "json", Name: "parse.c"}, {Benchmark: "json", Name: "write.c"},
@@ -58,7 +65,7 @@ func (c eventfulCommit) since(tag string) bool { return c.position >= slices.Ind
 func (c eventfulCommit) measurement(pipeline string, file int) measure.Measurement {
 	m := measure.Measurement{Status: measure.Crash, Message: assertion + "\nkilled by SIGABRT", Method: measure.WithPeakMemory}
 	switch {
-	case file == 0 && (c.tag == "crash" || c.tag == "timeout"), file == 3 && c.tag == "last" && pipeline == "O3":
+	case file == 0 && (c.tag == "crash" || c.tag == "timeout" || c.tag == "side-crash"), file == 3 && c.tag == "last" && pipeline == "O3":
 		return m
 	case file == 4 && c.tag == "timeout":
 		m.Status, m.Message = measure.Timeout, "stopped after 60s"
@@ -69,15 +76,25 @@ func (c eventfulCommit) measurement(pipeline string, file int) measure.Measureme
 	if pipeline == "O3" {
 		instructions *= 2
 	}
-	if file == 2 && c.since("slow") || c.tag == "topic-2" {
+	side, peak := slices.Index(eventfulSide, c.tag), size<<24+c.id*4096
+	if file == 2 && c.since("slow") || c.tag == "topic-2" || side >= 0 {
 		instructions += instructions / 25
 	}
 	if file == 2 && c.tag == "loses" {
 		instructions, definitions = instructions-1_000_000, 9
 	}
+	if file == 0 && side >= 1 {
+		instructions += instructions * 31 / 100
+	}
+	if file == 4 && side >= 2 {
+		instructions, definitions = instructions/2, 9
+	}
+	if file == 4 && side >= 3 {
+		peak *= 2
+	}
 	return measure.Measurement{
 		Status: measure.OK, Method: measure.WithPeakMemory, Instructions: &instructions, Definitions: &definitions,
-		PeakMemory: new(size<<24 + c.id*4096), OutputSize: new(size*5003 + definitions*101 + c.id),
+		PeakMemory: &peak, OutputSize: new(size*5003 + definitions*101 + c.id),
 	}
 }
 
@@ -153,7 +170,7 @@ func eventfulFolder(t *testing.T) string {
 	data := must(store.Open(dir))
 	defer data.Close()
 	parent := ""
-	for i, tag := range slices.Concat(eventfulMain, eventfulTopic) {
+	for i, tag := range slices.Concat(eventfulMain, eventfulTopic, eventfulSide) {
 		c := eventfulCommit{tag, i, int64(i + 1)}
 		if i >= len(eventfulMain) {
 			c.position = slices.Index(eventfulMain, "fixed")

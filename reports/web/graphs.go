@@ -52,6 +52,8 @@ type line struct {
 	// Cuts are the commits whose value is not comparable with the previous one, such as when other
 	// files failed. Each has the change in percent over the files in common, if that is known.
 	Cuts map[int]*float64 `json:"cuts"`
+	// Resumes has, for a cut, the latest earlier commit whose value is comparable with its own.
+	Resumes map[int]int `json:"resumes"`
 	// ChangePoints are the line's own. Notes say what happened there, and at the cuts.
 	ChangePoints []int          `json:"change_points"`
 	Notes        map[int]string `json:"notes"`
@@ -105,8 +107,12 @@ type plot struct {
 
 // addLine adds to the last graph a line through the points that have a value.
 func (g *graphs) addLine(pipeline int, points []measure.TrackPoint, plot plot) {
-	l := line{pipeline, make([]*int64, len(g.Commits.Hashes)), map[int]*float64{}, []int{}, map[int]string{}}
+	l := line{
+		Pipeline: pipeline, Values: make([]*int64, len(g.Commits.Hashes)),
+		Cuts: map[int]*float64{}, Resumes: map[int]int{}, ChangePoints: []int{}, Notes: map[int]string{},
+	}
 	var last *measure.TrackPoint
+	var ends []*measure.TrackPoint // of the line's pieces since the last break
 	for i := range points {
 		p := &points[i]
 		at := p.At - g.first
@@ -118,6 +124,15 @@ func (g *graphs) addLine(pipeline int, points []measure.TrackPoint, plot plot) {
 		}
 		if last != nil && !plot.comparable(last, p) {
 			l.Cuts[at], l.Notes[at] = plot.step(p), cutNote(last, p)
+			if ends = append(ends, last); last.Series != p.Series {
+				ends = nil
+			}
+			for _, end := range slices.Backward(ends) {
+				if plot.comparable(end, p) {
+					l.Resumes[at] = end.At - g.first
+					break
+				}
+			}
 		}
 		if note := plot.changePoint(p); note != "" {
 			l.ChangePoints = append(l.ChangePoints, at)
@@ -144,8 +159,9 @@ func cutNote(before, p *measure.TrackPoint) string {
 }
 
 // changePointNote gives the change that was judged, since the graph shows the exact one.
-func (v *view) changePointNote(change float64) string {
-	if v.isNet {
+// Where other files fail, that change may be from an earlier commit.
+func (v *view) changePointNote(step *trend.Step, change float64) string {
+	if v.isNet && !step.FailuresChanged {
 		return "change point, " + reports.Percent(change) + " net of layout"
 	}
 	return "change point"
@@ -170,7 +186,7 @@ func (g *graphs) addGeomean(v *view) {
 				if !step(p).ChangePoint {
 					return ""
 				}
-				return v.changePointNote(*step(p).Change().Judged().Percent)
+				return v.changePointNote(step(p), compare.OrZero(step(p).Change().Judged().Percent))
 			},
 		})
 	}
@@ -232,8 +248,9 @@ func (v *view) benchmarkPlot(pipeline int, name string, positions map[*measure.S
 			return nil
 		},
 		changePoint: func(p *measure.TrackPoint) string {
-			if change, moved := v.Commits[p.At].Pipelines[pipeline].Moved[name]; moved {
-				return v.changePointNote(change)
+			step := &v.Commits[p.At].Pipelines[pipeline]
+			if change, moved := step.Moved[name]; moved {
+				return v.changePointNote(step, change)
 			}
 			return ""
 		},

@@ -37,7 +37,7 @@ function amount(value, isBytes, precision = value / 1e4) {
 }
 
 // Adds two arrays to a line: before, the index of the previous comparable value, and levels, the values
-// chain-linked so that at a cut they move only by the known change.
+// chain-linked so that at a cut they move only by the known change. Where the same files run again, so does their scale.
 function chain(line) {
   if (line.levels) return line;
   line.levels = new Float64Array(line.values.length).fill(NaN);
@@ -45,8 +45,9 @@ function chain(line) {
   let last = -1, scale = 1;
   line.values.forEach((value, at) => {
     if (value === null) return;
-    const cut = line.cuts[at];
-    if (cut !== undefined && value > 0 && line.levels[last] > 0) scale = line.levels[last] * (1 + cut / 100) / value;
+    const cut = line.cuts[at], resumed = line.resumes[at];
+    if (line.values[resumed] > 0) scale = line.levels[resumed] / line.values[resumed];
+    else if (cut !== undefined && value > 0 && line.levels[last] > 0) scale = line.levels[last] * (1 + cut / 100) / value;
     line.levels[at] = value * scale;
     if (cut !== null) line.before[at] = last;
     last = at;
@@ -62,8 +63,8 @@ function describeChange(line, from, to) {
   const [old, now] = [line.values[from], line.values[to]];
   if (old === 0 || now === 0) return now > 0 ? "new, " + amount(now, data.bytes) : old > 0 ? "gone" : "";
   if (from === to) return "";
-  const isCut = Object.keys(line.cuts).some(at => at > from && at <= to);
-  return signedPercent(changeOf(line, from, to)) + (isCut ? " in exact steps" : " exact");
+  const isDirect = Math.abs(changeOf(line, from, to) - percentChange(old, now)) < 1e-9;
+  return signedPercent(changeOf(line, from, to)) + (isDirect ? " exact" : " in exact steps");
 }
 
 // Returns the first and the last commit of each part of a line that no break divides.

@@ -2,6 +2,7 @@
 package web
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ type Viewer struct {
 	views   map[string]*view
 
 	comparing sync.Mutex // one large comparison takes over 100 MB
-	causes    sync.Map   // from trend.Event to *compare.Cause
+	causes    sync.Map   // from trend.Event to *diagnosis
 }
 
 // A view is a history with its analysis. It is immutable.
@@ -60,8 +61,27 @@ func (a *Viewer) view(query history.Query) (*view, error) {
 		return nil, err
 	}
 	t := trend.New(h, a.Limits)
+	if err := a.addMemory(t, query); err != nil {
+		return nil, err
+	}
 	a.views[key] = &view{h, t, t.IsNet()}
 	return a.views[key], nil
+}
+
+// addMemory keeps a commit that saves instructions at the cost of memory from looking like a plain gain.
+func (a *Viewer) addMemory(t *trend.Trend, query history.Query) error {
+	if !query.Metric.Is(measure.Instructions) {
+		return nil
+	}
+	query.Branch, query.Metric = t.Branch, measure.PeakMemory
+	h, err := history.Load(a.Data, query)
+	if _, notMeasured := errors.AsType[history.NotStored](err); notMeasured {
+		return nil
+	}
+	if err == nil {
+		t.AddMemory(trend.New(h, a.Limits))
+	}
+	return err
 }
 
 // Trend returns a history with the causes of its latest change points.
@@ -98,11 +118,17 @@ func (a *Viewer) compare(from, to string, query history.Query) (*compare.Compari
 // causesSought is how many of the latest change points get a cause. Each needs a full comparison.
 const causesSought = 20
 
+// A diagnosis is what a full comparison adds to a change point.
+type diagnosis struct {
+	cause       compare.Cause
+	filesLosing int
+}
+
 // forgetUntracedCauses drops the cached causes that lack a pass, since a watch
 // traces a change point only some time after counting it.
 func (a *Viewer) forgetUntracedCauses() {
-	for event, cause := range a.causes.Range {
-		if cause.(*compare.Cause).Pass == nil {
+	for event, found := range a.causes.Range {
+		if found.(*diagnosis).cause.Pass == nil {
 			a.causes.Delete(event)
 		}
 	}
@@ -119,30 +145,32 @@ func (a *Viewer) withCauses(t *trend.Trend, deadline time.Time) (_ *trend.Trend,
 	latest := explained.ChangePoints[max(0, len(t.ChangePoints)-causesSought):]
 	for i, shift := range slices.Backward(latest) {
 		cached, _ := a.causes.Load(shift.Event)
-		cause, _ := cached.(*compare.Cause)
-		if cause == nil && (deadline.IsZero() || time.Now().Before(deadline)) {
-			if cause, err = a.findCause(shift); err != nil {
+		found, _ := cached.(*diagnosis)
+		if found == nil && (deadline.IsZero() || time.Now().Before(deadline)) {
+			if found, err = a.diagnose(shift); err != nil {
 				return nil, err
 			}
 		}
-		latest[i] = new(*shift)
-		latest[i].Cause = cause
+		if found != nil {
+			latest[i] = new(*shift)
+			latest[i].Cause, latest[i].FilesLosing = &found.cause, found.filesLosing
+		}
 	}
 	return &explained, nil
 }
 
-func (a *Viewer) findCause(shift *trend.Shift) (*compare.Cause, error) {
+func (a *Viewer) diagnose(shift *trend.Shift) (*diagnosis, error) {
 	query := history.Query{Metric: measure.Instructions, Pipelines: []string{shift.Pipeline}, Corpus: shift.Corpus}
 	c, err := a.compare(shift.From, shift.Commit, query)
 	if err != nil {
 		return nil, err
 	}
-	cause := c.Pipelines[0].Cause
+	found := &diagnosis{c.Pipelines[0].Cause, c.Pipelines[0].FilesLosingDefinitions()}
 	for _, b := range c.Pipelines[0].Benchmarks {
 		if b.Name == shift.Benchmark {
-			cause = b.Cause
+			found.cause = b.Cause
 		}
 	}
-	a.causes.Store(shift.Event, &cause)
-	return &cause, nil
+	a.causes.Store(shift.Event, found)
+	return found, nil
 }
