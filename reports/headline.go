@@ -42,9 +42,9 @@ func headlineOf(c *compare.Comparison) headline {
 	case 0:
 		most := mostChanged(c)
 		h.sentence = withoutFindings(c, most)
-		label := "Real, but below the limits"
+		label := "Real, though the geomean does not show it"
 		if most != nil && most.Significant {
-			h.verdict = capitalised(outcome(c.Verdict, c.Unit, most.Geomean()))
+			h.verdict = capitalised(outcome(c.Verdict, c, most.Geomean()))
 			label = "Where"
 		}
 		add(rankCause, label, belowLimits(c))
@@ -57,8 +57,13 @@ func headlineOf(c *compare.Comparison) headline {
 		if best.Subject == compare.OfGeomean {
 			h.sentence += " overall"
 		}
-		addCause(rankCause, "Cause of the rise", worst)
-		addCause(rankSummary, "Cause of the fall", best)
+		_, ofRise := causeNote(c, "", worst)
+		if _, ofFall := causeNote(c, "", best); ofFall == ofRise {
+			addCause(rankCause, "Cause of both", worst)
+		} else {
+			addCause(rankCause, "Cause of the rise", worst)
+			addCause(rankSummary, "Cause of the fall", best)
+		}
 	}
 	h.sentence += "."
 	if f := unstatedMemoryFinding(c); f != nil {
@@ -188,13 +193,17 @@ func withoutFindings(c *compare.Comparison, most *compare.Pipeline) prose {
 	}
 	text := describeChange(c.Metric, userText(most.Name), most.Geomean())
 	_, limit := c.Limits.OfSums(c.Metric)
-	switch {
-	case most.Significant:
+	if most.Significant {
 		return text + prosef("; real, and below the limit of %g%%", limit)
-	case len(c.Pipelines) > 1:
-		return text + prosef(", which is within noise (%s), as are the other pipelines", noiseOf(most.Geomean()))
 	}
-	return text + prosef(", which is within noise (%s)", noiseOf(most.Geomean()))
+	text += prosef(", which is within noise (%s)", noiseOf(most.Geomean()))
+	if len(c.Pipelines) > 1 {
+		text += ", as are the other pipelines"
+	}
+	if judged := most.Geomean().Judged(); judged.Test == nil && limit > 0 && math.Abs(*judged.Percent) > limit {
+		text += prosef("; this corpus is too noisy to judge by the limit of %g%%", limit)
+	}
+	return text
 }
 
 // belowLimits names the significant changes of the first pipeline that has any.
@@ -248,10 +257,18 @@ func causeClause(cause compare.Cause, whole string) prose {
 			kind = "code"
 		}
 		size := sizeClause(cause.FunctionShare, f.Impact, whole)
-		facts := joinProse([]prose{size, functionChange(*f), callersClause(*f)}, "; ")
+		facts := joinProse([]prose{size, loaderClause(*f), functionChange(*f), callersClause(*f)}, "; ")
 		parts = append(parts, prosef("the %s %s (%s)", kind, userText(f.Name), facts))
 	}
 	return joinProse([]prose{joinProse(parts, " and "), spreadClause(cause.Spread)}, "; ")
+}
+
+// loaderClause keeps a reader from looking for glibc's functions in LLVM's source.
+func loaderClause(f compare.Function) prose {
+	if strings.HasPrefix(f.Name, "_dl_") || f.Name == "do_lookup_x" {
+		return "part of the dynamic loader, which starts the tool"
+	}
+	return ""
 }
 
 func sizeClause(share *compare.Share, impact float64, whole string) prose {

@@ -71,7 +71,8 @@ func autoQuote(sentence string) prose {
 			words = append(words, userText(word))
 		}
 	}
-	return joinProse(words, " ")
+	// Marked words in a row, such as those of a quotation, are set off as one.
+	return prose(strings.ReplaceAll(string(joinProse(words, " ")), userTextMark+" "+userTextMark, " "))
 }
 
 // joinProse leaves out the empty parts.
