@@ -10,7 +10,7 @@ import (
 func TestACauseStatesItsShareOrItsSpread(t *testing.T) {
 	emission := &compare.Pass{Name: "Object emission", Phase: true, Impact: 37}
 	traced := &compare.Pass{Name: "NewPass", Impact: 2, Partial: true}
-	lookup := &compare.Function{Name: "do_lookup_x", Change: compare.Change{From: new(1e6), To: new(2e6)}}
+	lookup := &compare.Function{Name: "do_lookup_x", Change: compare.Change{From: new(int64(1e6)), To: new(int64(2e6))}}
 	for want, cause := range map[string]compare.Cause{
 		"the phase Object emission (90% of the change); " +
 			"80% of the change is spread over 12 functions": {
