@@ -14,17 +14,19 @@ build:
 	@scripts/install-missing build
 	go build -buildvcs=false -ldflags '-X main.release=$(VERSION)' -o build/tracker ./cmd/tracker
 
-# The packages that share state between goroutines are tested under the race detector.
-CONCURRENT = ./analysis/... ./bench ./bench/queue ./bench/cluster/... ./internal/proc ./store/... ./reports/web
+# The packages that share most state between goroutines are tested under the race detector.
+CONCURRENT = ./bench ./bench/queue ./bench/cluster/... ./internal/proc ./store/...
 test:
 	@scripts/install-missing test
 	go test -vet=off -timeout 30m -race $(CONCURRENT)
 	go test -vet=off -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")
 
-# This adds a few tests that are too slow for CI.
+# This adds the tests and checks that are too slow for CI.
 test-long:
 	@scripts/install-missing test
 	go test -tags long -timeout 60m ./...
+	go test -timeout 30m -race $(CONCURRENT) ./analysis/... ./reports/web
+	GOARCH=arm64 CGO_ENABLED=0 go vet ./...
 
 # Debian's newest packages move, so this is no part of CI. RELEASE can name another number.
 test-newest:
@@ -36,7 +38,6 @@ lint:
 	@scripts/install-missing build
 	@! "$$(go env GOROOT)/bin/gofmt" -l analysis bench cmd corpus counter internal measure pipeline reports store | sed 's/$$/: needs gofmt/' | grep .
 	go vet -tags long ./...
-	GOARCH=arm64 CGO_ENABLED=0 go vet ./...
 	go tool staticcheck -tags long ./...
 
 # ARGS can name other tools and inputs: see docs/performance.md.

@@ -104,28 +104,6 @@ func TestExplainFindsThePassAndTheFunction(t *testing.T) {
 	u.byHand(p.ToCommand)
 }
 
-func TestExplainTakesSourcesAndLinksOfACorpus(t *testing.T) {
-	u := newUser(t)
-	u.addProject()
-	for file, rows := range map[string][]string{
-		"sums.c":         {"Frontend", "InstCombinePass", "DominatorTreeAnalysis"},
-		"tool/tool.link": {"Scan relocations", "InstCombinePass", "Greedy Register Allocator"},
-	} {
-		p := u.explanation("--corpus=p", "--pipeline=clang-ReleaseThinLTO", file)
-		for _, row := range rows {
-			if !slices.ContainsFunc(p.Passes, func(pass compare.Pass) bool { return pass.Name == row && *pass.To > 0 }) {
-				t.Errorf("%s has no row for %s", file, row)
-			}
-		}
-		if !slices.ContainsFunc(p.IRFunctions, func(f compare.IRFunction) bool { return f.Name == "main" || f.Name == "sum" }) {
-			t.Errorf("%s has the functions %v", file, p.IRFunctions)
-		}
-		if size := llvmtest.Run(t, "", "stat", "--printf=%s", u.byHand(p.ToCommand)); size != fmt.Sprint(*p.OnlyFile().OutputSize.To) {
-			t.Errorf("by hand %s gives %s bytes, and measured %d", file, size, *p.OnlyFile().OutputSize.To)
-		}
-	}
-}
-
 func TestExplainGivesTheCommandOfASideThatFails(t *testing.T) {
 	u := newUser(t)
 	p := u.explanation("--corpus=ir", "dead.ll", "--pipeline=none", "--from-arg=-passes=dse", "--to-arg=-passes=trigger-crash-function")

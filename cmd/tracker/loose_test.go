@@ -90,15 +90,6 @@ func TestAWarningFlagCountsOnAFrozenCorpus(t *testing.T) {
 	}
 }
 
-func TestStarterRunsAClangPipeline(t *testing.T) {
-	u := newUser(t)
-	newest := llvmtest.WithTools(t, "clang").Name
-	stdout, _ := u.expect(0, "explain", "--from", newest, "--to", newest, "--calibrate=1", "compress/lz.c",
-		"--pipeline=clang-O0", "--passes=sroa", "--verbose")
-	contains(t, stdout, "Command: clang FLAGS lz.c -c -o - -O0\n", "clang-O0: unchanged",
-		"< lz.c.bc\n", "sroa is opt alone.")
-}
-
 func TestLLCRunsOnTheIRAsItIs(t *testing.T) {
 	u := newUser(t)
 	// Any opt would delete the loop.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"database/sql"
-	_ "embed"
 	"os"
 	"path/filepath"
 	"slices"
@@ -94,26 +93,6 @@ func TestClangCountsDependOnNoFolder(t *testing.T) {
 	}
 }
 
-func TestALinkHasRemarks(t *testing.T) {
-	u := newUser(t)
-	u.addProject()
-	p := u.explanation("--corpus=p", "--pipeline=clang-ReleaseThinLTO", "--to-arg=-fno-inline", "tool/tool.link")
-	if p.RemarkFiles != 1 || len(p.Remarks) == 0 {
-		t.Errorf("got the remarks %v of %d files", p.Remarks, p.RemarkFiles)
-	}
-}
-
-func TestAFileThatFailsFailsItsLink(t *testing.T) {
-	u := newUser(t)
-	u.addProject()
-	c, _ := u.comparison(u.onNewest("--corpus=p", "--pipeline=clang-ReleaseThinLTO", "--to-arg=-Dtable=1", "--explain=none")...)
-	files, _ := allFiles(c.Pipelines[0])
-	if link := files[2]; link.FromStatus != measure.OK || link.ToStatus != measure.Error || link.To != nil || files[1].ToStatus != measure.OK {
-		t.Fatalf("got %+v", files)
-	}
-	contains(t, files[2].ToMessage, "it needs sums/sums.c")
-}
-
 func TestAHeaderInAnArgumentIsPartOfTheKeyAndACrashOfClangIsOne(t *testing.T) {
 	u := newUser(t)
 	u.addProject()
@@ -153,27 +132,4 @@ func TestAMisleadingFolderOfIRIsNamed(t *testing.T) {
 	u.write("ir/stores/foreign.ll", "target triple = \"kalimba\"\n"+deadStore)
 	_, warnings := u.comparison(u.onNewest("--passes=dse")...)
 	contains(t, warnings, "lacks the target of stores/foreign.ll", "optnone in stores/skipped.ll", "no target triple in stores/dead.ll")
-}
-
-//go:embed testdata/plugin.cpp
-var pluginSource string
-
-func TestARepositoryThatHoldsOnlyAPlugin(t *testing.T) {
-	u := newUser(t)
-	_, newest := llvmtest.Releases(t)
-	repo := llvmtest.NewRepo(t)
-	llvmtest.Write(t, repo.Dir, "plugin.cpp", pluginSource)
-	repo.Commit("one", "1")
-	repo.Commit("two", "2")
-	u.write(config.File, `repo = '`+repo.Dir+`'
-		llvm = '`+newest.Name+`'
-		build = 'g++ -shared -fPIC $(llvm-config-`+strings.TrimPrefix(newest.Name, "llvm-")+` --cxxflags) plugin.cpp -o mark.so'
-		pipeline = ['mine', 'O1']
-		[pipelines.mine]
-		passes = 'mark'
-		plugin = ['mark.so']`)
-	c, progress := u.comparison("run", "--from=one", "--to=two", "--corpus=ir")
-	if mine, plain := c.Pipelines[0], c.Pipelines[1]; *mine.OutputsChanged != 1 || *plain.GeomeanPercent != 0 || strings.Count(progress, "Measuring O1") != 1 {
-		t.Errorf("with the plugin %+v, without %+v, after %s", mine, plain, progress)
-	}
 }

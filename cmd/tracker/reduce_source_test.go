@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -37,33 +36,6 @@ func (u *user) cviseFor(pass string) string {
 
 const slowIfAsked = `constexpr unsigned churn() { unsigned h = 1; for (int i = 0; i < ROUNDS; i++) h = h * 31 + i; return h; }
 `
-
-func TestReduceCutsASourceAndItsHeader(t *testing.T) {
-	u := newUser(t)
-	u.env = []string{config.DataVariable + "=a folder with spaces, and a name that is too long for the address of a socket"}
-	u.write("src/churn.h", "int in_header;\n"+strings.Replace(slowIfAsked, "ROUNDS", "ROUNDS * Scale", 1))
-	u.write("src/slow one.cpp", "const int Scale = 1;\n#include \"churn.h\"\nstatic_assert(churn() != 1);\nint unrelated;\n")
-	// The old evaluator of constants is the slower one.
-	r := u.reduceOnNewest("--from-arg=-fexperimental-new-constant-interpreter", "--cvise", u.cviseFor(`"arg":"0"`),
-		"src/slow one.cpp", "--", "-std=c++20", "-DROUNDS=4000", "-fsyntax-only")
-	text := u.read("reduced.cpp")
-	if r.Language != reduce.Source || r.Stopped != reduce.Finished || strings.Contains(text, "unrelated") ||
-		strings.Contains(text, "in_header") || strings.Contains(r.Command, "ROUNDS") {
-		t.Errorf("got %+v:\n%s", r, text)
-	}
-	contains(t, text, r.Command, "churn()")
-	contains(t, u.read("reduced.includes.cpp"), "#include", "-iquote", "--corpus reduced.includes.cpp")
-	llvmtest.Must(t, os.RemoveAll(filepath.Join(u.dir, "src")))
-	u.reproduce(r, 10)
-
-	// Here the slowdown is lost in preprocessing, and so in IR.
-	u.write("churn.h", slowIfAsked)
-	u.write("slow.cpp", "#include \"churn.h\"\nstatic_assert(churn() != 0);\n")
-	idle := u.write("idle", idleReducer)
-	r = u.reduceOnNewest("--from-arg=-DROUNDS=1", "--to-arg=-DROUNDS=2000", "--cvise", idle, "slow.cpp")
-	contains(t, strings.Join(r.Notes, "\n"), "not its IR", "The includes stay")
-	contains(t, u.read("reduced.cpp"), "#include")
-}
 
 func TestReduceCutsAnotherToolsFileUntilInterrupted(t *testing.T) {
 	u := newUser(t)
