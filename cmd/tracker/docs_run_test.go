@@ -45,7 +45,7 @@ func newReader(t *testing.T) (u *user, standIns map[string]string) {
 func TestTheManualsCommandsRun(t *testing.T) {
 	u, standIns := newReader(t)
 	_, newest := llvmtest.Releases(t)
-	release := regexp.MustCompile(`^llvm-\d+$`)
+	release, clang := regexp.MustCompile(`^llvm-\d+$`), regexp.MustCompile(`^clang-\d+$`)
 	ran := 0
 	for _, page := range manual(t) {
 		if page.path == guidePath {
@@ -61,6 +61,8 @@ func TestTheManualsCommandsRun(t *testing.T) {
 					args[i] = standIn
 				} else if release.MatchString(arg) {
 					args[i] = newest.Name
+				} else if clang.MatchString(arg) {
+					args[i] = llvmtest.WithTools(t, "clang").Tool("clang")
 				}
 			}
 			if slices.Contains(args, "--family") && args[0] == "scale" {
