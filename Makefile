@@ -14,18 +14,17 @@ build:
 	@scripts/install-missing build
 	go build -buildvcs=false -ldflags '-X main.release=$(VERSION)' -o build/tracker ./cmd/tracker
 
-# The packages that share most state between goroutines are tested under the race detector.
-CONCURRENT = ./bench ./bench/queue ./bench/cluster/... ./internal/proc ./store/...
+# The slowest package starts first.
 test:
 	@scripts/install-missing test
-	go test -vet=off -timeout 30m -race $(CONCURRENT)
-	go test -vet=off -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(CONCURRENT))")
+	go test -vet=off -timeout 30m ./cmd/tracker ./...
+	go test -vet=off -race ./bench/queue ./internal/proc
 
-# This adds the tests and checks that are too slow for CI.
+# This adds the tests and checks that are too slow for CI, such as the race detector on packages that link SQLite.
 test-long:
 	@scripts/install-missing test
 	go test -tags long -timeout 60m ./...
-	go test -timeout 30m -race $(CONCURRENT) ./analysis/... ./reports/web
+	go test -timeout 30m -race ./analysis/... ./bench ./bench/queue ./bench/cluster/... ./internal/proc ./reports/web ./store/...
 	GOARCH=arm64 CGO_ENABLED=0 go vet ./...
 
 # Debian's newest packages move, so this is no part of CI. RELEASE can name another number.

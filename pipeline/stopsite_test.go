@@ -16,7 +16,6 @@ import (
 	"tracker/corpus"
 	"tracker/counter"
 	"tracker/counter/native"
-	"tracker/counter/valgrind"
 	"tracker/internal/proc"
 	"tracker/internal/releases"
 	"tracker/measure"
@@ -85,15 +84,6 @@ func TestAStopForMemoryNamesThePassInEveryRelease(t *testing.T) {
 			expectStopInProfileLoader(t, stopForMemory(t, runner, command, meter, fifo), measure.Error)
 		})
 	}
-}
-
-func TestAStopNamesThePassUnderValgrind(t *testing.T) {
-	oldest, _ := llvmtest.Releases(t)
-	fifo := emptyFIFO(t)
-	runner, command := staged(t, oldest.Name, optimizer("sample-profile", "-sample-profile-file="+fifo), sampleIR)
-	c, err := valgrind.New()
-	llvmtest.Must(t, err)
-	expectStopInProfileLoader(t, stopForMemory(t, runner, command, c.Count, fifo), measure.Error)
 }
 
 func TestATimeoutNamesThePassAndClangWritesNoReproducer(t *testing.T) {

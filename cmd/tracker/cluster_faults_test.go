@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,20 +53,6 @@ func isComplete(t *testing.T, c compare.Comparison) {
 			t.Fatalf("of %s, %s is %s: %s", names, f.Name, f.ToStatus, f.ToMessage)
 		}
 	}
-}
-
-func TestAKilledWorkersJobGoesToAnother(t *testing.T) {
-	u := newUser(t)
-	run := u.coordinator("run", u.obedientRun("wait", "--listen=:0")...)
-	first := u.worker("first", run.url())
-	u.awaitOddFile()
-	first.kill()
-	u.write("released", "")
-	run.says("no worker is left")
-	u.worker("second", run.url())
-	isComplete(t, run.result())
-	run.tookEachResultOnce(0)
-	contains(t, run.log(), fmt.Sprintf("/%d did 2 files", first.Process.Pid))
 }
 
 func TestAKilledCoordinatorResumes(t *testing.T) {

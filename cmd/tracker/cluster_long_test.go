@@ -73,3 +73,17 @@ func (u *user) keepWorking(run *process, args ...string) {
 		}
 	}
 }
+
+func TestAKilledWorkersJobGoesToAnother(t *testing.T) {
+	u := newUser(t)
+	run := u.coordinator("run", u.obedientRun("wait", "--listen=:0")...)
+	first := u.worker("first", run.url())
+	u.awaitOddFile()
+	first.kill()
+	u.write("released", "")
+	run.says("no worker is left")
+	u.worker("second", run.url())
+	isComplete(t, run.result())
+	run.tookEachResultOnce(0)
+	contains(t, run.log(), fmt.Sprintf("/%d did 2 files", first.Process.Pid))
+}

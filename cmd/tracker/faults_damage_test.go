@@ -100,16 +100,6 @@ func TestAToolchainThatChangesDuringARun(t *testing.T) {
 	u.expectSame(whole, run...)
 }
 
-func TestGCTakesNothingFromALiveRun(t *testing.T) {
-	u := newUser(t)
-	run := u.everyStage()
-	whole, _ := u.expect(0, run...)
-	llvmtest.Must(t, os.RemoveAll(u.data()))
-	if got, progress := u.during(run, "the outputs of", func() { u.expect(0, "gc", "--max-size=0") }); got != whole {
-		t.Errorf("%s\ngave\n%s\nwant\n%s", progress, got, whole)
-	}
-}
-
 func TestADamagedCorpusIsNotMeasured(t *testing.T) {
 	u := newUser(t)
 	release := llvmtest.WithTools(t, "clang")

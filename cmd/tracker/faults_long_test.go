@@ -3,10 +3,13 @@
 package main
 
 import (
+	"bufio"
 	"flag"
+	"io"
 	"math/rand/v2"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -55,5 +58,69 @@ func TestKillsAtRandomMoments(t *testing.T) {
 		if left, _ := os.ReadDir(u.data("tracker.tmp")); len(left) > 0 {
 			t.Errorf("scratch files are left: %v", left)
 		}
+	}
+}
+
+func fill(t *testing.T, path string) {
+	zeros, err := os.Open("/dev/zero")
+	llvmtest.Must(t, err)
+	defer zeros.Close()
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	llvmtest.Must(t, err)
+	defer file.Close()
+	_, _ = io.Copy(file, zeros) // it ends when the disk is full
+}
+
+func TestADiskThatFillsAtEachStage(t *testing.T) {
+	if !mayMount(t) {
+		return
+	}
+	u := newUser(t)
+	run := u.everyStage()
+	whole, _ := u.expect(0, run...)
+	llvmtest.Must(t, syscall.Mount("tmpfs", u.data(), "tmpfs", 0, "size=24m"))
+	defer syscall.Unmount(u.data(), syscall.MNT_DETACH)
+	filler := u.data("filler")
+
+	fill(t, filler)
+	u.expectError(run, "The disk is full")
+	// Each run meets a full disk at the first stage that no earlier one reached.
+	for reached := map[string]bool{}; ; {
+		llvmtest.Must(t, os.RemoveAll(filler))
+		cmd, stage, said := u.command(run...), "", ""
+		stderr, err := cmd.StderrPipe()
+		llvmtest.Must(t, err)
+		llvmtest.Must(t, cmd.Start())
+		for lines := bufio.NewScanner(stderr); lines.Scan(); said += lines.Text() + "\n" {
+			if name, _, _ := strings.Cut(lines.Text(), ":"); stage == "" && !reached[name] {
+				fill(t, filler)
+				stage, reached[name] = name, true
+			}
+		}
+		err = cmd.Wait()
+		u.awaitNoProcess()
+		if err == nil {
+			break
+		}
+		if stage == "" || cmd.ProcessState.ExitCode() != 2 || !strings.Contains(said, "The disk is full") {
+			t.Fatalf("full at %q: %v\n%s", stage, err, said)
+		}
+	}
+	llvmtest.Must(t, os.RemoveAll(filler))
+	u.expectSame(whole, run...)
+
+	fill(t, filler)
+	u.expectSame(whole, append([]string{"compare", "base", "next"}, run[3:]...)...)
+	u.expect(0, "gc", "--max-size=0")
+	u.expect(0, "run", "--from=base", "--to=next")
+}
+
+func TestGCTakesNothingFromALiveRun(t *testing.T) {
+	u := newUser(t)
+	run := u.everyStage()
+	whole, _ := u.expect(0, run...)
+	llvmtest.Must(t, os.RemoveAll(u.data()))
+	if got, progress := u.during(run, "the outputs of", func() { u.expect(0, "gc", "--max-size=0") }); got != whole {
+		t.Errorf("%s\ngave\n%s\nwant\n%s", progress, got, whole)
 	}
 }

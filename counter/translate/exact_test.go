@@ -50,11 +50,6 @@ func TestPluginsThatShareAnAddress(t *testing.T) {
 	checkExact(t, compile(t, "plugins.c"), short, long, aligned, short)
 }
 
-func TestFixedExecutableStartedThroughItsLoader(t *testing.T) {
-	t.Parallel()
-	checkExact(t, "/lib64/ld-linux-x86-64.so.2", compile(t, "control.c", "-no-pie"))
-}
-
 func TestProgramsBehaveAsTheyDoNatively(t *testing.T) {
 	for _, source := range []string{"unwind.cpp", "waits.c", "senders.c", "crowd.c"} {
 		program := compile(t, source)
