@@ -47,19 +47,26 @@ elsewhere:
 
 pops:	ret $8
 
-switch:	mov $1, %r12d
-	shl $32, %r12
-	lea -4096(%rbp), %rdi
-	add %r12, %rdi
+# The kernel chooses where the other stack goes: a fixed distance from a randomized stack can be out of bounds.
+switch:	xor %edi, %edi
+	mov $0x100002000, %rsi	# enough to hold every address modulo 4 GiB, and a page below it
+	xor %edx, %edx
+	mov $0x22, %r10d
+	mov $-1, %r8
+	xor %r9d, %r9d
+	mov $9, %eax		# mmap
+	syscall
+	add $4096, %rax
+	mov %ebp, %r12d
+	sub %eax, %r12d
+	add %rax, %r12
+	lea -4096(%r12), %rdi
 	and $-4096, %rdi
 	mov $8192, %esi
 	mov $3, %edx
-	mov $0x32, %r10d
-	mov $-1, %r8
-	xor %r9d, %r9d
-	mov $9, %eax
+	mov $10, %eax		# mprotect
 	syscall
-	lea (%rbp,%r12), %rsp
+	mov %r12, %rsp
 	call carry
 	lea -8(%rbp), %rsp
 	ret
