@@ -252,7 +252,7 @@ func keepsTheFilter(v visitor, passes string) {
 	v.seesOnly(".chart b", "SlowPass")
 	v.Do(chromedp.MouseClickXY(v.findsLast("mark")))
 	v.arrives(".verdict", shortHash("slow"))
-	v.Do(chromedp.Evaluate[chromedp.Void]("history.back()"))
+	v.Do(chromedp.NavigateBack())
 	v.arrives(".chart:not([hidden])", "filter=slowp")
 	v.seesOnly(".chart b", "SlowPass")
 }

@@ -64,6 +64,8 @@ func (v visitor) seesOnly(selector string, texts ...string) {
 func (v visitor) arrives(selector, address string) {
 	v.t.Helper()
 	v.Do(chromedp.WaitVisible(chromedp.CSS(selector)))
+	// An element shows before the rest of its page is parsed and its scripts have run.
+	v.awaits(`document.readyState === "complete"`)
 	if at := browsertest.Get(v.Browser, chromedp.Location()); !strings.Contains(at, address) {
 		v.t.Errorf("the address is %s, want %s in it", at, address)
 	}
